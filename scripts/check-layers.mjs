@@ -1,0 +1,42 @@
+// A folder of src/ imports only from the folders before it, and only the last two touch Node.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+
+const layers = [
+  "support",
+  "presburger",
+  "schedule",
+  "ir",
+  "pass",
+  "target",
+  "analysis",
+  "transforms",
+  "scop",
+  "optimise",
+  "codegen",
+  "report",
+  "pipeline",
+  "wasm",
+  "js",
+  "toolchain",
+  "cli",
+];
+const nodeLayers = ["toolchain", "cli"];
+// The package's entry points stand directly in src/: they may use all that runs in a browser.
+const entryRank = layers.indexOf(nodeLayers[0]) - 0.5;
+const rankOf = (file) => (file.includes(sep) ? layers.indexOf(file.split(sep)[0]) : entryRank);
+
+function faultsOf(file) {
+  if (rankOf(file) < 0) return ["its folder is not a known layer"];
+  const imports = readFileSync(join("src", file), "utf8").matchAll(/\b(?:from |import\(|^import )"([^"]+)"/gm);
+  return [...imports].flatMap(([, path]) => {
+    if (path.startsWith("node:")) return rankOf(file) > entryRank ? [] : [`${path} is not there in a browser`];
+    const upwards = path.startsWith(".") && rankOf(join(dirname(file), path)) > rankOf(file);
+    return upwards ? [`${path} belongs to a later layer`] : [];
+  });
+}
+
+const files = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
+const faults = files.flatMap((file) => faultsOf(file).map((fault) => `src/${file}: ${fault}`));
+for (const fault of faults) console.error(fault);
+process.exitCode = faults.length > 0 ? 1 : 0;

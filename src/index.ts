@@ -1,0 +1,1 @@
+export { LocatedError, type SourceLocation } from "./support/located-error.ts";

@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // Many tests drive clang; the limit only has to catch a hang.
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+    // The library has no global state, and sharing workers keeps it loaded and warm.
+    isolate: false,
+    maxWorkers: "100%",
+  },
+});
