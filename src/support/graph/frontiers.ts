@@ -1,0 +1,68 @@
+/** Dominance frontiers: the nodes where a node's dominance ends. */
+import type { Dominance } from "./dominance.ts";
+import type { Edges } from "./traversal.ts";
+
+/**
+ * The non-empty frontiers (Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm", 2001): an edge's target is
+ * in the frontier of each node from the edge's source up to, but without, the target's immediate dominator.
+ */
+export function dominanceFrontiers<N>(
+  tree: Dominance<N>,
+  successors: Edges<N>,
+  sources: Iterable<N> = tree.preorder(),
+): Map<N, Set<N>> {
+  const frontiers = new Map<N, Set<N>>();
+  for (const source of sources) {
+    for (const target of successors(source)) {
+      const stop = tree.immediateDominator(target);
+      for (let node: N | null = source; node !== null && node !== stop; node = tree.immediateDominator(node)) {
+        const frontier = frontiers.get(node);
+        if (frontier === undefined) frontiers.set(node, new Set<N>().add(target));
+        else if (frontier.has(target)) break;
+        else frontier.add(target);
+      }
+    }
+  }
+  return frontiers;
+}
+
+/**
+ * The iterated frontier of `definitions`, which is where their phis go, without building any frontier (Sreedhar and
+ * Gao, "A Linear Time Algorithm for Placing φ-Nodes", 1995). Nodes that `isLive` rejects are left out and not iterated.
+ * The result is in the tree's preorder.
+ */
+export function iteratedFrontier<N>(
+  tree: Dominance<N>,
+  successors: Edges<N>,
+  definitions: Iterable<N>,
+  isLive: (node: N) => boolean = () => true,
+): N[] {
+  const byDepth = new Map<number, N[]>();
+  const enqueue = (node: N, depth: number): void => {
+    if (byDepth.get(depth)?.push(node) === undefined) byDepth.set(depth, [node]);
+  };
+  let deepest = -1;
+  for (const node of definitions) {
+    if (!tree.isReachable(node)) continue;
+    enqueue(node, tree.depth(node));
+    deepest = Math.max(deepest, tree.depth(node));
+  }
+
+  const frontier = new Set<N>();
+  const walked = new Set<N>();
+  for (let depth = deepest; byDepth.size > 0; byDepth.delete(depth--)) {
+    const pending = byDepth.get(depth) ?? [];
+    for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
+      if (walked.has(node)) continue;
+      walked.add(node);
+      for (const target of successors(node)) {
+        const targetDepth = tree.depth(target);
+        if (targetDepth > depth || frontier.has(target) || !isLive(target)) continue;
+        frontier.add(target);
+        enqueue(target, targetDepth);
+      }
+      for (const child of tree.children(node)) pending.push(child);
+    }
+  }
+  return [...frontier].sort((a, b) => tree.preorderIndex(a) - tree.preorderIndex(b));
+}
