@@ -1,0 +1,99 @@
+/** Polynomials with integer coefficients over numbered variables. */
+
+/** A coefficient times a product of variables, which are sorted and repeat for a power. */
+export interface Term {
+  readonly coefficient: bigint;
+  readonly variables: readonly number[];
+}
+
+/** Terms in a fixed order and none of them zero, so equal polynomials have equal terms. */
+export type Polynomial = readonly Term[];
+
+export const ZERO: Polynomial = [];
+
+export function constant(value: bigint | number): Polynomial {
+  return BigInt(value) === 0n ? ZERO : [{ coefficient: BigInt(value), variables: [] }];
+}
+
+export function variable(index: number): Polynomial {
+  return [{ coefficient: 1n, variables: [index] }];
+}
+
+/** The polynomial of an affine row `[constant, x0, x1, ...]`. */
+export function fromRow(row: readonly (number | bigint)[]): Polynomial {
+  return normalise(row.map((value, at) => ({ coefficient: BigInt(value), variables: at === 0 ? [] : [at - 1] })));
+}
+
+function compareMonomials(a: Term, b: Term): number {
+  if (a.variables.length !== b.variables.length) return a.variables.length - b.variables.length;
+  const at = a.variables.findIndex((index, position) => index !== b.variables[position]);
+  return at === -1 ? 0 : a.variables[at] - b.variables[at];
+}
+
+function normalise(terms: Term[]): Polynomial {
+  const merged: Term[] = [];
+  for (const term of terms.sort(compareMonomials)) {
+    const last = merged.at(-1);
+    if (last === undefined || compareMonomials(last, term) !== 0) merged.push(term);
+    else merged[merged.length - 1] = { coefficient: last.coefficient + term.coefficient, variables: term.variables };
+  }
+  return merged.filter((term) => term.coefficient !== 0n);
+}
+
+export function add(...polynomials: Polynomial[]): Polynomial {
+  return normalise(polynomials.flat());
+}
+
+export function scale(polynomial: Polynomial, factor: bigint | number): Polynomial {
+  const by = BigInt(factor);
+  return by === 0n
+    ? ZERO
+    : polynomial.map(({ coefficient, variables }) => ({ coefficient: coefficient * by, variables }));
+}
+
+export function subtract(a: Polynomial, b: Polynomial): Polynomial {
+  return add(a, scale(b, -1));
+}
+
+export function multiply(a: Polynomial, b: Polynomial): Polynomial {
+  return normalise(
+    a.flatMap((x) =>
+      b.map((y) => ({
+        coefficient: x.coefficient * y.coefficient,
+        variables: [...x.variables, ...y.variables].sort((p, q) => p - q),
+      })),
+    ),
+  );
+}
+
+/** The polynomial with each variable replaced. */
+export function substitute(polynomial: Polynomial, replacement: (index: number) => Polynomial): Polynomial {
+  return add(...polynomial.map((term) => term.variables.map(replacement).reduce(multiply, constant(term.coefficient))));
+}
+
+/** How much the polynomial grows when variable `index` grows by 1. */
+export function stride(polynomial: Polynomial, index: number): Polynomial {
+  const moving = polynomial.filter((term) => term.variables.includes(index));
+  const stepped = substitute(moving, (other) =>
+    other === index ? add(variable(other), constant(1)) : variable(other),
+  );
+  return subtract(stepped, moving);
+}
+
+export function involves(polynomial: Polynomial, index: number): boolean {
+  return polynomial.some((term) => term.variables.includes(index));
+}
+
+export function constantTerm(polynomial: Polynomial): bigint {
+  return polynomial[0]?.variables.length === 0 ? polynomial[0].coefficient : 0n;
+}
+
+/** Its value, if it has no variables. */
+export function asConstant(polynomial: Polynomial): bigint | undefined {
+  return polynomial.every((term) => term.variables.length === 0) ? constantTerm(polynomial) : undefined;
+}
+
+/** A text that is equal for equal polynomials. */
+export function polynomialKey(polynomial: Polynomial): string {
+  return polynomial.map((term) => `${term.coefficient}:${term.variables}`).join(" ");
+}
