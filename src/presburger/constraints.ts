@@ -1,0 +1,112 @@
+/** The cheap, syntactic simplifications of a conjunction. None of them changes its integer points. */
+import { spend } from "../support/budget.ts";
+import { add, mod } from "./int.ts";
+import { cancel, divideRow, lastVariable, negateRow, type Row, rowGcd, rowsEqual, rowsOpposite } from "./row.ts";
+
+/** The conjunction of `row = 0` for each equality and `row >= 0` for each inequality. */
+export interface Constraints {
+  readonly dimension: number;
+  readonly equalities: readonly Row[];
+  readonly inequalities: readonly Row[];
+}
+
+/** Appends the equality in lowest terms, unless it always holds. False means it has no integer solution. */
+export function pushEquality(rows: Row[], row: Row): boolean {
+  const divisor = rowGcd(row, 1);
+  if (divisor === 0) return row[0] === 0;
+  if (divisor !== 1 && mod(row[0], divisor) !== 0) return false;
+  rows.push(divideRow(row, divisor));
+  return true;
+}
+
+/** Appends the inequality tightened (`2i - 3 >= 0` is `i - 2 >= 0`), unless it always holds. False means it never does. */
+export function pushInequality(rows: Row[], row: Row): boolean {
+  const divisor = rowGcd(row, 1);
+  if (divisor === 0) return row[0] >= 0;
+  rows.push(divideRow(row, divisor));
+  return true;
+}
+
+/**
+ * Gauss-Jordan elimination from the last variable down: each equality's last variable has a positive coefficient
+ * and occurs in no other. Undefined means there is no integer solution.
+ */
+export function echelon(equalities: readonly Row[]): Row[] | undefined {
+  const basis: Row[] = [];
+  for (const equality of equalities) {
+    const count = basis.length;
+    if (!pushEquality(basis, reduceBy(equality, basis))) return undefined;
+    if (basis.length === count) continue;
+    const index = lastVariable(basis[count]) + 1;
+    if (basis[count][index] < 0) basis[count] = negateRow(basis[count]);
+    for (let i = 0; i < count; i++) {
+      if (basis[i][index] === 0) continue;
+      if (!pushEquality(basis, cancel(basis[i], basis[count], index))) return undefined;
+      basis[i] = basis[count + 1];
+      basis.pop();
+    }
+  }
+  return basis;
+}
+
+/** A positive multiple of `row`, rewritten without the last variable of any equality of an echelon form. */
+export function reduceBy(row: Row, basis: readonly Row[]): Row {
+  let result = row;
+  for (let i = 0; i < basis.length; i++) result = cancel(result, basis[i], lastVariable(basis[i]) + 1);
+  return result;
+}
+
+/** Ignores the constant. Opposite rows get opposite hashes. */
+function directionHash(row: Row): number {
+  let hash = 0;
+  for (let i = 1; i < row.length; i++) {
+    const entry = row[i];
+    hash = (hash * 31 + (typeof entry === "number" ? entry % 1021 : Number(entry % 1021n))) % 16777213;
+  }
+  return hash;
+}
+
+/** Keeps the tightest of parallel inequalities, and moves opposite ones that meet to `equalities`. */
+function mergeParallel(inequalities: readonly Row[], equalities: Row[]): Row[] | undefined {
+  const rows: Row[] = [];
+  const hashes: number[] = [];
+  for (const row of inequalities) {
+    const hash = directionHash(row);
+    let same = hashes.indexOf(hash);
+    while (same >= 0 && !rowsEqual(row, rows[same], 1)) same = hashes.indexOf(hash, same + 1);
+    if (same < 0) {
+      rows.push(row);
+      hashes.push(hash);
+    } else if (row[0] < rows[same][0]) rows[same] = row;
+    else continue;
+    let opposite = hashes.indexOf(0 - hash);
+    while (opposite >= 0 && !rowsOpposite(row, rows[opposite], 1)) opposite = hashes.indexOf(0 - hash, opposite + 1);
+    if (opposite < 0) continue;
+    const gap = add(row[0], rows[opposite][0]);
+    if (gap < 0) return undefined;
+    if (gap === 0) equalities.push(row);
+  }
+  return rows;
+}
+
+/** Equalities in echelon form, substituted into inequalities of which no two are parallel. Undefined when empty. */
+export function simplifyConstraints(constraints: Constraints): Constraints | undefined {
+  let { equalities, inequalities } = constraints;
+  for (;;) {
+    spend((equalities.length + inequalities.length) * (1 + (equalities.length >> 2) + (inequalities.length >> 8)));
+    const basis = echelon(equalities);
+    if (basis === undefined) return undefined;
+    const rank = basis.length;
+    const pivots = basis.map((row) => lastVariable(row) + 1);
+    const reduced: Row[] = [];
+    for (let row of inequalities) {
+      for (let i = 0; i < rank; i++) if (row[pivots[i]] !== 0) row = cancel(row, basis[i], pivots[i]);
+      if (!pushInequality(reduced, row)) return undefined;
+    }
+    const merged = mergeParallel(reduced, basis);
+    if (merged === undefined) return undefined;
+    equalities = basis;
+    inequalities = merged;
+    if (basis.length === rank) return { dimension: constraints.dimension, equalities, inequalities };
+  }
+}

@@ -1,0 +1,382 @@
+/**
+ * The integer points of a conjunction of affine constraints, over variables known only by position.
+ *
+ * A polyhedron is immutable. It remembers its simplex tableau and a point once it has them, and one made from it by
+ * adding constraints starts from both: asking many questions of one base costs a few pivots each.
+ */
+import { spend } from "../support/budget.ts";
+import { type Constraints, pushEquality, pushInequality, reduceBy, simplifyConstraints } from "./constraints.ts";
+import { lexMinByCuts } from "./dual-simplex.ts";
+import { eliminateVariable, eliminationGrowth, eliminationIsExact } from "./elimination.ts";
+import { add, ceilDiv, floorDiv, type Int, neg, sub } from "./int.ts";
+import {
+  addConstant,
+  combineRows,
+  complementRow,
+  composeRow,
+  constantRow,
+  evaluateRow,
+  negateRow,
+  type Point,
+  primitiveRow,
+  type Row,
+  remapRow,
+  rowsEqual,
+  sequence,
+  variableRow,
+} from "./row.ts";
+import { findPoint, loadTableau } from "./sample.ts";
+import { Tableau } from "./tableau.ts";
+
+/** The result of an integer optimisation. */
+export type Optimum<T = Int> = T | "unbounded" | "empty";
+
+export interface Shadow {
+  readonly polyhedron: Polyhedron;
+  /** True promises that each integer point of the shadow lies under an integer point. False promises nothing. */
+  readonly exact: boolean;
+}
+
+const NO_ROWS: readonly Row[] = [];
+
+export class Polyhedron implements Constraints {
+  /** For these two, undefined is "not computed yet" and null is "there is none". */
+  private tableau: Tableau | null | undefined = undefined;
+  private point: Point | null | undefined = undefined;
+  private simplified = false;
+
+  private constructor(
+    readonly dimension: number,
+    /** Each is `row = 0`, in lowest terms. */
+    readonly equalities: readonly Row[],
+    /** Each is `row >= 0`, tightened. */
+    readonly inequalities: readonly Row[],
+    /** A polyhedron whose rows begin ours, kept until its tableau has been used. */
+    private base: Polyhedron | undefined,
+  ) {}
+
+  /** Rows are `[constant, x0, x1, ...]`. They are kept, not copied, and must not be changed afterwards. */
+  static of(dimension: number, equalities: readonly Row[], inequalities: readonly Row[]): Polyhedron {
+    return Polyhedron.universe(dimension).add(equalities, inequalities);
+  }
+
+  static universe(dimension: number): Polyhedron {
+    return new Polyhedron(dimension, NO_ROWS, NO_ROWS, undefined);
+  }
+
+  /** Its one constraint is `-1 >= 0`. */
+  static empty(dimension: number): Polyhedron {
+    const result = new Polyhedron(dimension, NO_ROWS, [constantRow(dimension, -1)], undefined);
+    result.tableau = result.point = null;
+    result.simplified = true;
+    return result;
+  }
+
+  private static simplifying(constraints: Constraints): Polyhedron {
+    const simple = simplifyConstraints(constraints);
+    if (simple === undefined) return Polyhedron.empty(constraints.dimension);
+    const result = new Polyhedron(simple.dimension, simple.equalities, simple.inequalities, undefined);
+    result.simplified = true;
+    return result;
+  }
+
+  add(equalities: readonly Row[], inequalities: readonly Row[]): Polyhedron {
+    const { dimension } = this;
+    if (this.point === null) return Polyhedron.empty(dimension);
+    if (equalities.length + inequalities.length === 0) return this;
+    spend(equalities.length + inequalities.length);
+    const allEqualities = this.equalities.slice();
+    const allInequalities = this.inequalities.slice();
+    for (const row of equalities)
+      if (!pushEquality(allEqualities, this.checked(row))) return Polyhedron.empty(dimension);
+    for (const row of inequalities)
+      if (!pushInequality(allInequalities, this.checked(row))) return Polyhedron.empty(dimension);
+    return new Polyhedron(dimension, allEqualities, allInequalities, this.tableau || this.point ? this : this.base);
+  }
+
+  addEquality(row: Row): Polyhedron {
+    return this.add([row], NO_ROWS);
+  }
+
+  addInequality(row: Row): Polyhedron {
+    return this.add(NO_ROWS, [row]);
+  }
+
+  intersect(other: Polyhedron): Polyhedron {
+    return this.add(other.equalities, other.inequalities);
+  }
+
+  /** Moves variable `v` to `targets[v]` of `dimension` variables. Two with one target become equal; -1 fixes one at zero. */
+  remap(dimension: number, targets: readonly number[]): Polyhedron {
+    return this.mapRows(dimension, (row) => remapRow(row, dimension, targets));
+  }
+
+  /** Adds `count` unconstrained variables before variable `at`. */
+  insertVariables(at: number, count: number): Polyhedron {
+    if (count === 0) return this;
+    return this.remap(this.dimension + count, sequence(0, at).concat(sequence(at + count, this.dimension - at)));
+  }
+
+  /** The points `y` of `dimension` variables for which `x[v] = images[v](y)` is a point of this polyhedron. */
+  preimage(dimension: number, images: readonly Row[]): Polyhedron {
+    return this.mapRows(dimension, (row) => composeRow(row, dimension, images));
+  }
+
+  involves(variable: number): boolean {
+    const mentions = (row: Row): boolean => row[variable + 1] !== 0;
+    return this.equalities.some(mentions) || this.inequalities.some(mentions);
+  }
+
+  contains(point: Point): boolean {
+    return this.holdsAt(point, 0, 0);
+  }
+
+  /** Whether it is already known to be empty. This does no work. */
+  isPlainlyEmpty(): boolean {
+    return this.point === null;
+  }
+
+  isUniverse(): boolean {
+    return this.equalities.length + this.inequalities.length === 0;
+  }
+
+  /** All constraints as inequalities: an equality gives two. */
+  halfSpaces(): readonly Row[] {
+    if (this.equalities.length === 0) return this.inequalities;
+    return this.equalities.flatMap((row) => [row, negateRow(row)]).concat(this.inequalities);
+  }
+
+  /** Cheap: solves each equality for its last variable, substitutes it everywhere, and merges parallel inequalities. */
+  simplify(): Polyhedron {
+    return this.simplified ? this : this.sameAs(Polyhedron.simplifying(this));
+  }
+
+  isEmpty(): boolean {
+    return this.sample() === undefined;
+  }
+
+  /** Some integer point, if there is one. */
+  sample(): Point | undefined {
+    if (this.point === undefined) {
+      const { base } = this;
+      if (base?.point && this.holdsAt(base.point, base.equalities.length, base.inequalities.length))
+        this.point = base.point;
+      else {
+        const tableau = this.relaxation();
+        this.point = (tableau && findPoint(this, tableau)) ?? null;
+      }
+    }
+    return this.point ?? undefined;
+  }
+
+  /** Whether `row >= 0` at every integer point. */
+  implies(row: Row): boolean {
+    this.checked(row);
+    for (const own of this.inequalities) if (own[0] <= row[0] && rowsEqual(own, row, 1)) return true;
+    if (this.point && evaluateRow(row, this.point) < 0) return false;
+    return this.relaxation() === undefined || this.addInequality(complementRow(row)).isEmpty();
+  }
+
+  impliesEquality(row: Row): boolean {
+    return this.equalities.some((own) => rowsEqual(own, row)) || (this.implies(row) && this.implies(negateRow(row)));
+  }
+
+  isSubsetOf(other: Polyhedron): boolean {
+    return (
+      other.equalities.every((row) => this.impliesEquality(row)) && other.inequalities.every((row) => this.implies(row))
+    );
+  }
+
+  /** The least value of `row` at an integer point. */
+  minimum(row: Row): Optimum {
+    const tableau = this.relaxation();
+    if (tableau === undefined) return "empty";
+    const relaxed = tableau.minimise(this.checked(row));
+    if (relaxed !== undefined && tableau.fractionalVariable() < 0) return floorDiv(relaxed[1], relaxed[0]);
+    const start = this.sample();
+    if (start === undefined) return "empty";
+    if (relaxed === undefined) return "unbounded";
+    let low = ceilDiv(relaxed[1], relaxed[0]);
+    let high = evaluateRow(row, start);
+    // The optimum is usually at the rational bound or close to it, so the probes gallop away from there.
+    for (let reach: Int = 0; low < high; reach = add(add(reach, reach), 1)) {
+      const half = floorDiv(sub(high, low), 2);
+      const probe = add(low, reach < half ? reach : half);
+      const better = this.addInequality(addConstant(negateRow(row), probe)).sample();
+      if (better === undefined) low = add(probe, 1);
+      else high = evaluateRow(row, better);
+    }
+    return high;
+  }
+
+  maximum(row: Row): Optimum {
+    const least = this.minimum(negateRow(row));
+    return typeof least === "string" ? least : neg(least);
+  }
+
+  /** The lexicographically least integer point. Fastest when each variable has a row `x >= constant`. */
+  lexMin(): Optimum<Point> {
+    if (this.point === null) return "empty";
+    const quick = lexMinByCuts(this);
+    if (quick !== "undecided") return quick;
+    let rest: Polyhedron = this;
+    for (let v = 0; v < this.dimension; v++) {
+      const least = rest.minimum(variableRow(this.dimension, v));
+      if (typeof least === "string") return least;
+      rest = rest.addEquality(variableRow(this.dimension, v, 1, neg(least)));
+    }
+    return rest.sample() ?? "empty";
+  }
+
+  /** Simplified, with each inequality that cannot reach 1 over the rationals made an equality. */
+  detectEqualities(): Polyhedron {
+    const simple = this.simplify();
+    const tableau = simple.freshTableau();
+    if (tableau === undefined) return Polyhedron.empty(this.dimension);
+    const first = simple.dimension + simple.equalities.length;
+    const flat = simple.inequalities.filter((_, i) => !tableau.canReachOne(first + i));
+    return flat.length === 0 ? simple : this.sameAs(simple.add(flat, NO_ROWS).detectEqualities());
+  }
+
+  /** All the equalities that hold at every integer point, and nothing else. */
+  affineHull(): Polyhedron {
+    const { dimension } = this;
+    const origin = this.sample();
+    if (origin === undefined) return Polyhedron.empty(dimension);
+    const proven: Row[] = [];
+    let open: Row[] = origin.map((value, v) => variableRow(dimension, v, 1, neg(value)));
+    this.relaxation();
+    for (let row = open.pop(); row !== undefined; row = open.pop()) {
+      const pivot = row;
+      const off = this.addInequality(addConstant(row, -1)).sample() ?? this.addInequality(complementRow(row)).sample();
+      if (off === undefined) proven.push(row);
+      else
+        open = open.map((other) =>
+          primitiveRow(combineRows(evaluateRow(pivot, off), other, neg(evaluateRow(other, off)), pivot)),
+        );
+    }
+    return Polyhedron.of(dimension, proven, NO_ROWS).simplify();
+  }
+
+  /** With implicit equalities made explicit, and without the inequalities that the others keep above -1. */
+  removeRedundant(): Polyhedron {
+    const simple = this.detectEqualities();
+    if (simple.point === null) return simple;
+    const needed = Polyhedron.of(this.dimension, simple.equalities, NO_ROWS).neededOf(simple.inequalities);
+    if (needed === undefined) return Polyhedron.empty(this.dimension);
+    if (needed.length === simple.inequalities.length) return simple;
+    const result = new Polyhedron(this.dimension, simple.equalities, needed, undefined);
+    result.simplified = true;
+    return this.sameAs(result);
+  }
+
+  /** A polyhedron with few constraints that has the same points as this one inside `context`. */
+  gist(context: Polyhedron): Polyhedron {
+    const { dimension } = this;
+    if (this.isUniverse()) return this;
+    const both = context.intersect(this).detectEqualities();
+    if (both.isEmpty()) return Polyhedron.empty(dimension);
+    const known = context.detectEqualities();
+    const equalities: Row[] = [];
+    let inside = known;
+    for (const row of both.equalities) {
+      if (inside.impliesEquality(row)) continue;
+      equalities.push(reduceBy(row, known.equalities));
+      inside = inside.addEquality(row);
+    }
+    const own = Polyhedron.simplifying({ dimension, equalities: both.equalities, inequalities: this.inequalities });
+    const needed = inside.neededOf(own.inequalities) ?? NO_ROWS;
+    return Polyhedron.of(
+      dimension,
+      equalities,
+      needed.filter((row) => !inside.implies(row)),
+    );
+  }
+
+  /** The rational shadow along the variables, tightened. They keep their columns, and are unconstrained in it. */
+  eliminate(variables: readonly number[]): Shadow {
+    let polyhedron: Polyhedron = this;
+    let exact = true;
+    const left = variables.filter((variable) => this.involves(variable));
+    while (left.length > 0 && polyhedron.point !== null) {
+      const current = polyhedron;
+      const exactOnes = left.filter((variable) => eliminationIsExact(current, variable));
+      exact &&= exactOnes.length > 0;
+      const next = (exactOnes.length > 0 ? exactOnes : left).reduce((a, b) =>
+        eliminationGrowth(current, b) <= eliminationGrowth(current, a) ? b : a,
+      );
+      left.splice(left.indexOf(next), 1);
+      polyhedron = Polyhedron.simplifying(eliminateVariable(current, next));
+      if (polyhedron.inequalities.length > current.inequalities.length) polyhedron = polyhedron.removeRedundant();
+    }
+    return { polyhedron, exact: exact || polyhedron.point === null };
+  }
+
+  /** Eliminates `count` variables from `first` on, and removes their columns. */
+  projectOut(first: number, count: number): Shadow {
+    const { polyhedron, exact } = this.eliminate(sequence(first, count));
+    return { polyhedron: polyhedron.mapRows(this.dimension - count, (row) => row.toSpliced(first + 1, count)), exact };
+  }
+
+  /** Those of `rows` that neither this polyhedron nor the other needed ones imply. Undefined when all together are empty. */
+  private neededOf(rows: readonly Row[]): Row[] | undefined {
+    const start = this.relaxation()?.clone();
+    if (start === undefined) return undefined;
+    const first = start.kinds.length;
+    if (!rows.every((row) => start.addInequality(row))) return undefined;
+    let tableau = start;
+    const needed: Row[] = [];
+    for (let i = rows.length - 1; i >= 0; i--) {
+      const relaxed = tableau.withoutRedundant(first + i);
+      if (relaxed === undefined) needed.push(rows[i]);
+      else tableau = relaxed;
+    }
+    return needed.reverse();
+  }
+
+  /** The remembered tableau. Its users may move it to another vertex, but add nothing to it. */
+  private relaxation(): Tableau | undefined {
+    if (this.tableau === undefined) {
+      let { base } = this;
+      while (base !== undefined && base.tableau === undefined) base = base.base;
+      const inherited = base?.tableau;
+      if (base === undefined) this.tableau = this.freshTableau() ?? null;
+      else
+        this.tableau =
+          (inherited && loadTableau(inherited.clone(), this, base.equalities.length, base.inequalities.length)) ?? null;
+      this.base = undefined;
+      if (this.tableau === null) this.point = null;
+    }
+    return this.tableau ?? undefined;
+  }
+
+  /** A tableau whose unknowns are the variables, the equalities and the inequalities, in that order. */
+  private freshTableau(): Tableau | undefined {
+    return loadTableau(Tableau.over(this.dimension), this);
+  }
+
+  private holdsAt(point: Point, firstEquality: number, firstInequality: number): boolean {
+    const { equalities, inequalities } = this;
+    for (let i = firstEquality; i < equalities.length; i++) if (evaluateRow(equalities[i], point) !== 0) return false;
+    for (let i = firstInequality; i < inequalities.length; i++)
+      if (evaluateRow(inequalities[i], point) < 0) return false;
+    return true;
+  }
+
+  /** Passes what is known of our points on to another description of them. */
+  private sameAs(other: Polyhedron): Polyhedron {
+    if (this.point === null) return Polyhedron.empty(this.dimension);
+    if (other.point === undefined) other.point = this.point;
+    return other;
+  }
+
+  private mapRows(dimension: number, change: (row: Row) => Row): Polyhedron {
+    if (this.point === null) return Polyhedron.empty(dimension);
+    return Polyhedron.of(dimension, this.equalities.map(change), this.inequalities.map(change));
+  }
+
+  private checked(row: Row): Row {
+    if (row.length === this.dimension + 1) return row;
+    throw new RangeError(`a row over ${this.dimension} variables has ${this.dimension + 1} entries, not ${row.length}`);
+  }
+}
