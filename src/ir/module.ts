@@ -1,0 +1,168 @@
+import { type Constant, constPoison } from "./constants.ts";
+import { DataLayout } from "./data-layout.ts";
+import { IRFunction } from "./function.ts";
+import { type Comdat, GlobalAlias, type GlobalValue, GlobalVariable } from "./globals.ts";
+import { type MDNode, ValueMetadata } from "./metadata.ts";
+import { type FunctionType, identifiedStruct, type StructType, type Type } from "./types.ts";
+import { IRError, type User, type Value } from "./value.ts";
+
+export const OLDEST_LLVM = 15;
+export const NEWEST_LLVM = 22;
+
+/** The text that a module was read from, kept to locate errors. */
+export interface ModuleSource {
+  readonly file: string;
+  readonly bytes: Uint8Array;
+}
+
+export class Module {
+  /** The major version of the LLVM that must be able to read what is printed. */
+  llvmVersion: number;
+  sourceFilename: string | null = null;
+  /** "" when the module names none. */
+  targetTriple = "";
+  dataLayout: DataLayout = new DataLayout("");
+  /** The lines of `module asm`. */
+  readonly inlineAssembly: string[] = [];
+  /** Named and numbered structs, by their spelling (`%struct.S`). */
+  readonly structs = new Map<string, StructType>();
+  readonly comdats = new Map<string, Comdat>();
+  /** By name, without the `!`. */
+  readonly namedMetadata = new Map<string, MDNode[]>();
+  /** The entries of a ThinLTO summary, by their number (`^0`). */
+  readonly summary = new Map<number, SummaryField>();
+  source: ModuleSource | null = null;
+  private readonly members = new Set<GlobalValue>();
+  private readonly symbols = new Map<string, GlobalValue>();
+  private nextSuffix = 1;
+
+  constructor(options: { llvmVersion?: number } = {}) {
+    this.llvmVersion = options.llvmVersion ?? NEWEST_LLVM;
+  }
+
+  /** A snapshot of all functions, variables, aliases and ifuncs. */
+  get globalValues(): GlobalValue[] {
+    return [...this.members];
+  }
+
+  /** A snapshot, declarations included. */
+  get functions(): IRFunction[] {
+    return this.globalValues.filter((value) => value.kind === "function");
+  }
+
+  /** A snapshot of the variables. */
+  get globals(): GlobalVariable[] {
+    return this.globalValues.filter((value) => value.kind === "global");
+  }
+
+  /** A snapshot of the aliases and ifuncs. */
+  get aliases(): GlobalAlias[] {
+    return this.globalValues.filter((value) => value instanceof GlobalAlias);
+  }
+
+  /** Safe under any change: yields the functions that were here at the start and still are. */
+  *[Symbol.iterator](): IterableIterator<IRFunction> {
+    for (const fn of this.functions) if (fn.parent === this) yield fn;
+  }
+
+  lookup(name: string): GlobalValue | null {
+    return this.symbols.get(name) ?? null;
+  }
+
+  getFunction(name: string): IRFunction | null {
+    const value = this.lookup(name);
+    return value?.kind === "function" ? value : null;
+  }
+
+  getGlobal(name: string): GlobalVariable | null {
+    const value = this.lookup(name);
+    return value?.kind === "global" ? value : null;
+  }
+
+  /** A new function, a declaration until it gets a block. A name that is taken gets a suffix. */
+  addFunction(name: string, type: FunctionType): IRFunction {
+    return this.adopt(new IRFunction(type, this.dataLayout.programAddressSpace), name);
+  }
+
+  /** The function of that name, whatever its type, or else a new declaration. */
+  declareFunction(name: string, type: FunctionType): IRFunction {
+    const known = this.lookup(name);
+    if (known === null) return this.addFunction(name, type);
+    if (known.kind !== "function") throw new IRError(`@${name} exists and is not a function`);
+    return known;
+  }
+
+  /** A new variable. A name that is taken gets a suffix. */
+  addGlobal(name: string, valueType: Type, initializer: Constant | null = null, addressSpace = 0): GlobalVariable {
+    const variable = new GlobalVariable(valueType, addressSpace);
+    variable.initializer = initializer;
+    return this.adopt(variable, name);
+  }
+
+  /** A new named struct. A name that is taken gets a suffix. */
+  addStruct(name: string, fields: readonly Type[], packed = false): StructType {
+    let type = identifiedStruct(name);
+    while (this.structs.has(type.text)) type = identifiedStruct(`${name}.${this.nextSuffix++}`);
+    this.structs.set(type.text, type);
+    return Object.assign(type, { fields, packed, opaque: false });
+  }
+
+  /** The value of an entry of `!llvm.module.flags`, if it is a constant. */
+  flag(name: string): Value | null {
+    const value = this.namedMetadata.get("llvm.module.flags")?.find((node) => node.operands[1] === name)?.operands[2];
+    return value instanceof ValueMetadata ? value.value : null;
+  }
+
+  /** Parses all lazy bodies. Until then, the use lists of globals lack the uses in them. */
+  materialiseAll(): void {
+    for (const fn of this.functions) fn.materialise();
+  }
+
+  /** @internal */
+  adopt<G extends GlobalValue>(value: G, name: string): G {
+    value.parent = this;
+    this.members.add(value);
+    this.rename(value, name);
+    return value;
+  }
+
+  /** @internal */
+  rename(value: GlobalValue, name: string): void {
+    this.symbols.delete(value.symbol);
+    value.symbol = name;
+    if (name === "") return;
+    while (this.symbols.has(value.symbol)) value.symbol = `${name}.${this.nextSuffix++}`;
+    this.symbols.set(value.symbol, value);
+  }
+
+  /** @internal */
+  eraseGlobal(value: GlobalValue): void {
+    // Only a global that was in the text can be used by a body that still is text.
+    if (value.offset >= 0) this.materialiseAll();
+    if (value.users.some((user) => keepsAlive(user, value)))
+      throw new IRError(`cannot erase @${value.name}, which is still used`);
+    if (value.kind === "function") value.deleteBody();
+    value.dropOperands();
+    value.redirectMentions(constPoison(value.type));
+    this.symbols.delete(value.symbol);
+    this.members.delete(value);
+    value.parent = null;
+  }
+}
+
+/** Whether a use survives the erasing of `value`. Constants that nothing uses do not. */
+function keepsAlive(user: User, value: GlobalValue): boolean {
+  if (user.kind === "instruction") return user.parent?.parent !== value;
+  if (user.kind === "expr" || user.kind === "aggregate") return user.users.some((outer) => keepsAlive(outer, value));
+  return user !== value;
+}
+
+/** `label: value` in a summary entry; either part may be missing. A value is a run of words or lists. */
+export interface SummaryField {
+  readonly label: string | null;
+  readonly terms: readonly SummaryTerm[];
+}
+export type SummaryTerm =
+  | { readonly kind: "word" | "string"; readonly value: string }
+  | { readonly kind: "number" | "reference"; readonly value: bigint }
+  | { readonly kind: "list" | "range"; readonly fields: readonly SummaryField[] };

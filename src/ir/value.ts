@@ -1,0 +1,171 @@
+/** Values and the use lists that tie them together. */
+import type { BasicBlock } from "./basic-block.ts";
+import type { Constant, ConstantAggregate, ConstantExpr, InlineAsm } from "./constants.ts";
+import type { Argument } from "./function.ts";
+import type { GlobalValue } from "./globals.ts";
+import type { Instruction } from "./instruction-types.ts";
+import type { MetadataOperand, ValueMetadata } from "./metadata.ts";
+import type { Type } from "./types.ts";
+
+/** Anything that can be an operand. Narrow it by `kind`. */
+export type Value = Instruction | Argument | BasicBlock | Constant | InlineAsm | MetadataOperand;
+/** Anything that has operands. */
+export type User = Instruction | ConstantAggregate | ConstantExpr | GlobalValue;
+
+/** Misuse of the IR by a program, such as adding an integer to a float or erasing a value still in use. */
+export class IRError extends Error {
+  override name = "IRError";
+}
+
+/** One operand of one user, and a link in its value's use list. */
+export class Use {
+  /** @internal */ previous: Use | null = null;
+  /** The next use of the same value. */
+  next: Use | null = null;
+
+  constructor(
+    readonly user: User,
+    /** Which operand of `user` this is. */
+    public index: number,
+    /** Change it with `set`. */
+    public value: Value,
+  ) {
+    value.attachUse(this);
+  }
+
+  set(value: Value): void {
+    this.detach();
+    this.value = value;
+    value.attachUse(this);
+  }
+
+  /** @internal */
+  detach(): void {
+    if (this.previous !== null) this.previous.next = this.next;
+    else if (this.value.firstUse === this) this.value.firstUse = this.next;
+    if (this.next !== null) this.next.previous = this.previous;
+    this.previous = this.next = null;
+  }
+}
+
+/** The base classes hold no fields: a constructor shared by many shapes would be slow for all of them. */
+export abstract class ValueBase {
+  abstract readonly type: Type;
+  /** The newest use. Always null for constants without operands, which all modules share. */
+  abstract firstUse: Use | null;
+  /** @internal The metadata that mentions this value. Such a mention is not a use. */
+  abstract mentions: ValueMetadata[] | null;
+
+  /** @internal */
+  attachUse(use: Use): void {
+    const first = this.firstUse;
+    use.next = first;
+    if (first !== null) first.previous = use;
+    this.firstUse = use;
+  }
+
+  get hasUses(): boolean {
+    return this.firstUse !== null;
+  }
+
+  get hasOneUse(): boolean {
+    return this.firstUse !== null && this.firstUse.next === null;
+  }
+
+  /** A snapshot, oldest first. */
+  get uses(): Use[] {
+    const uses: Use[] = [];
+    for (let use = this.firstUse; use !== null; use = use.next) uses.push(use);
+    return uses.reverse();
+  }
+
+  /** A snapshot, with one entry for each use. */
+  get users(): User[] {
+    return this.uses.map((use) => use.user);
+  }
+
+  /** The instructions among the users: all of them, for an instruction or an argument. */
+  get instructionUsers(): Instruction[] {
+    return this.users.filter((user) => user.kind === "instruction");
+  }
+
+  /** Redirects every use, and every mention in debug information. */
+  replaceAllUsesWith(replacement: Value): void {
+    if ((replacement as ValueBase) === this) return;
+    this.replaceUsesWhere(replacement, null);
+    this.redirectMentions(replacement);
+  }
+
+  replaceUsesWhere(replacement: Value, test: ((use: Use) => boolean) | null): void {
+    if (replacement.type !== this.type)
+      throw new IRError(`cannot replace a value of type ${this.type} with one of type ${replacement.type}`);
+    for (const use of this.uses) if (test === null || test(use)) use.set(replacement);
+  }
+
+  /** @internal */
+  redirectMentions(replacement: Value): void {
+    const mentions = this.mentions;
+    if (mentions === null) return;
+    this.mentions = null;
+    for (const mention of mentions) {
+      mention.value = replacement;
+      replacement.attachMention(mention);
+    }
+  }
+
+  /** @internal */
+  attachMention(mention: ValueMetadata): void {
+    if (this.mentions === null) this.mentions = [mention];
+    else this.mentions.push(mention);
+  }
+}
+
+export abstract class UserBase extends ValueBase {
+  abstract operandUses: Use[];
+
+  get operandCount(): number {
+    return this.operandUses.length;
+  }
+
+  /** A snapshot. */
+  get operands(): Value[] {
+    return this.operandUses.map((use) => use.value);
+  }
+
+  operand(index: number): Value {
+    return this.operandUses[index].value;
+  }
+
+  setOperand(index: number, value: Value): void {
+    this.operandUses[index].set(value);
+  }
+
+  replaceOperand(old: Value, replacement: Value): void {
+    for (const use of this.operandUses) if (use.value === old) use.set(replacement);
+  }
+
+  /** Lets go of all operands, so that values that use one another can be erased. */
+  dropOperands(): void {
+    for (const use of this.operandUses) use.detach();
+    this.operandUses = [];
+  }
+
+  /** @internal */
+  appendOperand(value: Value): void {
+    this.operandUses.push(new Use(this as UserBase as User, this.operandUses.length, value));
+  }
+
+  /** @internal */
+  removeOperands(start: number, count: number): void {
+    const uses = this.operandUses;
+    for (const use of uses.splice(start, count)) use.detach();
+    for (let index = start; index < uses.length; index++) uses[index].index = index;
+  }
+}
+
+/** @internal */
+export function makeUses(user: UserBase, operands: readonly Value[]): Use[] {
+  const uses = new Array<Use>(operands.length);
+  for (let index = 0; index < operands.length; index++) uses[index] = new Use(user as User, index, operands[index]);
+  return uses;
+}
