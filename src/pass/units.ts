@@ -1,0 +1,23 @@
+import type { BasicBlock, IRFunction, Module } from "../ir/index.ts";
+import type { InnerUnit, OuterUnit } from "./types.ts";
+
+export const moduleUnit: OuterUnit<Module> = {
+  name: "module",
+  level: "module",
+  describe: (module) => module.source?.file ?? module.sourceFilename ?? "",
+};
+
+/** Functions with a body. Those that a batch adds to the module are left to the next batch. */
+export const functionUnit: OuterUnit<IRFunction> = {
+  name: "function",
+  level: "function",
+  describe: (fn) => fn.name,
+};
+
+export const blockUnit: InnerUnit<BasicBlock> = {
+  name: "block",
+  level: "inner",
+  describe: (block) => block.name,
+  list: (fn) => fn.blocks,
+  refresh: (block, fn) => (block.parent === fn ? block : undefined),
+};

@@ -1,0 +1,11 @@
+import type { SourceLocation } from "./located-error.ts";
+
+/** What a pass tells the user: a thing it did (`passed`), a thing it left alone (`missed`), or a fault of ours. */
+export interface Remark {
+  readonly kind: "passed" | "missed" | "warning";
+  /** The name of the function that it is about. */
+  readonly function: string;
+  readonly message: string;
+  /** Known when the IR has debug information. */
+  readonly location?: SourceLocation | undefined;
+}

@@ -1,0 +1,67 @@
+/** Cuts one of clang's `-cc1` jobs in two: from source to unoptimised IR, and from IR to the job's own output. */
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { flagValue, type Job } from "./clang-plan.ts";
+import type { Outcome, Workspace } from "./workspace.ts";
+
+const CODE_ACTIONS = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+const LANGUAGES = ["c", "c++", "cpp-output", "c++-cpp-output"];
+/** These put other modules into this one, and both halves would do it. */
+const EMBEDDING = /^-(fembed-offload-object|mlink-bitcode-file|mlink-builtin-bitcode)/;
+/** Files that the first half writes and the second would overwrite. */
+const FRONT_END_OUTPUTS = ["-dependency-file", "-serialize-diagnostic-file", "-header-include-file"];
+/** The kinds of debug information that name variables. */
+const FULL_DEBUG_INFO = /^-debug-info-kind=(constructor|limited|standalone|unused-types)$/;
+
+/** The C or C++ file that `job` turns into code ("-" for standard input), if it is such a job. */
+export function sourceOf(job: Job): string | undefined {
+  const { args } = job;
+  if (args[0] !== "-cc1" || !args.some((arg) => CODE_ACTIONS.includes(arg))) return undefined;
+  if (!LANGUAGES.includes(flagValue(job, "-x") ?? "") || args.some((arg) => EMBEDDING.test(arg))) return undefined;
+  return args[args.lastIndexOf("-x") + 2];
+}
+
+export function optimisesForSpeed(job: Job): boolean {
+  return /^-O([2-9]|fast)$/.test(job.args.findLast((arg) => /^-O(\d*|fast|[sgz])$/.test(arg)) ?? "");
+}
+
+export function hasFullDebugInfo(job: Job): boolean {
+  return FULL_DEBUG_INFO.test(job.args.findLast((arg) => arg.startsWith("-debug-info-kind=")) ?? "");
+}
+
+/** The same job, but its IR has the source's lines and names, and it writes no file but its output. */
+export function withDebugInfo(job: Job): Job {
+  const args = withoutFrontEndOutputs(job.args).filter((arg) => arg !== "-discard-value-names");
+  return { ...job, args: hasFullDebugInfo(job) ? args : [...args, "-debug-info-kind=constructor", "-dwarf-version=5"] };
+}
+
+export interface FrontEndOutcome extends Outcome {
+  /** The text of the IR before any of LLVM's passes. There is none if clang failed. */
+  readonly ir: Buffer | undefined;
+}
+
+/** Runs the first half of `job`. `input` is the source, if that comes from standard input. */
+export async function runFrontEnd(job: Job, workspace: Workspace, input?: Uint8Array): Promise<FrontEndOutcome> {
+  const path = workspace.newPath("ll");
+  // Under -flto the text would end with a summary of the module as it was before our changes.
+  const args = job.args
+    .filter((arg) => !/^-flto(=|$)/.test(arg))
+    .map((arg) => (CODE_ACTIONS.includes(arg) ? "-emit-llvm" : arg));
+  const outcome = await workspace.run(job.program, [...args, "-disable-llvm-passes", "-o", path], { input });
+  const ir = outcome.status === 0 && existsSync(path) ? readFileSync(path) : undefined;
+  rmSync(path, { force: true });
+  return { ...outcome, ir };
+}
+
+/**
+ * The second half of `job`. It reads the IR from standard input, because the name of a temporary file would become
+ * the module's name, which some outputs record.
+ */
+export function backEndOf(job: Job): Job {
+  const args = job.args.toSpliced(job.args.lastIndexOf("-x"), 3, "-x", "ir", "-");
+  const unwanted = ["-disable-llvm-verifier", "-discard-value-names"];
+  return { ...job, args: withoutFrontEndOutputs(args).filter((arg) => !unwanted.includes(arg)) };
+}
+
+function withoutFrontEndOutputs(args: readonly string[]): string[] {
+  return args.filter((arg, index) => !FRONT_END_OUTPUTS.includes(arg) && !FRONT_END_OUTPUTS.includes(args[index - 1]));
+}

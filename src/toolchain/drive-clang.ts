@@ -1,0 +1,148 @@
+/**
+ * Runs a clang command line with our own step between its front end and its optimiser, by replaying the driver's plan.
+ *
+ * The replay is used only if some module was rewritten and every job then succeeds. In all other cases plain clang
+ * runs, so its diagnostics, its exit status and its tidying up after a failure need no imitation.
+ */
+import { readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { type ClangPlan, flagValue, type Job, planClang } from "./clang-plan.ts";
+import { backEndOf, optimisesForSpeed, runFrontEnd, sourceOf, withDebugInfo } from "./compile-job.ts";
+import { findClang } from "./find-clang.ts";
+import { joinWords } from "./response-files.ts";
+import { type Outcome, Workspace } from "./workspace.ts";
+
+export interface Compilation {
+  readonly job: Job;
+  readonly source: string;
+  /** Clang's major version. */
+  readonly dialect: number | undefined;
+  /** The module before any of LLVM's passes. */
+  readonly ir: Buffer;
+  /** The same module with the source's lines and names, whatever the command line says about debug information. */
+  irWithDebugInfo(): Promise<Buffer | undefined>;
+}
+
+export interface Rewriter {
+  /** The text of the changed module, or nothing to leave it as it is. */
+  rewrite(compilation: Compilation): Promise<Uint8Array | undefined>;
+  /** Clang refused a rewritten module, with these words, but has built the original. */
+  rejected(diagnostics: string): void;
+  /** Rewritten modules may call the OpenMP runtime. */
+  readonly needsOpenMP: boolean;
+}
+
+/** A job whose first half is done. The changed IR waits in a file, so that only one module is in memory at a time. */
+interface Rewritten {
+  readonly path: string;
+  readonly stdout: Buffer;
+  readonly stderr: Buffer;
+}
+
+export function driveClang(args: readonly string[], rewriter: Rewriter): Promise<Outcome["status"]> {
+  const clang = findClang();
+  return Workspace.use((workspace) => new ClangRun(clang, args, workspace, rewriter).run());
+}
+
+class ClangRun {
+  /** Our standard input, kept if it is a source: more than one job reads it. */
+  private input: Buffer | undefined;
+
+  constructor(
+    private readonly clang: string,
+    private args: readonly string[],
+    private readonly workspace: Workspace,
+    private readonly rewriter: Rewriter,
+  ) {}
+
+  async run(): Promise<Outcome["status"]> {
+    const plan = await this.plan();
+    const rewritten = this.args.includes("-###") ? new Map<Job, Rewritten>() : await this.rewriteAll(plan);
+    const failure = rewritten.size > 0 ? await this.replay(plan, rewritten) : undefined;
+    if (rewritten.size > 0 && failure === undefined) return 0;
+    const { status } = await this.workspace.run(this.clang, this.args, { input: this.input, passThrough: true });
+    if (failure !== undefined && status === 0) this.rewriter.rejected(failure.stderr.toString());
+    return status;
+  }
+
+  private async plan(): Promise<ClangPlan> {
+    // The driver decides on colour by looking at its own standard error, which is our pipe while it plans.
+    const colour = process.stderr.isTTY && process.stderr.hasColors() ? ["-fcolor-diagnostics"] : [];
+    const plan = (): Promise<ClangPlan> => planClang(this.clang, [...colour, ...this.args], this.workspace);
+    const first = await plan();
+    const last = first.jobs.at(-1);
+    const mayLink = last !== undefined && !last.args[0]?.startsWith("-cc1") && !last.args.includes("-r");
+    if (!(mayLink && this.rewriter.needsOpenMP)) return first;
+    // Not -fopenmp, which would also switch on the source's own pragmas.
+    const libraries = join(dirname(realpathSync(this.clang)), "..", "lib");
+    this.args = [...this.args, "--start-no-unused-arguments", `-L${libraries}`, "-lomp", "--end-no-unused-arguments"];
+    return plan();
+  }
+
+  private async rewriteAll({ jobs, version }: ClangPlan): Promise<Map<Job, Rewritten>> {
+    const { workspace } = this;
+    const rewritten = new Map<Job, Rewritten>();
+    const sources = jobs.map((job) => (optimisesForSpeed(job) ? sourceOf(job) : undefined));
+    if (sources.every((source) => source === undefined)) return rewritten;
+    if (jobs.some((job) => job.args.at(-1) === "-")) this.input = await buffer(process.stdin);
+    for (const [index, job] of jobs.entries()) {
+      const source = sources[index];
+      if (source === undefined) {
+        // Under -save-temps the preprocessor is a job of its own.
+        if (sources.includes(flagValue(job, "-o"), index + 1) && job.args.includes("-E")) await this.runJob(job);
+      } else if (source === "-" || canBeReadTwice(source)) {
+        const { ir, stdout, stderr } = await runFrontEnd(job, workspace, this.input);
+        if (ir === undefined) return new Map();
+        const irWithDebugInfo = async (): Promise<Buffer | undefined> =>
+          (await runFrontEnd(withDebugInfo(job), workspace, this.input)).ir;
+        const changed = await this.rewriter.rewrite({ job, source, dialect: version, ir, irWithDebugInfo });
+        if (changed === undefined) continue;
+        const path = workspace.newPath("ll");
+        writeFileSync(path, changed);
+        rewritten.set(job, { path, stdout, stderr });
+      }
+    }
+    return rewritten;
+  }
+
+  /** Runs every job and returns the first that fails. What they print is held back until all have succeeded. */
+  private async replay(plan: ClangPlan, rewritten: ReadonlyMap<Job, Rewritten>): Promise<Outcome | undefined> {
+    const verbose = this.args.includes("-v");
+    const said = (text: string): Pick<Outcome, "stdout" | "stderr"> => ({
+      stdout: Buffer.alloc(0),
+      stderr: Buffer.from(text),
+    });
+    const outputs = [said((verbose ? plan.banner : "") + plan.diagnostics)];
+    for (const job of plan.jobs) {
+      if (verbose) outputs.push(said(` ${joinWords([job.program, ...job.args])}\n`));
+      const firstHalf = rewritten.get(job);
+      if (firstHalf) outputs.push(firstHalf);
+      const outcome = await (firstHalf ? this.runJob(backEndOf(job), readFileSync(firstHalf.path)) : this.runJob(job));
+      if (outcome.status !== 0) return outcome;
+      outputs.push(outcome);
+    }
+    // The driver itself writes entries for a compilation database, and not while it only plans.
+    if (this.args.some((arg) => arg.startsWith("-MJ") || arg === "-gen-cdb-fragment-path")) {
+      await this.workspace.run(this.clang, [...this.args, "-fdriver-only"]);
+    }
+    for (const { stdout, stderr } of outputs) {
+      process.stderr.write(stderr);
+      process.stdout.write(stdout);
+    }
+    return undefined;
+  }
+
+  private runJob(job: Job, input: Buffer | undefined = this.input): Promise<Outcome> {
+    return this.workspace.run(job.program, job.args, { input });
+  }
+}
+
+/** A pipe or a device cannot. */
+function canBeReadTwice(path: string): boolean {
+  return (
+    !path.startsWith("/dev/fd/") &&
+    path !== "/dev/stdin" &&
+    statSync(path, { throwIfNoEntry: false })?.isFile() === true
+  );
+}
