@@ -25,7 +25,7 @@ KERNEL void adi(int steps, int n, double r, double u[n][n], double v[n][n], doub
 }
 
 int main(void) {
-  int steps = size(12), n = size(900);
+  int steps = size(8), n = size(900);
   void *u = doubles(n * n), *v = doubles(n * n), *c = doubles(n * n), *d = doubles(n * n);
   start();
   adi(steps, n, 0.3, u, v, c, d);

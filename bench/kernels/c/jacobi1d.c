@@ -9,7 +9,7 @@ KERNEL void smooth(int steps, int n, double *a, double *b) {
 }
 
 int main(void) {
-  int steps = size(60), n = size(3000000);
+  int steps = size(44), n = size(3000000);
   double *a = doubles(n), *b = doubles(n);
   start();
   smooth(steps, n, a, b);

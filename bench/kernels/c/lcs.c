@@ -11,7 +11,7 @@ KERNEL void lcs(int n, int m, int length[n + 1][m + 1], const uint8_t *s, const 
 }
 
 int main(void) {
-  int n = size(5000), m = size(5500);
+  int n = size(6000), m = size(6500);
   void *length = ints((n + 1) * (m + 1), 9);
   uint8_t *s = bytes(n), *t = bytes(m);
   for (int i = 0; i < n; i++) s[i] %= 4;

@@ -7,7 +7,7 @@ KERNEL void transpose(size_t rows, size_t cols, float *out, const float *in) {
 }
 
 int main(void) {
-  size_t rows = size(3000), cols = size(3200), calls = size(5);
+  size_t rows = size(3000), cols = size(3200), calls = size(3);
   float *out = floats(rows * cols), *in = floats(rows * cols);
   start();
   for (size_t call = 0; call < calls; call++) transpose(rows, cols, out, in);
