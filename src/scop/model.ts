@@ -1,0 +1,145 @@
+/**
+ * The polyhedral model of a static control part (SCoP): all that the optimiser and the code generator know of it.
+ *
+ * Variables are numbered with the SCoP's parameters first, then the counters of the statement at hand, outermost
+ * first. An affine row is `[constant, ...parameters, ...counters]`. All of it holds only under the assumptions.
+ */
+import type { Instruction, IntType, IRFunction, Type, Value } from "../ir/index.ts";
+import type { Polyhedron } from "../presburger/polyhedron.ts";
+import type { Row } from "../presburger/row.ts";
+import type { Polynomial } from "./polynomial.ts";
+
+export interface Scop {
+  readonly function: IRFunction;
+  readonly parameters: readonly Parameter[];
+  /** What is known or assumed of the parameters. */
+  readonly context: Polyhedron;
+  readonly arrays: readonly ScopArray[];
+  /**
+   * In textual order. Of two instances, the one with the lesser counters in the loops that they share runs
+   * first, and then the one whose statement stands first here.
+   */
+  readonly statements: readonly Statement[];
+}
+
+/** An integer that is fixed while the SCoP runs. */
+export interface Parameter {
+  /** A unique identifier, from the source where it has one. */
+  readonly name: string;
+}
+
+/**
+ * A loop of the input. Its counter rises in steps of 1. Where the trip count depends on an outer counter and the
+ * induction variable steps by 1 (or -1), the counter is that variable (or its negation), so that triangular nests
+ * keep their own coordinates. Otherwise it counts iterations from 0.
+ */
+export interface SourceLoop {
+  readonly name: string;
+}
+
+/** Straight-line code: branches on data have become guards and selects. */
+export interface Statement {
+  /** A unique identifier. */
+  readonly name: string;
+  /** Outermost first; statements in one loop share its object. */
+  readonly loops: readonly SourceLoop[];
+  /** Convex, with no locals. Code that runs on a union of polyhedra is a statement for each disjoint part. */
+  readonly domain: Polyhedron;
+  /** In execution order, each after its operands. */
+  readonly operations: readonly Operation[];
+}
+
+export type ScopArray = MemoryArray | PrivateArray;
+
+/** The program's own memory. An array that is written overlaps no other. */
+export interface MemoryArray {
+  readonly kind: "memory";
+  readonly name: string;
+  readonly base: Value;
+  readonly isWritten: boolean;
+}
+
+/**
+ * A scalar that passes between statements or iterations (a web of phis and their inputs), or a small local array.
+ * It has a fresh copy in each iteration of its `depth` outermost loops, so it does not chain them together: its
+ * subscripts are those counters, then one for each of `extents`. The optimiser decides where it is stored.
+ */
+export interface PrivateArray {
+  readonly kind: "private";
+  readonly name: string;
+  readonly type: Type;
+  readonly depth: number;
+  /** Empty for a scalar. */
+  readonly extents: readonly number[];
+  /** Whether its last value is used after the SCoP; then it is a scalar of depth 0. */
+  readonly isResult: boolean;
+}
+
+export interface Access {
+  readonly array: ScopArray;
+  readonly type: Type;
+  readonly alignment: number;
+  /**
+   * Two accesses to one array are disjoint when a subscript differs, and are the same bytes when all are known,
+   * equal, and the types have one size. Undefined stands for any value. Empty for memory that is only read.
+   */
+  readonly subscripts: readonly (Row | undefined)[];
+  /** In bytes from `pointer`, or from the array's base, modulo the address space. Zero for a private array. */
+  readonly offset: Polynomial;
+  /** The part of the address that depends on data: a row pointer, or the base moved by a looked-up index. */
+  readonly pointer?: Operation;
+}
+
+export type Operation = Invariant | Index | Load | Store | Compute | Select;
+
+/** A constant, or a value that is at hand before the SCoP starts (hoisted loads among them). */
+export interface Invariant {
+  readonly kind: "invariant";
+  readonly type: Type;
+  readonly value: Value;
+}
+
+/** A function of counters and parameters, used as data, modulo the width of its type. */
+export interface Index {
+  readonly kind: "index";
+  readonly type: IntType;
+  readonly polynomial: Polynomial;
+}
+
+/** A guard is an `i1`, never poison. Where it is false the operation must not run, and its value is not used. */
+interface Guarded {
+  readonly guard?: Operation;
+}
+
+export interface Load extends Guarded {
+  readonly kind: "load";
+  readonly type: Type;
+  readonly access: Access;
+}
+
+export interface Store extends Guarded {
+  readonly kind: "store";
+  readonly access: Access;
+  readonly value: Operation;
+}
+
+/**
+ * What `instruction` computes, on other operands: arithmetic, a cast, a comparison, `freeze`, `getelementptr`,
+ * or a call (whose operands here are its arguments). It has a guard only if it is not `speculatable`.
+ */
+export interface Compute extends Guarded {
+  readonly kind: "compute";
+  readonly type: Type;
+  readonly instruction: Instruction;
+  readonly operands: readonly Operation[];
+  /** False if it may trap, or set `errno` (always to the same value within one SCoP, so order is no matter). */
+  readonly speculatable: boolean;
+}
+
+export interface Select {
+  readonly kind: "select";
+  readonly type: Type;
+  readonly condition: Operation;
+  readonly whenTrue: Operation;
+  readonly whenFalse: Operation;
+}
