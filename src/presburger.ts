@@ -1,1 +1,15 @@
+export { BasicSet } from "./presburger/basic-set.ts";
+export type { Floor } from "./presburger/floors.ts";
+export type { Int } from "./presburger/int.ts";
+export { IntegerSet } from "./presburger/integer-set.ts";
+export { type AffinePiece, UnboundedError } from "./presburger/lexicographic.ts";
+export { PiecewiseAffine } from "./presburger/piecewise-affine.ts";
+export { type Optimum, Polyhedron, type Shadow } from "./presburger/polyhedron.ts";
+export { QuasiAffine } from "./presburger/quasi-affine.ts";
+export { Relation } from "./presburger/relation.ts";
+export type { Point, Row } from "./presburger/row.ts";
+export { Space, Tuple } from "./presburger/space.ts";
+export { UnionAffine } from "./presburger/union-affine.ts";
+export { UnionRelation, UnionSet } from "./presburger/unions.ts";
+export { BudgetExceededError, withBudget } from "./support/budget.ts";
 export { LocatedError, type SourceLocation } from "./support/located-error.ts";

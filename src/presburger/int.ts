@@ -56,6 +56,11 @@ export function abs(a: Int): Int {
   return a < 0 ? neg(a) : a;
 }
 
+export function min(a: Int, b: Int): Int {
+  if (b < a) return b;
+  return a;
+}
+
 export function sign(a: Int): number {
   return a > 0 ? 1 : a < 0 ? -1 : 0;
 }

@@ -18,6 +18,7 @@ import {
   evaluateRow,
   negateRow,
   type Point,
+  padRow,
   primitiveRow,
   type Row,
   remapRow,
@@ -181,7 +182,7 @@ export class Polyhedron implements Constraints {
     return this.equalities.some((own) => rowsEqual(own, row)) || (this.implies(row) && this.implies(negateRow(row)));
   }
 
-  isSubsetOf(other: Polyhedron): boolean {
+  isSubsetOf(other: Constraints): boolean {
     return (
       other.equalities.every((row) => this.impliesEquality(row)) && other.inequalities.every((row) => this.implies(row))
     );
@@ -240,20 +241,29 @@ export class Polyhedron implements Constraints {
 
   /** All the equalities that hold at every integer point, and nothing else. */
   affineHull(): Polyhedron {
-    const { dimension } = this;
-    const origin = this.sample();
+    return Polyhedron.affineHullOf(this.dimension, [this]);
+  }
+
+  /** The equalities between the first `dimension` variables that hold throughout all the polyhedra. */
+  static affineHullOf(dimension: number, polyhedra: readonly Polyhedron[]): Polyhedron {
+    const origin = polyhedra.find((polyhedron) => !polyhedron.isEmpty())?.sample();
     if (origin === undefined) return Polyhedron.empty(dimension);
+    // Start from the equalities of one point. A point that breaks one of them shows how to mend the others.
     const proven: Row[] = [];
-    let open: Row[] = origin.map((value, v) => variableRow(dimension, v, 1, neg(value)));
-    this.relaxation();
-    for (let row = open.pop(); row !== undefined; row = open.pop()) {
-      const pivot = row;
-      const off = this.addInequality(addConstant(row, -1)).sample() ?? this.addInequality(complementRow(row)).sample();
+    let open: Row[] = sequence(0, dimension).map((v) => variableRow(dimension, v, 1, neg(origin[v])));
+    while (open.length > 0) {
+      const [row, ...rest] = open;
+      const off = polyhedra.reduce<Point | undefined>(
+        (found, each) => found ?? each.pointOff(padRow(row, each.dimension)),
+        undefined,
+      );
       if (off === undefined) proven.push(row);
-      else
-        open = open.map((other) =>
-          primitiveRow(combineRows(evaluateRow(pivot, off), other, neg(evaluateRow(other, off)), pivot)),
-        );
+      open =
+        off === undefined
+          ? rest
+          : rest.map((other) =>
+              primitiveRow(combineRows(evaluateRow(row, off), other, neg(evaluateRow(other, off)), row)),
+            );
     }
     return Polyhedron.of(dimension, proven, NO_ROWS).simplify();
   }
@@ -316,6 +326,13 @@ export class Polyhedron implements Constraints {
   projectOut(first: number, count: number): Shadow {
     const { polyhedron, exact } = this.eliminate(sequence(first, count));
     return { polyhedron: polyhedron.mapRows(this.dimension - count, (row) => row.toSpliced(first + 1, count)), exact };
+  }
+
+  private pointOff(equality: Row): Point | undefined {
+    if (this.relaxation() === undefined) return undefined;
+    return (
+      this.addInequality(addConstant(equality, -1)).sample() ?? this.addInequality(complementRow(equality)).sample()
+    );
   }
 
   /** Those of `rows` that neither this polyhedron nor the other needed ones imply. Undefined when all together are empty. */

@@ -1,0 +1,109 @@
+/**
+ * Replacing pairs of pieces by one (after Verdoolaege, "Integer Set Coalescing", 2015).
+ *
+ * The candidate for a pair is made of the constraints of each that hold for the other, and, where one piece lies
+ * flat against the other, of its constraints tilted to take the other in. An exact test then accepts or refuses it.
+ */
+import { BasicSet, defineFloors } from "./basic-set.ts";
+import { abs, type Int, neg } from "./int.ts";
+import { Polyhedron } from "./polyhedron.ts";
+import { addConstant, combineRows, complementRow, primitiveRow, type Row, variableRow } from "./row.ts";
+import { loadTableau } from "./sample.ts";
+import { Tableau } from "./tableau.ts";
+
+/** A piece's constraints, sorted by whether they hold throughout the other piece. */
+interface Side {
+  readonly polyhedron: Polyhedron;
+  readonly valid: readonly Row[];
+  readonly cutting: readonly Row[];
+}
+
+export function coalescePieces(pieces: readonly BasicSet[]): BasicSet[] {
+  const done: BasicSet[] = [];
+  for (const piece of pieces) {
+    if (piece.isEmpty()) continue;
+    let current = piece.removeRedundant();
+    let position = done.length;
+    for (let i = done.length - 1; i >= 0; i--) {
+      const merged = mergePair(done[i], current);
+      if (merged === undefined) continue;
+      current = merged;
+      done.splice(i, 1);
+      position = Math.min(position, i);
+      i = done.length;
+    }
+    done.splice(position, 0, current);
+  }
+  return done;
+}
+
+/** One piece with the points of both, if one is found. */
+export function mergePair(first: BasicSet, second: BasicSet): BasicSet | undefined {
+  const { list, own, theirs } = first.align(second);
+  const space = defineFloors(Polyhedron.universe(list.variables), list);
+  const other = list.floors.length === 0 ? second.polyhedron : space.add(theirs.equalities, theirs.inequalities);
+  const a = classify(own, other);
+  if (a?.cutting.length === 0) return first;
+  const b = a && classify(other, own);
+  if (a === undefined || b === undefined) return undefined;
+  if (b.cutting.length === 0) return second;
+  let hull = space.add([], a.valid.concat(b.valid));
+  if (!isUnion(hull, a, b)) {
+    const tilted = tiltAround(a, b).concat(tiltAround(b, a));
+    if (tilted.length === 0) return undefined;
+    hull = hull.add([], tilted);
+    if (!isUnion(hull, a, b)) return undefined;
+  }
+  return BasicSet.withFloors(list.floors, hull).removeRedundant();
+}
+
+/** Undefined when a constraint leaves a gap between the two. */
+function classify(polyhedron: Polyhedron, other: Polyhedron): Side | undefined {
+  const valid: Row[] = [];
+  const cutting: Row[] = [];
+  if (other.isEmpty()) return { polyhedron, valid, cutting };
+  for (const row of polyhedron.halfSpaces()) {
+    if (other.implies(row)) valid.push(row);
+    else if (other.implies(complementRow(addConstant(row, 1)))) return undefined;
+    else cutting.push(row);
+  }
+  return { polyhedron, valid, cutting };
+}
+
+/** Whether all of `hull` that is outside the first piece is inside the second. */
+function isUnion(hull: Polyhedron, a: Side, b: Side): boolean {
+  hull.sample();
+  return a.cutting.every((row) => {
+    const outside = hull.addInequality(complementRow(row));
+    return outside.isEmpty() || b.cutting.every((other) => outside.implies(other));
+  });
+}
+
+function largestCoefficient(rows: readonly Row[]): Int {
+  let largest: Int = 0;
+  for (const row of rows) for (let i = 1; i < row.length; i++) if (abs(row[i]) > largest) largest = abs(row[i]);
+  return largest;
+}
+
+/**
+ * If `flat` lies in a hyperplane next to `body`, its constraints turned about that hyperplane until they hold for
+ * `body` too. Those that would have larger coefficients than either piece are left out.
+ */
+function tiltAround(body: Side, flat: Side): Row[] {
+  const height = body.cutting.map((row) => addConstant(row, 1)).find((row) => flat.polyhedron.impliesEquality(row));
+  if (height === undefined) return [];
+  // The least `row / height` over the body is a linear program on the cone over it, cut at height 1.
+  const { dimension, equalities, inequalities } = body.polyhedron;
+  const homogeneous = (row: Row): Row => [0, ...row];
+  const cone = loadTableau(Tableau.over(dimension + 1), {
+    dimension: dimension + 1,
+    equalities: [...equalities.map(homogeneous), [-1, ...height]],
+    inequalities: [...inequalities.map(homogeneous), variableRow(dimension + 1, 0)],
+  });
+  const limit = largestCoefficient(body.polyhedron.halfSpaces().concat(flat.polyhedron.halfSpaces()));
+  const tilted = flat.cutting.flatMap((row) => {
+    const slope = cone?.minimise(homogeneous(row));
+    return slope === undefined ? [] : [primitiveRow(combineRows(slope[0], row, neg(slope[1]), height))];
+  });
+  return [height, ...tilted.filter((row) => largestCoefficient([row]) <= limit)];
+}

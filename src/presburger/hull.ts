@@ -1,0 +1,32 @@
+/** Single polyhedra that contain a union of pieces. */
+import type { BasicSet } from "./basic-set.ts";
+import { type Int, neg } from "./int.ts";
+import { Polyhedron } from "./polyhedron.ts";
+import { padRow, type Row } from "./row.ts";
+
+/** The equalities between the variables that hold at every point of every piece. */
+export function affineHullOf(variables: number, pieces: readonly BasicSet[]): Polyhedron {
+  return Polyhedron.affineHullOf(
+    variables,
+    pieces.map((piece) => piece.polyhedron),
+  );
+}
+
+/** The affine hull, cut by each constraint of a piece that can be shifted to hold for all of them. */
+export function simpleHullOf(variables: number, pieces: readonly BasicSet[]): Polyhedron {
+  const present = pieces.filter((piece) => !piece.isEmpty());
+  const directions = new Map<string, Row>();
+  for (const piece of present) {
+    for (const row of piece.withoutFloors().halfSpaces()) directions.set(String(row.slice(1)), row.with(0, 0));
+  }
+  const bounds = [...directions.values()].flatMap((row) => {
+    let lowest: Int | undefined;
+    for (const { polyhedron } of present) {
+      const least = polyhedron.minimum(padRow(row, polyhedron.dimension));
+      if (typeof least === "string") return [];
+      if (lowest === undefined || least < lowest) lowest = least;
+    }
+    return lowest === undefined ? [] : [row.with(0, neg(lowest))];
+  });
+  return affineHullOf(variables, present).add([], bounds).removeRedundant();
+}

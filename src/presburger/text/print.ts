@@ -1,0 +1,169 @@
+/** Writing sets, relations and functions in isl's notation. */
+import type { BasicSet } from "../basic-set.ts";
+import type { Floor } from "../floors.ts";
+import { abs, mod, neg, sub } from "../int.ts";
+import { lastVariable, negateRow, type Row, scaleRow } from "../row.ts";
+import { type Space, Tuple } from "../space.ts";
+import type { RawDisjunction, RawFunction } from "./read.ts";
+
+export function printDisjunctions(parameters: readonly string[], members: readonly RawDisjunction[]): string {
+  return braces(parameters, members.flatMap(disjunctionClauses));
+}
+
+export function printFunctions(parameters: readonly string[], members: readonly RawFunction[]): string {
+  return braces(parameters, members.flatMap(functionClauses));
+}
+
+function braces(parameters: readonly string[], clauses: readonly string[]): string {
+  return `${parameters.length > 0 ? `[${parameters.join(", ")}] -> ` : ""}{ ${clauses.join("; ")} }`;
+}
+
+/** A distinct name for each of the space's variables. */
+function variableNames({ parameters, input, output }: Space): string[] {
+  const names = new Set(parameters);
+  const wanted = [
+    ...input.labels.map((label, i) => label ?? `i${i}`),
+    ...output.labels.map((label, i) => label ?? `${input === Tuple.none ? "i" : "o"}${i}`),
+  ];
+  for (let name of wanted) {
+    while (names.has(name)) name += "'";
+    names.add(name);
+  }
+  return [...names];
+}
+
+function tupleText({ name = "", nested }: Tuple, entries: readonly string[]): string {
+  if (nested === undefined) return `${name}[${entries.join(", ")}]`;
+  const [input, output] = nested;
+  return `${name}[${tupleText(input, entries.slice(0, input.size))} -> ${tupleText(output, entries.slice(input.size))}]`;
+}
+
+/** The space's tuples, given the text of each variable. */
+function headText({ parameters, input, output, firstOutput }: Space, entries: readonly string[]): string {
+  if (output === Tuple.none) return "";
+  const last = tupleText(output, entries.slice(firstOutput));
+  return input === Tuple.none ? last : `${tupleText(input, entries.slice(parameters.length, firstOutput))} -> ${last}`;
+}
+
+function clauseText(head: string, alternatives: readonly (readonly string[])[]): string {
+  if (alternatives.some((conditions) => conditions.length === 0)) return head === "" ? ":" : head;
+  const texts = alternatives.map((conditions) =>
+    conditions.length > 1 && alternatives.length > 1 ? `(${conditions.join(" and ")})` : conditions.join(" and "),
+  );
+  return `${head} : ${texts.join(" or ") || "false"}`.trimStart();
+}
+
+function disjunctionClauses({ space, pieces }: RawDisjunction): string[] {
+  const names = variableNames(space);
+  const byHead = new Map<string, string[][]>(pieces.length === 0 ? [[headText(space, names), []]] : []);
+  for (const piece of pieces) {
+    const entries = names.slice();
+    const shown: Row[] = [];
+    // An equality that gives a dimension outright is written in its place, as in `[i, i + 1]`.
+    for (const row of piece.polyhedron.equalities) {
+      const variable = lastVariable(row);
+      if (variable < space.parameters.length || variable >= piece.variables || row[variable + 1] !== 1) continue;
+      if (piece.floors.some(({ numerator }) => numerator[variable + 1] !== 0)) continue;
+      entries[variable] = formText(negateRow(row.slice(0, variable + 1)), names);
+      shown.push(row);
+    }
+    const head = headText(space, entries);
+    byHead.set(head, [...(byHead.get(head) ?? []), conditionTexts(piece, names, shown)]);
+  }
+  return [...byHead].map(([head, alternatives]) => clauseText(head, alternatives));
+}
+
+function functionClauses({ space, pieces }: RawFunction): string[] {
+  const names = variableNames(space).slice(0, space.firstOutput);
+  if (pieces.length === 0) return [clauseText(headText(space, names.concat(space.output.labels.map(() => "(0)"))), [])];
+  return pieces.map(({ domain, values }) => {
+    const outputs = values.map(({ row, floors }) => `(${formText(row, withFloorNames(names, floors))})`);
+    return clauseText(headText(space, names.concat(outputs)), [conditionTexts(domain, names, [])]);
+  });
+}
+
+function withFloorNames(names: readonly string[], floors: readonly Floor[]): string[] {
+  const all = names.slice();
+  for (const { numerator, denominator } of floors) all.push(`floor(${operandText(numerator, all)}/${denominator})`);
+  return all;
+}
+
+function operandText(row: Row, names: readonly string[]): string {
+  const text = formText(row, names);
+  return names.includes(text) ? text : `(${text})`;
+}
+
+/** The variables in order, then the constant; a positive term leads if there is one. */
+function formText(row: Row, names: readonly string[]): string {
+  const terms = row.flatMap((entry, i) => {
+    if (entry === 0 || i === 0) return [];
+    const name = names[i - 1];
+    return [
+      {
+        negative: entry < 0,
+        text: abs(entry) === 1 ? name : `${abs(entry)}${name.startsWith("floor(") ? "*" : ""}${name}`,
+      },
+    ];
+  });
+  if (row[0] !== 0 || terms.length === 0) terms.push({ negative: row[0] < 0, text: String(abs(row[0])) });
+  terms.unshift(
+    ...terms.splice(
+      Math.max(
+        0,
+        terms.findIndex(({ negative }) => !negative),
+      ),
+      1,
+    ),
+  );
+  return terms
+    .map(({ negative, text }, i) => (i === 0 ? `${negative ? "-" : ""}${text}` : ` ${negative ? "-" : "+"} ${text}`))
+    .join("");
+}
+
+/** A constraint as `subject` against `bound`, where the subject is the term of its last variable. */
+function isolate(row: Row, names: readonly string[]): { subject: string; bound: Row; lower: boolean } {
+  const index = lastVariable(row) + 1;
+  const lower = row[index] > 0;
+  const subject = formText(scaleRow(row, 0).with(index, abs(row[index])), names);
+  return { subject, bound: scaleRow(row.with(index, 0), lower ? -1 : 1), lower };
+}
+
+function equalityText(row: Row, piece: BasicSet, names: readonly string[]): string {
+  const { subject, bound } = isolate(row, names);
+  const variable = lastVariable(row);
+  const floor: Floor | undefined = piece.floors[variable - piece.variables];
+  if (
+    floor !== undefined &&
+    row[variable + 1] === floor.denominator &&
+    floor.numerator.every((entry, i) => i === 0 || entry === bound[i])
+  ) {
+    const remainder = sub(floor.numerator[0], bound[0]);
+    if (remainder >= 0 && remainder < floor.denominator)
+      return `${operandText(floor.numerator.with(0, 0), names)} mod ${floor.denominator} = ${mod(neg(bound[0]), floor.denominator)}`;
+  }
+  return `${subject} = ${formText(bound, names)}`;
+}
+
+function conditionTexts(piece: BasicSet, variables: readonly string[], shown: readonly Row[]): string[] {
+  const names = withFloorNames(variables, piece.floors);
+  const { equalities, inequalities } = piece.conditions();
+  const texts = equalities.filter((row) => !shown.includes(row)).map((row) => equalityText(row, piece, names));
+  const bounds = inequalities
+    .toSorted((a, b) => lastVariable(a) - lastVariable(b))
+    .map((row) => {
+      const { subject, bound, lower } = isolate(row, names);
+      const strict = bound[0] === (lower ? 1 : -1) && lastVariable(bound) >= 0;
+      return { subject, lower, equal: strict ? "" : "=", text: formText(strict ? bound.with(0, 0) : bound, names) };
+    });
+  for (let first = bounds.shift(); first !== undefined; first = bounds.shift()) {
+    const { subject, lower, equal, text } = first;
+    const partner = bounds.findIndex((other) => other.subject === subject && other.lower !== lower);
+    if (partner < 0) texts.push(`${subject} ${lower ? ">" : "<"}${equal} ${text}`);
+    else {
+      const [second] = bounds.splice(partner, 1);
+      const [low, high] = lower ? [first, second] : [second, first];
+      texts.push(`${low.text} <${low.equal} ${subject} <${high.equal} ${high.text}`);
+    }
+  }
+  return texts;
+}

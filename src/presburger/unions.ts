@@ -1,0 +1,332 @@
+/** Sets and relations over many spaces at once. An operation pairs up the members whose tuples match. */
+import type { Disjunction } from "./disjunction.ts";
+import { IntegerSet } from "./integer-set.ts";
+import { Relation } from "./relation.ts";
+import { mergeParameters, Space, type Tuple } from "./space.ts";
+import { printDisjunctions } from "./text/print.ts";
+import { readUnion } from "./text/read.ts";
+
+interface Member<Self> {
+  readonly space: Space;
+  readonly pieces: readonly unknown[];
+  withParameters(parameters: readonly string[]): Self;
+  union(other: Self): Self;
+  isEmpty(): boolean;
+}
+
+/** At most one member for each space, all over the same parameters, in the order they were first given. */
+export class SpaceTable<M extends Member<M>> {
+  readonly parameters: readonly string[];
+  readonly members: readonly M[];
+  private readonly byKey = new Map<string, M>();
+
+  constructor(members: readonly M[] = [], parameters: readonly string[] = []) {
+    this.parameters = members.reduce((all, { space }) => mergeParameters(all, space.parameters), parameters);
+    for (const member of members) {
+      if (member.pieces.length === 0) continue;
+      const aligned = member.withParameters(this.parameters);
+      this.byKey.set(member.space.key, this.get(member.space)?.union(aligned) ?? aligned);
+    }
+    this.members = [...this.byKey.values()];
+  }
+
+  /** The member in a space; for a set, its tuple will do. */
+  get(space: Space | Tuple): M | undefined {
+    return this.byKey.get(space.key);
+  }
+
+  isEmpty(): boolean {
+    return this.members.every((member) => member.isEmpty());
+  }
+
+  /** The results of `join` on each member and each of `others` with the same key. */
+  protected pairs<Other, Result>(
+    key: (own: M) => Tuple | Space,
+    others: readonly Other[],
+    otherKey: (other: Other) => Tuple | Space,
+    join: (own: M, other: Other) => Result,
+  ): Result[] {
+    const groups = new Map<string, Other[]>();
+    for (const other of others) {
+      const group = groups.get(otherKey(other).key);
+      if (group === undefined) groups.set(otherKey(other).key, [other]);
+      else group.push(other);
+    }
+    return this.members.flatMap((own) => groups.get(key(own).key)?.map((other) => join(own, other)) ?? []);
+  }
+}
+
+export const spaceOf = ({ space }: { space: Space }): Space => space;
+export const inputOf = ({ space }: { space: Space }): Tuple => space.input;
+export const outputOf = ({ space }: { space: Space }): Tuple => space.output;
+
+export abstract class Union<M extends Disjunction<M>, Self extends Union<M, Self>> extends SpaceTable<M> {
+  protected abstract make(members: readonly M[], parameters: readonly string[]): Self;
+
+  map(change: (member: M) => M): Self {
+    return this.make(this.members.map(change), this.parameters);
+  }
+
+  filter(keep: (member: M) => boolean): Self {
+    return this.make(this.members.filter(keep), this.parameters);
+  }
+
+  /** The same points with `parameters` first, followed by any others that it has. */
+  withParameters(parameters: readonly string[]): Self {
+    return this.make(this.members, mergeParameters(parameters, this.parameters));
+  }
+
+  isSubset(other: Self): boolean {
+    return this.members.every((member) => member.isSubset(other.get(member.space) ?? member.withPieces([])));
+  }
+
+  isEqual(other: Self): boolean {
+    return this.isSubset(other) && other.isSubset(this.make(this.members, this.parameters));
+  }
+
+  isDisjoint(other: Self): boolean {
+    return this.intersect(other).isEmpty();
+  }
+
+  union(other: Self): Self {
+    return this.make(this.members.concat(other.members), mergeParameters(this.parameters, other.parameters));
+  }
+
+  intersect(other: Self): Self {
+    return this.make(
+      this.pairs(spaceOf, other.members, spaceOf, (a, b) => a.intersect(b)),
+      this.parameters,
+    );
+  }
+
+  intersectParameters(context: IntegerSet): Self {
+    return this.map((member) => member.intersectParameters(context));
+  }
+
+  subtract(other: Self): Self {
+    return this.map((member) => {
+      const removed = other.get(member.space);
+      return removed === undefined ? member : member.subtract(removed);
+    });
+  }
+
+  gist(context: Self): Self {
+    return this.make(
+      this.pairs(spaceOf, context.members, spaceOf, (a, b) => a.gist(b)),
+      this.parameters,
+    );
+  }
+
+  gistParameters(context: IntegerSet): Self {
+    return this.map((member) => member.gistParameters(context));
+  }
+
+  coalesce(): Self {
+    return this.map((member) => member.coalesce());
+  }
+
+  affineHull(): Self {
+    return this.map((member) => member.affineHull());
+  }
+
+  simpleHull(): Self {
+    return this.map((member) => member.simpleHull());
+  }
+
+  lexMin(): Self {
+    return this.map((member) => member.lexMin());
+  }
+
+  lexMax(): Self {
+    return this.map((member) => member.lexMax());
+  }
+
+  override toString(): string {
+    return printDisjunctions(this.parameters, this.members);
+  }
+}
+
+/** Sets in any number of spaces, such as `{ S[i] : 0 <= i < 9; T[] }`. */
+export class UnionSet extends Union<IntegerSet, UnionSet> {
+  static parse(text: string, file?: string): UnionSet {
+    const { parameters, members } = readUnion(text, "set", file);
+    return new UnionSet(
+      members.map(({ space, pieces }) => new IntegerSet(space, pieces)),
+      parameters,
+    );
+  }
+
+  protected make(members: readonly IntegerSet[], parameters: readonly string[]): UnionSet {
+    return new UnionSet(members, parameters);
+  }
+
+  /** The whole of each space that has a member. */
+  universe(): UnionSet {
+    return this.map(({ space }) => IntegerSet.universe(space));
+  }
+
+  /** The parameter values for which there is a point. */
+  parameterSet(): IntegerSet {
+    return this.members.reduce(
+      (all, member) => all.union(member.parameterSet()),
+      IntegerSet.empty(Space.set(this.parameters)),
+    );
+  }
+
+  apply(relation: UnionRelation): UnionSet {
+    return new UnionSet(
+      this.pairs(outputOf, relation.members, inputOf, (set, each) => set.apply(each)),
+      this.parameters,
+    );
+  }
+
+  identity(): UnionRelation {
+    return new UnionRelation(
+      this.members.map((member) => member.identity()),
+      this.parameters,
+    );
+  }
+
+  /** The relations of the members that are wrapped. */
+  unwrap(): UnionRelation {
+    return new UnionRelation(
+      this.members.filter(({ tuple }) => tuple.nested).map((member) => member.unwrap()),
+      this.parameters,
+    );
+  }
+}
+
+/** Relations in any number of spaces. An operation on nested tuples drops the members that have none. */
+export class UnionRelation extends Union<Relation, UnionRelation> {
+  static parse(text: string, file?: string): UnionRelation {
+    const { parameters, members } = readUnion(text, "relation", file);
+    return new UnionRelation(
+      members.map(({ space, pieces }) => new Relation(space, pieces)),
+      parameters,
+    );
+  }
+
+  /** Relates every point of `domain` to every point of `range`. */
+  static between(domain: UnionSet, range: UnionSet): UnionRelation {
+    return new UnionRelation(
+      domain.members.flatMap((a) => range.members.map((b) => Relation.between(a, b))),
+      domain.parameters,
+    );
+  }
+
+  protected make(members: readonly Relation[], parameters: readonly string[]): UnionRelation {
+    return new UnionRelation(members, parameters);
+  }
+
+  domain(): UnionSet {
+    return this.toSets((member) => member.domain());
+  }
+
+  range(): UnionSet {
+    return this.toSets((member) => member.range());
+  }
+
+  wrap(): UnionSet {
+    return this.toSets((member) => member.wrap());
+  }
+
+  /** The differences within the members that relate a space to itself. */
+  deltas(): UnionSet {
+    return this.filter(({ space }) => space.input.key === space.output.key).toSets((member) => member.deltas());
+  }
+
+  inverse(): UnionRelation {
+    return this.map((member) => member.inverse());
+  }
+
+  intersectDomain(set: UnionSet): UnionRelation {
+    return this.joined(inputOf, set, outputOf, (a, b) => a.intersectDomain(b));
+  }
+
+  intersectRange(set: UnionSet): UnionRelation {
+    return this.joined(outputOf, set, outputOf, (a, b) => a.intersectRange(b));
+  }
+
+  subtractDomain(set: UnionSet): UnionRelation {
+    return this.map((member) =>
+      member.subtractDomain(set.get(member.space.input) ?? IntegerSet.empty(Space.set([], member.space.input))),
+    );
+  }
+
+  subtractRange(set: UnionSet): UnionRelation {
+    return this.inverse().subtractDomain(set).inverse();
+  }
+
+  gistDomain(context: UnionSet): UnionRelation {
+    return this.joined(inputOf, context, outputOf, (a, b) => a.gistDomain(b));
+  }
+
+  applyRange(next: UnionRelation): UnionRelation {
+    return this.joined(outputOf, next, inputOf, (a, b) => a.applyRange(b));
+  }
+
+  applyDomain(other: UnionRelation): UnionRelation {
+    return this.joined(inputOf, other, inputOf, (a, b) => a.applyDomain(b));
+  }
+
+  rangeProduct(other: UnionRelation): UnionRelation {
+    return this.joined(inputOf, other, inputOf, (a, b) => a.rangeProduct(b));
+  }
+
+  flatRangeProduct(other: UnionRelation): UnionRelation {
+    return this.joined(inputOf, other, inputOf, (a, b) => a.flatRangeProduct(b));
+  }
+
+  domainMap(): UnionRelation {
+    return this.map((member) => member.domainMap());
+  }
+
+  rangeMap(): UnionRelation {
+    return this.map((member) => member.rangeMap());
+  }
+
+  rangeFactorDomain(): UnionRelation {
+    return this.nestedIn(outputOf).map((member) => member.rangeFactorDomain());
+  }
+
+  rangeFactorRange(): UnionRelation {
+    return this.nestedIn(outputOf).map((member) => member.rangeFactorRange());
+  }
+
+  curry(): UnionRelation {
+    return this.nestedIn(inputOf).map((member) => member.curry());
+  }
+
+  uncurry(): UnionRelation {
+    return this.nestedIn(outputOf).map((member) => member.uncurry());
+  }
+
+  isSingleValued(): boolean {
+    const agree = (a: Relation, b: Relation): boolean => (a === b ? a.isSingleValued() : a.rangeProduct(b).isEmpty());
+    return !this.pairs(inputOf, this.members, inputOf, agree).includes(false);
+  }
+
+  isInjective(): boolean {
+    return this.inverse().isSingleValued();
+  }
+
+  private nestedIn(side: (member: Relation) => Tuple): UnionRelation {
+    return this.filter((member) => side(member).nested !== undefined);
+  }
+
+  private toSets(convert: (member: Relation) => IntegerSet): UnionSet {
+    return new UnionSet(this.members.map(convert), this.parameters);
+  }
+
+  private joined<Other extends Member<Other>>(
+    key: (own: Relation) => Tuple,
+    other: SpaceTable<Other>,
+    otherKey: (other: Other) => Tuple,
+    join: (own: Relation, other: Other) => Relation,
+  ): UnionRelation {
+    return new UnionRelation(
+      this.pairs(key, other.members, otherKey, join),
+      mergeParameters(this.parameters, other.parameters),
+    );
+  }
+}
