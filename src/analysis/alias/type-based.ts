@@ -1,0 +1,50 @@
+/**
+ * Aliasing by the source language's types, from `!tbaa` tags (the LLVM Language Reference, "tbaa Metadata").
+ *
+ * A tag says: a scalar of the access type, at an offset within the base type. Stepping from a struct to the field at
+ * that offset, and from a scalar to its parent, traces a path to the root. Two accesses may alias only if one's path
+ * passes the other's base type at the other's offset.
+ */
+import { MDNode, type MDOperand, ValueMetadata } from "../../ir/index.ts";
+
+/** Malformed metadata can be cyclic. */
+const MAX_PATH = 64;
+
+interface Position {
+  readonly type: MDNode;
+  readonly offset: bigint;
+}
+
+function integerOf(operand: MDOperand | undefined): bigint {
+  return operand instanceof ValueMetadata && operand.value.kind === "int" ? operand.value.value : 0n;
+}
+
+function stepFrom({ type, offset }: Position): Position | null {
+  let next: Position | null = null;
+  for (let index = 1; index < type.operands.length; index += 2) {
+    const field = type.operands[index];
+    const start = integerOf(type.operands[index + 1]);
+    if (field instanceof MDNode && start <= offset) next = { type: field, offset: offset - start };
+  }
+  return next;
+}
+
+/** Null for a tag in any other format than clang's default. */
+function pathOf(tag: MDNode): Position[] | null {
+  const [base, access, offset] = tag.operands;
+  if (!(base instanceof MDNode) || base.operands[0] instanceof MDNode) return null;
+  const path: Position[] = [];
+  for (let at: Position | null = { type: base, offset: integerOf(offset) }; at !== null; at = stepFrom(at)) {
+    if (path.push(at) > MAX_PATH) return null;
+  }
+  return path.some(({ type }) => type === access) ? path : null;
+}
+
+export function tagsMayAlias(a: MDNode | null, b: MDNode | null): boolean {
+  if (a === null || b === null || a === b) return true;
+  const [first, second] = [pathOf(a), pathOf(b)];
+  if (first === null || second === null || first.at(-1)?.type !== second.at(-1)?.type) return true;
+  const passes = (path: Position[], { type, offset }: Position): boolean =>
+    path.some((position) => position.type === type && position.offset === offset);
+  return passes(first, second[0]) || passes(second, first[0]);
+}
