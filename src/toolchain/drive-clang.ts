@@ -58,6 +58,7 @@ class ClangRun {
 
   async run(): Promise<Outcome["status"]> {
     const plan = await this.plan();
+    if (plan.jobs.length > 0) await this.writeCompilationDatabase();
     const rewritten = this.args.includes("-###") ? new Map<Job, Rewritten>() : await this.rewriteAll(plan);
     const failure = rewritten.size > 0 ? await this.replay(plan, rewritten) : undefined;
     if (rewritten.size > 0 && failure === undefined) return 0;
@@ -80,6 +81,15 @@ class ClangRun {
     return plan();
   }
 
+  /** The file of `-MJ` is the driver's own work, which it skips while it only plans. */
+  private async writeCompilationDatabase(): Promise<void> {
+    const index = this.args.findLastIndex((arg) => arg.startsWith("-MJ"));
+    if (index < 0) return;
+    const path = this.args[index].slice("-MJ".length) || this.args[index + 1];
+    await this.workspace.run(this.clang, [...this.args, "-fdriver-only"]);
+    if (isRegularFile(path)) writeFileSync(path, readFileSync(path, "utf8").replaceAll(', "-fdriver-only"', ""));
+  }
+
   private async rewriteAll({ jobs, version }: ClangPlan): Promise<Map<Job, Rewritten>> {
     const { workspace } = this;
     const rewritten = new Map<Job, Rewritten>();
@@ -91,7 +101,7 @@ class ClangRun {
       if (source === undefined) {
         // Under -save-temps the preprocessor is a job of its own.
         if (sources.includes(flagValue(job, "-o"), index + 1) && job.args.includes("-E")) await this.runJob(job);
-      } else if (source === "-" || canBeReadTwice(source)) {
+      } else if (source === "-" || isRegularFile(source)) {
         const { ir, stdout, stderr } = await runFrontEnd(job, workspace, this.input);
         if (ir === undefined) return new Map();
         const irWithDebugInfo = async (): Promise<Buffer | undefined> =>
@@ -122,10 +132,6 @@ class ClangRun {
       if (outcome.status !== 0) return outcome;
       outputs.push(outcome);
     }
-    // The driver itself writes entries for a compilation database, and not while it only plans.
-    if (this.args.some((arg) => arg.startsWith("-MJ") || arg === "-gen-cdb-fragment-path")) {
-      await this.workspace.run(this.clang, [...this.args, "-fdriver-only"]);
-    }
     for (const { stdout, stderr } of outputs) {
       process.stderr.write(stderr);
       process.stdout.write(stdout);
@@ -138,8 +144,8 @@ class ClangRun {
   }
 }
 
-/** A pipe or a device cannot. */
-function canBeReadTwice(path: string): boolean {
+/** Not a pipe or a device, which can be read only once. */
+function isRegularFile(path: string): boolean {
   return (
     !path.startsWith("/dev/fd/") &&
     path !== "/dev/stdin" &&
