@@ -119,3 +119,8 @@ function bigGcd(a: bigint, b: bigint): Int {
 export function lcm(a: Int, b: Int): Int {
   return a === 0 || b === 0 ? 0 : abs(mul(exactDiv(a, gcd(a, b)), b));
 }
+
+/** Increasing order, for sorting. */
+export function compare(a: Int, b: Int): number {
+  return sign(sub(a, b));
+}

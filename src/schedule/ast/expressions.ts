@@ -59,13 +59,6 @@ export function substituteExpr(expr: AstExpr, values: ReadonlyMap<string, AstExp
     case "floorDiv":
     case "mod":
       return { ...expr, dividend: substituteExpr(expr.dividend, values) };
-    case "select":
-      return {
-        kind: "select",
-        condition: substituteCondition(expr.condition, values),
-        ifTrue: substituteExpr(expr.ifTrue, values),
-        ifFalse: substituteExpr(expr.ifFalse, values),
-      };
   }
 }
 

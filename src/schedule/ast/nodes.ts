@@ -1,4 +1,5 @@
 /** The loops that scan a schedule tree: plain immutable data. All arithmetic is over unbounded integers. */
+import type { UnionAffine } from "../../presburger/union-affine.ts";
 
 /** A parameter, or the iterator of an enclosing loop. */
 export interface NameExpr {
@@ -34,14 +35,7 @@ export interface DivisionExpr {
   readonly truncates: boolean;
 }
 
-export interface SelectExpr {
-  readonly kind: "select";
-  readonly condition: AstCondition;
-  readonly ifTrue: AstExpr;
-  readonly ifFalse: AstExpr;
-}
-
-export type AstExpr = NameExpr | LinearExpr | ExtremumExpr | DivisionExpr | SelectExpr;
+export type AstExpr = NameExpr | LinearExpr | ExtremumExpr | DivisionExpr;
 
 export interface Comparison {
   readonly kind: "compare";
@@ -72,8 +66,8 @@ export interface ForNode {
   readonly body: AstNode;
   /** How many band members lie above the one that this loop scans. */
   readonly depth: number;
-  /** The band member that the loop scans, as statement instances to iterator values in isl's notation. */
-  readonly schedule: () => string;
+  /** The band member that the loop scans, or undefined for a loop over a statement's own counter at a leaf. */
+  readonly schedule: UnionAffine | undefined;
   /** The member is coincident: iterations may run in any order, or at once. */
   readonly parallel: boolean;
   /** Only reductions order the iterations. */

@@ -50,8 +50,6 @@ function printOperand(expr: AstExpr, needed: number): string {
     case "floorDiv":
     case "mod":
       return printDivision(expr, needed);
-    case "select":
-      return `(${printCondition(expr.condition)} ? ${printExpr(expr.ifTrue)} : ${printExpr(expr.ifFalse)})`;
   }
 }
 

@@ -1,0 +1,212 @@
+/**
+ * Generates the loops for one schedule dimension.
+ *
+ * A loop need only cover its pieces: each piece keeps its own rows, and whatever the loops have not enforced by the time
+ * it reaches its call becomes a guard there. So rational shadows and loose hulls can cost time, but never correctness.
+ */
+import { abs, compare, type Int, mul } from "../../presburger/int.ts";
+import { InputError } from "../../support/located-error.ts";
+import type { BandMember, LoopType } from "../tree/nodes.ts";
+import { type Code, hoistGuards, type Stride } from "./code.ts";
+import { type Context, negations, RowSet, type Rows } from "./constraints.ts";
+import { ceilOf, Form, floorOf, HIDDEN, loopVariable, type Variable } from "./form.ts";
+import { bindLoop, type Piece, restrict, substitute } from "./piece.ts";
+import {
+  type Hull,
+  hullOf,
+  isLowerBound,
+  orderSpans,
+  type Range,
+  rowsOf,
+  type Span,
+  separateSpans,
+  spansOf,
+} from "./spans.ts";
+import { extractStride } from "./strides.ts";
+
+/** A range that needs more copies than this stays a loop. */
+export const MAX_UNROLLED_COPIES = 1024;
+
+/** A schedule dimension, and what lies beneath it. */
+export interface Dimension {
+  readonly depth: number;
+  readonly member: BandMember | undefined;
+  readonly loopType: LoopType | undefined;
+  /** Whether, at equal values of this dimension, what lies beneath may put an instance of `a` before one of `b`. */
+  mayPrecede(a: Piece, b: Piece): boolean;
+  /** The code for pieces that share a value of this dimension. */
+  beneath(pieces: readonly Piece[], context: Context): Code[];
+}
+
+const UNIT_STRIDE: Stride = { step: 1, offset: Form.integer(0) };
+
+/** The value at which a bound is just met. */
+export function boundValue(row: Form): Form {
+  const { variable, coefficient } = row.terms[0];
+  const rest = row.without(variable);
+  return coefficient > 0 ? ceilOf(rest.negated(), coefficient) : floorOf(rest, abs(coefficient));
+}
+
+function piecesOf(spans: readonly Span[]): readonly Piece[] {
+  return spans.length === 1 ? spans[0].pieces : spans.flatMap(({ pieces }) => pieces);
+}
+
+class Scanner {
+  private readonly loop: Variable;
+
+  constructor(
+    private readonly dimension: Dimension,
+    private readonly context: Context,
+  ) {
+    this.loop = loopVariable(dimension.depth);
+  }
+
+  /** For pieces in which the loop's variable is already bound. */
+  scan(pieces: readonly Piece[]): Code[] {
+    const { dimension } = this;
+    const tied = (a: Span, b: Span): boolean => a.pieces.some((x) => b.pieces.some((y) => dimension.mayPrecede(x, y)));
+    return orderSpans(spansOf(pieces, this.loop), this.loop, this.context, tied).flatMap((group) =>
+      this.scanGroup(group, UNIT_STRIDE, dimension.loopType),
+    );
+  }
+
+  /** For pieces whose values differ only by constants. */
+  inTurn(pieces: readonly Piece[], context: Context): Code[] {
+    const { dimension } = this;
+    const offsets = [...new Set(pieces.map(({ time }) => time[dimension.depth].constant))];
+    if (offsets.length === 1) return dimension.beneath(pieces, context);
+    const at = (offset: Int): Piece[] => pieces.filter(({ time }) => time[dimension.depth].constant === offset);
+    return offsets.sort(compare).flatMap((offset) => dimension.beneath(at(offset), context));
+  }
+
+  private scanGroup(spans: readonly Span[], stride: Stride, loopType: LoopType | undefined): Code[] {
+    if (spans.length === 0) return [];
+    const { loop, context } = this;
+    const finer = extractStride(piecesOf(spans), loop);
+    if (finer) {
+      const step = mul(stride.step, finer.stride.step);
+      const offset = stride.offset.plus(finer.stride.offset, stride.step);
+      return this.scanGroup(spansOf(finer.pieces, loop), { step, offset }, loopType);
+    }
+    // One loop across scattered points would mostly run through the gaps between them.
+    if (spans.length > 1 && (loopType === "separate" || (loopType === undefined && spans.every(isPoint)))) {
+      const groups = orderSpans(separateSpans(spans, context), loop, context, () => false);
+      return groups.flatMap((group) => this.scanGroup(group, stride, "atomic"));
+    }
+    const hull = hullOf(spans, context);
+    return (loopType === "unroll" && this.unrolled(spans, hull)) || this.covered(spans, hull, stride);
+  }
+
+  private at(spans: readonly Span[], value: Form): Code[] {
+    return this.inTurn(substitute(piecesOf(spans), this.loop, value), this.context);
+  }
+
+  /** Whether every instance lies within `count` values of the bound. */
+  private staysWithin(ranges: readonly Range[], bound: Form, count: number): boolean {
+    const beyond = bound.shifted(mul(abs(bound.terms[0].coefficient), -count));
+    return ranges.every((range) => {
+      const opposite = range.bounds.length === 2 ? new RowSet(range.bounds).slack(beyond) : undefined;
+      return opposite === undefined ? this.context.excludes([...rowsOf(range), beyond]) : opposite < 0;
+    });
+  }
+
+  private unrolled(spans: readonly Span[], hull: Hull): Code[] | undefined {
+    let start: Form | undefined;
+    let copies = MAX_UNROLLED_COPIES + 1;
+    for (const bound of hull.lower.rows) {
+      if (!this.staysWithin(spans, bound, copies - 1)) continue;
+      start = boundValue(bound);
+      copies--;
+      for (let tooFew = 0; tooFew + 1 < copies; ) {
+        const probe = Math.min(2 * tooFew + 1, (tooFew + copies) >> 1);
+        if (this.staysWithin(spans, bound, probe)) copies = probe;
+        else tooFew = probe;
+      }
+    }
+    const first = start;
+    return first && Array.from({ length: copies }, (_, i) => this.at(spans, first.shifted(i))).flat();
+  }
+
+  private onlyValue(spans: readonly Span[], { lower, upper }: Hull): Form | undefined {
+    const sole = lower.rows.length === 1 && upper.rows.length === 1;
+    const candidates = lower.rows.concat(upper.rows).sort((a, b) => cost(a) - cost(b));
+    const bound = candidates.slice(0, sole ? 1 : undefined).find((row) => this.staysWithin(spans, row, 1));
+    return bound && boundValue(bound);
+  }
+
+  /** One loop over all the spans, or none if it would run at most once. */
+  private covered(spans: readonly Span[], hull: Hull, stride: Stride): Code[] {
+    const value = this.onlyValue(spans, hull);
+    if (value) return this.at(spans, value);
+    const { lower, upper } = hull;
+    if (lower.rows.length + lower.cases.length === 0) return this.withoutStart(spans, stride);
+    const body = this.inTurn(piecesOf(spans), this.context.with(lower.rows.concat(upper.rows)));
+    return hoistGuards({
+      kind: "loop",
+      variable: this.loop,
+      stride,
+      lower,
+      upper,
+      member: this.dimension.member,
+      body,
+    });
+  }
+
+  /** Only an empty piece may lack a lower bound. */
+  private withoutStart(spans: readonly Span[], stride: Stride): Code[] {
+    const pieces = piecesOf(spans);
+    const present = pieces.filter(({ rows }) => !this.context.excludes(rows));
+    const again = spansOf(present, this.loop);
+    const endless = again.find(({ bounds }) => !bounds.some(isLowerBound));
+    if (endless === undefined) return this.scanGroup(again, stride, "atomic");
+    const { statement } = endless.pieces[0];
+    throw new InputError(`${statement} has no first instance: dimension ${this.dimension.depth} has no lower bound`);
+  }
+}
+
+/** Orders bounds by how plain their values are. */
+function cost(bound: Form): number {
+  return bound.terms.length + (abs(bound.terms[0].coefficient) === 1 ? 0 : 100);
+}
+
+function isPoint({ bounds }: Range): boolean {
+  const set = new RowSet(bounds);
+  return bounds.some((row) => set.slack(row) === 0);
+}
+
+/** The code for pieces whose `time` ends with their value along `dimension`. */
+export function scanDimension(pieces: readonly Piece[], context: Context, dimension: Dimension): Code[] {
+  if (pieces.length === 0) return [];
+  const { depth } = dimension;
+  const scanner = new Scanner(dimension, context);
+  const first = pieces[0].time[depth];
+  if (first.level !== HIDDEN && pieces.every(({ time }) => time[depth].key === first.key)) {
+    return scanner.inTurn(pieces, context);
+  }
+  return scanner.scan(pieces.flatMap((piece) => bindLoop(piece, loopVariable(depth))));
+}
+
+/** Like `scanDimension`, with the values in the hull of `ranges` scanned on their own, as `isolated`. */
+export function scanIsolating(
+  pieces: readonly Piece[],
+  context: Context,
+  dimension: Dimension,
+  ranges: readonly Range[],
+  isolated: Dimension,
+): Code[] {
+  const bound = pieces.flatMap((piece) => bindLoop(piece, loopVariable(dimension.depth)));
+  const part = (cases: readonly Rows[], as: Dimension): Code[] => {
+    const parts = cases.flatMap((rows) => restrict(bound, rows));
+    return new Scanner(as, context).scan(parts.filter(({ rows }) => !context.excludes(rows)));
+  };
+  const { lower, upper } = hullOf(ranges, context);
+  const holdsThroughout = (row: Form): boolean => ranges.every((range) => context.with(rowsOf(range)).implies(row));
+  const outer = new RowSet(ranges.flatMap((range) => range.outer)).rows.filter(holdsThroughout);
+  const rest = context.with(lower.rows.concat(upper.rows)).gist(outer).concat(upper.rows);
+  const after = negations(rest).map((rows) => lower.rows.concat(rows));
+  return [
+    ...part(negations(lower.rows), dimension),
+    ...part([lower.rows.concat(rest)], isolated),
+    ...part(after, dimension),
+  ];
+}
