@@ -1,0 +1,38 @@
+/** Erasing instructions that nothing needs. */
+import { hasSideEffects } from "../../analysis/index.ts";
+import { type Instruction, isExceptionPad, type Value } from "../../ir/index.ts";
+import { isDebugIntrinsic } from "./debug.ts";
+import { isLifetimeMarker, markedPointer } from "./slots.ts";
+
+/** Whether the instruction matters only through its result. */
+export function isRemovable(instruction: Instruction): boolean {
+  if (instruction.isTerminator || isExceptionPad(instruction)) return false;
+  if (instruction.opcode !== "call") return !hasSideEffects(instruction);
+  if (isLifetimeMarker(instruction)) {
+    const pointer = markedPointer(instruction);
+    if (pointer.kind !== "instruction") return pointer.kind === "undef" || pointer.kind === "poison";
+    for (let use = pointer.firstUse; use !== null; use = use.next) if (!isLifetimeMarker(use.user)) return false;
+    return pointer.opcode === "alloca";
+  }
+  if (instruction.intrinsic === "assume") {
+    const condition = instruction.operand(0);
+    return condition.kind === "int" && !condition.isZero && instruction.bundles.length === 0;
+  }
+  return instruction.tail !== "musttail" && !isDebugIntrinsic(instruction) && !hasSideEffects(instruction);
+}
+
+function isDead(value: Value): boolean {
+  return value.kind === "instruction" && value.firstUse === null && value.parent !== null && isRemovable(value);
+}
+
+/** Erases `value` if it is an instruction that nothing needs, and then the operands that only it needed. */
+export function eraseIfDead(value: Value): boolean {
+  if (!isDead(value)) return false;
+  const pending = [value];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    if (next.kind !== "instruction" || !isDead(next)) continue;
+    for (const use of next.operandUses) if (use.value.kind === "instruction") pending.push(use.value);
+    next.erase();
+  }
+  return true;
+}

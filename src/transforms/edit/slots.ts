@@ -1,0 +1,57 @@
+/** Stack slots and the markers of their lifetimes. */
+import {
+  type AllocaInst,
+  type CallInst,
+  constInt,
+  createInstruction,
+  functionType,
+  hasFixedSize,
+  type Instruction,
+  type IRFunction,
+  i64,
+  type Value,
+  voidType,
+} from "../../ir/index.ts";
+
+/** The first LLVM whose lifetime markers take no size. */
+const UNSIZED_MARKERS = 22;
+
+/** Whether the slot is made once, on entry, with a known size and no special role in calls. */
+export function isStaticSlot(slot: AllocaInst): boolean {
+  return slot.flags === 0 && slot.count.kind === "int" && slot.parent === slot.fn.entry;
+}
+
+export function staticSlots(fn: IRFunction): AllocaInst[] {
+  const slots: AllocaInst[] = [];
+  for (let at = fn.entry.first; at !== null; at = at.next)
+    if (at.opcode === "alloca" && isStaticSlot(at)) slots.push(at);
+  return slots;
+}
+
+/** In bytes; null when it is known only at run time. */
+export function slotSize(slot: AllocaInst): number | null {
+  if (slot.count.kind !== "int" || !hasFixedSize(slot.allocatedType)) return null;
+  return slot.fn.module.dataLayout.allocSize(slot.allocatedType) * Number(slot.count.unsigned);
+}
+
+export function isLifetimeMarker(value: Value): boolean {
+  if (value.kind !== "instruction" || value.opcode !== "call") return false;
+  const name = value.intrinsic;
+  return name === "lifetime.start" || name === "lifetime.end";
+}
+
+export function markedPointer(marker: CallInst): Value {
+  return marker.operand(marker.argCount - 1);
+}
+
+export function insertLifetimeMarker(edge: "start" | "end", slot: AllocaInst, position: Instruction): void {
+  const module = position.fn.module;
+  const name = `llvm.lifetime.${edge}.p${module.dataLayout.allocaAddressSpace}`;
+  const params = module.llvmVersion >= UNSIZED_MARKERS ? [slot.type] : [i64, slot.type];
+  const callee = module.declareFunction(name, functionType(voidType, params));
+  const size = callee.args.length === 2 ? [constInt(i64, slotSize(slot) ?? -1)] : [];
+  const marker = createInstruction("call", voidType, [...size, slot, callee]);
+  marker.functionType = callee.functionType;
+  marker.debugLoc = position.debugLoc;
+  marker.insertBefore(position);
+}
