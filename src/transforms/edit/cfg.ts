@@ -55,6 +55,11 @@ export function makeUnreachable(start: Instruction): void {
 export function removeUnreachableBlocks(fn: IRFunction): boolean {
   const reached = new Set([fn.entry]);
   for (const block of reached) for (const successor of block.successors) reached.add(successor);
+  return removeBlocksOutside(fn, reached);
+}
+
+/** Erases all blocks but the reachable ones given. */
+export function removeBlocksOutside(fn: IRFunction, reached: ReadonlySet<BasicBlock>): boolean {
   if (reached.size === fn.blockCount) return false;
   const dead = fn.blocks.filter((block) => !reached.has(block));
   for (const block of dead)

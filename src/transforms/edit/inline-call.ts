@@ -4,7 +4,10 @@ import {
   type AllocaInst,
   type BasicBlock,
   type CallInst,
+  constInt,
   constPoison,
+  IRBuilder,
+  i64,
   type Instruction,
   type InvokeInst,
   type IRFunction,
@@ -17,9 +20,8 @@ import { absorbSuccessor, addEdgeLike, callToInvoke, invokeToCall } from "./cfg.
 import { cloneBlocks, cloneInstruction, type ValueMap } from "./clone.ts";
 import type { InlineSite } from "./inline-legality.ts";
 import { InlinedMetadata } from "./inline-metadata.ts";
-import { appendJump, builderAt, insertSlot, prependPhi, suffixed } from "./make.ts";
-import { copyMemory } from "./memory.ts";
-import { insertLifetimeMarker, isLifetimeMarker } from "./slots.ts";
+import { appendJump, insertSlot, prependPhi, suffixed } from "./make.ts";
+import { isLifetimeMarker } from "./slots.ts";
 import { splitBlock, splitEdge } from "./split.ts";
 
 /**
@@ -44,9 +46,12 @@ export function inlineCall(site: InlineSite, body: IRFunction): InlineSite[] {
   }
   const returns = copies.filter((copy) => copy.opcode === "ret");
   const unmarked = copies.filter((copy): copy is AllocaInst => copy.opcode === "alloca" && !copy.users.some(isLifetimeMarker));
-  const start = copies.find((copy) => copy.opcode !== "alloca" && !copy.erased) ?? call;
-  for (const slot of unmarked) insertLifetimeMarker("start", slot, start);
-  for (const slot of [...byValue, ...unmarked]) for (const exit of returns) insertLifetimeMarker("end", slot, exit);
+  const start = copies.find((copy) => copy.opcode !== "alloca" && !copy.erased) ?? copies[0];
+  const earlierRecords = call.debugRecords;
+  call.debugRecords = [];
+  start.debugRecords = [...earlierRecords, ...start.debugRecords];
+  for (const slot of unmarked) new IRBuilder(start).lifetime("start", slot);
+  for (const slot of [...byValue, ...unmarked]) for (const exit of returns) new IRBuilder(exit).lifetime("end", slot);
 
   const invokes = call.opcode === "invoke" ? forwardUnwinding(call, copies) : [];
   if (inPlace) {
@@ -83,8 +88,8 @@ function bindArguments(call: InlineSite, body: IRFunction, map: ValueMap): Alloc
     if (type !== null) {
       const name = suffixed(body.args[index].name, "byval");
       const slot = insertSlot(call.fn.entry.first ?? call, type, name, attributes.integer("align") ?? 1);
-      insertLifetimeMarker("start", slot, call);
-      copyMemory(builderAt(call), slot, value, call.fn.module.dataLayout.allocSize(type));
+      new IRBuilder(call).lifetime("start", slot);
+      new IRBuilder(call).memcpy(slot, value, constInt(i64, call.fn.dataLayout.allocSize(type)));
       slots.push(slot);
       value = slot;
     }

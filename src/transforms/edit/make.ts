@@ -6,7 +6,6 @@ import {
   constInt,
   createInstruction,
   type Instruction,
-  IRBuilder,
   i32,
   type MDNode,
   type PhiInst,
@@ -14,14 +13,6 @@ import {
   type Type,
   voidType,
 } from "../../ir/index.ts";
-
-/** A builder for code that stands before `position` and takes its source location. */
-export function builderAt(position: Instruction): IRBuilder {
-  const builder = new IRBuilder();
-  builder.before(position);
-  builder.debugLoc = position.debugLoc;
-  return builder;
-}
 
 export function appendJump(block: BasicBlock, target: BasicBlock, location: MDNode | null): BrInst {
   const jump = createInstruction("br", voidType, [target]);

@@ -1,20 +1,5 @@
 /** Stack slots and the markers of their lifetimes. */
-import {
-  type AllocaInst,
-  type CallInst,
-  constInt,
-  createInstruction,
-  functionType,
-  hasFixedSize,
-  type Instruction,
-  type IRFunction,
-  i64,
-  type Value,
-  voidType,
-} from "../../ir/index.ts";
-
-/** The first LLVM whose lifetime markers take no size. */
-const UNSIZED_MARKERS = 22;
+import { type AllocaInst, type CallInst, hasFixedSize, type IRFunction, type Value } from "../../ir/index.ts";
 
 /** Whether the slot is made once, on entry, with a known size and no special role in calls. */
 export function isStaticSlot(slot: AllocaInst): boolean {
@@ -42,16 +27,4 @@ export function isLifetimeMarker(value: Value): boolean {
 
 export function markedPointer(marker: CallInst): Value {
   return marker.operand(marker.argCount - 1);
-}
-
-export function insertLifetimeMarker(edge: "start" | "end", slot: AllocaInst, position: Instruction): void {
-  const module = position.fn.module;
-  const name = `llvm.lifetime.${edge}.p${module.dataLayout.allocaAddressSpace}`;
-  const params = module.llvmVersion >= UNSIZED_MARKERS ? [slot.type] : [i64, slot.type];
-  const callee = module.declareFunction(name, functionType(voidType, params));
-  const size = callee.args.length === 2 ? [constInt(i64, slotSize(slot) ?? -1)] : [];
-  const marker = createInstruction("call", voidType, [...size, slot, callee]);
-  marker.functionType = callee.functionType;
-  marker.debugLoc = position.debugLoc;
-  marker.insertBefore(position);
 }

@@ -1,0 +1,75 @@
+/** Simplifies control flow: folds branches, merges and removes blocks, makes selects and threads jumps. */
+import type { BasicBlock, IRFunction } from "../ir/index.ts";
+import { functionUnit, type Pass } from "../pass/index.ts";
+import { depthFirst } from "../support/graph/traversal.ts";
+import { removeForwardingBlock } from "./cfg/forwarding.ts";
+import { convertToSelects, joinConditions } from "./cfg/selects.ts";
+import { cutAfterNoReturn, simplifyTerminator } from "./cfg/terminators.ts";
+import { threadJumps } from "./cfg/threading.ts";
+import { counted } from "./counted.ts";
+import { absorbSuccessor, removeBlocksOutside } from "./edit/cfg.ts";
+import { eraseIfDead } from "./edit/erase.ts";
+import { simplifiedValue } from "./simplify/instruction.ts";
+
+export interface SimplifyCFGOptions {
+  /** How many instructions of a branch's arm may be run unconditionally. */
+  readonly speculation: number;
+  /** How many instructions may be copied to thread a jump. */
+  readonly duplication: number;
+}
+
+const DEFAULTS: SimplifyCFGOptions = { speculation: 2, duplication: 2 };
+/** Real functions settle in a handful of rounds. */
+const MAX_ROUNDS = 32;
+
+/** Returns how many changes were made. */
+export function simplifyCFG(fn: IRFunction, { speculation, duplication } = DEFAULTS): number {
+  let count = fn.blocks.filter(cutAfterNoReturn).length;
+  for (let round = 0, before = -1; count > before; round++) {
+    const { postorder, headers, reached } = explore(fn);
+    if (removeBlocksOutside(fn, reached)) count++;
+    if (round === MAX_ROUNDS) break;
+    before = count;
+    // Chains are merged from their heads, so that no instruction moves twice.
+    for (const block of postorder.toReversed()) while (block.parent !== null && absorbSuccessor(block)) count++;
+    // From the end backwards, inner diamonds are flattened before those around them.
+    for (const block of postorder) {
+      if (block.parent === null || (!block.hasUses && block !== fn.entry)) continue;
+      count += simplifyPhis(block);
+      while (simplifyTerminator(block) || absorbSuccessor(block) || convertToSelects(block, speculation) || joinConditions(block, speculation))
+        count++;
+      if (removeForwardingBlock(block, headers)) count++;
+    }
+    // Threading comes last: it spoils diamonds that could have become selects.
+    if (count === before) count += postorder.filter((block) => threadJumps(block, headers, duplication)).length;
+  }
+  return count;
+}
+
+/** The reachable blocks, and those that an edge closing a cycle leads to. */
+function explore(fn: IRFunction): { postorder: BasicBlock[]; headers: Set<BasicBlock>; reached: Set<BasicBlock> } {
+  const headers = new Set<BasicBlock>();
+  const reached = new Set<BasicBlock>();
+  depthFirst([fn.entry], (block) => block.successors, {
+    revisit: (block) => reached.has(block) || headers.add(block),
+    leave: (block) => reached.add(block),
+  });
+  return { postorder: [...reached], headers, reached };
+}
+
+function simplifyPhis(block: BasicBlock): number {
+  let count = 0;
+  for (const phi of block.phis) {
+    const value = phi.erased ? null : simplifiedValue(phi);
+    if (value !== null) phi.replaceAndErase(value);
+    if (value !== null || eraseIfDead(phi)) count++;
+  }
+  return count;
+}
+
+export const simplifyCFGPass: Pass = {
+  name: "simplifycfg",
+  description: "Fold branches, merge blocks and make selects",
+  unit: functionUnit,
+  run: (fn, context) => counted(context, "simplifications", simplifyCFG(fn)),
+};
