@@ -2,7 +2,7 @@
  * Promotes stack slots that are only loaded and stored to SSA values (Cytron et al., "Efficiently Computing Static
  * Single Assignment Form and the Control Dependence Graph", 1991), with phis only where the slot is live.
  */
-import { DominatorTree, dominatorsAnalysis } from "../analysis/index.ts";
+import { DominatorTree, dominatorsAnalysis, successorsOf } from "../analysis/index.ts";
 import {
   type AllocaInst,
   type BasicBlock,
@@ -125,8 +125,7 @@ function placePhis(slot: Slot, dominators: DominatorTree, joins: Joins): void {
       const source = use.user.kind === "instruction" ? use.user.parent : null;
       if (source !== null && !written.has(source)) live.add(source);
     }
-  const successors = (block: BasicBlock): BasicBlock[] => block.successors;
-  for (const block of iteratedFrontier(dominators, successors, writers, (block) => live.has(block))) {
+  for (const block of iteratedFrontier(dominators, successorsOf, writers, (block) => live.has(block))) {
     const entry: [PhiInst, Slot] = [prependPhi(block, slot.alloca.allocatedType, slot.name), slot];
     if (joins.get(block)?.push(entry) === undefined) joins.set(block, [entry]);
   }

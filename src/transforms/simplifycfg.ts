@@ -1,13 +1,12 @@
 /** Simplifies control flow: folds branches, merges and removes blocks, makes selects and threads jumps. */
 import type { BasicBlock, IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
-import { depthFirst } from "../support/graph/traversal.ts";
 import { removeForwardingBlock } from "./cfg/forwarding.ts";
 import { convertToSelects, joinConditions } from "./cfg/selects.ts";
 import { cutAfterNoReturn, simplifyTerminator } from "./cfg/terminators.ts";
 import { threadJumps } from "./cfg/threading.ts";
 import { counted } from "./counted.ts";
-import { absorbSuccessor, removeBlocksOutside } from "./edit/cfg.ts";
+import { absorbSuccessor, explore, removeBlocksOutside } from "./edit/cfg.ts";
 import { eraseIfDead } from "./edit/erase.ts";
 import { simplifiedValue } from "./simplify/instruction.ts";
 
@@ -26,7 +25,8 @@ const MAX_ROUNDS = 32;
 export function simplifyCFG(fn: IRFunction, { speculation, duplication } = DEFAULTS): number {
   let count = fn.blocks.filter(cutAfterNoReturn).length;
   for (let round = 0, before = -1; count > before; round++) {
-    const { postorder, headers, reached } = explore(fn);
+    const { headers, reached } = explore(fn);
+    const postorder = [...reached];
     if (removeBlocksOutside(fn, reached)) count++;
     if (round === MAX_ROUNDS) break;
     before = count;
@@ -44,17 +44,6 @@ export function simplifyCFG(fn: IRFunction, { speculation, duplication } = DEFAU
     if (count === before) count += postorder.filter((block) => threadJumps(block, headers, duplication)).length;
   }
   return count;
-}
-
-/** The reachable blocks, and those that an edge closing a cycle leads to. */
-function explore(fn: IRFunction): { postorder: BasicBlock[]; headers: Set<BasicBlock>; reached: Set<BasicBlock> } {
-  const headers = new Set<BasicBlock>();
-  const reached = new Set<BasicBlock>();
-  depthFirst([fn.entry], (block) => block.successors, {
-    revisit: (block) => reached.has(block) || headers.add(block),
-    leave: (block) => reached.add(block),
-  });
-  return { postorder: [...reached], headers, reached };
 }
 
 function simplifyPhis(block: BasicBlock): number {

@@ -12,6 +12,8 @@ import {
   voidType,
 } from "../../ir/index.ts";
 import type { CallDetails } from "../../ir/instruction-node.ts";
+import { successorsOf } from "../../analysis/index.ts";
+import { depthFirst } from "../../support/graph/traversal.ts";
 import { eraseIfDead } from "./erase.ts";
 import { appendJump } from "./make.ts";
 import { renameSource, splitBlock } from "./split.ts";
@@ -50,6 +52,20 @@ export function makeUnreachable(start: Instruction): void {
   const end = createInstruction("unreachable", voidType, []);
   end.debugLoc = start.debugLoc;
   block.append(end);
+}
+
+/** The reachable blocks in postorder, and the two ends of the edges that close cycles. */
+export function explore(fn: IRFunction): Record<"reached" | "headers" | "latches", Set<BasicBlock>> {
+  const [reached, headers, latches] = [new Set<BasicBlock>(), new Set<BasicBlock>(), new Set<BasicBlock>()];
+  depthFirst([fn.entry], successorsOf, {
+    revisit(block: BasicBlock, source: BasicBlock): void {
+      if (reached.has(block)) return;
+      headers.add(block);
+      latches.add(source);
+    },
+    leave: (block) => reached.add(block),
+  });
+  return { reached, headers, latches };
 }
 
 export function removeUnreachableBlocks(fn: IRFunction): boolean {

@@ -88,8 +88,7 @@ function read(builder: IRBuilder, field: Field, parts: readonly Part[]): Value {
     return parts.reduce<Value>((vector, part, index) => builder.insertElement(vector, load(part, lane), index), constPoison(field.type));
   const whole = intType(8 * (field.end - field.start));
   const shifted = parts.map((part) => {
-    // One part being poison must not spoil its neighbours.
-    const bits = builder.zext(builder.freeze(load(part, intType(8 * (part.end - part.start)))), whole);
+    const bits = builder.zext(load(part, intType(8 * (part.end - part.start))), whole);
     const shift = shiftOf(builder, field, part);
     return shift === 0 ? bits : builder.shl(bits, constInt(whole, shift), { flags: Flag.nuw });
   });

@@ -1,0 +1,71 @@
+/** Rewrites the ways in which front ends spell minima, maxima and conditions into the one that analyses look for. */
+import {
+  type Instruction,
+  IRBuilder,
+  type IRFunction,
+  type IntPredicate,
+  inverseIntPredicate,
+  isOpcode,
+  type SelectInst,
+  swappedPredicate,
+  type Value,
+} from "../../ir/index.ts";
+import { eraseIfDead } from "../edit/erase.ts";
+import { complemented } from "../simplify/arithmetic.ts";
+import { unmergeLoads } from "../unmerge-loads.ts";
+
+/** Returns how many instructions were rewritten. */
+export function rewriteIdioms(fn: IRFunction): number {
+  let count = 0;
+  for (const instruction of fn.instructions) {
+    if (instruction.parent === null) continue;
+    if (instruction.opcode === "select" && instruction.type.kind === "ptr" && unmergeLoads(instruction)) count++;
+    const value = instruction.parent === null || !instruction.hasUses ? null : rewritten(instruction);
+    if (value === null) continue;
+    instruction.replaceAllUsesWith(value);
+    eraseIfDead(instruction);
+    count++;
+  }
+  return count;
+}
+
+function rewritten(instruction: Instruction): Value | null {
+  switch (instruction.opcode) {
+    case "select":
+      return extreme(instruction);
+    case "xor": {
+      const compare = complemented(instruction);
+      if (compare === null || !isOpcode(compare, "icmp")) return null;
+      return new IRBuilder(instruction).icmp(inverseIntPredicate(compare.predicate), compare.lhs, compare.rhs, compare.name);
+    }
+    case "icmp": {
+      // C turns every comparison into an int, and compares that with zero.
+      const { lhs, rhs, predicate } = instruction;
+      if (!isOpcode(lhs, "zext") || lhs.value.type !== instruction.type || rhs.kind !== "int" || !rhs.isZero) return null;
+      return predicate === "eq" ? new IRBuilder(instruction).not(lhs.value) : null;
+    }
+    case "zext":
+    case "sext": {
+      const inner = instruction.value;
+      if (!isOpcode(inner, "zext") && !(isOpcode(inner, "sext") && instruction.opcode === "sext")) return null;
+      return new IRBuilder(instruction).cast(inner.opcode, inner.value, instruction.type, instruction.name);
+    }
+    case "call":
+      return instruction.intrinsic === "expect" ? instruction.operand(0) : null;
+    default:
+      return null;
+  }
+}
+
+/** `a < b ? a : b` and its mirror images. */
+function extreme(select: SelectInst): Value | null {
+  const { condition, trueValue, falseValue, type } = select;
+  if (!isOpcode(condition, "icmp") || type.kind !== "int") return null;
+  const { lhs, rhs } = condition;
+  let predicate: IntPredicate = condition.predicate;
+  if (lhs === falseValue && rhs === trueValue) predicate = swappedPredicate(predicate);
+  else if (lhs !== trueValue || rhs !== falseValue) return null;
+  if (predicate === "eq" || predicate === "ne") return null;
+  const name = `${predicate[0]}${predicate[1] === "l" ? "min" : "max"}`;
+  return new IRBuilder(select).intrinsic(name, [type], [trueValue, falseValue], select.name);
+}

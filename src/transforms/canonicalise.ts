@@ -1,0 +1,50 @@
+/** From a front end's unoptimised output to the loops that the polyhedral model is built from. */
+import { DominatorTree } from "../analysis/index.ts";
+import type { IRFunction } from "../ir/index.ts";
+import { removeDeadValues } from "./adce.ts";
+import { HelperInliner } from "./canonical/helpers.ts";
+import { rewriteIdioms } from "./canonical/idioms.ts";
+import { eliminateCommonSubexpressions } from "./early-cse.ts";
+import { removeUnreachableBlocks } from "./edit/cfg.ts";
+import { inlinableCallee, isInlineSite } from "./edit/inline-legality.ts";
+import { simplifyLoops } from "./loop-simplify.ts";
+import { simplifyCFG, type SimplifyCFGOptions } from "./simplifycfg.ts";
+import { replaceAggregates } from "./sroa.ts";
+
+export { type HelperSummaries, mayHaveLoopNest } from "./canonical/prefilter.ts";
+
+/** A select keeps a statement in one piece, which is worth more here than the instructions that it wastes. */
+const EAGER: SimplifyCFGOptions = { speculation: 16, duplication: 6 };
+const MAX_ROUNDS = 6;
+
+/**
+ * Inlines helpers, promotes slots, flattens small branches to selects, minima and maxima, merges repeated loads, and
+ * leaves loops in `loop-simplify` form, unrotated. Only `fn` changes, apart from declarations of intrinsics.
+ */
+export function canonicaliseLoops(fn: IRFunction): void {
+  const inliner = new HelperInliner(tidy);
+  try {
+    tidy(fn, inliner, false);
+  } finally {
+    inliner.release();
+  }
+  removeDeadValues(fn);
+  simplifyLoops(fn);
+}
+
+function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
+  if (fn.blockCount > 1) removeUnreachableBlocks(fn);
+  replaceAggregates(fn);
+  let mayInline = true;
+  for (let round = 0, changed = true; changed && round < MAX_ROUNDS; round++) {
+    const inlined = mayInline ? inliner.inlineInto(fn, isHot) : 0;
+    if (inlined > 0) removeUnreachableBlocks(fn);
+    const dominators = new DominatorTree(fn);
+    replaceAggregates(fn, dominators);
+    eliminateCommonSubexpressions(fn, dominators);
+    changed = (fn.blockCount > 1 ? simplifyCFG(fn, EAGER) : 0) + rewriteIdioms(fn) > 0;
+    // A function that was passed to a helper may now be called by name.
+    mayInline = inlined > 0 && fn.instructions.some((at) => isInlineSite(at) && inlinableCallee(at) !== null);
+    changed ||= mayInline;
+  }
+}
