@@ -8,7 +8,7 @@ import { eliminateCommonSubexpressions } from "./early-cse.ts";
 import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { inlinableCallee, isInlineSite } from "./edit/inline-legality.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
-import { simplifyCFG, type SimplifyCFGOptions } from "./simplifycfg.ts";
+import { type SimplifyCFGOptions, simplifyCFG } from "./simplifycfg.ts";
 import { replaceAggregates } from "./sroa.ts";
 
 export { type HelperSummaries, mayHaveLoopNest } from "./canonical/prefilter.ts";
@@ -37,7 +37,7 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
   replaceAggregates(fn);
   let mayInline = true;
   for (let round = 0, changed = true; changed && round < MAX_ROUNDS; round++) {
-    const inlined = mayInline ? inliner.inlineInto(fn, isHot) : 0;
+    const inlined: number = mayInline ? inliner.inlineInto(fn, isHot) : 0;
     if (inlined > 0) removeUnreachableBlocks(fn);
     const dominators = new DominatorTree(fn);
     replaceAggregates(fn, dominators);

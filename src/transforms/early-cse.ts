@@ -26,9 +26,9 @@ import {
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
 import { type History, isUnchanged } from "./cse/memory-history.ts";
+import { removeDeadCode } from "./dce.ts";
 import { isRemovable } from "./edit/erase.ts";
 import { isComputation } from "./edit/speculate.ts";
-import { removeDeadCode } from "./dce.ts";
 import { simplifiedValue } from "./simplify/instruction.ts";
 
 /** How many earlier instructions on the same operand are compared with a new one. */
@@ -85,15 +85,23 @@ function computesSame(a: Instruction, b: Instruction): boolean {
 }
 
 function isPureCall(instruction: Instruction): boolean {
-  if (instruction.opcode !== "call" || instruction.type.kind === "void" || instruction.type.kind === "token") return false;
+  if (instruction.opcode !== "call" || instruction.type.kind === "void" || instruction.type.kind === "token")
+    return false;
   if (instruction.hasAttribute("convergent") || instruction.tail === "musttail") return false;
-  return memoryEffect(instruction) === ModRef.none && !instruction.fn.attributes.has("presplitcoroutine") && instruction.bundles.length === 0 && instruction.callee.kind === "function";
+  return (
+    memoryEffect(instruction) === ModRef.none &&
+    !instruction.fn.attributes.has("presplitcoroutine") &&
+    instruction.bundles.length === 0 &&
+    instruction.callee.kind === "function"
+  );
 }
 
 /** The survivor keeps only the promises about its value that both made. */
 function keepSharedMetadata(survivor: Instruction, other: Instruction): void {
   if (survivor.attachments.length === 0 || survivor.attachments === other.attachments) return;
-  survivor.attachments = survivor.attachments.filter(({ name, node }) => name === "llvm.access.group" || other.getMetadata(name) === node);
+  survivor.attachments = survivor.attachments.filter(
+    ({ name, node }) => name === "llvm.access.group" || other.getMetadata(name) === node,
+  );
 }
 
 class Numbering {
@@ -133,7 +141,8 @@ class Numbering {
   private enter(scope: Scope, dominator: BasicBlock): void {
     const branch = dominator.terminator;
     if (!scope.block.hasOneUse) scope.history = { earlier: scope.history, event: { join: scope.block, dominator } };
-    else if (branch.opcode === "br" && branch.condition?.kind === "instruction") this.outcomes.add(branch.condition, branch, scope);
+    else if (branch.opcode === "br" && branch.condition?.kind === "instruction")
+      this.outcomes.add(branch.condition, branch, scope);
   }
 
   /** What may replace the instruction, or null after noting what it makes available. */
@@ -144,7 +153,8 @@ class Numbering {
     if (instruction.opcode === "load" && instruction.isSimple) return this.visitLoad(instruction, scope);
     if (isComputation(instruction) || isPureCall(instruction)) return this.visitComputation(instruction, scope);
     if (mayWrite(instruction)) scope.history = { earlier: scope.history, event: instruction };
-    if (instruction.opcode === "store" && instruction.isSimple) this.accesses.add(keyOf(instruction.pointer), instruction, scope);
+    if (instruction.opcode === "store" && instruction.isSimple)
+      this.accesses.add(keyOf(instruction.pointer), instruction, scope);
     return null;
   }
 
@@ -160,7 +170,9 @@ class Numbering {
   private visitComputation(instruction: Instruction, scope: Scope): Value | null {
     const key = computationKey(instruction);
     const swapped = isCommutative(instruction.opcode) ? instruction.operand(1) : key;
-    const twin = this.findTwin(instruction, key) ?? (swapped !== key && swapped.kind !== "int" ? this.findTwin(instruction, swapped) : null);
+    const twin =
+      this.findTwin(instruction, key) ??
+      (swapped !== key && swapped.kind !== "int" ? this.findTwin(instruction, swapped) : null);
     if (twin === null) this.computations.add(key, instruction, scope);
     else keepSharedMetadata(twin, instruction);
     return twin;

@@ -32,5 +32,6 @@ export const instSimplifyPass: Pass = {
   unit: functionUnit,
   requires: [dominatorsAnalysis],
   preserves: "cfg",
-  run: (fn, context) => counted(context, "instructions simplified", simplifyInstructions(fn, context.get(dominatorsAnalysis))),
+  run: (fn, context) =>
+    counted(context, "instructions simplified", simplifyInstructions(fn, context.get(dominatorsAnalysis))),
 };

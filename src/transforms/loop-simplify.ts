@@ -1,5 +1,5 @@
 /** Gives each loop a preheader, a single latch, and exit blocks that only it leads to. */
-import { DominatorTree, type Loop, LoopInfo, loopsAnalysis, dominatorsAnalysis } from "../analysis/index.ts";
+import { DominatorTree, dominatorsAnalysis, type Loop, LoopInfo, loopsAnalysis } from "../analysis/index.ts";
 import type { BasicBlock, IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
@@ -26,7 +26,12 @@ export function simplifyLoop(loop: Loop, loops: LoopInfo): void {
     return block;
   };
   const header = loop.header;
-  if (loop.preheader() === null) split(header, header.predecessors.filter((block) => !loop.contains(block)), "preheader");
+  if (loop.preheader() === null)
+    split(
+      header,
+      header.predecessors.filter((block) => !loop.contains(block)),
+      "preheader",
+    );
   for (const exit of loop.exitBlocks()) {
     const sources = exit.predecessors;
     const inside = sources.filter((block) => loop.contains(block));

@@ -51,7 +51,11 @@ export function promoteSlots(fn: IRFunction, knownDominators?: DominatorTree): n
   let dominators = knownDominators;
   let count = 0;
   // Promoting a slot that held the address of another can free that one.
-  for (let slots = staticSlots(fn).filter(isPromotable); slots.length > 0; slots = staticSlots(fn).filter(isPromotable)) {
+  for (
+    let slots = staticSlots(fn).filter(isPromotable);
+    slots.length > 0;
+    slots = staticSlots(fn).filter(isPromotable)
+  ) {
     dominators ??= new DominatorTree(fn);
     promote(slots, dominators);
     count += slots.length;
@@ -64,7 +68,14 @@ function promote(allocas: readonly AllocaInst[], dominators: DominatorTree): voi
   const slots = new Map<Value, Slot>();
   for (const alloca of allocas) {
     const name = alloca.name.replace(/\.addr$/, "");
-    slots.set(alloca, { alloca, writers: [], readers: [], variables: [], name, current: constUndef(alloca.allocatedType) });
+    slots.set(alloca, {
+      alloca,
+      writers: [],
+      readers: [],
+      variables: [],
+      name,
+      current: constUndef(alloca.allocatedType),
+    });
   }
   for (const [alloca, variables] of takeDeclarations(fn, slots)) {
     const slot = slots.get(alloca);

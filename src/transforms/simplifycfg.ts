@@ -36,7 +36,12 @@ export function simplifyCFG(fn: IRFunction, { speculation, duplication } = DEFAU
     for (const block of postorder) {
       if (block.parent === null || (!block.hasUses && block !== fn.entry)) continue;
       count += simplifyPhis(block);
-      while (simplifyTerminator(block) || absorbSuccessor(block) || convertToSelects(block, speculation) || joinConditions(block, speculation))
+      while (
+        simplifyTerminator(block) ||
+        absorbSuccessor(block) ||
+        convertToSelects(block, speculation) ||
+        joinConditions(block, speculation)
+      )
         count++;
       if (removeForwardingBlock(block, headers)) count++;
     }

@@ -30,7 +30,8 @@ function splitSlot(slot: AllocaInst): boolean {
   if ("kind" in uses) return (uses.opcode === "select" || uses.opcode === "phi") && unmergeLoads(uses);
   const pieces = choosePieces(slot, uses);
   if (pieces === null) return false;
-  const variables: Variable[] = slot.mentions === null ? [] : (takeDeclarations(slot.fn, new Set([slot])).get(slot) ?? []);
+  const variables: Variable[] =
+    slot.mentions === null ? [] : (takeDeclarations(slot.fn, new Set([slot])).get(slot) ?? []);
   rewriteSlot(slot, uses, pieces, variables);
   return true;
 }
@@ -41,5 +42,6 @@ export const sroaPass: Pass = {
   unit: functionUnit,
   requires: [dominatorsAnalysis],
   preserves: "cfg",
-  run: (fn, context) => counted(context, "slots split or promoted", replaceAggregates(fn, context.get(dominatorsAnalysis))),
+  run: (fn, context) =>
+    counted(context, "slots split or promoted", replaceAggregates(fn, context.get(dominatorsAnalysis))),
 };

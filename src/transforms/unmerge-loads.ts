@@ -1,6 +1,14 @@
 /** Turns a load from a choice of addresses, as `std::min` returns, into a choice of loaded values. */
 import { hasSideEffects } from "../analysis/index.ts";
-import { type Instruction, IRBuilder, isOpcode, type LoadInst, type PhiInst, type SelectInst, type Value } from "../ir/index.ts";
+import {
+  type Instruction,
+  IRBuilder,
+  isOpcode,
+  type LoadInst,
+  type PhiInst,
+  type SelectInst,
+  type Value,
+} from "../ir/index.ts";
 import { eraseIfDead } from "./edit/erase.ts";
 import { prependPhi } from "./edit/make.ts";
 import { forgetPath, isLoadableAt } from "./edit/speculate.ts";
@@ -12,7 +20,8 @@ const MAX_NESTING = 4;
 export function unmergeLoads(choice: SelectInst | PhiInst): boolean {
   let changed = false;
   for (const user of choice.instructionUsers) {
-    if (user.opcode === "select" && user.type === choice.type && !user.erased) changed = unmergeOwnLoads(user) || changed;
+    if (user.opcode === "select" && user.type === choice.type && !user.erased)
+      changed = unmergeOwnLoads(user) || changed;
   }
   return (!choice.erased && unmergeOwnLoads(choice)) || changed;
 }
@@ -59,10 +68,14 @@ function throughPhi(phi: PhiInst, load: LoadInst): Value | null {
     const end = block.terminator;
     // A choice that came round a loop could be unmerged for ever.
     if (end.opcode !== "br" || isOpcode(value, "phi")) return false;
-    return (end.condition === null && !isOpcode(value, "select")) || (end.trueTarget !== end.falseTarget && canLoadAll(value, load, end, 0)) ;
+    return (
+      (end.condition === null && !isOpcode(value, "select")) ||
+      (end.trueTarget !== end.falseTarget && canLoadAll(value, load, end, 0))
+    );
   });
   if (!isSafe) return null;
   const merged = prependPhi(phi.block, load.type, load.name);
-  for (const { value, block } of entries) merged.addIncoming(loadAll(value, load, new IRBuilder(block.terminator)), block);
+  for (const { value, block } of entries)
+    merged.addIncoming(loadAll(value, load, new IRBuilder(block.terminator)), block);
   return merged;
 }

@@ -91,7 +91,9 @@ export class HelperInliner {
     }
     const helper = this.helpers.get(callee) ?? null;
     if (helper === null) return null;
-    const isWanted = isInLoop ? helper.size <= HELPER_LIMITS.inLoop : helper.size <= HELPER_LIMITS.elsewhere && !helper.hasLoop;
+    const isWanted = isInLoop
+      ? helper.size <= HELPER_LIMITS.inLoop
+      : helper.size <= HELPER_LIMITS.elsewhere && !helper.hasLoop;
     const personality = call.fn.personality ?? helper.body.personality;
     return isWanted && personality === (helper.body.personality ?? personality) ? helper : null;
   }

@@ -1,9 +1,9 @@
 /** Rewrites the ways in which front ends spell minima, maxima and conditions into the one that analyses look for. */
 import {
   type Instruction,
+  type IntPredicate,
   IRBuilder,
   type IRFunction,
-  type IntPredicate,
   inverseIntPredicate,
   isOpcode,
   type SelectInst,
@@ -36,12 +36,18 @@ function rewritten(instruction: Instruction): Value | null {
     case "xor": {
       const compare = complemented(instruction);
       if (compare === null || !isOpcode(compare, "icmp")) return null;
-      return new IRBuilder(instruction).icmp(inverseIntPredicate(compare.predicate), compare.lhs, compare.rhs, compare.name);
+      return new IRBuilder(instruction).icmp(
+        inverseIntPredicate(compare.predicate),
+        compare.lhs,
+        compare.rhs,
+        compare.name,
+      );
     }
     case "icmp": {
       // C turns every comparison into an int, and compares that with zero.
       const { lhs, rhs, predicate } = instruction;
-      if (!isOpcode(lhs, "zext") || lhs.value.type !== instruction.type || rhs.kind !== "int" || !rhs.isZero) return null;
+      if (!isOpcode(lhs, "zext") || lhs.value.type !== instruction.type || rhs.kind !== "int" || !rhs.isZero)
+        return null;
       return predicate === "eq" ? new IRBuilder(instruction).not(lhs.value) : null;
     }
     case "zext":

@@ -27,7 +27,8 @@ function bringsLoop(helper: IRFunction, summaries: HelperSummaries, depth: numbe
   const known = summaries.get(helper);
   if (known !== undefined || depth > HELPER_LIMITS.depth) return known ?? false;
   summaries.set(helper, false);
-  const brings = sizeOf(helper) <= HELPER_LIMITS.rawInLoop && (hasLoop(helper) || callsLoop(helper.blocks, summaries, depth + 1));
+  const brings =
+    sizeOf(helper) <= HELPER_LIMITS.rawInLoop && (hasLoop(helper) || callsLoop(helper.blocks, summaries, depth + 1));
   summaries.set(helper, brings);
   return brings;
 }

@@ -46,7 +46,8 @@ export function convertToSelects(block: BasicBlock, budget: number): boolean {
   if (branch.opcode !== "br" || branch.condition === null) return false;
   const { trueTarget, falseTarget, condition } = branch;
   const [afterTrue, afterFalse] = [jumpTarget(trueTarget), jumpTarget(falseTarget)];
-  const join = afterTrue === falseTarget ? falseTarget : afterFalse === trueTarget || afterTrue === afterFalse ? afterFalse : null;
+  const join =
+    afterTrue === falseTarget ? falseTarget : afterFalse === trueTarget || afterTrue === afterFalse ? afterFalse : null;
   if (join === null || trueTarget === falseTarget) return false;
   const arms = [trueTarget, falseTarget].filter((target) => target !== join);
   if (!arms.every((arm) => canHoist(arm, branch, budget))) return false;
@@ -63,7 +64,9 @@ export function convertToSelects(block: BasicBlock, budget: number): boolean {
     phi.removeIncoming(whenFalse);
     phi.addIncoming(value, block);
   }
-  const loop = [block, ...arms].map((source) => source.terminator.getMetadata("llvm.loop")).find((node) => node !== null);
+  const loop = [block, ...arms]
+    .map((source) => source.terminator.getMetadata("llvm.loop"))
+    .find((node) => node !== null);
   branch.erase();
   appendJump(block, join, branch.debugLoc).setMetadata("llvm.loop", loop ?? null);
   eraseBlocks(arms);

@@ -28,7 +28,12 @@ function writesBetween(dominator: BasicBlock, join: BasicBlock): Instruction[] |
 }
 
 /** Whether what `load` reads is certainly the same `now` as it was `then`. */
-export function isUnchanged(load: LoadInst, then: History | null, now: History | null, aliases: AliasAnalysis): boolean {
+export function isUnchanged(
+  load: LoadInst,
+  then: History | null,
+  now: History | null,
+  aliases: AliasAnalysis,
+): boolean {
   if (then === now) return true;
   const location = locationOf(load);
   let budget = MAX_WRITES;

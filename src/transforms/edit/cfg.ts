@@ -1,4 +1,6 @@
 /** Removal of edges and blocks, and changes of terminators. Phis are kept right. */
+
+import { successorsOf } from "../../analysis/index.ts";
 import {
   type BasicBlock,
   type CallInst,
@@ -12,7 +14,6 @@ import {
   voidType,
 } from "../../ir/index.ts";
 import type { CallDetails } from "../../ir/instruction-node.ts";
-import { successorsOf } from "../../analysis/index.ts";
 import { depthFirst } from "../../support/graph/traversal.ts";
 import { eraseIfDead } from "./erase.ts";
 import { appendJump } from "./make.ts";

@@ -6,11 +6,11 @@ import {
   type CallInst,
   constInt,
   constPoison,
-  IRBuilder,
-  i64,
   type Instruction,
   type InvokeInst,
+  IRBuilder,
   type IRFunction,
+  i64,
   isCallLike,
   type LandingPadInst,
   stringAttribute,
@@ -45,7 +45,9 @@ export function inlineCall(site: InlineSite, body: IRFunction): InlineSite[] {
     if (copy.opcode === "alloca") call.fn.entry.insert(copy, call.fn.entry.first);
   }
   const returns = copies.filter((copy) => copy.opcode === "ret");
-  const unmarked = copies.filter((copy): copy is AllocaInst => copy.opcode === "alloca" && !copy.users.some(isLifetimeMarker));
+  const unmarked = copies.filter(
+    (copy): copy is AllocaInst => copy.opcode === "alloca" && !copy.users.some(isLifetimeMarker),
+  );
   const start = copies.find((copy) => copy.opcode !== "alloca" && !copy.erased) ?? copies[0];
   const earlierRecords = call.debugRecords;
   call.debugRecords = [];
@@ -89,7 +91,7 @@ function bindArguments(call: InlineSite, body: IRFunction, map: ValueMap): Alloc
       const name = suffixed(body.args[index].name, "byval");
       const slot = insertSlot(call.fn.entry.first ?? call, type, name, attributes.integer("align") ?? 1);
       new IRBuilder(call).lifetime("start", slot);
-      new IRBuilder(call).memcpy(slot, value, constInt(i64, call.fn.dataLayout.allocSize(type)));
+      new IRBuilder(call).memcpy(slot, value, constInt(i64, call.fn.module.dataLayout.allocSize(type)));
       slots.push(slot);
       value = slot;
     }

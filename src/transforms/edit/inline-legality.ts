@@ -1,5 +1,13 @@
 /** When a call may be replaced by its callee's body. */
-import { type AttributeSet, attributeText, type CallInst, type Instruction, type InvokeInst, type IRFunction, isCallLike } from "../../ir/index.ts";
+import {
+  type AttributeSet,
+  attributeText,
+  type CallInst,
+  type Instruction,
+  type InvokeInst,
+  type IRFunction,
+  isCallLike,
+} from "../../ir/index.ts";
 import { isStaticSlot } from "./slots.ts";
 
 export type InlineSite = CallInst | InvokeInst;
@@ -19,7 +27,10 @@ function semantics({ attributes }: IRFunction): string {
   let text = semanticsOf.get(attributes);
   if (text === undefined) {
     const relevant = attributes.list.filter(({ name }) => MUST_AGREE.test(name));
-    text = relevant.map((entry) => attributeText(entry)).sort().join();
+    text = relevant
+      .map((entry) => attributeText(entry))
+      .sort()
+      .join();
     semanticsOf.set(attributes, text);
   }
   return text;

@@ -36,7 +36,8 @@ function extentOf(base: Value, layout: DataLayout): readonly [number, number] {
 
 /** Whether a load like `model`, from `pointer`, cannot fault anywhere in the function. */
 export function isAlwaysLoadable(pointer: Value, model: LoadInst): boolean {
-  const { dataLayout: layout, attributes } = model.fn;
+  const { attributes } = model.fn;
+  const layout = model.fn.module.dataLayout;
   if (!model.isSimple || !hasFixedSize(model.type) || CHECKED_MEMORY.some((name) => attributes.has(name))) return false;
   const { base, offset } = constantOffset(pointer, layout);
   const [size, baseAlign] = extentOf(base, layout);
@@ -48,7 +49,7 @@ export function isAlwaysLoadable(pointer: Value, model: LoadInst): boolean {
 export function isLoadableAt(pointer: Value, model: LoadInst, position: Instruction): boolean {
   if (isAlwaysLoadable(pointer, model)) return true;
   if (!model.isSimple) return false;
-  const layout = model.fn.dataLayout;
+  const layout = model.fn.module.dataLayout;
   let at: Instruction | null = position;
   for (let step = 0; step < ACCESS_SEARCH; step++) {
     at = at.previous ?? at.block.singlePredecessor?.last ?? null;
@@ -75,8 +76,13 @@ export function isSpeculatable(instruction: Instruction): boolean {
       return divisor.kind === "int" && !divisor.isZero && (instruction.opcode[0] === "u" || !divisor.isAllOnes);
     }
     case "call":
-      return instruction.intrinsic !== null && instruction.hasAttribute("speculatable") && !isDebugIntrinsic(instruction) &&
-        instruction.bundles.length === 0 && !instruction.hasAttribute("convergent");
+      return (
+        instruction.intrinsic !== null &&
+        instruction.hasAttribute("speculatable") &&
+        !isDebugIntrinsic(instruction) &&
+        instruction.bundles.length === 0 &&
+        !instruction.hasAttribute("convergent")
+      );
     default:
       return isComputation(instruction);
   }

@@ -45,6 +45,7 @@ function decide(predicate: IntPredicate, x: Value, c: ConstantInt): boolean | nu
   const isSigned = predicate[0] === "s";
   const [low, high] = isSigned ? signedRange(x, c.type.bits) : [0n, possibleBits(x)];
   const bound = isSigned ? c.value : c.unsigned;
-  const holdsFor = (value: bigint): boolean => (value === bound ? predicate[2] === "e" : value > bound === (predicate[1] === "g"));
+  const holdsFor = (value: bigint): boolean =>
+    value === bound ? predicate[2] === "e" : value > bound === (predicate[1] === "g");
   return holdsFor(low) === holdsFor(high) ? holdsFor(low) : null;
 }

@@ -1,4 +1,12 @@
-import { type Constant, constantElement, constZero, hasFixedSize, type LoadInst, type Type, type Value } from "../../ir/index.ts";
+import {
+  type Constant,
+  constantElement,
+  constZero,
+  hasFixedSize,
+  type LoadInst,
+  type Type,
+  type Value,
+} from "../../ir/index.ts";
 import { constantOffset } from "../edit/address.ts";
 
 const MAX_NESTING = 6;
@@ -8,10 +16,14 @@ export function loadedConstant(load: LoadInst): Constant | null {
   if (!load.isSimple) return null;
   // Most loads are turned away here, before any offset is computed.
   let root: Value = load.pointer;
-  for (let step = 0; step < MAX_NESTING && (root.kind === "instruction" || root.kind === "expr") && root.opcode === "getelementptr"; step++)
+  for (
+    let step = 0;
+    step < MAX_NESTING && (root.kind === "instruction" || root.kind === "expr") && root.opcode === "getelementptr";
+    step++
+  )
     root = root.operand(0);
   if (root.kind !== "global" || !root.isConstant || root.externallyInitialized || root.isInterposable) return null;
-  const layout = load.fn.dataLayout;
+  const layout = load.fn.module.dataLayout;
   let { base, offset } = constantOffset(load.pointer, layout);
   let member = root.initializer;
   if (base !== root || offset < 0 || !hasFixedSize(load.type) || !hasFixedSize(root.valueType)) return null;

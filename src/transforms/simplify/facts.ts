@@ -75,5 +75,7 @@ export function isNonNull(pointer: Value): boolean {
   if (pointer.type.kind !== "ptr" || pointer.type.addressSpace !== 0) return false;
   if (pointer.kind === "global" || pointer.kind === "function") return pointer.linkage !== "extern_weak";
   if (pointer.kind === "argument") return pointer.attributes.has("nonnull");
-  return pointer.kind === "instruction" && pointer.opcode === "alloca" && !pointer.fn.attributes.has("null_pointer_is_valid");
+  return (
+    pointer.kind === "instruction" && pointer.opcode === "alloca" && !pointer.fn.attributes.has("null_pointer_is_valid")
+  );
 }

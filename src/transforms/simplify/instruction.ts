@@ -63,7 +63,8 @@ function applyRules(inst: Instruction, dominators?: DominatorTree): Value | null
     case "select":
       return foldInstruction(inst) ?? simplifySelect(inst);
     case "freeze":
-      if (inst.value.kind === "undef" || inst.value.kind === "poison") return inst.type.kind === "int" ? constZero(inst.type) : null;
+      if (inst.value.kind === "undef" || inst.value.kind === "poison")
+        return inst.type.kind === "int" ? constZero(inst.type) : null;
       return isWellDefined(inst.value) ? inst.value : null;
     case "fneg":
       return isOpcode(inst.value, "fneg") ? inst.value.value : foldInstruction(inst);
@@ -72,7 +73,9 @@ function applyRules(inst: Instruction, dominators?: DominatorTree): Value | null
     case "extractelement":
       return foldInstruction(inst) ?? insertedLane(inst);
     default:
-      return foldInstruction(inst) ?? (isBinary(inst) ? simplifyBinary(inst) : isCast(inst) ? simplifyCast(inst) : null);
+      return (
+        foldInstruction(inst) ?? (isBinary(inst) ? simplifyBinary(inst) : isCast(inst) ? simplifyCast(inst) : null)
+      );
   }
 }
 

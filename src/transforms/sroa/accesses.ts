@@ -55,7 +55,11 @@ export function fieldsOf(type: Type, start: number, layout: DataLayout): Field[]
       if (type.kind === "array")
         pending.push({ type: type.element, start: start + index * layout.allocSize(type.element), path: inner });
       else if (type.kind === "struct")
-        pending.push({ type: type.fields[index], start: start + layout.structLayout(type).offsets[index], path: inner });
+        pending.push({
+          type: type.fields[index],
+          start: start + layout.structLayout(type).offsets[index],
+          path: inner,
+        });
     }
   }
   return fields;
@@ -63,7 +67,7 @@ export function fieldsOf(type: Type, start: number, layout: DataLayout): Field[]
 
 /** All uses of a slot of `size` bytes, or else the first instruction whose use of it is not understood. */
 export function findUses(slot: AllocaInst, size: number): SlotUses | Instruction {
-  const layout = slot.fn.dataLayout;
+  const layout = slot.fn.module.dataLayout;
   const uses: SlotUses = { accesses: [], transfers: [], markers: [], addresses: [] };
   const pending: [Instruction, number][] = [[slot, 0]];
   for (const [pointer, start] of pending)

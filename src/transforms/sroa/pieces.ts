@@ -21,9 +21,10 @@ function hasPlainBits(type: Type, layout: DataLayout): boolean {
 
 /** In order of address; null when the slot should stay in memory. */
 export function choosePieces(slot: AllocaInst, uses: SlotUses): Piece[] | null {
-  const layout = slot.fn.dataLayout;
+  const layout = slot.fn.module.dataLayout;
   const distinct = new Map<string, Field>();
-  for (const { fields } of uses.accesses) for (const field of fields) distinct.set(`${field.start} ${field.type.id}`, field);
+  for (const { fields } of uses.accesses)
+    for (const field of fields) distinct.set(`${field.start} ${field.type.id}`, field);
   if (distinct.size > 4 * MAX_PIECES) return null;
   const accessed = [...distinct.values()];
   const ranges = [...accessed, ...uses.transfers];
@@ -32,7 +33,9 @@ export function choosePieces(slot: AllocaInst, uses: SlotUses): Piece[] | null {
   if (declared === null) return null;
   const isInsideAccess = (cut: number): boolean => accessed.some(({ start, end }) => start < cut && cut < end);
   const edges = ({ start, end }: { start: number; end: number }): number[] => [start, end];
-  const cuts = [...new Set([...ranges.flatMap(edges), ...declared.flatMap(edges).filter((cut) => !isInsideAccess(cut))])];
+  const cuts = [
+    ...new Set([...ranges.flatMap(edges), ...declared.flatMap(edges).filter((cut) => !isInsideAccess(cut))]),
+  ];
   cuts.sort((a, b) => a - b);
 
   const pieces: Piece[] = [];

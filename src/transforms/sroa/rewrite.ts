@@ -5,10 +5,10 @@ import {
   constPoison,
   constUndef,
   constZero,
+  Flag,
   IRBuilder,
   i8,
   intType,
-  Flag,
   type Type,
   type Value,
 } from "../../ir/index.ts";
@@ -22,7 +22,12 @@ interface Part extends Piece {
   readonly slot: AllocaInst;
 }
 
-export function rewriteSlot(slot: AllocaInst, uses: SlotUses, pieces: readonly Piece[], variables: readonly Variable[]): void {
+export function rewriteSlot(
+  slot: AllocaInst,
+  uses: SlotUses,
+  pieces: readonly Piece[],
+  variables: readonly Variable[],
+): void {
   const parts = pieces.map((piece) => {
     const name = pieces.length === 1 ? slot.name : suffixed(slot.name, String(piece.start));
     return { ...piece, slot: insertSlot(slot, piece.type, name, 1) };
@@ -32,7 +37,8 @@ export function rewriteSlot(slot: AllocaInst, uses: SlotUses, pieces: readonly P
       const part = partOf(variable, start, end - start);
       if (part !== null) describe("declare", part, own, slot);
     }
-  const within = ({ start, end }: Field | Transfer): Part[] => parts.filter((part) => start <= part.start && part.end <= end);
+  const within = ({ start, end }: Field | Transfer): Part[] =>
+    parts.filter((part) => start <= part.start && part.end <= end);
 
   for (const { instruction, fields } of uses.accesses) {
     const builder = new IRBuilder(instruction);
@@ -53,7 +59,8 @@ export function rewriteSlot(slot: AllocaInst, uses: SlotUses, pieces: readonly P
   for (const transfer of uses.transfers) rewriteTransfer(transfer, within(transfer));
   for (const marker of uses.markers) {
     const builder = new IRBuilder(marker);
-    if (marker.intrinsic === "lifetime.start" && markedPointer(marker) === slot) for (const part of parts) builder.store(constUndef(part.type), part.slot);
+    if (marker.intrinsic === "lifetime.start" && markedPointer(marker) === slot)
+      for (const part of parts) builder.store(constUndef(part.type), part.slot);
     marker.erase();
   }
   for (const address of uses.addresses.toReversed()) address.erase();
@@ -63,7 +70,7 @@ export function rewriteSlot(slot: AllocaInst, uses: SlotUses, pieces: readonly P
 /** The same bits as another type of the same size. */
 function reinterpret(builder: IRBuilder, value: Value, type: Type): Value {
   if (value.type === type) return value;
-  const bits = intType(builder.fn.dataLayout.sizeInBits(type));
+  const bits = intType(builder.fn.module.dataLayout.sizeInBits(type));
   const plain = value.type.kind === "ptr" ? builder.ptrtoint(value, bits) : value;
   if (type.kind !== "ptr") return plain.type === type ? plain : builder.bitcast(plain, type);
   return builder.inttoptr(plain.type === bits ? plain : builder.bitcast(plain, bits), type);
@@ -77,7 +84,7 @@ function laneType({ type, start, end }: Field, parts: readonly Part[]): Type | n
 
 /** Where a part's bits are within the integer that `field` is in memory. */
 function shiftOf(builder: IRBuilder, field: Field, part: Part): number {
-  return 8 * (builder.fn.dataLayout.bigEndian ? field.end - part.end : part.start - field.start);
+  return 8 * (builder.fn.module.dataLayout.bigEndian ? field.end - part.end : part.start - field.start);
 }
 
 function read(builder: IRBuilder, field: Field, parts: readonly Part[]): Value {
@@ -85,14 +92,21 @@ function read(builder: IRBuilder, field: Field, parts: readonly Part[]): Value {
   if (parts.length === 1) return load(parts[0], field.type);
   const lane = laneType(field, parts);
   if (lane !== null)
-    return parts.reduce<Value>((vector, part, index) => builder.insertElement(vector, load(part, lane), index), constPoison(field.type));
+    return parts.reduce<Value>(
+      (vector, part, index) => builder.insertElement(vector, load(part, lane), index),
+      constPoison(field.type),
+    );
   const whole = intType(8 * (field.end - field.start));
   const shifted = parts.map((part) => {
     const bits = builder.zext(load(part, intType(8 * (part.end - part.start))), whole);
     const shift = shiftOf(builder, field, part);
     return shift === 0 ? bits : builder.shl(bits, constInt(whole, shift), { flags: Flag.nuw });
   });
-  return reinterpret(builder, shifted.reduce((a, b) => builder.or(a, b)), field.type);
+  return reinterpret(
+    builder,
+    shifted.reduce((a, b) => builder.or(a, b)),
+    field.type,
+  );
 }
 
 function write(builder: IRBuilder, value: Value, field: Field, parts: readonly Part[]): void {
