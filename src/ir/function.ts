@@ -3,7 +3,7 @@ import { BasicBlock, eraseBlocks } from "./basic-block.ts";
 import type { Constant } from "./constants.ts";
 import { GlobalBase } from "./globals.ts";
 import type { Instruction } from "./instruction-types.ts";
-import { noteDetached } from "./leaks.ts";
+import { noteDetached, withoutLeakTracking } from "./leaks.ts";
 import type { MDNode, ValueMetadata } from "./metadata.ts";
 import type { FunctionType, Type } from "./types.ts";
 import { IRError, type Use, ValueBase } from "./value.ts";
@@ -15,7 +15,7 @@ export class Argument extends ValueBase {
   firstUse: Use | null = null;
   attributes: AttributeSet = AttributeSet.empty;
   /** @internal */ mentions: ValueMetadata[] | null = null;
-  /** @internal The printer's number for it. */ slot = 0;
+  /** @internal How the printer last wrote it. */ spelling = "";
 
   /** @internal */
   constructor(
@@ -112,7 +112,7 @@ export class IRFunction extends GlobalBase {
     if (parse === null) return;
     this.pendingBody = null;
     try {
-      parse();
+      withoutLeakTracking(parse);
     } catch (error) {
       // Half a body must never pass for the function.
       this.pendingBody = () => {

@@ -15,6 +15,8 @@ export * from "./leaks.ts";
 export * from "./metadata.ts";
 export * from "./module.ts";
 export * from "./opcodes.ts";
+export * from "./text/parse.ts";
+export * from "./text/print.ts";
 export * from "./type-rules.ts";
 export * from "./types.ts";
 export * from "./value.ts";

@@ -48,7 +48,7 @@ export abstract class InstructionBase extends UserBase {
   /** @internal */ mentions: ValueMetadata[] | null = null;
   /** @internal Increases along a block whose `ordered` is set. */ order = 0;
   /** @internal Where the parser found it, or -1. */ offset = -1;
-  /** @internal The printer's number for it. */ slot = 0;
+  /** @internal How the printer last wrote it. */ spelling = "";
   /** @internal An alignment, a predicate or an operation, as the opcode needs. */ detail: number | string = 0;
   /** @internal The allocated, source or function type. */ detailType: Type | null = null;
   /** @internal */ details: Details = null;

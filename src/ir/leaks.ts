@@ -2,22 +2,33 @@
 import type { BasicBlock } from "./basic-block.ts";
 import type { Instruction } from "./instruction-types.ts";
 
+type Detached = Set<Instruction | BasicBlock>;
+
 /** Non-null only while `findLeaks` runs its synchronous action. */
-let detached: Set<Instruction | BasicBlock> | null = null;
+let detached: Detached | null = null;
 
 /** @internal */
 export function noteDetached(item: Instruction | BasicBlock): void {
   detached?.add(item);
 }
 
-export function findLeaks<T>(action: () => T): { result: T; leaks: (Instruction | BasicBlock)[] } {
+function trackingInto<T>(seen: Detached | null, action: () => T): T {
   const outer = detached;
-  const seen = new Set<Instruction | BasicBlock>();
   detached = seen;
   try {
-    const result = action();
-    return { result, leaks: [...seen].filter((item) => item.parent === null && !item.erased) };
+    return action();
   } finally {
     detached = outer;
   }
+}
+
+/** @internal A lazy body may be parsed in the middle of a pass, which is not to blame for the parser's placeholders. */
+export function withoutLeakTracking(action: () => void): void {
+  trackingInto(null, action);
+}
+
+export function findLeaks<T>(action: () => T): { result: T; leaks: (Instruction | BasicBlock)[] } {
+  const seen: Detached = new Set();
+  const result = trackingInto(seen, action);
+  return { result, leaks: [...seen].filter((item) => item.parent === null && !item.erased) };
 }

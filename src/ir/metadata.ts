@@ -19,8 +19,7 @@ export class MDNode {
   readonly kind = "node";
   distinct = false;
   /** @internal Where the parser found it, or -1. */ offset = -1;
-  /** @internal Scratch space of the walk numbered `stamp`. */ slot = 0;
-  /** @internal */ stamp = 0;
+  /** @internal Its position in the list of the last walk that met it. */ slot = 0;
 
   constructor(
     /** "DILocation", "DISubprogram" and so on; "" for a tuple, `!{...}`. */

@@ -1,0 +1,279 @@
+/** Cuts LLVM's text into tokens. It works on bytes, so no input meets the engine's limit on the length of a string. */
+import type { ModuleSource } from "../module.ts";
+import { errorAt } from "../source.ts";
+import { decodeBytes } from "../strings.ts";
+import { Word, WordTable } from "./words.ts";
+
+const PUNCTUATION = ["=", ",", "*", "[", "]", "{", "}", "<", ">", "(", ")", "|", ":"] as const;
+/** A sigil stands for the name or number after it: "%" is `%x` or `%3`. "!" alone is "bang". */
+type Sigil = "%" | "@" | "$" | "!" | "#" | "^";
+export type Token =
+  (typeof PUNCTUATION)[number] | Sigil | "bang" | "word" | "label" | "string" | "integer" | "float" | "end";
+
+const code = (character: string): number => character.charCodeAt(0);
+const [NEWLINE, RETURN, QUOTE, STAR, PLUS, MINUS, DOT, SLASH, ZERO, COLON, SEMICOLON, BACKSLASH, OPEN, CLOSE] = [
+  ...'\n\r"*+-./0:;\\{}',
+].map(code);
+
+const DIGIT = 1;
+const NAME = 2;
+const BLANK = 3;
+/** The class of each byte. Digits are name characters too. */
+const CLASSES = new Uint8Array(256);
+for (const character of "-$._abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") CLASSES[code(character)] = NAME;
+for (const character of "0123456789") CLASSES[code(character)] = DIGIT;
+for (const character of " \t\r\n\0") CLASSES[code(character)] = BLANK;
+const SINGLES = new Array<Token | null>(256).fill(null);
+for (const token of [...PUNCTUATION, "%", "@", "$", "!", "#", "^"] as const) SINGLES[code(token)] = token;
+
+/** Up to this many digits, a double holds an integer exactly. */
+const EXACT_DIGITS = 15;
+const MAX_NUMBER = 2 ** 32 - 1;
+/** The longest name, number or string, other than the bytes of `c"..."`. */
+const MAX_TOKEN_BYTES = 1 << 26;
+const NUMBERED = new Word("");
+
+export class Lexer {
+  protected token: Token = "end";
+  /** Where the token starts. */
+  protected start = 0;
+  /** A keyword, or the name in a label or after a sigil. */
+  protected word = NUMBERED;
+  /** An integer, or the number in a label or after a sigil. NaN for an integer that is only in `digits`. */
+  protected number = 0;
+  /** The spelling of a float or a long integer. */
+  protected digits = "";
+  /** Where the token ends. */
+  protected position = 0;
+  protected readonly bytes: Uint8Array;
+  protected readonly words: WordTable;
+
+  constructor(protected readonly source: ModuleSource) {
+    // A plain view: the methods of Node's Buffer are slower.
+    this.bytes = new Uint8Array(source.bytes.buffer, source.bytes.byteOffset, source.bytes.length);
+    this.words = new WordTable(this.bytes);
+  }
+
+  protected fail(reason: string, offset = this.start): never {
+    throw errorAt(this.source, offset, reason);
+  }
+
+  /** Whether a label or a sigil has a number rather than a name. */
+  protected get isNumbered(): boolean {
+    return this.word === NUMBERED;
+  }
+
+  protected seek(offset: number): void {
+    this.position = offset;
+    this.advance();
+  }
+
+  protected advance(): void {
+    const bytes = this.bytes;
+    let at = this.position;
+    while (at < bytes.length) {
+      const byte = bytes[at];
+      if (CLASSES[byte] === BLANK) at++;
+      else if (byte === SEMICOLON || byte === SLASH) at = this.commentEnd(at);
+      else {
+        this.start = at;
+        this.token = this.scan(byte, at);
+        return;
+      }
+    }
+    this.start = this.position = bytes.length;
+    this.token = "end";
+  }
+
+  private commentEnd(at: number): number {
+    const bytes = this.bytes;
+    if (bytes[at] === SEMICOLON) {
+      let end = at;
+      while (end < bytes.length && bytes[end] !== NEWLINE && bytes[end] !== RETURN) end++;
+      return end;
+    }
+    if (bytes[at + 1] !== STAR) this.fail("unexpected character", at);
+    for (let end = at + 3; end < bytes.length; end++)
+      if (bytes[end] === SLASH && bytes[end - 1] === STAR) return end + 1;
+    return this.fail("this comment is never closed", at);
+  }
+
+  private classAt(at: number): number {
+    return at < this.bytes.length ? CLASSES[this.bytes[at]] : 0;
+  }
+
+  private scan(byte: number, at: number): Token {
+    const kind = CLASSES[byte];
+    if (kind === DIGIT || ((byte === MINUS || byte === PLUS) && this.classAt(at + 1) === DIGIT))
+      return this.scanNumber(at);
+    const single = SINGLES[byte];
+    if (kind === NAME) {
+      this.scanName(at);
+      if (this.takeColon()) return "label";
+      if (single === "$") return this.scanSigil(single, at);
+      if (!this.word.classified) this.word.classify();
+      return "word";
+    }
+    if (byte === QUOTE) {
+      this.scanString(at);
+      if (!this.takeColon()) return "string";
+      this.word = this.quotedName(at, this.position - 1);
+      return "label";
+    }
+    if (single === null) this.fail("unexpected character");
+    if (single === "%" || single === "!" || single === "@" || single === "#" || single === "^")
+      return this.scanSigil(single, at);
+    this.position = at + 1;
+    return single;
+  }
+
+  private takeColon(): boolean {
+    if (this.position >= this.bytes.length || this.bytes[this.position] !== COLON) return false;
+    this.position++;
+    return true;
+  }
+
+  private scanName(from: number): void {
+    const bytes = this.bytes;
+    let at = from;
+    let hash = 0;
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at];
+      const kind = CLASSES[byte];
+      if (kind !== NAME && kind !== DIGIT) break;
+      hash = Math.imul(hash ^ byte, 0x01000193);
+    }
+    this.position = at;
+    this.checkLength(from, at);
+    this.word = this.words.at(from, at - from, (hash ^ (hash >>> 15)) & 0x3fffffff);
+  }
+
+  private checkLength(from: number, end: number): void {
+    if (end - from > MAX_TOKEN_BYTES) this.fail(`a name, number or string may have at most ${MAX_TOKEN_BYTES} bytes`);
+  }
+
+  private scanDigits(from: number): void {
+    const bytes = this.bytes;
+    let at = from;
+    let value = 0;
+    for (; at < bytes.length && CLASSES[bytes[at]] === DIGIT; at++) value = value * 10 + (bytes[at] - ZERO);
+    this.position = at;
+    this.number = value;
+    this.word = NUMBERED;
+  }
+
+  private scanSigil(sigil: Sigil, at: number): Token {
+    const kind = this.classAt(at + 1);
+    if (kind === DIGIT) {
+      this.scanDigits(at + 1);
+      if (this.number > MAX_NUMBER) this.fail("this number is too large");
+    } else if (sigil === "!") return this.scanMetadataName(at);
+    else if (kind === NAME) this.scanName(at + 1);
+    else if (this.bytes[at + 1] === QUOTE) {
+      this.scanString(at + 1);
+      this.word = this.quotedName(at + 1, this.position);
+    } else this.fail(`expected a name or a number after "${sigil}"`);
+    return sigil;
+  }
+
+  private scanMetadataName(at: number): Token {
+    let end = at + 1;
+    if (this.classAt(end) === NAME) {
+      this.scanName(end);
+      end = this.position;
+    }
+    this.position = end;
+    if (this.bytes[end] !== BACKSLASH) return end === at + 1 ? "bang" : "!";
+    while (this.classAt(end) === NAME || this.classAt(end) === DIGIT || this.bytes[end] === BACKSLASH) end++;
+    this.position = end;
+    this.word = this.words.named(this.decode(at + 1, end));
+    return "!";
+  }
+
+  private scanNumber(at: number): Token {
+    const bytes = this.bytes;
+    const signed = CLASSES[bytes[at]] !== DIGIT;
+    this.scanDigits(signed ? at + 1 : at);
+    const end = this.position;
+    if (this.classAt(end) === NAME || (signed && bytes[end] === COLON)) {
+      const token = this.scanNumberWithLetters(at);
+      if (token !== null) return token;
+    } else if (this.takeColon()) return this.number > MAX_NUMBER ? this.fail("this number is too large") : "label";
+    if (bytes[at] === MINUS) this.number = 0 - this.number;
+    if (end - at > EXACT_DIGITS) {
+      this.number = NaN;
+      this.digits = this.decode(at, end);
+    }
+    return "integer";
+  }
+
+  /** A label such as `1a:`, a float, or null for an integer that a keyword follows at once, as in `[4x i8]`. */
+  private scanNumberWithLetters(at: number): Token | null {
+    let end = this.position;
+    while (this.classAt(end) === NAME || this.classAt(end) === DIGIT) end++;
+    if (this.bytes[end] === COLON) {
+      this.scanName(at);
+      this.takeColon();
+      return "label";
+    }
+    if (this.bytes[this.position] !== DOT && this.bytes[at] !== ZERO) return null;
+    if (this.bytes[end] === PLUS) for (end++; this.classAt(end) === DIGIT; ) end++;
+    const float = /^(?:0x[KLMHR]?[\dA-Fa-f]+|[-+]?\d+\.\d*(?:[eE][-+]?\d+)?)/.exec(this.decode(at, end));
+    if (float === null) return null;
+    this.digits = float[0];
+    this.position = at + float[0].length;
+    return "float";
+  }
+
+  private scanString(at: number): void {
+    this.position = this.bytes.indexOf(QUOTE, at + 1) + 1;
+    if (this.position === 0) this.fail("this string is never closed", at);
+  }
+
+  private quotedName(from: number, end: number): Word {
+    const text = this.decode(from + 1, end - 1);
+    if (text.includes("\0")) this.fail("a name cannot contain a NUL character");
+    return this.words.named(text);
+  }
+
+  protected decode(from: number, end: number): string {
+    this.checkLength(from, end);
+    const raw = this.bytes.subarray(from, end);
+    return decodeBytes(raw.includes(BACKSLASH) ? this.unescape(from, end) : raw);
+  }
+
+  /** A copy, with `\\` and `\XX` replaced. */
+  protected unescape(from: number, end: number): Uint8Array {
+    const bytes = this.bytes;
+    const result = new Uint8Array(end - from);
+    const hex = (at: number): number => (at < end ? Number.parseInt(String.fromCharCode(bytes[at]), 16) : NaN);
+    let length = 0;
+    for (let at = from; at < end; at++) {
+      const escaped = bytes[at] === BACKSLASH ? hex(at + 1) * 16 + hex(at + 2) : NaN;
+      result[length++] = escaped >= 0 ? escaped : bytes[at];
+      if (escaped >= 0) at += 2;
+      else if (bytes[at] === BACKSLASH && bytes[at + 1] === BACKSLASH) at++;
+    }
+    return result.subarray(0, length);
+  }
+
+  /** Moves past the `}` that matches the current `{`, without making tokens. */
+  protected skipBraces(): void {
+    const bytes = this.bytes;
+    let at = this.position;
+    for (let depth = 1; depth > 0; ) {
+      if (at >= bytes.length) this.fail('expected "}" at the end of the function', at);
+      const byte = bytes[at];
+      if (byte === SEMICOLON || byte === SLASH) at = this.commentEnd(at);
+      else if (byte === QUOTE) {
+        this.scanString(at);
+        at = this.position;
+      } else {
+        if (byte === OPEN) depth++;
+        else if (byte === CLOSE) depth--;
+        at++;
+      }
+    }
+    this.seek(at);
+  }
+}

@@ -1,0 +1,130 @@
+/** A function's blocks, with their debug records, attachments and use-list order directives. */
+import type { BasicBlock } from "../basic-block.ts";
+import type { IRFunction } from "../function.ts";
+import type { Instruction } from "../instruction-types.ts";
+import { type Attachment, type DebugRecord, type MDNode, withAttachment } from "../metadata.ts";
+import { typeFault } from "../type-rules.ts";
+import { voidType } from "../types.ts";
+import type { Value } from "../value.ts";
+import { InstructionParser } from "./parse-instructions.ts";
+import type { Key } from "./parse-values.ts";
+
+/** How many operands each kind of debug record has. */
+const RECORD_OPERANDS = new Map([
+  ["dbg_value", 4],
+  ["dbg_declare", 4],
+  ["dbg_declare_value", 4],
+  ["dbg_assign", 7],
+  ["dbg_label", 2],
+]);
+
+/** A body that has been skipped. */
+export interface SkippedBody {
+  readonly fn: IRFunction;
+  /** Where its `{` is. */
+  readonly offset: number;
+  readonly argumentKeys: readonly Key[];
+}
+
+export class BodyParser extends InstructionParser {
+  /** Most instructions with an attachment have just one, and one of few: they share their lists. */
+  private readonly singleAttachments = new Map<MDNode, readonly Attachment[]>();
+
+  protected parseBody({ fn, offset, argumentKeys }: SkippedBody): void {
+    try {
+      this.enterFunction(fn);
+      for (const [index, key] of argumentKeys.entries())
+        this.defineLocal(this.claimLocal(key, offset), fn.args[index], offset);
+      this.seek(offset + 1);
+      if (this.at("}")) this.fail("a function body needs at least one block");
+      do this.parseBlock(fn);
+      while (!this.at("}") && !this.atWord("uselistorder"));
+      while (this.takeWord("uselistorder")) this.parseUseListOrder();
+      if (!this.at("}")) this.expected('"}"');
+      this.checkLocalsDefined();
+    } finally {
+      this.leaveFunction();
+    }
+  }
+
+  private parseBlock(fn: IRFunction): void {
+    const { start, key } = this;
+    const block = this.defineBlock(this.take("label") ? key : null, start);
+    fn.insertBlock(block);
+    while (!this.parseInstruction(block).isTerminator);
+  }
+
+  private parseInstruction(block: BasicBlock): Instruction {
+    const records = this.at("#") ? this.parseRecords() : null;
+    const { start } = this;
+    let name: Key | null = null;
+    if (this.at("%")) {
+      name = this.key;
+      this.advance();
+      this.expect("=");
+    } else if (this.at("label") || this.at("}"))
+      this.fail("expected an instruction: a block must end in a terminator such as br or ret");
+    this.commaTaken = false;
+    const inst = this.parseOperation();
+    inst.offset = start;
+    this.check(typeFault(inst), start);
+    if (this.commaTaken || this.take(",")) this.parseAttachments(inst);
+    if (records !== null) inst.debugRecords = records;
+    block.append(inst);
+    if (inst.type !== voidType) {
+      const key = this.claimLocal(name, start);
+      if (typeof key !== "number") inst.name = key.text;
+      this.defineLocal(key, inst, start);
+    } else if (name !== null) this.fail("an instruction that gives no value cannot have a name", start);
+    return inst;
+  }
+
+  private parseAttachments(inst: Instruction): void {
+    do {
+      const attachment = this.parseAttachment();
+      const { name, node } = attachment;
+      if (name === "dbg") inst.debugLoc = node;
+      else if (inst.attachments.length > 0) inst.attachments = withAttachment(inst.attachments, name, node);
+      else {
+        const shared = this.singleAttachments.get(node);
+        inst.attachments = shared?.[0].name === name ? shared : [attachment];
+        if (shared === undefined) this.singleAttachments.set(node, inst.attachments);
+      }
+    } while (this.take(","));
+  }
+
+  private parseRecords(): DebugRecord[] {
+    const records: DebugRecord[] = [];
+    this.needsVersion(19);
+    while (this.at("#")) {
+      const offset = this.start;
+      const name = this.word.text;
+      const count = RECORD_OPERANDS.get(name) ?? this.expected("a debug record");
+      this.advance();
+      this.expect("(");
+      const operands = this.parseList(")", () => this.parseMetadata(true)).slice();
+      if (operands.length !== count) this.fail(`#${name} takes ${count} operands`, offset);
+      records.push({ name, operands, offset });
+    }
+    return records.slice();
+  }
+
+  /** Directives are checked and dropped: the order of uses means nothing. */
+  protected parseUseListOrder(): void {
+    this.parsePermutation(this.parseTypedValue());
+  }
+
+  /** The number of uses is checked only for local values: for others, some may be in bodies still unread. */
+  protected parsePermutation(value: Value): void {
+    this.expect(",");
+    const { start } = this;
+    this.expect("{");
+    const indices = this.parseList("}", () => this.parseUnsigned());
+    if (new Set(indices).size !== indices.length || indices.some((index) => index >= indices.length))
+      this.fail("the indices of a use-list order must be a permutation", start);
+    if (indices.every((index, position) => index === position))
+      this.fail("a use-list order must change the order", start);
+    const count = value.kind === "instruction" || value.kind === "argument" ? value.uses.length : indices.length;
+    if (count !== indices.length) this.fail(`the value has ${count} uses, not ${indices.length}`, start);
+  }
+}

@@ -1,0 +1,157 @@
+/** The printer is one object, built up in layers: values, metadata, instructions, the module. */
+import type { BasicBlock } from "../basic-block.ts";
+import { type ConstantAggregate, type ConstantExpr, splatValue } from "../constants.ts";
+import { flagSince, SPLAT_SINCE } from "../dialect.ts";
+import type { IRFunction } from "../function.ts";
+import type { GlobalValue } from "../globals.ts";
+import type { Metadata } from "../metadata.ts";
+import { type Module, NEWEST_LLVM } from "../module.ts";
+import { Flag, OPCODE_INFO } from "../opcodes.ts";
+import { escapeByte, quote, spellName } from "../strings.ts";
+import type { Value } from "../value.ts";
+import { floatText } from "./float-text.ts";
+import { LocalNamer } from "./local-names.ts";
+
+/** In the order in which LLVM writes them; `fast` stands for the seven after it. */
+const FLAG_ORDER = `inbounds nusw nuw nsw exact disjoint nneg samesign fast reassoc nnan ninf nsz arcp contract afn
+  weak volatile inalloca swifterror`.split(/\s+/) as (keyof typeof Flag)[];
+/** A value that is in no function has no spelling. */
+const BAD_REFERENCE = "<badref>";
+
+function bytesText(bytes: Uint8Array): string {
+  let text = 'c"';
+  for (const byte of bytes)
+    text +=
+      byte < 32 || byte > 126 || byte === 34 ? escapeByte(byte) : byte === 92 ? "\\\\" : String.fromCharCode(byte);
+  return `${text}"`;
+}
+
+export abstract class ValuePrinter {
+  protected readonly version: number;
+  private readonly namer = new LocalNamer();
+  private readonly named = new Set<IRFunction>();
+  private readonly spellings = new Map<Value, string>();
+  private globalNumbers: Map<GlobalValue, number> | null = null;
+
+  constructor(protected readonly module: Module | null) {
+    this.version = module?.llvmVersion ?? NEWEST_LLVM;
+  }
+
+  protected abstract metadata(metadata: Metadata): string;
+
+  nameLocals(fn: IRFunction): void {
+    if (this.named.has(fn)) return;
+    this.named.add(fn);
+    this.namer.nameAll(fn);
+  }
+
+  typed(value: Value): string {
+    return `${value.type.text} ${this.value(value)}`;
+  }
+
+  protected typedList(values: readonly Value[]): string {
+    return values.map((value) => this.typed(value)).join(", ");
+  }
+
+  value(value: Value): string {
+    if (value.kind === "instruction") return value.parent === null ? BAD_REFERENCE : value.spelling || BAD_REFERENCE;
+    if (value.kind === "block") return this.blockName(value);
+    if (value.kind === "argument") return value.spelling;
+    let spelling = this.spellings.get(value);
+    if (spelling === undefined) {
+      spelling = this.spell(value);
+      // The others are seldom used twice, and can be large.
+      if (value.kind === "int" || value.kind === "float" || value.kind === "function" || value.kind === "global")
+        this.spellings.set(value, spelling);
+    }
+    return spelling;
+  }
+
+  protected blockName(block: BasicBlock): string {
+    return block.parent === null ? BAD_REFERENCE : block.spelling;
+  }
+
+  private spell(value: Exclude<Value, { kind: "instruction" | "block" | "argument" }>): string {
+    switch (value.kind) {
+      case "int":
+        return value.type.bits === 1 ? String(!value.isZero) : String(value.value);
+      case "float":
+        return floatText(value);
+      case "zero":
+        return "zeroinitializer";
+      case "null":
+      case "undef":
+      case "poison":
+      case "none":
+        return value.kind;
+      case "bytes":
+        return bytesText(value.bytes);
+      case "aggregate":
+        return this.aggregate(value);
+      case "expr":
+        return this.expression(value);
+      case "asm":
+        return `${["asm", ...value.options, quote(value.assembly)].join(" ")}, ${quote(value.constraints)}`;
+      case "metadata":
+        return this.metadata(value.metadata);
+      default:
+        return value.name === "" ? `@${this.globalNumber(value)}` : `@${spellName(value.name)}`;
+    }
+  }
+
+  /** Numbers must rise in the order of printing. */
+  private globalNumber(value: GlobalValue): number | string {
+    const module = value.parent;
+    if (module === null) return BAD_REFERENCE;
+    this.globalNumbers ??= new Map(
+      [...module.globals, ...module.aliases, ...module.functions]
+        .filter(({ name }) => name === "")
+        .map((unnamed, index) => [unnamed, index]),
+    );
+    return this.globalNumbers.get(value) ?? BAD_REFERENCE;
+  }
+
+  private aggregate(value: ConstantAggregate): string {
+    const { type } = value;
+    const lane = this.version >= SPLAT_SINCE ? splatValue(value) : null;
+    if (lane?.kind === "int" || lane?.kind === "float") return `splat (${this.typed(lane)})`;
+    const elements = this.typedList(value.operands);
+    if (type.kind === "struct") return type.packed ? `<{ ${elements} }>` : `{ ${elements} }`;
+    return type.kind === "array" ? `[${elements}]` : `<${elements}>`;
+  }
+
+  private expression(expression: ConstantExpr): string {
+    const { opcode, operands, inRange, type } = expression;
+    const [first, second] = operands;
+    if (opcode === "dso_local_equivalent" || opcode === "no_cfi") return `${opcode} ${this.value(first)}`;
+    if (opcode === "blockaddress") {
+      if (first.kind === "function") this.nameLocals(first);
+      return `blockaddress(${this.value(first)}, ${this.value(second)})`;
+    }
+    if (opcode === "splat" && this.version < 18 && type.kind === "vector") {
+      const single = `${type} insertelement (${type} poison, ${this.typed(first)}, i64 0)`;
+      return `shufflevector (${single}, ${type} poison, <vscale x ${type.length} x i32> zeroinitializer)`;
+    }
+    let head = opcode + this.flags(opcode, expression.flags);
+    if (expression.predicate !== null) head += ` ${expression.predicate}`;
+    if (inRange !== null && typeof inRange === "object") head += ` inrange(${inRange.join(", ")})`;
+    const list = operands.map((operand, index) => (index === inRange ? "inrange " : "") + this.typed(operand));
+    if (expression.sourceType !== null) list.unshift(expression.sourceType.text);
+    return `${head} (${list.join(", ")}${OPCODE_INFO.get(opcode)?.class === "cast" ? ` to ${type}` : ""})`;
+  }
+
+  /** Each with a space before it. A flag that the module's LLVM cannot read is left out, which only loses a promise. */
+  protected flags(opcode: string, flags: number): string {
+    let text = "";
+    let rest = flags & (OPCODE_INFO.get(opcode)?.flags ?? 0);
+    if ((rest & Flag.inbounds) !== 0) rest &= ~Flag.nusw;
+    for (let index = 0; rest !== 0; index++) {
+      const name = FLAG_ORDER[index];
+      const bits = Flag[name];
+      if ((rest & bits) !== bits) continue;
+      rest &= ~bits;
+      if (flagSince(opcode, bits) <= this.version) text += ` ${name}`;
+    }
+    return text;
+  }
+}

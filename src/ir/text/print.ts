@@ -1,0 +1,228 @@
+/** Writes modules, functions and instructions as LLVM's text. */
+import type { BasicBlock } from "../basic-block.ts";
+import type { IRFunction } from "../function.ts";
+import type { GlobalAlias, GlobalValue, GlobalVariable } from "../globals.ts";
+import type { Instruction } from "../instruction-types.ts";
+import type { Module, SummaryField, SummaryTerm } from "../module.ts";
+import { quote, spellName } from "../strings.ts";
+import { structBodyText } from "../types.ts";
+import type { Value } from "../value.ts";
+import { alignment, InstructionPrinter, spaced } from "./print-instructions.ts";
+import { metadataName } from "./print-metadata.ts";
+
+/** Text is handed on in pieces of about this many characters, while their parts are still young in the heap. */
+const CHUNK_LENGTH = 1 << 16;
+const PREDECESSORS_COLUMN = 50;
+
+function summaryTerm(term: SummaryTerm): string {
+  if ("fields" in term) {
+    const fields = term.fields.map(summaryField).join(", ");
+    return term.kind === "list" ? `(${fields})` : `[${fields}]`;
+  }
+  return term.kind === "string" ? quote(term.value) : `${term.kind === "reference" ? "^" : ""}${term.value}`;
+}
+
+function summaryField({ label, terms }: SummaryField): string {
+  return (label === null ? "" : `${label}: `) + terms.map(summaryTerm).join(" ");
+}
+
+function prefix(value: GlobalValue): string {
+  const spelt = value.linkage !== "external" || (value.kind === "global" && value.isDeclaration);
+  const visibility = value.visibility === "default" ? null : value.visibility;
+  return (
+    spaced(spelt ? value.linkage : null) +
+    (value.dsoLocal ? " dso_local" : "") +
+    spaced(visibility) +
+    spaced(value.dllStorage)
+  );
+}
+
+function placement({ section, partition }: GlobalValue, separator: string): string {
+  const property = (name: string, text: string | null): string =>
+    text === null ? "" : `${separator}${name} ${quote(text)}`;
+  return property("section", section) + property("partition", partition);
+}
+
+function comdat(value: GlobalValue, separator: string): string {
+  if (value.comdat === null) return "";
+  return `${separator}comdat${value.comdat.name === value.name ? "" : `($${spellName(value.comdat.name)})`}`;
+}
+
+class Printer extends InstructionPrinter {
+  private text = "";
+
+  constructor(
+    module: Module | null,
+    private readonly sink: (chunk: string) => void = () => {},
+  ) {
+    super(module);
+  }
+
+  private write(text: string): void {
+    this.text += text;
+    if (this.text.length >= CHUNK_LENGTH) this.flush();
+  }
+
+  flush(): void {
+    if (this.text !== "") this.sink(this.text);
+    this.text = "";
+  }
+
+  /** Lines after a blank one, if there are any. */
+  private section<T>(items: Iterable<T>, line: (item: T) => string): void {
+    let separator = "\n";
+    for (const item of items) {
+      this.write(`${separator}${line(item)}\n`);
+      separator = "";
+    }
+  }
+
+  writeModule(module: Module): void {
+    // Errors in lazy bodies come before any output.
+    module.materialiseAll();
+    if (module.sourceFilename !== null) this.write(`source_filename = ${quote(module.sourceFilename)}\n`);
+    if (module.dataLayout.text !== "") this.write(`target datalayout = ${quote(module.dataLayout.text)}\n`);
+    if (module.targetTriple !== "") this.write(`target triple = ${quote(module.targetTriple)}\n`);
+    this.section(module.inlineAssembly, (line) => `module asm ${quote(line)}`);
+    this.section(
+      module.structs.values(),
+      (type) => `${type} = type ${type.opaque ? "opaque" : structBodyText(type.fields, type.packed)}`,
+    );
+    this.section(module.comdats.values(), ({ name, selection }) => `$${spellName(name)} = comdat ${selection}`);
+    this.section(module.globals, (variable) => this.variable(variable));
+    this.section(module.aliases, (alias) => this.alias(alias));
+    for (const nodes of module.namedMetadata.values()) for (const node of nodes) this.numberNode(node);
+    for (const fn of module.functions) {
+      this.write("\n");
+      this.writeFunction(fn);
+    }
+    this.section(this.groups, ([text, number]) => `attributes #${number} = { ${text} }`);
+    this.section(
+      module.namedMetadata,
+      ([name, nodes]) => `${metadataName(name)} = !{${nodes.map((node) => this.metadata(node)).join(", ")}}`,
+    );
+    this.section(this.nodes, (node) => `!${node.slot} = ${node.distinct ? "distinct " : ""}${this.nodeBody(node)}`);
+    this.section(module.summary, ([number, entry]) => `^${number} = ${summaryField(entry)}`);
+  }
+
+  private definition(value: GlobalVariable | GlobalAlias): string {
+    const model = value.threadLocal;
+    const threadLocal = model === null ? "" : model === "generaldynamic" ? " thread_local" : ` thread_local(${model})`;
+    return `${this.value(value)} =${prefix(value)}${threadLocal}${spaced(value.unnamedAddress)}`;
+  }
+
+  private variable(variable: GlobalVariable): string {
+    const { initializer, codeModel } = variable;
+    let text = this.definition(variable);
+    if (variable.type.addressSpace !== 0) text += ` addrspace(${variable.type.addressSpace})`;
+    if (variable.externallyInitialized) text += " externally_initialized";
+    text += ` ${variable.isConstant ? "constant" : "global"} ${variable.valueType}`;
+    if (initializer !== null) text += ` ${this.value(initializer)}`;
+    text += placement(variable, ", ");
+    if (codeModel !== null) text += `, code_model ${quote(codeModel)}`;
+    for (const sanitizer of variable.sanitizers) text += `, ${sanitizer}`;
+    text += comdat(variable, ", ") + alignment(variable.align);
+    return text + this.attachments(variable.attachments, ", ") + this.group(variable.attributes);
+  }
+
+  private alias(alias: GlobalAlias): string {
+    const { target } = alias;
+    const untyped =
+      target.kind === "expr" && ["bitcast", "getelementptr", "addrspacecast", "inttoptr"].includes(target.opcode);
+    const text = `${this.definition(alias)} ${alias.kind} ${alias.valueType}, ${untyped ? this.value(target) : this.typed(target)}`;
+    return text + placement(alias, ", ") + this.attachments(alias.attachments, ", ");
+  }
+
+  private header(fn: IRFunction): string {
+    const { isDeclaration } = fn;
+    const params = fn.args.map(
+      (arg) => arg.type.text + spaced(arg.attributes) + (isDeclaration ? "" : ` ${arg.spelling}`),
+    );
+    if (fn.functionType.variadic) params.push("...");
+    let text = isDeclaration ? `declare${this.attachments(fn.attachments, " ")}` : "define";
+    text += `${prefix(fn)}${spaced(fn.callingConvention)}${spaced(fn.returnAttributes)} ${fn.returnType.text}`;
+    text += ` ${this.value(fn)}(${params.join(", ")})${spaced(fn.unnamedAddress)}${this.codeAddressSpace(fn.type)}`;
+    text += this.group(fn.attributes) + placement(fn, " ") + comdat(fn, " ");
+    if (fn.align !== 0) text += ` align ${fn.align}`;
+    if (fn.gc !== null) text += ` gc ${quote(fn.gc)}`;
+    for (const role of ["prefix", "prologue", "personality"] as const) {
+      const operand = fn[role];
+      if (operand !== null) text += ` ${role} ${this.typed(operand)}`;
+    }
+    return isDeclaration ? text : text + this.attachments(fn.attachments, " ");
+  }
+
+  writeFunction(fn: IRFunction): void {
+    this.nameLocals(fn);
+    this.write(`${this.header(fn)}${fn.isDeclaration ? "" : " {"}\n`);
+    for (let block = fn.firstBlock; block !== null; block = block.next) this.writeBlock(block);
+    if (!fn.isDeclaration) this.write("}\n");
+  }
+
+  writeBlock(block: BasicBlock): void {
+    const label = `${this.blockName(block).slice(1)}:`;
+    if (block.previous !== null) {
+      let names = "";
+      for (let use = block.firstUse; use !== null; use = use.next)
+        if (use.user.kind === "instruction" && use.user.parent !== null)
+          names += (names === "" ? " ; preds = " : ", ") + this.blockName(use.user.parent);
+      this.write(`\n${label.padEnd(PREDECESSORS_COLUMN - 1)}${names || " ; No predecessors!"}\n`);
+    } else if (block.name !== "") this.write(`${label}\n`);
+    for (let inst = block.first; inst !== null; inst = inst.next) {
+      for (const record of inst.debugRecords) this.write(`    ${this.record(record)}\n`);
+      this.write(`  ${this.instruction(inst)}\n`);
+    }
+  }
+}
+
+/** Hands the text to `sink` piece by piece, so that it may be longer than a string can be. */
+export function writeModule(module: Module, sink: (chunk: string) => void): void {
+  const printer = new Printer(module, sink);
+  printer.writeModule(module);
+  printer.flush();
+}
+
+export function printModule(module: Module): string {
+  const chunks: string[] = [];
+  writeModule(module, (chunk) => chunks.push(chunk));
+  return chunks.join("");
+}
+
+/** Without the attribute groups and metadata that it refers to. */
+export function printFunction(fn: IRFunction): string {
+  const chunks: string[] = [];
+  const printer = new Printer(fn.parent, (chunk) => chunks.push(chunk));
+  printer.writeFunction(fn);
+  printer.flush();
+  return chunks.join("");
+}
+
+/** Spells the parts of a function for as long as it does not change. */
+export interface FunctionText {
+  /** As an operand: `%x`, `%3`, `@g`, `42`. */
+  value(value: Value): string;
+  /** The same after its type. */
+  typed(value: Value): string;
+  instruction(instruction: Instruction): string;
+}
+
+/** Numbers the function's values once, where each `valueName` or `printInstruction` does so afresh. */
+export function functionText(fn: IRFunction | null): FunctionText {
+  const printer = new Printer(fn?.parent ?? null);
+  if (fn !== null) printer.nameLocals(fn);
+  return printer;
+}
+
+function functionOf(value: Value): IRFunction | null {
+  if (value.kind === "instruction") return value.parent?.parent ?? null;
+  return value.kind === "block" || value.kind === "argument" ? value.parent : null;
+}
+
+export function printInstruction(instruction: Instruction): string {
+  return functionText(functionOf(instruction)).instruction(instruction);
+}
+
+/** A value as an operand: `%x`, `%3`, `@g`, `42`. */
+export function valueName(value: Value): string {
+  return functionText(functionOf(value)).value(value);
+}
