@@ -19,6 +19,7 @@ import { applySchedule, blankPiece, casesOf, intersect, requireSize, withNewCoun
 import { leafCode } from "./leaves.ts";
 import type { AstNode } from "./nodes.ts";
 import { type Piece, restrict, shadowOf } from "./piece.ts";
+import { mayPrecede } from "./precedence.ts";
 import { type Dimension, scanDimension, scanIsolating } from "./scan.ts";
 import { type Range, rangeOf } from "./spans.ts";
 
@@ -29,27 +30,6 @@ function inhabited(pieces: readonly Piece[], context: Context): Piece[] {
 /** The parts of `piece`, without those that a split has left empty. */
 function parts(piece: Piece, split: Piece[], context: Context): Piece[] {
   return split.length === 1 && split[0].rows === piece.rows ? split : inhabited(split, context);
-}
-
-/** Whether `node` may put an instance of statement `a` before one of `b`, or needs them to stay together. */
-function mayPrecede(node: ScheduleNode, a: Tuple, b: Tuple): boolean {
-  switch (node.kind) {
-    case "leaf":
-      return a.key === b.key;
-    case "context":
-    case "filter":
-      return mayPrecede(node.child, a, b);
-    case "sequence":
-    case "set": {
-      const last = node.children.findLastIndex(({ filter }) => filter.get(b));
-      return node.children.some(({ filter, child }, i) => {
-        if (filter.get(a) === undefined) return false;
-        return (node.kind === "sequence" && i < last) || (filter.get(b) !== undefined && mayPrecede(child, a, b));
-      });
-    }
-    default:
-      return true;
-  }
 }
 
 function isTotal(schedule: PiecewiseAffine, piece: Piece, context: Context): boolean {
@@ -91,7 +71,7 @@ function bandCode(
     depth: time.length,
     member,
     loopType: part === "inside" ? member.isolatedLoopType : member.loopType,
-    mayPrecede: (a, b) => index + 1 < band.members.length || mayPrecede(band.child, a.statement, b.statement),
+    mayPrecede: (a, b) => mayPrecede({ ...band, members: band.members.slice(index + 1) }, a.statement, b.statement),
     beneath: (inner, inside) => bandCode(band, index + 1, part, inner, inside),
   });
   const timed = pieces.flatMap((piece) => scheduled(piece, member, context));

@@ -5,7 +5,7 @@
  * through an equality or through bounds too close for two values, is at once replaced by that value. So no equality
  * mentions a hidden variable, and a stride shows as an equality on a division.
  */
-import { abs, floorDiv, gcd, type Int, neg, sign } from "../../presburger/int.ts";
+import { abs, floorDiv, gcd, type Int, neg, sign, sub } from "../../presburger/int.ts";
 import type { Tuple } from "../../presburger/space.ts";
 import { spend } from "../../support/budget.ts";
 import { eliminate, RowSet, type Rows } from "./constraints.ts";
@@ -79,11 +79,21 @@ function bestReplacement(set: RowSet, rows: Rows): Replacement | undefined {
   return best;
 }
 
+/** `floor(e / d) + f >= 0` is `e + d f >= 0`, and `f - floor(e / d) >= 0` is `d f + d - 1 - e >= 0`. */
+function withoutLoneDivision(row: Form): Form {
+  if (row.terms.length === 0) return row;
+  const { variable, coefficient } = row.terms[0];
+  if (variable.division === undefined || abs(coefficient) !== 1) return row;
+  const { dividend, divisor } = variable.division;
+  const scaled = row.without(variable).times(divisor).plus(dividend, coefficient);
+  return withoutLoneDivision(coefficient > 0 ? scaled : scaled.shifted(sub(divisor, 1)));
+}
+
 /** The piece with `extra` rows, and without determined hidden variables. Nothing if it is plainly empty. */
 export function settle(start: Piece, extra: Rows = []): Piece[] {
   let piece = extra.length === 0 ? start : { ...start, rows: start.rows.concat(extra) };
   for (;;) {
-    const set = new RowSet(piece.rows);
+    const set = new RowSet(piece.rows.map(withoutLoneDivision));
     if (set.contradictory) return [];
     piece = { ...piece, rows: set.rows };
     const next = bestReplacement(set, piece.rows);

@@ -19,7 +19,7 @@ import {
   type Range,
   rowsOf,
   type Span,
-  separateSpans,
+  separate,
   spansOf,
 } from "./spans.ts";
 import { extractStride } from "./strides.ts";
@@ -62,12 +62,15 @@ class Scanner {
   }
 
   /** For pieces in which the loop's variable is already bound. */
-  scan(pieces: readonly Piece[]): Code[] {
-    const { dimension } = this;
-    const tied = (a: Span, b: Span): boolean => a.pieces.some((x) => b.pieces.some((y) => dimension.mayPrecede(x, y)));
-    return orderSpans(spansOf(pieces, this.loop), this.loop, this.context, tied).flatMap((group) =>
-      this.scanGroup(group, UNIT_STRIDE, dimension.loopType),
-    );
+  scan(pieces: readonly Piece[], stride = UNIT_STRIDE, loopType = this.dimension.loopType): Code[] {
+    const { dimension, loop } = this;
+    const mayPrecede = (a: Piece, b: Piece): boolean => {
+      const order = compare(a.time[loop.level].constant, b.time[loop.level].constant);
+      return order === 0 ? dimension.mayPrecede(a, b) : order < 0;
+    };
+    const tied = (a: Span, b: Span): boolean => a.pieces.some((x) => b.pieces.some((y) => mayPrecede(x, y)));
+    const groups = orderSpans(spansOf(pieces, loop), loop, this.context, tied);
+    return groups.flatMap((group) => this.scanGroup(group, stride, loopType));
   }
 
   /** For pieces whose values differ only by constants. */
@@ -80,18 +83,17 @@ class Scanner {
   }
 
   private scanGroup(spans: readonly Span[], stride: Stride, loopType: LoopType | undefined): Code[] {
-    if (spans.length === 0) return [];
     const { loop, context } = this;
-    const finer = extractStride(piecesOf(spans), loop);
+    const finer = extractStride(piecesOf(spans), loop, spans.reduce(earlier).pieces[0]);
     if (finer) {
       const step = mul(stride.step, finer.stride.step);
       const offset = stride.offset.plus(finer.stride.offset, stride.step);
-      return this.scanGroup(spansOf(finer.pieces, loop), { step, offset }, loopType);
+      return this.scan(finer.pieces, { step, offset }, loopType);
     }
     // One loop across scattered points would mostly run through the gaps between them.
     if (spans.length > 1 && (loopType === "separate" || (loopType === undefined && spans.every(isPoint)))) {
-      const groups = orderSpans(separateSpans(spans, context), loop, context, () => false);
-      return groups.flatMap((group) => this.scanGroup(group, stride, "atomic"));
+      const groups = orderSpans(separate(piecesOf(spans), loop, context), loop, context, () => false);
+      return groups.flatMap((group) => this.scan(piecesOf(group), stride, "atomic"));
     }
     const hull = hullOf(spans, context);
     return (loopType === "unroll" && this.unrolled(spans, hull)) || this.covered(spans, hull, stride);
@@ -156,9 +158,8 @@ class Scanner {
   private withoutStart(spans: readonly Span[], stride: Stride): Code[] {
     const pieces = piecesOf(spans);
     const present = pieces.filter(({ rows }) => !this.context.excludes(rows));
-    const again = spansOf(present, this.loop);
-    const endless = again.find(({ bounds }) => !bounds.some(isLowerBound));
-    if (endless === undefined) return this.scanGroup(again, stride, "atomic");
+    const endless = spansOf(present, this.loop).find(({ bounds }) => !bounds.some(isLowerBound));
+    if (endless === undefined) return this.scan(present, stride, "atomic");
     const { statement } = endless.pieces[0];
     throw new InputError(`${statement} has no first instance: dimension ${this.dimension.depth} has no lower bound`);
   }
@@ -167,6 +168,13 @@ class Scanner {
 /** Orders bounds by how plain their values are. */
 function cost(bound: Form): number {
   return bound.terms.length + (abs(bound.terms[0].coefficient) === 1 ? 0 : 100);
+}
+
+/** The one that plainly starts sooner, or else the first. */
+function earlier(a: Span, b: Span): Span {
+  const startsSooner = (row: Form): boolean =>
+    a.bounds.some((own) => own.key === row.key && own.constant < row.constant);
+  return b.bounds.filter(isLowerBound).some(startsSooner) ? b : a;
 }
 
 function isPoint({ bounds }: Range): boolean {

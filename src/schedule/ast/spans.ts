@@ -35,10 +35,14 @@ export function rangeOf(shadow: Rows | undefined, loop: Variable): Range | undef
 }
 
 /** One span for each distinct list of bounds. */
-export function spansOf(pieces: readonly Piece[], loop: Variable): Span[] {
+export function spansOf(
+  pieces: readonly Piece[],
+  loop: Variable,
+  rowsOfPiece = (piece: Piece): Rows | undefined => shadowOf(piece, loop.level),
+): Span[] {
   const spans: Span[] = [];
   for (const piece of pieces) {
-    const range = rangeOf(shadowOf(piece, loop.level), loop);
+    const range = rangeOf(rowsOfPiece(piece), loop);
     if (range === undefined) continue;
     const { bounds } = range;
     const at = spans.findIndex(
@@ -91,8 +95,13 @@ function essentialBounds({ bounds, outer }: Range, context: Context): Rows {
   return neededLower.concat(upper.length > 1 ? inside.with(neededLower).gist(upper) : upper);
 }
 
-/** Spans with disjoint bounds, in each of which the same pieces are present throughout. */
-export function separateSpans(spans: readonly Span[], context: Context): Span[] {
+/**
+ * Spans with disjoint bounds, in each of which the same pieces are present throughout. Only bounds that a piece states
+ * outright count. Those of its shadow merely say that an inner loop has iterations, and cause no guard.
+ */
+export function separate(pieces: readonly Piece[], loop: Variable, context: Context): Span[] {
+  const spans = spansOf(pieces, loop, ({ rows }) => rows);
+  if (spans.length <= 1) return spans;
   const inside = context.with(commonRows(spans.map(({ outer }) => outer)));
   let regions: { readonly bounds: Rows; readonly members: readonly Span[] }[] = [];
   const subtract = (from: Rows, bounds: Rows): Rows[] => {
@@ -114,8 +123,8 @@ export function separateSpans(spans: readonly Span[], context: Context): Span[] 
   return regions.flatMap(({ bounds, members }) => {
     const within = inside.with(bounds);
     const present = members.filter(({ outer }) => !within.excludes(outer));
-    const pieces = present.flatMap((span) => restrict(span.pieces, bounds));
-    return pieces.length === 0 ? [] : [{ bounds, outer: commonRows(present.map(({ outer }) => outer)), pieces }];
+    const parts = present.flatMap((span) => restrict(span.pieces, bounds));
+    return parts.length === 0 ? [] : [{ bounds, outer: commonRows(present.map(({ outer }) => outer)), pieces: parts }];
   });
 }
 

@@ -3,7 +3,7 @@ import { abs, exactDiv, gcd, type Int, mod, mul, neg, sub } from "../../presburg
 import type { Condition, Loop } from "./code.ts";
 import { type Context, RowSet, type Rows } from "./constraints.ts";
 import { connective, extremumExpr, integerExpr, linearExpr, nameExpr } from "./expressions.ts";
-import { type Division, Form, namedVariable, residueOf, type Term, type Variable } from "./form.ts";
+import { type Division, divisionRows, Form, namedVariable, residueOf, type Term, type Variable } from "./form.ts";
 import type { AstCondition, AstExpr, Comparison } from "./nodes.ts";
 import { boundValue } from "./scan.ts";
 
@@ -160,15 +160,19 @@ export class Speller {
     return isExact ? this.division(dividend, divisor, true) : this.quotient(dividend, divisor);
   }
 
-  /** `form` with the term's division as a remainder, if that is shorter and C's `%` computes it. */
+  /** `form` with the term's division as a remainder, if that is known, or is shorter and C's `%` computes it. */
   private withRemainder(form: Form, { variable, coefficient }: Term): AstExpr | undefined {
     if (variable.division === undefined || mod(coefficient, variable.division.divisor) !== 0) return undefined;
     const { dividend, divisor } = variable.division;
     const { numerator, denominator } = this.fraction(dividend);
     const factor = exactDiv(coefficient, divisor);
     const rest = form.without(variable).plus(numerator, factor);
-    if (denominator !== 1 || rest.terms.length + 1 >= form.terms.length) return undefined;
-    if (!this.context.implies(dividend)) return undefined;
+    if (denominator !== 1) return undefined;
+    const [atLeastZero, belowDivisor] = divisionRows(Form.of(variable), variable.division);
+    if (this.context.plainlyImplies(atLeastZero.negated())) return this.sum(rest);
+    if (this.context.plainlyImplies(belowDivisor.negated()))
+      return this.sum(rest.shifted(mul(factor, sub(1, divisor))));
+    if (rest.terms.length + 1 >= form.terms.length || !this.context.implies(dividend)) return undefined;
     return linearExpr(0n, [
       { coefficient: 1n, term: this.sum(rest) },
       { coefficient: -BigInt(factor), term: divide("mod", this.sum(numerator), divisor, true) },

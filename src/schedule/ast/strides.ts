@@ -3,7 +3,7 @@
  * one strided loop, and run in turn inside it (Grosser, Verdoolaege and Cohen, "Polyhedral AST generation is more than
  * scanning polyhedra", 2015).
  */
-import { compare, exactDiv, floorDiv, gcd, type Int, mod, mul, neg, sub } from "../../presburger/int.ts";
+import { exactDiv, floorDiv, gcd, type Int, mod, mul, neg, sub } from "../../presburger/int.ts";
 import type { Stride } from "./code.ts";
 import { RowSet } from "./constraints.ts";
 import { Form, floorOf, residueOf, type Variable } from "./form.ts";
@@ -42,12 +42,13 @@ function strideOf(piece: Piece, loop: Variable): Stride | undefined {
 }
 
 /**
- * A stride that all the pieces follow, and the pieces with `loop` counting its steps. A piece that is some way past each
- * step shows that in the constant of its `time`.
+ * A stride that all the pieces follow, and the pieces with `loop` counting its steps. Each step falls on a value of
+ * `first`; the constant of another piece's `time` shows how far past the step it is.
  */
 export function extractStride(
   pieces: readonly Piece[],
   loop: Variable,
+  first: Piece,
 ): { stride: Stride; pieces: Piece[] } | undefined {
   const dividesLoop = (row: Form): boolean => row.level === loop.level && row.terms[0].variable.division !== undefined;
   if (!pieces.some(({ rows }) => rows.some(dividesLoop))) return undefined;
@@ -57,12 +58,12 @@ export function extractStride(
   const gaps = strides.map(({ offset }) => offset.plus(base.offset, -1));
   const step = strides.reduce((common, own, i) => gcd(common, gcd(own.step, gaps[i].content())), base.step);
   if (step === 1) return undefined;
-  const residues = strides.map(({ offset }) => mod(offset.constant, step));
-  const least = residues.toSorted(compare)[0];
-  const offset = new Form(residueOf(base.offset, step).terms, least);
+  const origin = strides[pieces.indexOf(first)].offset.constant;
+  const offset = residueOf(new Form(base.offset.terms, origin), step);
   const start = offset.plus(Form.of(loop, step));
+  const delay = (i: number): Int => mod(sub(strides[i].offset.constant, origin), step);
   return {
     stride: { step, offset },
-    pieces: pieces.flatMap((piece, i) => substitute([piece], loop, start.shifted(sub(residues[i], least)))),
+    pieces: pieces.flatMap((piece, i) => substitute([piece], loop, start.shifted(delay(i)))),
   };
 }

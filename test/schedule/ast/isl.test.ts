@@ -109,7 +109,10 @@ describeWith(["shared", "cc", "/usr/include/isl/ast_build.h"], "isl's test trees
       const [printed, summary] = lines[2 * i].split("|");
       const label = `${file} with ${Object.entries(parameters).join(" ")}`;
       expect.soft(`|${summary}`, label).toBe(lines[2 * i + 1]);
-      const trace = printed.split(";").slice(0, -1).map((call) => call.split(" "));
+      const trace = printed
+        .split(";")
+        .slice(0, -1)
+        .map((call) => call.split(" "));
       const instances = trace.map(([statement, ...counters]) => ({ statement, counters: counters.map(BigInt) }));
       expect.soft(() => checkOrder(tree.child, parameters, instances), label).not.toThrow();
       if (instances.length > 0) idle.delete(file);

@@ -52,7 +52,10 @@ export function checkOrder(node: ScheduleNode, parameters: Parameters, trace: In
   if (trace.length < 2) return;
   if (node.kind === "leaf") {
     for (const statement of new Set(trace.map((instance) => instance.statement))) {
-      runsOf(trace.filter((instance) => instance.statement === statement), ({ counters }) => counters);
+      runsOf(
+        trace.filter((instance) => instance.statement === statement),
+        ({ counters }) => counters,
+      );
     }
   } else if (node.kind === "band") {
     const values = (instance: Instance) =>
@@ -61,7 +64,9 @@ export function checkOrder(node: ScheduleNode, parameters: Parameters, trace: In
   } else if ("children" in node) {
     const branch = (instance: Instance) =>
       node.children.findIndex(({ filter }) =>
-        filter.members.some((set) => isOf(set.tuple, instance) && set.contains(pointOf(set.space, parameters, instance))),
+        filter.members.some(
+          (set) => isOf(set.tuple, instance) && set.contains(pointOf(set.space, parameters, instance)),
+        ),
       );
     const runs =
       node.kind === "sequence"
