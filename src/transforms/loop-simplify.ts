@@ -6,46 +6,47 @@ import { counted } from "./counted.ts";
 import { suffixed } from "./edit/make.ts";
 import { canSplitEdges, splitPredecessors } from "./edit/split.ts";
 
-/**
- * Returns how many blocks were added. `loops` and its dominators are kept up to date. Unwinding edges and computed
- * jumps cannot be split, so a loop with those may stay short of the form.
- */
+/** Returns how many loops changed. `loops` and its dominators are kept up to date. */
 export function simplifyLoops(fn: IRFunction, loops = new LoopInfo(new DominatorTree(fn))): number {
-  const before = fn.blockCount;
-  for (const loop of loops.postorder()) simplifyLoop(loop, loops);
-  if (fn.blockCount > before) loops.dominators.recompute();
-  return fn.blockCount - before;
+  return loops.postorder().filter((loop) => simplifyLoop(loop, loops)).length;
 }
 
-/** Keeps `loops` up to date, but not the dominators. */
-export function simplifyLoop(loop: Loop, loops: LoopInfo): void {
-  const split = (target: BasicBlock, sources: BasicBlock[], suffix: string): BasicBlock | null => {
-    if (!canSplitEdges(sources, target)) return null;
-    const block = splitPredecessors(target, sources, suffixed(target.name, suffix));
-    loops.setLoopOf(block, suffix === "preheader" ? loop.parent : loops.commonLoop(sources[0], target));
-    return block;
-  };
-  const header = loop.header;
-  if (loop.preheader() === null)
-    split(
-      header,
-      header.predecessors.filter((block) => !loop.contains(block)),
-      "preheader",
-    );
+/** Unwinding edges and computed jumps cannot be split, so a loop with those may stay short of the form. */
+export function simplifyLoop(loop: Loop, loops: LoopInfo): boolean {
+  const { header } = loop;
+  const before = header.fn.blockCount;
+  const isInside = (block: BasicBlock): boolean => loop.contains(block);
+  const entering = header.predecessors.filter((block) => !isInside(block));
+  if (loop.preheader() === null && canSplitEdges(entering, header)) splitInLoops(header, entering, "preheader", loop.parent, loops);
   for (const exit of loop.exitBlocks()) {
     const sources = exit.predecessors;
-    const inside = sources.filter((block) => loop.contains(block));
-    if (inside.length < sources.length) split(exit, inside, "loopexit");
+    const inside = sources.filter(isInside);
+    if (inside.length < sources.length && canSplitEdges(inside, exit))
+      splitInLoops(exit, inside, "loopexit", loops.commonLoop(header, exit), loops);
   }
-  const latches = header.predecessors.filter((block) => loop.contains(block));
-  const latch = latches.length > 1 ? split(header, latches, "backedge") : null;
-  if (latch === null) return;
-  latch.insertAfter(latches[latches.length - 1]);
-  for (const { terminator } of latches) {
-    const hints = terminator.getMetadata("llvm.loop");
-    if (hints !== null) latch.terminator.setMetadata("llvm.loop", hints);
-    terminator.setMetadata("llvm.loop", null);
+  const latches = header.predecessors.filter(isInside);
+  if (latches.length > 1 && canSplitEdges(latches, header)) {
+    const latch = splitInLoops(header, latches, "backedge", loop, loops);
+    latch.insertAfter(latches[latches.length - 1]);
+    for (const { terminator } of latches) {
+      const hints = terminator.getMetadata("llvm.loop");
+      if (hints !== null) latch.terminator.setMetadata("llvm.loop", hints);
+      terminator.setMetadata("llvm.loop", null);
+    }
   }
+  return header.fn.blockCount > before;
+}
+
+/** Like `splitPredecessors`, but puts the new block in `owner` and in the dominator tree. */
+export function splitInLoops(target: BasicBlock, sources: readonly BasicBlock[], suffix: string, owner: Loop | null, loops: LoopInfo): BasicBlock {
+  const { dominators } = loops;
+  const block = splitPredecessors(target, sources, suffixed(target.name, suffix));
+  loops.setLoopOf(block, owner);
+  const reachable = sources.filter((source) => dominators.isReachable(source));
+  dominators.setImmediateDominator(block, reachable.reduce((a, b) => dominators.nearestCommonDominator(a, b) ?? a));
+  if (target.predecessors.every((source) => source === block || dominators.dominates(target, source)))
+    dominators.setImmediateDominator(target, block);
+  return block;
 }
 
 export const loopSimplifyPass: Pass = {
@@ -54,5 +55,5 @@ export const loopSimplifyPass: Pass = {
   unit: functionUnit,
   requires: [loopsAnalysis],
   preserves: [dominatorsAnalysis, loopsAnalysis],
-  run: (fn, context) => counted(context, "blocks inserted", simplifyLoops(fn, context.get(loopsAnalysis))),
+  run: (fn, context) => counted(context, "loops changed", simplifyLoops(fn, context.get(loopsAnalysis))),
 };

@@ -2,10 +2,8 @@
 import { DominatorTree, LoopInfo } from "../../analysis/index.ts";
 import type { IRFunction } from "../../ir/index.ts";
 import { explore } from "../edit/cfg.ts";
-import { isDebugIntrinsic } from "../edit/debug.ts";
 import { inlineCall } from "../edit/inline-call.ts";
-import { hasInlinableBody, type InlineSite, inlinableCallee, isInlineSite } from "../edit/inline-legality.ts";
-import { isLifetimeMarker } from "../edit/slots.ts";
+import { hasInlinableBody, type InlineSite, inlinableCallee, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
 import { WorkingCopy } from "../edit/working-copy.ts";
 
 /** Limits on inlining, in instructions unless said otherwise. */
@@ -29,13 +27,6 @@ interface Helper {
   readonly body: IRFunction;
   readonly size: number;
   readonly hasLoop: boolean;
-}
-
-export function sizeOf(fn: IRFunction): number {
-  let size = 0;
-  for (let block = fn.firstBlock; block !== null; block = block.next)
-    for (let at = block.first; at !== null; at = at.next) if (!isDebugIntrinsic(at) && !isLifetimeMarker(at)) size++;
-  return size;
 }
 
 export class HelperInliner {

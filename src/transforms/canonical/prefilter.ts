@@ -1,8 +1,8 @@
 /** Tells, without copying or changing anything, which functions are worth canonicalising. */
 import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
 import type { BasicBlock, IRFunction } from "../../ir/index.ts";
-import { inlinableCallee, isInlineSite } from "../edit/inline-legality.ts";
-import { HELPER_LIMITS, hasLoop, sizeOf } from "./helpers.ts";
+import { inlinableCallee, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
+import { HELPER_LIMITS, hasLoop } from "./helpers.ts";
 
 /** What is known of helpers. Share one between the functions of a module, so that each helper is read once. */
 export type HelperSummaries = Map<IRFunction, boolean>;

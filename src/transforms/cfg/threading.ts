@@ -4,11 +4,9 @@
  */
 import { type BasicBlock, foldICmp, isOpcode, type Value } from "../../ir/index.ts";
 import { removeEdge } from "../edit/cfg.ts";
-import { canDuplicate, cloneInstruction, type ValueMap } from "../edit/clone.ts";
-import { isDebugIntrinsic } from "../edit/debug.ts";
+import { copyAsEnteredFrom, isCheapToCopy } from "../edit/clone.ts";
 import { eraseIfDead } from "../edit/erase.ts";
 import { appendJump, suffixed } from "../edit/make.ts";
-import { isLifetimeMarker } from "../edit/slots.ts";
 import { canRedirect } from "../edit/split.ts";
 import { joinCopies } from "../edit/ssa.ts";
 import { targetFor } from "./terminators.ts";
@@ -19,7 +17,7 @@ export function threadJumps(block: BasicBlock, headers: ReadonlySet<BasicBlock>,
   if ((end.opcode !== "br" && end.opcode !== "switch") || end.condition === null) return false;
   const compare = isOpcode(end.condition, "icmp") ? end.condition : null;
   const phi = compare?.lhs ?? end.condition;
-  if (!isOpcode(phi, "phi") || phi.parent !== block || headers.has(block) || !isSmall(block, budget)) return false;
+  if (!isOpcode(phi, "phi") || phi.parent !== block || headers.has(block) || !isCheapToCopy(block, budget)) return false;
   let changed = false;
   for (const { value, block: source } of phi.incoming) {
     const decided = compare === null ? value : foldICmp(compare.predicate, value, compare.rhs);
@@ -30,26 +28,6 @@ export function threadJumps(block: BasicBlock, headers: ReadonlySet<BasicBlock>,
     changed = true;
   }
   return changed;
-}
-
-function isSmall(block: BasicBlock, budget: number): boolean {
-  let cost = 0;
-  for (let at = block.firstNonPhi; at?.next; at = at.next) {
-    if (!canDuplicate(at)) return false;
-    if (!isDebugIntrinsic(at) && !isLifetimeMarker(at) && ++cost > budget) return false;
-  }
-  return !block.isAddressTaken;
-}
-
-/** Copies all of `block` but its terminator to the end of `copy`, as it runs when entered from `source`. */
-export function copyAsEnteredFrom(source: BasicBlock, block: BasicBlock, copy: BasicBlock): ValueMap {
-  const map: ValueMap = new Map(block.phis.map((phi) => [phi, phi.incomingValueFor(source)]));
-  for (let at = block.firstNonPhi; at?.next; at = at.next) {
-    const instruction = cloneInstruction(at, map);
-    instruction.remap((value) => map.get(value));
-    copy.append(instruction);
-  }
-  return map;
 }
 
 function bypass(source: BasicBlock, block: BasicBlock, target: BasicBlock): void {

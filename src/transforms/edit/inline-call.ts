@@ -11,7 +11,6 @@ import {
   IRBuilder,
   type IRFunction,
   i64,
-  isCallLike,
   type LandingPadInst,
   stringAttribute,
   type Value,
@@ -26,9 +25,9 @@ import { splitBlock, splitEdge } from "./split.ts";
 
 /**
  * `body` is the callee or a working copy of it. `inlinableCallee` and `hasInlinableBody` must have allowed the call.
- * Returns the calls that the body brought with it. Blocks that only unwinding led to may become unreachable.
+ * Blocks that only unwinding led to may become unreachable.
  */
-export function inlineCall(site: InlineSite, body: IRFunction): InlineSite[] {
+export function inlineCall(site: InlineSite, body: IRFunction): void {
   mergeAttributes(site.fn, body);
   const unwinds = site.opcode === "invoke" && !site.hasAttribute("nounwind") && body.instructions.some(mayUnwind);
   const call = site.opcode === "invoke" && !unwinds ? invokeToCall(site) : site;
@@ -55,15 +54,12 @@ export function inlineCall(site: InlineSite, body: IRFunction): InlineSite[] {
   for (const slot of unmarked) new IRBuilder(start).lifetime("start", slot);
   for (const slot of [...byValue, ...unmarked]) for (const exit of returns) new IRBuilder(exit).lifetime("end", slot);
 
-  const invokes = call.opcode === "invoke" ? forwardUnwinding(call, copies) : [];
+  if (call.opcode === "invoke") forwardUnwinding(call, copies);
   if (inPlace) {
     if (call.hasUses) call.replaceAllUsesWith(returns[0].operand(0));
     returns[0].erase();
     call.erase();
   } else connect(call, blocks[0], returns);
-  return [...copies, ...invokes].filter(
-    (copy): copy is InlineSite => !copy.erased && isCallLike(copy) && copy.intrinsic === null,
-  );
 }
 
 function mayUnwind(instruction: Instruction): boolean {
@@ -110,8 +106,8 @@ function cloneBefore(position: Instruction, block: BasicBlock, map: ValueMap): I
   return copies;
 }
 
-/** Sends what the body throws, or fails to catch, to the landing pad of `invoke`. Returns the new invokes. */
-function forwardUnwinding(invoke: InvokeInst, copies: readonly Instruction[]): InvokeInst[] {
+/** Sends what the body throws, or fails to catch, to the landing pad of `invoke`. */
+function forwardUnwinding(invoke: InvokeInst, copies: readonly Instruction[]): void {
   const padBlock = invoke.unwindTarget;
   const pad = padBlock.firstNonPhi as LandingPadInst;
   const invokes: InvokeInst[] = [];
@@ -125,7 +121,7 @@ function forwardUnwinding(invoke: InvokeInst, copies: readonly Instruction[]): I
   for (const inner of invokes) addEdgeLike(inner.block, padBlock, invoke.block);
 
   const resumes = copies.filter((copy) => copy.opcode === "resume");
-  if (resumes.length === 0) return invokes;
+  if (resumes.length === 0) return;
   const handler = splitBlock(pad.next ?? padBlock.terminator, suffixed(padBlock.name, "body"));
   const joins = [...padBlock.phis, pad].map((value) => {
     const phi = prependPhi(handler, value.type, value.name);
@@ -137,7 +133,6 @@ function forwardUnwinding(invoke: InvokeInst, copies: readonly Instruction[]): I
     for (const resume of resumes)
       phi.addIncoming(value.opcode === "phi" ? value.incomingValueFor(invoke.block) : resume.value, resume.block);
   for (const resume of resumes) replaceByJump(resume, handler);
-  return invokes;
 }
 
 function canBeInvoked(call: CallInst): boolean {

@@ -8,7 +8,8 @@ import {
   type IRFunction,
   isCallLike,
 } from "../../ir/index.ts";
-import { isStaticSlot } from "./slots.ts";
+import { isDebugIntrinsic } from "./debug.ts";
+import { isLifetimeMarker, isStaticSlot } from "./slots.ts";
 
 export type InlineSite = CallInst | InvokeInst;
 
@@ -79,3 +80,12 @@ export function hasInlinableBody(fn: IRFunction): boolean {
 export function isInlineSite(instruction: Instruction): instruction is InlineSite {
   return instruction.opcode === "call" || instruction.opcode === "invoke";
 }
+
+/** The number of instructions, debug information and lifetime markers aside. */
+export function sizeOf(fn: IRFunction): number {
+  let size = 0;
+  for (let block = fn.firstBlock; block !== null; block = block.next)
+    for (let at = block.first; at !== null; at = at.next) if (!isDebugIntrinsic(at) && !isLifetimeMarker(at)) size++;
+  return size;
+}
+

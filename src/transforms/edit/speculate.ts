@@ -6,6 +6,7 @@ import {
   type Instruction,
   isBinary,
   type LoadInst,
+  type StoreInst,
   sameValue,
   splatValue,
   type Type,
@@ -21,7 +22,7 @@ const ACCESS_SEARCH = 48;
 const PATH_INDEPENDENT = ["tbaa", "fpmath", "annotation"];
 const CHECKED_MEMORY = ["sanitize_address", "sanitize_hwaddress", "sanitize_thread", "sanitize_memtag"];
 
-export function alignmentOf(access: { align: number; accessType: Type }, layout: DataLayout): number {
+function alignmentOf(access: { align: number; accessType: Type }, layout: DataLayout): number {
   return access.align || layout.abiAlign(access.accessType);
 }
 
@@ -35,14 +36,14 @@ function extentOf(base: Value, layout: DataLayout): readonly [number, number] {
 }
 
 /** Whether a load like `model`, from `pointer`, cannot fault anywhere in the function. */
-export function isAlwaysLoadable(pointer: Value, model: LoadInst): boolean {
+export function isAlwaysLoadable(pointer: Value, model: LoadInst | StoreInst): boolean {
   const { attributes } = model.fn;
   const layout = model.fn.module.dataLayout;
-  if (!model.isSimple || !hasFixedSize(model.type) || CHECKED_MEMORY.some((name) => attributes.has(name))) return false;
+  if (!model.isSimple || !hasFixedSize(model.accessType) || CHECKED_MEMORY.some((name) => attributes.has(name))) return false;
   const { base, offset } = constantOffset(pointer, layout);
   const [size, baseAlign] = extentOf(base, layout);
   const align = alignmentOf(model, layout);
-  return offset >= 0 && offset + layout.storeSize(model.type) <= size && baseAlign >= align && offset % align === 0;
+  return offset >= 0 && offset + layout.storeSize(model.accessType) <= size && baseAlign >= align && offset % align === 0;
 }
 
 /** Whether such a load cannot fault just before `position`: also when the address has just been accessed. */
