@@ -1,5 +1,14 @@
 /** Erases the functions and variables that nothing visible outside the module can reach. */
-import { type Comdat, type GlobalValue, isGlobal, type Linkage, type Module, type User, type Value, ValueMetadata } from "../ir/index.ts";
+import {
+  type Comdat,
+  type GlobalValue,
+  isGlobal,
+  type Linkage,
+  type Module,
+  type User,
+  type Value,
+  ValueMetadata,
+} from "../ir/index.ts";
 import { moduleUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
 
@@ -27,7 +36,8 @@ export function removeDeadGlobals(module: Module): number {
     }
     const associated = user.getMetadata("associated")?.operands[0];
     if (associated instanceof ValueMetadata) keep(associated.value);
-    if (user.kind === "function") for (const { operandUses } of user.instructions) for (const { value } of operandUses) keep(value);
+    if (user.kind === "function")
+      for (const { operandUses } of user.instructions) for (const { value } of operandUses) keep(value);
   }
 
   const dead = globals.filter((value) => !live.has(value));

@@ -2,7 +2,16 @@
  * Simplifies induction variables with scalar evolution: computes the values that a loop leaves behind directly, decides
  * comparisons that its bounds settle, and gives counters that are extended in every iteration a wide twin.
  */
-import { dominatorsAnalysis, isInvariantIn, isRecurrenceOf, type Loop, loopsAnalysis, loopUnit, type ScalarEvolution, scalarEvolutionAnalysis } from "../analysis/index.ts";
+import {
+  dominatorsAnalysis,
+  isInvariantIn,
+  isRecurrenceOf,
+  type Loop,
+  loopsAnalysis,
+  loopUnit,
+  type ScalarEvolution,
+  scalarEvolutionAnalysis,
+} from "../analysis/index.ts";
 import { constBool, type Instruction, inverseIntPredicate, isOpcode, type Value } from "../ir/index.ts";
 import type { Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
@@ -42,11 +51,14 @@ function decided(compare: Instruction, evolution: ScalarEvolution): Value | null
   const [left, right] = [evolution.get(compare.lhs), evolution.get(compare.rhs)];
   if (left.kind !== "addrec" && right.kind !== "addrec") return null;
   if (evolution.isKnownPredicate(compare.predicate, left, right, compare.block)) return constBool(true);
-  return evolution.isKnownPredicate(inverseIntPredicate(compare.predicate), left, right, compare.block) ? constBool(false) : null;
+  return evolution.isKnownPredicate(inverseIntPredicate(compare.predicate), left, right, compare.block)
+    ? constBool(false)
+    : null;
 }
 
 function widened(cast: Instruction, loop: Loop, evolution: ScalarEvolution, expander: Expander): Value | null {
-  if ((cast.opcode !== "sext" && cast.opcode !== "zext") || cast.type.kind !== "int" || cast.type.bits > 64) return null;
+  if ((cast.opcode !== "sext" && cast.opcode !== "zext") || cast.type.kind !== "int" || cast.type.bits > 64)
+    return null;
   if (!isOpcode(cast.value, "phi") || cast.value.parent !== loop.header) return null;
   const expression = evolution.get(cast);
   const isCheap = isRecurrenceOf(expression, loop) && expression.size <= MAX_EXPRESSION;
@@ -73,5 +85,6 @@ export const indVarsPass: Pass<Loop> = {
   unit: loopUnit,
   requires: [scalarEvolutionAnalysis],
   preserves: [dominatorsAnalysis, loopsAnalysis],
-  run: (loop, context) => counted(context, "changes", simplifyInductionVariables(loop, context.get(scalarEvolutionAnalysis))),
+  run: (loop, context) =>
+    counted(context, "changes", simplifyInductionVariables(loop, context.get(scalarEvolutionAnalysis))),
 };

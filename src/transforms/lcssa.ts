@@ -33,7 +33,13 @@ export function closeValues(values: readonly Instruction[], loops: LoopInfo): nu
   return count;
 }
 
-function closeValue(value: Instruction, outside: Use[], loop: Loop, exits: readonly BasicBlock[], dominators: DominatorTree): PhiInst[] {
+function closeValue(
+  value: Instruction,
+  outside: Use[],
+  loop: Loop,
+  exits: readonly BasicBlock[],
+  dominators: DominatorTree,
+): PhiInst[] {
   const updater = new SSAUpdater(value.type, suffixed(value.name, "lcssa"));
   const phis = new Map<BasicBlock | null, PhiInst>();
   for (const exit of exits) {

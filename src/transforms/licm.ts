@@ -1,5 +1,16 @@
 /** Loop-invariant code motion: hoists what does not change, and keeps updated locations in registers. */
-import { type AliasAnalysis, aliasAnalysis, dominatorsAnalysis, type Loop, type LoopInfo, loopsAnalysis, loopUnit, ModRef, mayWrite, memoryEffect } from "../analysis/index.ts";
+import {
+  type AliasAnalysis,
+  aliasAnalysis,
+  dominatorsAnalysis,
+  type Loop,
+  type LoopInfo,
+  loopsAnalysis,
+  loopUnit,
+  ModRef,
+  mayWrite,
+  memoryEffect,
+} from "../analysis/index.ts";
 import type { Instruction } from "../ir/index.ts";
 import type { Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
@@ -17,7 +28,8 @@ export function hoistInvariants(loop: Loop, loops: LoopInfo, aliases: AliasAnaly
   const memory = new LoopMemory(loop, aliases);
   for (const block of loop.blocks)
     for (const instruction of block.instructions) {
-      if (!instruction.operandUses.every(({ value }) => loop.isInvariant(value)) || !canHoist(instruction, memory)) continue;
+      if (!instruction.operandUses.every(({ value }) => loop.isInvariant(value)) || !canHoist(instruction, memory))
+        continue;
       if (!memory.certain.has(instruction)) forgetPath(instruction);
       instruction.setMetadata("llvm.access.group", null);
       // Stepping would jump into the loop and back. A call keeps its location, which inlining needs.
@@ -36,7 +48,13 @@ function canHoist(instruction: Instruction, memory: LoopMemory): boolean {
   }
   if (isSpeculatable(instruction)) return true;
   if (instruction.opcode !== "call") return isCertain && isComputation(instruction);
-  if (!isCertain || isDebugIntrinsic(instruction) || instruction.hasAttribute("convergent") || instruction.type.kind === "token") return false;
+  if (
+    !isCertain ||
+    isDebugIntrinsic(instruction) ||
+    instruction.hasAttribute("convergent") ||
+    instruction.type.kind === "token"
+  )
+    return false;
   if (instruction.fn.attributes.has("presplitcoroutine")) return false;
   return memoryEffect(instruction) === ModRef.none || !memory.accesses.some(mayWrite);
 }
@@ -47,5 +65,10 @@ export const licmPass: Pass<Loop> = {
   unit: loopUnit,
   requires: [loopsAnalysis, aliasAnalysis],
   preserves: [dominatorsAnalysis, loopsAnalysis],
-  run: (loop, context) => counted(context, "instructions moved", hoistInvariants(loop, context.get(loopsAnalysis), context.get(aliasAnalysis))),
+  run: (loop, context) =>
+    counted(
+      context,
+      "instructions moved",
+      hoistInvariants(loop, context.get(loopsAnalysis), context.get(aliasAnalysis)),
+    ),
 };

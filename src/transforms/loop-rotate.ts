@@ -44,7 +44,8 @@ function copyTest(header: BasicBlock, preheader: BasicBlock): void {
   const guard = cloneInstruction(header.terminator, map);
   guard.remap(mapped);
   preheader.append(guard);
-  for (const target of header.successors) for (const phi of target.phis) phi.addIncoming(mapped(phi.incomingValueFor(header)), preheader);
+  for (const target of header.successors)
+    for (const phi of target.phis) phi.addIncoming(mapped(phi.incomingValueFor(header)), preheader);
   removeEdge(preheader, header);
   for (const original of header.instructions) if (original.hasUses) joinCopies(original, mapped(original), preheader);
 }
@@ -54,7 +55,8 @@ function forgetHeaderValues({ header, blocks }: Loop): void {
   if (header.fn.subprogram === null) return;
   const forget = (value: Value): Value | undefined =>
     value.kind === "instruction" && value.parent === header ? constPoison(value.type) : undefined;
-  for (const block of blocks) if (block !== header) for (let at = block.firstNonPhi; at !== null; at = at.next) at.remap(forget);
+  for (const block of blocks)
+    if (block !== header) for (let at = block.firstNonPhi; at !== null; at = at.next) at.remap(forget);
 }
 
 export const loopRotatePass: Pass<Loop> = {

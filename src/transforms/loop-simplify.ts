@@ -17,7 +17,8 @@ export function simplifyLoop(loop: Loop, loops: LoopInfo): boolean {
   const before = header.fn.blockCount;
   const isInside = (block: BasicBlock): boolean => loop.contains(block);
   const entering = header.predecessors.filter((block) => !isInside(block));
-  if (loop.preheader() === null && canSplitEdges(entering, header)) splitInLoops(header, entering, "preheader", loop.parent, loops);
+  if (loop.preheader() === null && canSplitEdges(entering, header))
+    splitInLoops(header, entering, "preheader", loop.parent, loops);
   for (const exit of loop.exitBlocks()) {
     const sources = exit.predecessors;
     const inside = sources.filter(isInside);
@@ -38,12 +39,21 @@ export function simplifyLoop(loop: Loop, loops: LoopInfo): boolean {
 }
 
 /** Like `splitPredecessors`, but puts the new block in `owner` and in the dominator tree. */
-export function splitInLoops(target: BasicBlock, sources: readonly BasicBlock[], suffix: string, owner: Loop | null, loops: LoopInfo): BasicBlock {
+export function splitInLoops(
+  target: BasicBlock,
+  sources: readonly BasicBlock[],
+  suffix: string,
+  owner: Loop | null,
+  loops: LoopInfo,
+): BasicBlock {
   const { dominators } = loops;
   const block = splitPredecessors(target, sources, suffixed(target.name, suffix));
   loops.setLoopOf(block, owner);
   const reachable = sources.filter((source) => dominators.isReachable(source));
-  dominators.setImmediateDominator(block, reachable.reduce((a, b) => dominators.nearestCommonDominator(a, b) ?? a));
+  dominators.setImmediateDominator(
+    block,
+    reachable.reduce((a, b) => dominators.nearestCommonDominator(a, b) ?? a),
+  );
   if (target.predecessors.every((source) => source === block || dominators.dominates(target, source)))
     dominators.setImmediateDominator(target, block);
   return block;

@@ -87,7 +87,8 @@ class Solver {
     if (instruction.opcode === "load") return this.factOfResult(loadedConstant(instruction));
     const [a, b = a, c = a] = instruction.operands.map((operand) => this.factOf(operand));
     if (a === undefined || instruction.isTerminator) return "varying";
-    if (instruction.opcode === "select" && a !== "unseen") return a !== "varying" && a.kind === "int" ? (a.isZero ? c : b) : meet(b, c);
+    if (instruction.opcode === "select" && a !== "unseen")
+      return a !== "varying" && a.kind === "int" ? (a.isZero ? c : b) : meet(b, c);
     if (a === "unseen" || b === "unseen") return "unseen";
     if (a !== "varying" && b !== "varying") return this.factOfResult(fold(instruction, a, b));
     const absorbs = instruction.opcode === "and" || instruction.opcode === "mul";

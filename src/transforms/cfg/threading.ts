@@ -17,7 +17,8 @@ export function threadJumps(block: BasicBlock, headers: ReadonlySet<BasicBlock>,
   if ((end.opcode !== "br" && end.opcode !== "switch") || end.condition === null) return false;
   const compare = isOpcode(end.condition, "icmp") ? end.condition : null;
   const phi = compare?.lhs ?? end.condition;
-  if (!isOpcode(phi, "phi") || phi.parent !== block || headers.has(block) || !isCheapToCopy(block, budget)) return false;
+  if (!isOpcode(phi, "phi") || phi.parent !== block || headers.has(block) || !isCheapToCopy(block, budget))
+    return false;
   let changed = false;
   for (const { value, block: source } of phi.incoming) {
     const decided = compare === null ? value : foldICmp(compare.predicate, value, compare.rhs);

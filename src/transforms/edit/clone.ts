@@ -64,4 +64,3 @@ export function copyAsEnteredFrom(source: BasicBlock, block: BasicBlock, copy: B
   }
   return map;
 }
-

@@ -27,11 +27,13 @@ export class Expander {
   /** Whether the values in it exist here, and its recurrences are affine ones of simplified loops around here. */
   canExpand(expression: Scev): boolean {
     if (this.expanded.has(expression)) return true;
-    if (expression.kind === "unknown") return this.evolution.loops.dominators.isAvailableAt(expression.value, this.position);
+    if (expression.kind === "unknown")
+      return this.evolution.loops.dominators.isAvailableAt(expression.value, this.position);
     if (expression.kind !== "addrec") return expression.operands.every((operand) => this.canExpand(operand));
     const { loop, operands } = expression;
     const preheader = loop.preheader();
-    if (preheader === null || loop.latch() === null || !isAffine(expression) || !loop.contains(this.position)) return false;
+    if (preheader === null || loop.latch() === null || !isAffine(expression) || !loop.contains(this.position))
+      return false;
     const outside = new Expander(this.evolution, preheader.terminator);
     return operands.every((operand) => outside.canExpand(operand));
   }
@@ -72,7 +74,9 @@ export class Expander {
         return builder.cast(kind, operands[0], type);
       default:
         // A loop with two exits has the lesser count even when the other is poison.
-        return operands.map((operand) => this.frozen(operand)).reduceRight((a, b) => builder.intrinsic(kind, [type], [a, b]));
+        return operands
+          .map((operand) => this.frozen(operand))
+          .reduceRight((a, b) => builder.intrinsic(kind, [type], [a, b]));
     }
   }
 
@@ -87,7 +91,8 @@ export class Expander {
     const [first, stride] = [outside.expand(start), outside.expand(step)];
     const phi = prependPhi(loop.header, type, "indvar");
     const builder = new IRBuilder(latch.terminator);
-    const next = type.kind === "ptr" ? builder.gep(i8, phi, [stride], "indvar.next") : builder.add(phi, stride, "indvar.next");
+    const next =
+      type.kind === "ptr" ? builder.gep(i8, phi, [stride], "indvar.next") : builder.add(phi, stride, "indvar.next");
     for (const source of loop.header.predecessors) phi.addIncoming(source === preheader ? first : next, source);
     return phi;
   }

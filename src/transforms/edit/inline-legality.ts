@@ -88,4 +88,3 @@ export function sizeOf(fn: IRFunction): number {
     for (let at = block.first; at !== null; at = at.next) if (!isDebugIntrinsic(at) && !isLifetimeMarker(at)) size++;
   return size;
 }
-

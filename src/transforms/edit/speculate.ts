@@ -39,11 +39,14 @@ function extentOf(base: Value, layout: DataLayout): readonly [number, number] {
 export function isAlwaysLoadable(pointer: Value, model: LoadInst | StoreInst): boolean {
   const { attributes } = model.fn;
   const layout = model.fn.module.dataLayout;
-  if (!model.isSimple || !hasFixedSize(model.accessType) || CHECKED_MEMORY.some((name) => attributes.has(name))) return false;
+  if (!model.isSimple || !hasFixedSize(model.accessType) || CHECKED_MEMORY.some((name) => attributes.has(name)))
+    return false;
   const { base, offset } = constantOffset(pointer, layout);
   const [size, baseAlign] = extentOf(base, layout);
   const align = alignmentOf(model, layout);
-  return offset >= 0 && offset + layout.storeSize(model.accessType) <= size && baseAlign >= align && offset % align === 0;
+  return (
+    offset >= 0 && offset + layout.storeSize(model.accessType) <= size && baseAlign >= align && offset % align === 0
+  );
 }
 
 /** Whether such a load cannot fault just before `position`: also when the address has just been accessed. */

@@ -1,5 +1,12 @@
 /** What a loop does to memory, and which of its instructions are certain to run. */
-import { type AliasAnalysis, alwaysContinues, type Loop, locationOf, ModRef, memoryEffect } from "../../analysis/index.ts";
+import {
+  type AliasAnalysis,
+  alwaysContinues,
+  type Loop,
+  locationOf,
+  ModRef,
+  memoryEffect,
+} from "../../analysis/index.ts";
 import type { Instruction, LoadInst, StoreInst } from "../../ir/index.ts";
 
 /** In a loop with more accesses than this, none is moved. */
@@ -26,6 +33,11 @@ export class LoopMemory {
   touching(access: LoadInst | StoreInst, effect: ModRef): Instruction[] | null {
     if (this.accesses.length > MAX_ACCESSES) return null;
     const location = locationOf(access);
-    return this.accesses.filter((other) => this.loop.contains(other) && (memoryEffect(other) & effect) !== 0 && (this.aliases.modRef(other, location) & effect) !== 0);
+    return this.accesses.filter(
+      (other) =>
+        this.loop.contains(other) &&
+        (memoryEffect(other) & effect) !== 0 &&
+        (this.aliases.modRef(other, location) & effect) !== 0,
+    );
   }
 }
