@@ -1,6 +1,7 @@
 /** From a front end's unoptimised output to the loops that the polyhedral model is built from. */
 import { DominatorTree } from "../analysis/index.ts";
 import type { IRFunction } from "../ir/index.ts";
+import { functionUnit, type Pass } from "../pass/index.ts";
 import { removeDeadValues } from "./adce.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
@@ -48,3 +49,13 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
     changed ||= mayInline;
   }
 }
+
+export const canonicaliseLoopsPass: Pass = {
+  name: "canonicalise-loops",
+  description: "Bring a function to the form that the loop optimiser reads",
+  unit: functionUnit,
+  run(fn): boolean {
+    canonicaliseLoops(fn);
+    return true;
+  },
+};
