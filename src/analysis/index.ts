@@ -8,6 +8,8 @@ export * from "./effects.ts";
 export * from "./keys.ts";
 export * from "./loops.ts";
 export * from "./pointers.ts";
+export * from "./regions/dot.ts";
+export * from "./regions/passes.ts";
 export * from "./regions/print.ts";
 export * from "./regions/region.ts";
 export * from "./regions/region-info.ts";

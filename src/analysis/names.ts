@@ -1,19 +1,19 @@
 /** Names for printing. */
-import type { BasicBlock, IRFunction, Value } from "../ir/index.ts";
+import { type BasicBlock, functionText, type IRFunction, type Value } from "../ir/index.ts";
 
-/** A block's, argument's or instruction's name as the printer would write it, with its `%`. */
+/** A value as the printer writes an operand. */
 export type Namer = (value: Value) => string;
 
 export function localNames(fn: IRFunction): Namer {
-  const locals = [...fn.args, ...fn.blocks.flatMap((block) => [block, ...block.instructions])];
-  const unnamed = locals.filter((value) => value.name === "" && value.type.kind !== "void");
-  const numbers = new Map<Value, number>(unnamed.map((value, index) => [value, index]));
-  return (value) => `%${numbers.get(value) ?? ("name" in value ? value.name : value.kind)}`;
+  const text = functionText(fn);
+  return (value) => text.value(value);
 }
 
-/** LLVM's region printer leaves the `%` on numbered blocks only. */
+/** LLVM's region printer quotes no name, and leaves the `%` on numbered blocks only. */
 export function bareName(block: BasicBlock, names: Namer): string {
-  return block.name === "" ? names(block) : names(block).slice(1);
+  const spelling = names(block);
+  if (block.name === "") return spelling;
+  return spelling.startsWith('%"') ? block.name : spelling.slice(1);
 }
 
 export function regionName({ entry, exit }: { entry: BasicBlock; exit: BasicBlock | null }, names: Namer): string {

@@ -85,7 +85,9 @@ export class RegionInfo {
   furthestExit(block: BasicBlock): BasicBlock | null {
     const stepFrom = (from: BasicBlock): BasicBlock | null => {
       const successors = successorsOf(from);
-      return this.largestRegionAt(from)?.exit ?? (successors.length === 1 ? successors[0] : null);
+      return (
+        this.largestRegionAt(from)?.exit ?? (successors.length === 1 && successors[0] !== from ? successors[0] : null)
+      );
     };
     let entry = block;
     let exit = this.dominators.isReachable(block) ? stepFrom(block) : null;
@@ -96,7 +98,7 @@ export class RegionInfo {
       const isSealed = predecessorsOf(exit).every(
         (from) => last.contains(from) || following?.contains(from) || !this.dominators.isReachable(from),
       );
-      if (next === null || next === exit || next === block || !isSealed) break;
+      if (next === null || next === block || !isSealed) break;
       entry = exit;
       exit = next;
     }

@@ -57,7 +57,7 @@ export class Translator {
       let result = known.get(value);
       if (result === undefined) {
         const count = pending.length;
-        for (const input of this.inputsOf(value)) if (!known.has(input)) pending.push(input);
+        for (const input of this.inputsOf(value).toReversed()) if (!known.has(input)) pending.push(input);
         if (pending.length > count) continue;
         result = this.translate(value) ?? (this.extension === null ? this.leaf(value) : this.extended(se.get(value)));
         if (result.size > MAX_SIZE) result = this.leaf(value);

@@ -1,0 +1,58 @@
+/** The control-flow graph in Graphviz's language, with regions as nested boxes. */
+import { type BasicBlock, functionText } from "../../ir/index.ts";
+import { depthFirst } from "../../support/graph/traversal.ts";
+import { successorsOf } from "../cfg.ts";
+import { bareName, type Namer, regionName } from "../names.ts";
+import { indent, joinLines } from "../print.ts";
+import type { Region } from "./region.ts";
+import type { RegionInfo } from "./region-info.ts";
+
+const FILLS = ["#f4f7fb", "#dbe9f6", "#e3f2d9", "#fdeccf", "#efe0f3", "#fbe0e0"];
+
+/** Graphviz expands backslash sequences and HTML entities even in a plain label. */
+function escaped(text: string): string {
+  return text.replace(/[\\"]/g, "\\$&").replaceAll("&", "&amp;").replaceAll("\n", "\\l");
+}
+
+/** Simple regions have a solid border, others a dashed one. Unreachable blocks stand outside every box. */
+export function regionsToDot(info: RegionInfo, { instructions = true }: { instructions?: boolean } = {}): string {
+  const text = functionText(info.fn);
+  const names: Namer = (value) => text.value(value);
+  const ids = new Map(info.fn.blocks.map((block, index) => [block, `b${index}`]));
+  const lines = [
+    `digraph "${escaped(names(info.fn))}" {`,
+    '  node [shape=box, style=filled, fillcolor=white, fontname="monospace"];',
+  ];
+
+  const ownBlocks = new Map<Region | null, string[]>();
+  for (const [block, id] of ids) {
+    const body = instructions
+      ? block.instructions.map((instruction) => `  ${text.instruction(instruction).trim()}\n`)
+      : [];
+    const label = bareName(block, names) + (instructions ? `:\n${body.join("")}` : "");
+    lines.push(`  ${id} [label="${escaped(label)}"];`);
+    const region = info.regionOf(block);
+    if (ownBlocks.get(region)?.push(id) === undefined) ownBlocks.set(region, [id]);
+  }
+  const edge = (from: BasicBlock, to: BasicBlock): string =>
+    // Back edges must not pull a loop's header below its body.
+    `  ${ids.get(from)} -> ${ids.get(to)}${info.dominators.dominates(to, from) ? " [constraint=false]" : ""};`;
+  for (const block of ids.keys()) for (const to of successorsOf(block)) lines.push(edge(block, to));
+
+  let depth = 0;
+  depthFirst([info.topLevel], (region) => region.children, {
+    enter(region: Region): void {
+      const look = `style="filled,${region.isSimple ? "solid" : "dashed"}"; fillcolor="${FILLS[depth % FILLS.length]}"`;
+      depth++;
+      lines.push(
+        `${indent(depth)}subgraph cluster${lines.length} {`,
+        `${indent(depth + 1)}label="${escaped(regionName(region, names))}"; labeljust=l; ${look};`,
+        `${indent(depth + 1)}${(ownBlocks.get(region) ?? []).join(" ")}`,
+      );
+    },
+    leave(): void {
+      lines.push(`${indent(depth--)}}`);
+    },
+  });
+  return joinLines([...lines, "}"]);
+}
