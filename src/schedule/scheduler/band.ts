@@ -119,10 +119,10 @@ class MemberSearch {
     const costly: { candidate: Candidate; cost: Int[] }[] = [];
     for (const candidate of this.branches(parent.program, statement, [forwards, complementRow])) {
       const advancing = required.filter((other) => this.advances(candidate, other));
-      const rows = advancing.map((other) => entryOf(candidate.rows, other));
+      const rowOf = (other: Statement): Row => entryOf(candidate.rows, other);
       const isFree = this.keepsOrder
-        ? rows.every((row) => isNear(row, statement.parameters))
-        : costsNoMore(candidate, parent) && rows.every((row) => isUnskewed(row, statement.parameters));
+        ? advancing.every((other) => isNear(rowOf(other), other.parameters))
+        : costsNoMore(candidate, parent) && advancing.every((other) => other.countersIn(rowOf(other)) === 1);
       if (isFree) yield candidate;
       else {
         // Each statement that has yet to advance will add at least one to the skew.
@@ -179,8 +179,4 @@ function compareCosts(a: readonly Int[], b: readonly Int[]): number {
 
 function isNear(row: Row, parameters: number): boolean {
   return row[0] <= NEAR_SHIFT && row.slice(1, 1 + parameters).every((entry) => entry === 0);
-}
-
-function isUnskewed(row: Row, parameters: number): boolean {
-  return row.slice(1 + parameters).filter((entry) => entry !== 0).length === 1;
 }

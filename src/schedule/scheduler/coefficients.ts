@@ -53,7 +53,7 @@ export class CoefficientSpace {
     this.dimension = next;
   }
 
-  /** The members within the bounds that run no validity edge backwards. */
+  /** The members that run no validity edge backwards. A bound on coefficients brings in the statements' own. */
   validMembers({ maxCoefficient, maxConstant }: Bounds): Polyhedron {
     const { dimension } = this;
     const sums = [PARAMETRIC_SHIFTS, SKEW, SHIFTS].map((cost) => variableRow(dimension, cost, -1));
@@ -64,10 +64,11 @@ export class CoefficientSpace {
         if (bound !== undefined) inequalities.push(variableRow(dimension, v, -1, bound));
       }
     };
-    for (const [{ dimensions }, start] of this.starts) {
+    for (const [{ dimensions, maxSlopes }, start] of this.starts) {
       const shifts = start + 2 * dimensions;
       include(sums[0], shifts, this.parameters.length, maxCoefficient);
-      include(sums[1], start, 2 * dimensions, maxCoefficient);
+      for (let d = 0; d < dimensions; d++)
+        include(sums[1], shifts - 2 * (d + 1), 2, maxCoefficient && Math.min(maxCoefficient, maxSlopes[d] ?? Infinity));
       include(sums[2], shifts + this.parameters.length, 1, maxConstant);
     }
     const equalities: Row[] = sums;
@@ -108,7 +109,7 @@ export class CoefficientSpace {
           this.setValue(form, source, negateRow(generator), negateRow(from));
           this.setValue(form, target, generator, to);
         }
-        if (form.some((entry) => entry !== 0)) result.push({ form, generator, isLine });
+        result.push({ form, generator, isLine });
       };
       for (const ray of edge.generators.rays) visit(ray, false);
       for (const line of edge.generators.lines) visit(line, true);

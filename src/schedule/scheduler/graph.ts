@@ -17,8 +17,14 @@ export class Statement {
   constructor(
     readonly parameters: number,
     readonly dimensions: number,
+    /** For each counter, a bound on its coefficient that keeps it from absorbing a short loop, where there is one. */
+    readonly maxSlopes: readonly number[] = [],
   ) {
     this.freeDirections = sequence(parameters, dimensions).map((v) => variableRow(parameters + dimensions, v));
+  }
+
+  countersIn(row: Row): number {
+    return row.slice(1 + this.parameters).filter((entry) => entry !== 0).length;
   }
 
   /** Notes that the row has one value on all the instances that remain to be ordered. */
