@@ -33,7 +33,6 @@ export class BasicBlock extends ValueBase {
   /** @internal Where the parser found it, or -1. */ offset = -1;
   /** @internal How the printer last wrote it. */ spelling = "";
   /** @internal Its number in the text it came from, or -1. */ parsedNumber = -1;
-  /** @internal Scratch space of the verifier. */ slot = 0;
 
   /** A block in no function. `IRFunction.addBlock` makes one in place. */
   constructor(name = "") {

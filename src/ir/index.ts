@@ -20,3 +20,5 @@ export * from "./text/print.ts";
 export * from "./type-rules.ts";
 export * from "./types.ts";
 export * from "./value.ts";
+export * from "./verify/verify.ts";
+export * from "./visitor.ts";

@@ -6,12 +6,18 @@ import type { Value } from "./value.ts";
 /** A JavaScript string is a metadata string. */
 export type Metadata = MDNode | ValueMetadata | string;
 /** Numbers, booleans and keywords occur only in tagged nodes. An integer is a bigint only beyond 2^53. */
-export type MDOperand = Metadata | MDKeywords | number | bigint | boolean | null;
+export type MDOperand = Metadata | MDKeywords | MDStringField | number | bigint | boolean | null;
 
 /** An enumerator such as `DW_TAG_member`, or flags joined by `|`. */
 export interface MDKeywords {
   readonly kind: "keywords";
   readonly words: readonly string[];
+}
+
+/** `value: !"x"`: a string in a field that takes any metadata, which is spelt unlike `name: "x"`. */
+export interface MDStringField {
+  readonly kind: "string";
+  readonly value: string;
 }
 
 /** Nodes are compared by identity. LLVM merges equal nodes that are not `distinct` when it reads them. */

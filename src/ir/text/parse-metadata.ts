@@ -131,7 +131,10 @@ export class MetadataParser extends ConstantParser {
       const value = this.parseInteger();
       return this.at("|") ? this.parseKeywords(String(value)) : value;
     }
-    if (!this.at("word") || this.word.type !== null) return this.parseMetadata(false);
+    if (!this.at("word") || this.word.type !== null) {
+      const value = this.parseMetadata(false);
+      return typeof value === "string" ? { kind: "string", value } : value;
+    }
     const text = this.parseWord("a value");
     return text === "null" ? null : text === "true" ? true : text === "false" ? false : this.parseKeywords(text);
   }

@@ -1,0 +1,140 @@
+/** Attributes must suit the type they describe, and one another. */
+import { attributeRule } from "../attribute-table.ts";
+import type { Attribute, AttributeSet } from "../attributes.ts";
+import { isSized } from "../data-layout.ts";
+import { type FunctionType, scalarType, type Type, voidType } from "../types.ts";
+import { fail, type Subject } from "./fault.ts";
+
+/** At most one of each group may be in a set. */
+const EXCLUSIVE = [
+  ["readnone", "readonly", "writeonly"],
+  ["zeroext", "signext", "noext"],
+  ["byval", "inalloca", "preallocated", "sret", "nest", "byref"],
+  ["byval", "inalloca", "preallocated", "inreg", "nest", "byref"],
+  ["inalloca", "readonly"],
+  ["writable", "readonly"],
+  ["sret", "returned"],
+  ["noinline", "alwaysinline"],
+  ["optnone", "optsize"],
+  ["optnone", "minsize"],
+];
+const SIZED_TYPES = ["byval", "byref", "inalloca", "preallocated"];
+const ONCE_PER_FUNCTION = ["nest", "returned", "sret", "swiftself", "swiftasync", "swifterror"];
+
+const BOOLEAN = /^(?:true|false|)$/;
+const UNSIGNED = /^(?:0x[\da-fA-F]+|\d+)$/;
+const STRING_VALUES: ReadonlyMap<string, RegExp> = new Map([
+  ["frame-pointer", /^(?:all|non-leaf|non-leaf-no-reserve|none|reserved)$/],
+  ["patchable-function-entry", UNSIGNED],
+  ["patchable-function-prefix", UNSIGNED],
+  ["warn-stack-size", UNSIGNED],
+  ["no-jump-tables", BOOLEAN],
+  ["no-infs-fp-math", BOOLEAN],
+  ["no-nans-fp-math", BOOLEAN],
+  ["no-signed-zeros-fp-math", BOOLEAN],
+  ["less-precise-fpmad", BOOLEAN],
+]);
+
+/** The keywords that each list attribute may hold. */
+const KEYWORDS: ReadonlyMap<string, RegExp> = new Map([
+  ["memory", /^(?:none|read|write|readwrite)$/],
+  ["uwtable", /^a?sync$/],
+  ["captures", /^(?:none|address|address_is_null|provenance|read_provenance)$/],
+  ["nofpclass", /^(?:all|[sq]?nan|[np]?(?:inf|norm|sub|zero)|\d+)$/],
+  ["allocsize", /^\d+$/],
+  ["vscale_range", /^\d+$/],
+]);
+
+const numbers = (entry: Attribute | null): number[] =>
+  entry?.args.flatMap(({ terms }) => terms.filter((term) => typeof term === "bigint").map(Number)) ?? [];
+
+/** Sets are immutable and widely shared, so each is checked once for each type it describes. */
+const passed = new WeakMap<AttributeSet, Set<Type | null>>();
+
+function isNew(set: AttributeSet, type: Type | null): boolean {
+  return !set.isEmpty && !passed.get(set)?.has(type);
+}
+
+function remember(set: AttributeSet, type: Type | null): void {
+  passed.set(set, (passed.get(set) ?? new Set<Type | null>()).add(type));
+}
+
+function checkSet(set: AttributeSet, subject: Subject): void {
+  for (const group of EXCLUSIVE) {
+    const present = group.filter((name) => set.has(name));
+    if (present.length > 1) fail(subject, `the attributes ${present.join(" and ")} exclude one another`);
+  }
+  for (const { name, value, args } of set.list) {
+    if (value !== null && STRING_VALUES.get(name)?.test(value) === false)
+      fail(subject, `"${name}" cannot have this value`);
+    const pattern = KEYWORDS.get(name);
+    if (pattern !== undefined && args.some(({ terms }) => terms.some((term) => !pattern.test(String(term)))))
+      fail(subject, `${name} cannot have this argument`);
+  }
+}
+
+function suits({ name, args }: Attribute, type: Type): boolean {
+  const on = attributeRule(name)?.on ?? null;
+  if (type === voidType) return on === null && name !== "noundef";
+  if (name === "range") return args[0]?.terms[0] === scalarType(type);
+  return on === null || (on.endsWith("s") ? scalarType(type).kind === on.slice(0, -1) : type.kind === on);
+}
+
+function checkValueAttributes(set: AttributeSet, type: Type, subject: Subject): void {
+  if (!isNew(set, type)) return;
+  checkSet(set, subject);
+  for (const entry of set.list)
+    if (entry.value === null && !suits(entry, type))
+      fail(subject, `the attribute ${entry.name} does not apply to ${type}`);
+  for (const name of SIZED_TYPES) {
+    const pointee = set.type(name);
+    if (pointee !== null && !isSized(pointee)) fail(subject, `${name} needs a type that has a size, not ${pointee}`);
+  }
+  if (set.has("immarg") && set.list.some(({ name }) => name !== "immarg" && name !== "range"))
+    fail(subject, "immarg excludes other attributes");
+  remember(set, type);
+}
+
+function checkAllocationKind(kind: Attribute, subject: Subject): void {
+  const term = kind.args[0].terms[0];
+  const words = typeof term === "object" && term.kind === "string" ? term.value.split(",") : [];
+  const actions = words.filter((word) => word === "alloc" || word === "realloc" || word === "free");
+  const modifiers = words.filter((word) => word === "uninitialized" || word === "zeroed" || word === "aligned");
+  if (actions.length !== 1 || modifiers.length !== words.length - 1)
+    fail(subject, "allockind needs one of alloc, realloc and free, and may add uninitialized, zeroed or aligned");
+}
+
+function checkFunctionAttributes(set: AttributeSet, type: FunctionType, subject: Subject): void {
+  if (!isNew(set, type)) return;
+  checkSet(set, subject);
+  if (set.has("optnone") && !set.has("noinline")) fail(subject, "optnone needs noinline");
+  const sizes = numbers(set.get("allocsize"));
+  if (sizes.some((index) => type.params[index]?.kind !== "int") || new Set(sizes).size < sizes.length)
+    fail(subject, "allocsize must name different integer parameters");
+  const [least, most = least] = numbers(set.get("vscale_range"));
+  if (least === 0 || (most !== 0 && least > most)) fail(subject, "vscale_range must be a range of positive numbers");
+  const kind = set.get("allockind");
+  if (kind?.value === null) checkAllocationKind(kind, subject);
+  remember(set, type);
+}
+
+/** Of a function or a call. `typeAt` also covers variadic arguments. */
+export function checkSignature(
+  subject: Subject & { attributes: AttributeSet; returnAttributes: AttributeSet },
+  type: FunctionType,
+  params: readonly AttributeSet[],
+  typeAt: (index: number) => Type,
+): void {
+  checkFunctionAttributes(subject.attributes, type, subject);
+  checkValueAttributes(subject.returnAttributes, type.returnType, subject);
+  let seen: string[] = [];
+  for (const [index, set] of params.entries()) {
+    checkValueAttributes(set, typeAt(index), subject);
+    for (const { name, value } of set.list) {
+      if (value !== null || !ONCE_PER_FUNCTION.includes(name)) continue;
+      if (seen.includes(name)) fail(subject, `only one parameter may be ${name}`);
+      if (name === "sret" && index > 1 && index < type.params.length) fail(subject, "only the first or second parameter may be sret");
+      seen = [...seen, name];
+    }
+  }
+}

@@ -1,0 +1,76 @@
+/**
+ * The fields of the tagged metadata nodes of LLVM 15 to 22. `name:kind` is a field, and `name!:kind` a required one.
+ * Kinds: s string; b boolean; u unsigned; i any integer; n metadata or null; N metadata; x metadata, null or an
+ * integer; e an enumerator or its number; f flags.
+ */
+const PLACE = "scope:n file:n line:u";
+const SIZE = "size:x align:u";
+const BOUNDS = "count:x lowerBound:x upperBound:x stride:x";
+
+const SCHEMAS: Readonly<Record<string, string>> = {
+  DILocation: "line:u column:u scope!:N inlinedAt:n isImplicitCode:b atomGroup:u atomRank:u",
+  DIAssignID: "",
+  GenericDINode: "tag!:e header:s operands:n",
+  DISubrange: BOUNDS,
+  DIGenericSubrange: BOUNDS,
+  DISubrangeType: `name:s ${PLACE} baseType:n ${SIZE} flags:f lowerBound:x upperBound:x stride:x bias:x`,
+  DIEnumerator: "name!:s value!:i isUnsigned:b",
+  DIBasicType: `tag:e name:s ${SIZE} dataSize:u encoding:e num_extra_inhabitants:u flags:f`,
+  DIFixedPointType: `tag:e name:s ${SIZE} encoding:e flags:f kind:e factor:i numerator:i denominator:i`,
+  DIStringType: `tag:e name:s stringLength:n stringLengthExpression:n stringLocationExpression:n ${SIZE} encoding:e`,
+  DIDerivedType: `tag!:e name:s ${PLACE} baseType!:n ${SIZE} offset:x flags:f extraData:n dwarfAddressSpace:u annotations:n
+    ptrAuthKey:u ptrAuthIsAddressDiscriminated:b ptrAuthExtraDiscriminator:u ptrAuthIsaPointer:b
+    ptrAuthAuthenticatesNullValues:b`,
+  DICompositeType: `tag!:e name:s ${PLACE} baseType:n ${SIZE} offset:x flags:f elements:n runtimeLang:e enumKind:e
+    vtableHolder:n templateParams:n identifier:s discriminator:n dataLocation:n associated:n allocated:n rank:x
+    annotations:n num_extra_inhabitants:u specification:n bitStride:n`,
+  DISubroutineType: "flags:f cc:e types!:n",
+  DIFile: "filename!:s directory!:s checksumkind:e checksum:s source:s",
+  DICompileUnit: `language:e sourceLanguageName:e sourceLanguageVersion:u file!:N producer:s isOptimized:b flags:s
+    runtimeVersion:u splitDebugFilename:s emissionKind:e enums:n retainedTypes:n globals:n imports:n macros:n dwoId:u
+    splitDebugInlining:b debugInfoForProfiling:b nameTableKind:e rangesBaseAddress:b sysroot:s sdk:s`,
+  DISubprogram: `${PLACE} name:s linkageName:s type:n isLocal:b isDefinition:b scopeLine:u containingType:n virtuality:e
+    virtualIndex:u thisAdjustment:i flags:f spFlags:f isOptimized:b unit:n templateParams:n declaration:n
+    retainedNodes:n thrownTypes:n annotations:n targetFuncName:s keyInstructions:b`,
+  DILexicalBlock: "scope!:N file:n line:u column:u",
+  DILexicalBlockFile: "scope!:N file:n discriminator!:u",
+  DICommonBlock: "scope!:n declaration:n name:s file:n line:u",
+  DINamespace: "scope!:n name:s exportSymbols:b",
+  DIMacro: "type!:e line:u name!:s value:s",
+  DIMacroFile: "type:e line:u file!:n nodes:n",
+  DIModule: "scope!:n name!:s configMacros:s includePath:s apinotes:s file:n line:u isDecl:b",
+  DITemplateTypeParameter: "name:s type!:n defaulted:b",
+  DITemplateValueParameter: "tag:e name:s type:n defaulted:b value!:n",
+  DIGlobalVariable: `name:s ${PLACE} linkageName:s type:n isLocal:b isDefinition:b templateParams:n declaration:n align:u
+    annotations:n`,
+  DILocalVariable: "scope!:N name:s arg:u file:n line:u type:n flags:f align:u annotations:n",
+  DILabel: "scope!:N name!:s file!:n line!:u column:u isArtificial:b coroSuspendIdx:u",
+  DIGlobalVariableExpression: "var!:n expr!:n",
+  DIObjCProperty: "name:s file:n line:u setter:s getter:s attributes:u type:n",
+  DIImportedEntity: "tag!:e scope!:n entity:n file:n line:u name:s elements:n",
+};
+
+export interface FieldRule {
+  readonly kind: string;
+  readonly required: boolean;
+}
+
+/** Null for an unknown tag. */
+export function fieldRules(tag: string): Map<string, FieldRule> | null {
+  if (!Object.hasOwn(SCHEMAS, tag)) return null;
+  const fields = [...SCHEMAS[tag].matchAll(/(\w+)(!?):(\w)/g)];
+  return new Map(fields.map(([, name, required, kind]) => [name, { kind, required: required !== "" }]));
+}
+
+export const ENUMERATOR =
+  /^(?:DW_(?:TAG|ATE|LANG|LNAME|CC|VIRTUALITY|MACINFO|APPLE_ENUM_KIND)_\w+|CSK_(?:MD5|SHA1|SHA256)|NoDebug|FullDebug|LineTablesOnly|DebugDirectivesOnly|Default|GNU|None|Apple|Binary|Decimal|Rational)$/;
+
+const FLAGS = `Zero Private Protected Public FwdDecl AppleBlock ReservedBit4 Virtual Artificial Explicit Prototyped
+  ObjcClassComplete ObjectPointer Vector StaticMember LValueReference RValueReference ExportSymbols SingleInheritance
+  MultipleInheritance VirtualInheritance IntroducedVirtual BitField NoReturn TypePassByValue TypePassByReference
+  EnumClass Thunk NonTrivial BigEndian LittleEndian AllCallsDescribed IndirectVirtualBase NameIsSimplified`;
+const SUBPROGRAM_FLAGS =
+  "Zero Virtual PureVirtual LocalToUnit Definition Optimized Pure Elemental Recursive MainSubprogram Deleted ObjCDirect";
+const alternatives = (names: string): string => `(?:${names.replace(/\s+/g, "|")})`;
+
+export const FLAG = new RegExp(`^(?:\\d+|DIFlag${alternatives(FLAGS)}|DISPFlag${alternatives(SUBPROGRAM_FLAGS)})$`);

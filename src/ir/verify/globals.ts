@@ -1,0 +1,131 @@
+/** Variables, aliases, function headers and the named metadata that LLVM interprets. */
+import { isZeroConstant } from "../constants.ts";
+import { isSized } from "../data-layout.ts";
+import type { IRFunction } from "../function.ts";
+import { GlobalAlias, type GlobalValue, type GlobalVariable, isGlobal } from "../globals.ts";
+import { MDNode } from "../metadata.ts";
+import type { Module } from "../module.ts";
+import type { Value } from "../value.ts";
+import { integerOperand } from "./attachments.ts";
+import { checkSignature } from "./attributes.ts";
+import { checkSwiftError, INTRINSIC_ONLY } from "./calls.ts";
+import { fail } from "./fault.ts";
+import { checkIntrinsicDeclaration } from "./intrinsics.ts";
+
+function checkLinkage(value: GlobalValue): void {
+  const { linkage, isDeclaration, comdat } = value;
+  if (isDeclaration ? linkage !== "external" && linkage !== "extern_weak" : linkage === "extern_weak")
+    fail(value, `a ${isDeclaration ? "declaration" : "definition"} cannot have ${linkage} linkage`);
+  if (value.kind !== "global" && (linkage === "common" || linkage === "appending"))
+    fail(value, `only a variable can have ${linkage} linkage`);
+  if (comdat !== null && (isDeclaration || linkage === "available_externally" || linkage === "common"))
+    fail(value, "only a definition that is not common can be in a comdat");
+  if (value.hasLocalLinkage && value.visibility !== "default")
+    fail(value, `a symbol with ${linkage} linkage can have no visibility`);
+}
+
+function stripCasts(value: Value): Value {
+  let stripped = value;
+  while (stripped.kind === "expr" && ["bitcast", "addrspacecast", "getelementptr"].includes(stripped.opcode))
+    stripped = stripped.operand(0);
+  return stripped;
+}
+
+function checkUsedList(variable: GlobalVariable): void {
+  const { valueType, initializer } = variable;
+  if (valueType.kind !== "array") return;
+  if (valueType.element.kind !== "ptr") fail(variable, `@${variable.name} must be an array of pointers`);
+  const members = initializer?.kind === "aggregate" ? initializer.elements.map(stripCasts) : [];
+  if (members.length < valueType.length || members.some((member) => !isGlobal(member) || member.name === ""))
+    fail(variable, `@${variable.name} must list named globals`);
+}
+
+export function checkVariable(variable: GlobalVariable): void {
+  const { valueType, initializer, linkage, name } = variable;
+  checkLinkage(variable);
+  if (linkage === "appending" && valueType.kind !== "array") fail(variable, "only an array can have appending linkage");
+  if (valueType.kind === "vector" && valueType.scalable) fail(variable, "a global cannot hold a scalable vector");
+  if (initializer === null) return;
+  if (initializer.type !== valueType) fail(variable, `the initializer has type ${initializer.type}, not ${valueType}`);
+  if (!isSized(valueType)) fail(variable, `a variable of type ${valueType}, which has no size, cannot be initialised`);
+  if (linkage === "common" && (variable.isConstant || !(isZeroConstant(initializer) || initializer.kind === "bytes")))
+    fail(variable, "a common variable must start as zero, and cannot be constant");
+  if (/^llvm\.(?:used|compiler\.used|global_[cd]tors)$/.test(name) && linkage !== "appending")
+    fail(variable, `@${name} needs appending linkage`);
+  if (name === "llvm.used" || name === "llvm.compiler.used") checkUsedList(variable);
+}
+
+/** `sound` holds the aliases known to lead to a definition, so that a long chain is walked once. */
+export function checkAlias(alias: GlobalAlias, sound: Set<Value>): void {
+  checkLinkage(alias);
+  const path = new Set<Value>([alias]);
+  let target = stripCasts(alias.target);
+  for (
+    ;
+    target instanceof GlobalAlias && target.kind === "alias" && !sound.has(target);
+    target = stripCasts(target.target)
+  ) {
+    if (path.has(target)) fail(alias, "aliases cannot form a cycle");
+    path.add(target);
+  }
+  if (isGlobal(target) && target.isDeclaration) fail(alias, `the target of an ${alias.kind} must be a definition`);
+  if (alias.kind === "ifunc" && (alias.linkage === "available_externally" || target.kind === "global"))
+    fail(alias, "an ifunc must be defined here, by a function");
+  for (const member of path) sound.add(member);
+}
+
+export function checkHeader(fn: IRFunction): void {
+  const { args, intrinsic, attributes } = fn;
+  checkLinkage(fn);
+  checkSignature(
+    fn,
+    fn.functionType,
+    args.map((arg) => arg.attributes),
+    (index) => args[index].type,
+  );
+  if (attributes.has("builtin")) fail(fn, "only a call can be builtin");
+  if (attributes.has("jumptable") && fn.unnamedAddress !== "unnamed_addr") fail(fn, "jumptable needs unnamed_addr");
+  if (fn.isDeclaration && (fn.personality !== null || fn.getMetadata("prof") !== null))
+    fail(fn, "a declaration can have no personality and no !prof");
+  if (fn.callingConvention === "x86_intrcc" && args.length > 0 && !args[0].attributes.has("byval"))
+    fail(fn, "the first parameter of an interrupt handler must be byval");
+  if (intrinsic !== null) {
+    checkIntrinsicDeclaration(fn, intrinsic);
+    return;
+  }
+  for (const type of [fn.returnType, ...fn.functionType.params])
+    if (INTRINSIC_ONLY.includes(type.kind)) fail(fn, `only an intrinsic can take or return ${type}`);
+  for (const arg of args) {
+    if (arg.attributes.has("immarg") || arg.attributes.has("elementtype"))
+      fail(fn, "immarg and elementtype are only for intrinsics");
+    if (arg.attributes.has("swifterror")) checkSwiftError(arg);
+  }
+}
+
+const REQUIRE = 3n;
+const LAST_BEHAVIOUR = 8n;
+
+function checkModuleFlags(flags: readonly MDNode[]): void {
+  const names = new Set<string>();
+  for (const flag of flags) {
+    const [first, name, value] = flag.operands;
+    const behaviour = integerOperand(first) ?? 0n;
+    if (flag.operands.length !== 3 || behaviour < 1n || behaviour > LAST_BEHAVIOUR || typeof name !== "string")
+      fail(flag, "a module flag is a behaviour from 1 to 8, a name and a value");
+    if (behaviour !== REQUIRE && names.has(name)) fail(flag, "this module flag is given twice");
+    if (behaviour !== REQUIRE) names.add(name);
+    if ((name === "wchar_size" || name === "SemanticInterposition") && integerOperand(value) === null)
+      fail(flag, `the module flag "${name}" needs an integer`);
+    const isTriple = (entry: unknown): boolean => entry instanceof MDNode && entry.operands.length === 3;
+    if (name === "CG Profile" && !(value instanceof MDNode && value.operands.every(isTriple)))
+      fail(flag, "a call graph profile is a list of triples");
+  }
+}
+
+export function checkNamedMetadata(module: Module): void {
+  checkModuleFlags(module.namedMetadata.get("llvm.module.flags") ?? []);
+  for (const name of ["llvm.ident", "llvm.commandline"])
+    for (const node of module.namedMetadata.get(name) ?? [])
+      if (node.operands.length !== 1 || typeof node.operands[0] !== "string")
+        fail(node, `an entry of !${name} is one string`);
+}

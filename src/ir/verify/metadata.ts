@@ -1,0 +1,168 @@
+/** Checks each metadata node that a module reaches, once. */
+import { MDNode, type MDOperand } from "../metadata.ts";
+import { ENUMERATOR, type FieldRule, FLAG, fieldRules } from "./debug-schema.ts";
+import { fail } from "./fault.ts";
+
+const tagOf = (operand: MDOperand): string | null => (operand instanceof MDNode ? operand.tag : null);
+const wordsOf = (operand: MDOperand): readonly string[] =>
+  typeof operand === "object" && operand?.kind === "keywords" ? operand.words : [];
+
+const isLocalScope = (operand: MDOperand): boolean => {
+  const tag = tagOf(operand);
+  return tag === "DISubprogram" || tag === "DILexicalBlock" || tag === "DILexicalBlockFile";
+};
+
+function hasKind(operand: MDOperand, kind: string): boolean {
+  if (typeof operand === "number" || typeof operand === "bigint")
+    return kind === "i" || kind === "x" || ("uef".includes(kind) && operand >= 0 && operand < 2n ** 64n);
+  if (typeof operand === "boolean") return kind === "b";
+  if (operand === null) return kind === "n" || kind === "x";
+  if (typeof operand === "string") return kind === "s";
+  if (operand.kind !== "keywords") return kind === "n" || kind === "N" || kind === "x";
+  return kind === "e"
+    ? ENUMERATOR.test(operand.words.join())
+    : kind === "f" && operand.words.every((word) => FLAG.test(word));
+}
+
+/** How many numbers follow the operators of an expression that take any. */
+function operatorArity(name: string): number {
+  if (/^DW_OP_(?:LLVM_(?:fragment|convert|extract_bits_\w+)|bregx)$/.test(name)) return 2;
+  return /^DW_OP_(?:const[us]|plus_uconst|deref_size|regx|breg\d+|LLVM_(?:tag_offset|entry_value|arg))$/.test(name)
+    ? 1
+    : 0;
+}
+
+function checkExpression(node: MDNode): void {
+  const { operands } = node;
+  const isElement = (operand: MDOperand): boolean =>
+    hasKind(operand, "u") || /^DW_(?:OP|ATE)_/.test(wordsOf(operand)[0]);
+  if (!operands.every(isElement)) fail(node, "an expression holds DWARF operators and unsigned 64-bit numbers");
+  for (let index = 0; index < operands.length; ) {
+    const [name] = wordsOf(operands[index]);
+    // Operators may also be given by number.
+    if (name === undefined) return;
+    index += 1 + operatorArity(name);
+    const [next] = wordsOf(operands[index] ?? null);
+    const misplaced =
+      name === "DW_OP_LLVM_fragment" || (name === "DW_OP_stack_value" && next !== "DW_OP_LLVM_fragment")
+        ? index < operands.length
+        : name === "DW_OP_swap" && operands.length === 1;
+    if (misplaced || index > operands.length) fail(node, `${name} is misused in this expression`);
+  }
+}
+
+function checkBounds(node: MDNode): void {
+  if (node.field("count") !== null && node.field("upperBound") !== null)
+    fail(node, "a subrange has a count or an upper bound, not both");
+  if ((node.numberField("count") ?? 0) < -1) fail(node, "a count is at least -1");
+  if (node.tag === "DIGenericSubrange" && (node.field("stride") === null || node.field("lowerBound") === null))
+    fail(node, "a generic subrange needs a lower bound and a stride");
+  for (const bound of node.operands)
+    if (bound instanceof MDNode && !/Variable$|^DIExpression$|^DIDerivedType$/.test(bound.tag))
+      fail(node, "a bound must be a constant, a variable or an expression");
+}
+
+function checkType(node: MDNode): void {
+  const [tag] = wordsOf(node.field("tag"));
+  const only = (field: string, tags: RegExp): void => {
+    if (node.field(field) !== null && tag !== undefined && !tags.test(tag)) fail(node, `a ${tag} cannot have ${field}`);
+  };
+  if (node.tag === "DIDerivedType") only("dwarfAddressSpace", /_(?:pointer|reference)_type$/);
+  else {
+    for (const field of ["dataLocation", "associated", "allocated", "rank"]) only(field, /_array_type$/);
+    only("discriminator", /_variant_part$/);
+  }
+}
+
+function checkMeaning(node: MDNode): void {
+  switch (node.tag) {
+    case "DILocation":
+      if (node.field("inlinedAt") !== null && tagOf(node.field("inlinedAt")) !== "DILocation")
+        fail(node, "inlinedAt must be a location");
+      if (!isLocalScope(node.field("scope")))
+        fail(node, "the scope of a location must be a subprogram or a lexical block");
+      return;
+    case "DILocalVariable":
+    case "DILexicalBlock":
+      if (!isLocalScope(node.field("scope"))) fail(node, "this scope must be a subprogram or a lexical block");
+      return;
+    case "DISubrange":
+    case "DIGenericSubrange":
+      checkBounds(node);
+      return;
+    case "DIDerivedType":
+    case "DICompositeType":
+      checkType(node);
+      break;
+    case "DICompileUnit":
+      if (!node.distinct) fail(node, "a compile unit must be distinct");
+      if (node.field("language") === null && node.field("sourceLanguageName") === null)
+        fail(node, "a compile unit needs a language");
+      break;
+    case "DISubprogram": {
+      const spFlags = node.field("spFlags");
+      const defines =
+        spFlags === null ? node.field("isDefinition") !== false : wordsOf(spFlags).includes("DISPFlagDefinition");
+      if (defines && !node.distinct) fail(node, "a subprogram that is a definition must be distinct");
+    }
+  }
+  const parameters = node.field("templateParams");
+  if (
+    parameters instanceof MDNode &&
+    (parameters.tag !== "" || parameters.operands.some((item) => !tagOf(item)?.startsWith("DITemplate")))
+  )
+    fail(node, "templateParams must be a list of template parameters");
+  const flags = wordsOf(node.field("flags"));
+  if (flags.includes("DIFlagLValueReference") && flags.includes("DIFlagRValueReference"))
+    fail(node, "these reference flags exclude one another");
+}
+
+export class MetadataChecker {
+  private readonly seen: MDNode[] = [];
+  private checked = 0;
+  /** The kinds of the fields, for each tag and (shared) list of names. */
+  private readonly kinds = new Map<string, Map<readonly string[] | null, string[]>>();
+
+  /** In a module from a newer LLVM, fields and tags that we do not know are no mistake. */
+  constructor(private readonly knowsSchema: boolean) {}
+
+  check(root: MDOperand): void {
+    this.note(root);
+    while (this.checked < this.seen.length) {
+      const node = this.seen[this.checked++];
+      for (const operand of node.operands) this.note(operand);
+      if (node.tag === "" || node.tag === "DIArgList" || !this.knowsSchema) continue;
+      if (node.tag === "DIExpression") checkExpression(node);
+      else {
+        this.checkFields(node);
+        checkMeaning(node);
+      }
+    }
+  }
+
+  private note(operand: MDOperand): void {
+    if (!(operand instanceof MDNode) || this.seen[operand.slot] === operand) return;
+    operand.slot = this.seen.length;
+    this.seen.push(operand);
+  }
+
+  private checkFields(node: MDNode): void {
+    const { tag, fieldNames, operands } = node;
+    let kinds = this.kinds.get(tag)?.get(fieldNames);
+    if (kinds === undefined) {
+      kinds = fieldKinds(node, fieldRules(tag) ?? fail(node, `!${tag} is not a kind of metadata`));
+      this.kinds.set(tag, (this.kinds.get(tag) ?? new Map()).set(fieldNames, kinds));
+    }
+    if (kinds.length !== operands.length) fail(node, `the fields of !${tag} need names`);
+    for (let index = 0; index < kinds.length; index++)
+      if (!hasKind(operands[index], kinds[index]))
+        fail(node, `the field "${fieldNames?.[index]}" cannot have this value`);
+  }
+}
+
+function fieldKinds(node: MDNode, rules: ReadonlyMap<string, FieldRule>): string[] {
+  const names = node.fieldNames ?? [];
+  for (const [name, { required }] of rules)
+    if (required && !names.includes(name)) fail(node, `!${node.tag} needs the field "${name}"`);
+  return names.map((name) => rules.get(name)?.kind ?? fail(node, `!${node.tag} has no field "${name}"`));
+}

@@ -1,0 +1,113 @@
+/**
+ * The shape of a body. Each block ends in its only terminator, and starts with its phis, which have one entry for
+ * each incoming edge. Nothing leads to the entry block. Operands belong to this function and dominate their uses.
+ */
+import { Dominance } from "../../support/graph/dominance.ts";
+import type { BasicBlock } from "../basic-block.ts";
+import { sameValue } from "../constants.ts";
+import type { IRFunction } from "../function.ts";
+import { type Instruction, isExceptionPad, type PhiInst } from "../instruction-types.ts";
+import { valueName } from "../text/print.ts";
+import type { Use, Value } from "../value.ts";
+import { fail } from "./fault.ts";
+
+function checkPhi(phi: PhiInst, edges: ReadonlyMap<BasicBlock, number>): void {
+  const entries = new Map<BasicBlock, { value: Value; count: number }>();
+  for (const { value, block } of phi.incoming) {
+    const entry = entries.get(block) ?? { value, count: 0 };
+    entries.set(block, entry);
+    entry.count++;
+    if (!edges.has(block)) fail(phi, `this phi has an entry for ${valueName(block)}, which is not a predecessor`);
+    if (!sameValue(entry.value, value)) fail(phi, `this phi has different values for ${valueName(block)}`);
+  }
+  for (const [block, count] of edges) {
+    const found = entries.get(block)?.count ?? 0;
+    if (found !== count) fail(phi, `this phi has ${found} entries for ${valueName(block)}, and needs ${count}`);
+  }
+}
+
+function checkBlock(block: BasicBlock): void {
+  if (!block.hasTerminator) fail(block, "this block does not end in a terminator");
+  const body = block.firstNonPhi;
+  if (body !== block.first) {
+    const edges = new Map<BasicBlock, number>();
+    for (const predecessor of block.predecessors) edges.set(predecessor, (edges.get(predecessor) ?? 0) + 1);
+    for (const phi of block.phis) {
+      checkPhi(phi, edges);
+      if (phi.debugRecords.length > 0) fail(phi, "debug records cannot stand before a phi");
+    }
+  }
+  for (let inst = body; inst !== null; inst = inst.next) {
+    if (inst.opcode === "phi") fail(inst, "phis must come first in their block");
+    if (inst.isTerminator && inst.next !== null) fail(inst, "a terminator must be the last instruction of its block");
+    if (inst !== body && isExceptionPad(inst))
+      fail(inst, `${inst.opcode} must come first in its block, after any phis`);
+  }
+}
+
+class UseChecker {
+  private tree: Dominance<BasicBlock> | null = null;
+
+  constructor(private readonly fn: IRFunction) {}
+
+  /** Unoptimised code seldom needs it: its values live in one block, or are made in the entry block. */
+  private get dominance(): Dominance<BasicBlock> {
+    this.tree ??= new Dominance([this.fn.entry], (block) => block.successors);
+    return this.tree;
+  }
+
+  check(user: Instruction, use: Use): void {
+    const { value } = use;
+    if (value.kind === "instruction") {
+      if (value.parent?.parent !== this.fn) fail(user, `operand ${use.index} is ${whereabouts(value)}`);
+      if (!this.dominates(value, user, use.index))
+        fail(
+          user,
+          value === user ? "only a phi may use its own value" : `${valueName(value)} does not dominate this use`,
+        );
+    } else if (value.kind === "block" || value.kind === "argument") {
+      if (value.parent !== this.fn) fail(user, `operand ${use.index} is a ${value.kind} that is not in this function`);
+      if (value.kind === "block" && value.previous === null) fail(user, "nothing may branch to the entry block");
+    } else if ((value.kind === "function" || value.kind === "global") && value.parent !== this.fn.parent)
+      fail(user, `@${value.name} is not in this module`);
+  }
+
+  private dominates(definition: Instruction, user: Instruction, index: number): boolean {
+    const home = definition.block;
+    const isPhi = user.opcode === "phi";
+    const place = isPhi ? user.incomingBlocks[index] : user.block;
+    if (definition.opcode === "invoke") {
+      // Its result exists only along the normal edge.
+      const target = definition.normalTarget;
+      if (isPhi && place === home && user.parent === target) return true;
+      const { dominance } = this;
+      const onlyWayIn = target.predecessors.every((other) => other === home || dominance.dominates(target, other));
+      return !dominance.isReachable(place) || (onlyWayIn && dominance.dominates(target, place));
+    }
+    if (place === home) return isPhi || definition.comesBefore(user) || !this.dominance.isReachable(place);
+    return home.previous === null || this.dominance.dominates(home, place);
+  }
+}
+
+function whereabouts(value: Instruction): string {
+  const state = value.erased
+    ? "has been erased"
+    : value.parent?.parent
+      ? "is in another function"
+      : "is in no function";
+  return `a ${value.opcode} instruction that ${state}`;
+}
+
+export function checkSsa(fn: IRFunction): void {
+  for (let block = fn.firstBlock; block !== null; block = block.next) {
+    checkBlock(block);
+    // The dominator tree must not wander into another function.
+    for (const { value } of block.terminator.operandUses)
+      if (value.kind === "block" && value.parent !== fn)
+        fail(block.terminator, "this branches to a block that is not in the function");
+  }
+  const uses = new UseChecker(fn);
+  for (let block = fn.firstBlock; block !== null; block = block.next)
+    for (let inst = block.first; inst !== null; inst = inst.next)
+      for (const use of inst.operandUses) uses.check(inst, use);
+}

@@ -1,0 +1,73 @@
+/** Walks IR and hands each instruction to the most specific method that the visitor defines. */
+import type { BasicBlock } from "./basic-block.ts";
+import type { IRFunction } from "./function.ts";
+import { InstructionBase } from "./instruction.ts";
+import type { CallInst, Instruction } from "./instruction-types.ts";
+import { Module } from "./module.ts";
+import { OPCODE_INFO, type OPCODES, type Opcode } from "./opcodes.ts";
+import { ValueBase } from "./value.ts";
+import { VisitorMethods } from "./visitor-methods.ts";
+
+export type Visitable = Module | IRFunction | BasicBlock | Instruction | Iterable<Visitable>;
+
+type Handler<R> = (this: ResultVisitor<R>, instruction: Instruction) => R;
+/** Indexing the visitor with this makes the compiler ask for a method for each row of the opcode table. */
+type MethodName = `visit${(typeof OPCODES)[Opcode]["title"]}`;
+
+/** What `InstVisitor<R>` is when `R` is not void. Extend it directly when `R` is itself a type parameter. */
+export abstract class ResultVisitor<R> extends VisitorMethods<R> {
+  /** By the opcode's row. Filled at the first visit, when a subclass's fields exist too. */
+  private handlers: Handler<R>[] | null = null;
+
+  /** These three are called before the contents are visited. */
+  visitModule(_module: Module): void {}
+  visitFunction(_fn: IRFunction): void {}
+  visitBasicBlock(_block: BasicBlock): void {}
+
+  /** A method may erase or move any instruction, and what it inserts next to its own is not visited. */
+  visit(instruction: Instruction): R;
+  visit(unit: Visitable): void;
+  visit(unit: Visitable): R | undefined {
+    if (unit instanceof InstructionBase) return this.findHandlers()[unit.info.index].call(this, unit);
+    if (unit instanceof Module) this.visitModule(unit);
+    else if (unit instanceof ValueBase) {
+      if (unit.kind === "block") return this.walkBlock(unit);
+      this.visitFunction(unit);
+    }
+    for (const part of unit) this.visit(part);
+    return undefined;
+  }
+
+  private walkBlock(block: BasicBlock): undefined {
+    this.visitBasicBlock(block);
+    const handlers = this.findHandlers();
+    for (const instruction of block.instructions)
+      if (instruction.parent === block) handlers[instruction.info.index].call(this, instruction);
+  }
+
+  private findHandlers(): Handler<R>[] {
+    this.handlers ??= Array.from(
+      OPCODE_INFO.values(),
+      ({ opcode, title }) => (opcode === "call" ? this.dispatchCall : this[`visit${title}` as MethodName]) as Handler<R>,
+    );
+    return this.handlers;
+  }
+
+  private dispatchCall(call: CallInst): R {
+    const name = call.intrinsic;
+    if (name === null) return this.visitCall(call);
+    if (name === "memcpy" || name === "memcpy.inline") return this.visitMemCpy(call);
+    if (name === "memset" || name === "memset.inline") return this.visitMemSet(call);
+    if (name === "memmove") return this.visitMemMove(call);
+    return name.startsWith("dbg.") ? this.visitDebugIntrinsic(call) : this.visitIntrinsic(call);
+  }
+}
+
+/** What `InstVisitor` is when there is no result: an instruction that no method claims is passed over. */
+export class VoidVisitor extends ResultVisitor<void> {
+  visitInstruction(_instruction: Instruction): void {}
+}
+
+export type InstVisitor<R = void> = [R] extends [void] ? VoidVisitor : ResultVisitor<R>;
+/** Extend it and override the methods you need. With a result type, the compiler demands `visitInstruction`. */
+export const InstVisitor = VoidVisitor as abstract new <R = void>() => InstVisitor<R>;
