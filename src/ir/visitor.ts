@@ -48,7 +48,8 @@ export abstract class ResultVisitor<R> extends VisitorMethods<R> {
   private findHandlers(): Handler<R>[] {
     this.handlers ??= Array.from(
       OPCODE_INFO.values(),
-      ({ opcode, title }) => (opcode === "call" ? this.dispatchCall : this[`visit${title}` as MethodName]) as Handler<R>,
+      ({ opcode, title }) =>
+        (opcode === "call" ? this.dispatchCall : this[`visit${title}` as MethodName]) as Handler<R>,
     );
     return this.handlers;
   }
@@ -68,6 +69,7 @@ export class VoidVisitor extends ResultVisitor<void> {
   visitInstruction(_instruction: Instruction): void {}
 }
 
-export type InstVisitor<R = void> = [R] extends [void] ? VoidVisitor : ResultVisitor<R>;
+/** The wrapping keeps a union such as `number | undefined` from being taken apart. */
+export type InstVisitor<R = void> = Iterable<R> extends Iterable<void> ? VoidVisitor : ResultVisitor<R>;
 /** Extend it and override the methods you need. With a result type, the compiler demands `visitInstruction`. */
 export const InstVisitor = VoidVisitor as abstract new <R = void>() => InstVisitor<R>;

@@ -38,7 +38,7 @@ export class MetadataPrinter extends ValuePrinter {
     if (typeof operand === "string") return `!${quote(operand)}`;
     if (typeof operand !== "object" || operand === null) return String(operand);
     if (operand.kind === "string") return this.metadata(operand.value);
- if (operand.kind !== "node")
+    if (operand.kind !== "node")
       return operand.kind === "value" ? this.typed(operand.value) : operand.words.join(" | ");
     if (!this.isNumbered(operand)) {
       if (isInline(operand)) return this.nodeBody(operand);

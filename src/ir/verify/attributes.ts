@@ -133,7 +133,8 @@ export function checkSignature(
     for (const { name, value } of set.list) {
       if (value !== null || !ONCE_PER_FUNCTION.includes(name)) continue;
       if (seen.includes(name)) fail(subject, `only one parameter may be ${name}`);
-      if (name === "sret" && index > 1 && index < type.params.length) fail(subject, "only the first or second parameter may be sret");
+      if (name === "sret" && index > 1 && index < type.params.length)
+        fail(subject, "only the first or second parameter may be sret");
       seen = [...seen, name];
     }
   }

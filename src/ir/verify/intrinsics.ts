@@ -52,7 +52,7 @@ function checkSubvector(call: CallLike, whole: Type, part: Type): void {
 
 /** LLVM folds an expression of numbers as it reads it. */
 function isImmediate(value: Value): boolean {
-  return value.kind === "int" || value.kind === "float" || (value.kind === "expr" && value.operands.every(isImmediate));
+  return ["int", "float", "null"].includes(value.kind) || (value.kind === "expr" && value.operands.every(isImmediate));
 }
 
 export function checkIntrinsicCall(call: CallLike, name: string): void {
@@ -61,11 +61,7 @@ export function checkIntrinsicCall(call: CallLike, name: string): void {
   const current =
     info !== null && !(UPGRADED.includes(name) && call.argCount !== info.immediates[info.immediates.length - 1] + 1);
   for (const { index, attributes } of callee.args) {
-    
-    if (
-      !isImmediate(call.operand(index)) &&
-      (attributes.has("immarg") || (current && info.immediates.includes(index)))
-    )
+    if (!isImmediate(call.operand(index)) && (attributes.has("immarg") || (current && info.immediates.includes(index))))
       fail(call, `argument ${index + 1} of llvm.${name} must be a constant`);
   }
   switch (name.replace(/^experimental\./, "")) {
