@@ -1,5 +1,6 @@
 import type { BasicSet } from "./basic-set.ts";
 import { add, type Int, min, neg } from "./int.ts";
+import { UnboundedError } from "./lexicographic.ts";
 import type { Polyhedron } from "./polyhedron.ts";
 import { type Point, variableRow } from "./row.ts";
 
@@ -18,7 +19,7 @@ export function* enumeratePoints(variables: number, pieces: readonly BasicSet[])
     const offset = (part: Polyhedron, origin: Int): Int[] => variableRow(part.dimension, prefix.length, 1, neg(origin));
     const starts = parts.map((part) => {
       const least = part.minimum(offset(part, 0));
-      if (typeof least === "string") throw new RangeError("an unbounded set cannot be enumerated");
+      if (typeof least === "string") throw new UnboundedError("an unbounded set cannot be enumerated");
       return least;
     });
     const value = starts.reduce(min);

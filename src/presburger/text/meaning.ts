@@ -38,7 +38,7 @@ const PRUNE_ABOVE = 16;
 
 export function both(a: Conjunction, b: Conjunction): Conjunction {
   if (a === ALWAYS || b === ALWAYS) return a === ALWAYS ? b : a;
-  spend(1);
+  spend(1 + a.equalities.length + a.inequalities.length);
   return { equalities: a.equalities.concat(b.equalities), inequalities: a.inequalities.concat(b.inequalities) };
 }
 
@@ -83,10 +83,12 @@ export class Scope {
   }
 
   all(conditions: readonly (readonly Conjunction[])[]): Conjunction[] {
-    let result = [ALWAYS];
+    const certain = conditions.filter((options) => options.length === 1).map(([only]) => only);
+    const equalities = certain.flatMap((each) => each.equalities);
+    let result: Conjunction[] = [{ equalities, inequalities: certain.flatMap((each) => each.inequalities) }];
     for (const options of conditions) {
-      result = result.flatMap((a) => options.map((b) => both(a, b)));
-      if (options.length > 1) result = this.possible(result, (conjunction) => conjunction);
+      if (options.length === 1) continue;
+      result = this.possible(result.flatMap((a) => options.map((b) => both(a, b))), (conjunction) => conjunction);
     }
     return result;
   }

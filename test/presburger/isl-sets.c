@@ -1,0 +1,114 @@
+/*
+ * The oracle for sets and relations. Each input line is "operation<TAB>operand[<TAB>operand]" in isl's notation.
+ * Each output line is "nanoseconds<TAB>result", or "error" as the result. The time leaves out reading and printing;
+ * it is the least of as many runs, each on freshly read operands, as the first argument says.
+ */
+#include <isl/aff.h>
+#include <isl/ilp.h>
+#include <isl/map.h>
+#include <isl/options.h>
+#include <isl/set.h>
+#include <isl/union_map.h>
+#include <isl/union_set.h>
+#include <isl/val.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Random inputs can be very hard; isl gives up after this many operations. */
+#define MAX_OPERATIONS 20000000
+
+static isl_ctx *ctx;
+static long long elapsed;
+
+static long long now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+static char *isl_bool_to_str(isl_bool value) { return value < 0 ? NULL : strdup(value ? "true" : "false"); }
+static void isl_bool_free(isl_bool value) { (void)value; }
+typedef isl_bool isl_bool_result;
+typedef isl_set *isl_set_result;
+typedef isl_map *isl_map_result;
+typedef isl_val *isl_val_result;
+typedef isl_union_set *isl_union_set_result;
+typedef isl_union_map *isl_union_map_result;
+
+/* Times `call` on the operands `a` and `b`, of types A and B, and returns the text of its result. */
+#define OPERATION(name, A, B, R, call)                             \
+  if (strcmp(operation, name) == 0) {                              \
+    isl_##A *a = isl_##A##_read_from_str(ctx, first);              \
+    isl_##B *b = second ? isl_##B##_read_from_str(ctx, second) : NULL; \
+    long long start = now();                                       \
+    R##_result result = call;                                      \
+    elapsed = now() - start;                                       \
+    char *text = R##_to_str(result);                               \
+    R##_free(result);                                              \
+    isl_##A##_free(a);                                             \
+    isl_##B##_free(b);                                             \
+    return text;                                                   \
+  }
+/* Hands the only reference over, so that isl may work in place. */
+#define TAKE(x) ({ __typeof__(x) taken = x; x = NULL; taken; })
+#define UNARY(name, A, R, function) OPERATION(name, A, A, isl_##R, isl_##A##_##function(TAKE(a)))
+#define BINARY(name, A, B, function) OPERATION(name, A, B, isl_##A, isl_##A##_##function(TAKE(a), TAKE(b)))
+#define SHARED(prefix, A)                                                \
+  OPERATION(prefix "parse", A, A, isl_##A, isl_##A##_read_from_str(ctx, first)) \
+  OPERATION(prefix "isEmpty", A, A, isl_bool, isl_##A##_is_empty(a))     \
+  OPERATION(prefix "isSubset", A, A, isl_bool, isl_##A##_is_subset(a, b)) \
+  OPERATION(prefix "isEqual", A, A, isl_bool, isl_##A##_is_equal(a, b))  \
+  BINARY(prefix "union", A, A, union)                                    \
+  BINARY(prefix "intersect", A, A, intersect)                            \
+  BINARY(prefix "subtract", A, A, subtract)                              \
+  BINARY(prefix "gist", A, A, gist)                                      \
+  UNARY(prefix "coalesce", A, A, coalesce)                               \
+  UNARY(prefix "affineHull", A, A, affine_hull)                          \
+  UNARY(prefix "simpleHull", A, A, simple_hull)                          \
+  UNARY(prefix "lexMin", A, A, lexmin)                                   \
+  UNARY(prefix "lexMax", A, A, lexmax)
+
+static char *perform(const char *operation, const char *first, const char *second) {
+  SHARED("set.", union_set)
+  SHARED("relation.", union_map)
+  UNARY("set.parameterSet", union_set, set, params)
+  BINARY("set.apply", union_set, union_map, apply)
+  UNARY("relation.inverse", union_map, union_map, reverse)
+  UNARY("relation.domain", union_map, union_set, domain)
+  UNARY("relation.range", union_map, union_set, range)
+  UNARY("relation.deltas", union_map, union_set, deltas)
+  BINARY("relation.applyRange", union_map, union_map, apply_range)
+  BINARY("relation.applyDomain", union_map, union_map, apply_domain)
+  BINARY("relation.rangeProduct", union_map, union_map, range_product)
+  BINARY("relation.intersectDomain", union_map, union_set, intersect_domain)
+  OPERATION("relation.isSingleValued", union_map, union_map, isl_bool, isl_union_map_is_single_valued(a))
+  UNARY("one.complement", set, set, complement)
+  OPERATION("one.affineHull", set, set, isl_set, isl_set_from_basic_set(isl_basic_set_remove_divs(isl_set_affine_hull(TAKE(a)))))
+  OPERATION("one.minimum", set, aff, isl_val, isl_set_min_val(a, b))
+  return NULL;
+}
+
+int main(int argc, char **argv) {
+  int runs = argc > 1 ? atoi(argv[1]) : 1;
+  char *line = NULL;
+  size_t capacity = 0;
+  ctx = isl_ctx_alloc();
+  isl_options_set_on_error(ctx, ISL_ON_ERROR_CONTINUE);
+  isl_ctx_set_max_operations(ctx, MAX_OPERATIONS);
+  while (getline(&line, &capacity, stdin) > 0) {
+    char *operation = strtok(line, "\t\n"), *first = strtok(NULL, "\t\n"), *second = strtok(NULL, "\t\n");
+    char *text = NULL;
+    long long best = -1;
+    for (int run = 0; run < runs; run++) {
+      free(text);
+      isl_ctx_reset_operations(ctx);
+      text = perform(operation, first, second);
+      if (best < 0 || elapsed < best) best = elapsed;
+    }
+    printf("%lld\t%s\n", best, text ? text : "error");
+    free(text);
+  }
+  return 0;
+}
