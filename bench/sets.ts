@@ -14,11 +14,16 @@ type Request = readonly string[];
 
 function corpusRequests(): Request[] {
   const { domains, dependences, schedules } = readCorpus(process.env.ISL_TESTS ?? "../shared/isl-tests");
-  const each = (kind: string, methods: string[], ...operands: string[]) => methods.map((method) => [`${kind}.${method}`, ...operands]);
+  const each = (kind: string, methods: string[], ...operands: string[]) =>
+    methods.map((method) => [`${kind}.${method}`, ...operands]);
   return [
     ...domains.flatMap((text) => {
       const hull = String(UnionSet.parse(text).simpleHull());
-      const first = String(UnionSet.parse(text).map((set) => set.withPieces(set.pieces.slice(0, 1).map((piece) => piece.removeRedundant()))));
+      const first = String(
+        UnionSet.parse(text).map((set) =>
+          set.withPieces(set.pieces.slice(0, 1).map((piece) => piece.removeRedundant())),
+        ),
+      );
       return [
         ...each("set", ["parse", "coalesce", "affineHull", "simpleHull", "lexMin", "parameterSet"], text),
         ...each("set", ["gist", "isEqual"], text, hull),
@@ -49,7 +54,8 @@ function timeOurs(request: Request): number | undefined {
   return Number(process.hrtime.bigint() - start);
 }
 
-const geometricMean = (values: number[]): number => Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+const geometricMean = (values: number[]): number =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
 function report(title: string, all: Request[], isl: ReturnType<typeof buildIsl>): void {
   const requests = all.filter(([operation]) => `${title} ${operation}`.includes(process.argv[2] ?? ""));
@@ -57,7 +63,9 @@ function report(title: string, all: Request[], isl: ReturnType<typeof buildIsl>)
   const theirs = isl(requests, RUNS);
   const runs = Array.from({ length: RUNS + 1 }, () => requests.map(timeOurs));
   const cases = requests.flatMap((request, n) =>
-    runs[0][n] === undefined || theirs[n].text === "error" ? [] : { request, ours: Math.min(...runs.map((run) => run[n] ?? 0)), isl: theirs[n].nanoseconds },
+    runs[0][n] === undefined || theirs[n].text === "error"
+      ? []
+      : { request, ours: Math.min(...runs.map((run) => run[n] ?? 0)), isl: theirs[n].nanoseconds },
   );
   const summary = (some: typeof cases) => ({
     cases: some.length,
@@ -66,7 +74,10 @@ function report(title: string, all: Request[], isl: ReturnType<typeof buildIsl>)
     "ours/isl, geometric mean": Number(geometricMean(some.map((each) => each.ours / each.isl)).toFixed(2)),
   });
   const operations = [...new Set(cases.map(({ request }) => request[0]))];
-  const rows = operations.map((operation) => [operation, summary(cases.filter(({ request }) => request[0] === operation))]);
+  const rows = operations.map((operation) => [
+    operation,
+    summary(cases.filter(({ request }) => request[0] === operation)),
+  ]);
   console.log(title);
   console.table(Object.fromEntries([...rows, ["all", summary(cases)]]));
 }

@@ -117,9 +117,14 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
     return this.gist(this.withPieces([BasicSet.universe(this.space.variables)]).intersectParameters(context));
   }
 
-  /** The same points in as few pieces as merging pairs can reach, none empty and none with a redundant constraint. */
+  /** The same points in as few pieces as merging pairs can reach. */
   coalesce(): Self {
-    return this.withPieces(coalescePieces(this.pieces));
+    return this.withPieces(this.pieces.length > 1 ? coalescePieces(this.pieces) : this.pieces);
+  }
+
+  /** Without empty pieces and redundant constraints. */
+  removeRedundant(): Self {
+    return this.withPieces(this.pieces.filter((piece) => !piece.isEmpty()).map((piece) => piece.removeRedundant()));
   }
 
   makeDisjoint(): Self {

@@ -12,8 +12,9 @@ export function affineHullOf(variables: number, pieces: readonly BasicSet[]): Po
   );
 }
 
-/** The affine hull, cut by each constraint of a piece that can be shifted to hold for all of them. */
+/** The pieces' constraints, each shifted until it holds for all of them, and the equalities that they share. */
 export function simpleHullOf(variables: number, pieces: readonly BasicSet[]): Polyhedron {
+  if (pieces.length === 1 && pieces[0].floors.length === 0) return pieces[0].polyhedron;
   const present = pieces.filter((piece) => !piece.isEmpty());
   const directions = new Map<string, Row>();
   for (const piece of present) {

@@ -7,9 +7,17 @@
 export type Int = number | bigint;
 
 const MAX = Number.MAX_SAFE_INTEGER;
+const BIG_MAX = 2n ** 53n - 1n;
+const BIG_MIN = -BIG_MAX;
+const MAX_INT32 = 0x7fffffff;
 
 function shrink(value: bigint): Int {
-  return value >= -MAX && value <= MAX ? Number(value) : value;
+  return value >= BIG_MIN && value <= BIG_MAX ? Number(value) : value;
+}
+
+/** The slow paths are functions of their own, which keeps the fast ones small enough to inline. */
+function bigAddProduct(base: Int, a: Int, b: Int): Int {
+  return shrink(BigInt(base) + BigInt(a) * BigInt(b));
 }
 
 /** The canonical form of any integer. */
@@ -22,7 +30,7 @@ export function add(a: Int, b: Int): Int {
     const sum = a + b;
     if (sum <= MAX && sum >= -MAX) return sum;
   }
-  return shrink(BigInt(a) + BigInt(b));
+  return bigAddProduct(a, b, 1);
 }
 
 export function neg(a: Int): Int {
@@ -39,7 +47,7 @@ export function mul(a: Int, b: Int): Int {
     const product = a * b;
     if (product <= MAX && product >= -MAX) return product;
   }
-  return shrink(BigInt(a) * BigInt(b));
+  return bigAddProduct(0, a, b);
 }
 
 /** `base + a * b`: the inner step of every row operation. */
@@ -49,7 +57,7 @@ export function addProduct(base: Int, a: Int, b: Int): Int {
     const sum = base + product;
     if (product <= MAX && product >= -MAX && sum <= MAX && sum >= -MAX) return sum;
   }
-  return shrink(BigInt(base) + BigInt(a) * BigInt(b));
+  return bigAddProduct(base, a, b);
 }
 
 export function abs(a: Int): Int {
@@ -68,13 +76,16 @@ export function sign(a: Int): number {
 /** `a / b` where `b` divides `a`. */
 export function exactDiv(a: Int, b: Int): Int {
   if (a === 0) return 0;
-  return typeof a === "number" && typeof b === "number" ? a / b : shrink(BigInt(a) / BigInt(b));
+  return typeof a === "number" && typeof b === "number" ? a / b : bigFloorDiv(a, b);
 }
 
 export function floorDiv(a: Int, b: Int): Int {
   if (a === 0) return 0;
   // A quotient of safe integers that is not whole lies further from a whole number than its rounding error.
-  if (typeof a === "number" && typeof b === "number") return Math.floor(a / b);
+  return typeof a === "number" && typeof b === "number" ? Math.floor(a / b) : bigFloorDiv(a, b);
+}
+
+function bigFloorDiv(a: Int, b: Int): Int {
   const quotient = BigInt(a) / BigInt(b);
   const roundedUp = a < 0 !== b < 0 && quotient * BigInt(b) !== BigInt(a);
   return shrink(roundedUp ? quotient - 1n : quotient);
@@ -95,25 +106,27 @@ export function mod(a: Int, b: Int): Int {
 
 /** Non-negative, and zero only when both are. */
 export function gcd(a: Int, b: Int): Int {
-  if (typeof a !== "number" || typeof b !== "number") return bigGcd(BigInt(abs(a)), BigInt(abs(b)));
-  let x = a < 0 ? -a : a;
-  let y = b < 0 ? -b : b;
+  if (typeof a !== "number" || typeof b !== "number") return bigGcd(a, b);
+  let x = Math.abs(a);
+  let y = Math.abs(b);
   while (y !== 0) {
-    const rest = x % y;
+    // The remainder of doubles is a library call; that of 32-bit integers is one instruction.
+    const rest = x <= MAX_INT32 && y <= MAX_INT32 ? ((x | 0) % (y | 0)) | 0 : x % y;
     x = y;
     y = rest;
   }
   return x;
 }
 
-function bigGcd(a: bigint, b: bigint): Int {
-  let [x, y] = [a, b];
-  while (y !== 0n) {
+function bigGcd(a: Int, b: Int): Int {
+  let x = BigInt(abs(a));
+  let y = BigInt(abs(b));
+  while (y > BIG_MAX) {
     const rest = x % y;
     x = y;
     y = rest;
   }
-  return shrink(x);
+  return y === 0n ? shrink(x) : gcd(Number(y), Number(x % y));
 }
 
 export function lcm(a: Int, b: Int): Int {

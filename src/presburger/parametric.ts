@@ -6,13 +6,23 @@
  * them. Where its sign depends on the parameters, the problem splits; a cut adds a floor to the parameters.
  * Unknowns of either sign become non-negative by adding a "big parameter", larger than and divisible by any number.
  */
+import { spend } from "../support/budget.ts";
 import { BasicSet, defineFloors } from "./basic-set.ts";
 import { gomoryCut, repairLine, solveForLast } from "./dual-simplex.ts";
-import { type Floor, FloorList } from "./floors.ts";
+import { extendPoint, type Floor, FloorList } from "./floors.ts";
 import { add, type Int, mod, neg, sub } from "./int.ts";
 import { Polyhedron } from "./polyhedron.ts";
 import { QuasiAffine } from "./quasi-affine.ts";
-import { complementRow, divideRow, lastVariable, negateRow, type Row, sequence } from "./row.ts";
+import {
+  complementRow,
+  divideRow,
+  evaluateRow,
+  lastVariable,
+  negateRow,
+  type Point,
+  type Row,
+  sequence,
+} from "./row.ts";
 import { FIRST_COLUMN, FROZEN, NON_NEGATIVE, Tableau } from "./tableau.ts";
 
 /** A polyhedron over `variables` variables, then their `floors`, then the unknowns. */
@@ -48,6 +58,8 @@ class Branch {
     private context: Polyhedron,
     /** Lines known to be non-negative throughout the context. */
     private readonly settled: Set<Row>,
+    /** Points of the context met so far. They answer most questions about signs without a search. */
+    private samples: Point[],
   ) {}
 
   static root({ variables, floors, polyhedron }: Problem): Branch {
@@ -70,16 +82,16 @@ class Branch {
       knownRows(equalities),
       knownRows(inequalities),
     );
-    return new Branch(tableau, FIRST_COLUMN + unknowns, list, context, new Set());
+    return new Branch(tableau, FIRST_COLUMN + unknowns, list, context, new Set(), []);
   }
 
   /** Runs to the optimum of a part of the context, leaving the other parts in `pending`. False when there is none. */
   solve(pending: Branch[]): boolean {
-    while (!this.context.isEmpty()) {
+    while (this.isInhabited()) {
       const negative = this.negativeLine(pending);
       if (negative >= 0) {
         if (!repairLine(this.tableau, negative)) return false;
-      } else if (this.context.isEmpty()) return false;
+      } else if (!this.isInhabited()) return false;
       else if (!this.cut()) return true;
     }
     return false;
@@ -119,38 +131,53 @@ class Branch {
       (line) => line[this.big] < 0 || (line[this.big] === 0 && line[1] < 0 && lastVariable(line) < this.big),
     );
     if (plain >= 0) return plain;
-    for (;;) {
-      let undecided = -1;
-      for (let i = 0; i < lines.length; i++) {
-        const line = lines[i];
-        if (line[this.big] > 0 || lastVariable(line) < this.big || this.settled.has(line)) continue;
-        const value = this.valueOf(line);
-        if (!this.hasColumn(line, (entry) => entry > 0)) {
-          // Nothing can raise it, so there are solutions only where it is non-negative already.
-          if (!this.context.implies(value)) this.context = this.context.addInequality(value);
-          if (this.context.isEmpty()) return -1;
-          this.settled.add(line);
-          undecided = -1;
-          i = -1;
-        } else if (this.context.implies(value)) this.settled.add(line);
-        else if (this.context.implies(negateRow(value))) return i;
-        else if (undecided < 0) undecided = i;
-      }
-      if (undecided < 0) return -1;
-      const value = this.valueOf(lines[undecided]);
+    const open = sequence(0, lines.length).filter(
+      (i) => lines[i][this.big] === 0 && lastVariable(lines[i]) >= this.big,
+    );
+    // Where nothing can raise a line, there are solutions only where it is non-negative already.
+    for (const i of open)
+      if (!this.hasColumn(lines[i], (entry) => entry > 0) && !this.isSettled(lines[i])) this.assume(lines[i]);
+    while (this.isInhabited()) {
+      const unsettled = open.filter((i) => !this.isSettled(lines[i]));
+      const negative = unsettled.find((i) => this.holds(negateRow(this.valueOf(lines[i]))));
+      if (negative !== undefined || unsettled.length === 0) return negative ?? -1;
+      const line = lines[unsettled[0]];
       const list = new FloorList(this.list.variables, this.list.floors);
-      pending.push(
-        new Branch(
-          this.tableau.clone(),
-          this.big,
-          list,
-          this.context.addInequality(complementRow(value)),
-          new Set(this.settled),
-        ),
-      );
-      this.context = this.context.addInequality(value);
-      this.settled.add(lines[undecided]);
+      const other = new Branch(this.tableau.clone(), this.big, list, this.context, new Set(this.settled), this.samples);
+      other.narrow([], [complementRow(this.valueOf(line))]);
+      pending.push(other);
+      this.assume(line);
     }
+    return -1;
+  }
+
+  private isInhabited(): boolean {
+    return this.samples.length > 0 || !this.context.isEmpty();
+  }
+
+  private isSettled(line: Row): boolean {
+    if (!this.settled.has(line) && this.holds(this.valueOf(line))) this.settled.add(line);
+    return this.settled.has(line);
+  }
+
+  private assume(line: Row): void {
+    this.narrow([], [this.valueOf(line)]);
+    this.settled.add(line);
+  }
+
+  private narrow(equalities: readonly Row[], inequalities: readonly Row[]): void {
+    const added = Polyhedron.of(this.context.dimension, equalities, inequalities);
+    this.context = this.context.intersect(added);
+    this.samples = this.samples.filter((point) => added.contains(point));
+  }
+
+  /** Whether `row >= 0` throughout the context. */
+  private holds(row: Row): boolean {
+    spend(this.samples.length);
+    if (this.samples.some((point) => evaluateRow(row, point) < 0)) return false;
+    const exception = this.context.counterexample(row);
+    if (exception !== undefined) this.samples.push(exception);
+    return exception === undefined;
   }
 
   /** Takes a step towards making the first fractional unknown whole. False when all are. */
@@ -166,11 +193,11 @@ class Branch {
     // What the value lacks of a multiple of its denominator.
     const shortfall = list.combine(neg(denominator), list.floor(negated, denominator), 1, negated);
     for (let added = this.context.dimension; added < list.dimension; added++) tableau.addFrozenColumn();
+    this.samples = this.samples.map((point) => extendPoint(point, list.floors.slice(point.length - list.variables)));
     this.context = defineFloors(this.context, list);
     const line = tableau.lines[index];
-    if (!this.hasColumn(line, (entry) => mod(entry, denominator) !== 0))
-      this.context = this.context.addEquality(shortfall);
-    else if (!this.context.implies(negateRow(shortfall))) {
+    if (!this.hasColumn(line, (entry) => mod(entry, denominator) !== 0)) this.narrow([shortfall], []);
+    else if (!this.holds(negateRow(shortfall))) {
       tableau.addLine(this.withValue(gomoryCut(line).with(this.big, 0), negateRow(shortfall)), NON_NEGATIVE);
       return true;
     }

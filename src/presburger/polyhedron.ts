@@ -5,24 +5,24 @@
  * adding constraints starts from both: asking many questions of one base costs a few pivots each.
  */
 import { spend } from "../support/budget.ts";
+import { sharedEqualities } from "./affine-hull.ts";
 import { type Constraints, pushEquality, pushInequality, reduceBy, simplifyConstraints } from "./constraints.ts";
 import { lexMinByCuts } from "./dual-simplex.ts";
 import { eliminateVariable, eliminationGrowth, eliminationIsExact } from "./elimination.ts";
 import { add, ceilDiv, floorDiv, type Int, neg, sub } from "./int.ts";
 import {
   addConstant,
-  combineRows,
+  canonicalRow,
   complementRow,
   composeRow,
   constantRow,
   evaluateRow,
   negateRow,
   type Point,
-  padRow,
-  primitiveRow,
   type Row,
   remapRow,
   rowsEqual,
+  rowsOpposite,
   sequence,
   variableRow,
 } from "./row.ts";
@@ -82,29 +82,35 @@ export class Polyhedron implements Constraints {
   }
 
   add(equalities: readonly Row[], inequalities: readonly Row[]): Polyhedron {
+    const check = (row: Row): Row => this.checked(row);
+    return this.append(equalities.map(check), inequalities.map(check));
+  }
+
+  /** `add`, for rows known to be well formed. */
+  private append(equalities: readonly Row[], inequalities: readonly Row[]): Polyhedron {
     const { dimension } = this;
     if (this.point === null) return Polyhedron.empty(dimension);
     if (equalities.length + inequalities.length === 0) return this;
     spend(equalities.length + inequalities.length);
     const allEqualities = this.equalities.slice();
     const allInequalities = this.inequalities.slice();
-    for (const row of equalities)
-      if (!pushEquality(allEqualities, this.checked(row))) return Polyhedron.empty(dimension);
-    for (const row of inequalities)
-      if (!pushInequality(allInequalities, this.checked(row))) return Polyhedron.empty(dimension);
+    for (const row of equalities) if (!pushEquality(allEqualities, row)) return Polyhedron.empty(dimension);
+    for (const row of inequalities) if (!pushInequality(allInequalities, row)) return Polyhedron.empty(dimension);
     return new Polyhedron(dimension, allEqualities, allInequalities, this.tableau || this.point ? this : this.base);
   }
 
   addEquality(row: Row): Polyhedron {
-    return this.add([row], NO_ROWS);
+    return this.append([this.checked(row)], NO_ROWS);
   }
 
   addInequality(row: Row): Polyhedron {
-    return this.add(NO_ROWS, [row]);
+    return this.append(NO_ROWS, [this.checked(row)]);
   }
 
   intersect(other: Polyhedron): Polyhedron {
-    return this.add(other.equalities, other.inequalities);
+    if (other.dimension !== this.dimension)
+      throw new RangeError(`${this.dimension} variables do not match ${other.dimension}`);
+    return this.append(other.equalities, other.inequalities);
   }
 
   /** Moves variable `v` to `targets[v]` of `dimension` variables. Two with one target become equal; -1 fixes one at zero. */
@@ -172,14 +178,31 @@ export class Polyhedron implements Constraints {
 
   /** Whether `row >= 0` at every integer point. */
   implies(row: Row): boolean {
-    this.checked(row);
-    for (const own of this.inequalities) if (own[0] <= row[0] && rowsEqual(own, row, 1)) return true;
-    if (this.point && evaluateRow(row, this.point) < 0) return false;
-    return this.relaxation() === undefined || this.addInequality(complementRow(row)).isEmpty();
+    return this.counterexample(row) === undefined;
+  }
+
+  /** An integer point where the form is negative, if there is one. */
+  counterexample(form: Row): Point | undefined {
+    const row = this.checked(form);
+    if (this.point && evaluateRow(row, this.point) < 0) return this.point;
+    if (this.states(row) || this.relaxation() === undefined) return undefined;
+    return this.append(NO_ROWS, [complementRow(row)]).sample();
+  }
+
+  /** Whether one constraint alone shows that `row >= 0`. */
+  private states(row: Row): boolean {
+    const { equalities, inequalities } = this;
+    for (let i = 0; i < inequalities.length; i++)
+      if (rowsEqual(inequalities[i], row, 1) && inequalities[i][0] <= row[0]) return true;
+    for (let i = 0; i < equalities.length; i++) {
+      const own = equalities[i];
+      if (rowsEqual(own, row, 1) ? own[0] <= row[0] : rowsOpposite(own, row, 1) && neg(own[0]) <= row[0]) return true;
+    }
+    return false;
   }
 
   impliesEquality(row: Row): boolean {
-    return this.equalities.some((own) => rowsEqual(own, row)) || (this.implies(row) && this.implies(negateRow(row)));
+    return this.implies(row) && this.implies(negateRow(row));
   }
 
   isSubsetOf(other: Constraints): boolean {
@@ -188,11 +211,12 @@ export class Polyhedron implements Constraints {
     );
   }
 
-  /** The least value of `row` at an integer point. */
-  minimum(row: Row): Optimum {
+  /** The least value of an affine form at an integer point. */
+  minimum(form: Row): Optimum {
+    const row = this.checked(form);
     const tableau = this.relaxation();
     if (tableau === undefined) return "empty";
-    const relaxed = tableau.minimise(this.checked(row));
+    const relaxed = tableau.minimise(row);
     if (relaxed !== undefined && tableau.fractionalVariable() < 0) return floorDiv(relaxed[1], relaxed[0]);
     const start = this.sample();
     if (start === undefined) return "empty";
@@ -246,26 +270,10 @@ export class Polyhedron implements Constraints {
 
   /** The equalities between the first `dimension` variables that hold throughout all the polyhedra. */
   static affineHullOf(dimension: number, polyhedra: readonly Polyhedron[]): Polyhedron {
-    const origin = polyhedra.find((polyhedron) => !polyhedron.isEmpty())?.sample();
-    if (origin === undefined) return Polyhedron.empty(dimension);
-    // Start from the equalities of one point. A point that breaks one of them shows how to mend the others.
-    const proven: Row[] = [];
-    let open: Row[] = sequence(0, dimension).map((v) => variableRow(dimension, v, 1, neg(origin[v])));
-    while (open.length > 0) {
-      const [row, ...rest] = open;
-      const off = polyhedra.reduce<Point | undefined>(
-        (found, each) => found ?? each.pointOff(padRow(row, each.dimension)),
-        undefined,
-      );
-      if (off === undefined) proven.push(row);
-      open =
-        off === undefined
-          ? rest
-          : rest.map((other) =>
-              primitiveRow(combineRows(evaluateRow(row, off), other, neg(evaluateRow(other, off)), row)),
-            );
-    }
-    return Polyhedron.of(dimension, proven, NO_ROWS).simplify();
+    const equalities = sharedEqualities(dimension, polyhedra);
+    return equalities === undefined
+      ? Polyhedron.empty(dimension)
+      : Polyhedron.of(dimension, equalities, NO_ROWS).simplify();
   }
 
   /** With implicit equalities made explicit, and without the inequalities that the others keep above -1. */
@@ -328,13 +336,6 @@ export class Polyhedron implements Constraints {
     return { polyhedron: polyhedron.mapRows(this.dimension - count, (row) => row.toSpliced(first + 1, count)), exact };
   }
 
-  private pointOff(equality: Row): Point | undefined {
-    if (this.relaxation() === undefined) return undefined;
-    return (
-      this.addInequality(addConstant(equality, -1)).sample() ?? this.addInequality(complementRow(equality)).sample()
-    );
-  }
-
   /** Those of `rows` that neither this polyhedron nor the other needed ones imply. Undefined when all together are empty. */
   private neededOf(rows: readonly Row[]): Row[] | undefined {
     const start = this.relaxation()?.clone();
@@ -389,11 +390,11 @@ export class Polyhedron implements Constraints {
 
   private mapRows(dimension: number, change: (row: Row) => Row): Polyhedron {
     if (this.point === null) return Polyhedron.empty(dimension);
-    return Polyhedron.of(dimension, this.equalities.map(change), this.inequalities.map(change));
+    return Polyhedron.universe(dimension).append(this.equalities.map(change), this.inequalities.map(change));
   }
 
   private checked(row: Row): Row {
-    if (row.length === this.dimension + 1) return row;
+    if (row.length === this.dimension + 1) return canonicalRow(row);
     throw new RangeError(`a row over ${this.dimension} variables has ${this.dimension + 1} entries, not ${row.length}`);
   }
 }

@@ -1,7 +1,8 @@
 import { extendPoint, type Floor, FloorList, pruneFloors, variableImages } from "./floors.ts";
-import { type Int, neg } from "./int.ts";
+import { type Int, neg, toInt } from "./int.ts";
 import {
   addConstant,
+  canonicalRow,
   constantRow,
   evaluateRow,
   lastVariable,
@@ -21,7 +22,7 @@ export class QuasiAffine {
   ) {}
 
   static fromRow(row: Row): QuasiAffine {
-    return new QuasiAffine(row.length - 1, [], row);
+    return new QuasiAffine(row.length - 1, [], canonicalRow(row));
   }
 
   static constant(variables: number, value: Int): QuasiAffine {
@@ -71,14 +72,14 @@ export class QuasiAffine {
   }
 
   scale(factor: Int): QuasiAffine {
-    if (factor === 0) return QuasiAffine.constant(this.variables, 0);
+    if (toInt(factor) === 0) return QuasiAffine.constant(this.variables, 0);
     return new QuasiAffine(this.variables, this.floors, scaleRow(this.row, factor));
   }
 
   floorDiv(divisor: Int): QuasiAffine {
     if (!(divisor > 0)) throw new RangeError(`a divisor must be positive, not ${divisor}`);
     const list = new FloorList(this.variables, this.floors);
-    return QuasiAffine.over(list, list.floor(this.row, divisor));
+    return QuasiAffine.over(list, list.floor(this.row, toInt(divisor)));
   }
 
   mod(divisor: Int): QuasiAffine {

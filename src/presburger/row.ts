@@ -2,19 +2,29 @@
  * Affine forms as dense rows `[constant, x0, x1, ...]`: variable `v` stands at index `v + 1`.
  * Rows are shared freely and never changed once built.
  */
-import { abs, add, addProduct, exactDiv, floorDiv, gcd, type Int, mul, neg, sub } from "./int.ts";
+import { abs, add, addProduct, exactDiv, floorDiv, gcd, type Int, mul, neg, sub, toInt } from "./int.ts";
 
 export type Row = readonly Int[];
 
 /** The values of the variables, with no leading constant. */
 export type Point = readonly Int[];
 
-// Slicing this gives packed arrays, which `new Array(n).fill(0)` does not.
-const ZEROS: Int[] = [];
+// Slices of this are packed and, since it once held a bigint, of V8's general element kind. So rows keep one shape
+// when a large entry turns up, and the code that reads them stays monomorphic.
+const ZEROS: Int[] = [0n as Int].fill(0);
 
 export function zeros(length: number): Int[] {
   while (ZEROS.length < length) ZEROS.push(0);
   return ZEROS.slice(0, length);
+}
+
+/** The row with each entry in its one `Int` form, whatever mix of numbers and bigints it was written in. */
+export function canonicalRow(row: Row): Row {
+  for (let i = 0; i < row.length; i++) {
+    const entry = row[i];
+    if (typeof entry !== "number" || (entry | 0) !== entry) return row.map(toInt);
+  }
+  return row;
 }
 
 /** The row `coefficient * x[variable] + constant` over `dimension` variables. */

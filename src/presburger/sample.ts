@@ -8,6 +8,7 @@
 
 import { thinDirection } from "./basis-reduction.ts";
 import { type Constraints, simplifyConstraints } from "./constraints.ts";
+import { variableImages } from "./floors.ts";
 import { add, ceilDiv, floorDiv, type Int, neg, sub } from "./int.ts";
 import { columnEchelon, fixLeading, solveEqualities } from "./lattice.ts";
 import {
@@ -23,7 +24,7 @@ import {
 import { Tableau } from "./tableau.ts";
 
 /** How many nodes branch and bound may visit before the complete method takes over. */
-const QUICK_NODES = 16;
+const QUICK_NODES = 48;
 
 /** Adds constraints to a tableau, skipping the given numbers of each kind. Undefined when no rational point is left. */
 export function loadTableau(
@@ -50,7 +51,9 @@ function branchAndBound(root: Tableau): Point | undefined | "undecided" {
   let tableau: Tableau | undefined = root;
   for (let nodes = 0; nodes < QUICK_NODES; nodes++) {
     if (tableau !== undefined) {
-      const variable = tableau.fractionalVariable();
+      // Floors come last, and fixing one usually fixes much else.
+      let variable = root.variables - 1;
+      while (variable >= 0 && tableau.isWhole(variable)) variable--;
       if (variable < 0) return tableau.vertex();
       const value = tableau.valueOf(variable);
       const atMost = variableRow(root.variables, variable, -1, floorDiv(value[1], value[0]));
@@ -128,15 +131,36 @@ function leaveRoomToRoundUp(row: Row): Row {
   );
 }
 
+/** The whole values that `direction` takes on a polytope. */
+interface Span {
+  readonly direction: Row;
+  readonly first: Int;
+  readonly last: Int;
+}
+
+function spanAlong(polytope: Tableau, direction: Row): Span {
+  const low = polytope.minimise(direction);
+  const high = polytope.minimise(negateRow(direction));
+  if (low === undefined || high === undefined) throw new Error("a polytope is bounded");
+  return { direction, first: ceilDiv(low[1], low[0]), last: floorDiv(neg(high[1]), high[0]) };
+}
+
+/** An axis or a face's normal with at most two whole values, or else what basis reduction finds. */
+function thinSpan(polytope: Tableau, inequalities: readonly Row[]): Span {
+  let best: Span | undefined;
+  for (const direction of variableImages(polytope.variables).concat(inequalities)) {
+    const span = spanAlong(polytope, direction);
+    if (span.last <= span.first) return span;
+    if (sub(span.last, span.first) === 1) best ??= span;
+  }
+  return best ?? spanAlong(polytope, thinDirection(polytope.variables, inequalities));
+}
+
 function searchPolytope(dimension: number, inequalities: readonly Row[]): Point | undefined {
   const tableau = tableauOf(dimension, inequalities);
   if (tableau === undefined) return undefined;
   if (dimension === 0) return [];
-  const direction = thinDirection(dimension, inequalities);
-  const low = tableau.minimise(direction);
-  const high = tableau.minimise(negateRow(direction));
-  if (low === undefined || high === undefined) throw new Error("a polytope is bounded");
-  const [first, last] = [ceilDiv(low[1], low[0]), floorDiv(neg(high[1]), high[0])];
+  const { direction, first, last } = thinSpan(tableau, inequalities);
   // From the middle outwards, because the slices near the ends are the smallest.
   let value = floorDiv(add(first, last), 2);
   for (let step = 1; value >= first && value <= last; step++) {

@@ -11,17 +11,17 @@ import { spend } from "../support/budget.ts";
 import { addProduct, exactDiv, type Int, lcm, mod, mul, neg } from "./int.ts";
 import { divideRow, negateRow, type Row, rowGcd, scaleRow, sequence, zeros } from "./row.ts";
 
-export const FREE = 0;
+const FREE = 0;
 export const NON_NEGATIVE = 1;
 /** A column that no pivot may choose: an equality, or a parameter. */
 export const FROZEN = 2;
-export type Kind = typeof FREE | typeof NON_NEGATIVE | typeof FROZEN;
+type Kind = typeof FREE | typeof NON_NEGATIVE | typeof FROZEN;
 
 /** The index in a line of the first column. */
 export const FIRST_COLUMN = 2;
 
-/** A fraction with a positive denominator. A line is one: it begins with its unknown's present value. */
-export type Fraction = readonly [denominator: Int, numerator: Int, ...rest: Int[]] | Row;
+/** `[denominator, numerator, ...]`, the denominator positive. A line begins with its unknown's value in this form. */
+export type Fraction = Row;
 
 const ZERO: Fraction = [1, 0];
 
@@ -77,7 +77,7 @@ export class Tableau {
   }
 
   /** Fixes at zero an unknown that mentions no free column. False means it cannot be zero. */
-  freeze(unknown: number): boolean {
+  private freeze(unknown: number): boolean {
     const line = this.places[unknown];
     if (line >= 0) {
       if (this.lines[line][1] > 0) this.lines[line] = negateLine(this.lines[line]);
@@ -137,11 +137,13 @@ export class Tableau {
 
   /** The first variable whose present value is not whole, or -1. */
   fractionalVariable(): number {
-    for (let v = 0; v < this.variables; v++) {
-      const value = this.valueOf(v);
-      if (value[0] !== 1 && mod(value[1], value[0]) !== 0) return v;
-    }
+    for (let v = 0; v < this.variables; v++) if (!this.isWhole(v)) return v;
     return -1;
+  }
+
+  isWhole(unknown: number): boolean {
+    const value = this.valueOf(unknown);
+    return value[0] === 1 || mod(value[1], value[0]) === 0;
   }
 
   /** The present vertex, with each coordinate's fraction turned into an integer by `divide`. */
@@ -321,7 +323,7 @@ function reduce(line: Row): Row {
   return line[0] === 1 ? line : divideRow(line, rowGcd(line, 0));
 }
 
-export function negateLine(line: Row): Row {
+function negateLine(line: Row): Row {
   const result = negateRow(line);
   result[0] = line[0];
   return result;

@@ -58,5 +58,8 @@ export function condition(random: Random, names: string[], depth = 2): Formula<b
   }
   const [a, b] = random.list(2, () => condition(random, names, depth - 1));
   if (kind === "not") return { text: `not (${a.text})`, at: (v) => !a.at(v) };
-  return { text: `(${a.text}) ${kind} (${b.text})`, at: (v) => (kind === "and" ? a.at(v) && b.at(v) : a.at(v) || b.at(v)) };
+  return {
+    text: `(${a.text}) ${kind} (${b.text})`,
+    at: (v) => (kind === "and" ? a.at(v) && b.at(v) : a.at(v) || b.at(v)),
+  };
 }

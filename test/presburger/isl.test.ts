@@ -1,6 +1,13 @@
 import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
-import { BudgetExceededError, IntegerSet, PiecewiseAffine, UnionRelation, UnionSet, withBudget } from "../../src/presburger.ts";
+import {
+  BudgetExceededError,
+  IntegerSet,
+  PiecewiseAffine,
+  UnionRelation,
+  UnionSet,
+  withBudget,
+} from "../../src/presburger.ts";
 import { describeWith, root, scratchFolder } from "../helpers/oracles.ts";
 import { condition } from "./formulas.ts";
 import { buildIsl, ISL_NEEDS } from "./isl.ts";
@@ -33,7 +40,18 @@ const SHAPES = {
 const BINARY = ["union", "intersect", "subtract", "isSubset", "isEqual"];
 const OPERATIONS = [
   ...["parse", "isEmpty", "coalesce", "lexMin", "lexMax", "parameterSet", ...BINARY].map((name) => `set.${name}`),
-  ...["inverse", "domain", "range", "deltas", "lexMin", "lexMax", "isSingleValued", "applyRange", "applyDomain", "rangeProduct"].map((name) => `relation.${name}`),
+  ...[
+    "inverse",
+    "domain",
+    "range",
+    "deltas",
+    "lexMin",
+    "lexMax",
+    "isSingleValued",
+    "applyRange",
+    "applyDomain",
+    "rangeProduct",
+  ].map((name) => `relation.${name}`),
 ];
 
 describeWith(ISL_NEEDS, "sets and relations, against isl", () => {
@@ -74,13 +92,16 @@ describeWith(ISL_NEEDS, "sets and relations, against isl", () => {
     const random = new Random(operation.length);
     const [kind, method] = operation.split(".");
     const { head, bounds } = SHAPES[kind];
-    const operand = () => `${head} : ${method.startsWith("lex") ? `${bounds} and ` : ""}(${body(random, ["n", "i", "j"])}) }`;
+    const operand = () =>
+      `${head} : ${method.startsWith("lex") ? `${bounds} and ` : ""}(${body(random, ["n", "i", "j"])}) }`;
     const operands = BINARY.includes(method) || /^apply|Product/.test(method) ? 2 : 1;
     return random.list(rounds(count), () => [operation, ...random.list(operands, operand)]);
   }
 
   it.each(OPERATIONS)("%s", (operation) => {
-    expectAgreement(randomRequests(operation, 12, (random, names) => condition(random, names, random.between(1, 2)).text));
+    expectAgreement(
+      randomRequests(operation, 12, (random, names) => condition(random, names, random.between(1, 2)).text),
+    );
   });
 
   it.each(OPERATIONS)("%s beyond 2^53", (operation) => {
@@ -89,9 +110,19 @@ describeWith(ISL_NEEDS, "sets and relations, against isl", () => {
 
   it("complements, finds affine hulls and minimises", () => {
     const random = new Random(5);
-    const texts = random.list(rounds(40), (n) => `{ [i, j, k] : ${n % 4 === 0 ? hugeCondition(random, ["i", "j"]) : condition(random, ["i", "j", "k"], 1).text} and 0 <= 2i + j <= ${n % 3} and k >= j }`);
+    const texts = random.list(
+      rounds(40),
+      (n) =>
+        `{ [i, j, k] : ${n % 4 === 0 ? hugeCondition(random, ["i", "j"]) : condition(random, ["i", "j", "k"], 1).text} and 0 <= 2i + j <= ${n % 3} and k >= j }`,
+    );
     const objective = "{ [i, j, k] -> [(3k + floor((i - j)/2))] }";
-    const answers = ask(texts.flatMap((text) => [["one.complement", text], ["one.affineHull", text], ["one.minimum", text, objective]]));
+    const answers = ask(
+      texts.flatMap((text) => [
+        ["one.complement", text],
+        ["one.affineHull", text],
+        ["one.minimum", text, objective],
+      ]),
+    );
     for (const [n, text] of texts.entries()) {
       const [complement, hull, minimum] = answers.slice(3 * n);
       const set = IntegerSet.parse(text);

@@ -88,6 +88,13 @@ describe("a polyhedron, against enumeration", () => {
   });
 });
 
+it("takes rows in any mix of numbers and bigints, and refuses others", () => {
+  const line = Polyhedron.of(2, [[0n, 2n, -1n]], [[-(2 ** 60), 1, 0n]]);
+  expect(line.minimum([0n, 0n, 1n])).toBe(2n ** 61n);
+  expect(() => line.addInequality([0.5, 1, 0])).toThrow(RangeError);
+  expect(() => line.addInequality([0, 1])).toThrow("has 3 entries, not 2");
+});
+
 describe("a budget", () => {
   const thin = () =>
     Polyhedron.of(

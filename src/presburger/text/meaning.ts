@@ -88,7 +88,10 @@ export class Scope {
     let result: Conjunction[] = [{ equalities, inequalities: certain.flatMap((each) => each.inequalities) }];
     for (const options of conditions) {
       if (options.length === 1) continue;
-      result = this.possible(result.flatMap((a) => options.map((b) => both(a, b))), (conjunction) => conjunction);
+      result = this.possible(
+        result.flatMap((a) => options.map((b) => both(a, b))),
+        (conjunction) => conjunction,
+      );
     }
     return result;
   }
