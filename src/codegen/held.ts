@@ -1,0 +1,178 @@
+/**
+ * Keeps in registers what a loop reads or updates at a fixed address: it is loaded before the loop and, if changed,
+ * stored after it. That adds no access, because only what the loop certainly makes is moved.
+ */
+import { type AllocaInst, vectorType } from "../ir/index.ts";
+import { atMost, namesIn } from "../optimise/lower/expressions.ts";
+import { descendants, isThreaded, type Lanes, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
+import { accessesMemory, isWritable, neededBy } from "../optimise/operations.ts";
+import { mayOverlapWithin } from "../optimise/overlap.ts";
+import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
+import type { Access, Operation } from "../scop/model.ts";
+import { asConstant, type Polynomial } from "../scop/polynomial.ts";
+import type { Emitter } from "./emitter.ts";
+import { areApart, instantiate, isBuffer, type Location, locate } from "./locations.ts";
+import { liveOperations, type RunContext, RunEmitter } from "./runs.ts";
+
+interface Use {
+  readonly location: Location;
+  readonly run: Run;
+  readonly isStore: boolean;
+  readonly isGuarded: boolean;
+}
+
+export interface Held {
+  readonly location: Location;
+  readonly lanes: Lanes | undefined;
+  readonly isStored: boolean;
+}
+
+export interface Holding {
+  /** Unless all of these hold, the loop does nothing. */
+  readonly conditions: readonly AstCondition[];
+  readonly held: readonly Held[];
+}
+
+export class HoldingFinder {
+  private readonly uses = new Map<Run, Use[]>();
+  private readonly overlaps = new Map<string, boolean>();
+  private readonly numbers = new Map<object, number>();
+
+  constructor(private readonly emitter: Emitter) {}
+
+  private usesIn(run: Run): Use[] {
+    const uses =
+      this.uses.get(run) ??
+      run.instances.flatMap((instance) =>
+        liveOperations(instance)
+          .filter(accessesMemory)
+          .map(({ access, kind, guard }) => {
+            const location = locate(this.emitter, instance, access, run.lanes?.width ?? 1);
+            return { location, run, isStore: kind === "store", isGuarded: guard !== undefined };
+          }),
+      );
+    this.uses.set(run, uses);
+    return uses;
+  }
+
+  private mayOverlap(loop: Loop, a: Location, b: Location): boolean {
+    if (areApart(a, b)) return false;
+    if (loop.plan === undefined || isBuffer(a.owner)) return true;
+    const number = (part: object): number =>
+      this.numbers.get(part) ?? this.numbers.set(part, this.numbers.size).size - 1;
+    const key = [loop.plan, a.instance.piece, a.access, b.instance.piece, b.access].map(number).join();
+    const [first, second] = [a, b].map(({ instance, access }) => ({ piece: instance.piece, access }));
+    const overlaps = this.overlaps.get(key) ?? mayOverlapWithin(loop.plan, first, second);
+    this.overlaps.set(key, overlaps);
+    return overlaps;
+  }
+
+  /** What an address is computed from, or undefined if computing it early is not safe. */
+  private ingredients({ instance, access, offset, subscripts, owner }: Location): (Polynomial | undefined)[] {
+    const of = (operation: Operation): (Polynomial | undefined)[] => {
+      const pure = (polynomial: Access["offset"]): Polynomial[] => [instantiate(this.emitter, instance, polynomial)];
+      if (operation.kind === "index") return pure(operation.polynomial);
+      if (operation.kind === "load")
+        return operation.guard || isWritable(operation.access) ? [undefined] : pure(operation.access.offset);
+      return operation.kind === "compute" && !operation.speculatable ? [undefined] : [];
+    };
+    const pointer =
+      access.pointer && !isBuffer(owner) ? neededBy(instance.piece.statement.operations, [access.pointer]) : [];
+    return [offset, ...subscripts, ...pointer.flatMap(of)];
+  }
+
+  find(loop: Loop, context: RunContext): Holding {
+    if (descendants(loop).some(isThreaded)) return { conditions: [], held: [] };
+    const { indices } = this.emitter;
+    const moving = new Set(descendants(loop).flatMap((node) => (node.kind === "loop" ? [node.iterator] : [])));
+    const isFixed = (expr: AstExpr | AstCondition): boolean => !namesIn(expr).some((name) => moving.has(name));
+    const { conditions, core } = alwaysReached(loop.body, isFixed);
+    const certainRuns = new Set(
+      (core.kind === "block" ? core.children : [core]).filter(
+        (node) => node.kind === "run" && !node.lanes?.active.length,
+      ),
+    );
+    const isCertain = ({ run, isGuarded, location }: Use): boolean =>
+      (certainRuns.has(run) && !isGuarded) ||
+      (isBuffer(location.owner) && location.owner.isTileLocal && asConstantPlace(location));
+
+    const uses = runsOf(loop)
+      .flatMap((run) => this.usesIn(run))
+      .filter(({ location }) => context.heldIn(location) === undefined);
+    const held: Held[] = [];
+    const seen = new Set<Use>();
+    for (const use of uses) {
+      const { location, run } = use;
+      if (seen.has(use) || location.key === undefined || !isCertain(use)) continue;
+      const peers = uses.filter((other) => other.location.owner === location.owner);
+      const same = peers.filter((other) => other.location.key === location.key);
+      for (const other of same) seen.add(other);
+      if (
+        !this.ingredients(location).every(
+          (part) => part !== undefined && !indices.namesOf(part).some((name) => moving.has(name)),
+        )
+      )
+        continue;
+      const stores = same.filter(({ isStore }) => isStore);
+      const edge = location.width > 1 ? (run.lanes?.edge ?? []) : [];
+      const isUniformInLanes = (other: Use): boolean => other.location.width === 1 && other.run.lanes !== undefined;
+      if (!edge.every(isFixed) || stores.some(isUniformInLanes) || (stores.length > 0 && !stores.some(isCertain)))
+        continue;
+      const rivals = peers.filter((other) => !same.includes(other) && (other.isStore || stores.length > 0));
+      if (rivals.some((other) => same.some((own) => this.mayOverlap(loop, own.location, other.location)))) continue;
+      held.push({
+        location,
+        lanes: location.width > 1 ? { width: location.width, edge, active: [] } : undefined,
+        isStored: stores.length > 0,
+      });
+    }
+    return { conditions: held.length > 0 ? conditions : [], held };
+  }
+}
+
+function asConstantPlace({ subscripts }: Location): boolean {
+  return subscripts.slice(0, -1).every((subscript) => subscript !== undefined && asConstant(subscript) !== undefined);
+}
+
+/** What each iteration gets to, through loops and branches that are the same on all of them, and when it does. */
+function alwaysReached(
+  body: Nest,
+  isFixed: (expr: AstExpr | AstCondition) => boolean,
+): { conditions: AstCondition[]; core: Nest } {
+  const conditions: AstCondition[] = [];
+  let core = body;
+  while (core.kind === "loop" || (core.kind === "if" && core.otherwise === undefined)) {
+    const condition = core.kind === "loop" ? atMost(core.lower, core.upper) : core.condition;
+    if (!isFixed(condition)) break;
+    conditions.push(condition);
+    core = core.body;
+  }
+  return { conditions, core };
+}
+
+/** Loads the held locations, emits the loop with slots standing in for them, and stores those that it changed. */
+export function withHeld(
+  emitter: Emitter,
+  outer: RunContext,
+  held: readonly Held[],
+  emitLoop: (context: RunContext) => void,
+): void {
+  const { builder } = emitter;
+  const slots = held.map(({ location, lanes }) => {
+    const { type } = location.access;
+    const slot = emitter.slot(lanes ? vectorType(lanes.width, type) : type, location.owner.name);
+    builder.store(new RunEmitter(emitter, outer, lanes).read(location, undefined), slot);
+    return slot;
+  });
+  const heldIn = (wanted: Location): AllocaInst | undefined =>
+    slots[held.findIndex(({ location }) => location.owner === wanted.owner && location.key === wanted.key)] ??
+    outer.heldIn(wanted);
+  emitLoop({ ...outer, heldIn });
+  for (const [at, { location, lanes, isStored }] of held.entries())
+    if (isStored)
+      new RunEmitter(emitter, outer, lanes).write(
+        location,
+        builder.load(slots[at].allocatedType, slots[at]),
+        undefined,
+      );
+}

@@ -1,0 +1,92 @@
+/** Where an access of one statement instance goes, in terms of the new loops. */
+import type { Buffer, Instance } from "../optimise/lower/nest.ts";
+import { nameExpr } from "../schedule/ast/expressions.ts";
+import type { Access, MemoryArray } from "../scop/model.ts";
+import {
+  add,
+  asConstant,
+  fromRow,
+  involves,
+  multiply,
+  type Polynomial,
+  polynomialKey,
+  scale,
+  stride,
+  substitute,
+  subtract,
+  ZERO,
+} from "../scop/polynomial.ts";
+import type { Emitter } from "./emitter.ts";
+import { atLane, LANE_VARIABLE } from "./indices.ts";
+
+export interface Location {
+  readonly instance: Instance;
+  readonly access: Access;
+  readonly owner: Buffer | MemoryArray;
+  /** In bytes. */
+  readonly offset: Polynomial;
+  readonly subscripts: readonly (Polynomial | undefined)[];
+  /** The lanes that it covers: 1 when they all go to one place, or there are none. */
+  readonly width: number;
+  /** Equal for the same bytes of one owner; undefined when only data can tell. */
+  readonly key: string | undefined;
+}
+
+export function isBuffer(owner: Buffer | MemoryArray): owner is Buffer {
+  return !("kind" in owner);
+}
+
+/** A polynomial over the parameters and an instance's counters, in terms of the new loops. */
+export function instantiate({ scop, indices }: Emitter, { counters }: Instance, polynomial: Polynomial): Polynomial {
+  const { parameters } = scop;
+  return substitute(polynomial, (index) =>
+    indices.polynomialOf(counters[index - parameters.length] ?? nameExpr(parameters[index].name)),
+  );
+}
+
+export function locate(emitter: Emitter, instance: Instance, access: Access, lanes: number): Location {
+  const { indices } = emitter;
+  const place = instance.places.get(access);
+  let owner: Location["owner"];
+  let offset: Polynomial;
+  let subscripts: Location["subscripts"];
+  if (place !== undefined) {
+    const index = place.index.map((expr) => indices.polynomialOf(expr));
+    const element = index.reduce(
+      (sum, next, at) => add(multiply(sum, indices.polynomialOf(place.buffer.extents[at])), next),
+      ZERO,
+    );
+    [owner, offset, subscripts] = [place.buffer, scale(element, emitter.sizeOf(place.buffer.type)), index];
+  } else if (access.array.kind === "memory") {
+    owner = access.array;
+    offset = instantiate(emitter, instance, access.offset);
+    subscripts = access.subscripts.map((row) => row && instantiate(emitter, instance, fromRow(row)));
+  } else throw new Error(`the private array ${access.array.name} has no storage`);
+  const parts = [offset, ...subscripts];
+  const width = parts.some((part) => part && involves(part, LANE_VARIABLE)) ? lanes : 1;
+  const isKnown =
+    place !== undefined || access.pointer === undefined || (subscripts.length > 0 && !subscripts.includes(undefined));
+  const key = isKnown
+    ? `${width} ${access.type} ${parts.map((part) => polynomialKey(part ?? ZERO)).join("|")}`
+    : undefined;
+  return { instance, access, owner, offset, subscripts, width, key };
+}
+
+/** The least and greatest change of a subscript from the first lane to any other, if they are constants. */
+function reach(subscript: Polynomial, width: number): [bigint, bigint] | undefined {
+  const step = asConstant(stride(subscript, LANE_VARIABLE));
+  const last = step === undefined ? undefined : step * BigInt(width - 1);
+  return last === undefined ? undefined : last < 0n ? [last, 0n] : [0n, last];
+}
+
+/** Whether a subscript plainly tells two locations of one owner apart, in all their lanes. */
+export function areApart(a: Location, b: Location): boolean {
+  return a.subscripts.some((first, at) => {
+    const second = b.subscripts[at];
+    if (first === undefined || second === undefined) return false;
+    const gap = asConstant(subtract(atLane(second, 0), atLane(first, 0)));
+    const [ofFirst, ofSecond] = [reach(first, a.width), reach(second, b.width)];
+    if (gap === undefined || ofFirst === undefined || ofSecond === undefined) return false;
+    return gap + ofSecond[0] > ofFirst[1] || gap + ofSecond[1] < ofFirst[0];
+  });
+}

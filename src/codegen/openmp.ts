@@ -1,0 +1,26 @@
+/** Calls into the OpenMP runtime, by the entry points that LLVM's and GCC's both have. */
+import {
+  constInt,
+  functionType,
+  type IRBuilder,
+  type IRFunction,
+  i32,
+  i64,
+  ptr,
+  type Value,
+  voidType,
+} from "../ir/index.ts";
+
+/** The answer as an `i64`. */
+export function callOpenMp(
+  builder: IRBuilder,
+  query: "omp_get_max_threads" | "omp_get_num_threads" | "omp_get_thread_num",
+): Value {
+  return builder.zext(builder.call(builder.module.declareFunction(query, functionType(i32, [])), []), i64);
+}
+
+/** Runs `worker(data)` on every thread of a team of the default size, and waits for them all. */
+export function runOnTeam(builder: IRBuilder, worker: IRFunction, data: Value): void {
+  const parallel = builder.module.declareFunction("GOMP_parallel", functionType(voidType, [ptr, ptr, i32, i32]));
+  builder.call(parallel, [worker, data, constInt(i32, 0), constInt(i32, 0)]);
+}

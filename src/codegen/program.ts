@@ -1,0 +1,102 @@
+/** Writes the new loops of a SCoP into the place that versioning has made for them. */
+import {
+  type BrInst,
+  constBool,
+  constInt,
+  type IRBuilder,
+  type IRFunction,
+  i64,
+  stringAttribute,
+  type Value,
+} from "../ir/index.ts";
+import { type Buffer, buffersIn, type Program } from "../optimise/lower/nest.ts";
+import type { SizeTest } from "../optimise/worthwhile.ts";
+import type { PrivateArray, Scop } from "../scop/model.ts";
+import type { Machine } from "../target/machine.ts";
+import { Emitter } from "./emitter.ts";
+import { Indices } from "./indices.ts";
+import { LoopEmitter } from "./loops.ts";
+import { forkLoop } from "./outline.ts";
+import { Heap, stackBuffer } from "./scratch.ts";
+
+export interface Site {
+  readonly builder: IRBuilder;
+  /** Each as an `i64`. */
+  readonly parameters: readonly Value[];
+  invariant(value: Value): Value;
+  fallBackUnless(condition: Value): void;
+}
+
+export interface Emitted {
+  readonly results: Map<PrivateArray, Value>;
+  readonly entryGuards: readonly BrInst[];
+}
+
+function parameterNamed({ parameters }: Scop, values: readonly Value[], name: string): Value {
+  const value = values[parameters.findIndex((parameter) => parameter.name === name)];
+  if (value === undefined) throw new Error(`the new loops use "${name}", which has no value`);
+  return value;
+}
+
+/** LLVM splits wider vectors than this attribute allows. Without it, it allows any. */
+function allowVectors(fn: IRFunction, { vectorBits }: Machine): void {
+  const allowed = fn.attributes.string("min-legal-vector-width");
+  if (allowed !== null && Number(allowed) < vectorBits)
+    fn.attributes = fn.attributes
+      .without("min-legal-vector-width")
+      .with(stringAttribute("min-legal-vector-width", `${vectorBits}`));
+}
+
+export function emitProgram(scop: Scop, program: Program, machine: Machine, site: Site): Emitted {
+  const { builder } = site;
+  const stack = new Map<Buffer, Value>();
+  const emitter: Emitter = new Emitter(scop, machine, builder, {
+    name: (name) => heap.strips.get(name) ?? parameterNamed(scop, site.parameters, name),
+    invariant: (value) => site.invariant(value),
+    buffer(buffer: Buffer): Value {
+      const address = heap.buffers.get(buffer)?.address ?? stack.get(buffer) ?? stackBuffer(emitter, buffer);
+      stack.set(buffer, address);
+      return address;
+    },
+  });
+  const heap: Heap = new Heap(emitter);
+  heap.allocate(program, (condition) => site.fallBackUnless(condition));
+  const loops = new LoopEmitter(emitter, (loop) => forkLoop(emitter, loop, heap));
+  loops.emit(program.nest);
+  const results = new Map<PrivateArray, Value>();
+  for (const buffer of buffersIn(program.nest))
+    if (buffer.result) results.set(buffer.result, builder.load(buffer.type, emitter.surroundings.buffer(buffer)));
+  heap.release();
+  const { fn } = builder;
+  allowVectors(fn, machine);
+  // The function may now allocate and start threads.
+  fn.attributes = fn.attributes.without(
+    "memory",
+    "argmemonly",
+    "readonly",
+    "writeonly",
+    "readnone",
+    "nofree",
+    "nosync",
+  );
+  return { results, entryGuards: loops.entryGuards };
+}
+
+/** Whether a call is big enough for the new loops. The parameters are unchecked: wrapping can only misjudge it. */
+export function emitSizeTest(
+  scop: Scop,
+  { loops, leastWork }: SizeTest,
+  builder: IRBuilder,
+  parameters: readonly Value[],
+): Value {
+  const indices = new Indices(builder, (name) => parameterNamed(scop, parameters, name));
+  const enough = constInt(i64, leastWork);
+  let work: Value = constInt(i64, 1);
+  let passes: Value = constBool(true);
+  for (const [at, { extent, least }] of loops.entries()) {
+    const trips = indices.value(extent);
+    work = builder.mul(at > 3 ? indices.extremum("min", work, enough) : work, indices.extremum("min", trips, enough));
+    if (least > 1) passes = builder.and(builder.icmp("sge", trips, constInt(i64, least)), passes);
+  }
+  return builder.and(builder.icmp("sge", work, enough), passes);
+}

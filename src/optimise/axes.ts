@@ -1,0 +1,100 @@
+/**
+ * Loops that a whole problem can share, found from its dependences' equalities with no integer program: matching
+ * counters across statements, as in Acharya, Bondhugula and Cohen, "Polyhedral auto-transformation with no integer
+ * linear programming" (2018). Bands that need skewing come from the scheduler instead (band.ts).
+ */
+import { reduceBy } from "../presburger/constraints.ts";
+import { combineRows, lastVariable, negateRow, type Row } from "../presburger/row.ts";
+import { counterForm, type Form, heaviest, rowOf, sharedCount } from "./piece.ts";
+import { type Axis, type Edge, PairSpace, type Problem } from "./problem.ts";
+
+/** The target's form less the source's, simplified by the edge's equalities. */
+function distance({ pieces }: Problem, edge: Edge, ofSource: Form, ofTarget: Form): Row {
+  const [source, target] = [pieces[edge.source], pieces[edge.target]];
+  const space = new PairSpace(source, target);
+  const difference = combineRows(
+    1,
+    space.targetRow(rowOf(target, ofTarget)),
+    -1,
+    space.sourceRow(rowOf(source, ofSource)),
+  );
+  return reduceBy(difference, edge.relation().equalities);
+}
+
+export function isParallel(problem: Problem, axis: Axis): boolean {
+  return problem.edges.every((edge) =>
+    distance(problem, edge, axis[edge.source], axis[edge.target]).every((entry) => entry === 0),
+  );
+}
+
+/** A form for the open end of an edge that equals the form at its other end, if one counter, shifted, does. */
+function follow(problem: Problem, edge: Edge, known: Form, open: "source" | "target"): Form | undefined {
+  const piece = problem.pieces[edge[open]];
+  const shared = sharedCount(piece);
+  for (const counter of piece.own) {
+    const form = counterForm(piece, counter);
+    const gap =
+      open === "target" ? negateRow(distance(problem, edge, known, form)) : distance(problem, edge, form, known);
+    if (lastVariable(gap) < shared) return counterForm(piece, counter, gap.slice(0, shared + 1));
+  }
+  return undefined;
+}
+
+/** Spreads one piece's counter to all the others: along dependences, and failing that along the input's loops. */
+function spread(problem: Problem, seed: number, counter: number): Axis | undefined {
+  const { pieces, edges } = problem;
+  const forms = new Map([[seed, counterForm(pieces[seed], counter)]]);
+  while (forms.size < pieces.length) {
+    const edge = edges.find(({ source, target }) => forms.has(source) !== forms.has(target));
+    let found: [number, Form | undefined] | undefined;
+    if (edge !== undefined) {
+      const open = forms.has(edge.source) ? "target" : "source";
+      const known = forms.get(open === "target" ? edge.source : edge.target);
+      found = [edge[open], known && follow(problem, edge, known, open)];
+    } else {
+      for (const [at, form] of forms) {
+        const level = form.counters.indexOf(1);
+        const loop = pieces[at].statement.loops[level];
+        const other = pieces.findIndex(
+          ({ statement, own }, to) => !forms.has(to) && statement.loops[level] === loop && own.includes(level),
+        );
+        if (other >= 0) found = [other, counterForm(pieces[other], level, form.shared)];
+      }
+    }
+    if (found?.[1] === undefined) return undefined;
+    forms.set(found[0], found[1]);
+  }
+  return pieces.flatMap((_, at) => forms.get(at) ?? []);
+}
+
+/** The counter of a piece that one of these axes runs along. */
+export function counterOf(form: Form): number {
+  return form.counters.indexOf(1);
+}
+
+/** Independent axes along which every dependence has distance zero, in the order of the busiest piece's loops. */
+export function parallelAxes(problem: Problem): Axis[] {
+  const busiest = heaviest(problem.pieces);
+  const axes: Axis[] = [];
+  for (const counter of busiest.own) {
+    const axis = spread(problem, problem.pieces.indexOf(busiest), counter);
+    if (axis === undefined || !isParallel(problem, axis)) continue;
+    if (axes.every((other) => other.every((form, at) => counterOf(form) !== counterOf(axis[at])))) axes.push(axis);
+  }
+  return axes;
+}
+
+/** The input's loop at `level`, if all the pieces are in the same one. */
+export function sourceAxis({ pieces }: Pick<Problem, "pieces">, level: number): Axis | undefined {
+  const loop = pieces[0].statement.loops[level];
+  if (loop === undefined || pieces.some(({ statement }) => statement.loops[level] !== loop)) return undefined;
+  return pieces.map((piece) => counterForm(piece, level));
+}
+
+/**
+ * The outermost loop of the input that still carries a dependence, if all the pieces are in it. No dependence runs
+ * backwards along it, so it can be the next loop whatever stood outside it.
+ */
+export function carryingAxis(problem: Problem): Axis | undefined {
+  return sourceAxis(problem, Math.min(...problem.edges.map(({ dependence }) => dependence.level)));
+}

@@ -1,0 +1,181 @@
+/** The cycles that straight-line code takes on each iteration of its loop: by its busiest port, or its recurrence. */
+import type { Load, ScopArray, Store } from "../../scop/model.ts";
+import type { Machine } from "../../target/machine.ts";
+import { accessesMemory } from "../operations.ts";
+import { countersMovedBy, loopColumn, type Piece, strideAlong } from "../piece.ts";
+import type { Footing, OperationProfile } from "../profile.ts";
+import { costOf } from "./operations.ts";
+
+/** A statement in the body; `times` is above 1 when a short loop around it will be unrolled. */
+export interface Item {
+  readonly piece: Piece;
+  readonly times: number;
+}
+
+/** Iterations of the loop in `column` that run in step. */
+export interface Spread {
+  readonly column: number;
+  readonly size: number;
+}
+
+export interface Body {
+  readonly items: readonly Item[];
+  /** The loop that repeats it. */
+  readonly column: number;
+  readonly trips: number;
+  readonly lanes: Spread | undefined;
+  readonly vectorBits: number;
+}
+
+const ISSUE_WIDTH = 4;
+/** Beyond this stride no prefetcher follows, and a long walk overflows the first cache and its address translation. */
+const FAR_STRIDE = 512;
+const LONG_WALK = 32;
+const FAR_LINE_CYCLES = 2.5;
+const FORWARDING_LATENCY = 3;
+const MISPREDICTION_SHARE = 2;
+
+export function spreadOf(piece: Piece, kind: "jam" | "lanes"): Spread | undefined {
+  const depth = piece.steps.findIndex(({ role }) => role.kind === kind);
+  const role = piece.steps[depth]?.role;
+  return role?.kind === kind ? { column: loopColumn(piece, depth), size: role.size } : undefined;
+}
+
+class Ports {
+  loads = 0;
+  stores = 0;
+  arithmetic = 0;
+  stalls = 0;
+
+  cycles(): number {
+    const issued = (2 * this.loads + this.stores + 2 * Math.min(this.arithmetic, this.loads + 8) + 2) / ISSUE_WIDTH;
+    return Math.max(this.loads, this.stores, this.arithmetic, issued) + this.stalls;
+  }
+}
+
+class BodyCoster {
+  /** Paid on each iteration, and once for the whole loop. */
+  readonly each = new Ports();
+  readonly once = new Ports();
+  private readonly seen = new Set<number>();
+  private readonly touched = new Map<ScopArray, Set<number>>();
+  private readonly stored: Set<ScopArray>;
+
+  constructor(
+    private readonly body: Body,
+    private readonly machine: Machine,
+  ) {
+    const operations = body.items.flatMap(({ piece }) => piece.statement.operations);
+    this.stored = new Set(
+      operations.flatMap((operation) => (operation.kind === "store" ? [operation.access.array] : [])),
+    );
+  }
+
+  /** How many of the jammed copies of an access touch an element that none has touched before. */
+  private freshCopies(piece: Piece, { access, kind }: Load | Store, footing: Footing, jam: Spread | undefined): number {
+    const places = this.touched.get(access.array) ?? new Set();
+    this.touched.set(access.array, places);
+    const before = places.size;
+    const step = jam ? strideAlong(piece, footing.strides, jam.column) : 0;
+    const origin = footing.strides.reduce((sum, stride, c) => sum + stride * (101 + 13 * c), footing.offset);
+    for (let row = 0; row < (jam?.size ?? 1); row++) places.add(origin + row * step + (kind === "store" ? 0.5 : 0));
+    return places.size - before;
+  }
+
+  private access(item: Item, operation: Load | Store, footing: Footing, isVector: boolean): void {
+    const { piece } = item;
+    const { lanes, column, trips, vectorBits } = this.body;
+    const copies = item.times * this.freshCopies(piece, operation, footing, spreadOf(piece, "jam"));
+    const isPrivate = operation.access.array.kind === "private";
+    const isPacked = piece.packed.includes(operation.access);
+    const step = Math.abs(strideAlong(piece, footing.strides, column));
+    const across = lanes && isVector ? Math.abs(strideAlong(piece, footing.strides, lanes.column)) : 0;
+    const ports = step === 0 && operation.guard === undefined ? this.once : this.each;
+    const width = across === 0 || lanes === undefined ? 1 : lanes.size;
+    const registers = Math.ceil((width * footing.size * 8) / (vectorBits || 64));
+    const isDense = isPacked || isPrivate || across <= footing.size;
+    let count = registers * (isPacked || width === 1 ? 1 : 1.4);
+    if (!isDense)
+      count =
+        operation.kind === "load" && across <= 4 * footing.size ? (2 * registers * across) / footing.size : 2 * width;
+    if (operation.guard !== undefined) {
+      const masks = width > 1 && footing.size * 8 >= this.machine.maskedBits;
+      ports.stalls += copies * (masks ? registers : MISPREDICTION_SHARE * width);
+    }
+    if (operation.kind === "load") ports.loads += 0.5 * count * copies;
+    else ports.stores += count * copies;
+    if (!isDense) ports.arithmetic += 0.5 * count * copies;
+    if (step >= FAR_STRIDE && trips > LONG_WALK && !isPacked && !isPrivate)
+      ports.stalls +=
+        FAR_LINE_CYCLES * copies * Math.min(width, Math.ceil((width * Math.max(across, footing.size)) / 64));
+  }
+
+  add(item: Item): void {
+    const { piece } = item;
+    const { lanes, column, vectorBits } = this.body;
+    const jam = spreadOf(piece, "jam");
+    const [inJam, inLanes, inLoop] = [jam?.column, lanes?.column, column].map((at) =>
+      at === undefined ? 0 : countersMovedBy(piece, at),
+    );
+    const moves: boolean[] = [];
+    for (const profile of piece.profile.operations) {
+      const { operation, counters, footing } = profile;
+      const isCarried = accessesMemory(operation) && this.stored.has(operation.access.array);
+      moves.push((counters & inLoop) !== 0 || isCarried || profile.inputs.some((input) => moves[input]));
+      if (accessesMemory(operation) && footing) this.access(item, operation, footing, (counters & inLanes) !== 0);
+      if (this.seen.has(profile.identity)) continue;
+      this.seen.add(profile.identity);
+      const cost = costOf(operation, profile.bits, this.machine);
+      let cycles = cost.scalar;
+      if (lanes && (counters & inLanes) !== 0)
+        cycles =
+          cost.vector === undefined
+            ? lanes.size * (cost.scalar + 1)
+            : cost.vector * Math.ceil((lanes.size * workingBits(profile, piece)) / vectorBits);
+      (moves.at(-1) ? this.each : this.once).arithmetic +=
+        cycles * item.times * (jam && counters & inJam ? jam.size : 1);
+    }
+  }
+}
+
+/** A comparison works at the width of its operands. */
+function workingBits({ bits, inputs }: OperationProfile, piece: Piece): number {
+  return Math.max(bits, piece.profile.operations[inputs[0]]?.bits ?? 0);
+}
+
+/** The latency that each iteration adds, found by timing a few iterations on a machine of unlimited width. */
+export function recurrence({ items, column }: Body, machine: Machine): number {
+  const ready = new Map<ScopArray, Map<number, number>>();
+  let finish = 0;
+  let previous = 0;
+  for (let iteration = 0; iteration < 4; iteration++) {
+    previous = finish;
+    for (const { piece, times } of items) {
+      const done: number[] = [];
+      for (const { operation, inputs, footing, bits } of piece.profile.operations) {
+        let time =
+          Math.max(0, ...inputs.map((input) => done[input])) + times * costOf(operation, bits, machine).latency;
+        if (accessesMemory(operation) && footing) {
+          const step = strideAlong(piece, footing.strides, column);
+          const place = footing.strides.reduce(
+            (sum, stride, c) => sum + stride * (101 + 13 * c),
+            footing.offset + iteration * step,
+          );
+          const times = ready.get(operation.access.array) ?? new Map<number, number>();
+          ready.set(operation.access.array, times);
+          if (operation.kind === "store") times.set(place, time + (step === 0 ? 0 : FORWARDING_LATENCY));
+          else time = Math.max(time, times.get(place) ?? 0);
+        }
+        done.push(time);
+        finish = Math.max(finish, time);
+      }
+    }
+  }
+  return finish - previous;
+}
+
+export function throughput(body: Body, machine: Machine): { each: number; once: number } {
+  const coster = new BodyCoster(body, machine);
+  for (const item of body.items) coster.add(item);
+  return { each: coster.each.cycles(), once: coster.once.cycles() };
+}

@@ -1,0 +1,94 @@
+/**
+ * The bytes that a plan moves into a cache, by footprints (Ferrante, Sarkar and Thrash, "On estimating and enhancing
+ * cache effectiveness", 1991): a loop whose single iteration fits the cache loads each line that it touches once.
+ */
+import type { ScopArray } from "../../scop/model.ts";
+import { accessesMemory } from "../operations.ts";
+import type { Piece } from "../piece.ts";
+import { depthOf, type LoopPlan, type Plan } from "../plan.ts";
+import type { Footing } from "../profile.ts";
+
+const LINE = 64;
+/** How many address streams the hardware follows at once, and the run of bytes that it takes to pick one up. */
+const STREAMS = 32;
+const RUN_UP = 1024;
+const WORST_SCATTER = 4;
+
+/** `count` runs of `length` contiguous bytes. */
+interface Shape {
+  readonly count: number;
+  readonly length: number;
+}
+
+function shapeOf({ strides, size }: Footing, extents: readonly number[], isPrivate: boolean): Shape {
+  const moving = strides
+    .map((stride, c) => ({ stride: Math.abs(stride), extent: extents[c] }))
+    .filter(({ stride }) => stride > 0);
+  if (isPrivate) return { count: 1, length: moving.reduce((bytes, { extent }) => bytes * extent, size) };
+  let [count, length, rows, previous] = [1, size, 1, 0];
+  for (const { stride, extent } of moving.sort((a, b) => a.stride - b.stride)) {
+    if (stride <= Math.max(LINE, Math.min(length, RUN_UP))) length += stride * (extent - 1);
+    // Counters with one stride slide along one dimension.
+    else if (stride === previous) rows += extent - 1;
+    else [count, rows] = [count * rows, extent];
+    previous = stride;
+  }
+  return { count: count * rows, length };
+}
+
+const bytesOf = ({ count, length }: Shape): number => count * Math.max(length, LINE);
+
+/** Sums over the arrays that the pieces touch. Accesses to an array with the same strides count as one. */
+function overArrays(
+  pieces: readonly Piece[],
+  skipped: ReadonlySet<ScopArray>,
+  bytes: (at: number, footing: Footing, isPrivate: boolean) => number,
+  storeWeight: number,
+): number {
+  const most = new Map<ScopArray, number>();
+  for (const [at, piece] of pieces.entries())
+    for (const { operation, footing } of piece.profile.operations) {
+      if (!accessesMemory(operation) || footing === undefined || skipped.has(operation.access.array)) continue;
+      const { array } = operation.access;
+      const amount = bytes(at, footing, array.kind === "private") * (operation.kind === "store" ? storeWeight : 1);
+      most.set(array, Math.max(amount, most.get(array) ?? 0));
+    }
+  return [...most.values()].reduce((sum, amount) => sum + amount, 0);
+}
+
+function footprint(pieces: readonly Piece[], skipped: ReadonlySet<ScopArray>): number {
+  return overArrays(
+    pieces,
+    skipped,
+    (at, footing, isPrivate) => bytesOf(shapeOf(footing, pieces[at].extents, isPrivate)),
+    1,
+  );
+}
+
+/** What a loop that keeps its lines loads, weighted up where it fetches them in many short runs. */
+function streamed(loop: LoopPlan, skipped: ReadonlySet<ScopArray>): number {
+  return overArrays(
+    loop.outside,
+    skipped,
+    (at, footing, isPrivate) => {
+      const { count, length } = shapeOf(footing, loop.inside[at].extents, isPrivate);
+      const scatter = count > STREAMS ? Math.min(WORST_SCATTER, 1 + RUN_UP / length) : 1;
+      return scatter * bytesOf(shapeOf(footing, loop.outside[at].extents, isPrivate));
+    },
+    1.5,
+  );
+}
+
+export function tripsOf(loop: LoopPlan): number {
+  const depth = depthOf(loop);
+  return Math.max(...loop.inside.map(({ steps }) => steps[depth].trips));
+}
+
+/** `local` gives the private arrays that live within one iteration of a loop, and so never leave the cache. */
+export function traffic(plan: Plan, capacity: number, local: (loop: LoopPlan) => ReadonlySet<ScopArray>): number {
+  if (plan.kind === "leaf") return 0;
+  if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + traffic(child, capacity, local), 0);
+  const skipped = local(plan);
+  if (footprint(plan.inside, skipped) <= capacity) return streamed(plan, skipped);
+  return tripsOf(plan) * traffic(plan.body, capacity, local);
+}

@@ -1,0 +1,190 @@
+/**
+ * Spells out register tiles. A loop that runs in step is cut into full tiles and an edge, and the loop over the
+ * points of a tile sinks to the statements, where it becomes copies or lanes. Where an inner loop's bounds differ
+ * between the points, the range that they share runs in step, and the ragged ends run masked or point by point.
+ */
+import { connective, nameExpr, substituteCondition } from "../../schedule/ast/expressions.ts";
+import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
+import {
+  atMost,
+  type Bindings,
+  bindInstance,
+  bindNest,
+  exprOf,
+  extreme,
+  extremum,
+  isLinearIn,
+  mentions,
+  minus,
+  negation,
+  plus,
+} from "./expressions.ts";
+import {
+  type Branch,
+  type Buffer,
+  blockOf,
+  LANE,
+  LANE_IN_TILE,
+  type Lanes,
+  type Loop,
+  mapChildren,
+  type Nest,
+  ROW_IN_TILE,
+  type Run,
+} from "./nest.ts";
+
+/** `size` consecutive iterations of `loop`, from the value of `start`. */
+export interface Points {
+  readonly loop: Loop;
+  readonly start: AstExpr;
+  readonly size: number;
+  /** Undefined for jammed copies. */
+  readonly lanes: Lanes | undefined;
+  readonly mayMask: boolean;
+}
+
+function at({ loop, start, lanes }: Points, offset: AstExpr): Bindings {
+  return new Map([
+    [loop.iterator, plus(start, offset)],
+    [lanes ? LANE_IN_TILE : ROW_IN_TILE, offset],
+  ]);
+}
+
+function pointByPoint(nest: Nest, points: Points): Nest {
+  const iterator = `${points.loop.iterator}_point`;
+  const body = bindNest(nest, at(points, nameExpr(iterator)));
+  return {
+    kind: "loop",
+    iterator,
+    lower: exprOf(0),
+    upper: exprOf(points.size - 1),
+    step: exprOf(1),
+    body,
+    plan: undefined,
+    part: "edge",
+  };
+}
+
+function masked(points: Points, conditions: readonly AstCondition[]): Points {
+  const { lanes } = points;
+  const added = conditions.map((condition) => substituteCondition(condition, at(points, nameExpr(LANE))));
+  return { ...points, lanes: lanes && { ...lanes, active: [...lanes.active, ...added] } };
+}
+
+function isMasked({ lanes }: Points): boolean {
+  return lanes !== undefined && lanes.edge.length + lanes.active.length > 0;
+}
+
+function sinkIntoRun(run: Run, points: Points): Run {
+  const offsets = points.lanes ? [nameExpr(LANE)] : Array.from({ length: points.size }, (_, row) => exprOf(row));
+  const instances = offsets.flatMap((offset) =>
+    run.instances.map((instance) => bindInstance(instance, at(points, offset))),
+  );
+  return { kind: "run", instances, lanes: points.lanes };
+}
+
+/** A condition that holds when this one does at every point, if its two ends decide that. */
+function atAllPoints(condition: AstCondition, points: Points): AstCondition | undefined {
+  const parts = condition.kind === "and" ? condition.operands : [condition];
+  const { iterator } = points.loop;
+  const isConvex = (part: AstCondition): boolean =>
+    !mentions(part, iterator) ||
+    (part.kind === "compare" && part.operator !== "==" && isLinearIn(minus(part.left, part.right), iterator));
+  if (!parts.every(isConvex)) return undefined;
+  return connective(
+    "and",
+    [0, points.size - 1].map((offset) => substituteCondition(condition, at(points, exprOf(offset)))),
+  );
+}
+
+function sinkIntoBranch(branch: Branch, points: Points): Nest {
+  const { condition, body, otherwise } = branch;
+  if (!mentions(condition, points.loop.iterator)) return mapChildren(branch, (child) => sink(child, points));
+  if (otherwise !== undefined) {
+    const arms: Branch[] = [
+      { ...branch, otherwise: undefined },
+      { kind: "if", condition: negation(condition), body: otherwise, otherwise: undefined },
+    ];
+    return blockOf(arms.map((arm) => sinkIntoBranch(arm, points)));
+  }
+  const ragged = points.mayMask ? sink(body, masked(points, [condition])) : pointByPoint(branch, points);
+  const everywhere = isMasked(points) ? undefined : atAllPoints(condition, points);
+  return everywhere ? { kind: "if", condition: everywhere, body: sink(body, points), otherwise: ragged } : ragged;
+}
+
+function sinkIntoLoop(loop: Loop, points: Points): Nest {
+  const { iterator } = points.loop;
+  const { lower, upper, body } = loop;
+  const [raggedStart, raggedEnd] = [lower, upper].map((bound) => mentions(bound, iterator));
+  if (!raggedStart && !raggedEnd) return { ...loop, body: sink(body, points) };
+  const bound = (kind: "min" | "max", expr: AstExpr): AstExpr =>
+    extreme(kind, expr, iterator, points.start, plus(points.start, points.size - 1));
+  const ragged = (from: AstExpr, to: AstExpr): Nest => {
+    const part: Loop = { ...loop, lower: from, upper: to, part: "edge" };
+    if (!points.mayMask) return pointByPoint(part, points);
+    const counter = nameExpr(loop.iterator);
+    const starts = (lower.kind === "max" ? lower.operands : [lower]).map((start) => atMost(start, counter));
+    const ends = (upper.kind === "min" ? upper.operands : [upper]).map((end) => atMost(counter, end));
+    const conditions = [...starts, ...ends].filter((condition) => mentions(condition, iterator));
+    return {
+      ...part,
+      lower: bound("min", from),
+      upper: bound("max", to),
+      body: sink(body, masked(points, conditions)),
+    };
+  };
+  if (isMasked(points)) return ragged(lower, upper);
+  const [first, last] = [bound("max", lower), bound("min", upper)];
+  return blockOf([
+    raggedStart ? ragged(lower, extremum("min", upper, minus(first, 1))) : undefined,
+    { ...loop, lower: first, upper: last, body: sink(body, points) },
+    raggedEnd ? ragged(extremum("max", first, plus(last, 1)), upper) : undefined,
+  ]);
+}
+
+function sink(nest: Nest, points: Points): Nest {
+  switch (nest.kind) {
+    case "run":
+      return sinkIntoRun(nest, points);
+    case "block":
+      return mapChildren(nest, (child) => sink(child, points));
+    case "if":
+      return sinkIntoBranch(nest, points);
+    case "loop":
+      return sinkIntoLoop(nest, points);
+  }
+}
+
+/** Each shape of tile gets buffers of its own, so that every buffer is used at one width and can go into registers. */
+function withOwnBuffers(whole: Nest, width: number): Nest {
+  const copies = new Map<Buffer, Buffer>();
+  const own = (buffer: Buffer): Buffer => {
+    if (!buffer.isTileLocal) return buffer;
+    const copy = copies.get(buffer) ?? { ...buffer, extents: buffer.extents.with(-1, exprOf(width)) };
+    copies.set(buffer, copy);
+    return copy;
+  };
+  const visit = (nest: Nest): Nest => {
+    if (nest.kind !== "run") return mapChildren(nest, visit);
+    const instances = nest.instances.map((instance) => ({
+      ...instance,
+      places: new Map(
+        [...instance.places].map(([access, { buffer, index }]) => [access, { buffer: own(buffer), index }]),
+      ),
+    }));
+    return { ...nest, instances };
+  };
+  return visit(whole);
+}
+
+/** The body of the loop for all of the points at once. */
+export function inStep(points: Points): Nest {
+  const body = sink(points.loop.body, points);
+  return points.lanes ? withOwnBuffers(body, points.size) : body;
+}
+
+/** The body of a jammed or vector loop for one iteration on its own. */
+export function alone(loop: Loop, kind: "jam" | "lanes"): Nest {
+  const body = bindNest(loop.body, new Map([[kind === "jam" ? ROW_IN_TILE : LANE_IN_TILE, exprOf(0)]]));
+  return kind === "jam" ? body : withOwnBuffers(body, 1);
+}

@@ -1,0 +1,139 @@
+/** The new loops in full, with every register tile spelt out: what the code generator and the reports read. */
+import type { Type } from "../../ir/index.ts";
+import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
+import type { Access, PrivateArray } from "../../scop/model.ts";
+import type { Piece } from "../piece.ts";
+import type { LoopPlan } from "../plan.ts";
+
+/** In a run with lanes, the number of the lane. */
+export const LANE = "lane";
+/** Where an instance stands in its register tile, until the tile is spelt out. */
+export const ROW_IN_TILE = "@row";
+export const LANE_IN_TILE = "@lane";
+
+/** Storage of our own, in row-major order. */
+export interface Buffer {
+  readonly name: string;
+  readonly type: Type;
+  /** Over the parameters and `Panels.strips`. One may be below 1 when the buffer is not used. */
+  readonly extents: readonly AstExpr[];
+  /** Nothing in it passes from one iteration to another of the plan's `scope` outermost loops. */
+  readonly scope: number;
+  /** It holds values of one register tile only, so all its lanes may be read and written whatever the mask. */
+  readonly isTileLocal: boolean;
+  /** The scalar whose last value it holds after the nest. */
+  readonly result?: PrivateArray;
+}
+
+export interface Place {
+  readonly buffer: Buffer;
+  readonly index: readonly AstExpr[];
+}
+
+/** The panels of one window. Their first extent is the name `strips`: as many as fit in `bytes`, up to `most`. */
+export interface Panels {
+  readonly strips: string;
+  readonly most: AstExpr;
+  readonly bytes: number;
+  readonly buffers: readonly Buffer[];
+}
+
+export interface Instance {
+  readonly piece: Piece;
+  readonly counters: readonly AstExpr[];
+  /** The accesses that go to a buffer instead of the program's memory. */
+  readonly places: ReadonlyMap<Access, Place>;
+}
+
+export interface Lanes {
+  readonly width: number;
+  /** Which lanes are inside the loop's range. At least one is, and the others' values are never used. */
+  readonly edge: readonly AstCondition[];
+  /** Which of those take part in this run. Perhaps none does. */
+  readonly active: readonly AstCondition[];
+}
+
+/** Straight-line code. */
+export interface Run {
+  readonly kind: "run";
+  readonly instances: readonly Instance[];
+  readonly lanes?: Lanes;
+}
+
+export interface Loop {
+  readonly kind: "loop";
+  readonly iterator: string;
+  readonly lower: AstExpr;
+  /** Inclusive. */
+  readonly upper: AstExpr;
+  readonly step: AstExpr;
+  readonly body: Nest;
+  /** The loop of the plan that it runs all or part of. */
+  readonly plan: LoopPlan | undefined;
+  /** `tile` is a loop that has been cut into register tiles; `edge` runs a few left-over iterations. */
+  readonly part: "whole" | "tile" | "edge";
+  /** Set when threads share out the iterations. Each then has its own copy of the buffers of a greater scope. */
+  readonly threadedAt?: number;
+}
+
+export interface Branch {
+  readonly kind: "if";
+  readonly condition: AstCondition;
+  readonly body: Nest;
+  readonly otherwise: Nest | undefined;
+}
+
+export interface Block {
+  readonly kind: "block";
+  readonly children: readonly Nest[];
+}
+
+export type Nest = Run | Loop | Branch | Block;
+
+export interface Program {
+  readonly nest: Nest;
+  readonly panels: readonly Panels[];
+}
+
+/** Flat, with neighbouring runs of the same lanes joined so that they share their common values. */
+export function blockOf(nests: readonly (Nest | undefined)[]): Nest {
+  const children: Nest[] = [];
+  for (const child of nests.flatMap((nest) => (nest?.kind === "block" ? nest.children : (nest ?? [])))) {
+    const last = children.at(-1);
+    if (child.kind !== "run" || last?.kind !== "run" || last.lanes !== child.lanes) children.push(child);
+    else children[children.length - 1] = { ...last, instances: [...last.instances, ...child.instances] };
+  }
+  return children.length === 1 ? children[0] : { kind: "block", children };
+}
+
+export function childrenOf(nest: Nest): readonly Nest[] {
+  if (nest.kind === "run") return [];
+  if (nest.kind === "block") return nest.children;
+  return nest.kind === "if" && nest.otherwise ? [nest.body, nest.otherwise] : [nest.body];
+}
+
+export function mapChildren(nest: Nest, change: (child: Nest) => Nest): Nest {
+  if (nest.kind === "run") return nest;
+  if (nest.kind === "block") return blockOf(nest.children.map(change));
+  if (nest.kind === "loop") return { ...nest, body: change(nest.body) };
+  return { ...nest, body: change(nest.body), otherwise: nest.otherwise && change(nest.otherwise) };
+}
+
+/** The nest and all that it holds, outermost first. */
+export function descendants(nest: Nest): Nest[] {
+  return [nest, ...childrenOf(nest).flatMap(descendants)];
+}
+
+export function runsOf(nest: Nest): Run[] {
+  return descendants(nest).filter((node) => node.kind === "run");
+}
+
+/** The few iterations at an edge are not worth waking threads for. */
+export function isThreaded(nest: Nest): boolean {
+  return nest.kind === "loop" && nest.threadedAt !== undefined && nest.part !== "edge";
+}
+
+export function buffersIn(nest: Nest): Buffer[] {
+  const places = runsOf(nest).flatMap(({ instances }) => instances.flatMap(({ places }) => [...places.values()]));
+  return [...new Set(places.map(({ buffer }) => buffer))];
+}

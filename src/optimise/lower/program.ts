@@ -1,0 +1,113 @@
+/** From a plan to the loops that carry it out: storage, panels, the AST, and last the register tiles. */
+import { nameExpr } from "../../schedule/ast/expressions.ts";
+import { generateAst } from "../../schedule/ast/generate.ts";
+import type { AstNode, CallNode, ForNode } from "../../schedule/ast/nodes.ts";
+import type { ScheduleTree } from "../../schedule/tree/nodes.ts";
+import type { Access, Scop, ScopArray } from "../../scop/model.ts";
+import { accessesMemory } from "../operations.ts";
+import type { Settings } from "../options.ts";
+import type { Piece } from "../piece.ts";
+import type { LoopPlan, Plan } from "../plan.ts";
+import { panelBytes } from "../strategies/register-tiles.ts";
+import { bindInstance, bindNest, exprOf, plus, roundDown, rowExpr, times } from "./expressions.ts";
+import {
+  blockOf,
+  LANE_IN_TILE,
+  type Loop,
+  type Nest,
+  type Place,
+  type Program,
+  ROW_IN_TILE,
+  type Run,
+} from "./nest.ts";
+import { addPanels, type Packing } from "./panels.ts";
+import { type Placement, placePrivateArray } from "./private-arrays.ts";
+import { scheduleTreeOf } from "./schedule-tree.ts";
+import { loopName, variablesOf, WINDOW_WIDTH } from "./spans.ts";
+import { withThreads } from "./threads.ts";
+import { spellOutTiles } from "./tiles.ts";
+
+class AstReader {
+  constructor(
+    private readonly scop: Scop,
+    private readonly pieces: ReadonlyMap<string, Piece>,
+    private readonly placements: ReadonlyMap<ScopArray, Placement | undefined>,
+    private readonly packing: Packing,
+  ) {}
+
+  read(node: AstNode): Nest {
+    switch (node.kind) {
+      case "block":
+        return blockOf(node.children.map((child) => this.read(child)));
+      case "mark":
+        return this.read(node.body);
+      case "if":
+        return {
+          kind: "if",
+          condition: node.condition,
+          body: this.read(node.body),
+          otherwise: node.otherwise && this.read(node.otherwise),
+        };
+      case "for":
+        return this.loop(node);
+      case "call":
+        return this.call(node);
+    }
+  }
+
+  private loop(node: ForNode): Nest {
+    const { iterator, lower, upper } = node;
+    if (upper === undefined) throw new Error("a loop of the plan has no end");
+    const plan = node.tag as LoopPlan;
+    const loop: Loop = {
+      kind: "loop",
+      iterator,
+      lower,
+      upper,
+      step: exprOf(Number(node.step)),
+      body: this.read(node.body),
+      plan,
+      part: "whole",
+    };
+    const panels = this.packing.panels.get(plan);
+    if (plan.role.kind !== "window" || panels === undefined) return loop;
+    // The AST slides the window one step at a time. Keep the positions that tile the range, from a strip's edge on.
+    const width = times(plan.role.strip, nameExpr(panels.strips));
+    const first = roundDown(plus(lower, nameExpr(WINDOW_WIDTH), -1), plan.role.strip);
+    return bindNest({ ...loop, lower: first, step: width }, new Map([[WINDOW_WIDTH, width]]));
+  }
+
+  private call({ statement, counters: values }: CallNode): Run {
+    const piece = this.pieces.get(statement);
+    if (piece === undefined) throw new Error(`the AST calls ${statement}, which is not in the plan`);
+    const places = new Map<Access, Place>(this.packing.places.get(piece));
+    for (const { access } of piece.statement.operations.filter(accessesMemory)) {
+      const placement = this.placements.get(access.array);
+      if (placement !== undefined) places.set(access, placement(piece, access));
+    }
+    const counters = piece.counters.map((row) => rowExpr(row, variablesOf(this.scop, piece.steps.length)));
+    const loops = new Map(values.map((value, depth) => [loopName(depth), value]));
+    return { kind: "run", instances: [bindInstance({ piece, counters, places }, loops)] };
+  }
+}
+
+export interface Lowered {
+  readonly tree: ScheduleTree;
+  /** The loops before their register tiles are spelt out: the form for people to read. */
+  readonly outline: Nest;
+  readonly program: Program;
+}
+
+export function lowerPlan(scop: Scop, plan: Plan, settings: Settings): Lowered {
+  const placements = new Map(
+    scop.arrays.map((array) => [array, array.kind === "private" ? placePrivateArray(scop, array, plan) : undefined]),
+  );
+  const packing = addPanels(scop, plan, panelBytes(settings));
+  const { tree, pieces } = scheduleTreeOf(scop, packing.plan);
+  const read = new AstReader(scop, pieces, placements, packing).read(generateAst(tree));
+  // A loop that runs only once is not in the AST, and its statements are alone in their tile.
+  const origin = new Map([ROW_IN_TILE, LANE_IN_TILE].map((name) => [name, exprOf(0)]));
+  const outline = settings.parallel ? withThreads(read) : read;
+  const nest = bindNest(spellOutTiles(outline, settings.machine), origin);
+  return { tree, outline, program: { nest, panels: [...packing.panels.values()] } };
+}

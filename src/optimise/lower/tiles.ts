@@ -1,0 +1,138 @@
+/** Cuts each jammed or vector loop into full register tiles and what is left over. */
+import { connective, nameExpr } from "../../schedule/ast/expressions.ts";
+import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
+import type { Machine } from "../../target/machine.ts";
+import { accessesMemory } from "../operations.ts";
+import type { Role } from "../piece.ts";
+import { atMost, constantOf, exprOf, extremum, isLinearIn, minus, plus, roundDown } from "./expressions.ts";
+import { alone, inStep } from "./lockstep.ts";
+import { blockOf, descendants, LANE, type Loop, mapChildren, type Nest, runsOf } from "./nest.ts";
+
+type LanesRole = Extract<Role, { kind: "lanes" }>;
+
+/** The first iteration that tiles of `size`, laid from `lower`, leave over. */
+function leftOver({ lower, upper }: Pick<Loop, "lower" | "upper">, size: number): AstExpr {
+  return plus(lower, roundDown(extremum("max", 0, plus(minus(upper, lower), 1)), size));
+}
+
+function unlessEmpty(loop: Loop): Loop | undefined {
+  return (constantOf(minus(loop.upper, loop.lower)) ?? 0) < 0 ? undefined : loop;
+}
+
+function fullTiles(loop: Loop, size: number, body: Nest): Loop | undefined {
+  return unlessEmpty({ ...loop, upper: minus(loop.upper, size - 1), step: exprOf(size), body, part: "tile" });
+}
+
+/** Rows that depend on each other may only share one loop, with no code beside it that they could overtake. */
+function isOneLoop(nest: Nest): boolean {
+  return nest.kind === "loop" || (nest.kind === "if" && nest.otherwise === undefined && isOneLoop(nest.body));
+}
+
+function canRunInStep(loop: Loop, role: Extract<Role, { kind: "jam" | "lanes" }>): boolean {
+  const isSimple = (node: Nest): boolean => {
+    if (node.kind === "loop") return constantOf(node.step) === 1;
+    return (
+      node.kind !== "run" ||
+      node.instances.every(({ counters }) => counters.every((counter) => isLinearIn(counter, loop.iterator)))
+    );
+  };
+  return descendants(loop).every(isSimple) && (role.parallel || isOneLoop(loop.body));
+}
+
+function jam(loop: Loop, size: number): Nest {
+  const body = inStep({ loop, start: nameExpr(loop.iterator), size, lanes: undefined, mayMask: false });
+  return blockOf([
+    fullTiles({ ...loop, plan: undefined }, size, body),
+    unlessEmpty({ ...loop, lower: leftOver(loop, size), body: alone(loop, "jam"), plan: undefined, part: "edge" }),
+  ]);
+}
+
+class Vectoriser {
+  private readonly mayMask: boolean;
+  private readonly counter: AstExpr;
+
+  constructor(
+    private readonly loop: Loop,
+    private readonly role: LanesRole,
+    machine: Machine,
+  ) {
+    const operations = runsOf(loop).flatMap(({ instances }) =>
+      instances.flatMap(({ piece }) => piece.statement.operations),
+    );
+    this.mayMask = operations
+      .filter(accessesMemory)
+      .every(({ access: { type } }) => (type.kind === "int" ? Math.max(8, type.bits) : 32) >= machine.maskedBits);
+    this.counter = nameExpr(loop.iterator);
+  }
+
+  private tile(start: AstExpr, width: number, edge: readonly AstCondition[] = []): Nest {
+    return inStep({ loop: this.loop, start, size: width, lanes: { width, edge, active: [] }, mayMask: this.mayMask });
+  }
+
+  private scalar(lower: AstExpr, upper: AstExpr): Loop | undefined {
+    return unlessEmpty({ ...this.loop, lower, upper, body: alone(this.loop, "lanes"), part: "edge" });
+  }
+
+  private maskedRegisters(lower: AstExpr, upper: AstExpr, startsEarly: boolean): Loop | undefined {
+    const { loop, counter } = this;
+    const { register } = this.role;
+    const position = plus(counter, nameExpr(LANE));
+    const edge = [...(startsEarly ? [atMost(loop.lower, position)] : []), atMost(position, loop.upper)];
+    return unlessEmpty({
+      ...loop,
+      lower,
+      upper,
+      step: exprOf(register),
+      body: this.tile(counter, register, edge),
+      part: "edge",
+    });
+  }
+
+  /** Tiles from the loop's first iteration on. */
+  fromStart(): Nest {
+    const { loop, counter } = this;
+    const { size, register } = this.role;
+    // The ragged end of a jammed tile is only a few iterations long.
+    const width = loop.part === "edge" ? register : size;
+    const whole = loop.part === "edge" && this.mayMask ? undefined : fullTiles(loop, width, this.tile(counter, width));
+    const rest = { ...loop, lower: whole ? leftOver(loop, width) : loop.lower };
+    if (this.mayMask) return blockOf([whole, this.maskedRegisters(rest.lower, loop.upper, false)]);
+    const narrow = width > register ? fullTiles(rest, register, this.tile(counter, register)) : undefined;
+    return blockOf([whole, narrow && { ...narrow, part: "edge" }, this.scalar(leftOver(loop, register), loop.upper)]);
+  }
+
+  /** Tiles at multiples of their size, so that none straddles two strips of a panel. */
+  aligned(): Nest {
+    const { loop } = this;
+    const { lower, upper } = loop;
+    const { size, register } = this.role;
+    const rest = (from: AstExpr, to: AstExpr): Nest =>
+      blockOf([this.mayMask ? this.maskedRegisters(roundDown(from, register), to, true) : this.scalar(from, to)]);
+    const iterator = `${loop.iterator}_strip`;
+    const [first, last] = [nameExpr(iterator), plus(nameExpr(iterator), size - 1)];
+    const body: Nest = {
+      kind: "if",
+      condition: connective("and", [atMost(lower, first), atMost(last, upper)]),
+      body: this.tile(first, size),
+      otherwise: rest(extremum("max", lower, first), extremum("min", upper, last)),
+    };
+    const strips: Loop = { ...loop, iterator, lower: roundDown(lower, size), step: exprOf(size), body, part: "tile" };
+    return {
+      kind: "if",
+      condition: atMost(lower, upper),
+      body: loop.part === "edge" ? rest(lower, upper) : strips,
+      otherwise: undefined,
+    };
+  }
+}
+
+export function spellOutTiles(nest: Nest, machine: Machine, isInWindow = false): Nest {
+  const role = nest.kind === "loop" ? nest.plan?.role : undefined;
+  const inner = (part: Nest): Nest =>
+    mapChildren(part, (child) => spellOutTiles(child, machine, isInWindow || role?.kind === "window"));
+  if (nest.kind !== "loop" || (role?.kind !== "jam" && role?.kind !== "lanes")) return inner(nest);
+  if (!canRunInStep(nest, role)) return inner({ ...nest, body: alone(nest, role.kind), plan: undefined });
+  if (role.kind === "jam") return inner(jam(nest, role.size));
+  const vectoriser = new Vectoriser(nest, role, machine);
+  return isInWindow ? vectoriser.aligned() : vectoriser.fromStart();
+}

@@ -1,0 +1,84 @@
+/** Questions about the straight-line code of a statement. */
+import { Flag } from "../ir/index.ts";
+import type { Access, Compute, Load, Operation, Statement, Store } from "../scop/model.ts";
+
+/** The values that an operation reads, its guard and the data-dependent part of its address among them. */
+export function inputsOf(operation: Operation): Operation[] {
+  const present = (...inputs: (Operation | undefined)[]): Operation[] => inputs.filter((input) => input !== undefined);
+  switch (operation.kind) {
+    case "invariant":
+    case "index":
+      return [];
+    case "load":
+      return present(operation.access.pointer, operation.guard);
+    case "store":
+      return present(operation.value, operation.access.pointer, operation.guard);
+    case "compute":
+      return present(...operation.operands, operation.guard);
+    case "select":
+      return [operation.condition, operation.whenTrue, operation.whenFalse];
+  }
+}
+
+export function accessesMemory(operation: Operation): operation is Load | Store {
+  return operation.kind === "load" || operation.kind === "store";
+}
+
+export function isWritable(access: Access): boolean {
+  return access.array.kind === "private" || access.array.isWritten;
+}
+
+/** The opcode, or the intrinsic that is called. The library's square root is the intrinsic's, plus `errno`. */
+export function operatorOf({ instruction }: Compute): string {
+  if (instruction.opcode !== "call") return instruction.opcode;
+  const callee = instruction.calledFunction;
+  return instruction.intrinsic ?? (callee?.isDeclaration && /^sqrtf?$/.test(callee.name) ? "sqrt" : "call");
+}
+
+/** Those of `operations` that `roots` need, in order. `inputs` says what each one reads. */
+export function neededBy(
+  operations: readonly Operation[],
+  roots: readonly Operation[],
+  inputs: (operation: Operation) => Operation[] = inputsOf,
+): Operation[] {
+  const needed = new Set(roots);
+  for (const operation of operations.toReversed())
+    if (needed.has(operation)) for (const input of inputs(operation)) needed.add(input);
+  return operations.filter((operation) => needed.has(operation));
+}
+
+export function haveSameSubscripts(a: Access, b: Access): boolean {
+  return (
+    a.array === b.array &&
+    a.type === b.type &&
+    a.subscripts.every((row, at) => row !== undefined && String(row) === String(b.subscripts[at]))
+  );
+}
+
+const REORDERABLE = new Set(["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]);
+const REORDERABLE_IF_FAST = new Set(["fadd", "fmul", "fmuladd", "minnum", "maxnum"]);
+
+/** An update `x = x op e` whose instances may run in any order with the same result. */
+export interface Reduction {
+  readonly load: Load;
+  readonly store: Store;
+  /** The operation that joins two partial results. */
+  readonly operator: string;
+}
+
+/** Integer arithmetic allows reordering, and so do the user's own fast-math flags. */
+export function reductionOf({ operations }: Statement): Reduction | undefined {
+  const stores = operations.filter((operation) => operation.kind === "store");
+  const [store] = stores;
+  if (stores.length !== 1 || store.guard !== undefined || store.value.kind !== "compute") return undefined;
+  const update = store.value;
+  const operator = operatorOf(update);
+  const isFast = (update.instruction.flags & Flag.reassoc) !== 0;
+  if (!REORDERABLE.has(operator) && !(isFast && REORDERABLE_IF_FAST.has(operator))) return undefined;
+  const load = (operator === "fmuladd" ? update.operands.slice(2) : update.operands).find(
+    (operand): operand is Load => operand.kind === "load" && haveSameSubscripts(operand.access, store.access),
+  );
+  const uses = (value: Operation): number => operations.flatMap(inputsOf).filter((input) => input === value).length;
+  if (load === undefined || uses(load) !== 1 || uses(update) !== 1) return undefined;
+  return { load, store, operator: operator === "fmuladd" ? "fadd" : operator };
+}

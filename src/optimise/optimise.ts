@@ -1,0 +1,60 @@
+/** The optimiser's one entry: from the model of a SCoP to checked new loops, or to why there are none. */
+import type { IRFunction } from "../ir/index.ts";
+import type { Scop } from "../scop/model.ts";
+import { describeMachine } from "../target/machine.ts";
+import { computeDependences, type Dependence } from "./dependences.ts";
+import { findIllegality } from "./legality.ts";
+import { descendants, isThreaded } from "./lower/nest.ts";
+import { type Lowered, lowerPlan } from "./lower/program.ts";
+import type { LoopOptions, Settings } from "./options.ts";
+import type { Plan } from "./plan.ts";
+import { planScop } from "./planner.ts";
+import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "./worthwhile.ts";
+
+/** The model is rough, so a smaller estimated gain is as likely to be a loss. */
+const LEAST_GAIN = 1.3;
+
+export interface Optimised extends Lowered {
+  readonly kind: "optimised";
+  readonly plan: Plan;
+  readonly dependences: readonly Dependence[];
+  readonly gain: number;
+  /** Undefined when the new loops are to run at any size. */
+  readonly sizeTest: SizeTest | undefined;
+}
+
+export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" };
+
+export function settingsFor(fn: IRFunction, options: LoopOptions): Settings {
+  const described = describeMachine(fn);
+  const machine = {
+    ...described,
+    l1Bytes: options.l1Bytes ?? described.l1Bytes,
+    l2Bytes: options.l2Bytes ?? described.l2Bytes,
+  };
+  const isHosted = !["no-builtins", "no-builtin-malloc"].some((name) => fn.attributes.has(name));
+  const isLibrary = ["malloc", "free"].every((name) => {
+    const known = fn.module.lookup(name);
+    return known === null || (known.kind === "function" && known.isDeclaration && known.args.length === 1);
+  });
+  return {
+    machine,
+    tileSize: options.tileSize,
+    parallel: options.parallel ?? false,
+    mayAllocate: isHosted && isLibrary,
+  };
+}
+
+export function optimiseScop(scop: Scop, settings: Settings, force: boolean): Verdict {
+  const dependences = computeDependences(scop);
+  const { plan, gain } = planScop(scop, dependences, settings);
+  const sizeTest = force ? undefined : sizeTestOf(scop, plan);
+  if (sizeTest !== undefined && isAlwaysTooSmall(sizeTest)) return { kind: "too-small" };
+  const pays = force || gain >= LEAST_GAIN;
+  if (!pays && !settings.parallel) return { kind: "already-good" };
+  const fault = findIllegality(plan, dependences);
+  if (fault !== undefined) throw new Error(`the chosen schedule is illegal: ${fault}`);
+  const lowered = lowerPlan(scop, plan, settings);
+  if (!pays && !descendants(lowered.outline).some(isThreaded)) return { kind: "already-good" };
+  return { kind: "optimised", plan, dependences, gain, sizeTest, ...lowered };
+}

@@ -1,0 +1,29 @@
+import type { Machine } from "../target/machine.ts";
+
+/** How the loop optimiser is to work. Sizes that are left out come from the target. */
+export interface LoopOptions {
+  /** Turns off every "is it worth it" test, at compile time and at run time. */
+  readonly processUnprofitable?: boolean;
+  /** Runs the outermost parallel loop on the OpenMP runtime. */
+  readonly parallel?: boolean;
+  /** The edge of every cache tile, in iterations. */
+  readonly tileSize?: number;
+  readonly l1Bytes?: number;
+  readonly l2Bytes?: number;
+  /** The steps of integer-set work that one nest may take before it is left as written. */
+  readonly budget?: number;
+  /** If given, the only functions to optimise. */
+  readonly only?: readonly string[];
+  readonly skip?: readonly string[];
+  /** Called on a fault of our own. Unless it throws, the function stays as written, with a warning. */
+  readonly onInternalError?: (error: unknown) => void;
+}
+
+/** What planning one SCoP depends on. */
+export interface Settings {
+  readonly machine: Machine;
+  readonly tileSize: number | undefined;
+  readonly parallel: boolean;
+  /** Whether the new code may call `malloc`. */
+  readonly mayAllocate: boolean;
+}

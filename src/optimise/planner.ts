@@ -1,0 +1,167 @@
+/**
+ * Chooses the loops for a SCoP, outermost first. At each depth the statements are distributed as far as their
+ * dependences allow and fused again where that is cheaper; each group then takes the cheapest of the strategies
+ * that apply to it, most of which plan what lies inside their own loops in the same way.
+ */
+import type { Scop } from "../scop/model.ts";
+import { spend } from "../support/budget.ts";
+import { carryingAxis, isParallel, parallelAxes, sourceAxis } from "./axes.ts";
+import { CostModel } from "./cost/estimate.ts";
+import type { Dependence } from "./dependences.ts";
+import type { Settings } from "./options.ts";
+import { heaviest, type Piece, wholeStatement } from "./piece.ts";
+import { PARALLEL, type Plan, SEQUENTIAL, sequenceOf } from "./plan.ts";
+import { type Axis, components, type Problem, subproblem, wholeProblem } from "./problem.ts";
+import { profileStatements } from "./profile.ts";
+import {
+  around,
+  type Continuation,
+  permutableBand,
+  timeTiles,
+  triangularBlocks,
+  wavefronts,
+} from "./strategies/bands.ts";
+import { inOrder } from "./strategies/in-order.ts";
+import { RegisterTiler } from "./strategies/register-tiles.ts";
+import { splitAtPin } from "./strategies/split-points.ts";
+
+/** The most components that are tried as one fused group. */
+const LONGEST_FUSION = 10;
+/** Iterations of a shared outer loop that go through each of its distributed parts while their rows are cached. */
+const ROW_BLOCK = 8;
+/** Costing a candidate does no integer-set work, but has to be bounded like the rest. */
+const STEPS_PER_COSTED_PIECE = 40;
+
+function isTiled({ steps }: Piece): boolean {
+  return steps.some(({ role }) => role.kind === "tile");
+}
+
+interface Choice {
+  readonly plans: readonly Plan[];
+  readonly cycles: number;
+}
+
+class Planner {
+  private readonly rest: Continuation = (problem) => this.plan(problem);
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly costs: CostModel,
+  ) {}
+
+  /** The cheapest way to cut the sequence of components into fused groups, by dynamic programming. */
+  plan(problem: Problem): Plan {
+    const parts = components(problem);
+    const best: Choice[] = [{ plans: [], cycles: 0 }];
+    for (let end = 1; end <= parts.length; end++) {
+      const choices: Choice[] = [];
+      const consider = (start: number, plan: Plan): void => {
+        choices.push({ plans: [...best[start].plans, plan], cycles: best[start].cycles + this.costs.cycles(plan) });
+      };
+      const group = (start: number): Problem => subproblem(problem, parts.slice(start, end).flat());
+      consider(end - 1, this.component(group(end - 1)));
+      for (let start = end - 2; start >= Math.max(0, end - LONGEST_FUSION); start--) {
+        const fused = group(start);
+        const axes = parallelAxes(fused);
+        if (axes.length === 0) break;
+        consider(start, this.costs.cheapest(this.registerTiles(fused, axes)));
+      }
+      const start = this.startOfSharedLoop(problem, parts, end);
+      if (start < end - 1) for (const plan of this.rowBlocks(group(start))) consider(start, plan);
+      best.push(choices.reduce((a, b) => (b.cycles < a.cycles ? b : a)));
+    }
+    return sequenceOf(best[parts.length].plans);
+  }
+
+  private registerTiles(problem: Problem, axes: readonly Axis[]): Plan[] {
+    const plans = new RegisterTiler(problem, axes, this.settings, this.costs).candidates();
+    spend(STEPS_PER_COSTED_PIECE * plans.length * problem.pieces.length);
+    return plans;
+  }
+
+  /** Where the run of components that share their next loop starts, if that run ends at `end`. */
+  private startOfSharedLoop({ pieces }: Problem, parts: readonly number[][], end: number): number {
+    const loopOf = (part: number): unknown => {
+      const piece = pieces[parts[part]?.[0]];
+      return piece?.statement.loops[piece.own[0]];
+    };
+    const loop = loopOf(end - 1);
+    if (loop === undefined || loopOf(end) === loop) return end;
+    let start = end - 1;
+    while (loopOf(start - 1) === loop) start--;
+    return start;
+  }
+
+  private rowBlocks(problem: Problem): Plan[] {
+    const { pieces, edges } = problem;
+    const [level] = pieces[0].own;
+    const axis = sourceAxis(problem, level);
+    const rowWalkers = new Set(pieces.map(({ statement }) => statement.loops[level + 1]).filter(Boolean));
+    if (axis === undefined || rowWalkers.size === 0 || pieces.some(isTiled)) return [];
+    if (heaviest(pieces).own.length !== 2 || edges.some(({ dependence }) => dependence.level < level)) return [];
+    const role = {
+      kind: "tile",
+      size: this.settings.tileSize ?? ROW_BLOCK,
+      parallel: isParallel(problem, axis),
+    } as const;
+    return [around(problem, [{ axis, role }], this.rest)];
+  }
+
+  private component(problem: Problem): Plan {
+    const { pieces, edges } = problem;
+    const depth = heaviest(pieces).own.length;
+    if (pieces.length === 1 && depth === 0) return { kind: "leaf", piece: pieces[0] };
+    const axes = parallelAxes(problem);
+    const plans = this.registerTiles(problem, axes);
+    if (axes.length > 1 || edges.length === 0) return this.costs.cheapest(plans);
+
+    const carrying = carryingAxis(problem);
+    if (carrying !== undefined && depth > 1)
+      plans.push(around(problem, [{ axis: carrying, role: SEQUENTIAL }], this.rest));
+    if (axes.length === 1 && depth > 2) plans.push(around(problem, [{ axis: axes[0], role: PARALLEL }], this.rest));
+    const split = axes.length === 0 ? splitAtPin(problem) : undefined;
+    if (split !== undefined && components(split).length > 1) plans.push(this.afterSplit(split));
+    if (depth - axes.length > 1) plans.push(...this.banded(problem));
+    return this.costs.cheapest(plans);
+  }
+
+  /** The parts are not split again, so that planning ends. */
+  private afterSplit(problem: Problem): Plan {
+    const parts = components(problem).map((members) => subproblem(problem, members));
+    return sequenceOf(parts.map((part) => this.costs.cheapest(this.registerTiles(part, parallelAxes(part)))));
+  }
+
+  private banded(problem: Problem): Plan[] {
+    const { settings, rest } = this;
+    const { pieces, edges } = problem;
+    const mayTile = !pieces.some(isTiled);
+    const levels = new Set(edges.map(({ dependence }) => dependence.level).filter(Number.isFinite));
+    const mayInterleave = levels.size > 1 && pieces.every(({ own }) => own.length <= 2);
+    if (!mayTile && !mayInterleave) return [];
+    const band = permutableBand(problem);
+    if (band.length < 2) return [];
+    return [
+      ...(mayInterleave ? wavefronts(problem, band, rest) : []),
+      ...(mayTile
+        ? [...timeTiles(problem, band, settings, rest), ...triangularBlocks(problem, band, settings, rest)]
+        : []),
+    ];
+  }
+}
+
+export interface Planned {
+  readonly plan: Plan;
+  /** The estimated time of the loops as they are written, over that of the plan. */
+  readonly gain: number;
+}
+
+export function planScop(scop: Scop, dependences: readonly Dependence[], settings: Settings): Planned {
+  const profiles = profileStatements(scop);
+  const pieces = scop.statements.flatMap((statement) => {
+    const profile = profiles.get(statement);
+    return profile === undefined ? [] : [wholeStatement(scop, statement, profile)];
+  });
+  const costs = new CostModel(scop, settings.machine);
+  const plan = new Planner(settings, costs).plan(wholeProblem(pieces, dependences));
+  return { plan, gain: costs.cycles(inOrder(pieces, dependences)) / costs.cycles(plan) };
+}

@@ -1,0 +1,210 @@
+/**
+ * Statements as the cost model sees them. Sizes are rarely known when compiling, so each loop gets a nominal trip
+ * count and each parameter a nominal value.
+ */
+import type { Type } from "../ir/index.ts";
+import type { Polyhedron } from "../presburger/polyhedron.ts";
+import { lastVariable, rowsOpposite, variableRow } from "../presburger/row.ts";
+import type { Access, Operation, Scop, SourceLoop, Statement } from "../scop/model.ts";
+import { fromRow, type Polynomial, polynomialKey } from "../scop/polynomial.ts";
+import { accessesMemory, inputsOf, operatorOf } from "./operations.ts";
+
+/** An address as a linear function of the counters, in bytes, at the nominal sizes. */
+export interface Footing {
+  readonly size: number;
+  readonly offset: number;
+  readonly strides: readonly number[];
+}
+
+export interface OperationProfile {
+  readonly operation: Operation;
+  /** Equal for operations, of any statements, that compute the same value from the same counters. */
+  readonly identity: number;
+  /** A bit for each counter that it depends on. Unlike the rest, this is exact. */
+  readonly counters: number;
+  /** Positions in the statement. */
+  readonly inputs: readonly number[];
+  readonly bits: number;
+  readonly footing: Footing | undefined;
+}
+
+export interface Profile {
+  readonly operations: readonly OperationProfile[];
+  readonly extents: readonly number[];
+  /** For each counter, whether its extent is a known bound rather than a guess. */
+  readonly isBounded: readonly boolean[];
+}
+
+/** Extents by the number of long loops that index the data: large enough that the data overflows the caches. */
+const NOMINAL_EXTENTS = [1, 1_000_000, 2000, 1000, 160, 64];
+const NOMINAL_TIME_STEPS = 100;
+const NOMINAL_TAPS = 16;
+const NOMINAL_TAPS_PER_SIDE = 5;
+/** A bound beyond this comes from the range of a type, and says nothing of the size. */
+const LARGEST_TELLING_BOUND = 60_000;
+/** Stands for a distance that depends on data, or on where a private array is put. */
+const FAR = 1_000_003;
+
+function evaluate(polynomial: Polynomial, parameters: number, counter: number): number {
+  let sum = 0;
+  for (const { coefficient, variables } of polynomial) {
+    let product = Number(coefficient);
+    for (const index of variables) product *= index < parameters ? 1009 + 6 * index : Number(index === counter);
+    sum += product;
+  }
+  return sum;
+}
+
+function counterBits(polynomial: Polynomial, parameters: number): number {
+  let bits = 0;
+  for (const { variables } of polynomial)
+    for (const index of variables) if (index >= parameters) bits |= 1 << (index - parameters);
+  return bits;
+}
+
+/** The most values that a counter takes while the outer ones stand still, if a constant bounds that. */
+function boundOnTrips(domain: Polyhedron, column: number): number | undefined {
+  if (domain.equalities.some((row) => lastVariable(row) === column)) return 1;
+  const bounds = domain.inequalities.filter((row) => lastVariable(row) === column);
+  const widths = bounds.flatMap((lower) =>
+    bounds
+      .filter((upper) => lower[column + 1] > 0 && rowsOpposite(lower, upper, 1))
+      .map((upper) => Math.floor((Number(lower[0]) + Number(upper[0])) / Number(lower[column + 1])) + 1),
+  );
+  if (widths.length > 0) return Math.max(1, Math.min(...widths));
+  const [least, most] = [domain.minimum, domain.maximum].map((f) =>
+    f.call(domain, variableRow(domain.dimension, column)),
+  );
+  if (typeof least !== "number" || typeof most !== "number" || most - least >= LARGEST_TELLING_BOUND) return undefined;
+  return most - least + 1;
+}
+
+class Profiler {
+  private readonly identities = new Map<unknown, number>();
+  private readonly extents = new Map<SourceLoop, number>();
+  private readonly parameters: number;
+
+  constructor(private readonly scop: Scop) {
+    this.parameters = scop.parameters.length;
+  }
+
+  private intern(key: unknown): number {
+    const identity = this.identities.get(key) ?? this.identities.size;
+    this.identities.set(key, identity);
+    return identity;
+  }
+
+  private sizeOf(type: Type): number {
+    return type.kind === "void" ? 0 : this.scop.function.module.dataLayout.storeSize(type);
+  }
+
+  private footing(access: Access, statement: Statement, pointerCounters: number): Footing {
+    const { parameters } = this;
+    const size = this.sizeOf(access.type);
+    const { array, subscripts } = access;
+    if (array.kind === "private") {
+      const scale = (at: number): number =>
+        size * (at < array.depth ? FAR ** 0.5 * 3 ** at : 7 ** (subscripts.length - at - 1));
+      const along = (index: number): number =>
+        subscripts.reduce((sum, row, at) => sum + Number(row?.[index] ?? 0) * Math.round(scale(at)), 0);
+      return { size, offset: along(0), strides: statement.loops.map((_, c) => along(1 + parameters + c)) };
+    }
+    const offset = evaluate(access.offset, parameters, -1);
+    const strides = statement.loops.map((_, c) =>
+      pointerCounters & (1 << c) ? FAR * (c + 1) : evaluate(access.offset, parameters, parameters + c) - offset,
+    );
+    return { size, offset, strides };
+  }
+
+  private keyOf(operation: Operation): string {
+    switch (operation.kind) {
+      case "invariant":
+        return `value ${this.intern(operation.value)}`;
+      case "index":
+        return `index ${polynomialKey(operation.polynomial)}`;
+      case "load":
+      case "store": {
+        const { array, offset, subscripts } = operation.access;
+        return `${operation.kind} ${this.intern(array)} ${polynomialKey(offset)} ${subscripts.join(";")}`;
+      }
+      case "compute":
+        return `${operatorOf(operation)} ${operation.type} ${operation.instruction.opcode.endsWith("cmp") ? this.intern(operation.instruction) : ""}`;
+      case "select":
+        return "select";
+    }
+  }
+
+  private operations(statement: Statement): OperationProfile[] {
+    const profiles: OperationProfile[] = [];
+    const positions = new Map(statement.operations.map((operation, at) => [operation, at]));
+    for (const operation of statement.operations) {
+      const inputs = inputsOf(operation).map((input) => positions.get(input) ?? 0);
+      let counters = inputs.reduce((bits, at) => bits | profiles[at].counters, 0);
+      let footing: Footing | undefined;
+      if (accessesMemory(operation)) {
+        const { pointer } = operation.access;
+        footing = this.footing(
+          operation.access,
+          statement,
+          pointer ? profiles[positions.get(pointer) ?? 0].counters : 0,
+        );
+        const { offset, subscripts } = operation.access;
+        for (const polynomial of [offset, ...subscripts.map((row) => fromRow(row ?? []))])
+          counters |= counterBits(polynomial, this.parameters);
+      } else if (operation.kind === "index") counters = counterBits(operation.polynomial, this.parameters);
+      const identity = this.intern(`${this.keyOf(operation)}(${inputs.map((at) => profiles[at].identity)})`);
+      const bits = 8 * this.sizeOf(operation.kind === "store" ? operation.access.type : operation.type);
+      profiles.push({ operation, identity, counters, inputs, bits, footing });
+    }
+    return profiles;
+  }
+
+  /** Statements come deepest first, so that a loop has the extent that suits its busiest statement. */
+  profile(statement: Statement): Profile {
+    const operations = this.operations(statement);
+    const domain = statement.domain.intersect(
+      this.scop.context.insertVariables(this.parameters, statement.loops.length),
+    );
+    const bounds = statement.loops.map((_, c) => boundOnTrips(domain, this.parameters + c));
+    const footings = operations.flatMap(({ footing }) => footing ?? []);
+    const written = operations.flatMap(({ operation, footing }) => (operation.kind === "store" && footing) || []);
+    const isTime = (c: number): boolean => footings.every(({ strides }) => strides[c] === 0);
+    // A counter that slides a window along another counter's dimension, as in `in[x + tap]`.
+    const isTap = (c: number): boolean =>
+      written.every(({ strides }) => strides[c] === 0) &&
+      footings.some(({ strides }) =>
+        strides.some((stride, other) => {
+          const ratio = Math.abs(stride / strides[c]);
+          return (
+            other !== c &&
+            Number.isInteger(ratio) &&
+            ratio >= 1 &&
+            ratio <= 2 &&
+            written.some((w) => w.strides[other] !== 0)
+          );
+        }),
+      );
+    const unknown = statement.loops
+      .map((_, c) => c)
+      .filter((c) => (bounds[c] ?? Number.POSITIVE_INFINITY) > NOMINAL_TAPS);
+    const taps = unknown.filter(isTap);
+    const long = unknown.filter((c) => !isTime(c) && !taps.includes(c));
+    const guess = (c: number): number => {
+      if (taps.includes(c)) return taps.length > 1 ? NOMINAL_TAPS_PER_SIDE : NOMINAL_TAPS;
+      return isTime(c) ? NOMINAL_TIME_STEPS : NOMINAL_EXTENTS[Math.min(long.length, NOMINAL_EXTENTS.length - 1)];
+    };
+    const extents = statement.loops.map((loop, c) => {
+      if (bounds[c] === 1) return 1;
+      const extent = bounds[c] ?? this.extents.get(loop) ?? guess(c);
+      if (!this.extents.has(loop)) this.extents.set(loop, extent);
+      return extent;
+    });
+    return { operations, extents, isBounded: bounds.map((bound) => bound !== undefined) };
+  }
+}
+
+export function profileStatements(scop: Scop): Map<Statement, Profile> {
+  const profiler = new Profiler(scop);
+  const deepestFirst = scop.statements.toSorted((a, b) => b.loops.length - a.loops.length);
+  return new Map(deepestFirst.map((statement) => [statement, profiler.profile(statement)]));
+}

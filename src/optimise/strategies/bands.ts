@@ -1,0 +1,172 @@
+/** Ways to run a group of statements that no single loop can run in parallel, built on its permutable band. */
+import { addConstant, combineRows, complementRow, type Row, variableRow } from "../../presburger/row.ts";
+import { outermostBand } from "../../schedule/scheduler/outermost-band.ts";
+import { accessesMemory } from "../operations.ts";
+import type { Settings } from "../options.ts";
+import {
+  addForms,
+  dimensionOf,
+  type Form,
+  heaviest,
+  type Piece,
+  pivotOf,
+  restrict,
+  rowOf,
+  sharedCount,
+} from "../piece.ts";
+import { type Level, nest, type Plan, SEQUENTIAL } from "../plan.ts";
+import { type Axis, inside, type Problem, refine } from "../problem.ts";
+
+/** Plans what is left inside some loops. */
+export type Continuation = (problem: Problem) => Plan;
+
+/** Loops around a whole problem, with the rest planned inside them. */
+export function around(problem: Problem, levels: readonly Level[], rest: Continuation): Plan {
+  if (levels.length === 0) return rest(problem);
+  const [{ axis, role }, ...deeper] = levels;
+  const inner = inside(problem, axis, role);
+  return { kind: "loop", role, outside: problem.pieces, inside: inner.pieces, body: around(inner, deeper, rest) };
+}
+
+function formOf(piece: Piece, row: Row): Form {
+  const end = sharedCount(piece) + 1;
+  return {
+    shared: row.slice(0, end),
+    counters: piece.counters.map((_, c) => (piece.own.includes(c) ? Number(row[end + piece.own.indexOf(c)]) : 0)),
+  };
+}
+
+/** Axes along none of which any dependence runs backwards, so that they can be tiled and permuted. */
+export function permutableBand({ pieces, edges }: Problem): Axis[] {
+  const band = outermostBand(
+    sharedCount(pieces[0]),
+    pieces.map((piece) => ({ dimensions: piece.own.length, domain: piece.domain() })),
+    edges.map(({ source, target, relation }) => ({ source, target, pairs: relation() })),
+    { maxCoefficient: 8 },
+  );
+  return band.map(({ rows }) => rows.map((row, at) => formOf(pieces[at], row)));
+}
+
+/** Rows that are interleaved along a wavefront. */
+const WAVEFRONT_ROWS = [4, 8];
+
+/**
+ * Where both loops of a pair are recurrences, several rows advance in step, each one point behind the row before
+ * (Lamport, "The parallel execution of DO loops", 1974), so that their chains overlap.
+ */
+export function wavefronts(problem: Problem, band: readonly Axis[], rest: Continuation): Plan[] {
+  if (band.length !== 2 || problem.pieces.some(({ own }) => own.length > 2)) return [];
+  const [rows, columns] = band;
+  const front = rows.map((form, at) => addForms(form, columns[at]));
+  const levels = (size: number): Level[] => [
+    { axis: rows, role: { kind: "jam", size, parallel: false } },
+    { axis: front, role: SEQUENTIAL },
+  ];
+  let isFlat = true;
+  const flat: Continuation = (inner) => {
+    isFlat &&= inner.pieces.every(({ own }) => own.length === 0);
+    return rest(inner);
+  };
+  const plans = WAVEFRONT_ROWS.map((size) => around(problem, levels(size), flat));
+  return isFlat ? plans : [];
+}
+
+/** Time steps in a tile, and the length of its rows, by the number of dimensions of space. */
+const TIME_TILES = [
+  { steps: 64, row: 1024 },
+  { steps: 32, row: 512 },
+  { steps: 8, row: 256 },
+];
+const TIME_TILE_SHARE_OF_L2 = 0.3;
+
+/** Skewed tiles that take a block of a grid through several time steps while it is in the cache. */
+export function timeTiles(
+  problem: Problem,
+  band: readonly Axis[],
+  { machine, tileSize }: Settings,
+  rest: Continuation,
+): Plan[] {
+  const shape = TIME_TILES[band.length - 2];
+  const busiest = heaviest(problem.pieces);
+  if (shape === undefined || busiest.own.length !== band.length) return [];
+  const [time] = busiest.own;
+  if (
+    busiest.profile.operations.some(
+      ({ operation, footing }) => operation.kind === "store" && footing?.strides[time] !== 0,
+    )
+  )
+    return [];
+  const sizes = new Map<unknown, number>();
+  for (const { profile } of problem.pieces)
+    for (const { operation, bits } of profile.operations)
+      if (accessesMemory(operation)) sizes.set(operation.access.array, bits / 8);
+  const pointBytes = [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  const rows = (TIME_TILE_SHARE_OF_L2 * machine.l2Bytes) / pointBytes / (band.length > 3 ? shape.row / 2 : shape.row);
+  const side = Math.max(8, 4 * Math.round(rows ** (1 / Math.max(1, band.length - 2)) / 4));
+  const levels = band.map((axis, at): Level => {
+    const size = at === 0 ? shape.steps : at === band.length - 1 ? shape.row : side;
+    return {
+      axis,
+      role: { kind: "tile", size: tileSize ?? size, parallel: false, startsWave: at === Number(band.length > 2) },
+    };
+  });
+  return [around(problem, levels, rest)];
+}
+
+const TRIANGULAR_BLOCK = 64;
+
+/** The members of the band that never fall behind member `leader`, as `i` and `j` keep ahead of `k` in LU. */
+function followers(problem: Problem, band: readonly Axis[], leader: Axis): Axis[] {
+  const piece = heaviest(problem.pieces);
+  const at = problem.pieces.indexOf(piece);
+  const lead = rowOf(piece, leader[at]);
+  const isPlain = (axis: Axis): boolean => axis[at].counters.filter((coefficient) => coefficient !== 0).length === 1;
+  if (!isPlain(leader)) return [];
+  return band.filter(
+    (axis) =>
+      axis !== leader && isPlain(axis) && piece.domain().implies(combineRows(1, rowOf(piece, axis[at]), -1, lead)),
+  );
+}
+
+/**
+ * Blocks the leading loop of a triangular recurrence, and splits the others at the block's end. What lies beyond it
+ * no longer feeds the block, so it is parallel: for a factorisation, this is the right-looking blocked algorithm.
+ */
+export function triangularBlocks(
+  problem: Problem,
+  band: readonly Axis[],
+  { tileSize }: Settings,
+  rest: Continuation,
+): Plan[] {
+  const choices = band.map((leader) => ({ leader, cuts: followers(problem, band, leader) }));
+  const { leader, cuts } = choices.reduce((best, choice) => (choice.cuts.length > best.cuts.length ? choice : best), {
+    leader: band[0],
+    cuts: [],
+  });
+  if (cuts.length === 0) return [];
+  const size = tileSize ?? TRIANGULAR_BLOCK;
+  const split = (piece: Piece, at: number): Piece[] =>
+    cuts.reduce(
+      (parts, axis) =>
+        parts.flatMap((part) => {
+          const row = rowOf(part, axis[at]);
+          const beyond = addConstant(
+            combineRows(1, row, -size, variableRow(dimensionOf(part), sharedCount(part) - 1)),
+            -size,
+          );
+          const counter = pivotOf(part, row);
+          const narrowed =
+            counter === undefined ? part.extents : part.extents.with(counter, Math.min(size, part.extents[counter]));
+          return [restrict(part, [complementRow(beyond)], narrowed), restrict(part, [beyond])].flatMap(
+            (half) => half ?? [],
+          );
+        }),
+      [piece],
+    );
+  const role = { kind: "tile", size, parallel: false } as const;
+  return [
+    nest(problem.pieces, [{ axis: leader, role }], (blocked) =>
+      rest(refine(problem, (_, at) => split(blocked[at], at))),
+    ),
+  ];
+}

@@ -1,0 +1,44 @@
+/** How many vector lanes suit some statements. */
+import type { Type } from "../../ir/index.ts";
+import type { Machine } from "../../target/machine.ts";
+import { heaviest, type PieceState, weightOf } from "../piece.ts";
+
+function fitsALane(type: Type): boolean {
+  if (type.kind === "int") return [1, 8, 16, 32, 64].includes(type.bits);
+  return type.kind === "ptr" || type.text === "float" || type.text === "double";
+}
+
+/** The pieces that take most of the time. */
+export function busyPieces<P extends PieceState>(pieces: readonly P[]): P[] {
+  const most = weightOf(heaviest(pieces));
+  return pieces.filter((piece) => weightOf(piece) >= most / 2);
+}
+
+/** The width of the widest data that the busy pieces work on, or undefined if any piece cannot be vectorised. */
+export function laneBits(pieces: readonly PieceState[]): number | undefined {
+  for (const { statement } of pieces)
+    for (const operation of statement.operations)
+      if (!fitsALane(operation.kind === "store" ? operation.access.type : operation.type)) return undefined;
+  let widest = 8;
+  for (const { profile } of busyPieces(pieces))
+    for (const { operation, bits, counters } of profile.operations) {
+      const isData = operation.kind === "store" || (operation.kind !== "index" && operation.type.kind !== "ptr");
+      if (
+        isData &&
+        counters !== 0 &&
+        !(operation.kind === "compute" && operation.type.text === "i64" && operation.instruction.info.class === "cast")
+      )
+        widest = Math.max(widest, bits);
+    }
+  return widest;
+}
+
+/** The lanes in one register, for a loop of `extent` iterations; undefined where vectors are no use. */
+export function lanesPerRegister(pieces: readonly PieceState[], extent: number, machine: Machine): number | undefined {
+  const bits = laneBits(pieces);
+  if (bits === undefined) return undefined;
+  // Without masks, lanes beyond the extent would never run at all.
+  const round = bits >= machine.maskedBits ? Math.ceil : Math.floor;
+  const lanes = Math.min(machine.vectorBits / bits, 2 ** round(Math.log2(extent)));
+  return lanes >= 2 ? lanes : undefined;
+}

@@ -1,0 +1,47 @@
+/** The sizes at which a plan pays, for a test at run time: smaller calls keep to the original loops. */
+import { variableRow } from "../presburger/row.ts";
+import type { AstExpr } from "../schedule/ast/nodes.ts";
+import type { Scop } from "../scop/model.ts";
+import { constantOf } from "./lower/expressions.ts";
+import { overallSpan } from "./lower/spans.ts";
+import type { Piece } from "./piece.ts";
+import { isLockstep, leavesOf, type Plan } from "./plan.ts";
+
+/** The extents of the busiest statement's loops, each with its least useful value, and their least product. */
+export interface SizeTest {
+  readonly loops: readonly { readonly name: string; readonly extent: AstExpr; readonly least: number }[];
+  readonly leastWork: number;
+}
+
+/** Enough instances to pay for the run-time check, an allocation and the edges of tiles. */
+const LEAST_WORK = 4096;
+/** Rows that must share a panel to pay for packing it. */
+const LEAST_SHARING = 4;
+
+/** The nominal number of a leaf's instances in one run of the loop at `depth`. */
+export function instancesFrom({ steps }: Piece, depth: number): number {
+  return steps.slice(depth).reduce((count, { role, trips }) => count * trips * (isLockstep(role) ? role.size : 1), 1);
+}
+
+export function busiestLeaf(plan: Plan): Piece {
+  return leavesOf(plan).reduce((best, piece) => (instancesFrom(piece, 0) > instancesFrom(best, 0) ? piece : best));
+}
+
+export function sizeTestOf(scop: Scop, plan: Plan): SizeTest {
+  const { statement, steps, packed, profile } = busiestLeaf(plan);
+  const { domain } = statement;
+  const least = (counter: number): number => {
+    const role = steps.findLast((step) => step.counter === counter)?.role;
+    if (role?.kind === "lanes") return Math.min(profile.extents[counter], Math.max(2, role.register / 2));
+    return role?.kind === "jam" ? Math.min(profile.extents[counter], packed.length > 0 ? LEAST_SHARING : 2) : 1;
+  };
+  const loops = statement.loops.map(({ name }, counter) => {
+    const row = variableRow(domain.dimension, scop.parameters.length + counter);
+    return { name, extent: overallSpan(scop, [{ domain, row }]).count, least: least(counter) };
+  });
+  return { loops, leastWork: LEAST_WORK };
+}
+
+export function isAlwaysTooSmall({ loops, leastWork }: SizeTest): boolean {
+  return loops.reduce((work, { extent }) => work * (constantOf(extent) ?? leastWork), 1) < leastWork;
+}
