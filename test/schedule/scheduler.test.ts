@@ -96,6 +96,11 @@ describe("computeSchedule", () => {
     expect(shapeOf(schedule(square, both, { algorithm: "feautrier" }).child)).toBe("1 > 1");
   });
 
+  it("schedules a program whose coalesced dependences have vertices that run backwards", () => {
+    const constraints = constraintsOf(constraintsTextOf(randomProgram(seeded(1567))));
+    expect(checkSchedule(computeSchedule(constraints, { fusion: "maximal" }), constraints.validity)).toBeUndefined();
+  });
+
   it("turns interleaved statements into one loop around a sequence", () => {
     const two = "[N] -> { A[i] : 0 <= i < N; B[i] : 0 <= i < N }";
     const tree = schedule(two, "{ A[i] -> B[i]; B[i] -> A[i + 1] }", { algorithm: "feautrier" });

@@ -1,7 +1,16 @@
 /** The scheduler's view of a program: statements with the directions still to be ordered, and edges between them. */
 import { type Int, sub } from "../../presburger/int.ts";
 import type { Polyhedron } from "../../presburger/polyhedron.ts";
-import { combineRows, negateRow, type Row, sequence, variableRow, zeros } from "../../presburger/row.ts";
+import {
+  addConstant,
+  combineRows,
+  complementRow,
+  negateRow,
+  type Row,
+  sequence,
+  variableRow,
+  zeros,
+} from "../../presburger/row.ts";
 import { dot, type Generators, generatorsOf, slideOnto } from "./generators.ts";
 
 /** One dimension of a schedule: for each statement, a row over `[constant, parameters, counters]`. */
@@ -127,7 +136,24 @@ export class Edge {
     const isZero = (row: Row): boolean => [rays, lines].every((all) => all?.every((one) => dot(row, one) === 0));
     const open = distances.filter((row) => !isZero(row));
     if (open.length === 0) return this;
-    const pairs = this.pairs.add(open, []).simplify();
+    return this.narrowedTo(this.pairs.add(open, []));
+  }
+
+  /** The edge cut by the first counter in which source and target differ, and by the sign of that difference. */
+  byLevel(): Edge[] {
+    const { parameters, dimensions } = this.source;
+    const parts: Polyhedron[] = [];
+    let tied = this.pairs;
+    for (const v of sequence(parameters, Math.min(dimensions, this.target.dimensions))) {
+      const gap = variableRow(tied.dimension, v + dimensions).with(v + 1, -1);
+      parts.push(tied.addInequality(addConstant(gap, -1)), tied.addInequality(complementRow(gap)));
+      tied = tied.addEquality(gap);
+    }
+    return [...parts, tied].flatMap((part) => this.narrowedTo(part) ?? []);
+  }
+
+  private narrowedTo(part: Polyhedron): Edge | undefined {
+    const pairs = part.simplify();
     return pairs.isEmpty() ? undefined : new Edge(this.source, this.target, pairs, this.roles, this.cache);
   }
 }

@@ -4,7 +4,7 @@ import { carryDependences } from "./carry.ts";
 import type { Bounds } from "./coefficients.ts";
 import { cycles, stages, unrelatedParts } from "./components.ts";
 import { type Cluster, fuseComponents } from "./fusion.ts";
-import type { Graph, Statement } from "./graph.ts";
+import type { Graph, Member, Statement } from "./graph.ts";
 
 export interface ScheduleOptions extends Bounds {
   /** "pluto", the default, builds deep permutable bands. "feautrier" carries dependences as far out as it can. */
@@ -84,7 +84,15 @@ export class Planner {
   private planCluster({ graph, band }: Cluster): Plan {
     if (band.length > 0) return this.planBand(graph, band, true);
     if (!graph.edges.some((edge) => edge.roles.validity)) return undefined;
-    const rows = carryDependences(graph, this.options) ?? this.giveUp(graph.statements);
+    // An edge's fractional vertices can run backwards where none of its pairs does. Cut by level, those of a loop
+    // nest's dependences cannot, so its original order is always there to be found.
+    const member = carryDependences(graph, this.options);
+    if (member !== undefined) return this.planCarried(graph, member);
+    const finer = { statements: graph.statements, edges: graph.edges.flatMap((edge) => edge.byLevel()) };
+    return this.planCarried(finer, carryDependences(finer, this.options) ?? this.giveUp(graph.statements));
+  }
+
+  private planCarried(graph: Graph, rows: Member): Plan {
     const coincident = graph.edges.every((edge) => !edge.roles.coincidence || edge.staysWithin(rows, 0));
     return this.planBand(graph, [{ rows, coincident }], false);
   }
