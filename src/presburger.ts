@@ -11,10 +11,58 @@ export type { Point, Row } from "./presburger/row.ts";
 export { Space, Tuple } from "./presburger/space.ts";
 export { UnionAffine } from "./presburger/union-affine.ts";
 export { UnionRelation, UnionSet } from "./presburger/unions.ts";
+export { generateAst } from "./schedule/ast/generate.ts";
+export type {
+  AstCondition,
+  AstExpr,
+  AstMarkNode,
+  AstNode,
+  BlockNode,
+  CallNode,
+  Comparison,
+  Connective,
+  DivisionExpr,
+  ExtremumExpr,
+  ForNode,
+  IfNode,
+  LinearExpr,
+  LinearTerm,
+  NameExpr,
+} from "./schedule/ast/nodes.ts";
+export { printC } from "./schedule/ast/print-c.ts";
 export { computeDependences, type Dependences, type ProgramAccesses } from "./schedule/dependences/dependences.ts";
 export { computeFlow, type Flow, type FlowProblem } from "./schedule/dependences/flow.ts";
 export { checkSchedule, type Violation } from "./schedule/dependences/legality.ts";
 export type { ScheduleOptions } from "./schedule/scheduler/plan.ts";
 export { computeSchedule, NoScheduleError, type ScheduleConstraints } from "./schedule/scheduler/schedule.ts";
+export { descendantsOf, outerSchedule, replaceNode } from "./schedule/tree/navigate.ts";
+export type {
+  BandMember,
+  BandNode,
+  BranchNode,
+  ContextNode,
+  ExpansionNode,
+  ExtensionNode,
+  FilterNode,
+  GuardNode,
+  LeafNode,
+  LoopType,
+  MarkNode,
+  ScheduleNode,
+  ScheduleTree,
+} from "./schedule/tree/nodes.ts";
+export { parseScheduleTree } from "./schedule/tree/parse.ts";
+export { printScheduleTree } from "./schedule/tree/print.ts";
+export {
+  distribute,
+  fullTiles,
+  fuse,
+  interchange,
+  isolate,
+  skew,
+  splitBand,
+  stripMine,
+  tile,
+} from "./schedule/tree/transform.ts";
 export { BudgetExceededError, withBudget } from "./support/budget.ts";
-export { LocatedError, type SourceLocation } from "./support/located-error.ts";
+export { InputError, LocatedError, type SourceLocation } from "./support/located-error.ts";
