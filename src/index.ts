@@ -190,8 +190,50 @@ export {
   voidType,
   writeModule,
 } from "./ir/index.ts";
+export type { LoopOptions } from "./optimise/options.ts";
+export {
+  type Analyses,
+  type Analysis,
+  type AnalysisContext,
+  type AnalysisGroup,
+  type AnalysisKey,
+  type AnyPass,
+  bisectPasses,
+  blockUnit,
+  countStatistics,
+  type DumpOptions,
+  dataLayoutAnalysis,
+  dumpIR,
+  type FunctionAnalyses,
+  FunctionPassManager,
+  functionAnalyses,
+  functionUnit,
+  type InnerUnit,
+  type Instrumentation,
+  moduleUnit,
+  type Pass,
+  type PassContext,
+  PassError,
+  type PassFactory,
+  type PassLibrary,
+  PassManager,
+  PassRegistry,
+  type Preserved,
+  parsePipeline,
+  printAnalysis,
+  printPlan,
+  requireAnalysis,
+  type Site,
+  type TraceLevel,
+  timePasses,
+  tracePasses,
+  type Unit,
+  verifyEach,
+} from "./pass/index.ts";
+export { standardRegistry } from "./pipeline/registry.ts";
 export { stronglyConnectedComponents } from "./support/graph/components.ts";
 export { Dominance } from "./support/graph/dominance.ts";
 export { iteratedFrontier } from "./support/graph/frontiers.ts";
 export { type Edges, postorder, preorder, reversePostorder } from "./support/graph/traversal.ts";
 export { LocatedError, type SourceLocation } from "./support/located-error.ts";
+export type { Remark } from "./support/remark.ts";

@@ -11,13 +11,19 @@ import {
   regionsAnalysis,
   scalarEvolutionAnalysis,
 } from "../analysis/index.ts";
+import type { LoopOptions } from "../optimise/options.ts";
+import { dataLayoutAnalysis } from "../pass/data-layout-analysis.ts";
 import { type PassLibrary, PassRegistry } from "../pass/registry.ts";
+import { verifyPass } from "../pass/verify-passes.ts";
 import { scalarPasses } from "../transforms/passes.ts";
+import { optimiseLoops } from "./optimise-loops.ts";
+import { standardPipelines } from "./standard.ts";
 
 const passes: PassLibrary["passes"] = [
   // In the order of `-print-passes`.
   ...scalarPasses,
   ...regionPrinters,
+  verifyPass,
 ];
 
 const analyses: PassLibrary["analyses"] = [
@@ -31,8 +37,10 @@ const analyses: PassLibrary["analyses"] = [
   aliasAnalysis,
   basicAliasAnalysis,
   callGraphAnalysis,
+  dataLayoutAnalysis,
 ];
 
-export function standardRegistry(): PassRegistry {
-  return new PassRegistry().add({ passes, analyses });
+export function standardRegistry(options: LoopOptions = {}): PassRegistry {
+  const registry = new PassRegistry().add({ passes, analyses });
+  return registry.add({ passes: [optimiseLoops(options), standardPipelines(registry)] });
 }

@@ -1,0 +1,27 @@
+/** An exit status, or the signal that ended a program which we stand in for. */
+export type ExitStatus = number | NodeJS.Signals;
+
+export interface CommandEntry {
+  readonly name: string;
+  readonly summary: string;
+  /** Loads the command's code only now, so that each command starts quickly. */
+  run(args: readonly string[]): Promise<ExitStatus>;
+}
+
+export const commands: readonly CommandEntry[] = [
+  {
+    name: "cc",
+    summary: "compile C as clang does, with faster loops",
+    run: async (args) => (await import("./commands/cc.ts")).cc(args),
+  },
+  {
+    name: "c++",
+    summary: "the same, as clang++",
+    run: async (args) => (await import("./commands/cc.ts")).cc(["--driver-mode=g++", ...args]),
+  },
+  {
+    name: "opt",
+    summary: "run passes over LLVM IR, as LLVM's opt does",
+    run: async (args) => (await import("./commands/opt.ts")).opt(args),
+  },
+];

@@ -1,0 +1,53 @@
+import type { LoopOptions } from "../../optimise/options.ts";
+import { type Compilation, driveClang } from "../../toolchain/drive-clang.ts";
+import { expandResponseFiles } from "../../toolchain/response-files.ts";
+import type { ExitStatus } from "../commands.ts";
+import { HOW_TO_REPORT, printDiagnostic } from "../messages.ts";
+import { VERSION_LINE } from "../version.ts";
+
+const EXAMPLES = [
+  "loopwright cc -O3 -march=native matmul.c -o matmul",
+  "loopwright cc -O3 -c -Rpass=loopwright -Rpass-missed=loopwright blur.c",
+  "loopwright c++ -O2 -lw-parallel solver.cpp -o solver",
+  'make CC="loopwright cc" CXX="loopwright c++"',
+  "cmake -B build -DCMAKE_C_COMPILER=lwcc -DCMAKE_CXX_COMPILER=lwc++ -DCMAKE_BUILD_TYPE=Release",
+];
+
+const isOurs = (arg: string): boolean => /^--?lw-/.test(arg) || arg === "--help";
+
+/** A build runs this for every file and every link, so whatever only some runs need is loaded by them alone. */
+export async function cc(commandLine: readonly string[]): Promise<ExitStatus> {
+  const args = expandResponseFiles(commandLine);
+  const ours = args.filter(isOurs);
+  const options = ours.length === 0 ? {} : await parseOurFlags(ours);
+  if (options === undefined) return 0;
+  const status = await driveClang(
+    args.filter((arg) => !isOurs(arg)),
+    {
+      needsOpenMP: options.parallel === true,
+      rewrite: async (compilation: Compilation) =>
+        (await import("../rewrite-module.ts")).rewriteModule(compilation, options),
+      rejected(diagnostics: string): void {
+        options.onInternalError?.(new Error(`clang rejected the optimised code:\n${diagnostics}`));
+        printDiagnostic(`loopwright: warning: the loops stay as written, because clang rejected the optimised code:`);
+        printDiagnostic(`${diagnostics}${HOW_TO_REPORT}`);
+      },
+    },
+  );
+  // Clang's own first line stays the first, for the build systems that read it. ccache hashes both.
+  if (status === 0 && args.includes("--version")) process.stdout.write(`${VERSION_LINE}\n`);
+  return status;
+}
+
+async function parseOurFlags(args: readonly string[]): Promise<LoopOptions | undefined> {
+  const { newCommand, parseCommandLine } = await import("../command-line.ts");
+  const { addLoopFlags, loopOptionsOf } = await import("../loop-flags.ts");
+  const command = newCommand("loopwright cc", EXAMPLES)
+    .usage("[clang's arguments] [options]")
+    .description(
+      "Runs clang, and at -O2 and above optimises loop nests on the way. Every flag but those below is clang's: " +
+        "-help lists them. LOOPWRIGHT_CLANG names the clang to use; by default it is the newest on PATH.",
+    );
+  addLoopFlags(command);
+  return parseCommandLine(command, args) ? loopOptionsOf(command) : undefined;
+}
