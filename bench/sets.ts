@@ -61,11 +61,15 @@ function report(title: string, all: Request[], isl: ReturnType<typeof buildIsl>)
   const requests = all.filter(([operation]) => `${title} ${operation}`.includes(process.argv[2] ?? ""));
   if (requests.length === 0) return;
   const theirs = isl(requests, RUNS);
-  const runs = Array.from({ length: RUNS + 1 }, () => requests.map(timeOurs));
+  const warmUp = requests.map(timeOurs);
   const cases = requests.flatMap((request, n) =>
-    runs[0][n] === undefined || theirs[n].text === "error"
+    warmUp[n] === undefined || theirs[n].text === "error"
       ? []
-      : { request, ours: Math.min(...runs.map((run) => run[n] ?? 0)), isl: theirs[n].nanoseconds },
+      : {
+          request,
+          ours: Math.min(...Array.from({ length: RUNS }, () => timeOurs(request) ?? 0)),
+          isl: theirs[n].nanoseconds,
+        },
   );
   const summary = (some: typeof cases) => ({
     cases: some.length,

@@ -62,9 +62,12 @@ function classify(polyhedron: Polyhedron, other: Polyhedron): Side | undefined {
   const valid: Row[] = [];
   const cutting: Row[] = [];
   if (other.isEmpty()) return { polyhedron, valid, cutting };
-  for (const row of polyhedron.halfSpaces()) {
+  const rows = polyhedron.halfSpaces();
+  const beyond = rows.map((row) => complementRow(addConstant(row, 1)));
+  if (beyond.some((row) => other.states(row))) return undefined;
+  for (const [i, row] of rows.entries()) {
     if (other.implies(row)) valid.push(row);
-    else if (other.implies(complementRow(addConstant(row, 1)))) return undefined;
+    else if (other.implies(beyond[i])) return undefined;
     else cutting.push(row);
   }
   return { polyhedron, valid, cutting };

@@ -31,13 +31,17 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
 
   protected abstract make(space: Space, pieces: readonly BasicSet[]): Self;
 
+  private get self(): Self {
+    return this as Disjunction<Self> as Self;
+  }
+
   withPieces(pieces: readonly BasicSet[]): Self {
     return this.make(this.space, pieces);
   }
 
   /** The same points over another list of parameters, which includes the present ones. */
   withParameters(parameters: readonly string[]): Self {
-    if (sameParameters(parameters, this.space.parameters)) return this.withPieces(this.pieces);
+    if (sameParameters(parameters, this.space.parameters)) return this.self;
     const space = this.space.withParameters(parameters);
     return this.make(space, this.remapped(space.variables, this.space.targetsWith(parameters)));
   }
@@ -119,7 +123,7 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
 
   /** The same points in as few pieces as merging pairs can reach. */
   coalesce(): Self {
-    return this.withPieces(this.pieces.length > 1 ? coalescePieces(this.pieces) : this.pieces);
+    return this.pieces.length > 1 ? this.withPieces(coalescePieces(this.pieces)) : this.self;
   }
 
   /** Without empty pieces and redundant constraints. */
@@ -138,6 +142,7 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
 
   /** One convex piece that holds every point, bounded by shifted copies of the pieces' constraints. */
   simpleHull(): Self {
+    if (this.pieces.length === 1 && this.pieces[0].floors.length === 0) return this.self;
     return this.withPieces([BasicSet.fromPolyhedron(simpleHullOf(this.space.variables, this.pieces))]);
   }
 
@@ -187,7 +192,7 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
 
   private alignedWith(other: Self): [Self, Self] {
     requireSame(this.space, other.space);
-    return alignParameters(this.withPieces(this.pieces), other);
+    return alignParameters(this.self, other);
   }
 
   private optimum(sense: Sense): Self {

@@ -8,7 +8,7 @@ import { abs, addProduct, mul, neg, sub } from "./int.ts";
 import { cancel, lastVariable, type Row } from "./row.ts";
 
 /** The equality with the smallest non-zero coefficient of the variable. */
-export function pivotEquality(constraints: Constraints, variable: number): Row | undefined {
+function pivotEquality(constraints: Constraints, variable: number): Row | undefined {
   let best: Row | undefined;
   for (const row of constraints.equalities) {
     if (row[variable + 1] !== 0 && (best === undefined || abs(row[variable + 1]) < abs(best[variable + 1]))) best = row;
@@ -50,6 +50,29 @@ export function eliminationGrowth(constraints: Constraints, variable: number): n
     else if (row[variable + 1] < 0) upper++;
   }
   return lower * upper - lower - upper;
+}
+
+/** Of the variables that occur, the one whose elimination leaves the fewest rows. */
+export function cheapestVariable(
+  constraints: Constraints,
+  variables: readonly number[],
+  exactOnly: boolean,
+): number | undefined {
+  let cheapest: number | undefined;
+  let least = Number.POSITIVE_INFINITY;
+  for (const variable of variables) {
+    const growth = eliminationGrowth(constraints, variable);
+    if (growth > least || (growth === 0 && !occursIn(constraints, variable))) continue;
+    if (exactOnly && !eliminationIsExact(constraints, variable)) continue;
+    cheapest = variable;
+    least = growth;
+  }
+  return cheapest;
+}
+
+export function occursIn({ equalities, inequalities }: Constraints, variable: number): boolean {
+  const mentions = (row: Row): boolean => row[variable + 1] !== 0;
+  return equalities.some(mentions) || inequalities.some(mentions);
 }
 
 /** The rational shadow. The variable keeps its column, which becomes zero. */

@@ -8,7 +8,7 @@ import { spend } from "../support/budget.ts";
 import { sharedEqualities } from "./affine-hull.ts";
 import { type Constraints, pushEquality, pushInequality, reduceBy, simplifyConstraints } from "./constraints.ts";
 import { lexMinByCuts } from "./dual-simplex.ts";
-import { eliminateVariable, eliminationGrowth, eliminationIsExact } from "./elimination.ts";
+import { cheapestVariable, eliminateVariable, occursIn } from "./elimination.ts";
 import { add, ceilDiv, floorDiv, type Int, neg, sub } from "./int.ts";
 import {
   addConstant,
@@ -130,8 +130,7 @@ export class Polyhedron implements Constraints {
   }
 
   involves(variable: number): boolean {
-    const mentions = (row: Row): boolean => row[variable + 1] !== 0;
-    return this.equalities.some(mentions) || this.inequalities.some(mentions);
+    return occursIn(this, variable);
   }
 
   contains(point: Point): boolean {
@@ -189,8 +188,8 @@ export class Polyhedron implements Constraints {
     return this.append(NO_ROWS, [complementRow(row)]).sample();
   }
 
-  /** Whether one constraint alone shows that `row >= 0`. */
-  private states(row: Row): boolean {
+  /** Whether one constraint alone shows that `row >= 0`. This is cheap, and false promises nothing. */
+  states(row: Row): boolean {
     const { equalities, inequalities } = this;
     for (let i = 0; i < inequalities.length; i++)
       if (rowsEqual(inequalities[i], row, 1) && inequalities[i][0] <= row[0]) return true;
@@ -313,27 +312,35 @@ export class Polyhedron implements Constraints {
 
   /** The rational shadow along the variables, tightened. They keep their columns, and are unconstrained in it. */
   eliminate(variables: readonly number[]): Shadow {
-    let polyhedron: Polyhedron = this;
+    let polyhedron = this.eliminateExactly(variables);
     let exact = true;
-    const left = variables.filter((variable) => this.involves(variable));
-    while (left.length > 0 && polyhedron.point !== null) {
-      const current = polyhedron;
-      const exactOnes = left.filter((variable) => eliminationIsExact(current, variable));
-      exact &&= exactOnes.length > 0;
-      const next = (exactOnes.length > 0 ? exactOnes : left).reduce((a, b) =>
-        eliminationGrowth(current, b) <= eliminationGrowth(current, a) ? b : a,
-      );
-      left.splice(left.indexOf(next), 1);
-      polyhedron = Polyhedron.simplifying(eliminateVariable(current, next));
-      if (polyhedron.inequalities.length > current.inequalities.length) polyhedron = polyhedron.removeRedundant();
+    for (;;) {
+      const next = cheapestVariable(polyhedron, variables, false);
+      if (next === undefined) return { polyhedron, exact: exact || polyhedron.point === null };
+      polyhedron = polyhedron.withoutVariable(next).eliminateExactly(variables);
+      exact = false;
     }
-    return { polyhedron, exact: exact || polyhedron.point === null };
+  }
+
+  /** Eliminates as many of the variables as can go without adding an integer point. */
+  eliminateExactly(variables: readonly number[]): Polyhedron {
+    let polyhedron: Polyhedron = this;
+    for (;;) {
+      const next = cheapestVariable(polyhedron, variables, true);
+      if (next === undefined) return polyhedron;
+      polyhedron = polyhedron.withoutVariable(next);
+    }
   }
 
   /** Eliminates `count` variables from `first` on, and removes their columns. */
   projectOut(first: number, count: number): Shadow {
     const { polyhedron, exact } = this.eliminate(sequence(first, count));
     return { polyhedron: polyhedron.mapRows(this.dimension - count, (row) => row.toSpliced(first + 1, count)), exact };
+  }
+
+  private withoutVariable(variable: number): Polyhedron {
+    const shadow = Polyhedron.simplifying(eliminateVariable(this, variable));
+    return shadow.inequalities.length > this.inequalities.length ? shadow.removeRedundant() : shadow;
   }
 
   /** Those of `rows` that neither this polyhedron nor the other needed ones imply. Undefined when all together are empty. */

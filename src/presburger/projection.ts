@@ -4,7 +4,6 @@
  */
 import { BasicSet } from "./basic-set.ts";
 import { coalescePieces } from "./coalesce.ts";
-import { eliminationGrowth, eliminationIsExact } from "./elimination.ts";
 import { type Floor, FloorList, floorBounds, variableImages } from "./floors.ts";
 import { abs, add, sign, sub } from "./int.ts";
 import { columnEchelon } from "./lattice.ts";
@@ -40,7 +39,7 @@ export function projectPiece(set: BasicSet, removed: readonly number[]): BasicSe
     if (polyhedron.isPlainlyEmpty()) return [];
     if (polyhedron.dimension === knownCount(problem)) return [toBasicSet(problem)];
     const next: Problem | undefined =
-      eliminateExactly(problem) ?? solveEquality(problem) ?? defineByBounds(problem, minimal);
+      removeExactly(problem) ?? solveEquality(problem) ?? defineByBounds(problem, minimal);
     if (next === undefined && minimal) break;
     minimal = next === undefined;
     problem = next ?? { ...problem, polyhedron: polyhedron.removeRedundant() };
@@ -55,10 +54,6 @@ function knownCount(problem: Problem): number {
   return problem.variables + problem.floors.length;
 }
 
-function unknownsOf(problem: Problem): number[] {
-  return sequence(knownCount(problem), problem.polyhedron.dimension - knownCount(problem));
-}
-
 /** Brings the floors into their shared form. */
 function toBasicSet({ variables, floors, polyhedron }: Problem): BasicSet {
   if (floors.length === 0) return BasicSet.fromPolyhedron(polyhedron);
@@ -68,33 +63,20 @@ function toBasicSet({ variables, floors, polyhedron }: Problem): BasicSet {
   return BasicSet.over(list, polyhedron.equalities.map(move), polyhedron.inequalities.map(move));
 }
 
-/** Removes the unknowns that an equality gives outright or, failing that, the cheapest whose shadow is exact. */
-function eliminateExactly(problem: Problem): Problem | undefined {
-  const { polyhedron } = problem;
-  const unknowns = unknownsOf(problem);
-  // In echelon form, an equality's last variable occurs nowhere else.
-  const solved = polyhedron.equalities.filter(
-    (row) => lastVariable(row) >= knownCount(problem) && row[lastVariable(row) + 1] === 1,
-  );
-  const gone = solved.map(lastVariable).concat(unknowns.filter((v) => !polyhedron.involves(v)));
-  if (gone.length > 0) {
-    const shrink = (row: Row): Row => row.filter((_, i) => !gone.includes(i - 1));
-    const equalities = polyhedron.equalities.filter((row) => !solved.includes(row));
-    return {
-      ...problem,
-      polyhedron: Polyhedron.of(
-        polyhedron.dimension - gone.length,
-        equalities.map(shrink),
-        polyhedron.inequalities.map(shrink),
-      ),
-    };
-  }
-  const exact = unknowns.filter((v) => eliminationIsExact(polyhedron, v));
-  if (exact.length === 0) return undefined;
-  const cheapest = exact.reduce((a, b) =>
-    eliminationGrowth(polyhedron, b) <= eliminationGrowth(polyhedron, a) ? b : a,
-  );
-  return { ...problem, polyhedron: polyhedron.projectOut(cheapest, 1).polyhedron };
+/** Removes the unknowns whose shadow is exact, if there are any. */
+function removeExactly(problem: Problem): Problem | undefined {
+  const { dimension, equalities, inequalities } = problem.polyhedron;
+  const known = knownCount(problem);
+  // In echelon form an equality's last variable occurs nowhere else, so one that gives an unknown can simply go.
+  const binding = equalities.filter((row) => lastVariable(row) < known || row[lastVariable(row) + 1] !== 1);
+  const start =
+    binding.length < equalities.length ? Polyhedron.of(dimension, binding, inequalities) : problem.polyhedron;
+  const unknowns = sequence(known, dimension - known);
+  const shadow = start.eliminateExactly(unknowns);
+  const left = unknowns.filter((v) => shadow.involves(v));
+  if (left.length === unknowns.length) return undefined;
+  const targets = sequence(0, known).concat(unknowns.map((v) => (left.includes(v) ? known + left.indexOf(v) : -1)));
+  return { ...problem, polyhedron: shadow.remap(known + left.length, targets) };
 }
 
 /** Changes the unknowns so that an equality mentions just one, `a*e = f`, which makes it the floor of `f/a`. */

@@ -1,9 +1,10 @@
 import type { Int } from "./int.ts";
 import { PiecewiseAffine } from "./piecewise-affine.ts";
 import type { Tuple } from "./space.ts";
+import { inputOf, outputOf, SpaceTable, spaceOf } from "./space-table.ts";
 import { printFunctions } from "./text/print.ts";
 import { type RawFunction, type RawUnion, readFunctionList, readFunctions } from "./text/read.ts";
-import { inputOf, outputOf, SpaceTable, spaceOf, UnionRelation, UnionSet } from "./unions.ts";
+import { UnionRelation, UnionSet } from "./unions.ts";
 
 /** Functions on any number of spaces, such as `{ S[i, j] -> [(i + j)]; T[i] -> [(i)] }`. */
 export class UnionAffine extends SpaceTable<PiecewiseAffine> {

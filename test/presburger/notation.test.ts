@@ -112,6 +112,12 @@ describe("faults", () => {
     );
   });
 
+  it("refuses too many variables, wherever they are declared", () => {
+    const names = Array.from({ length: 20000 }, (_, i) => `x${i}`);
+    for (const text of [`{ [${names}] }`, `[${names}] -> { [] }`, `{ [] : exists ${names} : true }`])
+      expect(() => set(text)).toThrow("more than 2000 variables");
+  });
+
   it("gives typed errors for what has no answer", () => {
     expect(() => Relation.parse("{ [i] -> [j] : j < i }").lexMin()).toThrow(UnboundedError);
     expect(() => [...set("{ [i] : i < 0 }").points()]).toThrow(UnboundedError);

@@ -33,6 +33,9 @@ export interface Case {
 
 export const ALWAYS: Conjunction = { equalities: [], inequalities: [] };
 
+/** The most variables in one scope. Rows are dense, so memory grows with its square. */
+const MAX_VARIABLES = 2000;
+
 /** With more cases than this, it pays to look for the impossible ones. */
 const PRUNE_ABOVE = 16;
 
@@ -51,9 +54,11 @@ export class Scope {
 
   constructor(
     private readonly tokens: Tokens,
+    offset: number,
     variables: number,
     private readonly names = new Map<string, number>(),
   ) {
+    if (variables > MAX_VARIABLES) tokens.fail(offset, `this has more than ${MAX_VARIABLES} variables`);
     this.list = new FloorList(variables);
   }
 
@@ -248,7 +253,7 @@ export class Scope {
 
   private exists(variables: readonly Entry[], body: Term): Conjunction[] {
     const first = this.list.variables;
-    const inner = new Scope(this.tokens, first + variables.length, new Map(this.names));
+    const inner = new Scope(this.tokens, body.offset, first + variables.length, new Map(this.names));
     const options = inner.all([inner.declare(variables, first, true), inner.condition(body)]);
     const pieces = options.flatMap((option) => projectPiece(inner.toPiece(option), sequence(first, variables.length)));
     return pieces.map((piece) => piece.conditionsIn(this.list));

@@ -10,9 +10,6 @@ import { ALWAYS, both, type Conjunction, isZero, Scope } from "./meaning.ts";
 import { type Clause, type Entry, Parser, type TupleSyntax } from "./syntax.ts";
 import { Tokens } from "./tokens.ts";
 
-/** The most variables that one clause may have. Rows are dense, so memory grows with its square. */
-const MAX_VARIABLES = 2000;
-
 export interface RawDisjunction {
   readonly space: Space;
   readonly pieces: readonly BasicSet[];
@@ -45,8 +42,11 @@ class Reader {
 
   addParameters(): void {
     const entries = this.parser.parameters();
-    const twice = entries.find((entry, i) => entries.findIndex(({ name }) => name === entry.name) < i);
-    if (twice !== undefined) this.tokens.fail(twice.offset, `the parameter '${twice.name}' is listed twice`);
+    const seen = new Set<string | undefined>();
+    for (const { name, offset } of entries) {
+      if (seen.has(name)) this.tokens.fail(offset, `the parameter '${name}' is listed twice`);
+      seen.add(name);
+    }
     this.entries = this.entries.concat(entries.filter(({ name }) => !this.parameters.includes(name ?? "")));
     this.parameters = this.entries.map(({ name }) => name ?? "");
   }
@@ -118,9 +118,7 @@ class Reader {
   /** The scope of the parameters and `tuples`, and the clause's conditions in it. */
   private open(clause: Clause, tuples: readonly TupleSyntax[]): { scope: Scope; options: Conjunction[] } {
     const entries = this.entries.concat(...tuples.map((tuple) => tuple.entries));
-    if (entries.length > MAX_VARIABLES)
-      this.tokens.fail(clause.offset, `this has more than ${MAX_VARIABLES} variables`);
-    const scope = new Scope(this.tokens, entries.length);
+    const scope = new Scope(this.tokens, clause.offset, entries.length);
     const declared = scope.declare(entries, 0);
     return {
       scope,
