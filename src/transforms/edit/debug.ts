@@ -65,7 +65,9 @@ export function describe(kind: "value" | "declare", variable: Variable, value: V
     return;
   }
   const type = functionType(voidType, [metadataType, metadataType, metadataType]);
-  const callee = position.fn.module.declareFunction(`llvm.dbg.${kind}`, type);
+  const { module } = position.fn;
+  const callee = module.declareFunction(`llvm.dbg.${kind}`, type);
+  callee.attributes = module.declareFunction("llvm.dbg.declare", type).attributes;
   const call = createInstruction("call", voidType, [...operands.map((item) => new MetadataOperand(item)), callee]);
   call.functionType = type;
   call.debugLoc = variable.location;
