@@ -31,16 +31,25 @@ describeWith(["clang-15", "clang-22", "opt-22", "lli-22"], "canonicalising clang
         expect(mayHaveLoopNest(fn)).toBe(true);
         expect(findLeaks(() => canonicalCopy(fn).adopt()).leaks).toEqual([]);
         const nest = new LoopInfo(new DominatorTree(fn)).topLevel.find((loop) => !loop.isInnermost);
-        expect(nest?.preorder().map((loop) => [loop.isSimplified(), loop.isRotated()])).toEqual([[true, false], [true, false]]);
+        expect(nest?.preorder().map((loop) => [loop.isSimplified(), loop.isRotated()])).toEqual([
+          [true, false],
+          [true, false],
+        ]);
         const body = nest?.blocks.flatMap((block) => block.instructions) ?? [];
-        expect(body.filter((at) => at.operands.some((value) => value.kind === "instruction" && value.opcode === "alloca"))).toEqual([]);
+        expect(
+          body.filter((at) => at.operands.some((value) => value.kind === "instruction" && value.opcode === "alloca")),
+        ).toEqual([]);
         const names = body.map((at) => (at.opcode === "call" && at.intrinsic) || at.opcode);
         expect(names.filter((name) => /^(call|invoke|switch|lifetime)/.test(name))).toEqual([]);
         return { names, phis: body.filter((at) => at.opcode === "phi").map((phi) => phi.name) };
       });
       expect(shortest.names.filter((name) => name === "select")).toHaveLength(2);
       expect(iterators.names).toEqual(expect.arrayContaining(["smin", "smax"]));
-      expect([shortest.phis, lambda.phis, scopes.phis]).toEqual([["row", "column"], ["row", "index"], ["row", "column"]]);
+      expect([shortest.phis, lambda.phis, scopes.phis]).toEqual([
+        ["row", "column"],
+        ["row", "index"],
+        ["row", "column"],
+      ]);
       // Faulty debug information is dropped with a warning, and the status stays 0.
       expect(run("opt-22", ["-S"], { input: printModule(module) })).toContain("inlinedAt");
     });

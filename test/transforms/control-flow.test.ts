@@ -36,7 +36,10 @@ describe("simplifycfg", () => {
   });
 
   it("takes a chain of 20,000 blocks without recursion", () => {
-    const chain = Array.from({ length: 20_000 }, (_, n) => `b${n}:\nstore volatile i32 ${n}, ptr %p\nbr label %b${n + 1}`);
+    const chain = Array.from(
+      { length: 20_000 },
+      (_, n) => `b${n}:\nstore volatile i32 ${n}, ptr %p\nbr label %b${n + 1}`,
+    );
     const ir = `define void @f(ptr %p) {\n${chain.join("\n")}\nb20000:\nret void\n}`;
     expect(functionOf(transformed(ir, "early-cse,sccp,adce,simplifycfg", false)).blockCount).toBe(1);
   });
@@ -82,7 +85,9 @@ describe("loop passes", () => {
   });
 
   it("licm keeps an updated location in a register", () => {
-    expect(shapeAfter("loop-rotate,licm", loop(update))).toBe("icmp br | load br | phi phi add add icmp br | store br | ret");
+    expect(shapeAfter("loop-rotate,licm", loop(update))).toBe(
+      "icmp br | load br | phi phi add add icmp br | store br | ret",
+    );
   });
 
   it.for([

@@ -10,7 +10,12 @@ function pipelinesFor(seed: number) {
   const mixed = ["default<O2>", [...shuffled(passNames, seed), ...shuffled(passNames, -seed)].join()];
   if (process.env.CSMITH_EACH === "0") return mixed;
   // Most passes find little to do while values are in stack slots.
-  return [...passNames.map((name) => (/mem2reg|sroa|canonicalise/.test(name) ? name : `mem2reg,${name}`)), "default<O1>", "default<O3>", ...mixed];
+  return [
+    ...passNames.map((name) => (/mem2reg|sroa|canonicalise/.test(name) ? name : `mem2reg,${name}`)),
+    "default<O1>",
+    "default<O3>",
+    ...mixed,
+  ];
 }
 
 describeWith(["csmith", "clang-22", "lli-22", "/usr/include/csmith"], "Csmith programs keep their checksums", () => {
@@ -26,6 +31,7 @@ describeWith(["csmith", "clang-22", "lli-22", "/usr/include/csmith"], "Csmith pr
       skip("the program does not end");
     }
     expect(expected).toMatch(/^checksum = /);
-    for (const pipeline of pipelinesFor(seed)) expect(outputOf(transform(ir, pipeline, false)), pipeline).toBe(expected);
+    for (const pipeline of pipelinesFor(seed))
+      expect(outputOf(transform(ir, pipeline, false)), pipeline).toBe(expected);
   });
 });

@@ -15,7 +15,8 @@ export function transformed(ir: string, pipeline: string, checked = true): Modul
   return module;
 }
 
-export const transform = (ir: string, pipeline: string, checked = true) => printModule(transformed(ir, pipeline, checked));
+export const transform = (ir: string, pipeline: string, checked = true) =>
+  printModule(transformed(ir, pipeline, checked));
 
 export function functionOf(module: Module, name = "f"): IRFunction {
   const fn = module.getFunction(name);
@@ -25,14 +26,18 @@ export function functionOf(module: Module, name = "f"): IRFunction {
 
 /** The opcodes, or intrinsics' names, of each block, with `|` between blocks. */
 export function shapeOf(fn: IRFunction) {
-  const blocks = fn.blocks.map((block) => block.instructions.map((at) => (at.opcode === "call" && at.intrinsic) || at.opcode));
+  const blocks = fn.blocks.map((block) =>
+    block.instructions.map((at) => (at.opcode === "call" && at.intrinsic) || at.opcode),
+  );
   return blocks.map((names) => names.join(" ")).join(" | ");
 }
 
 export const shapeAfter = (pipeline: string, ir: string) => shapeOf(functionOf(transformed(ir, pipeline)));
 
 export function unoptimisedIR(clang: string, args: string[], input?: string) {
-  return run(clang, ["-O2", "-w", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", ...args], { input });
+  return run(clang, ["-O2", "-w", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", ...args], {
+    input,
+  });
 }
 
 /** What the program prints. `lli` verifies it first. */

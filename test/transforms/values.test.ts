@@ -1,6 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { constInt, foldInstruction, INT_PREDICATES, type IRFunction, parseModule, type Value } from "../../src/ir/index.ts";
+import {
+  constInt,
+  foldInstruction,
+  INT_PREDICATES,
+  type IRFunction,
+  parseModule,
+  type Value,
+} from "../../src/ir/index.ts";
 import { functionOf, shapeAfter, transform, transformed } from "./support.ts";
 
 describe("mem2reg and sroa", () => {
@@ -23,12 +30,18 @@ describe("mem2reg and sroa", () => {
     expect(shapeAfter("mem2reg", ir)).toBe("br | br | phi ret");
   });
 
-  it.for(["store volatile i32 1, ptr %s", "call void @g(ptr %s)", "store ptr %s, ptr %p"])("keeps a slot after %s", (use) => {
-    const ir = `declare void @g(ptr)\ndefine void @f(ptr %p) {\n%s = alloca i32\n${use}\nret void\n}`;
-    expect(shapeAfter("mem2reg,sroa", ir)).toMatch(/^alloca/);
-  });
+  it.for(["store volatile i32 1, ptr %s", "call void @g(ptr %s)", "store ptr %s, ptr %p"])(
+    "keeps a slot after %s",
+    (use) => {
+      const ir = `declare void @g(ptr)\ndefine void @f(ptr %p) {\n%s = alloca i32\n${use}\nret void\n}`;
+      expect(shapeAfter("mem2reg,sroa", ir)).toMatch(/^alloca/);
+    },
+  );
 
-  it.for([["e", 0x0304], ["E", 0x0102]])("reads part of a value in byte order %s", ([order, expected]) => {
+  it.for([
+    ["e", 0x0304],
+    ["E", 0x0102],
+  ])("reads part of a value in byte order %s", ([order, expected]) => {
     const ir = `target datalayout = "${order}"
       define i16 @f() {
         %s = alloca i32
@@ -50,19 +63,19 @@ describe("mem2reg and sroa", () => {
     expect(transform(ir, "sroa")).toMatch(/load ptr, ptr %from, align 8[\s\S]*store double %s.8, ptr %\d, align 1/);
   });
 
-  it.for([["ptr dereferenceable(4) align 4 %p", "load select ret"], ["ptr %p", "alloca store select load ret"]])(
-    "loads through a select only if %s is safe to read",
-    ([parameter, shape]) => {
-      const ir = `define i32 @f(i1 %c, ${parameter}) {
+  it.for([
+    ["ptr dereferenceable(4) align 4 %p", "load select ret"],
+    ["ptr %p", "alloca store select load ret"],
+  ])("loads through a select only if %s is safe to read", ([parameter, shape]) => {
+    const ir = `define i32 @f(i1 %c, ${parameter}) {
         %s = alloca i32, align 4
         store i32 1, ptr %s, align 4
         %chosen = select i1 %c, ptr %s, ptr %p
         %v = load i32, ptr %chosen, align 4
         ret i32 %v
       }`;
-      expect(shapeAfter("sroa", ir)).toBe(shape);
-    },
-  );
+    expect(shapeAfter("sroa", ir)).toBe(shape);
+  });
 });
 
 describe("early-cse", () => {
@@ -92,22 +105,29 @@ describe("early-cse", () => {
       %c = mul i32 %a, %b
       ret i32 %c
     }`;
-    expect([shapeAfter("early-cse", ir("")), shapeAfter("early-cse", ir("nsw"))]).toEqual(["add mul ret", "add add mul ret"]);
+    expect([shapeAfter("early-cse", ir("")), shapeAfter("early-cse", ir("nsw"))]).toEqual([
+      "add mul ret",
+      "add add mul ret",
+    ]);
   });
 });
 
 describe("instsimplify", () => {
-  it.for([["i32 noundef %x", "ret"], ["i32 %x", "select ret"]])("lets %s stand for undef only if it is no poison", ([x, shape]) => {
+  it.for([
+    ["i32 noundef %x", "ret"],
+    ["i32 %x", "select ret"],
+  ])("lets %s stand for undef only if it is no poison", ([x, shape]) => {
     const ir = `define i32 @f(i1 %c, ${x}) {\n%v = select i1 %c, i32 %x, i32 undef\nret i32 %v\n}`;
     expect(shapeAfter("instsimplify", ir)).toBe(shape);
   });
 
-  it.for([["fadd float %x, 0.0", "fadd ret"], ["fadd float %x, -0.0", "ret"], ["fmul float %x, 0.0", "fmul ret"]])(
-    "minds the sign of zero in %s",
-    ([operation, shape]) => {
-      expect(shapeAfter("instsimplify", `define float @f(float %x) {\n%v = ${operation}\nret float %v\n}`)).toBe(shape);
-    },
-  );
+  it.for([
+    ["fadd float %x, 0.0", "fadd ret"],
+    ["fadd float %x, -0.0", "ret"],
+    ["fmul float %x, 0.0", "fmul ret"],
+  ])("minds the sign of zero in %s", ([operation, shape]) => {
+    expect(shapeAfter("instsimplify", `define float @f(float %x) {\n%v = ${operation}\nret float %v\n}`)).toBe(shape);
+  });
 
   /** The result of straight-line code, or null if it is poison or undefined. */
   function evaluate(fn: IRFunction, args: number[]) {
@@ -190,6 +210,10 @@ describe("sccp, adce, inline and globaldce", () => {
       define internal ptr @dead() {\nret ptr @table\n}
       define linkonce_odr void @used() comdat($group) {\nret void\n}
       define void @f() {\ncall void @used()\nret void\n}`;
-    expect(transformed(ir, "globaldce").globalValues.map(({ name }) => name).sort()).toEqual(["f", "partner", "used"]);
+    expect(
+      transformed(ir, "globaldce")
+        .globalValues.map(({ name }) => name)
+        .sort(),
+    ).toEqual(["f", "partner", "used"]);
   });
 });
