@@ -12,16 +12,18 @@ export function flagSince(opcode: Opcode | string, flag: number): number {
   return flag === Flag.samesign || opcode === "fptrunc" || opcode === "fpext" ? 20 : 0;
 }
 
+const STILL = 1000;
+
 /** The first and last versions that write an attribute, for those that tell versions apart. */
 export const ATTRIBUTE_VERSIONS: ReadonlyMap<string, readonly [number, number]> = new Map([
   ["argmemonly", [15, 15]],
   ["inaccessiblememonly", [15, 15]],
   ["inaccessiblemem_or_argmemonly", [15, 15]],
   ["nocapture", [15, 20]],
-  ["memory", [16, Infinity]],
-  ["nofpclass", [17, Infinity]],
-  ["range", [19, Infinity]],
-  ["initializes", [19, Infinity]],
-  ["captures", [21, Infinity]],
-  ["nocreateundeforpoison", [22, Infinity]],
+  ["memory", [16, STILL]],
+  ["nofpclass", [17, STILL]],
+  ["range", [19, STILL]],
+  ["initializes", [19, STILL]],
+  ["captures", [21, STILL]],
+  ["nocreateundeforpoison", [22, STILL]],
 ]);

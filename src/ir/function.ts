@@ -28,7 +28,7 @@ export class Argument extends ValueBase {
 }
 
 /** The suffixes by which an overloaded intrinsic's name gives its types. */
-const TYPE_SUFFIXES = /\.(?:(?:nxv\d+|v\d+|a\d+)*(?:[ipf]\d+|bf16|ppcf128|x86mmx|x86amx|sl?_|f_)).*$/;
+const TYPE_SUFFIXES = /\.(?:(?:nxv\d+|v\d+|a\d+)*(?:[ipf]\d+|bf16|ppcf128|x86mmx|isVoid|x86amx|sl?_|f_)).*$/;
 
 export class IRFunction extends GlobalBase {
   readonly kind = "function";

@@ -13,6 +13,8 @@ export const NEWEST_LLVM = 22;
 export interface ModuleSource {
   readonly file: string;
   readonly bytes: Uint8Array;
+  /** @internal The numbered metadata, which the module may not reach. */
+  readonly nodes: (MDNode | undefined)[];
 }
 
 export class Module {

@@ -1,7 +1,14 @@
 /** Which operand and result types each opcode accepts. The builder, the parser and the verifier all ask here. */
 import { isConstant, splatValue } from "./constants.ts";
 import { isSized } from "./data-layout.ts";
-import { type CallLike, type Instruction, isBinary, isCast, type MemoryInst } from "./instruction-types.ts";
+import {
+  type CallLike,
+  type GetElementPtrInst,
+  type Instruction,
+  isBinary,
+  isCast,
+  type MemoryInst,
+} from "./instruction-types.ts";
 import { type BinaryOpcode, type CastOpcode, Flag } from "./opcodes.ts";
 import {
   elementTypeAt,
@@ -67,7 +74,7 @@ export function isValidCast(opcode: CastOpcode, from: Type, to: Type): boolean {
   }
 }
 
-export function binaryFault(opcode: BinaryOpcode, lhs: Type, rhs: Type): string | null {
+function binaryFault(opcode: BinaryOpcode, lhs: Type, rhs: Type): string | null {
   if (lhs !== rhs) return `the operands of ${opcode} must have one type, not ${lhs} and ${rhs}`;
   const isFloat = opcode[0] === "f";
   if (kindOf(lhs) === (isFloat ? "float" : "int")) return null;
@@ -81,20 +88,19 @@ export function gepResultType(operands: readonly Value[]): Type {
   return pointer;
 }
 
-/** The operands are the pointer and the indices. */
-export function gepFault(sourceType: Type, operands: readonly Value[]): string | null {
-  if (kindOf(operands[0].type) !== "ptr") return `the base of getelementptr must be a pointer, not ${operands[0].type}`;
+function gepFault({ sourceType, operandUses: operands, type: result }: GetElementPtrInst): string | null {
+  const base = operands[0].value.type;
+  if (kindOf(base) !== "ptr") return `the base of getelementptr must be a pointer, not ${base}`;
   if (operands.length > 1 && !isSized(sourceType)) return `getelementptr cannot index ${sourceType}, which has no size`;
-  const result = gepResultType(operands);
   let type = sourceType;
   for (let position = 1; position < operands.length; position++) {
-    const index = operands[position];
+    const index = operands[position].value;
     if (kindOf(index.type) !== "int") return `a getelementptr index must be an integer, not ${index.type}`;
     if (index.type.kind === "vector" && !sameShape(index.type, result))
       return "the vector operands of getelementptr must have one length";
     if (position === 1) continue;
     if (type.kind === "struct") {
-      const field = splatValue(index) ?? index;
+      const field = index.kind === "int" ? index : (splatValue(index) ?? index);
       const next = field.kind === "int" && field.type === i32 ? elementTypeAt(type, field.number) : null;
       if (next === null) return `an index into ${type} must be an i32 constant that names one of its fields`;
       type = next;
@@ -197,7 +203,7 @@ export function typeFault(inst: Instruction): string | null {
     case "atomicrmw":
       return accessFault(inst);
     case "getelementptr":
-      return gepFault(inst.sourceType, inst.operands);
+      return gepFault(inst);
     case "call":
     case "invoke":
     case "callbr":

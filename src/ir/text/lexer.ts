@@ -11,27 +11,59 @@ export type Token =
   (typeof PUNCTUATION)[number] | Sigil | "bang" | "word" | "label" | "string" | "integer" | "float" | "end";
 
 const code = (character: string): number => character.charCodeAt(0);
-const [NEWLINE, RETURN, QUOTE, STAR, PLUS, MINUS, DOT, SLASH, ZERO, COLON, SEMICOLON, BACKSLASH, OPEN, CLOSE] = [
-  ...'\n\r"*+-./0:;\\{}',
-].map(code);
 
-const DIGIT = 1;
-const NAME = 2;
-const BLANK = 3;
+// Enums, because the bundler writes their values in place, while it makes variables of constants.
+enum Byte {
+  Newline = 10,
+  Return = 13,
+  Quote = 34,
+  Star = 42,
+  Plus = 43,
+  Minus = 45,
+  Dot = 46,
+  Slash = 47,
+  Zero = 48,
+  Colon = 58,
+  Semicolon = 59,
+  Backslash = 92,
+  OpenBrace = 123,
+}
+
+/** In this order, so that one comparison tells a name character, and another what matters when skipping a body. */
+enum Class {
+  Digit,
+  Name,
+  Blank,
+  Other,
+  Comment,
+  Delimiter,
+}
+
 /** The class of each byte. Digits are name characters too. */
-const CLASSES = new Uint8Array(256);
-for (const character of "-$._abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") CLASSES[code(character)] = NAME;
-for (const character of "0123456789") CLASSES[code(character)] = DIGIT;
-for (const character of " \t\r\n\0") CLASSES[code(character)] = BLANK;
+const CLASSES = new Uint8Array(256).fill(Class.Other);
+for (const character of ";/") CLASSES[code(character)] = Class.Comment;
+for (const character of '{}"') CLASSES[code(character)] = Class.Delimiter;
+for (const character of "-$._abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+  CLASSES[code(character)] = Class.Name;
+for (const character of "0123456789") CLASSES[code(character)] = Class.Digit;
+for (const character of " \t\r\n\0") CLASSES[code(character)] = Class.Blank;
 const SINGLES = new Array<Token | null>(256).fill(null);
 for (const token of [...PUNCTUATION, "%", "@", "$", "!", "#", "^"] as const) SINGLES[code(token)] = token;
 
-/** Up to this many digits, a double holds an integer exactly. */
-const EXACT_DIGITS = 15;
+/** Numbers of up to this many digits fit the engine's small integers. One larger would slow the field for good. */
+const SHORT_DIGITS = 9;
 const MAX_NUMBER = 2 ** 32 - 1;
 /** The longest name, number or string, other than the bytes of `c"..."`. */
 const MAX_TOKEN_BYTES = 1 << 26;
 const NUMBERED = new Word("");
+
+function nextDelimiter(bytes: Uint8Array, from: number): number {
+  const classes = CLASSES;
+  const end = bytes.length;
+  let at = from;
+  while (at < end && classes[bytes[at]] < Class.Comment) at++;
+  return at;
+}
 
 export class Lexer {
   protected token: Token = "end";
@@ -39,8 +71,10 @@ export class Lexer {
   protected start = 0;
   /** A keyword, or the name in a label or after a sigil. */
   protected word = NUMBERED;
-  /** An integer, or the number in a label or after a sigil. NaN for an integer that is only in `digits`. */
+  /** An integer, or the number in a label or after a sigil. */
   protected number = 0;
+  /** Whether an integer is in `digits` instead. */
+  protected isLong = false;
   /** The spelling of a float or a long integer. */
   protected digits = "";
   /** Where the token ends. */
@@ -72,49 +106,45 @@ export class Lexer {
     const bytes = this.bytes;
     let at = this.position;
     while (at < bytes.length) {
-      const byte = bytes[at];
-      if (CLASSES[byte] === BLANK) at++;
-      else if (byte === SEMICOLON || byte === SLASH) at = this.commentEnd(at);
-      else {
-        this.start = at;
-        this.token = this.scan(byte, at);
-        return;
-      }
+      const kind = CLASSES[bytes[at]];
+      if (kind === Class.Blank) at++;
+      else if (kind === Class.Comment) at = this.commentEnd(at);
+      else break;
     }
-    this.start = this.position = bytes.length;
-    this.token = "end";
+    this.start = at;
+    this.token = at < bytes.length ? this.scan(bytes[at], at) : "end";
   }
 
   private commentEnd(at: number): number {
     const bytes = this.bytes;
-    if (bytes[at] === SEMICOLON) {
+    if (bytes[at] === Byte.Semicolon) {
       let end = at;
-      while (end < bytes.length && bytes[end] !== NEWLINE && bytes[end] !== RETURN) end++;
+      while (end < bytes.length && bytes[end] !== Byte.Newline && bytes[end] !== Byte.Return) end++;
       return end;
     }
-    if (bytes[at + 1] !== STAR) this.fail("unexpected character", at);
+    if (bytes[at + 1] !== Byte.Star) this.fail("unexpected character", at);
     for (let end = at + 3; end < bytes.length; end++)
-      if (bytes[end] === SLASH && bytes[end - 1] === STAR) return end + 1;
+      if (bytes[end] === Byte.Slash && bytes[end - 1] === Byte.Star) return end + 1;
     return this.fail("this comment is never closed", at);
   }
 
   private classAt(at: number): number {
-    return at < this.bytes.length ? CLASSES[this.bytes[at]] : 0;
+    return at < this.bytes.length ? CLASSES[this.bytes[at]] : Class.Other;
   }
 
   private scan(byte: number, at: number): Token {
     const kind = CLASSES[byte];
-    if (kind === DIGIT || ((byte === MINUS || byte === PLUS) && this.classAt(at + 1) === DIGIT))
+    if (kind === Class.Digit || ((byte === Byte.Minus || byte === Byte.Plus) && this.classAt(at + 1) === Class.Digit))
       return this.scanNumber(at);
     const single = SINGLES[byte];
-    if (kind === NAME) {
+    if (kind === Class.Name) {
       this.scanName(at);
       if (this.takeColon()) return "label";
       if (single === "$") return this.scanSigil(single, at);
       if (!this.word.classified) this.word.classify();
       return "word";
     }
-    if (byte === QUOTE) {
+    if (byte === Byte.Quote) {
       this.scanString(at);
       if (!this.takeColon()) return "string";
       this.word = this.quotedName(at, this.position - 1);
@@ -128,7 +158,7 @@ export class Lexer {
   }
 
   private takeColon(): boolean {
-    if (this.position >= this.bytes.length || this.bytes[this.position] !== COLON) return false;
+    if (this.position >= this.bytes.length || this.bytes[this.position] !== Byte.Colon) return false;
     this.position++;
     return true;
   }
@@ -139,8 +169,7 @@ export class Lexer {
     let hash = 0;
     for (; at < bytes.length; at++) {
       const byte = bytes[at];
-      const kind = CLASSES[byte];
-      if (kind !== NAME && kind !== DIGIT) break;
+      if (CLASSES[byte] > Class.Name) break;
       hash = Math.imul(hash ^ byte, 0x01000193);
     }
     this.position = at;
@@ -152,24 +181,31 @@ export class Lexer {
     if (end - from > MAX_TOKEN_BYTES) this.fail(`a name, number or string may have at most ${MAX_TOKEN_BYTES} bytes`);
   }
 
-  private scanDigits(from: number): void {
+  /** Says whether the number is short enough to be in `number`. */
+  private scanDigits(from: number): boolean {
     const bytes = this.bytes;
     let at = from;
     let value = 0;
-    for (; at < bytes.length && CLASSES[bytes[at]] === DIGIT; at++) value = value * 10 + (bytes[at] - ZERO);
+    for (; at < bytes.length && CLASSES[bytes[at]] === Class.Digit; at++)
+      value = (Math.imul(value, 10) + bytes[at] - Byte.Zero) & 0x3fffffff;
     this.position = at;
     this.number = value;
     this.word = NUMBERED;
+    return at - from <= SHORT_DIGITS;
+  }
+
+  private readLongNumber(from: number, end: number): void {
+    this.number = Number(this.decode(from, end));
+    if (this.number > MAX_NUMBER) this.fail("this number is too large");
   }
 
   private scanSigil(sigil: Sigil, at: number): Token {
     const kind = this.classAt(at + 1);
-    if (kind === DIGIT) {
-      this.scanDigits(at + 1);
-      if (this.number > MAX_NUMBER) this.fail("this number is too large");
+    if (kind === Class.Digit) {
+      if (!this.scanDigits(at + 1)) this.readLongNumber(at + 1, this.position);
     } else if (sigil === "!") return this.scanMetadataName(at);
-    else if (kind === NAME) this.scanName(at + 1);
-    else if (this.bytes[at + 1] === QUOTE) {
+    else if (kind === Class.Name) this.scanName(at + 1);
+    else if (this.bytes[at + 1] === Byte.Quote) {
       this.scanString(at + 1);
       this.word = this.quotedName(at + 1, this.position);
     } else this.fail(`expected a name or a number after "${sigil}"`);
@@ -178,13 +214,13 @@ export class Lexer {
 
   private scanMetadataName(at: number): Token {
     let end = at + 1;
-    if (this.classAt(end) === NAME) {
+    if (this.classAt(end) === Class.Name) {
       this.scanName(end);
       end = this.position;
     }
     this.position = end;
-    if (this.bytes[end] !== BACKSLASH) return end === at + 1 ? "bang" : "!";
-    while (this.classAt(end) === NAME || this.classAt(end) === DIGIT || this.bytes[end] === BACKSLASH) end++;
+    if (this.bytes[end] !== Byte.Backslash) return end === at + 1 ? "bang" : "!";
+    while (this.classAt(end) <= Class.Name || this.bytes[end] === Byte.Backslash) end++;
     this.position = end;
     this.word = this.words.named(this.decode(at + 1, end));
     return "!";
@@ -192,32 +228,32 @@ export class Lexer {
 
   private scanNumber(at: number): Token {
     const bytes = this.bytes;
-    const signed = CLASSES[bytes[at]] !== DIGIT;
-    this.scanDigits(signed ? at + 1 : at);
+    const signed = CLASSES[bytes[at]] !== Class.Digit;
+    this.isLong = !this.scanDigits(signed ? at + 1 : at);
     const end = this.position;
-    if (this.classAt(end) === NAME || (signed && bytes[end] === COLON)) {
+    if (this.classAt(end) === Class.Name || (signed && bytes[end] === Byte.Colon)) {
       const token = this.scanNumberWithLetters(at);
       if (token !== null) return token;
-    } else if (this.takeColon()) return this.number > MAX_NUMBER ? this.fail("this number is too large") : "label";
-    if (bytes[at] === MINUS) this.number = 0 - this.number;
-    if (end - at > EXACT_DIGITS) {
-      this.number = NaN;
-      this.digits = this.decode(at, end);
+    } else if (this.takeColon()) {
+      if (this.isLong) this.readLongNumber(at, end);
+      return "label";
     }
+    if (bytes[at] === Byte.Minus) this.number = 0 - this.number;
+    if (this.isLong) this.digits = this.decode(at, end);
     return "integer";
   }
 
   /** A label such as `1a:`, a float, or null for an integer that a keyword follows at once, as in `[4x i8]`. */
   private scanNumberWithLetters(at: number): Token | null {
     let end = this.position;
-    while (this.classAt(end) === NAME || this.classAt(end) === DIGIT) end++;
-    if (this.bytes[end] === COLON) {
+    while (this.classAt(end) <= Class.Name) end++;
+    if (this.bytes[end] === Byte.Colon) {
       this.scanName(at);
       this.takeColon();
       return "label";
     }
-    if (this.bytes[this.position] !== DOT && this.bytes[at] !== ZERO) return null;
-    if (this.bytes[end] === PLUS) for (end++; this.classAt(end) === DIGIT; ) end++;
+    if (this.bytes[this.position] !== Byte.Dot && this.bytes[at] !== Byte.Zero) return null;
+    if (this.bytes[end] === Byte.Plus) for (end++; this.classAt(end) === Class.Digit; ) end++;
     const float = /^(?:0x[KLMHR]?[\dA-Fa-f]+|[-+]?\d+\.\d*(?:[eE][-+]?\d+)?)/.exec(this.decode(at, end));
     if (float === null) return null;
     this.digits = float[0];
@@ -226,7 +262,7 @@ export class Lexer {
   }
 
   private scanString(at: number): void {
-    this.position = this.bytes.indexOf(QUOTE, at + 1) + 1;
+    this.position = this.bytes.indexOf(Byte.Quote, at + 1) + 1;
     if (this.position === 0) this.fail("this string is never closed", at);
   }
 
@@ -239,7 +275,7 @@ export class Lexer {
   protected decode(from: number, end: number): string {
     this.checkLength(from, end);
     const raw = this.bytes.subarray(from, end);
-    return decodeBytes(raw.includes(BACKSLASH) ? this.unescape(from, end) : raw);
+    return decodeBytes(raw.includes(Byte.Backslash) ? this.unescape(from, end) : raw);
   }
 
   /** A copy, with `\\` and `\XX` replaced. */
@@ -249,10 +285,10 @@ export class Lexer {
     const hex = (at: number): number => (at < end ? Number.parseInt(String.fromCharCode(bytes[at]), 16) : NaN);
     let length = 0;
     for (let at = from; at < end; at++) {
-      const escaped = bytes[at] === BACKSLASH ? hex(at + 1) * 16 + hex(at + 2) : NaN;
+      const escaped = bytes[at] === Byte.Backslash ? hex(at + 1) * 16 + hex(at + 2) : NaN;
       result[length++] = escaped >= 0 ? escaped : bytes[at];
       if (escaped >= 0) at += 2;
-      else if (bytes[at] === BACKSLASH && bytes[at + 1] === BACKSLASH) at++;
+      else if (bytes[at] === Byte.Backslash && bytes[at + 1] === Byte.Backslash) at++;
     }
     return result.subarray(0, length);
   }
@@ -262,15 +298,15 @@ export class Lexer {
     const bytes = this.bytes;
     let at = this.position;
     for (let depth = 1; depth > 0; ) {
+      at = nextDelimiter(bytes, at);
       if (at >= bytes.length) this.fail('expected "}" at the end of the function', at);
       const byte = bytes[at];
-      if (byte === SEMICOLON || byte === SLASH) at = this.commentEnd(at);
-      else if (byte === QUOTE) {
+      if (byte === Byte.Semicolon || byte === Byte.Slash) at = this.commentEnd(at);
+      else if (byte === Byte.Quote) {
         this.scanString(at);
         at = this.position;
       } else {
-        if (byte === OPEN) depth++;
-        else if (byte === CLOSE) depth--;
+        depth += byte === Byte.OpenBrace ? 1 : -1;
         at++;
       }
     }

@@ -27,7 +27,7 @@ const MAX_FIELDS = 256;
 const UNDEFINED: MDOperand[] = [];
 
 export class MetadataParser extends ConstantParser {
-  private readonly numberedNodes: (MDNode | undefined)[] = [];
+  private readonly numberedNodes = this.source.nodes;
   private undefinedNodes = 0;
   private readonly noFields = new FieldNames([]);
   private readonly keywords = new Map<string, MDKeywords>();

@@ -112,7 +112,7 @@ export class TokenParser extends Lexer {
   /** A number when that is exact. */
   protected parseInteger(): number | bigint {
     let value: number | bigint = this.number;
-    if (this.token !== "integer" || Number.isNaN(value)) {
+    if (this.token !== "integer" || this.isLong) {
       value = this.token === "integer" ? BigInt(this.digits) : (this.hexadecimal() ?? this.expected("an integer"));
       if (Number.isSafeInteger(Number(value))) value = Number(value);
     }

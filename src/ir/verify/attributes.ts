@@ -128,7 +128,8 @@ export function checkSignature(
   checkFunctionAttributes(subject.attributes, type, subject);
   checkValueAttributes(subject.returnAttributes, type.returnType, subject);
   let seen: string[] = [];
-  for (const [index, set] of params.entries()) {
+  for (let index = 0; index < params.length; index++) {
+    const set = params[index];
     checkValueAttributes(set, typeAt(index), subject);
     for (const { name, value } of set.list) {
       if (value !== null || !ONCE_PER_FUNCTION.includes(name)) continue;

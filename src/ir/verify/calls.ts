@@ -56,14 +56,18 @@ function checkMustTail(call: CallLike, caller: IRFunction): void {
       fail(call, `${name} is not allowed with a musttail call in ${call.callingConvention}`);
 }
 
+function checkBundles(call: CallLike): void {
+  const tags = call.bundles.map(({ tag }) => tag).filter((tag) => SINGLE_BUNDLES.includes(tag));
+  if (new Set(tags).size < tags.length) fail(call, "an operand bundle of this call may be given only once");
+}
+
 export function checkCall(call: CallLike, caller: IRFunction): void {
   const { callee, intrinsic, paramAttributes } = call;
   if (paramAttributes.length > call.argCount) fail(call, "the call has attributes for more arguments than it has");
   checkSignature(call, call.functionType, paramAttributes, (index) => call.operand(index).type);
   if (call.attributes.has("speculatable") && !(callee.kind === "function" && callee.attributes.has("speculatable")))
     fail(call, "a call may be speculatable only if its callee is");
-  const tags = call.bundles.map(({ tag }) => tag).filter((tag) => SINGLE_BUNDLES.includes(tag));
-  if (new Set(tags).size < tags.length) fail(call, "an operand bundle of this call may be given only once");
+  if (call.bundles.length > 0) checkBundles(call);
   if (call.tail === "musttail") checkMustTail(call, caller);
   if (callee.kind === "asm") checkInlineAsm(call, callee);
   else if (intrinsic !== null) checkIntrinsicCall(call, intrinsic);

@@ -5,6 +5,7 @@ import type { IRFunction } from "../function.ts";
 import { GlobalAlias, type GlobalValue, type GlobalVariable, isGlobal } from "../globals.ts";
 import { MDNode } from "../metadata.ts";
 import type { Module } from "../module.ts";
+import { i32 } from "../types.ts";
 import type { Value } from "../value.ts";
 import { integerOperand } from "./attachments.ts";
 import { checkSignature } from "./attributes.ts";
@@ -52,6 +53,13 @@ export function checkVariable(variable: GlobalVariable): void {
     fail(variable, "a common variable must start as zero, and cannot be constant");
   if (/^llvm\.(?:used|compiler\.used|global_[cd]tors)$/.test(name) && linkage !== "appending")
     fail(variable, `@${name} needs appending linkage`);
+  const entry = valueType.kind === "array" ? valueType.element : null;
+  if (
+    /^llvm\.global_[cd]tors$/.test(name) &&
+    entry !== null &&
+    !(entry.kind === "struct" && entry.fields[0] === i32 && entry.fields[1]?.kind === "ptr")
+  )
+    fail(variable, `@${name} must be an array of { i32, ptr, ptr }`);
   if (name === "llvm.used" || name === "llvm.compiler.used") checkUsedList(variable);
 }
 
@@ -87,6 +95,9 @@ export function checkHeader(fn: IRFunction): void {
   if (attributes.has("jumptable") && fn.unnamedAddress !== "unnamed_addr") fail(fn, "jumptable needs unnamed_addr");
   if (fn.isDeclaration && (fn.personality !== null || fn.getMetadata("prof") !== null))
     fail(fn, "a declaration can have no personality and no !prof");
+  const profile = fn.getMetadata("prof");
+  if (profile !== null && typeof profile.operands[0] !== "string")
+    fail(fn, "!prof must start with the name of its kind");
   if (fn.callingConvention === "x86_intrcc" && args.length > 0 && !args[0].attributes.has("byval"))
     fail(fn, "the first parameter of an interrupt handler must be byval");
   if (intrinsic !== null) {

@@ -24,7 +24,8 @@ function expectedSignature(info: IntrinsicInfo, actual: readonly Type[], version
 
 export function checkIntrinsicDeclaration(fn: IRFunction, name: string): void {
   if (!fn.isDeclaration) fail(fn, "an intrinsic cannot have a body");
-  for (const { user, index } of fn.uses) {
+  for (let use = fn.firstUse; use !== null; use = use.next) {
+    const { user, index } = use;
     if (user.kind !== "instruction" && user.kind !== "global") continue;
     // A bundle may name an intrinsic.
     if (!isCallLike(user) || index < user.argCount) fail(user, `@${fn.name} is an intrinsic, so it can only be called`);
@@ -61,10 +62,10 @@ export function checkIntrinsicCall(call: CallLike, name: string): void {
   const current =
     info !== null && !(UPGRADED.includes(name) && call.argCount !== info.immediates[info.immediates.length - 1] + 1);
   for (const { index, attributes } of callee.args) {
-    if (!isImmediate(call.operand(index)) && (attributes.has("immarg") || (current && info.immediates.includes(index))))
+    if ((attributes.has("immarg") || (current && info.immediates.includes(index))) && !isImmediate(call.operand(index)))
       fail(call, `argument ${index + 1} of llvm.${name} must be a constant`);
   }
-  switch (name.replace(/^experimental\./, "")) {
+  switch (name.startsWith("experimental.") ? name.slice("experimental.".length) : name) {
     case "bswap":
       if (primitiveBits(scalarType(call.type)) % 16 !== 0) fail(call, "llvm.bswap needs an even number of bytes");
       break;
@@ -83,6 +84,22 @@ export function checkIntrinsicCall(call: CallLike, name: string): void {
       break;
     case "vector.insert":
       if (call.argCount === 3) checkSubvector(call, call.type, call.operand(1).type);
+      break;
+    case "localescape":
+      if (
+        call.block.previous !== null ||
+        callee.instructionUsers.some((other) => other !== call && other.parent === call.parent)
+      )
+        fail(call, "llvm.localescape may be called once, in the entry block");
+      break;
+    case "stepvector":
+      if (call.type.kind !== "vector" || call.type.element.kind !== "int" || call.type.element.bits < 8)
+        fail(call, "a step vector holds integers of at least 8 bits");
+      break;
+    case "memcpy.element.unordered.atomic":
+    case "memmove.element.unordered.atomic":
+    case "memset.element.unordered.atomic":
+      if (call.args[3]?.kind !== "int") fail(call, "the size of an element must be a constant");
       break;
     case "get.active.lane.mask":
       if (primitiveBits(scalarType(call.type)) !== 1) fail(call, "a lane mask is a vector of i1");

@@ -32,11 +32,14 @@ function operatorArity(name: string): number {
     : 0;
 }
 
-function checkExpression(node: MDNode): void {
-  const { operands } = node;
+function checkElements(node: MDNode): void {
   const isElement = (operand: MDOperand): boolean =>
     hasKind(operand, "u") || /^DW_(?:OP|ATE)_/.test(wordsOf(operand)[0]);
-  if (!operands.every(isElement)) fail(node, "an expression holds DWARF operators and unsigned 64-bit numbers");
+  if (!node.operands.every(isElement)) fail(node, "an expression holds DWARF operators and unsigned 64-bit numbers");
+}
+
+function checkExpression(node: MDNode): void {
+  const { operands } = node;
   for (let index = 0; index < operands.length; ) {
     const [name] = wordsOf(operands[index]);
     // Operators may also be given by number.
@@ -47,7 +50,8 @@ function checkExpression(node: MDNode): void {
       name === "DW_OP_LLVM_fragment" || (name === "DW_OP_stack_value" && next !== "DW_OP_LLVM_fragment")
         ? index < operands.length
         : name === "DW_OP_swap" && operands.length === 1;
-    if (misplaced || index > operands.length) fail(node, `${name} is misused in this expression`);
+    const badEntry = name === "DW_OP_LLVM_entry_value" && (operands[index - 1] !== 1 || index > 4);
+    if (misplaced || badEntry || index > operands.length) fail(node, `${name} is misused in this expression`);
   }
 }
 
@@ -74,6 +78,26 @@ function checkType(node: MDNode): void {
   }
 }
 
+/** What LLVM's parser asks of a node besides its fields. */
+function checkForm(node: MDNode): void {
+  if (node.tag === "DICompileUnit") {
+    if (!node.distinct) fail(node, "a compile unit must be distinct");
+    if (node.field("language") === null && node.field("sourceLanguageName") === null)
+      fail(node, "a compile unit needs a language");
+    if ((node.numberField("emissionKind") ?? 0) > 3) fail(node, "emissionKind is at most 3");
+  } else if (node.tag === "DISubprogram") {
+    const spFlags = node.field("spFlags");
+    const defines =
+      spFlags === null ? node.field("isDefinition") !== false : wordsOf(spFlags).includes("DISPFlagDefinition");
+    if (defines && !node.distinct) fail(node, "a subprogram that is a definition must be distinct");
+  }
+}
+
+const EXCLUSIVE_FLAGS = [
+  ["DIFlagLValueReference", "DIFlagRValueReference"],
+  ["DIFlagTypePassByValue", "DIFlagTypePassByReference"],
+];
+
 function checkMeaning(node: MDNode): void {
   switch (node.tag) {
     case "DILocation":
@@ -94,17 +118,9 @@ function checkMeaning(node: MDNode): void {
     case "DICompositeType":
       checkType(node);
       break;
-    case "DICompileUnit":
-      if (!node.distinct) fail(node, "a compile unit must be distinct");
-      if (node.field("language") === null && node.field("sourceLanguageName") === null)
-        fail(node, "a compile unit needs a language");
-      break;
-    case "DISubprogram": {
-      const spFlags = node.field("spFlags");
-      const defines =
-        spFlags === null ? node.field("isDefinition") !== false : wordsOf(spFlags).includes("DISPFlagDefinition");
-      if (defines && !node.distinct) fail(node, "a subprogram that is a definition must be distinct");
-    }
+    case "DIExpression":
+      checkExpression(node);
+      return;
   }
   const parameters = node.field("templateParams");
   if (
@@ -113,8 +129,8 @@ function checkMeaning(node: MDNode): void {
   )
     fail(node, "templateParams must be a list of template parameters");
   const flags = wordsOf(node.field("flags"));
-  if (flags.includes("DIFlagLValueReference") && flags.includes("DIFlagRValueReference"))
-    fail(node, "these reference flags exclude one another");
+  for (const [a, b] of EXCLUSIVE_FLAGS)
+    if (flags.includes(a) && flags.includes(b)) fail(node, `${a} and ${b} exclude one another`);
 }
 
 export class MetadataChecker {
@@ -131,13 +147,24 @@ export class MetadataChecker {
     while (this.checked < this.seen.length) {
       const node = this.seen[this.checked++];
       for (const operand of node.operands) this.note(operand);
-      if (node.tag === "" || node.tag === "DIArgList" || !this.knowsSchema) continue;
-      if (node.tag === "DIExpression") checkExpression(node);
-      else {
-        this.checkFields(node);
-        checkMeaning(node);
-      }
+      if (this.checkSyntax(node)) checkMeaning(node);
     }
+  }
+
+  /** Nodes that nothing refers to are dropped, but LLVM would still have had to read them. */
+  checkUnreached(nodes: readonly (MDNode | undefined)[]): void {
+    // The numbers may have huge gaps, which only Object.values steps over quickly.
+    for (const node of Object.values(nodes))
+      if (node !== undefined && this.seen[node.slot] !== node) this.checkSyntax(node);
+  }
+
+  /** False for a node that has no rules. */
+  private checkSyntax(node: MDNode): boolean {
+    if (node.tag === "" || node.tag === "DIArgList" || !this.knowsSchema) return false;
+    if (node.tag === "DIExpression") checkElements(node);
+    else this.checkFields(node);
+    checkForm(node);
+    return true;
   }
 
   private note(operand: MDOperand): void {

@@ -57,6 +57,7 @@ function checkModule(module: Module): void {
   for (const value of module.globalValues) for (const { node } of value.attachments) metadata.check(node);
   for (const nodes of module.namedMetadata.values()) for (const node of nodes) metadata.check(node);
   checkNamedMetadata(module);
+  metadata.checkUnreached(module.source?.nodes ?? []);
 }
 
 function describe(subject: Subject): string {
