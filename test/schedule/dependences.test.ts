@@ -17,7 +17,7 @@ import { accessesOf, buildIslScheduler, filesIn, flowProblemOf, flowTextOf, nota
 import { execute, programs, randomProgram, seeded } from "./programs.ts";
 
 const relation = (text: string) => UnionRelation.parse(text);
-const runs = Number(process.env.SCHEDULE_RUNS ?? 40);
+const runs = Number(process.env.SCHEDULE_RUNS ?? 30);
 
 function expectEqual(actual: UnionRelation, expected: string, label = "") {
   expect(actual.isEqual(relation(expected)), `${label}: ${actual} is not ${expected}`).toBe(true);

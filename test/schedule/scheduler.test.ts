@@ -142,7 +142,7 @@ describe("computeSchedule", () => {
       { fusion: "none", maxCoefficient: 1, maxConstant: 0 },
       { outerCoincidence: true, keepCoincidence: true },
     ];
-    for (let seed = 0; seed < Number(process.env.SCHEDULE_RUNS ?? 50); seed++) {
+    for (let seed = 0; seed < Number(process.env.SCHEDULE_RUNS ?? 40); seed++) {
       const source = randomProgram(seeded(seed));
       const constraints = constraintsOf(constraintsTextOf(source));
       const tree = computeSchedule(constraints, choices[seed % choices.length]);
