@@ -4,10 +4,13 @@
  * Variables are numbered with the SCoP's parameters first, then the counters of the statement at hand, outermost
  * first. An affine row is `[constant, ...parameters, ...counters]`. All of it holds only under the assumptions.
  */
+import type { Loop } from "../analysis/index.ts";
 import type { Instruction, IntType, IRFunction, Type, Value } from "../ir/index.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import type { Row } from "../presburger/row.ts";
+import type { Extent } from "./flow/extent.ts";
 import type { Polynomial } from "./polynomial.ts";
+import type { Preconditions } from "./preconditions.ts";
 
 export interface Scop {
   readonly function: IRFunction;
@@ -20,6 +23,11 @@ export interface Scop {
    * first, and then the one whose statement stands first here.
    */
   readonly statements: readonly Statement[];
+  /** The code that it stands for. `extent.loops` are its outermost loops. */
+  readonly extent: Extent;
+  /** The values that are used after it, and the scalars in which they end. */
+  readonly results: ReadonlyMap<Instruction, PrivateArray>;
+  readonly preconditions: Preconditions;
 }
 
 /** An integer that is fixed while the SCoP runs. */
@@ -34,7 +42,10 @@ export interface Parameter {
  * keep their own coordinates. Otherwise it counts iterations from 0.
  */
 export interface SourceLoop {
+  /** Unlike those of the parameters, the arrays and the loops around it. */
   readonly name: string;
+  /** None for the loop that a `memset` or a `memcpy` stands for. */
+  readonly loop?: Loop | undefined;
 }
 
 /** Straight-line code: branches on data have become guards and selects. */
@@ -47,11 +58,16 @@ export interface Statement {
   readonly domain: Polyhedron;
   /** In execution order, each after its operands. */
   readonly operations: readonly Operation[];
+  /** One that it was made from, for its source location. */
+  readonly instruction?: Instruction;
 }
 
 export type ScopArray = MemoryArray | PrivateArray;
 
-/** The program's own memory. An array that is written overlaps no other. */
+/**
+ * The program's own memory. An array that is written overlaps no other, with one exception: it may be the very same
+ * as an input of which each instance reads only the element that it then writes, in a statement with no private array.
+ */
 export interface MemoryArray {
   readonly kind: "memory";
   readonly name: string;
@@ -109,6 +125,8 @@ export interface Index {
 /** A guard is an `i1`, never poison. Where it is false the operation must not run, and its value is not used. */
 interface Guarded {
   readonly guard?: Operation;
+  /** The source's own, where it has one. */
+  readonly instruction?: Instruction | undefined;
 }
 
 export interface Load extends Guarded {

@@ -1,0 +1,127 @@
+/** What the model takes for granted about the invariants, reduced to tests that can be made once, on entry. */
+import type { Instruction } from "../ir/index.ts";
+import { withoutQuotient } from "./algebra/cases.ts";
+import { isPlausible, rangeOf } from "./algebra/intervals.ts";
+import { implies, isEmpty } from "./algebra/sets.ts";
+import { type Conjunction, conjunctionKey, type Union } from "./algebra/symbols.ts";
+import { complement, withoutConstant } from "./algebra/terms.ts";
+import { constant, constantTerm, type Polynomial, polynomialKey } from "./polynomial.ts";
+import { Rejection } from "./reasons.ts";
+import type { Context } from "./values/context.ts";
+import type { Need } from "./values/integer.ts";
+
+export type AssumptionKind =
+  /** Counters and indices stay within their types, sizes are not negative, and steps and divisors are positive. */
+  | "no-wrap"
+  /** A loop that tests at its end, or one that holds a load made in advance, has something to do. */
+  | "entered"
+  /** Subscripts stay within their rows. */
+  | "rows"
+  /** Strides are not negative, and arrays and counters are small enough for 64-bit arithmetic. */
+  | "sizes"
+  | "error-exit";
+
+/** `holds >= 0`, if `when` holds. Both are invariant. */
+export interface Assumption {
+  readonly kind: AssumptionKind;
+  readonly when: Conjunction;
+  readonly holds: Polynomial;
+  /** Where in the extent it first matters. What is loaded from there on may rely on it. */
+  readonly position: number;
+}
+
+/** Asks for another attempt, in which an instruction is not seen through. */
+export class Retry {
+  constructor(readonly origin: Instruction) {}
+}
+
+export class Assumptions {
+  private readonly byKey = new Map<string, Assumption>();
+
+  constructor(private readonly context: Context) {}
+
+  get all(): Assumption[] {
+    return [...this.byKey.values()].sort((a, b) => a.position - b.position);
+  }
+
+  /** Assumes invariant constraints outright. */
+  assume(kind: AssumptionKind, constraints: Conjunction, at: Instruction): void {
+    for (const holds of constraints) this.add({ kind, when: [], holds, position: this.context.extent.position(at) });
+  }
+
+  /** Assumes constraints all over a domain, unless that would hardly ever be true or cannot be tested. */
+  tryAssume(kind: AssumptionKind, constraints: Conjunction, domain: Union, at: Instruction): boolean {
+    const parts = constraints.flatMap((constraint) => domain.map((piece) => this.overDomain(kind, constraint, piece, at)));
+    const { symbols } = this.context;
+    if (parts.some((part) => part === undefined || part.some(({ holds, when }) => !isPlausible(symbols, [holds], when)))) return false;
+    for (const assumption of parts.flatMap((part) => part ?? [])) this.add(assumption);
+    return true;
+  }
+
+  /** Assumes what some values need, wherever `at` uses them. */
+  meet(needs: readonly Need[], domain: Union, at: Instruction): void {
+    for (const { constraint, origin } of needs) {
+      if (this.tryAssume("no-wrap", [constraint], domain, at)) continue;
+      throw this.context.opaque.has(origin) ? new Rejection("wrapping-index", origin) : new Retry(origin);
+    }
+  }
+
+  /** Assumes that no error exit is taken. */
+  excludeErrors(): void {
+    const { extent, conditions, domains, symbols } = this.context;
+    for (const edge of extent.errorEdges) {
+      const branch = edge.from.terminator;
+      const { holds, needs } = conditions.ofEdge(edge);
+      const domain = domains.of(edge.from);
+      this.meet(needs, domain, branch);
+      for (const failure of holds) {
+        const affine = failure.filter((constraint) => symbols.isAffine(constraint));
+        const others = failure.filter((constraint) => !affine.includes(constraint));
+        for (const piece of domain.map((own) => [...own, ...affine]).filter((both) => !isEmpty(both))) {
+          // One false constraint is enough. The last is the one that sets this piece apart from those before it.
+          const refutations = others.length > 0 ? others.toReversed().map(complement) : [constant(-1)];
+          const found = refutations.map((refutation) => this.overDomain("error-exit", refutation, piece, branch)).find((part) => part !== undefined);
+          const isHopeless = found?.some(({ when, holds }) => when.length === 0 && rangeOf(symbols, holds).high < 0n);
+          if (found === undefined || isHopeless) throw new Rejection(extent.exits.isError(edge.to) ? "error-exit" : "early-exit", branch);
+          for (const assumption of found) this.add(assumption);
+        }
+      }
+    }
+  }
+
+  /** What the invariants satisfy when a domain has points, without the quotients that count strided loops. */
+  whenInhabited(domain: Conjunction): Conjunction {
+    const { bounds, symbols } = this.context;
+    return bounds.nest(domain).when.map((constraint) => withoutQuotient(symbols, constraint, () => true));
+  }
+
+  private overDomain(kind: AssumptionKind, constraint: Polynomial, domain: Conjunction, at: Instruction): Assumption[] | undefined {
+    const { bounds, symbols, extent } = this.context;
+    const position = extent.position(at);
+    const isInvariant = symbols.isInvariant(constraint);
+    if (isInvariant ? rangeOf(symbols, constraint).low >= 0n : symbols.isAffine(constraint) && implies(domain, constraint)) return [];
+    // A negative size is odd enough to fall back even where it is not used, and then the optimiser knows the sign.
+    const isSize = constraint.length === 1 && constraint[0].variables.length === 1 && constraint[0].coefficient > 0n;
+    if (isInvariant && isSize && kind === "no-wrap") return [{ kind, when: [], holds: constraint, position }];
+    const least = bounds.lower(constraint, domain);
+    if (least === undefined) return undefined;
+    const { when } = bounds.nest(domain);
+    return [least.value, ...least.assuming].filter((holds) => !implies(when, holds)).map((holds) => ({ kind, when, holds, position }));
+  }
+
+  private add(assumption: Assumption): void {
+    const { when, holds } = assumption;
+    if (rangeOf(this.context.symbols, holds).low >= 0n) return;
+    const shape = polynomialKey(withoutConstant(holds));
+    const isCoveredBy = (other: Assumption | undefined): boolean =>
+      other !== undefined && constantTerm(other.holds) <= constantTerm(holds) && other.position <= assumption.position;
+    if (isCoveredBy(this.byKey.get(`${shape} if `))) return;
+    const key = `${shape} if ${conjunctionKey(when)}`;
+    const known = this.byKey.get(key);
+    if (known === undefined) this.byKey.set(key, assumption);
+    else {
+      const stronger = constantTerm(holds) < constantTerm(known.holds) ? assumption : known;
+      this.byKey.set(key, { ...stronger, position: Math.min(known.position, assumption.position) });
+    }
+  }
+}

@@ -1,0 +1,150 @@
+/** Builds the model of one extent, or throws a `Rejection`. */
+import type { Loop } from "../analysis/index.ts";
+import type { BasicBlock, Value } from "../ir/index.ts";
+import { rangeOf } from "./algebra/intervals.ts";
+import { intersect, simplify, without } from "./algebra/sets.ts";
+import { type Conjunction, PARAMETER_LIMIT } from "./algebra/symbols.ts";
+import { magnitude, negate, plus, withoutConstant } from "./algebra/terms.ts";
+import { Retry } from "./assumptions.ts";
+import type { Extent } from "./flow/extent.ts";
+import { screen } from "./flow/screen.ts";
+import { Arrays } from "./memory/arrays.ts";
+import { mayCoincide } from "./memory/in-place.ts";
+import { Separations } from "./memory/separations.ts";
+import type { Scop, SourceLoop, Statement } from "./model.ts";
+import { type SourceNames, UniqueNames } from "./names.ts";
+import { constantTerm, type Polynomial, variable } from "./polynomial.ts";
+import { preconditionsOf } from "./preconditions.ts";
+import { Rejection } from "./reasons.ts";
+import { type Draft, Numbering } from "./statements/numbering.ts";
+import { Cut, StatementBuilder, type Workshop } from "./statements/operations.ts";
+import { Plan } from "./statements/plan.ts";
+import type { Step } from "./statements/steps.ts";
+import { Storage } from "./statements/storage.ts";
+import { Context } from "./values/context.ts";
+
+/** How often modelling starts again with one more instruction taken as it comes. */
+const MAX_RETRIES = 6;
+/** Into how many statements one may be cut to be rid of its choices. Clamping two subscripts takes nine. */
+const MAX_PIECES = 9;
+/** Counters stay below this, so that bounds made from them and from parameters fit in 64 bits. */
+const COUNTER_LIMIT = PARAMETER_LIMIT << 8n;
+const MAX_COEFFICIENT = 1n << 20n;
+
+interface PlacedDraft extends Draft {
+  readonly steps: readonly Step[];
+}
+
+export function buildScop(extent: Extent, names: SourceNames, claimed: ReadonlySet<BasicBlock>): Scop {
+  screen(extent.instructions);
+  const opaque = new Set<Value>();
+  for (;;) {
+    try {
+      return model(new Context(extent, names, claimed, opaque));
+    } catch (thrown) {
+      if (!(thrown instanceof Retry)) throw thrown;
+      if (opaque.add(thrown.origin).size > MAX_RETRIES) throw new Rejection("wrapping-index", thrown.origin);
+    }
+  }
+}
+
+function model(context: Context): Scop {
+  const { extent, symbols, assumptions } = context;
+  context.domains.establish();
+  const arrays = new Arrays(context);
+  context.inspections.isReadOnly = (load) => !arrays.groupOf(arrays.sitesOf(load)[0]).isWritten;
+  assumptions.excludeErrors();
+  arrays.establish();
+  const names = new UniqueNames();
+  const plan = new Plan(context, arrays);
+  const storage = new Storage(context, plan, names);
+  const drafts = plan.statements.flatMap((steps) => draftsOf({ context, arrays, plan, storage }, steps));
+  const results = new Map(plan.results.map((cell) => [cell.value, storage.ofCell(cell).array]));
+  for (const draft of drafts) limitCounters(context, draft);
+  const separations = new Separations(context, arrays).find((written, read) => mayCoincide(context, storage, drafts, written, read));
+
+  const numbering = new Numbering(symbols, drafts);
+  const parameters = numbering.parameters.map((variables): Polynomial => [{ coefficient: 1n, variables }]);
+  const used = drafts.flatMap(({ operations }) => operations.flatMap((operation) => (operation.kind === "invariant" ? [operation.value] : [])));
+  const bases = storage.all.flatMap((array) => (array.kind === "memory" ? [array.base] : []));
+  const preconditions = preconditionsOf(context, parameters, [...new Set([...used, ...bases])], separations);
+  const known = numbering.polyhedron(facts(context, parameters).filter((fact) => numbering.covers(fact)), []);
+  const named = numbering.parameters.map((monomial) => ({ name: names.fresh(monomial.map((id) => symbolName(context, id)).join("_")) }));
+  const statements = statementsOf(context, numbering, drafts, names).filter(
+    ({ domain }) => known.isUniverse() || !domain.intersect(known.insertVariables(known.dimension, domain.dimension - known.dimension)).isEmpty(),
+  );
+  return { function: extent.entry.fn, parameters: named, context: known, arrays: storage.all, statements, extent, results, preconditions };
+}
+
+/** A statement for each convex piece of the steps' domain, cut further where that settles a choice. */
+function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
+  const { context, arrays } = shop;
+  const [{ block, domain, instruction, assigns }] = steps;
+  const element = assigns === undefined ? arrays.sitesOf(instruction)[0]?.element : undefined;
+  const counters = [...context.extent.loopsAround(block).map((loop) => context.counting.counter(loop)), ...(element === undefined ? [] : [element])];
+  const draft = (piece: Conjunction, mayCut: boolean): PlacedDraft => {
+    const { drafts } = new StatementBuilder(shop, steps, piece, mayCut);
+    return { steps, counters, domain: piece, operations: drafts.operations, addresses: drafts.addresses };
+  };
+  const done: PlacedDraft[] = [];
+  const pending = [...domain];
+  for (let piece = pending.shift(); piece !== undefined; piece = pending.shift()) {
+    try {
+      done.push(draft(piece, true));
+    } catch (thrown) {
+      if (!(thrown instanceof Cut)) throw thrown;
+      pending.unshift(...[...intersect([piece], thrown.along), ...without([piece], thrown.along)].map(simplify));
+      if (done.length + pending.length > MAX_PIECES) return domain.map((whole) => draft(whole, false)).filter(({ operations }) => operations.length > 0);
+    }
+  }
+  return done.filter(({ operations }) => operations.length > 0);
+}
+
+function limitCounters({ assumptions }: Context, { domain, counters, steps }: PlacedDraft): void {
+  const [{ instruction }] = steps;
+  const weights = domain.map((constraint) => withoutConstant(constraint).reduce((sum, term) => sum + magnitude(term.coefficient), 0n));
+  const constants = domain.map((constraint) => magnitude(constantTerm(constraint)));
+  if (weights.some((weight) => weight > MAX_COEFFICIENT) || constants.some((size) => size > COUNTER_LIMIT)) throw new Rejection("too-large", instruction);
+  // Each bound is at most so many times the parameters and outer counters.
+  const growth = weights.reduce((most, weight) => (weight > most ? weight : most), 1n) ** BigInt(counters.length);
+  if (growth * PARAMETER_LIMIT <= COUNTER_LIMIT && constants.every((size) => size <= PARAMETER_LIMIT)) return;
+  const limits = counters.flatMap((id) => [plus(variable(id), COUNTER_LIMIT), plus(negate(variable(id)), COUNTER_LIMIT)]);
+  if (!assumptions.tryAssume("sizes", limits, [domain], instruction)) throw new Rejection("too-large", instruction);
+}
+
+/** What is certain of the parameters once the check has passed. */
+function facts({ symbols, assumptions }: Context, parameters: readonly Polynomial[]): Conjunction {
+  const ranges = parameters.flatMap((parameter) => {
+    const { low, high } = rangeOf(symbols, parameter);
+    return low === 0n ? [parameter, ...(high === 1n ? [plus(negate(parameter), 1)] : [])] : [];
+  });
+  // Limits as large as a type's would only slow the optimiser down.
+  const isSmall = (holds: Polynomial): boolean => holds.every(({ coefficient }) => magnitude(coefficient) <= MAX_COEFFICIENT);
+  return [...ranges, ...assumptions.all.filter(({ when, holds }) => when.length === 0 && isSmall(holds)).map(({ holds }) => holds)];
+}
+
+function symbolName({ symbols, names }: Context, id: number): string {
+  const definition = symbols.definition(id);
+  if (definition.kind === "counter") return definition.name;
+  return (definition.kind === "invariant" ? names.of(definition.value) : undefined) ?? "p";
+}
+
+function statementsOf(context: Context, numbering: Numbering, drafts: readonly PlacedDraft[], names: UniqueNames): Statement[] {
+  const loops = new Map<number, SourceLoop>();
+  const sourceLoop = (counter: number, outer: readonly SourceLoop[], loop: Loop | undefined): SourceLoop => {
+    const found = loops.get(counter) ?? { name: names.unlike(symbolName(context, counter), outer.map(({ name }) => name)), loop };
+    loops.set(counter, found);
+    return found;
+  };
+  return drafts.map((draft, at) => {
+    const [{ block, instruction }] = draft.steps;
+    const around = context.extent.loopsAround(block);
+    return {
+      name: names.fresh(`S${at}`),
+      loops: draft.counters.reduce((outer: SourceLoop[], counter, depth) => [...outer, sourceLoop(counter, outer, around[depth])], []),
+      domain: numbering.polyhedron(draft.domain, draft.counters),
+      operations: numbering.operations(draft),
+      instruction,
+    };
+  });
+}

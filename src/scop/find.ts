@@ -1,0 +1,137 @@
+/** Finds the SCoPs of a function: the longest runs of neighbouring loop nests that can be modelled together. */
+import { type Loop, type LoopInfo, loopsAnalysis } from "../analysis/index.ts";
+import type { BasicBlock, IRFunction } from "../ir/index.ts";
+import type { Analyses } from "../pass/index.ts";
+import { BudgetExceededError, withBudget } from "../support/budget.ts";
+import { buildScop } from "./build.ts";
+import { Exits } from "./flow/exits.ts";
+import { Extent } from "./flow/extent.ts";
+import type { Scop } from "./model.ts";
+import { SourceNames } from "./names.ts";
+import { type Reason, Rejection } from "./reasons.ts";
+
+export interface ScopOptions {
+  /** The steps that modelling one candidate may take. */
+  readonly budget?: number;
+  /** Loops are not modelled unless their run of siblings has a nest at least this deep. By default all are. */
+  readonly minimumDepth?: number;
+}
+
+export interface RejectedLoop {
+  readonly loop: Loop;
+  readonly reason: Reason;
+}
+
+export interface FoundScops {
+  /** In the order in which they run. Any of them can be versioned, one after another. */
+  readonly scops: readonly Scop[];
+  /** Each fault once, with the outermost loop that it keeps out. */
+  readonly rejected: readonly RejectedLoop[];
+}
+
+const DEFAULT_BUDGET = 300_000;
+/** The most nests that are put in one SCoP, so that the work on a function grows as its length does. */
+const MAX_NESTS = 12;
+const MAX_BLOCKS_BETWEEN = 64;
+
+function depthOf(loop: Loop): number {
+  return loop.preorder().reduce((deepest, inner) => Math.max(deepest, inner.depth), 0) - loop.depth + 1;
+}
+
+class Finder {
+  readonly scops: Scop[] = [];
+  readonly rejected: RejectedLoop[] = [];
+  private readonly exits: Exits;
+  private readonly names: SourceNames;
+
+  constructor(
+    loops: LoopInfo,
+    private readonly options: ScopOptions,
+    private readonly claimed: Set<BasicBlock>,
+  ) {
+    this.exits = new Exits(loops);
+    this.names = new SourceNames(loops.fn);
+  }
+
+  /** Looks at sibling loops, and within those that cannot be modelled. */
+  search(siblings: readonly Loop[]): void {
+    const pending = this.runsOf(siblings).reverse();
+    for (let run = pending.pop(); run !== undefined; run = pending.pop()) {
+      if (run.every((loop) => depthOf(loop) < (this.options.minimumDepth ?? 1))) continue;
+      const reason = this.attempt(run);
+      if (reason === undefined) continue;
+      if (run.length > 1) pending.push(...splitAt(run, reason, this.exits.loops).reverse());
+      else {
+        const [loop] = run;
+        const isKnown = this.rejected.some((outer) => outer.loop.contains(loop) && outer.reason.instruction === reason.instruction);
+        if (!isKnown) this.rejected.push({ loop, reason });
+        pending.push(...this.runsOf(loop.children).reverse());
+      }
+    }
+  }
+
+  /** Splits siblings where one does not simply follow another. */
+  private runsOf(siblings: readonly Loop[]): Loop[][] {
+    const runs: Loop[][] = [];
+    for (const loop of siblings) {
+      const run = runs.at(-1);
+      if (run !== undefined && run.length < MAX_NESTS && this.leadsOn(run[run.length - 1], loop)) run.push(loop);
+      else runs.push([loop]);
+    }
+    return runs;
+  }
+
+  private leadsOn(first: Loop, second: Loop): boolean {
+    const end = this.exits.endOf(first);
+    const reached = new Set(end === undefined ? [] : [end]);
+    for (const block of reached) {
+      if (block === second.header) return true;
+      if (reached.size > MAX_BLOCKS_BETWEEN) break;
+      if (this.exits.loops.loopOf(block) === first.parent && block !== first.parent?.header)
+        for (const next of this.exits.successors(block)) reached.add(next);
+    }
+    return false;
+  }
+
+  private attempt(run: readonly Loop[]): Reason | undefined {
+    try {
+      const extent = new Extent(run, this.exits);
+      if (extent.blocks.some((block) => block !== extent.entry && this.claimed.has(block))) throw new Rejection("tangled-flow", extent.entry.terminator);
+      this.scops.push(withBudget(this.options.budget ?? DEFAULT_BUDGET, () => buildScop(extent, this.names, this.claimed)));
+      for (const block of extent.blocks.slice(1)) this.claimed.add(block);
+      return undefined;
+    } catch (thrown) {
+      if (thrown instanceof BudgetExceededError) return new Rejection("too-large", run[0].header.terminator).reason;
+      if (thrown instanceof Rejection) return thrown.reason;
+      throw thrown;
+    }
+  }
+}
+
+/** Sets the nest at fault apart. If the fault lies between nests, cuts there, and otherwise in the middle. */
+function splitAt(run: readonly Loop[], { instruction, kind }: Reason, { dominators }: LoopInfo): Loop[][] {
+  const faulty = kind === "too-large" ? -1 : run.findIndex((loop) => loop.contains(instruction));
+  if (faulty >= 0) return [run.slice(0, faulty), [run[faulty]], run.slice(faulty + 1)].filter((part) => part.length > 0);
+  const next = run.findIndex(({ header }) => dominators.dominates(instruction.block, header));
+  const cut = next > 0 ? next : run.length >> 1;
+  return [run.slice(0, cut), run.slice(cut)];
+}
+
+/** Loops must have preheaders, single latches and dedicated exits, as `loop-simplify` leaves them. */
+export function findScops(_fn: IRFunction, analyses: Analyses, options: ScopOptions = {}): FoundScops {
+  const loops = analyses.get(loopsAnalysis);
+  const finder = new Finder(loops, options, new Set());
+  finder.search(loops.topLevel);
+  return { scops: finder.scops, rejected: finder.rejected };
+}
+
+/**
+ * Smaller SCoPs to take the place of one: each of its nests alone, or if it is one nest, the loops within that.
+ * Other SCoPs of the function may have been versioned meanwhile.
+ */
+export function splitScop({ extent, preconditions }: Scop, options: ScopOptions = {}): FoundScops {
+  const finder = new Finder(extent.exits.loops, options, new Set([...preconditions.claimed].filter((block) => block === extent.entry || !extent.hasBlock(block))));
+  if (extent.loops.length === 1) finder.search(extent.loops[0].children);
+  else for (const loop of extent.loops) finder.search([loop]);
+  return { scops: finder.scops, rejected: finder.rejected };
+}

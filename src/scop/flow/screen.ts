@@ -1,0 +1,106 @@
+/** Which instructions a SCoP can hold, and how freely each can move. */
+import { alwaysContinues, ModRef, memoryEffect } from "../../analysis/index.ts";
+import { type CallInst, type CallLike, hasFixedSize, type Instruction, isOpcode, type Type } from "../../ir/index.ts";
+import { type ErrnoEffect, errnoEffect, isCheapCall, isHint, locatesErrno } from "../../target/library-calls.ts";
+import { Rejection } from "../reasons.ts";
+
+const BLOCK_OPERATIONS = ["memset", "memcpy", "memmove", "memset.inline", "memcpy.inline"];
+
+export function isBlockOperation(instruction: Instruction): instruction is CallInst & { readonly intrinsic: string } {
+  return instruction.opcode === "call" && BLOCK_OPERATIONS.includes(instruction.intrinsic ?? "");
+}
+
+function isPure(call: CallInst): boolean {
+  return memoryEffect(call) === ModRef.none && alwaysContinues(call) && call.calledFunction !== null;
+}
+
+export function errnoSetBy(instruction: Instruction): ErrnoEffect {
+  return instruction.opcode !== "call" || isPure(instruction) ? "none" : (errnoEffect(instruction) ?? "none");
+}
+
+function isDivision({ opcode }: Instruction): boolean {
+  return opcode === "sdiv" || opcode === "udiv" || opcode === "srem" || opcode === "urem";
+}
+
+/** Whether an instruction that touches no memory can run on any operands without harm. */
+export function isSpeculatable(instruction: Instruction): boolean {
+  if (instruction.opcode === "call") {
+    if (errnoSetBy(instruction) !== "none") return false;
+    return isCheapCall(instruction) || instruction.hasAttribute("speculatable") || errnoEffect(instruction) !== undefined;
+  }
+  if (!isDivision(instruction)) return true;
+  const divisor = instruction.operand(1);
+  return divisor.kind === "int" && !divisor.isZero && !divisor.isAllOnes;
+}
+
+/** Whether it is better to keep its result than to compute it again. */
+export function isExpensive(instruction: Instruction): boolean {
+  if (instruction.opcode === "call") return !isCheapCall(instruction);
+  return instruction.opcode === "fdiv" || instruction.opcode === "frem" || !isSpeculatable(instruction);
+}
+
+function isScalar(type: Type): boolean {
+  return type.kind === "int" || type.kind === "float" || type.kind === "ptr";
+}
+
+function calleeName(call: CallLike): string {
+  return call.calledFunction?.name ?? (call.callee.kind === "asm" ? "inline assembly" : "a function pointer");
+}
+
+function screenCall(call: CallInst): void {
+  if (isBlockOperation(call)) {
+    const isVolatile = call.operand(3);
+    if (isVolatile.kind !== "int" || !isVolatile.isZero) throw new Rejection("volatile", call);
+  } else if (call.hasAttribute("strictfp")) throw new Rejection("strict-floating-point", call);
+  else if (call.hasAttribute("convergent")) throw new Rejection("convergent", call, calleeName(call));
+  else if (call.bundles.length > 0 || !(isPure(call) || errnoEffect(call) !== undefined)) {
+    const touchesMemory = memoryEffect(call) !== ModRef.none || call.calledFunction === null;
+    throw new Rejection(touchesMemory ? "call" : "may-throw", call, calleeName(call));
+  }
+}
+
+function screenInstruction(instruction: Instruction): void {
+  switch (instruction.opcode) {
+    case "br":
+    case "switch":
+      return;
+    case "invoke":
+      throw new Rejection("may-throw", instruction, calleeName(instruction));
+    case "alloca":
+      throw new Rejection("stack-array", instruction);
+    case "cmpxchg":
+    case "atomicrmw":
+    case "fence":
+      throw new Rejection("volatile", instruction);
+    case "load":
+    case "store":
+      if (!instruction.isSimple) throw new Rejection("volatile", instruction);
+      break;
+    case "call":
+      if (isHint(instruction)) return;
+      if (instruction.intrinsic === "stacksave") throw new Rejection("stack-array", instruction);
+      screenCall(instruction);
+      break;
+    case "getelementptr":
+      if (!hasFixedSize(instruction.sourceType)) throw new Rejection("unsupported-type", instruction, instruction.sourceType.text);
+      break;
+    default:
+      if (instruction.isTerminator) throw new Rejection("unsupported-branch", instruction);
+      if (instruction.opcode === "va_arg" || instruction.info.class === "pad")
+        throw new Rejection("unsupported-instruction", instruction, instruction.opcode);
+  }
+  const odd = [instruction, ...instruction.operands].find(({ type }) => type.kind !== "void" && !isScalar(type));
+  if (odd !== undefined) throw new Rejection("unsupported-type", instruction, odd.type.text);
+}
+
+/** Rejects the first instruction that a SCoP cannot hold. */
+export function screen(instructions: readonly Instruction[]): void {
+  if (instructions[0].fn.attributes.has("strictfp")) throw new Rejection("strict-floating-point", instructions[0]);
+  for (const instruction of instructions) screenInstruction(instruction);
+  const setter = instructions.find((instruction) => errnoSetBy(instruction) !== "none");
+  if (setter?.opcode !== "call") return;
+  const reader = setter.fn.instructions.find(
+    (call) => isOpcode(call, "call") && locatesErrno(call) && [call, ...call.instructionUsers].some((user) => instructions.includes(user)),
+  );
+  if (reader !== undefined) throw new Rejection("errno", setter, calleeName(setter));
+}

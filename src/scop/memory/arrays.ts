@@ -1,0 +1,147 @@
+/** Sorts the accesses of an extent into arrays, and gives subscripts to those of written ones. */
+import type { Instruction, Value } from "../../ir/index.ts";
+import { splitIntoCases } from "../algebra/cases.ts";
+import { recoverShape } from "../algebra/dimensions.ts";
+import type { Conjunction } from "../algebra/symbols.ts";
+import { content, floorDivide, gcd, plus, shrink, withoutConstant } from "../algebra/terms.ts";
+import { constantTerm, type Polynomial } from "../polynomial.ts";
+import { Rejection } from "../reasons.ts";
+import type { Context } from "../values/context.ts";
+import { overlap } from "../values/places.ts";
+import { asLocalArray, type LocalArray } from "./local-arrays.ts";
+import { findSites, type Site } from "./sites.ts";
+
+/** A site on a convex part of its domain where its address makes no choices. */
+export interface Reach {
+  readonly domain: Conjunction;
+  readonly offset: Polynomial;
+  readonly subscripts: readonly (Polynomial | undefined)[];
+}
+
+/** The sites that read or write one array. */
+export interface Group {
+  /** For an array of rows, the table of their pointers. */
+  readonly base: Value;
+  readonly sites: readonly Site[];
+  readonly isWritten: boolean;
+  /** For an array of rows, the bytes between two entries of its table. */
+  readonly rowStride?: bigint;
+  readonly local?: LocalArray | undefined;
+}
+
+export class Arrays {
+  readonly groups: Group[] = [];
+  private readonly sites = new Map<Instruction, Site[]>();
+  private readonly groupBySite = new Map<Site, Group>();
+  private readonly reachesBySite = new Map<Site, readonly Reach[]>();
+
+  constructor(private readonly context: Context) {
+    const { invariants } = context;
+    const all = findSites(context);
+    for (const site of all) this.sites.set(site.instruction, [...this.sitesOf(site.instruction), site]);
+    const tables = new Set(all.filter(({ root }) => !invariants.has(root)).map((site) => this.tableEntry(site).root));
+    // The first row of a table is invariant, but is still a row.
+    const isRow = ({ root }: Site): boolean => context.extent.contains(root) && root.opcode === "load" && tables.has(this.sitesOf(root)[0].root);
+    for (const sites of groupBy(all.filter((site) => !isRow(site)), ({ root }) => root)) this.addObject(sites);
+    for (const sites of groupBy(all.filter(isRow), (site) => this.tableEntry(site).root)) this.addRows(sites);
+    for (const group of this.groups) for (const site of group.sites) this.groupBySite.set(site, group);
+    for (const site of all.filter(isRow))
+      if (this.groupOf(this.tableEntry(site)).isWritten) throw new Rejection("changing-pointer", site.instruction);
+    for (const [call, [target, source]] of this.sites)
+      if (call.opcode === "call" && call.intrinsic === "memmove" && this.groupOf(target) === this.groupOf(source))
+        throw new Rejection("block-operation", call, "memmove");
+  }
+
+  sitesOf(instruction: Instruction): readonly Site[] {
+    return this.sites.get(instruction) ?? [];
+  }
+
+  groupOf(site: Site): Group {
+    return this.groupBySite.get(site) ?? this.groups[0];
+  }
+
+  reaches(site: Site): readonly Reach[] {
+    return this.reachesBySite.get(site) ?? [];
+  }
+
+  /** The load of the pointer to the row that a site is in. */
+  tableEntry({ root, instruction }: Site): Site {
+    const { extent, invariants, symbols } = this.context;
+    const [entry] = extent.contains(root) && root.opcode === "load" ? this.sitesOf(root) : [];
+    if (entry === undefined || !invariants.has(entry.root) || !symbols.isAffine(entry.offset)) throw new Rejection("changing-pointer", instruction);
+    return entry;
+  }
+
+  /** Assumes what the addresses need, and finds their subscripts. */
+  establish(): void {
+    for (const group of this.groups) {
+      for (const { needs, domain, instruction } of group.sites) this.context.assumptions.meet(needs, domain, instruction);
+      this.addReaches(group);
+    }
+  }
+
+  /** The arrays in a struct are arrays of their own, and so is what is loaded in advance. The check keeps them apart. */
+  private addObject(sites: readonly Site[]): void {
+    const base = sites[0].root;
+    const add = (members: readonly Site[]): void => {
+      this.groups.push({ base, sites: members, isWritten: members.some(({ isWrite }) => isWrite) });
+    };
+    const local = asLocalArray(this.context, sites);
+    if (local !== undefined) this.groups.push({ base, sites, isWritten: true, local });
+    else if (!sites.some(({ isWrite }) => isWrite)) add(sites);
+    else {
+      let clusters: Site[][] = [];
+      for (const site of sites) {
+        if (this.context.invariants.has(site.instruction)) {
+          add([site]);
+          continue;
+        }
+        const touched = clusters.filter((cluster) => cluster.some(({ window }) => overlap(window, site.window)));
+        clusters = [...clusters.filter((cluster) => !touched.includes(cluster)), [...touched.flat(), site]];
+      }
+      for (const cluster of clusters) add(sites.filter((site) => cluster.includes(site)));
+    }
+  }
+
+  /** The entries of a table may be structs with several pointers, each of which leads to an array. */
+  private addRows(sites: readonly Site[]): void {
+    const entries = sites.map((site) => this.tableEntry(site));
+    const rowStride = entries.reduce((common, { offset }) => gcd(common, content(withoutConstant(offset))), 0n);
+    const field = (site: Site): bigint => ((constantTerm(this.tableEntry(site).offset) % rowStride) + rowStride) % rowStride;
+    if (rowStride === 0n) throw new Rejection("changing-pointer", sites[0].instruction);
+    for (const members of groupBy(sites, field))
+      this.groups.push({ base: entries[0].root, sites: members, isWritten: members.some(({ isWrite }) => isWrite), rowStride });
+  }
+
+  private addReaches(group: Group): void {
+    const { symbols, bounds, assumptions } = this.context;
+    const parts = group.sites.flatMap((site) =>
+      site.domain.flatMap((piece) => {
+        const cases = (symbols.isAffine(site.offset) ? undefined : splitIntoCases(symbols, site.offset, piece)) ?? [{ when: [], value: site.offset }];
+        return cases.map(({ when, value }) => ({ site, offset: value, size: site.size, domain: [...piece, ...when] }));
+      }),
+    );
+    const needsShape = group.isWritten && group.local === undefined && parts.length > 0;
+    const shape = needsShape ? recoverShape(bounds, parts, group.sites.flatMap(({ rowSizes }) => rowSizes)) : undefined;
+    assumptions.assume("rows", shape?.assuming ?? [], (group.sites.at(-1) ?? group.sites[0]).instruction);
+    for (const [at, { site, offset, domain }] of parts.entries()) {
+      const row = group.isWritten && group.rowStride !== undefined ? [recordIndex(this.tableEntry(site).offset, group.rowStride)] : [];
+      const columns = group.local === undefined ? (shape?.dimensions.map((dimension) => dimension[at]) ?? []) : [recordIndex(offset, BigInt(site.size))];
+      this.reachesBySite.set(site, [...this.reaches(site), { domain, offset, subscripts: [...row, ...columns] }]);
+    }
+  }
+}
+
+/** The number of the record that an offset lies in. All but its constant term must be multiples of the record's size. */
+export function recordIndex(offset: Polynomial, size: bigint): Polynomial {
+  return plus(shrink(withoutConstant(offset), size), floorDivide(constantTerm(offset), size));
+}
+
+export function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K): T[][] {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}

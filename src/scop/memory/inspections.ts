@@ -1,0 +1,65 @@
+/**
+ * Bounds for values that are looked up in memory which the extent does not write: indices, and the lengths of rows.
+ * The run-time check finds them with an inspector loop (Saltz, Mirchandaney and Crowley, 1991) that repeats the
+ * look-up, over just those counters on which it depends.
+ */
+import type { Instruction, Value } from "../../ir/index.ts";
+import type { Nest } from "../algebra/bounds.ts";
+import { project } from "../algebra/sets.ts";
+import { isSpeculatable } from "../flow/screen.ts";
+import { type Polynomial, variable } from "../polynomial.ts";
+import type { Context } from "../values/context.ts";
+
+export interface Inspection {
+  /** The loops to run. Each iteration is one in which the original does the look-up too. */
+  readonly nests: readonly Nest[];
+  /** What computes the value, in order. Other operands are invariants and inductions. */
+  readonly slice: readonly Instruction[];
+  readonly inductions: ReadonlyMap<Value, Polynomial>;
+}
+
+export class Inspections {
+  /** Whether a load reads an array that the extent never writes. No load does until the arrays are known. */
+  isReadOnly: (load: Instruction) => boolean = () => false;
+  /** By data symbol. */
+  readonly found: Map<number, Inspection> = new Map();
+
+  constructor(private readonly context: Context) {}
+
+  extreme(id: number, greatest: boolean): Polynomial | undefined {
+    const { symbols } = this.context;
+    const definition = symbols.definition(id);
+    const inspection = this.found.get(id) ?? (definition.kind === "data" ? this.plan(definition.value) : undefined);
+    if (inspection === undefined) return undefined;
+    this.found.set(id, inspection);
+    return variable(symbols.define({ kind: "inspected", of: id, greatest }, `${id} ${greatest}`));
+  }
+
+  private plan(value: Value): Inspection | undefined {
+    const { extent, invariants, values, symbols, domains, bounds } = this.context;
+    if (!extent.contains(value)) return undefined;
+    const slice = new Set([value]);
+    const inductions = new Map<Value, Polynomial>();
+    for (const instruction of slice) {
+      if (!extent.loopsAround(instruction.block).every((loop) => loop.contains(value))) return undefined;
+      if (instruction.opcode === "phi") {
+        const { root, value: polynomial, needs } = values.at(instruction, instruction.block);
+        if (root !== undefined || needs.length > 0 || !symbols.isAffine(polynomial)) return undefined;
+        inductions.set(instruction, polynomial);
+      } else if (instruction.opcode === "load" ? this.isReadOnly(instruction) : instruction.opcode !== "call" || isSpeculatable(instruction)) {
+        for (const operand of instruction.operands) if (!invariants.has(operand) && extent.contains(operand)) slice.add(operand);
+      } else return undefined;
+    }
+    const ordered = [...slice].filter((instruction) => !inductions.has(instruction)).sort((a, b) => extent.position(a) - extent.position(b));
+    let block = value.block;
+    while (!domains.isAffinelyReached(block)) block = extent.immediateDominator(block);
+    const isReached = (instruction: Instruction): boolean => extent.dominates(instruction.block, block);
+    if (![...slice].every((instruction) => isReached(instruction) || (!["load", "phi"].includes(instruction.opcode) && isSpeculatable(instruction)))) return undefined;
+    const used = symbols.countersIn(...inductions.values());
+    // A loop as deep as the nest would cost about as much as the nest.
+    if (!extent.blocks.some((other) => extent.loopsAround(other).length > used.length)) return undefined;
+    const shadows = domains.of(block).map((piece) => project(piece, symbols.countersIn(...piece).filter((counter) => !used.includes(counter))));
+    if (!shadows.every(({ exact }) => exact)) return undefined;
+    return { nests: shadows.map(({ shadow }) => bounds.nest(shadow)), slice: ordered, inductions };
+  }
+}

@@ -1,0 +1,53 @@
+/** Names from the source for the parts of a model. */
+import { isOpcode, MDNode, MetadataOperand, type Value, ValueMetadata, type IRFunction } from "../ir/index.ts";
+
+/** The variables that debug information says each value is, or is the address of. */
+function describedValues(fn: IRFunction): Map<Value, string> {
+  const names = new Map<Value, string>();
+  for (const instruction of fn.instructions) {
+    const descriptions = instruction.debugRecords.map(({ operands }) => operands);
+    if (isOpcode(instruction, "call") && instruction.intrinsic?.startsWith("dbg."))
+      descriptions.push(instruction.args.flatMap((operand) => (operand instanceof MetadataOperand ? [operand.metadata] : [])));
+    for (const [subject, variable] of descriptions) {
+      const name = variable instanceof MDNode ? variable.stringField("name") : null;
+      if (subject instanceof ValueMetadata && name !== null && !names.has(subject.value)) names.set(subject.value, name);
+    }
+  }
+  return names;
+}
+
+export class SourceNames {
+  private described: Map<Value, string> | undefined;
+
+  constructor(private readonly fn: IRFunction) {}
+
+  /** The variable or field that a value was in the source, as far as its IR tells. */
+  of(value: Value): string | undefined {
+    this.described ??= this.fn.subprogram === null ? new Map() : describedValues(this.fn);
+    const own = "name" in value && !isOpcode(value, "load") ? /^[A-Za-z_]\w*/.exec(value.name)?.[0] : undefined;
+    const name = this.described.get(value) ?? own;
+    if (name !== undefined || !isOpcode(value, "load")) return name;
+    const { pointer } = value;
+    const holder = isOpcode(pointer, "getelementptr") && /^(arrayidx|add|$)/.test(pointer.name) ? pointer.pointer : pointer;
+    return isOpcode(holder, "load") ? undefined : this.of(holder);
+  }
+}
+
+/** Hands out identifiers, none twice. */
+export class UniqueNames {
+  private readonly taken = new Set<string>();
+
+  fresh(wish: string): string {
+    const name = this.unlike(wish, []);
+    this.taken.add(name);
+    return name;
+  }
+
+  /** A name that is not taken and is none of `others`, but stays free for others to use. */
+  unlike(wish: string, others: readonly string[]): string {
+    const stem = wish.replace(/\W/g, "_");
+    let name = stem;
+    for (let suffix = 2; this.taken.has(name) || others.includes(name); suffix++) name = `${stem}${suffix}`;
+    return name;
+  }
+}

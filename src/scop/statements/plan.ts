@@ -1,0 +1,236 @@
+/**
+ * Decides what the statements are. Each step computes again whatever it needs, so that no scalar ties it to another.
+ * Where that would be wrong (the memory has changed meanwhile) or costly, the steps concerned become one statement
+ * if they are neighbours, and otherwise the value is kept in a variable.
+ */
+import type { Instruction, Value } from "../../ir/index.ts";
+import { spend } from "../../support/budget.ts";
+import { EVERYWHERE } from "../algebra/sets.ts";
+import { resultsOf } from "../flow/results.ts";
+import { errnoSetBy, isExpensive } from "../flow/screen.ts";
+import type { Arrays } from "../memory/arrays.ts";
+import type { Context } from "../values/context.ts";
+import { Inputs } from "./inputs.ts";
+import { type Cell, comesBetween, innermostLoop, mayClobber, type Step, stretchesOf } from "./steps.ts";
+import { type Copy, depthOf, shareVariables, type Variable } from "./variables.ts";
+
+/** The most instructions of an outer loop that an inner one computes again. */
+const MAX_SUNK = 12;
+/** Room between two positions for the assignments on one edge. */
+const TICK = 2 ** -16;
+
+/** What a step computes by itself, and what it reads from cells. */
+interface Needs {
+  readonly computed: Set<Instruction>;
+  readonly read: Set<Cell>;
+}
+
+export class Plan {
+  readonly inputs: Inputs;
+  /** The steps of each statement, in order. */
+  statements: Step[][] = [];
+  results: Cell[] = [];
+  private readonly kept = new Set<Instruction>();
+  private readonly copied = new Set<Instruction>();
+  private readonly unshared = new Set<Instruction>();
+  private readonly effects: Step[];
+  private cells = new Map<string, Cell>();
+  private needs = new Map<Step, Needs>();
+  private variables = new Map<Cell, Variable>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly arrays: Arrays,
+  ) {
+    const { extent, domains } = context;
+    this.inputs = new Inputs(context, arrays);
+    this.effects = extent.instructions.flatMap((instruction) => {
+      const [site] = arrays.sitesOf(instruction);
+      if (!site?.isWrite && errnoSetBy(instruction) === "none") return [];
+      return [{ instruction, block: instruction.block, position: extent.position(instruction), domain: site?.domain ?? domains.of(instruction.block) }];
+    });
+    const results = resultsOf(extent);
+    const decisions = (): number => this.kept.size + this.copied.size + this.unshared.size;
+    for (let before = -1; before !== decisions(); ) {
+      before = decisions();
+      this.gather(results);
+      if (before === decisions()) this.group();
+    }
+  }
+
+  /** The cell from which `step` reads a value, if it does not compute it. */
+  cellFor(value: Instruction, step: Step): Cell | undefined {
+    const own = step.assigns?.cell.value === value ? step.assigns.cell.kind : undefined;
+    if (own === "kept") return undefined;
+    if (this.kept.has(value)) return this.cell("kept", value);
+    if (value.opcode !== "phi" || !this.inputs.isCarried(value)) return undefined;
+    return this.cell(this.copied.has(value) && own !== "copy" ? "copy" : "phi", value);
+  }
+
+  variableOf(cell: Cell): Variable {
+    return this.variables.get(cell) ?? [cell];
+  }
+
+  depthOf(variable: Variable): number {
+    const touches = (step: Step): boolean => [step.assigns?.cell, ...(this.needs.get(step)?.read ?? [])].some((cell) => cell !== undefined && variable.includes(cell));
+    return depthOf(this.context, variable, this.statements.flat().filter(touches));
+  }
+
+  private cell(kind: Cell["kind"], value: Instruction): Cell {
+    const { extent, symbols } = this.context;
+    const key = `${kind} ${symbols.idOf(value)}`;
+    let cell = this.cells.get(key);
+    if (cell === undefined) {
+      const block = kind === "result" ? extent.exit : value.block;
+      // Phis hold their values from just before their block, and copies are taken of them before all else in it.
+      const start = kind === "kept" && value.opcode !== "phi" ? extent.position(value) : extent.position(block) - 0.25;
+      const position = kind === "phi" ? start - TICK : start + (kind === "result" ? 1 : kind === "kept" ? 0.125 : 0) + this.cells.size * TICK;
+      cell = { kind, value, block, position };
+      this.cells.set(key, cell);
+    }
+    return cell;
+  }
+
+  private assignmentsTo(cell: Cell, serial: number): Step[] {
+    const { extent, domains } = this.context;
+    const { kind, value, block, position } = cell;
+    if (kind !== "phi" || value.opcode !== "phi")
+      return [{ instruction: value, block, position, domain: block === extent.exit ? EVERYWHERE : domains.of(block), assigns: { cell, value } }];
+    return this.inputs.incoming(value).map(({ edge, value: input }) => {
+      const source = this.inputs.resolve(input);
+      const loop = extent.loopHeadedBy(block);
+      // Where the last iteration skips the back edge, the new value is better assigned where it is made.
+      const isMade = this.inputs.isOwn(source) && !this.context.invariants.has(source) && (source.opcode !== "phi" || !this.inputs.isCarried(source));
+      if (isMade && loop?.contains(source) && loop.isRotated() && !this.inputs.hasEnded(source, edge.from)) this.kept.add(source);
+      const { terminator } = edge.from;
+      const instruction = source.kind === "instruction" && extent.contains(source) ? source : terminator;
+      const after = (extent.exits.successors(edge.from).indexOf(edge.to) * 1024 + serial + 1) * TICK;
+      return { instruction, block: edge.from, edge, position: extent.position(terminator) + 0.25 + after, domain: domains.ofEdge(edge), assigns: { cell, value: input } };
+    });
+  }
+
+  /** Finds all steps, starting from the effects and results and following what they need. */
+  private gather(results: readonly Instruction[]): void {
+    this.cells = new Map();
+    this.needs = new Map();
+    this.results = results.map((value) => this.cell("result", value));
+    const visit = (step: Step): void => {
+      if (step.domain.length > 0) this.needs.set(step, this.needsOf(step));
+    };
+    for (const step of this.effects) {
+      if (this.kept.has(step.instruction)) this.cell("kept", step.instruction);
+      else visit(step);
+    }
+    let serial = 0;
+    for (const cell of this.cells.values()) for (const step of this.assignmentsTo(cell, serial++)) visit(step);
+  }
+
+  private needsOf(step: Step): Needs {
+    const { inputs } = this;
+    const needs: Needs = { computed: new Set(), read: new Set() };
+    const values = new Set(inputs.ofStep(step).map((value) => inputs.resolve(value)));
+    for (const value of values) {
+      spend(1);
+      if (!this.isComputedInside(value, step)) continue;
+      if (this.cellFor(value, step) === undefined && !this.canSink(value, step)) this.kept.add(value);
+      const cell = this.cellFor(value, step);
+      if (cell !== undefined) needs.read.add(cell);
+      else {
+        needs.computed.add(value);
+        for (const input of inputs.ofInstruction(value)) values.add(inputs.resolve(input));
+      }
+    }
+    return needs;
+  }
+
+  private isComputedInside(value: Value, step: Step): value is Instruction {
+    const { inputs } = this;
+    if (!inputs.isOwn(value) || (value.block !== this.context.extent.exit && this.context.invariants.has(value))) return false;
+    return inputs.formula(value, step.block) === undefined;
+  }
+
+  /** Whether a step can compute a value of another loop. */
+  private canSink(value: Instruction, step: Step): boolean {
+    const { context, inputs } = this;
+    if (inputs.hasEnded(value, step.block)) return false;
+    if (innermostLoop(context, value.block) === innermostLoop(context, step.block)) return true;
+    const cone = new Set([value]);
+    for (const instruction of cone) {
+      const isHeavy = isExpensive(instruction) || instruction.opcode === "phi" || cone.size > MAX_SUNK;
+      if (isHeavy || inputs.hasEnded(instruction, step.block) || this.overwrites(instruction, step).length > 0) return false;
+      for (const input of inputs.ofInstruction(instruction).map((operand) => inputs.resolve(operand)))
+        if (this.isComputedInside(input, step) && !this.kept.has(input) && (input.opcode !== "phi" || !inputs.isCarried(input))) cone.add(input);
+    }
+    return true;
+  }
+
+  /** The stores that may change what a load has read before `use` runs. */
+  private overwrites(load: Instruction, use: Step): Step[] {
+    const { context, arrays } = this;
+    const [site] = arrays.sitesOf(load);
+    if (load.opcode !== "load" || !arrays.groupOf(site).isWritten) return [];
+    const place = { block: load.block, position: context.extent.position(load) };
+    return this.effects.filter((write) => {
+      const [target] = arrays.sitesOf(write.instruction);
+      return target !== undefined && arrays.groupOf(target) === arrays.groupOf(site) && comesBetween(context, place, write, use) && mayClobber(arrays, target, site);
+    });
+  }
+
+  /** The steps among `steps` that assign to a cell's variable before `use` has read the cell. */
+  private reassignments(cell: Cell, use: Step, steps: readonly Step[]): Step[] {
+    const variable = this.variableOf(cell);
+    return steps.filter((write) => write.assigns !== undefined && variable.includes(write.assigns.cell) && comesBetween(this.context, cell, write, use));
+  }
+
+  /** The steps in order, without those that copy a variable to itself. */
+  private effectiveSteps(): Step[] {
+    const all = [...this.needs.keys()].sort((a, b) => a.position - b.position);
+    const copies = all.flatMap((step): Copy[] => {
+      const value = step.assigns && this.inputs.resolve(step.assigns.value);
+      const from = value && this.isComputedInside(value, step) ? this.cellFor(value, step) : undefined;
+      const to = step.assigns?.cell;
+      return from && to && from.kind !== "copy" && to.kind !== "copy" && !this.unshared.has(from.value) ? [{ step, from, to }] : [];
+    });
+    this.variables = shareVariables(this.context, [...this.cells.values()], copies);
+    let idle = copies.filter(({ from, to }) => this.variableOf(from) === this.variableOf(to));
+    for (;;) {
+      const steps = all.filter((step) => !idle.some((copy) => copy.step === step));
+      const stillIdle = idle.filter(({ step, from }) => this.reassignments(from, step, steps).length === 0);
+      if (stillIdle.length === idle.length) return steps;
+      idle = stillIdle;
+    }
+  }
+
+  private group(): void {
+    const { context } = this;
+    const steps = this.effectiveSteps();
+    const stretches = stretchesOf(context, steps);
+    /** For each step, the first that must be in its statement. */
+    const firsts = steps.map((_, at) => at);
+    const firstUsers = new Map<Instruction, Step>();
+    for (const [at, step] of steps.entries()) {
+      spend(steps.length);
+      const joins = (others: readonly Step[], { block }: { block: Step["block"] }): boolean => {
+        const isNear = (other: Step): boolean => stretches.get(other) === stretches.get(step) && other.position < step.position;
+        const isCarriedIn = context.extent.loopsAround(step.block).some((loop) => !loop.contains(block));
+        if (others.length > 0 && (isCarriedIn || !others.every(isNear))) return false;
+        firsts[at] = Math.min(firsts[at], ...others.map((other) => steps.indexOf(other)));
+        return true;
+      };
+      const { computed, read } = this.needs.get(step) ?? { computed: [], read: [] };
+      for (const instruction of computed) {
+        const first = firstUsers.get(instruction) ?? step;
+        firstUsers.set(instruction, first);
+        const sharers = first !== step && isExpensive(instruction) ? [first] : [];
+        if (!joins([...this.overwrites(instruction, step), ...sharers], instruction)) this.kept.add(instruction);
+      }
+      for (const cell of read)
+        if (!joins(this.reassignments(cell, step, steps), cell)) (cell.kind === "phi" ? this.copied : this.unshared).add(cell.value);
+    }
+    this.statements = [];
+    for (let end = steps.length, start = end - 1; end > 0; end = start--) {
+      for (let at = end - 1; at >= start; at--) start = Math.min(start, firsts[at]);
+      this.statements.unshift(steps.slice(start, end));
+    }
+  }
+}

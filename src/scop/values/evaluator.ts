@@ -1,0 +1,263 @@
+/**
+ * Integers and pointers as polynomials in counters and invariants. Unlike scalar evolution, this does not stop at an
+ * extension that may wrap: it goes on, and notes what must be true for that to be right.
+ */
+import { addressStep } from "../../analysis/index.ts";
+import { type BasicBlock, type BinaryInst, type CallInst, type CastInst, type Instruction, isBinary, isCast, isOpcode, type PhiInst, type SelectInst, type Value } from "../../ir/index.ts";
+import { spend } from "../../support/budget.ts";
+import { integerRange } from "../algebra/intervals.ts";
+import { EVERYWHERE, without } from "../algebra/sets.ts";
+import type { Union } from "../algebra/symbols.ts";
+import { degree, equal, negate, ONE, plus } from "../algebra/terms.ts";
+import { add, asConstant, constant, multiply, type Polynomial, scale, subtract, variable, ZERO } from "../polynomial.ts";
+import type { Context } from "./context.ts";
+import { exactly, type Integer, interpret, needsOf, strictNeeds } from "./integer.ts";
+
+/** An integer, or a pointer that lies so many bytes from its root. */
+export interface Evaluation extends Integer {
+  readonly root?: Value | undefined;
+}
+
+export interface Option {
+  readonly when: Union;
+  readonly result: Evaluation;
+}
+
+const MAX_DEGREE = 6;
+const MAX_TERMS = 100;
+/** How many instructions before the extent are followed for one value. */
+const MAX_LOOK_BACK = 12;
+/** The values of narrower integers are bounded well enough by their type. */
+const NARROW = 32;
+const POLYNOMIAL_OPCODES = ["add", "sub", "mul", "shl", "or", "xor", "sext", "zext", "trunc"];
+
+export function widthOf({ type }: Value): number {
+  return type.kind === "int" ? type.bits : 64;
+}
+
+export class Evaluator {
+  readonly known: Map<Value, Evaluation> = new Map();
+  private lookBack = 0;
+
+  constructor(private readonly context: Context) {}
+
+  /** The value as seen from `block`, where the loops that lie between have ended. */
+  at(value: Value, block: BasicBlock): Evaluation {
+    const { extent, counting } = this.context;
+    let result = this.of(value);
+    if (!extent.contains(value)) return result;
+    for (const loop of extent.loopsAround(value.block).toReversed())
+      if (!loop.contains(block)) result = counting.afterLoop(result, loop) ?? this.unknown(value, true);
+    return result;
+  }
+
+  /** An integer operand of `user`, as the number that it is when read as signed or unsigned. */
+  number(value: Value, signed: boolean, user: Instruction, block: BasicBlock = user.block): Integer {
+    const { symbols, invariants, opaque } = this.context;
+    const width = widthOf(value);
+    const integer = this.at(value, block);
+    if (asConstant(integer.value) === undefined && (!signed || !integer.exact)) {
+      const isPlainData = symbols.hasData(integer.value) && (width < NARROW || integer.value.length === 1 && degree(integer.value) === 1);
+      if (opaque.has(user) || isPlainData || (width < NARROW && invariants.has(value))) return this.unknown(value, signed);
+    }
+    return interpret(integer, width, signed, user);
+  }
+
+  /** A symbol for the value, or for a pointer, the value as a root of its own. */
+  unknown(value: Value, signed: boolean): Evaluation {
+    const { symbols, invariants } = this.context;
+    const isInvariant = invariants.has(value);
+    const canonical = isInvariant ? invariants.representative(value) : value;
+    if (value.type.kind === "ptr") return { ...exactly(ZERO), root: canonical };
+    const [width, key] = [widthOf(value), `${symbols.idOf(canonical)} ${signed}`];
+    if (isInvariant) return exactly(variable(symbols.define({ kind: "invariant", value: canonical, width, signed }, key)));
+    const { low, high, needs } = this.dataRange(value, signed);
+    return { value: variable(symbols.define({ kind: "data", value, width, signed, low, high }, key)), exact: true, needs };
+  }
+
+  /** What the last step of its computation says of the range of a value that we cannot follow. */
+  private dataRange(value: Value, signed: boolean): { low?: Polynomial; high?: Polynomial; needs: Integer["needs"] } {
+    const width = widthOf(value);
+    const isLimit = isBinary(value) ? ["and", "urem", "srem", "lshr"].includes(value.opcode) : isOpcode(value, "call") && value.intrinsic === "umin";
+    const limit = isLimit && value.kind === "instruction" && this.context.invariants.has(value.operand(1)) ? this.of(value.operand(1)) : undefined;
+    const fixed = limit && asConstant(limit.value);
+    if (limit?.exact && value.kind === "instruction" && (fixed === undefined ? value.opcode.endsWith("rem") : fixed > 0n)) {
+      const needs = strictNeeds(value, [limit], plus(limit.value, -1));
+      if (value.opcode === "urem") return { low: ZERO, high: plus(limit.value, -1), needs };
+      if (value.opcode === "srem" && signed) return { low: plus(negate(limit.value), 1), high: plus(limit.value, -1), needs };
+      if (value.opcode === "and" || value.opcode === "call") return { low: ZERO, high: limit.value, needs };
+      if (value.opcode === "lshr" && width - Number(fixed) < NARROW && width > Number(fixed))
+        return { low: ZERO, high: constant(integerRange(width - Number(fixed), false).high), needs };
+    }
+    if (width >= NARROW || (width === 1 && !signed)) return { needs: [] };
+    const { low, high } = integerRange(width, signed);
+    return { low: constant(low), high: constant(high), needs: [] };
+  }
+
+  private of(value: Value): Evaluation {
+    const { context } = this;
+    if (value.kind === "int") return exactly(constant(value.value));
+    if (value.kind === "undef" || value.kind === "poison") return value.type.kind === "ptr" ? this.unknown(value, true) : exactly(ZERO);
+    return context.remember(this.known, value, () => {
+      spend(1);
+      const isInside = context.extent.contains(value);
+      if (!isInside) this.lookBack++;
+      const result = this.follows(value) ? this.evaluate(value) : undefined;
+      if (!isInside) this.lookBack--;
+      const isModest = result !== undefined && degree(result.value) <= MAX_DEGREE && result.value.length <= MAX_TERMS;
+      return isModest ? result : this.unknown(value, true);
+    });
+  }
+
+  /** An invariant is followed only through sums and products; otherwise it is simply a parameter. */
+  private follows(value: Value): boolean {
+    const { extent, invariants, isLasting } = this.context;
+    if (value.type.kind === "ptr") return invariants.crosses(value);
+    if (value.kind !== "instruction" || widthOf(value) > 64) return false;
+    if (!invariants.has(value)) return true;
+    if (!extent.contains(value) && (this.lookBack > MAX_LOOK_BACK || !isLasting(value))) return false;
+    // Addresses are too large for parameters, though their differences are not.
+    const isSmall = (operand: Value): boolean => widthOf(operand) <= 64 && !isOpcode(operand, "ptrtoint");
+    return POLYNOMIAL_OPCODES.includes(value.opcode) && value.operands.every(isSmall);
+  }
+
+  private evaluate(value: Value): Evaluation | undefined {
+    if (value.kind !== "instruction") return this.address(value, this.context.extent.entry);
+    return this.context.nested(value, () => {
+      if (value.opcode === "getelementptr") return this.address(value, value.block);
+      if (isBinary(value)) return this.binary(value);
+      if (isCast(value)) return this.cast(value);
+      if (value.opcode === "call") return this.call(value);
+      if (value.opcode === "phi") return this.phi(value);
+      if (this.context.invariants.has(value)) return undefined;
+      if (value.opcode === "select") return this.select(value);
+      return value.opcode === "freeze" ? { ...this.at(value.value, value.block), exact: false } : undefined;
+    });
+  }
+
+  private address(pointer: Value, block: BasicBlock): Evaluation | undefined {
+    const { layout } = this.context;
+    const step = addressStep(pointer, layout);
+    if (!step?.offset || step.offset.terms.some(({ index }) => widthOf(index) > 64)) return undefined;
+    const base = this.at(step.base, block);
+    const indexBits = layout.indexType(pointer.type.kind === "ptr" ? pointer.type.addressSpace : 0).bits;
+    const indices = step.offset.terms.map(({ index, scale: size }) => {
+      const isExtended = widthOf(index) < indexBits && pointer.kind === "instruction";
+      const integer = isExtended ? this.number(index, true, pointer) : this.at(index, block);
+      return { ...integer, value: scale(integer.value, size) };
+    });
+    const value = add(base.value, constant(step.offset.constant), ...indices.map((index) => index.value));
+    return { root: base.root, value, exact: false, needs: needsOf(base, ...indices) };
+  }
+
+  private binary(instruction: BinaryInst): Integer | undefined {
+    const [left, right] = instruction.operands.map((operand) => this.at(operand, instruction.block));
+    const [fixed, width] = [asConstant(right.value), widthOf(instruction)];
+    const power = fixed !== undefined && fixed >= 0n && fixed < width - 1 ? constant(1n << fixed) : undefined;
+    const ring = (value: Polynomial, exact = instruction.hasFlag("nsw")): Integer => ({
+      value,
+      exact: exact && left.exact && right.exact,
+      needs: needsOf(left, right),
+    });
+    switch (instruction.opcode) {
+      case "add":
+        return ring(add(left.value, right.value));
+      case "sub":
+        return ring(subtract(left.value, right.value));
+      case "mul":
+        return ring(multiply(left.value, right.value));
+      case "shl":
+        return power && { ...ring(multiply(left.value, power)), needs: [...left.needs, ...strictNeeds(instruction, [right])] };
+      case "or": {
+        const isEven = fixed === 1n && left.value.every(({ coefficient }) => coefficient % 2n === 0n);
+        return isEven || instruction.hasFlag("disjoint") ? ring(add(left.value, right.value), true) : undefined;
+      }
+      case "xor":
+        return fixed === -1n ? ring(plus(negate(left.value), -1), true) : undefined;
+      case "and": {
+        const isMask = fixed !== undefined && fixed > 0n && fixed < integerRange(width, true).high && (fixed & (fixed + 1n)) === 0n;
+        if (!isMask || this.context.symbols.hasData(left.value)) return undefined;
+        const value = this.context.symbols.division("remainder", left.value, constant(fixed + 1n));
+        return { value, exact: true, needs: strictNeeds(instruction, [left, right]) };
+      }
+      case "lshr":
+      case "ashr":
+        return power && this.division(instruction, "quotient", { ...right, value: power, exact: true });
+      case "sdiv":
+      case "udiv":
+        return this.division(instruction, "quotient", right);
+      case "srem":
+      case "urem":
+        return this.division(instruction, "remainder", right);
+      default:
+        return undefined;
+    }
+  }
+
+  /** With a dividend that is not negative and a divisor that is positive, all kinds of division agree. */
+  private division(instruction: BinaryInst, kind: "quotient" | "remainder", by: Integer): Integer | undefined {
+    const { symbols, opaque } = this.context;
+    const dividend = this.number(instruction.lhs, true, instruction);
+    const divisor = interpret(by, widthOf(instruction), true, instruction);
+    if (opaque.has(instruction) || symbols.hasData(dividend.value) || !symbols.isInvariant(divisor.value)) return undefined;
+    if ((asConstant(divisor.value) ?? 1n) < 1n) return undefined;
+    const needs = strictNeeds(instruction, [dividend, divisor], dividend.value, plus(divisor.value, -1));
+    return { value: symbols.division(kind, dividend.value, divisor.value), exact: true, needs };
+  }
+
+  private cast(cast: CastInst): Integer | undefined {
+    const source = cast.value;
+    if (source.type.kind !== "int" || cast.type.kind !== "int" || widthOf(source) > 64) return undefined;
+    if (cast.opcode !== "trunc") return this.number(source, cast.opcode === "sext" || cast.hasFlag("nneg"), cast);
+    const { value, exact, needs } = this.at(source, cast.block);
+    if (this.context.symbols.hasData(value)) return undefined;
+    return { value, exact: exact && cast.hasFlag("nsw"), needs: needs.filter(({ bit }) => bit < widthOf(cast)) };
+  }
+
+  private call(call: CallInst): Integer | undefined {
+    const { symbols, opaque } = this.context;
+    const name = call.intrinsic ?? "";
+    if (opaque.has(call) || !["smin", "smax", "umin", "umax", "abs"].includes(name)) return undefined;
+    const operands = call.args.slice(0, name === "abs" ? 1 : 2).map((operand) => this.number(operand, true, call));
+    const values = operands.map(({ value }) => value);
+    if (symbols.hasData(...values) && !name.startsWith("s")) return undefined;
+    const needs = strictNeeds(call, operands, ...(name.startsWith("u") ? values : []));
+    if (name === "abs") return { value: symbols.extreme("max", [values[0], negate(values[0])]), exact: equal(this.at(call.operand(1), call.block).value, negate(ONE)), needs };
+    return { value: symbols.extreme(name.endsWith("min") ? "min" : "max", values), exact: true, needs };
+  }
+
+  private select(select: SelectInst): Evaluation | undefined {
+    const { conditions } = this.context;
+    const condition = conditions.of(select.condition, select);
+    if (!conditions.isAffine(condition)) return undefined;
+    const chosen = this.choose([
+      { when: condition.holds, result: this.at(select.trueValue, select.block) },
+      { when: without(EVERYWHERE, condition.holds), result: this.at(select.falseValue, select.block) },
+    ]);
+    return chosen && { ...chosen, needs: needsOf(chosen, condition) };
+  }
+
+  private phi(phi: PhiInst): Evaluation | undefined {
+    const { extent, counting, domains } = this.context;
+    const loop = extent.loopHeadedBy(phi.block);
+    if (loop !== undefined) return counting.induction(phi, loop);
+    const edges = extent.edgesInto(phi.block);
+    const inputs = edges.map(({ from }) => this.at(phi.incomingValueFor(from), phi.block));
+    if (inputs.every((input) => input.root === inputs[0].root && equal(input.value, inputs[0].value)))
+      return { ...inputs[0], exact: inputs.every(({ exact }) => exact), needs: needsOf(...inputs) };
+    const ways = edges.map((edge) => domains.way(edge));
+    if (!ways.every(({ isAffine }) => isAffine) || new Set(edges.map((edge) => extent.sourceNode(edge))).size < edges.length) return undefined;
+    return this.choose(ways.map(({ where }, at) => ({ when: where, result: inputs[at] })));
+  }
+
+  private choose(options: readonly Option[]): Evaluation | undefined {
+    const { symbols } = this.context;
+    const results = options.map(({ result }) => result);
+    const [{ root, value: first }] = results;
+    if (results.some((result) => result.root !== root || symbols.hasData(result.value))) return undefined;
+    // What the options share stays outside, so that a pointer that a loop may or may not have moved still walks.
+    const shared = first.filter((term) => results.every(({ value }) => value.some((own) => equal([own], [term]))));
+    const cases = options.flatMap(({ when, result }) => when.map((piece) => ({ when: piece, value: subtract(result.value, shared) })));
+    return { root, value: add(shared, symbols.piecewise(cases)), exact: results.every(({ exact }) => exact), needs: needsOf(...results) };
+  }
+}

@@ -1,0 +1,147 @@
+/**
+ * The instructions of an extent that give one value all through it, and can be run before it instead. That covers
+ * loads from a fixed address which no store plainly touches; the run-time check sees to it that none does.
+ */
+import { addressStep } from "../../analysis/index.ts";
+import { type BasicBlock, type DataLayout, Flag, type Instruction, isCompare, isOpcode, type LoadInst, type Value } from "../../ir/index.ts";
+import { isHint } from "../../target/library-calls.ts";
+import type { Symbols } from "../algebra/symbols.ts";
+import type { Extent } from "../flow/extent.ts";
+import { isBlockOperation, isSpeculatable } from "../flow/screen.ts";
+import { overlap, type Place, placeOf, readableBytes } from "./places.ts";
+
+export class Invariants {
+  /** For each instruction that may be invariant, the first that computes the same. */
+  private readonly firsts = new Map<Value, Instruction>();
+  private readonly copies = new Map<Instruction, Instruction[]>();
+  private readonly verdicts = new Map<Instruction, boolean>();
+  private readonly layout: DataLayout;
+
+  constructor(
+    private readonly extent: Extent,
+    symbols: Symbols,
+    /** Whether affine conditions alone decide when the block runs. */
+    private readonly isAffinelyReached: (block: BasicBlock) => boolean,
+    /** Whether the operands of an instruction before the extent will still be at hand when it is versioned. */
+    private readonly isLasting: (value: Value) => boolean,
+  ) {
+    this.layout = extent.entry.fn.module.dataLayout;
+    const byKey = new Map<string, Instruction>();
+    for (const instruction of extent.instructions) {
+      if (!mayBeInvariant(instruction) || !this.hasFixedOperands(instruction)) continue;
+      const operands = instruction.operands.map((operand) => this.spelling(operand, symbols));
+      const key = `${signatureOf(instruction)} ${operands}`;
+      const first = byKey.get(key) ?? instruction;
+      byKey.set(key, first);
+      this.firsts.set(instruction, first);
+    }
+    this.forgetOverwritten();
+    for (const [instruction, first] of this.firsts)
+      if (instruction.kind === "instruction") this.copies.set(first, [...(this.copies.get(first) ?? []), instruction]);
+  }
+
+  /** Equal constant expressions are not one object. */
+  private spelling(value: Value, symbols: Symbols): string {
+    const step = value.kind === "expr" ? addressStep(value, this.layout) : null;
+    return step?.offset ? `${this.spelling(step.base, symbols)}+${step.offset.constant}` : String(symbols.idOf(this.representative(value)));
+  }
+
+  private hasFixedOperands(instruction: Instruction): boolean {
+    return instruction.operands.every((operand) => !this.extent.contains(operand) || this.firsts.has(operand));
+  }
+
+  private forgetOverwritten(): void {
+    const { instructions } = this.extent;
+    const written = instructions.flatMap((store) => {
+      if (store.opcode === "store") return [this.place(store.pointer, this.layout.storeSize(store.accessType))];
+      if (!isBlockOperation(store)) return [];
+      const length = store.operand(2);
+      return [this.place(store.operand(0), length.kind === "int" ? length.number : Number.POSITIVE_INFINITY)];
+    });
+    const isOverwritten = (load: LoadInst): boolean => {
+      const { root, window } = this.place(load.pointer, this.layout.storeSize(load.type));
+      return written.some((store) => store.root === root && overlap(store.window, window));
+    };
+    const overwritten = new Set(instructions.filter((load) => load.opcode === "load" && this.firsts.has(load) && isOverwritten(load)));
+    for (const instruction of instructions)
+      if (overwritten.has(instruction) || !this.hasFixedOperands(instruction)) this.firsts.delete(instruction);
+  }
+
+  /** Whether an address is followed through this value. Before the extent only constant steps are. */
+  readonly crosses = (step: Value): boolean => {
+    if (this.extent.contains(step)) return true;
+    const found = addressStep(step, this.layout);
+    return found?.offset?.terms.length === 0 && this.isLasting(step);
+  };
+
+  place(pointer: Value, size: number): Place {
+    const place = placeOf(pointer, size, this.layout, this.crosses);
+    return { ...place, root: this.representative(place.root) };
+  }
+
+  /** One value for all that are known to be equal to `value`. */
+  representative(value: Value): Value {
+    return this.firsts.get(value) ?? value;
+  }
+
+  /** A cheap test that everything invariant passes. */
+  isCandidate(value: Value): boolean {
+    return !this.extent.contains(value) || this.firsts.has(value);
+  }
+
+  readonly has = (value: Value): boolean => {
+    if (!this.extent.contains(value)) return true;
+    if (!this.firsts.has(value)) return false;
+    let verdict = this.verdicts.get(value);
+    if (verdict === undefined) {
+      verdict = value.operands.every(this.has) && (this.isHarmless(value) || this.hoistingPoint(value) !== undefined);
+      this.verdicts.set(value, verdict);
+    }
+    return verdict;
+  };
+
+  /** Whether it can run even where the original would not have. */
+  isHarmless(instruction: Instruction): boolean {
+    if (instruction.opcode !== "load") return isSpeculatable(instruction);
+    const { root, window, isFixed } = this.place(instruction.pointer, this.layout.storeSize(instruction.type));
+    return isFixed && window.start >= 0 && window.end <= readableBytes(root, this.layout);
+  }
+
+  copiesOf(instruction: Instruction): readonly Instruction[] {
+    return this.copies.get(this.firsts.get(instruction) ?? instruction) ?? [];
+  }
+
+  /** An instruction in an affinely reached block, such that whenever that runs, a copy of `instruction` does. */
+  hoistingPoint(instruction: Instruction): Instruction | undefined {
+    const { extent } = this;
+    const copies = this.copiesOf(instruction);
+    const own = copies.find(({ block }) => extent.dominates(block, instruction.block) && this.isAffinelyReached(block));
+    if (own !== undefined) return own;
+    let block = instruction.block;
+    while (!this.isAffinelyReached(block)) block = extent.immediateDominator(block);
+    return leadsTo(extent, block, new Set(copies.map((copy) => copy.block))) ? block.terminator : undefined;
+  }
+}
+
+/** Equal for instructions that give equal results on equal operands, where neither gives poison. */
+export function signatureOf(instruction: Instruction): string {
+  const detail = isCompare(instruction) ? instruction.predicate : isOpcode(instruction, "getelementptr") ? instruction.sourceType : "";
+  return `${instruction.opcode} ${instruction.type} ${detail} ${instruction.flags & Flag.fast}`;
+}
+
+function mayBeInvariant(instruction: Instruction): boolean {
+  if (instruction.opcode === "phi" || instruction.type.kind === "void") return false;
+  return instruction.opcode !== "call" || (isSpeculatable(instruction) && !isHint(instruction));
+}
+
+/** Whether every path from `start` passes one of `targets` before any loop or error exit can turn it away. */
+export function leadsTo(extent: Extent, start: BasicBlock, targets: ReadonlySet<BasicBlock>): boolean {
+  const reached = new Set([start]);
+  for (const block of reached) {
+    if (targets.has(block)) continue;
+    const onward = block === extent.exit ? [] : extent.onward(block);
+    if (onward.length === 0 || onward.length < new Set(block.successors).size) return false;
+    for (const next of onward) reached.add(next);
+  }
+  return true;
+}

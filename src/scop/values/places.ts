@@ -1,0 +1,75 @@
+/** Where in which object a pointer points, judged from its spelling alone. */
+import { addressStep } from "../../analysis/index.ts";
+import { type DataLayout, elementTypeAt, isOpcode, type Type, type Value } from "../../ir/index.ts";
+import { slotSize } from "../../transforms/edit/slots.ts";
+
+/** Bytes from `start` up to `end`. */
+export interface Window {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Place {
+  readonly root: Value;
+  /** What the types say it stays within. That is a guess, good for telling the arrays in a struct apart. */
+  readonly window: Window;
+  /** Whether the window is exactly what is accessed. */
+  readonly isFixed: boolean;
+  /** The sizes in bytes of the arrays that are stepped over. */
+  readonly rowSizes: readonly bigint[];
+}
+
+export const ANYWHERE: Window = { start: Number.NEGATIVE_INFINITY, end: Number.POSITIVE_INFINITY };
+const MAX_STEPS = 32;
+
+export function overlap(a: Window, b: Window): boolean {
+  return a.start < b.end && b.start < a.end;
+}
+
+/** Follows `pointer` back through `getelementptr` and the phis of walking pointers, as far as `crosses` allows. */
+export function placeOf(pointer: Value, size: number, layout: DataLayout, crosses: (step: Value) => boolean): Place {
+  const steps: { sourceType: Type; indices: Value[] }[] = [];
+  let [root, walks] = [pointer, false];
+  for (let count = 0; count < MAX_STEPS && crosses(root); count++) {
+    if (isOpcode(root, "phi")) {
+      const phi = root;
+      const start = phi.operands.find((incoming) => addressStep(incoming, layout)?.base !== phi);
+      [root, walks] = [start ?? phi, true];
+    } else if ((isOpcode(root, "getelementptr") || (root.kind === "expr" && root.opcode === "getelementptr")) && root.sourceType) {
+      steps.unshift({ sourceType: root.sourceType, indices: root.operands.slice(1) });
+      root = root.operand(0);
+    } else break;
+  }
+  let start = 0;
+  let window = walks ? ANYWHERE : undefined;
+  /** The array that the steps so far have ended on, which a plain index then moves within. */
+  let reached: Type | null = null;
+  const rowSizes: bigint[] = [];
+  for (const { sourceType, indices } of steps) {
+    let type: Type | null = sourceType;
+    for (const [at, index] of indices.entries()) {
+      const outer: Type | null = at === 0 ? reached : type;
+      if (at > 0 && type !== null) type = elementTypeAt(type, type.kind === "struct" && index.kind === "int" ? index.number : 0) ?? (type.kind === "array" ? type.element : null);
+      if (type === null) break;
+      if (type.kind === "array" && outer?.kind !== "struct") rowSizes.push(BigInt(layout.allocSize(type)));
+      if (index.kind === "int" || window !== undefined) continue;
+      const from = start + Number(layout.gepOffset(sourceType, indices.slice(0, at))?.constant ?? 0n);
+      window = outer?.kind === "array" ? { start: from, end: outer.length > 1 ? from + layout.allocSize(outer) : ANYWHERE.end } : ANYWHERE;
+    }
+    start += Number(layout.gepOffset(sourceType, indices)?.constant ?? 0n);
+    if (type?.kind === "array" || reached?.kind !== "array") reached = type;
+  }
+  return { root, window: window ?? { start, end: start + size }, isFixed: window === undefined, rowSizes };
+}
+
+/** How many bytes from `object` on can be read wherever the function runs. */
+export function readableBytes(object: Value, layout: DataLayout): number {
+  if (isOpcode(object, "alloca")) return slotSize(object) ?? 0;
+  if (object.kind === "global") {
+    const isOpaque = object.valueType.kind === "struct" && object.valueType.opaque;
+    return object.linkage === "extern_weak" || isOpaque ? 0 : layout.storeSize(object.valueType);
+  }
+  if (object.kind !== "argument") return 0;
+  const copied = object.attributes.type("byval");
+  return copied === null ? (object.attributes.integer("dereferenceable") ?? 0) : layout.storeSize(copied);
+}

@@ -1,0 +1,54 @@
+/** What the C library's mathematical functions and LLVM's arithmetic intrinsics do besides giving a result. */
+import type { CallInst } from "../ir/index.ts";
+
+/** What a function may store in `errno`. "either" depends on the argument, so the order of such calls matters. */
+export type ErrnoEffect = "none" | "EDOM" | "ERANGE" | "either";
+
+const words = (text: string): string[] => text.split(" ");
+
+/** By the error clauses of C11 7.12 and POSIX, without the `f` or `l` of the other precisions. */
+const MATH_FUNCTIONS: Readonly<Record<ErrnoEffect, readonly string[]>> = {
+  none: words("fabs copysign floor ceil trunc round roundeven rint nearbyint fmin fmax cbrt"),
+  EDOM: words("sqrt cos acos acosh"),
+  ERANGE: words("exp exp2 exp10 expm1 sinh cosh tanh asinh atan atan2 hypot erf erfc fdim ldexp scalbn"),
+  either: words("log log2 log10 log1p logb pow sin tan asin atanh fmod remainder tgamma lrint llrint lround llround"),
+};
+
+/** Intrinsics that take an instruction or a few, so that computing one twice costs less than keeping its result. */
+const CHEAP_INTRINSICS = words(
+  "smin smax umin umax abs fabs copysign fma fmuladd minnum maxnum minimum maximum minimumnum maximumnum floor ceil " +
+    "trunc round roundeven rint nearbyint ctpop ctlz cttz bswap bitreverse fshl fshr sadd.sat uadd.sat ssub.sat " +
+    "usub.sat fptosi.sat fptoui.sat scmp ucmp is.fpclass expect threadlocal.address",
+);
+
+/** Intrinsics that tell the optimiser something and do nothing. */
+const HINTS = words(
+  "lifetime.start lifetime.end assume experimental.noalias.scope.decl prefetch donothing sideeffect var.annotation " +
+    "dbg.value dbg.declare dbg.label dbg.assign dbg.addr",
+);
+
+/** What a call does to `errno`, if it is to a function of the C library that has no other effect. */
+export function errnoEffect(call: CallInst): ErrnoEffect | undefined {
+  const callee = call.calledFunction;
+  if (callee === null || !callee.isDeclaration || !call.args.every(({ type }) => type.kind !== "ptr")) return undefined;
+  const isDisowned = [call.attributes, callee.attributes].some((attributes) => attributes.has("nobuiltin"));
+  const caller = call.fn.attributes;
+  if (isDisowned || caller.string("no-builtins") !== null || caller.string(`no-builtin-${callee.name}`) !== null)
+    return undefined;
+  const names = [callee.name, callee.name.replace(/[fl]$/, "")];
+  const effects: readonly ErrnoEffect[] = ["none", "EDOM", "ERANGE", "either"];
+  return effects.find((effect) => names.some((name) => MATH_FUNCTIONS[effect].includes(name)));
+}
+
+/** Whether it gives the address of `errno`, on Linux, macOS, the BSDs or Windows. */
+export function locatesErrno(call: CallInst): boolean {
+  return ["__errno_location", "__error", "__errno", "_errno"].includes(call.calledFunction?.name ?? "");
+}
+
+export function isCheapCall(call: CallInst): boolean {
+  return CHEAP_INTRINSICS.includes(call.intrinsic ?? "");
+}
+
+export function isHint(call: CallInst): boolean {
+  return HINTS.includes(call.intrinsic ?? "");
+}
