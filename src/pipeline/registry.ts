@@ -15,6 +15,7 @@ import type { LoopOptions } from "../optimise/options.ts";
 import { dataLayoutAnalysis } from "../pass/data-layout-analysis.ts";
 import { type PassLibrary, PassRegistry } from "../pass/registry.ts";
 import { verifyPass } from "../pass/verify-passes.ts";
+import { scopsAnalysis } from "../scop/passes.ts";
 import { scalarPasses } from "../transforms/passes.ts";
 import { optimiseLoops } from "./optimise-loops.ts";
 import { standardPipelines } from "./standard.ts";
@@ -38,6 +39,7 @@ const analyses: PassLibrary["analyses"] = [
   basicAliasAnalysis,
   callGraphAnalysis,
   dataLayoutAnalysis,
+  scopsAnalysis,
 ];
 
 export function standardRegistry(options: LoopOptions = {}): PassRegistry {

@@ -51,9 +51,14 @@ export class Assumptions {
 
   /** Assumes constraints all over a domain, unless that would hardly ever be true or cannot be tested. */
   tryAssume(kind: AssumptionKind, constraints: Conjunction, domain: Union, at: Instruction): boolean {
-    const parts = constraints.flatMap((constraint) => domain.map((piece) => this.overDomain(kind, constraint, piece, at)));
+    const parts = constraints.flatMap((constraint) =>
+      domain.map((piece) => this.overDomain(kind, constraint, piece, at)),
+    );
     const { symbols } = this.context;
-    if (parts.some((part) => part === undefined || part.some(({ holds, when }) => !isPlausible(symbols, [holds], when)))) return false;
+    if (
+      parts.some((part) => part === undefined || part.some(({ holds, when }) => !isPlausible(symbols, [holds], when)))
+    )
+      return false;
     for (const assumption of parts.flatMap((part) => part ?? [])) this.add(assumption);
     return true;
   }
@@ -80,9 +85,12 @@ export class Assumptions {
         for (const piece of domain.map((own) => [...own, ...affine]).filter((both) => !isEmpty(both))) {
           // One false constraint is enough. The last is the one that sets this piece apart from those before it.
           const refutations = others.length > 0 ? others.toReversed().map(complement) : [constant(-1)];
-          const found = refutations.map((refutation) => this.overDomain("error-exit", refutation, piece, branch)).find((part) => part !== undefined);
+          const found = refutations
+            .map((refutation) => this.overDomain("error-exit", refutation, piece, branch))
+            .find((part) => part !== undefined);
           const isHopeless = found?.some(({ when, holds }) => when.length === 0 && rangeOf(symbols, holds).high < 0n);
-          if (found === undefined || isHopeless) throw new Rejection(extent.exits.isError(edge.to) ? "error-exit" : "early-exit", branch);
+          if (found === undefined || isHopeless)
+            throw new Rejection(extent.exits.isError(edge.to) ? "error-exit" : "early-exit", branch);
           for (const assumption of found) this.add(assumption);
         }
       }
@@ -95,18 +103,28 @@ export class Assumptions {
     return bounds.nest(domain).when.map((constraint) => withoutQuotient(symbols, constraint, () => true));
   }
 
-  private overDomain(kind: AssumptionKind, constraint: Polynomial, domain: Conjunction, at: Instruction): Assumption[] | undefined {
+  private overDomain(
+    kind: AssumptionKind,
+    constraint: Polynomial,
+    domain: Conjunction,
+    at: Instruction,
+  ): Assumption[] | undefined {
     const { bounds, symbols, extent } = this.context;
     const position = extent.position(at);
     const isInvariant = symbols.isInvariant(constraint);
-    if (isInvariant ? rangeOf(symbols, constraint).low >= 0n : symbols.isAffine(constraint) && implies(domain, constraint)) return [];
+    if (
+      isInvariant ? rangeOf(symbols, constraint).low >= 0n : symbols.isAffine(constraint) && implies(domain, constraint)
+    )
+      return [];
     // A negative size is odd enough to fall back even where it is not used, and then the optimiser knows the sign.
     const isSize = constraint.length === 1 && constraint[0].variables.length === 1 && constraint[0].coefficient > 0n;
     if (isInvariant && isSize && kind === "no-wrap") return [{ kind, when: [], holds: constraint, position }];
     const least = bounds.lower(constraint, domain);
     if (least === undefined) return undefined;
     const { when } = bounds.nest(domain);
-    return [least.value, ...least.assuming].filter((holds) => !implies(when, holds)).map((holds) => ({ kind, when, holds, position }));
+    return [least.value, ...least.assuming]
+      .filter((holds) => !implies(when, holds))
+      .map((holds) => ({ kind, when, holds, position }));
   }
 
   private add(assumption: Assumption): void {

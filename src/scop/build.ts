@@ -1,7 +1,7 @@
 /** Builds the model of one extent, or throws a `Rejection`. */
 import type { Loop } from "../analysis/index.ts";
 import type { BasicBlock, Value } from "../ir/index.ts";
-import { rangeOf } from "./algebra/intervals.ts";
+import { greatest, rangeOf } from "./algebra/intervals.ts";
 import { intersect, simplify, without } from "./algebra/sets.ts";
 import { type Conjunction, PARAMETER_LIMIT } from "./algebra/symbols.ts";
 import { magnitude, negate, plus, withoutConstant } from "./algebra/terms.ts";
@@ -61,19 +61,39 @@ function model(context: Context): Scop {
   const drafts = plan.statements.flatMap((steps) => draftsOf({ context, arrays, plan, storage }, steps));
   const results = new Map(plan.results.map((cell) => [cell.value, storage.ofCell(cell).array]));
   for (const draft of drafts) limitCounters(context, draft);
-  const separations = new Separations(context, arrays).find((written, read) => mayCoincide(context, storage, drafts, written, read));
+  const separations = new Separations(context, arrays).find((written, read) =>
+    mayCoincide(context, storage, drafts, written, read),
+  );
 
   const numbering = new Numbering(symbols, drafts);
   const parameters = numbering.parameters.map((variables): Polynomial => [{ coefficient: 1n, variables }]);
-  const used = drafts.flatMap(({ operations }) => operations.flatMap((operation) => (operation.kind === "invariant" ? [operation.value] : [])));
+  const used = drafts.flatMap(({ operations }) =>
+    operations.flatMap((operation) => (operation.kind === "invariant" ? [operation.value] : [])),
+  );
   const bases = storage.all.flatMap((array) => (array.kind === "memory" ? [array.base] : []));
   const preconditions = preconditionsOf(context, parameters, [...new Set([...used, ...bases])], separations);
-  const known = numbering.polyhedron(facts(context, parameters).filter((fact) => numbering.covers(fact)), []);
-  const named = numbering.parameters.map((monomial) => ({ name: names.fresh(monomial.map((id) => symbolName(context, id)).join("_")) }));
-  const statements = statementsOf(context, numbering, drafts, names).filter(
-    ({ domain }) => known.isUniverse() || !domain.intersect(known.insertVariables(known.dimension, domain.dimension - known.dimension)).isEmpty(),
+  const known = numbering.polyhedron(
+    facts(context, parameters).filter((fact) => numbering.covers(fact)),
+    [],
   );
-  return { function: extent.entry.fn, parameters: named, context: known, arrays: storage.all, statements, extent, results, preconditions };
+  const named = numbering.parameters.map((monomial) => ({
+    name: names.fresh(monomial.map((id) => symbolName(context, id)).join("_")),
+  }));
+  const statements = statementsOf(context, numbering, drafts, names).filter(
+    ({ domain }) =>
+      known.isUniverse() ||
+      !domain.intersect(known.insertVariables(known.dimension, domain.dimension - known.dimension)).isEmpty(),
+  );
+  return {
+    function: extent.entry.fn,
+    parameters: named,
+    context: known,
+    arrays: storage.all,
+    statements,
+    extent,
+    results,
+    preconditions,
+  };
 }
 
 /** A statement for each convex piece of the steps' domain, cut further where that settles a choice. */
@@ -81,7 +101,10 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
   const { context, arrays } = shop;
   const [{ block, domain, instruction, assigns }] = steps;
   const element = assigns === undefined ? arrays.sitesOf(instruction)[0]?.element : undefined;
-  const counters = [...context.extent.loopsAround(block).map((loop) => context.counting.counter(loop)), ...(element === undefined ? [] : [element])];
+  const counters = [
+    ...context.extent.loopsAround(block).map((loop) => context.counting.counter(loop)),
+    ...(element === undefined ? [] : [element]),
+  ];
   const draft = (piece: Conjunction, mayCut: boolean): PlacedDraft => {
     const { drafts } = new StatementBuilder(shop, steps, piece, mayCut);
     return { steps, counters, domain: piece, operations: drafts.operations, addresses: drafts.addresses };
@@ -94,7 +117,8 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
     } catch (thrown) {
       if (!(thrown instanceof Cut)) throw thrown;
       pending.unshift(...[...intersect([piece], thrown.along), ...without([piece], thrown.along)].map(simplify));
-      if (done.length + pending.length > MAX_PIECES) return domain.map((whole) => draft(whole, false)).filter(({ operations }) => operations.length > 0);
+      if (done.length + pending.length > MAX_PIECES)
+        return domain.map((whole) => draft(whole, false)).filter(({ operations }) => operations.length > 0);
     }
   }
   return done.filter(({ operations }) => operations.length > 0);
@@ -102,13 +126,19 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
 
 function limitCounters({ assumptions }: Context, { domain, counters, steps }: PlacedDraft): void {
   const [{ instruction }] = steps;
-  const weights = domain.map((constraint) => withoutConstant(constraint).reduce((sum, term) => sum + magnitude(term.coefficient), 0n));
+  const weights = domain.map((constraint) =>
+    withoutConstant(constraint).reduce((sum, term) => sum + magnitude(term.coefficient), 0n),
+  );
   const constants = domain.map((constraint) => magnitude(constantTerm(constraint)));
-  if (weights.some((weight) => weight > MAX_COEFFICIENT) || constants.some((size) => size > COUNTER_LIMIT)) throw new Rejection("too-large", instruction);
+  if (weights.some((weight) => weight > MAX_COEFFICIENT) || constants.some((size) => size > COUNTER_LIMIT))
+    throw new Rejection("too-large", instruction);
   // Each bound is at most so many times the parameters and outer counters.
-  const growth = weights.reduce((most, weight) => (weight > most ? weight : most), 1n) ** BigInt(counters.length);
+  const growth = greatest([1n, ...weights]) ** BigInt(counters.length);
   if (growth * PARAMETER_LIMIT <= COUNTER_LIMIT && constants.every((size) => size <= PARAMETER_LIMIT)) return;
-  const limits = counters.flatMap((id) => [plus(variable(id), COUNTER_LIMIT), plus(negate(variable(id)), COUNTER_LIMIT)]);
+  const limits = counters.flatMap((id) => [
+    plus(variable(id), COUNTER_LIMIT),
+    plus(negate(variable(id)), COUNTER_LIMIT),
+  ]);
   if (!assumptions.tryAssume("sizes", limits, [domain], instruction)) throw new Rejection("too-large", instruction);
 }
 
@@ -119,8 +149,12 @@ function facts({ symbols, assumptions }: Context, parameters: readonly Polynomia
     return low === 0n ? [parameter, ...(high === 1n ? [plus(negate(parameter), 1)] : [])] : [];
   });
   // Limits as large as a type's would only slow the optimiser down.
-  const isSmall = (holds: Polynomial): boolean => holds.every(({ coefficient }) => magnitude(coefficient) <= MAX_COEFFICIENT);
-  return [...ranges, ...assumptions.all.filter(({ when, holds }) => when.length === 0 && isSmall(holds)).map(({ holds }) => holds)];
+  const isSmall = (holds: Polynomial): boolean =>
+    holds.every(({ coefficient }) => magnitude(coefficient) <= MAX_COEFFICIENT);
+  return [
+    ...ranges,
+    ...assumptions.all.filter(({ when, holds }) => when.length === 0 && isSmall(holds)).map(({ holds }) => holds),
+  ];
 }
 
 function symbolName({ symbols, names }: Context, id: number): string {
@@ -129,19 +163,32 @@ function symbolName({ symbols, names }: Context, id: number): string {
   return (definition.kind === "invariant" ? names.of(definition.value) : undefined) ?? "p";
 }
 
-function statementsOf(context: Context, numbering: Numbering, drafts: readonly PlacedDraft[], names: UniqueNames): Statement[] {
+function statementsOf(
+  context: Context,
+  numbering: Numbering,
+  drafts: readonly PlacedDraft[],
+  names: UniqueNames,
+): Statement[] {
   const loops = new Map<number, SourceLoop>();
   const sourceLoop = (counter: number, outer: readonly SourceLoop[], loop: Loop | undefined): SourceLoop => {
-    const found = loops.get(counter) ?? { name: names.unlike(symbolName(context, counter), outer.map(({ name }) => name)), loop };
+    const found = loops.get(counter) ?? {
+      name: names.unlike(
+        symbolName(context, counter),
+        outer.map(({ name }) => name),
+      ),
+      loop,
+    };
     loops.set(counter, found);
     return found;
   };
   return drafts.map((draft, at) => {
     const [{ block, instruction }] = draft.steps;
     const around = context.extent.loopsAround(block);
+    const nest: SourceLoop[] = [];
+    for (const [depth, counter] of draft.counters.entries()) nest.push(sourceLoop(counter, nest, around[depth]));
     return {
       name: names.fresh(`S${at}`),
-      loops: draft.counters.reduce((outer: SourceLoop[], counter, depth) => [...outer, sourceLoop(counter, outer, around[depth])], []),
+      loops: nest,
       domain: numbering.polyhedron(draft.domain, draft.counters),
       operations: numbering.operations(draft),
       instruction,

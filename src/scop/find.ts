@@ -63,7 +63,9 @@ class Finder {
       if (run.length > 1) pending.push(...splitAt(run, reason, this.exits.loops).reverse());
       else {
         const [loop] = run;
-        const isKnown = this.rejected.some((outer) => outer.loop.contains(loop) && outer.reason.instruction === reason.instruction);
+        const isKnown = this.rejected.some(
+          (outer) => outer.loop.contains(loop) && outer.reason.instruction === reason.instruction,
+        );
         if (!isKnown) this.rejected.push({ loop, reason });
         pending.push(...this.runsOf(loop.children).reverse());
       }
@@ -96,8 +98,11 @@ class Finder {
   private attempt(run: readonly Loop[]): Reason | undefined {
     try {
       const extent = new Extent(run, this.exits);
-      if (extent.blocks.some((block) => block !== extent.entry && this.claimed.has(block))) throw new Rejection("tangled-flow", extent.entry.terminator);
-      this.scops.push(withBudget(this.options.budget ?? DEFAULT_BUDGET, () => buildScop(extent, this.names, this.claimed)));
+      if (extent.blocks.some((block) => block !== extent.entry && this.claimed.has(block)))
+        throw new Rejection("tangled-flow", extent.entry.terminator);
+      this.scops.push(
+        withBudget(this.options.budget ?? DEFAULT_BUDGET, () => buildScop(extent, this.names, this.claimed)),
+      );
       for (const block of extent.blocks.slice(1)) this.claimed.add(block);
       return undefined;
     } catch (thrown) {
@@ -111,7 +116,8 @@ class Finder {
 /** Sets the nest at fault apart. If the fault lies between nests, cuts there, and otherwise in the middle. */
 function splitAt(run: readonly Loop[], { instruction, kind }: Reason, { dominators }: LoopInfo): Loop[][] {
   const faulty = kind === "too-large" ? -1 : run.findIndex((loop) => loop.contains(instruction));
-  if (faulty >= 0) return [run.slice(0, faulty), [run[faulty]], run.slice(faulty + 1)].filter((part) => part.length > 0);
+  if (faulty >= 0)
+    return [run.slice(0, faulty), [run[faulty]], run.slice(faulty + 1)].filter((part) => part.length > 0);
   const next = run.findIndex(({ header }) => dominators.dominates(instruction.block, header));
   const cut = next > 0 ? next : run.length >> 1;
   return [run.slice(0, cut), run.slice(cut)];
@@ -130,7 +136,11 @@ export function findScops(_fn: IRFunction, analyses: Analyses, options: ScopOpti
  * Other SCoPs of the function may have been versioned meanwhile.
  */
 export function splitScop({ extent, preconditions }: Scop, options: ScopOptions = {}): FoundScops {
-  const finder = new Finder(extent.exits.loops, options, new Set([...preconditions.claimed].filter((block) => block === extent.entry || !extent.hasBlock(block))));
+  const finder = new Finder(
+    extent.exits.loops,
+    options,
+    new Set([...preconditions.claimed].filter((block) => block === extent.entry || !extent.hasBlock(block))),
+  );
   if (extent.loops.length === 1) finder.search(extent.loops[0].children);
   else for (const loop of extent.loops) finder.search([loop]);
   return { scops: finder.scops, rejected: finder.rejected };

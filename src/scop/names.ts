@@ -1,5 +1,5 @@
 /** Names from the source for the parts of a model. */
-import { isOpcode, MDNode, MetadataOperand, type Value, ValueMetadata, type IRFunction } from "../ir/index.ts";
+import { type IRFunction, isOpcode, MDNode, MetadataOperand, type Value, ValueMetadata } from "../ir/index.ts";
 
 /** The variables that debug information says each value is, or is the address of. */
 function describedValues(fn: IRFunction): Map<Value, string> {
@@ -7,10 +7,13 @@ function describedValues(fn: IRFunction): Map<Value, string> {
   for (const instruction of fn.instructions) {
     const descriptions = instruction.debugRecords.map(({ operands }) => operands);
     if (isOpcode(instruction, "call") && instruction.intrinsic?.startsWith("dbg."))
-      descriptions.push(instruction.args.flatMap((operand) => (operand instanceof MetadataOperand ? [operand.metadata] : [])));
+      descriptions.push(
+        instruction.args.flatMap((operand) => (operand instanceof MetadataOperand ? [operand.metadata] : [])),
+      );
     for (const [subject, variable] of descriptions) {
       const name = variable instanceof MDNode ? variable.stringField("name") : null;
-      if (subject instanceof ValueMetadata && name !== null && !names.has(subject.value)) names.set(subject.value, name);
+      if (subject instanceof ValueMetadata && name !== null && !names.has(subject.value))
+        names.set(subject.value, name);
     }
   }
   return names;
@@ -28,7 +31,8 @@ export class SourceNames {
     const name = this.described.get(value) ?? own;
     if (name !== undefined || !isOpcode(value, "load")) return name;
     const { pointer } = value;
-    const holder = isOpcode(pointer, "getelementptr") && /^(arrayidx|add|$)/.test(pointer.name) ? pointer.pointer : pointer;
+    const holder =
+      isOpcode(pointer, "getelementptr") && /^(arrayidx|add|$)/.test(pointer.name) ? pointer.pointer : pointer;
     return isOpcode(holder, "load") ? undefined : this.of(holder);
   }
 }
@@ -45,9 +49,14 @@ export class UniqueNames {
 
   /** A name that is not taken and is none of `others`, but stays free for others to use. */
   unlike(wish: string, others: readonly string[]): string {
-    const stem = wish.replace(/\W/g, "_");
+    // Generated code has a `lane` and counters c0, c1 and so on, and its other names start with an underscore.
+    const stem =
+      wish
+        .replace(/\W/g, "_")
+        .replace(/^[\d_]+/, "")
+        .replace(/^(c\d*|lane)$/, (taken) => (taken === "c" ? taken : `${taken}_`)) || "v";
     let name = stem;
-    for (let suffix = 2; this.taken.has(name) || others.includes(name); suffix++) name = `${stem}${suffix}`;
+    for (let suffix = 2; this.taken.has(name) || others.includes(name); suffix++) name = `${stem}_${suffix}`;
     return name;
   }
 }

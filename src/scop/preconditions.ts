@@ -1,14 +1,14 @@
 /** All that must be computed and tested before the optimised code of a SCoP may run. */
 import type { BasicBlock, Instruction, Use, Value } from "../ir/index.ts";
 import { blockOfUse } from "../transforms/edit/ssa.ts";
-import { type Symbols, type Union } from "./algebra/symbols.ts";
+import { without } from "./algebra/sets.ts";
+import type { Symbols, Union } from "./algebra/symbols.ts";
 import type { Assumption } from "./assumptions.ts";
 import type { Inspection } from "./memory/inspections.ts";
 import type { Separation } from "./memory/separations.ts";
 import { constant, type Polynomial } from "./polynomial.ts";
 import { Rejection } from "./reasons.ts";
 import type { Context } from "./values/context.ts";
-import { without } from "./algebra/sets.ts";
 
 /** A load or a division that is done in advance, but only where the original would do it. */
 export interface Hoist {
@@ -70,8 +70,12 @@ export class Sources {
       const inspection = definition.kind === "inspected" ? this.inspections.get(definition.of) : undefined;
       if (inspection === undefined) continue;
       const { nests, slice, inductions } = inspection;
-      this.add(...inductions.values(), ...nests.flatMap(({ when, levels }) => [...when, ...levels.flatMap(({ constraints }) => constraints)]));
-      for (const operand of slice.flatMap(({ operands }) => operands)) if (!inductions.has(operand) && !slice.some((own) => own === operand)) this.addValue(operand);
+      this.add(
+        ...inductions.values(),
+        ...nests.flatMap(({ when, levels }) => [...when, ...levels.flatMap(({ constraints }) => constraints)]),
+      );
+      for (const operand of slice.flatMap(({ operands }) => operands))
+        if (!inductions.has(operand) && !slice.some((own) => own === operand)) this.addValue(operand);
     }
     return this;
   }
@@ -105,14 +109,20 @@ class HoistFinder {
         addAssumed();
       }
     }
-    return [...this.hoists.values()].sort((a, b) => a.position - b.position || extent.position(a.instruction) - extent.position(b.instruction));
+    return [...this.hoists.values()].sort(
+      (a, b) => a.position - b.position || extent.position(a.instruction) - extent.position(b.instruction),
+    );
   }
 
   /** When an instruction runs at least once, said in terms of what is computed before it. */
   private whenRun(point: Instruction): Union {
     const { domains, bounds, assumptions, extent, invariants, symbols } = this.context;
     const isEarlier = (value: Value): boolean =>
-      !extent.contains(value) || invariants.isHarmless(value) || invariants.copiesOf(value).some((copy) => extent.position(copy) < extent.position(point) && extent.dominates(copy.block, point.block));
+      !extent.contains(value) ||
+      invariants.isHarmless(value) ||
+      invariants
+        .copiesOf(value)
+        .some((copy) => extent.position(copy) < extent.position(point) && extent.dominates(copy.block, point.block));
     const isKnown = (union: Union): boolean => [...this.sources().add(...union.flat()).values].every(isEarlier);
     const domain = domains.of(point.block);
     const when = domain.map((piece) => assumptions.whenInhabited(piece));
@@ -122,26 +132,46 @@ class HoistFinder {
     const isPlain = first.flat().every((constraint) => symbols.isInvariant(constraint));
     if (!isPlain || !isKnown(first)) throw new Rejection("conditional-load", point);
     for (const later of without(when, first))
-      if (!assumptions.tryAssume("entered", [constant(-1)], [later], point)) throw new Rejection("conditional-load", point);
+      if (!assumptions.tryAssume("entered", [constant(-1)], [later], point))
+        throw new Rejection("conditional-load", point);
     return first;
   }
 }
 
-export function preconditionsOf(context: Context, parameters: readonly Polynomial[], values: readonly Value[], separations: readonly Separation[]): Preconditions {
+export function preconditionsOf(
+  context: Context,
+  parameters: readonly Polynomial[],
+  values: readonly Value[],
+  separations: readonly Separation[],
+): Preconditions {
   const { symbols, extent, invariants, claimed } = context;
   const finder = new HoistFinder(context);
   const needed = finder.sources().add(...parameters, ...separations.flatMap(polynomialsOf));
-  for (const value of [...values, ...separations.flatMap(({ written, other }) => [written.base, other.base])]) needed.addValue(value);
+  for (const value of [...values, ...separations.flatMap(({ written, other }) => [written.base, other.base])])
+    needed.addValue(value);
   const hoists = finder.find(needed);
   const carriers = new Map<Value, Use>();
   for (const value of needed.values) {
     if (context.isLasting(value)) continue;
     const use = value.uses.find((candidate) => {
       const block = blockOfUse(candidate);
-      return block !== null && (extent.hasBlock(block) || (!claimed.has(block) && extent.dominates(block, extent.entry)));
+      return (
+        block !== null && (extent.hasBlock(block) || (!claimed.has(block) && extent.dominates(block, extent.entry)))
+      );
     });
     if (use !== undefined) carriers.set(value, use);
   }
   const representative = (value: Value): Value => invariants.representative(value);
-  return { symbols, parameters, hoists, assumptions: context.assumptions.all, separations, inspections: context.inspections.found, values, representative, carriers, claimed };
+  return {
+    symbols,
+    parameters,
+    hoists,
+    assumptions: context.assumptions.all,
+    separations,
+    inspections: context.inspections.found,
+    values,
+    representative,
+    carriers,
+    claimed,
+  };
 }

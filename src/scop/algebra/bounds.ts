@@ -6,7 +6,19 @@
  * The result is attained when the domain has points and its loops step by one; otherwise it is only a bound.
  */
 import { spend } from "../../support/budget.ts";
-import { add, asConstant, constant, involves, multiply, type Polynomial, polynomialKey, stride, subtract, variable, ZERO } from "../polynomial.ts";
+import {
+  add,
+  asConstant,
+  constant,
+  involves,
+  multiply,
+  type Polynomial,
+  polynomialKey,
+  stride,
+  subtract,
+  variable,
+  ZERO,
+} from "../polynomial.ts";
 import { splitIntoCases } from "./cases.ts";
 import { rangeOf } from "./intervals.ts";
 import { implies, project, simplify } from "./sets.ts";
@@ -79,14 +91,20 @@ export class Bounds {
     if (other !== undefined) {
       const cases = splitIntoCases(symbols, polynomial, domain) ?? [];
       if (cases.length > 0 && cases.every(({ value }) => !involves(value, other)))
-        return this.combine("max", cases.map(({ when, value }) => this.upper(value, [...domain, ...when])));
+        return this.combine(
+          "max",
+          cases.map(({ when, value }) => this.upper(value, [...domain, ...when])),
+        );
     }
     const id = other ?? symbols.countersIn(polynomial).at(-1) ?? 0;
     const atEnd = (greatest: boolean): Bound | undefined =>
-      other === undefined ? this.atLoopEnd(polynomial, id, greatest, domain) : this.atSymbolEnd(polynomial, id, greatest, domain);
+      other === undefined
+        ? this.atLoopEnd(polynomial, id, greatest, domain)
+        : this.atSymbolEnd(polynomial, id, greatest, domain);
     const slope = stride(polynomial, id);
     const direction = this.direction(slope, domain);
-    if (direction === undefined) return involves(slope, id) ? undefined : this.combine("max", [atEnd(true), atEnd(false)]);
+    if (direction === undefined)
+      return involves(slope, id) ? undefined : this.combine("max", [atEnd(true), atEnd(false)]);
     const bound = atEnd(direction.rises);
     return bound && { value: bound.value, assuming: [...bound.assuming, ...direction.assuming] };
   }
@@ -101,7 +119,7 @@ export class Bounds {
       if (this.symbols.isInvariant(ascent) && implies(this.nest(domain).when, ascent)) return { rises, assuming: [] };
       const least = signs.size === 1 ? this.lower(ascent, domain) : undefined;
       if (least !== undefined && this.symbols.isInvariant(ascent)) return { rises, assuming: [least.value] };
-      if (least !== undefined && least.value.every((term) => term.coefficient > 0n))
+      if (least?.value.every((term) => term.coefficient > 0n))
         return { rises, assuming: [least.value, ...least.assuming] };
     }
     return undefined;
@@ -145,7 +163,8 @@ export class Bounds {
   private symbolEnd(id: number, greatest: boolean, domain: Conjunction): Bound | undefined {
     const { symbols } = this;
     const definition = symbols.definition(id);
-    const end = (part: Polynomial): Bound | undefined => (greatest ? this.upper(part, domain) : this.lower(part, domain));
+    const end = (part: Polynomial): Bound | undefined =>
+      greatest ? this.upper(part, domain) : this.lower(part, domain);
     const outwards = greatest ? "max" : "min";
     if ("operands" in definition) {
       const ends = definition.operands.map(end);
@@ -153,11 +172,18 @@ export class Bounds {
       // One known operand bounds a minimum from above, and a maximum from below.
       return this.combine(definition.kind, definition.kind !== outwards && known.length > 0 ? known : ends);
     }
-    if (definition.kind === "cases") return this.combine(outwards, definition.cases.map(({ value }) => end(value)));
+    if (definition.kind === "cases")
+      return this.combine(
+        outwards,
+        definition.cases.map(({ value }) => end(value)),
+      );
     if ("dividend" in definition) {
-      if (definition.kind === "remainder") return { value: greatest ? plus(definition.divisor, -1) : ZERO, assuming: [] };
+      if (definition.kind === "remainder")
+        return { value: greatest ? plus(definition.divisor, -1) : ZERO, assuming: [] };
       const bound = end(definition.dividend);
-      return bound && { value: symbols.division("quotient", bound.value, definition.divisor), assuming: bound.assuming };
+      return (
+        bound && { value: symbols.division("quotient", bound.value, definition.divisor), assuming: bound.assuming }
+      );
     }
     if (definition.kind !== "data") return undefined;
     const value = (greatest ? definition.high : definition.low) ?? this.inspect(id, greatest);
@@ -169,7 +195,9 @@ export class Bounds {
     if (known.length < bounds.length) return undefined;
     const sign = (a: Polynomial, b: Polynomial): Polynomial => (kind === "max" ? subtract(a, b) : subtract(b, a));
     const values = known.map(({ value }) => value);
-    const needed = values.filter((value) => !values.some((other) => rangeOf(this.symbols, sign(other, value)).low > 0n));
+    const needed = values.filter(
+      (value) => !values.some((other) => rangeOf(this.symbols, sign(other, value)).low > 0n),
+    );
     return { value: this.symbols.extreme(kind, needed), assuming: known.flatMap(({ assuming }) => assuming) };
   }
 }

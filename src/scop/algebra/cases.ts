@@ -1,5 +1,15 @@
 /** Removes minima, maxima and other choices from polynomials by splitting into cases. */
-import { add, asConstant, constant, involves, multiply, type Polynomial, scale, subtract, variable } from "../polynomial.ts";
+import {
+  add,
+  asConstant,
+  constant,
+  involves,
+  multiply,
+  type Polynomial,
+  scale,
+  subtract,
+  variable,
+} from "../polynomial.ts";
 import { coalesce, implies, isEmpty, tidy } from "./sets.ts";
 import type { Case, Conjunction, Symbols, Union } from "./symbols.ts";
 import { complement, plus, variablesOf } from "./terms.ts";
@@ -47,7 +57,8 @@ export function splitIntoCases(symbols: Symbols, value: Polynomial, domain: Conj
     for (const option of (casesOf(symbols, choice, known) ?? []).toReversed()) {
       const chosen = (part: Polynomial): Polynomial => symbols.replace(part, choice, option.value);
       const narrowed = tidy([...when.map(chosen), ...option.when]);
-      if (narrowed !== undefined && !isEmpty([...domain, ...narrowed])) pending.push({ when: narrowed, value: chosen(value) });
+      if (narrowed !== undefined && !isEmpty([...domain, ...narrowed]))
+        pending.push({ when: narrowed, value: chosen(value) });
     }
     if (done.length + pending.length > MAX_CASES) return undefined;
   }
@@ -58,7 +69,11 @@ export function splitIntoCases(symbols: Symbols, value: Polynomial, domain: Conj
  * `rest + floor(e / d) >= 0` is `d * rest + e >= 0`, and the same with a minus. This frees a constraint of one
  * quotient that `isWanted`.
  */
-export function withoutQuotient(symbols: Symbols, constraint: Polynomial, isWanted: (id: number) => boolean): Polynomial {
+export function withoutQuotient(
+  symbols: Symbols,
+  constraint: Polynomial,
+  isWanted: (id: number) => boolean,
+): Polynomial {
   for (const term of constraint) {
     const [id] = term.variables;
     if (term.variables.length !== 1 || term.coefficient ** 2n !== 1n || !isWanted(id)) continue;

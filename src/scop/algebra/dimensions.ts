@@ -5,11 +5,35 @@
  * Dividing every offset by a row length gives `offset = outer * length + inner`. If all inner parts lie within
  * `length` of each other, which is assumed, two offsets are equal exactly when both parts are.
  */
-import { add, asConstant, constant, constantTerm, type Polynomial, polynomialKey, scale, subtract } from "../polynomial.ts";
+import {
+  add,
+  asConstant,
+  constant,
+  constantTerm,
+  type Polynomial,
+  polynomialKey,
+  scale,
+  subtract,
+} from "../polynomial.ts";
 import type { Bound, Bounds } from "./bounds.ts";
 import { isPlausible, rangeOf } from "./intervals.ts";
 import type { Conjunction } from "./symbols.ts";
-import { collect, complement, content, degree, divide, equal, floorDivide, gcd, magnitude, negate, plus, shrink, uniqueBy, withoutConstant } from "./terms.ts";
+import {
+  collect,
+  complement,
+  content,
+  degree,
+  divide,
+  equal,
+  floorDivide,
+  gcd,
+  magnitude,
+  negate,
+  plus,
+  shrink,
+  uniqueBy,
+  withoutConstant,
+} from "./terms.ts";
 
 export interface Footprint {
   /** In bytes. */
@@ -40,11 +64,20 @@ export function recoverShape(bounds: Bounds, accesses: readonly Footprint[], dec
   const period = offsets.reduce((all, offset) => gcd(all, content(withoutConstant(offset))), 0n);
   const records = splitRecords(offsets.map(constantTerm), sizes, period);
   if (records === undefined) return { dimensions: [accesses.map(() => undefined)], assuming: [] };
-  const fields = new Set(records.fields).size > 1 || records.fields[0] === undefined ? [records.fields.map((at) => (at === undefined ? at : constant(at)))] : [];
+  const fields =
+    new Set(records.fields).size > 1 || records.fields[0] === undefined
+      ? [records.fields.map((at) => (at === undefined ? at : constant(at)))]
+      : [];
   if (period === 0n) return { dimensions: fields.length > 0 ? fields : [accesses.map(() => [])], assuming: [] };
   const indices = offsets.map((offset, at) => plus(shrink(withoutConstant(offset), period), records.indices[at]));
-  const splitter = new RowSplitter(bounds, accesses.map(({ domain }) => domain));
-  const shape = splitter.split(indices, declared.filter((size) => size % period === 0n).map((size) => size / period));
+  const splitter = new RowSplitter(
+    bounds,
+    accesses.map(({ domain }) => domain),
+  );
+  const shape = splitter.split(
+    indices,
+    declared.filter((size) => size % period === 0n).map((size) => size / period),
+  );
   return { dimensions: [...shape.dimensions, ...fields], assuming: shape.assuming };
 }
 
@@ -52,7 +85,11 @@ export function recoverShape(bounds: Bounds, accesses: readonly Footprint[], dec
  * Sees memory as records of `period` bytes (one endless record if it is 0), and places each access in a record and
  * a field. A field that partly overlaps another is undefined. Fails if an access straddles two records.
  */
-function splitRecords(starts: readonly bigint[], sizes: readonly bigint[], period: bigint): { indices: bigint[]; fields: (bigint | undefined)[] } | undefined {
+function splitRecords(
+  starts: readonly bigint[],
+  sizes: readonly bigint[],
+  period: bigint,
+): { indices: bigint[]; fields: (bigint | undefined)[] } | undefined {
   for (const origin of new Set([0n, ...starts])) {
     const indices = starts.map((start) => (period === 0n ? 0n : floorDivide(start - origin, period)));
     const places = starts.map((start, at) => start - origin - indices[at] * period);
@@ -88,7 +125,9 @@ class RowSplitter {
       if (fixed !== undefined && fixed < SHORTEST_GUESSED_ROW && !declared.includes(fixed)) {
         if (division.assuming.some((constraint) => rangeOf(symbols, constraint).low < 0n)) continue;
       }
-      const remaining = declared.filter((size) => fixed !== undefined && size % fixed === 0n).map((size) => size / (fixed ?? 1n));
+      const remaining = declared
+        .filter((size) => fixed !== undefined && size % fixed === 0n)
+        .map((size) => size / (fixed ?? 1n));
       const outer = this.split(division.outer, remaining);
       const inner = this.split(division.inner, fixed === undefined ? declared : []);
       const isIdle = division.inner.every((index) => symbols.isInvariant(index) && equal(index, division.inner[0]));
@@ -97,25 +136,43 @@ class RowSplitter {
         assuming: [...division.assuming, ...outer.assuming, ...inner.assuming],
       };
     }
-    return this.withoutFlatAccesses(indices, declared) ?? { dimensions: [indices.map((index) => (symbols.isAffine(index) ? index : undefined))], assuming: [] };
+    return (
+      this.withoutFlatAccesses(indices, declared) ?? {
+        dimensions: [indices.map((index) => (symbols.isAffine(index) ? index : undefined))],
+        assuming: [],
+      }
+    );
   }
 
   /** Where some accesses run through the array as if it had no rows, or go where data says, the others keep their subscripts. */
   private withoutFlatAccesses(indices: readonly Polynomial[], declared: readonly bigint[]): Shape | undefined {
     const hasRows = (index: Polynomial): boolean => this.strides([index]).some((step) => degree(step) > 0);
-    const shaped = [...indices.keys()].filter((at) => hasRows(indices[at]) && !this.bounds.symbols.hasData(indices[at]));
+    const shaped = [...indices.keys()].filter(
+      (at) => hasRows(indices[at]) && !this.bounds.symbols.hasData(indices[at]),
+    );
     if (shaped.length === 0 || shaped.length === indices.length) return undefined;
-    const splitter = new RowSplitter(this.bounds, shaped.map((at) => this.domains[at]));
-    const { dimensions, assuming } = splitter.split(shaped.map((at) => indices[at]), declared);
+    const splitter = new RowSplitter(
+      this.bounds,
+      shaped.map((at) => this.domains[at]),
+    );
+    const { dimensions, assuming } = splitter.split(
+      shaped.map((at) => indices[at]),
+      declared,
+    );
     if (dimensions.flat().every((subscript) => subscript === undefined)) return undefined;
-    return { dimensions: dimensions.map((dimension): Indices => indices.map((_, at) => dimension[shaped.indexOf(at)])), assuming };
+    return {
+      dimensions: dimensions.map((dimension): Indices => indices.map((_, at) => dimension[shaped.indexOf(at)])),
+      assuming,
+    };
   }
 
   /** The invariant factors of all that varies, made positive, those of outer counters first. */
   private strides(indices: readonly Polynomial[]): Polynomial[] {
     const { symbols } = this.bounds;
     const order = symbols.countersIn(...indices);
-    const parts = indices.flatMap((index) => collect(index, symbols.varies)).filter(({ monomial }) => monomial.length > 0);
+    const parts = indices
+      .flatMap((index) => collect(index, symbols.varies))
+      .filter(({ monomial }) => monomial.length > 0);
     parts.sort((a, b) => order.indexOf(a.monomial[0]) - order.indexOf(b.monomial[0]));
     const positive = parts.map(({ coefficient }) => {
       const highest = coefficient.filter((term) => term.variables.length === degree(coefficient));
@@ -129,8 +186,12 @@ class RowSplitter {
     const { symbols } = this.bounds;
     const strides = this.strides(indices);
     const variable = strides.filter((step) => degree(step) > 0);
-    const dividesStrides = (length: Polynomial): boolean => variable.every((step) => degree(divide(step, length).remainder) === 0);
-    const fixed = [...declared, ...strides.flatMap((step) => (degree(step) === 0 ? [constantTerm(step)] : [content(step)]))]
+    const dividesStrides = (length: Polynomial): boolean =>
+      variable.every((step) => degree(divide(step, length).remainder) === 0);
+    const fixed = [
+      ...declared,
+      ...strides.flatMap((step) => (degree(step) === 0 ? [constantTerm(step)] : [content(step)])),
+    ]
       .filter((length) => length > 1n && variable.every((step) => content(step) % length === 0n))
       .sort((a, b) => Number(a - b))
       .map(constant);
@@ -148,16 +209,35 @@ class RowSplitter {
   private divideAll(indices: readonly Polynomial[], length: Polynomial): Division | undefined {
     const { bounds } = this;
     const parts = indices.map((index, at) => this.divideOne(index, length, this.domains[at]));
-    const low = bounds.combine("min", parts.map(({ low }) => low));
-    const high = bounds.combine("max", parts.map(({ high }) => high));
-    if (low === undefined || high === undefined || parts.every(({ outer }) => equal(outer, parts[0].outer) && bounds.symbols.isInvariant(outer))) return undefined;
+    const low = bounds.combine(
+      "min",
+      parts.map(({ low }) => low),
+    );
+    const high = bounds.combine(
+      "max",
+      parts.map(({ high }) => high),
+    );
+    if (
+      low === undefined ||
+      high === undefined ||
+      parts.every(({ outer }) => equal(outer, parts[0].outer) && bounds.symbols.isInvariant(outer))
+    )
+      return undefined;
     const fits = add(length, complement(subtract(high.value, low.value)));
     const running = this.domains.flatMap((domain) => bounds.nest(domain).when);
     if (!isPlausible(bounds.symbols, [fits], running) || !isPlausible(bounds.symbols, [fits])) return undefined;
-    return { outer: parts.map(({ outer }) => outer), inner: parts.map(({ inner }) => inner), assuming: [fits, ...low.assuming, ...high.assuming] };
+    return {
+      outer: parts.map(({ outer }) => outer),
+      inner: parts.map(({ inner }) => inner),
+      assuming: [fits, ...low.assuming, ...high.assuming],
+    };
   }
 
-  private divideOne(index: Polynomial, length: Polynomial, domain: Conjunction): { outer: Polynomial; inner: Polynomial; low: Bound | undefined; high: Bound | undefined } {
+  private divideOne(
+    index: Polynomial,
+    length: Polynomial,
+    domain: Conjunction,
+  ): { outer: Polynomial; inner: Polynomial; low: Bound | undefined; high: Bound | undefined } {
     const { bounds } = this;
     const fixed = asConstant(length);
     const { quotient, remainder } = fixed === undefined ? divide(index, length) : this.divideToNearest(index, fixed);
@@ -166,7 +246,11 @@ class RowSplitter {
     // Division cannot tell `a[i][n-1-j]` from `a[i+1][-1-j]`: the reading that stays within the row is preferred.
     const moved = (value: Polynomial, rows: number): Polynomial => add(value, scale(length, rows));
     const isWithinRow = (rows: number): boolean =>
-      isPlausible(bounds.symbols, [moved(low.value, rows), complement(moved(high.value, rows - 1))], bounds.nest(domain).when);
+      isPlausible(
+        bounds.symbols,
+        [moved(low.value, rows), complement(moved(high.value, rows - 1))],
+        bounds.nest(domain).when,
+      );
     const rows = [0, 1, -1].find(isWithinRow) ?? 0;
     return {
       outer: plus(quotient, -rows),

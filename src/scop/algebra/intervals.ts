@@ -8,8 +8,9 @@ export interface Interval {
   readonly high: bigint;
 }
 
-export const least = (values: readonly bigint[]): bigint => values.reduce((a, b) => (a < b ? a : b));
-export const greatest = (values: readonly bigint[]): bigint => values.reduce((a, b) => (a > b ? a : b));
+const ascending = (a: bigint, b: bigint): number => Number(a - b);
+export const least = (values: readonly bigint[]): bigint => values.toSorted(ascending)[0];
+export const greatest = (values: readonly bigint[]): bigint => values.toSorted(ascending)[values.length - 1];
 
 export function reach({ low, high }: Interval): bigint {
   return greatest([magnitude(low), magnitude(high)]);
@@ -42,7 +43,8 @@ function symbolRange(symbols: Symbols, id: number): Interval {
     if (definition.kind === "remainder") return { low: 0n, high: greatest([divisor.high - 1n, 0n]) };
     return { low: least([dividend.low, 0n]), high: greatest([dividend.high, 0n]) / greatest([divisor.low, 1n]) };
   }
-  const { low, high } = definition.kind === "invariant" ? integerRange(definition.width, definition.signed) : integerRange(64, true);
+  const { low, high } =
+    definition.kind === "invariant" ? integerRange(definition.width, definition.signed) : integerRange(64, true);
   return { low: greatest([low, -PARAMETER_LIMIT]), high: least([high, PARAMETER_LIMIT - 1n]) };
 }
 
@@ -50,7 +52,9 @@ function symbolRange(symbols: Symbols, id: number): Interval {
 export function rangeOf(symbols: Symbols, polynomial: Polynomial): Interval {
   let [low, high] = [0n, 0n];
   for (const { coefficient, variables } of polynomial) {
-    const term = variables.map((id) => symbolRange(symbols, id)).reduce(productRange, { low: coefficient, high: coefficient });
+    const term = variables
+      .map((id) => symbolRange(symbols, id))
+      .reduce(productRange, { low: coefficient, high: coefficient });
     low += term.low;
     high += term.high;
   }

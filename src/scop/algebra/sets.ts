@@ -27,7 +27,8 @@ export class Columns {
 
   row(polynomial: Polynomial): Row {
     const row = zeros(this.monomials.length + 1);
-    for (const { coefficient, variables } of polynomial) row[this.positions.get(variables.join()) ?? 0] = toInt(coefficient);
+    for (const { coefficient, variables } of polynomial)
+      row[this.positions.get(variables.join()) ?? 0] = toInt(coefficient);
     return row;
   }
 
@@ -52,7 +53,8 @@ export function tidy(conjunction: Conjunction): Conjunction | undefined {
   for (const constraint of conjunction) {
     const key = polynomialKey(withoutConstant(constraint));
     const known = strongest.get(key);
-    if (key !== "" && (known === undefined || constantTerm(constraint) < constantTerm(known))) strongest.set(key, constraint);
+    if (key !== "" && (known === undefined || constantTerm(constraint) < constantTerm(known)))
+      strongest.set(key, constraint);
   }
   return [...strongest.values()];
 }
@@ -63,7 +65,10 @@ export function isEmpty(conjunction: Conjunction): boolean {
 
 export function implies(conjunction: Conjunction, constraint: Polynomial): boolean {
   if ((asConstant(constraint) ?? -1n) >= 0n) return true;
-  if (conjunction.some((own) => own.length <= constraint.length + 1 && (constantDifference(constraint, own) ?? -1n) >= 0n)) return true;
+  if (
+    conjunction.some((own) => own.length <= constraint.length + 1 && (constantDifference(constraint, own) ?? -1n) >= 0n)
+  )
+    return true;
   return isEmpty([...conjunction, complement(constraint)]);
 }
 
@@ -77,8 +82,13 @@ export function intersect(a: Union, b: Union): Union {
 }
 
 export function without(a: Union, b: Union): Union {
-  const outside = (piece: Conjunction): Union => piece.map((constraint, at) => [...piece.slice(0, at), complement(constraint)]);
+  const outside = (piece: Conjunction): Union =>
+    piece.map((constraint, at) => [...piece.slice(0, at), complement(constraint)]);
   return b.reduce((rest, piece) => intersect(rest, outside(piece)), a);
+}
+
+export function unite(a: Union, b: Union): Union {
+  return [...a, ...without(b, a)];
 }
 
 /** The one conjunction that has the points of all the pieces, if their own constraints can describe it. */
@@ -109,7 +119,10 @@ export function project(conjunction: Conjunction, ids: readonly number[]): { sha
   const columns = new Columns(touched);
   const eliminated = columns.monomials.flatMap((monomial, at) => (ids.includes(monomial[0]) ? [at] : []));
   const { polyhedron, exact } = columns.polyhedron(touched).eliminate(eliminated);
-  const all = [...conjunction.filter((constraint) => !touched.includes(constraint)), ...columns.conjunction(polyhedron)];
+  const all = [
+    ...conjunction.filter((constraint) => !touched.includes(constraint)),
+    ...columns.conjunction(polyhedron),
+  ];
   return { shadow: tidy(all) ?? all, exact };
 }
 

@@ -175,9 +175,12 @@ export class Symbols {
       if (other === id) return replacement;
       const definition = this.definitions[other];
       if ("operands" in definition) return this.extreme(definition.kind, definition.operands.map(inner));
-      if ("dividend" in definition) return this.division(definition.kind, inner(definition.dividend), inner(definition.divisor));
+      if ("dividend" in definition)
+        return this.division(definition.kind, inner(definition.dividend), inner(definition.divisor));
       if (definition.kind !== "cases") return variable(other);
-      return this.piecewise(definition.cases.map(({ when, value }) => ({ when: when.map(inner), value: inner(value) })));
+      return this.piecewise(
+        definition.cases.map(({ when, value }) => ({ when: when.map(inner), value: inner(value) })),
+      );
     });
   }
 

@@ -2,7 +2,7 @@
 import type { Loop } from "../../analysis/index.ts";
 import type { BasicBlock, Instruction } from "../../ir/index.ts";
 import { MAX_CASES, whereNonNegative } from "../algebra/cases.ts";
-import { coalesce, EVERYWHERE, intersect, simplify, without } from "../algebra/sets.ts";
+import { coalesce, EVERYWHERE, intersect, simplify, unite, without } from "../algebra/sets.ts";
 import { type Conjunction, conjunctionKey, type Union } from "../algebra/symbols.ts";
 import { negate, plus } from "../algebra/terms.ts";
 import { type Polynomial, subtract, variable } from "../polynomial.ts";
@@ -59,7 +59,11 @@ export class Domains {
     let domain = this.domains.get(block);
     if (domain === undefined) {
       const loop = extent.loopsAround(block).at(-1);
-      domain = this.meet(loop === undefined ? EVERYWHERE : this.iterations(loop, block), this.within(block).where, block.terminator);
+      domain = this.meet(
+        loop === undefined ? EVERYWHERE : this.iterations(loop, block),
+        this.within(block).where,
+        block.terminator,
+      );
       this.domains.set(block, domain);
     }
     return domain;
@@ -70,8 +74,13 @@ export class Domains {
     const { from, to } = edge;
     const loop = this.context.extent.loopsAround(from).at(-1);
     const test = loop && this.tests(loop).find(({ block }) => block === from);
-    if (loop === undefined || test === undefined) return this.meet(this.of(from), this.turn(edge).where, from.terminator);
-    return this.meet(this.of(from), loop.contains(to) ? [test.stays] : without(EVERYWHERE, [test.stays]), from.terminator);
+    if (loop === undefined || test === undefined)
+      return this.meet(this.of(from), this.turn(edge).where, from.terminator);
+    return this.meet(
+      this.of(from),
+      loop.contains(to) ? [test.stays] : without(EVERYWHERE, [test.stays]),
+      from.terminator,
+    );
   }
 
   /** When an edge is taken. For one that leaves a loop, that is when the loop is entered. */
@@ -102,7 +111,8 @@ export class Domains {
     let inner = block;
     for (const loop of extent.loopsAround(block).toReversed()) {
       const passed = this.tests(loop).filter((test) => extent.position(test.block) < extent.position(inner));
-      const atStart = (constraint: Polynomial): Polynomial => symbols.replace(constraint, counting.counter(loop), counting.start(loop));
+      const atStart = (constraint: Polynomial): Polynomial =>
+        symbols.replace(constraint, counting.counter(loop), counting.start(loop));
       const first = where.map((piece) => [...piece, ...passed.flatMap(({ stays }) => stays)].map(atStart));
       where = intersect(first, this.toNode(loop.header).where);
       inner = loop.header;
@@ -131,7 +141,8 @@ export class Domains {
     if (invariants.has(branch.operand(0)) && !controlled.some(shapesNest)) return { ...ALWAYS, isAffine: false };
     const condition = conditions.ofEdge(edge);
     if (conditions.isAffine(condition)) return { where: condition.holds, isAffine: true, needs: condition.needs };
-    const affinePart = condition.holds.length === 1 ? condition.holds[0].filter((constraint) => symbols.isAffine(constraint)) : [];
+    const affinePart =
+      condition.holds.length === 1 ? condition.holds[0].filter((constraint) => symbols.isAffine(constraint)) : [];
     const isUsable = condition.needs.every(({ constraint }) => !symbols.hasData(constraint)) && affinePart.length > 0;
     return isUsable ? { where: [affinePart], isAffine: false, needs: condition.needs } : { ...ALWAYS, isAffine: false };
   }
@@ -147,9 +158,10 @@ export class Domains {
     const { extent } = context;
     return context.remember(this.ways, node, () => {
       const anchor = extent.anchor(node);
-      if (anchor !== undefined) return extent.loopHeadedBy(anchor)?.contains(node) === false ? this.toNode(anchor) : this.within(anchor);
+      if (anchor !== undefined)
+        return extent.loopHeadedBy(anchor)?.contains(node) === false ? this.toNode(anchor) : this.within(anchor);
       const ways = extent.edgesInto(node).map((edge) => this.way(edge));
-      const where = coalesce(ways.reduce((all: Union, way) => [...all, ...without(way.where, all)], []));
+      const where = coalesce(ways.map((way) => way.where).reduce(unite));
       if (where.length > MAX_CASES) throw new Rejection("too-large", node.terminator);
       return { where, isAffine: ways.every(({ isAffine }) => isAffine) };
     });
@@ -163,12 +175,16 @@ export class Domains {
     const isPassed = (test: Test): boolean => extent.position(test.block) < extent.position(block);
     const ahead = subtract(variable(counter), start);
     const meet = (a: Union, b: Union): Union => this.meet(a, b, block.terminator);
-    let domain = meet(meet(entered, whereNonNegative(symbols, ahead)), [tests.filter(isPassed).flatMap(({ stays }) => stays)]);
+    let domain = meet(meet(entered, whereNonNegative(symbols, ahead)), [
+      tests.filter(isPassed).flatMap(({ stays }) => stays),
+    ]);
     for (const test of tests.filter((test) => !isPassed(test))) {
-      const before = (iteration: Polynomial): Conjunction => test.stays.map((constraint) => symbols.replace(constraint, counter, plus(iteration, -1)));
+      const before = (iteration: Polynomial): Conjunction =>
+        test.stays.map((constraint) => symbols.replace(constraint, counter, plus(iteration, -1)));
       const later = [before(variable(counter))];
       // A loop that tests at the bottom is assumed to be entered only when a test at the top would have passed.
-      const isConvex = test.block === loop.latch() && assumptions.tryAssume("entered", before(start), entered, test.block.terminator);
+      const isConvex =
+        test.block === loop.latch() && assumptions.tryAssume("entered", before(start), entered, test.block.terminator);
       domain = meet(domain, isConvex ? later : [...later, ...without(whereNonNegative(symbols, negate(ahead)), later)]);
     }
     return domain;

@@ -36,7 +36,9 @@ export class Exits {
   /** Where the loop goes when it has run its course: the exit of its header, else of its latch, else its first. */
   endOf(loop: Loop): BasicBlock | undefined {
     if (!this.ends.has(loop)) {
-      const own = loop.blocks.filter((block) => this.loops.loopOf(block) === loop && block.terminator.opcode !== "invoke");
+      const own = loop.blocks.filter(
+        (block) => this.loops.loopOf(block) === loop && block.terminator.opcode !== "invoke",
+      );
       const targets = [loop.header, ...loop.latches(), ...own]
         .filter((block) => own.includes(block))
         .flatMap((block) => block.successors.filter((to) => !loop.contains(to)));
@@ -52,7 +54,9 @@ export class Exits {
       const loop = this.loops.loopOf(block);
       const all = [...new Set(block.successors)];
       const end = loop === null ? undefined : this.endOf(loop);
-      expected = all.filter((to) => to === end || ((loop?.contains(to) ?? true) && (all.length === 1 || !this.isError(to))));
+      expected = all.filter(
+        (to) => to === end || ((loop?.contains(to) ?? true) && (all.length === 1 || !this.isError(to))),
+      );
       if (expected.length === 0) expected = all;
       this.expected.set(block, expected);
     }

@@ -110,7 +110,9 @@ export class Extent {
 
   /** The blocks that test whether a loop goes on, in order. */
   tests(loop: Loop): BasicBlock[] {
-    return this.blocks.filter((block) => loop.contains(block) && this.exits.successors(block).some((to) => !loop.contains(to)));
+    return this.blocks.filter(
+      (block) => loop.contains(block) && this.exits.successors(block).some((to) => !loop.contains(to)),
+    );
   }
 
   dominates(a: BasicBlock, b: BasicBlock): boolean {
@@ -134,7 +136,8 @@ export class Extent {
 
   private nodesAfter(node: BasicBlock, level: Loop | null): BasicBlock[] {
     const inner = this.innerLoop(node, level);
-    if (inner === undefined) return this.exits.successors(node).filter((to) => to !== level?.header && (level?.contains(to) ?? true));
+    if (inner === undefined)
+      return this.exits.successors(node).filter((to) => to !== level?.header && (level?.contains(to) ?? true));
     const end = this.exits.endOf(inner);
     if (end === undefined) throw new Rejection("no-bound", node.terminator);
     if (this.info.loopOf(end) !== level || end === level?.header) throw new Rejection("early-exit", node.terminator);
@@ -149,7 +152,8 @@ export class Extent {
     const taken = new Set<BasicBlock>();
     const open = new Set([this.entry]);
     const isReady = (node: BasicBlock): boolean =>
-      node === this.entry || node.predecessors.every((from) => taken.has(from) || this.innerLoop(node, parent)?.contains(from));
+      node === this.entry ||
+      node.predecessors.every((from) => taken.has(from) || this.innerLoop(node, parent)?.contains(from));
     while (open.size > 1 || this.loops.some((loop) => !taken.has(loop.header))) {
       const node = [...open].find(isReady) ?? this.tangled(this.entry);
       const inner = this.innerLoop(node, parent);
@@ -194,9 +198,11 @@ export class Extent {
     this.nests.set(loop, around);
     const latch = loop.latch() ?? this.tangled(loop.header);
     const nodes = postorder([loop.header], (node) => this.nodesAfter(node, loop).reverse()).reverse();
-    if (loop.preheader() === null || nodes.at(-1) !== latch || this.info.loopOf(latch) !== loop) this.tangled(loop.header);
+    if (loop.preheader() === null || nodes.at(-1) !== latch || this.info.loopOf(latch) !== loop)
+      this.tangled(loop.header);
     this.addLevel(nodes, loop);
-    for (const test of this.tests(loop)) if (!this.dominates(test, latch)) throw new Rejection("early-exit", test.terminator);
+    for (const test of this.tests(loop))
+      if (!this.dominates(test, latch)) throw new Rejection("early-exit", test.terminator);
   }
 
   private addBlock(block: BasicBlock): void {
@@ -209,7 +215,8 @@ export class Extent {
     const expected = this.exits.successors(block);
     for (const to of new Set(block.successors)) {
       if (!expected.includes(to)) this.errorEdges.push({ from: block, to });
-      else if (to !== this.info.loopOf(block)?.header) this.incoming.set(to, [...this.edgesInto(to), { from: block, to }]);
+      else if (to !== this.info.loopOf(block)?.header)
+        this.incoming.set(to, [...this.edgesInto(to), { from: block, to }]);
     }
   }
 }

@@ -8,12 +8,17 @@ import type { Extent } from "./extent.ts";
 /** The blocks outside the extent that can be reached from `starts` before it is entered again. */
 function reachedFrom(extent: Extent, starts: readonly BasicBlock[]): Set<BasicBlock> {
   const isOutside = (block: BasicBlock): boolean => block === extent.entry || !extent.hasBlock(block);
-  return new Set(preorder(starts.filter(isOutside), (block) => (block === extent.entry ? [] : block.successors.filter(isOutside))));
+  return new Set(
+    preorder(starts.filter(isOutside), (block) => (block === extent.entry ? [] : block.successors.filter(isOutside))),
+  );
 }
 
 /** The blocks that run only when an error exit has been taken, or that both kinds of exit lead to. */
 export function errorPaths(extent: Extent): Set<BasicBlock> {
-  return reachedFrom(extent, extent.errorEdges.map(({ to }) => to));
+  return reachedFrom(
+    extent,
+    extent.errorEdges.map(({ to }) => to),
+  );
 }
 
 /** The uses of `value` that the exit leads to. Those on error paths belong to the original loops alone. */
@@ -22,7 +27,8 @@ export function usesAfter(extent: Extent, value: Instruction, afterErrors: Reado
     const block = blockOfUse(use);
     if (block === null || extent.hasBlock(block)) return false;
     if (!afterErrors.has(block)) return true;
-    if (reachedFrom(extent, [extent.exit]).has(block)) throw new Rejection("error-exit", extent.errorEdges[0].from.terminator);
+    if (reachedFrom(extent, [extent.exit]).has(block))
+      throw new Rejection("error-exit", extent.errorEdges[0].from.terminator);
     return false;
   });
 }

@@ -26,7 +26,9 @@ function isDivision({ opcode }: Instruction): boolean {
 export function isSpeculatable(instruction: Instruction): boolean {
   if (instruction.opcode === "call") {
     if (errnoSetBy(instruction) !== "none") return false;
-    return isCheapCall(instruction) || instruction.hasAttribute("speculatable") || errnoEffect(instruction) !== undefined;
+    return (
+      isCheapCall(instruction) || instruction.hasAttribute("speculatable") || errnoEffect(instruction) !== undefined
+    );
   }
   if (!isDivision(instruction)) return true;
   const divisor = instruction.operand(1);
@@ -82,7 +84,8 @@ function screenInstruction(instruction: Instruction): void {
       screenCall(instruction);
       break;
     case "getelementptr":
-      if (!hasFixedSize(instruction.sourceType)) throw new Rejection("unsupported-type", instruction, instruction.sourceType.text);
+      if (!hasFixedSize(instruction.sourceType))
+        throw new Rejection("unsupported-type", instruction, instruction.sourceType.text);
       break;
     default:
       if (instruction.isTerminator) throw new Rejection("unsupported-branch", instruction);
@@ -100,7 +103,10 @@ export function screen(instructions: readonly Instruction[]): void {
   const setter = instructions.find((instruction) => errnoSetBy(instruction) !== "none");
   if (setter?.opcode !== "call") return;
   const reader = setter.fn.instructions.find(
-    (call) => isOpcode(call, "call") && locatesErrno(call) && [call, ...call.instructionUsers].some((user) => instructions.includes(user)),
+    (call) =>
+      isOpcode(call, "call") &&
+      locatesErrno(call) &&
+      [call, ...call.instructionUsers].some((user) => instructions.includes(user)),
   );
   if (reader !== undefined) throw new Rejection("errno", setter, calleeName(setter));
 }

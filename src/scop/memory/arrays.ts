@@ -41,8 +41,13 @@ export class Arrays {
     for (const site of all) this.sites.set(site.instruction, [...this.sitesOf(site.instruction), site]);
     const tables = new Set(all.filter(({ root }) => !invariants.has(root)).map((site) => this.tableEntry(site).root));
     // The first row of a table is invariant, but is still a row.
-    const isRow = ({ root }: Site): boolean => context.extent.contains(root) && root.opcode === "load" && tables.has(this.sitesOf(root)[0].root);
-    for (const sites of groupBy(all.filter((site) => !isRow(site)), ({ root }) => root)) this.addObject(sites);
+    const isRow = ({ root }: Site): boolean =>
+      context.extent.contains(root) && root.opcode === "load" && tables.has(this.sitesOf(root)[0].root);
+    for (const sites of groupBy(
+      all.filter((site) => !isRow(site)),
+      ({ root }) => root,
+    ))
+      this.addObject(sites);
     for (const sites of groupBy(all.filter(isRow), (site) => this.tableEntry(site).root)) this.addRows(sites);
     for (const group of this.groups) for (const site of group.sites) this.groupBySite.set(site, group);
     for (const site of all.filter(isRow))
@@ -68,14 +73,16 @@ export class Arrays {
   tableEntry({ root, instruction }: Site): Site {
     const { extent, invariants, symbols } = this.context;
     const [entry] = extent.contains(root) && root.opcode === "load" ? this.sitesOf(root) : [];
-    if (entry === undefined || !invariants.has(entry.root) || !symbols.isAffine(entry.offset)) throw new Rejection("changing-pointer", instruction);
+    if (entry === undefined || !invariants.has(entry.root) || !symbols.isAffine(entry.offset))
+      throw new Rejection("changing-pointer", instruction);
     return entry;
   }
 
   /** Assumes what the addresses need, and finds their subscripts. */
   establish(): void {
     for (const group of this.groups) {
-      for (const { needs, domain, instruction } of group.sites) this.context.assumptions.meet(needs, domain, instruction);
+      for (const { needs, domain, instruction } of group.sites)
+        this.context.assumptions.meet(needs, domain, instruction);
       this.addReaches(group);
     }
   }
@@ -107,26 +114,46 @@ export class Arrays {
   private addRows(sites: readonly Site[]): void {
     const entries = sites.map((site) => this.tableEntry(site));
     const rowStride = entries.reduce((common, { offset }) => gcd(common, content(withoutConstant(offset))), 0n);
-    const field = (site: Site): bigint => ((constantTerm(this.tableEntry(site).offset) % rowStride) + rowStride) % rowStride;
+    const field = (site: Site): bigint =>
+      ((constantTerm(this.tableEntry(site).offset) % rowStride) + rowStride) % rowStride;
     if (rowStride === 0n) throw new Rejection("changing-pointer", sites[0].instruction);
     for (const members of groupBy(sites, field))
-      this.groups.push({ base: entries[0].root, sites: members, isWritten: members.some(({ isWrite }) => isWrite), rowStride });
+      this.groups.push({
+        base: entries[0].root,
+        sites: members,
+        isWritten: members.some(({ isWrite }) => isWrite),
+        rowStride,
+      });
   }
 
   private addReaches(group: Group): void {
     const { symbols, bounds, assumptions } = this.context;
     const parts = group.sites.flatMap((site) =>
       site.domain.flatMap((piece) => {
-        const cases = (symbols.isAffine(site.offset) ? undefined : splitIntoCases(symbols, site.offset, piece)) ?? [{ when: [], value: site.offset }];
+        const cases = (symbols.isAffine(site.offset) ? undefined : splitIntoCases(symbols, site.offset, piece)) ?? [
+          { when: [], value: site.offset },
+        ];
         return cases.map(({ when, value }) => ({ site, offset: value, size: site.size, domain: [...piece, ...when] }));
       }),
     );
     const needsShape = group.isWritten && group.local === undefined && parts.length > 0;
-    const shape = needsShape ? recoverShape(bounds, parts, group.sites.flatMap(({ rowSizes }) => rowSizes)) : undefined;
+    const shape = needsShape
+      ? recoverShape(
+          bounds,
+          parts,
+          group.sites.flatMap(({ rowSizes }) => rowSizes),
+        )
+      : undefined;
     assumptions.assume("rows", shape?.assuming ?? [], (group.sites.at(-1) ?? group.sites[0]).instruction);
     for (const [at, { site, offset, domain }] of parts.entries()) {
-      const row = group.isWritten && group.rowStride !== undefined ? [recordIndex(this.tableEntry(site).offset, group.rowStride)] : [];
-      const columns = group.local === undefined ? (shape?.dimensions.map((dimension) => dimension[at]) ?? []) : [recordIndex(offset, BigInt(site.size))];
+      const row =
+        group.isWritten && group.rowStride !== undefined
+          ? [recordIndex(this.tableEntry(site).offset, group.rowStride)]
+          : [];
+      const columns =
+        group.local === undefined
+          ? (shape?.dimensions.map((dimension) => dimension[at]) ?? [])
+          : [recordIndex(offset, BigInt(site.size))];
       this.reachesBySite.set(site, [...this.reaches(site), { domain, offset, subscripts: [...row, ...columns] }]);
     }
   }

@@ -46,19 +46,37 @@ export class Inspections {
         const { root, value: polynomial, needs } = values.at(instruction, instruction.block);
         if (root !== undefined || needs.length > 0 || !symbols.isAffine(polynomial)) return undefined;
         inductions.set(instruction, polynomial);
-      } else if (instruction.opcode === "load" ? this.isReadOnly(instruction) : instruction.opcode !== "call" || isSpeculatable(instruction)) {
-        for (const operand of instruction.operands) if (!invariants.has(operand) && extent.contains(operand)) slice.add(operand);
+      } else if (
+        instruction.opcode === "load"
+          ? this.isReadOnly(instruction)
+          : instruction.opcode !== "call" || isSpeculatable(instruction)
+      ) {
+        for (const operand of instruction.operands)
+          if (!invariants.has(operand) && extent.contains(operand)) slice.add(operand);
       } else return undefined;
     }
-    const ordered = [...slice].filter((instruction) => !inductions.has(instruction)).sort((a, b) => extent.position(a) - extent.position(b));
+    const ordered = [...slice]
+      .filter((instruction) => !inductions.has(instruction))
+      .sort((a, b) => extent.position(a) - extent.position(b));
     let block = value.block;
     while (!domains.isAffinelyReached(block)) block = extent.immediateDominator(block);
     const isReached = (instruction: Instruction): boolean => extent.dominates(instruction.block, block);
-    if (![...slice].every((instruction) => isReached(instruction) || (!["load", "phi"].includes(instruction.opcode) && isSpeculatable(instruction)))) return undefined;
+    if (
+      ![...slice].every(
+        (instruction) =>
+          isReached(instruction) || (!["load", "phi"].includes(instruction.opcode) && isSpeculatable(instruction)),
+      )
+    )
+      return undefined;
     const used = symbols.countersIn(...inductions.values());
     // A loop as deep as the nest would cost about as much as the nest.
     if (!extent.blocks.some((other) => extent.loopsAround(other).length > used.length)) return undefined;
-    const shadows = domains.of(block).map((piece) => project(piece, symbols.countersIn(...piece).filter((counter) => !used.includes(counter))));
+    const shadows = domains.of(block).map((piece) =>
+      project(
+        piece,
+        symbols.countersIn(...piece).filter((counter) => !used.includes(counter)),
+      ),
+    );
     if (!shadows.every(({ exact }) => exact)) return undefined;
     return { nests: shadows.map(({ shadow }) => bounds.nest(shadow)), slice: ordered, inductions };
   }

@@ -4,14 +4,24 @@ import type { Value } from "../../ir/index.ts";
 import { rangeOf } from "../algebra/intervals.ts";
 import { project } from "../algebra/sets.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
-import { magnitude, negate, plus } from "../algebra/terms.ts";
-import { asConstant, constant, constantTerm, involves, type Polynomial, scale, stride, subtract, variable, ZERO } from "../polynomial.ts";
+import { equal, magnitude, negate, plus } from "../algebra/terms.ts";
+import {
+  asConstant,
+  constant,
+  constantTerm,
+  involves,
+  type Polynomial,
+  scale,
+  stride,
+  subtract,
+  variable,
+  ZERO,
+} from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import { leadsTo } from "../values/invariants.ts";
 import { type Arrays, type Group, recordIndex } from "./arrays.ts";
 import type { Site } from "./sites.ts";
-import { equal } from "../algebra/terms.ts";
 
 /** The bytes from `low` up to `high` after a pointer, or after each pointer in a table. */
 export interface Span {
@@ -28,6 +38,11 @@ export interface Separation {
   readonly other: Span;
   /** Whether the two may instead have the very same base. */
   readonly mayCoincide: boolean;
+  /**
+   * If `other` is loaded in advance, though an earlier store of its type may have changed it: the position of that
+   * load, on which later ones may rely. Otherwise infinite.
+   */
+  readonly guardsLoadsFrom: number;
 }
 
 function areDistinctObjects(a: Group, b: Group): boolean {
@@ -49,7 +64,9 @@ export class Separations {
 
   find(mayCoincide: (written: Group, read: Group) => boolean): Separation[] {
     const { symbols } = this.context;
-    const groups = this.arrays.groups.filter((group) => group.local === undefined && group.sites.some(({ domain }) => domain.length > 0));
+    const groups = this.arrays.groups.filter(
+      (group) => group.local === undefined && group.sites.some(({ domain }) => domain.length > 0),
+    );
     const found: Separation[] = [];
     for (const [at, written] of groups.entries()) {
       if (!written.isWritten) continue;
@@ -59,12 +76,31 @@ export class Separations {
         const isOwn = other === written && written.rowStride === undefined;
         if (isOwn || (other.isWritten && position < at) || areDistinctObjects(written, other)) continue;
         const [a, b] = [this.span(written), this.span(other)];
-        const isBefore = (first: Span, second: Span): boolean => rangeOf(symbols, subtract(second.low, first.high)).low >= 0n;
+        const isBefore = (first: Span, second: Span): boolean =>
+          rangeOf(symbols, subtract(second.low, first.high)).low >= 0n;
         if (a.base === b.base && !a.rows && !b.rows && (isBefore(a, b) || isBefore(b, a))) continue;
-        found.push({ written: a, other: b, mayCoincide: mayCoincide(written, other) });
+        found.push({
+          written: a,
+          other: b,
+          mayCoincide: mayCoincide(written, other),
+          guardsLoadsFrom: this.firstExposedLoad(written, other),
+        });
       }
     }
     return found;
+  }
+
+  private firstExposedLoad(written: Group, other: Group): number {
+    const { extent, invariants } = this.context;
+    const isExposed = (load: Site): boolean =>
+      invariants.has(load.instruction) &&
+      written.sites.some(
+        (store) =>
+          store.isWrite &&
+          store.type === load.type &&
+          extent.position(store.instruction) < extent.position(load.instruction),
+      );
+    return Math.min(...other.sites.filter(isExposed).map(({ instruction }) => extent.position(instruction)));
   }
 
   private span(group: Group): Span {
@@ -74,17 +110,32 @@ export class Separations {
     const reaches = group.sites.flatMap((site) => this.arrays.reaches(site).map((reach) => ({ ...reach, site })));
     const ends = reaches.map(({ offset, domain, site }) => {
       const [low, high] = [bounds.lower(offset, domain), bounds.upper(plus(offset, site.size), domain)];
-      if (low === undefined || high === undefined) throw new Rejection("unbounded-index", site.instruction, names.of(group.base) ?? "an array");
+      if (low === undefined || high === undefined)
+        throw new Rejection("unbounded-index", site.instruction, names.of(group.base) ?? "an array");
       return { low, high };
     });
     const { instruction } = group.sites[group.sites.length - 1];
-    const [low, high] = [bounds.combine("min", ends.map(({ low }) => low)), bounds.combine("max", ends.map(({ high }) => high))].map((bound) => {
+    const [low, high] = [
+      bounds.combine(
+        "min",
+        ends.map(({ low }) => low),
+      ),
+      bounds.combine(
+        "max",
+        ends.map(({ high }) => high),
+      ),
+    ].map((bound) => {
       assumptions.assume("sizes", bound?.assuming ?? [], instruction);
       return bound?.value ?? ZERO;
     });
     const half = 1n << BigInt(Math.min(layout.pointerBits(), 60) - 1);
     if (group.isWritten) assumptions.assume("sizes", [plus(subtract(low, high), half)], instruction);
-    const span = { base: group.base, low, high, ...(group.rowStride === undefined ? {} : { rows: this.rowsOf(group, group.rowStride) }) };
+    const span = {
+      base: group.base,
+      low,
+      high,
+      ...(group.rowStride === undefined ? {} : { rows: this.rowsOf(group, group.rowStride) }),
+    };
     this.spans.set(group, span);
     return span;
   }
@@ -93,10 +144,19 @@ export class Separations {
   private rowsOf(group: Group, rowStride: bigint): NonNullable<Span["rows"]> {
     const { symbols, assumptions } = this.context;
     const entries = [...new Set(group.sites.map((site) => this.arrays.tableEntry(site)))];
-    const ranges = entries.flatMap((entry) => this.certainDomain(entry, entries).map((piece) => this.indexRange(entry, piece, rowStride)));
-    for (const { first, last, when, entry } of ranges) assumptions.assume("entered", [...when, subtract(last, first)], entry.instruction);
-    const first = symbols.extreme("min", ranges.map((range) => range.first));
-    const last = symbols.extreme("max", ranges.map((range) => range.last));
+    const ranges = entries.flatMap((entry) =>
+      this.certainDomain(entry, entries).map((piece) => this.indexRange(entry, piece, rowStride)),
+    );
+    for (const { first, last, when, entry } of ranges)
+      assumptions.assume("entered", [...when, subtract(last, first)], entry.instruction);
+    const first = symbols.extreme(
+      "min",
+      ranges.map((range) => range.first),
+    );
+    const last = symbols.extreme(
+      "max",
+      ranges.map((range) => range.last),
+    );
     const { offset } = entries[0];
     const field = constantTerm(offset) - constantTerm(recordIndex(offset, rowStride)) * rowStride;
     return { start: plus(scale(first, rowStride), field), count: plus(subtract(last, first), 1), stride: rowStride };
@@ -107,12 +167,19 @@ export class Separations {
     const { extent, domains } = this.context;
     let { block } = entry.instruction;
     while (!domains.isAffinelyReached(block)) block = extent.immediateDominator(block);
-    const twins = entries.filter(({ offset }) => equal(offset, entry.offset)).map(({ instruction }) => instruction.block);
-    if (!twins.some((twin) => extent.dominates(twin, block)) && !leadsTo(extent, block, new Set(twins))) throw new Rejection("conditional-load", entry.instruction);
+    const twins = entries
+      .filter(({ offset }) => equal(offset, entry.offset))
+      .map(({ instruction }) => instruction.block);
+    if (!twins.some((twin) => extent.dominates(twin, block)) && !leadsTo(extent, block, new Set(twins)))
+      throw new Rejection("conditional-load", entry.instruction);
     return domains.of(block);
   }
 
-  private indexRange(entry: Site, domain: Conjunction, rowStride: bigint): { entry: Site; first: Polynomial; last: Polynomial; when: Conjunction } {
+  private indexRange(
+    entry: Site,
+    domain: Conjunction,
+    rowStride: bigint,
+  ): { entry: Site; first: Polynomial; last: Polynomial; when: Conjunction } {
     const { symbols } = this.context;
     const index = symbols.define({ kind: "placeholder" });
     const gap = subtract(variable(index), recordIndex(entry.offset, rowStride));

@@ -28,12 +28,28 @@ export interface Site {
   readonly element?: number;
 }
 
-function siteAt(context: Context, instruction: Instruction, pointer: Value, type: Type, span: number): Omit<Site, "isWrite" | "alignment"> {
+function siteAt(
+  context: Context,
+  instruction: Instruction,
+  pointer: Value,
+  type: Type,
+  span: number,
+): Omit<Site, "isWrite" | "alignment"> {
   const { values, invariants, layout, domains } = context;
   const { root = pointer, value: offset, needs } = values.at(pointer, instruction.block);
   const place = invariants.place(pointer, span);
   const window = place.root === root ? place.window : ANYWHERE;
-  return { instruction, type, size: layout.storeSize(type), root, offset, needs, domain: domains.of(instruction.block), window, rowSizes: place.rowSizes };
+  return {
+    instruction,
+    type,
+    size: layout.storeSize(type),
+    root,
+    offset,
+    needs,
+    domain: domains.of(instruction.block),
+    window,
+    rowSizes: place.rowSizes,
+  };
 }
 
 /** The elements are those that the rest of the extent sees in the same memory, or else the widest that fit. */
@@ -43,19 +59,28 @@ function blockSites(context: Context, call: CallInst, others: readonly Site[]): 
   const length = values.number(call.operand(2), false, call);
   const span = call.operand(2);
   const pointers = call.args.slice(0, isFill ? 1 : 2);
-  const bytes = pointers.map((pointer) => siteAt(context, call, pointer, i8, span.kind === "int" ? span.number : ANYWHERE.end));
+  const bytes = pointers.map((pointer) =>
+    siteAt(context, call, pointer, i8, span.kind === "int" ? span.number : ANYWHERE.end),
+  );
   const alignments = pointers.map((_, at) => call.paramAttributes[at]?.integer("align") ?? 1);
   const fits = (type: Type): boolean =>
     layout.sizeInBits(type) === layout.allocSize(type) * 8 &&
     (!isFill || (type.kind !== "ptr" && call.operand(1).kind === "int")) &&
     content(length.value) % BigInt(layout.allocSize(type)) === 0n;
   const neighbours = bytes.flatMap(({ root }) => others.filter((site) => site.root === root).map(({ type }) => type));
-  const widest = [8, 4, 2].filter((size) => alignments.every((alignment) => alignment >= size)).map((size) => intType(size * 8));
+  const widest = [8, 4, 2]
+    .filter((size) => alignments.every((alignment) => alignment >= size))
+    .map((size) => intType(size * 8));
   const type = [...neighbours, ...widest].find(fits) ?? i8;
   const size = layout.allocSize(type);
-  const element = symbols.define({ kind: "counter", depth: context.extent.loopsAround(call.block).length + 1, name: "e" });
+  const element = symbols.define({
+    kind: "counter",
+    depth: context.extent.loopsAround(call.block).length + 1,
+    name: "e",
+  });
   const inside = whereNonNegative(symbols, complement(subtract(variable(element), shrink(length.value, BigInt(size)))));
-  if (!inside.flat().every((constraint) => symbols.isAffine(constraint))) throw new Rejection("block-operation", call, call.intrinsic ?? "");
+  if (!inside.flat().every((constraint) => symbols.isAffine(constraint)))
+    throw new Rejection("block-operation", call, call.intrinsic ?? "");
   return bytes.map((site, at) => ({
     ...site,
     isWrite: at === 0,

@@ -2,7 +2,19 @@
  * Makes the operations of one statement, each once. They are drafts in one respect: their polynomials are over
  * symbols, since the parameters can be numbered only when all statements are known.
  */
-import { type BinaryOpcode, constBool, constPoison, createInstruction, type Instruction, type IntPredicate, type IntType, i1, i8, type Type, type Value } from "../../ir/index.ts";
+import {
+  type BinaryOpcode,
+  constBool,
+  constPoison,
+  createInstruction,
+  type Instruction,
+  type IntPredicate,
+  type IntType,
+  i1,
+  i8,
+  type Type,
+  type Value,
+} from "../../ir/index.ts";
 import type { Symbols } from "../algebra/symbols.ts";
 import type { Access, Operation } from "../model.ts";
 import { type Polynomial, polynomialKey } from "../polynomial.ts";
@@ -20,7 +32,11 @@ export function operandsOf(operation: Operation): Operation[] {
   const guard = "guard" in operation && operation.guard !== undefined ? [operation.guard] : [];
   const pointer = "access" in operation && operation.access.pointer !== undefined ? [operation.access.pointer] : [];
   if (operation.kind === "select") return [operation.condition, operation.whenTrue, operation.whenFalse];
-  return [...guard, ...pointer, ...(operation.kind === "compute" ? operation.operands : operation.kind === "store" ? [operation.value] : [])];
+  return [
+    ...guard,
+    ...pointer,
+    ...(operation.kind === "compute" ? operation.operands : operation.kind === "store" ? [operation.value] : []),
+  ];
 }
 
 export function typeOf(operation: Operation): Type {
@@ -40,7 +56,10 @@ export class Drafts {
   get operations(): Operation[] {
     const needed = new Set(this.effects);
     for (const operation of needed) for (const operand of operandsOf(operation)) needed.add(operand);
-    return [...this.positions].filter(([operation]) => needed.has(operation)).sort((a, b) => a[1] - b[1]).map(([operation]) => operation);
+    return [...this.positions]
+      .filter(([operation]) => needed.has(operation))
+      .sort((a, b) => a[1] - b[1])
+      .map(([operation]) => operation);
   }
 
   private add(operation: Operation, detail: string, position = Number.NEGATIVE_INFINITY): Operation {
@@ -49,7 +68,10 @@ export class Drafts {
     const known = this.byKey.get(key);
     if (known !== undefined) return known;
     this.byKey.set(key, operation);
-    this.positions.set(operation, Math.max(position, ...operands.map((operand) => this.positions.get(operand) ?? position)));
+    this.positions.set(
+      operation,
+      Math.max(position, ...operands.map((operand) => this.positions.get(operand) ?? position)),
+    );
     return operation;
   }
 
@@ -64,7 +86,14 @@ export class Drafts {
   /** A `guard` is given exactly for what is not speculatable. With a `position`, it is an effect. */
   compute(instruction: Instruction, operands: readonly Operation[], guard?: Truth, position?: number): Operation {
     const detail = `${signatureOf(instruction)} ${instruction.flags} ${instruction.opcode === "call" ? this.symbols.idOf(instruction.callee) : ""}`;
-    const draft = { kind: "compute", type: instruction.type, instruction, operands, speculatable: guard === undefined, ...this.guarded(guard ?? true) } as const;
+    const draft = {
+      kind: "compute",
+      type: instruction.type,
+      instruction,
+      operands,
+      speculatable: guard === undefined,
+      ...this.guarded(guard ?? true),
+    } as const;
     const operation = this.add(draft, detail, position);
     if (position !== undefined) this.effects.push(operation);
     return operation;
@@ -72,19 +101,35 @@ export class Drafts {
 
   /** `after` is the position of the last store to the array that it must follow. */
   load(address: Address, guard: Truth, after: number, instruction?: Instruction): Operation {
-    const detail = [address.array, ...(guard === true ? [] : [this.asOperation(guard)])].map((part) => this.symbols.idOf(part));
+    const detail = [address.array, ...(guard === true ? [] : [this.asOperation(guard)])].map((part) =>
+      this.symbols.idOf(part),
+    );
     const place = [address.offset, ...address.subscripts].map((part) => part && polynomialKey(part));
-    return this.add({ kind: "load", type: address.type, access: this.access(address), instruction, ...this.guarded(guard) }, `${detail} ${place}`, after);
+    return this.add(
+      { kind: "load", type: address.type, access: this.access(address), instruction, ...this.guarded(guard) },
+      `${detail} ${place}`,
+      after,
+    );
   }
 
   store(address: Address, value: Operation, guard: Truth, position: number, instruction?: Instruction): void {
-    if (guard !== false) this.effects.push(this.add({ kind: "store", access: this.access(address), value, instruction, ...this.guarded(guard) }, "", position));
+    if (guard !== false)
+      this.effects.push(
+        this.add(
+          { kind: "store", access: this.access(address), value, instruction, ...this.guarded(guard) },
+          "",
+          position,
+        ),
+      );
   }
 
   select(condition: Truth, whenTrue: Operation, whenFalse: Operation): Operation {
     if (condition === true || whenTrue === whenFalse) return whenTrue;
     if (condition === false) return whenFalse;
-    const isNegation = condition.kind === "compute" && condition.instruction.opcode === "xor" && condition.operands[1] === this.asOperation(true);
+    const isNegation =
+      condition.kind === "compute" &&
+      condition.instruction.opcode === "xor" &&
+      condition.operands[1] === this.asOperation(true);
     if (isNegation) return this.select(condition.operands[0], whenFalse, whenTrue);
     return this.add({ kind: "select", type: typeOf(whenTrue), condition, whenTrue, whenFalse }, "");
   }
@@ -112,7 +157,10 @@ export class Drafts {
   }
 
   compare(predicate: IntPredicate, left: Operation, right: Operation): Operation {
-    return this.compute(Object.assign(createInstruction("icmp", i1, placeholders(left, right)), { predicate }), [left, right]);
+    return this.compute(Object.assign(createInstruction("icmp", i1, placeholders(left, right)), { predicate }), [
+      left,
+      right,
+    ]);
   }
 
   resize(operation: Operation, type: IntType, signed: boolean): Operation {

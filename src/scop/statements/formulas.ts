@@ -29,7 +29,11 @@ export class Formulas {
   holds(union: Union): Truth {
     const { drafts } = this;
     const all = (piece: Conjunction): Truth =>
-      piece.reduce((truth: Truth, constraint) => drafts.and(truth, () => drafts.compare("sge", this.wide(constraint), this.wide(ZERO))), true);
+      piece.reduce(
+        (truth: Truth, constraint) =>
+          drafts.and(truth, () => drafts.compare("sge", this.wide(constraint), this.wide(ZERO))),
+        true,
+      );
     return union.reduce((truth: Truth, piece) => drafts.or(truth, () => all(piece)), false);
   }
 
@@ -44,10 +48,15 @@ export class Formulas {
     let wide = this.wide(ZERO);
     if ("operands" in definition) {
       const predicate = definition.kind === "min" ? "slt" : "sgt";
-      wide = definition.operands.map((operand) => this.wide(operand)).reduce((a, b) => drafts.select(drafts.compare(predicate, a, b), a, b));
+      wide = definition.operands
+        .map((operand) => this.wide(operand))
+        .reduce((a, b) => drafts.select(drafts.compare(predicate, a, b), a, b));
     } else if ("dividend" in definition) wide = this.division(definition.kind, definition.dividend, definition.divisor);
     else if (definition.kind === "cases")
-      wide = definition.cases.reduce((rest, { when, value }) => drafts.select(this.holds([when]), this.wide(value), rest), wide);
+      wide = definition.cases.reduce(
+        (rest, { when, value }) => drafts.select(this.holds([when]), this.wide(value), rest),
+        wide,
+      );
     return drafts.resize(wide, type, true);
   }
 

@@ -1,12 +1,12 @@
 /** How each value of an extent is made, and from what: the one account that planning and building both follow. */
-import type { BasicBlock, Instruction, PhiInst, Value } from "../../ir/index.ts";
+import { type BasicBlock, type Instruction, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
 import type { Edge } from "../flow/extent.ts";
+import { isSpeculatable } from "../flow/screen.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { Site } from "../memory/sites.ts";
 import type { Polynomial } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Evaluation } from "../values/evaluator.ts";
-import { isSpeculatable } from "../flow/screen.ts";
 import type { Step } from "./steps.ts";
 
 export class Inputs {
@@ -21,7 +21,12 @@ export class Inputs {
   resolve(value: Value): Value {
     const { extent } = this.context;
     let resolved = value;
-    while (resolved.kind === "instruction" && resolved.opcode === "phi" && this.isOwn(resolved) && extent.loopHeadedBy(resolved.block) === undefined) {
+    while (
+      resolved.kind === "instruction" &&
+      resolved.opcode === "phi" &&
+      this.isOwn(resolved) &&
+      extent.loopHeadedBy(resolved.block) === undefined
+    ) {
       const inputs = new Set(this.incoming(resolved).map((input) => input.value));
       if (inputs.size !== 1) break;
       [resolved] = inputs;
@@ -31,7 +36,7 @@ export class Inputs {
 
   isOwn(value: Value): value is Instruction {
     const { extent } = this.context;
-    return extent.contains(value) || (value.kind === "instruction" && value.opcode === "phi" && value.block === extent.exit);
+    return (isOpcode(value, "phi") && value.block === extent.exit) || extent.contains(value);
   }
 
   incoming(phi: PhiInst): { edge: Edge; value: Value }[] {
@@ -49,7 +54,12 @@ export class Inputs {
   formula(instruction: Instruction, block: BasicBlock): Evaluation | undefined {
     const { extent, values, symbols, invariants } = this.context;
     const { type } = instruction;
-    if (type.kind === "float" || (type.kind === "int" && (type.bits === 1 || type.bits > 64)) || !extent.contains(instruction)) return undefined;
+    if (
+      type.kind === "float" ||
+      (type.kind === "int" && (type.bits === 1 || type.bits > 64)) ||
+      !extent.contains(instruction)
+    )
+      return undefined;
     const isInduction = instruction.opcode === "phi" && extent.loopHeadedBy(instruction.block) !== undefined;
     if (!isInduction && !this.hasEnded(instruction, block)) return undefined;
     const formula = values.at(instruction, block);
@@ -64,13 +74,21 @@ export class Inputs {
     let verdict = this.carried.get(phi);
     if (verdict === undefined) {
       const { block } = phi;
-      const between = extent.instructions.slice(extent.position(extent.immediateDominator(block).terminator), extent.position(block));
+      const between = extent.instructions.slice(
+        extent.position(extent.immediateDominator(block).terminator),
+        extent.position(block),
+      );
       const followsLoop = between.some((other) => other.block !== extent.entry && this.hasEnded(other, block));
       const updatesCarried = (): boolean =>
         this.incoming(phi).every(({ edge }) => domains.way(edge).isAffine) &&
         this.incoming(phi).some(({ value }) => {
           const input = this.resolve(value);
-          return this.isOwn(input) && input.opcode === "phi" && this.formula(input, block) === undefined && this.isCarried(input);
+          return (
+            this.isOwn(input) &&
+            input.opcode === "phi" &&
+            this.formula(input, block) === undefined &&
+            this.isCarried(input)
+          );
         });
       verdict = block === extent.exit || extent.loopHeadedBy(block) !== undefined || followsLoop || updatesCarried();
       this.carried.set(phi, verdict);
@@ -84,7 +102,8 @@ export class Inputs {
     if (assigns !== undefined) return [assigns.value, ...conditions];
     const sites = this.arrays.sitesOf(instruction);
     if (sites.length === 0) return [instruction];
-    const stored = instruction.opcode === "store" ? [instruction.value] : sites.length === 1 ? [instruction.operand(1)] : [];
+    const stored =
+      instruction.opcode === "store" ? [instruction.value] : sites.length === 1 ? [instruction.operand(1)] : [];
     return [...stored, ...sites.flatMap((site) => this.ofAddress(site)), ...conditions];
   }
 
@@ -93,9 +112,16 @@ export class Inputs {
     if (instruction.opcode === "phi") {
       const incoming = this.incoming(instruction);
       const above = this.context.extent.immediateDominator(block);
-      return [...incoming.map(({ value }) => value), ...this.conditionsOnEdges(incoming.map(({ edge }) => edge), above)];
+      return [
+        ...incoming.map(({ value }) => value),
+        ...this.conditionsOnEdges(
+          incoming.map(({ edge }) => edge),
+          above,
+        ),
+      ];
     }
-    if (instruction.opcode === "load") return [...this.ofAddress(this.arrays.sitesOf(instruction)[0]), ...this.conditionsOf(block)];
+    if (instruction.opcode === "load")
+      return [...this.ofAddress(this.arrays.sitesOf(instruction)[0]), ...this.conditionsOf(block)];
     return [...instruction.operands, ...(isSpeculatable(instruction) ? [] : this.conditionsOf(block))];
   }
 
@@ -131,7 +157,8 @@ export class Inputs {
     const all = new Set(edges);
     for (const edge of all) {
       const gate = this.gate(edge.from);
-      if (given === undefined || gate !== this.gate(given)) for (const earlier of extent.edgesInto(gate)) all.add(earlier);
+      if (given === undefined || gate !== this.gate(given))
+        for (const earlier of extent.edgesInto(gate)) all.add(earlier);
     }
     return [...all].filter((edge) => !domains.turn(edge).isAffine).map(({ from }) => from.terminator.operand(0));
   }

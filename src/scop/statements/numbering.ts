@@ -25,10 +25,21 @@ export class Numbering {
   constructor(symbols: Symbols, drafts: readonly Draft[]) {
     const found = new Map<string, readonly number[]>();
     for (const { domain, operations, addresses } of drafts) {
-      const places = operations.flatMap((operation) => ("access" in operation ? (addresses.get(operation.access) ?? []) : []));
-      const affine = [...domain, ...places.flatMap(({ subscripts }) => subscripts.filter((subscript) => subscript !== undefined))];
-      const others = [...places.map(({ offset }) => offset), ...operations.flatMap((operation) => (operation.kind === "index" ? [operation.polynomial] : []))];
-      for (const monomial of [...affine.flat().map(({ variables }) => variables), ...variablesOf(...others).map((id) => [id])])
+      const places = operations.flatMap((operation) =>
+        "access" in operation ? (addresses.get(operation.access) ?? []) : [],
+      );
+      const affine = [
+        ...domain,
+        ...places.flatMap(({ subscripts }) => subscripts.filter((subscript) => subscript !== undefined)),
+      ];
+      const others = [
+        ...places.map(({ offset }) => offset),
+        ...operations.flatMap((operation) => (operation.kind === "index" ? [operation.polynomial] : [])),
+      ];
+      for (const monomial of [
+        ...affine.flat().map(({ variables }) => variables),
+        ...variablesOf(...others).map((id) => [id]),
+      ])
         if (monomial.length > 0 && !symbols.varies(monomial[0])) found.set(monomial.join(), monomial);
     }
     this.parameters = [...found.values()].sort((a, b) => a.length - b.length || a[0] - b[0]);
@@ -48,7 +59,8 @@ export class Numbering {
   operations({ operations, addresses, counters }: Draft): Operation[] {
     const restated = new Map<Operation, Operation>();
     const final = (operation: Operation): Operation => restated.get(operation) ?? operation;
-    const polynomial = (draft: Polynomial): Polynomial => substitute(draft, (id) => variable(this.column([id], counters)));
+    const polynomial = (draft: Polynomial): Polynomial =>
+      substitute(draft, (id) => variable(this.column([id], counters)));
     const access = (draft: Access): Access => ({
       ...draft,
       offset: polynomial(draft.offset),
@@ -69,7 +81,12 @@ export class Numbering {
         case "compute":
           return { ...draft, ...guard, operands: draft.operands.map(final) };
         case "select":
-          return { ...draft, condition: final(draft.condition), whenTrue: final(draft.whenTrue), whenFalse: final(draft.whenFalse) };
+          return {
+            ...draft,
+            condition: final(draft.condition),
+            whenTrue: final(draft.whenTrue),
+            whenFalse: final(draft.whenFalse),
+          };
       }
     };
     for (const operation of operations) restated.set(operation, restate(operation));
@@ -78,13 +95,15 @@ export class Numbering {
 
   private column(monomial: readonly number[], counters: readonly number[]): number {
     const parameter = this.positions.get(monomial.join());
-    if (parameter === undefined && !counters.includes(monomial[0])) throw new Error("a statement speaks of a loop that it is not in");
+    if (parameter === undefined && !counters.includes(monomial[0]))
+      throw new Error("a statement speaks of a loop that it is not in");
     return parameter ?? this.parameters.length + counters.indexOf(monomial[0]);
   }
 
   private row(polynomial: Polynomial, counters: readonly number[]): Row {
     const row = zeros(1 + this.parameters.length + counters.length);
-    for (const { coefficient, variables } of polynomial) row[variables.length === 0 ? 0 : 1 + this.column(variables, counters)] = toInt(coefficient);
+    for (const { coefficient, variables } of polynomial)
+      row[variables.length === 0 ? 0 : 1 + this.column(variables, counters)] = toInt(coefficient);
     return row;
   }
 }

@@ -1,5 +1,15 @@
 /** Turns the steps of a statement into operations, for one convex piece of its domain. */
-import { type BasicBlock, constFloatFromBits, constInt, constPoison, type Instruction, i64, type PhiInst, type Type, type Value } from "../../ir/index.ts";
+import {
+  type BasicBlock,
+  constFloatFromBits,
+  constInt,
+  constPoison,
+  type Instruction,
+  i64,
+  type PhiInst,
+  type Type,
+  type Value,
+} from "../../ir/index.ts";
 import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
 import { variablesOf } from "../algebra/terms.ts";
@@ -55,33 +65,48 @@ export class StatementBuilder {
     const guard = edge === undefined ? this.isReached(block) : this.isTaken(edge);
     const [target, source] = assigns === undefined ? arrays.sitesOf(instruction) : [];
     if (guard === false) return;
-    if (assigns !== undefined) drafts.store(storage.ofCell(assigns.cell), this.operation(assigns.value), guard, position);
+    if (assigns !== undefined)
+      drafts.store(storage.ofCell(assigns.cell), this.operation(assigns.value), guard, position);
     else if (target === undefined) this.operation(instruction);
     else {
-      const value = instruction.opcode === "store" ? this.operation(instruction.value) : source ? drafts.load(this.address(source), guard, position - 1) : this.filling(instruction.operand(1), target.type);
+      const value =
+        instruction.opcode === "store"
+          ? this.operation(instruction.value)
+          : source
+            ? drafts.load(this.address(source), guard, position - 1)
+            : this.filling(instruction.operand(1), target.type);
       drafts.store(this.address(target), value, guard, position, instruction);
     }
-    const errno = edge === undefined && assigns?.cell.kind !== "result" && errnoSetBy(instruction) !== "none" ? storage.errno : undefined;
+    const errno =
+      edge === undefined && assigns?.cell.kind !== "result" && errnoSetBy(instruction) !== "none"
+        ? storage.errno
+        : undefined;
     if (errno !== undefined) drafts.store(errno, drafts.invariant(constInt(errno.type, 0)), guard, position);
   }
 
   /** What `memset` leaves in an element. */
   private filling(byte: Value, type: Type): Operation {
     if (byte.kind !== "int") return this.operation(byte);
-    const bits = BigInt(`0x${byte.unsigned.toString(16).padStart(2, "0").repeat(this.shop.context.layout.storeSize(type))}`);
+    const bits = BigInt(
+      `0x${byte.unsigned.toString(16).padStart(2, "0").repeat(this.shop.context.layout.storeSize(type))}`,
+    );
     return this.drafts.invariant(type.kind === "float" ? constFloatFromBits(type, bits) : constInt(type, bits));
   }
 
   private operation(given: Value): Operation {
     const { context, plan, storage } = this.shop;
     const value = plan.inputs.resolve(given);
-    if (!plan.inputs.isOwn(value) || (value.block !== context.extent.exit && context.invariants.has(value))) return this.drafts.invariant(value);
+    if (!plan.inputs.isOwn(value) || (value.block !== context.extent.exit && context.invariants.has(value)))
+      return this.drafts.invariant(value);
     const formula = plan.inputs.formula(value, this.step.block);
     if (formula !== undefined) return this.fromFormula(formula, value);
     const cell = plan.cellFor(value, this.step);
     if (cell !== undefined) {
       const variable = plan.variableOf(cell);
-      const after = this.lastWrite(cell.position, ({ assigns }) => assigns !== undefined && variable.includes(assigns.cell));
+      const after = this.lastWrite(
+        cell.position,
+        ({ assigns }) => assigns !== undefined && variable.includes(assigns.cell),
+      );
       return this.drafts.load(storage.ofCell(cell), true, after);
     }
     const operation = this.known.get(value) ?? context.nested(value, () => this.compute(value));
@@ -91,7 +116,9 @@ export class StatementBuilder {
 
   /** The position of the statement's last such step up to `position`. */
   private lastWrite(position: number, writes: (step: Step) => boolean): number {
-    return this.steps.findLast((step) => step.position <= position && writes(step))?.position ?? Number.NEGATIVE_INFINITY;
+    return (
+      this.steps.findLast((step) => step.position <= position && writes(step))?.position ?? Number.NEGATIVE_INFINITY
+    );
   }
 
   private fromFormula({ root, value, needs }: Evaluation, instruction: Instruction): Operation {
@@ -100,9 +127,15 @@ export class StatementBuilder {
     // A parameter must be small, which a seed or a hash is not.
     const isComputed = (id: number): boolean => {
       const definition = symbols.definition(id);
-      return this.formulas.isComputed(id) || (definition.kind === "invariant" && !variablesOf(...this.piece).includes(id));
+      return (
+        this.formulas.isComputed(id) || (definition.kind === "invariant" && !variablesOf(...this.piece).includes(id))
+      );
     };
-    const integer = this.formulas.polynomial(value, instruction.type.kind === "int" ? instruction.type : i64, isComputed);
+    const integer = this.formulas.polynomial(
+      value,
+      instruction.type.kind === "int" ? instruction.type : i64,
+      isComputed,
+    );
     return root === undefined ? integer : this.drafts.advance(this.operation(root), integer);
   }
 
@@ -114,10 +147,19 @@ export class StatementBuilder {
       const { site, block } = safestTwin(context, arrays, arrays.sitesOf(instruction)[0]);
       const guard = this.isReached(block);
       if (guard === false) return drafts.invariant(constPoison(instruction.type));
-      const writes = (step: Step): boolean => step.assigns === undefined && arrays.sitesOf(step.instruction).some((other) => arrays.groupOf(other) === arrays.groupOf(site));
-      return drafts.load(this.address(site), guard, this.lastWrite(context.extent.position(instruction), writes), instruction);
+      const writes = (step: Step): boolean =>
+        step.assigns === undefined &&
+        arrays.sitesOf(step.instruction).some((other) => arrays.groupOf(other) === arrays.groupOf(site));
+      return drafts.load(
+        this.address(site),
+        guard,
+        this.lastWrite(context.extent.position(instruction), writes),
+        instruction,
+      );
     }
-    const operands = (instruction.opcode === "call" ? instruction.args : instruction.operands).map((operand) => this.operation(operand));
+    const operands = (instruction.opcode === "call" ? instruction.args : instruction.operands).map((operand) =>
+      this.operation(operand),
+    );
     if (instruction.opcode === "select") return drafts.select(operands[0], operands[1], operands[2]);
     if (isSpeculatable(instruction)) return drafts.compute(instruction, operands);
     const position = errnoSetBy(instruction) === "none" ? undefined : context.extent.position(instruction);
@@ -127,27 +169,44 @@ export class StatementBuilder {
   private merge(phi: PhiInst): Operation {
     const { context, plan } = this.shop;
     const given = context.extent.immediateDominator(phi.block);
-    const options = plan.inputs.incoming(phi).map(({ edge, value }) => ({ taken: this.isTaken(edge, given), value })).filter(({ taken }) => taken !== false);
+    const options = plan.inputs
+      .incoming(phi)
+      .map(({ edge, value }) => ({ taken: this.isTaken(edge, given), value }))
+      .filter(({ taken }) => taken !== false);
     const last = options.pop();
     const otherwise = last === undefined ? this.drafts.invariant(constPoison(phi.type)) : this.operation(last.value);
-    return options.reduceRight((rest, { taken, value }) => this.drafts.select(taken, this.operation(value), rest), otherwise);
+    return options.reduceRight(
+      (rest, { taken, value }) => this.drafts.select(taken, this.operation(value), rest),
+      otherwise,
+    );
   }
 
   private address(site: Site): Address {
     const { arrays, storage } = this.shop;
     const group = arrays.groupOf(site);
     const all = arrays.reaches(site);
-    const spelling = (reach: (typeof all)[number]): string => [reach.offset, ...reach.subscripts].map((part) => part && polynomialKey(part)).join("|");
+    const spelling = (reach: (typeof all)[number]): string =>
+      [reach.offset, ...reach.subscripts].map((part) => part && polynomialKey(part)).join("|");
     const reaches = all.length > 1 ? all.filter(({ domain }) => !isEmpty([...this.piece, ...domain])) : all;
     const isOne = new Set(reaches.map(spelling)).size === 1;
     if (!isOne && reaches.length > 0 && this.mayCut) throw new Cut([reaches[0].domain]);
-    const { offset, subscripts } = isOne ? reaches[0] : { offset: site.offset, subscripts: (all[0]?.subscripts ?? []).map(() => undefined) };
+    const { offset, subscripts } = isOne
+      ? reaches[0]
+      : { offset: site.offset, subscripts: (all[0]?.subscripts ?? []).map(() => undefined) };
     const common = { array: storage.ofGroup(group), type: site.type, alignment: site.alignment };
-    if (group.local !== undefined) return { ...common, offset: ZERO, subscripts: [...storage.counters(site.instruction.block, group.local.depth), ...subscripts] };
+    if (group.local !== undefined)
+      return {
+        ...common,
+        offset: ZERO,
+        subscripts: [...storage.counters(site.instruction.block, group.local.depth), ...subscripts],
+      };
     const computed = offset.filter(({ variables }) => variables.some(this.formulas.isComputed));
     if (computed.length === 0 && group.rowStride === undefined) return { ...common, offset, subscripts };
     const root = this.operation(site.root);
-    const pointer = computed.length === 0 ? root : this.drafts.advance(root, this.formulas.polynomial(computed, this.shop.context.layout.indexType()));
+    const pointer =
+      computed.length === 0
+        ? root
+        : this.drafts.advance(root, this.formulas.polynomial(computed, this.shop.context.layout.indexType()));
     return { ...common, offset: subtract(offset, computed), subscripts, pointer };
   }
 
@@ -159,8 +218,13 @@ export class StatementBuilder {
     if (gate === extent.entry || (given !== undefined && gate === plan.inputs.gate(given))) return true;
     if (domains.isAffinelyReached(block) && extent.dominates(block, this.step.block)) return true;
     const key = `${symbols.idOf(gate)} ${given && symbols.idOf(given)}`;
-    const truth = this.reached.get(key) ?? context.nested(gate.terminator, () =>
-      extent.edgesInto(gate).reduce((any: Truth, edge) => this.drafts.or(any, () => this.isTaken(edge, given)), false));
+    const truth =
+      this.reached.get(key) ??
+      context.nested(gate.terminator, () =>
+        extent
+          .edgesInto(gate)
+          .reduce((any: Truth, edge) => this.drafts.or(any, () => this.isTaken(edge, given)), false),
+      );
     this.reached.set(key, truth);
     return truth;
   }
@@ -175,7 +239,10 @@ export class StatementBuilder {
       if (branch.opcode !== "switch") return branch.operand(1) === edge.to ? chooser : drafts.not(chooser);
       const isDefault = branch.defaultTarget === edge.to;
       const listed = branch.cases.filter(({ target }) => (target === edge.to) !== isDefault);
-      const matches = listed.reduce((any: Truth, { value }) => drafts.or(any, () => drafts.compare("eq", chooser, drafts.invariant(value))), false);
+      const matches = listed.reduce(
+        (any: Truth, { value }) => drafts.or(any, () => drafts.compare("eq", chooser, drafts.invariant(value))),
+        false,
+      );
       return isDefault ? drafts.not(matches) : matches;
     });
   }

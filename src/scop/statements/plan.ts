@@ -47,7 +47,14 @@ export class Plan {
     this.effects = extent.instructions.flatMap((instruction) => {
       const [site] = arrays.sitesOf(instruction);
       if (!site?.isWrite && errnoSetBy(instruction) === "none") return [];
-      return [{ instruction, block: instruction.block, position: extent.position(instruction), domain: site?.domain ?? domains.of(instruction.block) }];
+      return [
+        {
+          instruction,
+          block: instruction.block,
+          position: extent.position(instruction),
+          domain: site?.domain ?? domains.of(instruction.block),
+        },
+      ];
     });
     const results = resultsOf(extent);
     const decisions = (): number => this.kept.size + this.copied.size + this.unshared.size;
@@ -72,7 +79,10 @@ export class Plan {
   }
 
   depthOf(variable: Variable): number {
-    const touches = (step: Step): boolean => [step.assigns?.cell, ...(this.needs.get(step)?.read ?? [])].some((cell) => cell !== undefined && variable.includes(cell));
+    const touches = (step: Step): boolean =>
+      [step.assigns?.cell, ...(this.needs.get(step)?.read ?? [])].some(
+        (cell) => cell !== undefined && variable.includes(cell),
+      );
     return depthOf(this.context, variable, this.statements.flat().filter(touches));
   }
 
@@ -84,7 +94,10 @@ export class Plan {
       const block = kind === "result" ? extent.exit : value.block;
       // Phis hold their values from just before their block, and copies are taken of them before all else in it.
       const start = kind === "kept" && value.opcode !== "phi" ? extent.position(value) : extent.position(block) - 0.25;
-      const position = kind === "phi" ? start - TICK : start + (kind === "result" ? 1 : kind === "kept" ? 0.125 : 0) + this.cells.size * TICK;
+      const position =
+        kind === "phi"
+          ? start - TICK
+          : start + (kind === "result" ? 1 : kind === "kept" ? 0.125 : 0) + this.cells.size * TICK;
       cell = { kind, value, block, position };
       this.cells.set(key, cell);
     }
@@ -95,17 +108,36 @@ export class Plan {
     const { extent, domains } = this.context;
     const { kind, value, block, position } = cell;
     if (kind !== "phi" || value.opcode !== "phi")
-      return [{ instruction: value, block, position, domain: block === extent.exit ? EVERYWHERE : domains.of(block), assigns: { cell, value } }];
+      return [
+        {
+          instruction: value,
+          block,
+          position,
+          domain: block === extent.exit ? EVERYWHERE : domains.of(block),
+          assigns: { cell, value },
+        },
+      ];
     return this.inputs.incoming(value).map(({ edge, value: input }) => {
       const source = this.inputs.resolve(input);
       const loop = extent.loopHeadedBy(block);
       // Where the last iteration skips the back edge, the new value is better assigned where it is made.
-      const isMade = this.inputs.isOwn(source) && !this.context.invariants.has(source) && (source.opcode !== "phi" || !this.inputs.isCarried(source));
-      if (isMade && loop?.contains(source) && loop.isRotated() && !this.inputs.hasEnded(source, edge.from)) this.kept.add(source);
+      const isMade =
+        this.inputs.isOwn(source) &&
+        !this.context.invariants.has(source) &&
+        (source.opcode !== "phi" || !this.inputs.isCarried(source));
+      if (isMade && loop?.contains(source) && loop.isRotated() && !this.inputs.hasEnded(source, edge.from))
+        this.kept.add(source);
       const { terminator } = edge.from;
       const instruction = source.kind === "instruction" && extent.contains(source) ? source : terminator;
       const after = (extent.exits.successors(edge.from).indexOf(edge.to) * 1024 + serial + 1) * TICK;
-      return { instruction, block: edge.from, edge, position: extent.position(terminator) + 0.25 + after, domain: domains.ofEdge(edge), assigns: { cell, value: input } };
+      return {
+        instruction,
+        block: edge.from,
+        edge,
+        position: extent.position(terminator) + 0.25 + after,
+        domain: domains.ofEdge(edge),
+        assigns: { cell, value: input },
+      };
     });
   }
 
@@ -145,7 +177,8 @@ export class Plan {
 
   private isComputedInside(value: Value, step: Step): value is Instruction {
     const { inputs } = this;
-    if (!inputs.isOwn(value) || (value.block !== this.context.extent.exit && this.context.invariants.has(value))) return false;
+    if (!inputs.isOwn(value) || (value.block !== this.context.extent.exit && this.context.invariants.has(value)))
+      return false;
     return inputs.formula(value, step.block) === undefined;
   }
 
@@ -157,9 +190,15 @@ export class Plan {
     const cone = new Set([value]);
     for (const instruction of cone) {
       const isHeavy = isExpensive(instruction) || instruction.opcode === "phi" || cone.size > MAX_SUNK;
-      if (isHeavy || inputs.hasEnded(instruction, step.block) || this.overwrites(instruction, step).length > 0) return false;
+      if (isHeavy || inputs.hasEnded(instruction, step.block) || this.overwrites(instruction, step).length > 0)
+        return false;
       for (const input of inputs.ofInstruction(instruction).map((operand) => inputs.resolve(operand)))
-        if (this.isComputedInside(input, step) && !this.kept.has(input) && (input.opcode !== "phi" || !inputs.isCarried(input))) cone.add(input);
+        if (
+          this.isComputedInside(input, step) &&
+          !this.kept.has(input) &&
+          (input.opcode !== "phi" || !inputs.isCarried(input))
+        )
+          cone.add(input);
     }
     return true;
   }
@@ -172,14 +211,24 @@ export class Plan {
     const place = { block: load.block, position: context.extent.position(load) };
     return this.effects.filter((write) => {
       const [target] = arrays.sitesOf(write.instruction);
-      return target !== undefined && arrays.groupOf(target) === arrays.groupOf(site) && comesBetween(context, place, write, use) && mayClobber(arrays, target, site);
+      return (
+        target !== undefined &&
+        arrays.groupOf(target) === arrays.groupOf(site) &&
+        comesBetween(context, place, write, use) &&
+        mayClobber(arrays, target, site)
+      );
     });
   }
 
   /** The steps among `steps` that assign to a cell's variable before `use` has read the cell. */
   private reassignments(cell: Cell, use: Step, steps: readonly Step[]): Step[] {
     const variable = this.variableOf(cell);
-    return steps.filter((write) => write.assigns !== undefined && variable.includes(write.assigns.cell) && comesBetween(this.context, cell, write, use));
+    return steps.filter(
+      (write) =>
+        write.assigns !== undefined &&
+        variable.includes(write.assigns.cell) &&
+        comesBetween(this.context, cell, write, use),
+    );
   }
 
   /** The steps in order, without those that copy a variable to itself. */
@@ -189,7 +238,9 @@ export class Plan {
       const value = step.assigns && this.inputs.resolve(step.assigns.value);
       const from = value && this.isComputedInside(value, step) ? this.cellFor(value, step) : undefined;
       const to = step.assigns?.cell;
-      return from && to && from.kind !== "copy" && to.kind !== "copy" && !this.unshared.has(from.value) ? [{ step, from, to }] : [];
+      return from && to && from.kind !== "copy" && to.kind !== "copy" && !this.unshared.has(from.value)
+        ? [{ step, from, to }]
+        : [];
     });
     this.variables = shareVariables(this.context, [...this.cells.values()], copies);
     let idle = copies.filter(({ from, to }) => this.variableOf(from) === this.variableOf(to));
@@ -211,7 +262,8 @@ export class Plan {
     for (const [at, step] of steps.entries()) {
       spend(steps.length);
       const joins = (others: readonly Step[], { block }: { block: Step["block"] }): boolean => {
-        const isNear = (other: Step): boolean => stretches.get(other) === stretches.get(step) && other.position < step.position;
+        const isNear = (other: Step): boolean =>
+          stretches.get(other) === stretches.get(step) && other.position < step.position;
         const isCarriedIn = context.extent.loopsAround(step.block).some((loop) => !loop.contains(block));
         if (others.length > 0 && (isCarriedIn || !others.every(isNear))) return false;
         firsts[at] = Math.min(firsts[at], ...others.map((other) => steps.indexOf(other)));
@@ -225,7 +277,8 @@ export class Plan {
         if (!joins([...this.overwrites(instruction, step), ...sharers], instruction)) this.kept.add(instruction);
       }
       for (const cell of read)
-        if (!joins(this.reassignments(cell, step, steps), cell)) (cell.kind === "phi" ? this.copied : this.unshared).add(cell.value);
+        if (!joins(this.reassignments(cell, step, steps), cell))
+          (cell.kind === "phi" ? this.copied : this.unshared).add(cell.value);
     }
     this.statements = [];
     for (let end = steps.length, start = end - 1; end > 0; end = start--) {

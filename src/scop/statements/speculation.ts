@@ -26,14 +26,21 @@ export function safestTwin(context: Context, arrays: Arrays, load: Site): { site
   if (domains.isAffinelyReached(own)) return { site: load, block: own };
   const group = arrays.groupOf(load);
   const isSameRow = (other: Site): boolean =>
-    other.root === load.root || (group.rowStride !== undefined && equal(arrays.tableEntry(other).offset, arrays.tableEntry(load).offset));
-  const twins = group.sites.filter((other) => other.type === load.type && equal(other.offset, load.offset) && isSameRow(other));
+    other.root === load.root ||
+    (group.rowStride !== undefined && equal(arrays.tableEntry(other).offset, arrays.tableEntry(load).offset));
+  const twins = group.sites.filter(
+    (other) => other.type === load.type && equal(other.offset, load.offset) && isSameRow(other),
+  );
   const first = twins.find(({ instruction }) => extent.dominates(instruction.block, own)) ?? load;
   let block = first.instruction.block;
   // The address itself must not depend on the condition.
-  if (symbols.hasData(load.offset) || !invariants.has(load.root)) return { site: first.root === load.root ? first : load, block: first.root === load.root ? block : own };
+  if (symbols.hasData(load.offset) || !invariants.has(load.root))
+    return { site: first.root === load.root ? first : load, block: first.root === load.root ? block : own };
   while (!domains.isAffinelyReached(block)) block = extent.immediateDominator(block);
   const isAlike = ({ domain }: Site): boolean => unionKey(domain) === unionKey(domains.of(block));
-  const isSafe = isAlike(first) && (leadsTo(extent, block, new Set(twins.filter(isAlike).map(({ instruction }) => instruction.block))) || isAlwaysReadable(context, first));
+  const isSafe =
+    isAlike(first) &&
+    (leadsTo(extent, block, new Set(twins.filter(isAlike).map(({ instruction }) => instruction.block))) ||
+      isAlwaysReadable(context, first));
   return { site: first, block: isSafe ? block : first.instruction.block };
 }

@@ -42,22 +42,32 @@ export function stretchesOf(context: Context, steps: readonly Step[]): Map<Step,
   const stretches = new Map<Step, number>();
   for (const [at, step] of steps.entries()) {
     const last = steps[at - 1];
-    const continues = at > 0 && innermostLoop(context, last.block) === innermostLoop(context, step.block) && (last.domain === step.domain || unionKey(last.domain) === unionKey(step.domain));
+    const continues =
+      at > 0 &&
+      innermostLoop(context, last.block) === innermostLoop(context, step.block) &&
+      (last.domain === step.domain || unionKey(last.domain) === unionKey(step.domain));
     stretches.set(step, continues ? (stretches.get(last) ?? at) : at);
   }
   return stretches;
 }
 
 /** Whether `write` may run after something at `position` in `block`, and before `use` takes its value. */
-export function comesBetween(context: Context, { block, position }: { block: BasicBlock; position: number }, write: Step, use: Step): boolean {
+export function comesBetween(
+  context: Context,
+  { block, position }: { block: BasicBlock; position: number },
+  write: Step,
+  use: Step,
+): boolean {
   const { extent } = context;
   const isEntered = (loop: Loop): boolean => !loop.contains(block) && loop.contains(write.block);
   if (extent.loopsAround(use.block).some(isEntered)) return true;
   if (write.position <= position || write.position >= use.position) return false;
   // When a loop ends, its last iteration gets no further than its last test.
   const isCutOff = (loop: Loop): boolean =>
-    !loop.contains(use.block) && loop.contains(write.block) &&
-    (write.edge?.to === loop.header || extent.tests(loop).every((test) => extent.position(test.terminator) + 1 <= write.position));
+    !loop.contains(use.block) &&
+    loop.contains(write.block) &&
+    (write.edge?.to === loop.header ||
+      extent.tests(loop).every((test) => extent.position(test.terminator) + 1 <= write.position));
   if (extent.loopsAround(block).some(isCutOff)) return false;
   return write.domain === use.domain || write.domain.some((a) => use.domain.some((b) => !isEmpty([...a, ...b])));
 }
@@ -69,9 +79,13 @@ export function mayClobber(arrays: Arrays, store: Site, load: Site): boolean {
     arrays.reaches(load).some((read) => {
       const equalities = written.subscripts.flatMap((subscript, at) => {
         const other = read.subscripts[at];
-        return subscript === undefined || other === undefined ? [] : [subtract(subscript, other), negate(subtract(subscript, other))];
+        return subscript === undefined || other === undefined
+          ? []
+          : [subtract(subscript, other), negate(subtract(subscript, other))];
       });
-      return equalities.every((gap) => gap.length === 0) || !isEmpty([...written.domain, ...read.domain, ...equalities]);
+      return (
+        equalities.every((gap) => gap.length === 0) || !isEmpty([...written.domain, ...read.domain, ...equalities])
+      );
     }),
   );
 }

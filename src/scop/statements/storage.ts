@@ -35,7 +35,10 @@ export class Storage {
 
   counters(block: BasicBlock, depth: number): Polynomial[] {
     const { extent, counting } = this.context;
-    return extent.loopsAround(block).slice(0, depth).map((loop) => variable(counting.counter(loop)));
+    return extent
+      .loopsAround(block)
+      .slice(0, depth)
+      .map((loop) => variable(counting.counter(loop)));
   }
 
   ofGroup(group: Group): ScopArray {
@@ -57,13 +60,31 @@ export class Storage {
     let array = this.arrays.get(cells);
     if (array?.kind !== "private") {
       const name = cells.map(({ value }) => context.names.of(value)).find((found) => found !== undefined) ?? "t";
-      array = this.privateArray(name, type, plan.depthOf(cells), [], cells.some(({ kind }) => kind === "result"));
+      array = this.privateArray(
+        name,
+        type,
+        plan.depthOf(cells),
+        [],
+        cells.some(({ kind }) => kind === "result"),
+      );
       this.arrays.set(cells, array);
     }
-    return { array, type, alignment: context.layout.abiAlign(type), subscripts: this.counters(cell.block, array.depth), offset: ZERO };
+    return {
+      array,
+      type,
+      alignment: context.layout.abiAlign(type),
+      subscripts: this.counters(cell.block, array.depth),
+      offset: ZERO,
+    };
   }
 
-  private privateArray(name: string, type: Type, depth: number, extents: readonly number[], isResult: boolean): PrivateArray {
+  private privateArray(
+    name: string,
+    type: Type,
+    depth: number,
+    extents: readonly number[],
+    isResult: boolean,
+  ): PrivateArray {
     return { kind: "private", name: this.names.fresh(name), type, depth, extents, isResult };
   }
 }

@@ -27,7 +27,12 @@ function outlives({ extent }: Context, { from, to }: Copy): boolean {
     extent.loopsAround(to.block).some((loop) => loop.contains(block) && !loop.contains(from.block));
   return from.value.uses.some((use) => {
     const block = blockOfUse(use);
-    return block !== null && use.user !== to.value && isLater(block) && (!extent.hasBlock(block) || extent.dominates(to.block, block));
+    return (
+      block !== null &&
+      use.user !== to.value &&
+      isLater(block) &&
+      (!extent.hasBlock(block) || extent.dominates(to.block, block))
+    );
   });
 }
 

@@ -1,7 +1,15 @@
 /** Conditions as sets: where among the counters and invariants an `i1` is true. */
-import { type BasicBlock, type ICmpInst, type Instruction, type IntPredicate, inverseIntPredicate, type PhiInst, type Value } from "../../ir/index.ts";
+import {
+  type BasicBlock,
+  type ICmpInst,
+  type Instruction,
+  type IntPredicate,
+  inverseIntPredicate,
+  type PhiInst,
+  type Value,
+} from "../../ir/index.ts";
 import { MAX_CASES, whereNonNegative } from "../algebra/cases.ts";
-import { coalesce, EVERYWHERE, intersect, without } from "../algebra/sets.ts";
+import { coalesce, EVERYWHERE, intersect, unite, without } from "../algebra/sets.ts";
 import type { Union } from "../algebra/symbols.ts";
 import { negate, plus } from "../algebra/terms.ts";
 import type { Edge } from "../flow/extent.ts";
@@ -56,7 +64,11 @@ export class Conditions {
   private answer(value: Value, question: Question): Condition {
     const { context } = this;
     if (value.kind === "int") return { holds: value.isZero === question.sense ? [] : EVERYWHERE, needs: [] };
-    const isFollowed = value.kind === "instruction" && context.isLasting(value) && !context.opaque.has(value) && this.isVisible(value, question.user.block);
+    const isFollowed =
+      value.kind === "instruction" &&
+      context.isLasting(value) &&
+      !context.opaque.has(value) &&
+      this.isVisible(value, question.user.block);
     const followed = isFollowed ? context.nested(value, () => this.follow(value, question)) : undefined;
     if (followed !== undefined && followed.holds.length <= MAX_CASES) return followed;
     const bit = context.values.unknown(value, false).value;
@@ -66,14 +78,18 @@ export class Conditions {
   /** A condition from a loop that has ended speaks of a counter that is gone. */
   private isVisible(value: Instruction, block: BasicBlock): boolean {
     const { extent } = this.context;
-    return extent.contains(value) ? extent.loopsAround(value.block).every((loop) => loop.contains(block)) : value.opcode === "icmp";
+    const isComparison = value.opcode === "icmp";
+    return extent.contains(value)
+      ? extent.loopsAround(value.block).every((loop) => loop.contains(block))
+      : isComparison;
   }
 
   private follow(value: Instruction, question: Question): Condition | undefined {
     const [first, second, third] = value.operands;
     const both = (a: Value, b: Value, isAnd: boolean): Condition => {
       const [left, right] = [this.answer(a, question), this.answer(b, question)];
-      const holds = isAnd === question.sense ? intersect(left.holds, right.holds) : coalesce([...left.holds, ...without(right.holds, left.holds)]);
+      const holds =
+        isAnd === question.sense ? intersect(left.holds, right.holds) : coalesce(unite(left.holds, right.holds));
       return { holds, needs: needsOf(left, right) };
     };
     switch (value.opcode) {
@@ -83,7 +99,9 @@ export class Conditions {
       case "or":
         return both(first, second, value.opcode === "and");
       case "xor":
-        return second.kind === "int" ? this.answer(first, { ...question, sense: question.sense === second.isZero }) : undefined;
+        return second.kind === "int"
+          ? this.answer(first, { ...question, sense: question.sense === second.isZero })
+          : undefined;
       case "select":
         if (third.kind === "int" && third.isZero) return both(first, second, true);
         return second.kind === "int" && second.isOne ? both(first, third, false) : undefined;
@@ -98,10 +116,14 @@ export class Conditions {
   private merge(phi: PhiInst, question: Question): Condition | undefined {
     const { extent, domains } = this.context;
     const edges = extent.edgesInto(phi.block);
-    if (extent.loopHeadedBy(phi.block) !== undefined || edges.some((edge) => extent.sourceNode(edge) !== edge.from)) return undefined;
+    if (extent.loopHeadedBy(phi.block) !== undefined || edges.some((edge) => extent.sourceNode(edge) !== edge.from))
+      return undefined;
     if (!edges.every((edge) => domains.way(edge).isAffine)) return undefined;
     const inputs = edges.map(({ from }) => this.answer(phi.incomingValueFor(from), question));
-    return { holds: coalesce(edges.flatMap((edge, at) => intersect(domains.way(edge).where, inputs[at].holds))), needs: needsOf(...inputs) };
+    return {
+      holds: coalesce(edges.flatMap((edge, at) => intersect(domains.way(edge).where, inputs[at].holds))),
+      needs: needsOf(...inputs),
+    };
   }
 
   private compare(compare: ICmpInst, { sense, stepping }: Question): Condition | undefined {
@@ -121,23 +143,40 @@ export class Conditions {
     const ordered = whereNonNegative(symbols, plus(subtract(greater, lesser), predicate.endsWith("t") ? -1 : 0));
     if (!isUnsigned || isNarrow) return { holds: ordered, needs: needs() };
     // `(unsigned)x < w` is the usual test for `0 <= x < w`, so only the bound is assumed not to be negative.
-    const isBound = (side: Polynomial): boolean => symbols.countersIn(side).length === 0 && (asConstant(side) ?? 0n) >= 0n;
+    const isBound = (side: Polynomial): boolean =>
+      symbols.countersIn(side).length === 0 && (asConstant(side) ?? 0n) >= 0n;
     if (symbols.isInvariant(subtract(left, right))) return { holds: ordered, needs: needs(left, right) };
-    if (isBound(greater) && !symbols.isInvariant(lesser)) return { holds: intersect(whereNonNegative(symbols, lesser), ordered), needs: needs(greater) };
+    if (isBound(greater) && !symbols.isInvariant(lesser))
+      return { holds: intersect(whereNonNegative(symbols, lesser), ordered), needs: needs(greater) };
     if (!isBound(lesser) || stepping !== undefined) return { holds: ordered, needs: needs(left, right) };
-    return { holds: [...without(EVERYWHERE, whereNonNegative(symbols, greater)), ...intersect(whereNonNegative(symbols, greater), ordered)], needs: needs(lesser) };
+    return {
+      holds: [
+        ...without(EVERYWHERE, whereNonNegative(symbols, greater)),
+        ...intersect(whereNonNegative(symbols, greater), ordered),
+      ],
+      needs: needs(lesser),
+    };
   }
 
   /** Two numbers that compare as the operands do. */
   private operands(compare: ICmpInst, signed: boolean): Integer[] | undefined {
     const { values, symbols, invariants, layout } = this.context;
     const { lhs, rhs, block } = compare;
-    if (lhs.type.kind === "int") return lhs.type.bits > 64 ? undefined : [lhs, rhs].map((operand) => values.number(operand, signed, compare));
+    if (lhs.type.kind === "int")
+      return lhs.type.bits > 64 ? undefined : [lhs, rhs].map((operand) => values.number(operand, signed, compare));
     if (lhs.type.kind !== "ptr" || invariants.has(compare) || compare.predicate.startsWith("s")) return undefined;
     const [left, right] = [values.at(lhs, block), values.at(rhs, block)];
     const [from, to] = [left.root, right.root];
-    if (from === undefined || to === undefined || ![from, to].every((root) => invariants.has(root) && root.kind !== "null")) return undefined;
-    const gap = from === to ? [] : variable(symbols.define({ kind: "distance", from, to }, `${symbols.idOf(from)} ${symbols.idOf(to)}`));
+    if (
+      from === undefined ||
+      to === undefined ||
+      ![from, to].every((root) => invariants.has(root) && root.kind !== "null")
+    )
+      return undefined;
+    const gap =
+      from === to
+        ? []
+        : variable(symbols.define({ kind: "distance", from, to }, `${symbols.idOf(from)} ${symbols.idOf(to)}`));
     const width = layout.indexType(lhs.type.addressSpace).bits;
     return [left, { ...right, value: add(right.value, gap) }].map((offset) => interpret(offset, width, true, compare));
   }
@@ -147,7 +186,11 @@ export class Conditions {
     return intersect(whereNonNegative(symbols, value), whereNonNegative(symbols, negate(value)));
   }
 
-  private equality(difference: Polynomial, predicate: IntPredicate, stepping: Stepping | undefined): { holds: Union; more: Polynomial[] } {
+  private equality(
+    difference: Polynomial,
+    predicate: IntPredicate,
+    stepping: Stepping | undefined,
+  ): { holds: Union; more: Polynomial[] } {
     const { symbols } = this.context;
     const slope = stepping === undefined ? [] : stride(difference, stepping.counter);
     if (predicate === "ne" && stepping !== undefined && slope.length > 0 && symbols.isInvariant(slope)) {
@@ -155,10 +198,18 @@ export class Conditions {
       const rises = slope.every(({ coefficient }) => coefficient > 0n);
       const [gap, step] = rises ? [negate(difference), slope] : [difference, negate(slope)];
       const initial = symbols.replace(gap, stepping.counter, stepping.start);
-      return { holds: whereNonNegative(symbols, plus(gap, -1)), more: [initial, negate(symbols.division("remainder", initial, step))] };
+      return {
+        holds: whereNonNegative(symbols, plus(gap, -1)),
+        more: [initial, negate(symbols.division("remainder", initial, step))],
+      };
     }
     const [term] = difference;
-    if (difference.length === 1 && term.variables.length === 1 && term.coefficient > 0n && symbols.isInvariant(difference))
+    if (
+      difference.length === 1 &&
+      term.variables.length === 1 &&
+      term.coefficient > 0n &&
+      symbols.isInvariant(difference)
+    )
       return { holds: [[predicate === "eq" ? negate(difference) : plus(difference, -1)]], more: [difference] };
     const zero = this.whereZero(difference);
     return { holds: predicate === "eq" ? zero : without(EVERYWHERE, zero), more: [] };

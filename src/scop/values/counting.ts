@@ -42,7 +42,11 @@ export class Counting {
     const known = this.counters.get(loop);
     if (known !== undefined) return known;
     const phi = this.testedValues(loop).find((value) => isOpcode(value, "phi") && value.block === loop.header);
-    const counter = symbols.define({ kind: "counter", depth: extent.loopsAround(loop.header).length, name: (phi && this.context.names.of(phi)) ?? "i" });
+    const counter = symbols.define({
+      kind: "counter",
+      depth: extent.loopsAround(loop.header).length,
+      name: (phi && this.context.names.of(phi)) ?? "i",
+    });
     this.counters.set(loop, counter);
     return counter;
   }
@@ -56,15 +60,24 @@ export class Counting {
         const tested = loop.parent === context.extent.loops[0].parent ? [] : this.testedValues(loop);
         const dependsOnOuter = (compare: Value): boolean => {
           if (!isOpcode(compare, "icmp")) return false;
-          const gap = subtract(values.at(compare.lhs, compare.block).value, values.at(compare.rhs, compare.block).value);
+          const gap = subtract(
+            values.at(compare.lhs, compare.block).value,
+            values.at(compare.rhs, compare.block).value,
+          );
           return symbols.countersIn(gap).some((counter) => counter !== this.counter(loop));
         };
         for (const phi of tested.some(dependsOnOuter) ? tested : []) {
           const recurrence = isOpcode(phi, "phi") && phi.block === loop.header ? this.recurrence(phi, loop) : undefined;
           const step = recurrence && asConstant(recurrence.step);
-          if (recurrence === undefined || step === undefined || magnitude(step) !== 1n || phi.type.kind !== "int") continue;
+          if (recurrence === undefined || step === undefined || magnitude(step) !== 1n || phi.type.kind !== "int")
+            continue;
           const first = multiply(recurrence.first.value, recurrence.step);
-          if (whereNonNegative(symbols, first).flat().every((constraint) => symbols.isAffine(constraint))) return first;
+          if (
+            whereNonNegative(symbols, first)
+              .flat()
+              .every((constraint) => symbols.isAffine(constraint))
+          )
+            return first;
         }
         return ZERO;
       }),
@@ -89,7 +102,9 @@ export class Counting {
         if (test instanceof Rejection) return test;
         tests.push(test);
       }
-      const isBounded = tests.some(({ stays }) => stays.some((constraint) => stride(constraint, this.counter(loop)).length > 0));
+      const isBounded = tests.some(({ stays }) =>
+        stays.some((constraint) => stride(constraint, this.counter(loop)).length > 0),
+      );
       return isBounded ? tests : new Rejection("no-bound", loop.header.terminator);
     });
   }
@@ -98,7 +113,8 @@ export class Counting {
   afterLoop(inside: Evaluation, loop: Loop): Evaluation | undefined {
     const { symbols } = this.context;
     const counter = this.counter(loop);
-    if (!symbols.sourcesOf(inside.value, ...inside.needs.map(({ constraint }) => constraint)).includes(counter)) return inside;
+    if (!symbols.sourcesOf(inside.value, ...inside.needs.map(({ constraint }) => constraint)).includes(counter))
+      return inside;
     const tests = this.testsOf(loop);
     if (tests instanceof Rejection) return undefined;
     const start = this.start(loop);
@@ -106,7 +122,8 @@ export class Counting {
     for (const constraint of tests.flatMap(({ stays }) => stays)) {
       const slope = stride(constraint, counter);
       if (slope.length === 0) conditions.push(constraint);
-      else limits.push(plus(symbols.division("quotient", symbols.replace(constraint, counter, ZERO), negate(slope)), 1));
+      else
+        limits.push(plus(symbols.division("quotient", symbols.replace(constraint, counter, ZERO), negate(slope)), 1));
     }
     const count = subtract(symbols.extreme("min", limits), start);
     // A size that is the same all through the nest is assumed not to be negative.
@@ -123,7 +140,8 @@ export class Counting {
     const found = new Set<Value>(this.context.extent.tests(loop).map((block) => block.terminator));
     for (const value of found) {
       if (value.kind !== "instruction" || value.opcode === "phi" || found.size > MAX_TEST_VALUES) continue;
-      for (const operand of value.operands) if (operand.kind === "instruction" && loop.contains(operand)) found.add(operand);
+      for (const operand of value.operands)
+        if (operand.kind === "instruction" && loop.contains(operand)) found.add(operand);
     }
     return [...found];
   }
@@ -160,7 +178,10 @@ export class Counting {
     const pieces = coalesce(condition.holds);
     if (symbols.hasData(...pieces.flat())) {
       const counts = symbols.sourcesOf(...pieces.flat()).includes(counter);
-      return new Rejection(counts && pieces.flat().length <= 2 ? "data-bound" : isExtra || counts ? "early-exit" : "no-bound", branch);
+      return new Rejection(
+        counts && pieces.flat().length <= 2 ? "data-bound" : isExtra || counts ? "early-exit" : "no-bound",
+        branch,
+      );
     }
     if (pieces.length !== 1) return new Rejection("non-affine-bound", branch);
     const steps: Polynomial[] = [];
@@ -168,7 +189,8 @@ export class Counting {
       const slope = stride(constraint, counter);
       const initial = symbols.replace(constraint, counter, start);
       if ((asConstant(slope) ?? -1n) > 0n) return initial;
-      if (asConstant(slope) !== undefined || !symbols.isInvariant(slope) || !symbols.isInvariant(initial)) return constraint;
+      if (asConstant(slope) !== undefined || !symbols.isInvariant(slope) || !symbols.isInvariant(initial))
+        return constraint;
       // A step that is known only at run time: the number of iterations is then a parameter. Its sign is assumed.
       if (slope.every(({ coefficient }) => coefficient > 0n)) {
         steps.push(slope);
@@ -177,9 +199,15 @@ export class Counting {
       steps.push(plus(negate(slope), -1));
       return subtract(add(start, symbols.division("quotient", initial, negate(slope))), variable(counter));
     });
-    const convex = stays.map((constraint) => (symbols.isAffine(constraint) ? [[constraint]] : whereNonNegative(symbols, constraint)));
+    const convex = stays.map((constraint) =>
+      symbols.isAffine(constraint) ? [[constraint]] : whereNonNegative(symbols, constraint),
+    );
     if (convex.some((union) => union.length > 1 || !union.flat().every((constraint) => symbols.isAffine(constraint))))
       return new Rejection("non-affine-bound", branch);
-    return { block, stays: convex.flatMap((union) => union[0] ?? [plus(ZERO, -1)]), needs: [...condition.needs, ...strictNeeds(branch, [], ...steps)] };
+    return {
+      block,
+      stays: convex.flatMap((union) => union[0] ?? [plus(ZERO, -1)]),
+      needs: [...condition.needs, ...strictNeeds(branch, [], ...steps)],
+    };
   }
 }

@@ -3,13 +3,35 @@
  * extension that may wrap: it goes on, and notes what must be true for that to be right.
  */
 import { addressStep } from "../../analysis/index.ts";
-import { type BasicBlock, type BinaryInst, type CallInst, type CastInst, type Instruction, isBinary, isCast, isOpcode, type PhiInst, type SelectInst, type Value } from "../../ir/index.ts";
+import {
+  type BasicBlock,
+  type BinaryInst,
+  type CallInst,
+  type CastInst,
+  type Instruction,
+  isBinary,
+  isCast,
+  isOpcode,
+  type PhiInst,
+  type SelectInst,
+  type Value,
+} from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
 import { integerRange } from "../algebra/intervals.ts";
 import { EVERYWHERE, without } from "../algebra/sets.ts";
 import type { Union } from "../algebra/symbols.ts";
 import { degree, equal, negate, ONE, plus } from "../algebra/terms.ts";
-import { add, asConstant, constant, multiply, type Polynomial, scale, subtract, variable, ZERO } from "../polynomial.ts";
+import {
+  add,
+  asConstant,
+  constant,
+  multiply,
+  type Polynomial,
+  scale,
+  subtract,
+  variable,
+  ZERO,
+} from "../polynomial.ts";
 import type { Context } from "./context.ts";
 import { exactly, type Integer, interpret, needsOf, strictNeeds } from "./integer.ts";
 
@@ -57,8 +79,11 @@ export class Evaluator {
     const width = widthOf(value);
     const integer = this.at(value, block);
     if (asConstant(integer.value) === undefined && (!signed || !integer.exact)) {
-      const isPlainData = symbols.hasData(integer.value) && (width < NARROW || integer.value.length === 1 && degree(integer.value) === 1);
-      if (opaque.has(user) || isPlainData || (width < NARROW && invariants.has(value))) return this.unknown(value, signed);
+      const isPlainData =
+        symbols.hasData(integer.value) &&
+        (width < NARROW || (integer.value.length === 1 && degree(integer.value) === 1));
+      if (opaque.has(user) || isPlainData || (width < NARROW && invariants.has(value)))
+        return this.unknown(value, signed);
     }
     return interpret(integer, width, signed, user);
   }
@@ -70,21 +95,36 @@ export class Evaluator {
     const canonical = isInvariant ? invariants.representative(value) : value;
     if (value.type.kind === "ptr") return { ...exactly(ZERO), root: canonical };
     const [width, key] = [widthOf(value), `${symbols.idOf(canonical)} ${signed}`];
-    if (isInvariant) return exactly(variable(symbols.define({ kind: "invariant", value: canonical, width, signed }, key)));
+    if (isInvariant)
+      return exactly(variable(symbols.define({ kind: "invariant", value: canonical, width, signed }, key)));
     const { low, high, needs } = this.dataRange(value, signed);
-    return { value: variable(symbols.define({ kind: "data", value, width, signed, low, high }, key)), exact: true, needs };
+    return {
+      value: variable(symbols.define({ kind: "data", value, width, signed, low, high }, key)),
+      exact: true,
+      needs,
+    };
   }
 
   /** What the last step of its computation says of the range of a value that we cannot follow. */
   private dataRange(value: Value, signed: boolean): { low?: Polynomial; high?: Polynomial; needs: Integer["needs"] } {
     const width = widthOf(value);
-    const isLimit = isBinary(value) ? ["and", "urem", "srem", "lshr"].includes(value.opcode) : isOpcode(value, "call") && value.intrinsic === "umin";
-    const limit = isLimit && value.kind === "instruction" && this.context.invariants.has(value.operand(1)) ? this.of(value.operand(1)) : undefined;
+    const isLimit = isBinary(value)
+      ? ["and", "urem", "srem", "lshr"].includes(value.opcode)
+      : isOpcode(value, "call") && value.intrinsic === "umin";
+    const limit =
+      isLimit && value.kind === "instruction" && this.context.invariants.has(value.operand(1))
+        ? this.of(value.operand(1))
+        : undefined;
     const fixed = limit && asConstant(limit.value);
-    if (limit?.exact && value.kind === "instruction" && (fixed === undefined ? value.opcode.endsWith("rem") : fixed > 0n)) {
+    if (
+      limit?.exact &&
+      value.kind === "instruction" &&
+      (fixed === undefined ? value.opcode.endsWith("rem") : fixed > 0n)
+    ) {
       const needs = strictNeeds(value, [limit], plus(limit.value, -1));
       if (value.opcode === "urem") return { low: ZERO, high: plus(limit.value, -1), needs };
-      if (value.opcode === "srem" && signed) return { low: plus(negate(limit.value), 1), high: plus(limit.value, -1), needs };
+      if (value.opcode === "srem" && signed)
+        return { low: plus(negate(limit.value), 1), high: plus(limit.value, -1), needs };
       if (value.opcode === "and" || value.opcode === "call") return { low: ZERO, high: limit.value, needs };
       if (value.opcode === "lshr" && width - Number(fixed) < NARROW && width > Number(fixed))
         return { low: ZERO, high: constant(integerRange(width - Number(fixed), false).high), needs };
@@ -97,7 +137,8 @@ export class Evaluator {
   private of(value: Value): Evaluation {
     const { context } = this;
     if (value.kind === "int") return exactly(constant(value.value));
-    if (value.kind === "undef" || value.kind === "poison") return value.type.kind === "ptr" ? this.unknown(value, true) : exactly(ZERO);
+    if (value.kind === "undef" || value.kind === "poison")
+      return value.type.kind === "ptr" ? this.unknown(value, true) : exactly(ZERO);
     return context.remember(this.known, value, () => {
       spend(1);
       const isInside = context.extent.contains(value);
@@ -167,7 +208,12 @@ export class Evaluator {
       case "mul":
         return ring(multiply(left.value, right.value));
       case "shl":
-        return power && { ...ring(multiply(left.value, power)), needs: [...left.needs, ...strictNeeds(instruction, [right])] };
+        return (
+          power && {
+            ...ring(multiply(left.value, power)),
+            needs: [...left.needs, ...strictNeeds(instruction, [right])],
+          }
+        );
       case "or": {
         const isEven = fixed === 1n && left.value.every(({ coefficient }) => coefficient % 2n === 0n);
         return isEven || instruction.hasFlag("disjoint") ? ring(add(left.value, right.value), true) : undefined;
@@ -175,7 +221,8 @@ export class Evaluator {
       case "xor":
         return fixed === -1n ? ring(plus(negate(left.value), -1), true) : undefined;
       case "and": {
-        const isMask = fixed !== undefined && fixed > 0n && fixed < integerRange(width, true).high && (fixed & (fixed + 1n)) === 0n;
+        const isMask =
+          fixed !== undefined && fixed > 0n && fixed < integerRange(width, true).high && (fixed & (fixed + 1n)) === 0n;
         if (!isMask || this.context.symbols.hasData(left.value)) return undefined;
         const value = this.context.symbols.division("remainder", left.value, constant(fixed + 1n));
         return { value, exact: true, needs: strictNeeds(instruction, [left, right]) };
@@ -199,7 +246,8 @@ export class Evaluator {
     const { symbols, opaque } = this.context;
     const dividend = this.number(instruction.lhs, true, instruction);
     const divisor = interpret(by, widthOf(instruction), true, instruction);
-    if (opaque.has(instruction) || symbols.hasData(dividend.value) || !symbols.isInvariant(divisor.value)) return undefined;
+    if (opaque.has(instruction) || symbols.hasData(dividend.value) || !symbols.isInvariant(divisor.value))
+      return undefined;
     if ((asConstant(divisor.value) ?? 1n) < 1n) return undefined;
     const needs = strictNeeds(instruction, [dividend, divisor], dividend.value, plus(divisor.value, -1));
     return { value: symbols.division(kind, dividend.value, divisor.value), exact: true, needs };
@@ -222,7 +270,12 @@ export class Evaluator {
     const values = operands.map(({ value }) => value);
     if (symbols.hasData(...values) && !name.startsWith("s")) return undefined;
     const needs = strictNeeds(call, operands, ...(name.startsWith("u") ? values : []));
-    if (name === "abs") return { value: symbols.extreme("max", [values[0], negate(values[0])]), exact: equal(this.at(call.operand(1), call.block).value, negate(ONE)), needs };
+    if (name === "abs")
+      return {
+        value: symbols.extreme("max", [values[0], negate(values[0])]),
+        exact: equal(this.at(call.operand(1), call.block).value, negate(ONE)),
+        needs,
+      };
     return { value: symbols.extreme(name.endsWith("min") ? "min" : "max", values), exact: true, needs };
   }
 
@@ -246,7 +299,11 @@ export class Evaluator {
     if (inputs.every((input) => input.root === inputs[0].root && equal(input.value, inputs[0].value)))
       return { ...inputs[0], exact: inputs.every(({ exact }) => exact), needs: needsOf(...inputs) };
     const ways = edges.map((edge) => domains.way(edge));
-    if (!ways.every(({ isAffine }) => isAffine) || new Set(edges.map((edge) => extent.sourceNode(edge))).size < edges.length) return undefined;
+    if (
+      !ways.every(({ isAffine }) => isAffine) ||
+      new Set(edges.map((edge) => extent.sourceNode(edge))).size < edges.length
+    )
+      return undefined;
     return this.choose(ways.map(({ where }, at) => ({ when: where, result: inputs[at] })));
   }
 
@@ -257,7 +314,14 @@ export class Evaluator {
     if (results.some((result) => result.root !== root || symbols.hasData(result.value))) return undefined;
     // What the options share stays outside, so that a pointer that a loop may or may not have moved still walks.
     const shared = first.filter((term) => results.every(({ value }) => value.some((own) => equal([own], [term]))));
-    const cases = options.flatMap(({ when, result }) => when.map((piece) => ({ when: piece, value: subtract(result.value, shared) })));
-    return { root, value: add(shared, symbols.piecewise(cases)), exact: results.every(({ exact }) => exact), needs: needsOf(...results) };
+    const cases = options.flatMap(({ when, result }) =>
+      when.map((piece) => ({ when: piece, value: subtract(result.value, shared) })),
+    );
+    return {
+      root,
+      value: add(shared, symbols.piecewise(cases)),
+      exact: results.every(({ exact }) => exact),
+      needs: needsOf(...results),
+    };
   }
 }

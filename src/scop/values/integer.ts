@@ -31,11 +31,18 @@ export function exactly(value: Polynomial): Integer {
 export function needsOf(...parts: readonly { readonly needs: readonly Need[] }[]): readonly Need[] {
   const needy = parts.filter(({ needs }) => needs.length > 0);
   if (needy.length <= 1) return needy[0]?.needs ?? [];
-  return uniqueBy(needy.flatMap(({ needs }) => needs), ({ constraint, bit }) => `${bit} ${polynomialKey(constraint)}`);
+  return uniqueBy(
+    needy.flatMap(({ needs }) => needs),
+    ({ constraint, bit }) => `${bit} ${polynomialKey(constraint)}`,
+  );
 }
 
 /** The needs of operands whose high bits reach the low bits of the result, and some more. */
-export function strictNeeds(origin: Instruction, operands: readonly { readonly needs: readonly Need[] }[], ...more: Polynomial[]): Need[] {
+export function strictNeeds(
+  origin: Instruction,
+  operands: readonly { readonly needs: readonly Need[] }[],
+  ...more: Polynomial[]
+): Need[] {
   const inherited = needsOf(...operands).map((need) => ({ ...need, bit: 0 }));
   return [...inherited, ...more.map((constraint) => ({ constraint, bit: 0, origin }))];
 }
@@ -44,7 +51,8 @@ export function strictNeeds(origin: Instruction, operands: readonly { readonly n
 export function interpret(integer: Integer, width: number, signed: boolean, origin: Instruction): Integer {
   const { value, exact, needs } = integer;
   const fixed = asConstant(value);
-  if (fixed !== undefined) return { value: constant(signed ? BigInt.asIntN(width, fixed) : BigInt.asUintN(width, fixed)), exact: true, needs };
+  if (fixed !== undefined)
+    return { value: constant(signed ? BigInt.asIntN(width, fixed) : BigInt.asUintN(width, fixed)), exact: true, needs };
   const { low, high } = integerRange(Math.min(width, WIDEST_CHECK), signed);
   const limits = exact ? (signed ? [] : [value]) : [plus(value, -low), plus(negate(value), high)];
   return { value, exact: true, needs: [...needs, ...limits.map((constraint) => ({ constraint, bit: width, origin }))] };

@@ -3,7 +3,16 @@
  * loads from a fixed address which no store plainly touches; the run-time check sees to it that none does.
  */
 import { addressStep } from "../../analysis/index.ts";
-import { type BasicBlock, type DataLayout, Flag, type Instruction, isCompare, isOpcode, type LoadInst, type Value } from "../../ir/index.ts";
+import {
+  type BasicBlock,
+  type DataLayout,
+  Flag,
+  type Instruction,
+  isCompare,
+  isOpcode,
+  type LoadInst,
+  type Value,
+} from "../../ir/index.ts";
 import { isHint } from "../../target/library-calls.ts";
 import type { Symbols } from "../algebra/symbols.ts";
 import type { Extent } from "../flow/extent.ts";
@@ -43,7 +52,9 @@ export class Invariants {
   /** Equal constant expressions are not one object. */
   private spelling(value: Value, symbols: Symbols): string {
     const step = value.kind === "expr" ? addressStep(value, this.layout) : null;
-    return step?.offset ? `${this.spelling(step.base, symbols)}+${step.offset.constant}` : String(symbols.idOf(this.representative(value)));
+    return step?.offset
+      ? `${this.spelling(step.base, symbols)}+${step.offset.constant}`
+      : String(symbols.idOf(this.representative(value)));
   }
 
   private hasFixedOperands(instruction: Instruction): boolean {
@@ -62,7 +73,9 @@ export class Invariants {
       const { root, window } = this.place(load.pointer, this.layout.storeSize(load.type));
       return written.some((store) => store.root === root && overlap(store.window, window));
     };
-    const overwritten = new Set(instructions.filter((load) => load.opcode === "load" && this.firsts.has(load) && isOverwritten(load)));
+    const overwritten = new Set(
+      instructions.filter((load) => load.opcode === "load" && this.firsts.has(load) && isOverwritten(load)),
+    );
     for (const instruction of instructions)
       if (overwritten.has(instruction) || !this.hasFixedOperands(instruction)) this.firsts.delete(instruction);
   }
@@ -125,7 +138,11 @@ export class Invariants {
 
 /** Equal for instructions that give equal results on equal operands, where neither gives poison. */
 export function signatureOf(instruction: Instruction): string {
-  const detail = isCompare(instruction) ? instruction.predicate : isOpcode(instruction, "getelementptr") ? instruction.sourceType : "";
+  const detail = isCompare(instruction)
+    ? instruction.predicate
+    : isOpcode(instruction, "getelementptr")
+      ? instruction.sourceType
+      : "";
   return `${instruction.opcode} ${instruction.type} ${detail} ${instruction.flags & Flag.fast}`;
 }
 

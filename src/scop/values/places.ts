@@ -35,7 +35,10 @@ export function placeOf(pointer: Value, size: number, layout: DataLayout, crosse
       const phi = root;
       const start = phi.operands.find((incoming) => addressStep(incoming, layout)?.base !== phi);
       [root, walks] = [start ?? phi, true];
-    } else if ((isOpcode(root, "getelementptr") || (root.kind === "expr" && root.opcode === "getelementptr")) && root.sourceType) {
+    } else if (
+      (isOpcode(root, "getelementptr") || (root.kind === "expr" && root.opcode === "getelementptr")) &&
+      root.sourceType
+    ) {
       steps.unshift({ sourceType: root.sourceType, indices: root.operands.slice(1) });
       root = root.operand(0);
     } else break;
@@ -49,12 +52,18 @@ export function placeOf(pointer: Value, size: number, layout: DataLayout, crosse
     let type: Type | null = sourceType;
     for (const [at, index] of indices.entries()) {
       const outer: Type | null = at === 0 ? reached : type;
-      if (at > 0 && type !== null) type = elementTypeAt(type, type.kind === "struct" && index.kind === "int" ? index.number : 0) ?? (type.kind === "array" ? type.element : null);
+      if (at > 0 && type !== null)
+        type =
+          elementTypeAt(type, type.kind === "struct" && index.kind === "int" ? index.number : 0) ??
+          (type.kind === "array" ? type.element : null);
       if (type === null) break;
       if (type.kind === "array" && outer?.kind !== "struct") rowSizes.push(BigInt(layout.allocSize(type)));
       if (index.kind === "int" || window !== undefined) continue;
       const from = start + Number(layout.gepOffset(sourceType, indices.slice(0, at))?.constant ?? 0n);
-      window = outer?.kind === "array" ? { start: from, end: outer.length > 1 ? from + layout.allocSize(outer) : ANYWHERE.end } : ANYWHERE;
+      window =
+        outer?.kind === "array"
+          ? { start: from, end: outer.length > 1 ? from + layout.allocSize(outer) : ANYWHERE.end }
+          : ANYWHERE;
     }
     start += Number(layout.gepOffset(sourceType, indices)?.constant ?? 0n);
     if (type?.kind === "array" || reached?.kind !== "array") reached = type;

@@ -1,0 +1,130 @@
+/**
+ * The run-time check of a SCoP, in an order that is safe and cheap: the loads that give the parameters, each after
+ * the tests that show the original would have reached it; then whether the work is worth while; then all the rest.
+ */
+import type { IRBuilder, Value } from "../../ir/index.ts";
+import { conjunctionKey, PARAMETER_LIMIT } from "../../scop/algebra/symbols.ts";
+import type { Assumption } from "../../scop/assumptions.ts";
+import { groupBy } from "../../scop/memory/arrays.ts";
+import type { Scop } from "../../scop/model.ts";
+import type { Polynomial } from "../../scop/polynomial.ts";
+import { type Hoist, polynomialsOf } from "../../scop/preconditions.ts";
+import type { CheckFlow } from "./flow.ts";
+import { Inputs } from "./inputs.ts";
+import { Overlaps } from "./overlap.ts";
+
+/** Makes an `i1` that says whether the optimised code will pay. The parameters may be of any size yet. */
+export type Worthwhile = (builder: IRBuilder, parameters: readonly Value[]) => Value;
+
+/** The kinds of assumption on which it depends whether the original gets to a load. */
+const CONTROLLING: readonly Assumption["kind"][] = ["no-wrap", "entered", "error-exit"];
+
+class Check {
+  readonly inputs: Inputs;
+  private readonly waiting: Hoist[];
+  private readonly done = new Set<Value>();
+  private readonly tested = new Set<object>();
+
+  constructor(
+    private readonly scop: Scop,
+    private readonly flow: CheckFlow,
+  ) {
+    this.inputs = new Inputs(scop, flow);
+    this.waiting = [...scop.preconditions.hoists];
+  }
+
+  /** Runs the hoists up to the last that the parameters need. */
+  parameters(): Value[] {
+    const { inputs } = this;
+    const { parameters, representative } = this.scop.preconditions;
+    const needed = new Set([...inputs.sources().add(...parameters).values].map(representative));
+    this.hoist(this.waiting.findLastIndex(({ instruction }) => needed.has(representative(instruction))) + 1);
+    return parameters.map((parameter) => inputs.arithmetic.within(inputs.polynomial(parameter), PARAMETER_LIMIT).value);
+  }
+
+  finish(): void {
+    const { assumptions, separations } = this.scop.preconditions;
+    this.hoist(this.waiting.length);
+    this.test(assumptions);
+    const overlaps = new Overlaps(this.inputs);
+    for (const separation of separations) if (!this.tested.has(separation)) overlaps.require(separation);
+    this.flow.settle();
+  }
+
+  private hoist(count: number): void {
+    const { assumptions, separations, representative } = this.scop.preconditions;
+    for (let left = count; left > 0; left--) {
+      const [hoist] = this.waiting;
+      this.test(
+        assumptions.filter(
+          ({ kind, position, when, holds }) =>
+            CONTROLLING.includes(kind) && position <= hoist.position && this.isReady([...when, holds]),
+        ),
+      );
+      for (const separation of separations) {
+        const { written, other, guardsLoadsFrom } = separation;
+        if (
+          hoist.position <= guardsLoadsFrom ||
+          this.tested.has(separation) ||
+          !this.isReady(polynomialsOf(separation), written.base, other.base)
+        )
+          continue;
+        new Overlaps(this.inputs).require(separation);
+        this.tested.add(separation);
+      }
+      this.flow.settle();
+      this.inputs.hoist(hoist);
+      // What was tested with the value from another branch must be tested again.
+      if (this.done.has(representative(hoist.instruction))) this.tested.clear();
+      this.done.add(representative(hoist.instruction));
+      this.waiting.shift();
+    }
+  }
+
+  private isReady(polynomials: readonly Polynomial[], ...values: Value[]): boolean {
+    const { representative } = this.scop.preconditions;
+    const sources = values.reduce((all, value) => all.addValue(value), this.inputs.sources().add(...polynomials));
+    const missing = this.waiting
+      .map(({ instruction }) => representative(instruction))
+      .filter((value) => !this.done.has(value));
+    return ![...sources.values].some((value) => missing.includes(representative(value)));
+  }
+
+  private test(assumptions: readonly Assumption[]): void {
+    const { flow, inputs } = this;
+    const { symbols } = this.scop.preconditions;
+    const fresh = assumptions.filter((assumption) => !this.tested.has(assumption));
+    const inspects = ({ holds }: Assumption): boolean =>
+      symbols.closure(holds).some((id) => symbols.definition(id).kind === "inspected");
+    // An inspector loads, so it comes after the tests that do not, and after earlier inspectors.
+    const groups = [
+      ...groupBy(
+        fresh.filter((assumption) => !inspects(assumption)),
+        ({ when }) => conjunctionKey(when),
+      ),
+      ...fresh.filter(inspects).map((own) => [own]),
+    ];
+    for (const group of groups) {
+      const holds = inputs.holds(group.map((assumption) => assumption.holds));
+      const passes = flow.any([
+        holds,
+        ...(group[0].when.length === 0 ? [] : [flow.builder.not(inputs.holds(group[0].when))]),
+      ]);
+      flow.require(() => passes);
+      for (const assumption of group) this.tested.add(assumption);
+    }
+  }
+}
+
+/** Leaves the builder where the check has passed. */
+export function emitCheck(
+  scop: Scop,
+  flow: CheckFlow,
+  worthwhile: Worthwhile | undefined,
+): { parameters: Value[]; values: Map<Value, Value> } {
+  const check = new Check(scop, flow);
+  const parameters = check.parameters();
+  if (worthwhile !== undefined) flow.fallBackUnless(worthwhile(flow.builder, parameters));
+  check.finish();
+  return { parameters, values: new Map(scop.preconditions.values.map((value) => [value, check.inputs.value(value)])) };
+}

@@ -1,0 +1,161 @@
+/** Tests that arrays do not overlap: flat ones by their ends, and arrays of row pointers row by row. */
+import { constBool, constInt, i8, i64, ptr, type Value } from "../../ir/index.ts";
+import type { Separation, Span } from "../../scop/memory/separations.ts";
+import { subtract } from "../../scop/polynomial.ts";
+import type { CheckFlow } from "./flow.ts";
+import type { Inputs } from "./inputs.ts";
+
+/** Runs of `size` bytes. */
+interface Rows {
+  readonly count: Value;
+  readonly size: Value;
+  startOf(index: Value): Value;
+}
+
+/** From the lowest of some rows up to the end of the highest. */
+interface Hull {
+  readonly start: Value;
+  readonly size: Value;
+}
+
+/** Rows that are not in order are compared by groups of this many, and one by one only where the groups' hulls meet. */
+const GROUP = 32;
+const int = (value: number | bigint): Value => constInt(i64, value);
+
+export class Overlaps {
+  private readonly flow: CheckFlow;
+  private readonly hulls = new Map<Span, Hull & { readonly isInOrder: Value }>();
+
+  constructor(private readonly inputs: Inputs) {
+    this.flow = inputs.flow;
+  }
+
+  require({ written, other, mayCoincide }: Separation): void {
+    const { flow, inputs } = this;
+    const { builder } = flow;
+    if (written.rows === undefined && other.rows === undefined) {
+      const apart = this.areApart(this.flat(written), this.flat(other));
+      const holds = mayCoincide
+        ? builder.or(apart, builder.icmp("eq", inputs.addressOf(written.base), inputs.addressOf(other.base)))
+        : apart;
+      flow.require(() => holds);
+      return;
+    }
+    const [first, second] = written.rows === undefined ? [other, written] : [written, other];
+    const [a, b] = [this.rows(first), this.rows(second)];
+    flow.settle();
+    const hull = this.hullOf(first, a);
+    const isPlain = first === second ? hull.isInOrder : this.areApart(hull, this.hullOf(second, b));
+    flow.when(builder.not(isPlain), [], () => {
+      if (second.rows === undefined) this.eachApart(a, int(0), a.count, this.hullOf(second, b));
+      else this.compareRows(a, b, first === second);
+      return [];
+    });
+  }
+
+  /** Distances are taken modulo the address space, as the accesses' offsets are. */
+  private areApart(a: Hull, b: Hull): Value {
+    const { builder } = this.flow;
+    const type = builder.module.dataLayout.intPtrType();
+    const clears = (from: Hull, to: Hull): Value =>
+      builder.icmp(
+        "uge",
+        builder.zextOrTrunc(builder.zextOrTrunc(builder.sub(to.start, from.start), type), i64),
+        from.size,
+      );
+    return builder.and(clears(a, b), clears(b, a));
+  }
+
+  private size({ low, high }: Span): Value {
+    const { inputs } = this;
+    return inputs.arithmetic.extreme("max", inputs.polynomial(subtract(high, low)), inputs.arithmetic.constant(0n))
+      .value;
+  }
+
+  private flat(span: Span): Hull {
+    const { inputs } = this;
+    return {
+      start: this.flow.builder.add(inputs.addressOf(span.base), inputs.polynomial(span.low).value),
+      size: this.size(span),
+    };
+  }
+
+  private rows(span: Span): Rows {
+    const { inputs } = this;
+    const { builder } = this.flow;
+    const { rows } = span;
+    if (rows === undefined) {
+      const { start, size } = this.flat(span);
+      return { count: int(1), size, startOf: () => start };
+    }
+    const table = builder.gep(i8, inputs.value(span.base), [inputs.polynomial(rows.start).value]);
+    const low = inputs.polynomial(span.low).value;
+    const entry = (index: Value): Value =>
+      builder.load(ptr, builder.gep(i8, table, [builder.mul(index, int(rows.stride))]), { align: 1 });
+    return {
+      count: inputs.polynomial(rows.count).value,
+      size: this.size(span),
+      startOf: (index) => builder.add(inputs.address(entry(index)), low),
+    };
+  }
+
+  private hullOf(span: Span, rows: Rows): Hull & { readonly isInOrder: Value } {
+    const whole = (): Hull & { readonly isInOrder: Value } =>
+      span.rows === undefined
+        ? { start: rows.startOf(int(0)), size: rows.size, isInOrder: constBool(true) }
+        : this.scan(rows, int(0), rows.count);
+    const hull = this.hulls.get(span) ?? whole();
+    this.hulls.set(span, hull);
+    return hull;
+  }
+
+  /** Rows are in order if each lies wholly above all before it, or wholly below. There must be at least one. */
+  private scan(rows: Rows, first: Value, end: Value): Hull & { readonly isInOrder: Value } {
+    const { flow } = this;
+    const { builder } = flow;
+    const origin = rows.startOf(first);
+    const initial = [origin, builder.add(origin, rows.size), constBool(true)];
+    const [low, high, isInOrder] = flow.loop(
+      builder.add(first, int(1)),
+      end,
+      initial,
+      (index, [lowest, highest, ordered]) => {
+        const start = rows.startOf(index);
+        const stop = builder.add(start, rows.size);
+        const isOutside = builder.or(builder.icmp("sge", start, highest), builder.icmp("sle", stop, lowest));
+        return [flow.least(lowest, start), flow.greatest(highest, stop), builder.and(ordered, isOutside)];
+      },
+    );
+    return { start: low, size: builder.sub(high, low), isInOrder };
+  }
+
+  private eachApart(rows: Rows, first: Value, end: Value, from: Hull, except?: Value): void {
+    const { flow } = this;
+    flow.loop(first, end, [], (index) => {
+      const apart = this.areApart({ start: rows.startOf(index), size: rows.size }, from);
+      flow.fallBackUnless(
+        except === undefined ? apart : flow.builder.or(apart, flow.builder.icmp("eq", index, except)),
+      );
+      return [];
+    });
+  }
+
+  private compareRows(a: Rows, b: Rows, areSame: boolean): void {
+    const { flow } = this;
+    const { builder } = flow;
+    // With very many short rows the comparisons would cost more than the loops that they are for.
+    flow.fallBackUnless(builder.icmp("sle", builder.sdiv(b.count, int(GROUP)), builder.add(a.size, int(GROUP))));
+    flow.loop(int(0), builder.sdiv(builder.add(a.count, int(GROUP - 1)), int(GROUP)), [], (group) => {
+      const first = builder.mul(group, int(GROUP));
+      const end = flow.least(builder.add(first, int(GROUP)), a.count);
+      const hull = this.scan(a, first, end);
+      return flow.loop(int(0), b.count, [], (index) => {
+        const row = { start: b.startOf(index), size: b.size };
+        return flow.when(builder.not(this.areApart(hull, row)), [], () => {
+          this.eachApart(a, first, end, row, areSame ? index : undefined);
+          return [];
+        });
+      });
+    });
+  }
+}
