@@ -1,0 +1,37 @@
+/** What a plan does to the busiest statement, in a sentence. */
+import type { Optimised } from "../optimise/optimise.ts";
+import { descendants, isThreaded } from "../optimise/lower/nest.ts";
+import type { Piece, Step } from "../optimise/piece.ts";
+import { busiestLeaf } from "../optimise/worthwhile.ts";
+
+/** The loop of the source that a step stands for, or the sum of those that it is skewed across. */
+export function stepName({ statement }: Piece, { form }: Step): string {
+  const terms = form.counters.flatMap((coefficient, at) =>
+    coefficient === 0 ? [] : [`${coefficient === 1 ? "" : `${coefficient}*`}${statement.loops[at].name}`],
+  );
+  return terms.join("+") || "0";
+}
+
+export function summarise({ plan, outline }: Optimised): string {
+  const piece = busiestLeaf(plan);
+  const order: string[] = [];
+  const tiles: string[] = [];
+  const rest: string[] = [];
+  for (const step of piece.steps) {
+    const { role } = step;
+    const name = stepName(piece, step);
+    if (role.kind === "tile") tiles.push(`${name} by ${role.size}`);
+    else if (role.kind === "window") tiles.push(`${name} to fit the cache`);
+    else order.push(name);
+    if (role.kind === "jam") rest.push(`${role.size} iterations of ${name} ${role.parallel ? "in step" : "along a wavefront"}`);
+    if (role.kind === "lanes") rest.push(`${role.size} lanes along ${name}${role.parallel ? "" : ", on a wavefront"}`);
+  }
+  const packed = [...new Set(piece.packed.map(({ array }) => array.name))];
+  return [
+    `order ${order.join(", ")}`,
+    ...(tiles.length > 0 ? [`tiles of ${tiles.join(", ")}`] : []),
+    ...rest,
+    ...(packed.length > 0 ? [`${packed.join(" and ")} packed`] : []),
+    ...(descendants(outline).some(isThreaded) ? ["on threads"] : []),
+  ].join("; ");
+}
