@@ -5,21 +5,15 @@
 import { type AllocaInst, vectorType } from "../ir/index.ts";
 import { atMost, namesIn } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Lanes, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
-import { accessesMemory, isWritable, neededBy } from "../optimise/operations.ts";
+import { isWritable, neededBy } from "../optimise/operations.ts";
 import { mayOverlapWithin } from "../optimise/overlap.ts";
 import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
 import type { Access, Operation } from "../scop/model.ts";
 import { asConstant, type Polynomial } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
-import { areApart, instantiate, isBuffer, type Location, locate } from "./locations.ts";
-import { liveOperations, type RunContext, RunEmitter } from "./runs.ts";
-
-interface Use {
-  readonly location: Location;
-  readonly run: Run;
-  readonly isStore: boolean;
-  readonly isGuarded: boolean;
-}
+import { areApart, instantiate, isBuffer, type Location } from "./locations.ts";
+import { type RunContext, RunEmitter } from "./runs.ts";
+import { type Use, usesOf } from "./uses.ts";
 
 export interface Held {
   readonly location: Location;
@@ -40,17 +34,8 @@ export class HoldingFinder {
 
   constructor(private readonly emitter: Emitter) {}
 
-  private usesIn(run: Run): Use[] {
-    const uses =
-      this.uses.get(run) ??
-      run.instances.flatMap((instance) =>
-        liveOperations(instance)
-          .filter(accessesMemory)
-          .map(({ access, kind, guard }) => {
-            const location = locate(this.emitter, instance, access, run.lanes?.width ?? 1);
-            return { location, run, isStore: kind === "store", isGuarded: guard !== undefined };
-          }),
-      );
+  usesIn(run: Run): Use[] {
+    const uses = this.uses.get(run) ?? usesOf(this.emitter, run);
     this.uses.set(run, uses);
     return uses;
   }

@@ -62,6 +62,7 @@ export class Indices {
   /** The expressions that the variables of polynomials stand for. */
   private readonly atoms: AstExpr[] = [nameExpr(LANE)];
   private readonly atomNumbers = new Map([[LANE, LANE_VARIABLE]]);
+  private readonly assumed = new Map<string, Value>();
   private readonly identities = new Map<Value, number>();
 
   /** `outer` gives the value of a name that is not one of our own loops. */
@@ -83,6 +84,15 @@ export class Indices {
     this.frames.push({ iterator, counter, preheader, known: this.scopes[this.scopes.length - 1] });
     this.scoped(emit);
     this.frames.pop();
+  }
+
+  /** Runs `emit` as in the iteration of a loop, not yet entered, in which its counter has this value. */
+  assuming(iterator: string, counter: Value, emit: () => void): void {
+    this.scoped(() => {
+      this.assumed.set(iterator, counter);
+      emit();
+      this.assumed.delete(iterator);
+    });
   }
 
   identify(value: Value): number {
@@ -119,10 +129,9 @@ export class Indices {
   }
 
   private depthOf(expr: AstExpr | AstCondition): number {
-    return Math.max(
-      0,
-      ...namesIn(expr).map((name) => 1 + this.frames.findLastIndex(({ iterator }) => iterator === name)),
-    );
+    const { frames, assumed } = this;
+    const depth = (name: string): number => (assumed.has(name) ? frames.length : 1 + frames.findLastIndex(({ iterator }) => iterator === name));
+    return Math.max(0, ...namesIn(expr).map(depth));
   }
 
   polynomialOf(expr: AstExpr): Polynomial {
@@ -146,7 +155,7 @@ export class Indices {
   }
 
   name(name: string): Value {
-    return this.frames.findLast(({ iterator }) => iterator === name)?.counter ?? this.outer(name);
+    return this.assumed.get(name) ?? this.frames.findLast(({ iterator }) => iterator === name)?.counter ?? this.outer(name);
   }
 
   value(expr: AstExpr): Value {

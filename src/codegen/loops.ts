@@ -3,6 +3,7 @@ import { type BrInst, constInt, i32, type MDNode, mdTuple } from "../ir/index.ts
 import { atMost, constantOf, minus } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Loop, type Nest, runsOf } from "../optimise/lower/nest.ts";
 import { connective } from "../schedule/ast/expressions.ts";
+import { findCarries, startCarrying } from "./carried.ts";
 import type { Emitter } from "./emitter.ts";
 import { HoldingFinder, withHeld } from "./held.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
@@ -58,6 +59,16 @@ export class LoopEmitter {
     }
   }
 
+  private bodyOf(loop: Loop, context: RunContext): () => void {
+    const { body } = loop;
+    if (body.kind === "run") {
+      const uses = this.holdings.usesIn(body).filter(({ location }) => context.heldIn(location) === undefined);
+      const carries = findCarries(this.emitter, loop, body, uses);
+      if (carries.length > 0) return startCarrying(this.emitter, context, loop, body, carries);
+    }
+    return () => this.emit(body, context);
+  }
+
   private loop(loop: Loop, context: RunContext): void {
     const { emitter } = this;
     const role = loop.plan?.role;
@@ -66,9 +77,7 @@ export class LoopEmitter {
     const isLeftToLlvm = isInnermost && !hasLanes && loop.part === "whole";
     const accessGroup = isLeftToLlvm && role?.kind === "plain" && role.parallel ? mdTuple([], true) : undefined;
     const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => emitter.indices.value(expr));
-    const latch = emitter.repeat(loop.iterator, lower, upper, step, () =>
-      this.emit(loop.body, { ...context, accessGroup }),
-    );
+    const latch = emitter.repeat(loop.iterator, lower, upper, step, this.bodyOf(loop, { ...context, accessGroup }));
     const hints: MDNode[] = [];
     if (accessGroup) hints.push(mdTuple(["llvm.loop.parallel_accesses", accessGroup]));
     if (isInnermost && !isLeftToLlvm) {

@@ -85,8 +85,8 @@ export class MemoryAccess {
     return elements === 1 ? vector : this.emitter.builder.shuffleVector(vector, null, backwards);
   }
 
-  loadOne(): Value {
-    return this.tagged(this.emitter.builder.load(this.type, this.addressOf(0), { align: this.align }));
+  loadOne(lane = 0): Value {
+ return this.tagged(this.emitter.builder.load(this.type, this.addressOf(lane), { align: this.align }));
   }
 
   storeOne(value: Value): void {

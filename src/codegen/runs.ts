@@ -38,6 +38,7 @@ export class RunEmitter {
   private readonly computed = new Map<string, Value>();
   /** What the locations that have been read or written now hold. */
   private contents: { location: Location; key: string; value: Value }[] = [];
+  private readonly history: { location: Location; value: Value }[] = [];
   private values = new Map<Operation, Value>();
   private isSpeculated = false;
 
@@ -188,10 +189,26 @@ export class RunEmitter {
     const guard = condition && this.valueOf(instance, condition);
     const keys = [this.keyOf(location, undefined), this.keyOf(location, guard)];
     const known = this.contents.find((entry) => entry.location.owner === location.owner && keys.includes(entry.key));
-    if (known !== undefined) return known.value;
-    const value = this.read(location, guard);
-    this.contents.push({ location, key: keys[1], value });
+    const value = known?.value ?? this.read(location, guard);
+    if (known === undefined) this.contents.push({ location, key: keys[1], value });
+    if (guard === undefined) this.history.push({ location, value });
     return value;
+  }
+
+  /** Says what a location holds as the run starts. */
+  know(location: Location, value: Value): void {
+    this.contents.push({ location, key: this.keyOf(location, undefined), value });
+  }
+
+  /** What the run last read from a location, or wrote there. */
+  lastAt({ owner, key }: Location): Value {
+    const last = this.history.findLast(({ location }) => location.owner === owner && location.key === key);
+    if (last === undefined) throw new Error("the run does not access this location");
+    return this.spread(last.value);
+  }
+
+  readLane(location: Location, lane: number): Value {
+    return this.memory(location).loadOne(lane);
   }
 
   read(location: Location, guard: Value | undefined): Value {
@@ -210,10 +227,10 @@ export class RunEmitter {
     const guard = operation.guard && this.valueOf(instance, operation.guard);
     const key = this.keyOf(location, undefined);
     this.write(location, value, guard);
-    this.contents = this.contents.filter(
-      (entry) => entry.location.owner !== location.owner || areApart(entry.location, location),
-    );
-    if (guard === undefined) this.contents.push({ location, key, value });
+    this.contents = this.contents.filter((entry) => entry.location.owner !== location.owner || areApart(entry.location, location));
+    if (guard !== undefined) return;
+ this.contents.push({ location, key, value });
+ this.history.push({ location, value });
   }
 
   write(location: Location, value: Value, guard: Value | undefined): void {

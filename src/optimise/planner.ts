@@ -141,7 +141,7 @@ class Planner {
     const band = permutableBand(problem);
     if (band.length < 2) return [];
     return [
-      ...(mayInterleave ? wavefronts(problem, band, rest) : []),
+      ...(mayInterleave ? wavefronts(problem, band, settings, rest) : []),
       ...(mayTile
         ? [...timeTiles(problem, band, settings, rest), ...triangularBlocks(problem, band, settings, rest)]
         : []),

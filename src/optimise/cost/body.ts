@@ -41,6 +41,17 @@ export function spreadOf(piece: Piece, kind: "jam" | "lanes"): Spread | undefine
   return role?.kind === kind ? { column: loopColumn(piece, depth), size: role.size } : undefined;
 }
 
+/** Whether the load's next value is one that the same lane or a neighbour has just handled (codegen/carried.ts). */
+function isCarried(piece: Piece, load: Load, footing: Footing, column: number, lanes: Spread): boolean {
+  const next = footing.offset + strideAlong(piece, footing.strides, column);
+  const across = strideAlong(piece, footing.strides, lanes.column);
+  return piece.profile.operations.some(
+    ({ operation, footing: other }) =>
+      accessesMemory(operation) && operation.access.array === load.access.array && String(other?.strides) === String(footing.strides) &&
+      [0, across, -across].includes(next - (other?.offset ?? 0)),
+  );
+}
+
 class Ports {
   loads = 0;
   stores = 0;
@@ -98,6 +109,7 @@ class BodyCoster {
     if (!isDense)
       count =
         operation.kind === "load" && across <= 4 * footing.size ? (2 * registers * across) / footing.size : 2 * width;
+    if (!isDense && operation.kind === "load" && lanes && isCarried(piece, operation, footing, column, lanes)) count = 2 * registers;
     if (operation.guard !== undefined) {
       const masks = width > 1 && footing.size * 8 >= this.machine.maskedBits;
       ports.stalls += copies * (masks ? registers : MISPREDICTION_SHARE * width);
@@ -120,8 +132,8 @@ class BodyCoster {
     const moves: boolean[] = [];
     for (const profile of piece.profile.operations) {
       const { operation, counters, footing } = profile;
-      const isCarried = accessesMemory(operation) && this.stored.has(operation.access.array);
-      moves.push((counters & inLoop) !== 0 || isCarried || profile.inputs.some((input) => moves[input]));
+      const isRewritten = accessesMemory(operation) && this.stored.has(operation.access.array);
+      moves.push((counters & inLoop) !== 0 || isRewritten || profile.inputs.some((input) => moves[input]));
       if (accessesMemory(operation) && footing) this.access(item, operation, footing, (counters & inLanes) !== 0);
       if (this.seen.has(profile.identity)) continue;
       this.seen.add(profile.identity);

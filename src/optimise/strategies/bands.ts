@@ -10,12 +10,13 @@ import {
   heaviest,
   type Piece,
   pivotOf,
-  restrict,
-  rowOf,
+  type Role, restrict, rowOf,
   sharedCount,
 } from "../piece.ts";
 import { type Level, nest, type Plan, SEQUENTIAL } from "../plan.ts";
 import { type Axis, inside, type Problem, refine } from "../problem.ts";
+
+import { lanesPerRegister } from "./lanes.ts";
 
 /** Plans what is left inside some loops. */
 export type Continuation = (problem: Problem) => Plan;
@@ -49,17 +50,25 @@ export function permutableBand({ pieces, edges }: Problem): Axis[] {
 
 /** Rows that are interleaved along a wavefront. */
 const WAVEFRONT_ROWS = [4, 8];
+/** More rows than this are more streams than the cache follows. */
+const MOST_WAVEFRONT_ROWS = 16;
 
 /**
  * Where both loops of a pair are recurrences, several rows advance in step, each one point behind the row before
  * (Lamport, "The parallel execution of DO loops", 1974), so that their chains overlap.
  */
-export function wavefronts(problem: Problem, band: readonly Axis[], rest: Continuation): Plan[] {
-  if (band.length !== 2 || problem.pieces.some(({ own }) => own.length > 2)) return [];
+export function wavefronts(problem: Problem, band: readonly Axis[], { machine }: Settings, rest: Continuation): Plan[] {
+ if (band.length !== 2 || problem.pieces.some(({ own }) => own.length > 2)) return [];
   const [rows, columns] = band;
   const front = rows.map((form, at) => addForms(form, columns[at]));
-  const levels = (size: number): Level[] => [
-    { axis: rows, role: { kind: "jam", size, parallel: false } },
+  const roles: Role[] = WAVEFRONT_ROWS.map((size) => ({ kind: "jam", size, parallel: false }));
+  const busiest = heaviest(problem.pieces);
+  const register = lanesPerRegister(problem.pieces, busiest.extents[busiest.own[0]], machine);
+  if (register !== undefined)
+    for (const size of new Set([register, Math.max(register, MOST_WAVEFRONT_ROWS)].map((rows) => Math.min(rows, MOST_WAVEFRONT_ROWS))))
+      roles.push({ kind: "lanes", size, register: Math.min(size, register), parallel: false });
+  const levels = (role: Role): Level[] => [
+    { axis: rows, role },
     { axis: front, role: SEQUENTIAL },
   ];
   let isFlat = true;
@@ -67,7 +76,7 @@ export function wavefronts(problem: Problem, band: readonly Axis[], rest: Contin
     isFlat &&= inner.pieces.every(({ own }) => own.length === 0);
     return rest(inner);
   };
-  const plans = WAVEFRONT_ROWS.map((size) => around(problem, levels(size), flat));
+  const plans = roles.map((role) => around(problem, levels(role), flat));
   return isFlat ? plans : [];
 }
 
