@@ -130,7 +130,8 @@ export class Indices {
 
   private depthOf(expr: AstExpr | AstCondition): number {
     const { frames, assumed } = this;
-    const depth = (name: string): number => (assumed.has(name) ? frames.length : 1 + frames.findLastIndex(({ iterator }) => iterator === name));
+    const depth = (name: string): number =>
+      assumed.has(name) ? frames.length : 1 + frames.findLastIndex(({ iterator }) => iterator === name);
     return Math.max(0, ...namesIn(expr).map(depth));
   }
 
@@ -155,7 +156,9 @@ export class Indices {
   }
 
   name(name: string): Value {
-    return this.assumed.get(name) ?? this.frames.findLast(({ iterator }) => iterator === name)?.counter ?? this.outer(name);
+    return (
+      this.assumed.get(name) ?? this.frames.findLast(({ iterator }) => iterator === name)?.counter ?? this.outer(name)
+    );
   }
 
   value(expr: AstExpr): Value {

@@ -86,7 +86,7 @@ export class MemoryAccess {
   }
 
   loadOne(lane = 0): Value {
- return this.tagged(this.emitter.builder.load(this.type, this.addressOf(lane), { align: this.align }));
+    return this.tagged(this.emitter.builder.load(this.type, this.addressOf(lane), { align: this.align }));
   }
 
   storeOne(value: Value): void {

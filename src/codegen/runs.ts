@@ -227,10 +227,12 @@ export class RunEmitter {
     const guard = operation.guard && this.valueOf(instance, operation.guard);
     const key = this.keyOf(location, undefined);
     this.write(location, value, guard);
-    this.contents = this.contents.filter((entry) => entry.location.owner !== location.owner || areApart(entry.location, location));
+    this.contents = this.contents.filter(
+      (entry) => entry.location.owner !== location.owner || areApart(entry.location, location),
+    );
     if (guard !== undefined) return;
- this.contents.push({ location, key, value });
- this.history.push({ location, value });
+    this.contents.push({ location, key, value });
+    this.history.push({ location, value });
   }
 
   write(location: Location, value: Value, guard: Value | undefined): void {

@@ -37,7 +37,12 @@ export function remarkOf({ function: { name }, loops, result }: Outcome): Remark
   if (result.kind === "optimised")
     return { kind: "passed", function: name, location, message: `loop nest optimised: ${summarise(result.optimised)}` };
   if (result.kind !== "rejected")
-    return { kind: "missed", function: name, location, message: `loop nest left as written: ${LEFT_ALONE[result.kind]}` };
+    return {
+      kind: "missed",
+      function: name,
+      location,
+      message: `loop nest left as written: ${LEFT_ALONE[result.kind]}`,
+    };
   const { message, advice, instruction } = result.reason;
   return {
     kind: "missed",

@@ -1,6 +1,7 @@
 /** What a plan does to the busiest statement, in a sentence. */
-import type { Optimised } from "../optimise/optimise.ts";
+
 import { descendants, isThreaded } from "../optimise/lower/nest.ts";
+import type { Optimised } from "../optimise/optimise.ts";
 import type { Piece, Step } from "../optimise/piece.ts";
 import { busiestLeaf } from "../optimise/worthwhile.ts";
 
@@ -23,7 +24,8 @@ export function summarise({ plan, outline }: Optimised): string {
     if (role.kind === "tile") tiles.push(`${name} by ${role.size}`);
     else if (role.kind === "window") tiles.push(`${name} to fit the cache`);
     else order.push(name);
-    if (role.kind === "jam") rest.push(`${role.size} iterations of ${name} ${role.parallel ? "in step" : "along a wavefront"}`);
+    if (role.kind === "jam")
+      rest.push(`${role.size} iterations of ${name} ${role.parallel ? "in step" : "along a wavefront"}`);
     if (role.kind === "lanes") rest.push(`${role.size} lanes along ${name}${role.parallel ? "" : ", on a wavefront"}`);
   }
   const packed = [...new Set(piece.packed.map(({ array }) => array.name))];

@@ -47,7 +47,9 @@ function isCarried(piece: Piece, load: Load, footing: Footing, column: number, l
   const across = strideAlong(piece, footing.strides, lanes.column);
   return piece.profile.operations.some(
     ({ operation, footing: other }) =>
-      accessesMemory(operation) && operation.access.array === load.access.array && String(other?.strides) === String(footing.strides) &&
+      accessesMemory(operation) &&
+      operation.access.array === load.access.array &&
+      String(other?.strides) === String(footing.strides) &&
       [0, across, -across].includes(next - (other?.offset ?? 0)),
   );
 }
@@ -109,7 +111,8 @@ class BodyCoster {
     if (!isDense)
       count =
         operation.kind === "load" && across <= 4 * footing.size ? (2 * registers * across) / footing.size : 2 * width;
-    if (!isDense && operation.kind === "load" && lanes && isCarried(piece, operation, footing, column, lanes)) count = 2 * registers;
+    if (!isDense && operation.kind === "load" && lanes && isCarried(piece, operation, footing, column, lanes))
+      count = 2 * registers;
     if (operation.guard !== undefined) {
       const masks = width > 1 && footing.size * 8 >= this.machine.maskedBits;
       ports.stalls += copies * (masks ? registers : MISPREDICTION_SHARE * width);

@@ -10,7 +10,9 @@ import {
   heaviest,
   type Piece,
   pivotOf,
-  type Role, restrict, rowOf,
+  type Role,
+  restrict,
+  rowOf,
   sharedCount,
 } from "../piece.ts";
 import { type Level, nest, type Plan, SEQUENTIAL } from "../plan.ts";
@@ -58,14 +60,16 @@ const MOST_WAVEFRONT_ROWS = 16;
  * (Lamport, "The parallel execution of DO loops", 1974), so that their chains overlap.
  */
 export function wavefronts(problem: Problem, band: readonly Axis[], { machine }: Settings, rest: Continuation): Plan[] {
- if (band.length !== 2 || problem.pieces.some(({ own }) => own.length > 2)) return [];
+  if (band.length !== 2 || problem.pieces.some(({ own }) => own.length > 2)) return [];
   const [rows, columns] = band;
   const front = rows.map((form, at) => addForms(form, columns[at]));
   const roles: Role[] = WAVEFRONT_ROWS.map((size) => ({ kind: "jam", size, parallel: false }));
   const busiest = heaviest(problem.pieces);
   const register = lanesPerRegister(problem.pieces, busiest.extents[busiest.own[0]], machine);
   if (register !== undefined)
-    for (const size of new Set([register, Math.max(register, MOST_WAVEFRONT_ROWS)].map((rows) => Math.min(rows, MOST_WAVEFRONT_ROWS))))
+    for (const size of new Set(
+      [register, Math.max(register, MOST_WAVEFRONT_ROWS)].map((rows) => Math.min(rows, MOST_WAVEFRONT_ROWS)),
+    ))
       roles.push({ kind: "lanes", size, register: Math.min(size, register), parallel: false });
   const levels = (role: Role): Level[] => [
     { axis: rows, role },
