@@ -18,14 +18,7 @@ import { Indices } from "./indices.ts";
 import { LoopEmitter } from "./loops.ts";
 import { forkLoop } from "./outline.ts";
 import { Heap, stackBuffer } from "./scratch.ts";
-
-export interface Site {
-  readonly builder: IRBuilder;
-  /** Each as an `i64`. */
-  readonly parameters: readonly Value[];
-  invariant(value: Value): Value;
-  fallBackUnless(condition: Value): void;
-}
+import type { Site } from "./versioning/version-scop.ts";
 
 export interface Emitted {
   readonly results: Map<PrivateArray, Value>;
@@ -52,7 +45,7 @@ export function emitProgram(scop: Scop, program: Program, machine: Machine, site
   const stack = new Map<Buffer, Value>();
   const emitter: Emitter = new Emitter(scop, machine, builder, {
     name: (name) => heap.strips.get(name) ?? parameterNamed(scop, site.parameters, name),
-    invariant: (value) => site.invariant(value),
+    invariant: (value) => site.valueOf(value),
     buffer(buffer: Buffer): Value {
       const address = heap.buffers.get(buffer)?.address ?? stack.get(buffer) ?? stackBuffer(emitter, buffer);
       stack.set(buffer, address);

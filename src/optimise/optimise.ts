@@ -50,7 +50,8 @@ export function optimiseScop(scop: Scop, settings: Settings, force: boolean): Ve
   const { plan, gain } = planScop(scop, dependences, settings);
   const sizeTest = force ? undefined : sizeTestOf(scop, plan);
   if (sizeTest !== undefined && isAlwaysTooSmall(sizeTest)) return { kind: "too-small" };
-  const pays = force || gain >= LEAST_GAIN;
+  // With no optimiser after us, the new loops always gain: they have no checks and no index arithmetic to redo.
+  const pays = force || gain >= LEAST_GAIN || settings.machine.isFinal;
   if (!pays && !settings.parallel) return { kind: "already-good" };
   const fault = findIllegality(plan, dependences);
   if (fault !== undefined) throw new Error(`the chosen schedule is illegal: ${fault}`);

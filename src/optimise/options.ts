@@ -15,6 +15,8 @@ export interface LoopOptions {
   /** If given, the only functions to optimise. */
   readonly only?: readonly string[];
   readonly skip?: readonly string[];
+  /** The name of a 64-bit global that counts each run of an optimised nest, to show which path a program takes. */
+  readonly countRunsIn?: string;
   /** Called on a fault of our own. Unless it throws, the function stays as written, with a warning. */
   readonly onInternalError?: (error: unknown) => void;
 }

@@ -10,6 +10,8 @@ export interface Machine {
   /** The narrowest element that has masked loads and stores; infinite if none has. */
   readonly maskedBits: number;
   readonly fusesMultiplyAdd: boolean;
+  /** No optimising compiler reads our code: it goes to a WebAssembly engine. */
+  readonly isFinal: boolean;
   readonly l1Bytes: number;
   readonly l2Bytes: number;
 }
@@ -22,6 +24,7 @@ const SCALAR: Machine = {
   vectorRegisters: 16,
   maskedBits: Number.POSITIVE_INFINITY,
   fusesMultiplyAdd: false,
+  isFinal: false,
   l1Bytes: 32 * KIB,
   l2Bytes: 512 * KIB,
 };
@@ -47,6 +50,6 @@ export function describeMachine(fn: IRFunction): Machine {
     return { ...SCALAR, vectorBits: 128, automaticVectorBits: 128, vectorRegisters: 32, fusesMultiplyAdd: true };
   // An engine keeps a few of x86's sixteen registers to itself, and vectorises nothing.
   if (architecture.startsWith("wasm") && !features.has("-simd128"))
-    return { ...SCALAR, vectorBits: 128, vectorRegisters: 14 };
+    return { ...SCALAR, vectorBits: 128, vectorRegisters: 14, isFinal: true };
   return SCALAR;
 }

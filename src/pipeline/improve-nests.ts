@@ -1,0 +1,99 @@
+/** Takes each loop nest of a canonical function through the optimiser, and says what became of it. */
+import { type Loop, scalarEvolutionAnalysis } from "../analysis/index.ts";
+import { removeProvenGuards } from "../codegen/entry-guards.ts";
+import { emitProgram, emitSizeTest } from "../codegen/program.ts";
+import { heapBuffers } from "../codegen/scratch.ts";
+import { versionScop } from "../codegen/versioning/version-scop.ts";
+import type { BrInst, GlobalVariable, IRFunction, MDNode } from "../ir/index.ts";
+import { type Optimised, optimiseScop, settingsFor } from "../optimise/optimise.ts";
+import type { LoopOptions, Settings } from "../optimise/options.ts";
+import type { FunctionAnalyses } from "../pass/index.ts";
+import type { Outcome, Result } from "../report/outcome.ts";
+import { type FoundScops, findScops, type ScopOptions, splitScop } from "../scop/find.ts";
+import type { Scop } from "../scop/model.ts";
+import { BudgetExceededError, withBudget } from "../support/budget.ts";
+
+/** About two seconds of work. */
+const DEFAULT_BUDGET = 600_000;
+
+export interface NestHooks {
+  /** Hears of each nest, before its code changes. */
+  readonly observe?: ((outcome: Outcome) => void) | undefined;
+  /** An integer that counts the runs of optimised code. */
+  readonly counter?: (() => GlobalVariable) | undefined;
+}
+
+function startOf(loop: Loop): MDNode | null {
+  const hints = loop.latches[0]?.terminator.getMetadata("llvm.loop")?.operands ?? [];
+  const start = hints.find((hint): hint is MDNode => typeof hint === "object" && hint?.kind === "node" && hint.tag === "DILocation");
+  return start ?? loop.header.terminator.debugLoc;
+}
+
+class NestImprover {
+  readonly entryGuards: BrInst[] = [];
+  improved = false;
+  private readonly settings: Settings;
+  readonly search: ScopOptions;
+
+  constructor(
+    private readonly fn: IRFunction,
+    private readonly options: LoopOptions,
+    private readonly hooks: NestHooks,
+  ) {
+    this.settings = settingsFor(fn, options);
+    // A single loop is best left to LLVM's vectoriser, where there is one.
+    this.search = { minimumDepth: options.processUnprofitable || this.settings.machine.isFinal ? 1 : 2 };
+  }
+
+  improve({ scops, rejected }: FoundScops): void {
+    for (const { loop, reason } of rejected) this.report([loop], { kind: "rejected", reason });
+    for (const scop of scops) {
+      const result = this.plan(scop);
+      const { loops } = scop.extent;
+      if (result.kind !== "optimised" && result.kind !== "too-small" && loops.length > 1) this.improve(splitScop(scop, this.search));
+      else {
+        this.report(loops, result);
+        if (result.kind === "optimised") this.generate(scop, result.optimised);
+      }
+    }
+  }
+
+  private report(loops: readonly Loop[], result: Result): void {
+    this.hooks.observe?.({ function: this.fn, loops: loops.map(startOf), result });
+  }
+
+  private plan(scop: Scop): Result {
+    const { settings, options } = this;
+    try {
+      const verdict = withBudget(options.budget ?? DEFAULT_BUDGET, () => optimiseScop(scop, settings, options.processUnprofitable ?? false));
+      if (verdict.kind !== "optimised") return { kind: verdict.kind, scop };
+      const needsHeap = heapBuffers(verdict.program, ({ type }) => this.fn.module.dataLayout.allocSize(type)).length > 0;
+      return needsHeap && !settings.mayAllocate ? { kind: "needs-heap", scop } : { kind: "optimised", scop, optimised: verdict };
+    } catch (error) {
+      if (error instanceof BudgetExceededError) return { kind: "over-budget", scop };
+      throw error;
+    }
+  }
+
+  private generate(scop: Scop, { program, sizeTest }: Optimised): void {
+    const site = versionScop(scop, {
+      worthwhile: sizeTest && ((builder, parameters) => emitSizeTest(scop, sizeTest, builder, parameters)),
+      counter: this.hooks.counter?.(),
+    });
+    const { results, entryGuards } = emitProgram(scop, program, this.settings.machine, site);
+    site.finish(results);
+    this.entryGuards.push(...entryGuards);
+    this.improved = true;
+  }
+}
+
+/** Says whether any nest was changed. */
+export function improveNests(fn: IRFunction, analyses: FunctionAnalyses, options: LoopOptions, hooks: NestHooks = {}): boolean {
+  const improver = new NestImprover(fn, options, hooks);
+  improver.improve(findScops(fn, analyses, improver.search));
+  if (!improver.improved) return false;
+  analyses.invalidate();
+  removeProvenGuards(improver.entryGuards, analyses.get(scalarEvolutionAnalysis));
+  analyses.invalidate();
+  return true;
+}
