@@ -21,6 +21,7 @@ const LOOP_FLAGS: Record<keyof LoopOptions, readonly [usage: string, help: strin
   l1Bytes: ["l1-size <bytes>", "the size of the first-level data cache", integerFrom(1024)],
   l2Bytes: ["l2-size <bytes>", "the size of the second-level cache", integerFrom(1024)],
   budget: ["budget <steps>", "the work that one nest may take before it is left as written", integerFrom(0)],
+  countRunsIn: ["count-runs <symbol>", "count the runs of optimised nests in this 64-bit global"],
   onInternalError: ["fatal-errors", "fail on a bug in Loopwright, instead of warning", () => rethrow],
 };
 

@@ -24,7 +24,7 @@ export interface NestHooks {
 }
 
 function startOf(loop: Loop): MDNode | null {
-  const hints = loop.latches[0]?.terminator.getMetadata("llvm.loop")?.operands ?? [];
+  const hints = loop.latches()[0]?.terminator.getMetadata("llvm.loop")?.operands ?? [];
   const start = hints.find((hint): hint is MDNode => typeof hint === "object" && hint?.kind === "node" && hint.tag === "DILocation");
   return start ?? loop.header.terminator.debugLoc;
 }
