@@ -25,7 +25,9 @@ export interface NestHooks {
 
 function startOf(loop: Loop): MDNode | null {
   const hints = loop.latches()[0]?.terminator.getMetadata("llvm.loop")?.operands ?? [];
-  const start = hints.find((hint): hint is MDNode => typeof hint === "object" && hint?.kind === "node" && hint.tag === "DILocation");
+  const start = hints.find(
+    (hint): hint is MDNode => typeof hint === "object" && hint?.kind === "node" && hint.tag === "DILocation",
+  );
   return start ?? loop.header.terminator.debugLoc;
 }
 
@@ -50,7 +52,8 @@ class NestImprover {
     for (const scop of scops) {
       const result = this.plan(scop);
       const { loops } = scop.extent;
-      if (result.kind !== "optimised" && result.kind !== "too-small" && loops.length > 1) this.improve(splitScop(scop, this.search));
+      if (result.kind !== "optimised" && result.kind !== "too-small" && loops.length > 1)
+        this.improve(splitScop(scop, this.search));
       else {
         this.report(loops, result);
         if (result.kind === "optimised") this.generate(scop, result.optimised);
@@ -65,10 +68,15 @@ class NestImprover {
   private plan(scop: Scop): Result {
     const { settings, options } = this;
     try {
-      const verdict = withBudget(options.budget ?? DEFAULT_BUDGET, () => optimiseScop(scop, settings, options.processUnprofitable ?? false));
+      const verdict = withBudget(options.budget ?? DEFAULT_BUDGET, () =>
+        optimiseScop(scop, settings, options.processUnprofitable ?? false),
+      );
       if (verdict.kind !== "optimised") return { kind: verdict.kind, scop };
-      const needsHeap = heapBuffers(verdict.program, ({ type }) => this.fn.module.dataLayout.allocSize(type)).length > 0;
-      return needsHeap && !settings.mayAllocate ? { kind: "needs-heap", scop } : { kind: "optimised", scop, optimised: verdict };
+      const needsHeap =
+        heapBuffers(verdict.program, ({ type }) => this.fn.module.dataLayout.allocSize(type)).length > 0;
+      return needsHeap && !settings.mayAllocate
+        ? { kind: "needs-heap", scop }
+        : { kind: "optimised", scop, optimised: verdict };
     } catch (error) {
       if (error instanceof BudgetExceededError) return { kind: "over-budget", scop };
       throw error;
@@ -88,7 +96,12 @@ class NestImprover {
 }
 
 /** Says whether any nest was changed. */
-export function improveNests(fn: IRFunction, analyses: FunctionAnalyses, options: LoopOptions, hooks: NestHooks = {}): boolean {
+export function improveNests(
+  fn: IRFunction,
+  analyses: FunctionAnalyses,
+  options: LoopOptions,
+  hooks: NestHooks = {},
+): boolean {
   const improver = new NestImprover(fn, options, hooks);
   improver.improve(findScops(fn, analyses, improver.search));
   if (!improver.improved) return false;

@@ -41,7 +41,12 @@ function runCounter(module: Module, name: string): GlobalVariable {
   return counter;
 }
 
-function improvedCopy(fn: IRFunction, options: LoopOptions, context: PassContext, observe?: (outcome: Outcome) => void): WorkingCopy | undefined {
+function improvedCopy(
+  fn: IRFunction,
+  options: LoopOptions,
+  context: PassContext,
+  observe?: (outcome: Outcome) => void,
+): WorkingCopy | undefined {
   const copy = new WorkingCopy(fn);
   const { countRunsIn } = options;
   let remarks: Remark[] = [];
@@ -58,7 +63,13 @@ function improvedCopy(fn: IRFunction, options: LoopOptions, context: PassContext
   } catch (error) {
     options.onInternalError?.(error);
     const reason = error instanceof Error ? error.message : error;
-    remarks = [{ kind: "warning", function: fn.name, message: `the loops stay as written, because Loopwright failed: ${reason}` }];
+    remarks = [
+      {
+        kind: "warning",
+        function: fn.name,
+        message: `the loops stay as written, because Loopwright failed: ${reason}`,
+      },
+    ];
   }
   for (const remark of remarks) context.remark(remark);
   if (improved) return copy;
