@@ -5,7 +5,8 @@ import { devNull } from "node:os";
 
 const loopwright = [process.execPath, "dist/loopwright.js"];
 const clang = process.env.LOOPWRIGHT_CLANG ?? "clang-22";
-const env = { ...process.env, LOOPWRIGHT_CLANG: clang };
+// Some variables, such as NODE_EXTRA_CA_CERTS, slow every start of Node and would flatter the ratio.
+const env = { PATH: process.env.PATH, LOOPWRIGHT_CLANG: clang };
 
 /** Prints the best time of each of the two commands, run in turns. */
 function compare(title, rounds, commands, input = "") {

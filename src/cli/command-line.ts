@@ -1,68 +1,123 @@
-/** Flags as LLVM's tools take them: a long one has one dash or two. */
-import { Command, CommanderError, InvalidArgumentError } from "commander";
+/**
+ * Flags as LLVM's tools take them: a long one has one dash or two. Neither commander nor `util.parseArgs` reads those,
+ * and loading commander alone costs half as much as starting Node.
+ */
 import { InputError } from "../support/located-error.ts";
 import { didYouMean } from "../support/suggest.ts";
+import { writeToStdout } from "../toolchain/streams.ts";
 import { VERSION_LINE } from "./version.ts";
 
-const withOneDash = (text: string): string => text.replace(/(^|[\s'])--(?=[a-z])/g, "$1-");
-
-/** Declare its long flags with two dashes. Its help shows them with one. */
-export function newCommand(name: string, examples: readonly string[]): Command {
-  return new Command(name)
-    .version(VERSION_LINE, "--version", "print the version")
-    .helpOption("-h, --help", "print this help")
-    .addHelpText("after", `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`)
-    .configureHelp({ optionTerm: ({ flags }) => withOneDash(flags).replace(/(-[\w-]{2,}) </, "$1=<") })
-    .configureOutput({ outputError: () => {} })
-    .exitOverride();
+export interface Flag<Value> {
+  /** Without dashes. The first is the one that messages use. */
+  readonly names: readonly string[];
+  /** What the help calls its value, if it takes one. */
+  readonly operand?: string;
+  readonly help: string;
+  /** `earlier` is the value so far, when the flag is given again. A bad `text` is an `InputError`. */
+  parse(text: string, earlier: Value | undefined): Value;
 }
 
-/** Parses `args` into `command`. Returns false if they only asked for help or the version, which is then printed. */
-export function parseCommandLine(command: Command, args: readonly string[]): boolean {
-  try {
-    command.parse(withTwoDashes(command, args), { from: "user" });
-    return true;
-  } catch (error) {
-    if (!(error instanceof CommanderError)) throw error;
-    if (error.exitCode === 0) return false;
-    if (error.code === "commander.help") throw new InputError("name one of these commands");
-    throw new InputError(withOneDash(error.message.replace(/^error: /, "")));
-  }
+/** A flag for each field of `Values`. */
+export type FlagTable<Values> = { readonly [Field in keyof Values]-?: Flag<NonNullable<Values[Field]>> };
+
+export function toggle(name: string, help: string): Flag<boolean> {
+  return { names: [name], help, parse: () => true };
 }
 
-function withTwoDashes(command: Command, args: readonly string[]): string[] {
-  const options = command.createHelp().visibleOptions(command);
-  const words: string[] = [];
-  for (let index = 0; index < args.length; index++) {
-    const arg = args[index];
-    if (arg === "--" || (command.commands.length > 0 && !arg.startsWith("-"))) return [...words, ...args.slice(index)];
-    const name = /^--?([^=]+)/.exec(arg)?.[1];
-    const long = options.find((option) => option.long === `--${name}`);
-    const short = options.find(({ short, required }) => short && (required ? arg.startsWith(short) : arg === short));
-    // `-opt-bisect-limt=3` is a slip of the pen, not `-o pt-bisect-limt=3`.
-    const joinedValue = /^-(\w=|[A-Z])/.test(arg) || arg.length === 2;
-    if (name === undefined) words.push(arg);
-    else if (long) words.push(arg.replace(/^--?/, "--"));
-    else if (short && joinedValue) words.push(...(arg[2] === "=" ? [arg.slice(0, 2), arg.slice(3)] : [arg]));
-    else {
-      const known = options.map((option) => withOneDash(option.long ?? option.short ?? ""));
-      throw new InputError(`unknown option '${arg}'${didYouMean(`-${name}`, known)}`);
-    }
-    const valueFollows = long ? long.required && !arg.includes("=") : short?.required && arg.length === 2;
-    if (valueFollows && index + 1 < args.length) words.push(args[++index]);
-  }
-  return words;
+export function text(name: string, operand: string, help: string): Flag<string> {
+  return { names: [name], operand, help, parse: (value) => value };
 }
 
-/** A parser for a flag's value: a whole number from `least` up. */
-export function integerFrom(least: number): (text: string) => number {
-  return (text) => {
-    if (/^-?\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
+/** Names with commas between them. The flag may be given again. */
+export function list(name: string, operand: string, help: string): Flag<readonly string[]> {
+  return {
+    names: [name],
+    operand,
+    help,
+    parse: (value, earlier = []) => [...earlier, ...value.split(",").filter(Boolean)],
   };
 }
 
-/** A parser for a flag that takes names with commas between them, and may be given again. */
-export function commaList(text: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, ...text.split(",").filter((name) => name !== "")];
+export function integer(name: string, operand: string, least: number, help: string): Flag<number> {
+  const parse = (value: string): number => {
+    if (/^-?\d{1,15}$/.test(value) && Number(value) >= least) return Number(value);
+    throw new InputError(`-${name} must be a whole number, ${least} or more, not '${value}'`);
+  };
+  return { names: [name], operand, help, parse };
+}
+
+export function choice<Word extends string>(name: string, words: readonly Word[], help: string): Flag<Word> {
+  const parse = (value: string): Word => {
+    const word = words.find((each) => each === value);
+    if (word === undefined) throw new InputError(`-${name} must be one of ${words.join(", ")}, not '${value}'`);
+    return word;
+  };
+  return { names: [name], operand: "level", help: `${help}: ${words.join(", ")}`, parse };
+}
+
+export interface CommandLine<Values> {
+  /** As in "loopwright opt [options] [file]". */
+  readonly usage: string;
+  readonly description: string;
+  readonly flags: FlagTable<Values>;
+  readonly examples: readonly string[];
+}
+
+const COMMON_FLAGS: FlagTable<{ help: boolean; version: boolean }> = {
+  help: { ...toggle("help", "print this help"), names: ["help", "h"] },
+  version: toggle("version", "print the version"),
+};
+
+/** The flags that were given, and the other words. Nothing if they asked for help or the version, which is printed. */
+export function parseCommandLine<Values>(
+  command: CommandLine<Values>,
+  args: readonly string[],
+): { flags: Partial<Values>; operands: string[] } | undefined {
+  const table: [string, Flag<unknown>][] = Object.entries({ ...command.flags, ...COMMON_FLAGS });
+  const byName = new Map(table.flatMap((entry) => entry[1].names.map((name) => [name, entry])));
+  const values: Record<string, unknown> = {};
+  const operands: string[] = [];
+  const rest = args.toReversed();
+  for (let arg = rest.pop(); arg !== undefined; arg = rest.pop()) {
+    // A capital letter takes its value with nothing between, as in -O2.
+    const [, name, joined] = /^-([A-Z])([^=].*)$/s.exec(arg) ?? /^--?([^=]+)(?:=(.*))?$/s.exec(arg) ?? [];
+    if (arg === "--") operands.push(...rest.splice(0).reverse());
+    else if (name === undefined) operands.push(arg);
+    else {
+      const [field, flag] = byName.get(name) ?? [];
+      if (field === undefined || flag === undefined) {
+        throw new InputError(
+          `unknown option '${arg}'${didYouMean(
+            `-${name}`,
+            [...byName.keys()].map((known) => `-${known}`),
+          )}`,
+        );
+      }
+      if (flag.operand === undefined && joined !== undefined) throw new InputError(`-${name} takes no value`);
+      const value = flag.operand === undefined ? "" : (joined ?? rest.pop());
+      if (value === undefined) throw new InputError(`-${name} needs a value: -${name}=<${flag.operand}>`);
+      values[field] = flag.parse(value, values[field]);
+    }
+  }
+  if (values.help)
+    writeToStdout(
+      helpOf(
+        command,
+        table.map(([, flag]) => flag),
+      ),
+    );
+  else if (values.version) writeToStdout(`${VERSION_LINE}\n`);
+  // Each field was made by the flag that the table has for it.
+  else return { flags: values as Partial<Values>, operands };
+  return undefined;
+}
+
+function helpOf(
+  { usage, description, examples }: Omit<CommandLine<unknown>, "flags">,
+  flags: readonly Flag<unknown>[],
+): string {
+  const termOf = ({ names, operand }: Flag<unknown>): string =>
+    names.map((name) => (operand ? `-${name}${name.length > 1 ? "=" : " "}<${operand}>` : `-${name}`)).join(", ");
+  const options = flags.map((flag) => `  ${termOf(flag).padEnd(29)} ${flag.help}\n`).join("");
+  return `Usage: ${usage}\n\n${description}\n\nOptions:\n${options}\nExamples:\n${examples.map((line) => `  ${line}\n`).join("")}`;
 }

@@ -12,6 +12,7 @@ import {
 import { dirname, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { InputError } from "../support/located-error.ts";
+import { writeToStdout } from "../toolchain/streams.ts";
 
 /** Hands the output to `write` piece by piece, so that it need not fit in one string. */
 export type Content = (write: (chunk: string | Uint8Array) => void) => void;
@@ -35,7 +36,7 @@ export async function readInput(path: string): Promise<Buffer> {
 /** Writes to a file, or to standard output for "-". An existing file is replaced only once the new one is whole. */
 export function writeOutput(path: string, content: Content): void {
   if (path === "-") {
-    content((chunk) => process.stdout.write(chunk));
+    content(writeToStdout);
     return;
   }
   try {

@@ -1,5 +1,4 @@
 /** The flags of `opt` that watch the pass manager at work. All of them report on standard error. */
-import { type Command, Option } from "commander";
 import type { Instrumentation } from "../pass/instrumentation.ts";
 import { bisectPasses, countStatistics, timePasses } from "../pass/instruments/counters.ts";
 import { dumpIR } from "../pass/instruments/dumps.ts";
@@ -7,12 +6,12 @@ import { TRACE_LEVELS, type TraceLevel, tracePasses } from "../pass/instruments/
 import { verifyEach } from "../pass/instruments/verify-each.ts";
 import type { PassRegistry } from "../pass/registry.ts";
 import type { Remark } from "../support/remark.ts";
-import { commaList, integerFrom } from "./command-line.ts";
-import { writeToStderr as write } from "./messages.ts";
+import { writeToStderr as write } from "../toolchain/streams.ts";
+import { choice, type FlagTable, integer, list, text, toggle } from "./command-line.ts";
 import { showProgress } from "./progress.ts";
 import { remarkPrinter, selectsOurRemarks } from "./remarks.ts";
 
-interface Flags {
+export interface InstrumentationFlags {
   readonly debugPass?: TraceLevel;
   readonly timePasses?: boolean;
   readonly stats?: boolean;
@@ -28,30 +27,27 @@ interface Flags {
   readonly passRemarksMissed?: string;
 }
 
-export function addInstrumentationFlags(command: Command): void {
-  command
-    .optionsGroup("Watching the passes:")
-    .addOption(new Option("--debug-pass <level>", "show the plan and how it is carried out").choices(TRACE_LEVELS))
-    .option("--time-passes", "report the time of each pass and analysis")
-    .option("--stats", "report what the passes counted")
-    .option("--print-before <passes>", "print the IR before these passes", commaList)
-    .option("--print-after <passes>", "print the IR after these passes", commaList)
-    .option("--print-before-all", "print the IR before every pass")
-    .option("--print-after-all", "print the IR after every pass")
-    .option("--print-changed", "print the IR after every pass that changed it")
-    .option("--filter-print-funcs <names>", "print only these functions", commaList)
-    .option(
-      "--opt-bisect-limit <count>",
-      "number the runs of passes, and skip those past this (-1: none)",
-      integerFrom(-1),
-    )
-    .option("--verify-each", "after each pass, check the IR and what the pass claims")
-    .option("--pass-remarks <regex>", "if it matches 'loopwright', say which loops were optimised")
-    .option("--pass-remarks-missed <regex>", "if it matches 'loopwright', say why the others were not");
-}
+export const INSTRUMENTATION_FLAGS: FlagTable<InstrumentationFlags> = {
+  debugPass: choice("debug-pass", TRACE_LEVELS, "show the plan and its course"),
+  timePasses: toggle("time-passes", "report the time of each pass and analysis"),
+  stats: toggle("stats", "report what the passes counted"),
+  printBefore: list("print-before", "passes", "print the IR before these passes"),
+  printAfter: list("print-after", "passes", "print the IR after these passes"),
+  printBeforeAll: toggle("print-before-all", "print the IR before every pass"),
+  printAfterAll: toggle("print-after-all", "print the IR after every pass"),
+  printChanged: toggle("print-changed", "print the IR after every pass that changed it"),
+  filterPrintFuncs: list("filter-print-funcs", "names", "print only these functions"),
+  optBisectLimit: integer("opt-bisect-limit", "count", -1, "number the runs of passes, and skip those past this"),
+  verifyEach: toggle("verify-each", "after each pass, check the IR and what the pass claims"),
+  passRemarks: text("pass-remarks", "regex", "if it matches 'loopwright', say which loops were optimised"),
+  passRemarksMissed: text("pass-remarks-missed", "regex", "if it matches 'loopwright', say why the others were not"),
+};
 
-export function instrumentationOf(command: Command, registry: PassRegistry, file: string): Instrumentation[] {
-  const flags = command.opts<Flags>();
+export function instrumentationOf(
+  flags: InstrumentationFlags,
+  registry: PassRegistry,
+  file: string,
+): Instrumentation[] {
   const known = (names: readonly string[] = []): string[] =>
     names.flatMap((name) => registry.lookUp(name)).map((pass) => pass.name);
   const dumps = {

@@ -1,6 +1,8 @@
 /** What the commands say on standard error. */
+
 import { PassError } from "../pass/errors.ts";
 import { InputError, LocatedError } from "../support/located-error.ts";
+import { stderrHasColours, writeToStderr } from "../toolchain/streams.ts";
 
 const SEVERITY_COLOURS: Record<string, number> = { error: 31, warning: 35, remark: 34 };
 
@@ -8,15 +10,10 @@ export const HOW_TO_REPORT =
   "This is a bug in Loopwright. Please report it, with the command line, the output of 'loopwright --version' " +
   "and the input (for C and C++, the output of -E).";
 
-export function writeToStderr(text: string): void {
-  process.stderr.write(text);
-}
-
 /** Prints `place: severity: text`, with the severity in colour on a terminal. */
 export function printDiagnostic(text: string): void {
   const paint = (_: string, severity: string): string => `: \x1b[1;${SEVERITY_COLOURS[severity]}m${severity}:\x1b[0m `;
-  const colourful = process.stderr.isTTY && process.stderr.hasColors();
-  writeToStderr(`${colourful ? text.replace(/: (error|warning|remark): /, paint) : text}\n`);
+  writeToStderr(`${stderrHasColours() ? text.replace(/: (error|warning|remark): /, paint) : text}\n`);
 }
 
 /** Only a fault of our own gets a stack trace. */

@@ -1,5 +1,5 @@
 import type { Instrumentation, Site } from "../pass/instrumentation.ts";
-import { writeToStderr } from "./messages.ts";
+import { stderrIsTerminal, writeToStderr } from "../toolchain/streams.ts";
 
 const QUIET_MILLISECONDS = 1500;
 const MILLISECONDS_BETWEEN_UPDATES = 100;
@@ -10,7 +10,7 @@ const CLEAR_LINE = "\r\x1b[K";
  * instrumentation, so that the line is gone before another one prints.
  */
 export function showProgress(): Instrumentation {
-  if (!process.stderr.isTTY || process.env.TERM === "dumb") return {};
+  if (!stderrIsTerminal() || process.env.TERM === "dumb") return {};
   const started = performance.now();
   let nextUpdate = started + QUIET_MILLISECONDS;
   let shown = false;

@@ -1,13 +1,15 @@
-/** The number of single letters to insert, delete or replace to turn `a` into `b` (Wagner and Fischer, 1974). */
+/** The number of slips (a letter added, dropped or replaced, or two swapped) between `a` and `b` (Damerau, 1964). */
 function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, j) => j);
+  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
   for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++)
-      next.push(Math.min(row[j] + (a[i] === b[j] ? 0 : 1), row[j + 1] + 1, next[j] + 1));
-    row = next;
+    const row = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      const swap = i > 0 && j > 0 && a[i] === b[j - 1] && a[i - 1] === b[j] ? rows[i - 1][j - 1] + 1 : Infinity;
+      row.push(Math.min(rows[i][j] + (a[i] === b[j] ? 0 : 1), rows[i][j + 1] + 1, row[j] + 1, swap));
+    }
+    rows.push(row);
   }
-  return row[b.length];
+  return rows[a.length][b.length];
 }
 
 /** `; did you mean 'x'?` if one of `known` is close to `word`, and otherwise nothing. */

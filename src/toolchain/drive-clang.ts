@@ -4,6 +4,7 @@
  * The replay is used only if some module was rewritten and every job then succeeds. In all other cases plain clang
  * runs, so its diagnostics, its exit status and its tidying up after a failure need no imitation.
  */
+
 import { readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -11,6 +12,7 @@ import { type ClangPlan, flagValue, type Job, planClang } from "./clang-plan.ts"
 import { backEndOf, optimisesForSpeed, runFrontEnd, sourceOf, withDebugInfo } from "./compile-job.ts";
 import { findClang } from "./find-clang.ts";
 import { joinWords } from "./response-files.ts";
+import { stderrHasColours, writeToStderr, writeToStdout } from "./streams.ts";
 import { type Outcome, Workspace } from "./workspace.ts";
 
 export interface Compilation {
@@ -69,7 +71,7 @@ class ClangRun {
 
   private async plan(): Promise<ClangPlan> {
     // The driver decides on colour by looking at its own standard error, which is our pipe while it plans.
-    const colour = process.stderr.isTTY && process.stderr.hasColors() ? ["-fcolor-diagnostics"] : [];
+    const colour = stderrHasColours() ? ["-fcolor-diagnostics"] : [];
     const plan = (): Promise<ClangPlan> => planClang(this.clang, [...colour, ...this.args], this.workspace);
     const first = await plan();
     const last = first.jobs.at(-1);
@@ -133,8 +135,8 @@ class ClangRun {
       outputs.push(outcome);
     }
     for (const { stdout, stderr } of outputs) {
-      process.stderr.write(stderr);
-      process.stdout.write(stdout);
+      writeToStderr(stderr);
+      writeToStdout(stdout);
     }
     return undefined;
   }

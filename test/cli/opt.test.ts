@@ -39,12 +39,14 @@ describe("loopwright", () => {
   });
 
   it.each([
-    ["otp", "unknown command 'otp'\n(Did you mean opt?)"],
+    ["otp", "unknown command 'otp'; did you mean 'opt'?"],
     ["opt -pases=dce", "unknown option '-pases=dce'; did you mean '-passes'?"],
     ["opt -opt-bisect-limt=3", "did you mean '-opt-bisect-limit'?"],
     ["opt -passes=mem2rge slot.ll", "did you mean 'mem2reg'?"],
     ["opt -O2 -print-after=sora slot.ll", "did you mean 'sroa'?"],
-    ["opt -O7", "Allowed choices are 0, 1, 2, 3"],
+    ["opt -O7", "-O must be one of 0, 1, 2, 3"],
+    ["opt slot.ll -o", "-o needs a value"],
+    ["opt slot.ll bad.ll", "opt reads one file"],
     ["opt -O2 -passes=dce", "not both"],
     ["opt -opt-bisect-limit=many", "must be a whole number"],
     ["cc -lw-paralel a.c", "did you mean '-lw-parallel'?"],

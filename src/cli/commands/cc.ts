@@ -1,25 +1,34 @@
 import type { LoopOptions } from "../../optimise/options.ts";
 import { type Compilation, driveClang } from "../../toolchain/drive-clang.ts";
 import { expandResponseFiles } from "../../toolchain/response-files.ts";
+import { writeToStdout } from "../../toolchain/streams.ts";
+import { type CommandLine, parseCommandLine } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
+import { LOOP_FLAGS } from "../loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "../messages.ts";
 import { VERSION_LINE } from "../version.ts";
 
-const EXAMPLES = [
-  "loopwright cc -O3 -march=native matmul.c -o matmul",
-  "loopwright cc -O3 -c -Rpass=loopwright -Rpass-missed=loopwright blur.c",
-  "loopwright c++ -O2 -lw-parallel solver.cpp -o solver",
-  'make CC="loopwright cc" CXX="loopwright c++"',
-  "cmake -B build -DCMAKE_C_COMPILER=lwcc -DCMAKE_CXX_COMPILER=lwc++ -DCMAKE_BUILD_TYPE=Release",
-];
+const COMMAND_LINE: CommandLine<LoopOptions> = {
+  usage: "loopwright cc [clang's arguments] [options]",
+  description: `Runs clang, and at -O2 and above optimises loop nests on the way. Every flag but --help and those that
+start with -lw- is clang's: -help lists them. LOOPWRIGHT_CLANG names the clang to use; by default it is
+the newest on PATH.`,
+  flags: LOOP_FLAGS,
+  examples: [
+    "loopwright cc -O3 -march=native matmul.c -o matmul",
+    "loopwright cc -O3 -c -Rpass=loopwright -Rpass-missed=loopwright blur.c",
+    "loopwright c++ -O2 -lw-parallel solver.cpp -o solver",
+    'make CC="loopwright cc" CXX="loopwright c++"',
+    "cmake -B build -DCMAKE_C_COMPILER=lwcc -DCMAKE_CXX_COMPILER=lwc++ -DCMAKE_BUILD_TYPE=Release",
+  ],
+};
 
 const isOurs = (arg: string): boolean => /^--?lw-/.test(arg) || arg === "--help";
 
 /** A build runs this for every file and every link, so whatever only some runs need is loaded by them alone. */
 export async function cc(commandLine: readonly string[]): Promise<ExitStatus> {
   const args = expandResponseFiles(commandLine);
-  const ours = args.filter(isOurs);
-  const options = ours.length === 0 ? {} : await parseOurFlags(ours);
+  const options = parseCommandLine(COMMAND_LINE, args.filter(isOurs))?.flags;
   if (options === undefined) return 0;
   const status = await driveClang(
     args.filter((arg) => !isOurs(arg)),
@@ -35,19 +44,6 @@ export async function cc(commandLine: readonly string[]): Promise<ExitStatus> {
     },
   );
   // Clang's own first line stays the first, for the build systems that read it. ccache hashes both.
-  if (status === 0 && args.includes("--version")) process.stdout.write(`${VERSION_LINE}\n`);
+  if (status === 0 && args.includes("--version")) writeToStdout(`${VERSION_LINE}\n`);
   return status;
-}
-
-async function parseOurFlags(args: readonly string[]): Promise<LoopOptions | undefined> {
-  const { newCommand, parseCommandLine } = await import("../command-line.ts");
-  const { addLoopFlags, loopOptionsOf } = await import("../loop-flags.ts");
-  const command = newCommand("loopwright cc", EXAMPLES)
-    .usage("[clang's arguments] [options]")
-    .description(
-      "Runs clang, and at -O2 and above optimises loop nests on the way. Every flag but those below is clang's: " +
-        "-help lists them. LOOPWRIGHT_CLANG names the clang to use; by default it is the newest on PATH.",
-    );
-  addLoopFlags(command);
-  return parseCommandLine(command, args) ? loopOptionsOf(command) : undefined;
 }

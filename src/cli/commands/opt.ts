@@ -1,83 +1,82 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Command, Option } from "commander";
 import { IRError, type Module, parseModule, verifyModule, writeModule } from "../../ir/index.ts";
+import type { LoopOptions } from "../../optimise/options.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { parsePipeline } from "../../pass/pipeline-syntax.ts";
 import { listPasses, type PassLibrary, PassRegistry } from "../../pass/registry.ts";
 import { verifyPass } from "../../pass/verify-passes.ts";
 import { InputError } from "../../support/located-error.ts";
-import { newCommand, parseCommandLine } from "../command-line.ts";
+import { writeToStdout } from "../../toolchain/streams.ts";
+import { type CommandLine, choice, list, parseCommandLine, text, toggle } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
 import { readInput, writeOutput } from "../files.ts";
-import { addInstrumentationFlags, instrumentationOf } from "../instrumentation-flags.ts";
-import { addLoopFlags, loopOptionsOf } from "../loop-flags.ts";
+import { INSTRUMENTATION_FLAGS, type InstrumentationFlags, instrumentationOf } from "../instrumentation-flags.ts";
+import { LOOP_FLAGS } from "../loop-flags.ts";
 
-interface Flags {
-  readonly o: string;
-  readonly O?: string;
-  readonly passes?: string;
-  readonly disableOutput?: boolean;
-  readonly disableVerify?: boolean;
-  readonly printPasses?: boolean;
-  readonly loadPassPlugin?: readonly string[];
+interface Flags extends InstrumentationFlags, LoopOptions {
+  readonly output: string;
+  readonly asText: boolean;
+  readonly level: string;
+  readonly passes: string;
+  readonly printPasses: boolean;
+  readonly plugins: readonly string[];
+  readonly disableOutput: boolean;
+  readonly disableVerify: boolean;
 }
 
-const EXAMPLES = [
-  "loopwright opt -O3 -S input.ll -o output.ll",
-  "loopwright opt -passes=verify -disable-output input.ll",
-  "loopwright opt -passes='function(sroa,loop(licm)),print<loops>' -disable-output input.ll",
-  "loopwright opt -load-pass-plugin=./my-passes.mjs -passes=my-pass -verify-each -S input.ll",
-];
-
-function describeCommand(): Command {
-  const command = newCommand("loopwright opt", EXAMPLES)
-    .description("Reads LLVM IR as text, runs passes over it, and writes it as text.")
-    .argument("[file]", "the IR to read; standard input if it is absent or '-'")
-    .option("-o <file>", "where to write", "-")
-    .option("-S", "write text, as is done in any case")
-    .addOption(new Option("-O <level>", "run a standard pipeline").choices(["0", "1", "2", "3"]))
-    .option("-p, --passes <pipeline>", "the passes to run, in LLVM's syntax")
-    .option("--print-passes", "list the passes and analyses")
-    .option("--load-pass-plugin <file>", "add a JavaScript module's passes", (file, files: string[] = []) => [
-      ...files,
-      file,
-    ])
-    .option("--disable-output", "write no IR")
-    .option("--disable-verify", "check neither the input nor the output");
-  addInstrumentationFlags(command);
-  addLoopFlags(command);
-  return command;
-}
+const COMMAND_LINE: CommandLine<Flags> = {
+  usage: "loopwright opt [options] [file]",
+  description: "Reads LLVM IR as text, from a file or standard input, runs passes over it, and writes it as text.",
+  flags: {
+    output: text("o", "file", "where to write; standard output by default"),
+    asText: toggle("S", "write text, as is done in any case"),
+    level: choice("O", ["0", "1", "2", "3"], "run a standard pipeline"),
+    passes: { ...text("passes", "list", "the passes to run, in LLVM's syntax"), names: ["passes", "p"] },
+    printPasses: toggle("print-passes", "list the passes and analyses"),
+    plugins: list("load-pass-plugin", "file", "add the passes of a JavaScript module"),
+    disableOutput: toggle("disable-output", "write no IR"),
+    disableVerify: toggle("disable-verify", "check neither the input nor the output"),
+    ...INSTRUMENTATION_FLAGS,
+    ...LOOP_FLAGS,
+  },
+  examples: [
+    "loopwright opt -O3 -S input.ll -o output.ll",
+    "loopwright opt -passes=verify -disable-output input.ll",
+    "loopwright opt -passes='function(sroa,loop(licm)),print<loops>' -disable-output input.ll",
+    "loopwright opt -load-pass-plugin=./my-passes.mjs -passes=my-pass -verify-each -S input.ll",
+  ],
+};
 
 export async function opt(args: readonly string[]): Promise<ExitStatus> {
-  const command = describeCommand();
-  if (!parseCommandLine(command, args)) return 0;
-  const flags = command.opts<Flags>();
-  if (flags.O !== undefined && flags.passes !== undefined) {
+  const parsed = parseCommandLine(COMMAND_LINE, args);
+  if (parsed === undefined) return 0;
+  const { flags, operands } = parsed;
+  if (operands.length > 1) throw new InputError(`opt reads one file, but was given '${operands.join("', '")}'`);
+  if (flags.level !== undefined && flags.passes !== undefined) {
     throw new InputError(
-      `give -O${flags.O} or -passes, not both: write -passes='default<O${flags.O}>,${flags.passes}'`,
+      `give -O${flags.level} or -passes, not both: write -passes='default<O${flags.level}>,${flags.passes}'`,
     );
   }
-  const pipeline = flags.O === undefined ? (flags.passes ?? "") : `default<O${flags.O}>`;
+  const pipeline = flags.level === undefined ? (flags.passes ?? "") : `default<O${flags.level}>`;
   // Reading and checking IR should not wait for the optimiser's code to load.
   const onlyChecks = (pipeline === "" || pipeline === "verify") && !flags.printPasses;
   const registry = onlyChecks
     ? new PassRegistry().add({ passes: [verifyPass] })
-    : (await import("../../pipeline/registry.ts")).standardRegistry(loopOptionsOf(command));
-  for (const file of flags.loadPassPlugin ?? []) registry.add(await loadPlugin(file));
+    : (await import("../../pipeline/registry.ts")).standardRegistry(flags);
+  for (const file of flags.plugins ?? []) registry.add(await loadPlugin(file));
   if (flags.printPasses) {
-    process.stdout.write(listPasses(registry));
+    writeToStdout(listPasses(registry));
     return 0;
   }
   const passes = parsePipeline(pipeline, registry);
-  const [path = "-"] = command.args;
+  const [path = "-"] = operands;
   const file = path === "-" ? "<stdin>" : path;
-  const manager = new PassManager(instrumentationOf(command, registry, file)).add(...passes);
+  const manager = new PassManager(instrumentationOf(flags, registry, file)).add(...passes);
   const module = parseModule(await readInput(path), { file });
   if (!flags.disableVerify && passes[0] !== verifyPass) verifyModule(module);
   if (manager.run(module) && !flags.disableVerify) verifyOutput(module);
-  if (!flags.disableOutput) writeOutput(flags.o, (write) => writeModule(module, write));
+  if (!flags.disableOutput) writeOutput(flags.output ?? "-", (write) => writeModule(module, write));
   return 0;
 }
 

@@ -1,0 +1,38 @@
+/** Standard output and error. Node's streams for them take a fifth of its start-up to make, so they are a last resort. */
+import { fstatSync, writeSync } from "node:fs";
+
+const STDOUT = 1;
+const STDERR = 2;
+
+function writeAll(descriptor: number, chunk: string | Uint8Array): void {
+  const bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
+  for (let offset = 0; offset < bytes.length; ) {
+    try {
+      offset += writeSync(descriptor, bytes, offset);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      // The reader has all it wants, as in `loopwright opt big.ll | head`.
+      if (code === "EPIPE" && descriptor === STDOUT) process.exit(0);
+      if (code === "EPIPE") return;
+      // A pipe that another process has made non-blocking is full.
+      if (code !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}
+
+export function writeToStdout(chunk: string | Uint8Array): void {
+  writeAll(STDOUT, chunk);
+}
+
+export function writeToStderr(chunk: string | Uint8Array): void {
+  writeAll(STDERR, chunk);
+}
+
+export function stderrIsTerminal(): boolean {
+  return fstatSync(STDERR).isCharacterDevice() && process.stderr.isTTY === true;
+}
+
+export function stderrHasColours(): boolean {
+  return stderrIsTerminal() && process.stderr.hasColors();
+}
