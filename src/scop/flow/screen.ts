@@ -54,7 +54,7 @@ function screenCall(call: CallInst): void {
     const isVolatile = call.operand(3);
     if (isVolatile.kind !== "int" || !isVolatile.isZero) throw new Rejection("volatile", call);
   } else if (call.hasAttribute("strictfp")) throw new Rejection("strict-floating-point", call);
-  else if (call.hasAttribute("convergent")) throw new Rejection("convergent", call, calleeName(call));
+  else if (call.hasAttribute("convergent") || call.hasAttribute("noduplicate")) throw new Rejection("convergent", call, calleeName(call));
   else if (call.bundles.length > 0 || !(isPure(call) || errnoEffect(call) !== undefined)) {
     const touchesMemory = memoryEffect(call) !== ModRef.none || call.calledFunction === null;
     throw new Rejection(touchesMemory ? "call" : "may-throw", call, calleeName(call));
