@@ -7,12 +7,12 @@ import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
 import { removeUnreachableBlocks } from "./edit/cfg.ts";
-import { inlinableCallee, isInlineSite } from "./edit/inline-legality.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
 import { type SimplifyCFGOptions, simplifyCFG } from "./simplifycfg.ts";
 import { replaceAggregates } from "./sroa.ts";
 
-export { type HelperSummaries, mayHaveLoopNest } from "./canonical/prefilter.ts";
+export { mayHaveLoopNest } from "./canonical/prefilter.ts";
+export { type HelperSummaries, hasLoop } from "./canonical/summaries.ts";
 
 /** A select keeps a statement in one piece, which is worth more here than the instructions that it wastes. */
 const EAGER: SimplifyCFGOptions = { speculation: 16, duplication: 6 };
@@ -45,7 +45,7 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
     eliminateCommonSubexpressions(fn, dominators);
     changed = (fn.blockCount > 1 ? simplifyCFG(fn, EAGER) : 0) + rewriteIdioms(fn) > 0;
     // A function that was passed to a helper may now be called by name.
-    mayInline = inlined > 0 && fn.instructions.some((at) => isInlineSite(at) && inlinableCallee(at) !== null);
+    mayInline = inlined > 0 && inliner.sitesIn(fn).length > 0;
     changed ||= mayInline;
   }
 }

@@ -63,6 +63,21 @@ describeWith(["clang-15", "clang-22", "opt-22", "lli-22"], "canonicalising clang
     });
   });
 
+  it.for([
+    ["j < n", true],
+    ["j < length[i]", true],
+    ["j < *length", true],
+    ["text[j] != 0", false],
+    ["j < n && text[j] != i", false],
+  ] as const)("tells a counted loop from a search: %s", ([condition, isNest]) => {
+    const source = `void f(int n, int *length, char *text, int *out) {
+      for (int i = 0; i < n; i++) for (int j = 0; ${condition}; j++) out[j] += text[j] ? i : 0;
+    }`;
+    const ir = unoptimisedIR("clang-22", ["-xc", "-"], source);
+    for (const text of [ir, transform(ir, "mem2reg")])
+      expect(mayHaveLoopNest(functionOf(parseModule(text)))).toBe(isNest);
+  });
+
   it("keeps what a program with exceptions prints", () => {
     const ir = unoptimisedIR("clang-22", ["-g", program("unwinding.cpp")]);
     const expected = outputOf(ir);
@@ -86,8 +101,18 @@ describe("which helpers count", () => {
     end:
       ret void
     }`;
+  const others = `declare void @unknown()
+    define internal void @check(i32 %i) {
+      %bad = icmp slt i32 %i, 0
+      br i1 %bad, label %fail, label %pass
+    fail:
+      call void @unknown()
+      unreachable
+    pass:
+      ret void
+    }`;
   const caller = (header: string, body = "store volatile i32 0, ptr null") =>
-    functionOf(parseModule(`define void @f() ${loop("call void @g()")}\ndefine ${header} ${loop(body)}`));
+    functionOf(parseModule(`define void @f() ${loop("call void @g()")}\ndefine ${header} ${loop(body)}\n${others}`));
   const depthAfter = (fn: IRFunction) => {
     canonicaliseLoops(fn);
     return new LoopInfo(new DominatorTree(fn)).preorder().length;
@@ -104,6 +129,11 @@ describe("which helpers count", () => {
   ] as const)("%s", ([header, inlined]) => {
     expect(mayHaveLoopNest(caller(header))).toBe(inlined);
     expect(depthAfter(caller(header))).toBe(inlined ? 2 : 1);
+  });
+
+  it("does not count a nest that calls something unknown, unless on its way out of the program", () => {
+    expect(mayHaveLoopNest(caller("internal void @g()", "call void @unknown()"))).toBe(false);
+    expect(mayHaveLoopNest(caller("internal void @g()", "call void @check(i32 %i)"))).toBe(true);
   });
 
   it("leaves a recursive helper alone", () => {

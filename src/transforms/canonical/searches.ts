@@ -1,0 +1,40 @@
+/** Recognises, before slots are promoted, loops that walk through memory until they find something. */
+import type { Loop } from "../../analysis/index.ts";
+import { type Instruction, isOpcode, type Value } from "../../ir/index.ts";
+
+/** How many of the instructions behind a value are looked at. */
+const MAX_SOURCES = 32;
+
+/** The instructions of `loop` that `start` is computed from, itself included, through slots but not through calls. */
+function sourcesOf(start: Value, loop: Loop): Instruction[] {
+  const sources = new Set<Instruction>();
+  const add = (value: Value): void => {
+    if (value.kind === "instruction" && sources.size < MAX_SOURCES && loop.contains(value)) sources.add(value);
+  };
+  add(start);
+  for (const source of sources) {
+    if (source.opcode === "load" && isOpcode(source.pointer, "alloca"))
+      for (const user of source.pointer.instructionUsers) if (user.opcode === "store") add(user);
+    if (source.opcode !== "call" && source.opcode !== "invoke") for (const { value } of source.operandUses) add(value);
+  }
+  return [...sources];
+}
+
+/** Whether a value comes round the loop: through a phi of the header, or a slot that is stored from itself. */
+function advances(value: Value, loop: Loop): boolean {
+  return sourcesOf(value, loop).some((source) => {
+    if (source.opcode === "phi") return source.parent === loop.header;
+    return source.opcode === "store" && sourcesOf(source.value, loop).includes(source);
+  });
+}
+
+/** Such a loop has no trip count, so no model holds it. Exits that end the program are not counted. */
+export function isSearch(loop: Loop): boolean {
+  return loop.exitingBlocks().some(({ terminator }) => {
+    if (terminator.opcode !== "br" && terminator.opcode !== "switch") return false;
+    if (terminator.successors.every((to) => loop.contains(to) || to.terminator.opcode === "unreachable")) return false;
+    return sourcesOf(terminator.operand(0), loop).some(
+      (source) => source.opcode === "load" && advances(source.pointer, loop),
+    );
+  });
+}
