@@ -36,7 +36,7 @@ export interface Profile {
 }
 
 /** Extents by the number of long loops that index the data: large enough that the data overflows the caches. */
-const NOMINAL_EXTENTS = [1, 1_000_000, 2000, 1000, 160, 64];
+const NOMINAL_EXTENTS = [1, 1_000_000, 2000, 1000, 128, 64];
 const NOMINAL_TIME_STEPS = 100;
 const NOMINAL_TAPS = 16;
 const NOMINAL_TAPS_PER_SIDE = 5;
@@ -191,7 +191,7 @@ class Profiler {
     const long = unknown.filter((c) => !isTime(c) && !taps.includes(c));
     const guess = (c: number): number => {
       if (taps.includes(c)) return taps.length > 1 ? NOMINAL_TAPS_PER_SIDE : NOMINAL_TAPS;
-      return isTime(c) ? NOMINAL_TIME_STEPS : NOMINAL_EXTENTS[Math.min(long.length, NOMINAL_EXTENTS.length - 1)];
+      return isTime(c) ? NOMINAL_TIME_STEPS : NOMINAL_EXTENTS[Math.min(long.length + Math.floor(taps.length / 2) * Number(long.length > 2), NOMINAL_EXTENTS.length - 1)];
     };
     const extents = statement.loops.map((loop, c) => {
       if (bounds[c] === 1) return 1;

@@ -9,8 +9,10 @@ import { type Body, type Item, recurrence, spreadOf, throughput } from "./body.t
 import { traffic, tripsOf } from "./traffic.ts";
 
 const LOOP_START_CYCLES = 6;
-/** Bytes a cycle, allowing for the share of a transfer that hides behind arithmetic. */
-const MEMORY_RATE = 7;
+/** How much of the shorter of computing and fetching does not hide behind the longer. */
+const UNHIDDEN_SHARE = 0.4;
+/** Bytes a cycle. */
+const MEMORY_RATE = 6;
 const L2_RATE = 64;
 const USABLE_CACHE = 0.75;
 /** Loops of known, short length get unrolled by whoever compiles the result. */
@@ -48,13 +50,12 @@ export class CostModel {
   }
 
   cycles(plan: Plan): number {
+    if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.cycles(child), 0);
     const { l1Bytes, l2Bytes } = this.machine;
     const local = (loop: LoopPlan): ReadonlySet<ScopArray> => this.localTo(loop);
-    return (
-      this.working(plan) +
-      traffic(plan, USABLE_CACHE * l1Bytes, local) / L2_RATE +
-      traffic(plan, USABLE_CACHE * l2Bytes, local) / MEMORY_RATE
-    );
+    const working = this.working(plan) + traffic(plan, USABLE_CACHE * l1Bytes, local) / L2_RATE;
+    const waiting = traffic(plan, USABLE_CACHE * l2Bytes, local) / MEMORY_RATE;
+    return Math.max(working, waiting) + UNHIDDEN_SHARE * Math.min(working, waiting);
   }
 
   cheapest(plans: readonly Plan[]): Plan {

@@ -16,8 +16,7 @@ import {
   isLinearIn,
   mentions,
   minus,
-  negation,
-  plus,
+  negation, type Operand, plus,
 } from "./expressions.ts";
 import {
   type Branch,
@@ -33,42 +32,28 @@ import {
   type Run,
 } from "./nest.ts";
 
-/** `size` consecutive iterations of `loop`, from the value of `start`. */
-export interface Points {
-  readonly loop: Loop;
-  readonly start: AstExpr;
+/** `size` consecutive iterations of a loop, numbered from 0 by the name `point`. */
+interface Points {
+  readonly point: string;
   readonly size: number;
   /** Undefined for jammed copies. */
   readonly lanes: Lanes | undefined;
   readonly mayMask: boolean;
 }
 
-function at({ loop, start, lanes }: Points, offset: AstExpr): Bindings {
-  return new Map([
-    [loop.iterator, plus(start, offset)],
-    [lanes ? LANE_IN_TILE : ROW_IN_TILE, offset],
-  ]);
+function at({ point }: Points, value: Operand): Bindings {
+  return new Map([[point, exprOf(value)]]);
 }
 
 function pointByPoint(nest: Nest, points: Points): Nest {
-  const iterator = `${points.loop.iterator}_point`;
+  const iterator = `${points.point}_alone`;
   const body = bindNest(nest, at(points, nameExpr(iterator)));
-  return {
-    kind: "loop",
-    iterator,
-    lower: exprOf(0),
-    upper: exprOf(points.size - 1),
-    step: exprOf(1),
-    body,
-    plan: undefined,
-    part: "edge",
-  };
+  return { kind: "loop", iterator, lower: exprOf(0), upper: exprOf(points.size - 1), step: exprOf(1), body, plan: undefined, part: "edge" };
 }
 
 function masked(points: Points, conditions: readonly AstCondition[]): Points {
   const { lanes } = points;
-  const added = conditions.map((condition) => substituteCondition(condition, at(points, nameExpr(LANE))));
-  return { ...points, lanes: lanes && { ...lanes, active: [...lanes.active, ...added] } };
+  return { ...points, lanes: lanes && { ...lanes, active: [...lanes.active, ...conditions] } };
 }
 
 function isMasked({ lanes }: Points): boolean {
@@ -76,30 +61,28 @@ function isMasked({ lanes }: Points): boolean {
 }
 
 function sinkIntoRun(run: Run, points: Points): Run {
-  const offsets = points.lanes ? [nameExpr(LANE)] : Array.from({ length: points.size }, (_, row) => exprOf(row));
-  const instances = offsets.flatMap((offset) =>
-    run.instances.map((instance) => bindInstance(instance, at(points, offset))),
-  );
-  return { kind: "run", instances, lanes: points.lanes };
+  if (points.lanes) return { ...run, lanes: points.lanes };
+  const rows = Array.from({ length: points.size }, (_, row) => at(points, row));
+  return { kind: "run", instances: rows.flatMap((row) => run.instances.map((instance) => bindInstance(instance, row))) };
 }
 
 /** A condition that holds when this one does at every point, if its two ends decide that. */
 function atAllPoints(condition: AstCondition, points: Points): AstCondition | undefined {
   const parts = condition.kind === "and" ? condition.operands : [condition];
-  const { iterator } = points.loop;
+  const { point } = points;
   const isConvex = (part: AstCondition): boolean =>
-    !mentions(part, iterator) ||
-    (part.kind === "compare" && part.operator !== "==" && isLinearIn(minus(part.left, part.right), iterator));
+    !mentions(part, point) ||
+    (part.kind === "compare" && part.operator !== "==" && isLinearIn(minus(part.left, part.right), point));
   if (!parts.every(isConvex)) return undefined;
   return connective(
     "and",
-    [0, points.size - 1].map((offset) => substituteCondition(condition, at(points, exprOf(offset)))),
+    [0, points.size - 1].map((offset) => substituteCondition(condition, at(points, offset))),
   );
 }
 
 function sinkIntoBranch(branch: Branch, points: Points): Nest {
   const { condition, body, otherwise } = branch;
-  if (!mentions(condition, points.loop.iterator)) return mapChildren(branch, (child) => sink(child, points));
+  if (!mentions(condition, points.point)) return mapChildren(branch, (child) => sink(child, points));
   if (otherwise !== undefined) {
     const arms: Branch[] = [
       { ...branch, otherwise: undefined },
@@ -113,19 +96,19 @@ function sinkIntoBranch(branch: Branch, points: Points): Nest {
 }
 
 function sinkIntoLoop(loop: Loop, points: Points): Nest {
-  const { iterator } = points.loop;
+  const { point } = points;
   const { lower, upper, body } = loop;
-  const [raggedStart, raggedEnd] = [lower, upper].map((bound) => mentions(bound, iterator));
+  const [raggedStart, raggedEnd] = [lower, upper].map((bound) => mentions(bound, point));
   if (!raggedStart && !raggedEnd) return { ...loop, body: sink(body, points) };
   const bound = (kind: "min" | "max", expr: AstExpr): AstExpr =>
-    extreme(kind, expr, iterator, points.start, plus(points.start, points.size - 1));
+    extreme(kind, expr, point, exprOf(0), exprOf(points.size - 1));
   const ragged = (from: AstExpr, to: AstExpr): Nest => {
     const part: Loop = { ...loop, lower: from, upper: to, part: "edge" };
     if (!points.mayMask) return pointByPoint(part, points);
     const counter = nameExpr(loop.iterator);
     const starts = (lower.kind === "max" ? lower.operands : [lower]).map((start) => atMost(start, counter));
     const ends = (upper.kind === "min" ? upper.operands : [upper]).map((end) => atMost(counter, end));
-    const conditions = [...starts, ...ends].filter((condition) => mentions(condition, iterator));
+    const conditions = [...starts, ...ends].filter((condition) => mentions(condition, point));
     return {
       ...part,
       lower: bound("min", from),
@@ -177,10 +160,17 @@ function withOwnBuffers(whole: Nest, width: number): Nest {
   return visit(whole);
 }
 
-/** The body of the loop for all of the points at once. */
-export function inStep(points: Points): Nest {
-  const body = sink(points.loop.body, points);
-  return points.lanes ? withOwnBuffers(body, points.size) : body;
+/** The body of the loop for `size` iterations from its counter on, as copies. */
+export function jammed({ iterator, body }: Loop, size: number): Nest {
+  const point = `${iterator}_row`;
+  const values = new Map([[iterator, plus(nameExpr(iterator), nameExpr(point))], [ROW_IN_TILE, nameExpr(point)]]);
+  return sink(bindNest(body, values), { point, size, lanes: undefined, mayMask: false });
+}
+
+/** The body of the loop for the iterations from `start` on, as lanes. */
+export function vectorised({ iterator, body }: Loop, start: AstExpr, lanes: Lanes, mayMask: boolean): Nest {
+  const values = new Map([[iterator, plus(start, nameExpr(LANE))], [LANE_IN_TILE, nameExpr(LANE)]]);
+  return withOwnBuffers(sink(bindNest(body, values), { point: LANE, size: lanes.width, lanes, mayMask }), lanes.width);
 }
 
 /** The body of a jammed or vector loop for one iteration on its own. */

@@ -5,7 +5,7 @@ import type { Machine } from "../../target/machine.ts";
 import { accessesMemory } from "../operations.ts";
 import type { Role } from "../piece.ts";
 import { atMost, constantOf, exprOf, extremum, isLinearIn, minus, plus, roundDown } from "./expressions.ts";
-import { alone, inStep } from "./lockstep.ts";
+import { alone, jammed, vectorised } from "./lockstep.ts";
 import { blockOf, descendants, LANE, type Loop, mapChildren, type Nest, runsOf } from "./nest.ts";
 
 type LanesRole = Extract<Role, { kind: "lanes" }>;
@@ -40,7 +40,7 @@ function canRunInStep(loop: Loop, role: Extract<Role, { kind: "jam" | "lanes" }>
 }
 
 function jam(loop: Loop, size: number): Nest {
-  const body = inStep({ loop, start: nameExpr(loop.iterator), size, lanes: undefined, mayMask: false });
+  const body = jammed(loop, size);
   return blockOf([
     fullTiles({ ...loop, plan: undefined }, size, body),
     unlessEmpty({ ...loop, lower: leftOver(loop, size), body: alone(loop, "jam"), plan: undefined, part: "edge" }),
@@ -66,37 +66,35 @@ class Vectoriser {
   }
 
   private tile(start: AstExpr, width: number, edge: readonly AstCondition[] = []): Nest {
-    return inStep({ loop: this.loop, start, size: width, lanes: { width, edge, active: [] }, mayMask: this.mayMask });
+    return vectorised(this.loop, start, { width, edge, active: [] }, this.mayMask);
   }
 
   private scalar(lower: AstExpr, upper: AstExpr): Loop | undefined {
     return unlessEmpty({ ...this.loop, lower, upper, body: alone(this.loop, "lanes"), part: "edge" });
   }
 
-  private maskedRegisters(lower: AstExpr, upper: AstExpr, startsEarly: boolean): Loop | undefined {
-    const { loop, counter } = this;
-    const { register } = this.role;
+  /** The ragged end of a jammed tile is a few iterations long; at any other edge, half a tile wastes least. */
+  private get edgeWidth(): number {
+    const { size, register } = this.role;
+    return this.loop.part === "edge" ? register : Math.max(register, size / 2);
+  }
+
+  private maskedTiles(lower: AstExpr, upper: AstExpr, startsEarly: boolean): Loop | undefined {
+    const { loop, counter, edgeWidth } = this;
     const position = plus(counter, nameExpr(LANE));
     const edge = [...(startsEarly ? [atMost(loop.lower, position)] : []), atMost(position, loop.upper)];
-    return unlessEmpty({
-      ...loop,
-      lower,
-      upper,
-      step: exprOf(register),
-      body: this.tile(counter, register, edge),
-      part: "edge",
-    });
+    return unlessEmpty({ ...loop, lower, upper, step: exprOf(edgeWidth), body: this.tile(counter, edgeWidth, edge), part: "edge" });
   }
 
   /** Tiles from the loop's first iteration on. */
   fromStart(): Nest {
     const { loop, counter } = this;
     const { size, register } = this.role;
-    // The ragged end of a jammed tile is only a few iterations long.
+    
     const width = loop.part === "edge" ? register : size;
     const whole = loop.part === "edge" && this.mayMask ? undefined : fullTiles(loop, width, this.tile(counter, width));
     const rest = { ...loop, lower: whole ? leftOver(loop, width) : loop.lower };
-    if (this.mayMask) return blockOf([whole, this.maskedRegisters(rest.lower, loop.upper, false)]);
+    if (this.mayMask) return blockOf([whole, this.maskedTiles(rest.lower, loop.upper, false)]);
     const narrow = width > register ? fullTiles(rest, register, this.tile(counter, register)) : undefined;
     return blockOf([whole, narrow && { ...narrow, part: "edge" }, this.scalar(leftOver(loop, register), loop.upper)]);
   }
@@ -105,9 +103,9 @@ class Vectoriser {
   aligned(): Nest {
     const { loop } = this;
     const { lower, upper } = loop;
-    const { size, register } = this.role;
+    const { size } = this.role;
     const rest = (from: AstExpr, to: AstExpr): Nest =>
-      blockOf([this.mayMask ? this.maskedRegisters(roundDown(from, register), to, true) : this.scalar(from, to)]);
+      blockOf([this.mayMask ? this.maskedTiles(roundDown(from, this.edgeWidth), to, true) : this.scalar(from, to)]);
     const iterator = `${loop.iterator}_strip`;
     const [first, last] = [nameExpr(iterator), plus(nameExpr(iterator), size - 1)];
     const body: Nest = {
