@@ -191,7 +191,11 @@ class Profiler {
     const long = unknown.filter((c) => !isTime(c) && !taps.includes(c));
     const guess = (c: number): number => {
       if (taps.includes(c)) return taps.length > 1 ? NOMINAL_TAPS_PER_SIDE : NOMINAL_TAPS;
-      return isTime(c) ? NOMINAL_TIME_STEPS : NOMINAL_EXTENTS[Math.min(long.length + Math.floor(taps.length / 2) * Number(long.length > 2), NOMINAL_EXTENTS.length - 1)];
+      return isTime(c)
+        ? NOMINAL_TIME_STEPS
+        : NOMINAL_EXTENTS[
+            Math.min(long.length + Math.floor(taps.length / 2) * Number(long.length > 2), NOMINAL_EXTENTS.length - 1)
+          ];
     };
     const extents = statement.loops.map((loop, c) => {
       if (bounds[c] === 1) return 1;

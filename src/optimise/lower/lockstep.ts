@@ -16,7 +16,9 @@ import {
   isLinearIn,
   mentions,
   minus,
-  negation, type Operand, plus,
+  negation,
+  type Operand,
+  plus,
 } from "./expressions.ts";
 import {
   type Branch,
@@ -48,7 +50,16 @@ function at({ point }: Points, value: Operand): Bindings {
 function pointByPoint(nest: Nest, points: Points): Nest {
   const iterator = `${points.point}_alone`;
   const body = bindNest(nest, at(points, nameExpr(iterator)));
-  return { kind: "loop", iterator, lower: exprOf(0), upper: exprOf(points.size - 1), step: exprOf(1), body, plan: undefined, part: "edge" };
+  return {
+    kind: "loop",
+    iterator,
+    lower: exprOf(0),
+    upper: exprOf(points.size - 1),
+    step: exprOf(1),
+    body,
+    plan: undefined,
+    part: "edge",
+  };
 }
 
 function masked(points: Points, conditions: readonly AstCondition[]): Points {
@@ -63,7 +74,10 @@ function isMasked({ lanes }: Points): boolean {
 function sinkIntoRun(run: Run, points: Points): Run {
   if (points.lanes) return { ...run, lanes: points.lanes };
   const rows = Array.from({ length: points.size }, (_, row) => at(points, row));
-  return { kind: "run", instances: rows.flatMap((row) => run.instances.map((instance) => bindInstance(instance, row))) };
+  return {
+    kind: "run",
+    instances: rows.flatMap((row) => run.instances.map((instance) => bindInstance(instance, row))),
+  };
 }
 
 /** A condition that holds when this one does at every point, if its two ends decide that. */
@@ -163,13 +177,19 @@ function withOwnBuffers(whole: Nest, width: number): Nest {
 /** The body of the loop for `size` iterations from its counter on, as copies. */
 export function jammed({ iterator, body }: Loop, size: number): Nest {
   const point = `${iterator}_row`;
-  const values = new Map([[iterator, plus(nameExpr(iterator), nameExpr(point))], [ROW_IN_TILE, nameExpr(point)]]);
+  const values = new Map([
+    [iterator, plus(nameExpr(iterator), nameExpr(point))],
+    [ROW_IN_TILE, nameExpr(point)],
+  ]);
   return sink(bindNest(body, values), { point, size, lanes: undefined, mayMask: false });
 }
 
 /** The body of the loop for the iterations from `start` on, as lanes. */
 export function vectorised({ iterator, body }: Loop, start: AstExpr, lanes: Lanes, mayMask: boolean): Nest {
-  const values = new Map([[iterator, plus(start, nameExpr(LANE))], [LANE_IN_TILE, nameExpr(LANE)]]);
+  const values = new Map([
+    [iterator, plus(start, nameExpr(LANE))],
+    [LANE_IN_TILE, nameExpr(LANE)],
+  ]);
   return withOwnBuffers(sink(bindNest(body, values), { point: LANE, size: lanes.width, lanes, mayMask }), lanes.width);
 }
 

@@ -83,14 +83,21 @@ class Vectoriser {
     const { loop, counter, edgeWidth } = this;
     const position = plus(counter, nameExpr(LANE));
     const edge = [...(startsEarly ? [atMost(loop.lower, position)] : []), atMost(position, loop.upper)];
-    return unlessEmpty({ ...loop, lower, upper, step: exprOf(edgeWidth), body: this.tile(counter, edgeWidth, edge), part: "edge" });
+    return unlessEmpty({
+      ...loop,
+      lower,
+      upper,
+      step: exprOf(edgeWidth),
+      body: this.tile(counter, edgeWidth, edge),
+      part: "edge",
+    });
   }
 
   /** Tiles from the loop's first iteration on. */
   fromStart(): Nest {
     const { loop, counter } = this;
     const { size, register } = this.role;
-    
+
     const width = loop.part === "edge" ? register : size;
     const whole = loop.part === "edge" && this.mayMask ? undefined : fullTiles(loop, width, this.tile(counter, width));
     const rest = { ...loop, lower: whole ? leftOver(loop, width) : loop.lower };

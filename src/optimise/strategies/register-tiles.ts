@@ -128,7 +128,10 @@ export class RegisterTiler {
         const limit = Math.min(room(vectors), this.extent(jam), isStreaming ? 4 : vectors > 1 ? 6 : CHAINS);
         return { lanes, jam, vectors, register, rows: [8, 6, 4, 3, 2].find((rows) => rows <= limit) ?? 1 };
       });
-    return tiles.filter(({ rows }) => rows > 1).slice(0, 2).sort((a, b) => b.rows * b.vectors - a.rows * a.vectors);
+    return tiles
+      .filter(({ rows }) => rows > 1)
+      .slice(0, 2)
+      .sort((a, b) => b.rows * b.vectors - a.rows * a.vectors);
   }
 
   private isPackable(piece: Piece, load: Load): boolean {
