@@ -26,7 +26,7 @@ import {
   sequence,
   variableRow,
 } from "./row.ts";
-import { findPoint, loadTableau } from "./sample.ts";
+import { branchAndBound, findPoint, loadTableau } from "./sample.ts";
 import { Tableau } from "./tableau.ts";
 
 /** The result of an integer optimisation. */
@@ -163,16 +163,26 @@ export class Polyhedron implements Constraints {
 
   /** Some integer point, if there is one. */
   sample(): Point | undefined {
-    if (this.point === undefined) {
-      const { base } = this;
-      if (base?.point && this.holdsAt(base.point, base.equalities.length, base.inequalities.length))
-        this.point = base.point;
-      else {
-        const tableau = this.relaxation();
-        this.point = (tableau && findPoint(this, tableau)) ?? null;
-      }
-    }
+    this.search(findPoint);
     return this.point ?? undefined;
+  }
+
+  /** Whether so many nodes of branch and bound prove it empty. False promises nothing. */
+  isQuicklyEmpty(nodeLimit: number): boolean {
+    this.search((_, tableau) => branchAndBound(tableau, nodeLimit));
+    return this.point === null;
+  }
+
+  private search(method: (constraints: Constraints, tableau: Tableau) => Point | undefined | "undecided"): void {
+    if (this.point !== undefined) return;
+    const { base } = this;
+    if (base?.point && this.holdsAt(base.point, base.equalities.length, base.inequalities.length)) {
+      this.point = base.point;
+      return;
+    }
+    const tableau = this.relaxation();
+    const found = tableau && method(this, tableau);
+    if (found !== "undecided") this.point = found ?? null;
   }
 
   /** Whether `row >= 0` at every integer point. */

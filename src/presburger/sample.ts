@@ -42,14 +42,14 @@ export function loadTableau(
 
 /** An integer point of the constraints, given their tableau. */
 export function findPoint(constraints: Constraints, tableau: Tableau): Point | undefined {
-  const found = branchAndBound(tableau);
+  const found = branchAndBound(tableau, QUICK_NODES);
   return found === "undecided" ? searchLattice(constraints) : found;
 }
 
-function branchAndBound(root: Tableau): Point | undefined | "undecided" {
+export function branchAndBound(root: Tableau, nodeLimit: number): Point | undefined | "undecided" {
   const pending: { parent: Tableau; bound: Row }[] = [];
   let tableau: Tableau | undefined = root;
-  for (let nodes = 0; nodes < QUICK_NODES; nodes++) {
+  for (let nodes = 0; nodes < nodeLimit; nodes++) {
     if (tableau !== undefined) {
       // Floors come last, and fixing one usually fixes much else.
       let variable = root.variables - 1;

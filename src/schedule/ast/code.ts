@@ -1,7 +1,7 @@
 /** Generated code while its bounds and guards are still forms, which can be compared and hoisted. */
 import type { Int } from "../../presburger/int.ts";
 import type { BandMember } from "../tree/nodes.ts";
-import { commonRows, type Rows } from "./constraints.ts";
+import { type Context, commonRows, RowSet, type Rows } from "./constraints.ts";
 import type { Form, Variable } from "./form.ts";
 
 /** A conjunction, of which one member may be a disjunction. */
@@ -68,4 +68,14 @@ export function hoistGuards(action: Loop | Mark | Assumption): Code[] {
     action,
   }));
   return [{ guard: { rows, cases }, action: { ...action, body: inner } }];
+}
+
+/** The code that `generate` makes knowing `rows`, behind a test of them. */
+export function guarded(context: Context, rows: Rows, generate: (inside: Context) => Code[]): Code[] {
+  const tests = context.gist(rows);
+  if (tests.length === 0) return generate(context);
+  return generate(context.with(rows)).map(({ guard, action }) => ({
+    guard: { rows: new RowSet(tests.concat(guard.rows)).rows, cases: guard.cases },
+    action,
+  }));
 }

@@ -132,12 +132,15 @@ export function eliminate(rows: Rows, level: number, doomed: (variable: Variable
 /** Columns added beyond need, so that the contexts of inner loops can go on from the same tableau. */
 const SPARE_COLUMNS = 3;
 
+/** A longer search for an integer point can cost a hundred times as much, and seldom removes another guard. */
+const SEARCH_NODES = 8;
+
 interface Solver {
   readonly columns: Columns;
   readonly polyhedron: Polyhedron;
 }
 
-/** What is known at a place in the generated code. Questions are answered over the integers. */
+/** What is known at a place in the generated code. A "yes" is certain; a "no" may mean that the proof was too long. */
 export class Context {
   private solver: Solver | undefined = undefined;
 
@@ -184,18 +187,28 @@ export class Context {
     return this.cases.length > 0 && this.cases.every((rowsOfCase) => inside.with(rowsOfCase).isEmpty());
   }
 
+  /** Exact, however long it takes. */
+  admits(rows: Rows): boolean {
+    const inside = this.with(rows);
+    const cases = this.cases.length === 0 ? [[]] : this.cases;
+    return cases.some((rowsOfCase) => !inside.with(rowsOfCase).solve().polyhedron.isEmpty());
+  }
+
   /** Those of `rows` that must still be tested here. Of rows that imply each other, the outermost and simplest stay. */
   gist(rows: Rows): Rows {
     const kept = rows.filter((row) => !this.plainlyImplies(row));
     kept.sort((a, b) => a.level - b.level || complexity(a) - complexity(b));
     for (let i = kept.length - 1; i >= 0; i--) {
-      if (this.excludes(kept.with(i, kept[i].complement()))) kept.splice(i, 1);
+      const violated = kept.with(i, kept[i].complement());
+      // A short search cannot tell that one congruence follows from others.
+      const isCongruence = kept[i].terms[0]?.variable.division && rows.some((row) => row.equals(kept[i].negated()));
+      if (this.excludes(violated) || (isCongruence && !this.admits(violated))) kept.splice(i, 1);
     }
     return kept;
   }
 
   private isEmpty(): boolean {
-    return this.solve().polyhedron.isEmpty();
+    return this.solve().polyhedron.isQuicklyEmpty(SEARCH_NODES);
   }
 
   private solve(): Solver {
@@ -207,7 +220,7 @@ export class Context {
       const missing = columns.variables.length - base.dimension;
       if (missing > 0) base = base.insertVariables(base.dimension, missing + SPARE_COLUMNS);
       // Once solved, the outer polyhedron lends its tableau to every question asked inside it.
-      else base.isEmpty();
+      else base.isQuicklyEmpty(1);
       this.solver = { columns, polyhedron: columns.constrain(base, rows) };
     }
     return this.solver;

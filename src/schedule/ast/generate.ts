@@ -11,7 +11,7 @@ import type { UnionRelation } from "../../presburger/unions.ts";
 import { InputError } from "../../support/located-error.ts";
 import type { BandMember, BandNode, ScheduleNode, ScheduleTree } from "../tree/nodes.ts";
 import { surveyTree } from "../tree/survey.ts";
-import { type Code, hoistGuards } from "./code.ts";
+import { type Code, guarded, hoistGuards } from "./code.ts";
 import { Context, negations, type Rows } from "./constraints.ts";
 import { emit } from "./emit.ts";
 import { Form, loopVariable } from "./form.ts";
@@ -34,14 +34,14 @@ function parts(piece: Piece, split: Piece[], context: Context): Piece[] {
 
 function isTotal(schedule: PiecewiseAffine, piece: Piece, context: Context): boolean {
   if (schedule.pieces.some(({ domain }) => domain.polyhedron.isUniverse())) return true;
-  return inhabited(intersect(piece, schedule.domain().complement(), piece.counters), context).length === 0;
+  return !intersect(piece, schedule.domain().complement(), piece.counters).some(({ rows }) => context.admits(rows));
 }
 
 function scheduled(piece: Piece, member: BandMember, context: Context): Piece[] {
   const schedule = member.schedule.on(piece.statement);
   if (schedule !== undefined && isTotal(schedule, piece, context))
     return parts(piece, applySchedule(piece, schedule), context);
-  if (context.excludes(piece.rows)) return [];
+  if (!context.admits(piece.rows)) return [];
   const name = piece.statement.name ?? "[]";
   throw new InputError(`the band member ${member.schedule} has no value for some instances of ${name}`);
 }
@@ -146,12 +146,9 @@ function nodeCode(node: ScheduleNode, pieces: readonly Piece[], context: Context
       return hoistGuards({ kind: "assume", cases, body: nodeCode(node.child, pieces, inside) });
     }
     case "guard":
-      return casesOf(node.guard, time, "a guard").flatMap((rows) => {
-        const inside = context.with(rows);
-        const body = nodeCode(node.child, inhabited(pieces, inside), inside);
-        const guard = { rows: context.gist(rows), cases: [] };
-        return body.length === 0 ? [] : [{ guard, action: { kind: "assume", cases: [rows], body } }];
-      });
+      return casesOf(node.guard, time, "a guard").flatMap((rows) =>
+        guarded(context, rows, (inside) => nodeCode(node.child, inhabited(pieces, inside), inside)),
+      );
     case "extension":
       return nodeCode(node.child, pieces.concat(extensionPieces(node.extension, pieces, context)), context);
     case "expansion":

@@ -1,9 +1,13 @@
 /** The end of the tree: scans what the schedule has left open, and guards each call with what no loop enforces. */
+import { spend } from "../../support/budget.ts";
 import type { Code, Condition } from "./code.ts";
 import { type Context, commonRows, type Rows } from "./constraints.ts";
 import { Form, HIDDEN } from "./form.ts";
 import type { Piece } from "./piece.ts";
 import { scanDimension } from "./scan.ts";
+
+/** So that a budget also limits the size of the AST. */
+const STEPS_PER_CALL = 100;
 
 function scanValues(
   pieces: readonly Piece[],
@@ -32,6 +36,7 @@ function guardOf(pieces: readonly Piece[], context: Context): Condition | undefi
 
 /** For pieces whose counters have no hidden variables, and agree. */
 function callCode(pieces: readonly Piece[], context: Context, counters: readonly Form[]): Code[] {
+  spend(STEPS_PER_CALL);
   const guard = guardOf(pieces, context);
   return guard ? [{ guard, action: { kind: "call", statement: pieces[0].statement.name ?? "", counters } }] : [];
 }

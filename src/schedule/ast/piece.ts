@@ -80,7 +80,7 @@ function bestReplacement(set: RowSet, rows: Rows): Replacement | undefined {
 }
 
 /** `floor(e / d) + f >= 0` is `e + d f >= 0`, and `f - floor(e / d) >= 0` is `d f + d - 1 - e >= 0`. */
-function withoutLoneDivision(row: Form): Form {
+export function withoutLoneDivision(row: Form): Form {
   if (row.terms.length === 0) return row;
   const { variable, coefficient } = row.terms[0];
   if (variable.division === undefined || abs(coefficient) !== 1) return row;
@@ -112,8 +112,12 @@ export function restrict(pieces: readonly Piece[], rows: Rows): Piece[] {
 
 /** The piece in which the loop's variable takes the value of the schedule dimension last added to `time`. */
 export function bindLoop(piece: Piece, loop: Variable): Piece[] {
-  const difference = piece.time[loop.level].plus(Form.of(loop), -1);
-  const bound = { ...piece, time: piece.time.with(loop.level, Form.of(loop)) };
+  const value = piece.time[loop.level];
+  const iterator = Form.of(loop);
+  const difference = value.plus(iterator, -1);
+  // The iterator is a plainer way to write a counter that is more than a constant.
+  const counters = piece.counters.map((own) => (value.terms.length > 0 && own.equals(value) ? iterator : own));
+  const bound = { ...piece, counters, time: piece.time.with(loop.level, iterator) };
   const direct = difference.level === HIDDEN ? replacementFrom(difference, 0) : undefined;
   if (direct?.cost === 1) return substitute([bound], direct.variable, direct.value);
   return settle(bound, [difference, difference.negated()]);

@@ -7,10 +7,10 @@
 import { abs, compare, type Int, mul } from "../../presburger/int.ts";
 import { InputError } from "../../support/located-error.ts";
 import type { BandMember, LoopType } from "../tree/nodes.ts";
-import { type Code, hoistGuards, type Stride } from "./code.ts";
+import { type Code, guarded, hoistGuards, type Stride } from "./code.ts";
 import { type Context, negations, RowSet, type Rows } from "./constraints.ts";
 import { ceilOf, Form, floorOf, HIDDEN, loopVariable, type Variable } from "./form.ts";
-import { bindLoop, type Piece, restrict, substitute } from "./piece.ts";
+import { bindLoop, type Piece, restrict, substitute, withoutLoneDivision } from "./piece.ts";
 import {
   type Hull,
   hullOf,
@@ -99,8 +99,8 @@ class Scanner {
     return (loopType === "unroll" && this.unrolled(spans, hull)) || this.covered(spans, hull, stride);
   }
 
-  private at(spans: readonly Span[], value: Form): Code[] {
-    return this.inTurn(substitute(piecesOf(spans), this.loop, value), this.context);
+  private at(spans: readonly Span[], value: Form, context: Context): Code[] {
+    return this.inTurn(substitute(piecesOf(spans), this.loop, value), context);
   }
 
   /** Whether every instance lies within `count` values of the bound. */
@@ -126,7 +126,7 @@ class Scanner {
       }
     }
     const first = start;
-    return first && Array.from({ length: copies }, (_, i) => this.at(spans, first.shifted(i))).flat();
+    return first && Array.from({ length: copies }, (_, i) => this.at(spans, first.shifted(i), this.context)).flat();
   }
 
   private onlyValue(spans: readonly Span[], { lower, upper }: Hull): Form | undefined {
@@ -136,13 +136,28 @@ class Scanner {
     return bound && boundValue(bound);
   }
 
+  /** Remembering the bounds that were dropped as implied saves proving that again at each call. */
+  private knownWithin(spans: readonly Span[], { lower, upper }: Hull): Rows {
+    const isExact = spans.length === 1 && spans[0].outer.every((row) => this.context.plainlyImplies(row));
+    return isExact ? spans[0].bounds : lower.rows.concat(upper.rows);
+  }
+
+  /** In place of a loop with at most one iteration, the test of its bounds: it keeps idle loops below from running. */
+  private once(spans: readonly Span[], hull: Hull, value: Form): Code[] {
+    const atValue = (row: Form): Form => row.substituted(this.loop, value).tightened();
+    const tests = new RowSet(hull.lower.rows.concat(hull.upper.rows).map(atValue).map(withoutLoneDivision));
+    const known = this.knownWithin(spans, hull).map(atValue);
+    if (tests.contradictory) return [];
+    return guarded(this.context, tests.rows, (inside) => this.at(spans, value, inside.with(known)));
+  }
+
   /** One loop over all the spans, or none if it would run at most once. */
   private covered(spans: readonly Span[], hull: Hull, stride: Stride): Code[] {
     const value = this.onlyValue(spans, hull);
-    if (value) return this.at(spans, value);
     const { lower, upper } = hull;
+    if (value) return this.once(spans, hull, value);
     if (lower.rows.length + lower.cases.length === 0) return this.withoutStart(spans, stride);
-    const body = this.inTurn(piecesOf(spans), this.context.with(lower.rows.concat(upper.rows)));
+    const body = this.inTurn(piecesOf(spans), this.context.with(this.knownWithin(spans, hull)));
     return hoistGuards({
       kind: "loop",
       variable: this.loop,
@@ -157,11 +172,11 @@ class Scanner {
   /** Only an empty piece may lack a lower bound. */
   private withoutStart(spans: readonly Span[], stride: Stride): Code[] {
     const pieces = piecesOf(spans);
-    const present = pieces.filter(({ rows }) => !this.context.excludes(rows));
+    const present = pieces.filter(({ rows }) => this.context.admits(rows));
     const endless = spansOf(present, this.loop).find(({ bounds }) => !bounds.some(isLowerBound));
     if (endless === undefined) return this.scan(present, stride, "atomic");
-    const { statement } = endless.pieces[0];
-    throw new InputError(`${statement} has no first instance: dimension ${this.dimension.depth} has no lower bound`);
+    const { name = "[]" } = endless.pieces[0].statement;
+    throw new InputError(`${name} has no first instance: dimension ${this.dimension.depth} has no lower bound`);
   }
 }
 

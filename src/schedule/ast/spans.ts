@@ -133,7 +133,7 @@ export interface Hull {
   readonly upper: Condition;
 }
 
-/** Bounds that cover all the ranges. Where none holds for all, or those that do are loose, each range adds a case. */
+/** Bounds that cover all the ranges. Where none holds for all, or only a constant, each range adds a case. */
 export function hullOf(all: readonly Range[], context: Context): Hull {
   const inhabited = all.length === 1 ? all : all.filter((range) => !context.excludes(rowsOf(range)));
   const ranges = inhabited.length === 0 ? all.slice(0, 1) : inhabited;
@@ -149,7 +149,7 @@ export function hullOf(all: readonly Range[], context: Context): Hull {
   }
   const side = (isOnSide: (row: Form) => boolean): Condition => {
     const rows = common.filter(isOnSide);
-    if (ranges.length === 1) return { rows, cases: [] };
+    if (ranges.length === 1 || rows.some(({ terms }) => terms.length > 1)) return { rows, cases: [] };
     const cases: Rows[] = [];
     for (const [i, { outer }] of ranges.entries()) {
       const covered = context.with(outer.concat(common));

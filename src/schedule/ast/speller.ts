@@ -106,6 +106,12 @@ export class Speller {
   /** With each term on the side where it is positive. */
   private comparison(row: Form, isEquality: boolean): Comparison {
     const { terms, constant } = this.fraction(row).numerator.tightened();
+    const whole = terms[0]?.variable.division && this.withRemainder(new Form(terms, constant), terms[0]);
+    if (whole?.kind === "linear" && whole.terms.length === 1 && whole.terms[0].term.kind === "mod") {
+      const [{ coefficient, term }] = whole.terms;
+      const operator = isEquality ? "==" : coefficient > 0n ? ">=" : "<=";
+      if (coefficient ** 2n === 1n) return compare(term, operator, integerExpr(-coefficient * whole.constant));
+    }
     const positive = new Form(
       terms.filter(({ coefficient }) => coefficient > 0),
       0,
