@@ -24,4 +24,9 @@ export const commands: readonly CommandEntry[] = [
     summary: "run passes over LLVM IR, as LLVM's opt does",
     run: async (args) => (await import("./commands/opt.ts")).opt(args),
   },
+  {
+    name: "ast",
+    summary: "print the loops of a schedule tree as C",
+    run: async (args) => (await import("./commands/ast.ts")).ast(args),
+  },
 ];

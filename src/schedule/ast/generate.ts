@@ -9,7 +9,7 @@ import type { PiecewiseAffine } from "../../presburger/piecewise-affine.ts";
 import { Tuple } from "../../presburger/space.ts";
 import type { UnionRelation } from "../../presburger/unions.ts";
 import { InputError } from "../../support/located-error.ts";
-import type { BandMember, BandNode, ScheduleNode, ScheduleTree } from "../tree/nodes.ts";
+import type { BandMember, BandNode, FilterNode, ScheduleNode, ScheduleTree } from "../tree/nodes.ts";
 import { surveyTree } from "../tree/survey.ts";
 import { type Code, guarded, hoistGuards } from "./code.ts";
 import { Context, negations, type Rows } from "./constraints.ts";
@@ -18,7 +18,7 @@ import { Form, loopVariable } from "./form.ts";
 import { applySchedule, blankPiece, casesOf, intersect, requireSize, withNewCounters } from "./import.ts";
 import { leafCode } from "./leaves.ts";
 import type { AstNode } from "./nodes.ts";
-import { type Piece, restrict, shadowOf } from "./piece.ts";
+import { byStatement, type Piece, restrict, shadowOf } from "./piece.ts";
 import { mayPrecede } from "./precedence.ts";
 import { type Dimension, scanDimension, scanIsolating } from "./scan.ts";
 import { type Range, rangeOf } from "./spans.ts";
@@ -129,8 +129,12 @@ function nodeCode(node: ScheduleNode, pieces: readonly Piece[], context: Context
       if (node.isolate) requireSize(node.isolate.tuple, time.length + node.members.length, "an isolate option");
       return bandCode(node, 0, "inside", pieces, context);
     case "sequence":
-    case "set":
-      return node.children.flatMap((child) => nodeCode(child, pieces, context));
+    case "set": {
+      const groups = byStatement(pieces);
+      const named = ({ filter }: FilterNode): Piece[] =>
+        filter.members.flatMap(({ tuple }) => groups.get(tuple.key) ?? []);
+      return node.children.flatMap((child) => nodeCode(child, named(child), context));
+    }
     case "filter": {
       const kept = pieces.flatMap((piece) => {
         const set = node.filter.get(piece.statement);
@@ -143,7 +147,11 @@ function nodeCode(node: ScheduleNode, pieces: readonly Piece[], context: Context
     case "context": {
       const cases = casesOf(node.context, time, "a context");
       const inside = context.withAnyOf(cases);
-      return hoistGuards({ kind: "assume", cases, body: nodeCode(node.child, pieces, inside) });
+      const action = { kind: "assume", cases, body: nodeCode(node.child, pieces, inside) } as const;
+      // Outside all loops hoisting gains nothing, and the tests would lose what the context says of their divisions.
+      return time.length > 0 || action.body.length === 0
+        ? hoistGuards(action)
+        : [{ guard: { rows: [], cases: [] }, action }];
     }
     case "guard":
       return casesOf(node.guard, time, "a guard").flatMap((rows) =>

@@ -3,7 +3,7 @@ import { spend } from "../../support/budget.ts";
 import type { Code, Condition } from "./code.ts";
 import { type Context, commonRows, type Rows } from "./constraints.ts";
 import { Form, HIDDEN } from "./form.ts";
-import type { Piece } from "./piece.ts";
+import { byStatement, type Piece } from "./piece.ts";
 import { scanDimension } from "./scan.ts";
 
 /** So that a budget also limits the size of the AST. */
@@ -71,12 +71,5 @@ function statementCode(pieces: readonly Piece[], context: Context, scanned: numb
 }
 
 export function leafCode(pieces: readonly Piece[], context: Context): Code[] {
-  const statements = new Set(pieces.map(({ statement }) => statement.key));
-  return [...statements].flatMap((key) =>
-    statementCode(
-      pieces.filter(({ statement }) => statement.key === key),
-      context,
-      0,
-    ),
-  );
+  return [...byStatement(pieces).values()].flatMap((own) => statementCode(own, context, 0));
 }

@@ -29,6 +29,17 @@ export interface Piece {
   readonly hiddenCount: number;
 }
 
+/** By the key of the statement's tuple, in order of first appearance. */
+export function byStatement(pieces: readonly Piece[]): Map<string, Piece[]> {
+  const groups = new Map<string, Piece[]>();
+  for (const piece of pieces) {
+    const group = groups.get(piece.statement.key);
+    if (group) group.push(piece);
+    else groups.set(piece.statement.key, [piece]);
+  }
+  return groups;
+}
+
 /** The rows are left unsettled. */
 export function replaceVariable(piece: Piece, variable: Variable, value: Form): Piece {
   spend(piece.rows.length);

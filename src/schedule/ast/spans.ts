@@ -60,6 +60,13 @@ export function rowsOf({ bounds, outer }: Range): Rows {
   return outer.concat(bounds);
 }
 
+function plainlyEndsBefore(a: Range, b: Range): boolean {
+  return a.bounds.some((end) => {
+    const { key, constant } = end.negated();
+    return !isLowerBound(end) && b.bounds.some((start) => start.key === key && start.constant < constant);
+  });
+}
+
 /**
  * The spans in groups that can run one after the other, as small as their order allows.
  * `tied(a, b)` says whether `a` may have to run before `b` where they share a value.
@@ -76,8 +83,12 @@ export function orderSpans(
   const copies = spans.map(({ bounds, outer }) => outer.concat(bounds.map((row) => row.substituted(loop, later))));
   const successors = (span: Span): Span[] => {
     const inside = context.with(rowsOf(span));
-    const follows = (other: Span, i: number): boolean =>
-      !inside.excludes([...copies[i], distance.shifted(tied(span, other) ? 0 : -1)]);
+    const follows = (other: Span, i: number): boolean => {
+      if (plainlyEndsBefore(other, span)) return false;
+      return (
+        plainlyEndsBefore(span, other) || !inside.excludes([...copies[i], distance.shifted(tied(span, other) ? 0 : -1)])
+      );
+    };
     return spans.filter((other, i) => other !== span && follows(other, i));
   };
   // Starting from the last keeps unrelated spans in the order they came in.

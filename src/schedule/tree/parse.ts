@@ -39,6 +39,13 @@ class TreeReader {
   ) {}
 
   tree(): ScheduleTree {
+    if (this.text.includes("\0")) {
+      throw new LocatedError("this is not UTF-8 text; is it UTF-16, or binary?", {
+        file: this.file,
+        line: 1,
+        column: 1,
+      });
+    }
     // isl lets a continued line start anywhere, which YAML does not. Blanks keep every offset.
     const joined = this.text.replace(/\\\r?\n/g, (found) => " ".repeat(found.length));
     const { contents, errors } = parseDocument(joined, { schema: "failsafe", prettyErrors: false });

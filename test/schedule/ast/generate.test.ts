@@ -49,7 +49,7 @@ describe("bounds and guards", () => {
 
   it("replaces a loop of at most one iteration by a test", () => {
     expect(loops('domain: "[n] -> { S[t] : n - 4 < 4t < n }"', 'context: "[n] -> { [] : n >= 0 }"')).toBe(
-      lines("if (n % 4 >= 1)", "  S((n - 1) / 4);"),
+      lines("if ((n + 3) % 4 <= 2)", "  S((n - 1) / 4);"),
     );
   });
 
@@ -176,7 +176,7 @@ describe("refusals", () => {
   it("allows a loop with no end, but not one with no start", () => {
     expect(loops('domain: "{ S[i] : i >= 0 }"')).toContain("c0 = 0; 1; c0 += 1");
     expect(() => loops('domain: "{ S[i] : i <= 0 }"')).toThrow("S has no first instance");
-    expect(loops('domain: "{ S[i, j, k] : i <= 0 and 1 <= 3j - 3k <= 2 }"')).toBe("");
+    expect(loops('domain: "{ S[i, j, k] : i <= 0 and 1 <= 3j - 3k <= 2 }"')).toBe("{\n}\n");
   });
 
   it.each(["T[i] -> [i]", "S[i] -> [i] : i < 5"])(

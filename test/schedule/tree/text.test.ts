@@ -59,6 +59,7 @@ const band = (rest: string) => under(`schedule: "[{ S[i] -> [i] }]"\n${rest}`);
 
 it.each([
   ["", "1:1: error: expected a node"],
+  ["d\0o\0", "1:1: error: this is not UTF-8 text"],
   ['mark: "m"', "1:1: error: a schedule tree starts with 'domain'"],
   ['domain: "{ S[i] : i < }"', "1:23: error: expected"],
   ['domain: "{ S[i] : \\\n  i < n }"', "2:7: error:"],
