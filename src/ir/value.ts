@@ -18,34 +18,36 @@ export class IRError extends Error {
 }
 
 /** One operand of one user, and a link in its value's use list. */
-export class Use {
-  /** @internal */ previous: Use | null = null;
+export interface Use {
+  readonly user: User;
+  /** Which operand of `user` this is. */
+  index: number;
+  /** Change it with `set`. */
+  value: Value;
+  /** @internal */ previous: Use | null;
   /** The next use of the same value. */
-  next: Use | null = null;
+  next: Use | null;
+  set(value: Value): void;
+}
 
-  constructor(
-    readonly user: User,
-    /** Which operand of `user` this is. */
-    public index: number,
-    /** Change it with `set`. */
-    public value: Value,
-  ) {
-    value.attachUse(this);
-  }
+function setUse(this: Use, value: Value): void {
+  detach(this);
+  this.value = value;
+  value.attachUse(this);
+}
 
-  set(value: Value): void {
-    this.detach();
-    this.value = value;
-    value.attachUse(this);
-  }
+function detach(use: Use): void {
+  if (use.previous !== null) use.previous.next = use.next;
+  else if (use.value.firstUse === use) use.value.firstUse = use.next;
+  if (use.next !== null) use.next.previous = use.previous;
+  use.previous = use.next = null;
+}
 
-  /** @internal */
-  detach(): void {
-    if (this.previous !== null) this.previous.next = this.next;
-    else if (this.value.firstUse === this) this.value.firstUse = this.next;
-    if (this.next !== null) this.next.previous = this.previous;
-    this.previous = this.next = null;
-  }
+/** A literal, not a class: V8 learns that a literal's objects live long, and stops copying them between generations. */
+function makeUse(user: UserBase, index: number, value: Value): Use {
+  const use: Use = { user: user as User, index, value, previous: null, next: null, set: setUse };
+  value.attachUse(use);
+  return use;
 }
 
 /** The base classes hold no fields: a constructor shared by many shapes would be slow for all of them. */
@@ -146,26 +148,31 @@ export abstract class UserBase extends ValueBase {
 
   /** Lets go of all operands, so that values that use one another can be erased. */
   dropOperands(): void {
-    for (const use of this.operandUses) use.detach();
+    for (const use of this.operandUses) detach(use);
     this.operandUses = [];
   }
 
   /** @internal */
   appendOperand(value: Value): void {
-    this.operandUses.push(new Use(this as UserBase as User, this.operandUses.length, value));
+    this.operandUses.push(makeUse(this, this.operandUses.length, value));
   }
 
   /** @internal */
   removeOperands(start: number, count: number): void {
     const uses = this.operandUses;
-    for (const use of uses.splice(start, count)) use.detach();
+    for (const use of uses.splice(start, count)) detach(use);
     for (let index = start; index < uses.length; index++) uses[index].index = index;
   }
 }
 
 /** @internal */
 export function makeUses(user: UserBase, operands: readonly Value[]): Use[] {
-  const uses = new Array<Use>(operands.length);
-  for (let index = 0; index < operands.length; index++) uses[index] = new Use(user as User, index, operands[index]);
-  return uses;
+  // Literals again, for the common lengths.
+  if (operands.length === 1) return [makeUse(user, 0, operands[0])];
+  if (operands.length === 2) return [makeUse(user, 0, operands[0]), makeUse(user, 1, operands[1])];
+  if (operands.length === 3)
+    return [makeUse(user, 0, operands[0]), makeUse(user, 1, operands[1]), makeUse(user, 2, operands[2])];
+  const uses: Use[] = [];
+  for (let index = 0; index < operands.length; index++) uses.push(makeUse(user, index, operands[index]));
+  return uses.slice();
 }

@@ -1,0 +1,127 @@
+// Reading, verifying and printing against opt-22, start-up against Node's, and the visitor against a switch.
+// Usage: node bench/ir.mjs FILE.ll   (after npm run build; docs/ir.md says how to get SQLite's IR)
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { InstVisitor, parseModule } from "../dist/index.js";
+
+const [file] = process.argv.slice(2);
+if (file === undefined) throw new Error("usage: node bench/ir.mjs FILE.ll");
+const loopwright = [process.execPath, fileURLToPath(new URL("../dist/loopwright.js", import.meta.url)), "opt"];
+
+/** The best time of each action, in milliseconds. They take turns, so that a noisy neighbour hits them alike. */
+function race(rounds, ...actions) {
+  const best = actions.map(() => Infinity);
+  for (let round = 0; round < rounds; round++)
+    for (const [index, action] of actions.entries()) {
+      const start = performance.now();
+      action();
+      best[index] = Math.min(best[index], performance.now() - start);
+    }
+  return best;
+}
+
+function run([program, ...args], input = "") {
+  const { status, stderr, error } = spawnSync(program, args, { input, encoding: "utf8" });
+  if (status !== 0) throw error ?? new Error(stderr);
+  return stderr;
+}
+
+function report(title, unit, [ours, theirs]) {
+  console.log(`${title}: ${ours.toFixed(1)} against ${theirs.toFixed(1)} ${unit}, ratio ${(ours / theirs).toFixed(2)}`);
+}
+
+const megabytes = [];
+const roundTrips = [loopwright, ["opt-22"]].map((tool, index) => () => {
+  megabytes[index] = Number(run(["/usr/bin/time", "-f%M", ...tool, "-S", file, "-o", "/dev/null"])) / 1024;
+});
+report("read, verify and print, against opt-22", "ms", race(3, ...roundTrips));
+report("peak memory", "MB", megabytes);
+const tiny = () => run([...loopwright, "-S"], "define void @f() {\n  ret void\n}\n");
+report(
+  "a tiny file, against node -e 0",
+  "ms",
+  race(15, tiny, () => run([process.execPath, "-e", "0"])),
+);
+
+class Weigher extends InstVisitor {
+  total = 0;
+  visitBinaryOperator() {
+    this.total += 2;
+  }
+  visitLoad(load) {
+    this.total += load.align;
+  }
+  visitCall(call) {
+    this.total += call.argCount;
+  }
+  visitTerminator() {
+    this.total += 3;
+  }
+  visitInstruction() {
+    this.total += 1;
+  }
+}
+
+function weight(instruction) {
+  switch (instruction.opcode) {
+    case "load":
+      return instruction.align;
+    case "call":
+      return instruction.argCount;
+    case "br":
+    case "ret":
+    case "switch":
+    case "indirectbr":
+    case "invoke":
+    case "callbr":
+    case "resume":
+    case "catchswitch":
+    case "catchret":
+    case "cleanupret":
+    case "unreachable":
+      return 3;
+    case "add":
+    case "sub":
+    case "mul":
+    case "udiv":
+    case "sdiv":
+    case "urem":
+    case "srem":
+    case "shl":
+    case "lshr":
+    case "ashr":
+    case "and":
+    case "or":
+    case "xor":
+    case "fadd":
+    case "fsub":
+    case "fmul":
+    case "fdiv":
+    case "frem":
+      return 2;
+    default:
+      return 1;
+  }
+}
+
+/** Both walk in the way that is safe under edits, so that only the dispatch differs. */
+function compareDispatch(title, blocks, repeats) {
+  const weigher = new Weigher();
+  let total = 0;
+  const byVisitor = () => {
+    for (let repeat = 0; repeat < repeats; repeat++) for (const block of blocks) weigher.visit(block);
+  };
+  const bySwitch = () => {
+    let sum = 0;
+    for (let repeat = 0; repeat < repeats; repeat++)
+      for (const block of blocks) for (const instruction of block.instructions) sum += weight(instruction);
+    total += sum;
+  };
+  report(title, "ms", race(15, byVisitor, bySwitch));
+  if (weigher.total !== total) throw new Error("the visitor and the switch disagree");
+}
+
+const blocks = parseModule(readFileSync(file)).functions.flatMap((fn) => fn.blocks);
+compareDispatch("visitor against switch, whole module", blocks, 1);
+compareDispatch("visitor against switch, 300 blocks in cache", blocks.slice(0, 300), 200);

@@ -1,0 +1,79 @@
+import { describe, expect, it } from "vitest";
+import { IRBuilder, IRError, verifyFunction, verifyModule } from "../../src/index.ts";
+import { describeWith } from "../helpers/oracles.ts";
+import { errorIn, normalised, read } from "./helpers.ts";
+
+const body = (lines) => `declare i32 @g(...)\ndefine i32 @f(i1 %c, ptr %p) personality ptr @g {\ne:\n${lines}\n}\n`;
+const pad = "u: %l = landingpad i8 cleanup";
+
+/** Each is well-formed text. The faulty line ends in a comment that is part of the expected message. */
+const faults = [
+  body("br i1 %c, label %a, label %b\na: %x = add i32 1, 1\nbr label %b\nb:\nret i32 %x ; %x does not dominate"),
+  body("%x = add i32 %y, 1 ; %y does not dominate\n%y = add i32 1, 1\nret i32 %x"),
+  body("%x = add i32 %x, 1 ; only a phi\nret i32 %x"),
+  body(`%x = invoke i32 @g() to label %n unwind label %u\n${pad}\nbr label %n\nn:\nret i32 %x ; does not dominate`),
+  body("br label %e ; entry block"),
+  body("br i1 %c, label %a, label %a\na:\n%x = phi i32 [ 0, %e ] ; 1 entries for %e, and needs 2\nret i32 %x"),
+  body("br i1 %c, label %a, label %a\na:\n%x = phi i32 [ 0, %e ], [ 1, %e ] ; different values\nret i32 %x"),
+  body("br label %a\na:\n%x = phi i32 [ 0, %e ], [ 1, %a ] ; not a predecessor\nret i32 %x"),
+  body("br label %a\na: %y = add i32 1, 1\n%x = phi i32 [ 0, %e ] ; must come first\nret i32 %x"),
+  body("switch i8 0, label %a [ i8 1, label %a i8 1, label %a ] ; two cases\na: ret i32 0"),
+  body(`br label %u ; only by unwinding\n${pad}\nret i32 0`),
+  body("%x = load atomic i32, ptr %p release, align 4 ; ordering release\nret i32 %x"),
+  body("%x = call i32 (...) @g(i32 nonnull 0) ; nonnull does not apply to i32\nret i32 %x"),
+  body("%x = musttail call i32 @f(i1 %c, ptr %p) ; followed by ret\n%y = add i32 %x, 1\nret i32 %y"),
+  body('%x = call i32 asm "", "=r,r"() ; ask for 1 arguments\nret i32 %x'),
+  body("%x = call i32 @llvm.abs.i32(i32 1, i1 %c) ; must be a constant\nret i32 %x"),
+  body("store i32 0, ptr %p, !range !{i32 0, i32 1} ; does not apply to store\nret i32 0"),
+  `declare i32 @llvm.sqrt.i32(i32) ; cannot have type\n${body("%x = call i32 @llvm.sqrt.i32(i32 1)\nret i32 %x")}`,
+  "declare void @f() optnone ; needs noinline",
+  "declare internal void @f() ; internal linkage",
+  "@a = alias i8, ptr @b ; cycle\n@b = alias i8, ptr @a",
+  "@g = common global i32 1 ; must start as zero",
+  "!n = !{!0}\n!0 = !DILocation(line: 1) ; needs the field",
+  '!0 = !DIFile(filename: 3, directory: "") ; "filename" cannot have this value',
+];
+
+describe("the verifier", () => {
+  it.each(faults)("locates fault %#", (text) => {
+    const { location, reason } = errorIn(text);
+    expect(location.lineText).toContain(" ; ");
+    expect(reason).toContain(location.lineText.split(" ; ")[1]);
+  });
+
+  it("allows anything to be used in unreachable code", () => {
+    expect(errorIn(body("ret i32 0\ndead: %x = add i32 %y, %x\n%y = add i32 %x, 1\nbr label %dead"))).toBeNull();
+  });
+
+  it("finds the damage that a pass can do", () => {
+    const damaged = (damage) => () => {
+      const module = read(`${body("%x = load i32, ptr %p\nret i32 %x")}define void @h(ptr %q) { ret void }`);
+      const [, fn, other] = module.functions;
+      damage(fn, fn.entry.first, other);
+      verifyFunction(fn);
+    };
+    expect(damaged((_, load) => load.unlink())).toThrow("a load instruction that is in no function");
+    expect(damaged((_, load, other) => load.setOperand(0, other.args[0]))).toThrow("not in this function");
+    expect(damaged((fn, load) => load.setOperand(0, fn.args[0]))).toThrow("load needs a pointer");
+    expect(damaged((fn) => fn.addBlock("empty"))).toThrow("does not end in a terminator\n  in %empty of @f");
+    expect(damaged((_, load) => new IRBuilder(load).unreachable())).toThrow(IRError);
+  });
+
+  it("notices a location from another function", () => {
+    const module = read(`define void @f() !dbg !1 { ret void, !dbg !DILocation(scope: !1) }
+      define void @g() !dbg !2 { ret void }
+      !llvm.module.flags = !{!0}
+      !0 = !{i32 2, !"Debug Info Version", i32 3}
+      !1 = distinct !DISubprogram(name: "f")
+      !2 = distinct !DISubprogram(name: "g")`);
+    const [f, g] = module.functions;
+    g.entry.first.debugLoc = f.entry.first.debugLoc;
+    expect(() => verifyModule(module)).toThrow("another function's subprogram");
+  });
+});
+
+describeWith(["opt-22"], "the same faults", () => {
+  it("are faults to opt", () => {
+    for (const text of faults) expect(() => normalised(text), text).toThrow();
+  });
+});
