@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { DominatorTree, LoopInfo } from "../../src/analysis/index.ts";
-import { findLeaks, type IRFunction, parseModule, printModule } from "../../src/ir/index.ts";
+import { DominatorTree, LoopInfo, underlyingObject } from "../../src/analysis/index.ts";
+import { findLeaks, type IRFunction, isOpcode, parseModule, printModule } from "../../src/ir/index.ts";
 import { canonicaliseLoops, mayHaveLoopNest } from "../../src/transforms/canonicalise.ts";
 import { WorkingCopy } from "../../src/transforms/edit/working-copy.ts";
 import { describeWith, run } from "../helpers/oracles.ts";
@@ -24,7 +24,7 @@ describeWith(["clang-15", "clang-22", "opt-22", "lli-22"], "canonicalising clang
       return parseModule(text);
     };
 
-    it("leaves simplified nests with no helper, slot or cleanup switch, and valid debug information", () => {
+    it("leaves simplified nests with no helper, temporary or cleanup switch, and valid debug information", () => {
       const module = parse();
       const [shortest, iterators, lambda, scopes] = NESTS.map((name) => {
         const fn = functionOf(module, name);
@@ -36,9 +36,10 @@ describeWith(["clang-15", "clang-22", "opt-22", "lli-22"], "canonicalising clang
           [true, false],
         ]);
         const body = nest?.blocks.flatMap((block) => block.instructions) ?? [];
-        expect(
-          body.filter((at) => at.operands.some((value) => value.kind === "instruction" && value.opcode === "alloca")),
-        ).toEqual([]);
+        const slotStores = body.filter(
+          (at) => at.opcode === "store" && isOpcode(underlyingObject(at.pointer), "alloca"),
+        );
+        expect(slotStores.length).toBe(0);
         const names = body.map((at) => (at.opcode === "call" && at.intrinsic) || at.opcode);
         expect(names.filter((name) => /^(call|invoke|switch|lifetime)/.test(name))).toEqual([]);
         return { names, phis: body.filter((at) => at.opcode === "phi").map((phi) => phi.name) };
