@@ -45,8 +45,8 @@ function addWorker(parent: IRFunction): IRFunction {
 function describeWorker(worker: IRFunction, parent: IRFunction, loop: MDNode | null): MDNode | null {
   const subprogram = parent.subprogram?.clone();
   if (subprogram === undefined) return null;
-  for (const field of ["linkageName", "retainedNodes", "declaration"]) subprogram.setField(field, null);
-  subprogram.setField("name", worker.name);
+  for (const field of ["retainedNodes", "declaration"]) subprogram.setField(field, null);
+  for (const field of ["name", "linkageName"]) subprogram.setField(field, worker.name);
   worker.setMetadata("dbg", subprogram);
   return mdNode("DILocation", { line: loop?.numberField("line") ?? 0, scope: subprogram });
 }
