@@ -2,6 +2,7 @@
 // command loads only the code that it uses.
 import { readdirSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import { precompileCommands } from "./precompile.mjs";
 
 const executables = readdirSync("src/cli/bin").map((file) => [file.replace(/\.ts$/, ""), `src/cli/bin/${file}`]);
 
@@ -19,3 +20,4 @@ await build({
   external: ["node:*"],
   logLevel: "warning",
 });
+await precompileCommands();

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
 // `loopwright c++` in one word, for CMake, which takes a name with a hyphen for a cross-compiler's.
-import { main } from "../main.ts";
+import { launch } from "../launch.ts";
 
-await main(["c++", ...process.argv.slice(2)]);
+await launch(["c++", ...process.argv.slice(2)]);
