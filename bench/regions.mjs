@@ -54,7 +54,8 @@ if (process.argv[2] === "--child") {
 } else {
   for (const [name, shape] of Object.entries(shapes)) {
     const text = functionOf(shape);
-    const [ours, llvm] = [ourSeconds, llvmSeconds].map((time) => Math.min(time(text), time(text), time(text)));
+    const rounds = Array.from({ length: 3 }, () => [ourSeconds(text), llvmSeconds(text)]);
+    const [ours, llvm] = [0, 1].map((side) => Math.min(...rounds.map((round) => round[side])));
     console.log(
       `${name.padEnd(12)} ${ours.toFixed(3)} s, LLVM ${llvm.toFixed(3)} s, ratio ${(ours / llvm).toFixed(2)}`,
     );

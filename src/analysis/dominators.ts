@@ -44,28 +44,37 @@ export class PostDominatorTree extends Dominance<BasicBlock> {
   readonly fn: IRFunction;
 
   constructor(fn: IRFunction) {
-    super(sinks(fn.blocks, successorsOf, predecessorsOf), predecessorsOf);
+    const { blocks } = fn;
+    super(
+      blocks.filter((block) => successorsOf(block).length === 0),
+      predecessorsOf,
+    );
+    // Endless loops are rare, and looking for them costs another walk.
+    if (this.size < blocks.length) this.rebuild(sinks(blocks, successorsOf, predecessorsOf), predecessorsOf);
     this.fn = fn;
   }
 }
 
-const noBlocks: ReadonlySet<BasicBlock> = new Set();
+const noBlocks: readonly BasicBlock[] = [];
 
 /** The frontiers of a dominator tree. With a post-dominator tree, they are the control dependences. */
 export class DominanceFrontier {
-  private readonly frontiers: Map<BasicBlock, Set<BasicBlock>>;
+  private readonly frontiers: Map<BasicBlock, BasicBlock[]>;
 
-  constructor(tree: Dominance<BasicBlock>, edges = tree instanceof PostDominatorTree ? predecessorsOf : successorsOf) {
-    this.frontiers = dominanceFrontiers(tree, edges);
+  constructor(
+    tree: Dominance<BasicBlock>,
+    edgesInto = tree instanceof PostDominatorTree ? successorsOf : predecessorsOf,
+  ) {
+    this.frontiers = dominanceFrontiers(tree, edgesInto);
   }
 
-  of(block: BasicBlock): ReadonlySet<BasicBlock> {
+  of(block: BasicBlock): readonly BasicBlock[] {
     return this.frontiers.get(block) ?? noBlocks;
   }
 
   equals(other: DominanceFrontier): boolean {
-    const isSame = ([block, own]: [BasicBlock, Set<BasicBlock>]): boolean =>
-      own.size === other.of(block).size && [...own].every((target) => other.of(block).has(target));
+    const isSame = ([block, own]: [BasicBlock, BasicBlock[]]): boolean =>
+      own.length === other.of(block).length && new Set([...own, ...other.of(block)]).size === own.length;
     return this.frontiers.size === other.frontiers.size && [...this.frontiers].every(isSame);
   }
 }

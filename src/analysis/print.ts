@@ -38,7 +38,7 @@ export function printFrontiers(frontiers: DominanceFrontier, dominators: Dominat
   const names = localNames(dominators.fn);
   const lines = dominators.fn.blocks
     .filter((block) => dominators.isReachable(block))
-    .map((block) => [`  DomFrontier for BB ${names(block)} is:\t`, ...[...frontiers.of(block)].map(names)].join(" "));
+    .map((block) => [`  DomFrontier for BB ${names(block)} is:\t`, ...frontiers.of(block).map(names)].join(" "));
   return joinLines([`DominanceFrontier for function: ${dominators.fn.name}`, ...lines]);
 }
 

@@ -65,7 +65,7 @@ function analyseArea(old: DominatorTree, { entry, oldEntry = entry, exit }: Chan
     if (block !== entry && predecessorsOf(block).some(isOutside))
       throw new Error("the changed area has a second entry");
   }
-  const frontiers = new DominanceFrontier(dominators, edgesFrom);
+  const frontiers = new DominanceFrontier(dominators, edgesInto);
   return { entry, oldEntry, exit, blocks, oldBlocks, edgesInto, dominators, postDominators, frontiers };
 }
 

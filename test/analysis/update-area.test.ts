@@ -77,9 +77,9 @@ it("looks at no block far from the area, and keeps the objects that survive", ()
 
   const touched = new Set();
   for (const tree of [analyses.dominators, analyses.postDominators]) {
-    const { places } = tree;
-    const get = places.get.bind(places);
-    places.get = (block) => touched.add(block) && get(block);
+    const { numbers } = tree;
+    const get = numbers.get.bind(numbers);
+    numbers.get = (block) => touched.add(block) && get(block);
   }
   updateArea(analyses, area);
   expect(touched.size).toBeLessThan(10);

@@ -47,9 +47,9 @@ it("says a dominates b when removing a cuts b off", () => {
 });
 
 it("finds frontiers and iterated frontiers as they are defined", () => {
-  forAllGraphs((_, edges) => {
+  forAllGraphs((nodes, edges) => {
     const tree = new Dominance([0], edges);
-    const frontiers = dominanceFrontiers(tree, edges);
+    const frontiers = dominanceFrontiers(tree, (node) => nodes.filter((from) => edges(from).includes(node)));
     const frontier = (node) => [...(frontiers.get(node) ?? [])];
     for (const a of tree.preorder()) {
       const targets = tree.preorder(a).flatMap(edges);

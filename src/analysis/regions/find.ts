@@ -18,14 +18,16 @@ export interface FlowStructure {
   readonly frontiers: DominanceFrontier;
 }
 
+/** Whether no edge leaves the blocks between `entry` and `exit` for a third, nor enters them from behind the exit. */
 function isClosed({ dominators, frontiers }: FlowStructure, entry: BasicBlock, exit: BasicBlock): boolean {
   const reachesPastExit = dominators.dominates(entry, exit);
-  const isInside = (block: BasicBlock): boolean =>
-    dominators.dominates(entry, block) && !dominators.dominates(exit, block);
   for (const target of frontiers.of(entry)) {
     if (target === entry || target === exit) continue;
     // Any other way out of the entry's dominance must start behind the exit.
-    if (!reachesPastExit || !frontiers.of(exit).has(target) || predecessorsOf(target).some(isInside)) return false;
+    if (!reachesPastExit) return false;
+    for (const source of predecessorsOf(target)) {
+      if (dominators.dominates(entry, source) && !dominators.dominates(exit, source)) return false;
+    }
   }
   if (!reachesPastExit) return true;
   for (const target of frontiers.of(exit)) {
@@ -34,26 +36,32 @@ function isClosed({ dominators, frontiers }: FlowStructure, entry: BasicBlock, e
   return true;
 }
 
-/** The exits of the canonical regions by their entry, largest region first. One block with one edge out is no region. */
-export function findRegions(flow: FlowStructure, order: readonly BasicBlock[]): Map<BasicBlock, BasicBlock[]> {
+/**
+ * For each of `blocks`, which are in dominator preorder, the exits of the canonical regions that start there, smallest
+ * region first. One block with one edge out is no region.
+ */
+export function findRegions(flow: FlowStructure, blocks: readonly BasicBlock[]): (readonly BasicBlock[])[] {
   const { dominators, postDominators } = flow;
-  const exitsByEntry = new Map<BasicBlock, BasicBlock[]>();
+  const none: BasicBlock[] = [];
+  const exitsByEntry = blocks.map(() => none);
   // Where the longest sequence of regions from a block ends. A region over that block cannot end there or sooner.
   const sequenceEnd = new Map<BasicBlock, BasicBlock>();
-  for (const entry of order.toReversed()) {
-    const exits: BasicBlock[] = [];
+  for (let index = blocks.length - 1; index >= 0; index--) {
+    const entry = blocks[index];
+    const successors = successorsOf(entry);
+    let end: BasicBlock | null = null;
     let exit = postDominators.immediateDominator(entry);
     while (exit !== null) {
-      if (isClosed(flow, entry, exit)) exits.push(exit);
-      if (!dominators.dominates(entry, exit)) break;
-      exit = postDominators.immediateDominator(sequenceEnd.get(exit) ?? exit);
+      const furthest: BasicBlock = sequenceEnd.get(exit) ?? exit;
+      if (successors.length === 1 && successors[0] === exit) end = furthest;
+      else if (isClosed(flow, entry, exit)) {
+        if (exitsByEntry[index] === none) exitsByEntry[index] = [exit];
+        else exitsByEntry[index].push(exit);
+        end = furthest;
+      }
+      exit = dominators.dominates(entry, exit) ? postDominators.immediateDominator(furthest) : null;
     }
-    if (exits.length === 0) continue;
-    const furthest = exits[exits.length - 1];
-    sequenceEnd.set(entry, sequenceEnd.get(furthest) ?? furthest);
-    const successors = successorsOf(entry);
-    if (successors.length === 1 && successors[0] === exits[0]) exits.shift();
-    if (exits.length > 0) exitsByEntry.set(entry, exits.reverse());
+    if (end !== null) sequenceEnd.set(entry, end);
   }
   return exitsByEntry;
 }

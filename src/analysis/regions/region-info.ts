@@ -31,12 +31,14 @@ export class RegionInfo {
     regionFor: (entry: BasicBlock, exit: BasicBlock) => Region,
   ): void {
     const exitsByEntry = findRegions(flow, blocks);
-    for (const block of blocks) {
+    for (let index = 0; index < blocks.length; index++) {
+      const block = blocks[index];
       const dominator = flow.dominators.immediateDominator(block);
       let region = (dominator && this.regionOf(dominator)) ?? outer;
       while (region.exit === block && region.parent !== null) region = region.parent;
-      for (const exit of exitsByEntry.get(block) ?? []) {
-        const inner = regionFor(block, exit);
+      const exits = exitsByEntry[index];
+      for (let size = exits.length - 1; size >= 0; size--) {
+        const inner = regionFor(block, exits[size]);
         region.addSubregion(inner);
         region = inner;
       }

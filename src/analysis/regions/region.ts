@@ -16,7 +16,8 @@ export class Region {
   entry: BasicBlock;
   exit: BasicBlock | null;
   parent: Region | null = null;
-  private readonly subregions = new Set<Region>();
+  /** Most regions are leaves, and go without a set. */
+  private subregions: Set<Region> | null = null;
 
   /** A region outside the tree, until `addSubregion` puts it there. Every query works on it all the same. */
   constructor(info: RegionInfo, entry: BasicBlock, exit: BasicBlock | null) {
@@ -26,7 +27,7 @@ export class Region {
   }
 
   get children(): Region[] {
-    return [...this.subregions];
+    return [...(this.subregions ?? [])];
   }
 
   get depth(): number {
@@ -181,12 +182,13 @@ export class Region {
       else this.info.setRegionOf(element, region);
     }
     region.parent = this;
+    this.subregions ??= new Set();
     this.subregions.add(region);
   }
 
   /** Takes `region` out of the tree, with its own subregions. Its blocks still name it until they are given another. */
   removeSubregion(region: Region): Region {
-    if (!this.subregions.delete(region)) throw new Error(`${region.name} is not a subregion of ${this.name}`);
+    if (!this.subregions?.delete(region)) throw new Error(`${region.name} is not a subregion of ${this.name}`);
     region.parent = null;
     return region;
   }

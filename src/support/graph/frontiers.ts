@@ -6,20 +6,17 @@ import type { Edges } from "./traversal.ts";
  * The non-empty frontiers (Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm", 2001): an edge's target is
  * in the frontier of each node from the edge's source up to, but without, the target's immediate dominator.
  */
-export function dominanceFrontiers<N>(
-  tree: Dominance<N>,
-  successors: Edges<N>,
-  sources: Iterable<N> = tree.preorder(),
-): Map<N, Set<N>> {
-  const frontiers = new Map<N, Set<N>>();
-  for (const source of sources) {
-    for (const target of successors(source)) {
-      const stop = tree.immediateDominator(target);
+export function dominanceFrontiers<N>(tree: Dominance<N>, predecessors: Edges<N>): Map<N, N[]> {
+  const frontiers = new Map<N, N[]>();
+  for (const target of tree.preorder()) {
+    const stop = tree.immediateDominator(target);
+    for (const source of predecessors(target)) {
+      if (source === stop || !tree.isReachable(source)) continue;
       for (let node: N | null = source; node !== null && node !== stop; node = tree.immediateDominator(node)) {
         const frontier = frontiers.get(node);
-        if (frontier === undefined) frontiers.set(node, new Set<N>().add(target));
-        else if (frontier.has(target)) break;
-        else frontier.add(target);
+        if (frontier === undefined) frontiers.set(node, [target]);
+        else if (frontier[frontier.length - 1] === target) break;
+        else frontier.push(target);
       }
     }
   }

@@ -9,6 +9,7 @@ import type { Edges } from "./traversal.ts";
 /** Nodes are numbered from 1 in preorder; 0 is a virtual node with an edge to every root. */
 interface SpanningTree<N> {
   readonly nodes: N[];
+  readonly numbers: Map<N, number>;
   readonly parent: number[];
   /** Incoming edges outside the tree, as linked lists: `firstEdge` by node, the other two by edge, -1 at the end. */
   readonly firstEdge: number[];
@@ -17,8 +18,8 @@ interface SpanningTree<N> {
 }
 
 function spanningTree<N>(roots: readonly N[], successors: Edges<N>): SpanningTree<N> {
-  const tree: SpanningTree<N> = { nodes: [], parent: [0], firstEdge: [-1], nextEdge: [], edgeSource: [] };
   const numbers = new Map<N, number>();
+  const tree: SpanningTree<N> = { nodes: [], numbers, parent: [0], firstEdge: [-1], nextEdge: [], edgeSource: [] };
   const targets = roots.toReversed();
   const sources = roots.map(() => 0);
   for (let node = targets.pop(); node !== undefined; node = targets.pop()) {
@@ -67,17 +68,20 @@ function semidominators<N>({ parent, firstEdge, nextEdge, edgeSource }: Spanning
   return semi;
 }
 
-/** Reports each reachable node after its immediate dominator, which is null when no single node dominates it. */
-export function forEachImmediateDominator<N>(
-  roots: readonly N[],
-  successors: Edges<N>,
-  report: (node: N, dominator: N | null) => void,
-): void {
+export interface ImmediateDominators<N> {
+  /** The reachable nodes in depth-first preorder, so each after its dominators. Node `n` is `nodes[n - 1]`. */
+  readonly nodes: readonly N[];
+  readonly numbers: Map<N, number>;
+  /** By number: that of the immediate dominator, or 0 when no single node dominates. */
+  readonly dominators: readonly number[];
+}
+
+export function immediateDominators<N>(roots: readonly N[], successors: Edges<N>): ImmediateDominators<N> {
   const tree = spanningTree(roots, successors);
   const semi = semidominators(tree);
-  const dominator = tree.parent;
-  for (let node = 1; node < dominator.length; node++) {
-    while (dominator[node] > semi[node]) dominator[node] = dominator[dominator[node]];
-    report(tree.nodes[node - 1], dominator[node] === 0 ? null : tree.nodes[dominator[node] - 1]);
+  const dominators = tree.parent;
+  for (let node = 1; node < dominators.length; node++) {
+    while (dominators[node] > semi[node]) dominators[node] = dominators[dominators[node]];
   }
+  return { nodes: tree.nodes, numbers: tree.numbers, dominators };
 }
