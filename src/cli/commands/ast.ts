@@ -3,16 +3,27 @@ import { printC } from "../../schedule/ast/print-c.ts";
 import { parseScheduleTree } from "../../schedule/tree/parse.ts";
 import { BudgetExceededError, withBudget } from "../../support/budget.ts";
 import { InputError, LocatedError } from "../../support/located-error.ts";
-import { integerFrom, newCommand, parseCommandLine } from "../command-line.ts";
+import { type CommandLine, integer, parseCommandLine, text } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
 import { readInput, writeOutput } from "../files.ts";
 
 /** Over thirty times what the hardest of isl's test trees needs. */
 const DEFAULT_BUDGET = 20_000_000;
 
-function loopsOf(text: string, file: string, budget: number): string {
+const COMMAND_LINE: CommandLine<{ output: string; budget: number }> = {
+  usage: "loopwright ast [options] <file>",
+  description:
+    "Prints the loops of a schedule tree as C. The file holds a tree in isl's YAML form; - is standard input.",
+  flags: {
+    output: text("o", "file", "where to write the loops"),
+    budget: integer("budget", "steps", 1, "give up after this much work"),
+  },
+  examples: ["loopwright ast gemm.st"],
+};
+
+function loopsOf(tree: string, file: string, budget: number): string {
   try {
-    return withBudget(budget, () => printC(generateAst(parseScheduleTree(text, file))));
+    return withBudget(budget, () => printC(generateAst(parseScheduleTree(tree, file))));
   } catch (error) {
     if (error instanceof BudgetExceededError) throw new InputError(`${file}: ${error.message}; -budget allows more`);
     const lacksFile = error instanceof InputError && !(error instanceof LocatedError);
@@ -21,15 +32,12 @@ function loopsOf(text: string, file: string, budget: number): string {
 }
 
 export async function ast(args: readonly string[]): Promise<ExitStatus> {
-  const command = newCommand("loopwright ast", ["loopwright ast gemm.st"])
-    .description("Print the loops of a schedule tree as C.")
-    .argument("<file>", "a tree in isl's YAML form, or - for standard input")
-    .option("-o <file>", "where to write the loops", "-")
-    .option("--budget <steps>", "give up after this much work", integerFrom(1), DEFAULT_BUDGET);
-  if (!parseCommandLine(command, args)) return 0;
-  const [path] = command.args;
-  const { o, budget } = command.opts<{ o: string; budget: number }>();
+  const parsed = parseCommandLine(COMMAND_LINE, args);
+  if (parsed === undefined) return 0;
+  const { output = "-", budget = DEFAULT_BUDGET } = parsed.flags;
+  const [path] = parsed.operands;
+  if (parsed.operands.length !== 1) throw new InputError("ast reads one file, or '-' for standard input");
   const loops = loopsOf((await readInput(path)).toString(), path === "-" ? "<stdin>" : path, budget);
-  writeOutput(o, (write) => write(loops));
+  writeOutput(output, (write) => write(loops));
   return 0;
 }
