@@ -145,7 +145,12 @@ export class Module {
       throw new IRError(`cannot erase @${value.name}, which is still used`);
     if (value.kind === "function") value.deleteBody();
     value.dropOperands();
-    value.redirectMentions(constPoison(value.type));
+    // Debug information may also mention it inside a constant.
+    const gone = new Set<User>([value]);
+    for (const constant of gone) {
+      constant.redirectMentions(constPoison(constant.type));
+      for (const user of constant.users) gone.add(user);
+    }
     this.symbols.delete(value.symbol);
     this.members.delete(value);
     value.parent = null;

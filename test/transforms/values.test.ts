@@ -203,6 +203,13 @@ describe("sccp, adce, inline and globaldce", () => {
     expect(shapeAfter("inline", ir)).toBe("alloca lifetime.start memcpy store lifetime.end ret");
   });
 
+  it("globaldce leaves no mention of an erased variable in metadata", () => {
+    const ir = `@dead = internal global i64 0
+      !named = !{!0}
+      !0 = !{ptr getelementptr (i8, ptr @dead, i64 4)}`;
+    expect(transform(ir, "globaldce")).toContain("!{ptr poison}");
+  });
+
   it("globaldce erases dead cycles, and keeps what shares a comdat with something live", () => {
     const ir = `$group = comdat any
       @partner = linkonce_odr global i32 0, comdat($group)
