@@ -32,7 +32,7 @@ static char *isl_bool_to_str(isl_bool value) { return value < 0 ? NULL : strdup(
 static void isl_bool_free(isl_bool value) { (void)value; }
 typedef isl_bool isl_bool_result;
 typedef isl_set *isl_set_result;
-typedef isl_map *isl_map_result;
+typedef isl_basic_set *isl_basic_set_result;
 typedef isl_val *isl_val_result;
 typedef isl_union_set *isl_union_set_result;
 typedef isl_union_map *isl_union_map_result;
@@ -87,6 +87,13 @@ static char *perform(const char *operation, const char *first, const char *secon
   UNARY("one.complement", set, set, complement)
   OPERATION("one.affineHull", set, set, isl_set, isl_set_from_basic_set(isl_basic_set_remove_divs(isl_set_affine_hull(TAKE(a)))))
   OPERATION("one.minimum", set, aff, isl_val, isl_set_min_val(a, b))
+  OPERATION("polyhedron.isEmpty", basic_set, basic_set, isl_bool, isl_basic_set_is_empty(a))
+  OPERATION("polyhedron.implies", basic_set, basic_set, isl_bool, isl_basic_set_is_subset(a, b))
+  OPERATION("polyhedron.maximum", basic_set, aff, isl_val, isl_basic_set_max_val(a, b))
+  OPERATION("polyhedron.eliminate", basic_set, val, isl_basic_set, isl_basic_set_remove_dims(TAKE(a), isl_dim_set, 0, isl_val_get_num_si(b)))
+  UNARY("polyhedron.lexMin", basic_set, set, lexmin)
+  UNARY("polyhedron.removeRedundant", basic_set, basic_set, remove_redundancies)
+  BINARY("polyhedron.gist", basic_set, basic_set, gist)
   return NULL;
 }
 
