@@ -18,6 +18,7 @@
 
 /* Random inputs can be very hard; isl gives up after this many operations. */
 #define MAX_OPERATIONS 20000000
+#define COLUMNS isl_dim_cst, isl_dim_param, isl_dim_set, isl_dim_div
 
 static isl_ctx *ctx;
 static long long elapsed;
@@ -36,6 +37,18 @@ typedef isl_basic_set *isl_basic_set_result;
 typedef isl_val *isl_val_result;
 typedef isl_union_set *isl_union_set_result;
 typedef isl_union_map *isl_union_map_result;
+
+/* A basic set rebuilt from its rows, so that it remembers no point or flag that the reader worked out. */
+typedef isl_basic_set isl_rows;
+static isl_rows *isl_rows_read_from_str(isl_ctx *context, const char *text) {
+  isl_basic_set *read = isl_basic_set_read_from_str(context, text);
+  isl_mat *equalities = isl_basic_set_equalities_matrix(read, COLUMNS);
+  isl_mat *inequalities = isl_basic_set_inequalities_matrix(read, COLUMNS);
+  isl_rows *rows = isl_basic_set_from_constraint_matrices(isl_basic_set_get_space(read), equalities, inequalities, COLUMNS);
+  isl_basic_set_free(read);
+  return rows;
+}
+#define isl_rows_free isl_basic_set_free
 
 /* Times `call` on the operands `a` and `b`, of types A and B, and returns the text of its result. */
 #define OPERATION(name, A, B, R, call)                             \
@@ -87,13 +100,13 @@ static char *perform(const char *operation, const char *first, const char *secon
   UNARY("one.complement", set, set, complement)
   OPERATION("one.affineHull", set, set, isl_set, isl_set_from_basic_set(isl_basic_set_remove_divs(isl_set_affine_hull(TAKE(a)))))
   OPERATION("one.minimum", set, aff, isl_val, isl_set_min_val(a, b))
-  OPERATION("polyhedron.isEmpty", basic_set, basic_set, isl_bool, isl_basic_set_is_empty(a))
-  OPERATION("polyhedron.implies", basic_set, basic_set, isl_bool, isl_basic_set_is_subset(a, b))
-  OPERATION("polyhedron.maximum", basic_set, aff, isl_val, isl_basic_set_max_val(a, b))
-  OPERATION("polyhedron.eliminate", basic_set, val, isl_basic_set, isl_basic_set_remove_dims(TAKE(a), isl_dim_set, 0, isl_val_get_num_si(b)))
-  UNARY("polyhedron.lexMin", basic_set, set, lexmin)
-  UNARY("polyhedron.removeRedundant", basic_set, basic_set, remove_redundancies)
-  BINARY("polyhedron.gist", basic_set, basic_set, gist)
+  OPERATION("polyhedron.isEmpty", rows, rows, isl_bool, isl_basic_set_is_empty(a))
+  OPERATION("polyhedron.implies", rows, rows, isl_bool, isl_basic_set_is_subset(a, b))
+  OPERATION("polyhedron.maximum", rows, aff, isl_val, isl_basic_set_max_val(a, b))
+  OPERATION("polyhedron.eliminate", rows, val, isl_basic_set, isl_basic_set_remove_dims(TAKE(a), isl_dim_set, 0, isl_val_get_num_si(b)))
+  OPERATION("polyhedron.lexMin", rows, rows, isl_set, isl_basic_set_lexmin(TAKE(a)))
+  OPERATION("polyhedron.removeRedundant", rows, rows, isl_basic_set, isl_basic_set_remove_redundancies(TAKE(a)))
+  OPERATION("polyhedron.gist", rows, rows, isl_basic_set, isl_basic_set_gist(TAKE(a), TAKE(b)))
   return NULL;
 }
 
