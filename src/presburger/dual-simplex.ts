@@ -7,12 +7,24 @@
 
 import { spend } from "../support/budget.ts";
 import type { Constraints } from "./constraints.ts";
-import { add, addProduct, exactDiv, type Int, lcm, mod, mul, neg, sub } from "./int.ts";
-import { evaluateRow, lastVariable, negateRow, type Point, type Row, sequence } from "./row.ts";
+import { add, addProduct, exactDiv, floorDiv, type Int, lcm, mod, mul, neg, sub } from "./int.ts";
+import {
+  complementRow,
+  evaluateRow,
+  lastVariable,
+  negateRow,
+  type Point,
+  type Row,
+  sequence,
+  variableRow,
+} from "./row.ts";
 import { FIRST_COLUMN, FROZEN, NON_NEGATIVE, Tableau } from "./tableau.ts";
 
-/** Cuts converge slowly when coefficients are large; beyond this many, bisection is the better method. */
-const MAX_CUTS = 60;
+/** Cuts settle most problems at once, but can creep while their numbers grow. After this many, branching takes over. */
+const MAX_CUTS = 20;
+
+/** Branching need not end on an unbounded polyhedron. After this many nodes the caller must use a complete method. */
+const MAX_NODES = 500;
 
 /** Whether raising `line` through column `a` moves the variables lexicographically less than through `b`. */
 function movesLess(tableau: Tableau, line: Row, a: number, b: number): boolean {
@@ -83,8 +95,8 @@ function statedLowerBounds({ dimension, equalities, inequalities }: Constraints)
   return bounds.size < dimension ? undefined : Array.from({ length: dimension }, (_, v) => bounds.get(v) ?? 0);
 }
 
-/** The least integer point, for constraints that give each variable a constant lower bound and need few cuts. */
-export function lexMinByCuts(constraints: Constraints): Point | "empty" | "undecided" {
+/** The least integer point, for constraints that give each variable a constant lower bound, unless the search runs long. */
+export function lexMinByDualSimplex(constraints: Constraints): Point | "empty" | "undecided" {
   const origin = statedLowerBounds(constraints);
   if (origin === undefined) return "undecided";
   const shift = (row: Row): Row => row.with(0, evaluateRow(row, origin));
@@ -93,19 +105,58 @@ export function lexMinByCuts(constraints: Constraints): Point | "empty" | "undec
   for (const row of constraints.equalities.map(shift)) {
     if (!solveForLast(tableau, row) && tableau.express(row)[1] !== 0) return "empty";
   }
-  // Rows join only once they are violated: most never are, and each one slows every pivot.
-  let waiting = constraints.inequalities.map(shift);
-  for (let cuts = 0; cuts <= MAX_CUTS; ) {
-    if (!restoreFeasibility(tableau)) return "empty";
-    const before = waiting.length;
-    waiting = admitViolated(tableau, waiting);
-    if (waiting.length < before) continue;
+  const root = { tableau, waiting: constraints.inequalities.map(shift) };
+  const least = branchAndCut(root);
+  return typeof least === "string" ? least : least.map((value, v) => add(value, origin[v]));
+}
+
+interface Node {
+  readonly tableau: Tableau;
+  /** Rows join the tableau only once they are violated: most never are, and each one slows every pivot. */
+  waiting: readonly Row[];
+}
+
+/** Always works on the node with the least vertex, so the first whole vertex is the answer. */
+function branchAndCut(root: Node): Point | "empty" | "undecided" {
+  const open = reachOptimum(root) ? [root] : [];
+  for (let visited = 0; open.length > 0; visited++) {
+    if (visited > MAX_NODES) return "undecided";
+    spend(open.length);
+    const node = open.reduce((a, b) => (hasLesserVertex(b.tableau, a.tableau) ? b : a));
+    open.splice(open.indexOf(node), 1);
+    const { tableau, waiting } = node;
     const variable = tableau.fractionalVariable();
-    if (variable < 0) return tableau.vertex().map((value, v) => add(value, origin[v]));
-    tableau.addLine(gomoryCut(tableau.valueOf(variable)), NON_NEGATIVE);
-    cuts++;
+    if (variable < 0) return tableau.vertex();
+    const value = tableau.valueOf(variable);
+    const atMost = variableRow(tableau.variables, variable, -1, floorDiv(value[1], value[0]));
+    const lines =
+      visited < MAX_CUTS ? [gomoryCut(value)] : [tableau.express(atMost), tableau.express(complementRow(atMost))];
+    for (const line of lines) {
+      const child = { tableau: tableau.clone(), waiting };
+      child.tableau.addLine(line, NON_NEGATIVE);
+      if (reachOptimum(child)) open.push(child);
+    }
   }
-  return "undecided";
+  return "empty";
+}
+
+function hasLesserVertex(a: Tableau, b: Tableau): boolean {
+  for (let v = 0; v < a.variables; v++) {
+    const first = mul(a.valueOf(v)[1], b.valueOf(v)[0]);
+    const second = mul(b.valueOf(v)[1], a.valueOf(v)[0]);
+    if (first !== second) return first < second;
+  }
+  return false;
+}
+
+/** Moves to the least rational point. False when there is none. */
+function reachOptimum(node: Node): boolean {
+  while (restoreFeasibility(node.tableau)) {
+    const before = node.waiting.length;
+    node.waiting = admitViolated(node.tableau, node.waiting);
+    if (node.waiting.length === before) return true;
+  }
+  return false;
 }
 
 /** Adds the rows that the vertex violates, and returns the others. */

@@ -7,7 +7,7 @@
 import { spend } from "../support/budget.ts";
 import { sharedEqualities } from "./affine-hull.ts";
 import { type Constraints, pushEquality, pushInequality, reduceBy, simplifyConstraints } from "./constraints.ts";
-import { lexMinByCuts } from "./dual-simplex.ts";
+import { lexMinByDualSimplex } from "./dual-simplex.ts";
 import { cheapestVariable, eliminateVariable, occursIn } from "./elimination.ts";
 import { add, ceilDiv, floorDiv, type Int, neg, sub } from "./int.ts";
 import {
@@ -251,7 +251,7 @@ export class Polyhedron implements Constraints {
   /** The lexicographically least integer point. Fastest when each variable has a row `x >= constant`. */
   lexMin(): Optimum<Point> {
     if (this.point === null) return "empty";
-    const quick = lexMinByCuts(this);
+    const quick = lexMinByDualSimplex(this);
     if (quick !== "undecided") return quick;
     let rest: Polyhedron = this;
     for (let v = 0; v < this.dimension; v++) {

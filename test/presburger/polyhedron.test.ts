@@ -88,6 +88,23 @@ describe("a polyhedron, against enumeration", () => {
   });
 });
 
+it("finds the least point of integer programs on which cuts alone creep", () => {
+  const random = new Random(2);
+  for (let round = 0; round < rounds(25); round++) {
+    const dimension = 6;
+    const total = [0, 1, ...random.list(dimension - 1, () => -1)];
+    const rows = random.list(5, () => [
+      random.between(-30, 0),
+      0,
+      ...random.list(dimension - 1, () => random.between(-9, 12)),
+    ]);
+    const signs = random.list(dimension, (v) => variableRow(dimension, v));
+    // With no stated bound on the total, the minimum is found by another method, one variable at a time.
+    const expected = Polyhedron.of(dimension, [total], [...signs.slice(1), ...rows]).lexMin();
+    expect(Polyhedron.of(dimension, [total], [...signs, ...rows]).lexMin()).toEqual(expected);
+  }
+});
+
 it("takes rows in any mix of numbers and bigints, and refuses others", () => {
   const line = Polyhedron.of(2, [[0n, 2n, -1n]], [[-(2 ** 60), 1, 0n]]);
   expect(line.minimum([0n, 0n, 1n])).toBe(2n ** 61n);
