@@ -12,7 +12,7 @@ export function decodeBytes(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => String.fromCharCode(byte < 0x80 ? byte : RAW_BYTE + byte)).join("");
 }
 
-export function escapeByte(byte: number): string {
+function escapeByte(byte: number): string {
   return `\\${byte.toString(16).toUpperCase().padStart(2, "0")}`;
 }
 
@@ -25,6 +25,22 @@ export function escapeCharacter(character: string): string {
 
 export function quote(text: string): string {
   return `"${text.replace(/[^ !#-[\]-~]/gu, escapeCharacter)}"`;
+}
+
+const HEX_DIGITS = encoder.encode("0123456789ABCDEF");
+
+/** The same for the contents of `c"..."`, which can be a whole embedded file. */
+export function quoteBytes(bytes: Uint8Array): string {
+  const [quotation, backslash] = [0x22, 0x5c];
+  const text = new Uint8Array(3 * bytes.length);
+  let length = 0;
+  for (const byte of bytes) {
+    const isPlain = byte >= 0x20 && byte < 0x7f && byte !== quotation;
+    if (!isPlain || byte === backslash) text[length++] = backslash;
+    if (!isPlain) text[length++] = HEX_DIGITS[byte >> 4];
+    text[length++] = isPlain ? byte : HEX_DIGITS[byte & 15];
+  }
+  return `"${decoder.decode(text.subarray(0, length))}"`;
 }
 
 const BARE_NAME = /^[-a-zA-Z$._][-a-zA-Z$._0-9]*$/;

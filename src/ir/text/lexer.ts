@@ -47,6 +47,10 @@ for (const character of "-$._abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXY
   CLASSES[code(character)] = Class.Name;
 for (const character of "0123456789") CLASSES[code(character)] = Class.Digit;
 for (const character of " \t\r\n\0") CLASSES[code(character)] = Class.Blank;
+/** Negative enough that a pair of digits which includes it is negative too. */
+const NOT_HEX = -256;
+const HEX_VALUES = new Int16Array(256).fill(NOT_HEX);
+for (const digit of "0123456789abcdefABCDEF") HEX_VALUES[code(digit)] = Number.parseInt(digit, 16);
 const SINGLES = new Array<Token | null>(256).fill(null);
 for (const token of [...PUNCTUATION, "%", "@", "$", "!", "#", "^"] as const) SINGLES[code(token)] = token;
 
@@ -282,10 +286,10 @@ export class Lexer {
   protected unescape(from: number, end: number): Uint8Array {
     const bytes = this.bytes;
     const result = new Uint8Array(end - from);
-    const hex = (at: number): number => (at < end ? Number.parseInt(String.fromCharCode(bytes[at]), 16) : NaN);
+    const hex = (at: number): number => (at < end ? HEX_VALUES[bytes[at]] : NOT_HEX);
     let length = 0;
     for (let at = from; at < end; at++) {
-      const escaped = bytes[at] === Byte.Backslash ? hex(at + 1) * 16 + hex(at + 2) : NaN;
+      const escaped = bytes[at] === Byte.Backslash ? hex(at + 1) * 16 + hex(at + 2) : NOT_HEX;
       result[length++] = escaped >= 0 ? escaped : bytes[at];
       if (escaped >= 0) at += 2;
       else if (bytes[at] === Byte.Backslash && bytes[at + 1] === Byte.Backslash) at++;

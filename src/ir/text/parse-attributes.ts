@@ -49,6 +49,11 @@ export class AttributeParser extends MetadataParser {
     let set = from;
     while (this.token === "word" || this.token === "string") {
       const { word } = this;
+      const isFirstOnParameter = position === "parameter" && set === AttributeSet.empty;
+      if (isFirstOnParameter && word.aloneOnParameter !== null && this.take("word")) {
+        set = word.aloneOnParameter;
+        continue;
+      }
       let entry: Attribute | null = null;
       if (this.at("string")) entry = stringAttribute(this.parseString(), this.take("=") ? this.parseString() : "");
       else if (word.type !== null || word.opcode !== null) break;
@@ -62,6 +67,7 @@ export class AttributeParser extends MetadataParser {
           entry = this.parseAttributeArguments(word.text, rule?.argument ?? "optional", inGroup);
       }
       set = this.extend(set, entry === null ? word : attributeText(entry), entry, position);
+      if (isFirstOnParameter && entry === null) word.aloneOnParameter = set;
     }
     return set;
   }

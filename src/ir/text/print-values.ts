@@ -7,7 +7,7 @@ import type { GlobalValue } from "../globals.ts";
 import type { Metadata } from "../metadata.ts";
 import { type Module, NEWEST_LLVM } from "../module.ts";
 import { Flag, OPCODE_INFO } from "../opcodes.ts";
-import { escapeByte, quote, spellName } from "../strings.ts";
+import { quote, quoteBytes, spellName } from "../strings.ts";
 import type { Value } from "../value.ts";
 import { floatText } from "./float-text.ts";
 import { LocalNamer } from "./local-names.ts";
@@ -18,13 +18,8 @@ const FLAG_ORDER = `inbounds nusw nuw nsw exact disjoint nneg samesign fast reas
 /** A value that is in no function has no spelling. */
 const BAD_REFERENCE = "<badref>";
 
-function bytesText(bytes: Uint8Array): string {
-  let text = 'c"';
-  for (const byte of bytes)
-    text +=
-      byte < 32 || byte > 126 || byte === 34 ? escapeByte(byte) : byte === 92 ? "\\\\" : String.fromCharCode(byte);
-  return `${text}"`;
-}
+/** Enough for the constants and globals that code uses again and again, but not for all the numbers in a table. */
+const MAX_REMEMBERED = 1 << 16;
 
 export abstract class ValuePrinter {
   protected readonly version: number;
@@ -60,8 +55,12 @@ export abstract class ValuePrinter {
     let spelling = this.spellings.get(value);
     if (spelling === undefined) {
       spelling = this.spell(value);
-      // The others are seldom used twice, and can be large.
-      if (value.kind === "int" || value.kind === "float" || value.kind === "function" || value.kind === "global")
+      if (
+        value.kind !== "metadata" &&
+        value.kind !== "aggregate" &&
+        value.kind !== "bytes" &&
+        this.spellings.size < MAX_REMEMBERED
+      )
         this.spellings.set(value, spelling);
     }
     return spelling;
@@ -85,7 +84,7 @@ export abstract class ValuePrinter {
       case "none":
         return value.kind;
       case "bytes":
-        return bytesText(value.bytes);
+        return `c${quoteBytes(value.bytes)}`;
       case "aggregate":
         return this.aggregate(value);
       case "expr":

@@ -1,4 +1,5 @@
 /** The lexer's table of names and keywords. A word is decoded once, and carries what the parser knows about it. */
+import type { AttributeSet } from "../attributes.ts";
 import type { GlobalValue } from "../globals.ts";
 import { Flag, type FlagName, OPCODE_INFO, type OpcodeInfo } from "../opcodes.ts";
 import { decodeBytes } from "../strings.ts";
@@ -56,6 +57,9 @@ export class Word {
   global: GlobalValue | null = null;
   /** What `%word` is as a type. */
   namedType: Type | null = null;
+
+  /** As a parameter's only attribute: by far the commonest list of attributes. */
+  aloneOnParameter: AttributeSet | null = null;
 
   constructor(public text: string) {}
 

@@ -28,7 +28,7 @@ function checkFunction(fn: IRFunction, metadata: MetadataChecker | null): void {
   for (let block = fn.firstBlock; block !== null; block = block.next)
     for (let inst = block.first; inst !== null; inst = inst.next) {
       checkInstruction(inst, fn);
-      checkAttachments(inst);
+      if (inst.attachments.length > 0) checkAttachments(inst);
       if (metadata !== null) {
         for (const { node } of inst.attachments) metadata.check(node);
         if (inst.debugLoc !== null) metadata.check(inst.debugLoc);
