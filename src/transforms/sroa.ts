@@ -3,12 +3,12 @@ import { DominatorTree, dominatorsAnalysis } from "../analysis/index.ts";
 import type { AllocaInst, IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
-import { takeDeclarations, type Variable } from "./edit/debug.ts";
+import { describe, partOf, takeDeclarations } from "./edit/debug.ts";
 import { slotSize, staticSlots } from "./edit/slots.ts";
 import { promoteSlots } from "./mem2reg.ts";
 import { findUses } from "./sroa/accesses.ts";
 import { choosePieces } from "./sroa/pieces.ts";
-import { rewriteSlot } from "./sroa/rewrite.ts";
+import { type Part, rewriteSlot } from "./sroa/rewrite.ts";
 import { unmergeLoads } from "./unmerge-loads.ts";
 
 /** Returns how many slots were split or promoted. */
@@ -18,22 +18,37 @@ export function replaceAggregates(fn: IRFunction, knownDominators?: DominatorTre
   let count = 0;
   for (let split = 1; split > 0; count += split) {
     count += promoteSlots(fn, dominators);
-    split = staticSlots(fn).filter(splitSlot).length;
+    split = splitSlots(fn);
   }
   return count;
 }
 
-function splitSlot(slot: AllocaInst): boolean {
-  const size = slotSize(slot);
-  if (size === null) return false;
-  const uses = findUses(slot, size);
-  if ("kind" in uses) return (uses.opcode === "select" || uses.opcode === "phi") && unmergeLoads(uses);
-  const pieces = choosePieces(slot, uses);
-  if (pieces === null) return false;
-  const variables: Variable[] =
-    slot.mentions === null ? [] : (takeDeclarations(slot.fn, new Set([slot])).get(slot) ?? []);
-  rewriteSlot(slot, uses, pieces, variables);
-  return true;
+/** Returns how many slots were split, or relieved of a select or phi. */
+function splitSlots(fn: IRFunction): number {
+  const partsOf = new Map<AllocaInst, Part[]>();
+  let unmerged = 0;
+  for (const slot of staticSlots(fn)) {
+    const size = slot.erased ? null : slotSize(slot);
+    if (size === null) continue;
+    const uses = findUses(slot, size);
+    if ("kind" in uses) {
+      if ((uses.opcode === "select" || uses.opcode === "phi") && unmergeLoads(uses)) unmerged++;
+      continue;
+    }
+    const pieces = choosePieces(slot, uses);
+    if (pieces !== null) partsOf.set(slot, rewriteSlot(slot, uses, pieces));
+  }
+  if (partsOf.size === 0) return unmerged;
+  const declarations = takeDeclarations(fn, partsOf);
+  for (const [slot, parts] of partsOf) {
+    for (const variable of declarations.get(slot) ?? [])
+      for (const part of parts) {
+        const fragment = partOf(variable, part.start, part.end - part.start);
+        if (fragment !== null) describe("declare", fragment, part.slot, slot);
+      }
+    slot.erase();
+  }
+  return unmerged + partsOf.size;
 }
 
 export const sroaPass: Pass = {

@@ -25,7 +25,8 @@ export function dominanceFrontiers<N>(tree: Dominance<N>, predecessors: Edges<N>
 
 /**
  * The iterated frontier of `definitions`, which is where their phis go, without building any frontier (Sreedhar and
- * Gao, "A Linear Time Algorithm for Placing φ-Nodes", 1995). Nodes that `isLive` rejects are left out and not iterated.
+ * Gao, "A Linear Time Algorithm for Placing φ-Nodes", 1995). `isLive` says where the value is live on entry. The walk keeps
+ * to those nodes, since a definition reaches its uses through no others, and so costs only as much as the live range.
  * The result is in the tree's preorder.
  */
 export function iteratedFrontier<N>(
@@ -58,7 +59,7 @@ export function iteratedFrontier<N>(
         frontier.add(target);
         enqueue(target, targetDepth);
       }
-      for (const child of tree.children(node)) pending.push(child);
+      for (const child of tree.children(node)) if (isLive(child)) pending.push(child);
     }
   }
   return [...frontier].sort((a, b) => tree.preorderIndex(a) - tree.preorderIndex(b));

@@ -12,31 +12,21 @@ import {
   type Type,
   type Value,
 } from "../../ir/index.ts";
-import { describe, partOf, type Variable } from "../edit/debug.ts";
 import { insertSlot, suffixed } from "../edit/make.ts";
 import { markedPointer } from "../edit/slots.ts";
 import type { Field, SlotUses, Transfer } from "./accesses.ts";
 import type { Piece } from "./pieces.ts";
 
-interface Part extends Piece {
+export interface Part extends Piece {
   readonly slot: AllocaInst;
 }
 
-export function rewriteSlot(
-  slot: AllocaInst,
-  uses: SlotUses,
-  pieces: readonly Piece[],
-  variables: readonly Variable[],
-): void {
+/** Leaves `slot` without uses, for the caller to erase. */
+export function rewriteSlot(slot: AllocaInst, uses: SlotUses, pieces: readonly Piece[]): Part[] {
   const parts = pieces.map((piece) => {
     const name = pieces.length === 1 ? slot.name : suffixed(slot.name, String(piece.start));
     return { ...piece, slot: insertSlot(slot, piece.type, name, 1) };
   });
-  for (const { start, end, slot: own } of parts)
-    for (const variable of variables) {
-      const part = partOf(variable, start, end - start);
-      if (part !== null) describe("declare", part, own, slot);
-    }
   const within = ({ start, end }: Field | Transfer): Part[] =>
     parts.filter((part) => start <= part.start && part.end <= end);
 
@@ -64,7 +54,7 @@ export function rewriteSlot(
     marker.erase();
   }
   for (const address of uses.addresses.toReversed()) address.erase();
-  slot.erase();
+  return parts;
 }
 
 /** The same bits as another type of the same size. */
