@@ -256,3 +256,6 @@ export { mem2regPass } from "./transforms/mem2reg.ts";
 export { sccpPass } from "./transforms/sccp.ts";
 export { simplifyCFGPass } from "./transforms/simplifycfg.ts";
 export { sroaPass } from "./transforms/sroa.ts";
+export { type Compiled, type CompileOptions, compile } from "./wasm/compile.ts";
+export { emitWasm, type WasmOptions } from "./wasm/emit.ts";
+export { targetWasm } from "./wasm/target.ts";

@@ -1,0 +1,142 @@
+/** Moving lanes into, out of and between v128s. Where a lane comes straight from memory, one instruction does both. */
+import { constant, type Graph, type Node, sameConstant } from "../graph.ts";
+import { integerShape, type Shape } from "./types.ts";
+
+/** An IR vector. The spare lanes of its last part hold anything. */
+export interface Vector {
+  readonly parts: readonly Node[];
+  readonly shape: Shape;
+  readonly length: number;
+}
+
+export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
+
+export function packConstant(shape: Shape, lanes: readonly bigint[]): Node {
+  const bits = lanes.reduceRight((rest, lane) => (rest << BigInt(shape.bits)) | BigInt.asUintN(shape.bits, lane), 0n);
+  return constant("v128", bits);
+}
+
+export function splatConstant(shape: Shape, lane: bigint): Node {
+  return packConstant(shape, new Array<bigint>(shape.count).fill(lane));
+}
+
+function isFreshLane(g: Graph, shape: Shape, node: Node): boolean {
+  return g.isFresh(node, shape.bits < 32 ? `i32.load${shape.bits}_u` : `${shape.scalar}.load`);
+}
+
+export function splat(g: Graph, shape: Shape, lane: Node): Node {
+  if (lane.isConstant) return splatConstant(shape, lane.bits);
+  return isFreshLane(g, shape, lane)
+    ? g.reload(`v128.load${shape.bits}_splat`, lane)
+    : g.op(`${shape.name}.splat`, lane);
+}
+
+/** Whether all its lanes are known to be equal. */
+export function isUniform(shape: Shape, part: Node): boolean {
+  if (part.isConstant) return splatConstant(shape, part.bits).bits === part.bits;
+  return part.name === `${shape.name}.splat` || part.name === `v128.load${shape.bits}_splat`;
+}
+
+function atLane(node: Node, lane: number): Node {
+  node.lane = lane;
+  return node;
+}
+
+export function extractLane(g: Graph, shape: Shape, part: Node, lane: number): Node {
+  if (part.isConstant)
+    return constant(shape.scalar, BigInt.asUintN(shape.bits, part.bits >> BigInt(lane * shape.bits)));
+  // A narrow lane is cut from a scalar that may have more bits.
+  if (shape.bits < 32) return atLane(g.op(`${shape.name}.extract_lane_u`, part), lane);
+  let source = part;
+  for (let steps = shape.count; steps > 0 && source.name === `${shape.name}.replace_lane`; steps--) {
+    if (source.lane === lane) return source.args[1];
+    source = source.args[0];
+  }
+  return source.name === `${shape.name}.splat`
+    ? source.args[0]
+    : atLane(g.op(`${shape.name}.extract_lane`, source), lane);
+}
+
+export function replaceLane(g: Graph, shape: Shape, part: Node, lane: number, value: Node): Node {
+  return atLane(
+    isFreshLane(g, shape, value)
+      ? g.reload(`v128.load${shape.bits}_lane`, value, 0, part)
+      : g.op(`${shape.name}.replace_lane`, part, value),
+    lane,
+  );
+}
+
+export function laneOf(g: Graph, { parts, shape }: Vector, index: number): Node {
+  return extractLane(g, shape, parts[Math.floor(index / shape.count)], index % shape.count);
+}
+
+export function fromLanes(g: Graph, shape: Shape, lanes: readonly Node[]): Vector {
+  const parts = range(Math.ceil(lanes.length / shape.count)).map((index) => {
+    const own = lanes.slice(index * shape.count, (index + 1) * shape.count);
+    if (own.every((lane) => lane.isConstant)) {
+      // Spare lanes repeat the first, so that a short splat is still seen to be one.
+      return packConstant(
+        shape,
+        range(shape.count).map((lane) => (own[lane] ?? own[0]).bits),
+      );
+    }
+    return own.reduce(
+      (part, value, lane) => (value === own[0] ? part : replaceLane(g, shape, part, lane, value)),
+      splat(g, shape, own[0]),
+    );
+  });
+  return { parts, shape, length: lanes.length };
+}
+
+/** Lanes of `a` and then `b`, by their numbers. */
+export function shuffle(g: Graph, shape: Shape, a: Node, b: Node, lanes: readonly number[]): Node {
+  const size = shape.bits / 8;
+  const node = g.op("i8x16.shuffle", a, b);
+  node.trailer = range(16).map((byte) => lanes[Math.floor(byte / size)] * size + (byte % size));
+  return node;
+}
+
+/** A v128 whose lower half is that half of `part`. */
+export function half(g: Graph, part: Node, isUpper: boolean): Node {
+  if (g.isFresh(part, "v128.load")) return g.reload("v128.load64_zero", part, isUpper ? 8 : 0);
+  return isUpper ? shuffle(g, integerShape(64), part, part, [1, 1]) : part;
+}
+
+export interface LaneSource {
+  readonly part: Node;
+  readonly lane: number;
+}
+
+/** A v128 with lanes from any others. Null stands for a lane that does not matter. */
+export function gatherLanes(g: Graph, shape: Shape, sources: readonly (LaneSource | null)[]): Node {
+  const wanted = sources.filter((source) => source !== null);
+  const [first, ...others] = new Set(wanted.map(({ part }) => part));
+  if (first === undefined) return constant("v128", 0);
+  const lanes = range(shape.count);
+  const place = (lane: number): number => (sources[lane]?.part === first ? sources[lane].lane : lane);
+  if (others.length === 0) {
+    if (lanes.every((lane) => place(lane) === lane) || isUniform(shape, first)) return first;
+    if (wanted.every(({ lane }) => lane === wanted[0].lane))
+      return splat(g, shape, extractLane(g, shape, first, wanted[0].lane));
+    return shuffle(g, shape, first, first, lanes.map(place));
+  }
+  return others.reduce((merged, part, step) => {
+    const pick = (lane: number): number =>
+      sources[lane]?.part === part ? shape.count + sources[lane].lane : step === 0 ? place(lane) : lane;
+    return shuffle(g, shape, merged, part, lanes.map(pick));
+  }, first);
+}
+
+/** Takes three instructions on x86, so the cases that take one are told apart. */
+export function bitSelect(g: Graph, mask: Node, yes: Node, no: Node): Node {
+  if (mask.name === "v128.not") return bitSelect(g, mask.args[0], no, yes);
+  if (no.isZero) return g.op("v128.and", yes, mask);
+  if (yes.isZero) return g.op("v128.andnot", no, mask);
+  if (mask.name === "f32x4.lt" || mask.name === "f64x2.lt") {
+    const same = (a: Node, b: Node): boolean => a === b || sameConstant(a, b);
+    const [less, greater] = mask.args;
+    if (same(less, yes) && same(greater, no)) return g.op(mask.name.replace("lt", "pmin"), no, yes);
+    if (same(less, no) && same(greater, yes)) return g.op(mask.name.replace("lt", "pmax"), no, yes);
+  }
+  return g.op("v128.bitselect", yes, no, mask);
+}

@@ -1,0 +1,212 @@
+/** The instructions that only compute. */
+import {
+  type ExtractElementInst,
+  type ExtractValueInst,
+  elementTypeAt,
+  type GetElementPtrInst,
+  type InsertElementInst,
+  type InsertValueInst,
+  type SelectInst,
+  type ShuffleVectorInst,
+  type Type,
+  type Value,
+} from "../../ir/index.ts";
+import { constant, type Node, splitConstant } from "../graph.ts";
+import { mapParts, resize } from "./conversions.ts";
+import { IntegerRules } from "./integers.ts";
+import { extractLane, gatherLanes, range, replaceLane, splat, splatConstant, type Vector } from "./lanes.ts";
+import { maskFromBits } from "./memory.ts";
+import { scalarOperation } from "./scalars.ts";
+import { integerShape, type Operation, registerOf, shapeOf, Unsupported } from "./types.ts";
+import { asVectorType, isMask, type Lowered, type Values } from "./values.ts";
+import { alike, maskBits, selectLanes, vectorOperation } from "./vectors.ts";
+
+/** The operators that the host computes, under their names in C. */
+const LIBRARY = /^(?:frem|fma|pow|powi|ldexp|exp(?:2|10)?|log(?:2|10)?|a?(?:sin|cos|tan)|(?:sin|cos|tan)h|atan2)$/;
+
+export function applyToScalars(values: Values, operation: Operation, args: readonly Node[]): Node {
+  const { g, linker } = values;
+  const direct = scalarOperation(g, operation, args);
+  if (direct !== undefined) return direct;
+  const { name, result } = operation;
+  if (!LIBRARY.test(name)) throw new Unsupported(`the intrinsic llvm.${name}`);
+  const symbol = (name === "frem" ? "fmod" : name) + (result.bits === 32 ? "f" : "");
+  const call = g.effect("call", args, [registerOf(result)]);
+  call.target = linker.imported(
+    symbol,
+    linker.signature(
+      args.map(({ type }) => type),
+      [registerOf(result)],
+    ),
+  );
+  return call.results[0];
+}
+
+/** An operator that works on each lane alone. */
+export function applyOperator(
+  values: Values,
+  name: string,
+  type: Type,
+  operands: readonly Value[],
+  predicate?: string,
+): Lowered {
+  const { types } = values;
+  const operation = { name, predicate, source: types.scalar(operands[0].type), result: types.scalar(type) };
+  if (type.kind !== "vector")
+    return [
+      applyToScalars(
+        values,
+        operation,
+        operands.map((operand) => values.scalar(operand)),
+      ),
+    ];
+  const vectors = operands.filter((operand) => operand.type.kind === "vector").map((operand) => values.vector(operand));
+  const lane = (index: number): Node =>
+    applyToScalars(
+      values,
+      operation,
+      operands.map((operand) => values.lane(operand, index)),
+    );
+  return vectorOperation(values.g, operation, vectors) ?? values.fromLanes(type, range(type.length).map(lane));
+}
+
+export function bitcast(values: Values, value: Value, type: Type): Lowered {
+  const { g, types } = values;
+  if (value.type === type) return values.get(value);
+  const [source, result] = [types.scalar(value.type), types.scalar(type)];
+  for (const { kind, text, lane } of [
+    { ...value.type, lane: source },
+    { ...type, lane: result },
+  ])
+    if (kind === "vector" && lane.bits !== 1 && shapeOf(lane).bits !== lane.bits)
+      throw new Unsupported(`a bitcast of ${text}`);
+  const size = types.layout.sizeInBits(type);
+  const [fromParts, toParts] = [value.type, type].map((side) => side.kind === "vector" && !isMask(side));
+  if (fromParts && toParts) return values.parts(value);
+  if (size > 64) throw new Unsupported(`a bitcast from ${value.type} to ${type}`);
+  const rules = new IntegerRules(g, size);
+  const shape = integerShape(Math.max(size, 32));
+  let bits: Node;
+  if (fromParts) bits = rules.wrap(extractLane(g, shape, values.parts(value)[0], 0));
+  else if (isMask(value.type)) bits = maskBits(g, values.vector(value));
+  else bits = source.kind === "float" ? rules.op(`reinterpret_f${size}`, values.scalar(value)) : values.scalar(value);
+  if (toParts) return [splat(g, shape, bits)];
+  if (type.kind === "vector") return maskFromBits(values, type, bits);
+  return [result.kind === "float" ? g.op(`f${size}.reinterpret_i${size}`, bits) : bits];
+}
+
+export function select(values: Values, { condition, trueValue, falseValue, type }: SelectInst): Lowered {
+  const { g } = values;
+  if (condition.type.kind !== "vector") {
+    const no = values.parts(falseValue);
+    return values.parts(trueValue).map((part, index) => g.select(values.scalar(condition), part, no[index]));
+  }
+  const vectors = [condition, trueValue, falseValue].map((operand) => values.vector(operand));
+  const [mask, yes, no] = isMask(type) ? alike(g, vectors) : vectors;
+  return selectLanes(g, mask, yes, no);
+}
+
+export function elementAddress(values: Values, { sourceType, pointer, indices, type }: GetElementPtrInst): Lowered {
+  const { g, types } = values;
+  const offset = types.layout.gepOffset(sourceType, indices);
+  if (offset === null) throw new Unsupported(`an address within ${sourceType}`);
+  const { bits } = types.scalar(type);
+  const rules = new IntegerRules(g, bits);
+  // Constants go last, where a load or a store can take them as its offset.
+  let addend = offset.constant;
+  let sum: Node | null = null;
+  const terms = [{ index: pointer, scale: 1n }, ...offset.terms];
+  for (const { index, scale } of terms.filter((term) => term.index.type.kind !== "vector")) {
+    const [variable, known] = splitConstant(values.resized(index, bits, true));
+    addend += known * scale;
+    if (variable === null) continue;
+    const scaled = scale === 1n ? variable : rules.op("mul", variable, scale);
+    sum = sum === null ? scaled : rules.op("add", sum, scaled);
+  }
+  const start = g.plus(sum ?? rules.number(0), addend);
+  if (type.kind !== "vector") return [start];
+  const shape = types.shape(type);
+  const spread = splat(g, shape, start);
+  let parts = types.parts(type).map(() => spread);
+  for (const { index, scale } of terms.filter((term) => term.index.type.kind === "vector")) {
+    const lane = types.scalar(index.type);
+    if (lane.bits !== 1 && shapeOf(lane).bits !== lane.bits) throw new Unsupported(`an index of type ${index.type}`);
+    parts = resize(g, values.vector(index), bits, bits > lane.bits).parts.map((part, at) =>
+      g.op(
+        `${shape.name}.add`,
+        parts[at],
+        scale === 1n ? part : g.op(`${shape.name}.mul`, part, splatConstant(shape, scale)),
+      ),
+    );
+  }
+  return parts;
+}
+
+function isLane(values: Values, index: Value, lane: number): Node {
+  return values.g.op("i64.eq", values.resized(index, 64, false), constant("i64", lane));
+}
+
+export function extractElement(values: Values, { vector, index }: ExtractElementInst): Lowered {
+  const { length } = asVectorType(vector.type);
+  if (index.kind === "int") return [values.lane(vector, index.unsigned < length ? Number(index.unsigned) : 0)];
+  const lanes = range(length).map((lane) => values.lane(vector, lane));
+  return [lanes.reduce((rest, node, lane) => values.g.select(isLane(values, index, lane), node, rest))];
+}
+
+export function insertElement(values: Values, { vector, value, index }: InsertElementInst): Vector {
+  const { g } = values;
+  const type = asVectorType(vector.type);
+  const scalar = values.scalar(value);
+  if (index.kind !== "int")
+    return values.fromLanes(
+      type,
+      range(type.length).map((lane) => g.select(isLane(values, index, lane), scalar, values.lane(vector, lane))),
+    );
+  const old = values.vector(vector);
+  const { shape } = old;
+  const position = Number(index.unsigned);
+  const node = values.toLane(type, shape, scalar);
+  return mapParts(old, shape, (part, at) => {
+    if (at !== Math.floor(position / shape.count)) return part;
+    return part === values.undefinedPart
+      ? splat(g, shape, node)
+      : replaceLane(g, shape, part, position % shape.count, node);
+  });
+}
+
+export function shuffleVector(values: Values, { lhs, rhs, mask, type }: ShuffleVectorInst): Vector {
+  const { g } = values;
+  const operands = [values.vector(lhs), values.vector(rhs)];
+  const sides = isMask(type) ? alike(g, operands) : operands;
+  const [{ shape, length }] = sides;
+  const sources = mask.map((index) => {
+    if (index < 0) return null;
+    const lane = index % length;
+    return { part: sides[index < length ? 0 : 1].parts[Math.floor(lane / shape.count)], lane: lane % shape.count };
+  });
+  const parts = range(Math.ceil(mask.length / shape.count)).map((at) =>
+    gatherLanes(g, shape, sources.slice(at * shape.count, (at + 1) * shape.count)),
+  );
+  return { parts, shape, length: mask.length };
+}
+
+/** Where a member's parts start among those of its aggregate. */
+function firstPart({ types }: Values, { aggregate, path }: ExtractValueInst | InsertValueInst): number {
+  let type = aggregate.type;
+  let start = 0;
+  for (const index of path) {
+    for (const member of types.members(type).slice(0, index)) start += types.parts(member.type).length;
+    type = elementTypeAt(type, index) ?? type;
+  }
+  return start;
+}
+
+export function extractValue(values: Values, instruction: ExtractValueInst): Lowered {
+  const start = firstPart(values, instruction);
+  return values.parts(instruction.aggregate).slice(start, start + values.types.parts(instruction.type).length);
+}
+
+export function insertValue(values: Values, instruction: InsertValueInst): Lowered {
+  const parts = values.parts(instruction.value);
+  return values.parts(instruction.aggregate).toSpliced(firstPart(values, instruction), parts.length, ...parts);
+}
