@@ -71,7 +71,10 @@ export class AttributeSet {
   /** The keyword attribute of that name, or else the string attribute. */
   get(name: string): Attribute | null {
     let found: Attribute | null = null;
-    for (const entry of this.list) if (entry.name === name && (found === null || entry.value === null)) found = entry;
+    for (let index = 0; index < this.list.length; index++) {
+      const entry = this.list[index];
+      if (entry.name === name && (found === null || entry.value === null)) found = entry;
+    }
     return found;
   }
 

@@ -19,8 +19,8 @@ import { Flag, type FlagName, type Opcode, type OpcodeInfo, POISON_FLAGS } from 
 import type { Type } from "./types.ts";
 import { IRError, makeUses, type Use, UserBase, type Value } from "./value.ts";
 
-/** @internal */
-export const NONE: readonly never[] = [];
+/** @internal Cut from a longer list, so that the engine gives it the shape of the lists that it stands in for. */
+export const NONE: readonly never[] = [null as never].slice(1);
 const ERASED = -1;
 
 export abstract class InstructionBase extends UserBase {
@@ -88,7 +88,10 @@ export abstract class InstructionBase extends UserBase {
   /** One for each edge, in operand order; none unless it is a terminator. */
   get successors(): BasicBlock[] {
     const blocks: BasicBlock[] = [];
-    for (const { value } of this.operandUses) if (value.kind === "block") blocks.push(value);
+    for (let index = 0; index < this.operandUses.length; index++) {
+      const { value } = this.operandUses[index];
+      if (value.kind === "block") blocks.push(value);
+    }
     return blocks;
   }
 

@@ -84,7 +84,10 @@ function binaryFault(opcode: BinaryOpcode, lhs: Type, rhs: Type): string | null 
 /** A `getelementptr` gives a vector of pointers when any operand is a vector. */
 export function gepResultType(operands: readonly Value[]): Type {
   const pointer = operands[0].type;
-  for (const { type } of operands) if (type.kind === "vector") return withShapeOf(type, scalarType(pointer));
+  for (let index = 0; index < operands.length; index++) {
+    const { type } = operands[index];
+    if (type.kind === "vector") return withShapeOf(type, scalarType(pointer));
+  }
   return pointer;
 }
 

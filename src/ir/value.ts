@@ -174,5 +174,6 @@ export function makeUses(user: UserBase, operands: readonly Value[]): Use[] {
     return [makeUse(user, 0, operands[0]), makeUse(user, 1, operands[1]), makeUse(user, 2, operands[2])];
   const uses: Use[] = [];
   for (let index = 0; index < operands.length; index++) uses.push(makeUse(user, index, operands[index]));
+  // Pushing leaves spare room.
   return uses.slice();
 }

@@ -7,10 +7,9 @@ import { i32, type Type, voidType } from "../types.ts";
 import { MetadataPrinter } from "./print-metadata.ts";
 
 /** With a space before it, unless it is empty. */
-export const spaced = (text: string | AttributeSet | null): string => {
-  const spelling = text === null ? "" : text.toString();
-  return spelling === "" ? "" : ` ${spelling}`;
-};
+export const spaced = (text: string | null): string => (text === null || text === "" ? "" : ` ${text}`);
+
+export const spacedAttributes = (set: AttributeSet): string => (set.isEmpty ? "" : ` ${set.toString()}`);
 
 export const alignment = (align: number): string => (align === 0 ? "" : `, align ${align}`);
 
@@ -43,8 +42,12 @@ export class InstructionPrinter extends MetadataPrinter {
     return space === 0 && (this.module?.dataLayout.programAddressSpace ?? 0) === 0 ? "" : ` addrspace(${space})`;
   }
 
-  protected record({ name, operands }: DebugRecord): string {
-    return `#${name}(${operands.map((operand) => this.metadata(operand)).join(", ")})`;
+  /** Whole lines. */
+  protected records(records: readonly DebugRecord[]): string {
+    let text = "";
+    for (const { name, operands } of records)
+      text += `    #${name}(${operands.map((operand) => this.metadata(operand)).join(", ")})\n`;
+    return text;
   }
 
   instruction(inst: Instruction): string {
@@ -149,12 +152,14 @@ export class InstructionPrinter extends MetadataPrinter {
   private call(call: CallLike, head: string): string {
     const { functionType, callee, paramAttributes, argCount, tail } = call;
     let text =
-      (tail === null ? head : `${tail} ${head}`) + spaced(call.callingConvention) + spaced(call.returnAttributes);
+      (tail === null ? head : `${tail} ${head}`) +
+      spaced(call.callingConvention) +
+      spacedAttributes(call.returnAttributes);
     if (call.opcode !== "callbr") text += this.codeAddressSpace(callee.type);
     text += ` ${(functionType.variadic ? functionType : call.type).text} ${this.value(callee)}(`;
     for (let index = 0; index < argCount; index++) {
       const arg = call.operand(index);
-      const attributes = index < paramAttributes.length ? spaced(paramAttributes[index]) : "";
+      const attributes = index < paramAttributes.length ? spacedAttributes(paramAttributes[index]) : "";
       text += `${index === 0 ? "" : ", "}${arg.type.text}${attributes} ${this.value(arg)}`;
     }
     if (tail === "musttail" && call.parent?.parent?.functionType.variadic) text += argCount === 0 ? "..." : ", ...";

@@ -64,7 +64,8 @@ export class MetadataPrinter extends ValuePrinter {
 
   protected attachments(attachments: readonly Attachment[], separator: string): string {
     let text = "";
-    for (const { name, node } of attachments) {
+    for (let index = 0; index < attachments.length; index++) {
+      const { name, node } = attachments[index];
       let spelling = this.attachmentNames.get(name);
       if (spelling === undefined) {
         spelling = `${metadataName(name)} `;

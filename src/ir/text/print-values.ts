@@ -49,9 +49,10 @@ export abstract class ValuePrinter {
   }
 
   value(value: Value): string {
-    if (value.kind === "instruction") return value.parent === null ? BAD_REFERENCE : value.spelling || BAD_REFERENCE;
-    if (value.kind === "block") return this.blockName(value);
-    if (value.kind === "argument") return value.spelling;
+    const { kind } = value;
+    if (kind === "instruction") return value.parent === null ? BAD_REFERENCE : value.spelling || BAD_REFERENCE;
+    if (kind === "block") return this.blockName(value);
+    if (kind === "argument") return value.spelling;
     let spelling = this.spellings.get(value);
     if (spelling === undefined) {
       spelling = this.spell(value);

@@ -7,7 +7,7 @@ import type { Module, SummaryField, SummaryTerm } from "../module.ts";
 import { quote, spellName } from "../strings.ts";
 import { structBodyText } from "../types.ts";
 import type { Value } from "../value.ts";
-import { alignment, InstructionPrinter, spaced } from "./print-instructions.ts";
+import { alignment, InstructionPrinter, spaced, spacedAttributes } from "./print-instructions.ts";
 import { metadataName } from "./print-metadata.ts";
 
 /** Text is handed on in pieces of about this many characters, while their parts are still young in the heap. */
@@ -136,11 +136,11 @@ class Printer extends InstructionPrinter {
   private header(fn: IRFunction): string {
     const { isDeclaration } = fn;
     const params = fn.args.map(
-      (arg) => arg.type.text + spaced(arg.attributes) + (isDeclaration ? "" : ` ${arg.spelling}`),
+      (arg) => arg.type.text + spacedAttributes(arg.attributes) + (isDeclaration ? "" : ` ${arg.spelling}`),
     );
     if (fn.functionType.variadic) params.push("...");
     let text = isDeclaration ? `declare${this.attachments(fn.attachments, " ")}` : "define";
-    text += `${prefix(fn)}${spaced(fn.callingConvention)}${spaced(fn.returnAttributes)} ${fn.returnType.text}`;
+    text += `${prefix(fn)}${spaced(fn.callingConvention)}${spacedAttributes(fn.returnAttributes)} ${fn.returnType.text}`;
     text += ` ${this.value(fn)}(${params.join(", ")})${spaced(fn.unnamedAddress)}${this.codeAddressSpace(fn.type)}`;
     text += this.group(fn.attributes) + placement(fn, " ") + comdat(fn, " ");
     if (fn.align !== 0) text += ` align ${fn.align}`;
@@ -169,7 +169,7 @@ class Printer extends InstructionPrinter {
       this.write(`\n${label.padEnd(PREDECESSORS_COLUMN - 1)}${names || " ; No predecessors!"}\n`);
     } else if (block.name !== "") this.write(`${label}\n`);
     for (let inst = block.first; inst !== null; inst = inst.next) {
-      for (const record of inst.debugRecords) this.write(`    ${this.record(record)}\n`);
+      if (inst.debugRecords.length > 0) this.write(this.records(inst.debugRecords));
       this.write(`  ${this.instruction(inst)}\n`);
     }
   }

@@ -74,7 +74,8 @@ function fits(inst: Instruction, name: string, node: MDNode): boolean {
 }
 
 export function checkAttachments(inst: Instruction): void {
-  for (const { name, node } of inst.attachments) {
+  for (let index = 0; index < inst.attachments.length; index++) {
+    const { name, node } = inst.attachments[index];
     if (CARRIERS.get(name)?.includes(inst.opcode) === false) fail(inst, `!${name} does not apply to ${inst.opcode}`);
     if (!fits(inst, name, node)) fail(inst, `the !${name} of this instruction is malformed`);
     if (name === "prof") checkBranchWeights(inst, node);

@@ -19,7 +19,7 @@ const EXCLUSIVE = [
   ["optnone", "minsize"],
 ];
 const SIZED_TYPES = ["byval", "byref", "inalloca", "preallocated"];
-const ONCE_PER_FUNCTION = ["nest", "returned", "sret", "swiftself", "swiftasync", "swifterror"];
+const ONCE_PER_FUNCTION = new Set(["nest", "returned", "sret", "swiftself", "swiftasync", "swifterror"]);
 
 const BOOLEAN = /^(?:true|false|)$/;
 const UNSIGNED = /^(?:0x[\da-fA-F]+|\d+)$/;
@@ -127,16 +127,18 @@ export function checkSignature(
 ): void {
   checkFunctionAttributes(subject.attributes, type, subject);
   checkValueAttributes(subject.returnAttributes, type.returnType, subject);
-  let seen: string[] = [];
+  let once: Set<string> | null = null;
   for (let index = 0; index < params.length; index++) {
     const set = params[index];
     checkValueAttributes(set, typeAt(index), subject);
-    for (const { name, value } of set.list) {
-      if (value !== null || !ONCE_PER_FUNCTION.includes(name)) continue;
-      if (seen.includes(name)) fail(subject, `only one parameter may be ${name}`);
+    for (let position = 0; position < set.list.length; position++) {
+      const { name, value } = set.list[position];
+      if (value !== null || !ONCE_PER_FUNCTION.has(name)) continue;
+      once ??= new Set();
+      if (once.has(name)) fail(subject, `only one parameter may be ${name}`);
       if (name === "sret" && index > 1 && index < type.params.length)
         fail(subject, "only the first or second parameter may be sret");
-      seen = [...seen, name];
+      once.add(name);
     }
   }
 }

@@ -1,4 +1,5 @@
 /** Calls: attributes, operand bundles, inline assembly and `musttail`. */
+import type { AttributeSet } from "../attributes.ts";
 import type { InlineAsm } from "../constants.ts";
 import type { Argument, IRFunction } from "../function.ts";
 import { type AllocaInst, type CallLike, isCallLike } from "../instruction-types.ts";
@@ -19,6 +20,8 @@ const SINGLE_BUNDLES = [
 ];
 /** The types that only intrinsics may take or return. */
 export const INTRINSIC_ONLY: readonly string[] = ["token", "x86_amx", "metadata"];
+
+export const isForIntrinsics = (set: AttributeSet): boolean => set.has("immarg") || set.has("elementtype");
 
 function checkInlineAsm(call: CallLike, { constraints }: InlineAsm): void {
   const parts = constraints === "" ? [] : constraints.split(",");
@@ -74,8 +77,7 @@ export function checkCall(call: CallLike, caller: IRFunction): void {
   else {
     if (callee.kind !== "function" && INTRINSIC_ONLY.includes(call.type.kind))
       fail(call, `only an intrinsic can return ${call.type}`);
-    for (const set of paramAttributes)
-      if (set.has("immarg") || set.has("elementtype")) fail(call, "immarg and elementtype are only for intrinsics");
+    if (paramAttributes.some(isForIntrinsics)) fail(call, "immarg and elementtype are only for intrinsics");
   }
 }
 

@@ -9,7 +9,7 @@ import { i32 } from "../types.ts";
 import type { Value } from "../value.ts";
 import { integerOperand } from "./attachments.ts";
 import { checkSignature } from "./attributes.ts";
-import { checkSwiftError, INTRINSIC_ONLY } from "./calls.ts";
+import { checkSwiftError, INTRINSIC_ONLY, isForIntrinsics } from "./calls.ts";
 import { fail } from "./fault.ts";
 import { checkIntrinsicDeclaration } from "./intrinsics.ts";
 
@@ -107,8 +107,7 @@ export function checkHeader(fn: IRFunction): void {
   for (const type of [fn.returnType, ...fn.functionType.params])
     if (INTRINSIC_ONLY.includes(type.kind)) fail(fn, `only an intrinsic can take or return ${type}`);
   for (const arg of args) {
-    if (arg.attributes.has("immarg") || arg.attributes.has("elementtype"))
-      fail(fn, "immarg and elementtype are only for intrinsics");
+    if (isForIntrinsics(arg.attributes)) fail(fn, "immarg and elementtype are only for intrinsics");
     if (arg.attributes.has("swifterror")) checkSwiftError(arg);
   }
 }

@@ -1,4 +1,5 @@
 /** Checks each metadata node that a module reaches, once. */
+import type { Instruction } from "../instruction-types.ts";
 import { MDNode, type MDOperand } from "../metadata.ts";
 import { ENUMERATOR, type FieldRule, FLAG, fieldRules } from "./debug-schema.ts";
 import { fail } from "./fault.ts";
@@ -142,11 +143,29 @@ export class MetadataChecker {
   /** In a module from a newer LLVM, fields and tags that we do not know are no mistake. */
   constructor(private readonly knowsSchema: boolean) {}
 
-  check(root: MDOperand): void {
+  checkInstruction(inst: Instruction): void {
+    const { attachments, debugRecords } = inst;
+    this.note(inst.debugLoc);
+    for (let index = 0; index < attachments.length; index++) this.note(attachments[index].node);
+    for (let index = 0; index < debugRecords.length; index++) this.noteAll(debugRecords[index].operands);
+    if (inst.opcode === "call" && inst.intrinsic !== null)
+      for (const { value } of inst.operandUses) if (value.kind === "metadata") this.note(value.metadata);
+    if (this.checked < this.seen.length) this.checkNoted();
+  }
+
+  check(root: MDNode): void {
     this.note(root);
+    this.checkNoted();
+  }
+
+  private noteAll(operands: readonly MDOperand[]): void {
+    for (let index = 0; index < operands.length; index++) this.note(operands[index]);
+  }
+
+  private checkNoted(): void {
     while (this.checked < this.seen.length) {
       const node = this.seen[this.checked++];
-      for (const operand of node.operands) this.note(operand);
+      this.noteAll(node.operands);
       if (this.checkSyntax(node)) checkMeaning(node);
     }
   }

@@ -6,7 +6,7 @@ import { Dominance } from "../../support/graph/dominance.ts";
 import type { BasicBlock } from "../basic-block.ts";
 import { sameValue } from "../constants.ts";
 import type { IRFunction } from "../function.ts";
-import { type Instruction, isExceptionPad, type PhiInst } from "../instruction-types.ts";
+import { type Instruction, type InvokeInst, isExceptionPad, type PhiInst } from "../instruction-types.ts";
 import { valueName } from "../text/print.ts";
 import type { Use, Value } from "../value.ts";
 import { fail } from "./fault.ts";
@@ -45,18 +45,41 @@ function checkBlock(block: BasicBlock): void {
   }
 }
 
+/** How many blocks to look at before building a dominator tree. */
+const NEARBY = 32;
+
+/** A cheap proof of dominance: whether going backwards from `place` soon meets `home` on every path. */
+function leadsOnlyFrom(place: BasicBlock, home: BasicBlock): boolean {
+  const region = [place];
+  for (let index = 0; index < region.length; index++) {
+    if (region[index].previous === null) return false;
+    let edges = 0;
+    for (let use = region[index].firstUse; use !== null; use = use.next) {
+      if (++edges > NEARBY || region.length > NEARBY) return false;
+      const source = use.user.kind === "instruction" ? use.user.parent : null;
+      if (source !== null && source !== home && !region.includes(source)) region.push(source);
+    }
+  }
+  return true;
+}
+
 class UseChecker {
   private tree: Dominance<BasicBlock> | null = null;
 
   constructor(private readonly fn: IRFunction) {}
 
-  /** Unoptimised code seldom needs it: its values live in one block, or are made in the entry block. */
+  /** Unoptimised code seldom needs it: its values are used near where they are made, or are made in the entry block. */
   private get dominance(): Dominance<BasicBlock> {
-    this.tree ??= new Dominance([this.fn.entry], (block) => block.successors);
+    this.tree ??= new Dominance([this.fn.entry], (block) => (block.parent === this.fn ? block.successors : []));
     return this.tree;
   }
 
-  check(user: Instruction, use: Use): void {
+  checkBlock(block: BasicBlock): void {
+    for (let inst = block.first; inst !== null; inst = inst.next)
+      for (let index = 0; index < inst.operandUses.length; index++) this.check(inst, inst.operandUses[index]);
+  }
+
+  private check(user: Instruction, use: Use): void {
     const { value } = use;
     if (value.kind === "instruction") {
       if (value.parent?.parent !== this.fn) fail(user, `operand ${use.index} is ${whereabouts(value)}`);
@@ -76,16 +99,24 @@ class UseChecker {
     const home = definition.block;
     const isPhi = user.opcode === "phi";
     const place = isPhi ? user.incomingBlocks[index] : user.block;
-    if (definition.opcode === "invoke") {
-      // Its result exists only along the normal edge.
-      const target = definition.normalTarget;
-      if (isPhi && place === home && user.parent === target) return true;
-      const { dominance } = this;
-      const onlyWayIn = target.predecessors.every((other) => other === home || dominance.dominates(target, other));
-      return !dominance.isReachable(place) || (onlyWayIn && dominance.dominates(target, place));
-    }
+    if (definition.opcode === "invoke")
+      return (
+        (isPhi && place === home && user.parent === definition.normalTarget) ||
+        this.normalEdgeDominates(definition, place)
+      );
     if (place === home) return isPhi || definition.comesBefore(user) || !this.dominance.isReachable(place);
-    return home.previous === null || this.dominance.dominates(home, place);
+    return (
+      home.previous === null ||
+      (this.tree === null && leadsOnlyFrom(place, home)) ||
+      this.dominance.dominates(home, place)
+    );
+  }
+
+  /** The result of an invoke exists only along that edge. */
+  private normalEdgeDominates({ normalTarget: target, parent }: InvokeInst, place: BasicBlock): boolean {
+    const { dominance } = this;
+    const onlyWayIn = target.predecessors.every((other) => other === parent || dominance.dominates(target, other));
+    return !dominance.isReachable(place) || (onlyWayIn && dominance.dominates(target, place));
   }
 }
 
@@ -99,15 +130,7 @@ function whereabouts(value: Instruction): string {
 }
 
 export function checkSsa(fn: IRFunction): void {
-  for (let block = fn.firstBlock; block !== null; block = block.next) {
-    checkBlock(block);
-    // The dominator tree must not wander into another function.
-    for (const { value } of block.terminator.operandUses)
-      if (value.kind === "block" && value.parent !== fn)
-        fail(block.terminator, "this branches to a block that is not in the function");
-  }
+  for (let block = fn.firstBlock; block !== null; block = block.next) checkBlock(block);
   const uses = new UseChecker(fn);
-  for (let block = fn.firstBlock; block !== null; block = block.next)
-    for (let inst = block.first; inst !== null; inst = inst.next)
-      for (const use of inst.operandUses) uses.check(inst, use);
+  for (let block = fn.firstBlock; block !== null; block = block.next) uses.checkBlock(block);
 }

@@ -29,13 +29,7 @@ function checkFunction(fn: IRFunction, metadata: MetadataChecker | null): void {
     for (let inst = block.first; inst !== null; inst = inst.next) {
       checkInstruction(inst, fn);
       if (inst.attachments.length > 0) checkAttachments(inst);
-      if (metadata !== null) {
-        for (const { node } of inst.attachments) metadata.check(node);
-        if (inst.debugLoc !== null) metadata.check(inst.debugLoc);
-        for (const record of inst.debugRecords) for (const operand of record.operands) metadata.check(operand);
-        if (inst.opcode === "call")
-          for (const { value } of inst.operandUses) if (value.kind === "metadata") metadata.check(value.metadata);
-      }
+      metadata?.checkInstruction(inst);
       locations?.check(inst);
     }
 }
