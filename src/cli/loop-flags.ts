@@ -1,8 +1,10 @@
 import type { LoopOptions } from "../optimise/options.ts";
+import { PassError } from "../pass/errors.ts";
 import { type FlagTable, integer, list, text, toggle } from "./command-line.ts";
 
+/** Whoever asks for this wants to find the bug, so the stack goes into the message. */
 function rethrow(error: unknown): never {
-  throw error;
+  throw error instanceof Error && !(error instanceof PassError) ? new PassError(error.stack, { cause: error }) : error;
 }
 
 /** The `-lw-` flags, which every command that optimises loops takes. */

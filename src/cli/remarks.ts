@@ -1,6 +1,7 @@
 /** Remarks in clang's format. */
 import { readFileSync, statSync } from "node:fs";
-import { formatDiagnostic, InputError } from "../support/located-error.ts";
+import { resolve } from "node:path";
+import { formatDiagnostic, InputError, type SourceLocation } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 
@@ -35,16 +36,23 @@ export function remarkPrinter(kinds: readonly Remark["kind"][], file: string): (
     sources.set(path, lines);
     return lines;
   };
+  const locate = ({ directory = ".", ...location }: NonNullable<Remark["location"]>): SourceLocation => {
+    // Clang cuts an absolute path in two where it parts from the working directory.
+    const path = resolve(directory) === process.cwd() ? location.file : resolve(directory, location.file);
+    return { lineText: linesOf(path)[location.line - 1], ...location, file: path };
+  };
+  // A helper's loops are met again in each function that it is inlined into.
+  const printed = new Set<string>();
   return ({ kind, message, location, function: name }) => {
     if (!kinds.includes(kind)) return;
     const severity = kind === "warning" ? kind : "remark";
     const text = kind === "warning" ? message : `${message} [${FLAGS[kind]}=${REMARK_SOURCE}]`;
-    if (location === undefined) printDiagnostic(`${file}: ${severity}: in function '${name}': ${text}`);
-    else
-      printDiagnostic(
-        formatDiagnostic({ lineText: linesOf(location.file)[location.line - 1], ...location }, severity, text),
-      );
-    if (kind === "warning") printDiagnostic(HOW_TO_REPORT);
+    const diagnostic = location
+      ? formatDiagnostic(locate(location), severity, text)
+      : `${file}: ${severity}: in function '${name}': ${text}`;
+    if (location && printed.has(diagnostic)) return;
+    printed.add(diagnostic);
+    printDiagnostic(kind === "warning" ? `${diagnostic}\n${HOW_TO_REPORT}` : diagnostic);
   };
 }
 

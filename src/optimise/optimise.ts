@@ -46,6 +46,7 @@ export function settingsFor(fn: IRFunction, options: LoopOptions): Settings {
 }
 
 export function optimiseScop(scop: Scop, settings: Settings, force: boolean): Verdict {
+  if (scop.statements.length === 0) return { kind: "too-small" };
   const dependences = computeDependences(scop);
   const { plan, gain } = planScop(scop, dependences, settings);
   const sizeTest = force ? undefined : sizeTestOf(scop, plan);

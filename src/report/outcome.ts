@@ -28,8 +28,7 @@ export interface Outcome {
 }
 
 export function sourceLocation(node: MDNode | null): SourceLocation | undefined {
-  const position = debugPosition(node);
-  return position === null ? undefined : { file: position.file, line: position.line, column: position.column };
+  return debugPosition(node) ?? undefined;
 }
 
 export function remarkOf({ function: { name }, loops, result }: Outcome): Remark {

@@ -6,6 +6,6 @@ export interface Remark {
   /** The name of the function that it is about. */
   readonly function: string;
   readonly message: string;
-  /** Known when the IR has debug information. */
-  readonly location?: SourceLocation | undefined;
+  /** Known when the IR has debug information. A relative `file` is in `directory`. */
+  readonly location?: (SourceLocation & { readonly directory?: string }) | undefined;
 }

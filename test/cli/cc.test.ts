@@ -30,6 +30,8 @@ int main() {
   printf("%g", c[n * n - 1]);
 }
 `,
+  "idle.c":
+    "void idle(int n, int *a) {\n  for (int i = 0; i < n; i++)\n    for (int j = 0; j < n; j++) if (j > n) a[j] = i;\n}\n",
   "flags.rsp": '-O2\r\n"-lw-skip=multiply" -c',
   Makefile: "app: main.o multiply.o\n\t$(CXX) $^ -o $@\n",
   "CMakeLists.txt":
@@ -96,6 +98,13 @@ describeWith(["clang-15", "clang-22"], "loopwright cc", () => {
     );
     expect(succeed(["./a.out"]).stdout).toBe(PRINTED);
     expect(temporaryFiles()).toEqual([]);
+  });
+
+  it("explains a nest that does nothing, at the path that was given", () => {
+    const source = join(project().folder, "idle.c");
+    const { stderr } = succeed([...words("lwcc -O2 -c -lw-fatal-errors -Rpass-missed=loopwright"), source]);
+    expect(stderr).toContain(`${source}:2:3: remark: `);
+    expect(stderr).toContain("[-Rpass-missed=loopwright]\n  for (int i");
   });
 
   it("gives the same object every time, and not clang's", () => {
