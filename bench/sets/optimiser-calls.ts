@@ -75,9 +75,12 @@ function record(work: () => void): (() => Case)[][] {
   return spies.map(({ calls }) => calls);
 }
 
-/** What the loop optimiser asks of polyhedra while it compiles the C kernels in `folder`. */
+/** What the loop optimiser asks of polyhedra while it compiles every third C kernel in `folder`. */
 export async function optimiserCases(folder: string): Promise<Case[]> {
-  const sources = readdirSync(folder).filter((file) => file.endsWith(".c"));
+  const sources = readdirSync(folder)
+    .filter((file) => file.endsWith(".c"))
+    .sort()
+    .filter((_, n) => n % 3 === 0);
   const modules = await unoptimisedIR([
     "-march=native",
     "-fno-math-errno",

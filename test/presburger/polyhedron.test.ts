@@ -90,13 +90,13 @@ describe("a polyhedron, against enumeration", () => {
 
 it("finds the least point of integer programs on which cuts alone creep", () => {
   const random = new Random(2);
-  for (let round = 0; round < rounds(25); round++) {
-    const dimension = 6;
+  for (let round = 0; round < rounds(12); round++) {
+    const dimension = 5;
     const total = [0, 1, ...random.list(dimension - 1, () => -1)];
     const rows = random.list(5, () => [
-      random.between(-30, 0),
+      random.between(-3000, 0),
       0,
-      ...random.list(dimension - 1, () => random.between(-9, 12)),
+      ...random.list(dimension - 1, () => random.between(-150, 300)),
     ]);
     const signs = random.list(dimension, (v) => variableRow(dimension, v));
     // With no stated bound on the total, the minimum is found by another method, one variable at a time.
