@@ -40,31 +40,46 @@ function follow(problem: Problem, edge: Edge, known: Form, open: "source" | "tar
   return undefined;
 }
 
-/** Spreads one piece's counter to all the others: along dependences, and failing that along the input's loops. */
-function spread(problem: Problem, seed: number, counter: number): Axis | undefined {
-  const { pieces, edges } = problem;
-  const forms = new Map([[seed, counterForm(pieces[seed], counter)]]);
-  while (forms.size < pieces.length) {
-    const edge = edges.find(({ source, target }) => forms.has(source) !== forms.has(target));
-    let found: [number, Form | undefined] | undefined;
-    if (edge !== undefined) {
-      const open = forms.has(edge.source) ? "target" : "source";
-      const known = forms.get(open === "target" ? edge.source : edge.target);
-      found = [edge[open], known && follow(problem, edge, known, open)];
-    } else {
-      for (const [at, form] of forms) {
-        const level = form.counters.indexOf(1);
-        const loop = pieces[at].statement.loops[level];
-        const other = pieces.findIndex(
-          ({ statement, own }, to) => !forms.has(to) && statement.loops[level] === loop && own.includes(level),
-        );
-        if (other >= 0) found = [other, counterForm(pieces[other], level, form.shared)];
-      }
-    }
-    if (found?.[1] === undefined) return undefined;
-    forms.set(found[0], found[1]);
+/** A piece with no form yet that is in the same loop of the input as one that has, and that form for it. */
+function alongSourceLoop({ pieces }: Problem, forms: ReadonlyMap<number, Form>): [number, Form] | undefined {
+  for (const [at, form] of forms) {
+    const level = counterOf(form);
+    const loop = pieces[at].statement.loops[level];
+    const other = pieces.findIndex(
+      ({ statement, own }, to) => !forms.has(to) && statement.loops[level] === loop && own.includes(level),
+    );
+    if (other >= 0) return [other, counterForm(pieces[other], level, form.shared)];
   }
-  return pieces.flatMap((_, at) => forms.get(at) ?? []);
+  return undefined;
+}
+
+function alongEdge(problem: Problem, forms: ReadonlyMap<number, Form>): [number, Form] | undefined {
+  for (const edge of problem.edges) {
+    const [ofSource, ofTarget] = [forms.get(edge.source), forms.get(edge.target)];
+    const known = ofSource ?? ofTarget;
+    if (known === undefined || (ofSource && ofTarget)) continue;
+    const open = ofSource ? "target" : "source";
+    const form = follow(problem, edge, known, open);
+    if (form !== undefined) return [edge[open], form];
+  }
+  return undefined;
+}
+
+/** Extends some pieces' counters to all the others that it can: along dependences, or else along the input's loops. */
+export function spread(problem: Problem, seeds: Iterable<readonly [number, number]>): Map<number, Form> {
+  const forms = new Map([...seeds].map(([at, counter]) => [at, counterForm(problem.pieces[at], counter)]));
+  for (;;) {
+    const found = alongEdge(problem, forms) ?? alongSourceLoop(problem, forms);
+    if (found === undefined) return forms;
+    forms.set(...found);
+  }
+}
+
+/** Whether no dependence runs backwards along the axis, so that it can be the next loop. */
+export function isForward(problem: Problem, axis: Axis): boolean {
+  return problem.edges.every((edge) =>
+    edge.relation().implies(distance(problem, edge, axis[edge.source], axis[edge.target])),
+  );
 }
 
 /** The counter of a piece that one of these axes runs along. */
@@ -77,8 +92,9 @@ export function parallelAxes(problem: Problem): Axis[] {
   const busiest = heaviest(problem.pieces);
   const axes: Axis[] = [];
   for (const counter of busiest.own) {
-    const axis = spread(problem, problem.pieces.indexOf(busiest), counter);
-    if (axis === undefined || !isParallel(problem, axis)) continue;
+    const forms = spread(problem, [[problem.pieces.indexOf(busiest), counter]]);
+    const axis = problem.pieces.flatMap((_, at) => forms.get(at) ?? []);
+    if (axis.length < problem.pieces.length || !isParallel(problem, axis)) continue;
     if (axes.every((other) => other.every((form, at) => counterOf(form) !== counterOf(axis[at])))) axes.push(axis);
   }
   return axes;

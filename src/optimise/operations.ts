@@ -82,3 +82,29 @@ export function reductionOf({ operations }: Statement): Reduction | undefined {
   if (load === undefined || uses(load) !== 1 || uses(update) !== 1) return undefined;
   return { load, store, operator: operator === "fmuladd" ? "fadd" : operator };
 }
+
+/** A copy of the statement with each access changed, or the statement itself if none changes. */
+export function withAccesses(statement: Statement, change: (access: Access) => Access): Statement {
+  if (statement.operations.filter(accessesMemory).every(({ access }) => change(access) === access)) return statement;
+  const copies = new Map<Operation, Operation>();
+  const copyOf = (input: Operation): Operation => copies.get(input) ?? input;
+  const copy = (operation: Operation): Operation => {
+    if (operation.kind === "invariant" || operation.kind === "index") return operation;
+    if (operation.kind === "select")
+      return {
+        ...operation,
+        condition: copyOf(operation.condition),
+        whenTrue: copyOf(operation.whenTrue),
+        whenFalse: copyOf(operation.whenFalse),
+      };
+    const guard = operation.guard && copyOf(operation.guard);
+    if (operation.kind === "compute") return { ...operation, guard, operands: operation.operands.map(copyOf) };
+    const changed = change(operation.access);
+    const access = { ...changed, pointer: changed.pointer && copyOf(changed.pointer) };
+    return operation.kind === "load"
+      ? { ...operation, guard, access }
+      : { ...operation, guard, access, value: copyOf(operation.value) };
+  };
+  for (const operation of statement.operations) copies.set(operation, copy(operation));
+  return { ...statement, operations: [...copies.values()] };
+}

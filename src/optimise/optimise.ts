@@ -9,6 +9,7 @@ import { type Lowered, lowerPlan } from "./lower/program.ts";
 import type { LoopOptions, Settings } from "./options.ts";
 import type { Plan } from "./plan.ts";
 import { planScop } from "./planner.ts";
+import { withPrivateScratch } from "./privatise.ts";
 import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "./worthwhile.ts";
 
 /** The model is rough, so a smaller estimated gain is as likely to be a loss. */
@@ -16,8 +17,11 @@ const LEAST_GAIN = 1.3;
 
 export interface Optimised extends Lowered {
   readonly kind: "optimised";
+  /** The model that the plan is for: the one given, or a rewriting of it with the same effect. */
+  readonly scop: Scop;
   readonly plan: Plan;
   readonly dependences: readonly Dependence[];
+  /** The estimated time of the loops as they are written, over that of the plan. */
   readonly gain: number;
   /** Undefined when the new loops are to run at any size. */
   readonly sizeTest: SizeTest | undefined;
@@ -45,10 +49,20 @@ export function settingsFor(fn: IRFunction, options: LoopOptions): Settings {
   };
 }
 
-export function optimiseScop(scop: Scop, settings: Settings, force: boolean): Verdict {
-  if (scop.statements.length === 0) return { kind: "too-small" };
-  const dependences = computeDependences(scop);
-  const { plan, gain } = planScop(scop, dependences, settings);
+/** The cheapest plan, for the SCoP as it is or with its scratch arrays made private. */
+function choose(original: Scop, settings: Settings): Pick<Optimised, "scop" | "dependences" | "plan" | "gain"> {
+  const known = new Map<Scop, Dependence[]>();
+  const analyse = (scop: Scop): Dependence[] =>
+    known.get(scop) ?? known.set(scop, computeDependences(scop)).get(scop) ?? [];
+  const forms = new Set([original, settings.mayAllocate ? withPrivateScratch(original, analyse) : original]);
+  const [first, second] = [...forms].map((scop) => ({ scop, ...planScop(scop, analyse(scop), settings) }));
+  const { scop, plan, cycles } = second && second.cycles * LEAST_GAIN < first.cycles ? second : first;
+  return { scop, dependences: analyse(scop), plan, gain: first.cyclesAsWritten / cycles };
+}
+
+export function optimiseScop(original: Scop, settings: Settings, force: boolean): Verdict {
+  if (original.statements.length === 0) return { kind: "too-small" };
+  const { scop, dependences, plan, gain } = choose(original, settings);
   const sizeTest = force ? undefined : sizeTestOf(scop, plan);
   if (sizeTest !== undefined && isAlwaysTooSmall(sizeTest)) return { kind: "too-small" };
   // With no optimiser after us, the new loops always gain: they have no checks and no index arithmetic to redo.
@@ -58,5 +72,5 @@ export function optimiseScop(scop: Scop, settings: Settings, force: boolean): Ve
   if (fault !== undefined) throw new Error(`the chosen schedule is illegal: ${fault}`);
   const lowered = lowerPlan(scop, plan, settings);
   if (!pays && !descendants(lowered.outline).some(isThreaded)) return { kind: "already-good" };
-  return { kind: "optimised", plan, dependences, gain, sizeTest, ...lowered };
+  return { kind: "optimised", scop, plan, dependences, gain, sizeTest, ...lowered };
 }

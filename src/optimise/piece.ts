@@ -205,3 +205,7 @@ export function strideAlong(piece: PieceState, strides: readonly number[], colum
 export function countersMovedBy(piece: PieceState, column: number): number {
   return piece.counters.reduce((bits, row, c) => (row[column + 1] === 0 ? bits : bits | (1 << c)), 0);
 }
+
+export function isTiled({ steps }: PieceState): boolean {
+  return steps.some(({ role }) => role.kind === "tile");
+}

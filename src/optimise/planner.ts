@@ -5,11 +5,11 @@
  */
 import type { Scop } from "../scop/model.ts";
 import { spend } from "../support/budget.ts";
-import { carryingAxis, isParallel, parallelAxes, sourceAxis } from "./axes.ts";
+import { carryingAxis, parallelAxes } from "./axes.ts";
 import { CostModel } from "./cost/estimate.ts";
 import type { Dependence } from "./dependences.ts";
 import type { Settings } from "./options.ts";
-import { heaviest, type Piece, wholeStatement } from "./piece.ts";
+import { heaviest, isTiled, wholeStatement } from "./piece.ts";
 import { PARALLEL, type Plan, SEQUENTIAL, sequenceOf } from "./plan.ts";
 import { type Axis, components, type Problem, subproblem, wholeProblem } from "./problem.ts";
 import { profileStatements } from "./profile.ts";
@@ -23,18 +23,13 @@ import {
 } from "./strategies/bands.ts";
 import { inOrder } from "./strategies/in-order.ts";
 import { RegisterTiler } from "./strategies/register-tiles.ts";
+import { sharedLoops } from "./strategies/shared-loops.ts";
 import { splitAtPin } from "./strategies/split-points.ts";
 
 /** The most components that are tried as one fused group. */
 const LONGEST_FUSION = 10;
-/** Iterations of a shared outer loop that go through each of its distributed parts while their rows are cached. */
-const ROW_BLOCK = 8;
 /** Costing a candidate does no integer-set work, but has to be bounded like the rest. */
 const STEPS_PER_COSTED_PIECE = 40;
-
-function isTiled({ steps }: Piece): boolean {
-  return steps.some(({ role }) => role.kind === "tile");
-}
 
 interface Choice {
   readonly plans: readonly Plan[];
@@ -52,6 +47,12 @@ class Planner {
   /** The cheapest way to cut the sequence of components into fused groups, by dynamic programming. */
   plan(problem: Problem): Plan {
     const parts = components(problem);
+    const loopOf = (part: number): unknown => {
+      const piece = problem.pieces[parts[part]?.[0]];
+      return piece?.statement.loops[piece.own[0]];
+    };
+    const depthOf = (part: number): number => problem.pieces[parts[part][0]].own.length;
+    const isBoundary = (part: number): boolean => loopOf(part) === undefined || loopOf(part) !== loopOf(part - 1);
     const best: Choice[] = [{ plans: [], cycles: 0 }];
     for (let end = 1; end <= parts.length; end++) {
       const choices: Choice[] = [];
@@ -66,8 +67,10 @@ class Planner {
         if (axes.length === 0) break;
         consider(start, this.costs.cheapest(this.registerTiles(fused, axes)));
       }
-      const start = this.startOfSharedLoop(problem, parts, end);
-      if (start < end - 1) for (const plan of this.rowBlocks(group(start))) consider(start, plan);
+      if (isBoundary(end) || (depthOf(end - 1) === 2 && depthOf(end) < 2))
+        for (let start = end - 2; start >= Math.max(0, end - LONGEST_FUSION); start--)
+          if (isBoundary(start))
+            for (const plan of sharedLoops(group(start), this.settings, this.rest)) consider(start, plan);
       best.push(choices.reduce((a, b) => (b.cycles < a.cycles ? b : a)));
     }
     return sequenceOf(best[parts.length].plans);
@@ -77,34 +80,6 @@ class Planner {
     const plans = new RegisterTiler(problem, axes, this.settings, this.costs).candidates();
     spend(STEPS_PER_COSTED_PIECE * plans.length * problem.pieces.length);
     return plans;
-  }
-
-  /** Where the run of components that share their next loop starts, if that run ends at `end`. */
-  private startOfSharedLoop({ pieces }: Problem, parts: readonly number[][], end: number): number {
-    const loopOf = (part: number): unknown => {
-      const piece = pieces[parts[part]?.[0]];
-      return piece?.statement.loops[piece.own[0]];
-    };
-    const loop = loopOf(end - 1);
-    if (loop === undefined || loopOf(end) === loop) return end;
-    let start = end - 1;
-    while (loopOf(start - 1) === loop) start--;
-    return start;
-  }
-
-  private rowBlocks(problem: Problem): Plan[] {
-    const { pieces, edges } = problem;
-    const [level] = pieces[0].own;
-    const axis = sourceAxis(problem, level);
-    const rowWalkers = new Set(pieces.map(({ statement }) => statement.loops[level + 1]).filter(Boolean));
-    if (axis === undefined || rowWalkers.size === 0 || pieces.some(isTiled)) return [];
-    if (heaviest(pieces).own.length !== 2 || edges.some(({ dependence }) => dependence.level < level)) return [];
-    const role = {
-      kind: "tile",
-      size: this.settings.tileSize ?? ROW_BLOCK,
-      parallel: isParallel(problem, axis),
-    } as const;
-    return [around(problem, [{ axis, role }], this.rest)];
   }
 
   private component(problem: Problem): Plan {
@@ -151,8 +126,8 @@ class Planner {
 
 export interface Planned {
   readonly plan: Plan;
-  /** The estimated time of the loops as they are written, over that of the plan. */
-  readonly gain: number;
+  readonly cycles: number;
+  readonly cyclesAsWritten: number;
 }
 
 export function planScop(scop: Scop, dependences: readonly Dependence[], settings: Settings): Planned {
@@ -163,5 +138,5 @@ export function planScop(scop: Scop, dependences: readonly Dependence[], setting
   });
   const costs = new CostModel(scop, settings.machine);
   const plan = new Planner(settings, costs).plan(wholeProblem(pieces, dependences));
-  return { plan, gain: costs.cycles(inOrder(pieces, dependences)) / costs.cycles(plan) };
+  return { plan, cycles: costs.cycles(plan), cyclesAsWritten: costs.cycles(inOrder(pieces, dependences)) };
 }

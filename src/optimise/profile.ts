@@ -45,11 +45,12 @@ const LARGEST_TELLING_BOUND = 60_000;
 /** Stands for a distance that depends on data, or on where a private array is put. */
 const FAR = 1_000_003;
 
-function evaluate(polynomial: Polynomial, parameters: number, counter: number): number {
+/** The polynomial where one counter is 1 and the others are 0. */
+function evaluate(polynomial: Polynomial, parameters: readonly number[], counter: number): number {
   let sum = 0;
   for (const { coefficient, variables } of polynomial) {
     let product = Number(coefficient);
-    for (const index of variables) product *= index < parameters ? 1009 + 6 * index : Number(index === counter);
+    for (const index of variables) product *= parameters[index] ?? Number(index === counter);
     sum += product;
   }
   return sum;
@@ -81,11 +82,15 @@ function boundOnTrips(domain: Polyhedron, column: number): number | undefined {
 
 class Profiler {
   private readonly identities = new Map<unknown, number>();
-  private readonly extents = new Map<SourceLoop, number>();
+  /** Of each loop, and of the loops that each parameter ends. */
+  private readonly extents = new Map<SourceLoop | number, number>();
   private readonly parameters: number;
+  /** At first unlike each other, so that equal strides are no accident. */
+  private readonly values: number[];
 
   constructor(private readonly scop: Scop) {
     this.parameters = scop.parameters.length;
+    this.values = scop.parameters.map((_, at) => 1009 + 6 * at);
   }
 
   private intern(key: unknown): number {
@@ -103,15 +108,16 @@ class Profiler {
     const size = this.sizeOf(access.type);
     const { array, subscripts } = access;
     if (array.kind === "private") {
+      // The last subscript is contiguous; the rest only have to look far apart.
       const scale = (at: number): number =>
-        size * (at < array.depth ? FAR ** 0.5 * 3 ** at : 7 ** (subscripts.length - at - 1));
+        at === subscripts.length - 1 ? size : size * 1003 * 7 ** (subscripts.length - at - 2);
       const along = (index: number): number =>
-        subscripts.reduce((sum, row, at) => sum + Number(row?.[index] ?? 0) * Math.round(scale(at)), 0);
+        subscripts.reduce((sum, row, at) => sum + Number(row?.[index] ?? 0) * scale(at), 0);
       return { size, offset: along(0), strides: statement.loops.map((_, c) => along(1 + parameters + c)) };
     }
-    const offset = evaluate(access.offset, parameters, -1);
+    const offset = evaluate(access.offset, this.values, -1);
     const strides = statement.loops.map((_, c) =>
-      pointerCounters & (1 << c) ? FAR * (c + 1) : evaluate(access.offset, parameters, parameters + c) - offset,
+      pointerCounters & (1 << c) ? FAR * (c + 1) : evaluate(access.offset, this.values, parameters + c) - offset,
     );
     return { size, offset, strides };
   }
@@ -134,7 +140,22 @@ class Profiler {
     }
   }
 
-  private operations(statement: Statement): OperationProfile[] {
+  /** The parameter that ends a loop, if one does. */
+  private endOf({ domain }: Statement, counter: number): number | undefined {
+    const column = this.parameters + counter;
+    const ends = domain.inequalities.filter((row) => lastVariable(row) === column && row[column + 1] === -1);
+    return ends.map((row) => this.values.findIndex((_, at) => row[at + 1] === 1)).find((at) => at >= 0);
+  }
+
+  /** Gives each parameter that ends a loop about the value that the loop's extent implies. */
+  sizeParameters(): void {
+    for (const [at] of this.values.entries()) {
+      const extent = this.extents.get(at);
+      if (extent !== undefined) this.values[at] = extent + (extent > NOMINAL_TAPS ? 2 * at + 3 : 0);
+    }
+  }
+
+  operations(statement: Statement): OperationProfile[] {
     const profiles: OperationProfile[] = [];
     const positions = new Map(statement.operations.map((operation, at) => [operation, at]));
     for (const operation of statement.operations) {
@@ -199,8 +220,9 @@ class Profiler {
     };
     const extents = statement.loops.map((loop, c) => {
       if (bounds[c] === 1) return 1;
-      const extent = bounds[c] ?? this.extents.get(loop) ?? guess(c);
-      if (!this.extents.has(loop)) this.extents.set(loop, extent);
+      const end = this.endOf(statement, c) ?? loop;
+      const extent = bounds[c] ?? this.extents.get(loop) ?? this.extents.get(end) ?? guess(c);
+      for (const key of [loop, end]) if (!this.extents.has(key)) this.extents.set(key, extent);
       return extent;
     });
     return { operations, extents, isBounded: bounds.map((bound) => bound !== undefined) };
@@ -210,5 +232,9 @@ class Profiler {
 export function profileStatements(scop: Scop): Map<Statement, Profile> {
   const profiler = new Profiler(scop);
   const deepestFirst = scop.statements.toSorted((a, b) => b.loops.length - a.loops.length);
-  return new Map(deepestFirst.map((statement) => [statement, profiler.profile(statement)]));
+  const profiles = deepestFirst.map((statement) => [statement, profiler.profile(statement)] as const);
+  profiler.sizeParameters();
+  return new Map(
+    profiles.map(([statement, profile]) => [statement, { ...profile, operations: profiler.operations(statement) }]),
+  );
 }

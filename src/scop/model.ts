@@ -85,8 +85,8 @@ export interface PrivateArray {
   readonly name: string;
   readonly type: Type;
   readonly depth: number;
-  /** Empty for a scalar. */
-  readonly extents: readonly number[];
+  /** Empty for a scalar. Undefined where the subscripts alone say how far it reaches. */
+  readonly extents: readonly (number | undefined)[];
   /** Whether its last value is used after the SCoP; then it is a scalar of depth 0. */
   readonly isResult: boolean;
 }

@@ -25,12 +25,15 @@ export interface Body {
   readonly trips: number;
   readonly lanes: Spread | undefined;
   readonly vectorBits: number;
+  /** The private arrays that live within one register tile, laid out to suit it. */
+  readonly local: ReadonlySet<ScopArray>;
 }
 
 const ISSUE_WIDTH = 4;
 /** Beyond this stride no prefetcher follows, and a long walk overflows the first cache and its address translation. */
 const FAR_STRIDE = 512;
 const LONG_WALK = 32;
+const OPEN_ROWS = 16;
 const FAR_LINE_CYCLES = 2.5;
 const FORWARDING_LATENCY = 3;
 const MISPREDICTION_SHARE = 2;
@@ -99,7 +102,7 @@ class BodyCoster {
     const { piece } = item;
     const { lanes, column, trips, vectorBits } = this.body;
     const copies = item.times * this.freshCopies(piece, operation, footing, spreadOf(piece, "jam"));
-    const isPrivate = operation.access.array.kind === "private";
+    const isPrivate = this.body.local.has(operation.access.array);
     const isPacked = piece.packed.includes(operation.access);
     const step = Math.abs(strideAlong(piece, footing.strides, column));
     const across = lanes && isVector ? Math.abs(strideAlong(piece, footing.strides, lanes.column)) : 0;
@@ -111,15 +114,23 @@ class BodyCoster {
     if (!isDense)
       count =
         operation.kind === "load" && across <= 4 * footing.size ? (2 * registers * across) / footing.size : 2 * width;
-    if (!isDense && operation.kind === "load" && lanes && isCarried(piece, operation, footing, column, lanes))
+    if (
+      !isDense &&
+      operation.kind === "load" &&
+      !operation.guard &&
+      lanes &&
+      lanes.column !== column &&
+      isCarried(piece, operation, footing, column, lanes)
+    )
       count = 2 * registers;
     if (operation.guard !== undefined) {
-      const masks = width > 1 && footing.size * 8 >= this.machine.maskedBits;
+      const masks = width > 1 && isDense && footing.size * 8 >= this.machine.maskedBits;
       ports.stalls += copies * (masks ? registers : MISPREDICTION_SHARE * width);
     }
     if (operation.kind === "load") ports.loads += 0.5 * count * copies;
     else ports.stores += count * copies;
     if (!isDense) ports.arithmetic += 0.5 * count * copies;
+    if (!isDense && across >= FAR_STRIDE && width > OPEN_ROWS) ports.stalls += FAR_LINE_CYCLES * copies * width;
     if (step >= FAR_STRIDE && trips > LONG_WALK && !isPacked && !isPrivate)
       ports.stalls +=
         FAR_LINE_CYCLES * copies * Math.min(width, Math.ceil((width * Math.max(across, footing.size)) / 64));

@@ -79,16 +79,18 @@ export class CostModel {
   }
 
   /** The time with every access a hit. */
-  private working(plan: Plan): number {
+  private working(plan: Plan, local: ReadonlySet<ScopArray> = new Set()): number {
     let cycles = this.known.get(plan);
     if (cycles !== undefined) return cycles;
-    if (plan.kind === "leaf") cycles = this.alone(plan.piece);
-    else if (plan.kind === "sequence") cycles = plan.children.reduce((sum, child) => sum + this.working(child), 0);
+    if (plan.kind === "leaf") cycles = this.alone(plan.piece, local);
+    else if (plan.kind === "sequence")
+      cycles = plan.children.reduce((sum, child) => sum + this.working(child, local), 0);
     else {
       const items = straightLine(plan.body);
+      const within = isLockstep(plan.role) || items ? new Set([...local, ...this.localTo(plan)]) : local;
       const inner = items
-        ? this.innermost(plan, items)
-        : tripsOf(plan) * (this.working(plan.body) + this.packing(plan));
+        ? this.innermost(plan, items, within)
+        : tripsOf(plan) * (this.working(plan.body, within) + this.packing(plan));
       cycles = LOOP_START_CYCLES + inner;
     }
     this.known.set(plan, cycles);
@@ -105,13 +107,14 @@ export class CostModel {
     return PACKING_CYCLES * elements;
   }
 
-  private alone(piece: Piece): number {
+  private alone(piece: Piece, local: ReadonlySet<ScopArray>): number {
     const { machine } = this;
     const column = loopColumn(piece, piece.steps.length - 1);
     const body = {
       items: [{ piece, times: 1 }],
       column,
       trips: 1,
+      local,
       lanes: spreadOf(piece, "lanes"),
       vectorBits: machine.vectorBits,
     };
@@ -119,20 +122,24 @@ export class CostModel {
     return each + once;
   }
 
-  private innermost(loop: LoopPlan, items: readonly Item[]): number {
+  private innermost(loop: LoopPlan, items: readonly Item[], local: ReadonlySet<ScopArray>): number {
     const { machine } = this;
     const { role } = loop;
     const [{ piece }] = items;
     const column = loopColumn(piece, depthOf(loop));
     const trips = tripsOf(loop);
-    const body: Body = { items, column, trips, lanes: spreadOf(piece, "lanes"), vectorBits: machine.vectorBits };
+    const body: Body = { items, column, trips, local, lanes: spreadOf(piece, "lanes"), vectorBits: machine.vectorBits };
     const { each, once } = throughput(body, machine);
     const isFree = isLockstep(role) || (role.kind === "plain" && role.parallel);
     const asPlanned = once + trips * Math.max(each, isFree ? 0 : recurrence(body, machine));
     const bits = laneBits(loop.inside);
     const vectorBits = machine.automaticVectorBits;
     const isAutomatic = role.kind === "plain" && (role.parallel || role.reduction) && vectorBits > 0;
-    if (!isAutomatic || body.lanes !== undefined || bits === undefined) return asPlanned;
+    // LLVM often gives up on a loop with conditional accesses.
+    const isConditional = items.some((item) =>
+      item.piece.statement.operations.some((step) => accessesMemory(step) && step.guard),
+    );
+    if (!isAutomatic || isConditional || body.lanes !== undefined || bits === undefined) return asPlanned;
     const size = vectorBits / bits;
     const vector = throughput({ ...body, lanes: { column, size }, vectorBits }, machine);
     const leftOver = Math.min(trips, size) * each;

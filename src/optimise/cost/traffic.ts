@@ -13,6 +13,8 @@ const LINE = 64;
 const STREAMS = 32;
 const RUN_UP = 1024;
 const WORST_SCATTER = 4;
+/** Scratch that overflows the cache also has to be mapped, page by page. */
+const FRESH_MEMORY = 2;
 
 /** `count` runs of `length` contiguous bytes. */
 interface Shape {
@@ -73,7 +75,7 @@ function streamed(loop: LoopPlan, skipped: ReadonlySet<ScopArray>): number {
     (at, footing, isPrivate) => {
       const { count, length } = shapeOf(footing, loop.inside[at].extents, isPrivate);
       const scatter = count > STREAMS ? Math.min(WORST_SCATTER, 1 + RUN_UP / length) : 1;
-      return scatter * bytesOf(shapeOf(footing, loop.outside[at].extents, isPrivate));
+      return (isPrivate ? FRESH_MEMORY : scatter) * bytesOf(shapeOf(footing, loop.outside[at].extents, isPrivate));
     },
     1.5,
   );

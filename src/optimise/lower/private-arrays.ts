@@ -3,21 +3,13 @@
  * loop that keeps all uses of each copy within one iteration lets the copies share storage again. What is left is
  * usually one register tile's worth, and a whole row or matrix only where the scalar's users were distributed.
  */
+import type { Polyhedron } from "../../presburger/polyhedron.ts";
 import { padRow, type Row, rowsEqual } from "../../presburger/row.ts";
 import { nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Access, PrivateArray, Scop } from "../../scop/model.ts";
 import { accessesMemory } from "../operations.ts";
-import {
-  countersMovedBy,
-  type Form,
-  heaviest,
-  loopColumn,
-  type Piece,
-  rowOf,
-  sharedCount,
-  statementRow,
-} from "../piece.ts";
+import { type Form, loopColumn, type Piece, rowOf, sharedCount, statementRow } from "../piece.ts";
 import { leavesOf, type Plan } from "../plan.ts";
 import { constantOf, exprOf, minus, rowExpr, times } from "./expressions.ts";
 import { type Buffer, LANE_IN_TILE, type Place, ROW_IN_TILE } from "./nest.ts";
@@ -26,8 +18,6 @@ import { overallSpan, variablesOf } from "./spans.ts";
 interface Dimension {
   readonly extent: AstExpr;
   readonly index: (piece: Piece, access: Access) => AstExpr;
-  /** Lanes run along it, so it goes last. */
-  readonly isAcrossLanes: boolean;
 }
 
 export type Placement = (piece: Piece, access: Access) => Place;
@@ -71,11 +61,6 @@ export function placePrivateArray(scop: Scop, array: PrivateArray, plan: Plan): 
     return statementRow(piece, row);
   };
   const steps = users[0].steps.slice(0, scopeOf(array, plan, users));
-  const busiest = heaviest(
-    users.map((piece) => ({ ...piece, own: piece.counters.map((_, c) => c), extents: piece.profile.extents })),
-  );
-  const lanesDepth = busiest.steps.findIndex(({ role }) => role.kind === "lanes");
-  const inLanes = lanesDepth < 0 ? 0 : countersMovedBy(busiest, loopColumn(busiest, lanesDepth));
 
   const dimensions: Dimension[] = [];
   for (let c = 0; c < array.depth; c++) {
@@ -83,7 +68,6 @@ export function placePrivateArray(scop: Scop, array: PrivateArray, plan: Plan): 
       .map((step, depth) => ({ ...step, depth }))
       .filter(({ form }) => form.counters.every((coefficient, at) => Math.abs(coefficient) === Number(at === c)));
     if (along.some(({ role }) => role.kind !== "tile" && role.kind !== "window")) continue;
-    const isAcrossLanes = (inLanes & (1 << c)) !== 0;
     const tile = along.findLast(({ role }) => role.kind === "tile");
     if (tile?.role.kind === "tile") {
       const { size } = tile.role;
@@ -92,31 +76,34 @@ export function placePrivateArray(scop: Scop, array: PrivateArray, plan: Plan): 
           expr(piece, rowOf(piece, piece.steps[tile.depth].form)),
           times(size, variablesOf(scop, tile.depth + 1)[loopColumn(piece, tile.depth)]),
         );
-      dimensions.push({ extent: exprOf(size), index, isAcrossLanes });
+      dimensions.push({ extent: exprOf(size), index });
     } else {
       const { first, count } = overallSpan(
         scop,
         users.map((piece) => ({ domain: piece.domain(), row: piece.counters[c] })),
       );
-      dimensions.push({ extent: count, index: (piece) => minus(expr(piece, piece.counters[c]), first), isAcrossLanes });
+      dimensions.push({ extent: count, index: (piece) => minus(expr(piece, piece.counters[c]), first) });
     }
   }
-  for (const [at, extent] of array.extents.entries())
+  for (const [offset, extent] of array.extents.entries()) {
+    const at = array.depth + offset;
+    const reach = (piece: Piece): { domain: Polyhedron; row: Row }[] =>
+      accessesTo(array, piece).map((access) => ({ domain: piece.domain(), row: subscript(piece, access, at) }));
+    const { first, count } =
+      extent === undefined ? overallSpan(scop, users.flatMap(reach)) : { first: exprOf(0), count: exprOf(extent) };
     dimensions.push({
-      extent: exprOf(extent),
-      index: (piece, access) => expr(piece, subscript(piece, access, array.depth + at)),
-      isAcrossLanes: false,
+      extent: count,
+      index: (piece, access) => minus(expr(piece, subscript(piece, access, at)), first),
     });
+  }
   for (const { role } of steps)
     if (role.kind === "jam" || role.kind === "lanes") {
-      const isAcrossLanes = role.kind === "lanes";
+      const offset = nameExpr(role.kind === "lanes" ? LANE_IN_TILE : ROW_IN_TILE);
       dimensions.push({
         extent: exprOf(role.size),
-        index: () => nameExpr(isAcrossLanes ? LANE_IN_TILE : ROW_IN_TILE),
-        isAcrossLanes,
+        index: () => offset,
       });
     }
-  dimensions.sort((a, b) => Number(a.isAcrossLanes) - Number(b.isAcrossLanes));
 
   const extents = dimensions.map(({ extent }) => extent);
   const buffer: Buffer = {

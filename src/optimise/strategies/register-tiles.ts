@@ -247,7 +247,7 @@ export class RegisterTiler {
       return isStrided && this.axes.length > 1 ? [this.axes.map((axis) => ({ axis, role }))] : [];
     }
     const axis = carryingAxis(this.problem);
-    if (axis === undefined || this.extent(axis) <= 4 * STREAMED_ROWS) return [];
+    if (axis === undefined || this.inner(piece).length > 1 || this.extent(axis) <= 4 * STREAMED_ROWS) return [];
     return [[{ axis, role: { kind: "tile", size: tileSize ?? STREAMED_ROWS, parallel: false } }]];
   }
 }
