@@ -106,22 +106,22 @@ function weight(instruction) {
 }
 
 /** Both walk in the way that is safe under edits, so that only the dispatch differs. */
-function compareDispatch(title, blocks, repeats) {
+function compareDispatch(title, blocks, repeats, rounds) {
   const weigher = new Weigher();
-  let total = 0;
+  const counter = { total: 0 };
   const byVisitor = () => {
     for (let repeat = 0; repeat < repeats; repeat++) for (const block of blocks) weigher.visit(block);
   };
   const bySwitch = () => {
-    let sum = 0;
     for (let repeat = 0; repeat < repeats; repeat++)
-      for (const block of blocks) for (const instruction of block.instructions) sum += weight(instruction);
-    total += sum;
+      for (const block of blocks)
+        for (const instruction of block.instructions)
+          if (instruction.parent === block) counter.total += weight(instruction);
   };
-  report(title, "ms", race(15, byVisitor, bySwitch));
-  if (weigher.total !== total) throw new Error("the visitor and the switch disagree");
+  report(title, "ms", race(rounds, byVisitor, bySwitch));
+  if (weigher.total !== counter.total) throw new Error("the visitor and the switch disagree");
 }
 
 const blocks = parseModule(readFileSync(file)).functions.flatMap((fn) => fn.blocks);
-compareDispatch("visitor against switch, whole module", blocks, 1);
-compareDispatch("visitor against switch, 300 blocks in cache", blocks.slice(0, 300), 200);
+compareDispatch("visitor against switch, whole module", blocks, 1, 30);
+compareDispatch("visitor against switch, 300 blocks in cache", blocks.slice(0, 300), 20, 300);

@@ -137,7 +137,7 @@ export const OPCODE_INFO: ReadonlyMap<string, OpcodeInfo> = new Map(
 const COMMUTATIVE: readonly Opcode[] = ["add", "mul", "and", "or", "xor", "fadd", "fmul"];
 export const isCommutative = (opcode: Opcode): boolean => COMMUTATIVE.includes(opcode);
 
-/** Each list is arranged so that a predicate's opposite is at the mirrored position. */
+/** Arranged so that a predicate's opposite is at the mirrored position. */
 export const INT_PREDICATES = ["eq", "ugt", "uge", "sgt", "sge", "slt", "sle", "ult", "ule", "ne"] as const;
 /** The bits of a position say which outcomes make it true: 1 equal, 2 greater, 4 less, 8 unordered. */
 export const FLOAT_PREDICATES = [
@@ -164,10 +164,6 @@ export type Predicate = IntPredicate | FloatPredicate;
 
 export function inverseIntPredicate(predicate: IntPredicate): IntPredicate {
   return INT_PREDICATES[INT_PREDICATES.length - 1 - INT_PREDICATES.indexOf(predicate)];
-}
-
-export function inverseFloatPredicate(predicate: FloatPredicate): FloatPredicate {
-  return FLOAT_PREDICATES[FLOAT_PREDICATES.length - 1 - FLOAT_PREDICATES.indexOf(predicate)];
 }
 
 /** The predicate that gives the same answer with the operands exchanged. */

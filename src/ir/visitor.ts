@@ -1,11 +1,9 @@
 /** Walks IR and hands each instruction to the most specific method that the visitor defines. */
 import type { BasicBlock } from "./basic-block.ts";
 import type { IRFunction } from "./function.ts";
-import { InstructionBase } from "./instruction.ts";
 import type { CallInst, Instruction } from "./instruction-types.ts";
 import { Module } from "./module.ts";
 import { OPCODE_INFO, type OPCODES, type Opcode } from "./opcodes.ts";
-import { ValueBase } from "./value.ts";
 import { VisitorMethods } from "./visitor-methods.ts";
 
 export type Visitable = Module | IRFunction | BasicBlock | Instruction | Iterable<Visitable>;
@@ -28,28 +26,56 @@ export abstract class ResultVisitor<R> extends VisitorMethods<R> {
   visit(instruction: Instruction): R;
   visit(unit: Visitable): void;
   visit(unit: Visitable): R | undefined {
-    if (unit instanceof InstructionBase) return this.findHandlers()[unit.info.index].call(this, unit);
-    if (unit instanceof Module) this.visitModule(unit);
-    else if (unit instanceof ValueBase) {
-      if (unit.kind === "block") return this.walkBlock(unit);
-      this.visitFunction(unit);
-    }
-    for (const part of unit) this.visit(part);
+    const part = unit as IRFunction | BasicBlock | Instruction | { kind?: undefined };
+    if (part.kind === "instruction") return this.dispatch(part);
+    if (part.kind === "block") return this.walkBlock(part);
+    if (part.kind === "function") this.visitFunction(part);
+    else if (unit instanceof Module) this.visitModule(unit);
+    for (const inner of unit as Iterable<Visitable>) this.visit(inner);
     return undefined;
   }
 
   private walkBlock(block: BasicBlock): undefined {
     this.visitBasicBlock(block);
-    const handlers = this.findHandlers();
-    for (const instruction of block.instructions)
-      if (instruction.parent === block) handlers[instruction.info.index].call(this, instruction);
+    const { instructions } = block;
+    for (let index = 0; index < instructions.length; index++)
+      if (instructions[index].parent === block) this.dispatch(instructions[index]);
+  }
+
+  /** The commonest opcodes are written out, so that the engine can inline their methods; the table serves the rest. */
+  private dispatch(instruction: Instruction): R {
+    switch (instruction.opcode) {
+      case "load":
+        return this.visitLoad(instruction);
+      case "br":
+        return this.visitBr(instruction);
+      case "call":
+        return this.dispatchCall(instruction);
+      case "getelementptr":
+        return this.visitGetElementPtr(instruction);
+      case "store":
+        return this.visitStore(instruction);
+      case "icmp":
+        return this.visitICmp(instruction);
+      case "alloca":
+        return this.visitAlloca(instruction);
+      case "phi":
+        return this.visitPhi(instruction);
+      case "add":
+        return this.visitAdd(instruction);
+      case "zext":
+        return this.visitZExt(instruction);
+      case "sext":
+        return this.visitSExt(instruction);
+      default:
+        return this.findHandlers()[instruction.info.index].call(this, instruction);
+    }
   }
 
   private findHandlers(): Handler<R>[] {
     this.handlers ??= Array.from(
       OPCODE_INFO.values(),
-      ({ opcode, title }) =>
-        (opcode === "call" ? this.dispatchCall : this[`visit${title}` as MethodName]) as Handler<R>,
+      ({ title }) => this[`visit${title}` as MethodName] as Handler<R>,
     );
     return this.handlers;
   }

@@ -41,6 +41,17 @@ describe("the verifier", () => {
     expect(reason).toContain(location.lineText.split(" ; ")[1]);
   });
 
+  it.each([2, 100])("follows dominance across %i diamonds", (count) => {
+    const diamonds = Array.from(
+      { length: count },
+      (_, k) => `d${k}: br i1 %c, label %t${k}, label %d${k + 1}\nt${k}: %x${k} = add i32 %y, 1\nbr label %d${k + 1}`,
+    );
+    const returning = (value) =>
+      body(`br label %a\na: %y = add i32 1, 1\nbr label %d0\n${diamonds.join("\n")}\nd${count}: ret i32 ${value}`);
+    expect(errorIn(returning("%y"))).toBeNull();
+    expect(errorIn(returning("%x0")).reason).toBe("%x0 does not dominate this use");
+  });
+
   it("allows anything to be used in unreachable code", () => {
     expect(errorIn(body("ret i32 0\ndead: %x = add i32 %y, %x\n%y = add i32 %x, 1\nbr label %dead"))).toBeNull();
   });

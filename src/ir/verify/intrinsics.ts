@@ -57,8 +57,13 @@ function isImmediate(value: Value): boolean {
 }
 
 export function checkIntrinsicCall(call: CallLike, name: string): void {
-  const callee = call.calledFunction ?? fail(call, `this call's type is not that of llvm.${name}`);
+  const callee = call.calledFunction;
   const info = intrinsicInfo(name);
+  if (callee === null) {
+    // LLVM rewrites the calls of many retired intrinsics without looking at their declarations.
+    if (info !== null) fail(call, `this call's type is not that of llvm.${name}`);
+    return;
+  }
   const current =
     info !== null && !(UPGRADED.includes(name) && call.argCount !== info.immediates[info.immediates.length - 1] + 1);
   for (const { index, attributes } of callee.args) {
