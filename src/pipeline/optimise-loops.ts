@@ -4,6 +4,7 @@ import type { LoopOptions } from "../optimise/options.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
 import { type Outcome, remarkOf } from "../report/outcome.ts";
 import type { Remark } from "../support/remark.ts";
+import { unrollPeriods } from "../scop/periods.ts";
 import { canonicaliseLoops, type HelperSummaries, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { improveNests } from "./improve-nests.ts";
@@ -53,6 +54,7 @@ function improvedCopy(
   let improved = false;
   try {
     canonicaliseLoops(copy.fn);
+    unrollPeriods(copy.fn);
     improved = improveNests(copy.fn, context.analysesOf(copy.fn), options, {
       observe(outcome: Outcome): void {
         remarks.push(remarkOf(outcome));

@@ -4,7 +4,7 @@ import { withoutQuotient } from "./algebra/cases.ts";
 import { isPlausible, rangeOf } from "./algebra/intervals.ts";
 import { implies, isEmpty } from "./algebra/sets.ts";
 import { type Conjunction, conjunctionKey, type Union } from "./algebra/symbols.ts";
-import { complement, withoutConstant } from "./algebra/terms.ts";
+import { complement, equal, withoutConstant } from "./algebra/terms.ts";
 import { constant, constantTerm, type Polynomial, polynomialKey } from "./polynomial.ts";
 import { Rejection } from "./reasons.ts";
 import type { Context } from "./values/context.ts";
@@ -54,12 +54,9 @@ export class Assumptions {
     const parts = constraints.flatMap((constraint) =>
       domain.map((piece) => this.overDomain(kind, constraint, piece, at)),
     );
-    const { symbols } = this.context;
-    if (
-      parts.some((part) => part === undefined || part.some(({ holds, when }) => !isPlausible(symbols, [holds], when)))
-    )
-      return false;
-    for (const assumption of parts.flatMap((part) => part ?? [])) this.add(assumption);
+    const all = parts.flatMap((part) => part ?? []);
+    if (parts.includes(undefined) || !this.arePlausible(all, domain)) return false;
+    for (const assumption of all) this.add(assumption);
     return true;
   }
 
@@ -81,13 +78,20 @@ export class Assumptions {
       this.meet(needs, domain, branch);
       for (const failure of holds) {
         const affine = failure.filter((constraint) => symbols.isAffine(constraint));
-        const others = failure.filter((constraint) => !affine.includes(constraint));
+        // A constraint that only sets this way of failing apart from another is true once that is ruled out.
+        const others = failure.filter(
+          (constraint) =>
+            !affine.includes(constraint) &&
+            !holds.some((other) => other.length === 1 && equal(other[0], complement(constraint))),
+        );
         for (const piece of domain.map((own) => [...own, ...affine]).filter((both) => !isEmpty(both))) {
-          // One false constraint is enough. The last is the one that sets this piece apart from those before it.
+          // One false constraint is enough.
           const refutations = others.length > 0 ? others.toReversed().map(complement) : [constant(-1)];
-          const found = refutations
+          const options = refutations
             .map((refutation) => this.overDomain("error-exit", refutation, piece, branch))
-            .find((part) => part !== undefined);
+            .filter((option) => option !== undefined);
+          const found =
+            options.find((option) => options.length > 1 && this.arePlausible(option, [piece])) ?? options.at(0);
           const isHopeless = found?.some(({ when, holds }) => when.length === 0 && rangeOf(symbols, holds).high < 0n);
           if (found === undefined || isHopeless)
             throw new Rejection(extent.exits.isError(edge.to) ? "error-exit" : "early-exit", branch);
@@ -101,6 +105,13 @@ export class Assumptions {
   whenInhabited(domain: Conjunction): Conjunction {
     const { bounds, symbols } = this.context;
     return bounds.nest(domain).when.map((constraint) => withoutQuotient(symbols, constraint, () => true));
+  }
+
+  private arePlausible(assumptions: readonly Assumption[], domain: Union): boolean {
+    const { symbols, bounds } = this.context;
+    if (assumptions.length === 0) return true;
+    const inhabited = domain.map((piece) => ({ when: bounds.nest(piece).when, holds: [] }));
+    return isPlausible(symbols, ...inhabited, ...assumptions.map(({ when, holds }) => ({ when, holds: [holds] })));
   }
 
   private overDomain(

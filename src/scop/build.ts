@@ -7,7 +7,7 @@ import { type Conjunction, PARAMETER_LIMIT } from "./algebra/symbols.ts";
 import { magnitude, negate, plus, withoutConstant } from "./algebra/terms.ts";
 import { Retry } from "./assumptions.ts";
 import type { Extent } from "./flow/extent.ts";
-import { screen } from "./flow/screen.ts";
+import { errnoSetBy, screen } from "./flow/screen.ts";
 import { Arrays } from "./memory/arrays.ts";
 import { mayCoincide } from "./memory/in-place.ts";
 import { Separations } from "./memory/separations.ts";
@@ -33,6 +33,8 @@ const MAX_COEFFICIENT = 1n << 20n;
 
 interface PlacedDraft extends Draft {
   readonly steps: readonly Step[];
+  /** The loop of each counter. */
+  readonly loops: readonly (Loop | undefined)[];
 }
 
 export function buildScop(extent: Extent, names: SourceNames, claimed: ReadonlySet<BasicBlock>): Scop {
@@ -52,12 +54,12 @@ function model(context: Context): Scop {
   const { extent, symbols, assumptions } = context;
   context.domains.establish();
   const arrays = new Arrays(context);
-  context.inspections.isReadOnly = (load) => !arrays.groupOf(arrays.sitesOf(load)[0]).isWritten;
+  context.inspections.confirm((load) => !arrays.groupOf(arrays.sitesOf(load)[0]).isWritten);
   assumptions.excludeErrors();
   arrays.establish();
   const names = new UniqueNames();
   const plan = new Plan(context, arrays);
-  const storage = new Storage(context, plan, names);
+  const storage = new Storage(context, plan, arrays.flatLoops, names);
   const drafts = plan.statements.flatMap((steps) => draftsOf({ context, arrays, plan, storage }, steps));
   const results = new Map(plan.results.map((cell) => [cell.value, storage.ofCell(cell).array]));
   for (const draft of drafts) limitCounters(context, draft);
@@ -71,7 +73,8 @@ function model(context: Context): Scop {
     operations.flatMap((operation) => (operation.kind === "invariant" ? [operation.value] : [])),
   );
   const bases = storage.all.flatMap((array) => (array.kind === "memory" ? [array.base] : []));
-  const preconditions = preconditionsOf(context, parameters, [...new Set([...used, ...bases])], separations);
+  const calls = extent.instructions.filter((call) => errnoSetBy(call) !== "none" && context.invariants.has(call));
+  const preconditions = preconditionsOf(context, parameters, [...new Set([...used, ...bases, ...calls])], separations);
   const known = numbering.polyhedron(
     facts(context, parameters).filter((fact) => numbering.covers(fact)),
     [],
@@ -101,13 +104,21 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
   const { context, arrays } = shop;
   const [{ block, domain, instruction, assigns }] = steps;
   const element = assigns === undefined ? arrays.sitesOf(instruction)[0]?.element : undefined;
-  const counters = [
-    ...context.extent.loopsAround(block).map((loop) => context.counting.counter(loop)),
-    ...(element === undefined ? [] : [element]),
-  ];
+  const nest = context.extent.loopsAround(block).map((loop) => ({ loop, counter: context.counting.counter(loop) }));
+  const levels = [...nest, ...(element === undefined ? [] : [{ loop: undefined, counter: element }])].flatMap(
+    ({ loop, counter }) => arrays.flatLoops.counters([counter]).map((id) => ({ loop, id })),
+  );
+  const [counters, loops] = [levels.map(({ id }) => id), levels.map(({ loop }) => loop)];
   const draft = (piece: Conjunction, mayCut: boolean): PlacedDraft => {
     const { drafts } = new StatementBuilder(shop, steps, piece, mayCut);
-    return { steps, counters, domain: piece, operations: drafts.operations, addresses: drafts.addresses };
+    return {
+      steps,
+      counters,
+      loops,
+      domain: arrays.flatLoops.domain(piece),
+      operations: drafts.operations,
+      addresses: drafts.addresses,
+    };
   };
   const done: PlacedDraft[] = [];
   const pending = [...domain];
@@ -182,10 +193,9 @@ function statementsOf(
     return found;
   };
   return drafts.map((draft, at) => {
-    const [{ block, instruction }] = draft.steps;
-    const around = context.extent.loopsAround(block);
+    const [{ instruction }] = draft.steps;
     const nest: SourceLoop[] = [];
-    for (const [depth, counter] of draft.counters.entries()) nest.push(sourceLoop(counter, nest, around[depth]));
+    for (const [depth, counter] of draft.counters.entries()) nest.push(sourceLoop(counter, nest, draft.loops[depth]));
     return {
       name: names.fresh(`S${at}`),
       loops: nest,

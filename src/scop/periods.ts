@@ -3,7 +3,16 @@
  * period each buffer is back in its first role, so in the unrolled loop every access has a fixed base and is affine.
  */
 import { DominatorTree, type Loop, LoopInfo } from "../analysis/index.ts";
-import { type BasicBlock, type Instruction, type IRFunction, isBinary, isCast, isOpcode, type PhiInst, type Value } from "../ir/index.ts";
+import {
+  type BasicBlock,
+  type Instruction,
+  type IRFunction,
+  isBinary,
+  isCast,
+  isOpcode,
+  type PhiInst,
+  type Value,
+} from "../ir/index.ts";
 import { cloneBlocks, type ValueMap } from "../transforms/edit/clone.ts";
 import { prependPhi } from "../transforms/edit/make.ts";
 import { blockOfUse, removeTrivialPhis } from "../transforms/edit/ssa.ts";
@@ -30,7 +39,8 @@ function swapPeriod(phi: PhiInst, latch: BasicBlock): number {
 /** `start` and what is computed from it alone, or with `isLink`, from it and anything else. */
 function derived(start: Instruction, isLink: (user: Instruction) => boolean): Instruction[] {
   const found = new Set([start]);
-  for (const value of found) for (const user of value.instructionUsers) if (isLink(user) && found.size < MAX_CHAIN) found.add(user);
+  for (const value of found)
+    for (const user of value.instructionUsers) if (isLink(user) && found.size < MAX_CHAIN) found.add(user);
   return [...found];
 }
 
@@ -38,9 +48,15 @@ function derived(start: Instruction, isLink: (user: Instruction) => boolean): In
 function remainderPeriod(phi: PhiInst, latch: BasicBlock): number {
   const next = phi.incomingValueFor(latch);
   if (!isOpcode(next, "add") || next.lhs !== phi || next.rhs.kind !== "int" || !next.rhs.isOne) return 1;
-  const shifted = derived(phi, (user) => isCast(user) || ((user.opcode === "add" || user.opcode === "sub") && user.rhs.kind === "int"));
+  const shifted = derived(
+    phi,
+    (user) => isCast(user) || ((user.opcode === "add" || user.opcode === "sub") && user.rhs.kind === "int"),
+  );
   const picksBuffer = (remainder: Instruction): boolean =>
-    derived(remainder, (user) => isCast(user) || isBinary(user) || ["icmp", "select", "getelementptr"].includes(user.opcode)).some(({ type }) => type.kind === "ptr");
+    derived(
+      remainder,
+      (user) => isCast(user) || isBinary(user) || ["icmp", "select", "getelementptr"].includes(user.opcode),
+    ).some(({ type }) => type.kind === "ptr");
   for (const user of shifted.flatMap((value) => value.instructionUsers)) {
     const by = isBinary(user) && user.rhs.kind === "int" ? user.rhs.number : 0;
     const period = user.opcode === "and" && by === 1 ? 2 : user.opcode.endsWith("rem") ? by : 0;
@@ -52,7 +68,10 @@ function remainderPeriod(phi: PhiInst, latch: BasicBlock): number {
 function periodOf(loop: Loop): number {
   const latch = loop.latch();
   if (latch === null || loop.isInnermost || !loop.isSimplified()) return 1;
-  return Math.max(1, ...loop.header.phis.map((phi) => (phi.type.kind === "ptr" ? swapPeriod(phi, latch) : remainderPeriod(phi, latch))));
+  return Math.max(
+    1,
+    ...loop.header.phis.map((phi) => (phi.type.kind === "ptr" ? swapPeriod(phi, latch) : remainderPeriod(phi, latch))),
+  );
 }
 
 /** The loop's one exit, if it has a chance of being modelled and can be copied. */
@@ -62,9 +81,16 @@ function plainExit(loop: Loop, exits: Exits, period: number): BasicBlock | undef
     screen(extent.instructions);
     const instructions = loop.blocks.flatMap((block) => block.instructions);
     const afterErrors = errorPaths(extent);
-    const isUsedOnError = (value: Instruction): boolean => value.uses.some((use) => afterErrors.has(blockOfUse(use) ?? loop.header));
-    const isCopyable = instructions.length * period < MAX_INSTRUCTIONS && instructions.every((value) => !isUsedOnError(value));
-    return isCopyable ? extent.exit : undefined;
+    const isUsedOnError = (value: Instruction): boolean =>
+      value.uses.some((use) => afterErrors.has(blockOfUse(use) ?? loop.header));
+    const isCopyable =
+      instructions.length * period < MAX_INSTRUCTIONS && instructions.every((value) => !isUsedOnError(value));
+    // Each copy would test for equality only every other value.
+    const testsEquality = extent.tests(loop).some(({ terminator }) => {
+      const test = terminator.operand(0);
+      return isOpcode(test, "icmp") && (test.predicate === "eq" || test.predicate === "ne");
+    });
+    return isCopyable && !testsEquality ? extent.exit : undefined;
   } catch (thrown) {
     if (thrown instanceof Rejection) return undefined;
     throw thrown;
@@ -87,12 +113,16 @@ function unroll(loop: Loop, period: number): void {
   const { header, blocks } = loop;
   const latch = loop.latch() ?? header;
   const phis = header.phis;
-  const leaving = loop.exitBlocks().flatMap((exit) => exit.phis).map((phi) => ({ phi, entries: phi.incoming.filter(({ block }) => loop.contains(block)) }));
+  const leaving = loop
+    .exitBlocks()
+    .flatMap((exit) => exit.phis)
+    .map((phi) => ({ phi, entries: phi.incoming.filter(({ block }) => loop.contains(block)) }));
   const copies = Array.from({ length: period - 1 }, () => {
     const map: ValueMap = new Map();
     const copied = cloneBlocks(blocks, header.fn, map);
     const blockFor = (block: BasicBlock): BasicBlock => copied[blocks.indexOf(block)];
-    for (const { phi, entries } of leaving) for (const { value, block } of entries) phi.addIncoming(map.get(value) ?? value, blockFor(block));
+    for (const { phi, entries } of leaving)
+      for (const { value, block } of entries) phi.addIncoming(map.get(value) ?? value, blockFor(block));
     return { header: blockFor(header), latch: blockFor(latch) };
   });
   const chain = [{ header, latch }, ...copies];

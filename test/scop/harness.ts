@@ -15,7 +15,16 @@ export function flagsFor(source) {
 }
 
 export function irOf(source, flags) {
-  return run("clang-22", [...flagsFor(source), ...flags, "-fno-discard-value-names", "-S", "-emit-llvm", source, "-o", "-"]);
+  return run("clang-22", [
+    ...flagsFor(source),
+    ...flags,
+    "-fno-discard-value-names",
+    "-S",
+    "-emit-llvm",
+    source,
+    "-o",
+    "-",
+  ]);
 }
 
 /** Links a source, an object or IR with the driver. Each run gives its kernel, its inputs, a hash and a count. */
@@ -39,10 +48,15 @@ export function replayAndRun(folder, source, flags) {
 }
 
 export function hashesOf(runs, kernel?) {
-  return runs.filter((one) => kernel === undefined || one.kernel === kernel).map(({ kernel, inputs, hash }) => `${kernel} ${inputs} ${hash}`);
+  return runs
+    .filter((one) => kernel === undefined || one.kernel === kernel)
+    .map(({ kernel, inputs, hash }) => `${kernel} ${inputs} ${hash}`);
 }
 
 /** The kernels of a file, each with the comment before it. */
 export function kernelsIn(source) {
-  return [...readFileSync(source, "utf8").matchAll(/^\/\/ (.*)\nKERNEL \w+ (\w+)/gm)].map(([, title, name]) => ({ title, name }));
+  return [...readFileSync(source, "utf8").matchAll(/^\/\/ (.*)\nKERNEL \w+ (\w+)/gm)].map(([, title, name]) => ({
+    title,
+    name,
+  }));
 }

@@ -39,6 +39,10 @@ class Check {
     const { parameters, representative } = this.scop.preconditions;
     const needed = new Set([...inputs.sources().add(...parameters).values].map(representative));
     this.hoist(this.waiting.findLastIndex(({ instruction }) => needed.has(representative(instruction))) + 1);
+    if (this.inspects(parameters)) {
+      this.hoist(this.waiting.length);
+      this.testControlling(Number.POSITIVE_INFINITY);
+    }
     return parameters.map((parameter) => inputs.arithmetic.within(inputs.polynomial(parameter), PARAMETER_LIMIT).value);
   }
 
@@ -52,15 +56,10 @@ class Check {
   }
 
   private hoist(count: number): void {
-    const { assumptions, separations, representative } = this.scop.preconditions;
+    const { separations, representative } = this.scop.preconditions;
     for (let left = count; left > 0; left--) {
       const [hoist] = this.waiting;
-      this.test(
-        assumptions.filter(
-          ({ kind, position, when, holds }) =>
-            CONTROLLING.includes(kind) && position <= hoist.position && this.isReady([...when, holds]),
-        ),
-      );
+      this.testControlling(hoist.position);
       for (const separation of separations) {
         const { written, other, guardsLoadsFrom } = separation;
         if (
@@ -81,6 +80,21 @@ class Check {
     }
   }
 
+  private inspects(polynomials: readonly Polynomial[]): boolean {
+    const { symbols } = this.scop.preconditions;
+    return symbols.closure(...polynomials).some((id) => symbols.definition(id).kind === "inspected");
+  }
+
+  private testControlling(position: number): void {
+    const isDue = (assumption: Assumption): boolean =>
+      CONTROLLING.includes(assumption.kind) && assumption.position <= position;
+    this.test(
+      this.scop.preconditions.assumptions.filter(
+        (assumption) => isDue(assumption) && this.isReady([...assumption.when, assumption.holds]),
+      ),
+    );
+  }
+
   private isReady(polynomials: readonly Polynomial[], ...values: Value[]): boolean {
     const { representative } = this.scop.preconditions;
     const sources = values.reduce((all, value) => all.addValue(value), this.inputs.sources().add(...polynomials));
@@ -92,10 +106,8 @@ class Check {
 
   private test(assumptions: readonly Assumption[]): void {
     const { flow, inputs } = this;
-    const { symbols } = this.scop.preconditions;
     const fresh = assumptions.filter((assumption) => !this.tested.has(assumption));
-    const inspects = ({ holds }: Assumption): boolean =>
-      symbols.closure(holds).some((id) => symbols.definition(id).kind === "inspected");
+    const inspects = ({ when, holds }: Assumption): boolean => this.inspects([...when, holds]);
     // An inspector loads, so it comes after the tests that do not, and after earlier inspectors.
     const groups = [
       ...groupBy(

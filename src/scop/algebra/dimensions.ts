@@ -20,6 +20,7 @@ import { isPlausible, rangeOf } from "./intervals.ts";
 import type { Conjunction } from "./symbols.ts";
 import {
   collect,
+  commonTerms,
   complement,
   content,
   degree,
@@ -56,9 +57,7 @@ const SHORTEST_GUESSED_ROW = 16n;
 
 /** `declared` holds the sizes in bytes of the rows that the types in the addresses declare. */
 export function recoverShape(bounds: Bounds, accesses: readonly Footprint[], declared: readonly bigint[]): Shape {
-  const common = withoutConstant(bounds.symbols.separate(accesses[0].offset).fixed).filter((term) =>
-    accesses.every(({ offset }) => offset.some((own) => equal([own], [term]))),
-  );
+  const common = withoutConstant(bounds.symbols.separate(commonTerms(accesses.map(({ offset }) => offset))).fixed);
   const offsets = accesses.map(({ offset }) => subtract(offset, common));
   const sizes = accesses.map(({ size }) => BigInt(size));
   const period = offsets.reduce((all, offset) => gcd(all, content(withoutConstant(offset))), 0n);
@@ -225,7 +224,7 @@ class RowSplitter {
       return undefined;
     const fits = add(length, complement(subtract(high.value, low.value)));
     const running = this.domains.flatMap((domain) => bounds.nest(domain).when);
-    if (!isPlausible(bounds.symbols, [fits], running) || !isPlausible(bounds.symbols, [fits])) return undefined;
+    if ([running, []].some((when) => !isPlausible(bounds.symbols, { when, holds: [fits] }))) return undefined;
     return {
       outer: parts.map(({ outer }) => outer),
       inner: parts.map(({ inner }) => inner),
@@ -246,11 +245,10 @@ class RowSplitter {
     // Division cannot tell `a[i][n-1-j]` from `a[i+1][-1-j]`: the reading that stays within the row is preferred.
     const moved = (value: Polynomial, rows: number): Polynomial => add(value, scale(length, rows));
     const isWithinRow = (rows: number): boolean =>
-      isPlausible(
-        bounds.symbols,
-        [moved(low.value, rows), complement(moved(high.value, rows - 1))],
-        bounds.nest(domain).when,
-      );
+      isPlausible(bounds.symbols, {
+        when: bounds.nest(domain).when,
+        holds: [moved(low.value, rows), complement(moved(high.value, rows - 1))],
+      });
     const rows = [0, 1, -1].find(isWithinRow) ?? 0;
     return {
       outer: plus(quotient, -rows),

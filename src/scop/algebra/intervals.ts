@@ -76,7 +76,8 @@ function sampleSymbol(symbols: Symbols, id: number, sample: number): bigint {
   }
   if (definition.kind === "cases")
     return at(definition.cases.find(({ when }) => when.every((part) => at(part) >= 0n))?.value ?? []);
-  if (definition.kind === "inspected") return definition.greatest ? SIZES[0] - 1n : 0n;
+  // Looked-up values are in turn small indices, and lengths that are all the same.
+  if (definition.kind === "inspected") return sample % 2 === 1 ? SIZES[2] : definition.greatest ? SIZES[0] - 1n : 0n;
   const mixed = Math.imul(Math.imul(id + 1, 0x9e3779b1) ^ Math.imul(sample, 0x85ebca6b), 0xc2b2ae35) >>> 16;
   // In the first samples all sizes are equal.
   const size = SIZES[sample < 2 ? 3 * sample + 1 : mixed % SIZES.length];
@@ -91,17 +92,24 @@ function samplePolynomial(symbols: Symbols, polynomial: Polynomial, sample: numb
   return sum;
 }
 
+/** Invariant constraints that must hold if some others do. */
+export interface Implication {
+  readonly when: Conjunction;
+  readonly holds: Conjunction;
+}
+
 /**
- * Whether there are ordinary sizes for which the invariant `constraints` hold where `when` does. This only chooses
+ * Whether there are ordinary sizes for which all the implications hold, and not all idly. This only chooses
  * between assumptions, which are then tested at run time: a wrong answer costs speed alone.
  */
-export function isPlausible(symbols: Symbols, constraints: Conjunction, when: Conjunction = []): boolean {
-  const holds = (conjunction: Conjunction, sample: number): boolean =>
+export function isPlausible(symbols: Symbols, ...implications: readonly Implication[]): boolean {
+  const isTrue = (conjunction: Conjunction, sample: number): boolean =>
     conjunction.every((constraint) => samplePolynomial(symbols, constraint, sample) >= 0n);
   let tried = false;
   for (let sample = 0; sample < SAMPLES; sample++) {
-    if (!holds(when, sample)) continue;
-    if (holds(constraints, sample)) return true;
+    const applying = implications.filter(({ when }) => isTrue(when, sample));
+    if (applying.length === 0) continue;
+    if (applying.every(({ holds }) => isTrue(holds, sample))) return true;
     tried = true;
   }
   return !tried;

@@ -11,10 +11,11 @@ import {
   type Polynomial,
   polynomialKey,
   substitute,
+  subtract,
   variable,
   ZERO,
 } from "../polynomial.ts";
-import { divide, floorDivide, plus, uniqueBy, variablesOf, withoutConstant } from "./terms.ts";
+import { commonTerms, divide, floorDivide, plus, uniqueBy, variablesOf, withoutConstant } from "./terms.ts";
 
 /** Each polynomial is at least zero. */
 export type Conjunction = readonly Polynomial[];
@@ -141,7 +142,16 @@ export class Symbols {
     const shapeOf = (operand: Polynomial): string => polynomialKey(withoutConstant(operand));
     const distinct = uniqueBy(kind === "min" ? byConstant : byConstant.reverse(), shapeOf);
     if (distinct.length === 1) return distinct[0];
-    // With a constant taken out, the bounds of neighbouring accesses share one symbol.
+    // With what they share and a constant taken out, the bounds of neighbouring accesses are one symbol.
+    const shared = withoutConstant(commonTerms(distinct));
+    if (shared.length > 0)
+      return add(
+        shared,
+        this.extreme(
+          kind,
+          distinct.map((operand) => subtract(operand, shared)),
+        ),
+      );
     distinct.sort((a, b) => (shapeOf(a) < shapeOf(b) ? -1 : 1));
     const shift = constantTerm(distinct[0]);
     const operands = distinct.map((operand) => plus(operand, -shift));

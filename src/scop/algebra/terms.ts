@@ -46,6 +46,13 @@ export function equal(a: Polynomial, b: Polynomial): boolean {
   return a.length === b.length && polynomialKey(a) === polynomialKey(b);
 }
 
+/** The terms that all the polynomials have. */
+export function commonTerms([first, ...others]: readonly Polynomial[]): Polynomial {
+  return first.filter((term) =>
+    others.every((other) => other.some((own) => own.coefficient === term.coefficient && equal([own], [term]))),
+  );
+}
+
 /** The first of the items that have one key. */
 export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[] {
   const found = new Map<string, T>();

@@ -42,7 +42,10 @@ export class Exits {
       const targets = [loop.header, ...loop.latches(), ...own]
         .filter((block) => own.includes(block))
         .flatMap((block) => block.successors.filter((to) => !loop.contains(to)));
-      this.ends.set(loop, targets.find((to) => !this.isError(to)) ?? targets[0]);
+      this.ends.set(
+        loop,
+        targets.find((to) => !this.isError(to) && this.loops.loopOf(to) === loop.parent) ?? targets[0],
+      );
     }
     return this.ends.get(loop);
   }

@@ -18,6 +18,12 @@ export function errnoSetBy(instruction: Instruction): ErrnoEffect {
   return instruction.opcode !== "call" || isPure(instruction) ? "none" : (errnoEffect(instruction) ?? "none");
 }
 
+/** Whether the calls may leave different values in `errno`. */
+export function doesErrnoOrderMatter(instructions: readonly Instruction[]): boolean {
+  const effects = new Set(instructions.map(errnoSetBy).filter((effect) => effect !== "none"));
+  return effects.size > 1 || effects.has("either");
+}
+
 function isDivision({ opcode }: Instruction): boolean {
   return opcode === "sdiv" || opcode === "udiv" || opcode === "srem" || opcode === "urem";
 }
@@ -54,7 +60,8 @@ function screenCall(call: CallInst): void {
     const isVolatile = call.operand(3);
     if (isVolatile.kind !== "int" || !isVolatile.isZero) throw new Rejection("volatile", call);
   } else if (call.hasAttribute("strictfp")) throw new Rejection("strict-floating-point", call);
-  else if (call.hasAttribute("convergent") || call.hasAttribute("noduplicate")) throw new Rejection("convergent", call, calleeName(call));
+  else if (call.hasAttribute("convergent") || call.hasAttribute("noduplicate"))
+    throw new Rejection("convergent", call, calleeName(call));
   else if (call.bundles.length > 0 || !(isPure(call) || errnoEffect(call) !== undefined)) {
     const touchesMemory = memoryEffect(call) !== ModRef.none || call.calledFunction === null;
     throw new Rejection(touchesMemory ? "call" : "may-throw", call, calleeName(call));

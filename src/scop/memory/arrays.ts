@@ -8,6 +8,7 @@ import { constantTerm, type Polynomial } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import { overlap } from "../values/places.ts";
+import { FlatLoops } from "./flat-loops.ts";
 import { asLocalArray, type LocalArray } from "./local-arrays.ts";
 import { findSites, type Site } from "./sites.ts";
 
@@ -31,6 +32,7 @@ export interface Group {
 
 export class Arrays {
   readonly groups: Group[] = [];
+  readonly flatLoops: FlatLoops;
   private readonly sites = new Map<Instruction, Site[]>();
   private readonly groupBySite = new Map<Site, Group>();
   private readonly reachesBySite = new Map<Site, readonly Reach[]>();
@@ -55,6 +57,7 @@ export class Arrays {
     for (const [call, [target, source]] of this.sites)
       if (call.opcode === "call" && call.intrinsic === "memmove" && this.groupOf(target) === this.groupOf(source))
         throw new Rejection("block-operation", call, "memmove");
+    this.flatLoops = new FlatLoops(context, this.groups);
   }
 
   sitesOf(instruction: Instruction): readonly Site[] {
@@ -128,6 +131,7 @@ export class Arrays {
 
   private addReaches(group: Group): void {
     const { symbols, bounds, assumptions } = this.context;
+    const { flatLoops } = this;
     const parts = group.sites.flatMap((site) =>
       site.domain.flatMap((piece) => {
         const cases = (symbols.isAffine(site.offset) ? undefined : splitIntoCases(symbols, site.offset, piece)) ?? [
@@ -140,7 +144,11 @@ export class Arrays {
     const shape = needsShape
       ? recoverShape(
           bounds,
-          parts,
+          parts.map(({ offset, size, domain }) => ({
+            offset: flatLoops.polynomial(offset),
+            size,
+            domain: flatLoops.domain(domain),
+          })),
           group.sites.flatMap(({ rowSizes }) => rowSizes),
         )
       : undefined;

@@ -3,11 +3,13 @@
  * The run-time check finds them with an inspector loop (Saltz, Mirchandaney and Crowley, 1991) that repeats the
  * look-up, over just those counters on which it depends.
  */
+import type { Loop } from "../../analysis/index.ts";
 import type { Instruction, Value } from "../../ir/index.ts";
 import type { Nest } from "../algebra/bounds.ts";
 import { project } from "../algebra/sets.ts";
+import { Retry } from "../assumptions.ts";
 import { isSpeculatable } from "../flow/screen.ts";
-import { type Polynomial, variable } from "../polynomial.ts";
+import { type Polynomial, subtract, variable } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 
 export interface Inspection {
@@ -19,12 +21,28 @@ export interface Inspection {
 }
 
 export class Inspections {
-  /** Whether a load reads an array that the extent never writes. No load does until the arrays are known. */
-  isReadOnly: (load: Instruction) => boolean = () => false;
+  /** Whether a load reads an array that the extent never writes. Until the arrays are known, that is taken on trust. */
+  private isReadOnly = (_load: Instruction): boolean => true;
   /** By data symbol. */
   readonly found: Map<number, Inspection> = new Map();
 
   constructor(private readonly context: Context) {}
+
+  /** Says what is never written, and starts again if what has been planned so far reads anything else. */
+  confirm(isReadOnly: (load: Instruction) => boolean): void {
+    this.isReadOnly = isReadOnly;
+    for (const load of [...this.found.values()].flatMap(({ slice }) => slice))
+      if (load.opcode === "load" && !isReadOnly(load)) throw new Retry(load);
+  }
+
+  /** For the length of a row in a table of rows: an invariant that equals it, and what must hold for that. */
+  commonLength(id: number, tested: Loop): { length: Polynomial; provided: Polynomial } | undefined {
+    const definition = this.context.symbols.definition(id);
+    const inspection = definition.kind === "data" ? this.plan(definition.value, tested) : undefined;
+    if (!inspection?.slice.some(({ opcode, type }) => opcode === "load" && type.kind === "ptr")) return undefined;
+    this.found.set(id, inspection);
+    return { length: this.symbol(id, false), provided: subtract(this.symbol(id, false), this.symbol(id, true)) };
+  }
 
   extreme(id: number, greatest: boolean): Polynomial | undefined {
     const { symbols } = this.context;
@@ -32,10 +50,15 @@ export class Inspections {
     const inspection = this.found.get(id) ?? (definition.kind === "data" ? this.plan(definition.value) : undefined);
     if (inspection === undefined) return undefined;
     this.found.set(id, inspection);
-    return variable(symbols.define({ kind: "inspected", of: id, greatest }, `${id} ${greatest}`));
+    return this.symbol(id, greatest);
   }
 
-  private plan(value: Value): Inspection | undefined {
+  private symbol(id: number, greatest: boolean): Polynomial {
+    return variable(this.context.symbols.define({ kind: "inspected", of: id, greatest }, `${id} ${greatest}`));
+  }
+
+  /** `tested` is a loop whose bound the value is, so that its domain is not known yet. */
+  private plan(value: Value, tested?: Loop): Inspection | undefined {
     const { extent, invariants, values, symbols, domains, bounds } = this.context;
     if (!extent.contains(value)) return undefined;
     const slice = new Set([value]);
@@ -48,7 +71,7 @@ export class Inspections {
         inductions.set(instruction, polynomial);
       } else if (
         instruction.opcode === "load"
-          ? this.isReadOnly(instruction)
+          ? this.isReadOnly(instruction) && !this.context.opaque.has(instruction)
           : instruction.opcode !== "call" || isSpeculatable(instruction)
       ) {
         for (const operand of instruction.operands)
@@ -69,6 +92,11 @@ export class Inspections {
     )
       return undefined;
     const used = symbols.countersIn(...inductions.values());
+    // A loop's header runs whenever the loop is entered.
+    const headed = extent.loopHeadedBy(block);
+    if (headed !== undefined && !used.includes(this.context.counting.counter(headed)))
+      block = extent.immediateDominator(block);
+    if (tested?.contains(block)) return undefined;
     // A loop as deep as the nest would cost about as much as the nest.
     if (!extent.blocks.some((other) => extent.loopsAround(other).length > used.length)) return undefined;
     const shadows = domains.of(block).map((piece) =>

@@ -2,15 +2,16 @@
 import { isFunctionLocal, isIdentifiedObject, underlyingObject } from "../../analysis/index.ts";
 import type { Value } from "../../ir/index.ts";
 import { rangeOf } from "../algebra/intervals.ts";
-import { project } from "../algebra/sets.ts";
-import type { Conjunction } from "../algebra/symbols.ts";
-import { equal, magnitude, negate, plus } from "../algebra/terms.ts";
+import { EVERYWHERE, project, simplify, without } from "../algebra/sets.ts";
+import { type Conjunction, conjunctionKey, PARAMETER_LIMIT } from "../algebra/symbols.ts";
+import { equal, magnitude, negate, plus, uniqueBy } from "../algebra/terms.ts";
 import {
   asConstant,
   constant,
   constantTerm,
   involves,
   type Polynomial,
+  polynomialKey,
   scale,
   stride,
   subtract,
@@ -144,19 +145,28 @@ export class Separations {
   private rowsOf(group: Group, rowStride: bigint): NonNullable<Span["rows"]> {
     const { symbols, assumptions } = this.context;
     const entries = [...new Set(group.sites.map((site) => this.arrays.tableEntry(site)))];
-    const ranges = entries.flatMap((entry) =>
+    const all = entries.flatMap((entry) =>
       this.certainDomain(entry, entries).map((piece) => this.indexRange(entry, piece, rowStride)),
     );
-    for (const { first, last, when, entry } of ranges)
-      assumptions.assume("entered", [...when, subtract(last, first)], entry.instruction);
-    const first = symbols.extreme(
-      "min",
-      ranges.map((range) => range.first),
+    const ranges = uniqueBy(
+      all,
+      ({ first, last, when }) => `${polynomialKey(first)} to ${polynomialKey(last)} if ${conjunctionKey(when)}`,
     );
-    const last = symbols.extreme(
-      "max",
-      ranges.map((range) => range.last),
-    );
+    const end = (side: "first" | "last", none: bigint): Polynomial[] =>
+      ranges.map((range) => {
+        const when = simplify([...range.when, subtract(range.last, range.first)]);
+        const otherwise =
+          ranges.length === 1
+            ? []
+            : without(EVERYWHERE, [when]).map((piece) => ({ when: piece, value: constant(none) }));
+        if (ranges.length === 1) assumptions.assume("entered", when, entries[0].instruction);
+        return symbols.piecewise([{ when, value: range[side] }, ...otherwise]);
+      });
+    const [first, last] = [
+      symbols.extreme("min", end("first", PARAMETER_LIMIT)),
+      symbols.extreme("max", end("last", -PARAMETER_LIMIT)),
+    ];
+    assumptions.assume("entered", [subtract(last, first)], entries[0].instruction);
     const { offset } = entries[0];
     const field = constantTerm(offset) - constantTerm(recordIndex(offset, rowStride)) * rowStride;
     return { start: plus(scale(first, rowStride), field), count: plus(subtract(last, first), 1), stride: rowStride };
@@ -179,7 +189,7 @@ export class Separations {
     entry: Site,
     domain: Conjunction,
     rowStride: bigint,
-  ): { entry: Site; first: Polynomial; last: Polynomial; when: Conjunction } {
+  ): { first: Polynomial; last: Polynomial; when: Conjunction } {
     const { symbols } = this.context;
     const index = symbols.define({ kind: "placeholder" });
     const gap = subtract(variable(index), recordIndex(entry.offset, rowStride));
@@ -192,6 +202,6 @@ export class Separations {
         return slope * sign > 0n ? [scale(symbols.division("quotient", room, constant(magnitude(slope))), -sign)] : [];
       });
     const when = shadow.filter((constraint) => !involves(constraint, index));
-    return { entry, first: symbols.extreme("max", limits(1n)), last: symbols.extreme("min", limits(-1n)), when };
+    return { first: symbols.extreme("max", limits(1n)), last: symbols.extreme("min", limits(-1n)), when };
   }
 }

@@ -16,6 +16,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import type { Symbols } from "../algebra/symbols.ts";
+import type { FlatLoops } from "../memory/flat-loops.ts";
 import type { Access, Operation } from "../model.ts";
 import { type Polynomial, polynomialKey } from "../polynomial.ts";
 import { signatureOf } from "../values/invariants.ts";
@@ -50,7 +51,10 @@ export class Drafts {
   private readonly positions = new Map<Operation, number>();
   private readonly effects: Operation[] = [];
 
-  constructor(private readonly symbols: Symbols) {}
+  constructor(
+    private readonly symbols: Symbols,
+    private readonly flatLoops: FlatLoops,
+  ) {}
 
   /** The effects and all that they need, in order. */
   get operations(): Operation[] {
@@ -80,7 +84,10 @@ export class Drafts {
   }
 
   index(polynomial: Polynomial, type: IntType): Operation {
-    return this.add({ kind: "index", type, polynomial }, polynomialKey(polynomial));
+    return this.add(
+      { kind: "index", type, polynomial: this.flatLoops.polynomial(polynomial) },
+      polynomialKey(polynomial),
+    );
   }
 
   /** A `guard` is given exactly for what is not speculatable. With a `position`, it is an effect. */
@@ -184,8 +191,9 @@ export class Drafts {
   }
 
   private access(address: Address): Access {
-    const access = { ...address, subscripts: [] };
-    this.addresses.set(access, address);
+    const offset = this.flatLoops.polynomial(address.offset);
+    const access = { ...address, offset, subscripts: [] };
+    this.addresses.set(access, { ...address, offset });
     return access;
   }
 }

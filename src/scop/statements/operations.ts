@@ -21,6 +21,7 @@ import type { Operation } from "../model.ts";
 import { polynomialKey, subtract, ZERO } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Evaluation } from "../values/evaluator.ts";
+import { alternativesOf } from "./alternatives.ts";
 import { type Address, Drafts, type Truth } from "./drafts.ts";
 import { Formulas } from "./formulas.ts";
 import type { Plan } from "./plan.ts";
@@ -53,10 +54,29 @@ export class StatementBuilder {
     private readonly piece: Conjunction,
     private readonly mayCut: boolean,
   ) {
-    this.drafts = new Drafts(shop.context.symbols);
+    this.drafts = new Drafts(shop.context.symbols, shop.arrays.flatLoops);
     this.formulas = new Formulas(shop.context.symbols, this.drafts, (value) => this.operation(value));
     this.step = steps[0];
-    for (this.step of steps) this.addStep(this.step);
+    for (this.step of steps) {
+      const arms = alternativesOf(shop.context, shop.arrays, this.step, steps);
+      if (arms === undefined) this.addStep(this.step);
+      else if (arms.at(-1) === this.step) this.addAlternatives(arms);
+    }
+  }
+
+  private addAlternatives(arms: readonly Step[]): void {
+    const { position, instruction } = this.step;
+    const [site] = this.shop.arrays.sitesOf(instruction);
+    const options = arms.map((arm) => {
+      this.step = arm;
+      return { taken: this.isReached(arm.block), value: this.operation(arm.instruction.operand(0)) };
+    });
+    const value = options.reduceRight(
+      (rest, { taken, value }) => this.drafts.select(taken, value, rest),
+      options[options.length - 1].value,
+    );
+    const alignment = Math.min(...arms.map((arm) => this.shop.arrays.sitesOf(arm.instruction)[0].alignment));
+    this.drafts.store({ ...this.address(site), alignment }, value, true, position, instruction);
   }
 
   private addStep({ instruction, block, edge, position, assigns }: Step): void {

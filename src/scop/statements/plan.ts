@@ -5,11 +5,12 @@
  */
 import type { Instruction, Value } from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
-import { EVERYWHERE } from "../algebra/sets.ts";
+import { EVERYWHERE, without } from "../algebra/sets.ts";
 import { resultsOf } from "../flow/results.ts";
 import { errnoSetBy, isExpensive } from "../flow/screen.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { Context } from "../values/context.ts";
+import { alternativesOf } from "./alternatives.ts";
 import { Inputs } from "./inputs.ts";
 import { type Cell, comesBetween, innermostLoop, mayClobber, type Step, stretchesOf } from "./steps.ts";
 import { type Copy, depthOf, shareVariables, type Variable } from "./variables.ts";
@@ -46,7 +47,7 @@ export class Plan {
     this.inputs = new Inputs(context, arrays);
     this.effects = extent.instructions.flatMap((instruction) => {
       const [site] = arrays.sitesOf(instruction);
-      if (!site?.isWrite && errnoSetBy(instruction) === "none") return [];
+      if (!site?.isWrite && (errnoSetBy(instruction) === "none" || context.invariants.has(instruction))) return [];
       return [
         {
           instruction,
@@ -79,11 +80,11 @@ export class Plan {
   }
 
   depthOf(variable: Variable): number {
-    const touches = (step: Step): boolean =>
-      [step.assigns?.cell, ...(this.needs.get(step)?.read ?? [])].some(
-        (cell) => cell !== undefined && variable.includes(cell),
-      );
-    return depthOf(this.context, variable, this.statements.flat().filter(touches));
+    return depthOf(
+      this.context,
+      variable,
+      this.statements.flat().filter((step) => this.touches(step, variable)),
+    );
   }
 
   private cell(kind: Cell["kind"], value: Instruction): Cell {
@@ -252,9 +253,49 @@ export class Plan {
     }
   }
 
+  /** Around a rotated loop, a variable gets its first value on the way in and on the way past. That is one step. */
+  private withoutSplitStarts(steps: readonly Step[]): Step[] {
+    const { domains } = this.context;
+    const result = [...steps];
+    for (const skip of steps) {
+      const { assigns, edge, block } = skip;
+      if (assigns === undefined || edge === undefined || !result.includes(skip) || !domains.way(edge).isAffine)
+        continue;
+      const variable = this.variableOf(assigns.cell);
+      const next = result.find((other) => other.position > skip.position && this.touches(other, variable));
+      const isTwin =
+        next?.assigns?.value === assigns.value &&
+        variable.includes(next.assigns.cell) &&
+        next.block.singlePredecessor === block;
+      if (
+        !isTwin ||
+        !domains.isAffinelyReached(next.block) ||
+        without(domains.of(block), [...skip.domain, ...next.domain]).length > 0
+      )
+        continue;
+      const joined = {
+        instruction: skip.instruction,
+        block,
+        position: skip.position,
+        domain: domains.of(block),
+        assigns,
+      };
+      this.needs.set(joined, this.needsOf(joined));
+      result.splice(result.indexOf(next), 1);
+      result.splice(result.indexOf(skip), 1, joined);
+    }
+    return result;
+  }
+
+  private touches(step: Step, variable: Variable): boolean {
+    return [step.assigns?.cell, ...(this.needs.get(step)?.read ?? [])].some(
+      (cell) => cell !== undefined && variable.includes(cell),
+    );
+  }
+
   private group(): void {
     const { context } = this;
-    const steps = this.effectiveSteps();
+    const steps = this.withoutSplitStarts(this.effectiveSteps());
     const stretches = stretchesOf(context, steps);
     /** For each step, the first that must be in its statement. */
     const firsts = steps.map((_, at) => at);
@@ -276,6 +317,12 @@ export class Plan {
         const sharers = first !== step && isExpensive(instruction) ? [first] : [];
         if (!joins([...this.overwrites(instruction, step), ...sharers], instruction)) this.kept.add(instruction);
       }
+      const stretch = steps.filter((other) => stretches.get(other) === stretches.get(step));
+      const arms = alternativesOf(context, this.arrays, step, stretch) ?? [];
+      joins(
+        arms.filter(({ position }) => position < step.position),
+        step,
+      );
       for (const cell of read)
         if (!joins(this.reassignments(cell, step, steps), cell))
           (cell.kind === "phi" ? this.copied : this.unshared).add(cell.value);

@@ -1,7 +1,8 @@
 /** The arrays of the model, made as statements come to need them. */
 import { type BasicBlock, i8, type Type } from "../../ir/index.ts";
-import { errnoSetBy } from "../flow/screen.ts";
+import { doesErrnoOrderMatter } from "../flow/screen.ts";
 import type { Group } from "../memory/arrays.ts";
+import type { FlatLoops } from "../memory/flat-loops.ts";
 import type { MemoryArray, PrivateArray, ScopArray } from "../model.ts";
 import type { UniqueNames } from "../names.ts";
 import { type Polynomial, variable, ZERO } from "../polynomial.ts";
@@ -16,13 +17,15 @@ export class Storage {
   readonly errno: Address | undefined;
   private readonly arrays = new Map<Group | Variable | string, ScopArray>();
 
+  private readonly subscripts = new Map<Variable, Polynomial[]>();
+
   constructor(
     private readonly context: Context,
     private readonly plan: Plan,
+    private readonly flatLoops: FlatLoops,
     private readonly names: UniqueNames,
   ) {
-    const effects = new Set(context.extent.instructions.map(errnoSetBy).filter((effect) => effect !== "none"));
-    if (effects.size > 1 || effects.has("either")) {
+    if (doesErrnoOrderMatter(context.extent.instructions)) {
       const array = this.privateArray("errno", i8, 0, [], false);
       this.arrays.set("errno", array);
       this.errno = { array, type: i8, alignment: 1, subscripts: [], offset: ZERO };
@@ -33,12 +36,11 @@ export class Storage {
     return [...this.arrays.values()];
   }
 
+  /** The subscripts of a private array that is fresh in each iteration of the outermost `depth` loops around a block. */
   counters(block: BasicBlock, depth: number): Polynomial[] {
     const { extent, counting } = this.context;
-    return extent
-      .loopsAround(block)
-      .slice(0, depth)
-      .map((loop) => variable(counting.counter(loop)));
+    const loops = extent.loopsAround(block).slice(0, depth);
+    return this.flatLoops.counters(loops.map((loop) => counting.counter(loop))).map(variable);
   }
 
   ofGroup(group: Group): ScopArray {
@@ -57,13 +59,15 @@ export class Storage {
     const { context, plan } = this;
     const cells = plan.variableOf(cell);
     const { type } = cell.value;
+    const subscripts = this.subscripts.get(cells) ?? this.counters(cell.block, plan.depthOf(cells));
+    this.subscripts.set(cells, subscripts);
     let array = this.arrays.get(cells);
     if (array?.kind !== "private") {
       const name = cells.map(({ value }) => context.names.of(value)).find((found) => found !== undefined) ?? "t";
       array = this.privateArray(
         name,
         type,
-        plan.depthOf(cells),
+        subscripts.length,
         [],
         cells.some(({ kind }) => kind === "result"),
       );
@@ -73,7 +77,7 @@ export class Storage {
       array,
       type,
       alignment: context.layout.abiAlign(type),
-      subscripts: this.counters(cell.block, array.depth),
+      subscripts,
       offset: ZERO,
     };
   }

@@ -86,8 +86,9 @@ export class Conditions {
 
   private follow(value: Instruction, question: Question): Condition | undefined {
     const [first, second, third] = value.operands;
-    const both = (a: Value, b: Value, isAnd: boolean): Condition => {
-      const [left, right] = [this.answer(a, question), this.answer(b, question)];
+    const opposite = { ...question, sense: !question.sense };
+    const both = (a: Value, b: Value, isAnd: boolean, ofFirst = question): Condition => {
+      const [left, right] = [this.answer(a, ofFirst), this.answer(b, question)];
       const holds =
         isAnd === question.sense ? intersect(left.holds, right.holds) : coalesce(unite(left.holds, right.holds));
       return { holds, needs: needsOf(left, right) };
@@ -103,8 +104,10 @@ export class Conditions {
           ? this.answer(first, { ...question, sense: question.sense === second.isZero })
           : undefined;
       case "select":
-        if (third.kind === "int" && third.isZero) return both(first, second, true);
-        return second.kind === "int" && second.isOne ? both(first, third, false) : undefined;
+        if (third.kind === "int") return both(first, second, third.isZero, third.isZero ? question : opposite);
+        return second.kind === "int"
+          ? both(first, third, second.isZero, second.isZero ? opposite : question)
+          : undefined;
       case "phi":
         return this.merge(value, question);
       default:

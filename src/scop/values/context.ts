@@ -30,6 +30,7 @@ export class Context {
   /** How to forget each result remembered so far. */
   private readonly journal: (() => void)[] = [];
   private nesting = 0;
+  private suppositions = 0;
 
   constructor(
     readonly extent: Extent,
@@ -58,11 +59,17 @@ export class Context {
     return result;
   }
 
+  get isSupposing(): boolean {
+    return this.suppositions > 0;
+  }
+
   /** Runs `work` with a provisional entry in a cache, and then forgets all that was learnt from it. */
   supposing<K, V, R>(cache: Map<K, V>, key: K, guess: V, work: () => R): R {
     const mark = this.journal.length;
     this.remember(cache, key, () => guess);
+    this.suppositions++;
     const result = work();
+    this.suppositions--;
     for (const forget of this.journal.splice(mark)) forget();
     return result;
   }

@@ -7,6 +7,7 @@ import type { Conjunction } from "../algebra/symbols.ts";
 import { magnitude, negate, plus } from "../algebra/terms.ts";
 import { add, asConstant, multiply, type Polynomial, stride, subtract, variable, ZERO } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
+import type { Condition } from "./conditions.ts";
 import type { Context } from "./context.ts";
 import type { Evaluation } from "./evaluator.ts";
 import { type Need, needsOf, strictNeeds } from "./integer.ts";
@@ -169,12 +170,35 @@ export class Counting {
     });
   }
 
+  /** Where a row's own length bounds a loop, all rows are assumed to be equally long. */
+  private withCommonLengths(condition: Condition, loop: Loop): Condition {
+    const { symbols, inspections } = this.context;
+    let { holds, needs } = condition;
+    const sources = symbols.sourcesOf(...holds.flat());
+    // While a recurrence is being worked out, the domains around it cannot be asked for.
+    for (const id of this.context.isSupposing ? [] : sources) {
+      const common = inspections.commonLength(id, loop);
+      if (common === undefined) continue;
+      const fixed = (constraint: Polynomial): Polynomial => symbols.replace(constraint, id, common.length);
+      holds = holds.map((piece) => piece.map(fixed));
+      needs = strictNeeds(
+        loop.header.terminator,
+        [{ needs: needs.map((need) => ({ ...need, constraint: fixed(need.constraint) })) }],
+        common.provided,
+      );
+    }
+    return { holds, needs };
+  }
+
   private test(block: BasicBlock, loop: Loop, isExtra: boolean): Test | Rejection {
     const { symbols, conditions, extent } = this.context;
     const [counter, start, branch] = [this.counter(loop), this.start(loop), block.terminator];
     const onward = extent.exits.successors(block).filter((to) => loop.contains(to));
     if (onward.length !== 1) return new Rejection("early-exit", branch);
-    const condition = conditions.ofEdge({ from: block, to: onward[0] }, { counter, start });
+    const condition = this.withCommonLengths(
+      conditions.ofEdge({ from: block, to: onward[0] }, { counter, start }),
+      loop,
+    );
     const pieces = coalesce(condition.holds);
     if (symbols.hasData(...pieces.flat())) {
       const counts = symbols.sourcesOf(...pieces.flat()).includes(counter);

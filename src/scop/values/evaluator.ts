@@ -20,7 +20,7 @@ import { spend } from "../../support/budget.ts";
 import { integerRange } from "../algebra/intervals.ts";
 import { EVERYWHERE, without } from "../algebra/sets.ts";
 import type { Union } from "../algebra/symbols.ts";
-import { degree, equal, negate, ONE, plus } from "../algebra/terms.ts";
+import { commonTerms, content, degree, divide, equal, negate, ONE, plus } from "../algebra/terms.ts";
 import {
   add,
   asConstant,
@@ -28,6 +28,7 @@ import {
   multiply,
   type Polynomial,
   scale,
+  substitute,
   subtract,
   variable,
   ZERO,
@@ -55,6 +56,11 @@ const POLYNOMIAL_OPCODES = ["add", "sub", "mul", "shl", "or", "xor", "sext", "ze
 
 export function widthOf({ type }: Value): number {
   return type.kind === "int" ? type.bits : 64;
+}
+
+/** How the optimiser writes the extension of a truncated index. */
+function isWideMask(instruction: Instruction): boolean {
+  return instruction.opcode === "and" && instruction.rhs.kind === "int" && instruction.rhs.value >= 1n << 30n;
 }
 
 export class Evaluator {
@@ -85,7 +91,15 @@ export class Evaluator {
       if (opaque.has(user) || isPlainData || (width < NARROW && invariants.has(value)))
         return this.unknown(value, signed);
     }
-    return interpret(integer, width, signed, user);
+    if (signed || width >= NARROW) return interpret(integer, width, signed, user);
+    // A byte that a counter starts from is the same modulo the width when read as unsigned, and then is in range.
+    const unsigned = substitute(integer.value, (id) => {
+      const definition = symbols.definition(id);
+      return definition.kind === "invariant" && definition.width === width
+        ? this.unknown(definition.value, false).value
+        : variable(id);
+    });
+    return interpret({ ...integer, value: unsigned, exact: false }, width, signed, user);
   }
 
   /** A symbol for the value, or for a pointer, the value as a root of its own. */
@@ -159,7 +173,11 @@ export class Evaluator {
     if (!extent.contains(value) && (this.lookBack > MAX_LOOK_BACK || !isLasting(value))) return false;
     // Addresses are too large for parameters, though their differences are not.
     const isSmall = (operand: Value): boolean => widthOf(operand) <= 64 && !isOpcode(operand, "ptrtoint");
-    return POLYNOMIAL_OPCODES.includes(value.opcode) && value.operands.every(isSmall);
+    const isExtension = isWideMask(value);
+    return (
+      (isExtension ? !this.context.opaque.has(value) : POLYNOMIAL_OPCODES.includes(value.opcode)) &&
+      value.operands.every(isSmall)
+    );
   }
 
   private evaluate(value: Value): Evaluation | undefined {
@@ -220,13 +238,8 @@ export class Evaluator {
       }
       case "xor":
         return fixed === -1n ? ring(plus(negate(left.value), -1), true) : undefined;
-      case "and": {
-        const isMask =
-          fixed !== undefined && fixed > 0n && fixed < integerRange(width, true).high && (fixed & (fixed + 1n)) === 0n;
-        if (!isMask || this.context.symbols.hasData(left.value)) return undefined;
-        const value = this.context.symbols.division("remainder", left.value, constant(fixed + 1n));
-        return { value, exact: true, needs: strictNeeds(instruction, [left, right]) };
-      }
+      case "and":
+        return fixed === undefined ? undefined : this.mask(instruction, left, fixed, right);
       case "lshr":
       case "ashr":
         return power && this.division(instruction, "quotient", { ...right, value: power, exact: true });
@@ -239,6 +252,27 @@ export class Evaluator {
       default:
         return undefined;
     }
+  }
+
+  /** Keeping the low bits is a remainder. The optimiser leaves bits that are known to be zero out of a mask. */
+  private mask(instruction: BinaryInst, left: Integer, mask: bigint, right: Integer): Integer | undefined {
+    const { symbols, opaque } = this.context;
+    const lowest = mask & -mask;
+    const modulus = mask + lowest;
+    const isRemainder = mask > 0n && (modulus & (modulus - 1n)) === 0n && content(left.value) % lowest === 0n;
+    if (!isRemainder || modulus > integerRange(widthOf(instruction), true).high || symbols.hasData(left.value))
+      return undefined;
+    if (!isWideMask(instruction) || opaque.has(instruction))
+      return {
+        value: symbols.division("remainder", left.value, constant(modulus)),
+        exact: true,
+        needs: strictNeeds(instruction, [left, right]),
+      };
+    return {
+      value: left.value,
+      exact: true,
+      needs: strictNeeds(instruction, [left, right], left.value, plus(negate(left.value), modulus - 1n)),
+    };
   }
 
   /** With a dividend that is not negative and a divisor that is positive, all kinds of division agree. */
@@ -283,7 +317,7 @@ export class Evaluator {
     const { conditions } = this.context;
     const condition = conditions.of(select.condition, select);
     if (!conditions.isAffine(condition)) return undefined;
-    const chosen = this.choose([
+    const chosen = this.choose(select, [
       { when: condition.holds, result: this.at(select.trueValue, select.block) },
       { when: without(EVERYWHERE, condition.holds), result: this.at(select.falseValue, select.block) },
     ]);
@@ -304,16 +338,29 @@ export class Evaluator {
       new Set(edges.map((edge) => extent.sourceNode(edge))).size < edges.length
     )
       return undefined;
-    return this.choose(ways.map(({ where }, at) => ({ when: where, result: inputs[at] })));
+    return this.choose(
+      phi,
+      ways.map(({ where }, at) => ({ when: where, result: inputs[at] })),
+    );
   }
 
-  private choose(options: readonly Option[]): Evaluation | undefined {
+  private choose(origin: Instruction, options: readonly Option[]): Evaluation | undefined {
     const { symbols } = this.context;
     const results = options.map(({ result }) => result);
-    const [{ root, value: first }] = results;
+    const [{ root }] = results;
     if (results.some((result) => result.root !== root || symbols.hasData(result.value))) return undefined;
+    // What a rotated loop leaves is also right for none of its iterations, so its size need only not be negative.
+    for (const [at, { when, result }] of options.length === 2 ? options.entries() : []) {
+      const size = when.length === 1 && when[0].length === 1 ? plus(when[0][0], 1) : ZERO;
+      const isContinuous =
+        degree(size) > 0 &&
+        symbols.isInvariant(size) &&
+        divide(subtract(result.value, results[1 - at].value), size).remainder.length === 0;
+      if (isContinuous && origin.opcode === "phi" && !this.context.opaque.has(origin))
+        return { ...result, exact: results.every(({ exact }) => exact), needs: strictNeeds(origin, results, size) };
+    }
     // What the options share stays outside, so that a pointer that a loop may or may not have moved still walks.
-    const shared = first.filter((term) => results.every(({ value }) => value.some((own) => equal([own], [term]))));
+    const shared = commonTerms(results.map(({ value }) => value));
     const cases = options.flatMap(({ when, result }) =>
       when.map((piece) => ({ when: piece, value: subtract(result.value, shared) })),
     );

@@ -8,7 +8,10 @@ import {
   type DataLayout,
   Flag,
   type Instruction,
+  isBinary,
+  isCast,
   isCompare,
+  isConstant,
   isOpcode,
   type LoadInst,
   type Value,
@@ -16,8 +19,10 @@ import {
 import { isHint } from "../../target/library-calls.ts";
 import type { Symbols } from "../algebra/symbols.ts";
 import type { Extent } from "../flow/extent.ts";
-import { isBlockOperation, isSpeculatable } from "../flow/screen.ts";
+import { doesErrnoOrderMatter, errnoSetBy, isBlockOperation, isSpeculatable } from "../flow/screen.ts";
 import { overlap, type Place, placeOf, readableBytes } from "./places.ts";
+
+const MAX_SIZE_VALUES = 256;
 
 export class Invariants {
   /** For each instruction that may be invariant, the first that computes the same. */
@@ -25,6 +30,7 @@ export class Invariants {
   private readonly copies = new Map<Instruction, Instruction[]>();
   private readonly verdicts = new Map<Instruction, boolean>();
   private readonly layout: DataLayout;
+  private sizes: Set<Value> | undefined;
 
   constructor(
     private readonly extent: Extent,
@@ -36,8 +42,15 @@ export class Invariants {
   ) {
     this.layout = extent.entry.fn.module.dataLayout;
     const byKey = new Map<string, Instruction>();
+    const fromMemory = new Set<Value>();
+    const isErrnoFixed = !doesErrnoOrderMatter(extent.instructions);
     for (const instruction of extent.instructions) {
-      if (!mayBeInvariant(instruction) || !this.hasFixedOperands(instruction)) continue;
+      if (!this.hasFixedOperands(instruction)) continue;
+      if (instruction.opcode === "load" || instruction.operands.some((operand) => fromMemory.has(operand)))
+        fromMemory.add(instruction);
+      // A call that sets errno must not run on a value that the check then finds to be overwritten.
+      const isMovableCall = errnoSetBy(instruction) !== "none" && isErrnoFixed && !fromMemory.has(instruction);
+      if (!mayBeInvariant(instruction) && !isMovableCall) continue;
       const operands = instruction.operands.map((operand) => this.spelling(operand, symbols));
       const key = `${signatureOf(instruction)} ${operands}`;
       const first = byKey.get(key) ?? instruction;
@@ -80,12 +93,34 @@ export class Invariants {
       if (overwritten.has(instruction) || !this.hasFixedOperands(instruction)) this.firsts.delete(instruction);
   }
 
-  /** Whether an address is followed through this value. Before the extent only constant steps are. */
+  /**
+   * Whether an address is followed through this value. A pointer made before the extent is an array of its own,
+   * unless the sizes of the nest alone say how far it is from another.
+   */
   readonly crosses = (step: Value): boolean => {
     if (this.extent.contains(step)) return true;
     const found = addressStep(step, this.layout);
-    return found?.offset?.terms.length === 0 && this.isLasting(step);
+    if (!found?.offset || !this.isLasting(step)) return false;
+    this.sizes ??= this.leavesOf(
+      this.extent.loops
+        .flatMap((loop) => loop.preorder())
+        .flatMap((loop) => this.extent.tests(loop))
+        .map((test) => test.terminator.operand(0)),
+    );
+    return [...this.leavesOf(found.offset.terms.map(({ index }) => index))].every((leaf) => this.sizes?.has(leaf));
   };
+
+  /** The variables from before the extent that some integers are sums and products of. */
+  private leavesOf(values: readonly Value[]): Set<Value> {
+    const [found, leaves] = [new Set(values), new Set<Value>()];
+    for (const value of found) {
+      const isMade = isBinary(value) || isCast(value) || isCompare(value) || this.extent.contains(value);
+      if (isMade && value.kind === "instruction" && value.opcode !== "load" && found.size < MAX_SIZE_VALUES)
+        for (const operand of value.operands) found.add(operand);
+      else if (!isConstant(value)) leaves.add(value);
+    }
+    return leaves;
+  }
 
   place(pointer: Value, size: number): Place {
     const place = placeOf(pointer, size, this.layout, this.crosses);

@@ -1,0 +1,134 @@
+/**
+ * A loop that runs through all of an array that other loops see in rows, such as a `memcpy` of `n * m` elements, is
+ * modelled as a nest over those rows. Its counter `k` becomes `k1 * m + k2`, which visits the same values in order.
+ */
+import type { Instruction } from "../../ir/index.ts";
+import { simplify } from "../algebra/sets.ts";
+import type { Conjunction } from "../algebra/symbols.ts";
+import { collect, complement, content, degree, divide, equal, plus, shrink, uniqueBy } from "../algebra/terms.ts";
+import { Retry } from "../assumptions.ts";
+import {
+  add,
+  asConstant,
+  involves,
+  multiply,
+  type Polynomial,
+  polynomialKey,
+  stride,
+  subtract,
+  variable,
+  ZERO,
+} from "../polynomial.ts";
+import type { Context } from "../values/context.ts";
+import type { Group } from "./arrays.ts";
+import type { Site } from "./sites.ts";
+
+interface Split {
+  /** Outermost first. */
+  readonly counters: readonly number[];
+  readonly value: Polynomial;
+  readonly oldBounds: Conjunction;
+  readonly newBounds: Conjunction;
+  /** What a new attempt leaves as it is, if the loop turns out to have other bounds too. */
+  readonly origin: Instruction;
+}
+
+export class FlatLoops {
+  private readonly splits = new Map<number, Split>();
+
+  constructor(
+    private readonly context: Context,
+    groups: readonly Group[],
+  ) {
+    // The subscripts of local arrays and of tables of rows would not stay affine.
+    const leftAlone = groups.flatMap(({ local, rowStride, sites }) =>
+      local === undefined && rowStride === undefined ? [] : sites.flatMap(({ domain }) => domain.flat()),
+    );
+    for (const { sites } of groups.filter(({ isWritten }) => isWritten)) {
+      const strides = this.rowStrides(sites);
+      for (const site of strides.length > 0 ? sites : [])
+        for (const counter of context.symbols.countersIn(site.offset))
+          if (!this.splits.has(counter) && !leftAlone.some((constraint) => involves(constraint, counter)))
+            this.consider(counter, site, strides);
+    }
+  }
+
+  readonly polynomial = (polynomial: Polynomial): Polynomial =>
+    [...this.splits].reduce(
+      (result, [counter, { value }]) => this.context.symbols.replace(result, counter, value),
+      polynomial,
+    );
+
+  counters(counters: readonly number[]): number[] {
+    return counters.flatMap((counter) => this.splits.get(counter)?.counters ?? counter);
+  }
+
+  domain(domain: Conjunction): Conjunction {
+    let result = domain;
+    for (const [counter, { oldBounds, newBounds, origin }] of this.splits) {
+      const own = result.filter((constraint) => involves(constraint, counter));
+      if (own.length === 0) continue;
+      if (own.length !== 2 || !own.every((constraint) => oldBounds.some((bound) => equal(bound, constraint))))
+        throw new Retry(origin);
+      result = simplify([...result.filter((constraint) => !own.includes(constraint)), ...newBounds]);
+    }
+    return result;
+  }
+
+  /** The strides that depend on parameters, without their constant factors, the shortest first. */
+  private rowStrides(sites: readonly Site[]): Polynomial[] {
+    const parts = sites.flatMap(({ offset }) => collect(offset, this.context.symbols.varies));
+    const strides = parts.filter(
+      ({ monomial, coefficient }) =>
+        monomial.length > 0 && degree(coefficient) > 0 && coefficient.every((term) => term.coefficient > 0n),
+    );
+    return uniqueBy(
+      strides.map(({ coefficient }) => shrink(coefficient, content(coefficient))),
+      polynomialKey,
+    ).sort((a, b) => degree(a) - degree(b));
+  }
+
+  private consider(counter: number, site: Site, strides: readonly Polynomial[]): void {
+    const { symbols, extent, counting, opaque, assumptions } = this.context;
+    const definition = symbols.definition(counter);
+    const origin =
+      extent.loopsAround(site.instruction.block).find((loop) => counting.counter(loop) === counter)?.header
+        .terminator ?? site.instruction;
+    const oldBounds = site.domain[0]?.filter((constraint) => involves(constraint, counter)) ?? [];
+    const last = oldBounds.find((bound) => asConstant(stride(bound, counter)) === -1n);
+    if (
+      last === undefined ||
+      definition.kind !== "counter" ||
+      opaque.has(origin) ||
+      asConstant(stride(site.offset, counter)) === undefined
+    )
+      return;
+    const count = plus(add(last, variable(counter)), 1);
+    if (!symbols.isInvariant(count) || !oldBounds.some((bound) => equal(bound, variable(counter)))) return;
+    // From the innermost: the lengths of the rows, and last the number of the largest.
+    const lengths: Polynomial[] = [];
+    let [covered, rest]: Polynomial[] = [plus(ZERO, 1), count];
+    for (const step of strides) {
+      const length = divide(step, covered);
+      const rows = divide(rest, length.quotient.length === 0 ? step : length.quotient);
+      if (
+        length.remainder.length > 0 ||
+        degree(length.quotient) === 0 ||
+        rows.remainder.length > 0 ||
+        degree(rows.quotient) === 0
+      )
+        continue;
+      lengths.push(length.quotient);
+      [covered, rest] = [step, rows.quotient];
+    }
+    if (lengths.length === 0) return;
+    assumptions.assume("sizes", lengths, site.instruction);
+    const extents = [rest, ...lengths.reverse()];
+    const counters = extents.map((_, at) =>
+      symbols.define({ ...definition, depth: definition.depth + at / extents.length }),
+    );
+    const value = counters.reduce((outer: Polynomial, id, at) => add(multiply(outer, extents[at]), variable(id)), ZERO);
+    const newBounds = counters.flatMap((id, at) => [variable(id), complement(subtract(variable(id), extents[at]))]);
+    this.splits.set(counter, { counters, value, oldBounds: [variable(counter), last], newBounds, origin });
+  }
+}
