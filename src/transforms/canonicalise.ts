@@ -5,6 +5,7 @@ import { functionUnit, type Pass } from "../pass/index.ts";
 import { removeDeadValues } from "./adce.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
+import { unrollListWalks } from "./canonical/lists.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
 import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
@@ -16,7 +17,7 @@ export { type HelperSummaries, hasLoop } from "./canonical/summaries.ts";
 
 /** A select keeps a statement in one piece, which is worth more here than the instructions that it wastes. */
 const EAGER: SimplifyCFGOptions = { speculation: 16, duplication: 6 };
-const MAX_ROUNDS = 6;
+const MAX_ROUNDS = 10;
 
 /**
  * Inlines helpers, promotes slots, flattens small branches to selects, minima and maxima, merges repeated loads, and
@@ -46,7 +47,7 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
     changed = (fn.blockCount > 1 ? simplifyCFG(fn, EAGER) : 0) + rewriteIdioms(fn) > 0;
     // A function that was passed to a helper may now be called by name.
     mayInline = inlined > 0 && inliner.sitesIn(fn).length > 0;
-    changed ||= mayInline;
+    changed ||= mayInline || unrollListWalks(fn) > 0;
   }
 }
 

@@ -14,7 +14,7 @@ import { prependPhi } from "./edit/make.ts";
 import { forgetPath, isLoadableAt } from "./edit/speculate.ts";
 
 /** How deep selects of selects are followed. */
-const MAX_NESTING = 4;
+const MAX_NESTING = 8;
 
 /** Rewrites the loads from `choice` for which every address is safe to read. Says whether there were any. */
 export function unmergeLoads(choice: SelectInst | PhiInst): boolean {

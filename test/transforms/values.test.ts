@@ -129,6 +129,18 @@ describe("instsimplify", () => {
     expect(shapeAfter("instsimplify", `define float @f(float %x) {\n%v = ${operation}\nret float %v\n}`)).toBe(shape);
   });
 
+  it("finds the length of a range that is made from it", () => {
+    const ir = `define i64 @f(ptr %begin, i64 %n) {
+      %end = getelementptr inbounds float, ptr %begin, i64 %n
+      %a = ptrtoint ptr %end to i64
+      %b = ptrtoint ptr %begin to i64
+      %bytes = sub i64 %a, %b
+      %length = sdiv exact i64 %bytes, 4
+      ret i64 %length
+    }`;
+    expect(transform(ir, "canonicalise-loops")).toContain("ret i64 %n");
+  });
+
   /** The result of straight-line code, or null if it is poison or undefined. */
   function evaluate(fn: IRFunction, args: number[]) {
     const values = new Map<Value, Value>(fn.args.map((arg) => [arg, constInt(arg.type, args[arg.index])]));

@@ -1,5 +1,8 @@
-/** Rewrites the ways in which front ends spell minima, maxima and conditions into the one that analyses look for. */
+/** Rewrites the ways in which front ends spell minima, maxima, lengths and conditions into the one that analyses look for. */
 import {
+  type BinaryInst,
+  constInt,
+  Flag,
   type Instruction,
   type IntPredicate,
   IRBuilder,
@@ -33,6 +36,8 @@ function rewritten(instruction: Instruction): Value | null {
   switch (instruction.opcode) {
     case "select":
       return extreme(instruction);
+    case "sub":
+      return pointerDifference(instruction);
     case "xor": {
       const compare = complemented(instruction);
       if (compare === null || !isOpcode(compare, "icmp")) return null;
@@ -61,6 +66,20 @@ function rewritten(instruction: Instruction): Value | null {
     default:
       return null;
   }
+}
+
+/** `(p + n) - p` in bytes, which is how the length of a range of iterators is found. */
+function pointerDifference(difference: BinaryInst): Value | null {
+  const { lhs, rhs, type } = difference;
+  if (!isOpcode(lhs, "ptrtoint") || !isOpcode(rhs, "ptrtoint")) return null;
+  const end = lhs.value;
+  if (!isOpcode(end, "getelementptr") || end.pointer !== rhs.value || end.type.kind !== "ptr") return null;
+  const layout = difference.fn.module.dataLayout;
+  const offset = layout.gepOffset(end.sourceType, end.indices);
+  if (offset?.constant !== 0n || offset.terms.length !== 1 || !end.hasFlag("inbounds")) return null;
+  const [{ index, scale }] = offset.terms;
+  if (index.type !== type || type !== layout.indexType(end.type.addressSpace)) return null;
+  return new IRBuilder(difference).mul(index, constInt(type, scale), { flags: Flag.nsw });
 }
 
 /** `a < b ? a : b` and its mirror images. */

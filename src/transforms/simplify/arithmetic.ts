@@ -56,8 +56,10 @@ function withConstant({ opcode, type }: BinaryInst, x: Value, c: ConstantInt): V
       return (bits & c.unsigned) === bits ? x : (bits & c.unsigned) === 0n ? constZero(type) : null;
     }
     case "udiv":
-    case "sdiv":
-      return c.isOne ? x : null;
+    case "sdiv": {
+      const undoes = isOpcode(x, "mul") && intConstant(x.rhs) === c && x.hasFlag(opcode === "sdiv" ? "nsw" : "nuw");
+      return c.isOne ? x : undoes ? x.lhs : null;
+    }
     case "urem":
     case "srem":
       return c.isOne ? constZero(type) : null;
@@ -115,6 +117,8 @@ export function simplifyCast({ opcode, type, value }: CastInst): Value | null {
     if (opcode === "zext" || opcode === "sext") return constZero(type);
     return opcode === "trunc" || opcode === "bitcast" ? constUndef(type) : null;
   }
+  if (opcode === "trunc" && type.kind === "int" && BigInt.asUintN(type.bits, possibleBits(value)) === 0n)
+    return constZero(type);
   const inner = opcode === "trunc" ? lowPart(value, scalarType(type)) : value;
   if (!isCast(inner) || inner.value.type !== type) return null;
   if (opcode === "trunc") return inner.opcode === "zext" || inner.opcode === "sext" ? inner.value : null;

@@ -11,6 +11,7 @@ import {
   swappedPredicate,
   type Value,
 } from "../../ir/index.ts";
+import { constantOffset } from "../edit/address.ts";
 import { intConstant } from "./arithmetic.ts";
 import { isNonNull, possibleBits } from "./facts.ts";
 
@@ -23,6 +24,12 @@ export function simplifyCompare(inst: ICmpInst): Value | null {
   if (x === y) return answer(predicate === "eq" || predicate[2] === "e");
   const isEquality = predicate === "eq" || predicate === "ne";
   if (y.kind === "null") return isEquality && isNonNull(x) ? answer(predicate === "ne") : null;
+  if (isEquality && x.type.kind === "ptr") {
+    const layout = inst.fn.module.dataLayout;
+    const [a, b] = [constantOffset(x, layout), constantOffset(y, layout)];
+    const distance = BigInt.asIntN(layout.indexType(x.type.addressSpace).bits, BigInt(a.offset - b.offset));
+    return a.base === b.base ? answer((distance === 0n) === (predicate === "eq")) : null;
+  }
   const c = intConstant(y);
   if (c === null) return null;
   const truth = isOpcode(x, "zext") ? x.value : x;

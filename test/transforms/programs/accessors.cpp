@@ -27,7 +27,7 @@ void shortest(Matrix &a, Matrix &b, int size) {
 
 void iterators(std::vector<std::vector<int>> &rows, int low, int high) {
   for (auto &row : rows)
-    for (int &cell : row) cell = std::min(std::max(cell, low), high);
+    for (int &cell : row) cell = std::min({std::max(cell, low), high, 3 * low});
 }
 
 void lambda(std::array<float, 64> *out, int size) {

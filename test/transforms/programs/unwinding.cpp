@@ -48,6 +48,7 @@ int main(int argc, char **) {
         sum += std::min(std::max(i, 4), std::min(j, 6)) + (error.what()[0] == 'f');
       }
       sum += spoils(large) + large.a[2] + depth(j);
+      sum += std::max({i % 7, 3, j}) - std::min({j, 5, i, pair.low + 20});
       pair = swapped(pair);
       z += std::complex<float>(pair.low, j);
     }
