@@ -25,6 +25,11 @@ export const commands: readonly CommandEntry[] = [
     run: async (args) => (await import("./commands/opt.ts")).opt(args),
   },
   {
+    name: "run",
+    summary: "run a program as WebAssembly, from LLVM IR or C",
+    run: async (args) => (await import("./commands/run.ts")).run(args),
+  },
+  {
     name: "ast",
     summary: "print the loops of a schedule tree as C",
     run: async (args) => (await import("./commands/ast.ts")).ast(args),

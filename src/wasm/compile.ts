@@ -5,6 +5,7 @@ import { HOST } from "./binary/sections.ts";
 import { emitWasm, type WasmOptions } from "./emit.ts";
 import { Heap } from "./host/heap.ts";
 import { mathFunction } from "./host/maths.ts";
+import { CONSTRUCTORS } from "./structors.ts";
 
 /** Values of 64-bit integers and pointers are bigints; the others are numbers. */
 export type HostFunction = (...args: never[]) => unknown;
@@ -50,6 +51,12 @@ export class Program {
     this.heap = new Heap(this.memory, this.global("__heap_base").value >>> 0);
   }
 
+  /** Does nothing if there is no such function. */
+  call(name: string, ...args: (number | bigint)[]): unknown {
+    const fn = this.exports[name];
+    return typeof fn === "function" ? fn(...args) : undefined;
+  }
+
   global(name: string): WebAssembly.Global {
     const global = this.exports[name];
     if (!(global instanceof WebAssembly.Global)) throw new InputError(`the module exports no variable @${name}`);
@@ -71,6 +78,7 @@ export function compile<Exports = UntypedExports>(module: Module, options: Compi
   ]);
   const program = new Program(emitWasm(module, options), (name) => imports.get(name));
   const heap: Heap = program.heap;
+  program.call(CONSTRUCTORS);
   const stack = program.global("__stack_pointer");
   // A trap or an exception skips the epilogues, which would leave the stack a little smaller each time.
   const guarded =

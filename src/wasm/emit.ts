@@ -2,13 +2,15 @@
 import type { GlobalValue, IRFunction, Module } from "../ir/index.ts";
 import { InputError } from "../support/located-error.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
-import { encodeModule, PAGE_BYTES, type Segment, type WasmFunction } from "./binary/sections.ts";
+import { encodeModule, PAGE_BYTES, type Segment } from "./binary/sections.ts";
 import { locatedAt } from "./errors.ts";
 import type { Body } from "./graph.ts";
 import { Linker } from "./linker.ts";
 import { lowerFunction } from "./lower/function.ts";
 import { Unsupported } from "./lower/types.ts";
+import { outlineLoops } from "./outline.ts";
 import { prepare } from "./prepare.ts";
+import { structorsOf } from "./structors.ts";
 import { alignUp, DEFAULT_STACK_BYTES, RESERVED_BYTES, SLACK_BYTES } from "./target.ts";
 
 export interface WasmOptions {
@@ -69,7 +71,7 @@ export function emitWasm(module: Module, options: WasmOptions = {}): Uint8Array<
     throw new InputError("WebAssembly needs a little-endian data layout with pointers of 32 or 64 bits");
   const stackTop = RESERVED_BYTES + alignUp(options.stackBytes ?? DEFAULT_STACK_BYTES, 16);
   const linker = new Linker(module, stackTop);
-  const exports = new Map<string, WasmFunction>();
+  const exports = new Map(structorsOf(linker).map((fn) => [fn.name, fn]));
   const globals = new Map([["__stack_pointer", stackTop]]);
   for (const value of exportsOf(module, options.exports))
     within(value, () => {
@@ -82,7 +84,8 @@ export function emitWasm(module: Module, options: WasmOptions = {}): Uint8Array<
   const segments: Segment[] = [];
   const initialised = new Set<GlobalValue>();
   do {
-    for (const [source, fn] of linker.definitions) fn.body ??= bodyOf(source, linker, options.consume ?? false);
+    for (const [source, fn] of linker.definitions)
+      fn.body ??= outlineLoops(fn.name, bodyOf(source, linker, options.consume ?? false), linker, exports.has(fn.name));
     for (const variable of linker.addresses.keys()) {
       if (!initialised.has(variable))
         for (const segment of within(variable, () => linker.segmentsOf(variable))) segments.push(segment);
@@ -93,7 +96,7 @@ export function emitWasm(module: Module, options: WasmOptions = {}): Uint8Array<
   const heapBase = alignUp(linker.dataEnd, 16);
   return encodeModule({
     signatures: [...linker.signatures.values()],
-    functions: [...linker.imports.values(), ...linker.definitions.values()],
+    functions: [...linker.imports.values(), ...linker.definitions.values(), ...linker.additions],
     exports,
     table: [...linker.slots.keys()],
     globals: globals.set("__heap_base", heapBase),

@@ -11,6 +11,7 @@ import {
 } from "../ir/index.ts";
 import type { ValueType } from "./binary/opcodes.ts";
 import type { Segment, Signature, WasmFunction } from "./binary/sections.ts";
+import type { Body, Node } from "./graph.ts";
 import { Representation, Unsupported } from "./lower/types.ts";
 import { alignUp } from "./target.ts";
 
@@ -23,6 +24,8 @@ export class Linker {
   /** Maps are walked while they grow: what is added gets its turn. */
   readonly definitions = new Map<IRFunction, WasmFunction>();
   readonly imports = new Map<string, WasmFunction>();
+  /** The functions that have no counterpart in the IR. */
+  readonly additions: WasmFunction[] = [];
   readonly addresses = new Map<GlobalVariable, number>();
   readonly slots = new Map<WasmFunction, number>();
   private readonly labels = new Map<BasicBlock, bigint>();
@@ -59,6 +62,13 @@ export class Linker {
     if (source.isDeclaration) return this.imported(source.name, signature);
     const fn = this.definitions.get(source) ?? { name: source.name, signature, body: null, index: 0 };
     this.definitions.set(source, fn);
+    return fn;
+  }
+
+  addFunction(name: string, body: Body, results: readonly Node[]): WasmFunction {
+    const [params, returned] = [body.params, results].map((nodes) => nodes.map(({ type }) => type));
+    const fn = { name, signature: this.signature(params, returned), body, index: 0 };
+    this.additions.push(fn);
     return fn;
   }
 

@@ -20,4 +20,15 @@ export function targetWasm(module: Module): Module {
   return module;
 }
 
+/** Has the loop optimiser plan for WebAssembly in a module that keeps another machine's layout and conventions. */
+export function asWasm<Result>(module: Module, optimise: () => Result): Result {
+  const { targetTriple } = module;
+  module.targetTriple = WASM_TRIPLE;
+  try {
+    return optimise();
+  } finally {
+    module.targetTriple = targetTriple;
+  }
+}
+
 export const alignUp = (size: number, align: number): number => Math.ceil(size / align) * align;

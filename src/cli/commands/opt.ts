@@ -8,6 +8,7 @@ import { listPasses, type PassLibrary, PassRegistry } from "../../pass/registry.
 import { verifyPass } from "../../pass/verify-passes.ts";
 import { InputError } from "../../support/located-error.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
+import { asWasm } from "../../wasm/target.ts";
 import { type CommandLine, choice, list, parseCommandLine, text, toggle } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
 import { readInput, writeOutput } from "../files.ts";
@@ -17,6 +18,7 @@ import { LOOP_FLAGS } from "../loop-flags.ts";
 interface Flags extends InstrumentationFlags, LoopOptions {
   readonly output: string;
   readonly asText: boolean;
+  readonly asWasm: boolean;
   readonly level: string;
   readonly passes: string;
   readonly printPasses: boolean;
@@ -30,7 +32,8 @@ const COMMAND_LINE: CommandLine<Flags> = {
   description: "Reads LLVM IR as text, from a file or standard input, runs passes over it, and writes it as text.",
   flags: {
     output: text("o", "file", "where to write; standard output by default"),
-    asText: toggle("S", "write text, as is done in any case"),
+    asText: toggle("S", "write text, which is the default"),
+    asWasm: toggle("emit-wasm", "write a WebAssembly module; the default if the output's name ends in .wasm"),
     level: choice("O", ["0", "1", "2", "3"], "run a standard pipeline"),
     passes: { ...text("passes", "list", "the passes to run, in LLVM's syntax"), names: ["passes", "p"] },
     printPasses: toggle("print-passes", "list the passes and analyses"),
@@ -42,6 +45,7 @@ const COMMAND_LINE: CommandLine<Flags> = {
   },
   examples: [
     "loopwright opt -O3 -S input.ll -o output.ll",
+    "loopwright opt -O3 input.ll -o output.wasm",
     "loopwright opt -passes=verify -disable-output input.ll",
     "loopwright opt -passes='function(sroa,loop(licm)),print<loops>' -disable-output input.ll",
     "loopwright opt -load-pass-plugin=./my-passes.mjs -passes=my-pass -verify-each -S input.ll",
@@ -75,8 +79,13 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
   const manager = new PassManager(instrumentationOf(flags, registry, file)).add(...passes);
   const module = parseModule(await readInput(path), { file });
   if (!flags.disableVerify && passes[0] !== verifyPass) verifyModule(module);
-  if (manager.run(module) && !flags.disableVerify) verifyOutput(module);
-  if (!flags.disableOutput) writeOutput(flags.output ?? "-", (write) => writeModule(module, write));
+  const { output = "-" } = flags;
+  const isWasm = flags.asWasm ?? (!flags.asText && output.endsWith(".wasm"));
+  const changed = isWasm ? asWasm(module, () => manager.run(module)) : manager.run(module);
+  if (changed && !flags.disableVerify) verifyOutput(module);
+  if (flags.disableOutput) return 0;
+  const binary = isWasm ? (await import("../../wasm/emit.ts")).emitWasm(module, { consume: true }) : undefined;
+  writeOutput(output, (write) => (binary === undefined ? writeModule(module, write) : write(binary)));
   return 0;
 }
 

@@ -1,5 +1,6 @@
 /** A function's body in the binary format: its blocks in order, inside the `block`s and `loop`s that branches need. */
 import { type Block, type Body, constant, type Edge, type Exit, type Node } from "../graph.ts";
+import { forgetUses } from "../uses.ts";
 import { ExpressionEncoder } from "./expressions.ts";
 import { type Item, Loop, type Nesting, nest } from "./nesting.ts";
 import { Control, opcode, TYPE_CODES } from "./opcodes.ts";
@@ -61,6 +62,7 @@ class CodeEncoder {
     whole.vector(this.expressions.locals.slice(this.body.params.length), (type) =>
       whole.byte(1).byte(TYPE_CODES[type]),
     );
+    forgetUses(this.body);
     return whole.raw(this.out.bytes).bytes;
   }
 

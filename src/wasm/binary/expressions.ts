@@ -1,27 +1,8 @@
 /** The nodes of a block as stack code. What is needed more than once waits in a local. */
 import { BITS, type Block, type Body, type Node } from "../graph.ts";
+import { countUses } from "../uses.ts";
 import { Control, type ValueType } from "./opcodes.ts";
 import type { Writer } from "./writer.ts";
-
-function countUses({ blocks }: Body): void {
-  const use = (node: Node, block: Block): void => {
-    node.uses++;
-    if (node.home !== block) node.escapes = true;
-  };
-  // Backwards, so that all users of a node have been seen before it is.
-  for (const block of blocks.toReversed()) {
-    for (const operand of block.exit.operands) use(operand, block);
-    for (const edge of block.exit.edges)
-      for (const value of edge.values) {
-        use(value, block);
-        value.isPassed = true;
-      }
-    for (let index = block.nodes.length - 1; index >= 0; index--) {
-      const node = block.nodes[index];
-      if (node.uses > 0 || node.role === "effect") for (const arg of node.args) use(arg, block);
-    }
-  }
-}
 
 export class ExpressionEncoder {
   /** The parameters, then the locals. */

@@ -40,7 +40,7 @@ function ldexp(value: number, exponent: number): number {
   return compose(integer, scale + Math.max(-2200, Math.min(exponent, 2200)), false);
 }
 
-const isNegative = (value: number): boolean => value < 0 || Object.is(value, -0);
+export const isNegative = (value: number): boolean => value < 0 || Object.is(value, -0);
 const round = (value: number): number => (isNegative(value) ? -Math.round(-value) : Math.round(value));
 const rint = (value: number): number => (Math.abs(value % 1) === 0.5 ? 2 * round(value / 2) : round(value));
 const pow = (base: number, exponent: number): number =>

@@ -40,7 +40,7 @@ export function registerOf(type: Scalar): ValueType {
 }
 
 /** Engines allow a function 1000 parameters and as many results. */
-const MOST_PARTS = 1000;
+export const MOST_PARTS = 1000;
 
 export class Representation {
   readonly pointer: IntType;

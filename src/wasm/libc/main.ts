@@ -1,0 +1,122 @@
+/** Runs a module's `main` with the C library. */
+import {
+  type Constant,
+  ConstantExpr,
+  constInt,
+  constZero,
+  type FunctionType,
+  i32,
+  type Module,
+  ptr,
+  type Type,
+} from "../../ir/index.ts";
+import { InputError } from "../../support/located-error.ts";
+import { type HostFunction, Program } from "../compile.ts";
+import { emitWasm } from "../emit.ts";
+import { mathFunction } from "../host/maths.ts";
+import { CONSTRUCTORS, DESTRUCTORS } from "../structors.ts";
+import { type Library, Process, Termination, type World } from "./process.ts";
+import { STREAMS, Streams, streamFunctions } from "./stdio.ts";
+import {
+  ABORTED,
+  allocationFunctions,
+  numberFunctions,
+  randomFunctions,
+  searchFunctions,
+  systemFunctions,
+} from "./stdlib.ts";
+import { characterFunctions, stringFunctions } from "./string.ts";
+
+/** As on Linux. */
+const STACK_BYTES = 8 << 20;
+
+function defineVariables(module: Module): void {
+  const define = (name: string, make: (type: Type) => Constant): void => {
+    const variable = module.getGlobal(name);
+    if (variable?.isDeclaration) variable.initializer = make(variable.valueType);
+  };
+  for (const [name, stream] of Object.entries(STREAMS))
+    for (const spelling of [name, `__${name}p`])
+      define(spelling, () => new ConstantExpr("inttoptr", ptr, [constInt(i32, stream)]));
+  define("__dso_handle", constZero);
+}
+
+function libraryOf(process: Process, streams: Streams, module: Module): Library {
+  const rounding = ["round", "rint"].flatMap((name) =>
+    [`l${name}`, `ll${name}`, `l${name}f`, `ll${name}f`].map((each) => [each, mathFunction(name)]),
+  );
+  return {
+    ...Object.fromEntries(rounding),
+    ...allocationFunctions(process),
+    ...numberFunctions(process),
+    ...randomFunctions(),
+    ...searchFunctions(process),
+    ...systemFunctions(process),
+    ...characterFunctions(process),
+    ...stringFunctions(process),
+    ...streamFunctions(process, streams, module),
+    __assert_fail(condition, file, line, fn): never {
+      streams.write(
+        STREAMS.stderr,
+        `${process.text(file)}:${line}: ${process.text(fn)}: Assertion \`${process.text(condition)}' failed.\n`,
+      );
+      throw new Termination(ABORTED);
+    },
+  };
+}
+
+/** Converts between the library's numbers and the types with which the module declares a function. */
+function adapt(fn: Library[string], { params, returnType }: FunctionType, process: Process): HostFunction {
+  const resultBits =
+    returnType.kind === "ptr" ? 8 * process.wordBytes : returnType.kind === "int" ? returnType.bits : 0;
+  // What follows the declared parameters is the address of the variadic arguments.
+  const convert = (arg: number | bigint, index: number): number =>
+    typeof arg === "number" && (params[index] ?? ptr).kind === "ptr" ? arg >>> 0 : Number(arg);
+  return (...args: (number | bigint)[]): unknown => {
+    const result = fn(...args.map(convert)) ?? 0;
+    if (typeof result === "bigint") return resultBits > 32 ? result : Number(BigInt.asIntN(32, result));
+    return resultBits > 32 ? BigInt(Number(result) || 0) : result;
+  };
+}
+
+function argumentsOfMain(process: Process, { params }: FunctionType): (number | bigint)[] {
+  const { world, wordBytes } = process;
+  const pointers = [...world.args.map((arg) => process.newString(new TextEncoder().encode(arg))), 0];
+  const argv = process.allocate(pointers.length * wordBytes);
+  for (const [index, pointer] of pointers.entries()) process.store(argv + index * wordBytes, pointer);
+  // The null pointer at the end of `argv` serves as an empty `envp`.
+  const values = [world.args.length, argv, argv + world.args.length * wordBytes];
+  return params.map((type, index) => {
+    const bits = type.kind === "int" ? type.bits : 8 * wordBytes;
+    return bits > 32 ? BigInt(values[index] ?? 0) : values[index];
+  });
+}
+
+/** Returns the exit status. A trap is thrown as it is, after the output so far. The module is used up. */
+export function runMain(module: Module, world: World): number {
+  const main = ["main", "__main_argc_argv"]
+    .map((name) => module.getFunction(name))
+    .find((fn) => fn && !fn.isDeclaration);
+  if (!main) throw new InputError("there is no function main to run");
+  defineVariables(module);
+  const process: Process = new Process(world, module.dataLayout.pointerBits() / 8, () => program);
+  const streams = new Streams(process);
+  const library = new Map(Object.entries(libraryOf(process, streams, module)));
+  const bytes = emitWasm(module, { exports: [main.name], stackBytes: STACK_BYTES, consume: true });
+  const program: Program = new Program(bytes, (name) => {
+    // glibc's headers rename some functions by the version of the standard.
+    const [fn, declaration] = [library.get(name.replace(/^__isoc\d+_/, "")), module.getFunction(name)];
+    return fn && declaration ? adapt(fn, declaration.functionType, process) : undefined;
+  });
+  try {
+    process.exitHandlers.push(() => program.call(DESTRUCTORS));
+    program.call(CONSTRUCTORS);
+    const status = program.call(main.name, ...argumentsOfMain(process, main.functionType));
+    return Number(library.get("exit")?.(Number(status ?? 0)));
+  } catch (error) {
+    if (error instanceof Termination) return error.status;
+    throw error;
+  } finally {
+    streams.flush();
+  }
+}
