@@ -128,7 +128,8 @@ export class Indices {
     return value;
   }
 
-  private depthOf(expr: AstExpr | AstCondition): number {
+  /** How many of the enclosing loops an expression has to stay inside. */
+  depthOf(expr: AstExpr | AstCondition): number {
     const { frames, assumed } = this;
     const depth = (name: string): number =>
       assumed.has(name) ? frames.length : 1 + frames.findLastIndex(({ iterator }) => iterator === name);

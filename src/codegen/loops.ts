@@ -18,7 +18,7 @@ function attachHints(latch: BrInst, hints: readonly MDNode[]): void {
 }
 
 export class LoopEmitter {
-  /** The branches that skip a loop with no iterations. */
+  /** The branches that skip a loop with no iterations, where that depends on the parameters alone. */
   readonly entryGuards: BrInst[] = [];
   private readonly holdings: HoldingFinder;
 
@@ -55,7 +55,8 @@ export class LoopEmitter {
     else {
       const { block } = emitter.builder;
       emitter.branch(emitter.indices.condition(connective("and", guards)), enter);
-      if (block.hasTerminator && block.terminator.opcode === "br") this.entryGuards.push(block.terminator);
+      const isOnParameters = guards.every((guard) => emitter.indices.depthOf(guard) === 0);
+      if (isOnParameters && block.hasTerminator && block.terminator.opcode === "br") this.entryGuards.push(block.terminator);
     }
   }
 
