@@ -5,13 +5,11 @@
 import { type AllocaInst, vectorType } from "../ir/index.ts";
 import { atMost, namesIn } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Lanes, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
-import { isWritable, neededBy } from "../optimise/operations.ts";
 import { mayOverlapWithin } from "../optimise/overlap.ts";
 import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
-import type { Access, Operation } from "../scop/model.ts";
-import { asConstant, type Polynomial } from "../scop/polynomial.ts";
+import { asConstant } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
-import { areApart, instantiate, isBuffer, type Location } from "./locations.ts";
+import { areApart, isBuffer, type Location, pointerIngredients } from "./locations.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
 import { type Use, usesOf } from "./uses.ts";
 
@@ -52,20 +50,6 @@ export class HoldingFinder {
     return overlaps;
   }
 
-  /** What an address is computed from, or undefined if computing it early is not safe. */
-  private ingredients({ instance, access, offset, subscripts, owner }: Location): (Polynomial | undefined)[] {
-    const of = (operation: Operation): (Polynomial | undefined)[] => {
-      const pure = (polynomial: Access["offset"]): Polynomial[] => [instantiate(this.emitter, instance, polynomial)];
-      if (operation.kind === "index") return pure(operation.polynomial);
-      if (operation.kind === "load")
-        return operation.guard || isWritable(operation.access) ? [undefined] : pure(operation.access.offset);
-      return operation.kind === "compute" && !operation.speculatable ? [undefined] : [];
-    };
-    const pointer =
-      access.pointer && !isBuffer(owner) ? neededBy(instance.piece.statement.operations, [access.pointer]) : [];
-    return [offset, ...subscripts, ...pointer.flatMap(of)];
-  }
-
   find(loop: Loop, context: RunContext): Holding {
     if (descendants(loop).some(isThreaded)) return { conditions: [], held: [] };
     const { indices } = this.emitter;
@@ -93,7 +77,7 @@ export class HoldingFinder {
       const same = peers.filter((other) => other.location.key === location.key);
       for (const other of same) seen.add(other);
       if (
-        !this.ingredients(location).every(
+        ![location.offset, ...location.subscripts, ...pointerIngredients(this.emitter, location)].every(
           (part) => part !== undefined && !indices.namesOf(part).some((name) => moving.has(name)),
         )
       )

@@ -87,12 +87,11 @@ export class Indices {
   }
 
   /** Runs `emit` as in the iteration of a loop, not yet entered, in which its counter has this value. */
-  assuming(iterator: string, counter: Value, emit: () => void): void {
-    this.scoped(() => {
-      this.assumed.set(iterator, counter);
-      emit();
-      this.assumed.delete(iterator);
-    });
+  assuming<T>(iterator: string, counter: Value, emit: () => T): T {
+    this.assumed.set(iterator, counter);
+    const result = this.scoped(emit);
+    this.assumed.delete(iterator);
+    return result;
   }
 
   identify(value: Value): number {

@@ -1,10 +1,13 @@
 /** Where an access of one statement instance goes, in terms of the new loops. */
 import type { Buffer, Instance } from "../optimise/lower/nest.ts";
+import { isWritable, neededBy } from "../optimise/operations.ts";
+import { sequence } from "../presburger/row.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
-import type { Access, MemoryArray } from "../scop/model.ts";
+import type { Access, MemoryArray, Operation } from "../scop/model.ts";
 import {
   add,
   asConstant,
+  constant,
   fromRow,
   involves,
   multiply,
@@ -14,6 +17,7 @@ import {
   stride,
   substitute,
   subtract,
+  variable,
   ZERO,
 } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
@@ -89,4 +93,57 @@ export function areApart(a: Location, b: Location): boolean {
     if (gap === undefined || ofFirst === undefined || ofSecond === undefined) return false;
     return gap + ofSecond[0] > ofFirst[1] || gap + ofSecond[1] < ofFirst[0];
   });
+}
+
+/** The polynomial with one variable moved on by a constant. */
+export function moved(polynomial: Polynomial, index: number, by: number): Polynomial {
+  return substitute(polynomial, (other) => (other === index ? add(variable(other), constant(by)) : variable(other)));
+}
+
+/** Whether the lanes are not side by side in memory. */
+export function isGather(emitter: Emitter, { access, offset, width }: Location): boolean {
+  const step = Math.abs(Number(asConstant(stride(offset, LANE_VARIABLE))));
+  return width > 1 && step !== emitter.sizeOf(access.type);
+}
+
+/** Narrows a comparison to `lag` iterations ago of the loop whose variable is `counter`, or to some lanes. */
+export interface Occasion {
+  readonly counter: number;
+  readonly lag: number;
+  readonly lanes?: readonly number[] | undefined;
+}
+
+/** Whether a lane of `now` may be the same element as a lane of `earlier`. */
+export function mayCoincide(now: Location, earlier: Location, occasion?: Occasion): boolean {
+  const gaps = now.subscripts.flatMap((first, at) => {
+    const second = earlier.subscripts[at];
+    if (first === undefined || second === undefined) return [];
+    const gap = asConstant(subtract(occasion ? moved(second, occasion.counter, -occasion.lag) : second, first));
+    const step = asConstant(stride(first, LANE_VARIABLE));
+    return gap === undefined || step === undefined ? [] : [{ gap: Number(gap), step: Number(step) }];
+  });
+  const others = sequence(0, earlier.width);
+  return (occasion?.lanes ?? sequence(0, now.width)).some((lane) =>
+    others.some((other) => gaps.every(({ gap, step }) => gap + step * (other - lane) === 0)),
+  );
+}
+
+/** What the data-dependent part of an address is computed from. Undefined stands for a part that is not safe to compute early. */
+export function pointerIngredients(
+  emitter: Emitter,
+  { instance, access, owner }: Location,
+): (Polynomial | undefined)[] {
+  const of = (operation: Operation): (Polynomial | undefined)[] => {
+    if (operation.kind === "index") return [instantiate(emitter, instance, operation.polynomial)];
+    if (operation.kind === "load")
+      return [
+        operation.guard || isWritable(operation.access)
+          ? undefined
+          : instantiate(emitter, instance, operation.access.offset),
+      ];
+    return operation.kind === "compute" && !operation.speculatable ? [undefined] : [];
+  };
+  return access.pointer && !isBuffer(owner)
+    ? neededBy(instance.piece.statement.operations, [access.pointer]).flatMap(of)
+    : [];
 }

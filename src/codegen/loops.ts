@@ -1,20 +1,26 @@
 /** Loops, branches and blocks of a nest as IR. */
-import { type BrInst, constInt, i32, type MDNode, mdTuple } from "../ir/index.ts";
+import { type BrInst, constInt, i32, i64, type MDNode, mdTuple, type Value } from "../ir/index.ts";
 import { atMost, constantOf, minus } from "../optimise/lower/expressions.ts";
-import { descendants, isThreaded, type Loop, type Nest, runsOf } from "../optimise/lower/nest.ts";
-import { connective } from "../schedule/ast/expressions.ts";
-import { findCarries, startCarrying } from "./carried.ts";
+import { descendants, isThreaded, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
+import { connective, nameExpr } from "../schedule/ast/expressions.ts";
+import { Carrier, findCarries } from "./carried.ts";
 import type { Emitter } from "./emitter.ts";
 import { HoldingFinder, withHeld } from "./held.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
+import { findWalks, TransposedBlock, unrollingFor } from "./transposed.ts";
 
 const OUTERMOST: RunContext = { heldIn: () => undefined, accessGroup: undefined };
 
 function attachHints(latch: BrInst, hints: readonly MDNode[]): void {
-  if (hints.length === 0) return;
   const identity = mdTuple([null, ...hints], true);
   identity.operands[0] = identity;
   latch.setMetadata("llvm.loop", identity);
+}
+
+/** Tells LLVM not to vectorise a loop that is in its final shape, nor to add code for unrolling it. */
+function markFinished(latch: BrInst, isShort: boolean): void {
+  const unrolling = isShort ? "llvm.loop.unroll.disable" : "llvm.loop.unroll.runtime.disable";
+  attachHints(latch, [mdTuple(["llvm.loop.isvectorized", constInt(i32, 1)]), mdTuple([unrolling])]);
 }
 
 export class LoopEmitter {
@@ -56,35 +62,63 @@ export class LoopEmitter {
       const { block } = emitter.builder;
       emitter.branch(emitter.indices.condition(connective("and", guards)), enter);
       const isOnParameters = guards.every((guard) => emitter.indices.depthOf(guard) === 0);
-      if (isOnParameters && block.hasTerminator && block.terminator.opcode === "br") this.entryGuards.push(block.terminator);
+      if (isOnParameters && block.hasTerminator && block.terminator.opcode === "br")
+        this.entryGuards.push(block.terminator);
     }
-  }
-
-  private bodyOf(loop: Loop, context: RunContext): () => void {
-    const { body } = loop;
-    if (body.kind === "run") {
-      const uses = this.holdings.usesIn(body).filter(({ location }) => context.heldIn(location) === undefined);
-      const carries = findCarries(this.emitter, loop, body, uses);
-      if (carries.length > 0) return startCarrying(this.emitter, context, loop, body, carries);
-    }
-    return () => this.emit(body, context);
   }
 
   private loop(loop: Loop, context: RunContext): void {
     const { emitter } = this;
+    const { body } = loop;
+    const isWhole = body.kind === "run" && body.lanes && body.lanes.edge.length + body.lanes.active.length === 0;
+    if (isWhole && constantOf(loop.step) === 1) {
+      this.vectorLoop(loop, body, context);
+      return;
+    }
     const role = loop.plan?.role;
-    const isInnermost = descendants(loop.body).every(({ kind }) => kind !== "loop");
-    const hasLanes = runsOf(loop).some(({ lanes }) => lanes !== undefined);
-    const isLeftToLlvm = isInnermost && !hasLanes && loop.part === "whole";
+    const isInnermost = descendants(body).every(({ kind }) => kind !== "loop");
+    const isLeftToLlvm = isInnermost && loop.part === "whole" && runsOf(loop).every(({ lanes }) => lanes === undefined);
     const accessGroup = isLeftToLlvm && role?.kind === "plain" && role.parallel ? mdTuple([], true) : undefined;
     const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => emitter.indices.value(expr));
-    const latch = emitter.repeat(loop.iterator, lower, upper, step, this.bodyOf(loop, { ...context, accessGroup }));
-    const hints: MDNode[] = [];
-    if (accessGroup) hints.push(mdTuple(["llvm.loop.parallel_accesses", accessGroup]));
-    if (isInnermost && !isLeftToLlvm) {
-      hints.push(mdTuple(["llvm.loop.isvectorized", constInt(i32, 1)]));
-      hints.push(mdTuple([loop.part === "edge" ? "llvm.loop.unroll.disable" : "llvm.loop.unroll.runtime.disable"]));
+    const latch = emitter.repeat(loop.iterator, lower, upper, step, () => this.emit(body, { ...context, accessGroup }));
+    if (accessGroup) attachHints(latch, [mdTuple(["llvm.loop.parallel_accesses", accessGroup])]);
+    else if (isInnermost && !isLeftToLlvm) markFinished(latch, loop.part === "edge");
+  }
+
+  /** A loop around one run in which all the lanes take part. */
+  private vectorLoop(loop: Loop, run: Run, context: RunContext): void {
+    const { emitter } = this;
+    const { builder, indices } = emitter;
+    const { iterator } = loop;
+    const [counter] = indices.polynomialOf(nameExpr(iterator))[0].variables;
+    const uses = this.holdings.usesIn(run).filter(({ location }) => context.heldIn(location) === undefined);
+    const carries = findCarries(emitter, counter, uses);
+    const walks = findWalks(emitter, counter, uses, carries);
+    const [lower, upper] = [loop.lower, loop.upper].map((expr) => indices.value(expr));
+    const carrier = indices.assuming(iterator, lower, () => new Carrier(emitter, context, run, carries));
+    const singly = (from: Value): void =>
+      markFinished(
+        emitter.repeat(iterator, from, upper, constInt(i64, 1), () => carrier.iterate(context)),
+        loop.part === "edge" || walks.length > 0,
+      );
+    if (walks.length === 0) {
+      singly(lower);
+      return;
     }
-    attachHints(latch, hints);
+    const length = unrollingFor(emitter, walks);
+    const lastStart = builder.sub(upper, constInt(i64, length - 1));
+    emitter.branch(builder.icmp("sle", lower, lastStart), () => {
+      const latch = emitter.repeat(`${iterator}.block`, lower, lastStart, constInt(i64, length), (start) => {
+        const during = (iteration: number, emit: () => void): void =>
+          indices.assuming(iterator, builder.add(start, constInt(i64, iteration)), emit);
+        new TransposedBlock(emitter, context, run, walks, during).emit((inner) => carrier.iterate(inner));
+      });
+      markFinished(latch, true);
+    });
+    const rest = builder.add(
+      lower,
+      builder.and(builder.add(builder.sub(upper, lower), constInt(i64, 1)), constInt(i64, -length)),
+    );
+    emitter.branch(builder.icmp("sle", rest, upper), () => singly(rest));
   }
 }

@@ -61,7 +61,7 @@ export class MemoryAccess {
   }
 
   /** One address after another, so that a far stride needs two registers rather than one for each lane. */
-  private eachAddress(): Value[] {
+  eachAddress(): Value[] {
     const { builder, indices } = this.emitter;
     const { step, width } = this;
     if (step === undefined || asConstant(step) !== undefined)

@@ -9,7 +9,7 @@ import {
   stringAttribute,
   type Value,
 } from "../ir/index.ts";
-import { type Buffer, buffersIn, type Program } from "../optimise/lower/nest.ts";
+import { type Buffer, buffersIn, type Program, runsOf } from "../optimise/lower/nest.ts";
 import type { SizeTest } from "../optimise/worthwhile.ts";
 import type { PrivateArray, Scop } from "../scop/model.ts";
 import type { Machine } from "../target/machine.ts";
@@ -19,6 +19,8 @@ import { LoopEmitter } from "./loops.ts";
 import { forkLoop } from "./outline.ts";
 import { Heap, stackBuffer } from "./scratch.ts";
 import type { Site } from "./versioning/version-scop.ts";
+
+const FIRST_WITH_GATHER_TUNING = 18;
 
 export interface Emitted {
   readonly results: Map<PrivateArray, Value>;
@@ -38,6 +40,25 @@ function allowVectors(fn: IRFunction, { vectorBits }: Machine): void {
     fn.attributes = fn.attributes
       .without("min-legal-vector-width")
       .with(stringAttribute("min-legal-vector-width", `${vectorBits}`));
+}
+
+/** LLVM would bundle the scalar loads of jammed rows into hardware gathers, which are slower on most processors. */
+function avoidGathers(fn: IRFunction, { nest }: Program): void {
+  const features = fn.attributes.string("target-features") ?? "";
+  const hasScalarRows = runsOf(nest).some(
+    ({ lanes, instances }) =>
+      !lanes && instances.some(({ piece }) => piece.steps.some(({ role }) => role.kind === "jam")),
+  );
+  if (
+    !hasScalarRows ||
+    !features.includes("+avx2") ||
+    features.includes("prefer-no-gather") ||
+    fn.module.llvmVersion < FIRST_WITH_GATHER_TUNING
+  )
+    return;
+  fn.attributes = fn.attributes
+    .without("target-features")
+    .with(stringAttribute("target-features", `${features},+prefer-no-gather,+prefer-no-scatter`));
 }
 
 export function emitProgram(scop: Scop, program: Program, machine: Machine, site: Site): Emitted {
@@ -62,6 +83,7 @@ export function emitProgram(scop: Scop, program: Program, machine: Machine, site
   heap.release();
   const { fn } = builder;
   allowVectors(fn, machine);
+  avoidGathers(fn, program);
   // The function may now allocate and start threads.
   fn.attributes = fn.attributes.without(
     "memory",

@@ -173,7 +173,7 @@ export class RunEmitter {
     return access.pointer && !isBuffer(owner) ? this.valueOf(instance, access.pointer) : undefined;
   }
 
-  private memory(location: Location): MemoryAccess {
+  memory(location: Location): MemoryAccess {
     return new MemoryAccess(this.emitter, location, this.pointerOf(location), this.width, this.context.accessGroup);
   }
 
@@ -205,10 +205,6 @@ export class RunEmitter {
     const last = this.history.findLast(({ location }) => location.owner === owner && location.key === key);
     if (last === undefined) throw new Error("the run does not access this location");
     return this.spread(last.value);
-  }
-
-  readLane(location: Location, lane: number): Value {
-    return this.memory(location).loadOne(lane);
   }
 
   read(location: Location, guard: Value | undefined): Value {

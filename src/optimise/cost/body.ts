@@ -33,10 +33,18 @@ const ISSUE_WIDTH = 4;
 /** Beyond this stride no prefetcher follows, and a long walk overflows the first cache and its address translation. */
 const FAR_STRIDE = 512;
 const LONG_WALK = 32;
-const OPEN_ROWS = 16;
+/** More rows than this, walked side by side, are more than the cache and its prefetcher keep open. */
+export const OPEN_ROWS = 16;
 const FAR_LINE_CYCLES = 2.5;
 const FORWARDING_LATENCY = 3;
 const MISPREDICTION_SHARE = 2;
+
+/** What each lane loads or stores at once when a block is transposed in registers (codegen/transposed.ts). */
+export const CHUNK_BYTES = 16;
+
+export function isTransposable(elementBytes: number, lanes: number): boolean {
+  return (elementBytes === 4 || elementBytes === 8) && elementBytes * lanes >= CHUNK_BYTES;
+}
 
 export function spreadOf(piece: Piece, kind: "jam" | "lanes"): Spread | undefined {
   const depth = piece.steps.findIndex(({ role }) => role.kind === kind);
@@ -111,25 +119,26 @@ class BodyCoster {
     const registers = Math.ceil((width * footing.size * 8) / (vectorBits || 64));
     const isDense = isPacked || isPrivate || across <= footing.size;
     let count = registers * (isPacked || width === 1 ? 1 : 1.4);
-    if (!isDense)
-      count =
-        operation.kind === "load" && across <= 4 * footing.size ? (2 * registers * across) / footing.size : 2 * width;
-    if (
-      !isDense &&
-      operation.kind === "load" &&
-      !operation.guard &&
-      lanes &&
-      lanes.column !== column &&
-      isCarried(piece, operation, footing, column, lanes)
-    )
-      count = 2 * registers;
+    let shuffles = 0;
+    if (!isDense && lanes !== undefined) {
+      const isPlain = operation.guard === undefined && lanes.column !== column && item.times === 1;
+      const isLoad = operation.kind === "load";
+      if (isPlain && isLoad && isCarried(piece, operation, footing, column, lanes)) [count, shuffles] = [1, registers];
+      else if (isPlain && step === footing.size && isTransposable(footing.size, width)) {
+        count = (width * footing.size) / CHUNK_BYTES;
+        shuffles = (count - registers) / 2 + registers * Math.log2(CHUNK_BYTES / footing.size);
+      } else {
+        count = isLoad && across <= 4 * footing.size ? (2 * registers * across) / footing.size : 2 * width;
+        shuffles = count / 2;
+      }
+    }
     if (operation.guard !== undefined) {
       const masks = width > 1 && isDense && footing.size * 8 >= this.machine.maskedBits;
       ports.stalls += copies * (masks ? registers : MISPREDICTION_SHARE * width);
     }
     if (operation.kind === "load") ports.loads += 0.5 * count * copies;
     else ports.stores += count * copies;
-    if (!isDense) ports.arithmetic += 0.5 * count * copies;
+    ports.arithmetic += shuffles * copies;
     if (!isDense && across >= FAR_STRIDE && width > OPEN_ROWS) ports.stalls += FAR_LINE_CYCLES * copies * width;
     if (step >= FAR_STRIDE && trips > LONG_WALK && !isPacked && !isPrivate)
       ports.stalls +=

@@ -1,6 +1,7 @@
 /** Ways to run a group of statements that no single loop can run in parallel, built on its permutable band. */
 import { addConstant, combineRows, complementRow, type Row, variableRow } from "../../presburger/row.ts";
 import { outermostBand } from "../../schedule/scheduler/outermost-band.ts";
+import { OPEN_ROWS } from "../cost/body.ts";
 import { accessesMemory } from "../operations.ts";
 import type { Settings } from "../options.ts";
 import {
@@ -52,8 +53,6 @@ export function permutableBand({ pieces, edges }: Problem): Axis[] {
 
 /** Rows that are interleaved along a wavefront. */
 const WAVEFRONT_ROWS = [4, 8];
-/** More rows than this are more streams than the cache follows. */
-const MOST_WAVEFRONT_ROWS = 16;
 
 /**
  * Where both loops of a pair are recurrences, several rows advance in step, each one point behind the row before
@@ -67,9 +66,7 @@ export function wavefronts(problem: Problem, band: readonly Axis[], { machine }:
   const busiest = heaviest(problem.pieces);
   const register = lanesPerRegister(problem.pieces, busiest.extents[busiest.own[0]], machine);
   if (register !== undefined)
-    for (const size of new Set(
-      [register, Math.max(register, MOST_WAVEFRONT_ROWS)].map((rows) => Math.min(rows, MOST_WAVEFRONT_ROWS)),
-    ))
+    for (const size of new Set([register, Math.max(register, OPEN_ROWS)].map((rows) => Math.min(rows, OPEN_ROWS))))
       roles.push({ kind: "lanes", size, register: Math.min(size, register), parallel: false });
   const levels = (role: Role): Level[] => [
     { axis: rows, role },

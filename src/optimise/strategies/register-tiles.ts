@@ -7,6 +7,7 @@
  */
 import type { Access, Load } from "../../scop/model.ts";
 import { carryingAxis, counterOf } from "../axes.ts";
+import { OPEN_ROWS } from "../cost/body.ts";
 import type { CostModel } from "../cost/estimate.ts";
 import { accessesMemory, isWritable, neededBy } from "../operations.ts";
 import type { Settings } from "../options.ts";
@@ -32,7 +33,7 @@ const LARGEST_BODY = 400;
 const CHAINS = 8;
 /** Rows that are streamed side by side when lanes cross them and nothing is reused. */
 const STREAMED_ROWS = 8;
-const TRANSPOSING_TILE = 32;
+const TRANSPOSING_TILE = 64;
 const PANEL_SHARE_OF_L2 = 0.5;
 
 export function panelBytes({ machine }: Settings): number {
@@ -97,6 +98,19 @@ export class RegisterTiler {
     return Math.max(0, ...counts.values());
   }
 
+  /** Whether each lane would walk a row of its own in the innermost loop. */
+  private crossesRows(lanes: Axis | undefined): boolean {
+    return this.busy.some((piece) =>
+      piece.profile.operations.some(
+        ({ footing }) =>
+          lanes &&
+          footing &&
+          footing.strides[this.inner(piece).at(-1) ?? -1] !== 0 &&
+          Math.abs(footing.strides[this.counter(piece, lanes)]) > 8 * footing.size,
+      ),
+    );
+  }
+
   private shapes(lanes: Axis | undefined, jam: Axis | undefined): Tile[] {
     const { machine } = this.settings;
     const register = lanes ? lanesPerRegister(this.problem.pieces, this.extent(lanes), machine) : 1;
@@ -110,10 +124,10 @@ export class RegisterTiler {
       ? [8, 4, 2, 1].filter((vectors) => vectors === 1 || vectors * register <= this.extent(lanes))
       : [1];
     if (jam === undefined) {
-      const most = isStreaming ? 2 : CHAINS;
+      const most = isStreaming ? 2 : this.crossesRows(lanes) ? OPEN_ROWS / register : CHAINS;
       const fitting = widths.filter(
         (vectors) =>
-          vectors <= most &&
+          (vectors === 1 || vectors <= most) &&
           (vectors === 1 || vectors * accumulators <= machine.vectorRegisters - 4) &&
           vectors * size <= Math.max(size, LARGEST_BODY),
       );
@@ -228,27 +242,30 @@ export class RegisterTiler {
       return [build(pieces, [...outer, this.window(tile, lanes, packs), ...middle, ...point])];
     }
     const levels = [...outer, ...middle, ...point];
-    return [levels, ...this.blockings(tile).map((tiles) => [...tiles, ...levels])].map((all) =>
-      build(problem.pieces, all),
-    );
+    const arrangements = [levels, ...this.streamingBlock(tile).map((block) => [block, ...levels])];
+    if (
+      lanes &&
+      !jam &&
+      others.length > 0 &&
+      this.busy.every((piece) => this.inner(piece).length === 0) &&
+      this.crossesRows(lanes)
+    ) {
+      // A transposition: square tiles, with the last of the other axes inside the lanes.
+      const role = { kind: "tile", size: settings.tileSize ?? TRANSPOSING_TILE, parallel: true } as const;
+      const tiles = [lanes, others[others.length - 1]].map((axis): Level => ({ axis, role }));
+      arrangements.push([...others.slice(0, -1).map(plain), ...tiles, ...point]);
+    }
+    return arrangements.map((all) => build(problem.pieces, all));
   }
 
-  /** Cache tiles around a register tile that would otherwise walk down the columns of an array. */
-  private blockings({ lanes, jam }: Tile): Level[][] {
+  /** A tile of the sequential loop, around lanes that would otherwise walk down the columns of an array. */
+  private streamingBlock({ lanes, jam }: Tile): Level[] {
     const { tileSize } = this.settings;
     const piece = this.problem.pieces[this.busiest];
     if (lanes === undefined || jam !== undefined) return [];
-    if (this.inner(piece).length === 0) {
-      const across = this.counter(piece, lanes);
-      const isStrided = piece.profile.operations.some(
-        ({ footing }) => footing && Math.abs(footing.strides[across]) > 8 * footing.size,
-      );
-      const role = { kind: "tile", size: tileSize ?? TRANSPOSING_TILE, parallel: true } as const;
-      return isStrided && this.axes.length > 1 ? [this.axes.map((axis) => ({ axis, role }))] : [];
-    }
     const axis = carryingAxis(this.problem);
     if (axis === undefined || this.inner(piece).length > 1 || this.extent(axis) <= 4 * STREAMED_ROWS) return [];
-    return [[{ axis, role: { kind: "tile", size: tileSize ?? STREAMED_ROWS, parallel: false } }]];
+    return [{ axis, role: { kind: "tile", size: tileSize ?? STREAMED_ROWS, parallel: false } }];
   }
 }
 

@@ -9,7 +9,7 @@ import type { Axis, Problem } from "../problem.ts";
 import { around, type Continuation } from "./bands.ts";
 
 /** Rows that go through one statement after another: few enough to stay cached, and enough to jam. */
-const ROW_BLOCK = 8;
+const ROW_BLOCK = 16;
 /** Rows that go through a chain of deeper nests: enough to pay for packing, and a multiple of every tile's height. */
 const DEEP_BLOCK = 96;
 
