@@ -146,7 +146,13 @@ export interface Hull {
 
 /** Bounds that cover all the ranges. Where none holds for all, or only a constant, each range adds a case. */
 export function hullOf(all: readonly Range[], context: Context): Hull {
-  const inhabited = all.length === 1 ? all : all.filter((range) => !context.excludes(rowsOf(range)));
+  // Ranges whose bounds differ only by constants, as shifted statements have, count as one.
+  const loosest = {
+    bounds: commonRows(all.map(({ bounds }) => bounds)),
+    outer: commonRows(all.map(({ outer }) => outer)),
+  };
+  const areAlike = all.every(({ bounds }) => bounds.length === loosest.bounds.length);
+  const inhabited = areAlike ? [loosest] : all.filter((range) => !context.excludes(rowsOf(range)));
   const ranges = inhabited.length === 0 ? all.slice(0, 1) : inhabited;
   const own = ranges.map((range) => essentialBounds(range, context));
   const insides = ranges.length === 1 ? [] : ranges.map((range) => context.with(rowsOf(range)));

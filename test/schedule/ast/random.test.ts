@@ -27,3 +27,9 @@ it("runs each instance of a random tree once, in the tree's order", () => {
   }
   expect(instances).toBeGreaterThan(10 * TREES);
 }, 600_000);
+
+it("has an order check that rejects the wrong order", () => {
+  const tree = parseScheduleTree('domain: "{ S[i] : 0 <= i < 3 }"\nchild:\n  schedule: "[{ S[i] -> [-i] }]"');
+  const trace = interpret(generateAst(tree), {});
+  expect(() => checkOrder(tree.child, {}, trace.toReversed())).toThrow("runs too late");
+});
