@@ -1,0 +1,57 @@
+/** The arrays of a generated kernel. How long their rows are is settled last, when all the subscripts are known. */
+import type { Random } from "./random.ts";
+import { type Expr, expr } from "./syntax.ts";
+
+export interface Subscript {
+  readonly text: string;
+  /** A size that it stays below, if one is known. */
+  readonly below?: string;
+}
+
+export class KernelArray {
+  private readonly style: "flat" | "nested" | "rows";
+  private readonly bounds: Set<string | undefined>[];
+  private readonly breaksRows: boolean;
+  private readonly isPadded: boolean;
+
+  constructor(
+    readonly name: string,
+    readonly type: string,
+    readonly rank: number,
+    random: Random,
+  ) {
+    this.style = random.pick(rank === 2 ? ["flat", "flat", "flat", "nested", "nested", "rows"] : ["flat", "nested"]);
+    this.bounds = Array.from({ length: rank }, () => new Set());
+    this.breaksRows = random.chance(0.03);
+    this.isPadded = random.chance(0.25);
+  }
+
+  /** `#A1` stands for the length of A's dimension 1. */
+  at(...subscripts: Subscript[]): Expr {
+    for (const [at, { below }] of subscripts.entries()) this.bounds[at].add(below);
+    const texts = subscripts.map(({ text }) => text);
+    if (this.style !== "flat") return expr(this.type, `${this.name}[${texts.join("][") || 0}]`);
+    const flat = texts.reduce(
+      (outer, text, at) =>
+        at === 0 ? text : `${/ /.test(outer) ? `(${outer})` : outer} * #${this.name}${at} + ${text}`,
+      "0",
+    );
+    return expr(this.type, `${this.name}[${flat}]`);
+  }
+
+  length(dimension: number): string {
+    const [first, ...others] = this.bounds[dimension];
+    if (this.breaksRows) return first ?? "m";
+    return first === undefined || others.length > 0 || this.isPadded ? "ld" : first;
+  }
+
+  declaration(qualifier: string): string {
+    const { name, type, style, rank } = this;
+    if (style === "rows") return `${type} **${name}`;
+    if (style === "flat" || rank < 2) return `${type} *${qualifier}${name}`;
+    return `${type} ${name}[${qualifier.trim()}]${this.bounds
+      .slice(1)
+      .map((_, at) => `[#${name}${at + 1}]`)
+      .join("")}`;
+  }
+}

@@ -1,0 +1,54 @@
+/**
+ * `npm run nests -- FIRST COUNT` checks the generated kernels of that many seeds, and prints the failures and a tally.
+ * `npm run nests -- shrink SEED...` prints the smallest kernel that fails as each of those does.
+ */
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { buildFor, generate } from "./generate.ts";
+import { Rig, runnableCpus, type Verdict } from "./rig.ts";
+import { shrink } from "./shrink.ts";
+import { tally } from "./tally.ts";
+
+/** Seeds to a file. They share its build. */
+const BATCH = 25;
+const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), runnableCpus());
+
+function check(rig: Rig, first: number, count: number) {
+  const verdicts: Verdict[] = [];
+  while (verdicts.length < count) {
+    const start = first + verdicts.length;
+    const seeds = Array.from(
+      { length: Math.min(BATCH - (start % BATCH), count - verdicts.length) },
+      (_, at) => start + at,
+    );
+    for (const [at, verdict] of rig.check(seeds.map(generate), buildOf(start)).entries()) {
+      if (verdict.fault) console.log(`seed ${seeds[at]}: ${verdict.fault.split("\n", 3).join("\n")}`);
+      verdicts.push(verdict);
+    }
+  }
+  console.log(JSON.stringify(tally(verdicts)));
+  return verdicts.every(({ fault }) => fault === undefined);
+}
+
+function explain(rig: Rig, seed: number) {
+  const [kernel, build] = [generate(seed), buildOf(seed)];
+  const [{ fault }] = rig.check([kernel], build);
+  if (fault === undefined) return true;
+  const shrunk = shrink(rig, kernel, fault, build);
+  console.log(`seed ${seed} ${JSON.stringify({ ...build, ...kernel.options })}\n${shrunk.source}${shrunk.fault}\n`);
+  return false;
+}
+
+const folder = mkdtempSync(join(tmpdir(), "loopwright-nests-"));
+try {
+  const rig = new Rig(folder);
+  const [first = "0", ...rest] = process.argv.slice(2);
+  const passed =
+    first === "shrink"
+      ? rest.map((seed) => explain(rig, Number(seed)))
+      : [check(rig, Number(first), Number(rest[0] ?? 1000))];
+  process.exitCode = passed.every(Boolean) ? 0 : 1;
+} finally {
+  rmSync(folder, { recursive: true });
+}

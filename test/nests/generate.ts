@@ -1,0 +1,111 @@
+/** From a seed to a kernel, the options to optimise it with and the runs to try it on. */
+import { Random } from "./random.ts";
+import type { Build, Case } from "./rig.ts";
+import { arraysOf, type Run } from "./runs.ts";
+import { SHAPES } from "./shapes.ts";
+import { type Line, printLines } from "./syntax.ts";
+import { Writer } from "./writer.ts";
+
+export interface Generated extends Case {
+  readonly lines: readonly Line[];
+  /** The same kernel with another name and body. */
+  readonly print: (name: string, lines: readonly Line[]) => string;
+}
+
+const EDGES = [2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 15, 16, 17, 19, 24, 31, 32, 33, 37, 48, 63, 64, 65, 70, 97, 129, 140];
+const MOST_INSTANCES = 25_000;
+
+/** Sizes at which the loops, given as the sizes that they run to, do a bounded amount of work. */
+function sizesFor(random: Random, nests: readonly string[][], largest: number): number[] {
+  const sizes = { n: 0, m: 0, p: 0 };
+  for (const name in sizes) sizes[name] = random.pick(EDGES.filter((size) => size <= largest));
+  for (const nest of nests)
+    while (nest.reduce((work, size) => work * (sizes[size] ?? 4), 1) > MOST_INSTANCES) {
+      const name = random.pick(nest.filter((size) => size in sizes));
+      sizes[name] = Math.ceil(sizes[name] * 0.7);
+    }
+  return Object.values(sizes);
+}
+
+function runsFor(random: Random, source: string, writer: Writer): Run[] {
+  const arrays = arraysOf(source);
+  const largest = writer.arrays.some(({ rank }) => rank > 2) ? 24 : Number.POSITIVE_INFINITY;
+  return Array.from({ length: 14 }, (_, at): Run => {
+    const sizes = sizesFor(random, writer.nests, at >= 10 ? 19 : largest);
+    if (at >= 8 && at < 11) sizes[at - 8] = random.pick([0, 0, 1, 1, writer.sizeType === "int" ? -2 : 2]);
+    const most = Math.max(...sizes, 8);
+    const ld = at === 7 ? most : 2 * most + random.between(4, 9);
+    const pairs = arrays.flatMap((a, first) =>
+      arrays.flatMap((b, second) => (first < second && a.type === b.type ? [[first, second]] : [])),
+    );
+    const overlaps = at >= 11 && pairs.length > 0 && !source.includes("restrict");
+    const gap = random.pick([
+      0,
+      0,
+      1,
+      -1,
+      3,
+      ld,
+      -ld,
+      sizes[0],
+      sizes[1],
+      sizes[0] * sizes[1],
+      sizes[0] * sizes[1] - 1,
+    ]);
+    return {
+      sizes,
+      ld,
+      seed: random.between(0, 1e6),
+      data: random.pick(["ordinary", "ordinary", "ordinary", "special", "ties"]),
+      overlap: overlaps ? [...random.pick(pairs), gap] : undefined,
+      rowStride: at === 13 ? random.pick([0, 1, most - 1]) : random.pick([ld, ld, -ld]),
+      mallocFails: at === 6 && random.chance(0.3),
+    };
+  });
+}
+
+export function generate(seed: number): Generated {
+  const random = new Random(seed);
+  const writer = new Writer(random);
+  const shape = () => random.weighted(...SHAPES.map(([weight, write]) => [weight, () => write(writer)]));
+  const lines = [
+    ...(random.chance(0.2) ? random.times(1, 2, () => writer.scalar()[0]) : []),
+    ...shape(),
+    ...(random.chance(0.12) ? shape() : []),
+    ...writer.epilogue(),
+  ];
+  const qualifier = random.chance(0.15) ? "restrict " : "";
+  const parameters = [
+    ...["n", "m", "p", "ld"].map((name) => `${writer.sizeType} ${name}`),
+    ...writer.arrays.map((array) => array.declaration(qualifier)),
+  ];
+  const print = (name, body) =>
+    `void ${name}(${parameters.join(", ")}) {\n${printLines(body)}}\n`.replace(/#([A-J])(\d)/g, (_, array, dimension) =>
+      writer.arrays.find((one) => one.name === array).length(Number(dimension)),
+    );
+  const source = print(`nest${seed}`, lines);
+  const options = {
+    processUnprofitable: random.chance(0.93),
+    tileSize: random.pick([undefined, 1, 2, 3, 4, 4, 5, 8, 8, 16]),
+    l2Bytes: random.pick([undefined, undefined, 1024, 8192, 65536]),
+    parallel: random.chance(0.2),
+  };
+  return { source, options, runs: runsFor(random, source, writer), lines, print };
+}
+
+/** How the kernels of one file are compiled. */
+export function buildFor(seed: number, cpus: readonly string[]): Build {
+  const random = new Random(seed);
+  const cpu = random.pick(cpus);
+  // Where there is no fused instruction, only constant folding would fuse, and it depends on the level.
+  const contracts = cpu !== "x86-64" && random.chance(0.4);
+  return {
+    flags: [
+      `-march=${cpu}`,
+      `-ffp-contract=${contracts ? "on" : "off"}`,
+      ...(random.chance(0.3) ? ["-fno-math-errno"] : []),
+    ],
+    level: random.chance(0.1) ? "-O3" : "-O0",
+    planFor: cpu === "x86-64" ? random.pick([undefined, "wasm32", "aarch64"]) : undefined,
+  };
+}

@@ -1,0 +1,51 @@
+/**
+ * The inputs of one call. A kernel is a C function `void name(int n, int m, int p, int ld, ARRAYS...)`, of any integer
+ * type for the sizes; `ld` is a row length with room to spare.
+ */
+export interface Run {
+  readonly sizes: readonly number[];
+  readonly ld?: number;
+  readonly seed?: number;
+  readonly data?: "ordinary" | "special" | "ties";
+  /** Two arrays, by position, and how many elements after the first the second starts. */
+  readonly overlap?: readonly number[];
+  /** From one row to the next, in arrays of row pointers. */
+  readonly rowStride?: number;
+  readonly mallocFails?: boolean;
+}
+
+const TYPES = [/8/, /16/, /32|^int$/, /64/, /float/, /double/];
+
+export function nameOf(source: string) {
+  return /^void (\w+)\(/m.exec(source)[1];
+}
+
+export function arraysOf(source: string) {
+  const parameters = /^void \w+\(([^)]*)\)/m.exec(source)[1].split(",").slice(4);
+  return parameters.map((text) => ({ type: /(?:const )?(\w+)/.exec(text)[1], hasRows: text.includes("**") }));
+}
+
+/** A line of the driver's input. */
+export function describeRun(source: string, run: Run): string {
+  const { sizes, ld = 2 * Math.max(...sizes) + 4, seed = 1, data = "ordinary", overlap = [], rowStride = ld } = run;
+  const arrays = arraysOf(source).map(({ type, hasRows }, at) => [
+    TYPES.findIndex((pattern) => pattern.test(type)),
+    ...(at === overlap[1] ? [overlap[0], overlap[2]] : [at, 0]),
+    Number(hasRows),
+    rowStride,
+  ]);
+  const [n, m = 0, p = 0] = sizes;
+  const flavour = ["ordinary", "special", "ties"].indexOf(data);
+  return [
+    nameOf(source),
+    n,
+    m,
+    p,
+    ld,
+    seed,
+    flavour,
+    Number(run.mallocFails ?? false),
+    arrays.length,
+    ...arrays.flat(),
+  ].join(" ");
+}

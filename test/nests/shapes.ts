@@ -1,0 +1,246 @@
+/** Skeletons of nests, one family for each kind of dependence that a strategy of the optimiser looks for. */
+import { expr, type Line, line } from "./syntax.ts";
+import { type Counter, shifted, type Writer } from "./writer.ts";
+
+const ranges = (count: number) => Array.from({ length: count }, () => ({}));
+
+function freeForm(w: Writer, depth = w.random.pick([1, 2, 2, 2, 3, 3, 4])): Line[] {
+  const { random } = w;
+  if (depth === 0) return random.times(1, 2, () => w.anyStatement()).flat();
+  const beside = () => (random.chance(0.2) ? freeForm(w, random.between(0, Math.min(1, depth - 1))) : []);
+  return [w.loop({ margin: random.pick([0, 0, 1]) }, () => [...beside(), ...freeForm(w, depth - 1), ...beside()])];
+}
+
+/** Sums over inner loops for each point of the outer ones, into a scalar or into memory. */
+function contraction(w: Writer): Line[] {
+  const { random } = w;
+  const [outer, inner] = random.pick([
+    [2, 1],
+    [2, 1],
+    [2, 1],
+    [2, 1],
+    [1, 1],
+    [1, 1],
+    [3, 1],
+    [2, 2],
+    [1, 2],
+  ]);
+  const output = w.array(outer);
+  const factors = (points: Counter[], sums: Counter[]) =>
+    points.slice(-2).map((point) => {
+      const along = random.shuffled([point, ...sums]);
+      return random.chance(0.15)
+        ? w.array(1).at({ text: `${point.text} + ${sums[0].text}` })
+        : w.at(w.array(along.length), ...along);
+    });
+  if (random.chance(0.3))
+    return w.loops(ranges(outer + inner), (...counters) => {
+      const order = random.shuffled(counters);
+      const points = order.slice(0, outer);
+      return [w.update(w.at(output, ...points), ...factors(points, order.slice(outer)))];
+    });
+  return w.loops(ranges(outer), (...points) => {
+    const target = w.at(output, ...points);
+    const sumInto = (...targets) =>
+      w.loops(ranges(inner), (...sums) => targets.map((one) => w.update(one, ...factors(points, sums))));
+    if (random.chance(0.3)) return [w.assign(target), ...sumInto(target)];
+    const sums = random.times(1, random.pick([1, 1, 2, 3]), () => w.scalar());
+    const variables = sums.map(([, variable]) => variable);
+    return [...sums.map(([declaration]) => declaration), ...sumInto(...variables), w.assign(target, ...variables)];
+  });
+}
+
+/** The best value along a row, and where it was. */
+function search(w: Writer): Line[] {
+  return w.loops(ranges(w.random.between(1, 2)), (...points) => {
+    const [[first, best], [second, place]] = [w.scalar(w.element()), w.scalar()];
+    const scan = w.loop({}, (k) => {
+      const [third, candidate] = w.scalar(w.value(w.type, w.element(), w.element()));
+      const body = [w.assign(best, candidate), w.assign(place, expr("long", k.text))];
+      return [third, { ...line("if ($0 < $1)", candidate, best), body, once: "" }];
+    });
+    return [first, second, scan, w.assign(w.at(w.array(points.length), ...points), best, place)];
+  });
+}
+
+function neighbours(w: Writer, array, counters: Counter[]) {
+  return w.random.times(2, 4, () =>
+    array.at(...counters.map((counter) => shifted(counter, w.random.between(-counter.margin, counter.margin)))),
+  );
+}
+
+/** Sweeps under a time loop: in place, or back and forth between grids. */
+function stencil(w: Writer): Line[] {
+  const { random } = w;
+  const rank = random.pick([1, 1, 2, 2, 2, 2, 3]);
+  const margin = random.pick([1, 1, 1, 2]);
+  const space = ["n", "m", "n"].slice(0, rank).map((size) => ({ size, margin }));
+  const grids = random.times(1, 2, () => w.array(rank));
+  const sweep = (grid, at: number) =>
+    w.loops(space, (...point) => {
+      const source = grids[(at + 1) % grids.length];
+      const isCopy = at > 0 && random.chance(0.3);
+      return [w.assign(grid.at(...point), ...(isCopy ? [source.at(...point)] : neighbours(w, source, point)))];
+    });
+  return [w.loop({ size: "p" }, () => grids.flatMap(sweep))];
+}
+
+/** Two rows that take turns as the old one and the new. */
+function rollingRows(w: Writer): Line[] {
+  const rows = w.array(2);
+  return w.loops([{}, { margin: 1 }], (t, j) => {
+    const [old, next] = [`${t.text} % 2`, `(${t.text} + 1) % 2`].map((text) => ({ text: `(${text})` }));
+    const inputs = w.random.times(1, 3, () => rows.at(old, shifted(j, w.random.between(-1, 1))));
+    return [w.assign(rows.at(next, j), ...inputs, ...(w.random.chance(0.3) ? [rows.at(next, shifted(j, -1))] : []))];
+  });
+}
+
+/** Each point needs earlier ones of the same array, along one axis or along several. */
+function recurrence(w: Writer): Line[] {
+  const { random } = w;
+  const rank = random.pick([2, 2, 2, 2, 3]);
+  const margin = random.pick([1, 1, 2]);
+  const tables = random.times(1, random.pick([1, 1, 2]), () => w.array(rank));
+  const space = ranges(rank).map(() => ({ margin }));
+  return w.loops(space, (...counters) => {
+    const point = random.chance(0.2) ? random.shuffled(counters) : counters;
+    const back = (table, axes) =>
+      table.at(...point.map((one) => shifted(one, axes.includes(one) ? -random.between(1, margin) : 0)));
+    return tables.map((table) => {
+      const axes = random.chance(0.7) ? point.slice(-2) : [random.pick(point)];
+      const inputs = axes.map((axis) => back(table, [axis]));
+      if (random.chance(0.5)) inputs.push(back(random.pick(tables), point));
+      if (random.chance(0.3)) inputs.push(neighbours(w, random.pick(tables), point)[0]);
+      return w.assign(table.at(...point), ...inputs, ...random.times(0, 2, () => w.element(counters, 0)));
+    });
+  });
+}
+
+/** A scalar that runs along each row, as in a recursive filter. */
+function scan(w: Writer): Line[] {
+  const pass = (i: Counter) => {
+    const [[first, state], [second, older]] = [w.scalar(), w.scalar(w.element())];
+    const steps = w.loop({ size: "m", down: w.random.chance(0.3) }, (j) => {
+      const point = w.random.chance(0.7) ? [i, j] : [j, i];
+      const [third, next] = w.scalar(w.value(w.type, w.at(w.array(2, 0.3), ...point), state, older));
+      return [third, w.assign(older, state), w.assign(state, next), w.assign(w.at(w.array(2, 0.3), ...point), next)];
+    });
+    return [first, second, steps];
+  };
+  return [w.loop({ size: "n" }, (i) => w.random.times(1, 2, () => pass(i)).flat())];
+}
+
+/** Elimination, triangular solves and their kin. */
+function factorisation(w: Writer): Line[] {
+  const a = w.array(2);
+  const after = ({ text }) => ({ size: "n", from: `${text} + 1` });
+  const before = ({ text }) => ({ size: "n", to: text });
+  const whole = { size: "n" };
+  const dot = (target, range, factors) => {
+    if (w.random.chance(0.5)) return [w.loop(range, (k) => [w.update(target, ...factors(k))])];
+    const [declaration, sum] = w.scalar(target);
+    return [declaration, w.loop(range, (k) => [w.update(sum, ...factors(k))]), w.assign(target, sum)];
+  };
+  const rightLooking = (k) => [
+    w.loop(after(k), (i) => [
+      w.update(a.at(i, k), a.at(k, k)),
+      w.loop(after(k), (j) => [w.update(a.at(i, j), a.at(i, k), a.at(k, j))]),
+    ]),
+  ];
+  const byRows = (i) => [
+    w.loop(before(i), (j) => [
+      ...dot(a.at(i, j), before(j), (k) => [a.at(i, k), a.at(k, j)]),
+      w.update(a.at(i, j), a.at(j, j)),
+    ]),
+    w.loop({ size: "n", from: i.text }, (j) => dot(a.at(i, j), before(i), (k) => [a.at(i, k), a.at(k, j)])),
+  ];
+  const symmetric = (i) => [
+    w.loop(before(i), (j) => [
+      ...dot(a.at(i, j), before(j), (k) => [a.at(i, k), a.at(j, k)]),
+      w.update(a.at(i, j), a.at(j, j)),
+    ]),
+    ...dot(a.at(i, i), before(i), (k) => [a.at(i, k)]),
+  ];
+  const down = w.random.chance(0.3);
+  const solved = down ? after : before;
+  const solve = (i) => {
+    const x = w.array(1);
+    return [...dot(x.at(i), solved(i), (k) => [a.at(i, k), x.at(k)]), w.update(x.at(i), a.at(i, i))];
+  };
+  const solveMany = (i) => {
+    const x = w.array(2);
+    return [w.loop({ size: "m" }, (j) => dot(x.at(i, j), solved(i), (k) => [a.at(i, k), x.at(k, j)]))];
+  };
+  const closure = (k) => w.loops([whole, whole], (i, j) => [w.update(a.at(i, j), a.at(i, k), a.at(k, j))]);
+  const intervals = (i) => [
+    w.loop(after(i), (j) => dot(a.at(i, j), { ...after(i), to: j.text }, (k) => [a.at(i, k), a.at(shifted(k, 1), j)])),
+  ];
+  const body = w.random.pick([
+    rightLooking,
+    rightLooking,
+    byRows,
+    symmetric,
+    solve,
+    solveMany,
+    closure,
+    closure,
+    intervals,
+  ]);
+  return [w.loop({ size: "n", down: body === intervals || (down && [solve, solveMany].includes(body)) }, body)];
+}
+
+/** A row that each outer iteration fills and then reads: the caller's, or a local one. */
+function scratchRow(w: Writer): Line[] {
+  const { random } = w;
+  const size = random.pick(["m", "m", "m", "3", "4", "8"]);
+  return w.loops(ranges(random.pick([1, 1, 2])), (...points) => {
+    const i = points[points.length - 1];
+    const shared = w.array(1);
+    const [declarations, cell] = size === "m" ? [[], (j) => w.at(shared, j)] : w.local(size);
+    const sums = (j, k) => [w.update(cell(j), w.at(w.array(2), i, k), w.at(w.array(2), k, j))];
+    const fill = random.weighted(
+      [1, () => [w.loop({ size }, (j) => [w.assign(cell(j)), w.loop({}, (k) => sums(j, k))])]],
+      [1, () => [w.loop({ size }, (j) => [w.assign(cell(j))]), ...w.loops([{}, { size }], (k, j) => sums(j, k))]],
+      [1, () => [w.loop({ size }, (j) => [w.assign(cell(j), w.at(w.array(2), i, j))])]],
+    );
+    const use = random.weighted(
+      [2, () => [w.loop({ size }, (j) => [w.assign(w.at(w.array(points.length + 1), ...points, j), cell(j))])]],
+      [1, () => w.loops([{}, { size }], (k, j) => [w.update(w.at(w.array(2), i, k), cell(j), w.element([k, j], 0))])],
+    );
+    return [...declarations, ...fill, ...use];
+  });
+}
+
+/** Passes over one matrix, by rows and by columns, each feeding the next. */
+function matrixPasses(w: Writer): Line[] {
+  const { random } = w;
+  const a = w.array(2);
+  const [byRow, byColumn] = [w.array(1), w.array(1)];
+  const [rows, columns] = [{ size: "n" }, { size: "m" }];
+  const statement = () =>
+    random.pick([
+      (i, j) => [w.update(byRow.at(i), w.at(a, i, j), w.element([j], 0.2))],
+      (i, j) => [w.update(byColumn.at(j), w.at(a, i, j), byRow.at(i))],
+      (i, j) => [w.update(w.at(a, i, j), random.pick([byRow.at(i), byColumn.at(j)]))],
+      (i, j) => [w.assign(w.at(w.array(2), j, i), w.at(a, i, j))],
+    ]);
+  if (random.chance(0.4))
+    return [w.loop(rows, (i) => random.times(2, 3, () => w.loop(columns, (j) => statement()(i, j))))];
+  const pass = () =>
+    random.chance(0.7) ? w.loops([rows, columns], statement()) : w.loops([columns, rows], (j, i) => statement()(i, j));
+  return random.times(1, 3, pass).flat();
+}
+
+/** Each with its weight. */
+export const SHAPES: [number, (w: Writer) => Line[]][] = [
+  [6, freeForm],
+  [5, contraction],
+  [1, search],
+  [2, stencil],
+  [0.5, rollingRows],
+  [3, recurrence],
+  [1, scan],
+  [3, factorisation],
+  [2, scratchRow],
+  [2, matrixPasses],
+];

@@ -1,0 +1,38 @@
+/** Names what a plan does, from its loops alone. */
+import { descendants, isThreaded, runsOf } from "../../src/optimise/lower/nest.ts";
+import type { Optimised } from "../../src/optimise/optimise.ts";
+import { type LoopPlan, leavesOf, type Plan } from "../../src/optimise/plan.ts";
+
+function loopsOf(plan: Plan): LoopPlan[] {
+  if (plan.kind === "leaf") return [];
+  return plan.kind === "loop" ? [plan, ...loopsOf(plan.body)] : plan.children.flatMap(loopsOf);
+}
+
+const isSplit = (pieces) => new Set(pieces.map(({ statement }) => statement)).size < pieces.length;
+
+function strategyOf(loop: LoopPlan): string | undefined {
+  const { role, body } = loop;
+  if (role.kind === "window") return "window";
+  if (role.kind === "jam" || role.kind === "lanes") return role.parallel ? role.kind : `wavefront ${role.kind}`;
+  if (role.kind === "plain") return role.reduction ? "reduction" : undefined;
+  const roles = leavesOf(loop)[0].steps.map((step) => step.role);
+  if (roles.some((other) => other.kind === "tile" && other.startsWave)) return "time tiles";
+  if (isSplit(leavesOf(loop)) && !role.parallel) return "triangular blocks";
+  if (body.kind === "sequence") return "row blocks";
+  return role.parallel ? "cache tiles" : "streaming blocks";
+}
+
+export function strategiesOf({ plan, program, scop }: Optimised): string[] {
+  const loops = loopsOf(plan);
+  const lanes = runsOf(program.nest).flatMap((run) => run.lanes ?? []);
+  const named = loops.flatMap((loop) => strategyOf(loop) ?? []);
+  const facts = {
+    panels: program.panels.some(({ buffers }) => buffers.length > 0),
+    "masked edges": lanes.some(({ edge }) => edge.length > 0),
+    "ragged lanes": lanes.some(({ active }) => active.length > 0),
+    "split at a point": isSplit(leavesOf(plan)) && !named.includes("triangular blocks"),
+    privatisation: scop.arrays.some((array) => array.kind === "private" && array.extents.includes(undefined)),
+    threads: descendants(program.nest).some(isThreaded),
+  };
+  return [...new Set([...named, ...Object.keys(facts).filter((name) => facts[name])])];
+}

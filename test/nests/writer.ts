@@ -1,0 +1,248 @@
+/** The parts that every shape of nest is made of: loops, subscripts, guards and statements, each with random twists. */
+import { KernelArray, type Subscript } from "./arrays.ts";
+import type { Random } from "./random.ts";
+import { type Expr, expr, isReal, type Line, line, printExpr } from "./syntax.ts";
+import { accumulated, combined, comparison, constant, converted, INTEGERS, REALS } from "./values.ts";
+
+const SIZES = ["n", "m", "p"];
+const MOST_ARRAYS = 8;
+
+export interface Counter extends Subscript {
+  readonly below: string;
+  /** How far it keeps from 0 and from its size. */
+  readonly margin: number;
+}
+
+export interface Range {
+  readonly size?: string;
+  readonly margin?: number;
+  /** The first value and the one after the last, where they are not those of the size. */
+  readonly from?: string;
+  readonly to?: string;
+  readonly down?: boolean;
+}
+
+export function shifted({ text, below, margin }: Counter, by: number): Subscript {
+  if (by === 0) return { text, below };
+  return { text: `${text} ${by < 0 ? "-" : "+"} ${Math.abs(by)}`, below: Math.abs(by) <= margin ? below : undefined };
+}
+
+export class Writer {
+  readonly arrays: KernelArray[] = [];
+  readonly sizeType: string;
+  readonly type: string;
+  /** For each loop, the sizes of it and of those around it. */
+  readonly nests: string[][] = [];
+  counters: Counter[] = [];
+  private scalars: Expr[] = [];
+  private names = 0;
+  /** How often a shape is bent away from its textbook form. */
+  private readonly mischief: number;
+  private readonly mixing: number;
+
+  constructor(readonly random: Random) {
+    this.sizeType = random.pick(["int", "int", "int", "int", "long", "long", "size_t", "unsigned"]);
+    this.type = this.anyType();
+    this.mischief = random.pick([0, 0.05, 0.1, 0.2, 0.3]);
+    this.mixing = random.pick([0, 0, 0.15, 0.6]);
+  }
+
+  private anyType() {
+    return this.random.pick(this.random.chance(0.55) ? REALS : INTEGERS);
+  }
+
+  someType() {
+    return this.random.chance(this.mixing) ? this.anyType() : this.type;
+  }
+
+  twists(weight = 1) {
+    return this.random.chance(this.mischief * weight);
+  }
+
+  /** A new array while there is room for one. */
+  array(rank: number, reuse = this.mischief / 2): KernelArray {
+    const { arrays, random } = this;
+    const known = arrays.filter((array) => array.rank === rank);
+    if (known.length > 0 && (arrays.length >= MOST_ARRAYS - 2 || random.chance(reuse))) return random.pick(known);
+    arrays.push(new KernelArray("ABCDEFGHIJ"[arrays.length], this.someType(), rank, random));
+    return arrays[arrays.length - 1];
+  }
+
+  private bounds({ size, margin = 0, from, to }: Range): [string, string] {
+    const { random, counters } = this;
+    let [first, end] = [from ?? `${margin}`, to ?? (margin > 0 ? `${size} - ${margin}` : size)];
+    const outer = counters.length > 0 ? random.pick(counters).text : random.pick(SIZES);
+    const reach = random.pick([1, 2, 3, 5, 17]);
+    if (this.twists())
+      random.weighted(
+        [2, () => (first = random.pick([outer, `${outer} + 1`, `${margin + reach}`]))],
+        [
+          2,
+          () =>
+            (end = `MIN(${end}, ${random.pick([outer, `${outer} + ${reach}`, `2 * ${outer}`, random.pick(SIZES)])})`),
+        ],
+        [
+          1,
+          () => ([first, end] = [`MAX(${first} + ${reach}, ${outer}) - ${reach}`, `MIN(${end}, ${outer} + ${reach})`]),
+        ],
+        [1, () => (end = random.pick([outer, `${outer} + 1`, `${size} / 2`]))],
+        [this.sizeType === "int", () => (end = `${end} - ${outer}`)],
+      );
+    return [first, end];
+  }
+
+  loop(range: Range, body: (counter: Counter) => Line[]): Line {
+    const { random, counters, scalars } = this;
+    const size =
+      range.size ?? (this.twists() ? random.pick(["2", "3", "4", "5", "8", "16", "19"]) : random.pick(SIZES));
+    const [first, end] = this.bounds({ ...range, size });
+    const name = "ijklqr"[counters.length];
+    const isUnsigned = this.sizeType === "size_t" || this.sizeType === "unsigned";
+    const type = this.twists(0.3) ? random.pick(["int", "long", "short"]) : this.sizeType;
+    const step = this.twists(0.5) ? random.pick([2, 2, 3]) : 1;
+    const forward = step > 1 ? `${name} += ${step}` : `${name}++`;
+    // An unsigned size less its margin would wrap.
+    const test =
+      isUnsigned && /^\w+ - \d$/.test(end) ? `${name} + ${end.at(-1)} < ${end.split(" ")[0]}` : `${name} < ${end}`;
+    let head = `${type} ${name} = ${first}; ${test}; ${forward}`;
+    if ((range.down ?? false) !== this.twists(0.5))
+      head = `long ${name} = (long)(${end}) - 1; ${name} >= (long)(${first}); ${name} -= ${step}`;
+    if (head.includes("-=") && !isUnsigned) head = head.replaceAll("(long)", "").replace("long", type);
+    const counter = { text: name, below: size, margin: range.margin ?? 0 };
+    this.counters = [...counters, counter];
+    this.nests.push(this.counters.map(({ below }) => below));
+    const lines = [...this.stray(), ...body(counter), ...this.stray()];
+    const guarded = this.twists(0.25) ? [{ ...line("if ($0)", this.condition()), body: lines, once: "" }] : lines;
+    [this.counters, this.scalars] = [counters, scalars];
+    return { ...line(`for (${head})`), body: guarded, once: `${type} ${name} = ${range.margin ?? 0};` };
+  }
+
+  /** A perfect nest. */
+  loops(ranges: readonly Range[], body: (...counters: Counter[]) => Line[]): Line[] {
+    if (ranges.length === 0) return body();
+    return [this.loop(ranges[0], (first) => this.loops(ranges.slice(1), (...rest) => body(first, ...rest)))];
+  }
+
+  private stray(): Line[] {
+    return this.twists(0.25) ? this.anyStatement() : [];
+  }
+
+  private subscript(counter: Counter | undefined): Subscript {
+    const { random, counters } = this;
+    if (counter === undefined) return { text: random.pick(["0", "1", "2"]) };
+    if (!this.twists(1.5)) return shifted(counter, random.between(-counter.margin, counter.margin));
+    const { text, below } = counter;
+    return random.weighted<Subscript>(
+      [4, () => shifted(counter, random.between(1, 3))],
+      [3, () => ({ text: `${text} + ${random.pick(counters).text}` })],
+      [2, () => ({ text: `${below} - 1 - ${text}`, below })],
+      [2, () => ({ text: random.pick([`2 * ${text}`, `2 * ${text} + 1`, `3 * ${text}`]) })],
+      [1, () => this.subscript(undefined)],
+      [0.5, () => shifted(counter, -1)],
+      [
+        0.5,
+        () => ({
+          text: random.pick([`${text} / 2`, `${text} % 2`, `MAX(${text}, 1) - 1`, `MIN(${text} + 1, ${below} - 1)`]),
+        }),
+      ],
+      [0.5, () => ({ text: `(${printExpr(converted(this.array(1, 0.5).at(counter), "int"))} & 7)` })],
+    );
+  }
+
+  /** An element of an array, along some of the counters. */
+  element(along: readonly Counter[] = this.counters, reuse = 0.5): Expr {
+    const { random } = this;
+    const rank = Math.min(along.length, random.pick([1, 1, 2, 2, 2, 2, 2, 3]));
+    const chosen = random.shuffled(along).slice(0, rank);
+    const ordered = random.chance(0.6) ? along.filter((counter) => chosen.includes(counter)) : chosen;
+    return this.at(this.array(Math.max(1, rank), reuse), ...(rank > 0 ? ordered : [undefined]));
+  }
+
+  /** The element at these counters, or now and then one near it. */
+  at(array: KernelArray, ...counters: (Counter | undefined)[]): Expr {
+    return array.at(...counters.map((counter) => (counter && !this.twists(2) ? counter : this.subscript(counter))));
+  }
+
+  operand(): Expr {
+    const { random, counters, scalars } = this;
+    return random.weighted(
+      [6, () => this.element(counters, this.mischief)],
+      [scalars.length > 0 ? 3 : 0, () => random.pick(scalars)],
+      [1, () => constant(random, this.type)],
+      [0.7, () => expr(this.sizeType, random.pick([...counters.map(({ text }) => text), random.pick(SIZES)]))],
+    );
+  }
+
+  condition(): Expr {
+    const { random, counters } = this;
+    const counter = () => (counters.length > 0 ? random.pick(counters).text : "n");
+    const other = () => random.pick([counter(), counter(), `${counter()} + 2`, "0", "3", random.pick(SIZES)]);
+    return random.weighted(
+      [4, () => comparison(random, expr("long", counter()), expr("long", other()))],
+      [
+        1,
+        () => expr("int", random.pick([`(${counter()} % 2 == 0)`, `((${counter()} + ${counter()}) & 1)`, "(p > 4)"])),
+      ],
+      [5, () => comparison(random, this.operand(), random.chance(0.6) ? expr("int", "0") : this.operand())],
+      [1.5, () => expr("int", `($0 ${random.pick(["&&", "||"])} $1)`, this.condition(), this.condition())],
+    );
+  }
+
+  /** An expression that uses these operands, and perhaps others. */
+  value(type: string, ...operands: Expr[]): Expr {
+    const { random } = this;
+    const all = operands.length === 0 || this.twists() ? [...operands, this.operand()] : operands;
+    const value = combined(random, type, random.shuffled(all));
+    if (!this.twists(0.3)) return value;
+    return expr(type, "($0 ? $1 : $2)", this.condition(), value, converted(this.operand(), type));
+  }
+
+  private store(target: Expr, value: () => Expr): Line {
+    const plain = () => line(`${printExpr(target)} = $0;`, value());
+    if (!this.twists(0.8)) return plain();
+    const otherwise = this.random.chance(0.3) ? [plain()] : undefined;
+    return { ...line("if ($0)", this.condition()), body: [plain()], otherwise, once: "" };
+  }
+
+  assign(target: Expr, ...operands: Expr[]): Line {
+    return this.store(target, () => this.value(target.type, ...operands));
+  }
+
+  update(target: Expr, ...operands: Expr[]): Line {
+    return this.store(target, () => accumulated(this.random, target, this.value(target.type, ...operands)));
+  }
+
+  /** A variable that lasts to the end of the enclosing loop's body. */
+  scalar(first?: Expr): [Line, Expr] {
+    const type = this.someType();
+    const variable = expr(type, `s${this.names++}`);
+    const value = first ? converted(first, type) : constant(this.random, type);
+    this.scalars = [...this.scalars, variable];
+    return [{ ...line(`${type} ${variable.text} = $0;`, value), defines: variable.text }, variable];
+  }
+
+  /** An array on the stack, cleared, and its element at a subscript. */
+  local(length: string): [Line[], (subscript: Subscript) => Expr] {
+    const [type, name] = [this.someType(), `t${this.names++}`];
+    const lines = this.random.chance(0.5)
+      ? [`${type} ${name}[${length}] = {0};`]
+      : [`${type} ${name}[${length}];`, `for (int z = 0; z < ${length}; z++) ${name}[z] = z;`];
+    return [lines.map((text) => ({ ...line(text), defines: name })), ({ text }) => expr(type, `${name}[${text}]`)];
+  }
+
+  /** Uses the outermost variables after the loops. */
+  epilogue(): Line[] {
+    return this.scalars.map(({ type, text }) => line(`keep_${isReal(type) ? "real" : "integer"}(${text});`));
+  }
+
+  anyStatement(): Line[] {
+    const { random, scalars } = this;
+    const operands = random.times(1, 3, () => this.operand());
+    const target = () => (scalars.length > 0 && random.chance(0.4) ? random.pick(scalars) : this.element());
+    return random.weighted(
+      [3, () => [this.assign(target(), ...operands)]],
+      [4, () => [this.update(target(), ...operands)]],
+      [1, () => [this.scalar(this.value(this.type, ...operands))[0]]],
+    );
+  }
+}
