@@ -27,6 +27,9 @@ import { extractStride } from "./strides.ts";
 /** A range that needs more copies than this stays a loop. */
 export const MAX_UNROLLED_COPIES = 1024;
 
+/** The ways in which points can be ordered, and so the cases that separating them takes, grow exponentially. */
+const MAX_SEPARATED_POINTS = 3;
+
 /** A schedule dimension, and what lies beneath it. */
 export interface Dimension {
   readonly depth: number;
@@ -91,7 +94,8 @@ class Scanner {
       return this.scan(finer.pieces, { step, offset }, loopType);
     }
     // One loop across scattered points would mostly run through the gaps between them.
-    if (spans.length > 1 && (loopType === "separate" || (loopType === undefined && spans.every(isPoint)))) {
+    const areFewPoints = loopType === undefined && spans.length <= MAX_SEPARATED_POINTS && spans.every(isPoint);
+    if (spans.length > 1 && (loopType === "separate" || areFewPoints)) {
       const groups = orderSpans(separate(piecesOf(spans), loop, context), loop, context, () => false);
       return groups.flatMap((group) => this.scan(piecesOf(group), stride, "atomic"));
     }

@@ -32,7 +32,8 @@ function ownLines(node: ScheduleTree | ScheduleNode): string[] {
     case "guard":
       return [field("guard", node.guard)];
     case "mark":
-      return [field("mark", node.name)];
+      // isl wants a child under every mark.
+      return node.child.kind === "leaf" ? [field("mark", node.name), "child: leaf"] : [field("mark", node.name)];
     case "extension":
       return [field("extension", node.extension)];
     case "expansion":

@@ -133,6 +133,12 @@ describeWith(["shared", "cc", "/usr/include/isl/ast_build.h"], "isl's test trees
     }
   }, 60_000);
 
+  it("print a mark with nothing under it so that isl reads it", () => {
+    const path = join(scratch, "mark.st");
+    writeFileSync(path, printScheduleTree(parseScheduleTree('domain: "{ S[] }"\nchild:\n  mark: "m"')));
+    expect(islLoops([path])[0]).toBe("// m\nS();\n");
+  });
+
   it("print as trees that isl reads", () => {
     const quick = cases.filter(({ file }) => /^(isolate[1-6]|unroll|expansion|filter|atomic|component)/.test(file));
     for (const { file, tree } of quick) writeFileSync(join(scratch, file), printScheduleTree(tree));
