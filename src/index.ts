@@ -231,6 +231,10 @@ export {
   verifyEach,
 } from "./pass/index.ts";
 export { standardRegistry } from "./pipeline/registry.ts";
+export { type FoundScops, findScops } from "./scop/find.ts";
+export type { Scop } from "./scop/model.ts";
+export { scopsAnalysis, scopUnit } from "./scop/passes.ts";
+export { printScop } from "./scop/print.ts";
 export { stronglyConnectedComponents } from "./support/graph/components.ts";
 export { Dominance } from "./support/graph/dominance.ts";
 export { iteratedFrontier } from "./support/graph/frontiers.ts";

@@ -19,6 +19,7 @@ import { Rejection } from "./reasons.ts";
 import { type Draft, Numbering } from "./statements/numbering.ts";
 import { Cut, StatementBuilder, type Workshop } from "./statements/operations.ts";
 import { Plan } from "./statements/plan.ts";
+import { Speculation } from "./statements/speculation.ts";
 import type { Step } from "./statements/steps.ts";
 import { Storage } from "./statements/storage.ts";
 import { Context } from "./values/context.ts";
@@ -60,7 +61,8 @@ function model(context: Context): Scop {
   const names = new UniqueNames();
   const plan = new Plan(context, arrays);
   const storage = new Storage(context, plan, arrays.flatLoops, names);
-  const drafts = plan.statements.flatMap((steps) => draftsOf({ context, arrays, plan, storage }, steps));
+  const shop = { context, arrays, plan, storage, speculation: new Speculation(context, arrays) };
+  const drafts = plan.statements.flatMap((steps) => draftsOf(shop, steps));
   const results = new Map(plan.results.map((cell) => [cell.value, storage.ofCell(cell).array]));
   for (const draft of drafts) limitCounters(context, draft);
   const separations = new Separations(context, arrays).find((written, read) =>

@@ -14,6 +14,7 @@ import {
   multiply,
   type Polynomial,
   polynomialKey,
+  scale,
   stride,
   subtract,
   variable,
@@ -23,7 +24,7 @@ import { splitIntoCases } from "./cases.ts";
 import { rangeOf } from "./intervals.ts";
 import { implies, project, simplify } from "./sets.ts";
 import { type Conjunction, conjunctionKey, type Symbols } from "./symbols.ts";
-import { collect, content, magnitude, negate, plus, shrink, variablesOf } from "./terms.ts";
+import { collect, content, divide, magnitude, negate, plus, shrink, variablesOf } from "./terms.ts";
 
 /** A bound, true provided that the invariant constraints in `assuming` hold. */
 export interface Bound {
@@ -70,12 +71,21 @@ export class Bounds {
     return nest;
   }
 
-  lower(polynomial: Polynomial, domain: Conjunction): Bound | undefined {
-    const bound = this.upper(negate(polynomial), domain);
+  lower(polynomial: Polynomial, domain: Conjunction, guarantees: Conjunction = []): Bound | undefined {
+    const bound = this.upper(negate(polynomial), domain, guarantees);
     return bound && { value: negate(bound.value), assuming: bound.assuming };
   }
 
-  upper(polynomial: Polynomial, domain: Conjunction): Bound | undefined {
+  /** `guarantees` are constraints on data. Adding a multiple of one can only raise the polynomial, and may rid it of data. */
+  upper(polynomial: Polynomial, domain: Conjunction, guarantees: Conjunction = []): Bound | undefined {
+    for (const guarantee of guarantees) {
+      const [data, pull] = [guarantee, negate(polynomial)].map((whole) =>
+        whole.filter((term) => this.symbols.hasData([term])),
+      );
+      const factor = asConstant(divide(pull, data).quotient) ?? 0n;
+      const raised = add(polynomial, scale(guarantee, factor));
+      if (factor > 0n && !this.symbols.hasData(raised)) return this.upper(raised, domain);
+    }
     const { moving, fixed } = this.symbols.separate(polynomial);
     if (moving.length === 0) return { value: fixed, assuming: [] };
     const key = `${polynomialKey(moving)} in ${conjunctionKey(domain)}`;

@@ -41,6 +41,8 @@ export interface Footprint {
   readonly offset: Polynomial;
   readonly size: number;
   readonly domain: Conjunction;
+  /** Constraints on the data in the offset. */
+  readonly guarantees: Conjunction;
 }
 
 /** For each access, its subscript in one dimension: affine, or undefined. */
@@ -69,10 +71,7 @@ export function recoverShape(bounds: Bounds, accesses: readonly Footprint[], dec
       : [];
   if (period === 0n) return { dimensions: fields.length > 0 ? fields : [accesses.map(() => [])], assuming: [] };
   const indices = offsets.map((offset, at) => plus(shrink(withoutConstant(offset), period), records.indices[at]));
-  const splitter = new RowSplitter(
-    bounds,
-    accesses.map(({ domain }) => domain),
-  );
+  const splitter = new RowSplitter(bounds, accesses);
   const shape = splitter.split(
     indices,
     declared.filter((size) => size % period === 0n).map((size) => size / period),
@@ -112,7 +111,7 @@ type Indices = readonly (Polynomial | undefined)[];
 class RowSplitter {
   constructor(
     private readonly bounds: Bounds,
-    private readonly domains: readonly Conjunction[],
+    private readonly accesses: readonly Footprint[],
   ) {}
 
   split(indices: readonly Polynomial[], declared: readonly bigint[]): Shape {
@@ -152,7 +151,7 @@ class RowSplitter {
     if (shaped.length === 0 || shaped.length === indices.length) return undefined;
     const splitter = new RowSplitter(
       this.bounds,
-      shaped.map((at) => this.domains[at]),
+      shaped.map((at) => this.accesses[at]),
     );
     const { dimensions, assuming } = splitter.split(
       shaped.map((at) => indices[at]),
@@ -195,19 +194,24 @@ class RowSplitter {
       .sort((a, b) => Number(a - b))
       .map(constant);
     const shifts = indices.map((index) => withoutConstant(symbols.separate(index).fixed));
-    const candidates = variable.flatMap((step) => {
+    const lengthsFor = (step: Polynomial): Polynomial[] => {
       const primitive = shrink(step, content(step));
       const multiples = [...variable, ...shifts].map((part) => content(divide(part, primitive).quotient));
-      return [scale(primitive, multiples.reduce(gcd)), step, withoutConstant(step)];
-    });
+      return [scale(primitive, multiples.reduce(gcd)), step];
+    };
+    // Of `n` and `n + 1` the second is likely to be a diagonal. So may a stride be that occurs alone.
+    const common = [
+      ...variable.toSorted((a, b) => a.length - b.length).flatMap(lengthsFor),
+      ...variable.map(withoutConstant),
+    ];
     // With strides that have no common factor, such as those of a tensor view, the outermost is split off first.
-    const unrelated = candidates.toSorted((a, b) => degree(b) - degree(a));
-    return uniqueBy([...fixed, ...candidates.filter(dividesStrides), ...unrelated], polynomialKey);
+    const unrelated = variable.flatMap(lengthsFor).toSorted((a, b) => degree(b) - degree(a));
+    return uniqueBy([...fixed, ...common.filter(dividesStrides), ...unrelated], polynomialKey);
   }
 
   private divideAll(indices: readonly Polynomial[], length: Polynomial): Division | undefined {
     const { bounds } = this;
-    const parts = indices.map((index, at) => this.divideOne(index, length, this.domains[at]));
+    const parts = indices.map((index, at) => this.divideOne(index, length, this.accesses[at]));
     const low = bounds.combine(
       "min",
       parts.map(({ low }) => low),
@@ -223,7 +227,7 @@ class RowSplitter {
     )
       return undefined;
     const fits = add(length, complement(subtract(high.value, low.value)));
-    const running = this.domains.flatMap((domain) => bounds.nest(domain).when);
+    const running = this.accesses.flatMap(({ domain }) => bounds.nest(domain).when);
     if ([running, []].some((when) => !isPlausible(bounds.symbols, { when, holds: [fits] }))) return undefined;
     return {
       outer: parts.map(({ outer }) => outer),
@@ -235,12 +239,12 @@ class RowSplitter {
   private divideOne(
     index: Polynomial,
     length: Polynomial,
-    domain: Conjunction,
+    { domain, guarantees }: Footprint,
   ): { outer: Polynomial; inner: Polynomial; low: Bound | undefined; high: Bound | undefined } {
     const { bounds } = this;
     const fixed = asConstant(length);
     const { quotient, remainder } = fixed === undefined ? divide(index, length) : this.divideToNearest(index, fixed);
-    const [low, high] = [bounds.lower(remainder, domain), bounds.upper(remainder, domain)];
+    const [low, high] = [bounds.lower(remainder, domain, guarantees), bounds.upper(remainder, domain, guarantees)];
     if (low === undefined || high === undefined) return { outer: quotient, inner: remainder, low, high };
     // Division cannot tell `a[i][n-1-j]` from `a[i+1][-1-j]`: the reading that stays within the row is preferred.
     const moved = (value: Polynomial, rows: number): Polynomial => add(value, scale(length, rows));

@@ -54,6 +54,27 @@ export class Domains {
     return this.within(block).isAffine && headers.every((header) => this.toNode(header).isAffine);
   }
 
+  /** The nearest block, from this one up, that affine conditions alone lead to. */
+  affineDominator(block: BasicBlock): BasicBlock {
+    let above = block;
+    while (!this.isAffinelyReached(above)) above = this.context.extent.immediateDominator(above);
+    return above;
+  }
+
+  /** Constraints on data that hold wherever a block runs, since the branches above it have tested them. */
+  guarantees(block: BasicBlock): Conjunction {
+    const { extent, conditions, symbols } = this.context;
+    const found: Polynomial[] = [];
+    for (let at = block; !this.isAffinelyReached(at); at = extent.immediateDominator(at)) {
+      const [edge, other] = extent.edgesInto(at);
+      if (other !== undefined || extent.sourceNode(edge) !== edge.from || this.turn(edge).isAffine) continue;
+      const { holds, needs } = conditions.ofEdge(edge);
+      if (holds.length === 1 && needs.length === 0)
+        found.push(...holds[0].filter((constraint) => symbols.hasData(constraint)));
+    }
+    return found;
+  }
+
   of(block: BasicBlock): Union {
     const { extent } = this.context;
     let domain = this.domains.get(block);

@@ -76,6 +76,7 @@ export class Arrays {
   tableEntry({ root, instruction }: Site): Site {
     const { extent, invariants, symbols } = this.context;
     const [entry] = extent.contains(root) && root.opcode === "load" ? this.sitesOf(root) : [];
+    if (extent.contains(root) && invariants.isCandidate(root) && !invariants.has(root)) throw new Rejection("conditional-load", root);
     if (entry === undefined || !invariants.has(entry.root) || !symbols.isAffine(entry.offset))
       throw new Rejection("changing-pointer", instruction);
     return entry;
@@ -137,16 +138,16 @@ export class Arrays {
         const cases = (symbols.isAffine(site.offset) ? undefined : splitIntoCases(symbols, site.offset, piece)) ?? [
           { when: [], value: site.offset },
         ];
-        return cases.map(({ when, value }) => ({ site, offset: value, size: site.size, domain: [...piece, ...when] }));
+        return cases.map(({ when, value }) => ({ site, offset: value, domain: [...piece, ...when] }));
       }),
     );
     const needsShape = group.isWritten && group.local === undefined && parts.length > 0;
     const shape = needsShape
       ? recoverShape(
           bounds,
-          parts.map(({ offset, size, domain }) => ({
+          parts.map(({ offset, site, domain }) => ({
+            ...site,
             offset: flatLoops.polynomial(offset),
-            size,
             domain: flatLoops.domain(domain),
           })),
           group.sites.flatMap(({ rowSizes }) => rowSizes),

@@ -81,8 +81,7 @@ export class Inspections {
     const ordered = [...slice]
       .filter((instruction) => !inductions.has(instruction))
       .sort((a, b) => extent.position(a) - extent.position(b));
-    let block = value.block;
-    while (!domains.isAffinelyReached(block)) block = extent.immediateDominator(block);
+    let block = domains.affineDominator(value.block);
     const isReached = (instruction: Instruction): boolean => extent.dominates(instruction.block, block);
     if (
       ![...slice].every(

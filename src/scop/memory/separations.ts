@@ -110,7 +110,10 @@ export class Separations {
     const { bounds, assumptions, names, layout } = this.context;
     const reaches = group.sites.flatMap((site) => this.arrays.reaches(site).map((reach) => ({ ...reach, site })));
     const ends = reaches.map(({ offset, domain, site }) => {
-      const [low, high] = [bounds.lower(offset, domain), bounds.upper(plus(offset, site.size), domain)];
+      const [low, high] = [
+        bounds.lower(offset, domain, site.guarantees),
+        bounds.upper(plus(offset, site.size), domain, site.guarantees),
+      ];
       if (low === undefined || high === undefined)
         throw new Rejection("unbounded-index", site.instruction, names.of(group.base) ?? "an array");
       return { low, high };
@@ -175,8 +178,7 @@ export class Separations {
   /** Where an entry is read whatever the data, by this load or by another of the same entry. */
   private certainDomain(entry: Site, entries: readonly Site[]): readonly Conjunction[] {
     const { extent, domains } = this.context;
-    let { block } = entry.instruction;
-    while (!domains.isAffinelyReached(block)) block = extent.immediateDominator(block);
+    const block = domains.affineDominator(entry.instruction.block);
     const twins = entries
       .filter(({ offset }) => equal(offset, entry.offset))
       .map(({ instruction }) => instruction.block);

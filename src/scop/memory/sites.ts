@@ -2,7 +2,7 @@
 import { type CallInst, type Instruction, i8, intType, type Type, type Value } from "../../ir/index.ts";
 import { whereNonNegative } from "../algebra/cases.ts";
 import { intersect } from "../algebra/sets.ts";
-import type { Union } from "../algebra/symbols.ts";
+import type { Conjunction, Union } from "../algebra/symbols.ts";
 import { complement, content, shrink } from "../algebra/terms.ts";
 import { isBlockOperation } from "../flow/screen.ts";
 import { add, type Polynomial, scale, subtract, variable } from "../polynomial.ts";
@@ -22,6 +22,8 @@ export interface Site {
   readonly offset: Polynomial;
   readonly needs: readonly Need[];
   readonly domain: Union;
+  /** Constraints on the data in the offset. */
+  readonly guarantees: Conjunction;
   readonly window: Window;
   readonly rowSizes: readonly bigint[];
   /** For `memset` and `memcpy`: the counter of the loop over elements that they stand for. */
@@ -47,6 +49,7 @@ function siteAt(
     offset,
     needs,
     domain: domains.of(instruction.block),
+    guarantees: context.symbols.hasData(offset) ? domains.guarantees(instruction.block) : [],
     window,
     rowSizes: place.rowSizes,
   };

@@ -40,8 +40,7 @@ export function alternativesOf(
       !domains.isAffinelyReached(instruction.block)
     );
   });
-  let above = step.block;
-  while (!domains.isAffinelyReached(above)) above = extent.immediateDominator(above);
+  const above = domains.affineDominator(step.block);
   if (
     !arms.every(({ block }) => extent.dominates(above, block)) ||
     !leadsTo(extent, above, new Set(arms.map(({ block }) => block)))

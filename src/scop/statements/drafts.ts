@@ -7,11 +7,13 @@ import {
   constBool,
   constPoison,
   createInstruction,
+  declareIntrinsic,
   type Instruction,
   type IntPredicate,
   type IntType,
   i1,
   i8,
+  type Module,
   type Type,
   type Value,
 } from "../../ir/index.ts";
@@ -139,6 +141,31 @@ export class Drafts {
       condition.operands[1] === this.asOperation(true);
     if (isNegation) return this.select(condition.operands[0], whenFalse, whenTrue);
     return this.add({ kind: "select", type: typeOf(whenTrue), condition, whenTrue, whenFalse }, "");
+  }
+
+  /** A select between a new value and the old, with a minimum or a maximum of integers spelled as one. */
+  update(condition: Truth, value: Operation, old: Operation, module: Module): Operation {
+    if (typeof condition === "boolean") return this.select(condition, value, old);
+    if (condition.kind === "select" && condition.whenFalse === this.asOperation(false))
+      return this.select(condition.condition, this.update(condition.whenTrue, value, old, module), old);
+    const type = typeOf(value);
+    const isOrder =
+      condition.kind === "compute" && [value, old].every((operand) => condition.operands.includes(operand));
+    if (
+      !isOrder ||
+      condition.instruction.opcode !== "icmp" ||
+      type.kind !== "int" ||
+      condition.instruction.predicate.length < 3
+    )
+      return this.select(condition, value, old);
+    const [sign, order] = condition.instruction.predicate;
+    const callee = declareIntrinsic(
+      module,
+      `${sign}${(order === "l") === (condition.operands[0] === value) ? "min" : "max"}`,
+      [type],
+    );
+    const call = createInstruction("call", type, [...placeholders(old, value), callee]);
+    return this.compute(Object.assign(call, { functionType: callee.functionType }), [old, value]);
   }
 
   /** As C's `&&`: the second may be poison where the first is false. */

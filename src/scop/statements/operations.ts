@@ -25,7 +25,7 @@ import { alternativesOf } from "./alternatives.ts";
 import { type Address, Drafts, type Truth } from "./drafts.ts";
 import { Formulas } from "./formulas.ts";
 import type { Plan } from "./plan.ts";
-import { safestTwin } from "./speculation.ts";
+import type { Speculation } from "./speculation.ts";
 import type { Step } from "./steps.ts";
 import type { Storage } from "./storage.ts";
 
@@ -39,6 +39,7 @@ export interface Workshop {
   readonly arrays: Arrays;
   readonly plan: Plan;
   readonly storage: Storage;
+  readonly speculation: Speculation;
 }
 
 export class StatementBuilder {
@@ -95,7 +96,11 @@ export class StatementBuilder {
           : source
             ? drafts.load(this.address(source), guard, position - 1)
             : this.filling(instruction.operand(1), target.type);
-      drafts.store(this.address(target), value, guard, position, instruction);
+      const isAlways = guard !== true && instruction.opcode === "store" && this.shop.speculation.canAlwaysStore(target);
+      const stored = isAlways
+        ? drafts.update(guard, value, this.load(target, true, position), instruction.fn.module)
+        : value;
+      drafts.store(this.address(target), stored, isAlways || guard, position, instruction);
     }
     const errno =
       edge === undefined && assigns?.cell.kind !== "result" && errnoSetBy(instruction) !== "none"
@@ -164,18 +169,10 @@ export class StatementBuilder {
     const { context, arrays } = this.shop;
     if (instruction.opcode === "phi") return this.merge(instruction);
     if (instruction.opcode === "load") {
-      const { site, block } = safestTwin(context, arrays, arrays.sitesOf(instruction)[0]);
+      const { site, block } = this.shop.speculation.safestTwin(arrays.sitesOf(instruction)[0]);
       const guard = this.isReached(block);
       if (guard === false) return drafts.invariant(constPoison(instruction.type));
-      const writes = (step: Step): boolean =>
-        step.assigns === undefined &&
-        arrays.sitesOf(step.instruction).some((other) => arrays.groupOf(other) === arrays.groupOf(site));
-      return drafts.load(
-        this.address(site),
-        guard,
-        this.lastWrite(context.extent.position(instruction), writes),
-        instruction,
-      );
+      return this.load(site, guard, context.extent.position(instruction), instruction);
     }
     const operands = (instruction.opcode === "call" ? instruction.args : instruction.operands).map((operand) =>
       this.operation(operand),
@@ -184,6 +181,16 @@ export class StatementBuilder {
     if (isSpeculatable(instruction)) return drafts.compute(instruction, operands);
     const position = errnoSetBy(instruction) === "none" ? undefined : context.extent.position(instruction);
     return drafts.compute(instruction, operands, this.isReached(instruction.block), position);
+  }
+
+  /** What an element holds just before `position`. */
+  private load(site: Site, guard: Truth, position: number, instruction?: Instruction): Operation {
+    const { arrays } = this.shop;
+    const writes = (step: Step): boolean =>
+      step.assigns === undefined &&
+      step.position < position &&
+      arrays.sitesOf(step.instruction).some((other) => arrays.groupOf(other) === arrays.groupOf(site));
+    return this.drafts.load(this.address(site), guard, this.lastWrite(position, writes), instruction);
   }
 
   private merge(phi: PhiInst): Operation {

@@ -41,12 +41,7 @@ export class Context {
     readonly opaque: ReadonlySet<Value>,
   ) {
     this.layout = extent.entry.fn.module.dataLayout;
-    this.invariants = new Invariants(
-      extent,
-      this.symbols,
-      (block) => this.domains.isAffinelyReached(block),
-      this.isLasting,
-    );
+    this.invariants = new Invariants(extent, this.symbols, this.domains, this.isLasting);
   }
 
   readonly isLasting = (value: Value): boolean => value.kind !== "instruction" || !this.claimed.has(value.block);

@@ -201,6 +201,11 @@ export class Counting {
     );
     const pieces = coalesce(condition.holds);
     if (symbols.hasData(...pieces.flat())) {
+      const isConditional = (id: number): boolean => {
+        const definition = symbols.definition(id);
+        return definition.kind !== "data" || this.context.invariants.isCandidate(definition.value);
+      };
+      if (symbols.sourcesOf(...pieces.flat()).every(isConditional)) return new Rejection("conditional-load", branch);
       const counts = symbols.sourcesOf(...pieces.flat()).includes(counter);
       return new Rejection(
         counts && pieces.flat().length <= 2 ? "data-bound" : isExtra || counts ? "early-exit" : "no-bound",

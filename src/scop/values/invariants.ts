@@ -18,6 +18,7 @@ import {
 } from "../../ir/index.ts";
 import { isHint } from "../../target/library-calls.ts";
 import type { Symbols } from "../algebra/symbols.ts";
+import type { Domains } from "../flow/domains.ts";
 import type { Extent } from "../flow/extent.ts";
 import { doesErrnoOrderMatter, errnoSetBy, isBlockOperation, isSpeculatable } from "../flow/screen.ts";
 import { overlap, type Place, placeOf, readableBytes } from "./places.ts";
@@ -35,8 +36,7 @@ export class Invariants {
   constructor(
     private readonly extent: Extent,
     symbols: Symbols,
-    /** Whether affine conditions alone decide when the block runs. */
-    private readonly isAffinelyReached: (block: BasicBlock) => boolean,
+    private readonly domains: Pick<Domains, "isAffinelyReached" | "affineDominator">,
     /** Whether the operands of an instruction before the extent will still be at hand when it is versioned. */
     private readonly isLasting: (value: Value) => boolean,
   ) {
@@ -163,10 +163,11 @@ export class Invariants {
   hoistingPoint(instruction: Instruction): Instruction | undefined {
     const { extent } = this;
     const copies = this.copiesOf(instruction);
-    const own = copies.find(({ block }) => extent.dominates(block, instruction.block) && this.isAffinelyReached(block));
+    const own = copies.find(
+      ({ block }) => extent.dominates(block, instruction.block) && this.domains.isAffinelyReached(block),
+    );
     if (own !== undefined) return own;
-    let block = instruction.block;
-    while (!this.isAffinelyReached(block)) block = extent.immediateDominator(block);
+    const block = this.domains.affineDominator(instruction.block);
     return leadsTo(extent, block, new Set(copies.map((copy) => copy.block))) ? block.terminator : undefined;
   }
 }
