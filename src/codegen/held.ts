@@ -127,10 +127,14 @@ export function withHeld(
   emitLoop: (context: RunContext) => void,
 ): void {
   const { builder } = emitter;
-  const slots = held.map(({ location, lanes }) => {
+  const slots = held.map(({ location, lanes, isStored }) => {
     const { type } = location.access;
     const slot = emitter.slot(lanes ? vectorType(lanes.width, type) : type, location.owner.name);
-    builder.store(new RunEmitter(emitter, outer, lanes).read(location, undefined), slot);
+    const access = new RunEmitter(emitter, outer, lanes);
+    builder.store(access.read(location, undefined), slot);
+    // The next tile starts by waiting for its accumulators, unless they were asked for a tile earlier.
+    const isLocal = isBuffer(location.owner) && location.owner.isTileLocal;
+    if (isStored && !isLocal && lanes?.edge.length === 0) access.memory(location).prefetchNextTile();
     return slot;
   });
   const heldIn = (wanted: Location): AllocaInst | undefined =>

@@ -2,7 +2,7 @@
  * Loads and stores of one element or of all the lanes. No lane that is masked off is read or written, except in
  * buffers of our own.
  */
-import { constZero, type Instruction, i8, type MDNode, type Type, type Value, vectorType } from "../ir/index.ts";
+import { constInt, i32, constZero, type Instruction, i8, type MDNode, type Type, type Value, vectorType } from "../ir/index.ts";
 import { asConstant, involves, type Polynomial, stride } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
 import { atLane, LANE_VARIABLE } from "./indices.ts";
@@ -10,6 +10,8 @@ import { isBuffer, type Location } from "./locations.ts";
 
 /** Up to this stride, in elements, one wide load and a shuffle beat a load for each lane. */
 const WIDEST_SHUFFLED_STRIDE = 4;
+
+const CACHE_LINE = 64;
 
 export class MemoryAccess {
   private readonly type: Type;
@@ -91,6 +93,16 @@ export class MemoryAccess {
 
   storeOne(value: Value): void {
     this.tagged(this.emitter.builder.store(value, this.addressOf(0), { align: this.align }));
+  }
+
+  /** Asks for the elements that follow the last lane's. A prefetch cannot fault. */
+  prefetchNextTile(): void {
+    const { builder, machine } = this.emitter;
+    if (machine.isFinal || this.elementStride() !== 1) return;
+    const [bytes, start] = [this.width * this.emitter.sizeOf(this.type), this.addressOf(0)];
+    const [forReading, keepClose, data] = [0, 3, 1].map((value) => constInt(i32, value));
+    for (let offset = bytes; offset < 2 * bytes; offset += CACHE_LINE)
+      builder.intrinsic("prefetch", [start.type], [builder.gep(i8, start, [offset]), forReading, keepClose, data]);
   }
 
   /** Lanes that are masked off give zero. */

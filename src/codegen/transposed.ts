@@ -45,7 +45,7 @@ export function findWalks(emitter: Emitter, counter: number, uses: readonly Use[
     const direction = Number(asConstant(stride(location.offset, counter))) / size;
     const peers = uses.filter((other) => other.location.owner === location.owner);
     const same = peers.filter((other) => isSame(other.location, location));
-    if (same[0] !== use || Math.abs(direction) !== 1 || location.key === undefined || carryOf(location)) continue;
+    if (same[0] !== use || Math.abs(direction) !== 1 || location.key === undefined) continue;
     if (!isGather(emitter, location) || !isTransposable(size, location.width) || location.access.type.kind === "ptr")
       continue;
     if (
@@ -61,7 +61,8 @@ export function findWalks(emitter: Emitter, counter: number, uses: readonly Use[
       loads.some((load) => stores.some((store) => isFed(load, store)))
     )
       continue;
-    walks.push({ location, direction, isLoaded: !use.isStore, isStored });
+    const isLoaded = !use.isStore && carryOf(location) === undefined;
+    if (isLoaded || isStored) walks.push({ location, direction, isLoaded, isStored });
   }
   return walks;
 }

@@ -32,7 +32,9 @@ export interface Body {
 const ISSUE_WIDTH = 4;
 /** Beyond this stride no prefetcher follows, and a long walk overflows the first cache and its address translation. */
 const FAR_STRIDE = 512;
-const LONG_WALK = 32;
+const LONG_WALK = 64;
+/** A walk across more pages than this misses the second level of address translation too. */
+const TRANSLATED_PAGES = 1500;
 /** More rows than this, walked side by side, are more than the cache and its prefetcher keep open. */
 export const OPEN_ROWS = 16;
 const FAR_LINE_CYCLES = 2.5;
@@ -140,9 +142,9 @@ class BodyCoster {
     else ports.stores += count * copies;
     ports.arithmetic += shuffles * copies;
     if (!isDense && across >= FAR_STRIDE && width > OPEN_ROWS) ports.stalls += FAR_LINE_CYCLES * copies * width;
-    if (step >= FAR_STRIDE && trips > LONG_WALK && !isPacked && !isPrivate)
-      ports.stalls +=
-        FAR_LINE_CYCLES * copies * Math.min(width, Math.ceil((width * Math.max(across, footing.size)) / 64));
+    const pages = trips * (lanes?.column === column ? width : 1);
+    if (step >= FAR_STRIDE && pages > LONG_WALK && !isPacked && !isPrivate)
+      ports.stalls += (pages > TRANSLATED_PAGES ? 3 : 1) * FAR_LINE_CYCLES * copies * Math.min(width, Math.ceil((width * Math.max(across, footing.size)) / 64));
   }
 
   add(item: Item): void {

@@ -19,6 +19,7 @@ const USABLE_CACHE = 0.75;
 const UNROLLED_TRIPS = 8;
 const UNROLLED_TOTAL = 32;
 const PACKING_CYCLES = 1.2;
+const LONE_POINT_CYCLES = 20;
 
 /** The statements of a plan that holds no loop that will stay one. */
 function straightLine(plan: Plan): Item[] | undefined {
@@ -33,6 +34,11 @@ function straightLine(plan: Plan): Item[] | undefined {
   if (plan.role.kind !== "plain" || trips > UNROLLED_TRIPS || !isKnown) return undefined;
   const items = straightLine(plan.body)?.map(({ piece, times }) => ({ piece, times: times * trips }));
   return items?.every(({ times }) => times <= UNROLLED_TOTAL) ? items : undefined;
+}
+
+/** A wavefront starts and ends with a triangle of points that run one at a time. */
+function raggedEnds({ role }: LoopPlan): number {
+  return isLockstep(role) && !role.parallel ? LONE_POINT_CYCLES * role.size ** 2 : 0;
 }
 
 export class CostModel {
@@ -90,7 +96,7 @@ export class CostModel {
       const within = isLockstep(plan.role) || items ? new Set([...local, ...this.localTo(plan)]) : local;
       const inner = items
         ? this.innermost(plan, items, within)
-        : tripsOf(plan) * (this.working(plan.body, within) + this.packing(plan));
+        : tripsOf(plan) * (this.working(plan.body, within) + this.packing(plan) + raggedEnds(plan));
       cycles = LOOP_START_CYCLES + inner;
     }
     this.known.set(plan, cycles);

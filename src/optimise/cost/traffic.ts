@@ -12,7 +12,7 @@ const LINE = 64;
 /** How many address streams the hardware follows at once, and the run of bytes that it takes to pick one up. */
 const STREAMS = 32;
 const RUN_UP = 1024;
-const WORST_SCATTER = 4;
+const WORST_SCATTER = 12;
 /** Scratch that overflows the cache also has to be mapped, page by page. */
 const FRESH_MEMORY = 2;
 

@@ -3,10 +3,11 @@ import { connective, nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Machine } from "../../target/machine.ts";
 import { accessesMemory } from "../operations.ts";
-import type { Role } from "../piece.ts";
+import { loopColumn, type Role, strideAlong } from "../piece.ts";
+import { depthOf } from "../plan.ts";
 import { atMost, constantOf, exprOf, extremum, isLinearIn, minus, plus, roundDown } from "./expressions.ts";
 import { alone, jammed, vectorised } from "./lockstep.ts";
-import { blockOf, descendants, LANE, type Loop, mapChildren, type Nest, runsOf } from "./nest.ts";
+import { blockOf, descendants, type Instance, LANE, type Loop, mapChildren, type Nest, runsOf } from "./nest.ts";
 
 type LanesRole = Extract<Role, { kind: "lanes" }>;
 
@@ -47,6 +48,17 @@ function jam(loop: Loop, size: number): Nest {
   ]);
 }
 
+/** A masked gather on each iteration of an inner loop costs more than running the lanes one by one. */
+function masksCheaply({ piece, places }: Instance, depth: number, machine: Machine): boolean {
+  const innermost = loopColumn(piece, piece.steps.length - 1);
+  return piece.profile.operations.every(({ operation, footing, bits }) => {
+    if (!accessesMemory(operation) || footing === undefined || !piece.statement.operations.includes(operation)) return true;
+    const [across, step] = [loopColumn(piece, depth), innermost].map((column) => Math.abs(strideAlong(piece, footing.strides, column)));
+    const isGathered = !places.has(operation.access) && across > footing.size && step !== 0;
+    return !isGathered && (across === 0 ? 64 : bits) >= machine.maskedBits;
+  });
+}
+
 class Vectoriser {
   private readonly mayMask: boolean;
   private readonly counter: AstExpr;
@@ -56,12 +68,8 @@ class Vectoriser {
     private readonly role: LanesRole,
     machine: Machine,
   ) {
-    const operations = runsOf(loop).flatMap(({ instances }) =>
-      instances.flatMap(({ piece }) => piece.statement.operations),
-    );
-    this.mayMask = operations
-      .filter(accessesMemory)
-      .every(({ access: { type } }) => (type.kind === "int" ? Math.max(8, type.bits) : 32) >= machine.maskedBits);
+    const depth = loop.plan ? depthOf(loop.plan) : 0;
+    this.mayMask = runsOf(loop).every(({ instances }) => instances.every((instance) => masksCheaply(instance, depth, machine)));
     this.counter = nameExpr(loop.iterator);
   }
 
