@@ -2,9 +2,11 @@
 import {
   type Constant,
   ConstantExpr,
+  constBool,
   constInt,
   constZero,
   type FunctionType,
+  IRBuilder,
   i32,
   type Module,
   ptr,
@@ -29,6 +31,7 @@ import { characterFunctions, stringFunctions } from "./string.ts";
 
 /** As on Linux. */
 const STACK_BYTES = 8 << 20;
+const EXACT_FUNCTIONS = /^(sqrt|fabs|floor|ceil|trunc|rint|nearbyint|round)f?$/;
 
 function defineVariables(module: Module): void {
   const define = (name: string, make: (type: Type) => Constant): void => {
@@ -39,6 +42,18 @@ function defineVariables(module: Module): void {
     for (const spelling of [name, `__${name}p`])
       define(spelling, () => new ConstantExpr("inttoptr", ptr, [constInt(i32, stream)]));
   define("__dso_handle", constZero);
+}
+
+/** The functions that are a few instructions get bodies, which saves a call into JavaScript. */
+function defineInstructions(module: Module): void {
+  for (const fn of module.functions) {
+    const isInteger = /^l{0,2}abs$/.test(fn.name);
+    const operator = isInteger ? "abs" : EXACT_FUNCTIONS.exec(fn.name)?.[1];
+    if (operator === undefined || !fn.isDeclaration || fn.returnType.kind !== (isInteger ? "int" : "float")) continue;
+    if (fn.args.length !== 1 || fn.args[0].type !== fn.returnType) continue;
+    const builder = new IRBuilder(fn.addBlock());
+    builder.ret(builder.intrinsic(operator, [fn.returnType], isInteger ? [...fn.args, constBool(false)] : fn.args));
+  }
 }
 
 function libraryOf(process: Process, streams: Streams, module: Module): Library {
@@ -99,6 +114,7 @@ export function runMain(module: Module, world: World): number {
     .find((fn) => fn && !fn.isDeclaration);
   if (!main) throw new InputError("there is no function main to run");
   defineVariables(module);
+  defineInstructions(module);
   const process: Process = new Process(world, module.dataLayout.pointerBits() / 8, () => program);
   const streams = new Streams(process);
   const library = new Map(Object.entries(libraryOf(process, streams, module)));
