@@ -42,6 +42,8 @@ function defineVariables(module: Module): void {
     for (const spelling of [name, `__${name}p`])
       define(spelling, () => new ConstantExpr("inttoptr", ptr, [constInt(i32, stream)]));
   define("__dso_handle", constZero);
+  // Classes with virtual functions mention these tables, which only `dynamic_cast` and exceptions would read.
+  for (const { name } of module.globals) if (name.startsWith("_ZTVN10__cxxabiv1")) define(name, constZero);
 }
 
 /** The functions that are a few instructions get bodies, which saves a call into JavaScript. */

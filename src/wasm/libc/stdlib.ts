@@ -170,6 +170,7 @@ export function systemFunctions(process: Process): Library {
     abort: () => stop(ABORTED),
     atexit: (handler) => exitHandlers.push(() => process.call(handler)) && 0,
     __cxa_atexit: (handler, object) => exitHandlers.push(() => process.call(handler, object)) && 0,
+    __cxa_pure_virtual: () => stop(ABORTED),
     __cxa_guard_acquire: (guard) => process.view(guard, 1)[0] === 0,
     __cxa_guard_release: (guard) => process.store(guard, 1, 1),
     __errno_location: errno,
