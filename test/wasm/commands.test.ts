@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { projectIn } from "../helpers/commands.ts";
-import { describeWith, loopwright, root, scratchFolder } from "../helpers/oracles.ts";
+import { describeWith, loopwright, root, run, scratchFolder } from "../helpers/oracles.ts";
 
 const scratch = scratchFolder();
 const command = (...args: string[]) => [process.execPath, loopwright, ...args];
@@ -20,12 +20,24 @@ define i32 @main(i32 %argc, ptr %argv) {
 describe("run", () => {
   it("passes arguments and returns the program's status, from a file with CRLF and a byte-order mark", () => {
     const project = projectIn(scratch, { "é x.ll": `\ufeff${GREETING.replaceAll("\n", "\r\n")}` });
-    expect(project.attempt(command("run", "é x.ll", "--", "-ü", "b"))).toEqual({ status: 3, stdout: "3 -ü\n", stderr: "" });
+    expect(project.attempt(command("run", "é x.ll", "--", "-ü", "b"))).toEqual({
+      status: 3,
+      stdout: "3 -ü\n",
+      stderr: "",
+    });
   });
 
   it.for([
-    [GREETING.replace("ret i32 3", "unreachable"), "1 (null)\n", /^loopwright: error: a.ll stopped in main: unreachable\n$/],
-    ["define i32 @main() { %x = call i32 @main()  ret i32 %x }", "", /^loopwright: error: a.ll stopped in main: .*call stack.*\n$/],
+    [
+      GREETING.replace("ret i32 3", "unreachable"),
+      "1 (null)\n",
+      /^loopwright: error: a.ll stopped in main: unreachable\n$/,
+    ],
+    [
+      "define i32 @main() { %x = call i32 @main()  ret i32 %x }",
+      "",
+      /^loopwright: error: a.ll stopped in main: .*call stack.*\n$/,
+    ],
     [GREETING.replaceAll("@printf", "@syslog"), "", /^loopwright: error: nothing defines @syslog, .*\n$/],
     [GREETING.replace("@main", "@other"), "", /^loopwright: error: there is no function main to run\n$/],
     [GREETING.replace("ret i32 3", "ret i64 3"), "", /^a.ll:7:\d+: error: /],
@@ -54,8 +66,15 @@ describeWith(["clang-22"], "run on C and C++", () => {
         printf("%g %ld\\n", c[0][0], runs);
         assert(n == 0);
       }`;
-    const result = projectIn(scratch, { "a.c": source }).attempt(command("run", "-DN=100", "-lw-count-runs=runs", "-lw-only=product", "a.c"), { input: "100\n" });
-    expect(result).toEqual({ status: 134, stdout: "328350 1\n", stderr: expect.stringContaining("Assertion `n == 0' failed") });
+    const result = projectIn(scratch, { "a.c": source }).attempt(
+      command("run", "-DN=100", "-lw-count-runs=runs", "-lw-only=product", "a.c"),
+      { input: "100\n" },
+    );
+    expect(result).toEqual({
+      status: 134,
+      stdout: "328350 1\n",
+      stderr: expect.stringContaining("Assertion `n == 0' failed"),
+    });
   });
 
   it("runs virtual calls, new, and static objects", () => {
@@ -80,5 +99,25 @@ describe("opt", () => {
     const { status, stderr } = project.attempt(command("opt", "a.ll", "-o", "a.wasm"));
     expect([status, project.read("a.wasm")]).toEqual([1, "old"]);
     expect(stderr).toMatch(/^a.ll:1:\d+: error: .*the type half/);
+  });
+});
+
+const start = (environment) =>
+  projectIn(scratch, {}, environment).succeed([process.execPath, join(root, "examples/start.mjs"), "70"]).stdout;
+
+it("npm start needs only Node", () => {
+  const output = start({ PATH: "", LOOPWRIGHT_CLANG: "" });
+  expect(output).toMatch(/Before[\s\S]*sum \+= [\s\S]*After:[\s\S]*WebAssembly .* times as fast, with the same bits\n/);
+  expect(output).toContain("Not timed natively: there is no clang");
+});
+
+describeWith(["clang-22"], "npm start with clang", () => {
+  it("times native code too", () => expect(start({})).toMatch(/Native.* times as fast, with the same bits\n/));
+
+  it("ships the IR of its source", () => {
+    const [first, ...shipped] = readFileSync(join(root, "examples/product.ll"), "utf8").split("\n");
+    const [clang, ...args] = first.slice("; ".length).split(" ");
+    const code = (lines: string[]) => lines.filter((line) => line.startsWith("  "));
+    expect(code(run(clang, args, { cwd: root }).split("\n"))).toEqual(code(shipped));
   });
 });

@@ -1,6 +1,19 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { compile, emitWasm, f64, functionType, IRBuilder, i32, LocatedError, Module, parseModule, printModule, ptr, targetWasm } from "../../src/index.ts";
+import {
+  compile,
+  emitWasm,
+  f64,
+  functionType,
+  IRBuilder,
+  i32,
+  LocatedError,
+  Module,
+  parseModule,
+  printModule,
+  ptr,
+  targetWasm,
+} from "../../src/index.ts";
 import { Heap } from "../../src/wasm/host/heap.ts";
 import { moduleOf } from "./support.ts";
 
@@ -21,7 +34,9 @@ describe("compile", () => {
   });
 
   it("leaves the module as it was", () => {
-    const module = wasmModule("define i32 @f(i32 %x) {\n%s = alloca i32\nstore i32 %x, ptr %s\n%y = load i32, ptr %s\nret i32 %y\n}");
+    const module = wasmModule(
+      "define i32 @f(i32 %x) {\n%s = alloca i32\nstore i32 %x, ptr %s\n%y = load i32, ptr %s\nret i32 %y\n}",
+    );
     const before = printModule(module);
     expect(compile(module).exports.f(4)).toBe(4);
     expect(printModule(module)).toBe(before);
@@ -105,7 +120,10 @@ describe("compile", () => {
   });
 
   it("handles chains of 20,000 blocks and instructions", () => {
-    const steps = Array.from({ length: 20_000 }, (_, n) => `%v${n + 1} = add i32 %v${n}, %v0\n${n % 2 && n < 10_000 ? `br label %b${n}\nb${n}:` : ""}`);
+    const steps = Array.from(
+      { length: 20_000 },
+      (_, n) => `%v${n + 1} = add i32 %v${n}, %v0\n${n % 2 && n < 10_000 ? `br label %b${n}\nb${n}:` : ""}`,
+    );
     expect(exportsOf(`define i32 @f(i32 %v0) {\n${steps.join("\n")}\nret i32 %v20000\n}`).f(2)).toBe(40_002);
   });
 
@@ -116,7 +134,9 @@ describe("compile", () => {
     ["%y = call i64 @llvm.readcyclecounter()\n store i64 %y, ptr %p", "the intrinsic llvm.readcyclecounter"],
     ["store i32 1, ptr @elsewhere", "@elsewhere"],
   ])("names what it cannot lower, and where: %s", ([body, name]) => {
-    const module = parseModule(`@elsewhere = external global i32\ndefine void @f(ptr %p) {\n ${body}\n ret void\n}`, { file: "a.ll" });
+    const module = parseModule(`@elsewhere = external global i32\ndefine void @f(ptr %p) {\n ${body}\n ret void\n}`, {
+      file: "a.ll",
+    });
     expect(() => emitWasm(module)).toThrow(LocatedError);
     expect(() => emitWasm(module)).toThrow(new RegExp(`^a.ll:[34]:.*cannot lower.* ${name}.*\\(in @f\\)`));
   });
@@ -162,7 +182,11 @@ describe("outlining", () => {
 
 describe("the heap", () => {
   it("hands out disjoint, aligned blocks and reuses what is freed", () => {
-    const request = fc.record({ size: fc.nat(5000), align: fc.constantFrom(16, 64, 4096), victim: fc.option(fc.nat()) });
+    const request = fc.record({
+      size: fc.nat(5000),
+      align: fc.constantFrom(16, 64, 4096),
+      victim: fc.option(fc.nat()),
+    });
     fc.assert(
       fc.property(fc.array(request, { maxLength: 60 }), (requests) => {
         const memory = new WebAssembly.Memory({ initial: 1 });
@@ -181,7 +205,8 @@ describe("the heap", () => {
     );
     const memory = new WebAssembly.Memory({ initial: 1 });
     const heap = new Heap(memory, 1024);
-    for (let size = 1000; size < 15_000; size++) for (const address of [heap.allocate(size), heap.allocate(size)]) heap.release(address);
+    for (let size = 1000; size < 15_000; size++)
+      for (const address of [heap.allocate(size), heap.allocate(size)]) heap.release(address);
     expect(memory.buffer.byteLength).toBe(65536);
   });
 });
