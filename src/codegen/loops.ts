@@ -6,6 +6,7 @@ import { connective, nameExpr } from "../schedule/ast/expressions.ts";
 import { Carrier, findCarries } from "./carried.ts";
 import type { Emitter } from "./emitter.ts";
 import { HoldingFinder, withHeld } from "./held.ts";
+import { locate } from "./locations.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
 import { findWalks, TransposedBlock, unrollingFor } from "./transposed.ts";
 
@@ -39,6 +40,7 @@ export class LoopEmitter {
     const { emitter } = this;
     if (nest.kind === "run") new RunEmitter(emitter, context, nest.lanes).run(nest);
     else if (nest.kind === "block") for (const child of nest.children) this.emit(child, context);
+    else if (nest.kind === "loop" && nest.phaseOf) this.withPhase(nest, nest.phaseOf, context);
     else if (nest.kind === "loop") this.guardedLoop(nest, context);
     else {
       const { body, otherwise } = nest;
@@ -48,6 +50,24 @@ export class LoopEmitter {
         otherwise && (() => this.emit(otherwise, context)),
       );
     }
+  }
+
+  private withPhase(
+    { iterator, body }: Loop,
+    { instance, access, width }: NonNullable<Loop["phaseOf"]>,
+    context: RunContext,
+  ): void {
+    const { emitter } = this;
+    const { builder } = emitter;
+    const [address] = new RunEmitter(emitter, context, undefined)
+      .memory(locate(emitter, instance, access, 1))
+      .eachAddress();
+    const element = builder.udiv(builder.ptrtoint(address, i64), constInt(i64, emitter.sizeOf(access.type)));
+    const phase = builder.urem(element, constInt(i64, width));
+    const [preheader, inside] = [builder.block, emitter.newBlock(iterator)];
+    builder.br(inside);
+    builder.atEnd(inside);
+    emitter.indices.inLoop(iterator, phase, preheader, () => this.emit(body, context));
   }
 
   private guardedLoop(loop: Loop, context: RunContext): void {

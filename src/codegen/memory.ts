@@ -2,7 +2,17 @@
  * Loads and stores of one element or of all the lanes. No lane that is masked off is read or written, except in
  * buffers of our own.
  */
-import { constInt, i32, constZero, type Instruction, i8, type MDNode, type Type, type Value, vectorType } from "../ir/index.ts";
+import {
+  constInt,
+  constZero,
+  type Instruction,
+  i8,
+  i32,
+  type MDNode,
+  type Type,
+  type Value,
+  vectorType,
+} from "../ir/index.ts";
 import { asConstant, involves, type Polynomial, stride } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
 import { atLane, LANE_VARIABLE } from "./indices.ts";

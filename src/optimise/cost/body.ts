@@ -144,7 +144,11 @@ class BodyCoster {
     if (!isDense && across >= FAR_STRIDE && width > OPEN_ROWS) ports.stalls += FAR_LINE_CYCLES * copies * width;
     const pages = trips * (lanes?.column === column ? width : 1);
     if (step >= FAR_STRIDE && pages > LONG_WALK && !isPacked && !isPrivate)
-      ports.stalls += (pages > TRANSLATED_PAGES ? 3 : 1) * FAR_LINE_CYCLES * copies * Math.min(width, Math.ceil((width * Math.max(across, footing.size)) / 64));
+      ports.stalls +=
+        (pages > TRANSLATED_PAGES ? 3 : 1) *
+        FAR_LINE_CYCLES *
+        copies *
+        Math.min(width, Math.ceil((width * Math.max(across, footing.size)) / 64));
   }
 
   add(item: Item): void {

@@ -74,6 +74,8 @@ export interface Loop {
   readonly part: "whole" | "tile" | "edge";
   /** Set when threads share out the iterations. Each then has its own copy of the buffers of a greater scope. */
   readonly threadedAt?: number;
+  /** Makes it a single iteration, whose counter says how many elements past a multiple of `width` an access lies. */
+  readonly phaseOf?: { readonly instance: Instance; readonly access: Access; readonly width: number };
 }
 
 export interface Branch {

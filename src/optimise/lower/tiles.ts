@@ -2,12 +2,35 @@
 import { connective, nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Machine } from "../../target/machine.ts";
+import { tripsOf } from "../cost/traffic.ts";
 import { accessesMemory } from "../operations.ts";
 import { loopColumn, type Role, strideAlong } from "../piece.ts";
 import { depthOf } from "../plan.ts";
-import { atMost, constantOf, exprOf, extremum, isLinearIn, minus, plus, roundDown } from "./expressions.ts";
+import {
+  atMost,
+  bindInstance,
+  constantOf,
+  exprOf,
+  extremum,
+  isLinearIn,
+  minus,
+  plus,
+  roundDown,
+} from "./expressions.ts";
 import { alone, jammed, vectorised } from "./lockstep.ts";
-import { blockOf, descendants, type Instance, LANE, type Loop, mapChildren, type Nest, runsOf } from "./nest.ts";
+import {
+  blockOf,
+  descendants,
+  type Instance,
+  isThreaded,
+  LANE,
+  type Loop,
+  mapChildren,
+  type Nest,
+  runsOf,
+} from "./nest.ts";
+
+const LEAST_ALIGNED_TILES = 24;
 
 type LanesRole = Extract<Role, { kind: "lanes" }>;
 
@@ -52,8 +75,11 @@ function jam(loop: Loop, size: number): Nest {
 function masksCheaply({ piece, places }: Instance, depth: number, machine: Machine): boolean {
   const innermost = loopColumn(piece, piece.steps.length - 1);
   return piece.profile.operations.every(({ operation, footing, bits }) => {
-    if (!accessesMemory(operation) || footing === undefined || !piece.statement.operations.includes(operation)) return true;
-    const [across, step] = [loopColumn(piece, depth), innermost].map((column) => Math.abs(strideAlong(piece, footing.strides, column)));
+    if (!accessesMemory(operation) || footing === undefined || !piece.statement.operations.includes(operation))
+      return true;
+    const [across, step] = [loopColumn(piece, depth), innermost].map((column) =>
+      Math.abs(strideAlong(piece, footing.strides, column)),
+    );
     const isGathered = !places.has(operation.access) && across > footing.size && step !== 0;
     return !isGathered && (across === 0 ? 64 : bits) >= machine.maskedBits;
   });
@@ -69,7 +95,9 @@ class Vectoriser {
     machine: Machine,
   ) {
     const depth = loop.plan ? depthOf(loop.plan) : 0;
-    this.mayMask = runsOf(loop).every(({ instances }) => instances.every((instance) => masksCheaply(instance, depth, machine)));
+    this.mayMask = runsOf(loop).every(({ instances }) =>
+      instances.every((instance) => masksCheaply(instance, depth, machine)),
+    );
     this.counter = nameExpr(loop.iterator);
   }
 
@@ -101,9 +129,9 @@ class Vectoriser {
     });
   }
 
-  /** Tiles from the loop's first iteration on. */
-  fromStart(): Nest {
-    const { loop, counter } = this;
+  private from(lower: AstExpr): Nest {
+    const { counter } = this;
+    const loop = { ...this.loop, lower };
     const { size, register } = this.role;
 
     const width = loop.part === "edge" ? register : size;
@@ -112,6 +140,46 @@ class Vectoriser {
     if (this.mayMask) return blockOf([whole, this.maskedTiles(rest.lower, loop.upper, false)]);
     const narrow = width > register ? fullTiles(rest, register, this.tile(counter, register)) : undefined;
     return blockOf([whole, narrow && { ...narrow, part: "edge" }, this.scalar(leftOver(loop, register), loop.upper)]);
+  }
+
+  /** The store that a long, streaming loop should be aligned on: an access that straddles cache lines costs double. */
+  private storeToAlign(): Loop["phaseOf"] {
+    const { body, plan, part, iterator, lower } = this.loop;
+    if (
+      !this.mayMask ||
+      body.kind !== "run" ||
+      part !== "whole" ||
+      isThreaded(this.loop) ||
+      !plan ||
+      tripsOf(plan) < LEAST_ALIGNED_TILES
+    )
+      return undefined;
+    const [first] = body.instances;
+    const column = loopColumn(first.piece, depthOf(plan));
+    const store = first.piece.profile.operations.find(
+      ({ operation, footing }) =>
+        operation.kind === "store" &&
+        !first.places.has(operation.access) &&
+        !operation.access.pointer &&
+        footing &&
+        strideAlong(first.piece, footing.strides, column) === footing.size,
+    )?.operation;
+    const instance = bindInstance(first, new Map([[iterator, lower]]));
+    return store?.kind === "store" ? { instance, access: store.access, width: this.role.register } : undefined;
+  }
+
+  /** Tiles from the loop's first iteration on, or from the first whose store is aligned. */
+  streamed(): Nest {
+    const { loop } = this;
+    const phaseOf = this.storeToAlign();
+    if (phaseOf === undefined) return this.from(loop.lower);
+    const iterator = `${loop.iterator}_phase`;
+    const start = minus(loop.lower, nameExpr(iterator));
+    const position = plus(start, nameExpr(LANE));
+    const head = this.tile(start, phaseOf.width, [atMost(loop.lower, position), atMost(position, loop.upper)]);
+    const body = blockOf([head, this.from(plus(start, phaseOf.width))]);
+    const once: Loop = { ...loop, iterator, lower: exprOf(0), upper: exprOf(0), body, plan: undefined, phaseOf };
+    return { kind: "if", condition: atMost(loop.lower, loop.upper), body: once, otherwise: undefined };
   }
 
   /** Tiles at multiples of their size, so that none straddles two strips of a panel. */
@@ -147,5 +215,5 @@ export function spellOutTiles(nest: Nest, machine: Machine, isInWindow = false):
   if (!canRunInStep(nest, role)) return inner({ ...nest, body: alone(nest, role.kind), plan: undefined });
   if (role.kind === "jam") return inner(jam(nest, role.size));
   const vectoriser = new Vectoriser(nest, role, machine);
-  return isInWindow ? vectoriser.aligned() : vectoriser.fromStart();
+  return isInWindow ? vectoriser.aligned() : vectoriser.streamed();
 }
