@@ -1,0 +1,175 @@
+/** Calls. Every helper is inlined, so each call has its own types. */
+import type { AnyNode, CallExpression } from "acorn";
+import { ELEMENTS } from "../elements.ts";
+import { callMath } from "../numbers/maths.ts";
+import { literal, type Num } from "../numbers/number.ts";
+import { type FunctionNode, namesIn, nodesUnder } from "../source.ts";
+import { newArray, positionIn, subarray, wholeNumber } from "./arrays.ts";
+import { truthOf } from "./conditions.ts";
+import type { Emitter, Frame } from "./emitter.ts";
+import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
+import { GENERIC_METHODS, libraryFunction } from "./library.ts";
+import { keyOf, readProperty } from "./members.ts";
+import { join } from "./merge.ts";
+import { execute, leaveFunction } from "./statements.ts";
+import { bool, type Closure, type JsValue, Scope, UNDEFINED } from "./values.ts";
+import { bindPattern, declare, declareAll } from "./variables.ts";
+
+const hoisted = new WeakMap<AnyNode, readonly string[]>();
+
+/** The names of `var`s. A function that is declared in a block is one too, but only in sloppy mode. */
+function hoistedNames(e: Emitter, body: AnyNode): readonly string[] {
+  const namesOf = (node: AnyNode): string[] => {
+    if (node.type === "FunctionDeclaration" && body.type === "BlockStatement" && !body.body.some((own) => own === node))
+      e.at(node, () => e.refuse("is declared inside a block: declare it with const"));
+    return node.type === "VariableDeclaration" && node.kind === "var"
+      ? node.declarations.flatMap(({ id }) => namesIn(id))
+      : [];
+  };
+  const names = hoisted.get(body) ?? nodesUnder(body).flatMap(namesOf);
+  hoisted.set(body, names);
+  return names;
+}
+
+/** Lowers a function's body in the current frame. */
+export function runFunction(e: Emitter, node: FunctionNode, args: readonly JsValue[]): void {
+  const { params, body } = node;
+  if (node.async || node.generator) e.refuse("is async or a generator");
+  e.scope = new Scope(e.scope);
+  // These are declared and never initialised, so that they cannot be taken for names from outside.
+  if (node.type !== "ArrowFunctionExpression") declare(e, "arguments", true);
+  if (node.type === "FunctionExpression" && node.id) declare(e, node.id.name, true);
+  for (const name of params.flatMap(namesIn)) declare(e, name, false);
+  for (const [at, param] of params.entries())
+    if (param.type === "RestElement") bindPattern(e, param.argument, { kind: "list", items: args.slice(at) }, true);
+    else bindPattern(e, param, args[at] ?? UNDEFINED, true);
+  const parameters = e.scope.bindings;
+  e.scope = new Scope(e.scope);
+  e.at(body, () => {
+    for (const name of new Set(hoistedNames(e, body))) {
+      const shadowed = parameters.get(name);
+      e.variables.set(declare(e, name, false), (shadowed && e.variables.get(shadowed)) ?? UNDEFINED);
+    }
+    if (body.type !== "BlockStatement") return leaveFunction(e, evaluate(e, body));
+    declareAll(e, body.body);
+    for (const statement of body.body) execute(e, statement);
+    leaveFunction(e, UNDEFINED);
+  });
+}
+
+function holdsClosure(value: JsValue): boolean {
+  if (value.kind === "list") return value.items.some(holdsClosure);
+  return value.kind === "closure" || (value.kind === "record" && [...value.fields.values()].some(holdsClosure));
+}
+
+function inline(e: Emitter, { node, source, scope }: Closure, args: readonly JsValue[]): JsValue {
+  const [caller, outer] = [e.frame, e.scope];
+  for (let frame: Frame | undefined = caller; frame !== undefined; frame = frame.caller)
+    if (frame.node === node && scope.surroundings !== "library") e.refuse("is recursive");
+  const frame: Frame = { source, node, caller, path: `${e.site}>`, targets: [], returns: [] };
+  [e.frame, e.scope] = [frame, scope];
+  e.at(node, () => runFunction(e, node, args));
+  [e.frame, e.scope] = [caller, outer];
+  if (frame.returns.length === 0) e.refuse("never returns");
+  const value = join(e, frame.returns);
+  if (!holdsClosure(value))
+    for (const binding of e.variables.keys()) if (binding.path.startsWith(frame.path)) e.variables.delete(binding);
+  return value;
+}
+
+function callLibrary(e: Emitter, name: string, args: readonly JsValue[]): JsValue {
+  return inline(e, libraryFunction(name) ?? e.refuse("is not a function that can be compiled"), args);
+}
+
+export function construct(e: Emitter, Type: JsValue, args: readonly JsValue[]): JsValue {
+  const element =
+    (Type.kind === "builtin" ? ELEMENTS.get(Type.name) : undefined) ??
+    e.refuse("makes something other than a typed array");
+  const [first = literal(0)] = args;
+  if (first.kind === "list" || (first.kind === "array" && !first.isSubclass))
+    return callLibrary(e, "copy", [Type, first]);
+  return newArray(e, element, numberOf(e, first));
+}
+
+/** `Array.from({ length: n }, () => new Float64Array(m))`, where nothing but the row is computed. */
+function newRows(e: Emitter, [shape, maker]: readonly JsValue[]): JsValue {
+  const made = maker?.kind === "closure" && maker.node.params.length === 0 ? maker.node.body : undefined;
+  const isPlain = (node: AnyNode): boolean => /^(Identifier|Literal|(Member|Binary)Expression)$/.test(node.type);
+  if (
+    shape?.kind !== "record" ||
+    shape.fields.size !== 1 ||
+    maker?.kind !== "closure" ||
+    made?.type !== "NewExpression" ||
+    !nodesUnder(made).slice(1).every(isPlain)
+  )
+    return e.refuse("is not of the form Array.from({ length: n }, () => new Float64Array(m))");
+  const { node } = maker;
+  const parts: AnyNode = { ...made, type: "ArrayExpression", elements: [made.callee, ...made.arguments] };
+  const list = inline(e, { ...maker, node: { ...node, type: "ArrowFunctionExpression", body: parts } }, []);
+  const [Type, width = UNDEFINED] = list.kind === "list" ? list.items : [];
+  const element =
+    (Type.kind === "builtin" ? ELEMENTS.get(Type.name) : undefined) ?? e.refuse("makes rows that are not typed arrays");
+  return newArray(e, element, numberOf(e, shape.fields.get("length") ?? UNDEFINED), numberOf(e, width));
+}
+
+function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]): JsValue {
+  const [owner, member] = name.split(".");
+  const [first = UNDEFINED, second = UNDEFINED] = args;
+  const number = (value: JsValue): Num => numberOf(e, value);
+  if (owner === "Math" && member !== undefined) return callMath(e, member, args.map(number));
+  if (
+    ELEMENTS.has(owner) &&
+    member === "from" &&
+    (first.kind === "list" || (first.kind === "array" && second === UNDEFINED && !first.isSubclass))
+  )
+    return callLibrary(e, "copy", [{ kind: "builtin", name: owner }, first, second]);
+  switch (name) {
+    case "Array.from":
+      return newRows(e, args);
+    case "__name":
+      return first.kind === "closure" && second.kind === "fixed"
+        ? first
+        : e.refuse("is not a function that can be compiled");
+    case "position":
+      return positionIn(e, number(first), number(second));
+    case "whole":
+      return wholeNumber(e, number(first), "has an offset that is not an integer");
+    case "view":
+      return first.kind === "array" ? subarray(e, first, number(second), number(args[2])) : UNDEFINED;
+    case "mayOverlap":
+      return bool(
+        first.kind === "array" &&
+          second.kind === "array" &&
+          first.storages.some((storage) => second.storages.includes(storage)),
+      );
+    case "check":
+      e.guard(truthOf(e, first), "throw", "is out of bounds");
+      return UNDEFINED;
+    default:
+      return callLibrary(e, name, args);
+  }
+}
+
+function invoke(e: Emitter, callee: JsValue, args: readonly JsValue[]): JsValue {
+  if (callee.kind === "closure") return inline(e, callee, args);
+  return callee.kind === "builtin"
+    ? callBuiltin(e, callee.name, args)
+    : e.refuse("is not a function that can be compiled");
+}
+
+export function call(e: Emitter, { callee, arguments: args }: CallExpression): JsValue {
+  if (callee.type !== "MemberExpression") return invoke(e, evaluate(e, callee), evaluateAll(e, args));
+  const [object, key] = [evaluate(e, callee.object), keyOf(e, callee.property, callee.computed)];
+  if ((object.kind !== "array" && object.kind !== "list") || key.kind !== "fixed")
+    return invoke(
+      e,
+      e.at(callee, () => readProperty(e, object, key)),
+      evaluateAll(e, args),
+    );
+  const isKnown =
+    (object.kind === "list" || object.rows ? GENERIC_METHODS.includes(String(key.value)) : true) &&
+    !(object.kind === "array" && object.isSubclass);
+  return isKnown
+    ? callLibrary(e, `.${key.value}`, [object, ...evaluateAll(e, args)])
+    : e.refuse("is not a method of a plain typed array");
+}

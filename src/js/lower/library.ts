@@ -1,0 +1,48 @@
+/** Built-in functions that are written in JavaScript and inlined like any helper. Free names are primitives of calls.ts. */
+import { Source } from "../source.ts";
+import { type Closure, Scope } from "./values.ts";
+
+const each = (body: string): string => `for (let i = 0; i < a.length; i++) ${body};`;
+
+const SOURCES: Readonly<Record<string, string>> = {
+  ".fill": `(a, value, start = 0, end = a.length) => {
+    const x = +value, to = position(end, a.length);
+    for (let i = position(start, a.length); i < to; i++) a[i] = x;
+    return a; }`,
+  ".subarray": "(a, start = 0, end = a.length) => view(a, position(start, a.length), position(end, a.length))",
+  ".slice": "(a, start, end) => new a.constructor(a.subarray(start, end))",
+  ".set": `(target, source, offset = 0) => {
+    const at = whole(offset), a = mayOverlap(target, source) ? source.slice() : source;
+    check(at >= 0); check(at + a.length <= target.length);
+    ${each("target[at + i] = a[i]")} }`,
+  ".copyWithin": `(a, target, start, end) => {
+    const to = a.subarray(target), from = a.subarray(start, end);
+    to.set(from.subarray(0, Math.min(from.length, to.length)));
+    return a; }`,
+  ".forEach": `(a, f) => { ${each("f(a[i], i, a)")} }`,
+  ".map": `(a, f) => { const out = new a.constructor(a.length); ${each("out[i] = f(a[i], i, a)")} return out; }`,
+  ".reduce": `(a, f, ...first) => {
+    let total = first.length > 0 ? first[0] : a[0];
+    for (let i = first.length > 0 ? 0 : 1; i < a.length; i++) total = f(total, a[i], i, a);
+    return total; }`,
+  copy: `(Type, a, f) => { const out = new Type(a.length); ${each("out[i] = f === undefined ? a[i] : f(a[i], i)")} return out; }`,
+  isNaN: "(x) => +x !== +x",
+  isFinite: "(x) => Math.abs(x) < Infinity",
+  Number: "(x) => +x",
+  "Number.isNaN": 'x => typeof x === "number" && x !== x',
+  "Number.isFinite": 'x => typeof x === "number" && Math.abs(x) < Infinity',
+  "Number.isInteger": "x => Number.isFinite(x) && Math.floor(x) === x",
+};
+
+/** These are the same on plain arrays. */
+export const GENERIC_METHODS: readonly string[] = ["forEach", "reduce"];
+
+const parsed = new Map<string, Source>();
+
+/** A method's name starts with a dot, and it takes its array first. */
+export function libraryFunction(name: string): Closure | undefined {
+  if (!Object.hasOwn(SOURCES, name)) return undefined;
+  const source = parsed.get(name) ?? new Source(SOURCES[name], name);
+  parsed.set(name, source);
+  return { kind: "closure", node: source.node, source, scope: new Scope("library") };
+}

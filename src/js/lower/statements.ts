@@ -1,0 +1,195 @@
+/** Statements, straight to SSA form. */
+import type {
+  DoWhileStatement,
+  Expression,
+  ForOfStatement,
+  ForStatement,
+  Statement,
+  SwitchStatement,
+  VariableDeclaration,
+  WhileStatement,
+} from "acorn";
+import { ring } from "../numbers/arithmetic.ts";
+import { literal } from "../numbers/number.ts";
+import { branch, comparison } from "./conditions.ts";
+import type { Edge, Emitter, JumpTarget } from "./emitter.ts";
+import { evaluate, numberOf } from "./expressions.ts";
+import { LoopTop } from "./loops.ts";
+import { readProperty } from "./members.ts";
+import { after, type Fork, fork, join } from "./merge.ts";
+import { returnFromKernel } from "./results.ts";
+import { type JsValue, UNDEFINED } from "./values.ts";
+import { bindPattern, declare, inScope } from "./variables.ts";
+
+/** Lowers an expression whose value is not used. Minifiers write `if` in this way. */
+function perform(e: Emitter, node: Expression): undefined {
+  if (node.type === "SequenceExpression") for (const part of node.expressions) perform(e, part);
+  else if (node.type === "ConditionalExpression") {
+    const { yes, no } = branch(e, node.test);
+    join(e, [...after(e, yes, () => perform(e, node.consequent)), ...after(e, no, () => perform(e, node.alternate))]);
+  } else if (node.type === "LogicalExpression" && node.operator !== "??") {
+    const { yes, no } = branch(e, node.left);
+    const [taken, skipped] = node.operator === "&&" ? [yes, no] : [no, yes];
+    join(e, [...after(e, taken, () => perform(e, node.right)), ...skipped]);
+  } else evaluate(e, node);
+}
+
+function initialise(e: Emitter, { kind, declarations }: VariableDeclaration): void {
+  if (kind.includes("using")) e.refuse("is not supported");
+  for (const { id, init } of declarations)
+    if (init || kind !== "var") bindPattern(e, id, init ? evaluate(e, init) : UNDEFINED, kind !== "var");
+}
+
+function withTarget(
+  e: Emitter,
+  kind: JumpTarget["kind"],
+  labels: readonly string[],
+  body: (target: JumpTarget) => void,
+): void {
+  const target: JumpTarget = { kind, labels, breaks: [], continues: [] };
+  e.frame.targets.push(target);
+  body(target);
+  e.frame.targets.pop();
+  join(e, [...e.leave(), ...target.breaks]);
+}
+
+interface LoopParts {
+  readonly test?: ((top: LoopTop) => Fork) | undefined;
+  readonly enter?: () => void;
+  readonly update?: () => void;
+}
+
+function loop(
+  e: Emitter,
+  node: ForStatement | ForOfStatement | WhileStatement | DoWhileStatement,
+  labels: readonly string[],
+  parts: LoopParts,
+): void {
+  withTarget(e, "loop", labels, ({ breaks, continues }) => {
+    const top = new LoopTop(e, node);
+    const test = (): void => {
+      if (parts.test === undefined || !e.isLive) return;
+      const { yes, no } = parts.test(top);
+      breaks.unshift(...no);
+      join(e, yes);
+    };
+    if (node.type !== "DoWhileStatement") test();
+    if (e.isLive) parts.enter?.();
+    execute(e, node.body);
+    join(e, [...e.leave(), ...continues]);
+    if (e.isLive) parts.update?.();
+    if (node.type === "DoWhileStatement") test();
+    if (e.isLive) top.close();
+  });
+}
+
+function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[]): void {
+  const { left } = node;
+  const items = evaluate(e, node.right);
+  if (node.await || (items.kind !== "list" && (items.kind !== "array" || items.isSubclass)))
+    e.refuse("loops over something other than an array");
+  const counter = declare(e, "", false);
+  const position = (): JsValue => e.variables.get(counter) ?? UNDEFINED;
+  e.variables.set(counter, literal(0));
+  const length = items.kind === "list" ? literal(items.items.length) : items.length;
+  loop(e, node, labels, {
+    test(top): Fork {
+      top.limits.push({ lesser: numberOf(e, position()), greater: length });
+      return fork(e, comparison(e, "<", position(), length));
+    },
+    enter(): void {
+      const item = readProperty(e, items, position());
+      if (left.type === "VariableDeclaration") bindPattern(e, left.declarations[0].id, item, left.kind !== "var");
+      else bindPattern(e, left, item, false);
+    },
+    update: () => e.variables.set(counter, ring(e, "add", numberOf(e, position()), literal(1))),
+  });
+}
+
+function choose(e: Emitter, { discriminant, cases }: SwitchStatement, labels: readonly string[]): void {
+  const subject = evaluate(e, discriminant);
+  inScope(
+    e,
+    cases.flatMap(({ consequent }) => consequent),
+    () =>
+      withTarget(e, "switch", labels, ({ breaks }) => {
+        const entries = cases.map(({ test }): Edge[] => {
+          if (!test || !e.isLive) return [];
+          const { yes, no } = fork(e, comparison(e, "===", subject, evaluate(e, test)));
+          join(e, no);
+          return yes;
+        });
+        (entries[cases.findIndex(({ test }) => !test)] ?? breaks).push(...e.leave());
+        for (const [at, { consequent }] of cases.entries()) {
+          join(e, [...e.leave(), ...entries[at]]);
+          for (const statement of consequent) execute(e, statement);
+        }
+      }),
+  );
+}
+
+export function leaveFunction(e: Emitter, value: JsValue): void {
+  if (e.frame.caller !== undefined) e.frame.returns.push(...e.leave(value));
+  else if (e.isLive) returnFromKernel(e, value);
+}
+
+function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]): unknown {
+  switch (node.type) {
+    case "EmptyStatement":
+    case "FunctionDeclaration":
+      return;
+    case "ExpressionStatement":
+      return perform(e, node.expression);
+    case "VariableDeclaration":
+      return initialise(e, node);
+    case "BlockStatement":
+      return inScope(e, node.body, () => {
+        for (const statement of node.body) execute(e, statement);
+      });
+    case "IfStatement": {
+      const { yes, no } = branch(e, node.test);
+      return join(e, [
+        ...after(e, yes, () => execute(e, node.consequent)),
+        ...after(e, no, () => execute(e, node.alternate)),
+      ]);
+    }
+    case "ForStatement": {
+      const { init, test, update } = node;
+      return inScope(e, init ? [init] : [], () => {
+        if (init?.type === "VariableDeclaration") initialise(e, init);
+        else if (init) perform(e, init);
+        loop(e, node, labels, {
+          test: test ? (top) => branch(e, test, top.limits) : undefined,
+          update: () => update && perform(e, update),
+        });
+      });
+    }
+    case "WhileStatement":
+    case "DoWhileStatement":
+      return loop(e, node, labels, { test: (top) => branch(e, node.test, top.limits) });
+    case "ForOfStatement":
+      return inScope(e, [node.left], () => forOf(e, node, labels));
+    case "SwitchStatement":
+      return choose(e, node, labels);
+    case "LabeledStatement":
+      return withTarget(e, "block", [node.label.name], () => execute(e, node.body, [...labels, node.label.name]));
+    case "BreakStatement":
+    case "ContinueStatement": {
+      const isBreak = node.type === "BreakStatement";
+      const target = e.frame.targets.findLast(({ kind, labels }) =>
+        node.label ? labels.includes(node.label.name) : kind === "loop" || (isBreak && kind === "switch"),
+      );
+      return (isBreak ? target?.breaks : target?.continues)?.push(...e.leave());
+    }
+    case "ReturnStatement":
+      return leaveFunction(e, node.argument ? evaluate(e, node.argument) : UNDEFINED);
+    case "ThrowStatement":
+      return e.giveUp("throw", "was reached");
+    default:
+      return e.refuse("is not supported");
+  }
+}
+
+export function execute(e: Emitter, node: Statement | null | undefined, labels: readonly string[] = []): undefined {
+  if (node && e.isLive) e.at(node, () => lowerStatement(e, node, labels));
+}

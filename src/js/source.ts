@@ -1,0 +1,115 @@
+/** A function's text, its syntax tree, and places in it. */
+import {
+  type AnyNode,
+  type ArrowFunctionExpression,
+  type FunctionDeclaration,
+  type FunctionExpression,
+  getLineInfo,
+  parse,
+} from "acorn";
+
+export type FunctionNode = FunctionExpression | ArrowFunctionExpression | FunctionDeclaration;
+
+/** Counted from 1, in the text that `toString()` gives for the function. */
+export interface Place {
+  /** The kernel, or a helper from outside it. Empty if it has no name. */
+  readonly function: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+/** Why a call is left to the engine. */
+export class Refusal {
+  constructor(
+    readonly reason: string,
+    readonly place: Place,
+  ) {}
+}
+
+export const MAX_SOURCE_LENGTH = 200_000;
+
+/** A method's text is no expression, unless it stands in an object. */
+const WRAPPINGS = [
+  ["(", "\n)"],
+  ["({", "\n})"],
+];
+
+function functionIn(text: string): FunctionNode | undefined {
+  try {
+    const { body } = parse(text, { ecmaVersion: "latest", allowImportExportEverywhere: true });
+    if (body.length !== 1 || body[0].type !== "ExpressionStatement") return undefined;
+    const [{ expression }] = body;
+    const [member] = expression.type === "ObjectExpression" ? expression.properties : [];
+    const node = member?.type === "Property" ? member.value : expression;
+    return node.type === "FunctionExpression" || node.type === "ArrowFunctionExpression" ? node : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export class Source {
+  readonly node: FunctionNode;
+  private readonly shift: number;
+
+  constructor(
+    readonly text: string,
+    readonly name: string,
+  ) {
+    const start = { function: name, line: 1, column: 1 };
+    if (text.length > MAX_SOURCE_LENGTH)
+      throw new Refusal(`the function is longer than ${MAX_SOURCE_LENGTH} characters`, start);
+    for (const [before, after] of WRAPPINGS) {
+      const node = functionIn(before + text + after);
+      if (node === undefined) continue;
+      this.node = node;
+      this.shift = before.length;
+      return;
+    }
+    throw new Refusal("the function's source cannot be read: it may be bound, built in, or a class", start);
+  }
+
+  placeOf(node: AnyNode): Place {
+    const { line, column } = getLineInfo(this.text, Math.max(0, node.start - this.shift));
+    return { function: this.name, line, column: column + 1 };
+  }
+
+  /** The first words of a node, for a message. */
+  quote(node: AnyNode): string {
+    const text = this.text.slice(Math.max(0, node.start - this.shift), node.end - this.shift).replace(/\s+/g, " ");
+    return `\`${text.length > 40 ? `${text.slice(0, 37)}...` : text}\``;
+  }
+}
+
+export const textOf = (fn: unknown): string => Function.prototype.toString.call(fn);
+
+export const isFunctionNode = (node: AnyNode): boolean => node.type.includes("Function");
+
+/** The nodes under `root`, itself among them, without the insides of functions. */
+export function nodesUnder(root: AnyNode): AnyNode[] {
+  const nodes = [root];
+  for (const node of nodes) {
+    if (isFunctionNode(node)) continue;
+    for (const child of Object.values(node).flat()) if (typeof child?.type === "string") nodes.push(child);
+  }
+  return nodes;
+}
+
+/** The names that a pattern binds. */
+export function namesIn(pattern: AnyNode | null): string[] {
+  switch (pattern?.type) {
+    case "Identifier":
+      return [pattern.name];
+    case "ArrayPattern":
+      return pattern.elements.flatMap(namesIn);
+    case "ObjectPattern":
+      return pattern.properties.flatMap((property) =>
+        namesIn(property.type === "Property" ? property.value : property),
+      );
+    case "AssignmentPattern":
+      return namesIn(pattern.left);
+    case "RestElement":
+      return namesIn(pattern.argument);
+    default:
+      return [];
+  }
+}

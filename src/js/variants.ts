@@ -1,0 +1,148 @@
+/** The versions of one kernel, each compiled for some types and sizes of arguments. */
+import { remarkOf } from "../report/outcome.ts";
+import { Executable } from "./host/executable.ts";
+import { type Call, History, type Input, Inputs, matchInputs } from "./inputs.ts";
+import { type Lowered, lowerKernel } from "./lower/lower.ts";
+import { type Place, Refusal, Source } from "./source.ts";
+import { emit, optimise } from "./translate.ts";
+
+/** What became of one loop nest. */
+export interface LoopReport extends Place {
+  readonly optimised: boolean;
+  readonly message: string;
+}
+
+export interface Variant {
+  readonly inputs: readonly Input[];
+  readonly loops: readonly LoopReport[];
+  /** Whether it is sure to beat the engine, given enough work. */
+  readonly isPromising: boolean;
+  readonly code: Executable | Refusal;
+}
+
+export interface Match {
+  readonly variant: Variant;
+  readonly values: readonly unknown[];
+}
+
+/** A variant that the engine has yet to compile. */
+interface Draft extends Omit<Variant, "code"> {
+  readonly values: readonly unknown[];
+  readonly code: Refusal | (Omit<Lowered, "fn"> & { readonly bytes: Uint8Array<ArrayBuffer> });
+}
+
+/** Until there are so many variants, an argument that is sometimes an integer gets one for that case. */
+const EXACT_VARIANTS = 4;
+export const MAX_VARIANTS = 32;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export class Variants {
+  readonly start: Place;
+  private readonly list: Variant[] = [];
+  private readonly history = new History();
+  /** For each variant that made a wrong guess, one that makes none. */
+  private readonly cautious = new Map<Variant, Variant>();
+  private source: Source | undefined;
+
+  constructor(
+    private readonly text: string,
+    name: string,
+  ) {
+    this.start = { function: name, line: 1, column: 1 };
+  }
+
+  private find(call: Call): Match | undefined {
+    for (const isExact of this.list.length < EXACT_VARIANTS ? [true] : [true, false])
+      for (const variant of this.list) {
+        const values = matchInputs(variant.inputs, call, isExact || variant.code instanceof Refusal);
+        if (values !== undefined) return { variant, values };
+      }
+    if (this.list.length < MAX_VARIANTS) return undefined;
+    const code = new Refusal(`it has been called with more than ${MAX_VARIANTS} kinds of arguments`, this.start);
+    return { variant: { inputs: [], loops: [], isPromising: false, code }, values: [] };
+  }
+
+  private draft(call: Call, mayGuess: boolean): Draft {
+    const inputs = new Inputs(call, this.history, this.list.length >= EXACT_VARIANTS);
+    const loops: LoopReport[] = [];
+    const found = { inputs: inputs.list, values: inputs.values, loops };
+    try {
+      this.source ??= new Source(this.text, this.start.function);
+      const { fn, ...code } = lowerKernel(this.source, inputs, mayGuess);
+      optimise(fn, (outcome) => {
+        const { kind, message, location } = remarkOf(outcome);
+        const place = location && { function: location.file ?? "", line: location.line, column: location.column };
+        loops.push({ ...(place ?? this.start), optimised: kind === "passed", message });
+      });
+      const callsHost = fn.module.functions.some(({ name }) => /^(Math|modulo)/.test(name));
+      const isPromising = !callsHost && loops.length > 0 && loops.every(({ optimised }) => optimised);
+      return { ...found, isPromising, code: { ...code, bytes: emit(fn) } };
+    } catch (error) {
+      const code =
+        error instanceof Refusal
+          ? error
+          : new Refusal(`Loopwright failed, which is a bug: ${messageOf(error)}`, this.start);
+      return { ...found, isPromising: false, code };
+    }
+  }
+
+  private refusedByEngine(error: unknown): Refusal {
+    return new Refusal(`the engine would not compile WebAssembly: ${messageOf(error)}`, this.start);
+  }
+
+  private compile(call: Call, mayGuess: boolean): Match {
+    const { code, values, ...rest } = this.draft(call, mayGuess);
+    if (code instanceof Refusal) return { variant: { ...rest, code }, values };
+    try {
+      const { bytes, ...lowered } = code;
+      return {
+        variant: { ...rest, code: new Executable(new WebAssembly.Module(bytes), rest.inputs, lowered) },
+        values,
+      };
+    } catch (error) {
+      return { variant: { ...rest, code: this.refusedByEngine(error) }, values };
+    }
+  }
+
+  match(call: Call): Match {
+    const known = this.find(call);
+    if (known !== undefined) return known;
+    const made = this.compile(call, true);
+    this.list.unshift(made.variant);
+    return made;
+  }
+
+  async prepare(call: Call): Promise<Variant> {
+    const known = this.find(call)?.variant;
+    if (known !== undefined && !(known.code instanceof Refusal)) return known;
+    const { code: drafted, values, ...rest } = this.draft(call, true);
+    let code: Variant["code"];
+    if (drafted instanceof Refusal) code = drafted;
+    else
+      try {
+        const { bytes, ...lowered } = drafted;
+        code = new Executable(await WebAssembly.compile(bytes), rest.inputs, lowered);
+        await code.instantiate(values);
+      } catch (error) {
+        code = this.refusedByEngine(error);
+      }
+    const variant = { ...rest, code };
+    if (known === undefined || !(code instanceof Refusal)) this.list.unshift(variant);
+    return variant;
+  }
+
+  withoutGuesses(variant: Variant, call: Call): Match {
+    const known = this.cautious.get(variant);
+    const values = known && matchInputs(known.inputs, call, false);
+    const match = known && values ? { variant: known, values } : this.compile(call, false);
+    this.cautious.set(variant, match.variant);
+    return match;
+  }
+
+  /** For when the guesses were at fault, and not the arguments. */
+  replace(variant: Variant, better: Variant): void {
+    this.list[this.list.indexOf(variant)] = better;
+    this.cautious.delete(variant);
+  }
+}
