@@ -130,7 +130,11 @@ export class Assumptions {
     // A negative size is odd enough to fall back even where it is not used, and then the optimiser knows the sign.
     const isSize = constraint.length === 1 && constraint[0].variables.length === 1 && constraint[0].coefficient > 0n;
     if (isInvariant && isSize && kind === "no-wrap") return [{ kind, when: [], holds: constraint, position }];
-    const least = bounds.lower(constraint, domain);
+    const least = bounds.lower(
+      constraint,
+      domain,
+      kind === "error-exit" ? this.context.domains.guarantees(at.block, constraint) : [],
+    );
     if (least === undefined) return undefined;
     const { when } = bounds.nest(domain);
     return [least.value, ...least.assuming]

@@ -63,6 +63,9 @@ function model(context: Context): Scop {
   const storage = new Storage(context, plan, arrays.flatLoops, names);
   const shop = { context, arrays, plan, storage, speculation: new Speculation(context, arrays) };
   const drafts = plan.statements.flatMap((steps) => draftsOf(shop, steps));
+  // With nothing to compute, the early exit is the point of the loop.
+  if (drafts.length === 0 && extent.errorEdges.length > 0)
+    throw new Rejection("early-exit", extent.errorEdges[0].from.terminator);
   const results = new Map(plan.results.map((cell) => [cell.value, storage.ofCell(cell).array]));
   for (const draft of drafts) limitCounters(context, draft);
   const separations = new Separations(context, arrays).find((written, read) =>

@@ -41,7 +41,9 @@ function normalise(terms: Term[]): Polynomial {
 }
 
 export function add(...polynomials: Polynomial[]): Polynomial {
-  return normalise(polynomials.flat());
+  const terms: Term[] = [];
+  for (const polynomial of polynomials) for (const term of polynomial) terms.push(term);
+  return normalise(terms);
 }
 
 export function scale(polynomial: Polynomial, factor: bigint | number): Polynomial {
@@ -74,6 +76,12 @@ export function substitute(polynomial: Polynomial, replacement: (index: number) 
 /** How much the polynomial grows when variable `index` grows by 1. */
 export function stride(polynomial: Polynomial, index: number): Polynomial {
   const moving = polynomial.filter((term) => term.variables.includes(index));
+  const factors = moving.map(({ coefficient, variables }) => ({
+    coefficient,
+    variables: variables.filter((other) => other !== index),
+  }));
+  if (factors.every((factor, at) => factor.variables.length === moving[at].variables.length - 1))
+    return normalise(factors);
   const stepped = substitute(moving, (other) =>
     other === index ? add(variable(other), constant(1)) : variable(other),
   );
@@ -95,5 +103,7 @@ export function asConstant(polynomial: Polynomial): bigint | undefined {
 
 /** A text that is equal for equal polynomials. */
 export function polynomialKey(polynomial: Polynomial): string {
-  return polynomial.map((term) => `${term.coefficient}:${term.variables}`).join(" ");
+  let key = "";
+  for (const { coefficient, variables } of polynomial) key += `${coefficient}:${variables.join()} `;
+  return key;
 }

@@ -103,9 +103,13 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
 
 /** A slot without markers is live throughout, which is right for both versions. */
 function removeLifetimeMarkers({ instructions }: Extent): void {
-  const markers = instructions.filter((marker) => !marker.erased && isLifetimeMarker(marker));
-  const slotOf = (marker: Value): Value | undefined =>
-    isOpcode(marker, "call") && isLifetimeMarker(marker) ? underlyingObject(markedPointer(marker)) : undefined;
-  const slots = new Set(markers.map(slotOf));
-  for (const marker of markers[0]?.fn.instructions ?? []) if (slots.has(slotOf(marker))) marker.erase();
+  for (const marker of instructions) {
+    if (marker.erased || marker.opcode !== "call" || !isLifetimeMarker(marker)) continue;
+    const pointers = new Set([underlyingObject(markedPointer(marker))]);
+    for (const pointer of pointers)
+      for (const user of pointer.instructionUsers) {
+        if (isLifetimeMarker(user)) user.erase();
+        else if (pointers.has(underlyingObject(user))) pointers.add(user);
+      }
+  }
 }

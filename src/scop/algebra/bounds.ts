@@ -14,7 +14,6 @@ import {
   multiply,
   type Polynomial,
   polynomialKey,
-  scale,
   stride,
   subtract,
   variable,
@@ -76,15 +75,21 @@ export class Bounds {
     return bound && { value: negate(bound.value), assuming: bound.assuming };
   }
 
-  /** `guarantees` are constraints on data. Adding a multiple of one can only raise the polynomial, and may rid it of data. */
+  /**
+   * `guarantees` are constraints that hold too but are not affine, such as a test that `y * stride + dy` is within an
+   * image. Adding a multiple of one can only raise the polynomial, and may rid it of what the domain bounds badly.
+   */
   upper(polynomial: Polynomial, domain: Conjunction, guarantees: Conjunction = []): Bound | undefined {
     for (const guarantee of guarantees) {
-      const [data, pull] = [guarantee, negate(polynomial)].map((whole) =>
-        whole.filter((term) => this.symbols.hasData([term])),
+      const odd = guarantee.filter((term) => !this.symbols.isAffine([term]));
+      const factor = divide(negate(polynomial), odd).quotient;
+      if (!this.symbols.isInvariant(factor) || (factor.at(-1)?.coefficient ?? 0n) <= 0n) continue;
+      const bound = this.upper(
+        add(polynomial, multiply(guarantee, factor)),
+        domain,
+        guarantees.filter((other) => other !== guarantee),
       );
-      const factor = asConstant(divide(pull, data).quotient) ?? 0n;
-      const raised = add(polynomial, scale(guarantee, factor));
-      if (factor > 0n && !this.symbols.hasData(raised)) return this.upper(raised, domain);
+      if (bound !== undefined) return { value: bound.value, assuming: [...bound.assuming, factor] };
     }
     const { moving, fixed } = this.symbols.separate(polynomial);
     if (moving.length === 0) return { value: fixed, assuming: [] };

@@ -41,7 +41,7 @@ export interface Footprint {
   readonly offset: Polynomial;
   readonly size: number;
   readonly domain: Conjunction;
-  /** Constraints on the data in the offset. */
+  /** Constraints that hold too, but are not affine. */
   readonly guarantees: Conjunction;
 }
 

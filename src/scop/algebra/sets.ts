@@ -65,10 +65,7 @@ export function isEmpty(conjunction: Conjunction): boolean {
 
 export function implies(conjunction: Conjunction, constraint: Polynomial): boolean {
   if ((asConstant(constraint) ?? -1n) >= 0n) return true;
-  if (
-    conjunction.some((own) => own.length <= constraint.length + 1 && (constantDifference(constraint, own) ?? -1n) >= 0n)
-  )
-    return true;
+  if (conjunction.some((own) => (constantDifference(constraint, own) ?? -1n) >= 0n)) return true;
   return isEmpty([...conjunction, complement(constraint)]);
 }
 

@@ -2,11 +2,10 @@
 import { gcd as intGcd } from "../../presburger/int.ts";
 import {
   add,
-  asConstant,
   constant,
+  constantTerm,
   multiply,
   type Polynomial,
-  polynomialKey,
   scale,
   subtract,
   type Term,
@@ -20,7 +19,7 @@ export function negate(polynomial: Polynomial): Polynomial {
 }
 
 export function plus(polynomial: Polynomial, amount: bigint | number): Polynomial {
-  return add(polynomial, constant(amount));
+  return [...constant(constantTerm(polynomial) + BigInt(amount)), ...withoutConstant(polynomial)];
 }
 
 /** What is at least zero exactly where `polynomial` is not. */
@@ -43,14 +42,16 @@ export function degree(polynomial: Polynomial): number {
 }
 
 export function equal(a: Polynomial, b: Polynomial): boolean {
-  return a.length === b.length && polynomialKey(a) === polynomialKey(b);
+  const isSame = (term: Term, at: number): boolean =>
+    term.coefficient === b[at].coefficient &&
+    term.variables.length === b[at].variables.length &&
+    term.variables.every((id, position) => id === b[at].variables[position]);
+  return a.length === b.length && a.every(isSame);
 }
 
 /** The terms that all the polynomials have. */
 export function commonTerms([first, ...others]: readonly Polynomial[]): Polynomial {
-  return first.filter((term) =>
-    others.every((other) => other.some((own) => own.coefficient === term.coefficient && equal([own], [term]))),
-  );
+  return first.filter((term) => others.every((other) => other.some((own) => equal([own], [term]))));
 }
 
 /** The first of the items that have one key. */
@@ -129,5 +130,5 @@ export function divide(polynomial: Polynomial, divisor: Polynomial): { quotient:
 
 /** `a - b`, if that is a number. */
 export function constantDifference(a: Polynomial, b: Polynomial): bigint | undefined {
-  return asConstant(subtract(a, b));
+  return equal(withoutConstant(a), withoutConstant(b)) ? constantTerm(a) - constantTerm(b) : undefined;
 }

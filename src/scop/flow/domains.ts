@@ -4,7 +4,7 @@ import type { BasicBlock, Instruction } from "../../ir/index.ts";
 import { MAX_CASES, whereNonNegative } from "../algebra/cases.ts";
 import { coalesce, EVERYWHERE, intersect, simplify, unite, without } from "../algebra/sets.ts";
 import { type Conjunction, conjunctionKey, type Union } from "../algebra/symbols.ts";
-import { negate, plus } from "../algebra/terms.ts";
+import { negate, plus, variablesOf } from "../algebra/terms.ts";
 import { type Polynomial, subtract, variable } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
@@ -33,19 +33,20 @@ export class Domains {
   private readonly ways = new Map<BasicBlock, Way>();
   private readonly turns = new Map<BasicBlock, Map<BasicBlock, Turn>>();
   private readonly domains = new Map<BasicBlock, Union>();
+  private readonly iterationSets = new Map<string, Union>();
   private readonly simplified = new Map<string, Union>();
 
   constructor(private readonly context: Context) {}
 
-  /** Works out all domains, and assumes what they rest on. */
+  /** Assumes what the domains rest on. */
   establish(): void {
     const { extent, assumptions } = this.context;
+    for (const loop of extent.blocks.flatMap((block) => extent.loopHeadedBy(block) ?? [])) this.tests(loop);
     for (const block of extent.blocks) {
-      const domain = this.of(block);
       const loop = extent.loopsAround(block).at(-1);
       const test = loop && this.tests(loop).find((candidate) => candidate.block === block);
       const needs = test?.needs ?? extent.onward(block).flatMap((to) => this.turn({ from: block, to }).needs);
-      assumptions.meet(needs, domain, block.terminator);
+      if (needs.length > 0) assumptions.meet(needs, this.of(block), block.terminator);
     }
   }
 
@@ -61,16 +62,23 @@ export class Domains {
     return above;
   }
 
-  /** Constraints on data that hold wherever a block runs, since the branches above it have tested them. */
-  guarantees(block: BasicBlock): Conjunction {
-    const { extent, conditions, symbols } = this.context;
+  /** Constraints that are not affine but hold wherever a block runs, since the branches above it have tested them. */
+  guarantees(block: BasicBlock, about: Polynomial): Conjunction {
+    const { extent, conditions, symbols, assumptions } = this.context;
+    const wanted = variablesOf(about).filter(symbols.varies);
     const found: Polynomial[] = [];
-    for (let at = block; !this.isAffinelyReached(at); at = extent.immediateDominator(at)) {
+    for (let at = block; !symbols.isAffine(about) && !this.isAffinelyReached(at); at = extent.immediateDominator(at)) {
       const [edge, other] = extent.edgesInto(at);
       if (other !== undefined || extent.sourceNode(edge) !== edge.from || this.turn(edge).isAffine) continue;
       const { holds, needs } = conditions.ofEdge(edge);
-      if (holds.length === 1 && needs.length === 0)
-        found.push(...holds[0].filter((constraint) => symbols.hasData(constraint)));
+      const odd = holds.length === 1 ? holds[0].filter((constraint) => !symbols.isAffine(constraint)) : [];
+      const needed = needs.map(({ constraint }) => constraint);
+      if (
+        !odd.some((constraint) => variablesOf(constraint).some((id) => wanted.includes(id))) ||
+        symbols.hasData(...needed)
+      )
+        continue;
+      if (assumptions.tryAssume("no-wrap", needed, this.of(edge.from), edge.from.terminator)) found.push(...odd);
     }
     return found;
   }
@@ -194,6 +202,9 @@ export class Domains {
     const [counter, start, tests] = [counting.counter(loop), counting.start(loop), this.tests(loop)];
     const entered = this.of(extent.edgesInto(loop.header)[0].from);
     const isPassed = (test: Test): boolean => extent.position(test.block) < extent.position(block);
+    const key = `${counter} ${tests.filter(isPassed).length}`;
+    const known = this.iterationSets.get(key);
+    if (known !== undefined) return known;
     const ahead = subtract(variable(counter), start);
     const meet = (a: Union, b: Union): Union => this.meet(a, b, block.terminator);
     let domain = meet(meet(entered, whereNonNegative(symbols, ahead)), [
@@ -208,6 +219,7 @@ export class Domains {
         test.block === loop.latch() && assumptions.tryAssume("entered", before(start), entered, test.block.terminator);
       domain = meet(domain, isConvex ? later : [...later, ...without(whereNonNegative(symbols, negate(ahead)), later)]);
     }
+    this.iterationSets.set(key, domain);
     return domain;
   }
 

@@ -1,6 +1,14 @@
 /** Which instructions a SCoP can hold, and how freely each can move. */
 import { alwaysContinues, ModRef, memoryEffect } from "../../analysis/index.ts";
-import { type CallInst, type CallLike, hasFixedSize, type Instruction, isOpcode, type Type } from "../../ir/index.ts";
+import {
+  type CallInst,
+  type CallLike,
+  hasFixedSize,
+  type Instruction,
+  isOpcode,
+  type Type,
+  type Value,
+} from "../../ir/index.ts";
 import { type ErrnoEffect, errnoEffect, isCheapCall, isHint, locatesErrno } from "../../target/library-calls.ts";
 import { Rejection } from "../reasons.ts";
 
@@ -109,11 +117,7 @@ export function screen(instructions: readonly Instruction[]): void {
   for (const instruction of instructions) screenInstruction(instruction);
   const setter = instructions.find((instruction) => errnoSetBy(instruction) !== "none");
   if (setter?.opcode !== "call") return;
-  const reader = setter.fn.instructions.find(
-    (call) =>
-      isOpcode(call, "call") &&
-      locatesErrno(call) &&
-      [call, ...call.instructionUsers].some((user) => instructions.includes(user)),
-  );
-  if (reader !== undefined) throw new Rejection("errno", setter, calleeName(setter));
+  const isErrno = (pointer: Value): boolean => isOpcode(pointer, "call") && locatesErrno(pointer);
+  if (instructions.some(({ operands }) => operands.some(isErrno)))
+    throw new Rejection("errno", setter, calleeName(setter));
 }

@@ -76,7 +76,8 @@ export class Arrays {
   tableEntry({ root, instruction }: Site): Site {
     const { extent, invariants, symbols } = this.context;
     const [entry] = extent.contains(root) && root.opcode === "load" ? this.sitesOf(root) : [];
-    if (extent.contains(root) && invariants.isCandidate(root) && !invariants.has(root)) throw new Rejection("conditional-load", root);
+    if (extent.contains(root) && invariants.isCandidate(root) && !invariants.has(root))
+      throw new Rejection("conditional-load", root);
     if (entry === undefined || !invariants.has(entry.root) || !symbols.isAffine(entry.offset))
       throw new Rejection("changing-pointer", instruction);
     return entry;

@@ -22,7 +22,7 @@ export interface Site {
   readonly offset: Polynomial;
   readonly needs: readonly Need[];
   readonly domain: Union;
-  /** Constraints on the data in the offset. */
+  /** What else is known of the terms of the offset. */
   readonly guarantees: Conjunction;
   readonly window: Window;
   readonly rowSizes: readonly bigint[];
@@ -49,7 +49,7 @@ function siteAt(
     offset,
     needs,
     domain: domains.of(instruction.block),
-    guarantees: context.symbols.hasData(offset) ? domains.guarantees(instruction.block) : [],
+    guarantees: domains.guarantees(instruction.block, offset),
     window,
     rowSizes: place.rowSizes,
   };

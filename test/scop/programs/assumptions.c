@@ -169,6 +169,18 @@ KERNEL void knapsack(int n, int m, int *best, const int *weight) {
 KEEPS(looked_up_column_within_its_row, knapsack(3, 6, I, (int[]){-9, 0, 100}))
 BREAKS(looked_up_column_within_its_row, knapsack(3, 6, I, (int[]){0, -1, 2}))
 
+KERNEL void strided(int n, int w, int stride, float *out, const float *in) {
+  for (int y = 0; y < n; y++)
+    for (int x = 0; x < n; x++)
+      for (int d = -1; d <= 1; d++) {
+        int row = y * stride + d, column = x * stride - d;
+        if (row >= 0 && row < w && (unsigned)column < (unsigned)w) out[y * n + x] += in[row * w + column];
+      }
+}
+KEEPS(no_overlap_just_before_a_padded_image, strided(4, 7, 2, F, F + 16))
+KEEPS(no_overlap_just_after_a_padded_image, strided(4, 7, 2, F, F - 49))
+BREAKS(no_overlap_with_a_padded_image, strided(4, 7, 2, F, F - 48))
+
 KERNEL void by_rows(int n, int m, double **out, double **in, const double *x) {
   for (int j = 0; j < m; j++)
     for (int i = 0; i < n; i++) out[i][j] += in[i][j] * x[j];
