@@ -129,7 +129,7 @@ describe("compile", () => {
 
   it.for([
     ["%y = fadd x86_fp80 0xK00000000000000000000, undef\n store x86_fp80 %y, ptr %p", "the type x86_fp80"],
-    ["%y = load i128, ptr %p\n store volatile i128 %y, ptr %p", "the type i128"],
+    ["%y = load i256, ptr %p\n store volatile i256 %y, ptr %p", "the type i256"],
     ['call void asm sideeffect "nop", ""()', "inline assembly"],
     ["%y = call i64 @llvm.readcyclecounter()\n store i64 %y, ptr %p", "the intrinsic llvm.readcyclecounter"],
     ["store i32 1, ptr @elsewhere", "@elsewhere"],

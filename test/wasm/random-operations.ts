@@ -152,6 +152,7 @@ class FunctionWriter {
       () => this.cast(random.pick(["sitofp", "uitofp"]), a, random.pick(FLOATS)),
     ];
     const forWide = [
+      () => (a.length > 0 ? a : this.throughWideInteger(a, b)),
       () => this.binary(random.pick(["shl", "lshr", "ashr"]), a, inRange()),
       () => this.binary(random.pick(["sdiv", "udiv", "srem", "urem"]), a, divisor()),
       () => this.call(random.pick(["sadd.sat", "ssub.sat", "uadd.sat", "usub.sat"]), a, b),
@@ -166,6 +167,37 @@ class FunctionWriter {
       },
     ];
     return random.pick(bits === 1 ? forAll : [...forAll, ...forWide])();
+  }
+
+  private throughWideInteger(a: Operand, b: Operand) {
+    const { random } = this;
+    const element = random.pick(["i65", "i72", "i96", "i128", "i128"]);
+    const widened = (operand: Operand) => this.cast(random.pick(["zext", "sext"]), operand, element);
+    const amount = () =>
+      this.cast(
+        "zext",
+        this.binary(
+          "urem",
+          this.any("i8"),
+          this.constant("i8", 0, () => bitsOf(element)),
+        ),
+        element,
+      );
+    const [x, y] = [a, b].map((operand) => this.binary("mul", widened(operand), widened(this.any("i64"))));
+    const result = random.pick([
+      () => this.binary(random.pick(["add", "sub", "mul", "xor"]), x, y),
+      () => this.binary(random.pick(["shl", "lshr", "ashr"]), x, amount()),
+      () => this.call(random.pick(["smin", "umax"]), x, y),
+      () => widened(this.compare(random.pick(INTEGER_PREDICATES), x, y)),
+    ])();
+    const place = this.output();
+    if (element === "i65") return this.cast("trunc", this.binary("ashr", result, this.like(result, 3)), "i64");
+    this.lines.push(`  store ${result}, ptr ${place}, align 1`);
+    return this.cast(
+      "trunc",
+      this.binary("lshr", this.emit(element, 0, `load volatile ${element}, ptr ${place}, align 1`), amount()),
+      "i64",
+    );
   }
 
   private floatStep(a: Operand, b: Operand) {

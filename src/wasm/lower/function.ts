@@ -103,7 +103,7 @@ class FunctionLowering {
     if (terminator.opcode === "br") return { kind: "branch", operands: [values.scalar(value)], edges };
     if (terminator.opcode === "switch")
       return choice(
-        values.scalar(value),
+        values.resized(value, values.types.scalar(value.type).bits, false),
         terminator.cases.map(({ value, target }) => [value.unsigned, target]),
       );
     return choice(
@@ -114,7 +114,7 @@ class FunctionLowering {
 
   private return(value: Value | null): Exit {
     let operands = value === null ? [] : this.values.parts(value);
-    if (value?.type.kind === "int" && this.fn.returnAttributes.has("signext"))
+    if (value?.type.kind === "int" && operands.length === 1 && this.fn.returnAttributes.has("signext"))
       operands = [new IntegerRules(this.g, value.type.bits).signed(operands[0])];
     this.frame?.leave();
     return { kind: "return", operands, edges: [] };

@@ -9,15 +9,14 @@ export function comparison(predicate: string): string {
 }
 
 export class IntegerRules {
-  readonly register: ValueType;
   /** The register's bits above the integer. */
   private readonly spare: number;
 
   constructor(
     private readonly g: Graph,
     private readonly bits: number,
+    readonly register: ValueType = bits <= 32 ? "i32" : "i64",
   ) {
-    this.register = bits <= 32 ? "i32" : "i64";
     this.spare = BITS[this.register] - bits;
   }
 
@@ -46,7 +45,7 @@ export class IntegerRules {
     if (spare === 0) return node;
     if (node.isConstant) return this.number(BigInt.asIntN(bits, node.bits));
     if (g.isFresh(node, `i32.load${bits}_u`)) return g.reload(`i32.load${bits}_s`, node);
-    if (bits === 8 || bits === 16) return this.op(`extend${bits}_s`, node);
+    if (this.register === "i32" && (bits === 8 || bits === 16)) return this.op(`extend${bits}_s`, node);
     return bits === 1 ? this.op("sub", 0, node) : this.op("shr_s", this.op("shl", node, spare), spare);
   }
 

@@ -8,7 +8,7 @@ import { RESERVED_BYTES } from "../target.ts";
 import { mapParts, resizeMask } from "./conversions.ts";
 import { IntegerRules } from "./integers.ts";
 import { bitSelect, range, type Vector } from "./lanes.ts";
-import { isAggregate, registerOf, type Scalar, Unsupported } from "./types.ts";
+import { isAggregate, isWide, registerOf, type Scalar, Unsupported } from "./types.ts";
 import { asVectorType, isMask, type Lowered, type Values } from "./values.ts";
 import { exactParts, maskBits, selectLanes } from "./vectors.ts";
 
@@ -99,6 +99,10 @@ export class Memory {
         .members(type)
         .flatMap((member) => values.asParts(this.load(member.type, pointer, skipped + member.offset), member.type));
     }
+    if (isWide(type)) {
+      const word = new IntegerRules(this.g, type.bits - 64, "i64");
+      return [this.read("i64.load", pointer, skipped), word.wrap(this.read("i64.load", pointer, skipped + 8))];
+    }
     if (type.kind !== "vector") return [this.loadScalar(types.scalar(type), pointer, skipped)];
     if (isMask(type))
       return maskFromBits(values, type, this.loadScalar(types.scalar(intType(type.length)), pointer, skipped));
@@ -114,6 +118,10 @@ export class Memory {
       const rest = [...parts];
       for (const member of types.members(type))
         this.store(member.type, rest.splice(0, types.parts(member.type).length), pointer, skipped + member.offset);
+    } else if (isWide(type)) {
+      const rest = type.bits - 64;
+      this.write("i64.store", pointer, skipped, parts[0]);
+      this.storeScalar(intType(rest), rest > 32 ? parts[1] : this.word(parts[1]), pointer, skipped + 8);
     } else if (type.kind !== "vector") this.storeScalar(types.scalar(type), parts[0], pointer, skipped);
     else if (isMask(type))
       this.storeScalar(

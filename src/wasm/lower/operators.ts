@@ -6,6 +6,7 @@ import {
   type GetElementPtrInst,
   type InsertElementInst,
   type InsertValueInst,
+  i128,
   type SelectInst,
   type ShuffleVectorInst,
   type Type,
@@ -14,12 +15,13 @@ import {
 import { constant, type Node, splitConstant } from "../graph.ts";
 import { mapParts, resize } from "./conversions.ts";
 import { IntegerRules } from "./integers.ts";
-import { extractLane, gatherLanes, range, replaceLane, splat, splatConstant, type Vector } from "./lanes.ts";
+import { extractLane, fromLanes, gatherLanes, range, replaceLane, splat, splatConstant, type Vector } from "./lanes.ts";
 import { maskFromBits } from "./memory.ts";
 import { scalarOperation } from "./scalars.ts";
-import { integerShape, type Operation, registerOf, shapeOf, Unsupported } from "./types.ts";
+import { integerShape, isWide, type Operation, registerOf, shapeOf, Unsupported } from "./types.ts";
 import { asVectorType, isMask, type Lowered, type Values } from "./values.ts";
 import { alike, maskBits, selectLanes, vectorOperation } from "./vectors.ts";
+import { wideOperation } from "./wide.ts";
 
 /** The operators that the host computes, under their names in C. */
 const LIBRARY = /^(?:frem|fma|pow|powi|ldexp|exp(?:2|10)?|log(?:2|10)?|a?(?:sin|cos|tan)|(?:sin|cos|tan)h|atan2)$/;
@@ -50,6 +52,7 @@ export function applyOperator(
   operands: readonly Value[],
   predicate?: string,
 ): Lowered {
+  if (isWide(type) || isWide(operands[0].type)) return wideOperation(values, name, type, operands, predicate);
   const { types } = values;
   const operation = { name, predicate, source: types.scalar(operands[0].type), result: types.scalar(type) };
   if (type.kind !== "vector")
@@ -73,6 +76,13 @@ export function applyOperator(
 export function bitcast(values: Values, value: Value, type: Type): Lowered {
   const { g, types } = values;
   if (value.type === type) return values.get(value);
+  const sides = [value.type, type];
+  if (sides.includes(i128) && sides.some((side) => side.kind === "vector" && !isMask(side))) {
+    const [parts, words] = [values.parts(value), integerShape(64)];
+    return type === i128
+      ? range(2).map((lane) => extractLane(g, words, parts[0], lane))
+      : fromLanes(g, words, parts).parts;
+  }
   const [source, result] = [types.scalar(value.type), types.scalar(type)];
   for (const { kind, text, lane } of [
     { ...value.type, lane: source },
@@ -81,7 +91,7 @@ export function bitcast(values: Values, value: Value, type: Type): Lowered {
     if (kind === "vector" && lane.bits !== 1 && shapeOf(lane).bits !== lane.bits)
       throw new Unsupported(`a bitcast of ${text}`);
   const size = types.layout.sizeInBits(type);
-  const [fromParts, toParts] = [value.type, type].map((side) => side.kind === "vector" && !isMask(side));
+  const [fromParts, toParts] = sides.map((side) => side.kind === "vector" && !isMask(side));
   if (fromParts && toParts) return values.parts(value);
   if (size > 64) throw new Unsupported(`a bitcast from ${value.type} to ${type}`);
   const rules = new IntegerRules(g, size);

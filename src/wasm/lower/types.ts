@@ -66,6 +66,7 @@ export class Representation {
 
   parts(type: Type): ValueType[] {
     if (type.kind === "void") return [];
+    if (isWide(type)) return ["i64", "i64"];
     if (type.kind === "struct") return type.fields.flatMap((field) => this.parts(field));
     if (type.kind !== "vector" && type.kind !== "array") return [registerOf(this.scalar(type))];
     const each: ValueType[] = type.kind === "vector" ? ["v128"] : this.parts(type.element);
@@ -82,6 +83,11 @@ export class Representation {
     const size = this.layout.allocSize(type.element);
     return Array.from({ length: type.length }, (_, index) => ({ type: type.element, offset: index * size }));
   }
+}
+
+/** The brand keeps a failed test from ruling out every integer. */
+export function isWide(type: Type): type is IntType & { readonly brand: "wide" } {
+  return type.kind === "int" && type.bits > 64 && type.bits <= 128;
 }
 
 export function isAggregate(type: Type): boolean {

@@ -5,7 +5,7 @@ import type { Linker } from "../linker.ts";
 import { resizeMask } from "./conversions.ts";
 import { IntegerRules } from "./integers.ts";
 import { fromLanes, laneOf, range, type Vector } from "./lanes.ts";
-import { isAggregate, type Representation, registerOf, type Shape, Unsupported } from "./types.ts";
+import { isAggregate, isWide, type Representation, registerOf, type Shape, Unsupported } from "./types.ts";
 
 /** A scalar's or an aggregate's nodes, or a vector. */
 export type Lowered = readonly Node[] | Vector;
@@ -48,7 +48,8 @@ export class Values {
     if (!isConstant(value))
       throw new Unsupported(value.kind === "asm" ? "inline assembly" : `an operand of type ${type}`);
     const parts = this.types.parts(type);
-    if (type.kind !== "vector" && !isAggregate(type)) return [constant(parts[0], this.linker.bitsOf(value))];
+    if (type.kind !== "vector" && !isAggregate(type))
+      return parts.map((part, index) => constant(part, this.linker.bitsOf(value) >> BigInt(64 * index)));
     if (type.kind === "vector" && (value.kind === "undef" || value.kind === "poison"))
       return parts.map(() => this.undefinedPart);
     const element = (index: number): Value => {
@@ -121,6 +122,6 @@ export class Values {
 
   /** What a host passes may have anything above a narrow integer. */
   received(type: Type, parts: readonly Node[]): readonly Node[] {
-    return type.kind === "int" ? [new IntegerRules(this.g, type.bits).wrap(parts[0])] : parts;
+    return type.kind === "int" && !isWide(type) ? [new IntegerRules(this.g, type.bits).wrap(parts[0])] : parts;
   }
 }
