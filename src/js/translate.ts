@@ -18,11 +18,10 @@ import { canonicaliseLoops } from "../transforms/canonicalise.ts";
 import { emitWasm } from "../wasm/emit.ts";
 import { ENTRY } from "./lower/lower.ts";
 
-/** Says whether any nest was changed. */
-export function optimise(fn: IRFunction, observe: (outcome: Outcome) => void): boolean {
+export function optimise(fn: IRFunction, observe: (outcome: Outcome) => void): void {
   removeDeadValues(fn);
   canonicaliseLoops(fn);
-  return improveNests(fn, functionAnalyses(fn), {}, { observe });
+  improveNests(fn, functionAnalyses(fn), {}, { observe });
 }
 
 function mayWriteInput(instruction: Instruction): boolean {
