@@ -10,8 +10,11 @@ type Main = typeof import("./main.ts");
 
 const PRECOMPILED_COMMANDS = ["cc", "c++", "opt"];
 
-/** Bytecode suits only the V8 that made it. */
-export const BYTECODE_FILE = `commands-${process.versions.v8}-${process.arch}.bytecode`;
+/**
+ * Bytecode suits only the Node that made it, and V8 checks little more than its own version and flags. So a package
+ * that was built elsewhere has no file of this name, and the script is compiled as it runs.
+ */
+export const BYTECODE_FILE = `commands-${process.version}-${process.versions.v8}-${process.platform}-${process.arch}.bytecode`;
 export const SCRIPT_FILE = "commands.script";
 
 /** The script's value is a function that takes `require` and returns the exports of main.ts. */
@@ -24,9 +27,8 @@ export async function launch(args: readonly string[]): Promise<void> {
   const bytecode = new URL(BYTECODE_FILE, import.meta.url);
   // A plugin imports the package as modules, and must share its classes with the command.
   const standsAlone = PRECOMPILED_COMMANDS.includes(args[0]) && !args.some((arg) => arg.includes("-load-pass-plugin"));
-  const { main } =
-    standsAlone && existsSync(bytecode)
-      ? loadScript(new URL(SCRIPT_FILE, import.meta.url), readFileSync(bytecode))
-      : await import("./main.ts");
+  const { main } = standsAlone
+    ? loadScript(new URL(SCRIPT_FILE, import.meta.url), existsSync(bytecode) ? readFileSync(bytecode) : undefined)
+    : await import("./main.ts");
   await main(args);
 }
