@@ -1,6 +1,6 @@
 /** Loops, branches and blocks of a nest as IR. */
 import { type BrInst, constInt, i32, i64, type MDNode, mdTuple, type Value } from "../ir/index.ts";
-import { atMost, constantOf, minus } from "../optimise/lower/expressions.ts";
+import { atMost, constantOf, minus, namesIn } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
 import { connective, nameExpr } from "../schedule/ast/expressions.ts";
 import { Carrier, findCarries } from "./carried.ts";
@@ -25,7 +25,7 @@ function markFinished(latch: BrInst, isShort: boolean): void {
 }
 
 export class LoopEmitter {
-  /** The branches that skip a loop with no iterations, where that depends on the parameters alone. */
+  /** The branches that skip a loop with no iterations, where that depends on parameters or on one counter. */
   readonly entryGuards: BrInst[] = [];
   private readonly holdings: HoldingFinder;
 
@@ -81,9 +81,8 @@ export class LoopEmitter {
     else {
       const { block } = emitter.builder;
       emitter.branch(emitter.indices.condition(connective("and", guards)), enter);
-      const isOnParameters = guards.every((guard) => emitter.indices.depthOf(guard) === 0);
-      if (isOnParameters && block.hasTerminator && block.terminator.opcode === "br")
-        this.entryGuards.push(block.terminator);
+      const isSimple = guards.every((guard) => emitter.indices.depthOf(guard) === 0 || namesIn(guard).length === 1);
+      if (isSimple && block.hasTerminator && block.terminator.opcode === "br") this.entryGuards.push(block.terminator);
     }
   }
 

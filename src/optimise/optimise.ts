@@ -36,7 +36,7 @@ export function settingsFor(fn: IRFunction, options: LoopOptions): Settings {
     l1Bytes: options.l1Bytes ?? described.l1Bytes,
     l2Bytes: options.l2Bytes ?? described.l2Bytes,
   };
-  const isHosted = !["no-builtins", "no-builtin-malloc"].some((name) => fn.attributes.has(name));
+  const isHosted = !["no-builtins", "no-builtin-malloc"].some((name) => fn.attributes.string(name) !== null);
   const isLibrary = ["malloc", "free"].every((name) => {
     const known = fn.module.lookup(name);
     return known === null || (known.kind === "function" && known.isDeclaration && known.args.length === 1);

@@ -12,41 +12,46 @@ export class KernelArray {
   private readonly style: "flat" | "nested" | "rows";
   private readonly bounds: Set<string | undefined>[];
   private readonly breaksRows: boolean;
-  private readonly isPadded: boolean;
+  private readonly padding: string | undefined;
+  /** Its elements are structs, and each access picks a field. */
+  readonly hasRecords: boolean;
 
   constructor(
     readonly name: string,
     readonly type: string,
     readonly rank: number,
-    random: Random,
+    private readonly random: Random,
   ) {
     this.style = random.pick(rank === 2 ? ["flat", "flat", "flat", "nested", "nested", "rows"] : ["flat", "nested"]);
     this.bounds = Array.from({ length: rank }, () => new Set());
     this.breaksRows = random.chance(0.03);
-    this.isPadded = random.chance(0.25);
+    this.padding = random.chance(0.25) ? random.pick(["ld", "ld", rank > 2 ? "56" : "290"]) : undefined;
+    this.hasRecords = rank < 3 && this.style !== "rows" && random.chance(0.05);
   }
 
   /** `#A1` stands for the length of A's dimension 1. */
   at(...subscripts: Subscript[]): Expr {
     for (const [at, { below }] of subscripts.entries()) this.bounds[at].add(below);
+    const field = this.hasRecords ? this.random.pick([".x", ".x", ".y", ".z"]) : "";
     const texts = subscripts.map(({ text }) => text);
-    if (this.style !== "flat") return expr(this.type, `${this.name}[${texts.join("][") || 0}]`);
+    if (this.style !== "flat") return expr(this.type, `${this.name}[${texts.join("][") || 0}]${field}`);
     const flat = texts.reduce(
       (outer, text, at) =>
         at === 0 ? text : `${/ /.test(outer) ? `(${outer})` : outer} * #${this.name}${at} + ${text}`,
       "0",
     );
-    return expr(this.type, `${this.name}[${flat}]`);
+    return expr(this.type, `${this.name}[${flat}]${field}`);
   }
 
   length(dimension: number): string {
     const [first, ...others] = this.bounds[dimension];
     if (this.breaksRows) return first ?? "m";
-    return first === undefined || others.length > 0 || this.isPadded ? "ld" : first;
+    return this.padding ?? (first === undefined || others.length > 0 ? "ld" : first);
   }
 
   declaration(qualifier: string): string {
-    const { name, type, style, rank } = this;
+    const { name, style, rank } = this;
+    const type = this.hasRecords ? `${this.type}_record` : this.type;
     if (style === "rows") return `${type} **${name}`;
     if (style === "flat" || rank < 2) return `${type} *${qualifier}${name}`;
     return `${type} ${name}[${qualifier.trim()}]${this.bounds

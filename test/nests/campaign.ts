@@ -36,7 +36,9 @@ function explain(rig: Rig, seed: number) {
   const [{ fault }] = rig.check([kernel], build);
   if (fault === undefined) return true;
   const shrunk = shrink(rig, kernel, fault, build);
-  console.log(`seed ${seed} ${JSON.stringify({ ...build, ...kernel.options })}\n${shrunk.source}${shrunk.fault}\n`);
+  console.log(
+    `seed ${seed} ${JSON.stringify({ ...build, ...kernel.options, whim: kernel.whim })}\n${shrunk.source}${shrunk.fault}\n`,
+  );
   return false;
 }
 

@@ -35,7 +35,7 @@ typedef struct {
 
 static Slot slots[SLOTS];
 static char *arena, *heap;
-static long seed, flavour, touches, page, heap_blocks, heap_calls, heap_fails;
+static long seed, flavour, touches, page, heap_blocks, heap_calls, heap_fails, promises_errno;
 static uint64_t kept;
 static sigjmp_buf escape;
 long optimised_runs;
@@ -163,7 +163,7 @@ static int call(Kernel *kernel, int side) {
   if (signal != 0) return signal;
   kept = touches = optimised_runs = heap_blocks = heap_calls = errno = 0;
   kernel(sizes[0], sizes[1], sizes[2], sizes[3], a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9]);
-  keep_integer(errno);
+  if (promises_errno) keep_integer(errno);
   return 0;
 }
 
@@ -213,6 +213,7 @@ int main(int count, char **args) {
   void *libraries[2];
   for (int side = 0; side < 2; side++)
     if (!(libraries[side] = dlopen(args[1 + side], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 1;
+  promises_errno = dlsym(libraries[0], "promises_errno") != NULL;
   page = sysconf(_SC_PAGESIZE);
   arena = reserve((size_t)SLOTS * SLOT_BYTES, PROT_READ | PROT_WRITE), heap = guarded_room();
   for (long at = 0; at < SLOTS; at++)

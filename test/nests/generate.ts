@@ -13,6 +13,8 @@ export interface Generated extends Case {
 }
 
 const EDGES = [2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 15, 16, 17, 19, 24, 31, 32, 33, 37, 48, 63, 64, 65, 70, 97, 129, 140];
+/** Seven plain, one with short rows, three with an empty or tiny size, and three that overlap. */
+const KINDS_OF_RUN = 14;
 const MOST_INSTANCES = 25_000;
 
 /** Sizes at which the loops, given as the sizes that they run to, do a bounded amount of work. */
@@ -30,7 +32,8 @@ function sizesFor(random: Random, nests: readonly string[][], largest: number): 
 function runsFor(random: Random, source: string, writer: Writer): Run[] {
   const arrays = arraysOf(source);
   const largest = writer.arrays.some(({ rank }) => rank > 2) ? 24 : Number.POSITIVE_INFINITY;
-  return Array.from({ length: 14 }, (_, at): Run => {
+  return Array.from({ length: 2 * KINDS_OF_RUN }, (_, count): Run => {
+    const at = count % KINDS_OF_RUN;
     const sizes = sizesFor(random, writer.nests, at >= 10 ? 19 : largest);
     if (at >= 8 && at < 11) sizes[at - 8] = random.pick([0, 0, 1, 1, writer.sizeType === "int" ? -2 : 2]);
     const most = Math.max(...sizes, 8);
@@ -90,22 +93,29 @@ export function generate(seed: number): Generated {
     l2Bytes: random.pick([undefined, undefined, 1024, 8192, 65536]),
     parallel: random.chance(0.2),
   };
-  return { source, options, runs: runsFor(random, source, writer), lines, print };
+  return {
+    source,
+    options,
+    whim: random.chance(0.5) ? seed : undefined,
+    runs: runsFor(random, source, writer),
+    lines,
+    print,
+  };
 }
 
 /** How the kernels of one file are compiled. */
 export function buildFor(seed: number, cpus: readonly string[]): Build {
   const random = new Random(seed);
   const cpu = random.pick(cpus);
-  // Where there is no fused instruction, only constant folding would fuse, and it depends on the level.
-  const contracts = cpu !== "x86-64" && random.chance(0.4);
+  const level = random.chance(0.2) ? "-O3" : "-O0";
+  const isPreoptimised = random.chance(0.12);
+  // LLVM's passes take a multiply-add of constants apart, and so change its bits by themselves.
+  const contracts = level === "-O0" && !isPreoptimised && random.chance(0.5);
+  const extras = ["-fno-math-errno", "-g", "-fwrapv", "-fno-strict-aliasing"].filter(() => random.chance(0.15));
   return {
-    flags: [
-      `-march=${cpu}`,
-      `-ffp-contract=${contracts ? "on" : "off"}`,
-      ...(random.chance(0.3) ? ["-fno-math-errno"] : []),
-    ],
-    level: random.chance(0.1) ? "-O3" : "-O0",
+    flags: [`-march=${cpu}`, `-ffp-contract=${contracts ? "on" : "off"}`, ...extras],
+    level,
+    isPreoptimised,
     planFor: cpu === "x86-64" ? random.pick([undefined, "wasm32", "aarch64"]) : undefined,
   };
 }

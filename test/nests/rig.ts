@@ -6,19 +6,25 @@ import { parseModule, printModule, verifyFunction } from "../../src/ir/index.ts"
 import type { LoopOptions } from "../../src/optimise/options.ts";
 import { PassManager } from "../../src/pass/index.ts";
 import { optimiseLoops } from "../../src/pipeline/optimise-loops.ts";
+import { withNoisyCosts } from "./noisy-costs.ts";
 import { describeRun, nameOf, type Run } from "./runs.ts";
 import { strategiesOf } from "./strategies.ts";
+import { INTEGERS, REALS } from "./values.ts";
 
 export interface Case {
   readonly source: string;
   readonly options?: LoopOptions;
   readonly runs: readonly Run[];
+  /** Seeds noise in the cost model, so that plans which would lose are carried out too. */
+  readonly whim?: number;
 }
 
 export interface Build {
   readonly flags: readonly string[];
   /** Of the compiler that takes the optimised IR. */
   readonly level?: string;
+  /** Our input has been through LLVM's passes, as it may have for `loopwright opt`. */
+  readonly isPreoptimised?: boolean;
   /** An architecture to make the plans for, though the code runs here. */
   readonly planFor?: string;
 }
@@ -44,10 +50,15 @@ export interface Platform {
 
 const PRELUDE = `#include <stddef.h>
 #include <stdint.h>
+#define RECORD(type) typedef struct { type x, y, z; } type##_record;
+${[...REALS, ...INTEGERS].map((type) => `RECORD(${type})`).join(" ")}
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 ${["sqrt", "fabs", "exp", "log", "floor"].map((name) => `double ${name}(double); float ${name}f(float);`).join("\n")}
 void keep_real(double), keep_integer(long);
+#ifndef __NO_MATH_ERRNO__
+int promises_errno;
+#endif
 `;
 const WATCHED = [
   "-fsanitize=thread,signed-integer-overflow,integer-divide-by-zero,float-cast-overflow,shift,array-bounds",
@@ -104,12 +115,22 @@ export class Rig {
     return this.execute(["clang-22", "-w", "-fPIC", ...(this.platform.flags ?? []), ...args]);
   }
 
-  private optimise(cases: readonly Case[], { flags, planFor }: Build): Verdict[] {
-    const unoptimised = ["-O3", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names", "-S", "-emit-llvm"];
-    const module = parseModule(this.clang(...flags, ...unoptimised, "kernels.c", "-o", "-"));
+  private optimise(cases: readonly Case[], { flags, planFor, isPreoptimised }: Build): Verdict[] {
+    const passes = isPreoptimised ? ["-O1", "-fno-unroll-loops"] : ["-O3", "-Xclang", "-disable-llvm-passes"];
+    const text = this.clang(
+      ...flags,
+      ...passes,
+      "-fno-discard-value-names",
+      "-S",
+      "-emit-llvm",
+      "kernels.c",
+      "-o",
+      "-",
+    );
+    const module = parseModule(text);
     const triple = module.targetTriple;
     module.targetTriple = planFor ?? triple;
-    const verdicts = cases.map(({ source, options }) => {
+    const verdicts = cases.map(({ source, options, whim }) => {
       const verdict: Verdict = { outcomes: [], strategies: [], runs: [] };
       const name = nameOf(source);
       const all = {
@@ -124,7 +145,7 @@ export class Rig {
         if (result.kind === "optimised") verdict.strategies.push(...strategiesOf(result.optimised));
       });
       try {
-        new PassManager().add(pass).run(module);
+        withNoisyCosts(whim, () => new PassManager().add(pass).run(module));
         verifyFunction(module.lookup(name));
       } catch (error) {
         verdict.fault = (error.cause ?? error).stack;

@@ -231,6 +231,76 @@ function matrixPasses(w: Writer): Line[] {
   return random.times(1, 3, pass).flat();
 }
 
+/** A small window over an image, inside its border or with a test for it. */
+function convolution(w: Writer): Line[] {
+  const { random } = w;
+  const [image, weights, output] = [w.array(2), w.array(2), w.array(2)];
+  const isPadded = w.sizeType === "int" && random.chance(0.6);
+  const window = { size: random.pick(["2", "3", "3", "5", "p"]) };
+  return w.loops([{ size: "n" }, { size: "m" }], (i, j) => {
+    const [declaration, sum] = w.scalar();
+    const taps = w.loops([window, window], (k, l) => {
+      const [row, column] = [`${i.text} + ${k.text}`, `${j.text} + ${l.text}`].map((text) =>
+        isPadded ? `${text} - 1` : text,
+      );
+      const tap = w.update(sum, image.at({ text: row }, { text: column }), w.at(weights, k, l));
+      const inside = `if (${row} >= 0 && ${row} < n && ${column} >= 0 && ${column} < m)`;
+      return [isPadded ? { ...line(inside), body: [tap], once: "" } : tap];
+    });
+    return [declaration, ...taps, w.assign(w.at(output, i, j), sum)];
+  });
+}
+
+/** One triangle of a product, mirrored into the other. */
+function symmetricProduct(w: Writer): Line[] {
+  const { random } = w;
+  const [c, a] = [w.array(2), w.array(2)];
+  const at = random.pick([(i, k) => w.at(a, i, k), (i, k) => w.at(a, k, i)]);
+  const triangle = (i) => ({
+    size: "n",
+    ...random.pick([{ from: i.text }, { from: `${i.text} + 1` }, { to: `${i.text} + 1` }]),
+  });
+  const point = (i, j) => [
+    w.assign(c.at(i, j)),
+    w.loop({ size: "m" }, (k) => [w.update(c.at(i, j), at(i, k), at(j, k))]),
+    ...(random.chance(0.6) ? [w.assign(c.at(j, i), c.at(i, j))] : []),
+  ];
+  return [w.loop({ size: "n" }, (i) => [w.loop(triangle(i), (j) => point(i, j))])];
+}
+
+/** Rows that are cleared or copied by the library, walked with a pointer, or swapped. */
+function pointerRows(w: Writer): Line[] {
+  const { random } = w;
+  const [a, b] = [w.array(2), w.array(2)];
+  const [first, row] = [{ text: "0" }, { size: "m" }];
+  const pointer = (name, start) => ({ ...line(`${start.type} *${name} = &${start.text};`), defines: name });
+  const swapping = () => {
+    const [now, next] = [a.at(first, first), a.at({ text: "1" }, first)];
+    const cell = (name, { text }) => expr(a.type, `${name}[${text}]`);
+    const step = () => [
+      w.loop({ ...row, margin: 1 }, (j) => [
+        w.assign(cell("v", j), ...random.times(1, 3, () => cell("u", shifted(j, random.between(-1, 1))))),
+      ]),
+      line(`{ ${a.type} *was = u; u = v; v = was; }`),
+    ];
+    return [{ ...line(""), body: [pointer("u", now), pointer("v", next), w.loop({ size: "p" }, step)] }];
+  };
+  const walking = (i) => [
+    pointer("u", b.at(i, first)),
+    w.loop(row, (j) => [w.update(expr(b.type, "*u"), w.at(a, j, i)), line("u++;")]),
+  ];
+  const filling = (i) => {
+    const [to, from] = [a.at(i, first), b.at(i, first)].map(({ text }) => `&${text}`);
+    const call =
+      a.type === b.type && a !== b && random.chance(0.5)
+        ? `memcpy(${to}, ${from}`
+        : `memset(${to}, ${random.pick([0, 0, 1])}`;
+    const sums = w.loops([{}, row], (k, j) => [w.update(a.at(i, j), w.element([i, k], 0), w.element([k, j], 0))]);
+    return [line(`if (m > 0) __builtin_${call}, m * sizeof(${a.type}));`), ...sums];
+  };
+  return random.chance(0.33) ? swapping() : [w.loop({ size: "n" }, random.pick([walking, filling]))];
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -239,8 +309,11 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [2, stencil],
   [0.5, rollingRows],
   [3, recurrence],
-  [1, scan],
+  [1.5, scan],
   [3, factorisation],
   [2, scratchRow],
   [2, matrixPasses],
+  [1, convolution],
+  [1, symmetricProduct],
+  [1.5, pointerRows],
 ];

@@ -9,14 +9,14 @@ const AT_ONCE = 6;
 const kindOf = (fault?: string) => fault?.replace(/^(\w*Error: )?(\w+ ?\w*).*/s, "$2");
 
 export function shrink(rig: Rig, failing: Generated, fault: string, build: Build): { source: string; fault: string } {
-  const { options, runs, print } = failing;
+  const { print } = failing;
   let best = { lines: failing.lines, fault };
   for (let tried = 0; ; ) {
     const candidates = smallerBlocks(best.lines)
       .sort((a, b) => printLines(a).length - printLines(b).length)
       .slice(tried, tried + AT_ONCE);
     if (candidates.length === 0) return { source: print("shrunk", best.lines), fault: best.fault };
-    const cases = candidates.map((lines, at) => ({ source: print(`smaller${at}`, lines), options, runs }));
+    const cases = candidates.map((lines, at) => ({ ...failing, source: print(`smaller${at}`, lines) }));
     const faults = rig.check(cases, build).map((verdict) => verdict.fault);
     const at = faults.findIndex((other) => kindOf(other) === kindOf(fault));
     if (at >= 0) best = { lines: candidates[at], fault: faults[at] };

@@ -27,7 +27,7 @@ export function line(text: string, ...operands: Expr[]): Line {
 }
 
 export function isReal(type: string) {
-  return type === "float" || type === "double";
+  return type === "float" || type.endsWith("double");
 }
 
 export function printExpr({ text, operands }: Expr): string {

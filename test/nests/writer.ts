@@ -111,10 +111,15 @@ export class Writer {
     const counter = { text: name, below: size, margin: range.margin ?? 0 };
     this.counters = [...counters, counter];
     this.nests.push(this.counters.map(({ below }) => below));
-    const lines = [...this.stray(), ...body(counter), ...this.stray()];
+    const skip = this.twists(0.1) ? [line("if ($0) continue;", this.condition())] : [];
+    const lines = [...skip, ...this.stray(), ...body(counter), ...this.stray()];
     const guarded = this.twists(0.25) ? [{ ...line("if ($0)", this.condition()), body: lines, once: "" }] : lines;
     [this.counters, this.scalars] = [counters, scalars];
-    return { ...line(`for (${head})`), body: guarded, once: `${type} ${name} = ${range.margin ?? 0};` };
+    return {
+      ...line(`for (${head})`),
+      body: guarded,
+      once: skip.length > 0 ? undefined : `${type} ${name} = ${range.margin ?? 0};`,
+    };
   }
 
   /** A perfect nest. */
@@ -214,7 +219,7 @@ export class Writer {
 
   /** A variable that lasts to the end of the enclosing loop's body. */
   scalar(first?: Expr): [Line, Expr] {
-    const type = this.someType();
+    const type = this.twists(0.3) ? this.random.pick(["_Bool", "_Bool", "long double", "__int128"]) : this.someType();
     const variable = expr(type, `s${this.names++}`);
     const value = first ? converted(first, type) : constant(this.random, type);
     this.scalars = [...this.scalars, variable];

@@ -1,0 +1,67 @@
+import { expect, it } from "vitest";
+import { projectIn } from "../helpers/commands.ts";
+import { describeWith, loopwright, scratchFolder } from "../helpers/oracles.ts";
+import { Rig } from "../nests/rig.ts";
+import { expectSameBits, JACOBI, LU, MATMUL, RIG_NEEDS, SCRATCH_ROW, SOME_RUNS } from "../optimise/kernels.ts";
+
+const PROGRAM = `#include <stdio.h>
+enum { N = 97, M = 131, P = 53 };
+double a[N * P], b[P * M], c[N * M];
+long optimised_runs;
+
+__attribute__((noinline)) void product(int n, int m, int p, double *c, const double *a, const double *b) {
+#pragma omp parallel for SCHEDULE
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) {
+      double sum = 0;
+      for (int k = 0; k < p; k++) sum += a[i * p + k] * b[k * m + j];
+      c[i * m + j] = sum;
+    }
+}
+
+int main(void) {
+  for (int at = 0; at < N * P; at++) a[at] = 1.0 / (at + 1);
+  for (int at = 0; at < P * M; at++) b[at] = at % 7 - 3.1;
+  product(N, M, P, c, a, b);
+  for (int at = 0; at < N * M; at++) printf("%a\\n", c[at]);
+  fprintf(stderr, "%ld", optimised_runs);
+}
+`;
+
+/** Waiting threads sleep, so that three of them can share fewer cores. */
+const team = (threads: number) => ({ OMP_NUM_THREADS: `${threads}`, OMP_WAIT_POLICY: "passive" });
+
+describeWith([...RIG_NEEDS, "/usr/lib/llvm-22/lib/libomp.so"], "threads", () => {
+  const folder = scratchFolder();
+
+  it("give the same bits however many there are", () => {
+    const rig = new Rig(folder, { openMp: true });
+    const options = { parallel: true, tileSize: 32 };
+    const runs = [...SOME_RUNS, { sizes: [70, 90, 40] }];
+    const cases = [MATMUL, SCRATCH_ROW, LU, JACOBI].map((source) => ({ source, runs, options }));
+    for (const verdict of rig.check(cases, { flags: ["-ffp-contract=off"] })) {
+      expect(verdict.strategies).toContain("threads");
+      expectSameBits(verdict);
+    }
+    for (const threads of [1, 2, 3]) for (const runs of rig.run(cases, team(threads))) expectSameBits({ runs });
+  });
+
+  it.each([
+    ["of our own, from -lw-parallel", ["-lw-parallel", "-DSCHEDULE="]],
+    ["that the user asked for run optimised shares", ["-fopenmp", "-DSCHEDULE="]],
+    ["that the user asked for may take chunks", ["-fopenmp", "-DSCHEDULE=schedule(dynamic,16)"]],
+    ["of both kinds can be mixed", ["-fopenmp", "-lw-parallel", "-DSCHEDULE="]],
+  ])("%s", (_, flags) => {
+    const { succeed } = projectIn(folder, { "main.c": PROGRAM });
+    const common = ["-ffp-contract=off", "main.c"];
+    succeed(["clang-22", ...common, "-o", "plain"]);
+    const ours = ["-O2", "-lw-fatal-errors", "-lw-count-runs=optimised_runs"];
+    succeed([process.execPath, loopwright, "cc", ...ours, ...flags, ...common, "-o", "fast"]);
+    const expected = succeed(["./plain"]).stdout;
+    for (const threads of [1, 2, 3]) {
+      const { stdout, stderr } = succeed(["./fast"], { env: team(threads) });
+      expect(stdout).toBe(expected);
+      expect(Number(stderr)).toBeGreaterThan(0);
+    }
+  });
+});

@@ -1,0 +1,96 @@
+import { beforeAll, describe, expect, it } from "vitest";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { Rig, runnableCpus, type Verdict } from "../nests/rig.ts";
+import { EDIT_DISTANCE, expectSameBits, JACOBI, kernel, LU, RIG_NEEDS, SCRATCH_ROW, SOME_RUNS } from "./kernels.ts";
+
+/** Each strategy, and a kernel that should get it. */
+const CHOICES: [string | RegExp, string][] = [
+  ["time tiles", JACOBI],
+  ["triangular blocks", LU],
+  [/^wavefront/, EDIT_DISTANCE],
+  ["privatisation", SCRATCH_ROW],
+  [
+    "streaming blocks",
+    kernel(
+      "column_sums",
+      "float *sums, const float *a",
+      "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) sums[j] += a[i * m + j];",
+    ),
+  ],
+  [
+    /^(lanes|cache tiles)$/,
+    kernel(
+      "transpose",
+      "float *b, const float *a",
+      "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) b[j * n + i] = a[i * m + j];",
+    ),
+  ],
+  [
+    "row blocks",
+    kernel(
+      "normal_equations",
+      "double *y, double *t, const double *a, const double *x",
+      `for (int i = 0; i < n; i++) {
+         t[i] = 0;
+         for (int j = 0; j < m; j++) t[i] += a[i * m + j] * x[j];
+         for (int j = 0; j < m; j++) y[j] += a[i * m + j] * t[i];
+       }`,
+    ),
+  ],
+  [
+    "split at a point",
+    kernel(
+      "shortest_paths",
+      "int d[][n]",
+      `for (int k = 0; k < n; k++)
+         for (int i = 0; i < n; i++)
+           for (int j = 0; j < n; j++) d[i][j] = MIN(d[i][j], d[i][k] + d[k][j]);`,
+    ),
+  ],
+  [
+    /^(jam|lanes)$/,
+    kernel(
+      "triangular_product",
+      "double *c, const double *a, const double *b",
+      `for (int i = 0; i < n; i++)
+         for (int j = 0; j < m; j++)
+           for (int k = j; k < MIN(m, i + j); k++) c[i * m + j] += a[i * m + k] * b[k * m + j];`,
+    ),
+  ],
+  [
+    "lanes",
+    kernel(
+      "guarded_division",
+      "int *q, float *r, const int *a, const int16_t *d",
+      `for (int j = 0; j < m; j++)
+         for (int i = 0; i < n; i++) {
+           int divisor = d[i * m + j] & 3;
+           if (divisor != 0) q[j] += a[i * m + j] / divisor;
+           if (a[i * m + j] > 0) r[j] += sqrtf(a[i * m + j]);
+         }`,
+    ),
+  ],
+];
+
+describeWith(RIG_NEEDS, "each strategy", () => {
+  const folder = scratchFolder();
+
+  describe.each(runnableCpus())("for %s", (cpu) => {
+    let verdicts: Verdict[];
+    beforeAll(() => {
+      // The choice is made with tiles of their real size; small ones then put many edges within reach of small runs.
+      const cases = CHOICES.flatMap(([, source]) => [
+        { source, runs: SOME_RUNS },
+        { source: source.replace("void ", "void small_"), runs: SOME_RUNS, options: { tileSize: 4 } },
+      ]);
+      verdicts = new Rig(folder).check(cases, { flags: [`-march=${cpu}`, "-ffp-contract=off"] });
+    });
+
+    it.each(CHOICES.map(([name], at) => [name, at]))("%s: is chosen, and keeps the bits", (name, at) => {
+      const [real, small] = verdicts.slice(2 * at);
+      expect(real.strategies).toContainEqual(expect.stringMatching(name));
+      expectSameBits(real);
+      expectSameBits(small);
+    });
+  });
+});
