@@ -111,9 +111,10 @@ export class Writer {
     const counter = { text: name, below: size, margin: range.margin ?? 0 };
     this.counters = [...counters, counter];
     this.nests.push(this.counters.map(({ below }) => below));
+    const guard = this.twists(0.25) ? line("if ($0)", this.condition()) : undefined;
     const skip = this.twists(0.1) ? [line("if ($0) continue;", this.condition())] : [];
     const lines = [...skip, ...this.stray(), ...body(counter), ...this.stray()];
-    const guarded = this.twists(0.25) ? [{ ...line("if ($0)", this.condition()), body: lines, once: "" }] : lines;
+    const guarded = guard ? [{ ...guard, body: lines, once: "" }] : lines;
     [this.counters, this.scalars] = [counters, scalars];
     return {
       ...line(`for (${head})`),

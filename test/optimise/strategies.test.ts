@@ -44,7 +44,8 @@ const CHOICES: [string | RegExp, string][] = [
       "int d[][n]",
       `for (int k = 0; k < n; k++)
          for (int i = 0; i < n; i++)
-           for (int j = 0; j < n; j++) d[i][j] = MIN(d[i][j], d[i][k] + d[k][j]);`,
+           for (int j = 0; j < n; j++)
+             if (d[i][k] + d[k][j] < d[i][j]) d[i][j] = d[i][k] + d[k][j];`,
     ),
   ],
   [
