@@ -25,7 +25,11 @@ exit:
   it("replaces only exact divisions in loops, and keeps the result", () => {
     const flags = [`-load-pass-plugin=${example("custom-pass.mjs")}`, "-passes=reciprocals", "-stats", "-verify-each"];
     const { stdout, stderr } = projectIn(scratch).succeed([process.execPath, loopwright, "opt", ...flags], { input });
-    expect(stdout.match(/%\w+ = f(mul|div)( nnan)?/g)).toEqual(["%start = fdiv", "%quarter = fmul nnan", "%next = fdiv"]);
+    expect(stdout.match(/%\w+ = f(mul|div)( nnan)?/g)).toEqual([
+      "%start = fdiv",
+      "%quarter = fmul nnan",
+      "%next = fdiv",
+    ]);
     expect(stderr).toMatch(/1 reciprocals.*divisions replaced/);
     const [before, after] = [input, stdout].map((text) => compile(parseModule(text)).exports.f(1e9 / 7));
     expect(after).toBe(before);

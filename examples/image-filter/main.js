@@ -64,7 +64,9 @@ async function draw() {
   const isSame = fast.data.every((byte, index) => byte === plain.data[index]);
   status.value = [
     `Radius ${radius}: ${before.toFixed(0)} ms as written,`,
-    compiled ? `${after.toFixed(0)} ms compiled (${(before / after).toFixed(1)} times as fast),` : `not compiled (${reason}),`,
+    compiled
+      ? `${after.toFixed(0)} ms compiled (${(before / after).toFixed(1)} times as fast),`
+      : `not compiled (${reason}),`,
     isSame ? "with the same pixels." : "BUT THE PIXELS DIFFER.",
   ].join(" ");
 }
