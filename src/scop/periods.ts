@@ -117,6 +117,9 @@ function unroll(loop: Loop, period: number): void {
     .exitBlocks()
     .flatMap((exit) => exit.phis)
     .map((phi) => ({ phi, entries: phi.incoming.filter(({ block }) => loop.contains(block)) }));
+  // Alias scopes speak of one iteration, and would now span several.
+  for (const access of blocks.flatMap((block) => block.instructions))
+    for (const name of ["alias.scope", "noalias"]) access.setMetadata(name, null);
   const copies = Array.from({ length: period - 1 }, () => {
     const map: ValueMap = new Map();
     const copied = cloneBlocks(blocks, header.fn, map);

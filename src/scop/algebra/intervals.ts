@@ -78,6 +78,7 @@ function sampleSymbol(symbols: Symbols, id: number, sample: number): bigint {
     return at(definition.cases.find(({ when }) => when.every((part) => at(part) >= 0n))?.value ?? []);
   // Looked-up values are in turn small indices, and lengths that are all the same.
   if (definition.kind === "inspected") return sample % 2 === 1 ? SIZES[2] : definition.greatest ? SIZES[0] - 1n : 0n;
+  if (definition.kind === "distance" && sample === 0) return 0n;
   const mixed = Math.imul(Math.imul(id + 1, 0x9e3779b1) ^ Math.imul(sample, 0x85ebca6b), 0xc2b2ae35) >>> 16;
   // In the first samples all sizes are equal.
   const size = SIZES[sample < 2 ? 3 * sample + 1 : mixed % SIZES.length];

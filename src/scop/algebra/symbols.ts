@@ -170,6 +170,12 @@ export class Symbols {
     return variable(this.define({ kind, dividend, divisor }, key));
   }
 
+  distance(from: Value, to: Value): Polynomial {
+    return from === to
+      ? ZERO
+      : variable(this.define({ kind: "distance", from, to }, `${this.idOf(from)} ${this.idOf(to)}`));
+  }
+
   /** The cases must be disjoint, and cover all that matters. */
   piecewise(cases: readonly Case[]): Polynomial {
     if (uniqueBy(cases, ({ value }) => polynomialKey(value)).length <= 1) return cases[0]?.value ?? ZERO;

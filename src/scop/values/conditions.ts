@@ -13,10 +13,9 @@ import { coalesce, EVERYWHERE, intersect, unite, without } from "../algebra/sets
 import type { Union } from "../algebra/symbols.ts";
 import { negate, plus } from "../algebra/terms.ts";
 import type { Edge } from "../flow/extent.ts";
-import { add, asConstant, constant, type Polynomial, stride, subtract, variable } from "../polynomial.ts";
+import { add, asConstant, constant, type Polynomial, stride, subtract } from "../polynomial.ts";
 import type { Context } from "./context.ts";
-import { widthOf } from "./evaluator.ts";
-import { type Integer, interpret, type Need, needsOf, strictNeeds } from "./integer.ts";
+import { type Integer, interpret, type Need, needsOf, strictNeeds, widthOf } from "./integer.ts";
 
 /** Its constraints are any polynomials, of data too. */
 export interface Condition {
@@ -176,10 +175,7 @@ export class Conditions {
       ![from, to].every((root) => invariants.has(root) && root.kind !== "null")
     )
       return undefined;
-    const gap =
-      from === to
-        ? []
-        : variable(symbols.define({ kind: "distance", from, to }, `${symbols.idOf(from)} ${symbols.idOf(to)}`));
+    const gap = symbols.distance(from, to);
     const width = layout.indexType(lhs.type.addressSpace).bits;
     return [left, { ...right, value: add(right.value, gap) }].map((offset) => interpret(offset, width, true, compare));
   }

@@ -12,15 +12,11 @@ import {
   isBinary,
   isCast,
   isOpcode,
-  type PhiInst,
-  type SelectInst,
   type Value,
 } from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
 import { integerRange } from "../algebra/intervals.ts";
-import { EVERYWHERE, without } from "../algebra/sets.ts";
-import type { Union } from "../algebra/symbols.ts";
-import { commonTerms, content, degree, divide, equal, negate, ONE, plus } from "../algebra/terms.ts";
+import { content, degree, equal, negate, ONE, plus } from "../algebra/terms.ts";
 import {
   add,
   asConstant,
@@ -33,30 +29,21 @@ import {
   variable,
   ZERO,
 } from "../polynomial.ts";
+import { mergedValue, selectedValue } from "./choices.ts";
 import type { Context } from "./context.ts";
-import { exactly, type Integer, interpret, needsOf, strictNeeds } from "./integer.ts";
+import { dataRange } from "./data-ranges.ts";
+import { exactly, type Integer, interpret, NARROW, needsOf, strictNeeds, widthOf } from "./integer.ts";
 
 /** An integer, or a pointer that lies so many bytes from its root. */
 export interface Evaluation extends Integer {
   readonly root?: Value | undefined;
 }
 
-export interface Option {
-  readonly when: Union;
-  readonly result: Evaluation;
-}
-
 const MAX_DEGREE = 6;
 const MAX_TERMS = 100;
 /** How many instructions before the extent are followed for one value. */
 const MAX_LOOK_BACK = 12;
-/** The values of narrower integers are bounded well enough by their type. */
-const NARROW = 32;
 const POLYNOMIAL_OPCODES = ["add", "sub", "mul", "shl", "or", "xor", "sext", "zext", "trunc"];
-
-export function widthOf({ type }: Value): number {
-  return type.kind === "int" ? type.bits : 64;
-}
 
 /** How the optimiser writes the extension of a truncated index. */
 function isWideMask(instruction: Instruction): boolean {
@@ -111,41 +98,12 @@ export class Evaluator {
     const [width, key] = [widthOf(value), `${symbols.idOf(canonical)} ${signed}`];
     if (isInvariant)
       return exactly(variable(symbols.define({ kind: "invariant", value: canonical, width, signed }, key)));
-    const { low, high, needs } = this.dataRange(value, signed);
+    const { low, high, needs } = dataRange(this.context, value, signed);
     return {
       value: variable(symbols.define({ kind: "data", value, width, signed, low, high }, key)),
       exact: true,
       needs,
     };
-  }
-
-  /** What the last step of its computation says of the range of a value that we cannot follow. */
-  private dataRange(value: Value, signed: boolean): { low?: Polynomial; high?: Polynomial; needs: Integer["needs"] } {
-    const width = widthOf(value);
-    const isLimit = isBinary(value)
-      ? ["and", "urem", "srem", "lshr"].includes(value.opcode)
-      : isOpcode(value, "call") && value.intrinsic === "umin";
-    const limit =
-      isLimit && value.kind === "instruction" && this.context.invariants.has(value.operand(1))
-        ? this.of(value.operand(1))
-        : undefined;
-    const fixed = limit && asConstant(limit.value);
-    if (
-      limit?.exact &&
-      value.kind === "instruction" &&
-      (fixed === undefined ? value.opcode.endsWith("rem") : fixed > 0n)
-    ) {
-      const needs = strictNeeds(value, [limit], plus(limit.value, -1));
-      if (value.opcode === "urem") return { low: ZERO, high: plus(limit.value, -1), needs };
-      if (value.opcode === "srem" && signed)
-        return { low: plus(negate(limit.value), 1), high: plus(limit.value, -1), needs };
-      if (value.opcode === "and" || value.opcode === "call") return { low: ZERO, high: limit.value, needs };
-      if (value.opcode === "lshr" && width - Number(fixed) < NARROW && width > Number(fixed))
-        return { low: ZERO, high: constant(integerRange(width - Number(fixed), false).high), needs };
-    }
-    if (width >= NARROW || (width === 1 && !signed)) return { needs: [] };
-    const { low, high } = integerRange(width, signed);
-    return { low: constant(low), high: constant(high), needs: [] };
   }
 
   private of(value: Value): Evaluation {
@@ -157,11 +115,29 @@ export class Evaluator {
       spend(1);
       const isInside = context.extent.contains(value);
       if (!isInside) this.lookBack++;
-      const result = this.follows(value) ? this.evaluate(value) : undefined;
+      const result = this.reloaded(value) ?? (this.follows(value) ? this.evaluate(value) : undefined);
       if (!isInside) this.lookBack--;
       const isModest = result !== undefined && degree(result.value) <= MAX_DEGREE && result.value.length <= MAX_TERMS;
       return isModest ? result : this.unknown(value, true);
     });
+  }
+
+  /** A size or a base that is read again inside the extent is assumed not to have changed, so that it is one symbol. */
+  private reloaded(load: Value): Evaluation | undefined {
+    const { extent, invariants, symbols, opaque } = this.context;
+    if (
+      !extent.contains(load) ||
+      load.opcode !== "load" ||
+      opaque.has(load) ||
+      widthOf(load) > 64 ||
+      !invariants.has(load)
+    )
+      return undefined;
+    const earlier = invariants.earlierLoad(load);
+    if (earlier === undefined) return undefined;
+    const [then, now] = [earlier, load].map((value) => this.unknown(value, true));
+    const change = then.root && now.root ? symbols.distance(then.root, now.root) : subtract(now.value, then.value);
+    return { ...then, needs: [change, negate(change)].map((constraint) => ({ constraint, bit: 0, origin: load })) };
   }
 
   /** An invariant is followed only through sums and products; otherwise it is simply a parameter. */
@@ -187,9 +163,9 @@ export class Evaluator {
       if (isBinary(value)) return this.binary(value);
       if (isCast(value)) return this.cast(value);
       if (value.opcode === "call") return this.call(value);
-      if (value.opcode === "phi") return this.phi(value);
+      if (value.opcode === "phi") return mergedValue(this.context, value);
       if (this.context.invariants.has(value)) return undefined;
-      if (value.opcode === "select") return this.select(value);
+      if (value.opcode === "select") return selectedValue(this.context, value);
       return value.opcode === "freeze" ? { ...this.at(value.value, value.block), exact: false } : undefined;
     });
   }
@@ -311,64 +287,5 @@ export class Evaluator {
         needs,
       };
     return { value: symbols.extreme(name.endsWith("min") ? "min" : "max", values), exact: true, needs };
-  }
-
-  private select(select: SelectInst): Evaluation | undefined {
-    const { conditions } = this.context;
-    const condition = conditions.of(select.condition, select);
-    if (!conditions.isAffine(condition)) return undefined;
-    const chosen = this.choose(select, [
-      { when: condition.holds, result: this.at(select.trueValue, select.block) },
-      { when: without(EVERYWHERE, condition.holds), result: this.at(select.falseValue, select.block) },
-    ]);
-    return chosen && { ...chosen, needs: needsOf(chosen, condition) };
-  }
-
-  private phi(phi: PhiInst): Evaluation | undefined {
-    const { extent, counting, domains } = this.context;
-    const loop = extent.loopHeadedBy(phi.block);
-    if (loop !== undefined) return counting.induction(phi, loop);
-    const edges = extent.edgesInto(phi.block);
-    const inputs = edges.map(({ from }) => this.at(phi.incomingValueFor(from), phi.block));
-    if (inputs.every((input) => input.root === inputs[0].root && equal(input.value, inputs[0].value)))
-      return { ...inputs[0], exact: inputs.every(({ exact }) => exact), needs: needsOf(...inputs) };
-    const ways = edges.map((edge) => domains.way(edge));
-    if (
-      !ways.every(({ isAffine }) => isAffine) ||
-      new Set(edges.map((edge) => extent.sourceNode(edge))).size < edges.length
-    )
-      return undefined;
-    return this.choose(
-      phi,
-      ways.map(({ where }, at) => ({ when: where, result: inputs[at] })),
-    );
-  }
-
-  private choose(origin: Instruction, options: readonly Option[]): Evaluation | undefined {
-    const { symbols } = this.context;
-    const results = options.map(({ result }) => result);
-    const [{ root }] = results;
-    if (results.some((result) => result.root !== root || symbols.hasData(result.value))) return undefined;
-    // What a rotated loop leaves is also right for none of its iterations, so its size need only not be negative.
-    for (const [at, { when, result }] of options.length === 2 ? options.entries() : []) {
-      const size = when.length === 1 && when[0].length === 1 ? plus(when[0][0], 1) : ZERO;
-      const isContinuous =
-        degree(size) > 0 &&
-        symbols.isInvariant(size) &&
-        divide(subtract(result.value, results[1 - at].value), size).remainder.length === 0;
-      if (isContinuous && origin.opcode === "phi" && !this.context.opaque.has(origin))
-        return { ...result, exact: results.every(({ exact }) => exact), needs: strictNeeds(origin, results, size) };
-    }
-    // What the options share stays outside, so that a pointer that a loop may or may not have moved still walks.
-    const shared = commonTerms(results.map(({ value }) => value));
-    const cases = options.flatMap(({ when, result }) =>
-      when.map((piece) => ({ when: piece, value: subtract(result.value, shared) })),
-    );
-    return {
-      root,
-      value: add(shared, symbols.piecewise(cases)),
-      exact: results.every(({ exact }) => exact),
-      needs: needsOf(...results),
-    };
   }
 }

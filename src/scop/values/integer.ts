@@ -1,5 +1,5 @@
 /** An integer as a polynomial, and what it takes to read that as a signed or an unsigned number. */
-import type { Instruction } from "../../ir/index.ts";
+import type { Instruction, Value } from "../../ir/index.ts";
 import { integerRange } from "../algebra/intervals.ts";
 import { negate, plus, uniqueBy } from "../algebra/terms.ts";
 import { asConstant, constant, type Polynomial, polynomialKey } from "../polynomial.ts";
@@ -23,6 +23,13 @@ export interface Integer {
 
 /** The run-time check computes in 64 bits, so it can vouch only for values well within them. */
 const WIDEST_CHECK = 61;
+
+/** The values of narrower integers are bounded well enough by their type. */
+export const NARROW = 32;
+
+export function widthOf({ type }: Value): number {
+  return type.kind === "int" ? type.bits : 64;
+}
 
 export function exactly(value: Polynomial): Integer {
   return { value, exact: true, needs: [] };

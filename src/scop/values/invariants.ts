@@ -14,6 +14,7 @@ import {
   isConstant,
   isOpcode,
   type LoadInst,
+  type StoreInst,
   type Value,
 } from "../../ir/index.ts";
 import { isHint } from "../../target/library-calls.ts";
@@ -31,6 +32,7 @@ export class Invariants {
   private readonly copies = new Map<Instruction, Instruction[]>();
   private readonly verdicts = new Map<Instruction, boolean>();
   private readonly layout: DataLayout;
+  private inputs: Set<Value> | undefined;
   private sizes: Set<Value> | undefined;
 
   constructor(
@@ -114,7 +116,9 @@ export class Invariants {
   private leavesOf(values: readonly Value[]): Set<Value> {
     const [found, leaves] = [new Set(values), new Set<Value>()];
     for (const value of found) {
-      const isMade = isBinary(value) || isCast(value) || isCompare(value) || this.extent.contains(value);
+      const isMade =
+        ((isBinary(value) || isCast(value) || isCompare(value)) && this.isLasting(value)) ||
+        this.extent.contains(value);
       if (isMade && value.kind === "instruction" && value.opcode !== "load" && found.size < MAX_SIZE_VALUES)
         for (const operand of value.operands) found.add(operand);
       else if (!isConstant(value)) leaves.add(value);
@@ -130,6 +134,29 @@ export class Invariants {
   /** One value for all that are known to be equal to `value`. */
   representative(value: Value): Value {
     return this.firsts.get(value) ?? value;
+  }
+
+  /** A load of the same field from before the extent, whose value the extent uses too and is likely to find again. */
+  earlierLoad(load: LoadInst): LoadInst | undefined {
+    const { extent, layout } = this;
+    const placeOfAccess = ({ pointer, accessType }: LoadInst | StoreInst): Place =>
+      this.place(pointer, layout.storeSize(accessType));
+    const { root, window, isFixed } = placeOfAccess(load);
+    const touches = (access: LoadInst | StoreInst): boolean => {
+      const other = placeOfAccess(access);
+      return other.root === root && other.isFixed && other.window.start === window.start;
+    };
+    this.inputs ??= this.leavesOf(
+      extent.instructions.flatMap(({ operands }) =>
+        operands.filter((operand) => operand.kind === "instruction" && !extent.contains(operand)),
+      ),
+    );
+    const earlier = [...this.inputs].find(
+      (input): input is LoadInst =>
+        isOpcode(input, "load") && input.type === load.type && !extent.contains(input) && touches(input),
+    );
+    const isAssigned = (): boolean => load.fn.instructions.some((store) => store.opcode === "store" && touches(store));
+    return isFixed && earlier !== undefined && this.isLasting(earlier) && !isAssigned() ? earlier : undefined;
   }
 
   /** A cheap test that everything invariant passes. */

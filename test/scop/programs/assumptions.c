@@ -113,6 +113,16 @@ KEEPS(invariant_loads, I[-2] = I[-1] = 5; fill((Shape *)(I - 2), I))
 BREAKS(invariant_loads, I[1] = I[2] = 5; fill((Shape *)(I + 1), I))
 KEEPS(no_load_beyond_the_original, fill(before_guard(sizeof(int)), I))
 
+__attribute__((noinline, optnone)) static void widen(int *cols, int by) { *cols += by; }
+KERNEL void resized(Shape *shape, int by, int *a) {
+  const int cols = shape->cols;
+  widen(&shape->cols, by);
+  for (int j = 0; j < cols; j++)
+    for (int i = 0; i < 4; i++) a[i * shape->cols + j] += i;
+}
+KEEPS(size_read_again_unchanged, resized(&(Shape){0, 5}, 0, I))
+BREAKS(size_read_again_unchanged, resized(&(Shape){0, 5}, 1, I))
+
 KERNEL void optional(int n, int m, int divisor, int *const *extra, int *a) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < m; j++)

@@ -268,6 +268,18 @@ KERNEL void in_structs(Matrix *out, const Matrix *in) {
 }
 RUN(in_structs, in_structs(&(Matrix){M, N, F}, &(Matrix){N, M, G}))
 
+__attribute__((noinline, optnone)) static void progress(void) {}
+
+// a size and a base read both before the nest and within it
+KERNEL void read_twice(const Matrix *a) {
+  const int cols = a->cols;
+  float *const cells = a->data;
+  progress();
+  for (int j = 0; j < cols; j++)
+    for (int i = 1; i < a->rows; i++) cells[i * cols + j] += a->data[(i - 1) * a->cols + j];
+}
+RUN(read_twice, read_twice(&(Matrix){N, M, F}))
+
 typedef struct { struct { int width, height; } *shape; float *weights, *bias; } Layer;
 
 // chains of pointers to the sizes
