@@ -4,7 +4,7 @@
  */
 import { type AllocaInst, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
 import type { Instance, Lanes, Run } from "../optimise/lower/nest.ts";
-import { inputsOf, neededBy } from "../optimise/operations.ts";
+import { effectsOf, inputsOf, neededBy } from "../optimise/operations.ts";
 import { connective } from "../schedule/ast/expressions.ts";
 import type { AstCondition } from "../schedule/ast/nodes.ts";
 import type { Compute, Load, Operation, Store } from "../scop/model.ts";
@@ -25,12 +25,11 @@ export interface RunContext {
 /** What an instance has to compute: a packed load no longer needs its address. */
 export function liveOperations({ piece, places }: Instance): Operation[] {
   const { operations } = piece.statement;
-  const effects = operations.filter(
-    (operation) => operation.kind === "store" || (operation.kind === "compute" && !operation.speculatable),
-  );
   const isPacked = (operation: Operation): boolean =>
     operation.kind === "load" && places.has(operation.access) && operation.guard === undefined;
-  return neededBy(operations, effects, (operation) => (isPacked(operation) ? [] : inputsOf(operation)));
+  return neededBy(operations, effectsOf(piece.statement), (operation) =>
+    isPacked(operation) ? [] : inputsOf(operation),
+  );
 }
 
 export class RunEmitter {

@@ -1,6 +1,7 @@
 /** Questions about the straight-line code of a statement. */
 import { Flag } from "../ir/index.ts";
 import type { Access, Compute, Load, Operation, Statement, Store } from "../scop/model.ts";
+import type { Polynomial } from "../scop/polynomial.ts";
 
 /** The values that an operation reads, its guard and the data-dependent part of its address among them. */
 export function inputsOf(operation: Operation): Operation[] {
@@ -83,13 +84,25 @@ export function reductionOf({ operations }: Statement): Reduction | undefined {
   return { load, store, operator: operator === "fmuladd" ? "fadd" : operator };
 }
 
-/** A copy of the statement with each access changed, or the statement itself if none changes. */
-export function withAccesses(statement: Statement, change: (access: Access) => Access): Statement {
-  if (statement.operations.filter(accessesMemory).every(({ access }) => change(access) === access)) return statement;
+/** What a statement does apart from computing values. */
+export function effectsOf({ operations }: Statement): Operation[] {
+  return operations.filter(
+    (operation) => operation.kind === "store" || (operation.kind === "compute" && !operation.speculatable),
+  );
+}
+
+/** A copy of the statement, with its accesses and indices changed and some operations replaced by ones without inputs. */
+export function withOperations(
+  statement: Statement,
+  changeAccess: (access: Access) => Access = (access) => access,
+  changeIndex: (polynomial: Polynomial) => Polynomial = (polynomial) => polynomial,
+  replacements: ReadonlyMap<Operation, Operation> = new Map(),
+): Statement {
   const copies = new Map<Operation, Operation>();
   const copyOf = (input: Operation): Operation => copies.get(input) ?? input;
   const copy = (operation: Operation): Operation => {
-    if (operation.kind === "invariant" || operation.kind === "index") return operation;
+    if (operation.kind === "invariant") return operation;
+    if (operation.kind === "index") return { ...operation, polynomial: changeIndex(operation.polynomial) };
     if (operation.kind === "select")
       return {
         ...operation,
@@ -99,12 +112,12 @@ export function withAccesses(statement: Statement, change: (access: Access) => A
       };
     const guard = operation.guard && copyOf(operation.guard);
     if (operation.kind === "compute") return { ...operation, guard, operands: operation.operands.map(copyOf) };
-    const changed = change(operation.access);
+    const changed = changeAccess(operation.access);
     const access = { ...changed, pointer: changed.pointer && copyOf(changed.pointer) };
     return operation.kind === "load"
       ? { ...operation, guard, access }
       : { ...operation, guard, access, value: copyOf(operation.value) };
   };
-  for (const operation of statement.operations) copies.set(operation, copy(operation));
+  for (const operation of statement.operations) copies.set(operation, replacements.get(operation) ?? copy(operation));
   return { ...statement, operations: [...copies.values()] };
 }

@@ -7,9 +7,11 @@ import { findIllegality } from "./legality.ts";
 import { descendants, isThreaded } from "./lower/nest.ts";
 import { type Lowered, lowerPlan } from "./lower/program.ts";
 import type { LoopOptions, Settings } from "./options.ts";
-import type { Plan } from "./plan.ts";
+import { isLockstep, leavesOf, type Plan } from "./plan.ts";
 import { planScop } from "./planner.ts";
-import { withPrivateScratch } from "./privatise.ts";
+import { withPrivateScratch } from "./rewrites/privatise.ts";
+import { withHeavyWorkApart } from "./rewrites/split-heavy.ts";
+import { withoutHandTiling } from "./rewrites/untile.ts";
 import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "./worthwhile.ts";
 
 /** The model is rough, so a smaller estimated gain is as likely to be a loss. */
@@ -49,15 +51,39 @@ export function settingsFor(fn: IRFunction, options: LoopOptions): Settings {
   };
 }
 
-/** The cheapest plan, for the SCoP as it is or with its scratch arrays made private. */
-function choose(original: Scop, settings: Settings): Pick<Optimised, "scop" | "dependences" | "plan" | "gain"> {
+/** Whether a nest runs in step along a loop that a private copy of an array has freed. */
+function usesFreedom(scop: Scop, original: Scop, plan: Plan): boolean {
+  const depths = scop.arrays.flatMap((array) =>
+    array.kind === "private" && !original.arrays.includes(array) ? [array.depth] : [],
+  );
+  return leavesOf(plan).some(
+    ({ steps, statement }) =>
+      statement.loops.length > 1 &&
+      steps.some(({ role, counter }) => isLockstep(role) && (counter ?? 0) < Math.max(...depths)),
+  );
+}
+
+/** The best plan for the SCoP, or for one of its rewritings. */
+function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "dependences" | "plan" | "gain"> {
   const known = new Map<Scop, Dependence[]>();
   const analyse = (scop: Scop): Dependence[] =>
     known.get(scop) ?? known.set(scop, computeDependences(scop)).get(scop) ?? [];
-  const forms = new Set([original, settings.mayAllocate ? withPrivateScratch(original, analyse) : original]);
-  const [first, second] = [...forms].map((scop) => ({ scop, ...planScop(scop, analyse(scop), settings) }));
-  const { scop, plan, cycles } = second && second.cycles * LEAST_GAIN < first.cycles ? second : first;
-  return { scop, dependences: analyse(scop), plan, gain: first.cyclesAsWritten / cycles };
+  const planned = (scop: Scop): ReturnType<typeof choose> => ({
+    scop,
+    dependences: analyse(scop),
+    ...planScop(scop, analyse(scop), settings),
+  });
+  const plain = planned(withoutHandTiling(written, analyse));
+  if (!settings.mayAllocate) return plain;
+  const { scop, dependences } = plain;
+  const rewritten = [withPrivateScratch(scop, analyse), withHeavyWorkApart(scop, dependences)]
+    .filter((form) => form !== scop)
+    .map(planned);
+  // Each gain is against its own form as written, since the nominal sizes differ between the forms.
+  return rewritten.reduce(
+    (best, other) => (other.gain > LEAST_GAIN * best.gain && usesFreedom(other.scop, scop, other.plan) ? other : best),
+    plain,
+  );
 }
 
 export function optimiseScop(original: Scop, settings: Settings, force: boolean): Verdict {

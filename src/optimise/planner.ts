@@ -87,8 +87,11 @@ class Planner {
     const depth = heaviest(pieces).own.length;
     if (pieces.length === 1 && depth === 0) return { kind: "leaf", piece: pieces[0] };
     const axes = parallelAxes(problem);
-    const plans = this.registerTiles(problem, axes);
-    if (axes.length > 1 || edges.length === 0) return this.costs.cheapest(plans);
+    const tiled = this.costs.cheapest(this.registerTiles(problem, axes));
+    // With two parallel axes a register tile is hard to beat, unless its inner loops overflow the cache.
+    if (edges.length === 0 || (axes.length > 1 && (depth - axes.length < 2 || !this.costs.waitsForMemory(tiled))))
+      return tiled;
+    const plans = [tiled];
 
     const carrying = carryingAxis(problem);
     if (carrying !== undefined && depth > 1)
@@ -96,7 +99,7 @@ class Planner {
     if (axes.length === 1 && depth > 2) plans.push(around(problem, [{ axis: axes[0], role: PARALLEL }], this.rest));
     const split = axes.length === 0 ? splitAtPin(problem) : undefined;
     if (split !== undefined && components(split).length > 1) plans.push(this.afterSplit(split));
-    if (depth - axes.length > 1) plans.push(...this.banded(problem));
+    if (axes.length < 2 && depth - axes.length > 1) plans.push(...this.banded(problem));
     return this.costs.cheapest(plans);
   }
 
@@ -126,8 +129,8 @@ class Planner {
 
 export interface Planned {
   readonly plan: Plan;
-  readonly cycles: number;
-  readonly cyclesAsWritten: number;
+  /** The estimated time of the loops as they are written, over that of the plan. */
+  readonly gain: number;
 }
 
 export function planScop(scop: Scop, dependences: readonly Dependence[], settings: Settings): Planned {
@@ -138,5 +141,5 @@ export function planScop(scop: Scop, dependences: readonly Dependence[], setting
   });
   const costs = new CostModel(scop, settings.machine);
   const plan = new Planner(settings, costs).plan(wholeProblem(pieces, dependences));
-  return { plan, cycles: costs.cycles(plan), cyclesAsWritten: costs.cycles(inOrder(pieces, dependences)) };
+  return { plan, gain: costs.cycles(inOrder(pieces, dependences)) / costs.cycles(plan) };
 }

@@ -191,7 +191,12 @@ class Profiler {
     const written = operations.flatMap(({ operation, footing }) => (operation.kind === "store" && footing) || []);
     const isTime = (c: number): boolean => footings.every(({ strides }) => strides[c] === 0);
     // A counter that slides a window along another counter's dimension, as in `in[x + tap]`.
+    const endsAlone = (c: number): boolean =>
+      statement.domain.inequalities.some((row) =>
+        row.slice(this.parameters + 1).every((entry, at) => (at === c ? entry < 0 : entry === 0)),
+      );
     const isTap = (c: number): boolean =>
+      endsAlone(c) &&
       written.every(({ strides }) => strides[c] === 0) &&
       footings.some(({ strides }) =>
         strides.some((stride, other) => {

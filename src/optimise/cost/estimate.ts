@@ -64,6 +64,10 @@ export class CostModel {
     return Math.max(working, waiting) + UNHIDDEN_SHARE * Math.min(working, waiting);
   }
 
+  waitsForMemory(plan: Plan): boolean {
+    return this.cycles(plan) > 2 * this.working(plan);
+  }
+
   cheapest(plans: readonly Plan[]): Plan {
     if (plans.length === 1) return plans[0];
     const costs = plans.map((plan) => this.cycles(plan));

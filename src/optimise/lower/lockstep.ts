@@ -94,6 +94,17 @@ function atAllPoints(condition: AstCondition, points: Points): AstCondition | un
   );
 }
 
+/** A cheap condition that holds when this one does at any point, if it has a part that its two ends decide. */
+function atSomePoint(condition: AstCondition, points: Points): AstCondition | undefined {
+  const tests = (condition.kind === "and" ? condition.operands : [condition]).flatMap((part) => {
+    if (!mentions(part, points.point)) return [part];
+    if (part.kind !== "compare" || part.operator === "==") return [];
+    const slack = part.operator === "<=" ? minus(part.right, part.left) : minus(part.left, part.right);
+    return [atMost(0, extreme("max", slack, points.point, exprOf(0), exprOf(points.size - 1)))];
+  });
+  return tests.length > 0 ? connective("and", tests) : undefined;
+}
+
 function sinkIntoBranch(branch: Branch, points: Points): Nest {
   const { condition, body, otherwise } = branch;
   if (!mentions(condition, points.point)) return mapChildren(branch, (child) => sink(child, points));
@@ -104,7 +115,9 @@ function sinkIntoBranch(branch: Branch, points: Points): Nest {
     ];
     return blockOf(arms.map((arm) => sinkIntoBranch(arm, points)));
   }
-  const ragged = points.mayMask ? sink(body, masked(points, [condition])) : pointByPoint(branch, points);
+  const some = points.mayMask ? sink(body, masked(points, [condition])) : pointByPoint(branch, points);
+  const somewhere = atSomePoint(condition, points);
+  const ragged: Nest = somewhere ? { kind: "if", condition: somewhere, body: some, otherwise: undefined } : some;
   const everywhere = isMasked(points) ? undefined : atAllPoints(condition, points);
   return everywhere ? { kind: "if", condition: everywhere, body: sink(body, points), otherwise: ragged } : ragged;
 }

@@ -34,6 +34,7 @@ const CHAINS = 8;
 /** Rows that are streamed side by side when lanes cross them and nothing is reused. */
 const STREAMED_ROWS = 8;
 const TRANSPOSING_TILE = 64;
+const SHEAR = 4;
 const PANEL_SHARE_OF_L2 = 0.5;
 
 export function panelBytes({ machine }: Settings): number {
@@ -56,7 +57,7 @@ export class RegisterTiler {
 
   /** Simplest first. */
   candidates(): Plan[] {
-    const long = this.axes.filter((axis) => this.extent(axis) > 1);
+    const long = this.axes.filter((axis) => this.extent(axis) > 1 && !this.shears(axis));
     const tiles: Tile[] = [{ rows: 1, vectors: 1, register: 1 }];
     for (const lanes of long.toReversed()) {
       tiles.push(...this.shapes(lanes, undefined));
@@ -64,6 +65,20 @@ export class RegisterTiler {
     }
     for (const jam of long.toReversed()) tiles.push(...this.shapes(undefined, jam));
     return tiles.flatMap((tile) => this.arrangements(tile));
+  }
+
+  /** Whether a step along the axis moves another loop's range so far that points in step would share none of it. */
+  private shears(axis: Axis): boolean {
+    return this.busy.some((piece) => {
+      const column = (counter: number): number => 1 + piece.parameters + counter;
+      const along = this.counter(piece, axis);
+      return piece.statement.domain.inequalities.some((row) =>
+        piece.own.some(
+          (other) =>
+            row[column(other)] !== 0 && Math.abs(Number(row[column(along)]) / Number(row[column(other)])) >= SHEAR,
+        ),
+      );
+    });
   }
 
   private extent(axis: Axis): number {

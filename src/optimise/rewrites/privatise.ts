@@ -3,15 +3,15 @@
  * some outer loops fills before it reads it only seems to chain those iterations. It gets a copy for each of them,
  * and the last copy is written back, so the program's memory ends as it did.
  */
-import { BasicSet } from "../presburger/basic-set.ts";
-import { isCovered } from "../presburger/difference.ts";
-import type { Polyhedron } from "../presburger/polyhedron.ts";
-import { projectPiece } from "../presburger/projection.ts";
-import { combineRows, lastVariable, padRow, type Row, sequence, variableRow } from "../presburger/row.ts";
-import type { Access, Load, MemoryArray, Operation, PrivateArray, Scop, Statement, Store } from "../scop/model.ts";
-import { involves, ZERO } from "../scop/polynomial.ts";
-import { type Dependence, sharedDepth } from "./dependences.ts";
-import { accessesMemory, withAccesses } from "./operations.ts";
+import { BasicSet } from "../../presburger/basic-set.ts";
+import { isCovered } from "../../presburger/difference.ts";
+import type { Polyhedron } from "../../presburger/polyhedron.ts";
+import { projectPiece } from "../../presburger/projection.ts";
+import { combineRows, lastVariable, padRow, type Row, sequence, variableRow } from "../../presburger/row.ts";
+import type { Access, Load, MemoryArray, Operation, PrivateArray, Scop, Statement, Store } from "../../scop/model.ts";
+import { involves, ZERO } from "../../scop/polynomial.ts";
+import { type Dependence, sharedDepth } from "../dependences.ts";
+import { accessesMemory, withOperations } from "../operations.ts";
 
 interface Use {
   readonly statement: Statement;
@@ -146,7 +146,9 @@ function privatise(scop: Scop, array: MemoryArray, dependences: readonly Depende
     domain: last,
     operations: [load, { kind: "store", access: real, value: load }],
   };
-  const statements = scop.statements.map((statement) => withAccesses(statement, (access) => toCopy(statement, access)));
+  const statements = scop.statements.map((statement) =>
+    withOperations(statement, (access) => toCopy(statement, access)),
+  );
   const end = scop.statements.findLastIndex((statement) => sharedDepth(statement, filler.statement) >= depth);
   return { ...scop, arrays: [...scop.arrays, copies], statements: statements.toSpliced(end + 1, 0, writeBack) };
 }
