@@ -11,6 +11,26 @@ import {
   voidType,
 } from "../ir/index.ts";
 
+/** The C library's function for the address of `errno`, by the target's system. */
+const ERRNO_LOCATORS: readonly [RegExp, string][] = [
+  [/android|netbsd|openbsd/, "__errno"],
+  [/linux/, "__errno_location"],
+  [/apple|freebsd/, "__error"],
+  [/windows/, "_errno"],
+];
+
+/** The runtime leaves `errno` changed when it starts up or waits, which the user's loops never did. */
+export function keepingErrno<Result>(builder: IRBuilder, emit: () => Result): Result {
+  const { module } = builder;
+  const locator = ERRNO_LOCATORS.find(([system]) => system.test(module.targetTriple ?? ""))?.[1];
+  if (locator === undefined) return emit();
+  const address = builder.call(module.declareFunction(locator, functionType(ptr, [])), []);
+  const before = builder.load(i32, address);
+  const result = emit();
+  builder.store(before, address);
+  return result;
+}
+
 /** The answer as an `i64`. */
 export function callOpenMp(
   builder: IRBuilder,
@@ -22,5 +42,5 @@ export function callOpenMp(
 /** Runs `worker(data)` on every thread of a team of the default size, and waits for them all. */
 export function runOnTeam(builder: IRBuilder, worker: IRFunction, data: Value): void {
   const parallel = builder.module.declareFunction("GOMP_parallel", functionType(voidType, [ptr, ptr, i32, i32]));
-  builder.call(parallel, [worker, data, constInt(i32, 0), constInt(i32, 0)]);
+  keepingErrno(builder, () => builder.call(parallel, [worker, data, constInt(i32, 0), constInt(i32, 0)]));
 }

@@ -12,7 +12,7 @@ import {
 } from "../optimise/lower/nest.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
 import type { Emitter } from "./emitter.ts";
-import { callOpenMp } from "./openmp.ts";
+import { callOpenMp, keepingErrno } from "./openmp.ts";
 
 /** A cache line, which is also the widest vector. */
 const ALIGNMENT = 64;
@@ -94,6 +94,7 @@ export class Heap {
     const wanted = heapBuffers(program, ({ type }) => emitter.sizeOf(type));
     if (wanted.length === 0) return;
     const perThread = perThreadBuffers(program.nest);
+    const threads = (): Value => keepingErrno(builder, () => callOpenMp(builder, "omp_get_max_threads"));
     let total: Value = constInt(i64, 0);
     const parts = wanted.map((buffer) => {
       const offset = total;
@@ -101,10 +102,7 @@ export class Heap {
         builder.add(this.bytes(buffer, buffer.extents), constInt(i64, ALIGNMENT - 1)),
         constInt(i64, -ALIGNMENT),
       );
-      total = builder.add(
-        total,
-        perThread.has(buffer) ? this.product([bytes, callOpenMp(builder, "omp_get_max_threads")]) : bytes,
-      );
+      total = builder.add(total, perThread.has(buffer) ? this.product([bytes, threads()]) : bytes);
       return { buffer, offset, bytes };
     });
     require(builder.icmp("ult", total, constInt(i64, HEAP_BYTES)));

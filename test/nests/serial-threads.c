@@ -1,4 +1,6 @@
 /* An OpenMP runtime whose three threads run one after another, last first: a wrong order shows every time. */
+#include <errno.h>
+
 enum { THREADS = 3 };
 static int thread;
 
@@ -8,4 +10,5 @@ int omp_get_max_threads(void) { return THREADS; }
 
 void GOMP_parallel(void (*share)(void *), void *data, unsigned threads, unsigned flags) {
   for (thread = THREADS - 1; thread >= 0; thread--) share(data);
+  errno = EAGAIN;
 }

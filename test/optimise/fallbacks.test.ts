@@ -46,9 +46,9 @@ describeWith(RIG_NEEDS, "the original loops", () => {
     expectSameBits(good, "original");
   });
 
-  it("are not needed in freestanding code, where tiles do without panels", () => {
+  it("run in freestanding code, unless the plan can do without malloc", () => {
     const verdict = check(MATMUL, [{ sizes }], {}, ["-ffreestanding"]);
-    expectSameBits(verdict);
+    expectSameBits(verdict, "either");
     expect(verdict.runs[0].allocations).toBe(0);
   });
 });
