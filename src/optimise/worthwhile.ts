@@ -29,15 +29,16 @@ export function busiestLeaf(plan: Plan): Piece {
 
 export function sizeTestOf(scop: Scop, plan: Plan): SizeTest {
   const { statement, steps, packed, profile } = busiestLeaf(plan);
-  const { domain } = statement;
+  // A clamp or a branch on the counters cuts a loop body into statements, of which any one may be the large one.
+  const cases = scop.statements.filter(({ loops }) => loops.at(-1) === statement.loops.at(-1));
   const least = (counter: number): number => {
     const role = steps.findLast((step) => step.counter === counter)?.role;
     if (role?.kind === "lanes") return Math.min(profile.extents[counter], Math.max(2, role.register / 2));
     return role?.kind === "jam" ? Math.min(profile.extents[counter], packed.length > 0 ? LEAST_SHARING : 2) : 1;
   };
   const loops = statement.loops.map(({ name }, counter) => {
-    const row = variableRow(domain.dimension, scop.parameters.length + counter);
-    return { name, extent: overallSpan(scop, [{ domain, row }]).count, least: least(counter) };
+    const row = variableRow(statement.domain.dimension, scop.parameters.length + counter);
+    return { name, extent: overallSpan(scop, cases.map(({ domain }) => ({ domain, row }))).count, least: least(counter) };
   });
   return { loops, leastWork: LEAST_WORK };
 }
