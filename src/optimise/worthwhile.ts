@@ -38,7 +38,14 @@ export function sizeTestOf(scop: Scop, plan: Plan): SizeTest {
   };
   const loops = statement.loops.map(({ name }, counter) => {
     const row = variableRow(statement.domain.dimension, scop.parameters.length + counter);
-    return { name, extent: overallSpan(scop, cases.map(({ domain }) => ({ domain, row }))).count, least: least(counter) };
+    return {
+      name,
+      extent: overallSpan(
+        scop,
+        cases.map(({ domain }) => ({ domain, row })),
+      ).count,
+      least: least(counter),
+    };
   });
   return { loops, leastWork: LEAST_WORK };
 }

@@ -36,11 +36,13 @@ export function splitAtPin(problem: Problem): Problem | undefined {
   const pin = pins[0]?.find((row) => pins.every((ofEdge) => ofEdge.some((other) => rowsEqual(row, other))));
   if (pin === undefined) return undefined;
   const past = combineRows(1, variableRow(shared + 1, shared), -1, padRow(pin, shared + 1));
-  return refine(problem, (piece) =>
-    [
-      restrict(piece, [complementRow(past)]),
-      restrict(piece, [past, negateRow(past)], piece.extents.with(piece.own[0], 1)),
-      restrict(piece, [addConstant(past, -1)]),
-    ].flatMap((part) => part ?? []),
-  );
+  return refine(problem, (piece) => {
+    const [counter] = piece.own;
+    const half = piece.extents.with(counter, Math.ceil(piece.extents[counter] / 2));
+    return [
+      restrict(piece, [complementRow(past)], half),
+      restrict(piece, [past, negateRow(past)], piece.extents.with(counter, 1)),
+      restrict(piece, [addConstant(past, -1)], half),
+    ].flatMap((part) => part ?? []);
+  });
 }
