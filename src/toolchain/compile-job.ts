@@ -34,6 +34,11 @@ export function withDebugInfo(job: Job): Job {
   return { ...job, args: hasFullDebugInfo(job) ? args : [...args, "-debug-info-kind=constructor", "-dwarf-version=5"] };
 }
 
+/** The same job, but its IR records the order of each value's uses, on which LLVM's choices can depend. */
+export function withUseOrder(job: Job): Job {
+  return { ...job, args: [...job.args, "-emit-llvm-uselists"] };
+}
+
 export interface FrontEndOutcome extends Outcome {
   /** The text of the IR before any of LLVM's passes. There is none if clang failed. */
   readonly ir: Buffer | undefined;

@@ -1,17 +1,18 @@
 /**
  * Runs a clang command line with our own step between its front end and its optimiser, by replaying the driver's plan.
  *
- * The replay is used only if some module was rewritten and every job then succeeds. In all other cases plain clang
- * runs, so its diagnostics, its exit status and its tidying up after a failure need no imitation.
+ * The replay is used only if some module was rewritten, or can be resumed as it is, and every job then succeeds. In all
+ * other cases plain clang runs, so its diagnostics, its exit status and its tidying up after a failure need no imitation.
  */
 
 import { readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type ClangPlan, flagValue, type Job, planClang } from "./clang-plan.ts";
-import { backEndOf, optimisesForSpeed, runFrontEnd, sourceOf, withDebugInfo } from "./compile-job.ts";
+import { backEndOf, optimisesForSpeed, runFrontEnd, sourceOf, withDebugInfo, withUseOrder } from "./compile-job.ts";
 import { findClang } from "./find-clang.ts";
 import { joinWords } from "./response-files.ts";
+import { canResume } from "./resume.ts";
 import { stderrHasColours, writeToStderr, writeToStdout } from "./streams.ts";
 import { type Outcome, Workspace } from "./workspace.ts";
 
@@ -38,6 +39,8 @@ export interface Rewriter {
 /** A job whose first half is done. The changed IR waits in a file, so that only one module is in memory at a time. */
 interface Rewritten {
   readonly path: string;
+  /** If not, the file holds clang's own IR. */
+  readonly isChanged: boolean;
   readonly stdout: Buffer;
   readonly stderr: Buffer;
 }
@@ -65,7 +68,8 @@ class ClangRun {
     const failure = rewritten.size > 0 ? await this.replay(plan, rewritten) : undefined;
     if (rewritten.size > 0 && failure === undefined) return 0;
     const { status } = await this.workspace.run(this.clang, this.args, { input: this.input, passThrough: true });
-    if (failure !== undefined && status === 0) this.rewriter.rejected(failure.stderr.toString());
+    const isOurFault = status === 0 && [...rewritten.values()].some(({ isChanged }) => isChanged);
+    if (failure !== undefined && isOurFault) this.rewriter.rejected(failure.stderr.toString());
     return status;
   }
 
@@ -92,7 +96,9 @@ class ClangRun {
     if (isRegularFile(path)) writeFileSync(path, readFileSync(path, "utf8").replaceAll(', "-fdriver-only"', ""));
   }
 
-  private async rewriteAll({ jobs, version }: ClangPlan): Promise<Map<Job, Rewritten>> {
+  private async rewriteAll(plan: ClangPlan): Promise<Map<Job, Rewritten>> {
+    const { jobs, version } = plan;
+    const resumes = canResume(this.args, plan);
     const { workspace } = this;
     const rewritten = new Map<Job, Rewritten>();
     const sources = jobs.map((job) => (optimisesForSpeed(job) ? sourceOf(job) : undefined));
@@ -104,15 +110,15 @@ class ClangRun {
         // Under -save-temps the preprocessor is a job of its own.
         if (sources.includes(flagValue(job, "-o"), index + 1) && job.args.includes("-E")) await this.runJob(job);
       } else if (source === "-" || isRegularFile(source)) {
-        const { ir, stdout, stderr } = await runFrontEnd(job, workspace, this.input);
+        const { ir, stdout, stderr } = await runFrontEnd(resumes ? withUseOrder(job) : job, workspace, this.input);
         if (ir === undefined) return new Map();
         const irWithDebugInfo = async (): Promise<Buffer | undefined> =>
           (await runFrontEnd(withDebugInfo(job), workspace, this.input)).ir;
         const changed = await this.rewriter.rewrite({ job, source, dialect: version, ir, irWithDebugInfo });
-        if (changed === undefined) continue;
+        if (changed === undefined && !resumes) continue;
         const path = workspace.newPath("ll");
-        writeFileSync(path, changed);
-        rewritten.set(job, { path, stdout, stderr });
+        writeFileSync(path, changed ?? ir);
+        rewritten.set(job, { path, isChanged: changed !== undefined, stdout, stderr });
       }
     }
     return rewritten;
@@ -131,7 +137,9 @@ class ClangRun {
       const firstHalf = rewritten.get(job);
       if (firstHalf) outputs.push(firstHalf);
       const outcome = await (firstHalf ? this.runJob(backEndOf(job), readFileSync(firstHalf.path)) : this.runJob(job));
-      if (outcome.status !== 0) return outcome;
+      // Only with the source at hand does the back end say where its warnings belong.
+      const lostPositions = firstHalf?.isChanged === false && outcome.stderr.length > 0;
+      if (outcome.status !== 0 || lostPositions) return outcome;
       outputs.push(outcome);
     }
     for (const { stdout, stderr } of outputs) {
