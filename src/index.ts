@@ -244,7 +244,7 @@ export { stronglyConnectedComponents } from "./support/graph/components.ts";
 export { Dominance } from "./support/graph/dominance.ts";
 export { iteratedFrontier } from "./support/graph/frontiers.ts";
 export { type Edges, postorder, preorder, reversePostorder } from "./support/graph/traversal.ts";
-export { LocatedError, type SourceLocation } from "./support/located-error.ts";
+export { InputError, LocatedError, type SourceLocation } from "./support/located-error.ts";
 export type { Remark } from "./support/remark.ts";
 export { adcePass } from "./transforms/adce.ts";
 export { canonicaliseLoopsPass } from "./transforms/canonicalise.ts";

@@ -10,7 +10,7 @@ export { Relation } from "./presburger/relation.ts";
 export type { Point, Row } from "./presburger/row.ts";
 export { Space, Tuple } from "./presburger/space.ts";
 export { UnionAffine } from "./presburger/union-affine.ts";
-export { UnionRelation, UnionSet } from "./presburger/unions.ts";
+export { type UnionPoint, UnionRelation, UnionSet } from "./presburger/unions.ts";
 export { generateAst } from "./schedule/ast/generate.ts";
 export type {
   AstCondition,

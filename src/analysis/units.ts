@@ -1,5 +1,5 @@
 /** Loops and regions as units of passes. Both are visited from the inside out. */
-import type { InnerUnit } from "../pass/index.ts";
+import { blockUnit, type InnerUnit } from "../pass/index.ts";
 import { treePostorder } from "../support/graph/traversal.ts";
 import { loopsAnalysis, regionsAnalysis } from "./keys.ts";
 import type { Loop } from "./loops.ts";
@@ -10,7 +10,7 @@ export const loopUnit: InnerUnit<Loop> = {
   name: "loop",
   level: "inner",
   requires: [loopsAnalysis],
-  describe: (loop) => loop.header.name,
+  describe: (loop) => blockUnit.describe(loop.header),
   list: (_, analyses) => analyses.get(loopsAnalysis).postorder(),
   refresh({ header }, _, analyses): Loop | undefined {
     const loop = analyses.get(loopsAnalysis).loopOf(header);

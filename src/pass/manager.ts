@@ -14,6 +14,8 @@ export class PassManager {
 
   /** Appends passes of any units. */
   add(...passes: readonly AnyPass[]): this {
+    const unitless = passes.find(({ unit }) => unit?.level === undefined);
+    if (unitless) throw new PassError(`pass '${unitless.name}' needs a unit, such as functionUnit`);
     this.passes.push(...passes);
     return this;
   }

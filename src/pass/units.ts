@@ -1,4 +1,4 @@
-import type { BasicBlock, IRFunction, Module } from "../ir/index.ts";
+import { type BasicBlock, type IRFunction, type Module, valueName } from "../ir/index.ts";
 import type { InnerUnit, OuterUnit } from "./types.ts";
 
 export const moduleUnit: OuterUnit<Module> = {
@@ -17,7 +17,8 @@ export const functionUnit: OuterUnit<IRFunction> = {
 export const blockUnit: InnerUnit<BasicBlock> = {
   name: "block",
   level: "inner",
-  describe: (block) => block.name,
+  // Clang leaves blocks without names, so they go by their numbers.
+  describe: (block) => (block.name === "" && block.parent !== null ? valueName(block) : block.name),
   list: (fn) => fn.blocks,
   refresh: (block, fn) => (block.parent === fn ? block : undefined),
 };

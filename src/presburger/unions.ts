@@ -2,10 +2,17 @@
 import type { Disjunction } from "./disjunction.ts";
 import { IntegerSet } from "./integer-set.ts";
 import { Relation } from "./relation.ts";
+import type { Point } from "./row.ts";
 import { mergeParameters, Space, type Tuple } from "./space.ts";
 import { inputOf, type Member, outputOf, SpaceTable, spaceOf } from "./space-table.ts";
 import { printDisjunctions } from "./text/print.ts";
 import { readUnion } from "./text/read.ts";
+
+/** A point of a union, with the space of the member that holds it. */
+export interface UnionPoint {
+  readonly space: Space;
+  readonly point: Point;
+}
 
 export abstract class Union<M extends Disjunction<M>, Self extends Union<M, Self>> extends SpaceTable<M> {
   protected abstract make(members: readonly M[], parameters: readonly string[]): Self;
@@ -91,6 +98,26 @@ export abstract class Union<M extends Disjunction<M>, Self extends Union<M, Self
 
   lexMax(): Self {
     return this.map((member) => member.lexMax());
+  }
+
+  projectOutParameters(names: readonly string[]): Self {
+    return this.make(
+      this.members.map((member) => member.projectOutParameters(names)),
+      this.parameters.filter((name) => !names.includes(name)),
+    );
+  }
+
+  sample(): UnionPoint | undefined {
+    for (const member of this.members) {
+      const point = member.sample();
+      if (point !== undefined) return { space: member.space, point };
+    }
+    return undefined;
+  }
+
+  /** Every point once, member by member, computed as they are asked for. */
+  *points(): Generator<UnionPoint> {
+    for (const member of this.members) for (const point of member.points()) yield { space: member.space, point };
   }
 
   override toString(): string {

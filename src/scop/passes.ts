@@ -1,24 +1,26 @@
 /** SCoPs as an analysis, and as a unit of passes. */
 import { loopsAnalysis } from "../analysis/index.ts";
-import { type Analysis, functionUnit, type InnerUnit } from "../pass/index.ts";
+import { type Analysis, blockUnit, functionUnit, type InnerUnit } from "../pass/index.ts";
 import { type FoundScops, findScops } from "./find.ts";
 import type { Scop } from "./model.ts";
 import { printScop } from "./print.ts";
 
 function describe({ extent }: Scop): string {
-  return extent.loops.map(({ header }) => header.name).join(", ");
+  return extent.loops.map(({ header }) => blockUnit.describe(header)).join(", ");
 }
 
 export const scopsAnalysis: Analysis<FoundScops> = {
   name: "scops",
-  description: "the loop nests that have a polyhedral model, and why the others have none",
+  description: "The loop nests that have a polyhedral model, and why the others have none",
   unit: functionUnit,
   requiresTransitive: [loopsAnalysis],
   run: (fn, analyses) => findScops(fn, analyses),
   print: ({ scops, rejected }, fn) =>
     [
       ...scops.map((scop) => `SCoP in '${fn.name}' at ${describe(scop)}\n${printScop(scop)}`),
-      ...rejected.map(({ loop, reason }) => `No SCoP in '${fn.name}' at ${loop.header.name}: ${reason.message}\n`),
+      ...rejected.map(
+        ({ loop, reason }) => `No SCoP in '${fn.name}' at ${blockUnit.describe(loop.header)}: ${reason.message}\n`,
+      ),
     ].join(""),
 };
 

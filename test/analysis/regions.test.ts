@@ -1,7 +1,7 @@
 import { instance } from "@viz-js/viz";
 import { expect, it } from "vitest";
 import { loopUnit, Region, regionsToDot, regionUnit } from "../../src/analysis/index.ts";
-import { IRBuilder } from "../../src/ir/index.ts";
+import { IRBuilder, parseModule } from "../../src/ir/index.ts";
 import { PassManager } from "../../src/pass/index.ts";
 import { stronglyConnectedComponents } from "../../src/support/graph/components.ts";
 import { analyse, analyseText, cfgText, effort, randomCfg, randomSource } from "./helpers.ts";
@@ -122,6 +122,14 @@ it("runs loop and region passes from the inside out", () => {
     "fork => join",
     "entry => <Function Return>",
   ]);
+});
+
+it("calls a loop without a name by its header's number", () => {
+  const module = parseModule("define void @f() {\n  br label %1\n1:\n  br label %1\n}");
+  const seen = [];
+  const watch = { beforePass: (_, site) => seen.push(site.describe()) };
+  new PassManager([watch]).add({ name: "idle", unit: loopUnit, run: () => false }).run(module);
+  expect(seen).toEqual(["loop '%1' of function 'f'"]);
 });
 
 it("draws regions as nested boxes, and keeps names as text", async () => {

@@ -278,6 +278,7 @@ describe("misuse", () => {
       "pass 'p' works on a module, so it cannot require the function analysis 'dom'",
     ],
     [{ requires: [analysis("fixed", { immutable: true })] }, "immutable analysis 'fixed' must work on the module"],
+    [{ unit: "function" }, "pass 'p' needs a unit"],
     [{ run: () => {} }, "pass 'p' must return whether it changed function 'f'"],
   ])("is named: %#", (fields, message) => {
     expect(() => trace([pass("p", fields)])).toThrow(message);

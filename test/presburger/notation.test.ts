@@ -146,3 +146,13 @@ describeWith(["shared"], "isl's own test inputs", () => {
     }
   });
 });
+
+it("samples, lists and projects a union", () => {
+  const union = UnionSet.parse("[n] -> { E[i] : 2i = 1; A[i] : 0 <= i < n <= 2; B[] : n = 7 }");
+  const projected = union.projectOutParameters(["n"]);
+  const spelt = ({ space, point }) => `${space.output.name}[${point}]`;
+  expect(projected.parameters).toEqual([]);
+  expect([...projected.points()].map(spelt)).toEqual(["A[0]", "A[1]", "B[]"]);
+  expect(["A[0]", "A[1]", "B[]"]).toContain(spelt(projected.sample()));
+  expect(UnionSet.parse("{ E[i] : 2i = 1 }").sample()).toBeUndefined();
+});
