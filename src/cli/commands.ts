@@ -20,6 +20,16 @@ export const commands: readonly CommandEntry[] = [
     run: async (args) => (await import("./commands/cc.ts")).cc(["--driver-mode=g++", ...args]),
   },
   {
+    name: "explain",
+    summary: "say what becomes of each loop nest, and why",
+    run: async (args) => (await import("./commands/explain.ts")).explain(args),
+  },
+  {
+    name: "view",
+    summary: "draw a function's control flow, dominators or regions",
+    run: async (args) => (await import("./commands/view.ts")).view(args),
+  },
+  {
     name: "opt",
     summary: "run passes over LLVM IR, as LLVM's opt does",
     run: async (args) => (await import("./commands/opt.ts")).opt(args),

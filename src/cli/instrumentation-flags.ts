@@ -61,7 +61,7 @@ export function instrumentationOf(
   if (selectsOurRemarks(flags.passRemarksMissed)) kinds.push("missed");
   const hooks: Instrumentation[] = [
     showProgress(),
-    { write, remark: remarkPrinter(kinds, file) },
+    { write, remark: remarkPrinter(kinds, file), remarkKinds: kinds },
     dumpIR(dumps, write),
   ];
   if (flags.debugPass) hooks.push(tracePasses(flags.debugPass, write));

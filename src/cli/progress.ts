@@ -32,6 +32,7 @@ export function showProgress(): Instrumentation {
     beforeAnalysis: (analysis, site) => update(analysis.name, site),
     write: clear,
     remark: clear,
+    remarkKinds: [],
     finish: clear,
   };
 }

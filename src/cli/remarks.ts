@@ -1,9 +1,8 @@
 /** Remarks in clang's format. */
-import { readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
 import { formatDiagnostic, InputError, type SourceLocation } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
+import { pathOf, sourceReader } from "./sources.ts";
 
 /** The name by which `-Rpass=` and `-pass-remarks=` select our remarks. */
 const REMARK_SOURCE = "loopwright";
@@ -30,16 +29,10 @@ export function remarksAskedOfClang(args: readonly string[]): Remark["kind"][] {
 
 /** Prints the remarks of the given kinds. `file` stands in for a place that is not known. */
 export function remarkPrinter(kinds: readonly Remark["kind"][], file: string): (remark: Remark) => void {
-  const sources = new Map<string, string[]>();
-  const linesOf = (path: string): string[] => {
-    const lines = sources.get(path) ?? readLines(path);
-    sources.set(path, lines);
-    return lines;
-  };
-  const locate = ({ directory = ".", ...location }: NonNullable<Remark["location"]>): SourceLocation => {
-    // Clang cuts an absolute path in two where it parts from the working directory.
-    const path = resolve(directory) === process.cwd() ? location.file : resolve(directory, location.file);
-    return { lineText: linesOf(path)[location.line - 1], ...location, file: path };
+  const linesOf = sourceReader();
+  const locate = (location: NonNullable<Remark["location"]>): SourceLocation => {
+    const file = pathOf(location);
+    return { lineText: linesOf(file)[location.line - 1], ...location, file };
   };
   // A helper's loops are met again in each function that it is inlined into.
   const printed = new Set<string>();
@@ -54,9 +47,4 @@ export function remarkPrinter(kinds: readonly Remark["kind"][], file: string): (
     printed.add(diagnostic);
     printDiagnostic(kind === "warning" ? `${diagnostic}\n${HOW_TO_REPORT}` : diagnostic);
   };
-}
-
-function readLines(path: string): string[] {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return [];
-  return new TextDecoder().decode(readFileSync(path)).split(/\r?\n/);
 }

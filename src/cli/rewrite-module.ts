@@ -3,8 +3,9 @@ import { type Module, parseModule, writeModule } from "../ir/index.ts";
 import type { LoopOptions } from "../optimise/options.ts";
 import { PassManager } from "../pass/manager.ts";
 import { optimiseLoops } from "../pipeline/optimise-loops.ts";
+import { surveyLoops } from "../pipeline/survey-loops.ts";
 import type { Remark } from "../support/remark.ts";
-import { hasFullDebugInfo } from "../toolchain/compile-job.ts";
+import { hasFullDebugInfo, optimisesForSpeed } from "../toolchain/compile-job.ts";
 import type { Compilation } from "../toolchain/drive-clang.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { showProgress } from "./progress.ts";
@@ -15,8 +16,10 @@ export async function rewriteModule(compilation: Compilation, options: LoopOptio
   const { job, source, dialect, ir } = compilation;
   const optimise = (text: Uint8Array, kinds: readonly Remark["kind"][]): Module | undefined => {
     const module = parseModule(text, { file: `IR of ${source}`, lazy: true, llvmVersion: dialect });
-    const manager = new PassManager([showProgress(), { remark: remarkPrinter(kinds, source) }]);
-    return manager.add(optimiseLoops(options)).run(module) ? module : undefined;
+    const manager = new PassManager([showProgress(), { remark: remarkPrinter(kinds, source), remarkKinds: kinds }]);
+    return manager.add(optimisesForSpeed(job) ? optimiseLoops(options) : surveyLoops()).run(module)
+      ? module
+      : undefined;
   };
   const asked = remarksAskedOfClang(job.args);
   // Remarks speak in the source's names. To add those to the real compilation would change its output.

@@ -82,7 +82,7 @@ export class Source {
 
 export const textOf = (fn: unknown): string => Function.prototype.toString.call(fn);
 
-export const isFunctionNode = (node: AnyNode): boolean => node.type.includes("Function");
+export const isFunctionNode = (node: AnyNode): node is FunctionNode => node.type.includes("Function");
 
 /** The nodes under `root`, itself among them, without the insides of functions. */
 export function nodesUnder(root: AnyNode): AnyNode[] {

@@ -31,6 +31,8 @@ export interface Instrumentation {
   dropped?(analysis: AnyAnalysis, site: Site, why: "invalidated" | "freed"): void;
   count?(owner: string, what: string, amount: number): void;
   remark?(remark: Remark): void;
+  /** The kinds that `remark` cares for, if not all. It may still be handed others. */
+  readonly remarkKinds?: readonly Remark["kind"][];
   /** A pass has written a report. */
   write?(text: string): void;
   finish?(): void;

@@ -119,6 +119,10 @@ class RunningPass extends DeclaredAnalyses implements PassContext {
   /** The scopes of functions other than the pass's own. */
   private visited: Map<IRFunction, Scope> | undefined;
 
+  wantsRemarks(kind: Remark["kind"]): boolean {
+    return this.scope.hooks.some(({ remark, remarkKinds }) => remark && (remarkKinds?.includes(kind) ?? true));
+  }
+
   remark(remark: Remark): void {
     for (const hook of this.scope.hooks) hook.remark?.(remark);
   }

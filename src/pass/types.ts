@@ -86,6 +86,8 @@ export interface FunctionAnalyses extends Analyses {
 
 export interface PassContext extends AnalysisContext {
   remark(remark: Remark): void;
+  /** Whether anyone listens to remarks of a kind, for a pass that must do extra work to make them. */
+  wantsRemarks(kind: Remark["kind"]): boolean;
   /** Writes a report, such as that of `print<loops>`, wherever the manager's reports go. */
   write(text: string): void;
   /**

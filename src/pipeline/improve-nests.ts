@@ -1,14 +1,15 @@
 /** Takes each loop nest of a canonical function through the optimiser, and says what became of it. */
-import { type Loop, scalarEvolutionAnalysis } from "../analysis/index.ts";
+import { type Loop, loopsAnalysis, scalarEvolutionAnalysis } from "../analysis/index.ts";
 import { removeProvenGuards } from "../codegen/entry-guards.ts";
 import { emitProgram, emitSizeTest } from "../codegen/program.ts";
 import { heapBuffers } from "../codegen/scratch.ts";
 import { versionScop } from "../codegen/versioning/version-scop.ts";
-import type { BrInst, GlobalVariable, IRFunction, MDNode } from "../ir/index.ts";
+import type { BrInst, GlobalVariable, IRFunction } from "../ir/index.ts";
 import { type Optimised, optimiseScop, settingsFor } from "../optimise/optimise.ts";
 import type { LoopOptions, Settings } from "../optimise/options.ts";
 import type { FunctionAnalyses } from "../pass/index.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
+import { type LoopSite, siteOf } from "../report/sites.ts";
 import { type FoundScops, findScops, type ScopOptions, splitScop } from "../scop/find.ts";
 import type { Scop } from "../scop/model.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
@@ -19,16 +20,10 @@ const DEFAULT_BUDGET = 600_000;
 export interface NestHooks {
   /** Hears of each nest, before its code changes. */
   readonly observe?: ((outcome: Outcome) => void) | undefined;
+  /** Nothing is planned or changed: the function is here only to have its faults named. */
+  readonly onlyExplains?: boolean;
   /** An integer that counts the runs of optimised code. */
   readonly counter?: (() => GlobalVariable) | undefined;
-}
-
-function startOf(loop: Loop): MDNode | null {
-  const hints = loop.latches()[0]?.terminator.getMetadata("llvm.loop")?.operands ?? [];
-  const start = hints.find(
-    (hint): hint is MDNode => typeof hint === "object" && hint?.kind === "node" && hint.tag === "DILocation",
-  );
-  return start ?? loop.header.terminator.debugLoc;
 }
 
 class NestImprover {
@@ -36,12 +31,21 @@ class NestImprover {
   improved = false;
   private readonly settings: Settings;
   readonly search: ScopOptions;
+  /** Made before any code changes. */
+  private readonly sites = new Map<Loop, LoopSite>();
+  private readonly unreported: Set<Loop>;
 
   constructor(
     private readonly fn: IRFunction,
     private readonly options: LoopOptions,
     private readonly hooks: NestHooks,
+    nests: readonly Loop[],
   ) {
+    this.unreported = new Set(nests);
+    for (const nest of hooks.observe ? nests : []) {
+      const site = siteOf(nest);
+      for (const loop of nest.preorder()) this.sites.set(loop, loop === nest ? site : siteOf(loop, site));
+    }
     this.settings = settingsFor(fn, options);
     // A single loop is best left to LLVM's vectoriser, where there is one.
     this.search = { minimumDepth: options.processUnprofitable || this.settings.machine.isFinal ? 1 : 2 };
@@ -62,11 +66,22 @@ class NestImprover {
   }
 
   private report(loops: readonly Loop[], result: Result): void {
-    this.hooks.observe?.({ function: this.fn, loops: loops.map(startOf), result });
+    for (const loop of loops) this.unreported.delete(loop);
+    this.hooks.observe?.({
+      function: this.fn,
+      loops: loops.map((loop) => this.sites.get(loop) ?? siteOf(loop)),
+      result,
+    });
+  }
+
+  /** The search passes over loops that are too shallow. */
+  reportSkipped(): void {
+    for (const loop of this.unreported) this.report([loop], { kind: "single-loop" });
   }
 
   private plan(scop: Scop): Result {
     const { settings, options } = this;
+    if (this.hooks.onlyExplains) return { kind: "unpromising", scop };
     try {
       const verdict = withBudget(options.budget ?? DEFAULT_BUDGET, () =>
         optimiseScop(scop, settings, options.processUnprofitable ?? false),
@@ -102,8 +117,9 @@ export function improveNests(
   options: LoopOptions,
   hooks: NestHooks = {},
 ): boolean {
-  const improver = new NestImprover(fn, options, hooks);
+  const improver = new NestImprover(fn, options, hooks, analyses.get(loopsAnalysis).topLevel);
   improver.improve(findScops(fn, analyses, improver.search));
+  improver.reportSkipped();
   if (!improver.improved) return false;
   analyses.invalidate();
   removeProvenGuards(improver.entryGuards, analyses.get(scalarEvolutionAnalysis));

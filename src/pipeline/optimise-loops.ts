@@ -2,14 +2,23 @@
 import { constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
 import type { LoopOptions } from "../optimise/options.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
-import { type Outcome, remarkOf } from "../report/outcome.ts";
-import type { Remark } from "../support/remark.ts";
+import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
+import { isLibraryCode } from "../report/sites.ts";
 import { unrollPeriods } from "../scop/periods.ts";
+import type { Remark } from "../support/remark.ts";
 import { canonicaliseLoops, type HelperSummaries, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { improveNests } from "./improve-nests.ts";
+import { dissolved, hasUserLoop, leftAlone } from "./survey-loops.ts";
 
-const LEFT_ALONE = ["optnone", "optsize", "minsize"];
+/** How one run of the pass treats a function. */
+interface Job {
+  readonly options: LoopOptions;
+  readonly context: PassContext;
+  readonly observe: ((outcome: Outcome) => void) | undefined;
+  /** Someone wants to hear of the nests that stay as they are, which takes extra work. */
+  readonly reportsAll: boolean;
+}
 
 /** `observe` hears of each nest, before its code changes. */
 export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Outcome) => void): Pass<Module> {
@@ -20,18 +29,35 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
     run(module, context): boolean {
       const helpers: HelperSummaries = new Map();
       const hasWork = (fn: IRFunction): boolean => options.processUnprofitable === true || mayHaveLoopNest(fn, helpers);
-      const wanted = module.functions.filter((fn) => isWanted(fn, options) && hasWork(fn) && WorkingCopy.canCopy(fn));
+      const job = { options, context, observe, reportsAll: observe !== undefined || context.wantsRemarks("missed") };
       // No copy is adopted before all are made, so that a caller inlines its helpers as they were written.
-      const copies = wanted.flatMap((fn) => improvedCopy(fn, options, context, observe) ?? []);
+      const copies = module.functions.flatMap((fn) => {
+        if (fn.isDeclaration) return [];
+        const exclusion = exclusionOf(fn, options);
+        if (exclusion === undefined && hasWork(fn) && WorkingCopy.canCopy(fn))
+          return improvedCopy(fn, job, false) ?? [];
+        if (job.reportsAll && hasUserLoop(fn)) explainSkipped(fn, job, exclusion);
+        return [];
+      });
       for (const copy of copies) copy.adopt();
       return copies.length > 0;
     },
   };
 }
 
-function isWanted(fn: IRFunction, { only, skip }: LoopOptions): boolean {
-  if (fn.isDeclaration || LEFT_ALONE.some((name) => fn.attributes.has(name))) return false;
-  return (only?.includes(fn.name) ?? true) && !skip?.includes(fn.name);
+function exclusionOf(fn: IRFunction, { only, skip }: LoopOptions): LeftAlone | undefined {
+  if (only?.includes(fn.name) === false || skip?.includes(fn.name)) return "opted-out";
+  if (fn.attributes.has("optnone")) return "optnone";
+  return fn.attributes.has("optsize") || fn.attributes.has("minsize") ? "for-size" : undefined;
+}
+
+function explainSkipped(fn: IRFunction, job: Job, exclusion: LeftAlone | undefined): void {
+  if (exclusion === undefined && WorkingCopy.canCopy(fn)) improvedCopy(fn, job, true);
+  else
+    for (const outcome of leftAlone(fn, exclusion ?? "label-address")) {
+      job.observe?.(outcome);
+      for (const remark of remarksOf(outcome)) job.context.remark(remark);
+    }
 }
 
 function runCounter(module: Module, name: string): GlobalVariable {
@@ -44,26 +70,32 @@ function runCounter(module: Module, name: string): GlobalVariable {
 
 function improvedCopy(
   fn: IRFunction,
-  options: LoopOptions,
-  context: PassContext,
-  observe?: (outcome: Outcome) => void,
+  { options, context, observe, reportsAll }: Job,
+  onlyExplains: boolean,
 ): WorkingCopy | undefined {
   const copy = new WorkingCopy(fn);
   const { countRunsIn } = options;
+  const seen: Outcome[] = [];
   let remarks: Remark[] = [];
   let improved = false;
+  const report = (outcome: Outcome): void => {
+    seen.push(outcome);
+    if (isLibraryCode(fn) && outcome.result.kind !== "optimised") return;
+    remarks.push(...remarksOf(outcome));
+    observe?.(outcome);
+  };
   try {
     canonicaliseLoops(copy.fn);
     unrollPeriods(copy.fn);
     improved = improveNests(copy.fn, context.analysesOf(copy.fn), options, {
-      observe(outcome: Outcome): void {
-        remarks.push(remarkOf(outcome));
-        observe?.(outcome);
-      },
+      observe: reportsAll || context.wantsRemarks("passed") ? report : undefined,
+      onlyExplains,
       counter: countRunsIn === undefined ? undefined : () => runCounter(fn.module, countRunsIn),
     });
+    if (reportsAll) dissolved(fn, seen).forEach(report);
   } catch (error) {
     options.onInternalError?.(error);
+    if (observe !== undefined) leftAlone(fn, "failed").forEach(observe);
     const reason = error instanceof Error ? error.message : error;
     remarks = [
       {
@@ -73,6 +105,7 @@ function improvedCopy(
       },
     ];
   }
+  remarks.sort((a, b) => (a.location?.line ?? 0) - (b.location?.line ?? 0));
   for (const remark of remarks) context.remark(remark);
   if (improved) return copy;
   copy.discard();

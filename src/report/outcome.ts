@@ -1,52 +1,90 @@
 /** What became of each loop nest: the optimiser's one output besides code. */
-import { debugPosition, type IRFunction, type MDNode } from "../ir/index.ts";
+import type { DebugPosition, IRFunction } from "../ir/index.ts";
 import type { Optimised } from "../optimise/optimise.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Reason } from "../scop/reasons.ts";
-import type { SourceLocation } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
+import { type LoopSite, userPosition } from "./sites.ts";
 import { summarise } from "./summary.ts";
 
+interface Wording {
+  readonly message: string;
+  readonly advice?: string | undefined;
+}
+
 const LEFT_ALONE = {
-  "already-good": "it is already good: no other order of its loops promises much",
-  "too-small": "it is too small to pay",
-  "over-budget": "it took more analysis than the budget allows",
-  "needs-heap": "it would need scratch memory, and this code may not call malloc",
-} as const;
+  "already-good": { message: "it is already good: no other order of its loops promises much" },
+  "too-small": { message: "it is too small to pay" },
+  "over-budget": {
+    message: "it took more analysis than the budget allows",
+    advice: "raise -lw-budget, or split the nest",
+  },
+  "needs-heap": {
+    message: "it would need scratch memory, and this code may not call malloc",
+    advice: "build it without -ffreestanding or -fno-builtin",
+  },
+  "single-loop": { message: "it is a single loop, which is left to LLVM's vectoriser" },
+  unpromising: {
+    message: "at a quick look it searches or calls unknown code, so it was not analysed",
+    advice: "-lw-process-unprofitable analyses every loop",
+  },
+  dissolved: { message: "no loop is left of it once the function is simplified" },
+  "opted-out": { message: "its function is left out by -lw-only or -lw-skip" },
+  optnone: { message: "its function is marked optnone, or was built at -O0", advice: "build it at -O2 or above" },
+  "for-size": {
+    message: "its function is optimised for size",
+    advice: "build it at -O2 or above, and do not mark it cold",
+  },
+  "low-level": { message: "the file is not built at -O2 or above", advice: "build it at -O2 or -O3" },
+  "label-address": {
+    message: "its function takes the address of a label",
+    advice: "move the nest to a function of its own",
+  },
+  failed: { message: "Loopwright failed on its function, which is a bug" },
+} satisfies Record<string, Wording>;
+
+export type LeftAlone = keyof typeof LEFT_ALONE;
 
 export type Result =
   | { readonly kind: "optimised"; readonly scop: Scop; readonly optimised: Optimised }
-  | { readonly kind: keyof typeof LEFT_ALONE; readonly scop: Scop }
+  | { readonly kind: LeftAlone; readonly scop?: Scop }
   | { readonly kind: "rejected"; readonly reason: Reason };
 
 export interface Outcome {
-  /** The canonicalised copy that the nest was found in. It is only valid while the observer runs. */
+  /** The function, or the canonicalised copy, that the nest was found in. It is only valid while the observer runs. */
   readonly function: IRFunction;
-  /** The `DILocation` of each outermost loop that the outcome covers. */
-  readonly loops: readonly (MDNode | null)[];
+  /** The outermost loops that the outcome covers: neighbours are optimised together. */
+  readonly loops: readonly LoopSite[];
   readonly result: Result;
 }
 
-export function sourceLocation(node: MDNode | null): SourceLocation | undefined {
-  return debugPosition(node) ?? undefined;
+export interface Verdict extends Wording {
+  /** The code at fault. */
+  readonly cause?: DebugPosition | undefined;
 }
 
-export function remarkOf({ function: { name }, loops, result }: Outcome): Remark {
-  const location = sourceLocation(loops[0] ?? null);
-  if (result.kind === "optimised")
-    return { kind: "passed", function: name, location, message: `loop nest optimised: ${summarise(result.optimised)}` };
-  if (result.kind !== "rejected")
-    return {
-      kind: "missed",
-      function: name,
-      location,
-      message: `loop nest left as written: ${LEFT_ALONE[result.kind]}`,
-    };
+/** In words, for the loop `at` of an outcome. */
+export function verdictOf({ result }: Outcome, at: number): Verdict {
+  if (result.kind === "optimised") return { message: summarise(result.optimised, result.scop.extent.loops[at]) };
+  if (result.kind !== "rejected") return LEFT_ALONE[result.kind];
   const { message, advice, instruction } = result.reason;
+  return { message, advice, cause: userPosition(instruction.debugLoc) };
+}
+
+export function remarkOf(outcome: Outcome, at = 0): Remark {
+  const { kind } = outcome.result;
+  const { message, advice, cause } = verdictOf(outcome, at);
+  const fate = kind === "optimised" ? "optimised" : kind === "rejected" ? "not optimised" : "left as written";
   return {
-    kind: "missed",
-    function: name,
-    location: sourceLocation(instruction.debugLoc) ?? location,
-    message: `loop nest not optimised: ${message}${advice ? `; ${advice}` : ""}`,
+    kind: kind === "optimised" ? "passed" : "missed",
+    function: outcome.function.name,
+    location: cause ?? outcome.loops[at].start,
+    message: `loop nest ${fate}: ${message}${advice ? `; ${advice}` : ""}`,
   };
+}
+
+/** One for each nest. What else is amiss inside a nest that was refused is left to `explain`. */
+export function remarksOf(outcome: Outcome): Remark[] {
+  const isPassed = outcome.result.kind === "optimised";
+  return outcome.loops.flatMap(({ within }, at) => (isPassed || within === undefined ? [remarkOf(outcome, at)] : []));
 }

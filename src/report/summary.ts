@@ -1,9 +1,12 @@
 /** What a plan does to the busiest statement, in a sentence. */
 
+import type { Loop } from "../analysis/index.ts";
 import { descendants, isThreaded } from "../optimise/lower/nest.ts";
 import type { Optimised } from "../optimise/optimise.ts";
 import type { Piece, Step } from "../optimise/piece.ts";
+import { leavesOf, sequenceOf } from "../optimise/plan.ts";
 import { busiestLeaf } from "../optimise/worthwhile.ts";
+import { Vocabulary } from "./c/vocabulary.ts";
 
 /** The loop of the source that a step stands for, or the sum of those that it is skewed across. */
 export function stepName({ statement }: Piece, { form }: Step): string {
@@ -13,8 +16,16 @@ export function stepName({ statement }: Piece, { form }: Step): string {
   return terms.join("+") || "0";
 }
 
-export function summarise({ plan, outline }: Optimised): string {
-  const piece = busiestLeaf(plan);
+/** The busiest piece of one of the source's nests, unless nothing is left of that. */
+export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {
+  const pieces = leavesOf(plan).filter(({ statement }) => statement.loops[0]?.loop === nest);
+  return pieces.length === 0 ? undefined : busiestLeaf(sequenceOf(pieces.map((piece) => ({ kind: "leaf", piece }))));
+}
+
+export function summarise(optimised: Optimised, nest: Loop): string {
+  const { scop, outline } = optimised;
+  const piece = busiestIn(optimised, nest);
+  if (piece === undefined) return "nothing is left of it";
   const order: string[] = [];
   const tiles: string[] = [];
   const rest: string[] = [];
@@ -28,7 +39,7 @@ export function summarise({ plan, outline }: Optimised): string {
       rest.push(`${role.size} iterations of ${name} ${role.parallel ? "in step" : "along a wavefront"}`);
     if (role.kind === "lanes") rest.push(`${role.size} lanes along ${name}${role.parallel ? "" : ", on a wavefront"}`);
   }
-  const packed = [...new Set(piece.packed.map(({ array }) => array.name))];
+  const packed = [...new Set(piece.packed.map(({ array }) => new Vocabulary(scop).arrayName(array)))];
   return [
     `order ${order.join(", ")}`,
     ...(tiles.length > 0 ? [`tiles of ${tiles.join(", ")}`] : []),

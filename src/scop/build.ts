@@ -193,6 +193,8 @@ function statementsOf(
         outer.map(({ name }) => name),
       ),
       loop,
+      symbol: counter,
+      variable: loop && context.counting.sourceVariable(loop, counter),
     };
     loops.set(counter, found);
     return found;

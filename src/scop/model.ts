@@ -46,6 +46,9 @@ export interface SourceLoop {
   readonly name: string;
   /** None for the loop that a `memset` or a `memcpy` stands for. */
   readonly loop?: Loop | undefined;
+  /** For reports: its counter among the symbols of the preconditions, and the source's variable in those symbols. */
+  readonly symbol?: number;
+  readonly variable?: Polynomial | undefined;
 }
 
 /** Straight-line code: branches on data have become guards and selects. */

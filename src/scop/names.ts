@@ -1,32 +1,46 @@
 /** Names from the source for the parts of a model. */
 import { type IRFunction, isOpcode, MDNode, MetadataOperand, type Value, ValueMetadata } from "../ir/index.ts";
 
+export interface Description {
+  readonly value: Value;
+  /** A `DILocalVariable`. */
+  readonly variable: MDNode;
+  /** The value is the variable's address. */
+  readonly isAddress: boolean;
+}
+
 /** The variables that debug information says each value is, or is the address of. */
-function describedValues(fn: IRFunction): Map<Value, string> {
-  const names = new Map<Value, string>();
-  for (const instruction of fn.instructions) {
-    const descriptions = instruction.debugRecords.map(({ operands }) => operands);
+export function debugDescriptions(fn: IRFunction): Description[] {
+  const found: Description[] = [];
+  for (const instruction of fn.subprogram === null ? [] : fn.instructions) {
+    const records = [...instruction.debugRecords];
     if (isOpcode(instruction, "call") && instruction.intrinsic?.startsWith("dbg."))
-      descriptions.push(
-        instruction.args.flatMap((operand) => (operand instanceof MetadataOperand ? [operand.metadata] : [])),
-      );
-    for (const [subject, variable] of descriptions) {
-      const name = variable instanceof MDNode ? variable.stringField("name") : null;
-      if (subject instanceof ValueMetadata && name !== null && !names.has(subject.value))
-        names.set(subject.value, name);
+      records.push({
+        name: instruction.intrinsic,
+        operands: instruction.args.flatMap((operand) => (operand instanceof MetadataOperand ? [operand.metadata] : [])),
+      });
+    for (const { name, operands } of records) {
+      const [subject, variable] = operands;
+      if (subject instanceof ValueMetadata && variable instanceof MDNode)
+        found.push({ value: subject.value, variable, isAddress: name.endsWith("declare") });
     }
   }
-  return names;
+  return found;
+}
+
+function describedValues(fn: IRFunction): Map<Value, string | undefined> {
+  const descriptions = debugDescriptions(fn).reverse();
+  return new Map(descriptions.map(({ value, variable }) => [value, variable.stringField("name") ?? undefined]));
 }
 
 export class SourceNames {
-  private described: Map<Value, string> | undefined;
+  private described: Map<Value, string | undefined> | undefined;
 
   constructor(private readonly fn: IRFunction) {}
 
   /** The variable or field that a value was in the source, as far as its IR tells. */
   of(value: Value): string | undefined {
-    this.described ??= this.fn.subprogram === null ? new Map() : describedValues(this.fn);
+    this.described ??= describedValues(this.fn);
     const own = "name" in value && !isOpcode(value, "load") ? /^[A-Za-z_]\w*/.exec(value.name)?.[0] : undefined;
     const name = this.described.get(value) ?? own;
     if (name !== undefined || !isOpcode(value, "load")) return name;

@@ -34,6 +34,8 @@ export interface Rewriter {
   rejected(diagnostics: string): void;
   /** Rewritten modules may call the OpenMP runtime. */
   readonly needsOpenMP: boolean;
+  /** It also wants the files that are built below -O2, to say why they stay as they are. */
+  readonly seesEveryLevel?: boolean;
 }
 
 /** A job whose first half is done. The changed IR waits in a file, so that only one module is in memory at a time. */
@@ -101,7 +103,9 @@ class ClangRun {
     const resumes = canResume(this.args, plan);
     const { workspace } = this;
     const rewritten = new Map<Job, Rewritten>();
-    const sources = jobs.map((job) => (optimisesForSpeed(job) ? sourceOf(job) : undefined));
+    const sources = jobs.map((job) =>
+      this.rewriter.seesEveryLevel || optimisesForSpeed(job) ? sourceOf(job) : undefined,
+    );
     if (sources.every((source) => source === undefined)) return rewritten;
     if (jobs.some((job) => job.args.at(-1) === "-")) this.input = await buffer(process.stdin);
     for (const [index, job] of jobs.entries()) {

@@ -1,6 +1,6 @@
 import { InputError } from "../support/located-error.ts";
 import { planClang } from "./clang-plan.ts";
-import { runFrontEnd, sourceOf, withDebugInfo } from "./compile-job.ts";
+import { optimisesForSpeed, runFrontEnd, sourceOf, withDebugInfo } from "./compile-job.ts";
 import { findClang } from "./find-clang.ts";
 import { Workspace } from "./workspace.ts";
 
@@ -10,6 +10,8 @@ export interface SourceIR {
   readonly ir: Buffer;
   /** Clang's major version. */
   readonly dialect: number | undefined;
+  /** False if `args` ask for less than -O2. */
+  readonly isForSpeed: boolean;
 }
 
 /**
@@ -25,7 +27,7 @@ export function unoptimisedIR(args: readonly string[]): Promise<SourceIR[]> {
       if (source === undefined) continue;
       const { ir, stderr } = await runFrontEnd(withDebugInfo(job), workspace);
       if (ir === undefined) throw new InputError(`clang could not compile ${source}:\n${stderr.toString().trimEnd()}`);
-      modules.push({ source, ir, dialect: plan.version });
+      modules.push({ source, ir, dialect: plan.version, isForSpeed: optimisesForSpeed(job) });
     }
     if (modules.length === 0) throw new InputError(`there is no C or C++ file to read\n${plan.diagnostics}`.trimEnd());
     return modules;

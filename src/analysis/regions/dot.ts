@@ -1,5 +1,5 @@
 /** The control-flow graph in Graphviz's language, with regions as nested boxes. */
-import { type BasicBlock, functionText } from "../../ir/index.ts";
+import { type BasicBlock, functionText, type IRFunction } from "../../ir/index.ts";
 import { depthFirst } from "../../support/graph/traversal.ts";
 import { successorsOf } from "../cfg.ts";
 import { bareName, type Namer, regionName } from "../names.ts";
@@ -14,23 +14,39 @@ function escaped(text: string): string {
   return text.replace(/[\\"]/g, "\\$&").replaceAll("&", "&amp;").replaceAll("\n", "\\l");
 }
 
-/** Simple regions have a solid border, others a dashed one. Unreachable blocks stand outside every box. */
-export function regionsToDot(info: RegionInfo, { instructions = true }: { instructions?: boolean } = {}): string {
-  const text = functionText(info.fn);
+/** The opening of a graph, with a box for each block. */
+export function blocksAsDot(
+  fn: IRFunction,
+  instructions: boolean,
+): { lines: string[]; ids: Map<BasicBlock, string>; names: Namer } {
+  const text = functionText(fn);
   const names: Namer = (value) => text.value(value);
-  const ids = new Map(info.fn.blocks.map((block, index) => [block, `b${index}`]));
+  const ids = new Map(fn.blocks.map((block, index) => [block, `b${index}`]));
   const lines = [
-    `digraph "${escaped(names(info.fn))}" {`,
+    `digraph "${escaped(names(fn))}" {`,
     '  node [shape=box, style=filled, fillcolor=white, fontname="monospace"];',
   ];
-
-  const ownBlocks = new Map<Region | null, string[]>();
   for (const [block, id] of ids) {
     const body = instructions
-      ? block.instructions.map((instruction) => `  ${text.instruction(instruction).trim()}\n`)
+      ? block.instructions.map(
+          (instruction) =>
+            `  ${text
+              .instruction(instruction)
+              .trim()
+              .replace(/(, ![\w.]+ !\d+)+$/, "")}\n`,
+        )
       : [];
     const label = bareName(block, names) + (instructions ? `:\n${body.join("")}` : "");
     lines.push(`  ${id} [label="${escaped(label)}"];`);
+  }
+  return { lines, ids, names };
+}
+
+/** Simple regions have a solid border, others a dashed one. Unreachable blocks stand outside every box. */
+export function regionsToDot(info: RegionInfo, { instructions = true }: { instructions?: boolean } = {}): string {
+  const { lines, ids, names } = blocksAsDot(info.fn, instructions);
+  const ownBlocks = new Map<Region | null, string[]>();
+  for (const [block, id] of ids) {
     const region = info.regionOf(block);
     if (ownBlocks.get(region)?.push(id) === undefined) ownBlocks.set(region, [id]);
   }

@@ -34,6 +34,7 @@ export async function cc(commandLine: readonly string[]): Promise<ExitStatus> {
     args.filter((arg) => !isOurs(arg)),
     {
       needsOpenMP: options.parallel === true,
+      seesEveryLevel: args.some((arg) => /^-R(pass-missed|everything)/.test(arg)),
       rewrite: async (compilation: Compilation) =>
         (await import("../rewrite-module.ts")).rewriteModule(compilation, options),
       rejected(diagnostics: string): void {

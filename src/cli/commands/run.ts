@@ -79,7 +79,11 @@ export async function run(args: readonly string[]): Promise<ExitStatus> {
   if (path === undefined) throw new InputError("run needs a file: loopwright run program.ll");
   const module = await load(path, flags);
   const passes = parsePipeline(`default<O${flags.level ?? (SOURCE_FILE.test(path) ? 2 : 0)}>`, standardRegistry(flags));
-  asWasm(module, () => new PassManager([{ remark: remarkPrinter(["warning"], path) }]).add(...passes).run(module));
+  asWasm(module, () =>
+    new PassManager([{ remark: remarkPrinter(["warning"], path), remarkKinds: ["warning"] }])
+      .add(...passes)
+      .run(module),
+  );
   try {
     return runMain(module, worldOf(operands));
   } catch (error) {

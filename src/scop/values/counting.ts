@@ -42,7 +42,7 @@ export class Counting {
     const { symbols, extent } = this.context;
     const known = this.counters.get(loop);
     if (known !== undefined) return known;
-    const phi = this.testedValues(loop).find((value) => isOpcode(value, "phi") && value.block === loop.header);
+    const phi = this.testedPhi(loop);
     const counter = symbols.define({
       kind: "counter",
       depth: extent.loopsAround(loop.header).length,
@@ -134,6 +134,19 @@ export class Counting {
     const assumed = strictNeeds(tests[0].block.terminator, [], ...conditions, ...(isFixed ? [count] : []));
     const needs = [...inside.needs.map((need) => ({ ...need, constraint: atLast(need.constraint) })), ...assumed];
     return { ...inside, value: atLast(inside.value), needs };
+  }
+
+  /** The variable that a counter is named after, if that is an integer and steps with it. */
+  sourceVariable(loop: Loop, counter: number): Polynomial | undefined {
+    const phi = this.testedPhi(loop);
+    const isKnown = phi?.type.kind === "int" && this.recurrences.has(phi) && counter === this.counter(loop);
+    return isKnown ? this.induction(phi, loop)?.value : undefined;
+  }
+
+  private testedPhi(loop: Loop): PhiInst | undefined {
+    return this.testedValues(loop).find(
+      (value): value is PhiInst => isOpcode(value, "phi") && value.block === loop.header,
+    );
   }
 
   /** The instructions of the loop from which its tests are computed, nearest first. */

@@ -1,0 +1,107 @@
+/** From a pointer and an offset in bytes to what the source would write: `a[i][k]`, `m->cols`, `bodies[j].mass`. */
+import {
+  add,
+  constant,
+  constantTerm,
+  multiply,
+  type Polynomial,
+  scale,
+  subtract,
+  ZERO,
+} from "../../scop/polynomial.ts";
+import {
+  bytesOf,
+  extentsOf,
+  isRecord,
+  isReserved,
+  MAX_TYPE_DEPTH,
+  memberAt,
+  type SourceType,
+  tagOf,
+  typeOf,
+} from "./debug-types.ts";
+import { divideTerms, type Terms } from "./terms.ts";
+
+/** An expression that needs no brackets, and its type in the source if that is known. */
+export interface Typed {
+  readonly text: string;
+  readonly type: SourceType;
+  /** The IR's value is the address of the object that `text` names, as for a global or a local array. */
+  readonly isObject?: boolean;
+  /** For a variable-length array, the numbers of elements in its rows and planes, which are not in its type. */
+  readonly rowLengths?: readonly Polynomial[];
+}
+
+const degreeOf = (polynomial: Polynomial): number => Math.max(...polynomial.map(({ variables }) => variables.length));
+
+/** `extents` are those of all dimensions but the first. */
+function subscripts(
+  terms: Terms,
+  { text: array, rowLengths = [] }: Typed,
+  index: Polynomial,
+  extents: readonly (number | undefined)[],
+): string {
+  let rest = index;
+  let text = array;
+  for (const at of extents.keys()) {
+    const inner = extents.slice(at);
+    const unknown = inner.filter((extent) => extent === undefined).length;
+    const fixed = constant(inner.reduce<number>((product, extent) => product * (extent ?? 1), 1));
+    const varying = unknown === 0 ? constant(1) : rowLengths.find((length) => degreeOf(length) === unknown);
+    const [quotient, left] = varying ? divideTerms(rest, multiply(varying, fixed)) : [ZERO, rest];
+    // In a[i + 1][j - 1] the constant is a little short of a whole row.
+    const carry = unknown === 0 && left.length > 1 ? (8n * constantTerm(left)) / (7n * constantTerm(fixed)) : 0n;
+    text += `[${terms.print(add(quotient, constant(carry)))}]`;
+    rest = subtract(left, scale(fixed, carry));
+  }
+  return `${text}[${terms.print(rest)}]`;
+}
+
+/** The element of an array that holds a byte, and the byte's offset in it. */
+function element(
+  terms: Terms,
+  array: Typed,
+  itemType: SourceType,
+  outer: readonly (number | undefined)[],
+  offset: Polynomial,
+  size: number,
+): [Typed, Polynomial] {
+  const extents = [...outer];
+  let type = itemType;
+  for (; tagOf(type) === "array_type" && extents.length < MAX_TYPE_DEPTH; type = typeOf(type))
+    extents.push(...extentsOf(type));
+  const bytes = constant(Math.ceil(isRecord(type) ? bytesOf(type) : 0) || size);
+  const [quotient, rest] = divideTerms(offset, bytes);
+  const borrow = constant(constantTerm(rest) < 0n ? 1 : 0);
+  return [
+    { text: subscripts(terms, array, subtract(quotient, borrow), extents), type },
+    add(rest, multiply(bytes, borrow)),
+  ];
+}
+
+/** The `size` bytes at `offset` from a pointer. */
+export function dereference(terms: Terms, pointer: Typed, offset: Polynomial, size: number): Typed {
+  const tag = tagOf(pointer.type);
+  const target = pointer.isObject ? pointer.type : tag === "" ? null : typeOf(pointer.type);
+  const isInside = isRecord(target) && offset.every(({ coefficient }) => coefficient < bytesOf(target));
+  const isItself = (pointer.isObject && target !== null) || tag.endsWith("reference_type");
+  let [{ text, type }, rest] =
+    isItself || isInside ? [{ ...pointer, type: target }, offset] : element(terms, pointer, target, [], offset, size);
+  let dot = isInside && !isItself ? "->" : ".";
+  /** Where we are in an object of the standard library, whose fields are not worth showing. */
+  let hiddenOffset = 0;
+  for (let depth = 0; depth < MAX_TYPE_DEPTH; depth++) {
+    const member = isRecord(type) ? memberAt(type, Number(constantTerm(rest))) : undefined;
+    if (member !== undefined) {
+      const name = member.stringField("name") ?? "";
+      if (isReserved(name)) hiddenOffset += bytesOf(member, "offset");
+      else if (name !== "") [text, dot] = [text === "this" ? name : text + dot + name, "."];
+      [type, rest] = [typeOf(member), subtract(rest, constant(Math.floor(bytesOf(member, "offset"))))];
+    } else if (tagOf(type) === "array_type")
+      [{ text, type }, rest] = element(terms, { ...pointer, text }, typeOf(type), extentsOf(type).slice(1), rest, size);
+    else break;
+  }
+  if (rest.length > 0) return { text: `at_byte(${pointer.text}, ${terms.print(offset)})`, type: null };
+  if (hiddenOffset > 0) return { text: `${text}${dot}${tagOf(type) === "pointer_type" ? "end" : "size"}()`, type };
+  return { text: dot === "->" ? `(*${text})` : text, type };
+}

@@ -1,0 +1,194 @@
+/** The values, parameters and arrays of a SCoP, in the words of its source. */
+import {
+  enclosingSubprogram,
+  type GetElementPtrInst,
+  type Instruction,
+  type IRFunction,
+  isOpcode,
+  type MDNode,
+  type Value,
+  valueName,
+} from "../../ir/index.ts";
+import type { Conjunction } from "../../scop/algebra/symbols.ts";
+import { negate } from "../../scop/algebra/terms.ts";
+import type { Scop, ScopArray } from "../../scop/model.ts";
+import { debugDescriptions, SourceNames } from "../../scop/names.ts";
+import {
+  add,
+  asConstant,
+  constant,
+  multiply,
+  type Polynomial,
+  scale,
+  substitute,
+  ZERO,
+} from "../../scop/polynomial.ts";
+import { dereference, type Typed } from "./addresses.ts";
+import { isReserved, typeOf } from "./debug-types.ts";
+import { operationText } from "./operators.ts";
+import { Terms } from "./terms.ts";
+import { arithmetic, atom, bracketed, type CText, infix } from "./text.ts";
+
+/** How far a value with no name is spelt out as the computation that it comes from. */
+const MAX_DEPTH = 6;
+
+interface Variable extends Typed {
+  /** It belongs to the function itself, and not to a helper that was inlined. */
+  readonly isOwn: boolean;
+}
+
+function variablesOf(fn: IRFunction): Map<Value, Variable> {
+  const variables = new Map<Value, Variable>();
+  for (const { value, variable, isAddress } of debugDescriptions(fn)) {
+    const text = variable.stringField("name");
+    const isOwn = enclosingSubprogram(variable) === fn.subprogram;
+    if (text === null || isReserved(text) || Number(variables.get(value)?.isOwn ?? -1) >= Number(isOwn)) continue;
+    variables.set(value, { text, type: typeOf(variable), isObject: isAddress, isOwn });
+  }
+  return variables;
+}
+
+function constantText(value: Value): string | undefined {
+  if (value.kind === "int") return value.type.bits === 1 ? String(value.value !== 0n) : String(value.value);
+  if (value.kind !== "float") return undefined;
+  const number = Number(value.value);
+  if (!Number.isFinite(number)) return String(number).replace("Infinity", "INFINITY").replace("NaN", "NAN");
+  const isSingle = String(value.type) === "float";
+  const roundings = [6, 7, 8, 9].map((digits) => Number(number.toPrecision(digits)));
+  const shortest = isSingle ? roundings.find((rounded) => Math.fround(rounded) === number) : number;
+  return (Object.is(number, -0) ? "-0" : String(shortest)).replace(/^-?\d+$/, "$&.0") + (isSingle ? "f" : "");
+}
+
+export class Vocabulary {
+  readonly terms = new Terms();
+  readonly parameters: readonly Polynomial[];
+  private readonly variables: ReadonlyMap<Value, Variable>;
+  private readonly names: SourceNames;
+
+  constructor(readonly scop: Scop) {
+    this.variables = variablesOf(scop.function);
+    this.names = new SourceNames(scop.function);
+    this.parameters = scop.preconditions.parameters.map((parameter) => this.symbolic(parameter));
+  }
+
+  variableName(value: Value): string | undefined {
+    return this.variables.get(value)?.text;
+  }
+
+  arrayName(array: ScopArray): string {
+    return array.kind === "memory" ? this.pointer(array.base).text : array.name;
+  }
+
+  value(value: Value, depth = 0): CText {
+    const literal = constantText(value);
+    const variable = this.variables.get(value);
+    if (literal !== undefined || variable?.isOwn) return atom(literal ?? variable?.text ?? "");
+    if (value.kind === "instruction" && depth < MAX_DEPTH) {
+      if (isOpcode(value, "load")) return atom(this.pointer(value, depth).text);
+      if (!["phi", "call", "invoke", "alloca"].includes(value.opcode))
+        return operationText(
+          value,
+          value.operands.map((operand) => this.value(operand, depth + 1)),
+        );
+    }
+    return atom(variable?.text ?? this.names.of(value) ?? valueName(value));
+  }
+
+  pointer(value: Value, depth = 0): Typed {
+    const variable = this.variables.get(value);
+    if (variable?.isOwn) return { ...variable, rowLengths: this.rowLengths(value) };
+    if (isOpcode(value, "load") && depth < MAX_DEPTH) {
+      const { base, offset } = this.address(value.pointer, depth + 1);
+      if (base.type !== null || offset.length === 0 || asConstant(offset) === undefined)
+        return this.loaded(base, offset, value);
+      return variable ?? { text: this.names.of(value) ?? valueName(value), type: null };
+    }
+    if (value.kind !== "global") return variable ?? { text: bracketed(this.value(value, depth)), type: null };
+    const described: MDNode | null = value.getMetadata("dbg")?.nodeField("var") ?? null;
+    return { text: described?.stringField("name") ?? value.name, type: typeOf(described), isObject: true };
+  }
+
+  /** A front end steps through a variable-length array by an index times the length of a row. */
+  private rowLengths(array: Value): Polynomial[] {
+    const steps = (from: Value): GetElementPtrInst[] =>
+      from.instructionUsers.filter((user) => isOpcode(user, "getelementptr"));
+    const isFixed = (factor: Value): boolean => factor.kind !== "int" && !this.scop.extent.contains(factor);
+    return steps(array)
+      .flatMap((row) => [row, ...steps(row)])
+      .flatMap(({ indices: [index] }) =>
+        index && isOpcode(index, "mul") ? ([index.rhs, index.lhs].find(isFixed) ?? []) : [],
+      )
+      .map((length) => this.multipliedOut(length, 0));
+  }
+
+  private multipliedOut(value: Value, depth: number): Polynomial {
+    if (value.kind === "int") return constant(value.value);
+    const parts = (): Polynomial[] =>
+      value.kind === "instruction" ? value.operands.map((part) => this.multipliedOut(part, depth + 1)) : [];
+    const opcode = value.kind === "instruction" && depth < MAX_DEPTH ? value.opcode : "";
+    if (opcode === "add" || opcode === "zext" || opcode === "sext") return add(...parts());
+    return opcode === "mul" ? parts().reduce(multiply) : this.terms.atom(bracketed(this.value(value)));
+  }
+
+  private loaded(base: Typed, offset: Polynomial, load: Instruction): Typed {
+    if (base.isObject && base.type === null && offset.length === 0) return { text: base.text, type: null };
+    return dereference(this.terms, base, offset, this.scop.function.module.dataLayout.allocSize(load.type));
+  }
+
+  /** A pointer as one that the source has a name for, and bytes from there. */
+  address(value: Value, depth = 0): { base: Typed; offset: Polynomial } {
+    let [at, offset] = [value, ZERO];
+    for (; isOpcode(at, "getelementptr") && !this.variables.get(at)?.isOwn; at = at.pointer) {
+      const index = (operand: Value): Polynomial => this.terms.atom(bracketed(this.value(operand, depth + 1)));
+      offset = add(offset, this.bytesMoved(at, index));
+    }
+    return { base: this.pointer(at, depth), offset };
+  }
+
+  /** What a `getelementptr` adds to its pointer, given the values of its variable indices. */
+  bytesMoved(gep: GetElementPtrInst, indexOf: (operand: Value) => Polynomial): Polynomial {
+    const moved = this.scop.function.module.dataLayout.gepOffset(gep.sourceType, gep.indices);
+    const parts = moved?.terms.map((term) => scale(indexOf(term.index), term.scale)) ?? [];
+    return add(constant(moved?.constant ?? 0), ...parts);
+  }
+
+  /** A polynomial over the symbols of the preconditions. `counters` gives the values of loop counters. */
+  symbolic(polynomial: Polynomial, counters?: ReadonlyMap<number, Polynomial>): Polynomial {
+    return substitute(polynomial, (id) => counters?.get(id) ?? this.terms.atom(bracketed(this.symbol(id))));
+  }
+
+  /** Constraints over the symbols of the preconditions. */
+  conditions(conjunction: Conjunction): string {
+    const side = (terms: Polynomial): Polynomial => terms.filter(({ coefficient }) => coefficient > 0n);
+    const texts = conjunction.map((constraint) => {
+      const [more, less] = [constraint, negate(constraint)].map((terms) => side(this.symbolic(terms)));
+      const [left, right] = [more, less].map((terms) => this.terms.print(terms));
+      return asConstant(more) === undefined ? `${left} >= ${right}` : `${right} <= ${left}`;
+    });
+    return texts.join(" && ") || "true";
+  }
+
+  private symbol(id: number): CText {
+    const { symbols } = this.scop.preconditions;
+    const definition = symbols.definition(id);
+    const text = (part: Polynomial): string => this.terms.print(this.symbolic(part));
+    if ("value" in definition) return this.value(definition.value);
+    if ("operands" in definition)
+      return atom(definition.operands.map(text).reduce((left, right) => `${definition.kind}(${left}, ${right})`));
+    if ("dividend" in definition) {
+      const [dividend, divisor] = [definition.dividend, definition.divisor].map((part) => arithmetic(text(part)));
+      const container = /^bytes\((.+), \1\.end\(\)\)$/.exec(dividend.text)?.[1];
+      if (container !== undefined && definition.kind === "quotient") return atom(`${container}.size()`);
+      return infix(dividend, definition.kind === "quotient" ? "/" : "%", divisor);
+    }
+    if (definition.kind === "distance")
+      return atom(`bytes(${this.pointer(definition.from).text}, ${this.pointer(definition.to).text})`);
+    if (definition.kind === "inspected")
+      return atom(`${definition.greatest ? "greatest" : "least"}(${this.symbol(definition.of).text})`);
+    if (definition.kind !== "cases") return atom(definition.kind === "counter" ? definition.name : "?");
+    const arms = definition.cases.map(({ when, value }, at, all) =>
+      at + 1 < all.length ? `${this.conditions(when)} ? ${text(value)}` : text(value),
+    );
+    return atom(`(${arms.join(" : ")})`);
+  }
+}

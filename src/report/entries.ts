@@ -1,0 +1,137 @@
+/** The outcomes of a run as plain data, one entry to a nest: what `explain` prints in each of its forms. */
+import type { DebugPosition, IRFunction } from "../ir/index.ts";
+import { printLoops } from "./c/loops.ts";
+import { runTimeCheck } from "./check.ts";
+import { type Outcome, verdictOf } from "./outcome.ts";
+import type { LoopSite } from "./sites.ts";
+
+export interface Position {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+/** What became of one loop and the loops inside it. */
+export interface Finding {
+  readonly status: "optimised" | "left-alone" | "refused";
+  /** A fixed word for tools, such as `already-good` or `early-exit`. */
+  readonly code: string;
+  /** Absent without debug information. */
+  readonly location?: Position | undefined;
+  readonly lastLine?: number | undefined;
+  /** The name of the loop's header block. */
+  readonly label?: string;
+  readonly message: string;
+  /** The code at fault. */
+  readonly cause?: Position | undefined;
+  readonly advice?: string | undefined;
+  /** The new loops, as C. Neighbours that are optimised together have them once, in the first. */
+  readonly loops?: string;
+  /** What must hold at run time for the new loops to be used. */
+  readonly assumes?: readonly string[];
+  /** The neighbour whose `loops` cover this nest too. */
+  readonly sharedWith?: Pick<Finding, "location" | "label">;
+}
+
+export interface Entry extends Finding {
+  /** As the source spells it. */
+  readonly function: string;
+  readonly symbol: string;
+  /** When the outermost loop is refused, the loops inside it are tried on their own. */
+  readonly inner: Finding[];
+}
+
+/** How the positions in debug information map to the user's files. */
+export type Locator = (position: DebugPosition) => Position;
+
+/** Sees each new finding while its outcome is still valid. `at` says which of the outcome's loops it is for. */
+export type Illustrator = (finding: Finding, outcome: Outcome, at: number, locate: Locator) => void;
+
+function sourceName({ name, subprogram }: IRFunction): string {
+  const owner = subprogram?.nodeField("scope");
+  const qualifier = owner?.tag === "DIFile" ? null : owner?.stringField("name");
+  return (qualifier ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);
+}
+
+export class Entries {
+  private readonly bySite = new Map<LoopSite, Entry>();
+
+  constructor(
+    private readonly locate: Locator,
+    private readonly illustrate?: Illustrator,
+  ) {}
+
+  readonly observe = (outcome: Outcome): void => {
+    const { function: fn, loops, result } = outcome;
+    // A failure undoes what was done to the function before it.
+    if (result.kind === "failed")
+      for (const [site, { symbol, code }] of this.bySite)
+        if (symbol === fn.name && code !== "failed") this.bySite.delete(site);
+    for (const [at, site] of loops.entries()) {
+      const outer = site.within && this.bySite.get(site.within);
+      const finding = this.findingOf(outcome, at);
+      const entry = { function: sourceName(fn), symbol: fn.name, ...finding, inner: [] };
+      if (outer === undefined) this.bySite.set(site, entry);
+      else outer.inner.push(finding);
+      this.illustrate?.(outer === undefined ? entry : finding, outcome, at, this.locate);
+    }
+  };
+
+  private findingOf(outcome: Outcome, at: number): Finding {
+    const { loops, result } = outcome;
+    const place = ({ start, label }: LoopSite): Pick<Finding, "location" | "label"> => ({
+      location: start && this.locate(start),
+      label,
+    });
+    const { message, advice, cause } = verdictOf(outcome, at);
+    const { start, lastLine } = loops[at];
+    const moved = start === undefined ? 0 : this.locate(start).line - start.line;
+    const common = { ...place(loops[at]), lastLine: lastLine && lastLine + moved, message, advice };
+    if (result.kind === "rejected")
+      return { status: "refused", code: result.reason.kind, ...common, cause: cause && this.locate(cause) };
+    if (result.kind !== "optimised") return { status: "left-alone", code: result.kind, ...common };
+    const details =
+      at === 0
+        ? { loops: printLoops(result.optimised), assumes: runTimeCheck(result.optimised) }
+        : { sharedWith: place(loops[0]) };
+    return { status: "optimised", code: "optimised", ...common, ...details };
+  }
+
+  /** In the order of the source. */
+  list(): Entry[] {
+    const entries = [...this.bySite.values()];
+    for (const { inner } of entries) inner.sort(bySource);
+    return entries.sort(bySource);
+  }
+}
+
+export function bySource({ location: a }: Finding, { location: b }: Finding): number {
+  if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
+  return a.file === b.file ? a.line - b.line || a.column - b.column : a.file < b.file ? -1 : 1;
+}
+
+function isPartlyOptimised({ inner }: Entry): boolean {
+  return inner.some(({ status }) => status === "optimised");
+}
+
+export function overallStatus(finding: Finding | Entry): Finding["status"] {
+  return "inner" in finding && isPartlyOptimised(finding) ? "optimised" : finding.status;
+}
+
+export function headline(finding: Finding | Entry): string {
+  if ("inner" in finding && isPartlyOptimised(finding)) return "optimised inside its outer loop, which stays";
+  return { optimised: "optimised", "left-alone": "left as written", refused: "not optimised" }[finding.status];
+}
+
+/** As in "line 12". */
+export function placeName({ location, label }: Pick<Finding, "location" | "label">): string {
+  return location ? `line ${location.line}` : label ? `block '${label}'` : "an unnamed block";
+}
+
+export function tally(entries: readonly Entry[]): string {
+  if (entries.length === 0) return "There are no loops.";
+  const count = (status: Finding["status"]): number =>
+    entries.filter((entry) => overallStatus(entry) === status).length;
+  const nests = `${entries.length} loop nest${entries.length === 1 ? "" : "s"}`;
+  return `${nests}: ${count("optimised")} optimised, ${count("left-alone")} left as written, ${count("refused")} not optimised.`;
+}

@@ -1,0 +1,51 @@
+/** Where loops and instructions are in the user's own source. */
+import type { Loop } from "../analysis/index.ts";
+import { type DebugPosition, debugPosition, type IRFunction, type MDNode } from "../ir/index.ts";
+
+export interface LoopSite {
+  /** Known with debug information. */
+  readonly start: DebugPosition | undefined;
+  readonly lastLine: number | undefined;
+  /** The name of its header block. */
+  readonly label: string;
+  /** The outermost loop around it, if there is one. */
+  readonly within: LoopSite | undefined;
+}
+
+/** Malformed input can make scopes cyclic. */
+const MAX_SCOPES = 256;
+
+function chain(first: MDNode | null, link: string): MDNode[] {
+  const nodes: MDNode[] = [];
+  for (let node = first; node !== null && nodes.length < MAX_SCOPES; node = node.nodeField(link)) nodes.push(node);
+  return nodes;
+}
+
+function isInLibrary(node: MDNode | null): boolean {
+  return chain(node, "scope").some(
+    (scope) => scope.tag === "DINamespace" && /^(std$|__)/.test(scope.stringField("name") ?? ""),
+  );
+}
+
+/** The loops of C++'s own library are not the user's to change. */
+export function isLibraryCode(fn: IRFunction): boolean {
+  return isInLibrary(fn.subprogram) || /^_ZN?K?St/.test(fn.name);
+}
+
+/** For code that was inlined from the standard library, the user's call. */
+export function userPosition(location: MDNode | null): DebugPosition | undefined {
+  const positions = chain(location, "inlinedAt").flatMap((node) =>
+    isInLibrary(node) ? [] : (debugPosition(node) ?? []),
+  );
+  return positions.find(({ line }) => line > 0);
+}
+
+/** A loop of an inlined helper stands at the call: the helper has entries of its own. */
+export function siteOf(loop: Loop, within?: LoopSite): LoopSite {
+  const hints = loop.latches().flatMap(({ terminator }) => terminator.getMetadata("llvm.loop")?.operands ?? []);
+  const [first = loop.header.terminator.debugLoc, last = first] = hints.filter(
+    (hint): hint is MDNode => typeof hint === "object" && hint?.kind === "node" && hint.tag === "DILocation",
+  );
+  const [start, end] = [first, last].map((node) => userPosition(chain(node, "inlinedAt").at(-1) ?? null));
+  return { start, lastLine: end?.line, label: loop.header.name, within };
+}
