@@ -12,7 +12,7 @@ import {
 import type { ValueType } from "./binary/opcodes.ts";
 import type { Segment, Signature, WasmFunction } from "./binary/sections.ts";
 import type { Body, Node } from "./graph.ts";
-import { Representation, Unsupported } from "./lower/types.ts";
+import { MOST_PARTS, Representation, Unsupported } from "./lower/types.ts";
 import { alignUp } from "./target.ts";
 
 /** A 32-bit memory, less a page for the slack at its end. */
@@ -39,6 +39,8 @@ export class Linker {
   }
 
   signature(params: readonly ValueType[], results: readonly ValueType[]): Signature {
+    if (Math.max(params.length, results.length) > MOST_PARTS)
+      throw new Unsupported(`a function with more than ${MOST_PARTS} parameters or results`);
     const key = `${params}:${results}`;
     const signature = this.signatures.get(key) ?? { params, results, index: this.signatures.size };
     this.signatures.set(key, signature);

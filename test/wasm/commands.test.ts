@@ -77,11 +77,17 @@ describeWith(["clang-22"], "run on C and C++", () => {
     });
   });
 
-  it("runs virtual calls, new, and static objects", () => {
+  it("runs virtual calls, containers and static objects", () => {
     const source = `#include <cstdio>
+      #include <vector>
       struct Shape { virtual int sides() const = 0; virtual ~Shape() { std::puts("gone"); } };
       struct Square : Shape { int sides() const override { return 4; } } global;
-      int main() { Shape *shape = new Square; std::printf("%d\\n", shape->sides()); delete shape; }`;
+      int main(int argc, char **) {
+        std::vector<Shape *> shapes(argc);
+        shapes.push_back(new Square);
+        std::printf("%d\\n", shapes.at(argc)->sides());
+        delete shapes.back();
+      }`;
     expect(projectIn(scratch, { "a.cpp": source }).succeed(command("run", "a.cpp")).stdout).toBe("4\ngone\ngone\n");
   });
 });

@@ -30,7 +30,7 @@ describeWith(["lli-22"], "random IR", () => {
 describeWith(["csmith", "clang-22", "lli-22", "/usr/include/csmith"], "Csmith programs", () => {
   const cwd = scratchFolder();
   it.for(seeds)("keep their checksums, seed %i", (seed, { skip }) => {
-    const input = run("csmith", ["--seed", String(seed), "--max-funcs", "5", "--no-packed-struct"], { cwd });
+    const input = run("csmith", ["--seed", String(seed), "--max-funcs", "5"], { cwd });
     const versions = [["-O0"], ["-O3"]].map((level) =>
       compiledIR([...level, "-I/usr/include/csmith", "-xc", "-"], { input }),
     );

@@ -114,7 +114,9 @@ class FunctionWriter {
     if (random.chance(0.15)) return this.constant(element, length, () => randomNumber(random, element));
     if (random.chance(0.15)) return this.like(new Operand("", element, length), randomNumber(random, element));
     if (length > 0 && random.chance(0.2)) {
-      const one = this.emit(element, 1, `insertelement <1 x ${element}> poison, ${this.any(element, 0)}, i32 0`);
+      const isPromoted = element === "double" && random.chance(0.5);
+      const lane = isPromoted ? this.cast("fpext", this.fresh("float", 0), element) : this.any(element, 0);
+      const one = this.emit(element, 1, `insertelement <1 x ${element}> poison, ${lane}, i32 0`);
       return this.emit(element, length, `shufflevector ${one}, ${one.type} poison, <${length} x i32> zeroinitializer`);
     }
     if (STORABLE.includes(element))
@@ -149,7 +151,10 @@ class FunctionWriter {
       () => this.call(random.pick(["smin", "smax", "umin", "umax"]), a, b),
       () =>
         other === a.element ? a : this.cast(bitsOf(other) < bits ? "trunc" : random.pick(["zext", "sext"]), a, other),
-      () => this.cast(random.pick(["sitofp", "uitofp"]), a, random.pick(FLOATS)),
+      () => {
+        const whole = bits < 64 && random.chance(0.5) ? this.cast(random.pick(["zext", "sext"]), a, "i64") : a;
+        return this.cast(random.pick(["sitofp", "uitofp"]), whole, random.pick(FLOATS));
+      },
     ];
     const forWide = [
       () => (a.length > 0 ? a : this.throughWideInteger(a, b)),

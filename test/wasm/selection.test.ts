@@ -43,6 +43,11 @@ it.for([
     "load64_zero f64x2.promote_low_f32x4 load64_zero+8 f64x2.promote_low_f32x4 store store+16",
   ],
   [
+    "extended integers to doubles",
+    "%v = load <2 x i32>, ptr %p  %w = sext <2 x i32> %v to <2 x i64>  %x = sitofp <2 x i64> %w to <2 x double>  store <2 x double> %x, ptr %q",
+    "load64_zero f64x2.convert_low_i32x4_s store",
+  ],
+  [
     "a choice of the smaller",
     `%a = load <2 x double>, ptr %p  %b = load <2 x double>, ptr %q  %c = fcmp olt <2 x double> %a, %b
      %m = select <2 x i1> %c, <2 x double> %a, <2 x double> %b  store <2 x double> %m, ptr %q`,

@@ -1,4 +1,5 @@
 /** A function's body in the binary format: its blocks in order, inside the `block`s and `loop`s that branches need. */
+import { InputError } from "../../support/located-error.ts";
 import { type Block, type Body, constant, type Edge, type Exit, type Node } from "../graph.ts";
 import { forgetUses } from "../uses.ts";
 import { ExpressionEncoder } from "./expressions.ts";
@@ -11,8 +12,18 @@ const LONGEST_TABLE = 65520;
 /** A table pays while it has at most this many entries for each case. */
 const SPARSEST_TABLE = 10;
 
-export function encodeBody(body: Body): Uint8Array {
-  return new CodeEncoder(body).encode();
+/** What the JavaScript API for WebAssembly allows a function. */
+const MOST_LOCALS = 50_000;
+const MOST_BYTES = 7_654_321;
+
+export function encodeBody(name: string, body: Body): Uint8Array {
+  const encoder = new CodeEncoder(body);
+  const bytes = encoder.encode();
+  if (encoder.expressions.locals.length > MOST_LOCALS || bytes.length > MOST_BYTES)
+    throw new InputError(
+      `@${name} is too large for WebAssembly: the limits are ${MOST_LOCALS} locals and ${MOST_BYTES} bytes of code`,
+    );
+  return bytes;
 }
 
 interface Level {
@@ -23,7 +34,7 @@ interface Level {
 
 class CodeEncoder {
   private readonly out = new Writer();
-  private readonly expressions: ExpressionEncoder;
+  readonly expressions: ExpressionEncoder;
   private readonly nesting: Nesting;
   private depth = 0;
   /** The depth of the `block` that ends just before an item. */

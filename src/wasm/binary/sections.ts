@@ -108,7 +108,7 @@ export function encodeModule(module: WasmModule): Uint8Array<ArrayBuffer> {
   section(Section.element, module.table.length > 0 ? [module.table] : [], (out, table) =>
     initialiser(out.byte(0), 1).vector(table, (fn) => out.unsigned(fn.index)),
   );
-  section(Section.code, defined, (out, { body }) => body && out.sized(encodeBody(body)));
+  section(Section.code, defined, (out, { name, body }) => body && out.sized(encodeBody(name, body)));
   section(Section.data, module.segments, (out, { address, bytes }) => initialiser(out.byte(0), address).sized(bytes));
 
   const names = new Writer();

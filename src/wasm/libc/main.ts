@@ -62,8 +62,17 @@ function libraryOf(process: Process, streams: Streams, module: Module): Library 
   const rounding = ["round", "rint"].flatMap((name) =>
     [`l${name}`, `ll${name}`, `l${name}f`, `ll${name}f`].map((each) => [each, mathFunction(name)]),
   );
+  // libstdc++'s containers throw through these, and nothing can catch.
+  const throwers = module.functions.flatMap(({ name }) => {
+    const error = /^_ZSt\d+__throw_([a-z_]+?)(?:v|PKcz?)$/.exec(name)?.[1];
+    return error === undefined ? [] : [[name, (): never => abortWith(`uncaught exception: ${error}`)]];
+  });
+  const abortWith = (message: string): never => {
+    streams.write(STREAMS.stderr, `${message}\n`);
+    throw new Termination(ABORTED);
+  };
   return {
-    ...Object.fromEntries(rounding),
+    ...Object.fromEntries([...rounding, ...throwers]),
     ...allocationFunctions(process),
     ...numberFunctions(process),
     ...randomFunctions(),
@@ -72,13 +81,8 @@ function libraryOf(process: Process, streams: Streams, module: Module): Library 
     ...characterFunctions(process),
     ...stringFunctions(process),
     ...streamFunctions(process, streams, module),
-    __assert_fail(condition, file, line, fn): never {
-      streams.write(
-        STREAMS.stderr,
-        `${process.text(file)}:${line}: ${process.text(fn)}: Assertion \`${process.text(condition)}' failed.\n`,
-      );
-      throw new Termination(ABORTED);
-    },
+    __assert_fail: (condition, file, line, fn) =>
+      abortWith(`${process.text(file)}:${line}: ${process.text(fn)}: Assertion \`${process.text(condition)}' failed.`),
   };
 }
 

@@ -77,9 +77,9 @@ export function numberFunctions(process: Process): Library {
     return isOrdinary ? (Math.sign(value) * Number(integer)) / 2 ** length : value;
   };
   const modf =
-    (setter: "setFloat32" | "setFloat64") =>
+    (size: 4 | 8) =>
     (value: number, whole: number): number => {
-      process.data(whole, 8)[setter](0, Math.trunc(value), true);
+      process.data(whole, size)[size === 4 ? "setFloat32" : "setFloat64"](0, Math.trunc(value), true);
       return Math.abs(value) === Number.POSITIVE_INFINITY ? 0 * Math.sign(value) : value % 1;
     };
   return {
@@ -95,8 +95,8 @@ export function numberFunctions(process: Process): Library {
     atof: strtod,
     frexp,
     frexpf: frexp,
-    modf: modf("setFloat64"),
-    modff: modf("setFloat32"),
+    modf: modf(8),
+    modff: modf(4),
   };
 }
 

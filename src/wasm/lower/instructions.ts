@@ -7,6 +7,8 @@ import {
   isBinary,
   isCast,
   isCompare,
+  isOpcode,
+  type Value,
 } from "../../ir/index.ts";
 import { isStaticSlot } from "../../transforms/edit/slots.ts";
 import { constant, type Node } from "../graph.ts";
@@ -61,9 +63,10 @@ function update({ values, memory }: Context, instruction: AtomicRMWInst | CmpXch
 
 export function lowerInstruction(context: Context, instruction: Instruction): Lowered {
   const { values, memory } = context;
+  const { type } = instruction;
   switch (instruction.opcode) {
     case "load":
-      return memory.load(instruction.type, values.scalar(instruction.pointer));
+      return memory.load(type, values.scalar(instruction.pointer));
     case "store":
       memory.store(instruction.value.type, values.parts(instruction.value), values.scalar(instruction.pointer));
       return [];
@@ -78,13 +81,23 @@ export function lowerInstruction(context: Context, instruction: Instruction): Lo
       return select(values, instruction);
     case "freeze":
       return values.get(instruction.value);
+    case "sitofp":
+    case "uitofp": {
+      // Lanes of 64 bits convert only one at a time, so they are taken from before their extension.
+      let [name, value]: [string, Value] = [instruction.opcode, instruction.value];
+      while (isOpcode(value, "zext") || (isOpcode(value, "sext") && name === "sitofp"))
+        [name, value] = [value.opcode === "zext" ? "uitofp" : name, value.value];
+      return type.kind === "vector"
+        ? applyOperator(values, name, type, [value])
+        : applyOperator(values, instruction.opcode, type, instruction.operands);
+    }
     case "bitcast":
-      return bitcast(values, instruction.value, instruction.type);
+      return bitcast(values, instruction.value, type);
     case "ptrtoint":
     case "ptrtoaddr":
     case "inttoptr":
     case "addrspacecast":
-      return applyOperator(values, "zext", instruction.type, instruction.operands);
+      return applyOperator(values, "zext", type, instruction.operands);
     case "extractelement":
       return extractElement(values, instruction);
     case "insertelement":
@@ -105,7 +118,7 @@ export function lowerInstruction(context: Context, instruction: Instruction): Lo
     case "fence":
       return [];
     default: {
-      const { opcode, type, operands } = instruction;
+      const { opcode, operands } = instruction;
       if (isCompare(instruction)) return applyOperator(values, opcode, type, operands, instruction.predicate);
       if (isBinary(instruction) || isCast(instruction) || opcode === "fneg")
         return applyOperator(values, opcode, type, operands);

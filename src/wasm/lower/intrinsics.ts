@@ -44,6 +44,19 @@ function reduce(values: Values, operator: string, args: readonly Value[]): Node 
   return [...start, ...lanes].reduce((a, b) => applyToScalars(values, operation, [a, b]));
 }
 
+/** The intrinsics that give two results from one float. */
+function pairFrom(values: Values, name: string, argument: Value): Node[] {
+  const type = values.types.scalar(argument.type);
+  const apply = (name: string, ...args: Node[]): Node =>
+    applyToScalars(values, { name, predicate: "oeq", source: type, result: type }, args);
+  const x = values.scalar(argument);
+  if (name === "sincos") return [apply("sin", x), apply("cos", x)];
+  const whole = apply("trunc", x);
+  // An infinity has no fraction, though subtracting it from itself gives NaN.
+  const fraction = values.g.select(apply("fcmp", x, whole), constant(x.type, 0), apply("fsub", x, whole));
+  return [apply("copysign", fraction, x), whole];
+}
+
 export function lowerIntrinsic(context: Context, call: CallLike, name: string): Lowered {
   const { values, memory } = context;
   const { g, types } = values;
@@ -54,6 +67,7 @@ export function lowerIntrinsic(context: Context, call: CallLike, name: string): 
   if (name.startsWith("vector.reduce.")) return [reduce(values, name.slice("vector.reduce.".length), args)];
   if (name.endsWith(".with.overflow") && args[0].type.kind === "int")
     return new IntegerRules(g, types.scalar(args[0].type).bits).withOverflow(name.slice(0, 4), scalar(0), scalar(1));
+  if ((name === "modf" || name === "sincos") && args[0].type.kind === "float") return pairFrom(values, name, args[0]);
   switch (name) {
     case "memcpy":
     case "memcpy.inline":

@@ -26,6 +26,8 @@ function isFreshLane(g: Graph, shape: Shape, node: Node): boolean {
 
 export function splat(g: Graph, shape: Shape, lane: Node): Node {
   if (lane.isConstant) return splatConstant(shape, lane.bits);
+  if (lane.name === "f64.promote_f32" && g.isFresh(lane.args[0], "f32.load"))
+    return g.op("f64x2.promote_low_f32x4", g.reload("v128.load32_splat", lane.args[0]));
   return isFreshLane(g, shape, lane)
     ? g.reload(`v128.load${shape.bits}_splat`, lane)
     : g.op(`${shape.name}.splat`, lane);
@@ -34,6 +36,7 @@ export function splat(g: Graph, shape: Shape, lane: Node): Node {
 /** Whether all its lanes are known to be equal. */
 export function isUniform(shape: Shape, part: Node): boolean {
   if (part.isConstant) return splatConstant(shape, part.bits).bits === part.bits;
+  if (part.name === "f64x2.promote_low_f32x4") return shape.bits === 64 && part.args[0].name === "v128.load32_splat";
   return part.name === `${shape.name}.splat` || part.name === `v128.load${shape.bits}_splat`;
 }
 

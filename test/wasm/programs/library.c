@@ -112,6 +112,8 @@ static void calls(int size) {
 static void maths(volatile double x) {
   int exponent;
   double fraction = frexp(x, &exponent);
+  double whole, rest = modf(-x, &whole);
+  printf("%a %a %g\n", whole, rest, modf(-x / 0, &(double){0}));
   printf("%.12g %.12g %.12g %.5g %a %a\n", exp(x), pow(x, 1.5), atan2(x, 2), sinf(x), sqrt(x), fma(x, x, -x * x));
   printf("%a %d %a %a %ld %g %g %d %d\n", fraction, exponent, ldexp(x, -1070), fmod(x, 0.3), lround(-x), rint(x + 0.8), remainder(x, 1), isnormal(x), isinf(x / 0));
 }
