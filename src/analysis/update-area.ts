@@ -23,6 +23,8 @@ export interface ChangedArea {
   readonly oldEntry?: BasicBlock;
   /** The first block after the area, then and now. Every block of the area can reach it. */
   readonly exit: BasicBlock;
+  /** @internal Other blocks that the area leads to, whose dominators and loops do not change. Only those two are kept. */
+  readonly sideExits?: ReadonlySet<BasicBlock>;
 }
 
 export interface ControlFlowAnalyses {
@@ -32,7 +34,7 @@ export interface ControlFlowAnalyses {
   readonly regions?: RegionInfo;
 }
 
-interface Area extends Required<ChangedArea>, FlowStructure {
+interface Area extends Required<Omit<ChangedArea, "sideExits">>, FlowStructure {
   /** Both in dominator preorder, without the exit. */
   readonly blocks: ReadonlySet<BasicBlock>;
   readonly oldBlocks: ReadonlySet<BasicBlock>;
@@ -48,14 +50,17 @@ export function updateArea(analyses: ControlFlowAnalyses, changed: ChangedArea):
   if (analyses.regions) updateRegions(analyses.regions, area);
 }
 
-function analyseArea(old: DominatorTree, { entry, oldEntry = entry, exit }: ChangedArea): Area {
+function analyseArea(old: DominatorTree, { entry, oldEntry = entry, exit, sideExits }: ChangedArea): Area {
   if (!old.isReachable(oldEntry) || !old.isReachable(exit)) {
     throw new Error("the old entry and the exit of a changed area must be blocks that the dominator tree knows");
   }
-  const edgesFrom: Edges<BasicBlock> = (block) => (block === exit ? [] : successorsOf(block));
+  const isWithin = (block: BasicBlock): boolean => sideExits?.has(block) !== true;
+  const edgesFrom: Edges<BasicBlock> = (block) => (block === exit ? [] : successorsOf(block).filter(isWithin));
   const dominators = new Dominance([entry], edgesFrom);
   const blocks = new Set(dominators.preorder().filter((block) => block !== exit));
-  const oldBlocks = new Set(treePreorder([oldEntry], (block) => old.children(block).filter((child) => child !== exit)));
+  const oldBlocks = new Set(
+    treePreorder([oldEntry], (block) => old.children(block).filter((child) => child !== exit && isWithin(child))),
+  );
   const edgesInto: Edges<BasicBlock> = (block) => predecessorsOf(block).filter((from) => blocks.has(from));
   const postDominators = new Dominance([exit], edgesInto);
 

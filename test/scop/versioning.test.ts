@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { DominatorTree, LoopInfo, loopsAnalysis, RegionInfo } from "../../src/analysis/index.ts";
 import { versionScop } from "../../src/codegen/versioning/version-scop.ts";
 import { constInt, i64, parseModule, printFunction, printModule, verifyFunction } from "../../src/ir/index.ts";
@@ -86,6 +86,60 @@ describe("versioning", () => {
     const fn = parseModule(CHAINED).getFunction("f");
     expect(versionAll(fn, order)).toBe(2);
     expect(printFunction(fn)).not.toContain("lifetime");
+  });
+
+  // Three nests within a loop, each with an error exit to the block that `target` names.
+  const withErrors = (target) => {
+    const nest = (k) => `
+start${k}:
+  call void @other()
+  br label %loop${k}
+loop${k}:
+  %i${k} = phi i64 [ 0, %start${k} ], [ %next${k}, %body${k} ]
+  %more${k} = icmp slt i64 %i${k}, %n
+  br i1 %more${k}, label %test${k}, label %start${k + 1}
+test${k}:
+  %fits${k} = icmp ult i64 %i${k}, %room
+  br i1 %fits${k}, label %body${k}, label %${target(k)}
+body${k}:
+  %to${k} = getelementptr i64, ptr %a, i64 %i${k}
+  store i64 ${k}, ptr %to${k}
+  %next${k} = add nsw i64 %i${k}, 1
+  br label %loop${k}`;
+    const fail = (k) => `\nfail${k}:\n  call void @abort()\n  unreachable`;
+    return `declare void @other()
+declare i1 @again()
+declare void @abort() noreturn
+define void @f(i64 %n, i64 %room, ptr %a) {
+entry:
+  br label %start0${[0, 1, 2].map((k) => nest(k) + (target(k) === `fail${k}` ? fail(k) : "")).join("")}
+start3:
+  %repeat = call i1 @again()
+  br i1 %repeat, label %start0, label %end
+end:
+  br label %return
+return:
+  ret void
+}`;
+  };
+
+  it.each([
+    ["a block each", (k) => `fail${k}`, 0],
+    ["one block", () => "fail0", 1],
+    ["the function's return", () => "return", 1],
+  ])("does not look at the whole function for each nest, when errors go to %s", (_, target, recomputations) => {
+    const fn = parseModule(withErrors(target)).getFunction("f");
+    const analyses = functionAnalyses(fn);
+    const { scops } = findScops(fn, analyses);
+    const loops = analyses.get(loopsAnalysis);
+    const recompute = vi.spyOn(loops.dominators, "recompute");
+    expect(scops.map(({ extent }) => extent.errorEdges.length)).toEqual([1, 1, 1]);
+    for (const scop of scops) {
+      replay(scop, {});
+      const dominators = new DominatorTree(fn);
+      expect([dominators.equals(loops.dominators), new LoopInfo(dominators).equals(loops)]).toEqual([true, true]);
+    }
+    expect(recompute).toHaveBeenCalledTimes(recomputations);
   });
 
   it("asks whether the work is worth while before any other test", () => {

@@ -13,7 +13,7 @@ import { isLifetimeMarker, markedPointer } from "../../transforms/edit/slots.ts"
 import { splitBlock, splitEdge, splitPredecessors } from "../../transforms/edit/split.ts";
 import { emitCheck, type Worthwhile } from "./check.ts";
 import { CheckFlow } from "./flow.ts";
-import { updateAnalyses } from "./update.ts";
+import { errorsStayApart, updateAnalyses } from "./update.ts";
 
 export interface VersionOptions {
   /** Tested before all that the parameters do not need. */
@@ -42,6 +42,7 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   const { extent } = scop;
   const { entry, exit } = extent;
   const afterErrors = errorPaths(extent);
+  const staysApart = errorsStayApart(extent, afterErrors);
   const laterUses = new Map(
     [...scop.results.keys()].map((value) => [
       value,
@@ -90,7 +91,7 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
       );
       for (const use of uses) use.set(phi);
     }
-    updateAnalyses(extent, options.regions);
+    updateAnalyses(extent, staysApart, options.regions);
   };
   return {
     builder,
