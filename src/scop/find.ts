@@ -1,6 +1,6 @@
 /** Finds the SCoPs of a function: the longest runs of neighbouring loop nests that can be modelled together. */
 import { type Loop, type LoopInfo, loopsAnalysis } from "../analysis/index.ts";
-import type { BasicBlock, IRFunction } from "../ir/index.ts";
+import { type BasicBlock, IRError, type IRFunction } from "../ir/index.ts";
 import type { Analyses } from "../pass/index.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { buildScop } from "./build.ts";
@@ -124,8 +124,9 @@ function splitAt(run: readonly Loop[], { instruction, kind }: Reason, { dominato
 }
 
 /** Loops must have preheaders, single latches and dedicated exits, as `loop-simplify` leaves them. */
-export function findScops(_fn: IRFunction, analyses: Analyses, options: ScopOptions = {}): FoundScops {
+export function findScops(fn: IRFunction, analyses: Analyses, options: ScopOptions = {}): FoundScops {
   const loops = analyses.get(loopsAnalysis);
+  if (loops.fn !== fn) throw new IRError(`these are the analyses of @${loops.fn.name}, not of @${fn.name}`);
   const finder = new Finder(loops, options, new Set());
   finder.search(loops.topLevel);
   return { scops: finder.scops, rejected: finder.rejected };

@@ -23,10 +23,11 @@ export interface Scop {
    * first, and then the one whose statement stands first here.
    */
   readonly statements: readonly Statement[];
-  /** The code that it stands for. `extent.loops` are its outermost loops. */
+  /** @internal The code that it stands for. `extent.loops` are its outermost loops. */
   readonly extent: Extent;
   /** The values that are used after it, and the scalars in which they end. */
   readonly results: ReadonlyMap<Instruction, PrivateArray>;
+  /** @internal */
   readonly preconditions: Preconditions;
 }
 
