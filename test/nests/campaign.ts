@@ -12,7 +12,7 @@ import { tally } from "./tally.ts";
 
 /** Seeds to a file. They share its build. */
 const BATCH = 25;
-const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), runnableCpus());
+const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "wasm32"]);
 
 function check(rig: Rig, first: number, count: number) {
   const verdicts: Verdict[] = [];

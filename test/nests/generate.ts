@@ -107,6 +107,7 @@ export function generate(seed: number): Generated {
 export function buildFor(seed: number, cpus: readonly string[]): Build {
   const random = new Random(seed);
   const cpu = random.pick(cpus);
+  if (cpu === "wasm32") return { flags: ["-ffp-contract=off"], target: cpu, isPreoptimised: random.chance(0.12) };
   const level = random.chance(0.2) ? "-O3" : "-O0";
   const isPreoptimised = random.chance(0.12);
   // LLVM's passes take a multiply-add of constants apart, and so change its bits by themselves.
@@ -115,6 +116,7 @@ export function buildFor(seed: number, cpus: readonly string[]): Build {
   return {
     flags: [`-march=${cpu}`, `-ffp-contract=${contracts ? "on" : "off"}`, ...extras],
     level,
+    clang: random.pick([22, 22, 22, 19, 15]),
     isPreoptimised,
     planFor: cpu === "x86-64" ? random.pick([undefined, "wasm32", "aarch64"]) : undefined,
   };

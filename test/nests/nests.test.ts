@@ -15,7 +15,7 @@ it("generates the same kernel from the same seed", () => {
   expect(generate(7).source.replace("nest7", "nest8")).not.toBe(generate(8).source);
 });
 
-describeWith(RIG_NEEDS, "generated loop nests", () => {
+describeWith([...RIG_NEEDS, "clang-15", "clang-19"], "generated loop nests", () => {
   const folder = scratchFolder();
   let rig: Rig;
   beforeAll(() => {
@@ -23,8 +23,8 @@ describeWith(RIG_NEEDS, "generated loop nests", () => {
   });
 
   it("keep their bits, and most take the optimised path", () => {
-    const verdicts = runnableCpus().flatMap((cpu, file) => {
-      const kernels = Array.from({ length: 25 }, (_, at) => generate(25 * file + at));
+    const verdicts = [...runnableCpus(), "wasm32"].flatMap((cpu, file) => {
+      const kernels = Array.from({ length: 15 }, (_, at) => generate(15 * file + at));
       return rig.check(kernels, buildFor(file, [cpu]));
     });
     expect(verdicts.flatMap(({ fault }, seed) => (fault ? `seed ${seed}: ${fault}` : []))).toEqual([]);

@@ -2,14 +2,12 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { parseModule, printModule, verifyFunction } from "../../src/ir/index.ts";
+import { type Module, parseModule, printModule } from "../../src/ir/index.ts";
 import type { LoopOptions } from "../../src/optimise/options.ts";
-import { PassManager } from "../../src/pass/index.ts";
-import { optimiseLoops } from "../../src/pipeline/optimise-loops.ts";
-import { withNoisyCosts } from "./noisy-costs.ts";
-import { describeRun, nameOf, type Run } from "./runs.ts";
-import { strategiesOf } from "./strategies.ts";
+import { optimiseCase } from "./optimise-case.ts";
+import { describeRun, type Run } from "./runs.ts";
 import { INTEGERS, REALS } from "./values.ts";
+import { comparerOf } from "./webassembly.ts";
 
 export interface Case {
   readonly source: string;
@@ -27,6 +25,10 @@ export interface Build {
   readonly isPreoptimised?: boolean;
   /** An architecture to make the plans for, though the code runs here. */
   readonly planFor?: string;
+  /** The version whose IR we read and write. */
+  readonly clang?: number;
+  /** Both versions go through our own back end instead of LLVM's. */
+  readonly target?: "wasm32";
 }
 
 export interface Verdict {
@@ -48,6 +50,7 @@ export interface Platform {
   readonly openMp?: boolean;
 }
 
+const NEWEST = 22;
 const PRELUDE = `#include <stddef.h>
 #include <stdint.h>
 #define RECORD(type) typedef struct { type x, y, z; } type##_record;
@@ -56,6 +59,13 @@ ${[...REALS, ...INTEGERS].map((type) => `RECORD(${type})`).join(" ")}
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 ${["sqrt", "fabs", "exp", "log", "floor"].map((name) => `double ${name}(double); float ${name}f(float);`).join("\n")}
 void keep_real(double), keep_integer(long);
+#ifdef __wasm__
+#define long_double double
+#define int128 int64_t
+#else
+#define long_double long double
+#define int128 __int128
+#endif
 #ifndef __NO_MATH_ERRNO__
 int promises_errno;
 #endif
@@ -67,7 +77,7 @@ const WATCHED = [
   "-mllvm",
   "-tsan-instrument-read-before-write",
 ];
-const LIBRARY = ["-shared", "-nostdlib", "-fuse-ld=lld", "-Wl,--wrap=malloc,--wrap=free"];
+const LIBRARY = ["-shared", "-nostdlib", "-fuse-ld=lld", "-Wl,--wrap=malloc,--wrap=free", "-lgcc"];
 
 /** The values of `-march` whose code this machine can run. */
 export function runnableCpus(): string[] {
@@ -76,9 +86,7 @@ export function runnableCpus(): string[] {
   return Object.keys(needs).filter((cpu) => needs[cpu].test(features));
 }
 
-function rethrow(error: unknown): never {
-  throw error;
-}
+const withoutThreads = (one: Case): Case => ({ ...one, options: { ...one.options, parallel: false } });
 
 export class Rig {
   /** The optimised IR of the last file. */
@@ -90,6 +98,7 @@ export class Rig {
   ) {
     const threads = platform.openMp ? ["-Wl,--no-as-needed", "-fopenmp"] : [resolve("test/nests/serial-threads.c")];
     this.clang(
+      NEWEST,
       "-O2",
       resolve("test/nests/driver.c"),
       ...threads,
@@ -111,56 +120,23 @@ export class Rig {
     });
   }
 
-  private clang(...args: string[]): string {
-    return this.execute(["clang-22", "-w", "-fPIC", ...(this.platform.flags ?? []), ...args]);
+  private clang(version: number, ...args: string[]): string {
+    return this.execute([`clang-${version}`, "-w", ...(this.platform.flags ?? []), ...args]);
   }
 
-  private optimise(cases: readonly Case[], { flags, planFor, isPreoptimised }: Build): Verdict[] {
+  private moduleOf({ flags, isPreoptimised, clang = NEWEST, target }: Build): Module {
     const passes = isPreoptimised ? ["-O1", "-fno-unroll-loops"] : ["-O3", "-Xclang", "-disable-llvm-passes"];
-    const text = this.clang(
-      ...flags,
-      ...passes,
-      "-fno-discard-value-names",
-      "-S",
-      "-emit-llvm",
-      "kernels.c",
-      "-o",
-      "-",
-    );
-    const module = parseModule(text);
-    const triple = module.targetTriple;
-    module.targetTriple = planFor ?? triple;
-    const verdicts = cases.map(({ source, options, whim }) => {
-      const verdict: Verdict = { outcomes: [], strategies: [], runs: [] };
-      const name = nameOf(source);
-      const all = {
-        processUnprofitable: true,
-        ...options,
-        only: [name],
-        countRunsIn: "optimised_runs",
-        onInternalError: rethrow,
-      };
-      const pass = optimiseLoops(all, ({ result }) => {
-        verdict.outcomes.push(result.kind === "rejected" ? result.reason.kind : result.kind);
-        if (result.kind === "optimised") verdict.strategies.push(...strategiesOf(result.optimised));
-      });
-      try {
-        withNoisyCosts(whim, () => new PassManager().add(pass).run(module));
-        verifyFunction(module.lookup(name));
-      } catch (error) {
-        verdict.fault = (error.cause ?? error).stack;
-      }
-      return verdict;
+    const machine = target === "wasm32" ? ["--target=wasm32", "-fvisibility=default"] : ["-fPIC"];
+    const output = ["-fno-discard-value-names", "-S", "-emit-llvm", "-o", "-"];
+    return parseModule(this.clang(clang, ...machine, ...flags, ...passes, ...output, "kernels.c"), {
+      llvmVersion: clang,
     });
-    module.targetTriple = triple;
-    this.ir = printModule(module);
-    return verdicts;
   }
 
   /** Runs the last file's kernels again, as with another number of threads. */
-  run(cases: readonly Case[], environment = {}): Verdict["runs"][] {
+  run(cases: readonly Case[], environment = {}, after = "./after.so"): Verdict["runs"][] {
     const input = cases.flatMap(({ source, runs }) => runs.map((run) => describeRun(source, run))).join("\n");
-    const command = [...(this.platform.emulator ?? []), "./driver", "./before.so", "./after.so"];
+    const command = [...(this.platform.emulator ?? []), "./driver", "./before.so", after];
     const answers = this.execute(command, { input, env: { ...process.env, ...environment } }).split("\n");
     return cases.map(({ runs }) =>
       runs.map((run) => {
@@ -170,26 +146,45 @@ export class Rig {
     );
   }
 
+  private runNatively(cases: readonly Case[], { level = "-O0", clang = NEWEST }: Build) {
+    writeFileSync(join(this.folder, "after.ll"), this.ir);
+    this.clang(clang, level, "-fPIC", "-c", "after.ll");
+    this.clang(NEWEST, ...LIBRARY, "after.o", "-o", "after.so");
+    return this.run(cases);
+  }
+
+  /** Only the native driver can tell which runs are defined. */
+  private runAsWebAssembly(cases: readonly Case[], build: Build, optimised: Module) {
+    const compare = comparerOf(this.moduleOf(build), optimised);
+    return this.run(cases, {}, "./before.so").map((runs, at) =>
+      runs.map((run) => (run.verdict === "undefined" ? run : compare(cases[at].source, run))),
+    );
+  }
+
   check(cases: readonly Case[], build: Build): Verdict[] {
     writeFileSync(join(this.folder, "kernels.c"), PRELUDE + cases.map(({ source }) => source).join("\n"));
-    const verdicts = this.optimise(cases, build);
+    const module = this.moduleOf(build);
+    const triple = module.targetTriple;
+    module.targetTriple = build.planFor ?? triple;
+    const verdicts = cases.map((one) => optimiseCase(module, build.target ? withoutThreads(one) : one));
+    module.targetTriple = triple;
     // A function that failed half way may have left the module in any state.
     if (verdicts.some(({ fault }) => fault)) {
       const sound = cases.filter((_, at) => !verdicts[at].fault);
       const again = sound.length > 0 ? this.check(sound, build) : [];
       return verdicts.map((verdict) => (verdict.fault ? verdict : again.shift()));
     }
-    this.clang(...build.flags, "-O0", ...WATCHED, ...LIBRARY, "kernels.c", "-o", "before.so");
-    writeFileSync(join(this.folder, "after.ll"), this.ir);
+    this.ir = printModule(module);
+    this.clang(NEWEST, ...build.flags, "-O0", "-fPIC", ...WATCHED, ...LIBRARY, "kernels.c", "-o", "before.so");
     try {
-      this.clang(build.level ?? "-O0", "-fverify-intermediate-code", ...LIBRARY, "after.ll", "-o", "after.so");
-      for (const [at, runs] of this.run(cases).entries()) {
+      const all =
+        build.target === "wasm32" ? this.runAsWebAssembly(cases, build, module) : this.runNatively(cases, build);
+      return all.map((runs, at) => {
         const wrong = runs.find(({ verdict }) => verdict !== "same" && verdict !== "undefined");
-        Object.assign(verdicts[at], { runs, fault: wrong && `${wrong.verdict}: ${JSON.stringify(wrong)}` });
-      }
-      return verdicts;
+        return { ...verdicts[at], runs, fault: wrong && `${wrong.verdict}: ${JSON.stringify(wrong)}` };
+      });
     } catch (error) {
-      if (cases.length === 1) return [{ ...verdicts[0], fault: error.message }];
+      if (cases.length === 1) return [{ ...verdicts[0], fault: error.stack }];
       const half = cases.length >> 1;
       return [cases.slice(0, half), cases.slice(half)].flatMap((part) => this.check(part, build));
     }

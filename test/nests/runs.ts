@@ -25,27 +25,24 @@ export function arraysOf(source: string) {
   return parameters.map((text) => ({ type: /(?:const )?(\w+)/.exec(text)[1], hasRows: text.includes("**") }));
 }
 
+/** The four sizes, and where each array lies: overlapping arrays share a slot. */
+export function layoutOf(source: string, run: Run) {
+  const { sizes, ld = 2 * Math.max(...sizes) + 4, overlap = [], rowStride = ld } = run;
+  const [n, m = 0, p = 0] = sizes;
+  const arrays = arraysOf(source).map(({ type, hasRows }, at) => ({
+    type: TYPES.findIndex((pattern) => pattern.test(type)),
+    slot: at === overlap[1] ? overlap[0] : at,
+    start: at === overlap[1] ? overlap[2] : 0,
+    hasRows,
+  }));
+  return { sizes: [n, m, p, ld], arrays, rowStride };
+}
+
 /** A line of the driver's input. */
 export function describeRun(source: string, run: Run): string {
-  const { sizes, ld = 2 * Math.max(...sizes) + 4, seed = 1, data = "ordinary", overlap = [], rowStride = ld } = run;
-  const arrays = arraysOf(source).map(({ type, hasRows }, at) => [
-    TYPES.findIndex((pattern) => pattern.test(type)),
-    ...(at === overlap[1] ? [overlap[0], overlap[2]] : [at, 0]),
-    Number(hasRows),
-    rowStride,
-  ]);
-  const [n, m = 0, p = 0] = sizes;
+  const { seed = 1, data = "ordinary", mallocFails = false } = run;
+  const { sizes, arrays, rowStride } = layoutOf(source, run);
+  const places = arrays.flatMap(({ type, slot, start, hasRows }) => [type, slot, start, hasRows, rowStride]);
   const flavour = ["ordinary", "special", "ties"].indexOf(data);
-  return [
-    nameOf(source),
-    n,
-    m,
-    p,
-    ld,
-    seed,
-    flavour,
-    Number(run.mallocFails ?? false),
-    arrays.length,
-    ...arrays.flat(),
-  ].join(" ");
+  return [nameOf(source), ...[...sizes, seed, flavour, mallocFails, arrays.length, ...places].map(Number)].join(" ");
 }

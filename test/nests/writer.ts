@@ -220,7 +220,7 @@ export class Writer {
 
   /** A variable that lasts to the end of the enclosing loop's body. */
   scalar(first?: Expr): [Line, Expr] {
-    const type = this.twists(0.3) ? this.random.pick(["_Bool", "_Bool", "long double", "__int128"]) : this.someType();
+    const type = this.twists(0.3) ? this.random.pick(["_Bool", "_Bool", "long_double", "int128"]) : this.someType();
     const variable = expr(type, `s${this.names++}`);
     const value = first ? converted(first, type) : constant(this.random, type);
     this.scalars = [...this.scalars, variable];

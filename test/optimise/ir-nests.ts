@@ -4,6 +4,7 @@ import type { LoopOptions } from "../../src/optimise/options.ts";
 import { PassManager } from "../../src/pass/index.ts";
 import { optimiseLoops } from "../../src/pipeline/optimise-loops.ts";
 import { type Outcome, remarkOf } from "../../src/report/outcome.ts";
+import { rethrow } from "../nests/optimise-case.ts";
 
 export const X86 = 'target triple = "x86_64-unknown-linux-gnu"';
 
@@ -80,11 +81,10 @@ export function recurrence(...offsets: [number, number][]) {
 /** Optimises in place. */
 export function optimise(module, options: LoopOptions = {}) {
   const remarks: string[] = [];
-  const onInternalError = (error) => {
-    throw error;
-  };
   const observe = (outcome: Outcome) => remarks.push(remarkOf(outcome).message);
-  new PassManager().add(optimiseLoops({ processUnprofitable: true, onInternalError, ...options }, observe)).run(module);
+  new PassManager()
+    .add(optimiseLoops({ processUnprofitable: true, onInternalError: rethrow, ...options }, observe))
+    .run(module);
   verifyModule(module);
   return { remarks, ir: printModule(module) };
 }

@@ -1,0 +1,76 @@
+/** What driver.c does, for modules that go through our WebAssembly back end. There are no guard pages here. */
+import type { Module } from "../../src/ir/index.ts";
+import { compile } from "../../src/wasm/compile.ts";
+import { Random } from "./random.ts";
+import { layoutOf, nameOf, type Run } from "./runs.ts";
+
+const VIEWS = [Int8Array, Int16Array, Int32Array, BigInt64Array, Float32Array, Float64Array];
+const SPECIALS = [0, -0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, Number.NaN, 1e-40, 1e30];
+const SLOT_BYTES = 1 << 22;
+/** So much of each slot, around its middle, is filled and compared. */
+const BYTES = 1 << 20;
+const ROWS = 1024;
+
+const pools = new Map<string, Uint8Array>();
+
+/** Bytes of random values, enough for slots to start at different places in them. */
+function poolOf(type: number, data: Run["data"]) {
+  const key = `${type} ${data}`;
+  if (!pools.has(key)) {
+    const random = new Random(type);
+    const View = VIEWS[type];
+    const integer = () => (data === "special" ? random.between(-(2 ** 31), 2 ** 31) : random.between(-128, 127));
+    const real = () => (data === "special" && random.chance(0.02) ? random.pick(SPECIALS) : 2 * random.fraction() - 1);
+    const value = () => (data === "ties" ? random.between(-1, 2) : View.name.startsWith("Float") ? real() : integer());
+    const length = (BYTES + 4096) / View.BYTES_PER_ELEMENT;
+    pools.set(key, new Uint8Array(new View(length).map(View === BigInt64Array ? () => BigInt(value()) : value).buffer));
+  }
+  return pools.get(key);
+}
+
+function runnerOf(module: Module) {
+  let kept = [];
+  const keep = (value) => kept.push(value);
+  const program = compile(module, { imports: { keep_real: keep, keep_integer: keep } });
+  const [slots, tables] = [program.allocate(10 * SLOT_BYTES), program.allocate(10 * 8 * ROWS)];
+  const startOf = (slot: number) => slots + slot * SLOT_BYTES + SLOT_BYTES / 2 - BYTES / 2;
+  const counter = module.lookup("optimised_runs") && program.addressOf("optimised_runs");
+  return (source: string, run: Run) => {
+    const { sizes, arrays, rowStride } = layoutOf(source, run);
+    const view = (View, start: number, bytes: number) =>
+      new View(program.memory.buffer, start, bytes / View.BYTES_PER_ELEMENT);
+    const pointers = arrays.map(({ type, slot, start, hasRows }, at) => {
+      const size = VIEWS[type].BYTES_PER_ELEMENT;
+      view(Uint8Array, startOf(slot), BYTES).set(poolOf(type, run.data).subarray(328 * slot, 328 * slot + BYTES));
+      const first = startOf(slot) + BYTES / 2 + start * size;
+      if (!hasRows) return first;
+      const table = view(Int32Array, tables + at * 8 * ROWS, 8 * ROWS);
+      table.set(table.map((_, row) => first + (row - ROWS) * rowStride * size));
+      return table.byteOffset + 4 * ROWS;
+    });
+    const count = () => (counter ? view(Int32Array, counter, 4)[0] : 0);
+    const before = count();
+    kept = [];
+    program.exports[nameOf(source)](...sizes, ...pointers);
+    const contents = arrays.map(({ type, slot }) => view(VIEWS[type], startOf(slot), BYTES));
+    return { contents, kept, optimised: count() - before };
+  };
+}
+
+function differs(a, b) {
+  const bytes = ({ buffer, byteOffset, byteLength }) => Buffer.from(buffer, byteOffset, byteLength);
+  return !bytes(a).equals(bytes(b)) && a.some((value, at) => !Object.is(value, b[at]));
+}
+
+/** The verdict on one run, which has to be one whose behaviour is defined. */
+export function comparerOf(before: Module, after: Module) {
+  const [original, optimised] = [before, after].map(runnerOf);
+  return (source: string, run: Run) => {
+    const expected = original(source, run);
+    const actual = optimised(source, run);
+    const array = expected.contents.findIndex((contents, at) => differs(contents, actual.contents[at]));
+    const isKept = expected.kept.every((value, at) => Object.is(value, actual.kept[at]));
+    const verdict = array >= 0 ? `differs in array ${array}` : isKept ? "same" : "differs in a value used afterwards";
+    return { ...run, verdict, optimised: actual.optimised };
+  };
+}
