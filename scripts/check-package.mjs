@@ -53,6 +53,8 @@ function tryCommands(project) {
     assert.equal(run(project, "./product"), "1 optimised run, 512\n");
   }
   assert.match(npx("lwc++", "--version"), /clang version.*\nloopwright \d/s);
+  assert.match(npx("loopwright", "explain", "product.c"), /^product\.c:8:3: in product: optimised/m);
+  assert.match(npx("loopwright", "view", "-function=product", "product.c"), /<svg/);
 }
 
 /** The declarations are checked too, and with no types but TypeScript's own. */
