@@ -1,5 +1,6 @@
 // Writes the commands as one script, and V8's bytecode for it. src/cli/launch.ts says why, and loads them.
 import { rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
@@ -15,9 +16,18 @@ const SAMPLE = `define i32 @f(i32 %x) {
 }
 `;
 
+/** Leaves out the commands that never run from the script: reading it is part of every start. */
+const only = (commands) => ({
+  name: "only-some-commands",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
+      commands.includes(basename(path, ".ts")) ? undefined : { external: true },
+    ),
+});
+
 export async function precompileCommands() {
   const launcher = await build({ entryPoints: ["src/cli/launch.ts"], format: "esm", write: false });
-  const { BYTECODE_FILE, SCRIPT_FILE, loadScript } = await import(
+  const { BYTECODE_FILE, PRECOMPILED_COMMANDS, SCRIPT_FILE, loadScript } = await import(
     `data:text/javascript,${encodeURIComponent(launcher.outputFiles[0].text)}`
   );
   await build({
@@ -32,8 +42,10 @@ export async function precompileCommands() {
     banner: { js: '(function (require) { "use strict"; const module = {};' },
     footer: { js: "return module.exports; })" },
     supported: { "dynamic-import": false },
-    // Only the commands that never run from this script use it.
-    logOverride: { "empty-import-meta": "silent" },
+    // Names stay, for stack traces. Comments go, and with them characters that would make it a slower kind of string.
+    minifyWhitespace: true,
+    lineLimit: 120,
+    plugins: [only(PRECOMPILED_COMMANDS)],
   });
   const { main, script } = loadScript(inChunks(SCRIPT_FILE));
   const sample = "dist/chunks/sample.ll";

@@ -12,7 +12,7 @@ import {
 import { dirname, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { InputError } from "../support/located-error.ts";
-import { writeToStdout } from "../toolchain/streams.ts";
+import { readStdin, writeToStdout } from "../toolchain/streams.ts";
 
 /** Hands the output to `write` piece by piece, so that it need not fit in one string. */
 export type Content = (write: (chunk: string | Uint8Array) => void) => void;
@@ -25,9 +25,9 @@ function explain(error: unknown, action: string): unknown {
 }
 
 /** The bytes of a file, or of standard input for "-". */
-export async function readInput(path: string): Promise<Buffer> {
+export function readInput(path: string): Buffer {
   try {
-    return path === "-" ? await (await import("node:stream/consumers")).buffer(process.stdin) : readFileSync(path);
+    return path === "-" ? readStdin() : readFileSync(path);
   } catch (error) {
     throw explain(error, `read '${path}'`);
   }

@@ -8,7 +8,7 @@ import { Script } from "node:vm";
 
 type Main = typeof import("./main.ts");
 
-const PRECOMPILED_COMMANDS = ["cc", "c++", "opt"];
+export const PRECOMPILED_COMMANDS = ["cc", "c++", "opt"];
 
 /**
  * Bytecode suits only the Node that made it, and V8 checks little more than its own version and flags. So a package

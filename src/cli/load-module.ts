@@ -34,7 +34,7 @@ export function refuseClangFlags(path: string, clangFlags: readonly string[]): v
 }
 
 export async function loadModule(path: string, clangFlags: readonly string[]): Promise<Loaded> {
-  const text = await readInput(path);
+  const text = readInput(path);
   const isHeader = HEADER_FILE.test(path);
   if (isHeader || SOURCE_FILE.test(path) || clangFlags.some((flag) => flag.startsWith("-x"))) {
     const language = isHeader ? ["-x", path.endsWith(".h") ? "c" : "c++"] : [];

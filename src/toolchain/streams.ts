@@ -1,8 +1,29 @@
-/** Standard output and error. Node's streams for them take a fifth of its start-up to make, so they are a last resort. */
-import { fstatSync, writeSync } from "node:fs";
+/** Standard input, output and error. Node's streams for them take a fifth of its start-up to make, so they are a last resort. */
+import { fstatSync, readSync, writeSync } from "node:fs";
 
+const STDIN = 0;
 const STDOUT = 1;
 const STDERR = 2;
+
+/** Waits out a pipe that another process has made non-blocking, and that is full or empty. Rethrows any other error. */
+function waitForPipe(error: unknown): void {
+  if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+}
+
+export function readStdin(): Buffer {
+  const chunks: Buffer[] = [];
+  const scratch = Buffer.allocUnsafe(1 << 16);
+  for (;;) {
+    try {
+      const length = readSync(STDIN, scratch);
+      if (length === 0) return Buffer.concat(chunks);
+      chunks.push(Buffer.from(scratch.subarray(0, length)));
+    } catch (error) {
+      waitForPipe(error);
+    }
+  }
+}
 
 function writeAll(descriptor: number, chunk: string | Uint8Array): void {
   const bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
@@ -14,9 +35,7 @@ function writeAll(descriptor: number, chunk: string | Uint8Array): void {
       // The reader has all it wants, as in `loopwright opt big.ll | head`.
       if (code === "EPIPE" && descriptor === STDOUT) process.exit(0);
       if (code === "EPIPE") return;
-      // A pipe that another process has made non-blocking is full.
-      if (code !== "EAGAIN") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      waitForPipe(error);
     }
   }
 }

@@ -37,7 +37,7 @@ export async function ast(args: readonly string[]): Promise<ExitStatus> {
   const { output = "-", budget = DEFAULT_BUDGET } = parsed.flags;
   const [path] = parsed.operands;
   if (parsed.operands.length !== 1) throw new InputError("ast reads one file, or '-' for standard input");
-  const loops = loopsOf((await readInput(path)).toString(), path === "-" ? "<stdin>" : path, budget);
+  const loops = loopsOf(readInput(path).toString(), path === "-" ? "<stdin>" : path, budget);
   writeOutput(output, (write) => write(loops));
   return 0;
 }

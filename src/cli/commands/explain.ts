@@ -47,7 +47,7 @@ async function entriesOf(
     refuseClangFlags(path, clangFlags);
     if (Object.keys(options).length > 0) throw new InputError("the -lw- flags do not apply to JavaScript");
     const { explainModule } = await import("../../js/explain-module.ts");
-    return explainModule(new TextDecoder().decode(await readInput(path)), path, illustrate);
+    return explainModule(new TextDecoder().decode(readInput(path)), path, illustrate);
   }
   const { module, isForSpeed } = await loadModule(path, clangFlags);
   const entries = new Entries(({ line, column, ...rest }) => ({ file: pathOf(rest), line, column }), illustrate);

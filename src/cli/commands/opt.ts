@@ -77,7 +77,7 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
   const [path = "-"] = operands;
   const file = path === "-" ? "<stdin>" : path;
   const manager = new PassManager(instrumentationOf(flags, registry, file)).add(...passes);
-  const module = parseModule(await readInput(path), { file });
+  const module = parseModule(readInput(path), { file });
   if (!flags.disableVerify && passes[0] !== verifyPass) verifyModule(module);
   const { output = "-" } = flags;
   const isWasm = flags.asWasm ?? (!flags.asText && output.endsWith(".wasm"));

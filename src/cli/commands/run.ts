@@ -50,7 +50,7 @@ const SOURCE_FILE = /\.(c|i|cc|cpp|cxx|c\+\+|C)$/;
 const UNHARDENED = ["-U_FORTIFY_SOURCE", "-fno-stack-protector"];
 
 async function load(path: string, { folders = [], macros = [] }: Partial<Flags>): Promise<Module> {
-  const text = await readInput(path);
+  const text = readInput(path);
   if (SOURCE_FILE.test(path)) {
     const [{ ir, dialect }] = await unoptimisedIR([...UNHARDENED, ...folders, ...macros, "--", path]);
     return parseModule(ir, { file: `IR of ${path}`, llvmVersion: dialect });
