@@ -1,8 +1,10 @@
 /** Loops, branches and blocks of a nest as IR. */
 import { type BrInst, constInt, i32, i64, type MDNode, mdTuple, type Value } from "../ir/index.ts";
+import { tripsOf } from "../optimise/cost/traffic.ts";
 import { atMost, constantOf, minus, namesIn } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
 import { connective, nameExpr } from "../schedule/ast/expressions.ts";
+import type { Machine } from "../target/machine.ts";
 import { Carrier, findCarries } from "./carried.ts";
 import type { Emitter } from "./emitter.ts";
 import { HoldingFinder, withHeld } from "./held.ts";
@@ -10,6 +12,7 @@ import { locate } from "./locations.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
 import { findWalks, TransposedBlock, unrollingFor } from "./transposed.ts";
 
+const LONG_LOOP = 64;
 const OUTERMOST: RunContext = { heldIn: () => undefined, accessGroup: undefined };
 
 function attachHints(latch: BrInst, hints: readonly MDNode[]): void {
@@ -18,10 +21,25 @@ function attachHints(latch: BrInst, hints: readonly MDNode[]): void {
   latch.setMetadata("llvm.loop", identity);
 }
 
-/** Tells LLVM not to vectorise a loop that is in its final shape, nor to add code for unrolling it. */
-function markFinished(latch: BrInst, isShort: boolean): void {
-  const unrolling = isShort ? "llvm.loop.unroll.disable" : "llvm.loop.unroll.runtime.disable";
-  attachHints(latch, [mdTuple(["llvm.loop.isvectorized", constInt(i32, 1)]), mdTuple([unrolling])]);
+/** Tells LLVM not to vectorise a loop that is in its final shape, and how far to unroll it. */
+function markFinished(latch: BrInst, unrolling: "never" | "if-constant" | number): void {
+  const names = { never: "disable", "if-constant": "runtime.disable" };
+  const hint =
+    typeof unrolling === "number"
+      ? mdTuple(["llvm.loop.unroll.count", constInt(i32, unrolling)])
+      : mdTuple([`llvm.loop.unroll.${names[unrolling]}`]);
+  attachHints(latch, [mdTuple(["llvm.loop.isvectorized", constInt(i32, 1)]), hint]);
+}
+
+/** With few registers a tile is small, and stepping its rows' addresses on every iteration would hold up its arithmetic. */
+function unrollingOf(
+  { part, plan }: Loop,
+  { instances }: Run,
+  { vectorRegisters }: Machine,
+): "never" | "if-constant" | number {
+  if (part === "edge") return "never";
+  const isLong = plan?.role.kind === "plain" && tripsOf(plan) >= LONG_LOOP;
+  return isLong && vectorRegisters <= 16 && instances.length > 3 && instances.length <= 8 ? 4 : "if-constant";
 }
 
 export class LoopEmitter {
@@ -101,7 +119,7 @@ export class LoopEmitter {
     const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => emitter.indices.value(expr));
     const latch = emitter.repeat(loop.iterator, lower, upper, step, () => this.emit(body, { ...context, accessGroup }));
     if (accessGroup) attachHints(latch, [mdTuple(["llvm.loop.parallel_accesses", accessGroup])]);
-    else if (isInnermost && !isLeftToLlvm) markFinished(latch, loop.part === "edge");
+    else if (isInnermost && !isLeftToLlvm) markFinished(latch, loop.part === "edge" ? "never" : "if-constant");
   }
 
   /** A loop around one run in which all the lanes take part. */
@@ -118,7 +136,7 @@ export class LoopEmitter {
     const singly = (from: Value): void =>
       markFinished(
         emitter.repeat(iterator, from, upper, constInt(i64, 1), () => carrier.iterate(context)),
-        loop.part === "edge" || walks.length > 0,
+        walks.length > 0 ? "never" : unrollingOf(loop, run, emitter.machine),
       );
     if (walks.length === 0) {
       singly(lower);
@@ -132,7 +150,7 @@ export class LoopEmitter {
           indices.assuming(iterator, builder.add(start, constInt(i64, iteration)), emit);
         new TransposedBlock(emitter, context, run, walks, during).emit((inner) => carrier.iterate(inner));
       });
-      markFinished(latch, true);
+      markFinished(latch, "never");
     });
     const rest = builder.add(
       lower,

@@ -40,6 +40,10 @@ function shapeOf({ strides, size }: Footing, extents: readonly number[], isPriva
 
 const bytesOf = ({ count, length }: Shape): number => count * Math.max(length, LINE);
 
+function scatter({ count, length }: Shape): number {
+  return count > STREAMS ? Math.min(WORST_SCATTER, 1 + RUN_UP / length) : 1;
+}
+
 /** Sums over the arrays that the pieces touch. Accesses to an array with the same strides count as one. */
 function overArrays(
   pieces: readonly Piece[],
@@ -73,9 +77,8 @@ function streamed(loop: LoopPlan, skipped: ReadonlySet<ScopArray>): number {
     loop.outside,
     skipped,
     (at, footing, isPrivate) => {
-      const { count, length } = shapeOf(footing, loop.inside[at].extents, isPrivate);
-      const scatter = count > STREAMS ? Math.min(WORST_SCATTER, 1 + RUN_UP / length) : 1;
-      return (isPrivate ? FRESH_MEMORY : scatter) * bytesOf(shapeOf(footing, loop.outside[at].extents, isPrivate));
+      const [each, all] = [loop.inside, loop.outside].map((pieces) => shapeOf(footing, pieces[at].extents, isPrivate));
+      return (isPrivate ? FRESH_MEMORY : Math.max(scatter(each), scatter(all))) * bytesOf(all);
     },
     1.5,
   );
