@@ -1,7 +1,7 @@
 // What `npm start` runs: optimises product.c and times it before and after, as WebAssembly and, with clang, natively.
 // product.ll is that file as clang hands it to its optimiser, so the first part needs only Node. Its first line says
 // how it was made. `npm start -- 1000` chooses the size of the matrices.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -59,8 +59,10 @@ const load = () => parseModule(readFileSync(near("product.ll")), { file: "produc
 
 console.log(`Before (examples/product.c):\n\n${indented(readFileSync(near("product.c"), "utf8"))}\n`);
 const optimised = load();
-const remark = ({ message }) => console.log(`After:\n\n${indented(message)}\n`);
-new PassManager([{ remark }]).add(...parsePipeline("loopwright", standardRegistry())).run(optimised);
+const explain = [near("../dist/loopwright.js"), "explain", "--json", near("product.ll")];
+const [{ message, loops }] = JSON.parse(execFileSync(process.execPath, explain)).nests;
+console.log(`After (${message}):\n\n${indented(loops)}\n`);
+new PassManager().add(...parsePipeline("loopwright", standardRegistry())).run(optimised);
 
 console.log(`On matrices of ${size} by ${size}, the best of ${ROUNDS} runs:\n`);
 report("WebAssembly", timeAsWebAssembly(load()), timeAsWebAssembly(optimised));

@@ -9,7 +9,7 @@ const HEADER_FILE = /\.(h|hh|hpp|hxx)$/;
 /** Clang's flags whose value may be the next word. */
 const TAKES_WORD = /^(-[IDUx]|-include|-isystem|-iquote|-idirafter|-isysroot|--sysroot|-target|-Xclang)$/;
 const IS_CLANGS =
-  /^(-[IDUOWgm]|-f(?!unction(=|$)|ormat(=|$))|--?(std|stdlib|target|sysroot)=|-i(nclude|system|quote)|-(w|c|ansi|pthread|pedantic|nostdinc)$)/;
+  /^(-[IDUOWm]|-g(?!raph)|-f(?!unction(=|$)|ormat(=|$))|--?(std|stdlib|target|sysroot)=|-i(nclude|system|quote)|-(w|c|ansi|pthread|pedantic|nostdinc)$)/;
 
 /** Tells the flags that say how to compile from our own. */
 export function splitClangFlags(args: readonly string[]): { ours: string[]; clangs: string[] } {

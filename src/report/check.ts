@@ -5,6 +5,7 @@ import { substituteExpr } from "../schedule/ast/expressions.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
 import { printExpr } from "../schedule/ast/print-c.ts";
 import type { AssumptionKind } from "../scop/assumptions.ts";
+import { asConstant } from "../scop/polynomial.ts";
 import { arithmetic, infix } from "./c/text.ts";
 import { Vocabulary } from "./c/vocabulary.ts";
 
@@ -13,7 +14,7 @@ const ASSUMED: Readonly<Record<AssumptionKind, string>> = {
   entered: "the loops have work to do",
   rows: "subscripts stay within their rows",
   sizes: "sizes are in range",
-  "error-exit": "no assertion fails and no error exit is taken",
+  "error-exit": "no assertion or bounds check fails",
 };
 const MOST_CONDITIONS = 6;
 
@@ -42,7 +43,8 @@ function assumptions(words: Vocabulary): string[] {
     const own = words.scop.preconditions.assumptions.filter((assumption) => assumption.kind === kind);
     // The limits of the integer types would only drown the conditions that real calls can miss.
     const telling = own.filter(({ holds }) => holds.every(({ coefficient }) => coefficient ** 2n < 1n << 48n));
-    const texts = [...new Set(telling.map(({ holds }) => words.conditions([holds])))];
+    const open = telling.filter(({ holds }) => asConstant(words.symbolic(holds)) === undefined);
+    const texts = [...new Set(open.map(({ holds }) => words.conditions([holds])))];
     const shown = [...texts.slice(0, MOST_CONDITIONS), ...(texts.length > MOST_CONDITIONS ? ["..."] : [])];
     return own.length === 0 ? [] : [shown.length === 0 ? sentence : `${sentence} (${shown.join(", ")})`];
   });

@@ -22,7 +22,7 @@ export function graphOf(fn: IRFunction, kind: GraphKind, instructions: boolean):
     if (kind !== "cfg" && parent) edge(parent, block);
     const isTwoWay = block.terminator.opcode === "br" && successorsOf(block).length === 2;
     for (const [at, to] of kind === "cfg" ? successorsOf(block).entries() : [])
-      edge(block, to, isTwoWay ? ` [label=" ${at === 0}", fontname="monospace"]` : "");
+      edge(block, to, isTwoWay ? ` [label=" ${at === 0}"]` : "");
   }
   return `${[...lines, "}"].join("\n")}\n`;
 }

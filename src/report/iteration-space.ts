@@ -126,7 +126,7 @@ function spaceOn(optimised: Optimised, piece: Piece, axes: Pair): Space {
 /** The view that shows the tiles, and if it has no dependences, one that does. None for a single loop. */
 export function iterationSpaces(optimised: Optimised, piece: Piece): Space[] {
   const cut = piece.steps.flatMap(({ role, counter }) => (role.kind === "plain" ? [] : (counter ?? [])));
-  const [first, second, ...others] = new Set([...cut, ...piece.statement.loops.keys()]);
+  const [first, second, ...others] = new Set([...cut, ...[...piece.statement.loops.keys()].reverse()]);
   if (second === undefined) return [];
   const view = (a: number, b: number): Space => spaceOn(optimised, piece, a < b ? [a, b] : [b, a]);
   const tiles = view(first, second);

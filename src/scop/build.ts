@@ -176,7 +176,7 @@ function facts({ symbols, assumptions }: Context, parameters: readonly Polynomia
 function symbolName({ symbols, names }: Context, id: number): string {
   const definition = symbols.definition(id);
   if (definition.kind === "counter") return definition.name;
-  return (definition.kind === "invariant" ? names.of(definition.value) : undefined) ?? "p";
+  return (definition.kind === "invariant" ? names.of(definition.value) : undefined) ?? "size";
 }
 
 function statementsOf(

@@ -38,7 +38,7 @@ const REASONS = {
   },
   call: {
     text: "the loop calls $, which may read or write any memory",
-    advice: "define it in this file so that it can be inlined, or declare it __attribute__((const))",
+    advice: "move the call out of the loop, define the function in this file, or declare it __attribute__((const))",
   },
   "may-throw": {
     text: "the loop calls $, which may throw or never return",

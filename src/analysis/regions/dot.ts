@@ -24,7 +24,9 @@ export function blocksAsDot(
   const ids = new Map(fn.blocks.map((block, index) => [block, `b${index}`]));
   const lines = [
     `digraph "${escaped(names(fn))}" {`,
-    '  node [shape=box, style=filled, fillcolor=white, fontname="monospace"];',
+    // Graphviz knows the widths of Courier's letters without having the font.
+    '  graph [fontname="Courier"]; edge [fontname="Courier"];',
+    '  node [shape=box, style=filled, fillcolor=white, fontname="Courier"];',
   ];
   for (const [block, id] of ids) {
     const body = instructions

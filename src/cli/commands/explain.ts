@@ -37,13 +37,17 @@ any of clang's -I, -D, -U, -O, -std, -f and -m flags.`,
   ],
 };
 
+const JAVASCRIPT_FILE = /\.[cm]?js$/;
+const GUESSED_TYPES =
+  "Arrays were taken to be Float64Arrays, and numbers integers. kernel() plans for the real ones.\n";
+
 async function entriesOf(
   path: string,
   clangFlags: readonly string[],
   { json, html, ...options }: Partial<Flags>,
   illustrate?: Illustrator,
 ): Promise<Entry[]> {
-  if (/\.[cm]?js$/.test(path)) {
+  if (JAVASCRIPT_FILE.test(path)) {
     refuseClangFlags(path, clangFlags);
     if (Object.keys(options).length > 0) throw new InputError("the -lw- flags do not apply to JavaScript");
     const { explainModule } = await import("../../js/explain-module.ts");
@@ -76,8 +80,9 @@ export async function explain(args: readonly string[]): Promise<ExitStatus> {
     writeOutput(html, (write) => write(content));
   }
   const colour = process.stdout.isTTY === true && process.stdout.hasColors();
+  const note = JAVASCRIPT_FILE.test(file) && nests.length > 0 ? GUESSED_TYPES : "";
   if (json) writeToStdout(`${JSON.stringify({ version: 1, file, nests }, null, 2)}\n`);
-  else if (html === undefined) writeToStdout(entriesAsText(nests, { file, linesOf, colour }));
+  else if (html === undefined) writeToStdout(entriesAsText(nests, { file, linesOf, colour }) + note);
   else if (html !== "-") writeToStdout(`${tally(nests)} The page is ${html}\n`);
   return 0;
 }

@@ -82,6 +82,9 @@ export function referenceTo(e: Emitter, node: AnyNode, isDeclaration = false): R
       // The caller may be in the middle of an expression that holds the old array, which would then be freed.
       if (binding.path !== e.frame.path && value.kind !== "number" && value.kind !== "boolean")
         e.refuse("assigns something other than a number to a variable of an enclosing function");
+      // Reports speak of values by these names.
+      const held = value.kind === "number" ? value.ir : value.kind === "array" ? value.pointer : undefined;
+      if (isDeclaration && held?.kind === "instruction" && held.name === "") held.name = binding.name;
       e.variables.set(binding, value);
     },
   };

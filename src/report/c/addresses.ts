@@ -1,6 +1,8 @@
 /** From a pointer and an offset in bytes to what the source would write: `a[i][k]`, `m->cols`, `bodies[j].mass`. */
+import { degree, divide, floorDivide } from "../../scop/algebra/terms.ts";
 import {
   add,
+  asConstant,
   constant,
   constantTerm,
   multiply,
@@ -20,7 +22,7 @@ import {
   tagOf,
   typeOf,
 } from "./debug-types.ts";
-import { divideTerms, type Terms } from "./terms.ts";
+import type { Terms } from "./terms.ts";
 
 /** An expression that needs no brackets, and its type in the source if that is known. */
 export interface Typed {
@@ -32,7 +34,13 @@ export interface Typed {
   readonly rowLengths?: readonly Polynomial[];
 }
 
-const degreeOf = (polynomial: Polynomial): number => Math.max(...polynomial.map(({ variables }) => variables.length));
+/** With a constant divisor, the constant is shared out too, so that the rest of it lies in `[least, least + divisor)`. */
+function divideTerms(dividend: Polynomial, divisor: Polynomial, least = 0n): [quotient: Polynomial, rest: Polynomial] {
+  const { quotient, remainder } = divide(dividend, divisor);
+  const size = asConstant(divisor);
+  const carry = size === undefined ? 0n : floorDivide(constantTerm(remainder) - least, size);
+  return [add(quotient, constant(carry)), subtract(remainder, scale(divisor, carry))];
+}
 
 /** `extents` are those of all dimensions but the first. */
 function subscripts(
@@ -47,12 +55,12 @@ function subscripts(
     const inner = extents.slice(at);
     const unknown = inner.filter((extent) => extent === undefined).length;
     const fixed = constant(inner.reduce<number>((product, extent) => product * (extent ?? 1), 1));
-    const varying = unknown === 0 ? constant(1) : rowLengths.find((length) => degreeOf(length) === unknown);
-    const [quotient, left] = varying ? divideTerms(rest, multiply(varying, fixed)) : [ZERO, rest];
-    // In a[i + 1][j - 1] the constant is a little short of a whole row.
-    const carry = unknown === 0 && left.length > 1 ? (8n * constantTerm(left)) / (7n * constantTerm(fixed)) : 0n;
-    text += `[${terms.print(add(quotient, constant(carry)))}]`;
-    rest = subtract(left, scale(fixed, carry));
+    const varying = unknown === 0 ? constant(1) : rowLengths.find((length) => degree(length) === unknown);
+    // In a[i][j - 1] the column's constant is below zero.
+    const least = unknown === 0 && divide(rest, fixed).remainder.length > 1 ? -constantTerm(fixed) / 4n : 0n;
+    const [quotient, left] = varying ? divideTerms(rest, multiply(varying, fixed), least) : [ZERO, rest];
+    text += `[${terms.print(quotient)}]`;
+    rest = left;
   }
   return `${text}[${terms.print(rest)}]`;
 }
@@ -72,11 +80,7 @@ function element(
     extents.push(...extentsOf(type));
   const bytes = constant(Math.ceil(isRecord(type) ? bytesOf(type) : 0) || size);
   const [quotient, rest] = divideTerms(offset, bytes);
-  const borrow = constant(constantTerm(rest) < 0n ? 1 : 0);
-  return [
-    { text: subscripts(terms, array, subtract(quotient, borrow), extents), type },
-    add(rest, multiply(bytes, borrow)),
-  ];
+  return [{ text: subscripts(terms, array, quotient, extents), type }, rest];
 }
 
 /** The `size` bytes at `offset` from a pointer. */

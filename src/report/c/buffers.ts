@@ -10,7 +10,6 @@ import { typeName } from "./text.ts";
 const isWithinTile = (at: AstExpr): boolean => at.kind === "name" && [ROW_IN_TILE, LANE_IN_TILE].includes(at.name);
 
 export class Buffers {
-  /** Of the panels, and of the scalars that have become arrays. */
   readonly declarations: string[] = [];
   private readonly panelNames = new Map<Buffer, string>();
 
@@ -30,7 +29,7 @@ export class Buffers {
         this.declarations.push(`${typeName(type)} ${this.panelNames.get(buffer)}${sizes};  // packed from ${stem}`);
       } else {
         const sizes = this.subscripts(extents.filter((_, at) => !isWithinTile(index[at])));
-        if (sizes !== "") this.declarations.push(`${typeName(type)} ${name}${sizes};  // scratch`);
+        this.declarations.push(`${typeName(type)} ${name}${sizes};${sizes && "  // scratch"}`);
       }
     }
   }

@@ -32,6 +32,8 @@ interface LoopVariable {
   readonly name: string;
   readonly sign: number;
   readonly shift: AstExpr;
+  /** For a loop over the diagonals of a wavefront, the source's variable, which is worked out inside it. */
+  readonly derived?: LoopVariable;
 }
 
 /** Stands for a loop's iterator while its variable is being chosen. */
@@ -101,10 +103,18 @@ class Listing implements Surroundings {
     }
   }
 
-  private headed(header: string, comments: readonly string[], body: Nest, indent: string): void {
+  private headed(
+    header: string,
+    comments: readonly string[],
+    body: Nest,
+    indent: string,
+    opening: readonly string[] = [],
+  ): void {
     const at = this.lines.push("") - 1;
+    for (const line of opening) this.lines.push(`${indent}  ${line}`);
     this.print(body, `${indent}  `);
-    const isOne = body.kind === "loop" || (body.kind === "if" ? !body.otherwise : this.lines.length === at + 2);
+    // An `if` gets braces, lest an `else` attach to it.
+    const isOne = body.kind === "loop" ? opening.length === 0 : body.kind === "run" && this.lines.length === at + 2;
     this.lines[at] =
       `${indent}${header}${isOne ? "" : " {"}${comments.length > 0 ? `  // ${comments.join("; ")}` : ""}`;
     if (!isOne) this.lines.push(`${indent}}`);
@@ -125,7 +135,7 @@ class Listing implements Surroundings {
     const busiest = runsOf(loop)
       .flatMap(({ instances }) => instances)
       .reduce((best, instance) => (instancesFrom(instance.piece, 0) > instancesFrom(best.piece, 0) ? instance : best));
-    const { name: wish, sign, shift } = this.iteratorOf(loop, busiest);
+    const { name: wish, sign, shift, derived } = this.iteratorOf(loop, busiest);
     const name = this.unusedName(wish);
     const { terms } = this.words;
     const bound = (expr: AstExpr): string => printExpr(terms.tidy(plus(times(sign, this.rename(expr)), shift)));
@@ -138,12 +148,25 @@ class Listing implements Surroundings {
       ...(role && own ? roleComment(role, stepName(busiest.piece, own)) : []),
       ...(isThreaded(loop) ? ["shared among threads"] : []),
     ];
-    terms.counter(name, this.open.size);
-    this.open.set(name, role !== undefined && isLockstep(role));
-    this.values.set(loop.iterator, times(sign, minus(nameExpr(name), shift)));
-    this.headed(`for (long ${name} = ${first}; ${test}; ${name}${step})`, comments, loop.body, indent);
+    this.enter(loop.iterator, { name, sign, shift }, role !== undefined && isLockstep(role));
+    const inner = derived && { ...derived, name: this.unusedName(derived.name) };
+    const opening = inner ? [this.derive(loop.iterator, inner)] : [];
+    this.headed(`for (long ${name} = ${first}; ${test}; ${name}${step})`, comments, loop.body, indent, opening);
     this.values.delete(loop.iterator);
-    this.open.delete(name);
+    for (const closed of [name, inner?.name ?? name]) this.open.delete(closed);
+  }
+
+  /** From here on `iterator` is spelt in terms of the variable, whose declaration this returns. */
+  private derive(iterator: string, { name, sign, shift }: LoopVariable): string {
+    const value = this.words.terms.tidy(plus(times(sign, this.rename(nameExpr(iterator))), shift));
+    this.enter(iterator, { name, sign, shift }, false);
+    return `long ${name} = ${printExpr(value)};`;
+  }
+
+  private enter(iterator: string, { name, sign, shift }: LoopVariable, isInStep: boolean): void {
+    this.words.terms.counter(name, this.open.size);
+    this.open.set(name, isInStep);
+    this.values.set(iterator, times(sign, minus(nameExpr(name), shift)));
   }
 
   private iteratorOf(loop: Loop, instance: Instance): LoopVariable {
@@ -164,7 +187,7 @@ class Listing implements Surroundings {
     if (Math.abs(sign) !== 1 || namesIn(shift).some((used) => used.includes("@"))) return plain(`${name}_count`);
     // Iterations that run in step share the loops inside them, so those cannot move with them.
     const isSheared = form.counters.filter(Boolean).length > 1 && namesIn(shift).some((used) => this.open.get(used));
-    return isSheared ? plain("diagonal") : { name, sign, shift };
+    return isSheared ? { ...plain("diagonal"), derived: { name, sign, shift } } : { name, sign, shift };
   }
 
   /** The source's variable of a statement's loop, with `PENDING` for `iterator`. Inner iterators get an `@`. */

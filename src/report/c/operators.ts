@@ -31,6 +31,8 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   umax: "max",
   minnum: "fmin",
   maxnum: "fmax",
+  minimum: "min",
+  maximum: "max",
   frem: "fmod",
 };
 const UNWRITTEN = ["sext", "zext", "fpext", "freeze", "ptrtoint"];

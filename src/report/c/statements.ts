@@ -4,7 +4,7 @@ import type { Instance, Place } from "../../optimise/lower/nest.ts";
 import { inputsOf } from "../../optimise/operations.ts";
 import type { AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Access, Operation, Store } from "../../scop/model.ts";
-import { add, type Polynomial, substitute } from "../../scop/polynomial.ts";
+import { add, type Polynomial, scale, substitute } from "../../scop/polynomial.ts";
 import { dereference, type Typed } from "./addresses.ts";
 import { infixOperator, operationText } from "./operators.ts";
 import { arithmetic, atom, bracketed, type CText, choice, infix, typeName } from "./text.ts";
@@ -61,7 +61,8 @@ class StatementPrinter {
           .some((later) => later.kind === "store" && later.access.array === operation.access.array);
       const isComputed = operation.kind === "compute" || operation.kind === "select";
       const isShared = uses > 1 && operation.type.kind !== "ptr" && / |\(/.test(text.text.replace(/\[[^\]]*\]/g, ""));
-      const needsName = isOverwritten || (isComputed && (isShared || text.text.length > MAX_LENGTH));
+      const isTooLong = text.text.length > MAX_LENGTH && readers.get(operation)?.[0]?.kind !== "store";
+      const needsName = isOverwritten || (isComputed && (isShared || isTooLong));
       this.texts.set(operation, needsName ? this.declare(operation, text) : text);
     }
     return this.lines;
@@ -108,7 +109,7 @@ class StatementPrinter {
         value.instruction.intrinsic === "fmuladd" &&
         third.text === target
       )
-        assignment = `${target} += ${infix(first, "*", second).text};`;
+        assignment = `${target} += ${infix(first, "*", second).text};`.replace(" += -", " -= ");
     }
     return guard ? `if (${this.text(guard).text}) ${assignment}` : assignment;
   }
@@ -128,18 +129,22 @@ class StatementPrinter {
     return dereference(words.terms, base, add(offset, this.polynomial(access.offset)), size);
   }
 
+  /** A looked-up index may come already scaled to bytes. */
+  private index(operand: Operation): Polynomial {
+    if (operand.kind === "index") return this.polynomial(operand.polynomial);
+    const [index, factor] = operand.kind === "compute" && operand.instruction.opcode === "mul" ? operand.operands : [];
+    const scaling = factor && /^-?\d+$/.exec(this.text(factor).text)?.[0];
+    const atomOf = (part: Operation): Polynomial => this.around.words.terms.atom(bracketed(this.text(part)));
+    return index && scaling ? scale(atomOf(index), BigInt(scaling)) : atomOf(operand);
+  }
+
   private address(pointer: Operation): { base: Typed; offset: Polynomial } {
     const { words } = this.around;
     if (pointer.kind === "invariant") return words.address(pointer.value);
     if (pointer.kind !== "compute" || pointer.instruction.opcode !== "getelementptr")
       return { base: this.pointers.get(pointer) ?? { text: bracketed(this.text(pointer)), type: null }, offset: [] };
     const { instruction, operands } = pointer;
-    const index = (original: Value): Polynomial => {
-      const operand = operands[instruction.operands.indexOf(original)];
-      return operand.kind === "index"
-        ? this.polynomial(operand.polynomial)
-        : words.terms.atom(bracketed(this.text(operand)));
-    };
+    const index = (original: Value): Polynomial => this.index(operands[instruction.operands.indexOf(original)]);
     const { base, offset } = this.address(operands[0]);
     return { base, offset: add(offset, words.bytesMoved(instruction, index)) };
   }

@@ -2,18 +2,7 @@
 import { asLinear, extremumExpr, linearExpr, nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstExpr } from "../../schedule/ast/nodes.ts";
 import { printExpr } from "../../schedule/ast/print-c.ts";
-import {
-  add,
-  constant,
-  constantTerm,
-  multiply,
-  type Polynomial,
-  scale,
-  subtract,
-  type Term,
-  variable,
-  ZERO,
-} from "../../scop/polynomial.ts";
+import { add, constant, constantTerm, multiply, type Polynomial, scale, variable } from "../../scop/polynomial.ts";
 import { arithmetic, bracketed } from "./text.ts";
 
 export class Terms {
@@ -81,22 +70,4 @@ export class Terms {
       term.operands.map((operand) => this.tidy(linearExpr(offset, [{ coefficient, term: operand }, ...rest]))),
     );
   }
-}
-
-function quotientOf(term: Term, divisor: Term): Polynomial {
-  const variables = [...term.variables];
-  for (const id of divisor.variables) {
-    if (!variables.includes(id)) return ZERO;
-    variables.splice(variables.indexOf(id), 1);
-  }
-  const coefficient = term.coefficient / divisor.coefficient;
-  const isWhole = variables.length === 0 || term.coefficient % divisor.coefficient === 0n;
-  return isWhole && coefficient !== 0n ? [{ coefficient, variables }] : ZERO;
-}
-
-/** One step of long division, by the divisor's term of highest degree. */
-export function divideTerms(dividend: Polynomial, divisor: Polynomial): [quotient: Polynomial, rest: Polynomial] {
-  const lead = divisor.reduce((best, term) => (term.variables.length > best.variables.length ? term : best));
-  const quotient = add(...dividend.map((term) => quotientOf(term, lead)));
-  return [quotient, subtract(dividend, multiply(quotient, divisor))];
 }

@@ -10,7 +10,7 @@ import {
   valueName,
 } from "../../ir/index.ts";
 import type { Conjunction } from "../../scop/algebra/symbols.ts";
-import { negate } from "../../scop/algebra/terms.ts";
+import { content, negate, shrink } from "../../scop/algebra/terms.ts";
 import type { Scop, ScopArray } from "../../scop/model.ts";
 import { debugDescriptions, SourceNames } from "../../scop/names.ts";
 import {
@@ -23,6 +23,7 @@ import {
   substitute,
   ZERO,
 } from "../../scop/polynomial.ts";
+import { preorder } from "../../support/graph/traversal.ts";
 import { dereference, type Typed } from "./addresses.ts";
 import { isReserved, typeOf } from "./debug-types.ts";
 import { operationText } from "./operators.ts";
@@ -59,6 +60,12 @@ function constantText(value: Value): string | undefined {
   return (Object.is(number, -0) ? "-0" : String(shortest)).replace(/^-?\d+$/, "$&.0") + (isSingle ? "f" : "");
 }
 
+/** A container of the standard library works out its size from two pointers. */
+function asSize(expression: CText): CText {
+  const container = /^\(+(.+)\.end\(\) - \1\)+ (\/|>>) \d+$/.exec(expression.text)?.[1];
+  return container === undefined ? expression : atom(`${container}.size()`);
+}
+
 export class Vocabulary {
   readonly terms = new Terms();
   readonly parameters: readonly Polynomial[];
@@ -85,10 +92,13 @@ export class Vocabulary {
     if (literal !== undefined || variable?.isOwn) return atom(literal ?? variable?.text ?? "");
     if (value.kind === "instruction" && depth < MAX_DEPTH) {
       if (isOpcode(value, "load")) return atom(this.pointer(value, depth).text);
-      if (!["phi", "call", "invoke", "alloca"].includes(value.opcode))
-        return operationText(
-          value,
-          value.operands.map((operand) => this.value(operand, depth + 1)),
+      const operands = isOpcode(value, "call") ? value.args : value.operands;
+      if (!["phi", "invoke", "alloca"].includes(value.opcode) && (value.opcode !== "call" || value.intrinsic !== null))
+        return asSize(
+          operationText(
+            value,
+            operands.map((operand) => this.value(operand, depth + 1)),
+          ),
         );
     }
     return atom(variable?.text ?? this.names.of(value) ?? valueName(value));
@@ -112,11 +122,13 @@ export class Vocabulary {
   private rowLengths(array: Value): Polynomial[] {
     const steps = (from: Value): GetElementPtrInst[] =>
       from.instructionUsers.filter((user) => isOpcode(user, "getelementptr"));
-    const isFixed = (factor: Value): boolean => factor.kind !== "int" && !this.scop.extent.contains(factor);
-    return steps(array)
-      .flatMap((row) => [row, ...steps(row)])
+    const isFixed = (factor: Value, depth = 0): boolean =>
+      !this.scop.extent.contains(factor) ||
+      (depth < MAX_DEPTH && factor.opcode !== "phi" && factor.operands.every((part) => isFixed(part, depth + 1)));
+    const isLength = (factor: Value): boolean => factor.kind !== "int" && isFixed(factor);
+    return preorder(steps(array), steps)
       .flatMap(({ indices: [index] }) =>
-        index && isOpcode(index, "mul") ? ([index.rhs, index.lhs].find(isFixed) ?? []) : [],
+        index && isOpcode(index, "mul") ? ([index.rhs, index.lhs].find(isLength) ?? []) : [],
       )
       .map((length) => this.multipliedOut(length, 0));
   }
@@ -154,14 +166,19 @@ export class Vocabulary {
 
   /** A polynomial over the symbols of the preconditions. `counters` gives the values of loop counters. */
   symbolic(polynomial: Polynomial, counters?: ReadonlyMap<number, Polynomial>): Polynomial {
-    return substitute(polynomial, (id) => counters?.get(id) ?? this.terms.atom(bracketed(this.symbol(id))));
+    return substitute(polynomial, (id) => {
+      const text = bracketed(this.symbol(id));
+      return counters?.get(id) ?? (text === "0" ? ZERO : this.terms.atom(text));
+    });
   }
 
   /** Constraints over the symbols of the preconditions. */
   conditions(conjunction: Conjunction): string {
     const side = (terms: Polynomial): Polynomial => terms.filter(({ coefficient }) => coefficient > 0n);
     const texts = conjunction.map((constraint) => {
-      const [more, less] = [constraint, negate(constraint)].map((terms) => side(this.symbolic(terms)));
+      const whole = this.symbolic(constraint);
+      const reduced = shrink(whole, content(whole) || 1n);
+      const [more, less] = [reduced, negate(reduced)].map(side);
       const [left, right] = [more, less].map((terms) => this.terms.print(terms));
       return asConstant(more) === undefined ? `${left} >= ${right}` : `${right} <= ${left}`;
     });
@@ -177,12 +194,12 @@ export class Vocabulary {
       return atom(definition.operands.map(text).reduce((left, right) => `${definition.kind}(${left}, ${right})`));
     if ("dividend" in definition) {
       const [dividend, divisor] = [definition.dividend, definition.divisor].map((part) => arithmetic(text(part)));
-      const container = /^bytes\((.+), \1\.end\(\)\)$/.exec(dividend.text)?.[1];
-      if (container !== undefined && definition.kind === "quotient") return atom(`${container}.size()`);
-      return infix(dividend, definition.kind === "quotient" ? "/" : "%", divisor);
+      return asSize(infix(dividend, definition.kind === "quotient" ? "/" : "%", divisor));
     }
-    if (definition.kind === "distance")
-      return atom(`bytes(${this.pointer(definition.from).text}, ${this.pointer(definition.to).text})`);
+    if (definition.kind === "distance") {
+      const [from, to] = [definition.from, definition.to].map((end) => this.pointer(end).text);
+      return from === to ? atom("0") : infix(atom(to), "-", atom(from));
+    }
     if (definition.kind === "inspected")
       return atom(`${definition.greatest ? "greatest" : "least"}(${this.symbol(definition.of).text})`);
     if (definition.kind !== "cases") return atom(definition.kind === "counter" ? definition.name : "?");

@@ -27,7 +27,7 @@ export function scheduleTree({ scop, plan: whole }: Optimised, locate: Locator):
     if (plan.kind === "sequence") return html`<li><span>sequence</span><ul>${plan.children.map(node)}</ul></li>`;
     const forms = new Set(plan.inside.map((piece) => stepName(piece, piece.steps[depthOf(plan)])));
     if (forms.size > 1) forms.delete("0");
-    const band = html`<span class="band"><code>${[...forms].join(" | ")}</code> ${roleText(plan.role)}</span>`;
+    const band = html`<span class="band"><code>${[...forms].join(" | ")}</code>: ${roleText(plan.role)}</span>`;
     return html`<li>${band}<ul>${node(plan.body)}</ul></li>`;
   };
   return html`<ul class="tree">${node(whole)}</ul>`;

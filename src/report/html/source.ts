@@ -12,7 +12,7 @@ export function codeBlock(lines: readonly Content[]): Markup {
 
 function withCaret(text: string, cause: Position): Content {
   const [before, after] = cutAt(text, cause);
-  const token = /^(?:[\p{L}\w]+|.|)/u.exec(after)?.[0] ?? "";
+  const token = /^(?:[\p{L}\w]+|[-+<>=!&|]+|.|)/u.exec(after)?.[0] ?? "";
   return [highlighted(before), html`<mark>${token}</mark>`, highlighted(after.slice(token.length))];
 }
 

@@ -24,7 +24,7 @@ article { border-top: 1px solid var(--rule); margin-top: 24px; padding-top: 18px
   content-visibility: auto; contain-intrinsic-size: auto 320px }
 section { border-left: 2px solid var(--rule); margin-top: 16px; padding-left: 14px }
 .beside { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0 20px }
-@media (min-width: 1000px) { .beside:has(> :nth-child(2)) { grid-template-columns: minmax(0, 5fr) minmax(0, 6fr) } }
+@media (min-width: 1000px) { .beside:has(> :nth-child(2)) { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr) } }
 pre { margin: 0; padding: 8px 0; background: var(--panel); border-radius: 6px; overflow-x: auto; tab-size: 4 }
 pre code { display: block; width: max-content; min-width: 100% }
 pre code > * { display: block; padding: 0 12px; border-left: 4px solid var(--mark, transparent); color: inherit; text-decoration: none }
@@ -34,7 +34,7 @@ pre i { color: var(--dim) } pre b { color: var(--left-alone); font-weight: 600 }
 mark { background: var(--refused); color: var(--page); border-radius: 2px }
 ul { margin: 0; padding-left: 20px }
 .pictures { display: flex; flex-wrap: wrap; gap: 0 36px } .pictures > * { min-width: 0; max-width: 100% }
-figure { margin: 0 0 12px; width: 336px; max-width: 100% } .space { max-width: 100%; display: block }
+figcaption { margin-top: 6px } figure { margin: 0 0 12px; width: 336px; max-width: 100% } .space { max-width: 100%; display: block }
 .even { fill: var(--even) } .odd { fill: var(--odd) } .space text { fill: var(--ink) }
 .dots { stroke: var(--ink); stroke-width: 5; stroke-linecap: round } .arrows { stroke: var(--refused); stroke-width: 1.2; fill: none }
 .tree, .tree ul { list-style: none; padding: 0; font-size: 13px } .tree ul { margin-left: 10px } .tree { overflow-x: auto }

@@ -1,0 +1,60 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { type Browser, chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { projectIn } from "../helpers/commands.ts";
+import { describeWith, loopwright, root, scratchFolder } from "../helpers/oracles.ts";
+
+describeWith(["clang-22", "/usr/bin/chromium"], "explain --html", () => {
+  const scratch = scratchFolder();
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
+  }, 60_000);
+  afterAll(() => browser.close());
+
+  async function open(name, text, options = {}) {
+    const project = projectIn(scratch, { [name]: text });
+    project.succeed([process.execPath, loopwright, "explain", name, "--html", "page.html"]);
+    const page = await browser.newPage(options);
+    const [faults, requests] = [[], []];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => faults.push(message.text()));
+    page.on("request", (request) => requests.push(request.url()));
+    await page.goto(pathToFileURL(join(project.folder, "page.html")).href);
+    expect([faults, requests.length]).toEqual([[], 1]);
+    return page;
+  }
+
+  it("shows each nest with its pictures, filters them, and fits a narrow dark screen", async () => {
+    const source = readFileSync(join(root, "test/report/mixed.c"), "utf8");
+    const page = await open("a&<i>.c", source, { colorScheme: "dark", viewport: { width: 360, height: 700 } });
+    expect(await page.textContent("h1")).toBe("The loops of a&<i>.c");
+    expect(await page.locator("article").count()).toBe(12);
+    expect(await page.textContent("#nest1 pre")).toContain('printf("é<b>%f</b> "');
+    expect(await page.textContent("#nest1 mark")).toBe("printf");
+    await page.click("#nest0 summary");
+    for (const picture of [".tree", ".space", ".flow .cluster"])
+      expect(await page.locator(`#nest0 ${picture}`).first().isVisible()).toBe(true);
+    // A product's results are independent, and each is a chain along k.
+    const captions = await page.locator("#nest0 figcaption").allTextContents();
+    expect(captions).toEqual([
+      expect.stringMatching(/i and j\. None waits/),
+      expect.stringMatching(/ and k\. An arrow/),
+    ]);
+    expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
+    expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe("rgb(17, 21, 26)");
+    await page.fill("input", "END EARLY");
+    expect(await page.locator("article:not([hidden]) h2").allTextContents()).toEqual(["find a&<i>.c:20"]);
+  });
+
+  it("keeps the names of IR as text, in graphs too", async () => {
+    const name = "</svg><img src=x>&lt;";
+    const ir = `define void @"${name}"(i1 %c) {\n  br label %"${name}"\n"${name}":\n  br i1 %c, label %"${name}", label %done\ndone:\n  ret void\n}\n`;
+    const page = await open("names.ll", ir);
+    expect(await page.locator("img").count()).toBe(0);
+    expect(await page.textContent("h2")).toContain(name);
+    expect(await page.textContent(".flow")).toContain(name);
+  });
+});
