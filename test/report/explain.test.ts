@@ -101,7 +101,8 @@ while (Math.random() < 0.5);
       ["the module", 11, "refused"],
     ]);
     expect(nests[0].loops).toMatch(/out\[i\] \+= .*a\[j \* n \+ i\]/);
-    expect(nests[0].loops).not.toMatch(/%\d/);
+    expect(nests[0].loops).toMatch(/\bhalf\b/);
+    expect(nests[0].assumes.join()).toContain("out.length >= n");
     expect(nests[1].cause).toEqual({ file: "kernels.mjs", line: 9, column: 31 });
   });
 

@@ -53,6 +53,11 @@ const NESTS = [
     "for (int x = 0; x < n; x++) for (int y = 0; y < n / 8; y++) for (int z = 0; z < 9; z++) c[z][y][x] -= a[z][y + 1][x] * b[x];",
     "a[z][y + 1][x]",
   ],
+  [
+    "double c[][n][2], double a[][n + 1][3], double *b",
+    "for (int x = 0; x < n; x++) for (int z = 0; z < 9; z++) c[z][x][1] = a[z][x + 1][2] + b[z];",
+    "a[z][x + 1][2]",
+  ],
 ];
 
 const PRELUDE = `#include <stdint.h>

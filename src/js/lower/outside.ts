@@ -22,7 +22,7 @@ function parametersOf(e: Emitter, index: number, name: string): Value[] {
       e.knowledge.isSettled = false;
       return e.callHost(`unknown.${type}`, type, [constPoison(type)]);
     }
-    parameter.name = [name, `${name}_length`, `${name}_width`][at];
+    parameter.name = [name, `${name}.length`, `${name}[0].length`][at];
     return parameter;
   });
 }

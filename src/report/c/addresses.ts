@@ -1,11 +1,10 @@
 /** From a pointer and an offset in bytes to what the source would write: `a[i][k]`, `m->cols`, `bodies[j].mass`. */
-import { degree, divide, floorDivide } from "../../scop/algebra/terms.ts";
+import { content, degree, divide, floorDivide } from "../../scop/algebra/terms.ts";
 import {
   add,
   asConstant,
   constant,
   constantTerm,
-  multiply,
   type Polynomial,
   scale,
   subtract,
@@ -30,7 +29,7 @@ export interface Typed {
   readonly type: SourceType;
   /** The IR's value is the address of the object that `text` names, as for a global or a local array. */
   readonly isObject?: boolean;
-  /** For a variable-length array, the numbers of elements in its rows and planes, which are not in its type. */
+  /** For a variable-length array, the bytes in its rows and planes, which are not in its type. Smallest first. */
   readonly rowLengths?: readonly Polynomial[];
 }
 
@@ -42,7 +41,7 @@ function divideTerms(dividend: Polynomial, divisor: Polynomial, least = 0n): [qu
   return [add(quotient, constant(carry)), subtract(remainder, scale(divisor, carry))];
 }
 
-/** `extents` are those of all dimensions but the first. */
+/** `extents` are those of all dimensions but the first. The index and the row lengths count elements. */
 function subscripts(
   terms: Terms,
   { text: array, rowLengths = [] }: Typed,
@@ -55,10 +54,12 @@ function subscripts(
     const inner = extents.slice(at);
     const unknown = inner.filter((extent) => extent === undefined).length;
     const fixed = constant(inner.reduce<number>((product, extent) => product * (extent ?? 1), 1));
-    const varying = unknown === 0 ? constant(1) : rowLengths.find((length) => degree(length) === unknown);
+    const fits = (length: Polynomial): boolean =>
+      degree(length) === unknown && content(length) % constantTerm(fixed) === 0n;
+    const length = unknown === 0 ? fixed : rowLengths.find(fits);
     // In a[i][j - 1] the column's constant is below zero.
     const least = unknown === 0 && divide(rest, fixed).remainder.length > 1 ? -constantTerm(fixed) / 4n : 0n;
-    const [quotient, left] = varying ? divideTerms(rest, multiply(varying, fixed), least) : [ZERO, rest];
+    const [quotient, left] = length ? divideTerms(rest, length, least) : [ZERO, rest];
     text += `[${terms.print(quotient)}]`;
     rest = left;
   }
@@ -80,7 +81,10 @@ function element(
     extents.push(...extentsOf(type));
   const bytes = constant(Math.ceil(isRecord(type) ? bytesOf(type) : 0) || size);
   const [quotient, rest] = divideTerms(offset, bytes);
-  return [{ text: subscripts(terms, array, quotient, extents), type }, rest];
+  const rowLengths = array.rowLengths
+    ?.map((length) => divide(length, bytes).quotient)
+    .filter((length) => length.length > 0);
+  return [{ text: subscripts(terms, { ...array, rowLengths }, quotient, extents), type }, rest];
 }
 
 /** The `size` bytes at `offset` from a pointer. */

@@ -33,6 +33,7 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   maxnum: "fmax",
   minimum: "min",
   maximum: "max",
+  "fptosi.sat": "trunc",
   frem: "fmod",
 };
 const UNWRITTEN = ["sext", "zext", "fpext", "freeze", "ptrtoint"];

@@ -49,7 +49,7 @@ export function choice(condition: CText, whenTrue: CText, whenFalse: CText): CTe
 
 /** The text of an index expression, which may be a sum or a product. */
 export function arithmetic(text: string): CText {
-  return /^%?(?:[\w.$]|->|\(\))+$/.test(text)
+  return /^%?(?:[\w.$]|->|\([\w.]*\))+$/.test(text)
     ? atom(text)
     : { text, binds: levelOf(/ [-+] |^-/.test(text) ? "+" : "*") };
 }

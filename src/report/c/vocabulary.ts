@@ -46,6 +46,10 @@ function variablesOf(fn: IRFunction): Map<Value, Variable> {
     if (text === null || isReserved(text) || Number(variables.get(value)?.isOwn ?? -1) >= Number(isOwn)) continue;
     variables.set(value, { text, type: typeOf(variable), isObject: isAddress, isOwn });
   }
+  // Our JavaScript front end gives lines alone, and names its values after the variables.
+  if (fn.subprogram === null && fn.instructions.some(({ debugLoc }) => debugLoc !== null))
+    for (const value of [...fn.args, ...fn.instructions])
+      if (value.name !== "") variables.set(value, { text: value.name, type: null, isOwn: true });
   return variables;
 }
 
@@ -126,11 +130,12 @@ export class Vocabulary {
       !this.scop.extent.contains(factor) ||
       (depth < MAX_DEPTH && factor.opcode !== "phi" && factor.operands.every((part) => isFixed(part, depth + 1)));
     const isLength = (factor: Value): boolean => factor.kind !== "int" && isFixed(factor);
-    return preorder(steps(array), steps)
-      .flatMap(({ indices: [index] }) =>
-        index && isOpcode(index, "mul") ? ([index.rhs, index.lhs].find(isLength) ?? []) : [],
-      )
-      .map((length) => this.multipliedOut(length, 0));
+    const lengths = preorder(steps(array), steps).flatMap(({ indices: [index], sourceType }) => {
+      const length = index && isOpcode(index, "mul") ? [index.rhs, index.lhs].find(isLength) : undefined;
+      const unit = this.scop.function.module.dataLayout.allocSize(sourceType);
+      return length ? [scale(this.multipliedOut(length, 0), unit)] : [];
+    });
+    return lengths.sort((a, b) => Number(content(a) - content(b)));
   }
 
   private multipliedOut(value: Value, depth: number): Polynomial {
