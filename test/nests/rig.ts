@@ -165,7 +165,7 @@ export class Rig {
     writeFileSync(join(this.folder, "kernels.c"), PRELUDE + cases.map(({ source }) => source).join("\n"));
     const module = this.moduleOf(build);
     const triple = module.targetTriple;
-    module.targetTriple = build.planFor ?? triple;
+    if (build.planFor) module.targetTriple = triple.replace(/^\w+/, build.planFor);
     const verdicts = cases.map((one) => optimiseCase(module, build.target ? withoutThreads(one) : one));
     module.targetTriple = triple;
     // A function that failed half way may have left the module in any state.
