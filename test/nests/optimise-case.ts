@@ -17,6 +17,7 @@ export function optimiseCase(module: Module, { source, options, whim }: Case): V
   const pass = optimiseLoops(
     { processUnprofitable: true, ...options, only: [name], countRunsIn: "optimised_runs", onInternalError: rethrow },
     ({ result }) => {
+      if (result.kind === "opted-out") return;
       verdict.outcomes.push(result.kind === "rejected" ? result.reason.kind : result.kind);
       if (result.kind === "optimised") verdict.strategies.push(...strategiesOf(result.optimised));
     },

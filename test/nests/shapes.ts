@@ -207,7 +207,12 @@ function scratchRow(w: Writer): Line[] {
       [2, () => [w.loop({ size }, (j) => [w.assign(w.at(w.array(points.length + 1), ...points, j), cell(j))])]],
       [1, () => w.loops([{}, { size }], (k, j) => [w.update(w.at(w.array(2), i, k), cell(j), w.element([k, j], 0))])],
     );
-    return [...declarations, ...fill, ...use];
+    const once = () => ({ ...line(`if (${i.text} == ${random.pick(["0", `${i.below} - 1`])})`), once: "" });
+    const extra = () =>
+      random.chance(0.25)
+        ? [{ ...once(), body: [w.update(w.element([], 0), cell({ text: "0", below: size, margin: 0 }))] }]
+        : [];
+    return [...declarations, ...fill, ...use, ...extra()];
   });
 }
 

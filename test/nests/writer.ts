@@ -182,6 +182,8 @@ export class Writer {
   condition(): Expr {
     const { random, counters } = this;
     const counter = () => (counters.length > 0 ? random.pick(counters).text : "n");
+    const onEdge = ({ text, below, margin }: Counter) =>
+      expr("int", `(${text} == ${random.pick([margin, `${below} - ${margin + 1}`])})`);
     const other = () => random.pick([counter(), counter(), `${counter()} + 2`, "0", "3", random.pick(SIZES)]);
     return random.weighted(
       [4, () => comparison(random, expr("long", counter()), expr("long", other()))],
@@ -189,6 +191,7 @@ export class Writer {
         1,
         () => expr("int", random.pick([`(${counter()} % 2 == 0)`, `((${counter()} + ${counter()}) & 1)`, "(p > 4)"])),
       ],
+      [counters.length > 0 ? 1.5 : 0, () => onEdge(random.pick(counters))],
       [5, () => comparison(random, this.operand(), random.chance(0.6) ? expr("int", "0") : this.operand())],
       [1.5, () => expr("int", `($0 ${random.pick(["&&", "||"])} $1)`, this.condition(), this.condition())],
     );

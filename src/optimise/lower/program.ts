@@ -103,7 +103,7 @@ export function lowerPlan(scop: Scop, plan: Plan, settings: Settings): Lowered {
     scop.arrays.map((array) => [array, array.kind === "private" ? placePrivateArray(scop, array, plan) : undefined]),
   );
   const packing = addPanels(scop, plan, panelBytes(settings));
-  const { tree, pieces } = scheduleTreeOf(scop, packing.plan);
+  const { tree, pieces } = scheduleTreeOf(scop, packing.plan, settings.parallel);
   const read = new AstReader(scop, pieces, placements, packing).read(generateAst(tree));
   // A loop that runs only once is not in the AST, and its statements are alone in their tile.
   const origin = new Map([ROW_IN_TILE, LANE_IN_TILE].map((name) => [name, exprOf(0)]));

@@ -8,8 +8,9 @@ import { UnionAffine } from "../../presburger/union-affine.ts";
 import { UnionSet } from "../../presburger/unions.ts";
 import { leaf, type ScheduleNode, type ScheduleTree } from "../../schedule/tree/nodes.ts";
 import type { Scop } from "../../scop/model.ts";
+import { accessesMemory } from "../operations.ts";
 import { loopColumn, type Piece } from "../piece.ts";
-import { depthOf, leavesOf, type Plan } from "../plan.ts";
+import { depthOf, isLockstep, type LoopPlan, leavesOf, type Plan } from "../plan.ts";
 import { WINDOW_WIDTH } from "./spans.ts";
 
 export interface PlanTree {
@@ -18,7 +19,19 @@ export interface PlanTree {
   readonly pieces: ReadonlyMap<string, Piece>;
 }
 
-export function scheduleTreeOf(scop: Scop, whole: Plan): PlanTree {
+/**
+ * Whether a value passes between the loop's statements in storage that belongs to a row, a lane or a thread. The AST
+ * must then not peel a statement of the first or last iteration off the loop: it would look in another's storage.
+ */
+function staysWhole(loop: LoopPlan, hasThreads: boolean): boolean {
+  if (!hasThreads && !isLockstep(loop.role)) return false;
+  const used = leavesOf(loop).flatMap(({ statement }) => [
+    ...new Set(statement.operations.filter(accessesMemory).map(({ access }) => access.array)),
+  ]);
+  return used.some((array, at) => array.kind === "private" && array.depth > 0 && used.indexOf(array) < at);
+}
+
+export function scheduleTreeOf(scop: Scop, whole: Plan, hasThreads: boolean): PlanTree {
   const parameters = [...scop.parameters.map(({ name }) => name), WINDOW_WIDTH];
   const pieces = new Map<string, Piece>();
   const sets = new Map<Piece, IntegerSet>();
@@ -46,10 +59,11 @@ export function scheduleTreeOf(scop: Scop, whole: Plan): PlanTree {
     const { role } = plan;
     const coincident = role.kind !== "window" && role.parallel;
     const reduction = role.kind === "plain" && role.reduction;
+    const child = convert(plan.body);
     return {
       kind: "band",
       members: [{ schedule: new UnionAffine(values), coincident, reduction, tag: plan }],
-      child: convert(plan.body),
+      child: staysWhole(plan, hasThreads) ? { kind: "mark", name: "private values", child } : child,
     };
   };
   const known = scop.context

@@ -1,0 +1,49 @@
+/** Kernels that once came out wrong, shrunk. */
+import { beforeAll, expect, it } from "vitest";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { Rig } from "../nests/rig.ts";
+import { expectSameBits, kernel, RIG_NEEDS, SOME_RUNS } from "./kernels.ts";
+
+const KERNELS = {
+  "a scratch row that is written back from the last lane": kernel(
+    "last_row",
+    "uint8_t *row, const uint8_t *b, const uint8_t *c, uint8_t *d",
+    `for (int i = 0; i < n; i++) {
+       for (int j = 0; j < m; j++) row[j] = 0;
+       for (int j = 0; j < m; j++) row[0] = 1 + c[j * m] + b[i * m + j];
+       for (int k = 0; k < m; k++) d[i * ld] = row[k];
+     }`,
+  ),
+  "a sum that only the last iteration stores twice": kernel(
+    "last_sum",
+    "float *sums, float *last, const float *a",
+    `for (int j = 0; j < m; j++) {
+       float sum = 0;
+       for (int i = 0; i < n; i++) sum += a[i * m + j];
+       sums[j] = sum;
+       if (j == m - 1) last[0] = sum;
+     }`,
+  ),
+};
+
+describeWith(RIG_NEEDS, "a statement at the end of a loop finds the values of its own iteration", () => {
+  const folder = scratchFolder();
+  let rig: Rig;
+  beforeAll(() => {
+    rig = new Rig(folder);
+  });
+
+  it.each(Object.entries(KERNELS))("in %s", (_, source) => {
+    const cases = [false, true].flatMap((parallel) =>
+      [undefined, 1, 2].map((whim) => ({
+        source: source.replace("void ", `void ${parallel}_${whim}_`),
+        runs: SOME_RUNS,
+        options: { parallel },
+        whim,
+      })),
+    );
+    const verdicts = rig.check(cases, { flags: ["-ffp-contract=off"] });
+    for (const verdict of verdicts) expectSameBits(verdict);
+    expect(verdicts.flatMap(({ strategies }) => strategies)).toContain("lanes");
+  });
+});
