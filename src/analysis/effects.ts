@@ -7,6 +7,7 @@ import {
   type MemoryAccess,
   memoryAccess,
 } from "../ir/index.ts";
+import { calleeAttributes } from "../ir/intrinsics.ts";
 
 /** Bits: whether memory may be read, and whether it may be written. */
 export const ModRef = { none: 0, read: 1, write: 2, readwrite: 3 } as const satisfies Record<MemoryAccess, number>;
@@ -39,7 +40,7 @@ export function callEffects(call: CallLike): CallEffects {
   // Operand bundles can add effects of which the callee's attributes know nothing.
   const hasBundles = call.opcode === "call" ? call.operandCount > call.argCount + 1 : call.bundles.length > 0;
   if (call.calledFunction === null || (hasBundles && call.intrinsic !== "assume")) return own;
-  const declared = effectsOf(call.calledFunction.attributes);
+  const declared = effectsOf(calleeAttributes(call.calledFunction));
   return {
     argument: own.argument & declared.argument,
     inaccessible: own.inaccessible & declared.inaccessible,

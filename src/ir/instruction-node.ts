@@ -5,6 +5,7 @@ import { type ConstantInt, constantElement } from "./constants.ts";
 import type { IRFunction } from "./function.ts";
 import { InstructionBase, NONE } from "./instruction.ts";
 import type { BundleShape, Incoming, Instruction, InstructionOf, SwitchCase, TailKind } from "./instruction-types.ts";
+import { calleeAttributes } from "./intrinsics.ts";
 import { type AtomicOrdering, Flag, OPCODE_INFO, type Opcode, type OpcodeInfo } from "./opcodes.ts";
 import type { Type } from "./types.ts";
 import { IRError, type Value } from "./value.ts";
@@ -298,7 +299,8 @@ class InstructionNode extends InstructionBase {
     return this.operand(this.operandCount - 2);
   }
   hasAttribute(name: string): boolean {
-    return this.attributes.has(name) || (this.calledFunction?.attributes.has(name) ?? false);
+    const callee = this.calledFunction;
+    return this.attributes.has(name) || (callee !== null && calleeAttributes(callee).has(name));
   }
 
   get cases(): SwitchCase[] {

@@ -155,3 +155,15 @@ export function declareIntrinsic(
   if (info !== null) fn.attributes = AttributeSet.of(...effectAttributes(info.effect, module.llvmVersion));
   return fn;
 }
+
+const impliedAttributes = new WeakMap<IRFunction, AttributeSet>();
+
+/** A callee's function attributes. An intrinsic has its own even where its declaration leaves them out. */
+export function calleeAttributes(fn: IRFunction): AttributeSet {
+  const info = fn.attributes.isEmpty && fn.intrinsic !== null ? intrinsicInfo(fn.intrinsic) : null;
+  if (info === null || fn.parent === null) return fn.attributes;
+  const attributes =
+    impliedAttributes.get(fn) ?? AttributeSet.of(...effectAttributes(info.effect, fn.module.llvmVersion));
+  impliedAttributes.set(fn, attributes);
+  return attributes;
+}

@@ -62,6 +62,7 @@ const REORDERABLE_IF_FAST = new Set(["fadd", "fmul", "fmuladd", "minnum", "maxnu
 /** An update `x = x op e` whose instances may run in any order with the same result. */
 export interface Reduction {
   readonly load: Load;
+  readonly update: Compute;
   readonly store: Store;
   /** The operation that joins two partial results. */
   readonly operator: string;
@@ -81,7 +82,7 @@ export function reductionOf({ operations }: Statement): Reduction | undefined {
   );
   const uses = (value: Operation): number => operations.flatMap(inputsOf).filter((input) => input === value).length;
   if (load === undefined || uses(load) !== 1 || uses(update) !== 1) return undefined;
-  return { load, store, operator: operator === "fmuladd" ? "fadd" : operator };
+  return { load, update, store, operator: operator === "fmuladd" ? "fadd" : operator };
 }
 
 /** What a statement does apart from computing values. */

@@ -5,6 +5,7 @@ import { emitProgram, emitSizeTest } from "../codegen/program.ts";
 import { heapBuffers } from "../codegen/scratch.ts";
 import { versionScop } from "../codegen/versioning/version-scop.ts";
 import type { BrInst, GlobalVariable, IRFunction } from "../ir/index.ts";
+import { accessesMemory } from "../optimise/operations.ts";
 import { type Optimised, optimiseScop, settingsFor } from "../optimise/optimise.ts";
 import type { LoopOptions, Settings } from "../optimise/options.ts";
 import type { FunctionAnalyses } from "../pass/index.ts";
@@ -24,6 +25,15 @@ export interface NestHooks {
   readonly onlyExplains?: boolean;
   /** An integer that counts the runs of optimised code. */
   readonly counter?: (() => GlobalVariable) | undefined;
+}
+
+/** A subscript that an outer loop looks up is unknown in the whole nest, but is a parameter of the loops inside. */
+function hidesInnerNest({ statements }: Scop): boolean {
+  const accesses = statements.flatMap(({ operations }) => operations.filter(accessesMemory));
+  return (
+    statements.some(({ loops }) => loops.length > 2) &&
+    accesses.some(({ access }) => access.subscripts.includes(undefined))
+  );
 }
 
 class NestImprover {
@@ -56,7 +66,8 @@ class NestImprover {
     for (const scop of scops) {
       const result = this.plan(scop);
       const { loops } = scop.extent;
-      if (result.kind !== "optimised" && result.kind !== "too-small" && loops.length > 1)
+      const hasParts = loops.length > 1 || (result.kind === "already-good" && hidesInnerNest(scop));
+      if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts)
         this.improve(splitScop(scop, this.search));
       else {
         this.report(loops, result);

@@ -143,7 +143,9 @@ export class CostModel {
     const isFree = isLockstep(role) || (role.kind === "plain" && role.parallel);
     const asPlanned = once + trips * Math.max(each, isFree ? 0 : recurrence(body, machine));
     const bits = laneBits(loop.inside);
-    const vectorBits = machine.automaticVectorBits;
+    // Where nothing after us vectorises a reduction, we do (lower/reductions.ts).
+    const vectorBits =
+      machine.isFinal && role.kind === "plain" && role.reduction ? machine.vectorBits : machine.automaticVectorBits;
     const isAutomatic = role.kind === "plain" && (role.parallel || role.reduction) && vectorBits > 0;
     // LLVM often gives up on a loop with conditional accesses.
     const isConditional = items.some((item) =>

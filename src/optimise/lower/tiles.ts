@@ -6,6 +6,7 @@ import { tripsOf } from "../cost/traffic.ts";
 import { accessesMemory } from "../operations.ts";
 import { loopColumn, type Role, strideAlong } from "../piece.ts";
 import { depthOf } from "../plan.ts";
+import { lanesPerRegister } from "../strategies/lanes.ts";
 import {
   atMost,
   bindInstance,
@@ -29,8 +30,11 @@ import {
   type Nest,
   runsOf,
 } from "./nest.ts";
+import { withPartialResults } from "./reductions.ts";
 
 const LEAST_ALIGNED_TILES = 24;
+/** With fewer, a reduction gains less than its wide arithmetic costs. */
+const LEAST_REDUCTION_LANES = 4;
 
 type LanesRole = Extract<Role, { kind: "lanes" }>;
 
@@ -207,10 +211,19 @@ class Vectoriser {
   }
 }
 
+function reduced(loop: Loop, machine: Machine): Nest | undefined {
+  const { plan, part, step } = loop;
+  if (plan === undefined || part !== "whole" || constantOf(step) !== 1) return undefined;
+  const width = lanesPerRegister(plan.inside, tripsOf(plan), machine);
+  return width && width >= LEAST_REDUCTION_LANES ? withPartialResults(loop, width) : undefined;
+}
+
 export function spellOutTiles(nest: Nest, machine: Machine, isInWindow = false): Nest {
   const role = nest.kind === "loop" ? nest.plan?.role : undefined;
   const inner = (part: Nest): Nest =>
     mapChildren(part, (child) => spellOutTiles(child, machine, isInWindow || role?.kind === "window"));
+  if (nest.kind === "loop" && role?.kind === "plain" && role.reduction && machine.isFinal)
+    return reduced(nest, machine) ?? inner(nest);
   if (nest.kind !== "loop" || (role?.kind !== "jam" && role?.kind !== "lanes")) return inner(nest);
   if (!canRunInStep(nest, role)) return inner({ ...nest, body: alone(nest, role.kind), plan: undefined });
   if (role.kind === "jam") return inner(jam(nest, role.size));
