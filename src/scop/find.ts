@@ -135,6 +135,7 @@ export function findScops(fn: IRFunction, analyses: Analyses, options: ScopOptio
 /**
  * Smaller SCoPs to take the place of one: each of its nests alone, or if it is one nest, the loops within that.
  * Other SCoPs of the function may have been versioned meanwhile.
+ * @internal
  */
 export function splitScop({ extent, preconditions }: Scop, options: ScopOptions = {}): FoundScops {
   const finder = new Finder(

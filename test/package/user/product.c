@@ -2,7 +2,7 @@
 
 enum { N = 256 };
 float a[N * N], b[N * N], c[N * N];
-extern long runs;
+long runs;
 
 __attribute__((noinline)) void product(int n, const float *a, const float *b, float *c) {
   for (int i = 0; i < n; i++)
@@ -15,7 +15,6 @@ __attribute__((noinline)) void product(int n, const float *a, const float *b, fl
 
 int main(void) {
   for (int i = 0; i < N * N; i++) a[i] = 1, b[i] = 2;
-  runs = 0;
   product(N, a, b, c);
   printf("%ld optimised run, %g\n", runs, c[N * N - 1]);
 }
