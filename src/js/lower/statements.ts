@@ -88,6 +88,7 @@ function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[]): voi
   const items = evaluate(e, node.right);
   if (node.await || (items.kind !== "list" && (items.kind !== "array" || items.isSubclass)))
     e.refuse("loops over something other than an array");
+  if (items.kind === "list" && items.items.length === 0) return;
   const counter = declare(e, "", false);
   const position = (): JsValue => e.variables.get(counter) ?? UNDEFINED;
   e.variables.set(counter, literal(0));

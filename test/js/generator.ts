@@ -1,0 +1,188 @@
+/** Seeded kernels, with arguments that are meant to be awkward. */
+
+const TYPES = [
+  Int8Array,
+  Uint8Array,
+  Uint8ClampedArray,
+  Int16Array,
+  Uint16Array,
+  Int32Array,
+  Int32Array,
+  Uint32Array,
+  Float32Array,
+  Float32Array,
+  Float64Array,
+  Float64Array,
+];
+export const ODD_NUMBERS = [
+  0,
+  -0,
+  1,
+  -1,
+  2,
+  0.5,
+  -0.5,
+  1.5,
+  2.5,
+  0.49999999999999994,
+  -7,
+  31,
+  32,
+  255,
+  255.5,
+  256,
+  65536,
+  2 ** 24 + 1,
+  2 ** 31 - 1,
+  2 ** 31,
+  -(2 ** 31),
+  -(2 ** 31) - 1,
+  2 ** 32 - 1,
+  2 ** 32 + 5,
+  2 ** 53 - 1,
+  2 ** 53,
+  -(2 ** 63),
+  1e21,
+  1e300,
+  5e-324,
+  1e-40,
+  Infinity,
+  -Infinity,
+  NaN,
+];
+const LITERALS = "0 1 2 3 4 7 255 (-1) (-3) (-0) 0.5 0.25 0.1 65536 1103515245 2147483647 4294967296 Infinity".split(
+  " ",
+);
+const OPERATORS = "+ + + - - * * * / % & | ^ << >> >>>".split(" ");
+const FUNCTIONS = "abs floor ceil round trunc sqrt sign fround clz32 exp".split(" ");
+
+function chance(seed) {
+  let state = Math.imul(seed + 1, 0x9e3779b1);
+  const next = () => {
+    state = (state + 0x6d2b79f5) | 0;
+    const mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    return ((mixed ^ (mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61))) >>> 0) / 2 ** 32;
+  };
+  const below = (limit) => Math.floor(next() * limit);
+  return { next, below, pick: (items) => items[below(items.length)] };
+}
+
+export function generateSource(seed) {
+  const { next, below, pick } = chance(seed);
+  const counters = [];
+  const arrays = ["a", "b", "c"];
+  const variables = ["s", "t", "u"];
+  const counter = () => pick(counters.length > 0 ? counters : ["0", "1"]);
+  const index = () => {
+    if (next() < 0.015) return pick([`${counter()} - 1`, `${counter()} / 2`, number(1)]);
+    const [i, j] = [counter(), counter()];
+    return pick([
+      i,
+      `${i} + 1`,
+      `${i} * m + ${j}`,
+      `${i} * m + ${j}`,
+      `${i} * n + ${j} + 2`,
+      `${i} + ${j}`,
+      `(${i} + ${j}) % m`,
+      `${i} >> 1`,
+      `Math.floor(${i} / 3)`,
+      `Math.max(${i} - 1, 0)`,
+      `(${number(0)}) & 3`,
+    ]);
+  };
+  const element = () => `${pick(arrays)}[${index()}]`;
+  const test = (depth) => {
+    const compare = () => `${number(depth)} ${pick(["<", "<=", ">", ">=", "===", "!=="])} ${number(0)}`;
+    return pick([
+      compare,
+      compare,
+      compare,
+      () => `(${compare()} ${pick(["&&", "||"])} ${compare()})`,
+      () => `!${number(depth)}`,
+    ])();
+  };
+  const number = (depth) => {
+    if (depth === 0)
+      return pick([
+        element,
+        element,
+        counter,
+        () => pick(variables),
+        () => pick(LITERALS),
+        () => pick(["n", "x", "y"]),
+      ])();
+    const operand = () => number(below(depth));
+    const binary = () => `(${operand()} ${pick(OPERATORS)} ${operand()})`;
+    return pick([
+      binary,
+      binary,
+      binary,
+      binary,
+      () => `(${pick(["-", "~"])}${operand()})`,
+      () => `(${operand()} ${pick(["| 0", ">>> 0", "** 2", "% 8", "/ 4"])})`,
+      () => `Math.${pick(FUNCTIONS)}(${operand()})`,
+      () => `Math.${pick(["min", "max", "min", "max", "imul"])}(${operand()}, ${operand()})`,
+      () => `(${test(depth - 1)} ? ${operand()} : ${operand()})`,
+      () => `mix(${operand()}, ${operand()})`,
+    ])();
+  };
+  const block = (depth) => Array.from({ length: 1 + below(2) }, () => statement(depth)).join("\n");
+  const loop = (depth) => {
+    const [i, end] = [`i${counters.length}`, pick(["n", "m", "n", "m", "n - 1", "m / 2", "3", counter()])];
+    const start = pick(["0", "0", "0", "1", counter()]);
+    counters.push(i);
+    const body = block(depth - 1);
+    counters.pop();
+    const up = `for (let ${i} = ${start}; ${i} < ${end}; ${i}++) {\n${body}\n}`;
+    return pick([
+      up,
+      up,
+      up,
+      up,
+      `for (let ${i} = 0; ${i} <= ${end}; ${i} += 2) {\n${body}\n}`,
+      `for (let ${i} = n - 1; ${i} >= ${start}; --${i}) {\n${body}\n}`,
+      `{ let ${i} = m; while (${i}-- > 0) {\n${body}\n} }`,
+    ]);
+  };
+  const statement = (depth) => {
+    if (depth > 0 && next() < 0.75) return loop(depth);
+    const operator = pick(["=", "=", "+=", "+=", "-=", "*=", "^="]);
+    const simple = () => `${next() < 0.55 ? element() : pick(variables)} ${operator} ${number(1 + below(3))};`;
+    if (next() < 0.7) return simple();
+    const jump = counters.length > 0 ? pick(["break;", "continue;", "continue;", `return ${number(1)};`]) : simple();
+    return pick([
+      () => `if (${test(1)}) ${simple()}`,
+      () => `if (${test(1)}) ${simple()} else ${simple()}`,
+      () => `if (${test(0)}) ${jump}`,
+      () => `${pick(variables)}${pick(["++", "--"])};`,
+      () => `[s, t] = [t, ${number(1)}];`,
+      () => `${pick(arrays)}.fill(${number(0)}, ${counter()}, ${pick(["m", "-2", "n * m"])});`,
+      () => `${pick(arrays)}.set(${pick(arrays)}.subarray(${counter()}, m), ${counter()});`,
+    ])();
+  };
+  return `(n, m, x, y, a, b, c) => {
+const mix = (p, q) => { if (p < q) return p ${pick(OPERATORS)} q; return ${pick(["p", "q", "0", "-q"])}; };
+let s = 0, t = ${pick(LITERALS)}, u = x;
+${loop(1 + below(3))}
+${block(below(3))}
+return [s, t, u];
+}`;
+}
+
+/** The types depend on `seed` alone, and the values on `round` too. `create` makes each array. */
+export function generateArguments(seed, round, create = (Type, length) => new Type(length)) {
+  const types = chance(seed + 1e6);
+  const { next, below, pick } = chance(seed * 16 + round + 2e6);
+  // Optimised loops run only where there is enough work.
+  const size = () => (round === 0 ? 66 + below(12) : next() < 0.15 ? pick([0, 1, -1, 2.5]) : 2 + below(30));
+  const [n, m] = [size(), size()];
+  const scalar = () => (next() < 0.5 ? below(9) - 2 : pick(ODD_NUMBERS));
+  const arrays = [0, 1, 2].map(() => {
+    const array = create(types.pick(TYPES), round > 0 && next() < 0.05 ? below(20) : 6400);
+    const value = pick([() => below(100), () => below(2 ** 31), () => next() * 600 - 200, () => pick(ODD_NUMBERS)]);
+    for (let at = 0; at < array.length; at++) array[at] = value();
+    return array;
+  });
+  if (round > 0 && next() < 0.15) arrays[1] = pick([arrays[0], arrays[0].subarray(1)]);
+  return [n, m, scalar(), scalar(), ...arrays];
+}

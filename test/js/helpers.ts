@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from "node:util";
+import { expect } from "vitest";
+import { KernelError, kernel } from "../../src/index.ts";
+
+/** A function with exactly this text, which the test runner's own transpiler has not touched. */
+export const parsed = (source, scope = {}) =>
+  new Function(...Object.keys(scope), `return (${source})`)(...Object.values(scope));
+
+export const ramp = (Type, length, value = (i) => ((i * 37) % 101) - 30) => Type.from({ length }, (_, i) => value(i));
+
+export function outcomeOf(fn, args) {
+  try {
+    const returned = fn(...args);
+    return { returned, which: args.indexOf(returned), args };
+  } catch (thrown) {
+    return { thrown, args };
+  }
+}
+
+/** Typed arrays become plain ones, since Node compares their bytes and so tells one NaN from another. */
+function plain(value) {
+  if (ArrayBuffer.isView(value)) return [value.constructor.name, ...value];
+  if (value instanceof Error) return String(value);
+  if (typeof value !== "object" || value === null) return typeof value === "function" ? String(value) : value;
+  return Array.isArray(value) ? value.map(plain) : Object.entries(value).map(plain);
+}
+
+export const same = (a, b) => isDeepStrictEqual(plain(a), plain(b));
+
+export function expectSame(actual, expected) {
+  if (!same(actual, expected)) expect(plain(actual)).toStrictEqual(plain(expected));
+}
+
+/** Checks that each call is compiled and does what the function does. Each maker gives fresh arguments. */
+export function expectCompiled(source, ...makers) {
+  const fn = typeof source === "string" ? parsed(source) : source;
+  const fast = kernel(fn, { strict: true });
+  for (const make of makers) {
+    const actual = outcomeOf(fast, make());
+    if (actual.thrown instanceof KernelError) throw actual.thrown;
+    expectSame(actual, outcomeOf(fn, make()));
+    expect(fast.lastCall.compiled).toBe(true);
+  }
+  return fast;
+}
+
+/** Checks that the function itself runs, for the given reason. A large extra argument makes the call worth compiling. */
+export function expectFallback(source, make, reason) {
+  const fn = parsed(source);
+  const fast = kernel(fn);
+  const call = (target) => outcomeOf((...args) => target(...args, 1e6), make());
+  expectSame(call(fast), call(fn));
+  expect(fast.lastCall).toMatchObject({ compiled: false, reason: expect.stringMatching(reason) });
+  return fast.lastCall;
+}

@@ -1,0 +1,190 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { data } from "../../bench/kernels/js/data.mjs";
+import { allocateArray, KernelError, kernel, releaseArray } from "../../src/index.ts";
+import { explainKernel } from "../../src/js/explain.ts";
+import { scratchArena } from "../../src/js/host/arena.ts";
+import { Pace } from "../../src/js/pace.ts";
+import { root } from "../helpers/oracles.ts";
+import { expectCompiled, expectSame, parsed, ramp } from "./helpers.ts";
+
+const folder = join(root, "bench/kernels/js");
+const SCALE = "function scale(a, k, n) {\n  for (let i = 0; i < n; i++)\n    a[i] *= k;\n}";
+
+afterEach(() => vi.restoreAllMocks());
+
+it.each(readdirSync(folder).filter((name) => name !== "data.mjs"))(
+  "optimises %s and keeps its values",
+  async (name) => {
+    const { default: fn, inputs } = await import(join(folder, name));
+    const fast = expectCompiled(fn, () => inputs(data(11)));
+    expect(fast.lastCall.loops.some(({ optimised }) => optimised)).toBe(true);
+  },
+);
+
+describe("a kernel", () => {
+  it("has the function's name and length, and passes `this` on", () => {
+    expect(kernel(parsed(SCALE))).toMatchObject({ name: "scale", length: 3, lastCall: undefined });
+    expect({ k: 4, f: kernel(parsed("function (n) { return this.k; }")) }.f(1e6)).toBe(4);
+  });
+
+  it("leaves tiny calls to the function, and compiles once for many large ones", () => {
+    const compile = vi.spyOn(WebAssembly, "Module");
+    const fast = kernel(parsed(SCALE));
+    fast(new Float64Array(8), 2, 8);
+    expect(fast.lastCall.reason).toMatch(/too small/);
+    expect(compile).toHaveBeenCalledTimes(0);
+    for (const n of [5000, 9000, 3000]) fast(new Float64Array(n), 0.5, n);
+    expect(fast.lastCall).toMatchObject({
+      compiled: true,
+      copiedBytes: 24000,
+      loops: [{ line: 2, column: 3, optimised: true }],
+    });
+    expect(compile).toHaveBeenCalledTimes(1);
+  });
+
+  it("says where a call failed, and when strict throws before changing anything", () => {
+    const a = ramp(Float64Array, 9);
+    const strict = kernel(parsed(SCALE.replaceAll("\n", "\r\n")), { strict: true });
+    expect(() => strict(a, 2, 10)).toThrow(
+      new KernelError("`a[i]` is out of bounds", { function: "scale", line: 3, column: 5 }),
+    );
+    expectSame(a, ramp(Float64Array, 9));
+  });
+
+  it("runs the function when the engine refuses to compile, until it is prepared", async () => {
+    const { imports } = WebAssembly.Module;
+    const refusing = Object.assign(
+      vi.spyOn(WebAssembly, "Module").mockImplementation(
+        class {
+          constructor() {
+            throw new RangeError("too large");
+          }
+        },
+      ),
+      { imports },
+    );
+    const fast = kernel(parsed(SCALE));
+    const a = new Float64Array(5000).fill(1);
+    fast(a, 2, 5000);
+    expect(fast.lastCall.reason).toMatch(/would not compile.*too large/);
+    expect(await fast.prepare(a, 2, 5000)).toMatchObject({ compiled: true });
+    fast(a, 2, 5000);
+    expect([a[4999], fast.lastCall.compiled, refusing.mock.calls.length]).toEqual([4, true, 1]);
+  });
+
+  it("takes constants, tables and helpers from its scope, and follows changes", () => {
+    const scope = { GAIN: 3, table: ramp(Int8Array, 4), settings: { offset: 1 } };
+    scope.look = parsed("(i) => table[i & 3] * GAIN", scope);
+    const source = "(a) => { for (let i = 0; i < a.length; i++) a[i] = look(i) + settings.offset; return a; }";
+    const fn = parsed(source, scope);
+    const fast = kernel(fn, { scope, strict: true });
+    for (const offset of [1, 2.5]) {
+      [scope.settings.offset, scope.table[0]] = [offset, offset * 2];
+      expectSame(fast(new Float64Array(9)), fn(new Float64Array(9)));
+    }
+    expect(() => kernel(fn, { strict: true })(new Float64Array(9))).toThrow(
+      /1:52: `look` comes from outside.*scope option/,
+    );
+  });
+
+  it("refuses deep and huge functions with a reason", () => {
+    const strict = (source) => () => kernel(parsed(source), { strict: true })(1);
+    expect(strict(`(x) => x${" + x".repeat(400)}`)).toThrow(/nested more than/);
+    const helpers = Array.from({ length: 30 }, (_, at) => `const f${at + 1} = (x) => f${at}(x) + f${at}(x);`);
+    expect(strict(`(x) => { const f0 = (x) => x; ${helpers.join("")} return f30(x); }`)).toThrow(
+      /past 40000 operations/,
+    );
+  });
+
+  it("uses no more memory after 100,000 calls", () => {
+    const fast = kernel(parsed("(a) => { const t = new Float64Array(a.length); t.set(a); return t[1]; }"), {
+      strict: true,
+    });
+    const a = ramp(Float64Array, 100);
+    const probe = () => {
+      const address = scratchArena().heap.allocate(1 << 24);
+      scratchArena().heap.release(address);
+      return address;
+    };
+    fast(a);
+    const before = probe();
+    for (let call = 0; call < 100_000; call++) fast(a);
+    expect(probe()).toBe(before);
+  });
+});
+
+describe("arrays from the library", () => {
+  it("are used in place, beside ordinary ones", async () => {
+    const { default: matmul, inputs } = await import(join(folder, "matmul.mjs"));
+    const [expected, args] = [inputs(data(10)), inputs(data(10))];
+    for (const at of [3, 4]) {
+      const placed = allocateArray(Float64Array, args[at].length);
+      placed.set(args[at]);
+      args[at] = placed;
+    }
+    const fast = kernel(matmul);
+    fast(...args);
+    matmul(...expected);
+    expectSame(args, expected);
+    expect(fast.lastCall.copiedBytes).toBe(args[5].byteLength);
+  });
+
+  it("are restored before the function takes over", () => {
+    const a = allocateArray(Float64Array, 2000).fill(1);
+    const fast = kernel(parsed(SCALE));
+    fast(a, 2, 2001);
+    expect([fast.lastCall.compiled, a[0], a[1999]]).toEqual([false, 2, 2]);
+  });
+
+  it("can be rows", () => {
+    const make = () => [[1, 2, 3].map((value) => allocateArray(Int32Array, 50).fill(value))];
+    const source =
+      "(m) => { for (let y = 1; y < m.length; y++) for (let x = 0; x < m[y].length; x++) m[y][x] += m[y - 1][x]; }";
+    expectCompiled(source, make);
+  });
+
+  it("start as zeros, and are released once", () => {
+    const first = allocateArray(Uint8Array, 1 << 20).fill(7);
+    releaseArray(first);
+    const second = allocateArray(Uint8Array, 1 << 20);
+    expect([second.byteOffset, second.includes(7)]).toEqual([first.byteOffset, false]);
+    expect(() => releaseArray(first)).toThrow(/released already/);
+    expect(() => releaseArray(new Uint8Array(1))).toThrow(/not from allocateArray/);
+    expect(() => allocateArray(Float64Array, 2 ** 30)).toThrow(/no room/);
+    expect(() => allocateArray(Float64Array, -1)).toThrow(RangeError);
+    expect(() => allocateArray(Array, 1)).toThrow(TypeError);
+  });
+});
+
+describe("the choice between compiled code and the function", () => {
+  const after = (compiled, running, plain) => {
+    const pace = new Pace(20);
+    for (let call = 0; call < 20; call++)
+      if (pace.choice === "compiled") pace.ranCompiled(compiled, running, true);
+      else if (pace.isTimed) pace.ranPlain(plain);
+    return pace.choice;
+  };
+
+  it("goes to the quicker one when copying takes most of the time", () => {
+    expect([after(10, 2, 6), after(10, 2, 30)]).toEqual(["slower", "compiled"]);
+  });
+
+  it("compiles after all when small arguments mean long work", () => {
+    const pace = new Pace(3);
+    pace.ranPlain(500);
+    expect(pace.choice).toBe("compiled");
+  });
+});
+
+it("explains a function from its text, guessing the types of its arguments", () => {
+  const kinds = [];
+  const text =
+    "(out, { rows, n }, image) => { for (let y = 0; y < n; y++) for (let x = 0; x < image.width; x++) out[x] += rows[y][x] * image.data[y]; }";
+  expect(explainKernel(text, {}, ({ result }) => kinds.push(result.kind))).toBeUndefined();
+  expect(kinds).toEqual(["optimised"]);
+  expect(explainKernel("(a) => {\n  a[0] = Math.random(); }", {}, () => {})).toMatchObject({
+    place: { line: 2, column: 10 },
+  });
+});

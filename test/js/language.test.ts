@@ -1,0 +1,165 @@
+import { expect, it } from "vitest";
+import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
+
+const pair = () => [ramp(Float64Array, 40), ramp(Int32Array, 40)];
+const rows = (widths) => widths.map((width, y) => ramp(Float32Array, width, (x) => x * y + 0.1));
+
+it.each([
+  [
+    "labels",
+    "(a, b) => { out: for (let i = 0; i < 9; i++) for (let j = 0; ; j++) { if (j > i) continue out; if (b[j] > 60 && i > 6) break out; a[i] += j; } }",
+  ],
+  [
+    "do and while",
+    "(a) => { let i = 0; do a[i] *= 2; while (++i < 7); while (i--) { if (a[i] > 50) return i; } return -1; }",
+  ],
+  [
+    "switch",
+    "(a, b) => { for (let i = 0; i < 40; i++) switch (b[i] & 7) { case 0: continue; case 1: a[i]++; default: a[i] *= 2; break; case 5: a[i] = 0; } }",
+  ],
+  [
+    "var",
+    "function (a, b) { for (var i = 0; i < 5; i++) for (var j = 0; j < 5; j++) { var t = b[j]; a[i] += t; } for (i = 0.5; i < 3; i++) a[0] += i; return i; }",
+  ],
+  ["swaps", "(a) => { for (let i = 0, j = a.length - 1; i < j; i++, j--) [a[i], a[j]] = [a[j], a[i]]; return a; }"],
+  [
+    "helpers that assign",
+    "(a) => { let n = 0; const next = () => n++; function twice(f, x = 1) { return f() + f() * x; } for (let i = 0; i < 9; i++) a[next()] = twice(next); return n; }",
+  ],
+  [
+    "helpers that return several values",
+    "(a, b) => { const order = (x, y) => (x < y ? { lo: x, hi: y } : { lo: y, hi: x }); for (let i = 0; i < 40; i++) { const { lo, hi } = order(a[i], i); b[i] = hi - lo; } }",
+  ],
+  [
+    "tables",
+    "(a) => { const steps = [[0, 1], [2, -1], [3, 0.5]]; for (const [at, weight] of steps) a[at] += weight * steps[2 - (at & 1)][1]; }",
+  ],
+  [
+    "methods",
+    "(a, b) => { a.fill(1.5, -4); b.set(a.subarray(30), 3); b.set(b.subarray(0, 9), 2); a.copyWithin(2, 0, 5); a.set([7, 8]); return [b.slice(2, -30), a.subarray(9, 2).length]; }",
+  ],
+  [
+    "callbacks",
+    "(a, b) => { b.forEach((v, i) => { a[i] += v; }); let s = 0; for (const v of a) s += v; return { s, most: b.reduce((x, y) => Math.max(x, y)), halves: b.map((v) => v / 2) }; }",
+  ],
+  [
+    "new arrays in loops",
+    "(a) => { let last = new Float32Array(4); for (let i = 0; i < 30; i++) { const row = new Float32Array(4); for (let j = 0; j < 4; j++) row[j] += last[3 - j] + a[i + j]; if (i % 7) last = row; } return last; }",
+  ],
+  [
+    "a small array for each iteration",
+    "(a) => { for (let i = 0; i < 30; i++) { const w = new Int16Array(3); for (let j = 0; j < 9; j++) w[j % 3] += a[i + j]; a[i] = w[i % 3]; } }",
+  ],
+  [
+    "new rows",
+    "(a, b) => { const t = Array.from({ length: 3 }, () => new b.constructor(a.length + 1)); t[1].set(b, 1); t[2][0] = 9; return t; }",
+  ],
+  [
+    "a binary search",
+    "(a, b) => { let lo = 0, hi = 39; while (lo < hi) { const mid = (lo + hi) >>> 1; if (b[mid] < 5) lo = mid + 1; else hi = mid; } return lo === hi && a[lo] > 0; }",
+  ],
+  [
+    "a generator of random numbers",
+    "(a) => { let seed = 7; for (let i = 0; i < 40; i++) { seed = (seed * 1103515245 + 12345) % 2147483647; a[seed % 40] = i; } return seed; }",
+  ],
+  [
+    "order of evaluation",
+    "(a, b) => { let i = 1; a[i++] = a[i++] + (i = 7) * b[i--]; a[i] += a[i] = 3; i ||= 4; return i; }",
+  ],
+  [
+    "a method's text",
+    "({ scale(a, b, k = 2) { if (typeof k !== 'number' || !(a instanceof Float64Array)) throw 1; a[0] = k * b.length; } }).scale",
+  ],
+])("compiles %s", (_, source) => {
+  expectCompiled(source, pair);
+});
+
+it("reads objects, options and functions among the arguments", () => {
+  const source = `({ data, size: { width } }, { mode = "add", bias, flip } = {}, f = Math.abs) => {
+    for (let x = 0; x < width; x++) data[x] = f(mode === "add" ? data[x] + (bias ? bias[x] : 0) : flip ? -x : x);
+  }`;
+  const image = () => ({ data: ramp(Int16Array, 9), size: { width: 9 } });
+  expectCompiled(
+    source,
+    () => [image()],
+    () => [image(), { bias: ramp(Float32Array, 9) }, Math.sqrt],
+    () => [image(), { mode: "set", flip: true }, (x) => x * 3],
+    () => [image(), { mode: "set", flip: true }, (x) => x * 4],
+  );
+});
+
+it("takes rows, even and ragged", () => {
+  expectCompiled(
+    "(m) => { for (const row of m) for (let x = 1; x < row.length; x++) row[x] += row[x - 1] + m[0][0]; return m; }",
+    ...[[5, 5, 5], [3, 0, 9], [1], []].map((widths) => () => [rows(widths)]),
+  );
+});
+
+it("works in place, and on separate parts of one buffer", () => {
+  const source = "(to, from) => { for (let i = 1; i < to.length; i++) to[i] = from[i - 1] + 1; return from; }";
+  const twice = (a) => [a, a];
+  const halves = (a) => [a.subarray(0, 20), a.subarray(20)];
+  expectCompiled(
+    source,
+    () => twice(pair()[0]),
+    () => halves(pair()[0]),
+    () => [Buffer.from("abcdefgh"), ramp(Uint8Array, 8)],
+  );
+});
+
+const SHIFT = "(a, b) => { for (let i = 0; i < 30; i++) a[i] = b[i] * 2; }";
+const withProperty = (object, key, descriptor) => Object.defineProperty(object, key, descriptor);
+
+it.each([
+  [
+    "reads past the end",
+    "(a) => { for (let i = 0; i < 40; i++) a[i] = a[i + 1]; }",
+    pair,
+    /`a\[i \+ 1\]` is out of bounds/,
+  ],
+  ["writes before the start", "(a) => { for (let i = 5; i > -3; i--) a[i] = i; }", pair, /out of bounds/],
+  ["has a fractional index", "(a) => { for (let i = 0; i < 9; i++) a[i / 2] += 1; }", pair, /not an integer/],
+  ["throws after writing", "(a) => { a[0] = 1; if (a[1] > 0) throw new RangeError('no'); }", pair, /was reached/],
+  ["sets past the end", "(a, b) => { a[0] = 1; a.set(b, 1); }", pair, /out of bounds/],
+  ["makes an array of negative length", "(a) => new Int8Array(a[0])", pair, /length/],
+  ["reads a variable too early", "(a) => { a[0] = k; let k = 1; }", pair, /before its declaration/],
+  ["assigns to a constant", "(a) => { const k = 1; a[0] = 2; k = 3; }", pair, /constant/],
+  ["reads a variable that was never set", "(a) => { let k; if (a[0] > 0) k = 1; a[1] = k; }", pair, /same type/],
+  ["is recursive", "(a) => { const f = (n) => (n ? n * f(n - 1) : 1); return f(a.length); }", pair, /recursive/],
+  ["builds a string", "(a) => 'n' + a.length", pair, /not a number/],
+  ["changes an object", "(o) => { o.n = 2; }", () => [{ n: 1 }], /changes something/],
+  ["gets overlapping views", SHIFT, () => [pair()[0]].flatMap((a) => [a.subarray(1), a]), /overlaps/],
+  ["gets one row twice", "(m) => { m[0][0]++; m[1][0]++; }", () => [Array(2).fill(new Int8Array(2))], /overlaps/],
+  ["gets shared memory", SHIFT, () => [new Float64Array(new SharedArrayBuffer(320)), pair()[1]], /shared/],
+  [
+    "gets a resizable buffer",
+    SHIFT,
+    () => [new Float64Array(new ArrayBuffer(320, { maxByteLength: 640 })), pair()[1]],
+    /resizable/,
+  ],
+  ["gets a long plain array", SHIFT, () => [pair()[0], Array(99).fill(1)], /plain array/],
+  ["gets big integers", SHIFT, () => [pair()[0], new BigInt64Array(40)], /not an array of numbers/],
+  ["gets a proxy", "(o) => o.n", () => [new Proxy({ n: 1 }, { get: () => 2 })], /proxy/],
+  ["gets a false length", "(a) => a.length", () => [withProperty(pair()[0], "length", { value: 3 })], /length/],
+])("runs the function itself when it %s", (_, source, make, reason) => {
+  expectFallback(source, make, reason);
+});
+
+it("runs a getter exactly as often as the function does", () => {
+  const counting = () => {
+    const tally = { reads: 0 };
+    return [withProperty({}, "n", { get: () => ++tally.reads }), tally];
+  };
+  expectFallback("(o, tally) => { const { n } = o; for (let i = 0; i < 3; i++) o.n; }", counting, /getter/);
+});
+
+it("throws what the function throws for a detached buffer", () => {
+  const array = new Float64Array(4);
+  structuredClone(array.buffer, { transfer: [array.buffer] });
+  const report = expectFallback(
+    "(make) => make.array.fill(1).length",
+    () => [withProperty({}, "array", { value: array })],
+    /detached/,
+  );
+  expect(report.line).toBe(1);
+});
