@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { buildSync, transformSync } from "esbuild";
-import { chromium } from "playwright-core";
+import { type Browser, chromium } from "playwright-core";
 import { minify } from "terser";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { kernel } from "../../src/index.ts";
@@ -57,7 +57,7 @@ it.each([
   expect(fast.lastCall.compiled).toBe(true);
 });
 
-let bundled;
+let bundled: string | undefined;
 function bundle() {
   const contents = 'export { kernel, allocateArray } from "./src/index.ts"';
   bundled ??= buildSync({
@@ -103,7 +103,7 @@ describeWith(["/usr/bin/chromium"], "in Chromium", () => {
     response.end(script ?? '<script type="module" src="/page.js"></script>');
   });
   files["/page.js"] = 'import { trial } from "/trial.js"; window.first = trial(false); window.trial = trial;';
-  let browser;
+  let browser: Browser;
   beforeAll(async () => {
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
     browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });

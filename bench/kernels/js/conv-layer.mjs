@@ -9,7 +9,7 @@ export default function conv(out, input, weights, { channels, filters, height, w
           for (let ky = 0; ky < k; ky++)
             for (let kx = 0; kx < k; kx++)
               sum += input[(c * height + y + ky) * width + x + kx] * weights[((f * channels + c) * k + ky) * k + kx];
-        out[o++] = sum > 0 ? sum : 0;
+        out[o++] = sum > 0 ? sum : 0.01 * sum;
       }
 }
 

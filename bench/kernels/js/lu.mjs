@@ -3,7 +3,8 @@ export default function decompose(a) {
   for (let k = 0; k < n; k++) {
     if (a[k * n + k] === 0) throw new RangeError(`pivot ${k} is zero`);
     for (let i = k + 1; i < n; i++) {
-      const factor = (a[i * n + k] /= a[k * n + k]);
+      const factor = a[i * n + k] / a[k * n + k];
+      a[i * n + k] = factor;
       for (let j = k + 1; j < n; j++) a[i * n + j] -= factor * a[k * n + j];
     }
   }
