@@ -1,5 +1,5 @@
 /** The versions of one kernel, each compiled for some types and sizes of arguments. */
-import { remarkOf } from "../report/outcome.ts";
+import { remarksOf } from "../report/outcome.ts";
 import { Executable } from "./host/executable.ts";
 import { type Call, History, type Input, Inputs, matchInputs } from "./inputs.ts";
 import { type Lowered, lowerKernel } from "./lower/lower.ts";
@@ -33,7 +33,8 @@ interface Draft extends Omit<Variant, "code"> {
 
 /** Until there are so many variants, an argument that is sometimes an integer gets one for that case. */
 const EXACT_VARIANTS = 4;
-export const MAX_VARIANTS = 32;
+const MAX_VARIANTS = 32;
+const ADVICE_FOR_C = /; [^;]*(?: -\w|restrict|goto|__attribute__)[^;]*$/;
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
@@ -71,9 +72,14 @@ export class Variants {
       this.source ??= new Source(this.text, this.start.function);
       const { fn, ...code } = lowerKernel(this.source, inputs, mayGuess);
       optimise(fn, (outcome) => {
-        const { kind, message, location } = remarkOf(outcome);
-        const place = location && { function: location.file ?? "", line: location.line, column: location.column };
-        loops.push({ ...(place ?? this.start), optimised: kind === "passed", message });
+        for (const { kind, message, location } of remarksOf(outcome)) {
+          const place = location && { function: location.file ?? "", line: location.line, column: location.column };
+          loops.push({
+            ...(place ?? this.start),
+            optimised: kind === "passed",
+            message: message.replace(ADVICE_FOR_C, ""),
+          });
+        }
       });
       const callsHost = fn.module.functions.some(({ name }) => /^(Math|modulo)/.test(name));
       const isPromising = !callsHost && loops.length > 0 && loops.every(({ optimised }) => optimised);

@@ -85,6 +85,7 @@ export function generateSource(seed) {
       `${i} + ${j}`,
       `(${i} + ${j}) % m`,
       `${i} >> 1`,
+      `Math.min(Math.max(${i} - 2, 0), n - 1) * m + Math.max(1, Math.min(${j} + 1, m))`,
       `Math.floor(${i} / 3)`,
       `Math.max(${i} - 1, 0)`,
       `(${number(0)}) & 3`,

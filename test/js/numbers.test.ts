@@ -82,6 +82,16 @@ it("notices when integer arrays outgrow the range that was assumed", () => {
   expectCompiled(source, ...values.map((value) => () => [ramp(Int32Array, 900, value), 30]));
 });
 
+it("checks clamped and wrapped indices exactly when their limits pass the end", () => {
+  const source = "(a, n, last) => { for (let i = 0; i < n; i++) a[Math.min(i, last)] += a[i % last] + 1; }";
+  expectCompiled(
+    source,
+    () => [ramp(Int16Array, 9), 20, 8],
+    () => [ramp(Int16Array, 9), 9, 50],
+  );
+  expect(() => expectCompiled(source, () => [ramp(Int16Array, 9), 10, 50])).toThrow(/is out of bounds/);
+});
+
 it("withdraws a wrong guess that an index's parts are integers", () => {
   expectCompiled(
     "(a, n) => { const half = n / 2; for (let i = 0; i < n; i++) a[half + half + i] = i; }",

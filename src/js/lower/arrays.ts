@@ -34,8 +34,12 @@ export function checkedIndex(e: Emitter, key: Num, length: Num): Value {
   const index = wholeNumber(e, key, "has an index that is not an integer");
   const type = integerType(index);
   const ir = resized(b, index, type);
-  if (!within(index, range(0, length.low - 1)))
-    e.guard(b.icmp("ult", ir, resized(b, length, type)), "fault", "is out of bounds");
+  if (within(index, range(0, length.low - 1))) return ir;
+  // The modeller can test this bound once, where the index itself would take a case for each way of each clamp.
+  const ceiling = e.mayGuess && index.low >= 0 ? index.ceiling?.() : undefined;
+  if (ceiling !== undefined && isInteger(ceiling))
+    e.guard(compare(e, "<", ceiling, length), "guess", "may be out of bounds");
+  else e.guard(b.icmp("ult", ir, resized(b, length, type)), "fault", "is out of bounds");
   return ir;
 }
 

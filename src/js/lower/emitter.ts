@@ -62,7 +62,7 @@ export const refusalAt = ({ problem, source, node }: Omit<Exit, "failure">): Ref
 
 const MAX_NODES = 40_000;
 const MAX_DEPTH = 300;
-const MAX_DATA_SEARCH = 64;
+const MAX_SEARCH = 64;
 
 export class Emitter {
   readonly b: IRBuilder;
@@ -173,16 +173,30 @@ export class Emitter {
     return this.callHost(name, f64, args, AttributeSet.of(attribute("memory", "none"), "willreturn", "speculatable"));
   }
 
+  /** Repeats part of an earlier operation, which counts towards the limits as it did then. */
+  again<T>(action: () => T): T {
+    return this.at(this.node, action);
+  }
+
   /** Whether a number seems to come from the elements of arrays. Only speed depends on the answer. */
   isData({ ir }: Num): boolean {
-    const found = new Set([ir]);
-    for (const value of found) {
-      if (value.kind !== "instruction") continue;
-      if (value.opcode === "load" || found.size > MAX_DATA_SEARCH) return true;
-      for (const operand of value.operands) found.add(operand);
-    }
-    return false;
+    return comesFrom(ir, ["load"]);
   }
+
+  /** Whether a number seems to be the same all through the call. Only speed depends on the answer. */
+  isInvariant({ ir }: Num): boolean {
+    return !comesFrom(ir, ["load", "phi"]);
+  }
+}
+
+function comesFrom(start: Value, opcodes: readonly string[]): boolean {
+  const found = new Set([start]);
+  for (const value of found) {
+    if (value.kind !== "instruction") continue;
+    if (opcodes.includes(value.opcode) || found.size > MAX_SEARCH) return true;
+    for (const operand of value.operands) found.add(operand);
+  }
+  return false;
 }
 
 const locations = new WeakMap<AnyNode, MDNode>();

@@ -89,6 +89,7 @@ export function assemble(pattern: JsValue, parts: readonly Value[]): JsValue {
     signed: isInteger(facts) && facts.mayBeMinusZero ? parts[taken++] : undefined,
     rounded: undefined,
     ratio: undefined,
+    ceiling: undefined,
   });
   const build = (value: JsValue): JsValue => {
     switch (value.kind) {

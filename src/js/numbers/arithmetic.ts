@@ -98,9 +98,13 @@ function inIntegers(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
   const type = integerType(hull(bounds, hull(x, y)));
   const ir = b.binary(opcode, resized(b, x, type), resized(b, y, type), { flags: Flag.nsw });
   const signed = mayGiveMinusZero(opcode, x, y) ? b.binary(`f${opcode}`, toDouble(b, x), toDouble(b, y)) : undefined;
-  if (opcode === "mul") return integer(ir, bounds, signed);
+  const rises = opcode === "add" || (opcode === "sub" ? y.ceiling === undefined : x.low >= 0 && y.low >= 0);
+  const top = (operand: Num): Num => operand.ceiling?.() ?? operand;
+  const ceiling =
+    rises && (x.ceiling || y.ceiling) ? (): Num => e.again(() => ring(e, opcode, top(x), top(y))) : undefined;
+  if (opcode === "mul") return { ...integer(ir, bounds, signed), ceiling };
   const drifts = opcode === "add" ? [...shifted(y.drifts, x), ...shifted(x.drifts, y)] : shifted(x.drifts, negated(y));
-  return { ...integer(ir, bounds, signed), drifts: new Map(drifts) };
+  return { ...integer(ir, bounds, signed), drifts: new Map(drifts), ceiling };
 }
 
 export function ring(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
@@ -165,7 +169,11 @@ export function remainder(e: Emitter, x: Num, y: Num): Num {
         ? b.and(dividend, constInt(type, y.low - 1))
         : b.srem(dividend, resized(b, y, type));
     const result = integer(ir, below(y.high - 1));
-    return x.low < 0 || x.mayBeMinusZero ? integer(ir, result, withSign(toDouble(b, result))) : result;
+    const signed = x.low < 0 || x.mayBeMinusZero ? withSign(toDouble(b, result)) : undefined;
+    return {
+      ...integer(ir, result, signed),
+      ceiling: e.isInvariant(y) ? (): Num => ring(e, "sub", y, literal(1)) : undefined,
+    };
   }
   const [dividend, divisor] = [toDouble(b, x), toDouble(b, y)];
   const multiple = (): Value =>

@@ -44,6 +44,19 @@ function extreme(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
   return { ...result, origins: originsOf(x, y), rounded: isCheaper ? rounded : undefined };
 }
 
+/** A clamp's upper limit bounds its result. */
+function limited(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
+  const result = extreme(e, name, x, y);
+  const [limit, other] = e.isInvariant(x) ? [x, y] : [y, x];
+  if (!isInteger(result) || !e.isInvariant(limit) || e.isInvariant(other)) return result;
+  const { ceiling } = other;
+  return {
+    ...result,
+    ceiling:
+      name === "min" ? (): Num => limit : ceiling && ((): Num => e.again(() => extreme(e, name, limit, ceiling()))),
+  };
+}
+
 function absolute({ b }: Emitter, x: Num): Num {
   const bounds = range(Math.max(x.low, -x.high, 0), magnitude(x));
   if (!isInteger(x))
@@ -103,7 +116,7 @@ export function callMath(e: Emitter, name: string, args: readonly Num[]): Num {
   switch (name) {
     case "min":
     case "max":
-      return args.reduce((best, next) => extreme(e, name, best, next));
+      return args.reduce((best, next) => limited(e, name, best, next));
     case "floor":
     case "ceil":
     case "trunc":

@@ -35,6 +35,8 @@ export interface Num extends Facts {
   readonly drifts?: Drifts | undefined;
   /** Computes `Math.fround` of this number without doubles. */
   readonly rounded?: (() => Value) | undefined;
+  /** For an integer that was clamped or wrapped: computes an upper bound that is free of those choices. */
+  readonly ceiling?: (() => Num) | undefined;
   /** The integers, a natural and a positive one, whose quotient this is. */
   readonly ratio?: readonly [Num, Num] | undefined;
 }
