@@ -44,13 +44,15 @@ export const ELEMENTS: ReadonlyMap<string, Element> = new Map([
   element(Float64Array, f64, -Infinity, Infinity),
 ]);
 
-const TYPED_ARRAY: object = Object.getPrototypeOf(Int8Array.prototype);
+const getterOf = (key: PropertyKey): (() => unknown) =>
+  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), key)?.get as () => unknown;
+const [readTag, readLength] = [getterOf(Symbol.toStringTag), getterOf("length")];
 
 /** Undefined for all but a real typed array of numbers. It runs none of the value's own code. */
-export function elementOf(value: unknown): Element | undefined {
-  return ELEMENTS.get(Reflect.get(TYPED_ARRAY, Symbol.toStringTag, value));
-}
+export const elementOf = (value: unknown): Element | undefined => ELEMENTS.get(readTag.call(value) as string);
 
 export const isTypedArray = (value: unknown): value is TypedArray => elementOf(value) !== undefined;
 
-export const lengthOf = (array: ArrayBufferView): number => Reflect.get(TYPED_ARRAY, "length", array);
+/** 0 for a `DataView`. */
+export const lengthOf = (view: ArrayBufferView): number =>
+  readTag.call(view) === undefined ? 0 : (readLength.call(view) as number);

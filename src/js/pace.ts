@@ -17,12 +17,12 @@ const ownValue = (object: object, key: string | number): unknown => Object.getOw
 
 function elementsIn(value: unknown, depth: number): number {
   if (typeof value !== "object" || value === null) return 0;
-  if (ArrayBuffer.isView(value)) return value instanceof DataView ? 0 : lengthOf(value);
+  if (ArrayBuffer.isView(value)) return lengthOf(value);
   if (depth === 0 || isProxy(value)) return 0;
   if (Array.isArray(value)) return value.length * (1 + elementsIn(ownValue(value, 0), 0));
-  if (isImageData(value)) return value.data.length;
   let count = 0;
   const keys = Object.keys(value);
+  if (keys.length < 2 && isImageData(value)) return value.data.length;
   for (let at = 0; at < keys.length && at < MAX_PROPERTIES; at++)
     count += elementsIn(ownValue(value, keys[at]), depth - 1);
   return count;

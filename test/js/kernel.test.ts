@@ -25,7 +25,8 @@ it.each(readdirSync(folder).filter((name) => name !== "data.mjs"))(
 
 describe("a kernel", () => {
   it("has the function's name and length, and passes `this` on", () => {
-    expect(kernel(parsed(SCALE))).toMatchObject({ name: "scale", length: 3, lastCall: undefined });
+    const { name, length, lastCall } = kernel(parsed(SCALE));
+    expect([name, length, lastCall]).toEqual(["scale", 3, undefined]);
     expect({ k: 4, f: kernel(parsed("function (n) { return this.k; }")) }.f(1e6)).toBe(4);
   });
 

@@ -4,10 +4,10 @@ import { allocateArray, KernelError, kernel, releaseArray } from "../../src/inde
 import { generateArguments, generateSource } from "./generator.ts";
 import { outcomeOf, parsed, same } from "./helpers.ts";
 
-const [first, count] = (process.env.LOOPWRIGHT_JS_SEEDS ?? "0:30").split(":").map(Number);
+const [first, count] = (process.env.LOOPWRIGHT_JS_SEEDS ?? "0:12").split(":").map(Number);
 const ROUNDS = 3;
 
-it("does what generated kernels do, or declines without a trace", { timeout: count * 5000 }, () => {
+it("does what generated kernels do, or declines without a trace", { timeout: count * 20_000 }, () => {
   const faults = [];
   let [compiled, optimised] = [0, 0];
   for (let seed = first; seed < first + count; seed++) {

@@ -105,7 +105,7 @@ export function assemble(pattern: JsValue, parts: readonly Value[]): JsValue {
           rows: value.rows && { ...value.rows, width: number(value.rows.width) },
         };
       case "list":
-        return { ...value, items: value.items.map(build), isCopy: true };
+        return { ...value, items: value.items.map(build), isCopy: true, input: undefined };
       case "record":
         return {
           ...value,

@@ -77,7 +77,7 @@ function valueOfInput(e: Emitter, index: number, name: string): JsValue {
         items: Array.from({ length: shape.length }, (_, at) =>
           e.at(e.frame.node, () => readInput(e, e.inputs.find(index, at), name)),
         ),
-        isCopy: true,
+        input: index,
       };
     case "object":
       return { kind: "outside", input: index };

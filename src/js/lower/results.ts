@@ -34,6 +34,7 @@ export function returnFromKernel(e: Emitter, returned: JsValue): void {
         return { kind: "array", element: value.element, hasRows: value.rows !== undefined };
       case "list":
       case "record":
+        if (value.kind === "list" && value.input !== undefined) return { kind: "outside", input: value.input };
         if (value.isCopy || made.has(value)) e.refuse("returns an object that is not made for the purpose");
         made.add(value);
         return value.kind === "list"

@@ -48,7 +48,9 @@ export interface ArrayValue {
 export interface List {
   readonly kind: "list";
   readonly items: readonly JsValue[];
-  /** It stands for one of several objects, or for the caller's, so a new one must not be returned in its place. */
+  /** The caller's array that it is. */
+  readonly input?: number | undefined;
+  /** It stands for one of several objects, so a new one must not be returned in its place. */
   readonly isCopy?: boolean;
 }
 
