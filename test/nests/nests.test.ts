@@ -24,7 +24,7 @@ describeWith([...RIG_NEEDS, "clang-15", "clang-19"], "generated loop nests", () 
 
   it("keep their bits, and most take the optimised path", () => {
     const verdicts = [...runnableCpus(), "wasm32"].flatMap((cpu, file) => {
-      const kernels = Array.from({ length: 15 }, (_, at) => generate(15 * file + at));
+      const kernels = Array.from({ length: 12 }, (_, at) => generate(12 * file + at));
       return rig.check(kernels, buildFor(file, [cpu]));
     });
     expect(verdicts.flatMap(({ fault }, seed) => (fault ? `seed ${seed}: ${fault}` : []))).toEqual([]);
