@@ -34,6 +34,8 @@ export class Module {
   /** The entries of a ThinLTO summary, by their number (`^0`). */
   readonly summary = new Map<number, SummaryField>();
   source: ModuleSource | null = null;
+  /** @internal All that were ever added, in order and erased or not, so that the newest can be found at once. */
+  readonly arrivals: GlobalValue[] = [];
   private readonly members = new Set<GlobalValue>();
   private readonly symbols = new Map<string, GlobalValue>();
   private nextSuffix = 1;
@@ -124,6 +126,7 @@ export class Module {
   adopt<G extends GlobalValue>(value: G, name: string): G {
     value.parent = this;
     this.members.add(value);
+    this.arrivals.push(value);
     this.rename(value, name);
     return value;
   }

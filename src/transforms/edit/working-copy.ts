@@ -9,7 +9,7 @@ export class WorkingCopy {
   readonly fn: IRFunction;
   /** From the original's arguments, blocks and instructions to their copies, as they were at first. */
   readonly map: ValueMap = new Map();
-  private readonly earlierGlobals: ReadonlySet<GlobalValue> | null;
+  private readonly earlierArrivals: number | null;
 
   /** A label's address that is stored somewhere would still lead into the original. */
   static canCopy(fn: IRFunction): boolean {
@@ -28,7 +28,7 @@ export class WorkingCopy {
     for (const arg of original.args) this.map.set(arg, copy.args[arg.index]);
     cloneBlocks(original.blocks, copy, this.map);
     this.fn = copy;
-    this.earlierGlobals = tidy ? new Set(original.module.globalValues) : null;
+    this.earlierArrivals = tidy ? original.module.arrivals.length : null;
   }
 
   /** Gives the original the copy's body and attributes. */
@@ -45,9 +45,9 @@ export class WorkingCopy {
   discard(): void {
     this.fn.deleteBody();
     this.fn.dropOperands();
-    const earlier = this.earlierGlobals;
+    const earlier = this.earlierArrivals;
     if (earlier === null) return;
-    const added = this.original.module.globalValues.filter((value) => !earlier.has(value));
+    const added = this.original.module.arrivals.slice(earlier);
     const isSpare = (value: GlobalValue): boolean =>
       !value.erased && !value.hasUses && (value.isDeclaration || value.hasLocalLinkage);
     for (let spare = added.filter(isSpare); spare.length > 0; spare = added.filter(isSpare))
