@@ -1,9 +1,9 @@
 /** The outcomes of a run as plain data, one entry to a nest: what `explain` prints in each of its forms. */
-import type { DebugPosition, IRFunction } from "../ir/index.ts";
+import type { DebugPosition } from "../ir/index.ts";
 import { printLoops } from "./c/loops.ts";
 import { runTimeCheck } from "./check.ts";
 import { type Outcome, verdictOf } from "./outcome.ts";
-import type { LoopSite } from "./sites.ts";
+import { type LoopSite, sourceName } from "./sites.ts";
 
 export interface Position {
   readonly file: string;
@@ -46,12 +46,6 @@ export type Locator = (position: DebugPosition) => Position;
 
 /** Sees each new finding while its outcome is still valid. `at` says which of the outcome's loops it is for. */
 export type Illustrator = (finding: Finding, outcome: Outcome, at: number, locate: Locator) => void;
-
-function sourceName({ name, subprogram }: IRFunction): string {
-  const owner = subprogram?.nodeField("scope");
-  const qualifier = owner?.tag === "DIFile" ? null : owner?.stringField("name");
-  return (qualifier ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);
-}
 
 export class Entries {
   private readonly bySite = new Map<LoopSite, Entry>();

@@ -1,10 +1,10 @@
 /** What became of each loop nest: the optimiser's one output besides code. */
-import type { DebugPosition, IRFunction } from "../ir/index.ts";
+import { type DebugPosition, type IRFunction, isCallLike } from "../ir/index.ts";
 import type { Optimised } from "../optimise/optimise.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Reason } from "../scop/reasons.ts";
 import type { Remark } from "../support/remark.ts";
-import { type LoopSite, userPosition } from "./sites.ts";
+import { type LoopSite, sourceName, userPosition } from "./sites.ts";
 import { summarise } from "./summary.ts";
 
 interface Wording {
@@ -68,7 +68,11 @@ export function verdictOf({ result }: Outcome, at: number): Verdict {
   if (result.kind === "optimised") return { message: summarise(result.optimised, result.scop.extent.loops[at]) };
   if (result.kind !== "rejected") return LEFT_ALONE[result.kind];
   const { message, advice, instruction } = result.reason;
-  return { message, advice, cause: userPosition(instruction.debugLoc) };
+  const callee = isCallLike(instruction) ? instruction.calledFunction : null;
+  const spelt = callee?.name.startsWith("_Z")
+    ? message.replace(callee.name, () => sourceName(callee).replace(/<.*>::/, "::"))
+    : message;
+  return { message: spelt, advice, cause: userPosition(instruction.debugLoc) };
 }
 
 export function remarkOf(outcome: Outcome, at = 0): Remark {

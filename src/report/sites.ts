@@ -32,6 +32,11 @@ export function isLibraryCode(fn: IRFunction): boolean {
   return isInLibrary(fn.subprogram) || /^_ZN?K?St/.test(fn.name);
 }
 
+export function sourceName({ name, subprogram }: IRFunction): string {
+  const qualifier = subprogram?.nodeField("scope")?.stringField("name");
+  return (qualifier ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);
+}
+
 /** For code that was inlined from the standard library, the user's call. */
 export function userPosition(location: MDNode | null): DebugPosition | undefined {
   const positions = chain(location, "inlinedAt").flatMap((node) =>

@@ -31,7 +31,8 @@ export function hasFullDebugInfo(job: Job): boolean {
 /** The same job, but its IR has the source's lines and names, and it writes no file but its output. */
 export function withDebugInfo(job: Job): Job {
   const args = withoutFrontEndOutputs(job.args).filter((arg) => arg !== "-discard-value-names");
-  return { ...job, args: hasFullDebugInfo(job) ? args : [...args, "-debug-info-kind=constructor", "-dwarf-version=5"] };
+  // The lesser kinds leave out the fields of a class that is not constructed in this file.
+  return { ...job, args: [...args, "-debug-info-kind=standalone", "-dwarf-version=5"] };
 }
 
 /** The same job, but its IR records the order of each value's uses, on which LLVM's choices can depend. */

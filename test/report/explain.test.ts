@@ -70,6 +70,25 @@ describeWith(["clang-22"], "explain on C and C++", () => {
     expect(nests[0].message).toMatch(/[ab]\.data_ packed/);
     expect(nests[0].loops).toContain("c.data_[i * c.cols_ + j] += ");
   });
+
+  it("spells vectors of vectors and C++ callees as the source does", () => {
+    const source = `#include <vector>
+using Grid = std::vector<std::vector<float>>;
+void multiply(Grid &c, const Grid &a, const Grid &b) {
+  for (unsigned long i = 0; i < a.size(); i++)
+    for (unsigned long j = 0; j < b[0].size(); j++)
+      for (unsigned long k = 0; k < b.size(); k++) c[i][j] += a[i][k] * b[k][j];
+}
+void flatten(const Grid &grid, std::vector<float> &all) {
+  for (auto &row : grid)
+    for (float value : row) all.push_back(value);
+}
+`;
+    const [multiply, flatten] = nestsOf(projectIn(scratch, { "grid.cpp": source }), "grid.cpp");
+    expect(multiply.loops).toContain("c[i][j] += ");
+    expect(multiply.loops).toContain("b[0].size()");
+    expect(flatten.message).toContain("calls vector::push_back,");
+  });
 });
 
 describe("explain on JavaScript and IR", () => {

@@ -35,6 +35,7 @@ describeWith(["clang-22", "/usr/bin/chromium"], "explain --html", () => {
     expect(await page.textContent("#nest1 pre")).toContain('printf("é<b>%f</b> "');
     expect(await page.textContent("#nest1 mark")).toBe("printf");
     await page.click("#nest0 summary");
+    await page.waitForSelector("#nest0 .tree");
     for (const picture of [".tree", ".space", ".flow .cluster"])
       expect(await page.locator(`#nest0 ${picture}`).first().isVisible()).toBe(true);
     // A product's results are independent, and each is a chain along k.

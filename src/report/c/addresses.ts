@@ -29,6 +29,8 @@ export interface Typed {
   readonly type: SourceType;
   /** The IR's value is the address of the object that `text` names, as for a global or a local array. */
   readonly isObject?: boolean;
+  /** It points at the elements of a container of the standard library, and `text` names the container. */
+  readonly isContainer?: boolean;
   /** For a variable-length array, the bytes in its rows and planes, which are not in its type. Smallest first. */
   readonly rowLengths?: readonly Polynomial[];
 }
@@ -91,18 +93,21 @@ function element(
 export function dereference(terms: Terms, pointer: Typed, offset: Polynomial, size: number): Typed {
   const tag = tagOf(pointer.type);
   const target = pointer.isObject ? pointer.type : tag === "" ? null : typeOf(pointer.type);
-  const isInside = isRecord(target) && offset.every(({ coefficient }) => coefficient < bytesOf(target));
+  const isInside =
+    !pointer.isContainer && isRecord(target) && offset.every(({ coefficient }) => coefficient < bytesOf(target));
   const isItself = (pointer.isObject && target !== null) || tag.endsWith("reference_type");
   let [{ text, type }, rest] =
     isItself || isInside ? [{ ...pointer, type: target }, offset] : element(terms, pointer, target, [], offset, size);
   let dot = isInside && !isItself ? "->" : ".";
   /** Where we are in an object of the standard library, whose fields are not worth showing. */
   let hiddenOffset = 0;
+  let isContainer = false;
   for (let depth = 0; depth < MAX_TYPE_DEPTH; depth++) {
     const member = isRecord(type) ? memberAt(type, Number(constantTerm(rest))) : undefined;
     if (member !== undefined) {
       const name = member.stringField("name") ?? "";
-      if (isReserved(name)) hiddenOffset += bytesOf(member, "offset");
+      isContainer = isReserved(name);
+      if (isContainer) hiddenOffset += bytesOf(member, "offset");
       else if (name !== "") [text, dot] = [text === "this" ? name : text + dot + name, "."];
       [type, rest] = [typeOf(member), subtract(rest, constant(Math.floor(bytesOf(member, "offset"))))];
     } else if (tagOf(type) === "array_type")
@@ -111,5 +116,5 @@ export function dereference(terms: Terms, pointer: Typed, offset: Polynomial, si
   }
   if (rest.length > 0) return { text: `at_byte(${pointer.text}, ${terms.print(offset)})`, type: null };
   if (hiddenOffset > 0) return { text: `${text}${dot}${tagOf(type) === "pointer_type" ? "end" : "size"}()`, type };
-  return { text: dot === "->" ? `(*${text})` : text, type };
+  return { text: dot === "->" ? `(*${text})` : text, type, isContainer };
 }

@@ -10,11 +10,13 @@ import { type Content, highlighted, html, Markup } from "./markup.ts";
 import { scheduleTree } from "./schedule.ts";
 import { codeBlock, excerpt, wholeFile } from "./source.ts";
 import { spacePicture } from "./space-picture.ts";
-import { FILTER, STYLE } from "./style.ts";
+import { SCRIPT, STYLE } from "./style.ts";
 
 const MOST_NESTS_UNFOLDED = 4;
 const MOST_BLOCKS = 200;
 const PICTURE_BUDGET = 100_000;
+/** Beside the source there is little room, so a loop's comment goes above it. */
+const LOOP_COMMENT = /^( *)(for .*) {2}(\/\/.*)$/gm;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 /** Graphviz measures in points, and its default letters are large beside the page's. */
 const GRAPH_SCALE = 0.8;
@@ -32,6 +34,12 @@ function inlined(svg: string): Markup {
 
 function titled(title: string, content: Content): Markup {
   return html`<div><h3>${title}</h3>${content}</div>`;
+}
+
+/** A browser that runs scripts skips over `noscript` as plain text, so a long page loads quickly. Unfolding parses it. */
+function folded(title: string, content: Content, isUnfolded: boolean): Markup {
+  if (isUnfolded) return html`<details open><summary>${title}</summary>${content}</details>`;
+  return html`<details><summary>${title}</summary><noscript>${content}</noscript></details>`;
 }
 
 export class Page {
@@ -65,6 +73,7 @@ export class Page {
     const source = excerpt(finding, linesOf);
     const listing = loops
       ?.trimEnd()
+      .replace(LOOP_COMMENT, "$1$3\n$1$2")
       .split("\n")
       .map((line) => html`<span>${highlighted(line)}</span>`);
     const pictures = [
@@ -75,7 +84,7 @@ export class Page {
 ${sharedWith && html`<p>Its new loops are among those of the nest at ${placeName(sharedWith)}.</p>`}
 <div class="beside">${source && titled("As written", source)}${listing && titled("The new loops", codeBlock(listing))}</div>
 ${assumes.length > 0 && titled("The original loops run instead, unless", html`<ul>${assumes.map((each) => html`<li>${each}</li>`)}</ul>`)}
-${pictures.length > 0 && html`<details${isUnfolded && " open"}><summary>Pictures</summary><div class="pictures">${pictures}</div></details>`}`;
+${pictures.length > 0 && folded("Pictures", html`<div class="pictures">${pictures}</div>`, isUnfolded)}`;
   }
 
   private async articles(entries: readonly Entry[], options: TextOptions): Promise<Markup[]> {
@@ -115,9 +124,8 @@ ${this.body(entry, options, isUnfolded, flowOf(entry, at))}${inner}</article>\n`
     const files = [...new Set(entries.flatMap(({ location }) => location?.file ?? []))].filter(
       (each) => linesOf(each).length > 0,
     );
-    const sources = files.map(
-      (each) =>
-        html`<details><summary>All of ${each}, with its nests marked</summary>${wholeFile(each, linesOf(each), entries)}</details>`,
+    const sources = files.map((each) =>
+      folded(`All of ${each}, with its nests marked`, wholeFile(each, linesOf(each), entries), false),
     );
     return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -129,7 +137,7 @@ ${this.body(entry, options, isUnfolded, flowOf(entry, at))}${inner}</article>\n`
 <option value="left-alone">Left as written</option><option value="refused">Not optimised</option></select></form>
 <nav aria-label="Nests">${links}</nav><p id="none" hidden>No nest matches.</p>${sources}
 <main>${await this.articles(entries, options)}</main>
-${entries.length > 1 && html`<script>${new Markup(FILTER)}</script>`}</body></html>
+<script>${new Markup(SCRIPT)}</script></body></html>
 `.text;
   }
 }

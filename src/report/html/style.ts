@@ -1,4 +1,4 @@
-/** The page's look, light and dark, and the script of its filter. It reads well without the script. */
+/** The page's look, light and dark, and the script that filters and unfolds. It reads well without the script. */
 export const STYLE = `
 :root { color-scheme: light dark; --page: #fff; --panel: #f5f7f9; --ink: #1d242c; --dim: #59636e; --rule: #d5dbe1;
   --optimised: #17753a; --left-alone: #245fb3; --refused: #b3451d; --even: #dcebfb; --odd: #fdebc8 }
@@ -34,7 +34,7 @@ pre i { color: var(--dim) } pre b { color: var(--left-alone); font-weight: 600 }
 mark { background: var(--refused); color: var(--page); border-radius: 2px }
 ul { margin: 0; padding-left: 20px }
 .pictures { display: flex; flex-wrap: wrap; gap: 0 36px } .pictures > * { min-width: 0; max-width: 100% }
-figcaption { margin-top: 6px } figure { margin: 0 0 12px; width: 336px; max-width: 100% } .space { max-width: 100%; display: block }
+figcaption { margin-top: 6px } figure { display: inline-block; vertical-align: top; margin: 0 16px 12px 0; width: 336px; max-width: 100% } .space { max-width: 100%; display: block }
 .even { fill: var(--even) } .odd { fill: var(--odd) } .space text { fill: var(--ink) }
 .dots { stroke: var(--ink); stroke-width: 5; stroke-linecap: round } .arrows { stroke: var(--refused); stroke-width: 1.2; fill: none }
 .tree, .tree ul { list-style: none; padding: 0; font-size: 13px } .tree ul { margin-left: 10px } .tree { overflow-x: auto }
@@ -49,9 +49,13 @@ figcaption { margin-top: 6px } figure { margin: 0 0 12px; width: 336px; max-widt
 .flow .edge path { stroke: var(--dim) } .flow .edge polygon { fill: var(--dim); stroke: var(--dim) }
 `;
 
-export const FILTER = `
+export const SCRIPT = `
+document.addEventListener("toggle", ({ target }) => {
+  const folded = target.querySelector("noscript");
+  if (folded) folded.outerHTML = folded.textContent;
+}, true);
 const form = document.forms[0];
-form.hidden = false;
+form.hidden = document.querySelectorAll("article").length < 2;
 form.onsubmit = (event) => event.preventDefault();
 form.oninput = () => {
   const [words, status] = [form.words.value.toLowerCase(), form.status.value];
