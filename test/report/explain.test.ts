@@ -67,7 +67,7 @@ describeWith(["clang-22"], "explain on C and C++", () => {
     const cpp = projectIn(scratch, { "matrix.cpp": source });
     const nests = nestsOf(cpp, "-I", join(root, "bench/kernels/c"), "matrix.cpp");
     expect(nests.map((nest) => nest.function)).toEqual(["multiplyAdd"]);
-    expect(nests[0].message).toMatch(/[ab]\.data_ packed/);
+    expect(nests[0].assumes.join()).toMatch(/c\.data_ does not overlap .*b\.data_/);
     expect(nests[0].loops).toContain("c.data_[i * c.cols_ + j] += ");
   });
 
@@ -121,7 +121,7 @@ while (Math.random() < 0.5);
     ]);
     expect(nests[0].loops).toMatch(/out\[i\] \+= .*a\[j \* n \+ i\]/);
     expect(nests[0].loops).toMatch(/\bhalf\b/);
-    expect(nests[0].assumes.join()).toContain("out.length >= n");
+    expect(nests[0].assumes.join()).toContain("a.length >= n * half");
     expect(nests[1].cause).toEqual({ file: "kernels.mjs", line: 9, column: 31 });
   });
 
