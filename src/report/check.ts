@@ -4,7 +4,8 @@ import type { Optimised } from "../optimise/optimise.ts";
 import { substituteExpr } from "../schedule/ast/expressions.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
 import { printExpr } from "../schedule/ast/print-c.ts";
-import type { AssumptionKind } from "../scop/assumptions.ts";
+import { complement } from "../scop/algebra/terms.ts";
+import type { Assumption, AssumptionKind } from "../scop/assumptions.ts";
 import { asConstant } from "../scop/polynomial.ts";
 import { arithmetic, infix } from "./c/text.ts";
 import { Vocabulary } from "./c/vocabulary.ts";
@@ -38,13 +39,20 @@ function overlaps(words: Vocabulary): string[] {
   ];
 }
 
+/** One that cannot hold says that its case does not arise. */
+function conditionText(words: Vocabulary, { when, holds }: Assumption): string | undefined {
+  const fixed = asConstant(words.symbolic(holds));
+  if (fixed === undefined) return words.conditions([holds]);
+  if (fixed >= 0n) return undefined;
+  return when.length === 1 ? words.conditions([complement(when[0])]) : `!(${words.conditions(when)})`;
+}
+
 function assumptions(words: Vocabulary): string[] {
   return Object.entries(ASSUMED).flatMap(([kind, sentence]) => {
     const own = words.scop.preconditions.assumptions.filter((assumption) => assumption.kind === kind);
     // The limits of the integer types would only drown the conditions that real calls can miss.
     const telling = own.filter(({ holds }) => holds.every(({ coefficient }) => coefficient ** 2n < 1n << 48n));
-    const open = telling.filter(({ holds }) => asConstant(words.symbolic(holds)) === undefined);
-    const texts = [...new Set(open.map(({ holds }) => words.conditions([holds])))];
+    const texts = [...new Set(telling.flatMap((assumption) => conditionText(words, assumption) ?? []))];
     const shown = [...texts.slice(0, MOST_CONDITIONS), ...(texts.length > MOST_CONDITIONS ? ["..."] : [])];
     return own.length === 0 ? [] : [shown.length === 0 ? sentence : `${sentence} (${shown.join(", ")})`];
   });

@@ -122,6 +122,7 @@ while (Math.random() < 0.5);
     expect(nests[0].loops).toMatch(/out\[i\] \+= .*a\[j \* n \+ i\]/);
     expect(nests[0].loops).toMatch(/\bhalf\b/);
     expect(nests[0].assumes.join()).toContain("a.length >= n * half");
+    expect(nests[0].assumes.join()).toMatch(/n >= out\.length \+ 1|out\.length >= n/);
     expect(nests[1].cause).toEqual({ file: "kernels.mjs", line: 9, column: 31 });
   });
 

@@ -11,7 +11,7 @@ const NESTS = [
   [
     SQUARE,
     `${EACH} for (int j = 0; j < n; j++) { double dot = 0; for (int k = 0; k < n; k++) dot += a[i][k] * b[k][j]; c[i][j] = dot; }`,
-    "c[i][j] = dot;",
+    "c[i][j] = dot",
   ],
   [
     SQUARE,
