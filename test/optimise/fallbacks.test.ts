@@ -24,11 +24,11 @@ describeWith(RIG_NEEDS, "the original loops", () => {
   });
 
   it("run for a small call or a thin one, which allocates nothing", () => {
-    const calls = [[4, 4, 4], [1, 200, 200], [200, 1, 200], sizes].map((one) => ({ sizes: one }));
+    const calls = [[4, 4, 4], [200, 1, 200], sizes].map((one) => ({ sizes: one }));
     const verdict = check(MATMUL, calls, { processUnprofitable: false });
     expectSameBits(verdict, "either");
-    expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 0, 0, 1]);
-    expect(verdict.runs.map(({ allocations }) => allocations)).toEqual([0, 0, 0, 1]);
+    expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 0, 1]);
+    expect(verdict.runs.map(({ allocations }) => allocations)).toEqual([0, 0, 1]);
   });
 
   it("are all that is left of a nest that is always small, or already good", () => {

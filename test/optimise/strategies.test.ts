@@ -41,7 +41,7 @@ const CHOICES: [string | RegExp, string][] = [
     "split at a point",
     kernel(
       "shortest_paths",
-      "int d[][n]",
+      "uint32_t d[][n]",
       `for (int k = 0; k < n; k++)
          for (int i = 0; i < n; i++)
            for (int j = 0; j < n; j++)
