@@ -19,7 +19,7 @@ const ERRNO_LOCATORS: readonly [RegExp, string][] = [
   [/windows/, "_errno"],
 ];
 
-/** The runtime leaves `errno` changed when it starts up or waits, which the user's loops never did. */
+/** The runtime leaves `errno` changed when it starts up or waits, and `malloc` when it fails, which the user's loops never did. */
 export function keepingErrno<Result>(builder: IRBuilder, emit: () => Result): Result {
   const { module } = builder;
   const locator = ERRNO_LOCATORS.find(([system]) => system.test(module.targetTriple ?? ""))?.[1];

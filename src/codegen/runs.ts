@@ -2,11 +2,13 @@
  * Straight-line code: each instance is a copy of its statement with the old counters expressed in the new ones.
  * A value that is the same in all lanes stays a scalar, and instances share whatever they compute alike.
  */
+
 import { type AllocaInst, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
 import type { Instance, Lanes, Run } from "../optimise/lower/nest.ts";
 import { effectsOf, inputsOf, neededBy } from "../optimise/operations.ts";
 import { connective } from "../schedule/ast/expressions.ts";
 import type { AstCondition } from "../schedule/ast/nodes.ts";
+import { doesErrnoOrderMatter, errnoSetBy } from "../scop/flow/screen.ts";
 import type { Compute, Load, Operation, Store } from "../scop/model.ts";
 import { involves, polynomialKey } from "../scop/polynomial.ts";
 import { Arithmetic } from "./arithmetic.ts";
@@ -153,8 +155,10 @@ export class RunEmitter {
         ? instruction.sourceType
         : "";
     const callee = instruction.opcode === "call" ? instruction.callee : undefined;
+    // A call is made again where another may have changed `errno` since.
+    const isRepeated = errnoSetBy(instruction) !== "none" && doesErrnoOrderMatter(emitter.scop.extent.instructions);
     return this.once(
-      `${instruction.opcode} ${detail} ${operation.type} ${instruction.flags}`,
+      `${instruction.opcode} ${detail} ${operation.type} ${instruction.flags} ${isRepeated && this.computed.size}`,
       [...operands, guard, callee],
       () => {
         if (instruction.parent?.parent === emitter.builder.fn)

@@ -108,11 +108,8 @@ export class Heap {
     require(builder.icmp("ult", total, constInt(i64, HEAP_BYTES)));
     const sizeType = builder.module.dataLayout.intPtrType();
     const malloc = builder.module.declareFunction("malloc", functionType(ptr, [sizeType]));
-    const block = builder.call(
-      malloc,
-      [builder.zextOrTrunc(builder.add(total, constInt(i64, ALIGNMENT)), sizeType)],
-      "lw.scratch",
-    );
+    const size = builder.zextOrTrunc(builder.add(total, constInt(i64, ALIGNMENT)), sizeType);
+    const block = keepingErrno(builder, () => builder.call(malloc, [size], "lw.scratch"));
     require(builder.icmp("ne", block, constZero(ptr)));
     this.block = block;
     const padding = builder.and(builder.neg(builder.ptrtoint(block, sizeType)), constInt(sizeType, ALIGNMENT - 1));

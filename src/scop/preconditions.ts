@@ -5,7 +5,7 @@ import { without } from "./algebra/sets.ts";
 import type { Symbols, Union } from "./algebra/symbols.ts";
 import type { Assumption } from "./assumptions.ts";
 import type { Inspection } from "./memory/inspections.ts";
-import type { Separation } from "./memory/separations.ts";
+import type { ExposedLoad, Separation } from "./memory/separations.ts";
 import { constant, type Polynomial } from "./polynomial.ts";
 import { Rejection } from "./reasons.ts";
 import type { Context } from "./values/context.ts";
@@ -15,6 +15,8 @@ export interface Hoist {
   readonly instruction: Instruction;
   readonly when: Union;
   readonly position: number;
+  /** What must be apart first, since otherwise its operands or `when` may come from loads that are out of date. */
+  readonly after: readonly Separation[];
 }
 
 export interface Preconditions {
@@ -38,6 +40,15 @@ export interface Preconditions {
 
 export function polynomialsOf({ written, other }: Separation): Polynomial[] {
   return [written, other].flatMap(({ low, high, rows }) => [low, high, ...(rows ? [rows.start, rows.count] : [])]);
+}
+
+export function inspects(symbols: Symbols, polynomials: readonly Polynomial[]): boolean {
+  return symbols.closure(...polynomials).some((id) => symbols.definition(id).kind === "inspected");
+}
+
+/** Whether it is tested without a loop that loads. */
+export function isLoadFree(symbols: Symbols, separation: Separation): boolean {
+  return !separation.written.rows && !separation.other.rows && !inspects(symbols, polynomialsOf(separation));
 }
 
 /** Finds the IR values that polynomials and other values are computed from. */
@@ -84,7 +95,10 @@ export class Sources {
 class HoistFinder {
   private readonly hoists = new Map<string, Hoist>();
 
-  constructor(private readonly context: Context) {}
+  constructor(
+    private readonly context: Context,
+    private readonly separations: readonly Separation[],
+  ) {}
 
   sources(): Sources {
     const { symbols, inspections, extent } = this.context;
@@ -104,14 +118,61 @@ class HoistFinder {
         const key = `${symbols.idOf(instruction)} ${symbols.idOf(point)}`;
         if (this.hoists.has(key)) continue;
         const when = this.whenRun(point);
-        this.hoists.set(key, { instruction: copy, when, position: extent.position(point) });
+        const after = this.guardsOf(copy, when, point);
+        this.hoists.set(key, { instruction: copy, when, position: extent.position(point), after });
+        needed.add(...after.flatMap(polynomialsOf));
         needed.addValue(copy).add(...when.flat());
         addAssumed();
       }
     }
-    return [...this.hoists.values()].sort(
+    const hoists = [...this.hoists.values()].sort(
       (a, b) => a.position - b.position || extent.position(a.instruction) - extent.position(b.instruction),
     );
+    return this.withFinalGuards(hoists);
+  }
+
+  /** Whether a load is among what an instruction's operands, or some conditions, are computed from. */
+  private feeds(instruction: Instruction, when: Union): (exposed: ExposedLoad) => boolean {
+    const { invariants } = this.context;
+    const sources = this.sources().add(...when.flat());
+    for (const operand of instruction.operands) sources.addValue(operand);
+    const used = new Set([...sources.values].map((value) => invariants.representative(value)));
+    return ({ load }) => used.has(invariants.representative(load));
+  }
+
+  private guardsOf(instruction: Instruction, when: Union, point: Instruction): Separation[] {
+    const { extent } = this.context;
+    const last = Math.max(extent.position(point), extent.position(instruction));
+    return this.separations
+      .flatMap(({ exposed }) => exposed)
+      .filter(this.feeds(instruction, when))
+      .filter(({ load }) => extent.position(load) < last)
+      .flatMap((exposed) => exposed.fromEarlierStores() ?? []);
+  }
+
+  /**
+   * A hoist cannot wait for a test that needs its own value, or a later one's. Where they can be tested in time, its
+   * operands are also kept from stores further down their loops, since it may first run in a later iteration.
+   */
+  private withFinalGuards(hoists: readonly Hoist[]): Hoist[] {
+    const { invariants } = this.context;
+    const missing = new Set(hoists.map(({ instruction }) => invariants.representative(instruction)));
+    const isTestable = (separation: Separation): boolean => {
+      const sources = this.sources().add(...polynomialsOf(separation));
+      sources.addValue(separation.written.base).addValue(separation.other.base);
+      return ![...sources.values].some((value) => missing.has(invariants.representative(value)));
+    };
+    return hoists.map((hoist) => {
+      const { instruction, after } = hoist;
+      if (!after.every(isTestable)) throw new Rejection("conditional-load", instruction);
+      const isOperand = this.feeds(instruction, []);
+      const more = this.separations.filter(
+        (separation) =>
+          isLoadFree(this.context.symbols, separation) && separation.exposed.some(isOperand) && isTestable(separation),
+      );
+      missing.delete(invariants.representative(instruction));
+      return { ...hoist, after: [...after, ...more] };
+    });
   }
 
   /** When an instruction runs at least once, said in terms of what is computed before it. */
@@ -145,7 +206,7 @@ export function preconditionsOf(
   separations: readonly Separation[],
 ): Preconditions {
   const { symbols, extent, invariants, claimed } = context;
-  const finder = new HoistFinder(context);
+  const finder = new HoistFinder(context, separations);
   const needed = finder.sources().add(...parameters, ...separations.flatMap(polynomialsOf));
   for (const value of [...values, ...separations.flatMap(({ written, other }) => [written.base, other.base])])
     needed.addValue(value);

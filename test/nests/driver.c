@@ -109,7 +109,7 @@ void keep_real(double value) {
 void *__wrap_malloc(size_t size) {
   size = (size + 15) & -16;
   heap_calls++;
-  if (heap_fails || size > ROOM) return NULL;
+  if (heap_fails || size > ROOM) return errno = ENOMEM, NULL;
   heap_blocks++;
   return memset(heap + ROOM - size, 0x7b, size);
 }

@@ -23,6 +23,14 @@ describeWith(RIG_NEEDS, "the original loops", () => {
     ]);
   });
 
+  it("leave the errno that the new ones do, when a call is repeated after another", () => {
+    const body = `for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+      double zero = j - j * (double)(ld > -9), negative = -1 - j;
+      a[i * m + j] = (log(zero) < 0) + (log(negative) < 0) + (log(zero) < 0);
+    }`;
+    expectSameBits(check(kernel("logs", "double *a", body), [{ sizes }]));
+  });
+
   it("run for a small call or a thin one, which allocates nothing", () => {
     const calls = [[4, 4, 4], [200, 1, 200], sizes].map((one) => ({ sizes: one }));
     const verdict = check(MATMUL, calls, { processUnprofitable: false });

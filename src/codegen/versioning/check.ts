@@ -6,9 +6,10 @@ import type { IRBuilder, Value } from "../../ir/index.ts";
 import { conjunctionKey, PARAMETER_LIMIT } from "../../scop/algebra/symbols.ts";
 import type { Assumption } from "../../scop/assumptions.ts";
 import { groupBy } from "../../scop/memory/arrays.ts";
+import type { Separation } from "../../scop/memory/separations.ts";
 import type { Scop } from "../../scop/model.ts";
 import type { Polynomial } from "../../scop/polynomial.ts";
-import { type Hoist, polynomialsOf } from "../../scop/preconditions.ts";
+import { type Hoist, inspects, isLoadFree, polynomialsOf } from "../../scop/preconditions.ts";
 import type { CheckFlow } from "./flow.ts";
 import { Inputs } from "./inputs.ts";
 import { Overlaps } from "./overlap.ts";
@@ -42,6 +43,7 @@ class Check {
     if (this.inspects(parameters)) {
       this.hoist(this.waiting.length);
       this.testControlling(Number.POSITIVE_INFINITY);
+      this.prepareInspection();
     }
     return parameters.map((parameter) => inputs.arithmetic.within(inputs.polynomial(parameter), PARAMETER_LIMIT).value);
   }
@@ -50,27 +52,34 @@ class Check {
     const { assumptions, separations } = this.scop.preconditions;
     this.hoist(this.waiting.length);
     this.test(assumptions);
-    const overlaps = new Overlaps(this.inputs);
-    for (const separation of separations) if (!this.tested.has(separation)) overlaps.require(separation);
+    if (this.inspects(separations.flatMap(polynomialsOf))) this.prepareInspection();
+    this.separate(separations);
     this.flow.settle();
   }
 
+  private separate(separations: readonly Separation[]): void {
+    const overlaps = new Overlaps(this.inputs);
+    for (const separation of separations) {
+      if (!this.tested.has(separation)) overlaps.require(separation);
+      this.tested.add(separation);
+    }
+  }
+
+  /** An inspector follows what it loads, so first the arrays that can be are shown not to overlap. */
+  private prepareInspection(): void {
+    const { symbols, separations } = this.scop.preconditions;
+    const isAtHand = (separation: Separation): boolean =>
+      isLoadFree(symbols, separation) &&
+      this.isReady(polynomialsOf(separation), separation.written.base, separation.other.base);
+    this.separate(separations.filter(isAtHand));
+  }
+
   private hoist(count: number): void {
-    const { separations, representative } = this.scop.preconditions;
+    const { representative } = this.scop.preconditions;
     for (let left = count; left > 0; left--) {
       const [hoist] = this.waiting;
       this.testControlling(hoist.position);
-      for (const separation of separations) {
-        const { written, other, guardsLoadsFrom } = separation;
-        if (
-          hoist.position <= guardsLoadsFrom ||
-          this.tested.has(separation) ||
-          !this.isReady(polynomialsOf(separation), written.base, other.base)
-        )
-          continue;
-        new Overlaps(this.inputs).require(separation);
-        this.tested.add(separation);
-      }
+      this.separate(hoist.after);
       this.flow.settle();
       this.inputs.hoist(hoist);
       // What was tested with the value from another branch must be tested again.
@@ -81,8 +90,7 @@ class Check {
   }
 
   private inspects(polynomials: readonly Polynomial[]): boolean {
-    const { symbols } = this.scop.preconditions;
-    return symbols.closure(...polynomials).some((id) => symbols.definition(id).kind === "inspected");
+    return inspects(this.scop.preconditions.symbols, polynomials);
   }
 
   private testControlling(position: number): void {
@@ -107,16 +115,17 @@ class Check {
   private test(assumptions: readonly Assumption[]): void {
     const { flow, inputs } = this;
     const fresh = assumptions.filter((assumption) => !this.tested.has(assumption));
-    const inspects = ({ when, holds }: Assumption): boolean => this.inspects([...when, holds]);
+    const looksUp = ({ when, holds }: Assumption): boolean => this.inspects([...when, holds]);
     // An inspector loads, so it comes after the tests that do not, and after earlier inspectors.
     const groups = [
       ...groupBy(
-        fresh.filter((assumption) => !inspects(assumption)),
+        fresh.filter((assumption) => !looksUp(assumption)),
         ({ when }) => conjunctionKey(when),
       ),
-      ...fresh.filter(inspects).map((own) => [own]),
+      ...fresh.filter(looksUp).map((own) => [own]),
     ];
     for (const group of groups) {
+      if (looksUp(group[0])) this.prepareInspection();
       const holds = inputs.holds(group.map((assumption) => assumption.holds));
       const passes = flow.any([
         holds,

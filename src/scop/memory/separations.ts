@@ -1,6 +1,6 @@
 /** The pairs of arrays that must not overlap, with the exact bytes that each covers. */
 import { isFunctionLocal, isIdentifiedObject, underlyingObject } from "../../analysis/index.ts";
-import type { Value } from "../../ir/index.ts";
+import { type Instruction, i8, type Value } from "../../ir/index.ts";
 import { rangeOf } from "../algebra/intervals.ts";
 import { EVERYWHERE, project, simplify, without } from "../algebra/sets.ts";
 import { type Conjunction, conjunctionKey, PARAMETER_LIMIT } from "../algebra/symbols.ts";
@@ -39,11 +39,14 @@ export interface Separation {
   readonly other: Span;
   /** Whether the two may instead have the very same base. */
   readonly mayCoincide: boolean;
-  /**
-   * If `other` is loaded in advance, though an earlier store of its type may have changed it: the position of that
-   * load, on which later ones may rely. Otherwise infinite.
-   */
-  readonly guardsLoadsFrom: number;
+  readonly exposed: readonly ExposedLoad[];
+}
+
+/** A load of `other` that is made in advance, though a store to `written` may come before it and change it. */
+export interface ExposedLoad {
+  readonly load: Instruction;
+  /** Its separation from just the stores that stand before it. With none, only earlier iterations can change it. */
+  fromEarlierStores(): Separation | undefined;
 }
 
 function areDistinctObjects(a: Group, b: Group): boolean {
@@ -53,6 +56,13 @@ function areDistinctObjects(a: Group, b: Group): boolean {
   const excludes = (own: Value, other: Value): boolean =>
     (isFunctionLocal(own) && other.kind === "argument") || (own.kind === "global" && own.isConstant);
   return (isIdentifiedObject(x) && isIdentifiedObject(y)) || excludes(x, y) || excludes(y, x);
+}
+
+/** Bytes and block operations may touch an object of any type. */
+function mayChange(store: Site, load: Site): boolean {
+  return (
+    store.isWrite && (store.element !== undefined || store.type === load.type || [store.type, load.type].includes(i8))
+  );
 }
 
 export class Separations {
@@ -84,24 +94,36 @@ export class Separations {
           written: a,
           other: b,
           mayCoincide: mayCoincide(written, other),
-          guardsLoadsFrom: this.firstExposedLoad(written, other),
+          exposed: this.exposedLoads(written, other),
         });
       }
     }
     return found;
   }
 
-  private firstExposedLoad(written: Group, other: Group): number {
+  private exposedLoads(written: Group, other: Group): ExposedLoad[] {
     const { extent, invariants } = this.context;
-    const isExposed = (load: Site): boolean =>
-      invariants.has(load.instruction) &&
-      written.sites.some(
-        (store) =>
-          store.isWrite &&
-          store.type === load.type &&
-          extent.position(store.instruction) < extent.position(load.instruction),
-      );
-    return Math.min(...other.sites.filter(isExposed).map(({ instruction }) => extent.position(instruction)));
+    const parts = new Map<number, Separation>();
+    const apartFrom = (sites: readonly Site[]): Separation => {
+      const part = parts.get(sites.length) ?? {
+        written: this.span(written.rowStride === undefined ? { ...written, sites } : written),
+        other: this.span(other),
+        mayCoincide: false,
+        exposed: [],
+      };
+      parts.set(sites.length, part);
+      return part;
+    };
+    return other.sites.flatMap((site) => {
+      const load = site.instruction;
+      const stores = invariants.has(load) ? written.sites.filter((store) => mayChange(store, site)) : [];
+      const isEarlier = ({ instruction }: Site): boolean => extent.position(instruction) < extent.position(load);
+      const [outermost] = extent.loopsAround(load.block);
+      if (!stores.some((store) => isEarlier(store) || outermost?.contains(store.instruction))) return [];
+      const fromEarlierStores = (): Separation | undefined =>
+        stores.some(isEarlier) ? apartFrom(written.sites.filter((own) => own.isWrite && isEarlier(own))) : undefined;
+      return [{ load, fromEarlierStores }];
+    });
   }
 
   private span(group: Group): Span {

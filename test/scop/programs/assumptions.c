@@ -214,3 +214,38 @@ KERNEL void jagged(int n, const Row *rows, double *sums) {
 }
 KEEPS(rows_of_one_length, jagged(2, (Row[]){{B, B + 3}, {C, C + 3}}, A))
 BREAKS(rows_of_one_length, jagged(2, (Row[]){{B, B + 3}, {C, C + 4}}, A))
+
+/* The first nest may fill the indices that the second follows. Until it has, they lead far out of the map. */
+KERNEL void renumber(int n, int *order, const int *index, const int *map, double *out, const double *table) {
+  for (int i = 0; i < n; i++) order[i] = n - 1 - i;
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) out[i * n + j] = table[map[index[i]] * n + j];
+}
+KEEPS(no_look_up_through_a_stale_index, renumber(3, I, X, X, A, B))
+BREAKS(no_look_up_through_a_stale_index, I[0] = 8; renumber(3, I, I, before_guard(8 * sizeof(int)), A, B))
+
+KERNEL void wiped(int n, uint8_t *bytes, const int *flag, const int *size, double *out) {
+  for (int i = 0; i < n; i++) bytes[i] = 0;
+  if (*flag)
+    for (int i = 0; i < *size; i++) out[i] = 1;
+}
+KEEPS(no_load_after_a_store_of_bytes, wiped(4, U, &(int){1}, X, A))
+BREAKS(no_load_after_a_store_of_bytes, I[0] = 1; wiped(4, (uint8_t *)I, I, NULL, A))
+
+/* How much of `a` is written depends on the very load that the first nest forbids. */
+KERNEL void cleared_and_reused(int n, int *a, const int *flag, const int *size) {
+  for (int i = 0; i < n; i++) a[i] = 0;
+  for (int i = 0; i < *flag; i++)
+    for (int j = 0; j < *size; j++) a[j] += i;
+}
+KEEPS(no_load_that_its_own_overlap_test_needs, J[0] = J[1] = 3; cleared_and_reused(2, I, J, J + 1))
+BREAKS(no_load_that_its_own_overlap_test_needs, I[1] = 3; cleared_and_reused(2, I, I + 1, NULL))
+
+KERNEL void divided_later(int n, int k, int *counts, const int *divisor, double *out) {
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < i; j++) out[i * n + j] = k / *divisor;
+    counts[i] = i + 1;
+  }
+}
+KEEPS(no_division_by_a_stale_zero, J[0] = 3; divided_later(4, 9, I, J, A))
+BREAKS(no_division_by_a_stale_zero, I[0] = 0; divided_later(4, 9, I, I, A))
