@@ -78,7 +78,11 @@ function streamed(loop: LoopPlan, skipped: ReadonlySet<ScopArray>): number {
     skipped,
     (at, footing, isPrivate) => {
       const [each, all] = [loop.inside, loop.outside].map((pieces) => shapeOf(footing, pieces[at].extents, isPrivate));
-      return (isPrivate ? FRESH_MEMORY : Math.max(scatter(each), scatter(all))) * bytesOf(all);
+      // Windows and the blocks of a recurrence cut rows short on purpose, and the work on them hides the wait.
+      const isBlocked = loop.outside[at].steps.some(
+        ({ role }) => role.kind === "window" || (role.kind === "tile" && !role.parallel),
+      );
+      return (isPrivate ? FRESH_MEMORY : Math.max(scatter(each), isBlocked ? 1 : scatter(all))) * bytesOf(all);
     },
     1.5,
   );
