@@ -215,9 +215,9 @@ function claimsAbout({ fn, se, loops, dominators }, random) {
   return new Map(values.map((instruction) => [instruction, claimsOf(instruction)]));
 }
 
-it("makes no wrong claim about a value, a range, a comparison or a trip count", { timeout: 60_000 * effort }, () => {
+it("makes no wrong claim about a value, a range, a comparison or a trip count", { timeout: 240_000 * effort }, () => {
   const tally = { counts: 0, comparisons: 0 };
-  for (let seed = 0; seed < 60 * effort; seed++) {
+  for (let seed = 0; seed < 100 * effort; seed++) {
     const random = randomSource(seed);
     const text = randomNest(random);
     const analyses = analyseText(text);
