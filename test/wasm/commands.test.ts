@@ -113,7 +113,9 @@ const start = (environment) =>
 
 it("npm start needs only Node", () => {
   const output = start({ PATH: "", LOOPWRIGHT_CLANG: "" });
-  expect(output).toMatch(/Before[\s\S]*sum \+= [\s\S]*After:[\s\S]*WebAssembly .* times as fast, with the same bits\n/);
+  expect(output).toMatch(
+    /Before[\s\S]*sum \+= [\s\S]*After \(order [\s\S]*b_panel[\s\S]*WebAssembly .* times as fast, with the same bits\n/,
+  );
   expect(output).toContain("Not timed natively: there is no clang");
 });
 
