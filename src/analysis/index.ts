@@ -1,6 +1,7 @@
 /** The analyses as the other layers see them. What the package exports is chosen in src/index.ts. */
 export * from "./alias/alias-analysis.ts";
 export * from "./alias/basic.ts";
+export { tagsMayAlias } from "./alias/type-based.ts";
 export * from "./call-graph.ts";
 export * from "./cfg.ts";
 export * from "./dominators.ts";

@@ -30,6 +30,11 @@ export interface Assumption {
   readonly position: number;
 }
 
+/** Whether it has a say in which instructions the original gets to. The check puts the others off. */
+export function controlsFlow({ kind }: Assumption): boolean {
+  return kind !== "rows" && kind !== "sizes";
+}
+
 /** Asks for another attempt, in which an instruction is not seen through. */
 export class Retry {
   constructor(readonly origin: Instruction) {}
@@ -147,14 +152,18 @@ export class Assumptions {
     if (rangeOf(this.context.symbols, holds).low >= 0n) return;
     const shape = polynomialKey(withoutConstant(holds));
     const isCoveredBy = (other: Assumption | undefined): boolean =>
-      other !== undefined && constantTerm(other.holds) <= constantTerm(holds) && other.position <= assumption.position;
+      other !== undefined &&
+      constantTerm(other.holds) <= constantTerm(holds) &&
+      other.position <= assumption.position &&
+      (controlsFlow(other) || !controlsFlow(assumption));
     if (isCoveredBy(this.byKey.get(`${shape} if `))) return;
     const key = `${shape} if ${conjunctionKey(when)}`;
     const known = this.byKey.get(key);
     if (known === undefined) this.byKey.set(key, assumption);
     else {
       const stronger = constantTerm(holds) < constantTerm(known.holds) ? assumption : known;
-      this.byKey.set(key, { ...stronger, position: Math.min(known.position, assumption.position) });
+      const { kind } = controlsFlow(known) ? known : assumption;
+      this.byKey.set(key, { ...stronger, kind, position: Math.min(known.position, assumption.position) });
     }
   }
 }

@@ -68,7 +68,7 @@ function model(context: Context): Scop {
     throw new Rejection("early-exit", extent.errorEdges[0].from.terminator);
   const results = new Map(plan.results.map((cell) => [cell.value, storage.ofCell(cell).array]));
   for (const draft of drafts) limitCounters(context, draft);
-  const separations = new Separations(context, arrays).find((written, read) =>
+  const separations = new Separations(context, arrays, (written, read) =>
     mayCoincide(context, storage, drafts, written, read),
   );
 

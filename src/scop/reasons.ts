@@ -75,6 +75,10 @@ const REASONS = {
     text: "a size, a pointer or an index is read from memory only under a condition",
     advice: "read it into a local variable before the condition",
   },
+  "unprotected-load": {
+    text: "a size or a pointer is read from memory that the loop may overwrite, and that cannot be tested safely",
+    advice: "read it into a local variable before the nest",
+  },
   "block-operation": {
     text: "$ covers memory that is not a run of whole elements, or may overlap its source",
     advice: "write it as a loop over elements",

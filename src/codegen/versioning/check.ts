@@ -4,21 +4,19 @@
  */
 import type { IRBuilder, Value } from "../../ir/index.ts";
 import { conjunctionKey, PARAMETER_LIMIT } from "../../scop/algebra/symbols.ts";
-import type { Assumption } from "../../scop/assumptions.ts";
+import { type Assumption, controlsFlow } from "../../scop/assumptions.ts";
+import type { Hoist } from "../../scop/hoists.ts";
 import { groupBy } from "../../scop/memory/arrays.ts";
 import type { Separation } from "../../scop/memory/separations.ts";
 import type { Scop } from "../../scop/model.ts";
 import type { Polynomial } from "../../scop/polynomial.ts";
-import { type Hoist, inspects, isLoadFree, polynomialsOf } from "../../scop/preconditions.ts";
+import { inspects, isLoadFree, polynomialsOf, type Sources } from "../../scop/sources.ts";
 import type { CheckFlow } from "./flow.ts";
 import { Inputs } from "./inputs.ts";
 import { Overlaps } from "./overlap.ts";
 
 /** Makes an `i1` that says whether the optimised code will pay. The parameters may be of any size yet. */
 export type Worthwhile = (builder: IRBuilder, parameters: readonly Value[]) => Value;
-
-/** The kinds of assumption on which it depends whether the original gets to a load. */
-const CONTROLLING: readonly Assumption["kind"][] = ["no-wrap", "entered", "error-exit"];
 
 class Check {
   readonly inputs: Inputs;
@@ -42,7 +40,7 @@ class Check {
     this.hoist(this.waiting.findLastIndex(({ instruction }) => needed.has(representative(instruction))) + 1);
     if (this.inspects(parameters)) {
       this.hoist(this.waiting.length);
-      this.testControlling(Number.POSITIVE_INFINITY);
+      this.testUpTo(Number.POSITIVE_INFINITY);
       this.prepareInspection();
     }
     return parameters.map((parameter) => inputs.arithmetic.within(inputs.polynomial(parameter), PARAMETER_LIMIT).value);
@@ -57,28 +55,36 @@ class Check {
     this.flow.settle();
   }
 
+  /** A table of rows is read only once the other arrays are known to leave its size alone, and then with care. */
   private separate(separations: readonly Separation[]): void {
     const overlaps = new Overlaps(this.inputs);
-    for (const separation of separations) {
-      if (!this.tested.has(separation)) overlaps.require(separation);
-      this.tested.add(separation);
-    }
+    const fresh = separations.filter((separation) => !this.tested.has(separation));
+    const hasRows = ({ written, other }: Separation): boolean => written.rows !== undefined || other.rows !== undefined;
+    const isCareful = ({ written, protects }: Separation): boolean => written.rows !== undefined && protects === true;
+    for (const separation of fresh.filter((own) => !hasRows(own))) overlaps.require(separation);
+    for (const group of groupBy(fresh.filter(isCareful), ({ written }) => written))
+      overlaps.requireInTurn(
+        group[0].written,
+        group.map(({ other }) => other),
+      );
+    for (const separation of fresh.filter((own) => hasRows(own) && !isCareful(own))) overlaps.require(separation);
+    for (const separation of fresh) this.tested.add(separation);
   }
 
   /** An inspector follows what it loads, so first the arrays that can be are shown not to overlap. */
   private prepareInspection(): void {
     const { symbols, separations } = this.scop.preconditions;
     const isAtHand = (separation: Separation): boolean =>
-      isLoadFree(symbols, separation) &&
-      this.isReady(polynomialsOf(separation), separation.written.base, separation.other.base);
-    this.separate(separations.filter(isAtHand));
+      (isLoadFree(symbols, separation) || separation.protects === true) &&
+      this.isReady(this.inputs.sources().addSeparation(separation));
+    this.separate(separations.filter((own) => isAtHand(own) && !this.inspects(polynomialsOf(own))));
   }
 
   private hoist(count: number): void {
     const { representative } = this.scop.preconditions;
     for (let left = count; left > 0; left--) {
       const [hoist] = this.waiting;
-      this.testControlling(hoist.position);
+      this.testUpTo(hoist.horizon, hoist.after.length > 0);
       this.separate(hoist.after);
       this.flow.settle();
       this.inputs.hoist(hoist);
@@ -93,23 +99,28 @@ class Check {
     return inspects(this.scop.preconditions.symbols, polynomials);
   }
 
-  private testControlling(position: number): void {
-    const isDue = (assumption: Assumption): boolean =>
-      CONTROLLING.includes(assumption.kind) && assumption.position <= position;
-    this.test(
-      this.scop.preconditions.assumptions.filter(
-        (assumption) => isDue(assumption) && this.isReady([...assumption.when, assumption.holds]),
-      ),
-    );
+  /** Tests what decides whether the original gets that far, and with `forSpans`, what the ends of arrays rest on. */
+  private testUpTo(horizon: number, forSpans = true): void {
+    const isDue = (assumption: Assumption): boolean => {
+      const { position, when, holds } = assumption;
+      return (
+        position <= horizon &&
+        !this.tested.has(assumption) &&
+        (forSpans || controlsFlow(assumption)) &&
+        this.isReady(this.inputs.sources().add(...when, holds), position)
+      );
+    };
+    this.test(this.scop.preconditions.assumptions.filter(isDue));
   }
 
-  private isReady(polynomials: readonly Polynomial[], ...values: Value[]): boolean {
+  /** Whether values have been loaded, in every branch up to `position`. */
+  private isReady({ values }: Sources, position = -1): boolean {
     const { representative } = this.scop.preconditions;
-    const sources = values.reduce((all, value) => all.addValue(value), this.inputs.sources().add(...polynomials));
-    const missing = this.waiting
-      .map(({ instruction }) => representative(instruction))
-      .filter((value) => !this.done.has(value));
-    return ![...sources.values].some((value) => missing.includes(representative(value)));
+    const used = new Set([...values].map(representative));
+    return this.waiting.every((hoist) => {
+      const value = representative(hoist.instruction);
+      return !used.has(value) || (this.done.has(value) && hoist.position > position);
+    });
   }
 
   private test(assumptions: readonly Assumption[]): void {

@@ -2,9 +2,10 @@
 import { AttributeSet, constInt, constZero, type Instruction, i64, type Value } from "../../ir/index.ts";
 import { integerRange } from "../../scop/algebra/intervals.ts";
 import { type Conjunction, PARAMETER_LIMIT, type Union } from "../../scop/algebra/symbols.ts";
+import type { Hoist } from "../../scop/hoists.ts";
 import type { Scop } from "../../scop/model.ts";
 import { type Polynomial, polynomialKey } from "../../scop/polynomial.ts";
-import { type Hoist, Sources } from "../../scop/preconditions.ts";
+import { Sources } from "../../scop/sources.ts";
 import { Arithmetic, type Bounded } from "./arithmetic.ts";
 import type { CheckFlow } from "./flow.ts";
 import { inspect } from "./inspector.ts";

@@ -53,6 +53,22 @@ export class Overlaps {
     });
   }
 
+  /**
+   * For rows that may hold the very sizes of their table. The entries are read in rising order, up to the first row
+   * that meets one of `others`. Until the original has stored to such a row, the sizes are true.
+   */
+  requireInTurn(written: Span, others: readonly Span[]): void {
+    const { flow } = this;
+    const rows = this.rows(written);
+    const hulls = others.map((other) => this.flat(other));
+    flow.settle();
+    flow.loop(int(0), rows.count, [], (index) => {
+      const row = { start: rows.startOf(index), size: rows.size };
+      flow.fallBackUnless(flow.all(hulls.map((hull) => this.areApart(row, hull))));
+      return [];
+    });
+  }
+
   /** Distances are taken modulo the address space, as the accesses' offsets are. */
   private areApart(a: Hull, b: Hull): Value {
     const { builder } = this.flow;

@@ -53,6 +53,16 @@ export class Inspections {
     return this.symbol(id, greatest);
   }
 
+  /** Whether an inspector goes on from what this loads to another load, or to a division. */
+  follows(load: Instruction): boolean {
+    const mayTrap = (later: Instruction): boolean => later.opcode === "load" || !isSpeculatable(later);
+    return [...this.found.values()].some(({ slice }) => {
+      const derived = new Set<Value>([load]);
+      const later = slice.filter((own) => own.operands.some((operand) => derived.has(operand)) && derived.add(own));
+      return later.some(mayTrap);
+    });
+  }
+
   private symbol(id: number, greatest: boolean): Polynomial {
     return variable(this.context.symbols.define({ kind: "inspected", of: id, greatest }, `${id} ${greatest}`));
   }

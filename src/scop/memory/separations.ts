@@ -1,6 +1,6 @@
 /** The pairs of arrays that must not overlap, with the exact bytes that each covers. */
 import { isFunctionLocal, isIdentifiedObject, underlyingObject } from "../../analysis/index.ts";
-import { type Instruction, i8, type Value } from "../../ir/index.ts";
+import type { Value } from "../../ir/index.ts";
 import { rangeOf } from "../algebra/intervals.ts";
 import { EVERYWHERE, project, simplify, without } from "../algebra/sets.ts";
 import { type Conjunction, conjunctionKey, PARAMETER_LIMIT } from "../algebra/symbols.ts";
@@ -39,14 +39,15 @@ export interface Separation {
   readonly other: Span;
   /** Whether the two may instead have the very same base. */
   readonly mayCoincide: boolean;
-  readonly exposed: readonly ExposedLoad[];
+  /** Whether a store to `written` could change a size or a pointer in `other` on which the check relies. */
+  readonly protects?: boolean;
 }
 
-/** A load of `other` that is made in advance, though a store to `written` may come before it and change it. */
-export interface ExposedLoad {
-  readonly load: Instruction;
-  /** Its separation from just the stores that stand before it. With none, only earlier iterations can change it. */
-  fromEarlierStores(): Separation | undefined;
+/** A separation, with the arrays that it is about. */
+export interface Pair {
+  readonly separation: Separation;
+  readonly written: Group;
+  readonly other: Group;
 }
 
 function areDistinctObjects(a: Group, b: Group): boolean {
@@ -58,27 +59,38 @@ function areDistinctObjects(a: Group, b: Group): boolean {
   return (isIdentifiedObject(x) && isIdentifiedObject(y)) || excludes(x, y) || excludes(y, x);
 }
 
-/** Bytes and block operations may touch an object of any type. */
-function mayChange(store: Site, load: Site): boolean {
-  return (
-    store.isWrite && (store.element !== undefined || store.type === load.type || [store.type, load.type].includes(i8))
-  );
-}
-
 export class Separations {
+  readonly pairs: readonly Pair[];
   private readonly spans = new Map<Group, Span>();
+  private readonly parts = new Map<string, Separation>();
 
   constructor(
     private readonly context: Context,
     private readonly arrays: Arrays,
-  ) {}
+    mayCoincide: (written: Group, read: Group) => boolean,
+  ) {
+    this.pairs = this.find(mayCoincide);
+  }
 
-  find(mayCoincide: (written: Group, read: Group) => boolean): Separation[] {
+  /** The separation of just some stores of a pair from some of its loads. Rows are always taken whole. */
+  part({ separation, written, other }: Pair, stores: readonly Site[], loads: readonly Site[]): Separation {
+    const { symbols } = this.context;
+    const narrowed = (group: Group, sites: readonly Site[]): Group =>
+      group.rowStride !== undefined || sites.length === group.sites.length ? group : { ...group, sites };
+    const [a, b] = [narrowed(written, stores), narrowed(other, loads)];
+    if (a === written && b === other) return separation;
+    const key = [a, b].map(({ sites }) => sites.map((site) => symbols.idOf(site))).join(" ");
+    const part = this.parts.get(key) ?? { written: this.span(a), other: this.span(b), mayCoincide: false };
+    this.parts.set(key, part);
+    return part;
+  }
+
+  private find(mayCoincide: (written: Group, read: Group) => boolean): Pair[] {
     const { symbols } = this.context;
     const groups = this.arrays.groups.filter(
       (group) => group.local === undefined && group.sites.some(({ domain }) => domain.length > 0),
     );
-    const found: Separation[] = [];
+    const found: Pair[] = [];
     for (const [at, written] of groups.entries()) {
       if (!written.isWritten) continue;
       // Subscripts tell addresses apart only if the offsets do not wrap around, which finding the span sees to.
@@ -90,40 +102,10 @@ export class Separations {
         const isBefore = (first: Span, second: Span): boolean =>
           rangeOf(symbols, subtract(second.low, first.high)).low >= 0n;
         if (a.base === b.base && !a.rows && !b.rows && (isBefore(a, b) || isBefore(b, a))) continue;
-        found.push({
-          written: a,
-          other: b,
-          mayCoincide: mayCoincide(written, other),
-          exposed: this.exposedLoads(written, other),
-        });
+        found.push({ separation: { written: a, other: b, mayCoincide: mayCoincide(written, other) }, written, other });
       }
     }
     return found;
-  }
-
-  private exposedLoads(written: Group, other: Group): ExposedLoad[] {
-    const { extent, invariants } = this.context;
-    const parts = new Map<number, Separation>();
-    const apartFrom = (sites: readonly Site[]): Separation => {
-      const part = parts.get(sites.length) ?? {
-        written: this.span(written.rowStride === undefined ? { ...written, sites } : written),
-        other: this.span(other),
-        mayCoincide: false,
-        exposed: [],
-      };
-      parts.set(sites.length, part);
-      return part;
-    };
-    return other.sites.flatMap((site) => {
-      const load = site.instruction;
-      const stores = invariants.has(load) ? written.sites.filter((store) => mayChange(store, site)) : [];
-      const isEarlier = ({ instruction }: Site): boolean => extent.position(instruction) < extent.position(load);
-      const [outermost] = extent.loopsAround(load.block);
-      if (!stores.some((store) => isEarlier(store) || outermost?.contains(store.instruction))) return [];
-      const fromEarlierStores = (): Separation | undefined =>
-        stores.some(isEarlier) ? apartFrom(written.sites.filter((own) => own.isWrite && isEarlier(own))) : undefined;
-      return [{ load, fromEarlierStores }];
-    });
   }
 
   private span(group: Group): Span {

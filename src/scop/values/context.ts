@@ -8,6 +8,7 @@ import type { Extent } from "../flow/extent.ts";
 import { Inspections } from "../memory/inspections.ts";
 import type { SourceNames } from "../names.ts";
 import { Rejection } from "../reasons.ts";
+import { Sources } from "../sources.ts";
 import { Conditions } from "./conditions.ts";
 import { Counting } from "./counting.ts";
 import { Evaluator } from "./evaluator.ts";
@@ -45,6 +46,10 @@ export class Context {
   }
 
   readonly isLasting = (value: Value): boolean => value.kind !== "instruction" || !this.claimed.has(value.block);
+
+  sources(): Sources {
+    return new Sources(this.symbols, this.inspections.found, (value) => this.extent.contains(value));
+  }
 
   remember<K, V>(cache: Map<K, V>, key: K, compute: () => V): V {
     if (cache.has(key)) return cache.get(key) as V;

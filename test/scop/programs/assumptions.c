@@ -249,3 +249,60 @@ KERNEL void divided_later(int n, int k, int *counts, const int *divisor, double 
 }
 KEEPS(no_division_by_a_stale_zero, J[0] = 3; divided_later(4, 9, I, J, A))
 BREAKS(no_division_by_a_stale_zero, I[0] = 0; divided_later(4, 9, I, I, A))
+
+/* Without type-based aliasing, a store of any type can clear the flag. */
+typedef float __attribute__((may_alias)) any_float;
+KERNEL void punned(int n, any_float *a, const int *flag, const int *size, double *out) {
+  for (int i = 0; i < n; i++) a[i] = 0;
+  for (int i = 0; i < *flag; i++)
+    for (int j = 0; j < *size; j++) out[j] += i;
+}
+KEEPS(no_load_after_a_store_of_another_type, J[0] = J[1] = 3; punned(2, F, J, J + 1, A))
+BREAKS(no_load_after_a_store_of_another_type, I[1] = 3; punned(2, (any_float *)I, I + 1, NULL, A))
+
+/* The first iteration ends the loop, before the second can follow a null pointer. */
+KERNEL void cut_short(const int *count, const double *scale, int *a, double *out) {
+  for (int i = 0; i < *count; i++) {
+    for (int j = 0; j < i; j++) out[j] += *scale;
+    a[i] = 0;
+  }
+}
+KEEPS(no_load_after_a_store_of_an_earlier_iteration, J[0] = 4; cut_short(J, B, I, A))
+BREAKS(no_load_after_a_store_of_an_earlier_iteration, I[0] = 4; cut_short(I, NULL, I, A))
+
+KERNEL void late_failure(int n, int allowed, const double *scale, double *out) {
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < i; j++) out[j] += *scale;
+    if (i >= allowed) out_of_range();
+  }
+}
+KEEPS(no_load_after_an_error_of_an_earlier_iteration, CATCHING(late_failure(4, 4, B, A)))
+BREAKS(no_load_after_an_error_of_an_earlier_iteration, CATCHING(late_failure(4, 0, NULL, A)))
+
+KERNEL void raised(int n, int *a, const int *error, const int *size, double *out) {
+  for (int i = 0; i < n; i++) a[i] = 1;
+  for (int i = 0; i < n; i++) {
+    if (*error) out_of_range();
+    for (int j = 0; j < *size; j++) out[j] += i;
+  }
+}
+KEEPS(no_load_after_an_error_that_a_store_causes, J[0] = 0, J[1] = 3; CATCHING(raised(2, I, J, J + 1, A)))
+BREAKS(no_load_after_an_error_that_a_store_causes, I[1] = 0; CATCHING(raised(2, I, I + 1, NULL, A)))
+
+/* The first loop lengthens itself until it reaches the flag. */
+KERNEL void grown(const int *count, int *a, const int *flag, const int *size, double *out) {
+  for (int i = 0; i < *count; i++) a[i] = 4 - i - i / 2;
+  for (int i = 0; i < *flag; i++)
+    for (int j = 0; j < *size; j++) out[j] += i;
+}
+KEEPS(no_load_after_a_loop_that_grows, J[0] = J[1] = J[2] = 3; grown(J, I, J + 1, J + 2, A))
+BREAKS(no_load_after_a_loop_that_grows, I[0] = 1, I[3] = 3; grown(I, I, I + 3, NULL, A))
+
+/* The first row is the shape itself, and the table has no second. */
+KERNEL void shrunk(const Shape *shape, int *const *rows) {
+  for (int i = 0; i < shape->rows; i++)
+    for (int j = 0; j < shape->cols; j++) rows[i][j] = 1;
+}
+static int *const *one_row(int *row) { return memcpy(before_guard(sizeof row), &row, sizeof row); }
+KEEPS(no_row_beyond_a_table_that_shrinks, shrunk(&(Shape){2, 3}, (int *[]){I, J}))
+BREAKS(no_row_beyond_a_table_that_shrinks, I[0] = 9, I[1] = 2; shrunk((Shape *)I, one_row(I)))

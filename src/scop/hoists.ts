@@ -1,0 +1,204 @@
+/** The loads and divisions that the run-time check makes in advance, and what it must test before each. */
+import type { Instruction, Value } from "../ir/index.ts";
+import { without } from "./algebra/sets.ts";
+import type { Union } from "./algebra/symbols.ts";
+import { type Danger, Dangers } from "./memory/dangers.ts";
+import type { Separation, Separations } from "./memory/separations.ts";
+import { constant, type Polynomial } from "./polynomial.ts";
+import { Rejection } from "./reasons.ts";
+import { inspects, type Sources } from "./sources.ts";
+import type { Context } from "./values/context.ts";
+
+/** A load or a division that is done in advance, but only where the original would do it. */
+export interface Hoist {
+  readonly instruction: Instruction;
+  readonly when: Union;
+  readonly position: number;
+  /** What is assumed up to this position must be tested first. */
+  readonly horizon: number;
+  /** What must be apart first, since otherwise the original may not do what the loads so far say that it does. */
+  readonly after: readonly Separation[];
+}
+
+interface Candidate {
+  readonly instruction: Instruction;
+  /** Whenever this runs, a copy of the instruction does. */
+  readonly point: Instruction;
+  readonly when: Union;
+  /** In how many of the loops around the point, from the outermost, it is known to run in the first iteration. */
+  prompt: number | undefined;
+}
+
+class HoistFinder {
+  private readonly candidates = new Map<string, Candidate>();
+  /** All that the check or the statements use. */
+  readonly needed: Sources;
+  /** Those on which addresses and control flow depend, as opposed to plain data. */
+  private readonly steering: Sources;
+  readonly dangers: Dangers;
+
+  constructor(
+    private readonly context: Context,
+    separations: Separations,
+    parameters: readonly Polynomial[],
+    values: readonly Value[],
+  ) {
+    this.steering = context.sources().add(...parameters);
+    for (const { separation } of separations.pairs) this.steering.addSeparation(separation);
+    this.needed = values.reduce((all, value) => all.addValue(value), context.sources());
+    this.dangers = new Dangers(context, separations, this.steering);
+  }
+
+  /** What protects one hoist may need another, so this goes on until nothing is added. */
+  find(): Hoist[] {
+    for (;;) {
+      this.collect();
+      const known = this.steering.values.size;
+      const hoists = this.arrange();
+      for (const separation of hoists.flatMap(({ after }) => after)) this.steering.addSeparation(separation);
+      if (this.withAssumed().size === known) return hoists;
+    }
+  }
+
+  private withAssumed(): Set<Value> {
+    return this.steering.add(...this.context.assumptions.all.flatMap(({ when, holds }) => [...when, holds])).values;
+  }
+
+  private collect(): void {
+    const { invariants, extent, symbols } = this.context;
+    const addSteering = (): void => {
+      for (const value of this.withAssumed()) this.needed.addValue(value);
+    };
+    addSteering();
+    for (const value of this.needed.values) {
+      if (!extent.contains(value) || invariants.isHarmless(value)) continue;
+      for (const copy of invariants.copiesOf(value).filter(invariants.has)) {
+        const point = invariants.hoistingPoint(copy);
+        if (point === undefined) throw new Rejection("conditional-load", copy);
+        const key = `${symbols.idOf(invariants.representative(value))} ${symbols.idOf(point)}`;
+        if (this.candidates.has(key)) continue;
+        const candidate = { instruction: copy, point, ...this.whenRun(point) };
+        this.candidates.set(key, candidate);
+        this.needed.addValue(copy);
+        for (const operand of copy.operands) this.steering.addValue(operand);
+        this.steering.add(...candidate.when.flat());
+        addSteering();
+      }
+    }
+  }
+
+  /** In order, and without those that an earlier copy makes idle. */
+  private ordered(): Candidate[] {
+    const { extent, invariants } = this.context;
+    const covered = new Map<Value, Union>();
+    return [...this.candidates.values()]
+      .sort(
+        (a, b) =>
+          extent.position(a.point) - extent.position(b.point) ||
+          extent.position(a.instruction) - extent.position(b.instruction),
+      )
+      .filter(({ instruction, when }) => {
+        const value = invariants.representative(instruction);
+        const earlier = covered.get(value);
+        if (earlier !== undefined && without(when, earlier).length === 0) return false;
+        covered.set(value, [...(earlier ?? []), ...when]);
+        return true;
+      });
+  }
+
+  private arrange(): Hoist[] {
+    const { extent, invariants, assumptions, symbols } = this.context;
+    const ordered = this.ordered();
+    const inspected = assumptions.all.find(({ when, holds }) => inspects(symbols, [...when, holds]));
+    const done = new Set<Value>();
+    return ordered.map((candidate, at) => {
+      const { instruction, point, when } = candidate;
+      const isTestable = ({ sources, position }: Danger): boolean => {
+        const used = new Set([...sources.values].map((value) => invariants.representative(value)));
+        return ordered.slice(at).every((later) => {
+          const value = invariants.representative(later.instruction);
+          return (
+            !used.has(value) || (done.has(value) && (later === candidate || extent.position(later.point) > position))
+          );
+        });
+      };
+      const dangers = this.dangersBefore(candidate, isTestable);
+      const horizon = Math.max(extent.position(point), ...dangers.map(({ position }) => position));
+      const isInspectedFirst = inspected !== undefined && inspected.position <= horizon;
+      if (isInspectedFirst && !this.dangers.toInspectors().every(isTestable))
+        throw new Rejection("unprotected-load", instruction);
+      done.add(invariants.representative(instruction));
+      const after = dangers.flatMap(({ separation }) => separation ?? []);
+      return { instruction, when, position: extent.position(point), horizon, after: [...new Set(after)] };
+    });
+  }
+
+  /** Where the dangers of earlier iterations cannot be tested in time, it is assumed that there are none. */
+  private dangersBefore(candidate: Candidate, isTestable: (danger: Danger) => boolean): Danger[] {
+    const { extent, assumptions } = this.context;
+    const { instruction, point, when } = candidate;
+    const loops = extent.loopsAround(point.block);
+    const from = (prompt: number): Danger[] => this.dangers.before(instruction, point, loops[prompt]);
+    if (!this.dangers.exist) return [];
+    const lateAt = (depth: number): Union => without(when, this.whenRunFirst(point, depth));
+    candidate.prompt ??= loops.findLastIndex((_, at) => lateAt(at + 1).length === 0) + 1;
+    for (;;) {
+      const dangers = from(candidate.prompt);
+      if (dangers.every(isTestable)) return dangers;
+      const isAssumed =
+        candidate.prompt < loops.length &&
+        lateAt(++candidate.prompt).every((late) => assumptions.tryAssume("entered", [constant(-1)], [late], point));
+      if (!isAssumed) throw new Rejection("unprotected-load", instruction);
+    }
+  }
+
+  /** When the point certainly runs in the first iteration of the outermost `depth` loops around it. */
+  private whenRunFirst(point: Instruction, depth: number): Union {
+    const { domains, extent, counting, symbols, bounds, assumptions } = this.context;
+    const loops = extent.loopsAround(point.block).slice(0, depth).reverse();
+    const atStart = (constraint: Polynomial): Polynomial =>
+      loops.reduce((rest, loop) => symbols.replace(rest, counting.counter(loop), counting.start(loop)), constraint);
+    return domains
+      .of(point.block)
+      .map((piece) => piece.map(atStart))
+      .filter((piece) => piece.every((constraint) => symbols.isAffine(constraint)) && bounds.nest(piece).exact)
+      .map((piece) => assumptions.whenInhabited(piece));
+  }
+
+  /** When an instruction runs at least once, said in terms of what is computed before it. */
+  private whenRun(point: Instruction): Pick<Candidate, "when" | "prompt"> {
+    const { context } = this;
+    const { domains, bounds, assumptions, extent, invariants, symbols } = context;
+    const isEarlier = (value: Value): boolean =>
+      !extent.contains(value) ||
+      invariants.isHarmless(value) ||
+      invariants
+        .copiesOf(value)
+        .some((copy) => extent.position(copy) < extent.position(point) && extent.dominates(copy.block, point.block));
+    const isKnown = (union: Union): boolean => [...context.sources().add(...union.flat()).values].every(isEarlier);
+    const domain = domains.of(point.block);
+    const when = domain.map((piece) => assumptions.whenInhabited(piece));
+    const loops = extent.loopsAround(point.block);
+    if (!loops.some((loop) => loop.isRotated()) && domain.every((piece) => bounds.nest(piece).exact) && isKnown(when))
+      return { when, prompt: undefined };
+    const first = domains.firstVisit(point.block).map((piece) => assumptions.whenInhabited(piece));
+    const isPlain = first.flat().every((constraint) => symbols.isInvariant(constraint));
+    if (!isPlain || !isKnown(first)) throw new Rejection("conditional-load", point);
+    for (const later of without(when, first))
+      if (!assumptions.tryAssume("entered", [constant(-1)], [later], point))
+        throw new Rejection("conditional-load", point);
+    return { when: first, prompt: loops.length };
+  }
+}
+
+/** `values` are those that the statements use. */
+export function findHoists(
+  context: Context,
+  separations: Separations,
+  parameters: readonly Polynomial[],
+  values: readonly Value[],
+): { hoists: Hoist[]; needed: Sources; separations: Separation[] } {
+  const finder = new HoistFinder(context, separations, parameters, values);
+  const hoists = finder.find();
+  return { hoists, needed: finder.needed, separations: finder.dangers.finalSeparations() };
+}
