@@ -9,5 +9,7 @@ export default defineConfig({
     // The library has no global state, and sharing workers keeps it loaded and warm.
     isolate: false,
     maxWorkers: "100%",
+    // What is built is tested as Node loads it.
+    server: { deps: { external: [/\/dist\//] } },
   },
 });

@@ -190,11 +190,19 @@ export {
   voidType,
   writeModule,
 } from "./ir/index.ts";
-export type { ArrayClass, TypedArray } from "./js/elements.ts";
-export { allocateArray, releaseArray } from "./js/host/arena.ts";
-export { type CallReport, type Kernel, KernelError, type KernelOptions, kernel } from "./js/kernel.ts";
-export type { KernelScope } from "./js/scope.ts";
-export type { LoopReport } from "./js/variants.ts";
+export {
+  type ArrayClass,
+  allocateArray,
+  type CallReport,
+  type Kernel,
+  KernelError,
+  type KernelOptions,
+  type KernelScope,
+  kernel,
+  type LoopReport,
+  releaseArray,
+  type TypedArray,
+} from "./js/index.ts";
 export type { LoopOptions } from "./optimise/options.ts";
 export {
   type Analyses,

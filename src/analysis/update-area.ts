@@ -12,7 +12,7 @@ import { DominanceFrontier, type DominatorTree, type PostDominatorTree } from ".
 import { findLoopNesting } from "./loop-nesting.ts";
 import type { Loop, LoopInfo } from "./loops.ts";
 import type { FlowStructure } from "./regions/find.ts";
-import { Region } from "./regions/region.ts";
+import type { Region } from "./regions/region.ts";
 import type { RegionInfo } from "./regions/region-info.ts";
 
 /** Blocks may have been added, deleted and rewired between these bounds, and nowhere else. */
@@ -153,10 +153,7 @@ function updateRegions(info: RegionInfo, area: Area): void {
       }
     }
   }
-  info.populate(
-    outer,
-    area,
-    [...area.blocks],
-    (from, to) => oldRegions.get(from)?.find((region) => region.exit === to) ?? new Region(info, from, to),
+  info.populate(outer, area, [...area.blocks], (from, to) =>
+    oldRegions.get(from)?.find((region) => region.exit === to),
   );
 }

@@ -1,11 +1,12 @@
 /** `kernel(fn)`: a function that does what `fn` does, in WebAssembly where that is possible and quicker. */
 import type { Attempt } from "./host/executable.ts";
 import type { Call } from "./inputs.ts";
+import type { LoopReport } from "./loop-reports.ts";
 import { refusalAt } from "./lower/emitter.ts";
 import { type Choice, Pace, sizeClassOf } from "./pace.ts";
 import { type KernelScope, scopeReader } from "./scope.ts";
 import { type Place, Refusal, textOf } from "./source.ts";
-import { type LoopReport, type Match, messageOf, type Variant, Variants } from "./variants.ts";
+import { type Match, messageOf, type Variant, Variants } from "./variants.ts";
 
 export interface KernelOptions {
   /** The constants, arrays and helpers that the function uses and does not declare. */

@@ -9,19 +9,18 @@ import {
   isOpcode,
   voidType,
 } from "../ir/index.ts";
-import { functionAnalyses } from "../pass/index.ts";
+
 import { improveNests } from "../pipeline/improve-nests.ts";
 import type { Outcome } from "../report/outcome.ts";
 import { postorder } from "../support/graph/traversal.ts";
-import { removeDeadValues } from "../transforms/adce.ts";
-import { canonicaliseLoops } from "../transforms/canonicalise.ts";
+
+import { canonicaliseFlatFunction } from "../transforms/canonicalise.ts";
 import { emitWasm } from "../wasm/emit.ts";
 import { ENTRY } from "./lower/lower.ts";
 
 export function optimise(fn: IRFunction, observe: (outcome: Outcome) => void): void {
-  removeDeadValues(fn);
-  canonicaliseLoops(fn);
-  improveNests(fn, functionAnalyses(fn), {}, { observe });
+  canonicaliseFlatFunction(fn);
+  improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe });
 }
 
 function mayWriteInput(instruction: Instruction): boolean {

@@ -1,16 +1,11 @@
 /** The versions of one kernel, each compiled for some types and sizes of arguments. */
-import { remarksOf } from "../report/outcome.ts";
+
 import { Executable } from "./host/executable.ts";
 import { type Call, History, type Input, Inputs, matchInputs } from "./inputs.ts";
+import { type LoopReport, loopReportsOf } from "./loop-reports.ts";
 import { type Lowered, lowerKernel } from "./lower/lower.ts";
 import { type Place, Refusal, Source } from "./source.ts";
 import { emit, optimise } from "./translate.ts";
-
-/** What became of one loop nest. */
-export interface LoopReport extends Place {
-  readonly optimised: boolean;
-  readonly message: string;
-}
 
 export interface Variant {
   readonly inputs: readonly Input[];
@@ -34,7 +29,6 @@ interface Draft extends Omit<Variant, "code"> {
 /** Until there are so many variants, an argument that is sometimes an integer gets one for that case. */
 const EXACT_VARIANTS = 4;
 const MAX_VARIANTS = 32;
-const ADVICE_FOR_C = /; [^;]*(?: -\w|restrict|goto|__attribute__)[^;]*$/;
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
@@ -71,16 +65,7 @@ export class Variants {
     try {
       this.source ??= new Source(this.text, this.start.function);
       const { fn, ...code } = lowerKernel(this.source, inputs, mayGuess);
-      optimise(fn, (outcome) => {
-        for (const { kind, message, location } of remarksOf(outcome)) {
-          const place = location && { function: location.file ?? "", line: location.line, column: location.column };
-          loops.push({
-            ...(place ?? this.start),
-            optimised: kind === "passed",
-            message: message.replace(ADVICE_FOR_C, ""),
-          });
-        }
-      });
+      optimise(fn, (outcome) => loops.push(...loopReportsOf(outcome, this.start)));
       const callsHost = fn.module.functions.some(({ name }) => /^(Math|modulo)/.test(name));
       const isPromising = !callsHost && loops.length > 0 && loops.every(({ optimised }) => optimised);
       return { ...found, isPromising, code: { ...code, bytes: emit(fn) } };

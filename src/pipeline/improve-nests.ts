@@ -1,6 +1,6 @@
 /** Takes each loop nest of a canonical function through the optimiser, and says what became of it. */
-import { type Loop, loopsAnalysis, scalarEvolutionAnalysis } from "../analysis/index.ts";
-import { removeProvenGuards } from "../codegen/entry-guards.ts";
+import type { Loop, LoopInfo } from "../analysis/index.ts";
+
 import { emitProgram, emitSizeTest } from "../codegen/program.ts";
 import { heapBuffers } from "../codegen/scratch.ts";
 import { versionScop } from "../codegen/versioning/version-scop.ts";
@@ -8,10 +8,10 @@ import type { BrInst, GlobalVariable, IRFunction } from "../ir/index.ts";
 import { accessesMemory } from "../optimise/operations.ts";
 import { type Optimised, optimiseScop, settingsFor } from "../optimise/optimise.ts";
 import type { LoopOptions, Settings } from "../optimise/options.ts";
-import type { FunctionAnalyses } from "../pass/index.ts";
+
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
-import { type FoundScops, findScops, type ScopOptions, splitScop } from "../scop/find.ts";
+import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../scop/find.ts";
 import type { Scop } from "../scop/model.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 
@@ -121,19 +121,10 @@ class NestImprover {
   }
 }
 
-/** Says whether any nest was changed. */
-export function improveNests(
-  fn: IRFunction,
-  analyses: FunctionAnalyses,
-  options: LoopOptions,
-  hooks: NestHooks = {},
-): boolean {
-  const improver = new NestImprover(fn, options, hooks, analyses.get(loopsAnalysis).topLevel);
-  improver.improve(findScops(fn, analyses, improver.search));
+/** Gives the tests before the new loops, for `removeProvenGuards`, or undefined if no nest was changed. */
+export function improveNests(loops: LoopInfo, options: LoopOptions, hooks: NestHooks = {}): BrInst[] | undefined {
+  const improver = new NestImprover(loops.fn, options, hooks, loops.topLevel);
+  improver.improve(scopsAmong(loops, improver.search));
   improver.reportSkipped();
-  if (!improver.improved) return false;
-  analyses.invalidate();
-  removeProvenGuards(improver.entryGuards, analyses.get(scalarEvolutionAnalysis));
-  analyses.invalidate();
-  return true;
+  return improver.improved ? improver.entryGuards : undefined;
 }

@@ -1,4 +1,6 @@
 /** The loop optimiser as a pass. It works on a copy of each function, and keeps the copy only if a nest was improved. */
+import { loopsAnalysis, scalarEvolutionAnalysis } from "../analysis/index.ts";
+import { removeProvenGuards } from "../codegen/entry-guards.ts";
 import { constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
 import type { LoopOptions } from "../optimise/options.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
@@ -87,11 +89,18 @@ function improvedCopy(
   try {
     canonicaliseLoops(copy.fn);
     unrollPeriods(copy.fn);
-    improved = improveNests(copy.fn, context.analysesOf(copy.fn), options, {
+    const analyses = context.analysesOf(copy.fn);
+    const guards = improveNests(analyses.get(loopsAnalysis), options, {
       observe: reportsAll || context.wantsRemarks("passed") ? report : undefined,
       onlyExplains,
       counter: countRunsIn === undefined ? undefined : () => runCounter(fn.module, countRunsIn),
     });
+    if (guards !== undefined) {
+      analyses.invalidate();
+      removeProvenGuards(guards, analyses.get(scalarEvolutionAnalysis));
+      analyses.invalidate();
+      improved = true;
+    }
     if (reportsAll) dissolved(fn, seen).forEach(report);
   } catch (error) {
     options.onInternalError?.(error);

@@ -4,6 +4,7 @@ import type { Optimised } from "../optimise/optimise.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Reason } from "../scop/reasons.ts";
 import type { Remark } from "../support/remark.ts";
+import { Vocabulary } from "./c/vocabulary.ts";
 import { type LoopSite, sourceName, userPosition } from "./sites.ts";
 import { summarise } from "./summary.ts";
 
@@ -65,7 +66,12 @@ export interface Verdict extends Wording {
 
 /** In words, for the loop `at` of an outcome. */
 export function verdictOf({ result }: Outcome, at: number): Verdict {
-  if (result.kind === "optimised") return { message: summarise(result.optimised, result.scop.extent.loops[at]) };
+  if (result.kind !== "optimised") return whyNot(result);
+  const { optimised, scop } = result;
+  return { message: summarise(optimised, scop.extent.loops[at], (array) => new Vocabulary(scop).arrayName(array)) };
+}
+
+export function whyNot(result: Exclude<Result, { kind: "optimised" }>): Verdict {
   if (result.kind !== "rejected") return LEFT_ALONE[result.kind];
   const { message, advice, instruction } = result.reason;
   const callee = isCallLike(instruction) ? instruction.calledFunction : null;
@@ -75,9 +81,10 @@ export function verdictOf({ result }: Outcome, at: number): Verdict {
   return { message: spelt, advice, cause: userPosition(instruction.debugLoc) };
 }
 
-export function remarkOf(outcome: Outcome, at = 0): Remark {
+export const remarkOf = (outcome: Outcome, at = 0): Remark => remarkWith(verdictOf(outcome, at), outcome, at);
+
+export function remarkWith({ message, advice, cause }: Verdict, outcome: Outcome, at: number): Remark {
   const { kind } = outcome.result;
-  const { message, advice, cause } = verdictOf(outcome, at);
   const fate = kind === "optimised" ? "optimised" : kind === "rejected" ? "not optimised" : "left as written";
   return {
     kind: kind === "optimised" ? "passed" : "missed",
@@ -87,8 +94,8 @@ export function remarkOf(outcome: Outcome, at = 0): Remark {
   };
 }
 
-/** One for each nest. What else is amiss inside a nest that was refused is left to `explain`. */
-export function remarksOf(outcome: Outcome): Remark[] {
-  const isPassed = outcome.result.kind === "optimised";
-  return outcome.loops.flatMap(({ within }, at) => (isPassed || within === undefined ? [remarkOf(outcome, at)] : []));
-}
+/** The loops that get a remark. What else is amiss inside a nest that was refused is left to `explain`. */
+export const remarkedLoops = ({ loops, result }: Outcome): number[] =>
+  loops.flatMap(({ within }, at) => (result.kind === "optimised" || within === undefined ? [at] : []));
+
+export const remarksOf = (outcome: Outcome): Remark[] => remarkedLoops(outcome).map((at) => remarkOf(outcome, at));

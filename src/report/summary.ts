@@ -6,7 +6,7 @@ import type { Optimised } from "../optimise/optimise.ts";
 import type { Piece, Step } from "../optimise/piece.ts";
 import { leavesOf, sequenceOf } from "../optimise/plan.ts";
 import { busiestLeaf } from "../optimise/worthwhile.ts";
-import { Vocabulary } from "./c/vocabulary.ts";
+import type { ScopArray } from "../scop/model.ts";
 
 /** The loop of the source that a step stands for, or the sum of those that it is skewed across. */
 export function stepName({ statement }: Piece, { form }: Step): string {
@@ -22,8 +22,7 @@ export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {
   return pieces.length === 0 ? undefined : busiestLeaf(sequenceOf(pieces.map((piece) => ({ kind: "leaf", piece }))));
 }
 
-export function summarise(optimised: Optimised, nest: Loop): string {
-  const { scop, outline } = optimised;
+export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: ScopArray) => string): string {
   const piece = busiestIn(optimised, nest);
   if (piece === undefined) return "nothing is left of it";
   const order: string[] = [];
@@ -39,12 +38,12 @@ export function summarise(optimised: Optimised, nest: Loop): string {
       rest.push(`${role.size} iterations of ${name} ${role.parallel ? "in step" : "along a wavefront"}`);
     if (role.kind === "lanes") rest.push(`${role.size} lanes along ${name}${role.parallel ? "" : ", on a wavefront"}`);
   }
-  const packed = [...new Set(piece.packed.map(({ array }) => new Vocabulary(scop).arrayName(array)))];
+  const packed = [...new Set(piece.packed.map(({ array }) => nameOf(array)))];
   return [
     `order ${order.join(", ")}`,
     ...(tiles.length > 0 ? [`tiles of ${tiles.join(", ")}`] : []),
     ...rest,
     ...(packed.length > 0 ? [`${packed.join(" and ")} packed`] : []),
-    ...(descendants(outline).some(isThreaded) ? ["on threads"] : []),
+    ...(descendants(optimised.outline).some(isThreaded) ? ["on threads"] : []),
   ].join("; ");
 }

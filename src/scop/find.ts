@@ -127,6 +127,11 @@ function splitAt(run: readonly Loop[], { instruction, kind }: Reason, { dominato
 export function findScops(fn: IRFunction, analyses: Analyses, options: ScopOptions = {}): FoundScops {
   const loops = analyses.get(loopsAnalysis);
   if (loops.fn !== fn) throw new IRError(`these are the analyses of @${loops.fn.name}, not of @${fn.name}`);
+  return scopsAmong(loops, options);
+}
+
+/** @internal */
+export function scopsAmong(loops: LoopInfo, options: ScopOptions): FoundScops {
   const finder = new Finder(loops, options, new Set());
   finder.search(loops.topLevel);
   return { scops: finder.scops, rejected: finder.rejected };

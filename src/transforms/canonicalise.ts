@@ -34,6 +34,20 @@ export function canonicaliseLoops(fn: IRFunction): void {
   simplifyLoops(fn);
 }
 
+/** The same for a function that is in SSA form and has no helpers to inline, as our JavaScript front end makes them. */
+export function canonicaliseFlatFunction(fn: IRFunction): void {
+  removeUnreachableBlocks(fn);
+  removeDeadValues(fn);
+  for (let round = 0; round < MAX_ROUNDS; round++) if (!simplify(fn, new DominatorTree(fn))) break;
+  removeDeadValues(fn);
+  simplifyLoops(fn);
+}
+
+function simplify(fn: IRFunction, dominators: DominatorTree): boolean {
+  eliminateCommonSubexpressions(fn, dominators);
+  return (fn.blockCount > 1 ? simplifyCFG(fn, EAGER) : 0) + rewriteIdioms(fn) > 0;
+}
+
 function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
   if (fn.blockCount > 1) removeUnreachableBlocks(fn);
   replaceAggregates(fn);
@@ -43,8 +57,7 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
     if (inlined > 0) removeUnreachableBlocks(fn);
     const dominators = new DominatorTree(fn);
     replaceAggregates(fn, dominators);
-    eliminateCommonSubexpressions(fn, dominators);
-    changed = (fn.blockCount > 1 ? simplifyCFG(fn, EAGER) : 0) + rewriteIdioms(fn) > 0;
+    changed = simplify(fn, dominators);
     // A function that was passed to a helper may now be called by name.
     mayInline = inlined > 0 && inliner.sitesIn(fn).length > 0;
     changed ||= mayInline || unrollListWalks(fn) > 0;

@@ -1,8 +1,10 @@
 // LOOPWRIGHT_JS_SEEDS=FIRST:COUNT runs a longer campaign.
 import { expect, it } from "vitest";
-import { allocateArray, KernelError, kernel, releaseArray } from "../../src/index.ts";
+
 import { generateArguments, generateSource } from "./generator.ts";
-import { outcomeOf, parsed, same } from "./helpers.ts";
+import { built, outcomeOf, parsed, same } from "./helpers.ts";
+
+const { allocateArray, KernelError, kernel, releaseArray } = await built();
 
 const [first, count] = (process.env.LOOPWRIGHT_JS_SEEDS ?? "0:12").split(":").map(Number);
 const ROUNDS = 3;

@@ -59,7 +59,7 @@ it.each([
 
 let bundled: string | undefined;
 function bundle() {
-  const contents = 'export { kernel, allocateArray } from "./src/index.ts"';
+  const contents = 'export { kernel, allocateArray } from "./dist/index.js"';
   bundled ??= buildSync({
     stdin: { contents, resolveDir: root },
     bundle: true,
@@ -70,9 +70,8 @@ function bundle() {
   return bundled;
 }
 
-// The aim is 250 KB, which is not met yet. This catches a large dependency that slips in.
-it("stays under 300 KB, bundled and gzipped", () => {
-  expect(gzipSync(bundle()).length).toBeLessThanOrEqual(300_000);
+it("stays under 250 KB, bundled and gzipped", () => {
+  expect(gzipSync(bundle()).length).toBeLessThanOrEqual(250_000);
 });
 
 const TRIAL = `

@@ -20,7 +20,7 @@ export class RegionInfo {
     this.dominators = dominators;
     this.topLevel = new Region(this, dominators.roots[0], null);
     const flow = { dominators, postDominators, frontiers };
-    this.populate(this.topLevel, flow, dominators.preorder(), (entry, exit) => new Region(this, entry, exit));
+    this.populate(this.topLevel, flow, dominators.preorder());
   }
 
   /** @internal Puts `blocks`, which are in dominator preorder, and the regions that start at them into `outer`. */
@@ -28,7 +28,7 @@ export class RegionInfo {
     outer: Region,
     flow: FlowStructure,
     blocks: readonly BasicBlock[],
-    regionFor: (entry: BasicBlock, exit: BasicBlock) => Region,
+    existing?: (entry: BasicBlock, exit: BasicBlock) => Region | undefined,
   ): void {
     const exitsByEntry = findRegions(flow, blocks);
     for (let index = 0; index < blocks.length; index++) {
@@ -38,7 +38,7 @@ export class RegionInfo {
       while (region.exit === block && region.parent !== null) region = region.parent;
       const exits = exitsByEntry[index];
       for (let size = exits.length - 1; size >= 0; size--) {
-        const inner = regionFor(block, exits[size]);
+        const inner = existing?.(block, exits[size]) ?? new Region(this, block, exits[size]);
         region.addSubregion(inner);
         region = inner;
       }

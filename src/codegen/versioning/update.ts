@@ -1,12 +1,5 @@
 /** Brings dominators, loops and regions up to date once a SCoP has its second version. */
-import {
-  DominanceFrontier,
-  LoopInfo,
-  PostDominatorTree,
-  Region,
-  type RegionInfo,
-  updateArea,
-} from "../../analysis/index.ts";
+import { DominanceFrontier, LoopInfo, PostDominatorTree, type RegionInfo, updateArea } from "../../analysis/index.ts";
 import type { BasicBlock } from "../../ir/index.ts";
 import type { Extent } from "../../scop/flow/extent.ts";
 
@@ -53,5 +46,5 @@ export function updateAnalyses(
     postDominators: new PostDominatorTree(dominators.fn),
     frontiers: new DominanceFrontier(dominators),
   };
-  regions.populate(regions.topLevel, flow, dominators.preorder(), (from, to) => new Region(regions, from, to));
+  regions.populate(regions.topLevel, flow, dominators.preorder());
 }
