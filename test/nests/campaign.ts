@@ -11,8 +11,8 @@ import { shrink } from "./shrink.ts";
 import { tally } from "./tally.ts";
 
 /** Seeds to a file. They share its build. */
-const BATCH = 25;
-const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "wasm32"]);
+const BATCH = 50;
+const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "native", "wasm32"]);
 
 function check(rig: Rig, first: number, count: number) {
   const verdicts: Verdict[] = [];

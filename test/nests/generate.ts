@@ -16,13 +16,15 @@ const EDGES = [2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 15, 16, 17, 19, 24, 31, 32, 33, 3
 /** Seven plain, one with short rows, three with an empty or tiny size, and three that overlap. */
 const KINDS_OF_RUN = 14;
 const MOST_INSTANCES = 25_000;
+/** The first run is large enough to cross cache tiles and panels of the usual sizes. */
+const MOST_INSTANCES_ONCE = 250_000;
 
 /** Sizes at which the loops, given as the sizes that they run to, do a bounded amount of work. */
-function sizesFor(random: Random, nests: readonly string[][], largest: number): number[] {
+function sizesFor(random: Random, nests: readonly string[][], largest: number, isLarge: boolean): number[] {
   const sizes = { n: 0, m: 0, p: 0 };
-  for (const name in sizes) sizes[name] = random.pick(EDGES.filter((size) => size <= largest));
+  for (const name in sizes) sizes[name] = random.pick(EDGES.filter((size) => size <= largest).slice(isLarge ? -4 : 0));
   for (const nest of nests)
-    while (nest.reduce((work, size) => work * (sizes[size] ?? 4), 1) > MOST_INSTANCES) {
+    while (nest.reduce((work, size) => work * (sizes[size] ?? 4), 1) > (isLarge ? MOST_INSTANCES_ONCE : MOST_INSTANCES)) {
       const name = random.pick(nest.filter((size) => size in sizes));
       sizes[name] = Math.ceil(sizes[name] * 0.7);
     }
@@ -34,7 +36,7 @@ function runsFor(random: Random, source: string, writer: Writer): Run[] {
   const largest = writer.arrays.some(({ rank }) => rank > 2) ? 24 : Number.POSITIVE_INFINITY;
   return Array.from({ length: 2 * KINDS_OF_RUN }, (_, count): Run => {
     const at = count % KINDS_OF_RUN;
-    const sizes = sizesFor(random, writer.nests, at >= 10 ? 19 : largest);
+    const sizes = sizesFor(random, writer.nests, at >= 10 ? 19 : largest, count === 0);
     if (at >= 8 && at < 11) sizes[at - 8] = random.pick([0, 0, 1, 1, writer.sizeType === "int" ? -2 : 2]);
     const most = Math.max(...sizes, 8);
     const ld = at === 7 ? most : 2 * most + random.between(4, 9);
@@ -90,6 +92,7 @@ export function generate(seed: number): Generated {
   const options = {
     processUnprofitable: random.chance(0.93),
     tileSize: random.pick([undefined, 1, 2, 3, 4, 4, 5, 8, 8, 16]),
+    l1Bytes: random.pick([undefined, undefined, 1024, 4096]),
     l2Bytes: random.pick([undefined, undefined, 1024, 8192, 65536]),
     parallel: random.chance(0.2),
   };

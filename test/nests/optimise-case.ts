@@ -19,7 +19,7 @@ export function optimiseCase(module: Module, { source, options, whim }: Case): V
     ({ result }) => {
       if (result.kind === "opted-out") return;
       verdict.outcomes.push(result.kind === "rejected" ? result.reason.kind : result.kind);
-      if (result.kind === "optimised") verdict.strategies.push(...strategiesOf(result.optimised));
+      if (result.kind === "optimised") verdict.strategies.push(...strategiesOf(result.optimised, result.scop));
     },
   );
   try {

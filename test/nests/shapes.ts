@@ -1,5 +1,6 @@
 /** Skeletons of nests, one family for each kind of dependence that a strategy of the optimiser looks for. */
 import { expr, type Line, line } from "./syntax.ts";
+import { INTEGERS } from "./values.ts";
 import { type Counter, shifted, type Writer } from "./writer.ts";
 
 const ranges = (count: number) => Array.from({ length: count }, () => ({}));
@@ -306,6 +307,51 @@ function pointerRows(w: Writer): Line[] {
   return random.chance(0.33) ? swapping() : [w.loop({ size: "n" }, random.pick([walking, filling]))];
 }
 
+/** Sums of quotients and roots over all pairs, as of forces between bodies. */
+function pairSums(w: Writer): Line[] {
+  const { random } = w;
+  const type = random.pick(["float", "double"]);
+  const [places, totals] = [w.array(1), w.array(1)];
+  return w.loops([{ size: "n" }], (i) => {
+    const others = random.pick([{ from: `${i.text} + 1` }, { from: `${i.text} + 1` }, { to: i.text }, {}]);
+    const isMutual = random.chance(0.7);
+    return [
+      w.loop({ size: "n", ...others }, (j) => {
+        const gap = w.value(type, w.at(places, i), w.at(places, j));
+        const heavy = random.pick(["($0 / ($1 * $1 + 1))", "($0 / 3 / ($1 * $1 + 2))"]);
+        const [declaration, term] = w.scalar(expr(type, heavy, w.value(type, w.element([j], 0)), gap), type);
+        const updates = (isMutual ? [i, j] : [i]).map((body) => w.update(w.at(totals, body), term));
+        return [declaration, ...updates];
+      }),
+    ];
+  });
+}
+
+/** Integers that are folded in any order to the same result, along rows or over a whole grid. */
+function integerReduction(w: Writer): Line[] {
+  const { random } = w;
+  const type = random.pick(INTEGERS);
+  const fold = (total, ...counters: Counter[]) => {
+    const wrapping = `(uint${type.includes("64") ? 64 : 32}_t)$0`;
+    const operation = random.pick([
+      ...["+", "+", "-", "*", "^", "&", "|"].map((operator) => `${wrapping} ${operator} $1`),
+      "$0 < $1 ? $0 : $1",
+      "$0 > $1 ? $0 : $1",
+    ]);
+    const term = w.value(type, ...random.times(1, 2, () => w.element(counters, 0.1)));
+    return line(`${total.text} = $0;`, expr(type, `(${type})(${operation})`, total, term));
+  };
+  const reduce = (...outer: Counter[]) => {
+    const totals = random.times(1, 2, () => w.scalar(undefined, type));
+    const folds = w.loops(ranges(outer.length > 0 ? random.pick([1, 1, 2]) : 2), (...inner) =>
+      totals.map(([, total]) => fold(total, ...outer, ...inner)),
+    );
+    const kept = outer.length > 0 ? [w.assign(w.at(w.array(outer.length), ...outer), ...totals.map(([, one]) => one))] : [];
+    return [...totals.map(([declaration]) => declaration), ...folds, ...kept];
+  };
+  return w.loops(ranges(random.between(0, 2)), reduce);
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -321,4 +367,6 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [1, convolution],
   [1, symmetricProduct],
   [1.5, pointerRows],
+  [1.5, pairSums],
+  [1.5, integerReduction],
 ];

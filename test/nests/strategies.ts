@@ -3,10 +3,14 @@ import { descendants, isThreaded, runsOf } from "../../src/optimise/lower/nest.t
 import type { Optimised } from "../../src/optimise/optimise.ts";
 import { type LoopPlan, leavesOf, type Plan } from "../../src/optimise/plan.ts";
 
+import type { Scop } from "../../src/scop/model.ts";
+
 function loopsOf(plan: Plan): LoopPlan[] {
   if (plan.kind === "leaf") return [];
   return plan.kind === "loop" ? [plan, ...loopsOf(plan.body)] : plan.children.flatMap(loopsOf);
 }
+
+const depthOf = ({ statements }: Scop) => statements.reduce((sum, { loops }) => sum + loops.length, 0);
 
 const isSplit = (pieces) => new Set(pieces.map(({ statement }) => statement)).size < pieces.length;
 
@@ -22,7 +26,7 @@ function strategyOf(loop: LoopPlan): string | undefined {
   return role.parallel ? "cache tiles" : "streaming blocks";
 }
 
-export function strategiesOf({ plan, program, scop }: Optimised): string[] {
+export function strategiesOf({ plan, program, scop }: Optimised, written: Scop): string[] {
   const loops = loopsOf(plan);
   const lanes = runsOf(program.nest).flatMap((run) => run.lanes ?? []);
   const named = loops.flatMap((loop) => strategyOf(loop) ?? []);
@@ -32,6 +36,8 @@ export function strategiesOf({ plan, program, scop }: Optimised): string[] {
     "ragged lanes": lanes.some(({ active }) => active.length > 0),
     "split at a point": isSplit(leavesOf(plan)) && !named.includes("triangular blocks"),
     privatisation: scop.arrays.some((array) => array.kind === "private" && array.extents.includes(undefined)),
+    "hand tiles undone": depthOf(scop) < depthOf(written),
+    "heavy work apart": scop.statements.length > written.statements.length,
     threads: descendants(program.nest).some(isThreaded),
   };
   return [...new Set([...named, ...Object.keys(facts).filter((name) => facts[name])])];

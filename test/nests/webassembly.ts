@@ -45,7 +45,7 @@ function runnerOf(module: Module) {
       const first = startOf(slot) + BYTES / 2 + start * size;
       if (!hasRows) return first;
       const table = view(Int32Array, tables + at * 8 * ROWS, 8 * ROWS);
-      table.set(table.map((_, row) => first + (row - ROWS) * rowStride * size));
+      for (let row = 0; row < 2 * ROWS; row++) table[row] = first + (row - ROWS) * rowStride * size;
       return table.byteOffset + 4 * ROWS;
     });
     const count = () => (counter ? view(Int32Array, counter, 4)[0] : 0);
@@ -57,9 +57,13 @@ function runnerOf(module: Module) {
   };
 }
 
+/** Only the stretches whose bytes differ are compared value by value, since any NaN equals any other. */
 function differs(a, b) {
   const bytes = ({ buffer, byteOffset, byteLength }) => Buffer.from(buffer, byteOffset, byteLength);
-  return !bytes(a).equals(bytes(b)) && a.some((value, at) => !Object.is(value, b[at]));
+  if (bytes(a).equals(bytes(b))) return false;
+  if (a.length <= 256) return a.some((value, at) => !Object.is(value, b[at]));
+  const half = a.length >> 1;
+  return differs(a.subarray(0, half), b.subarray(0, half)) || differs(a.subarray(half), b.subarray(half));
 }
 
 /** The verdict on one run, which has to be one whose behaviour is defined. */

@@ -39,12 +39,14 @@ export class Writer {
   /** How often a shape is bent away from its textbook form. */
   private readonly mischief: number;
   private readonly mixing: number;
+  private readonly blocking: number;
 
   constructor(readonly random: Random) {
     this.sizeType = random.pick(["int", "int", "int", "int", "long", "long", "size_t", "unsigned"]);
     this.type = this.anyType();
     this.mischief = random.pick([0, 0.05, 0.1, 0.2, 0.3]);
     this.mixing = random.pick([0, 0, 0.15, 0.6]);
+    this.blocking = random.chance(0.15) ? 0.8 : 0;
   }
 
   private anyType() {
@@ -123,10 +125,38 @@ export class Writer {
     };
   }
 
-  /** A perfect nest. */
+  /** A perfect nest, now and then tiled by hand. */
   loops(ranges: readonly Range[], body: (...counters: Counter[]) => Line[]): Line[] {
+    if (ranges.length < 2 || !this.random.chance(this.blocking)) return this.pointLoops(ranges, body);
+    const blocks = ranges.map((range) => (range.from || range.to || this.random.chance(0.25) ? { range } : this.block(range)));
+    const points = this.pointLoops(
+      blocks.map(({ range }) => range),
+      body,
+    );
+    const heads = blocks.flatMap(({ head }) => head ?? []);
+    return (this.random.chance(0.3) ? this.random.shuffled(heads) : heads).reduceRight(
+      (inner, head) => [{ ...line(head), body: inner }],
+      points,
+    );
+  }
+
+  /** A loop over blocks, by their starts or by their numbers, and the range of one block. */
+  private block({ size = this.random.pick(SIZES), margin = 0 }: Range): { head?: string; range: Range } {
+    const { random, sizeType } = this;
+    const [name, edge] = [`b${this.names++}`, random.pick(["2", "3", "4", "8", "16", "(ld / 5)", "(ld / 5)"])];
+    const isNumbered = random.chance(0.3);
+    const start = isNumbered ? `${name} * ${edge} + ${margin}` : name;
+    const [first, step] = isNumbered ? [0, 1] : [margin, edge];
+    const end = margin > 0 ? `${size} - ${margin}` : size;
+    return {
+      head: `for (${sizeType} ${name} = ${first}; ${start} + ${margin} < ${size}; ${name} += ${step})`,
+      range: { size, margin, from: start, to: random.chance(0.85) ? `MIN(${start} + ${edge}, ${end})` : `${start} + ${edge}` },
+    };
+  }
+
+  private pointLoops(ranges: readonly Range[], body: (...counters: Counter[]) => Line[]): Line[] {
     if (ranges.length === 0) return body();
-    return [this.loop(ranges[0], (first) => this.loops(ranges.slice(1), (...rest) => body(first, ...rest)))];
+    return [this.loop(ranges[0], (first) => this.pointLoops(ranges.slice(1), (...rest) => body(first, ...rest)))];
   }
 
   private stray(): Line[] {
@@ -221,9 +251,12 @@ export class Writer {
     return this.store(target, () => accumulated(this.random, target, this.value(target.type, ...operands)));
   }
 
+  private scalarType() {
+    return this.twists(0.3) ? this.random.pick(["_Bool", "_Bool", "long_double", "int128"]) : this.someType();
+  }
+
   /** A variable that lasts to the end of the enclosing loop's body. */
-  scalar(first?: Expr): [Line, Expr] {
-    const type = this.twists(0.3) ? this.random.pick(["_Bool", "_Bool", "long_double", "int128"]) : this.someType();
+  scalar(first?: Expr, type = this.scalarType()): [Line, Expr] {
     const variable = expr(type, `s${this.names++}`);
     const value = first ? converted(first, type) : constant(this.random, type);
     this.scalars = [...this.scalars, variable];
