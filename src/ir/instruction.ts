@@ -16,6 +16,7 @@ import {
   withAttachment,
 } from "./metadata.ts";
 import { Flag, type FlagName, type Opcode, type OpcodeInfo, POISON_FLAGS } from "./opcodes.ts";
+import type { Pattern } from "./text/pattern.ts";
 import type { Type } from "./types.ts";
 import { IRError, makeUses, type Use, UserBase, type Value } from "./value.ts";
 
@@ -52,6 +53,7 @@ export abstract class InstructionBase extends UserBase {
   /** @internal An alignment, a predicate or an operation, as the opcode needs. */ detail: number | string = 0;
   /** @internal The allocated, source or function type. */ detailType: Type | null = null;
   /** @internal */ details: Details = null;
+  /** @internal What the parser made it from, if it repeats an earlier line. */ pattern: Pattern | null = null;
 
   /** @internal */
   constructor(info: OpcodeInfo, type: Type, operands: readonly Value[]) {

@@ -2,6 +2,7 @@
 import type { ModuleSource } from "../module.ts";
 import { errorAt } from "../source.ts";
 import { decodeBytes } from "../strings.ts";
+import { Byte, CLASSES, Class, Each, markZero } from "./characters.ts";
 import { Word, WordTable } from "./words.ts";
 
 const PUNCTUATION = ["=", ",", "*", "[", "]", "{", "}", "<", ">", "(", ")", "|", ":"] as const;
@@ -12,41 +13,6 @@ export type Token =
 
 const code = (character: string): number => character.charCodeAt(0);
 
-// Enums, because the bundler writes their values in place, while it makes variables of constants.
-enum Byte {
-  Newline = 10,
-  Return = 13,
-  Quote = 34,
-  Star = 42,
-  Plus = 43,
-  Minus = 45,
-  Dot = 46,
-  Slash = 47,
-  Zero = 48,
-  Colon = 58,
-  Semicolon = 59,
-  Backslash = 92,
-  OpenBrace = 123,
-}
-
-/** In this order, so that one comparison tells a name character, and another what matters when skipping a body. */
-enum Class {
-  Digit,
-  Name,
-  Blank,
-  Other,
-  Comment,
-  Delimiter,
-}
-
-/** The class of each byte. Digits are name characters too. */
-const CLASSES = new Uint8Array(256).fill(Class.Other);
-for (const character of ";/") CLASSES[code(character)] = Class.Comment;
-for (const character of '{}"') CLASSES[code(character)] = Class.Delimiter;
-for (const character of "-$._abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
-  CLASSES[code(character)] = Class.Name;
-for (const character of "0123456789") CLASSES[code(character)] = Class.Digit;
-for (const character of " \t\r\n\0") CLASSES[code(character)] = Class.Blank;
 /** Negative enough that a pair of digits which includes it is negative too. */
 const NOT_HEX = -256;
 const HEX_VALUES = new Int16Array(256).fill(NOT_HEX);
@@ -60,14 +26,6 @@ const MAX_NUMBER = 2 ** 32 - 1;
 /** The longest name, number or string, other than the bytes of `c"..."`. */
 const MAX_TOKEN_BYTES = 1 << 26;
 const NUMBERED = new Word("");
-
-function nextDelimiter(bytes: Uint8Array, from: number): number {
-  const classes = CLASSES;
-  const end = bytes.length;
-  let at = from;
-  while (at < end && classes[bytes[at]] < Class.Comment) at++;
-  return at;
-}
 
 export class Lexer {
   protected token: Token = "end";
@@ -83,12 +41,17 @@ export class Lexer {
   protected digits = "";
   /** Where the token ends. */
   protected position = 0;
+  /** Where the token before it ended. */
+  protected previousEnd = 0;
   protected readonly bytes: Uint8Array;
+  /** The same, to read four at a time. */
+  protected readonly view: DataView;
   protected readonly words: WordTable;
 
   constructor(protected readonly source: ModuleSource) {
     // A plain view: the methods of Node's Buffer are slower.
     this.bytes = new Uint8Array(source.bytes.buffer, source.bytes.byteOffset, source.bytes.length);
+    this.view = new DataView(source.bytes.buffer, source.bytes.byteOffset, source.bytes.length);
     this.words = new WordTable(this.bytes);
   }
 
@@ -109,6 +72,7 @@ export class Lexer {
   protected advance(): void {
     const bytes = this.bytes;
     let at = this.position;
+    this.previousEnd = at;
     while (at < bytes.length) {
       const kind = CLASSES[bytes[at]];
       if (kind === Class.Blank) at++;
@@ -167,7 +131,7 @@ export class Lexer {
     return true;
   }
 
-  private scanName(from: number): void {
+  protected scanName(from: number): void {
     const bytes = this.bytes;
     let at = from;
     let hash = 0;
@@ -186,7 +150,7 @@ export class Lexer {
   }
 
   /** Says whether the number is short enough to be in `number`. */
-  private scanDigits(from: number): boolean {
+  protected scanDigits(from: number): boolean {
     const bytes = this.bytes;
     let at = from;
     let value = 0;
@@ -297,12 +261,30 @@ export class Lexer {
     return result.subarray(0, length);
   }
 
+  private nextDelimiter(from: number): number {
+    const { bytes, view } = this;
+    const end = bytes.length;
+    let at = from;
+    for (; at + 4 <= end; at += 4) {
+      const four = view.getInt32(at, true);
+      const marks =
+        // ";" and "{" differ in this bit alone.
+        markZero((four | (0x40 * Each.Byte)) ^ (Byte.OpenBrace * Each.Byte)) |
+        markZero(four ^ (Byte.CloseBrace * Each.Byte)) |
+        markZero(four ^ (Byte.Quote * Each.Byte)) |
+        markZero(four ^ (Byte.Slash * Each.Byte));
+      if ((marks & (0x80 * Each.Byte)) !== 0) break;
+    }
+    while (at < end && CLASSES[bytes[at]] < Class.Comment) at++;
+    return at;
+  }
+
   /** Moves past the `}` that matches the current `{`, without making tokens. */
   protected skipBraces(): void {
     const bytes = this.bytes;
     let at = this.position;
     for (let depth = 1; depth > 0; ) {
-      at = nextDelimiter(bytes, at);
+      at = this.nextDelimiter(at);
       if (at >= bytes.length) this.fail('expected "}" at the end of the function', at);
       const byte = bytes[at];
       if (byte === Byte.Semicolon || byte === Byte.Slash) at = this.commentEnd(at);

@@ -6,7 +6,7 @@ import { type Attachment, type DebugRecord, type MDNode, withAttachment } from "
 import { typeFault } from "../type-rules.ts";
 import { voidType } from "../types.ts";
 import type { Value } from "../value.ts";
-import { InstructionParser } from "./parse-instructions.ts";
+import { RepeatParser } from "./parse-repeats.ts";
 import type { Key } from "./parse-values.ts";
 
 /** How many operands each kind of debug record has. */
@@ -26,7 +26,7 @@ export interface SkippedBody {
   readonly argumentKeys: readonly Key[];
 }
 
-export class BodyParser extends InstructionParser {
+export class BodyParser extends RepeatParser {
   /** Most instructions with an attachment have just one, and one of few: they share their lists. */
   private readonly singleAttachments = new Map<MDNode, readonly Attachment[]>();
 
@@ -57,18 +57,9 @@ export class BodyParser extends InstructionParser {
   private parseInstruction(block: BasicBlock): Instruction {
     const records = this.at("#") ? this.parseRecords() : null;
     const { start } = this;
-    let name: Key | null = null;
-    if (this.at("%")) {
-      name = this.key;
-      this.advance();
-      this.expect("=");
-    } else if (this.at("label") || this.at("}"))
-      this.fail("expected an instruction: a block must end in a terminator such as br or ret");
-    this.commaTaken = false;
-    const inst = this.parseOperation();
+    const name = this.at("%") ? this.key : null;
+    const inst = this.parseRepeat(name === null ? start : this.position) ?? this.parseByGrammar(start);
     inst.offset = start;
-    this.check(typeFault(inst), start);
-    if (this.commaTaken || this.take(",")) this.parseAttachments(inst);
     if (records !== null) inst.debugRecords = records;
     block.append(inst);
     if (inst.type !== voidType) {
@@ -76,6 +67,19 @@ export class BodyParser extends InstructionParser {
       if (typeof key !== "number") inst.name = key.text;
       this.defineLocal(key, inst, start);
     } else if (name !== null) this.fail("an instruction that gives no value cannot have a name", start);
+    return inst;
+  }
+
+  private parseByGrammar(start: number): Instruction {
+    this.seek(start);
+    if (this.take("%")) this.expect("=");
+    else if (this.at("label") || this.at("}"))
+      this.fail("expected an instruction: a block must end in a terminator such as br or ret");
+    this.commaTaken = false;
+    const inst = this.parseOperation();
+    this.check(typeFault(inst), start);
+    if (this.commaTaken || this.take(",")) this.parseAttachments(inst);
+    this.rememberLine(inst, start);
     return inst;
   }
 

@@ -16,6 +16,12 @@ interface Mention {
   readonly offset: number;
 }
 
+/** The index of an argument that stands in for a value which is not yet defined. */
+const AWAITED = -1;
+
+const isAwaited = (value: Value | null): boolean =>
+  value instanceof BasicBlock ? value.parent === null : value instanceof Argument && value.index === AWAITED;
+
 export const spellKey = (key: Key): string => (typeof key === "number" ? String(key) : spellName(key.text));
 
 export class ValueParser extends TypeParser {
@@ -27,7 +33,8 @@ export class ValueParser extends TypeParser {
   private numberedLocals: (Value | undefined)[] = [];
   private namedLocals: Word[] = [];
   protected nextLocalNumber = 0;
-  private readonly undefinedLocals = new Map<Value, Mention>();
+  /** The first mentions of the names that were used before they were defined. */
+  private earlyMentions: Mention[] = [];
   /** Blocks that a `blockaddress` named before their function's body was read. */
   private readonly awaitedBlocks = new Map<GlobalValue, Map<Key, BasicBlock>>();
 
@@ -99,18 +106,18 @@ export class ValueParser extends TypeParser {
 
   protected parseLocal(type: Type): Value {
     const { key } = this;
-    const value = this.localNamed(key) ?? this.awaitLocal(key, type);
+    const value = this.localNamed(key) ?? this.awaitLocal(key, type, this.start);
     if (value.type !== type) this.fail(`%${spellKey(key)} has type ${value.type}, not ${type}`);
     this.advance();
     return value;
   }
 
-  private awaitLocal(key: Key, type: Type): Value {
+  protected awaitLocal(key: Key, type: Type, offset: number): Value {
     if (this.fn === null) this.fail("a local name cannot be used outside a function");
     if (!isFirstClass(type)) this.fail(`a value cannot have type ${type}`);
-    const placeholder = type === labelType ? new BasicBlock() : new Argument(type, this.fn, -1);
+    const placeholder = type === labelType ? new BasicBlock() : new Argument(type, this.fn, AWAITED);
     this.nameLocal(key, placeholder);
-    this.undefinedLocals.set(placeholder, { key, offset: this.start });
+    this.earlyMentions.push({ key, offset });
     return placeholder;
   }
 
@@ -126,7 +133,7 @@ export class ValueParser extends TypeParser {
   protected defineLocal(key: Key, value: Value, offset: number): void {
     const earlier = this.localNamed(key);
     if (earlier !== null) {
-      if (!this.undefinedLocals.delete(earlier)) this.fail(`%${spellKey(key)} is already defined`, offset);
+      if (!isAwaited(earlier)) this.fail(`%${spellKey(key)} is already defined`, offset);
       if (earlier.type !== value.type)
         this.fail(`%${spellKey(key)} has type ${value.type}, but was used as ${earlier.type}`, offset);
       earlier.replaceAllUsesWith(value);
@@ -137,8 +144,8 @@ export class ValueParser extends TypeParser {
   protected defineBlock(name: Key | null, offset: number): BasicBlock {
     const key = this.claimLocal(name, offset);
     const earlier = this.localNamed(key);
-    const block = earlier?.kind === "block" ? earlier : new BasicBlock();
-    this.defineLocal(key, block, offset);
+    const block = earlier instanceof BasicBlock && isAwaited(earlier) ? earlier : new BasicBlock();
+    if (block !== earlier) this.defineLocal(key, block, offset);
     if (typeof key === "number") block.parsedNumber = key;
     else block.name = key.text;
     block.offset = offset;
@@ -168,20 +175,21 @@ export class ValueParser extends TypeParser {
     this.fn = fn;
     for (const [key, block] of this.awaitedBlocks.get(fn) ?? []) {
       this.nameLocal(key, block);
-      this.undefinedLocals.set(block, { key, offset: block.offset });
+      this.earlyMentions.push({ key, offset: block.offset });
     }
     this.awaitedBlocks.delete(fn);
   }
 
   protected checkLocalsDefined(): void {
-    for (const { key, offset } of this.undefinedLocals.values()) this.fail(`%${spellKey(key)} is not defined`, offset);
+    for (const { key, offset } of this.earlyMentions)
+      if (isAwaited(this.localNamed(key))) this.fail(`%${spellKey(key)} is not defined`, offset);
   }
 
   protected leaveFunction(): void {
     for (const word of this.namedLocals) word.local = null;
     this.namedLocals = [];
     this.numberedLocals = [];
-    this.undefinedLocals.clear();
+    this.earlyMentions = [];
     this.nextLocalNumber = this.nesting = 0;
     this.fn = null;
   }

@@ -51,10 +51,12 @@ export class InstructionPrinter extends MetadataPrinter {
   }
 
   instruction(inst: Instruction): string {
-    let text = this.operation(inst);
-    if (inst.type !== voidType) text = `${this.value(inst)} = ${text}`;
-    if (inst.debugLoc !== null) text += `, !dbg ${this.metadata(inst.debugLoc)}`;
-    return inst.attachments.length === 0 ? text : text + this.attachments(inst.attachments, ", ");
+    const name = inst.type === voidType ? "" : `${this.value(inst)} = `;
+    return name + this.operation(inst) + this.location(inst) + this.attachments(inst.attachments, ", ");
+  }
+
+  protected location({ debugLoc }: Instruction): string {
+    return debugLoc === null ? "" : `, !dbg ${this.metadata(debugLoc)}`;
   }
 
   private operandList(inst: Instruction, from = 0, end = inst.operandCount): string {
@@ -63,7 +65,7 @@ export class InstructionPrinter extends MetadataPrinter {
     return text;
   }
 
-  private operation(inst: Instruction): string {
+  protected operation(inst: Instruction): string {
     const flags = inst.flags === 0 ? "" : this.flags(inst.opcode, inst.flags);
     const head = inst.opcode + flags;
     switch (inst.opcode) {
@@ -91,7 +93,7 @@ export class InstructionPrinter extends MetadataPrinter {
         return `${head} ${inst.allocatedType.text}${size}${alignment(inst.align)}${space}`;
       }
       case "phi": {
-        const entries = inst.incoming.map(({ value, block }) => ` [ ${this.value(value)}, ${this.blockName(block)} ]`);
+        const entries = inst.incoming.map(({ value, block }) => ` [ ${this.value(value)}, ${this.localName(block)} ]`);
         return `${head} ${inst.type.text}${entries.join(",")}`;
       }
       case "ret":

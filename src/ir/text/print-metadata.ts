@@ -13,6 +13,7 @@ export class MetadataPrinter extends ValuePrinter {
   /** The nodes that have a number, in its order. */
   protected readonly nodes: MDNode[] = [];
   private readonly pending: MDNode[] = [];
+  private readonly labels = new Map<readonly string[], string[]>();
   private readonly attachmentNames = new Map<string, string>();
 
   private isNumbered(node: MDNode): boolean {
@@ -49,17 +50,27 @@ export class MetadataPrinter extends ValuePrinter {
 
   protected nodeBody(node: MDNode): string {
     const { tag, fieldNames, operands } = node;
-    let text = "";
+    const labels = fieldNames === null ? null : this.labelsOf(fieldNames);
+    let text = tag === "" ? "!{" : `!${tag}(`;
     for (let index = 0; index < operands.length; index++) {
       const operand = operands[index];
-      if (index > 0) text += ", ";
-      if (fieldNames === null) text += this.metadata(operand);
-      else if (typeof operand === "string") text += `${fieldNames[index]}: ${quote(operand)}`;
+      if (labels === null) text += (index === 0 ? "" : ", ") + this.metadata(operand);
+      else if (typeof operand === "string") text += labels[index] + quote(operand);
       else if (operand instanceof MDNode && isBraced(node, index))
-        text += `operands: ${this.nodeBody(operand).slice(1)}`;
-      else text += `${fieldNames[index]}: ${this.metadata(operand)}`;
+        text += labels[index] + this.nodeBody(operand).slice(1);
+      else text += labels[index] + this.metadata(operand);
     }
-    return tag === "" ? `!{${text}}` : `!${tag}(${text})`;
+    return text + (tag === "" ? "}" : ")");
+  }
+
+  /** What stands before each field's value. Nodes share their lists of names. */
+  private labelsOf(names: readonly string[]): string[] {
+    let labels = this.labels.get(names);
+    if (labels === undefined) {
+      labels = names.map((name, index) => `${index === 0 ? "" : ", "}${name}: `);
+      this.labels.set(names, labels);
+    }
+    return labels;
   }
 
   protected attachments(attachments: readonly Attachment[], separator: string): string {

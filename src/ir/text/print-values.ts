@@ -2,8 +2,9 @@
 import type { BasicBlock } from "../basic-block.ts";
 import { type ConstantAggregate, type ConstantExpr, splatValue } from "../constants.ts";
 import { flagSince, SPLAT_SINCE } from "../dialect.ts";
-import type { IRFunction } from "../function.ts";
+import type { Argument, IRFunction } from "../function.ts";
 import type { GlobalValue } from "../globals.ts";
+import type { Instruction } from "../instruction-types.ts";
 import type { Metadata } from "../metadata.ts";
 import { type Module, NEWEST_LLVM } from "../module.ts";
 import { Flag, OPCODE_INFO } from "../opcodes.ts";
@@ -23,6 +24,8 @@ const MAX_REMEMBERED = 1 << 16;
 
 export abstract class ValuePrinter {
   protected readonly version: number;
+  /** While this is set, it is the spelling of every local operand. */
+  protected localStandIn: string | null = null;
   private readonly namer = new LocalNamer();
   private readonly named = new Set<IRFunction>();
   private readonly spellings = new Map<Value, string>();
@@ -50,9 +53,7 @@ export abstract class ValuePrinter {
 
   value(value: Value): string {
     const { kind } = value;
-    if (kind === "instruction") return value.parent === null ? BAD_REFERENCE : value.spelling || BAD_REFERENCE;
-    if (kind === "block") return this.blockName(value);
-    if (kind === "argument") return value.spelling;
+    if (kind === "instruction" || kind === "block" || kind === "argument") return this.localName(value);
     let spelling = this.spellings.get(value);
     if (spelling === undefined) {
       spelling = this.spell(value);
@@ -67,8 +68,8 @@ export abstract class ValuePrinter {
     return spelling;
   }
 
-  protected blockName(block: BasicBlock): string {
-    return block.parent === null ? BAD_REFERENCE : block.spelling;
+  protected localName(value: Instruction | BasicBlock | Argument): string {
+    return this.localStandIn ?? (value.parent === null ? BAD_REFERENCE : value.spelling || BAD_REFERENCE);
   }
 
   private spell(value: Exclude<Value, { kind: "instruction" | "block" | "argument" }>): string {

@@ -7,8 +7,9 @@ import type { Module, SummaryField, SummaryTerm } from "../module.ts";
 import { quote, spellName } from "../strings.ts";
 import { structBodyText } from "../types.ts";
 import type { Value } from "../value.ts";
-import { alignment, InstructionPrinter, spaced, spacedAttributes } from "./print-instructions.ts";
+import { alignment, spaced, spacedAttributes } from "./print-instructions.ts";
 import { metadataName } from "./print-metadata.ts";
+import { RepeatPrinter } from "./print-repeats.ts";
 
 /** Text is handed on in pieces of about this many characters, while their parts are still young in the heap. */
 const CHUNK_LENGTH = 1 << 16;
@@ -48,7 +49,7 @@ function comdat(value: GlobalValue, separator: string): string {
   return `${separator}comdat${value.comdat.name === value.name ? "" : `($${spellName(value.comdat.name)})`}`;
 }
 
-class Printer extends InstructionPrinter {
+class Printer extends RepeatPrinter {
   private text = "";
 
   constructor(
@@ -160,17 +161,17 @@ class Printer extends InstructionPrinter {
   }
 
   writeBlock(block: BasicBlock): void {
-    const label = `${this.blockName(block).slice(1)}:`;
+    const label = `${this.localName(block).slice(1)}:`;
     if (block.previous !== null) {
       let names = "";
       for (let use = block.firstUse; use !== null; use = use.next)
         if (use.user.kind === "instruction" && use.user.parent !== null)
-          names += (names === "" ? " ; preds = " : ", ") + this.blockName(use.user.parent);
+          names += (names === "" ? " ; preds = " : ", ") + this.localName(use.user.parent);
       this.write(`\n${label.padEnd(PREDECESSORS_COLUMN - 1)}${names || " ; No predecessors!"}\n`);
     } else if (block.name !== "") this.write(`${label}\n`);
     for (let inst = block.first; inst !== null; inst = inst.next) {
       if (inst.debugRecords.length > 0) this.write(this.records(inst.debugRecords));
-      this.write(`  ${this.instruction(inst)}\n`);
+      this.write(this.line(inst));
     }
   }
 }

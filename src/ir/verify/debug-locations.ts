@@ -20,7 +20,7 @@ export class LocationChecker {
       if (callee?.subprogram && !callee.isDeclaration && !callee.isInterposable)
         fail(inst, "a call between functions that have debug information needs a !dbg location");
     }
-    for (const record of inst.debugRecords) this.checkRecord(inst, record);
+    for (let index = 0; index < inst.debugRecords.length; index++) this.checkRecord(inst, inst.debugRecords[index]);
   }
 
   private checkLocation(inst: Instruction, location: MDNode): void {

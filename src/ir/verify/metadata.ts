@@ -13,9 +13,12 @@ const isLocalScope = (operand: MDOperand): boolean => {
   return tag === "DISubprogram" || tag === "DILexicalBlock" || tag === "DILexicalBlockFile";
 };
 
+const isUnsigned64 = (value: number | bigint): boolean =>
+  typeof value === "number" ? value >= 0 : BigInt.asUintN(64, value) === value;
+
 function hasKind(operand: MDOperand, kind: string): boolean {
   if (typeof operand === "number" || typeof operand === "bigint")
-    return kind === "i" || kind === "x" || ("uef".includes(kind) && operand >= 0 && operand < 2n ** 64n);
+    return kind === "i" || kind === "x" || ((kind === "u" || kind === "e" || kind === "f") && isUnsigned64(operand));
   if (typeof operand === "boolean") return kind === "b";
   if (operand === null) return kind === "n" || kind === "x";
   if (typeof operand === "string") return kind === "s";
