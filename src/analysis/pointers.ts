@@ -25,10 +25,9 @@ export interface AddressStep {
 
 export function addressStep(pointer: Value, layout: DataLayout): AddressStep | null {
   if ((pointer.kind !== "instruction" && pointer.kind !== "expr") || pointer.opcode !== "getelementptr") return null;
-  const [base, ...indices] = pointer.operands;
   return {
-    base,
-    offset: pointer.sourceType === null ? null : layout.gepOffset(pointer.sourceType, indices),
+    base: pointer.operand(0),
+    offset: pointer.sourceType === null ? null : layout.gepOffset(pointer.sourceType, pointer.operands.slice(1)),
     neverWraps: (pointer.flags & (Flag.inbounds | Flag.nusw)) !== 0,
   };
 }
@@ -58,7 +57,8 @@ export function underlyingObject(pointer: Value): Value {
 /** All that `pointer` may be based on, through phis and selects too. If they are too many, just its one object. */
 export function underlyingObjects(pointer: Value): Value[] {
   const first = underlyingObject(pointer);
-  const seen = new Set([first]);
+  if (!isOpcode(first, "phi") && !isOpcode(first, "select")) return [first];
+  const seen = new Set<Value>([first]);
   const objects: Value[] = [];
   for (const value of seen) {
     if (isOpcode(value, "phi")) for (const incoming of value.operands) seen.add(underlyingObject(incoming));

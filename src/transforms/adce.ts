@@ -12,23 +12,52 @@ import { isRemovable } from "./edit/erase.ts";
 
 const isBranch = ({ opcode }: Instruction): boolean => opcode === "br" || opcode === "switch";
 
-/** Adds to `live` all that its members need. With `dependences`, that includes the branches that lead to them. */
-function propagate(live: Set<Instruction>, dependences: DominanceFrontier | null): void {
-  const liveBlocks = new Set<BasicBlock>();
-  const reach = (block: BasicBlock): void => {
-    if (dependences === null || liveBlocks.has(block)) return;
-    liveBlocks.add(block);
-    for (const controller of dependences.of(block)) live.add(controller.terminator);
-  };
-  for (const instruction of live) {
-    for (const { value } of instruction.operandUses) if (value.kind === "instruction") live.add(value);
-    reach(instruction.block);
-    if (instruction.opcode === "phi") for (const source of instruction.incomingBlocks) live.add(source.terminator);
+/** Starts with all that may go, and crosses out what turns out to be needed. */
+class Liveness {
+  readonly unneeded = new Set<Instruction>();
+  private readonly pending: Instruction[] = [];
+  /** The blocks with something that is needed. */
+  private readonly blocks = new Set<BasicBlock>();
+  private dependences: DominanceFrontier | null = null;
+
+  constructor(fn: IRFunction, mayGo: (instruction: Instruction) => boolean) {
+    for (let block = fn.firstBlock; block !== null; block = block.next)
+      for (let at = block.first; at !== null; at = at.next) {
+        if (mayGo(at)) this.unneeded.add(at);
+        else if (!isDebugIntrinsic(at)) this.pending.push(at);
+      }
+    this.propagate();
+  }
+
+  /** From here on, a block needs all the branches that decide whether it runs. */
+  followControl(dependences: DominanceFrontier): void {
+    this.dependences = dependences;
+    for (const block of this.blocks) this.needBranchesTo(block);
+    this.propagate();
+  }
+
+  private need(instruction: Instruction): void {
+    if (this.unneeded.delete(instruction)) this.pending.push(instruction);
+  }
+
+  /** Without the dependences, only the branch that is the one way into the block is known to matter. */
+  private needBranchesTo(block: BasicBlock): void {
+    const source = block.singlePredecessor;
+    if (source !== null) this.need(source.terminator);
+    if (this.dependences !== null)
+      for (const controller of this.dependences.of(block)) this.need(controller.terminator);
+  }
+
+  private propagate(): void {
+    for (let at = this.pending.pop(); at !== undefined; at = this.pending.pop()) {
+      for (const { value } of at.operandUses) if (value.kind === "instruction") this.need(value);
+      if (at.opcode === "phi") for (const source of at.incomingBlocks) this.need(source.terminator);
+      if (this.blocks.size < this.blocks.add(at.block).size) this.needBranchesTo(at.block);
+    }
   }
 }
 
-function sweep(instructions: readonly Instruction[], live: ReadonlySet<Instruction>): number {
-  const dead = instructions.filter((at) => !at.isTerminator && !at.erased && !live.has(at) && !isDebugIntrinsic(at));
+function sweep(dead: readonly Instruction[]): number {
   for (const instruction of dead) instruction.dropOperands();
   for (const instruction of dead) {
     if (instruction.hasUses) instruction.replaceUsesWhere(constPoison(instruction.type), null);
@@ -39,22 +68,19 @@ function sweep(instructions: readonly Instruction[], live: ReadonlySet<Instructi
 
 /** Erases the values that no effect or branch needs, and returns how many. The CFG stays as it is. */
 export function removeDeadValues(fn: IRFunction): number {
-  const instructions = fn.instructions;
-  const live = new Set(instructions.filter((at) => !isRemovable(at)));
-  propagate(live, null);
-  return sweep(instructions, live);
+  return sweep([...new Liveness(fn, isRemovable).unneeded]);
 }
 
 /** Returns how many instructions and branches were removed. */
 export function removeDeadCodeAndBranches(fn: IRFunction): number {
-  const { reached, latches } = explore(fn);
-  const pruned = removeBlocksOutside(fn, reached);
-  const instructions = fn.instructions;
-  const live = new Set(instructions.filter((at) => !isBranch(at) && !isRemovable(at) && !isDebugIntrinsic(at)));
-  for (const latch of latches) live.add(latch.terminator);
-  propagate(live, fn.blockCount > 1 ? new DominanceFrontier(new PostDominatorTree(fn)) : null);
-  const branches = instructions.filter((at) => isBranch(at) && at.operandCount > 1 && !live.has(at));
-  const count = sweep(instructions, live);
+  const { postorder, latches } = explore(fn);
+  const pruned = removeBlocksOutside(fn, postorder);
+  const liveness = new Liveness(fn, (at) => (isBranch(at) ? !latches.has(at.block) : isRemovable(at)));
+  const deadBranches = (): Instruction[] => [...liveness.unneeded].filter((at) => isBranch(at) && at.operandCount > 1);
+  // In most functions every branch is needed by now, and post-dominators could add nothing.
+  if (deadBranches().length > 0) liveness.followControl(new DominanceFrontier(new PostDominatorTree(fn)));
+  const branches = deadBranches();
+  const count = sweep([...liveness.unneeded].filter((at) => !isBranch(at)));
   // No path from such a branch does anything before all of them meet again, so any one will do.
   for (const branch of branches) keepOnlySuccessor(branch.block, branch.successors[0]);
   if (branches.length > 0) removeUnreachableBlocks(fn);

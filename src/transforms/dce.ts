@@ -1,12 +1,15 @@
 /** Erases instructions whose results nothing uses. */
-import type { IRFunction } from "../ir/index.ts";
+import type { Instruction, IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
-import { eraseIfDead } from "./edit/erase.ts";
+import { eraseIfDead, isDead } from "./edit/erase.ts";
 
 /** Returns how many unused expressions were erased. */
 export function removeDeadCode(fn: IRFunction): number {
-  return fn.instructions.reverse().filter(eraseIfDead).length;
+  const unused: Instruction[] = [];
+  for (let block = fn.lastBlock; block !== null; block = block.previous)
+    for (let at = block.last; at !== null; at = at.previous) if (isDead(at)) unused.push(at);
+  return unused.filter(eraseIfDead).length;
 }
 
 export const dcePass: Pass = {

@@ -80,7 +80,9 @@ function computesSame(a: Instruction, b: Instruction): boolean {
   if (a.opcode === "call" && b.opcode === "call") {
     if (`${a.returnAttributes}/${a.paramAttributes}` !== `${b.returnAttributes}/${b.paramAttributes}`) return false;
   } else if (a.details !== b.details && String(a.details) !== String(b.details)) return false;
-  if (a.operandUses.every(({ value, index }) => sameValue(value, b.operand(index)))) return true;
+  let alike = 0;
+  while (alike < a.operandCount && sameValue(a.operand(alike), b.operand(alike))) alike++;
+  if (alike === a.operandCount) return true;
   return isCommutative(a.opcode) && a.operand(0) === b.operand(1) && a.operand(1) === b.operand(0);
 }
 
@@ -141,7 +143,7 @@ class Numbering {
   private enter(scope: Scope, dominator: BasicBlock): void {
     const branch = dominator.terminator;
     if (!scope.block.hasOneUse) scope.history = { earlier: scope.history, event: { join: scope.block, dominator } };
-    else if (branch.opcode === "br" && branch.condition?.kind === "instruction")
+    else if (branch.opcode === "br" && branch.condition?.kind === "instruction" && !branch.condition.hasOneUse)
       this.outcomes.add(branch.condition, branch, scope);
   }
 
@@ -160,7 +162,7 @@ class Numbering {
 
   private applyOutcomes(instruction: Instruction): void {
     for (const use of instruction.operandUses) {
-      const known = use.value.type === i1 ? this.outcomes.lookUp(use.value) : null;
+      const known = use.value.type === i1 && !use.value.hasOneUse ? this.outcomes.lookUp(use.value) : null;
       if (known?.instruction.opcode !== "br") continue;
       use.set(constBool(known.instruction.trueTarget === known.scope.block));
       this.count++;

@@ -1,13 +1,13 @@
 /** Replaces instructions by constants or by values that already exist. */
-import { type DominatorTree, dominatorsAnalysis } from "../analysis/index.ts";
+import { DominatorTree, dominatorsAnalysis } from "../analysis/index.ts";
 import type { Instruction, IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
 import { eraseIfDead } from "./edit/erase.ts";
 import { simplifiedValue } from "./simplify/instruction.ts";
 
-/** Returns how many instructions were replaced or found dead. With `dominators`, more phis are recognised. */
-export function simplifyInstructions(fn: IRFunction, dominators?: DominatorTree): number {
+/** Returns how many instructions were replaced or found dead. */
+export function simplifyInstructions(fn: IRFunction, dominators: () => DominatorTree): number {
   const pending = fn.instructions.reverse();
   let count = 0;
   for (let inst = pending.pop(); inst !== undefined; inst = pending.pop()) {
@@ -17,7 +17,7 @@ export function simplifyInstructions(fn: IRFunction, dominators?: DominatorTree)
   return count;
 }
 
-function replaceIfSimpler(inst: Instruction, pending: Instruction[], dominators?: DominatorTree): boolean {
+function replaceIfSimpler(inst: Instruction, pending: Instruction[], dominators: () => DominatorTree): boolean {
   const value = simplifiedValue(inst, dominators);
   if (value === null) return false;
   for (const user of inst.instructionUsers) pending.push(user);
@@ -30,8 +30,14 @@ export const instSimplifyPass: Pass = {
   name: "instsimplify",
   description: "Replace instructions by constants or existing values",
   unit: functionUnit,
-  requires: [dominatorsAnalysis],
   preserves: "cfg",
-  run: (fn, context) =>
-    counted(context, "instructions simplified", simplifyInstructions(fn, context.get(dominatorsAnalysis))),
+  run(fn, context): boolean {
+    // Few functions have a phi that takes dominators to judge.
+    let known = context.getIfAvailable(dominatorsAnalysis);
+    const dominators = (): DominatorTree => {
+      known ??= new DominatorTree(fn);
+      return known;
+    };
+    return counted(context, "instructions simplified", simplifyInstructions(fn, dominators));
+  },
 };

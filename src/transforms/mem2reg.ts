@@ -32,7 +32,7 @@ interface Slot {
 }
 
 /** The phis of each block, and the slot that each stands for. */
-type Joins = Map<BasicBlock, [PhiInst, Slot][]>;
+type Joins = Map<BasicBlock, { readonly phi: PhiInst; readonly slot: Slot }[]>;
 
 export function isPromotable(slot: AllocaInst): boolean {
   if (slot.count.kind !== "int" || !slot.count.isOne) return false;
@@ -95,7 +95,7 @@ function promote(allocas: readonly AllocaInst[], dominators: DominatorTree): voi
     if (alloca.hasUses) for (const user of alloca.instructionUsers) user.replaceAndErase(constPoison(user.type));
     alloca.erase();
   }
-  const phis = [...joins.values()].flatMap((entries) => entries.map(([phi]) => phi));
+  const phis = [...joins.values()].flatMap((entries) => entries.map(({ phi }) => phi));
   if (dominators.size < fn.blockCount)
     for (const phi of phis)
       for (const source of phi.block.predecessors)
@@ -103,17 +103,18 @@ function promote(allocas: readonly AllocaInst[], dominators: DominatorTree): voi
   removeTrivialPhis(phis);
 }
 
-function accessedPointer(instruction: Instruction): Value | null {
-  if (instruction.opcode === "load" || instruction.opcode === "store") return instruction.pointer;
-  return instruction.opcode === "call" && isLifetimeMarker(instruction) ? markedPointer(instruction) : null;
+function accessedSlot(instruction: Instruction, slots: ReadonlyMap<Value, Slot>): Slot | undefined {
+  if (instruction.opcode === "load" || instruction.opcode === "store") return slots.get(instruction.pointer);
+  return instruction.opcode === "call" && isLifetimeMarker(instruction)
+    ? slots.get(markedPointer(instruction))
+    : undefined;
 }
 
 /** The start of a lifetime leaves the slot undefined, so it counts as a write. */
 function findAccesses(fn: IRFunction, slots: ReadonlyMap<Value, Slot>): void {
   for (let block = fn.firstBlock; block !== null; block = block.next)
     for (let at = block.first; at !== null; at = at.next) {
-      const pointer = accessedPointer(at);
-      const slot = pointer === null ? undefined : slots.get(pointer);
+      const slot = accessedSlot(at, slots);
       if (slot === undefined || slot.writers.at(-1) === block) continue;
       if (at.opcode !== "load") {
         if (!endsLifetime(at)) slot.writers.push(block);
@@ -137,7 +138,7 @@ function placePhis(slot: Slot, dominators: DominatorTree, joins: Joins): void {
       if (source !== null && !written.has(source)) live.add(source);
     }
   for (const block of iteratedFrontier(dominators, successorsOf, writers, (block) => live.has(block))) {
-    const entry: [PhiInst, Slot] = [prependPhi(block, slot.alloca.allocatedType, slot.name), slot];
+    const entry = { phi: prependPhi(block, slot.alloca.allocatedType, slot.name), slot };
     if (joins.get(block)?.push(entry) === undefined) joins.set(block, [entry]);
   }
 }
@@ -146,26 +147,26 @@ function placePhis(slot: Slot, dominators: DominatorTree, joins: Joins): void {
 function rename(slots: ReadonlyMap<Value, Slot>, dominators: DominatorTree, joins: Joins): void {
   const changed: Slot[] = [];
   const earlier: Value[] = [];
+  let writes = 0;
   const write = (slot: Slot, value: Value, position: Instruction | null): void => {
-    changed.push(slot);
-    earlier.push(slot.current);
+    changed[writes] = slot;
+    earlier[writes++] = slot.current;
     slot.current = value;
     if (position !== null) for (const variable of slot.variables) describe("value", variable, value, position);
   };
   const pending: (BasicBlock | number)[] = [dominators.fn.entry];
   for (let block = pending.pop(); block !== undefined; block = pending.pop()) {
     if (typeof block === "number") {
-      for (let index = changed.length - 1; index >= block; index--) changed[index].current = earlier[index];
-      changed.length = earlier.length = block;
+      for (; writes > block; writes--) changed[writes - 1].current = earlier[writes - 1];
       continue;
     }
-    pending.push(changed.length);
-    for (const [phi, slot] of joins.get(block) ?? []) write(slot, phi, block.firstInsertionPoint);
+    pending.push(writes);
+    if (block.first?.opcode === "phi")
+      for (const { phi, slot } of joins.get(block) ?? []) write(slot, phi, block.firstInsertionPoint);
     for (let next = block.first; next !== null; ) {
       const at: Instruction = next;
       next = at.next;
-      const pointer = accessedPointer(at);
-      const slot = pointer === null ? undefined : slots.get(pointer);
+      const slot = accessedSlot(at, slots);
       if (slot === undefined) continue;
       if (at.opcode === "load") at.replaceAllUsesWith(slot.current);
       else if (at.opcode === "store") {
@@ -176,7 +177,8 @@ function rename(slots: ReadonlyMap<Value, Slot>, dominators: DominatorTree, join
     }
     if (joins.size > 0)
       for (const successor of block.successors)
-        for (const [phi, slot] of joins.get(successor) ?? []) phi.addIncoming(slot.current, block);
+        if (successor.first?.opcode === "phi")
+          for (const { phi, slot } of joins.get(successor) ?? []) phi.addIncoming(slot.current, block);
     for (const child of dominators.children(block)) pending.push(child);
   }
 }

@@ -25,28 +25,39 @@ const MAX_ROUNDS = 32;
 export function simplifyCFG(fn: IRFunction, { speculation, duplication } = DEFAULTS): number {
   let count = fn.blocks.filter(cutAfterNoReturn).length;
   for (let round = 0, before = -1; count > before; round++) {
-    const { headers, reached } = explore(fn);
-    const postorder = [...reached];
-    if (removeBlocksOutside(fn, reached)) count++;
+    const { headers, postorder } = explore(fn);
+    if (removeBlocksOutside(fn, postorder)) count++;
     if (round === MAX_ROUNDS) break;
     before = count;
-    // Chains are merged from their heads, so that no instruction moves twice.
-    for (const block of postorder.toReversed()) while (block.parent !== null && absorbSuccessor(block)) count++;
-    // From the end backwards, inner diamonds are flattened before those around them.
-    for (const block of postorder) {
-      if (block.parent === null || (!block.hasUses && block !== fn.entry)) continue;
-      count += simplifyPhis(block);
-      while (
-        simplifyTerminator(block) ||
-        absorbSuccessor(block) ||
-        convertToSelects(block, speculation) ||
-        joinConditions(block, speculation)
-      )
-        count++;
-      if (removeForwardingBlock(block, headers)) count++;
-    }
+    count += mergeChains(postorder) + simplifyBlocks(postorder, headers, speculation);
     // Threading comes last: it spoils diamonds that could have become selects.
     if (count === before) count += postorder.filter((block) => threadJumps(block, headers, duplication)).length;
+  }
+  return count;
+}
+
+/** From their heads, so that no instruction moves twice. */
+function mergeChains(postorder: readonly BasicBlock[]): number {
+  let count = 0;
+  for (let index = postorder.length - 1; index >= 0; index--)
+    while (postorder[index].parent !== null && absorbSuccessor(postorder[index])) count++;
+  return count;
+}
+
+/** From the end backwards, so that inner diamonds are flattened before those around them. */
+function simplifyBlocks(postorder: readonly BasicBlock[], headers: ReadonlySet<BasicBlock>, budget: number): number {
+  let count = 0;
+  for (const block of postorder) {
+    if (block.parent === null || (!block.hasUses && block.previous !== null)) continue;
+    if (block.first?.opcode === "phi") count += simplifyPhis(block);
+    while (
+      simplifyTerminator(block) ||
+      absorbSuccessor(block) ||
+      convertToSelects(block, budget) ||
+      joinConditions(block, budget)
+    )
+      count++;
+    if (removeForwardingBlock(block, headers)) count++;
   }
   return count;
 }

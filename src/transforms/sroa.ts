@@ -11,17 +11,14 @@ import { choosePieces } from "./sroa/pieces.ts";
 import { type Part, rewriteSlot } from "./sroa/rewrite.ts";
 import { unmergeLoads } from "./unmerge-loads.ts";
 
-/** A load that is moved through the choices of a loop can come round to where it began, so the rounds are counted. */
-const MAX_ROUNDS = 24;
-
 /** Returns how many slots were split or promoted. */
 export function replaceAggregates(fn: IRFunction, knownDominators?: DominatorTree): number {
   if (staticSlots(fn).length === 0) return 0;
   const dominators = knownDominators ?? new DominatorTree(fn);
   let count = 0;
-  for (let round = 1, split = 1; split > 0; round++, count += split) {
+  for (let split = 1; split > 0; count += split) {
     count += promoteSlots(fn, dominators);
-    split = round < MAX_ROUNDS ? splitSlots(fn) : 0;
+    split = splitSlots(fn);
   }
   return count;
 }

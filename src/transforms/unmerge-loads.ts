@@ -60,14 +60,23 @@ function throughSelect(select: SelectInst, load: LoadInst): Value | null {
   return canLoadAll(select, load, load, 0) ? loadAll(select, load, new IRBuilder(load)) : null;
 }
 
+/**
+ * Whether a load from `pointer` may again be a load from a phi, which `load` is about to become. Moving such loads
+ * could follow a loop for ever. Without them, a load passes through at most one phi.
+ */
+function mayComeRound(pointer: Value, load: LoadInst, depth: number): boolean {
+  if (!isOpcode(pointer, "select")) return pointer === load || isOpcode(pointer, "phi");
+  const arms = [pointer.trueValue, pointer.falseValue];
+  return depth === MAX_NESTING || arms.some((arm) => mayComeRound(arm, load, depth + 1));
+}
+
 function throughPhi(phi: PhiInst, load: LoadInst): Value | null {
   if (load.parent !== phi.parent) return null;
   for (let at = load.previous; at !== null; at = at.previous) if (hasSideEffects(at)) return null;
   const entries = phi.incoming;
   const isSafe = entries.every(({ value, block }) => {
     const end = block.terminator;
-    // A choice that came round a loop could be unmerged for ever.
-    if (end.opcode !== "br" || isOpcode(value, "phi")) return false;
+    if (end.opcode !== "br" || mayComeRound(value, load, 0)) return false;
     return (
       (end.condition === null && !isOpcode(value, "select")) ||
       (end.trueTarget !== end.falseTarget && canLoadAll(value, load, end, 0))

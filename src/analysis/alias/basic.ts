@@ -10,7 +10,14 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { argumentHas, callEffects, isByValue, ModRef, memoryEffect } from "../effects.ts";
-import { decomposePointer, isCaptured, isFunctionLocal, isIdentifiedObject, underlyingObjects } from "../pointers.ts";
+import {
+  decomposePointer,
+  isCaptured,
+  isFunctionLocal,
+  isIdentifiedObject,
+  underlyingObject,
+  underlyingObjects,
+} from "../pointers.ts";
 import { type AliasAnalysis, type AliasResult, locationOf, type MemoryLocation } from "./alias-analysis.ts";
 import { tagsMayAlias } from "./type-based.ts";
 
@@ -62,6 +69,7 @@ export class BasicAliasAnalysis implements AliasAnalysis {
     if (call.intrinsic === "stackrestore" || call.hasAttribute("returns_twice")) return ModRef.readwrite;
     const effects = callEffects(call);
     let result = isPrivate ? ModRef.none : effects.other;
+    if (result === ModRef.readwrite) return result;
     call.args.forEach((pointer, index) => {
       const isVector = pointer.type.kind === "vector" && pointer.type.element.kind === "ptr";
       if (pointer.type.kind !== "ptr" && !isVector) return;
@@ -90,13 +98,14 @@ export class BasicAliasAnalysis implements AliasAnalysis {
 
   private compareAddresses(a: MemoryLocation, b: MemoryLocation): AliasResult {
     if (a.size === null || b.size === null || a.pointer.type.kind !== "ptr") return "may";
-    const [from, to] = [decomposePointer(a.pointer, this.layout), decomposePointer(b.pointer, this.layout)];
+    if (underlyingObject(a.pointer) !== underlyingObject(b.pointer)) return "may";
+    const from = decomposePointer(a.pointer, this.layout);
+    const to = decomposePointer(b.pointer, this.layout);
     if (from.base !== to.base) return "may";
     // Addresses wrap, so of the variable part of the distance only its power-of-two factor is certain.
     let varying = 0n;
-    for (const index of new Set([...from.scales.keys(), ...to.scales.keys()])) {
-      varying |= (to.scales.get(index) ?? 0n) - (from.scales.get(index) ?? 0n);
-    }
+    for (const [index, scale] of from.scales) varying |= (to.scales.get(index) ?? 0n) - scale;
+    for (const [index, scale] of to.scales) if (!from.scales.has(index)) varying |= scale;
     const period =
       varying === 0n ? 1n << BigInt(this.layout.indexType(a.pointer.type.addressSpace).bits) : varying & -varying;
     const distance = (to.offset - from.offset) & (period - 1n);

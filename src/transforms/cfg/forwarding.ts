@@ -1,5 +1,5 @@
 /** Removes blocks that only jump to another. */
-import { type BasicBlock, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
+import { type BasicBlock, type BrInst, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
 import { removeEdge } from "../edit/cfg.ts";
 import { firstEffective } from "../edit/debug.ts";
 import { canRedirect } from "../edit/split.ts";
@@ -14,7 +14,10 @@ function valuePast(phi: PhiInst, block: BasicBlock, source: BasicBlock): Value {
 /** Loop headers stay, and so does a block that gathers the edges to one: nested loops must not come to share a header. */
 export function removeForwardingBlock(block: BasicBlock, headers: ReadonlySet<BasicBlock>): boolean {
   const jump = firstEffective(block.first);
-  if (jump?.opcode !== "br" || jump.condition !== null) return false;
+  return jump?.opcode === "br" && jump.condition === null && bypass(block, jump, headers);
+}
+
+function bypass(block: BasicBlock, jump: BrInst, headers: ReadonlySet<BasicBlock>): boolean {
   const target = jump.trueTarget;
   const sources = block.predecessors;
   if (sources.length === 0 || target === block || headers.has(block) || block.isAddressTaken) return false;

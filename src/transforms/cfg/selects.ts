@@ -21,9 +21,11 @@ function canHoist(arm: BasicBlock, branch: BrInst, budget: number): boolean {
   let cost = 0;
   for (let at = arm.first; at?.next; at = at.next) {
     if (isDebugIntrinsic(at)) continue;
-    if (!(at.opcode === "load" ? isLoadableAt(at.pointer, at, branch) : isSpeculatable(at))) return false;
-    if (!isCast(at) && ++cost > budget) return false;
+    if ((at.opcode !== "load" && !isSpeculatable(at)) || (!isCast(at) && ++cost > budget)) return false;
   }
+  // Loads come last, since judging them costs most.
+  for (let at = arm.first; at !== null; at = at.next)
+    if (at.opcode === "load" && !isLoadableAt(at.pointer, at, branch)) return false;
   return true;
 }
 
@@ -44,14 +46,21 @@ function jumpTarget(block: BasicBlock): BasicBlock | null {
 export function convertToSelects(block: BasicBlock, budget: number): boolean {
   const branch = block.terminator;
   if (branch.opcode !== "br" || branch.condition === null) return false;
-  const { trueTarget, falseTarget, condition } = branch;
-  const [afterTrue, afterFalse] = [jumpTarget(trueTarget), jumpTarget(falseTarget)];
+  const { trueTarget, falseTarget } = branch;
+  const afterTrue = jumpTarget(trueTarget);
+  const afterFalse = jumpTarget(falseTarget);
   const join =
     afterTrue === falseTarget ? falseTarget : afterFalse === trueTarget || afterTrue === afterFalse ? afterFalse : null;
   if (join === null || trueTarget === falseTarget) return false;
-  const arms = [trueTarget, falseTarget].filter((target) => target !== join);
-  if (!arms.every((arm) => canHoist(arm, branch, budget))) return false;
-  const [whenTrue, whenFalse] = [trueTarget, falseTarget].map((target) => (target === join ? block : target));
+  if (trueTarget !== join && !canHoist(trueTarget, branch, budget)) return false;
+  return (falseTarget === join || canHoist(falseTarget, branch, budget)) && flatten(branch, join, budget);
+}
+
+function flatten(branch: BrInst, join: BasicBlock, budget: number): boolean {
+  const { block, successors } = branch;
+  const condition = branch.operand(0);
+  const arms = successors.filter((target) => target !== join);
+  const [whenTrue, whenFalse] = successors.map((target) => (target === join ? block : target));
   const phis = join.phis;
   const differing = phis.filter((phi) => phi.incomingValueFor(whenTrue) !== phi.incomingValueFor(whenFalse));
   if (differing.length > budget) return false;
@@ -85,25 +94,28 @@ function choose(builder: IRBuilder, condition: Value, a: Value, b: Value, name: 
 export function joinConditions(block: BasicBlock, budget: number): boolean {
   const first = block.terminator;
   if (first.opcode !== "br" || first.condition === null || first.trueTarget === first.falseTarget) return false;
-  for (const onTrue of [true, false]) {
-    const [arm, shared] = onTrue ? [first.trueTarget, first.falseTarget] : [first.falseTarget, first.trueTarget];
-    const second = arm.terminator;
-    if (second.opcode !== "br" || second.condition === null || second.trueTarget === second.falseTarget) continue;
-    if (!second.successors.includes(shared) || !canHoist(arm, first, budget)) continue;
-    if (shared.phis.some((phi) => phi.incomingValueFor(block) !== phi.incomingValueFor(arm))) continue;
+  const { trueTarget, falseTarget } = first;
+  return joinArm(first, trueTarget, falseTarget, budget) || joinArm(first, falseTarget, trueTarget, budget);
+}
 
-    hoist(arm, first);
-    const skipped = constBool(second.trueTarget === shared);
-    const [a, b] = onTrue ? [second.condition, skipped] : [skipped, second.condition];
-    const builder = new IRBuilder(first);
-    const branch = builder.condBr(builder.select(first.condition, a, b), second.trueTarget, second.falseTarget);
-    branch.setMetadata("llvm.loop", second.getMetadata("llvm.loop") ?? first.getMetadata("llvm.loop"));
-    const other = second.trueTarget === shared ? second.falseTarget : second.trueTarget;
-    addEdgeLike(block, other, arm);
-    for (const successor of second.successors) removeEdge(arm, successor);
-    first.erase();
-    arm.erase();
-    return true;
-  }
-  return false;
+/** `first` leads to `arm` and `shared`. They are joined if `arm` ends in a branch to `shared` too. */
+function joinArm(first: BrInst, arm: BasicBlock, shared: BasicBlock, budget: number): boolean {
+  const second = arm.terminator;
+  if (second.opcode !== "br" || (second.trueTarget === shared) === (second.falseTarget === shared)) return false;
+  if (!canHoist(arm, first, budget)) return false;
+  const { block } = first;
+  for (let phi = shared.first; phi?.opcode === "phi"; phi = phi.next)
+    if (phi.incomingValueFor(block) !== phi.incomingValueFor(arm)) return false;
+
+  hoist(arm, first);
+  const skipped = constBool(second.trueTarget === shared);
+  const [a, b] = arm === first.trueTarget ? [second.operand(0), skipped] : [skipped, second.operand(0)];
+  const builder = new IRBuilder(first);
+  const branch = builder.condBr(builder.select(first.operand(0), a, b), second.trueTarget, second.falseTarget);
+  branch.setMetadata("llvm.loop", second.getMetadata("llvm.loop") ?? first.getMetadata("llvm.loop"));
+  addEdgeLike(block, second.trueTarget === shared ? second.falseTarget : second.trueTarget, arm);
+  for (const successor of second.successors) removeEdge(arm, successor);
+  first.erase();
+  arm.erase();
+  return true;
 }

@@ -16,6 +16,18 @@ function isDeadEnd(block: BasicBlock): boolean {
   return firstEffective(block.first)?.opcode === "unreachable";
 }
 
+/** The one successor that is no dead end. */
+function possibleTarget({ operandUses }: BrInst | SwitchInst): BasicBlock | "none" | "several" {
+  let found: BasicBlock | null = null;
+  for (let index = 1; index < operandUses.length; index++) {
+    const { value } = operandUses[index];
+    if (value.kind !== "block" || value === found || isDeadEnd(value)) continue;
+    if (found !== null) return "several";
+    found = value;
+  }
+  return found ?? "none";
+}
+
 export function simplifyTerminator(block: BasicBlock): boolean {
   const end = block.terminator;
   if (end.opcode === "invoke") {
@@ -26,13 +38,13 @@ export function simplifyTerminator(block: BasicBlock): boolean {
   }
   if ((end.opcode !== "br" && end.opcode !== "switch") || end.condition === null) return false;
   const condition = end.condition;
-  const possible = end.successors.filter((successor) => !isDeadEnd(successor));
-  if (possible.length === 0 || condition.kind === "poison" || condition.kind === "undef") {
+  const possible = possibleTarget(end);
+  if (possible === "none" || condition.kind === "poison" || condition.kind === "undef") {
     makeUnreachable(end);
     eraseIfDead(condition);
     return true;
   }
-  const target = targetFor(end, condition) ?? (possible.every((other) => other === possible[0]) ? possible[0] : null);
+  const target = targetFor(end, condition) ?? (possible === "several" ? null : possible);
   if (target !== null) keepOnlySuccessor(block, target);
   return target !== null || (end.opcode === "br" ? removeNegation(end, condition) : pruneSwitch(end));
 }

@@ -13,6 +13,16 @@ export function constantStep(value: Value, layout: DataLayout): number | null {
   return BigInt.asIntN(32, offset.constant) === offset.constant ? Number(offset.constant) : null;
 }
 
+/** `pointer` without its offsets, constant or not. It is much cheaper to find than they are. */
+export function addressRoot(pointer: Value): Value {
+  let root = pointer;
+  for (let count = 0; count < MAX_STEPS && (root.kind === "instruction" || root.kind === "expr"); count++) {
+    if (root.opcode !== "getelementptr") break;
+    root = root.operand(0);
+  }
+  return root;
+}
+
 /** A pointer as another plus a constant number of bytes. */
 export function constantOffset(pointer: Value, layout: DataLayout): { base: Value; offset: number } {
   let base = pointer;

@@ -1,6 +1,5 @@
 /** Removal of edges and blocks, and changes of terminators. Phis are kept right. */
 
-import { successorsOf } from "../../analysis/index.ts";
 import {
   type BasicBlock,
   type CallInst,
@@ -14,7 +13,7 @@ import {
   voidType,
 } from "../../ir/index.ts";
 import type { CallDetails } from "../../ir/instruction-node.ts";
-import { depthFirst } from "../../support/graph/traversal.ts";
+
 import { eraseIfDead } from "./erase.ts";
 import { appendJump } from "./make.ts";
 import { renameSource, splitBlock } from "./split.ts";
@@ -55,29 +54,53 @@ export function makeUnreachable(start: Instruction): void {
   block.append(end);
 }
 
-/** The reachable blocks in postorder, and the two ends of the edges that close cycles. */
-export function explore(fn: IRFunction): Record<"reached" | "headers" | "latches", Set<BasicBlock>> {
-  const [reached, headers, latches] = [new Set<BasicBlock>(), new Set<BasicBlock>(), new Set<BasicBlock>()];
-  depthFirst([fn.entry], successorsOf, {
-    revisit(block: BasicBlock, source: BasicBlock): void {
-      if (reached.has(block)) return;
-      headers.add(block);
-      latches.add(source);
-    },
-    leave: (block) => reached.add(block),
-  });
-  return { reached, headers, latches };
+export interface Exploration {
+  /** The reachable blocks. */
+  readonly postorder: BasicBlock[];
+  /** The two ends of the edges that close cycles. */
+  readonly headers: Set<BasicBlock>;
+  readonly latches: Set<BasicBlock>;
+}
+
+/** Passes call this many times on each function, so it reads the terminators' operands in place. */
+export function explore(fn: IRFunction): Exploration {
+  const found: Exploration = { postorder: [], headers: new Set(), latches: new Set() };
+  const path = [fn.entry];
+  const nextOperands = [0];
+  // A block with one way in is met once, so only joins are remembered, with their depth on the path.
+  const depths = new Map<BasicBlock, number>();
+  while (path.length > 0) {
+    const top = path.length - 1;
+    const operands = path[top].terminator.operandUses;
+    if (nextOperands[top] === operands.length) {
+      found.postorder.push(path[top]);
+      path.pop();
+      nextOperands.pop();
+      continue;
+    }
+    const target = operands[nextOperands[top]++].value;
+    if (target.kind !== "block") continue;
+    const depth = target.hasOneUse ? undefined : depths.get(target);
+    if (depth === undefined) {
+      if (!target.hasOneUse) depths.set(target, path.length);
+      path.push(target);
+      nextOperands.push(0);
+    } else if (depth <= top && path[depth] === target) {
+      found.headers.add(target);
+      found.latches.add(path[top]);
+    }
+  }
+  return found;
 }
 
 export function removeUnreachableBlocks(fn: IRFunction): boolean {
-  const reached = new Set([fn.entry]);
-  for (const block of reached) for (const successor of block.successors) reached.add(successor);
-  return removeBlocksOutside(fn, reached);
+  return removeBlocksOutside(fn, explore(fn).postorder);
 }
 
 /** Erases all blocks but the reachable ones given. */
-export function removeBlocksOutside(fn: IRFunction, reached: ReadonlySet<BasicBlock>): boolean {
-  if (reached.size === fn.blockCount) return false;
+export function removeBlocksOutside(fn: IRFunction, reachable: readonly BasicBlock[]): boolean {
+  if (reachable.length === fn.blockCount) return false;
+  const reached = new Set(reachable);
   const dead = fn.blocks.filter((block) => !reached.has(block));
   for (const block of dead)
     for (const successor of block.successors) if (reached.has(successor)) removeEdge(block, successor);
@@ -91,7 +114,8 @@ export function absorbSuccessor(block: BasicBlock): boolean {
   if (jump.opcode !== "br" || jump.condition !== null) return false;
   const next = jump.trueTarget;
   if (next === block || !next.hasOneUse) return false;
-  for (const phi of next.phis) phi.replaceAndErase(phi.operand(0) === phi ? constPoison(phi.type) : phi.operand(0));
+  for (let phi = next.first; phi?.opcode === "phi"; phi = next.first)
+    phi.replaceAndErase(phi.operand(0) === phi ? constPoison(phi.type) : phi.operand(0));
   jump.erase();
   block.takeTail(next.first ?? next.terminator);
   renameSource(block, next);

@@ -21,17 +21,17 @@ export function isRemovable(instruction: Instruction): boolean {
   return instruction.tail !== "musttail" && !isDebugIntrinsic(instruction) && !hasSideEffects(instruction);
 }
 
-function isDead(value: Value): boolean {
-  return value.kind === "instruction" && value.firstUse === null && value.parent !== null && isRemovable(value);
+export function isDead(instruction: Instruction): boolean {
+  return instruction.firstUse === null && instruction.parent !== null && isRemovable(instruction);
 }
 
 /** Erases `value` if it is an instruction that nothing needs, and then the operands that only it needed. */
 export function eraseIfDead(value: Value): boolean {
-  if (!isDead(value)) return false;
+  if (value.kind !== "instruction" || !isDead(value)) return false;
   const pending = [value];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    if (next.kind !== "instruction" || !isDead(next)) continue;
-    for (const use of next.operandUses) if (use.value.kind === "instruction") pending.push(use.value);
+    if (!isDead(next)) continue;
+    for (const { value: operand } of next.operandUses) if (operand.kind === "instruction") pending.push(operand);
     next.erase();
   }
   return true;

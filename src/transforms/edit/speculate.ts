@@ -12,7 +12,7 @@ import {
   type Type,
   type Value,
 } from "../../ir/index.ts";
-import { constantOffset } from "./address.ts";
+import { addressRoot, constantOffset } from "./address.ts";
 import { isDebugIntrinsic } from "./debug.ts";
 import { isLifetimeMarker, slotSize } from "./slots.ts";
 
@@ -39,10 +39,12 @@ function extentOf(base: Value, layout: DataLayout): readonly [number, number] {
 export function isAlwaysLoadable(pointer: Value, model: LoadInst | StoreInst): boolean {
   const { attributes } = model.fn;
   const layout = model.fn.module.dataLayout;
+  const [size, baseAlign] = extentOf(addressRoot(pointer), layout);
+  if (size === 0) return false;
   if (!model.isSimple || !hasFixedSize(model.accessType) || CHECKED_MEMORY.some((name) => attributes.has(name)))
     return false;
   const { base, offset } = constantOffset(pointer, layout);
-  const [size, baseAlign] = extentOf(base, layout);
+  if (base !== addressRoot(pointer)) return false;
   const align = alignmentOf(model, layout);
   return (
     offset >= 0 && offset + layout.storeSize(model.accessType) <= size && baseAlign >= align && offset % align === 0

@@ -4,7 +4,8 @@ import { appendJump, prependPhi, suffixed } from "./make.ts";
 
 /** Tells the phis after `block` that its terminator used to be in `previous`. */
 export function renameSource(block: BasicBlock, previous: BasicBlock): void {
-  for (const successor of new Set(block.successors))
+  const { successors } = block;
+  for (const successor of successors.length > 2 ? new Set(successors) : successors)
     for (let phi = successor.first; phi?.opcode === "phi"; phi = phi.next) phi.replaceIncomingBlock(previous, block);
 }
 

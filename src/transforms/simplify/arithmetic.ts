@@ -33,7 +33,8 @@ export function complemented(value: Value): Value | null {
 
 export function simplifyBinary(inst: BinaryInst): Value | null {
   const swaps = isConstant(inst.lhs) && isCommutative(inst.opcode);
-  const [x, y] = swaps ? [inst.rhs, inst.lhs] : [inst.lhs, inst.rhs];
+  const x = swaps ? inst.rhs : inst.lhs;
+  const y = swaps ? inst.lhs : inst.rhs;
   if (x.kind === "poison" || y.kind === "poison") return constPoison(inst.type);
   if (inst.opcode[0] === "f") return simplifyFloat(inst, x, y);
   const constant = intConstant(y);

@@ -11,13 +11,14 @@ import {
   swappedPredicate,
   type Value,
 } from "../../ir/index.ts";
-import { constantOffset } from "../edit/address.ts";
+import { addressRoot, constantOffset } from "../edit/address.ts";
 import { intConstant } from "./arithmetic.ts";
 import { isNonNull, possibleBits } from "./facts.ts";
 
 export function simplifyCompare(inst: ICmpInst): Value | null {
   const swaps = isConstant(inst.lhs) && inst.rhs.kind !== "null" && inst.rhs.kind !== "int";
-  const [x, y] = swaps ? [inst.rhs, inst.lhs] : [inst.lhs, inst.rhs];
+  const x = swaps ? inst.rhs : inst.lhs;
+  const y = swaps ? inst.lhs : inst.rhs;
   const predicate = swaps ? swappedPredicate(inst.predicate) : inst.predicate;
   const answer = (holds: boolean): Value => constNumber(inst.type, holds ? 1 : 0);
   if (x.kind === "poison" || y.kind === "poison") return constPoison(inst.type);
@@ -25,6 +26,7 @@ export function simplifyCompare(inst: ICmpInst): Value | null {
   const isEquality = predicate === "eq" || predicate === "ne";
   if (y.kind === "null") return isEquality && isNonNull(x) ? answer(predicate === "ne") : null;
   if (isEquality && x.type.kind === "ptr") {
+    if (addressRoot(x) !== addressRoot(y)) return null;
     const layout = inst.fn.module.dataLayout;
     const [a, b] = [constantOffset(x, layout), constantOffset(y, layout)];
     const distance = BigInt.asIntN(layout.indexType(x.type.addressSpace).bits, BigInt(a.offset - b.offset));

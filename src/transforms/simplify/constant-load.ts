@@ -1,27 +1,10 @@
-import {
-  type Constant,
-  constantElement,
-  constZero,
-  hasFixedSize,
-  type LoadInst,
-  type Type,
-  type Value,
-} from "../../ir/index.ts";
-import { constantOffset } from "../edit/address.ts";
-
-const MAX_NESTING = 6;
+import { type Constant, constantElement, constZero, hasFixedSize, type LoadInst, type Type } from "../../ir/index.ts";
+import { addressRoot, constantOffset } from "../edit/address.ts";
 
 /** What a load reads, if that is a member of a constant global variable. */
 export function loadedConstant(load: LoadInst): Constant | null {
   if (!load.isSimple) return null;
-  // Most loads are turned away here, before any offset is computed.
-  let root: Value = load.pointer;
-  for (
-    let step = 0;
-    step < MAX_NESTING && (root.kind === "instruction" || root.kind === "expr") && root.opcode === "getelementptr";
-    step++
-  )
-    root = root.operand(0);
+  const root = addressRoot(load.pointer);
   if (root.kind !== "global" || !root.isConstant || root.externallyInitialized || root.isInterposable) return null;
   const layout = load.fn.module.dataLayout;
   let { base, offset } = constantOffset(load.pointer, layout);

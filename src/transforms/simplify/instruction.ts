@@ -37,13 +37,13 @@ export const EXTREMES: ReadonlyMap<string | null, IntPredicate> = new Map([
 ] as const);
 
 /** With `dominators`, more phis are recognised. */
-export function simplifiedValue(inst: Instruction, dominators?: DominatorTree): Value | null {
+export function simplifiedValue(inst: Instruction, dominators?: () => DominatorTree): Value | null {
   const value = applyRules(inst, dominators);
   // Unreachable code may define a value by itself.
   return value === inst ? null : value;
 }
 
-function applyRules(inst: Instruction, dominators?: DominatorTree): Value | null {
+function applyRules(inst: Instruction, dominators?: () => DominatorTree): Value | null {
   switch (inst.opcode) {
     case "store":
     case "br":
@@ -79,7 +79,7 @@ function applyRules(inst: Instruction, dominators?: DominatorTree): Value | null
   }
 }
 
-function simplifyPhi(phi: PhiInst, dominators?: DominatorTree): Value | null {
+function simplifyPhi(phi: PhiInst, dominators?: () => DominatorTree): Value | null {
   let common: Value | null = null;
   let skipped: Value | null = null;
   for (const { value } of phi.operandUses) {
@@ -94,7 +94,7 @@ function simplifyPhi(phi: PhiInst, dominators?: DominatorTree): Value | null {
   // Poison may not take the place of undef, and the value must exist on the edges that did not bring it.
   if (skipped.kind === "undef" && !isWellDefined(common)) return null;
   if (common.kind !== "instruction") return common;
-  return common.parent !== phi.parent && dominators?.isAvailableAt(common, phi) ? common : null;
+  return common.parent !== phi.parent && dominators?.().isAvailableAt(common, phi) ? common : null;
 }
 
 function simplifySelect({ condition, trueValue, falseValue }: SelectInst): Value | null {
