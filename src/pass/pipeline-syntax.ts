@@ -5,6 +5,7 @@
  */
 import { InputError, LocatedError } from "../support/located-error.ts";
 import { didYouMean } from "../support/suggest.ts";
+import { PassError } from "./errors.ts";
 import type { Step } from "./plan.ts";
 import type { PassRegistry } from "./registry.ts";
 import type { AnyPass, Unit } from "./types.ts";
@@ -13,6 +14,7 @@ import { verifyFunctionPass } from "./verify-passes.ts";
 /** LLVM's other words for batches that we do not tell apart. */
 const UNIT_ALIASES = new Map([
   ["cgscc", "module"],
+  ["devirt", "module"],
   ["loop-mssa", "loop"],
 ]);
 
@@ -74,7 +76,7 @@ function lookUp(name: string, registry: PassRegistry, fail: (reason: string) => 
   try {
     return registry.lookUp(name);
   } catch (error) {
-    throw error instanceof InputError ? fail(error.message) : error;
+    throw error instanceof InputError || error instanceof PassError ? fail(error.message) : error;
   }
 }
 

@@ -1,6 +1,6 @@
 import { InputError } from "../support/located-error.ts";
 import { didYouMean } from "../support/suggest.ts";
-import { invalidateAll, printAnalysis, requireAnalysis } from "./analysis-passes.ts";
+import { invalidateAnalyses, printAnalysis, requireAnalysis, unrelatedTo, verifyAnalysis } from "./analysis-passes.ts";
 import { PassError } from "./errors.ts";
 import { isGroup } from "./requirements.ts";
 import type { AnalysisKey, AnyPass, Unit } from "./types.ts";
@@ -22,7 +22,9 @@ export interface PassLibrary {
 
 /** The names that the text of a pipeline can use. */
 export class PassRegistry {
-  readonly passes = new Map<string, AnyPass | PassFactory>([[invalidateAll.name, invalidateAll]]);
+  readonly passes = new Map<string, AnyPass | PassFactory>([
+    ["invalidate<all>", { ...invalidateAnalyses("all", []), description: "Drop every cached result" }],
+  ]);
   readonly analyses = new Map<string, AnalysisKey>();
   readonly units = new Map<string, Unit<unknown>>(
     [moduleUnit, functionUnit, blockUnit].map((unit) => [unit.name, unit]),
@@ -40,11 +42,14 @@ export class PassRegistry {
     const entry = this.passes.get(text) ?? this.passes.get(name);
     if (entry !== undefined && "create" in entry)
       return entry.create(entry.name === text || !inner ? [] : inner.split(";"));
-    if (entry?.name === text) return [entry];
-    if (entry !== undefined) throw new InputError(`the pass '${name}' takes no parameters`);
+    if (entry !== undefined && (entry.name === text || inner === "")) return [entry];
     const analysis = this.analyses.get(inner);
     if (analysis !== undefined && name === "require") return [requireAnalysis(analysis)];
     if (analysis !== undefined && name === "print") return [printAnalysis(analysis)];
+    if (analysis !== undefined && name === "verify") return [verifyAnalysis(analysis)];
+    if (analysis !== undefined && name === "invalidate")
+      return [invalidateAnalyses(inner, unrelatedTo(analysis, this.analyses.values()))];
+    if (entry !== undefined && name !== "verify") throw new InputError(`the pass '${name}' takes no parameters`);
     if (this.analyses.has(text))
       throw new InputError(`'${text}' is an analysis: write require<${text}> or print<${text}>`);
     throw new InputError(`unknown pass '${text}'${didYouMean(text, this.allNames())}`);
@@ -52,7 +57,8 @@ export class PassRegistry {
 
   private *allNames(): Iterable<string> {
     yield* this.passes.keys();
-    for (const name of this.analyses.keys()) yield* [`require<${name}>`, `print<${name}>`];
+    for (const name of this.analyses.keys())
+      for (const verb of ["require", "print", "verify", "invalidate"]) yield `${verb}<${name}>`;
   }
 
   private enter<Entry extends AnyPass | PassFactory | AnalysisKey>(

@@ -16,13 +16,14 @@ import { dataLayoutAnalysis } from "../pass/data-layout-analysis.ts";
 import { type PassLibrary, PassRegistry } from "../pass/registry.ts";
 import { verifyPass } from "../pass/verify-passes.ts";
 import { scopsAnalysis } from "../scop/passes.ts";
+import { withParameters } from "../transforms/parameters.ts";
 import { scalarPasses } from "../transforms/passes.ts";
 import { optimiseLoops } from "./optimise-loops.ts";
 import { standardPipelines } from "./standard.ts";
 
 const passes: PassLibrary["passes"] = [
   // In the order of `-print-passes`.
-  ...scalarPasses,
+  ...scalarPasses.map(withParameters),
   ...regionPrinters,
   verifyPass,
 ];

@@ -1,5 +1,5 @@
 /** Inlines small functions, and local ones that are called once, callees first. */
-import { CallGraph, callGraphAnalysis } from "../analysis/index.ts";
+import { type CallGraph, callGraphAnalysis } from "../analysis/index.ts";
 import { type IRFunction, isConstant, type Module } from "../ir/index.ts";
 import { moduleUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
@@ -10,8 +10,10 @@ import { hasInlinableBody, type InlineSite, inlinableCallee, isInlineSite, sizeO
 /** Sizes in instructions. */
 const LIMITS = { ordinary: 30, hinted: 60, optimisedForSize: 6, perConstantArgument: 5, onlyCall: 2000, caller: 10000 };
 
-function sizeLimit(call: InlineSite, callee: IRFunction): number {
-  if (call.hasAttribute("alwaysinline")) return Infinity;
+/** The largest callee that is inlined at a call without `alwaysinline`. */
+type SizeLimit = (call: InlineSite, callee: IRFunction) => number;
+
+function usualLimit(call: InlineSite, callee: IRFunction): number {
   if (callee.hasLocalLinkage && callee.hasOneUse) return LIMITS.onlyCall;
   if (call.hasAttribute("cold") || call.fn.attributes.has("optsize") || call.fn.attributes.has("minsize"))
     return LIMITS.optimisedForSize;
@@ -20,7 +22,7 @@ function sizeLimit(call: InlineSite, callee: IRFunction): number {
 }
 
 /** Returns how many calls were inlined. Recursive functions are never inlined, and local ones left unused are erased. */
-export function inlineFunctions(module: Module, graph = new CallGraph(module)): number {
+function inlineFunctions(graph: CallGraph, sizeLimit: SizeLimit): number {
   /** The finished functions that can be inlined. */
   const sizes = new Map<IRFunction, number>();
   let count = 0;
@@ -28,20 +30,21 @@ export function inlineFunctions(module: Module, graph = new CallGraph(module)): 
     for (const fn of group) {
       if (fn.isDeclaration || fn.attributes.has("optnone")) continue;
       const isRecursive = group.length > 1 || graph.callees(fn).includes(fn);
-      count += inlineInto(fn, sizes);
+      count += inlineInto(fn, sizes, sizeLimit);
       if (!isRecursive && hasInlinableBody(fn)) sizes.set(fn, sizeOf(fn));
     }
   return count;
 }
 
-function inlineInto(fn: IRFunction, sizes: ReadonlyMap<IRFunction, number>): number {
+function inlineInto(fn: IRFunction, sizes: ReadonlyMap<IRFunction, number>, sizeLimit: SizeLimit): number {
   let ownSize = sizeOf(fn);
   let count = 0;
   // From the end, so that each split of a block moves only the instructions up to the next call.
   for (const call of fn.instructions.filter(isInlineSite).reverse()) {
     const callee = inlinableCallee(call);
     const size = callee === null ? undefined : sizes.get(callee);
-    if (callee === null || size === undefined || size > sizeLimit(call, callee)) continue;
+    if (callee === null || size === undefined) continue;
+    if (size > sizeLimit(call, callee) && !call.hasAttribute("alwaysinline")) continue;
     if (ownSize + size > LIMITS.caller && size > LIMITS.optimisedForSize) continue;
     inlineCall(call, callee);
     if (callee.hasLocalLinkage && !callee.hasUses && callee.comdat === null) callee.erase();
@@ -57,5 +60,16 @@ export const inlinePass: Pass<Module> = {
   description: "Inline small functions and those called once",
   unit: moduleUnit,
   requires: [callGraphAnalysis],
-  run: (module, context) => counted(context, "calls inlined", inlineFunctions(module, context.get(callGraphAnalysis))),
+  run: (_, context) => counted(context, "calls inlined", inlineFunctions(context.get(callGraphAnalysis), usualLimit)),
+};
+
+export const mandatoryInlinePass: Pass<Module> = {
+  ...inlinePass,
+  name: "inline<only-mandatory>",
+  run: (_, context) =>
+    counted(
+      context,
+      "calls inlined",
+      inlineFunctions(context.get(callGraphAnalysis), () => 0),
+    ),
 };

@@ -21,13 +21,14 @@ import { promoteLocations } from "./licm/promote.ts";
 import { simplifyLoop } from "./loop-simplify.ts";
 
 /** Returns how many changes were made. `loops` and its dominators are kept up to date. */
-export function hoistInvariants(loop: Loop, loops: LoopInfo, aliases: AliasAnalysis): number {
+export function hoistInvariants(loop: Loop, loops: LoopInfo, aliases: AliasAnalysis, speculates: boolean): number {
   let count = Number(simplifyLoop(loop, loops));
   const preheader = loop.preheader();
   if (preheader === null) return count;
-  const memory = new LoopMemory(loop, aliases);
+  const memory = new LoopMemory(loop, aliases, speculates);
   for (const block of loop.blocks)
     for (const instruction of block.instructions) {
+      if (!memory.speculates && !memory.certain.has(instruction)) continue;
       if (!instruction.operandUses.every(({ value }) => loop.isInvariant(value)) || !canHoist(instruction, memory))
         continue;
       if (!memory.certain.has(instruction)) forgetPath(instruction);
@@ -59,16 +60,19 @@ function canHoist(instruction: Instruction, memory: LoopMemory): boolean {
   return memoryEffect(instruction) === ModRef.none || !memory.accesses.some(mayWrite);
 }
 
-export const licmPass: Pass<Loop> = {
-  name: "licm",
-  description: "Move invariant code out of loops",
-  unit: loopUnit,
-  requires: [loopsAnalysis, aliasAnalysis],
-  preserves: [dominatorsAnalysis, loopsAnalysis],
-  run: (loop, context) =>
-    counted(
-      context,
-      "instructions moved",
-      hoistInvariants(loop, context.get(loopsAnalysis), context.get(aliasAnalysis)),
-    ),
-};
+function licm(name: string, speculates: boolean): Pass<Loop> {
+  return {
+    name,
+    description: "Move invariant code out of loops",
+    unit: loopUnit,
+    requires: [loopsAnalysis, aliasAnalysis],
+    preserves: [dominatorsAnalysis, loopsAnalysis],
+    run(loop, context): boolean {
+      const moved = hoistInvariants(loop, context.get(loopsAnalysis), context.get(aliasAnalysis), speculates);
+      return counted(context, "instructions moved", moved);
+    },
+  };
+}
+
+export const licmPass: Pass<Loop> = /* @__PURE__ */ licm("licm", true);
+export const unspeculatingLICMPass: Pass<Loop> = /* @__PURE__ */ licm("licm<no-allowspeculation>", false);

@@ -11,12 +11,12 @@ import { simplifyLoop, splitInLoops } from "./loop-simplify.ts";
 const MAX_HEADER = 16;
 
 /** Says whether anything changed. `loops` and its dominators are kept up to date. */
-export function rotateLoop(loop: Loop, loops: LoopInfo): boolean {
+export function rotateLoop(loop: Loop, loops: LoopInfo, maxHeader = MAX_HEADER): boolean {
   const simplified = simplifyLoop(loop, loops);
   const { header } = loop;
   const [preheader, latch, test] = [loop.preheader(), loop.latch(), header.terminator];
   if (preheader === null || latch?.terminator.opcode !== "br" || latch.terminator.condition !== null) return simplified;
-  if (test.opcode !== "br" || !loop.isExiting(header) || !isCheapToCopy(header, MAX_HEADER)) return simplified;
+  if (test.opcode !== "br" || !loop.isExiting(header) || !isCheapToCopy(header, maxHeader)) return simplified;
   // A loop that was rotated before must not go round again.
   const beforeLatch = latch.size === 1 ? latch.singlePredecessor : null;
   if (beforeLatch !== null && loop.isExiting(beforeLatch)) return simplified;
@@ -66,4 +66,10 @@ export const loopRotatePass: Pass<Loop> = {
   requires: [loopsAnalysis],
   preserves: [dominatorsAnalysis, loopsAnalysis],
   run: (loop, context) => rotateLoop(loop, context.get(loopsAnalysis)),
+};
+
+export const uncopyingLoopRotatePass: Pass<Loop> = {
+  ...loopRotatePass,
+  name: "loop-rotate<no-header-duplication>",
+  run: (loop, context) => rotateLoop(loop, context.get(loopsAnalysis), 0),
 };

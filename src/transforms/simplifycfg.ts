@@ -11,7 +11,7 @@ import { eraseIfDead } from "./edit/erase.ts";
 import { simplifiedValue } from "./simplify/instruction.ts";
 
 export interface SimplifyCFGOptions {
-  /** How many instructions of a branch's arm may be run unconditionally. */
+  /** How many instructions of a branch's arm may be run unconditionally. With none, no select is made. */
   readonly speculation: number;
   /** How many instructions may be copied to thread a jump. */
   readonly duplication: number;
@@ -53,8 +53,7 @@ function simplifyBlocks(postorder: readonly BasicBlock[], headers: ReadonlySet<B
     while (
       simplifyTerminator(block) ||
       absorbSuccessor(block) ||
-      convertToSelects(block, budget) ||
-      joinConditions(block, budget)
+      (budget > 0 && (convertToSelects(block, budget) || joinConditions(block, budget)))
     )
       count++;
     if (removeForwardingBlock(block, headers)) count++;
@@ -77,4 +76,10 @@ export const simplifyCFGPass: Pass = {
   description: "Fold branches, merge blocks and make selects",
   unit: functionUnit,
   run: (fn, context) => counted(context, "simplifications", simplifyCFG(fn)),
+};
+
+export const unspeculatingSimplifyCFGPass: Pass = {
+  ...simplifyCFGPass,
+  name: "simplifycfg<no-speculate-blocks>",
+  run: (fn, context) => counted(context, "simplifications", simplifyCFG(fn, { ...DEFAULTS, speculation: 0 })),
 };

@@ -114,3 +114,45 @@ describe("loop passes", () => {
     expect(text).not.toContain("sext");
   });
 });
+
+describe("indvars", () => {
+  it.for([
+    ["i32 %step", true],
+    ["i32 noundef %step", false],
+  ] as const)("does not let the poison of a step that is never taken into a final value: %s", ([step, freezes]) => {
+    const ir = `define i32 @f(i32 noundef %n, ${step}) {
+        br label %head
+      head:
+        %i = phi i32 [0, %0], [%next, %head]
+        %sum = phi i32 [7, %0], [%more, %head]
+        %next = add i32 %i, 1
+        %more = add i32 %sum, %step
+        %done = icmp eq i32 %i, %n
+        br i1 %done, label %end, label %head
+      end:
+        ret i32 %sum
+      }`;
+    const output = transform(ir, "indvars");
+    expect(output).toContain(" mul ");
+    expect(output.includes("freeze i32 %step")).toBe(freezes);
+  });
+});
+
+describe("adce", () => {
+  const diamond = (effect: string) => `define void @f(i1 %a, i1 %b, ptr %p) {
+      br i1 %a, label %left, label %right
+    left:
+      br i1 %b, label %shared, label %end
+    right:
+      br label %shared
+    shared:
+      ${effect}
+      br label %end
+    end:
+      ret void
+    }`;
+  it("keeps the branches that decide whether a join with an effect is reached, and no others", () => {
+    expect(transform(diamond("store i32 0, ptr %p"), "adce").match(/br i1/g)).toHaveLength(2);
+    expect(transform(diamond("%v = load i32, ptr %p"), "adce")).not.toMatch(/br i1|load/);
+  });
+});

@@ -9,7 +9,16 @@ import { passNames, shuffled, unoptimisedIR } from "./support.ts";
 
 /** Of processor time, so that a busy machine changes nothing. Programs that end at all mostly take microseconds. */
 const MILLISECONDS = { original: 30, variants: 20_000 };
-const SHAPE = "--max-funcs 4 --max-block-depth 4 --max-block-size 3 --max-array-len-per-dim 5".split(" ");
+/** About 1,500 lines of IR. Many small programs find more than a few large ones do in the same time. */
+const SHAPE = {
+  funcs: 3,
+  "block-depth": 3,
+  "block-size": 3,
+  "expr-complexity": 5,
+  "array-dim": 2,
+  "array-len-per-dim": 4,
+  "struct-fields": 5,
+};
 
 export interface Verdict {
   /** False if the program does not end, and so shows nothing. */
@@ -58,13 +67,17 @@ function runTogether(programs: readonly string[], milliseconds: number, folder: 
     return `-extra-module=${file}`;
   });
   const input = driver(programs.length, milliseconds);
-  const { stdout, stderr, signal } = spawnSync("lli-22", ["-O0", ...modules, "-"], { input, encoding: "utf8" });
+  const { stdout, stderr, signal } = spawnSync("lli-22", ["-O0", "-jit-kind=mcjit", ...modules, "-"], {
+    input,
+    encoding: "utf8",
+  });
   return { output: stdout + stderr + (signal ?? ""), timedOut: signal === "SIGVTALRM" };
 }
 
 /** Even seeds have debug information. */
 export function checkProgram(seed: number, folder: string): Verdict {
-  const source = execFileSync("csmith", ["--seed", String(seed), ...SHAPE], { cwd: folder, encoding: "utf8" });
+  const limits = Object.entries(SHAPE).flatMap(([name, limit]) => [`--max-${name}`, String(limit)]);
+  const source = execFileSync("csmith", ["--seed", String(seed), ...limits], { cwd: folder, encoding: "utf8" });
   const ir = unoptimisedIR("clang-22", ["-I/usr/include/csmith", ...(seed % 2 ? [] : ["-g"]), "-xc", "-"], source);
   const { output: expected, timedOut } = runTogether([ir], MILLISECONDS.original, folder);
   if (timedOut) return { ends: false, variants: 0, rewritten: false, failures: [] };

@@ -30,6 +30,22 @@ describe("mem2reg and sroa", () => {
     expect(shapeAfter("mem2reg", ir)).toBe("br | br | phi ret");
   });
 
+  it("leaves a load that would follow a choice of addresses round its loop for ever", () => {
+    const ir = `define i32 @f(i1 %c, i1 %d) {
+        %a = alloca i32
+        %b = alloca i32
+        br label %head
+      head:
+        %p = phi ptr [%a, %0], [%q, %head]
+        %v = load i32, ptr %p
+        %q = select i1 %c, ptr %p, ptr %b
+        br i1 %d, label %head, label %end
+      end:
+        ret i32 %v
+      }`;
+    expect(shapeAfter("sroa", ir)).toBe(shapeAfter("", ir));
+  });
+
   it.for(["store volatile i32 1, ptr %s", "call void @g(ptr %s)", "store ptr %s, ptr %p"])(
     "keeps a slot after %s",
     (use) => {

@@ -23,7 +23,7 @@ export function dumpIR(
   write: (text: string) => void,
 ): Instrumentation {
   const selects = (names: DumpOptions["before"], name: string): boolean =>
-    names === "all" || names?.includes(name) === true;
+    names === "all" || (names ?? []).some((each) => name === each || name.startsWith(`${each}<`));
   const dump = (when: string, name: string, site: Site): void => {
     const chosen =
       functions && (site.fn ? [site.fn] : site.module.functions).filter((fn) => functions.includes(fn.name));

@@ -10,7 +10,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { addEdgeLike, removeEdge } from "../edit/cfg.ts";
-import { dropVariableLocations, isDebugIntrinsic } from "../edit/debug.ts";
+import { forgetAssignments, isDebugIntrinsic } from "../edit/debug.ts";
 import { eraseIfDead } from "../edit/erase.ts";
 import { appendJump } from "../edit/make.ts";
 import { forgetPath, isLoadableAt, isSpeculatable } from "../edit/speculate.ts";
@@ -30,7 +30,7 @@ function canHoist(arm: BasicBlock, branch: BrInst, budget: number): boolean {
 }
 
 function hoist(arm: BasicBlock, position: Instruction): void {
-  dropVariableLocations(arm.first);
+  forgetAssignments(arm, position);
   for (let at = arm.first; at?.next; at = arm.first) {
     forgetPath(at);
     at.insertBefore(position);

@@ -1,5 +1,7 @@
 /** Where source variables are, whether the module says it with records (LLVM 19 on) or with intrinsic calls. */
 import {
+  type BasicBlock,
+  constPoison,
   createInstruction,
   type DebugRecord,
   functionType,
@@ -7,6 +9,7 @@ import {
   type IRFunction,
   MDNode,
   type MDOperand,
+  type Metadata,
   MetadataOperand,
   mdKeywords,
   metadataType,
@@ -14,6 +17,7 @@ import {
   ValueMetadata,
   voidType,
 } from "../../ir/index.ts";
+import { remapMetadata } from "../../ir/metadata.ts";
 
 /** A source variable, or the part of it that `expression` names, which lives in a stack slot. */
 export interface Variable {
@@ -107,12 +111,23 @@ export function partOf(variable: Variable, offset: number, size: number): Variab
   return { ...variable, expression: new MDNode("DIExpression", null, operands) };
 }
 
-/** Erases what a block says of variables, for code that is about to run where it did not before. */
-export function dropVariableLocations(first: Instruction | null): void {
-  for (let at = first; at !== null; ) {
-    const current: Instruction = at;
-    at = at.next;
-    if (current.debugRecords.length > 0) current.debugRecords = [];
-    if (isDebugIntrinsic(current)) current.erase();
+/**
+ * For a block whose code is about to run, before `position`, whether or not the block would have. From there on the
+ * values of the variables that it assigns are unknown. What it declares stays declared.
+ */
+export function forgetAssignments(block: BasicBlock, position: Instruction): void {
+  const unknown = (location: Metadata): Metadata => remapMetadata(location, (value) => constPoison(value.type));
+  for (const at of block.instructions) {
+    const records = at.debugRecords.flatMap((record) => {
+      if (record.name === "dbg_label") return [];
+      const [location, ...rest] = record.operands;
+      return record.name === "dbg_declare" ? record : { name: record.name, operands: [unknown(location), ...rest] };
+    });
+    if (at.debugRecords.length > 0) at.debugRecords = [];
+    if (records.length > 0) position.debugRecords = [...position.debugRecords, ...records];
+    if (at.opcode !== "call" || !isDebugIntrinsic(at) || at.intrinsic === "dbg.declare") continue;
+    const location = at.operand(0);
+    if (at.intrinsic === "dbg.label") at.erase();
+    else if (location.kind === "metadata") at.setOperand(0, new MetadataOperand(unknown(location.metadata)));
   }
 }

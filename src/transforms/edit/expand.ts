@@ -58,7 +58,11 @@ export class Expander {
       case "add":
       case "mul": {
         const base = operands.find((operand) => operand.type.kind === "ptr");
-        const terms = operands.filter((operand) => operand !== base);
+        // A step may be poison in a loop that never takes it, and zero times poison is poison.
+        const freezes = kind === "mul" && operands.filter((operand) => operand.kind !== "int").length > 1;
+        const terms = operands
+          .filter((operand) => operand !== base)
+          .map((term) => (freezes ? this.frozen(term) : term));
         const result = terms.reduceRight((a, b) => builder.binary(kind, a, b));
         return base === undefined ? result : builder.gep(i8, base, [result]);
       }

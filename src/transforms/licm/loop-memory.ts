@@ -22,6 +22,8 @@ export class LoopMemory {
   constructor(
     private readonly loop: Loop,
     private readonly aliases: AliasAnalysis,
+    /** Whether what is not certain to run may move too. */
+    readonly speculates: boolean,
   ) {
     const instructions = loop.blocks.flatMap((block) => block.instructions);
     this.accesses = instructions.filter((instruction) => memoryEffect(instruction) !== ModRef.none);

@@ -42,7 +42,8 @@ export function promoteLocations(
       )
     )
       continue;
-    if (!group.some((at) => memory.certain.has(at)) && !isAlwaysLoadable(store.pointer, store)) continue;
+    if (!group.some((at) => memory.certain.has(at)) && !(memory.speculates && isAlwaysLoadable(store.pointer, store)))
+      continue;
     promote(group, store, preheader, exits);
     count++;
   }
