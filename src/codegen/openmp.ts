@@ -1,6 +1,7 @@
 /** Calls into the OpenMP runtime, by the entry points that LLVM's and GCC's both have. */
 import {
   constInt,
+  Flag,
   functionType,
   type IRBuilder,
   type IRFunction,
@@ -27,7 +28,8 @@ export function keepingErrno<Result>(builder: IRBuilder, emit: () => Result): Re
   const address = builder.call(module.declareFunction(locator, functionType(ptr, [])), []);
   const before = builder.load(i32, address);
   const result = emit();
-  builder.store(before, address);
+  // Older LLVMs take `malloc` to touch no visible memory, and would drop a plain store of the same value.
+  builder.store(before, address).flags |= Flag.volatile;
   return result;
 }
 

@@ -47,3 +47,23 @@ describeWith(RIG_NEEDS, "a statement at the end of a loop finds the values of it
     expect(verdicts.flatMap(({ strategies }) => strategies)).toContain("lanes");
   });
 });
+
+describeWith([...RIG_NEEDS, "clang-15"], "a failed allocation", () => {
+  const folder = scratchFolder();
+  it("leaves errno as it was, also where LLVM takes malloc to have no effects", () => {
+    const source = kernel(
+      "product",
+      "float *c, const float *a, const float *b",
+      `for (int i = 0; i < n; i++)
+         for (int j = 0; j < m; j++)
+           for (int k = 0; k < p; k++) c[i * m + j] += a[i * p + k] * b[j * p + k];`,
+    );
+    const runs = [{ sizes: [40, 40, 40], mallocFails: true }];
+    const [verdict] = new Rig(folder).check([{ source, runs }], {
+      flags: ["-ffp-contract=off"],
+      level: "-O3",
+      clang: 15,
+    });
+    expect(verdict.runs).toMatchObject([{ verdict: "same", allocations: 1 }]);
+  });
+});
