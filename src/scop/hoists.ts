@@ -9,11 +9,13 @@ import { Rejection } from "./reasons.ts";
 import { inspects, type Sources } from "./sources.ts";
 import type { Context } from "./values/context.ts";
 
-/** A load or a division that is done in advance, but only where the original would do it. */
+/** A load or a division that is done in advance, but only where the original would do it, or reads the same struct. */
 export interface Hoist {
   readonly instruction: Instruction;
   readonly when: Union;
   readonly position: number;
+  /** Unless 0, the original is only known to read the same struct up to so many bytes before this load's end. */
+  readonly overhang: number;
   /** What is assumed up to this position must be tested first. */
   readonly horizon: number;
   /** What must be apart first, since otherwise the original may not do what the loads so far say that it does. */
@@ -22,8 +24,9 @@ export interface Hoist {
 
 interface Candidate {
   readonly instruction: Instruction;
-  /** Whenever this runs, a copy of the instruction does. */
+  /** Whenever this runs, the instruction safely can. */
   readonly point: Instruction;
+  readonly overhang: number;
   readonly when: Union;
   /** In how many of the loops around the point, from the outermost, it is known to run in the first iteration. */
   prompt: number | undefined;
@@ -73,11 +76,12 @@ class HoistFinder {
     for (const value of this.needed.values) {
       if (!extent.contains(value) || invariants.isHarmless(value)) continue;
       for (const copy of invariants.copiesOf(value).filter(invariants.has)) {
-        const point = invariants.hoistingPoint(copy);
-        if (point === undefined) throw new Rejection("conditional-load", copy);
+        const place = invariants.hoistingPoint(copy);
+        if (place === undefined) throw new Rejection("conditional-load", copy);
+        const { point } = place;
         const key = `${symbols.idOf(invariants.representative(value))} ${symbols.idOf(point)}`;
         if (this.candidates.has(key)) continue;
-        const candidate = { instruction: copy, point, ...this.whenRun(point) };
+        const candidate = { instruction: copy, ...place, ...this.whenRun(point) };
         this.candidates.set(key, candidate);
         this.needed.addValue(copy);
         for (const operand of copy.operands) this.steering.addValue(operand);
@@ -129,7 +133,14 @@ class HoistFinder {
         throw new Rejection("unprotected-load", instruction);
       done.add(invariants.representative(instruction));
       const after = dangers.flatMap(({ separation }) => separation ?? []);
-      return { instruction, when, position: extent.position(point), horizon, after: [...new Set(after)] };
+      return {
+        instruction,
+        when,
+        overhang: candidate.overhang,
+        position: extent.position(point),
+        horizon,
+        after: [...new Set(after)],
+      };
     });
   }
 

@@ -103,7 +103,7 @@ class Printer {
 
   private span({ base, low, high, rows }: Span): string {
     const text = (part: Polynomial): string => polynomialText(part, this.symbol);
-    return `${rows === undefined ? "" : `${text(rows.count)} rows of `}${this.value(base)}[${text(low)} .. ${text(high)})`;
+    return `${rows === undefined ? "" : `${rows.map(({ count }) => text(count)).join(" by ")} rows of `}${this.value(base)}[${text(low)} .. ${text(high)})`;
   }
 
   private statement({ name, loops, domain, operations }: Statement): string[] {

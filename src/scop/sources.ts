@@ -6,7 +6,11 @@ import type { Separation } from "./memory/separations.ts";
 import type { Polynomial } from "./polynomial.ts";
 
 export function polynomialsOf({ written, other }: Separation): Polynomial[] {
-  return [written, other].flatMap(({ low, high, rows }) => [low, high, ...(rows ? [rows.start, rows.count] : [])]);
+  return [written, other].flatMap(({ low, high, rows }) => [
+    low,
+    high,
+    ...(rows ?? []).flatMap(({ start, count }) => [start, count]),
+  ]);
 }
 
 export function inspects(symbols: Symbols, polynomials: readonly Polynomial[]): boolean {

@@ -3,6 +3,7 @@ import { DominatorTree } from "../analysis/index.ts";
 import type { IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { removeDeadValues } from "./adce.ts";
+import { fixArrayLengths, multiplySquares } from "./canonical/front-end-habits.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
 import { unrollListWalks } from "./canonical/lists.ts";
@@ -30,6 +31,8 @@ export function canonicaliseLoops(fn: IRFunction): void {
   } finally {
     inliner.release();
   }
+  fixArrayLengths(fn);
+  multiplySquares(fn);
   removeDeadValues(fn);
   simplifyLoops(fn);
 }

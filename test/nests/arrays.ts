@@ -22,7 +22,13 @@ export class KernelArray {
     readonly rank: number,
     private readonly random: Random,
   ) {
-    this.style = random.pick(rank === 2 ? ["flat", "flat", "flat", "nested", "nested", "rows"] : ["flat", "nested"]);
+    this.style = random.pick(
+      rank === 2
+        ? ["flat", "flat", "flat", "nested", "nested", "rows"]
+        : rank === 3
+          ? ["flat", "nested", "rows"]
+          : ["flat", "nested"],
+    );
     this.bounds = Array.from({ length: rank }, () => new Set());
     this.breaksRows = random.chance(0.03);
     this.padding = random.chance(0.25) ? random.pick(["ld", "ld", rank > 2 ? "56" : "290"]) : undefined;
@@ -52,7 +58,7 @@ export class KernelArray {
   declaration(qualifier: string): string {
     const { name, style, rank } = this;
     const type = this.hasRecords ? `${this.type}_record` : this.type;
-    if (style === "rows") return `${type} **${name}`;
+    if (style === "rows") return `${type} ${"*".repeat(rank)}${name}`;
     if (style === "flat" || rank < 2) return `${type} *${qualifier}${name}`;
     return `${type} ${name}[${qualifier.trim()}]${this.bounds
       .slice(1)

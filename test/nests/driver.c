@@ -19,7 +19,8 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { ARRAYS = 10, SLOTS = 2 * ARRAYS, SLOT_BYTES = 1 << 26, ROOM = 1 << 23, CANARY = 256, MOST_TOUCHES = 4000000 };
+enum { ARRAYS = 10, SLOTS = 3 * ARRAYS, SLOT_BYTES = 1 << 26, ROOM = 1 << 23, CANARY = 256, MOST_TOUCHES = 4000000 };
+enum { ROWS_IN_PLANE = 29 };
 enum { I8, I16, I32, I64, F32, F64, TABLE };
 enum { ORDINARY, SPECIAL, TIES };
 static const int size_of[] = {1, 2, 4, 8, 4, 8, sizeof(char *)};
@@ -193,17 +194,19 @@ static long next(void) {
   return value;
 }
 
-/* An array is: its type, its slot, its first element there, and whether it is a table of rows, with their stride. */
+/* An array is: its type, its slot, its first element there, and how many tables lead to its rows, and their stride. */
 static void read_run(void) {
   for (int at = 0; at < 4; at++) sizes[at] = next();
   seed = next(), flavour = next(), heap_fails = next();
   for (Slot *slot = slots; slot < slots + SLOTS; slot++) slot->low = slot->high = slot->is_written = 0;
   for (long at = 0, count = next(); at < count; at++) {
-    long type = next(), slot = next(), start = next() * size_of[type], has_rows = next(), stride = next();
+    long type = next(), slot = next(), start = next() * size_of[type], tables = next(), stride = next();
     slots[slot].type = type;
     Slot *table = &slots[ARRAYS + at];
     table->type = TABLE, table->rows = slot, table->row_start = start, table->row_stride = stride * size_of[type];
-    array_slots[at] = has_rows ? ARRAYS + at : slot, array_starts[at] = has_rows ? 0 : start;
+    Slot *planes = &slots[2 * ARRAYS + at];
+    planes->type = TABLE, planes->rows = ARRAYS + at, planes->row_stride = ROWS_IN_PLANE * sizeof(char *);
+    array_slots[at] = tables ? tables * ARRAYS + at : slot, array_starts[at] = tables ? 0 : start;
   }
 }
 

@@ -24,7 +24,9 @@ function sizesFor(random: Random, nests: readonly string[][], largest: number, i
   const sizes = { n: 0, m: 0, p: 0 };
   for (const name in sizes) sizes[name] = random.pick(EDGES.filter((size) => size <= largest).slice(isLarge ? -4 : 0));
   for (const nest of nests)
-    while (nest.reduce((work, size) => work * (sizes[size] ?? 4), 1) > (isLarge ? MOST_INSTANCES_ONCE : MOST_INSTANCES)) {
+    while (
+      nest.reduce((work, size) => work * (sizes[size] ?? 4), 1) > (isLarge ? MOST_INSTANCES_ONCE : MOST_INSTANCES)
+    ) {
       const name = random.pick(nest.filter((size) => size in sizes));
       sizes[name] = Math.ceil(sizes[name] * 0.7);
     }

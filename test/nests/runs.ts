@@ -22,18 +22,21 @@ export function nameOf(source: string) {
 
 export function arraysOf(source: string) {
   const parameters = /^void \w+\(([^)]*)\)/m.exec(source)[1].split(",").slice(4);
-  return parameters.map((text) => ({ type: /(?:const )?(\w+)/.exec(text)[1], hasRows: text.includes("**") }));
+  return parameters.map((text) => ({
+    type: /(?:const )?(\w+)/.exec(text)[1],
+    tables: Math.max(0, text.split("*").length - 2),
+  }));
 }
 
 /** The four sizes, and where each array lies: overlapping arrays share a slot. */
 export function layoutOf(source: string, run: Run) {
   const { sizes, ld = 2 * Math.max(...sizes) + 4, overlap = [], rowStride = ld } = run;
   const [n, m = 0, p = 0] = sizes;
-  const arrays = arraysOf(source).map(({ type, hasRows }, at) => ({
+  const arrays = arraysOf(source).map(({ type, tables }, at) => ({
     type: TYPES.findIndex((pattern) => pattern.test(type)),
     slot: at === overlap[1] ? overlap[0] : at,
     start: at === overlap[1] ? overlap[2] : 0,
-    hasRows,
+    tables,
   }));
   return { sizes: [n, m, p, ld], arrays, rowStride };
 }
@@ -42,7 +45,7 @@ export function layoutOf(source: string, run: Run) {
 export function describeRun(source: string, run: Run): string {
   const { seed = 1, data = "ordinary", mallocFails = false } = run;
   const { sizes, arrays, rowStride } = layoutOf(source, run);
-  const places = arrays.flatMap(({ type, slot, start, hasRows }) => [type, slot, start, hasRows, rowStride]);
+  const places = arrays.flatMap(({ type, slot, start, tables }) => [type, slot, start, tables, rowStride]);
   const flavour = ["ordinary", "special", "ties"].indexOf(data);
   return [nameOf(source), ...[...sizes, seed, flavour, mallocFails, arrays.length, ...places].map(Number)].join(" ");
 }

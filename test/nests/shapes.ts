@@ -346,7 +346,8 @@ function integerReduction(w: Writer): Line[] {
     const folds = w.loops(ranges(outer.length > 0 ? random.pick([1, 1, 2]) : 2), (...inner) =>
       totals.map(([, total]) => fold(total, ...outer, ...inner)),
     );
-    const kept = outer.length > 0 ? [w.assign(w.at(w.array(outer.length), ...outer), ...totals.map(([, one]) => one))] : [];
+    const kept =
+      outer.length > 0 ? [w.assign(w.at(w.array(outer.length), ...outer), ...totals.map(([, one]) => one))] : [];
     return [...totals.map(([declaration]) => declaration), ...folds, ...kept];
   };
   return w.loops(ranges(random.between(0, 2)), reduce);

@@ -9,7 +9,10 @@ const SPECIALS = [0, -0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, Num
 const SLOT_BYTES = 1 << 22;
 /** So much of each slot, around its middle, is filled and compared. */
 const BYTES = 1 << 20;
-const ROWS = 1024;
+const ROWS = 2048;
+const PLANES = 64;
+/** As in driver.c. */
+const ROWS_IN_PLANE = 29;
 
 const pools = new Map<string, Uint8Array>();
 
@@ -32,21 +35,24 @@ function runnerOf(module: Module) {
   let kept = [];
   const keep = (value) => kept.push(value);
   const program = compile(module, { imports: { keep_real: keep, keep_integer: keep } });
-  const [slots, tables] = [program.allocate(10 * SLOT_BYTES), program.allocate(10 * 8 * ROWS)];
+  const [slots, tableArea] = [program.allocate(10 * SLOT_BYTES), program.allocate(10 * 8 * (ROWS + PLANES))];
   const startOf = (slot: number) => slots + slot * SLOT_BYTES + SLOT_BYTES / 2 - BYTES / 2;
   const counter = module.lookup("optimised_runs") && program.addressOf("optimised_runs");
   return (source: string, run: Run) => {
     const { sizes, arrays, rowStride } = layoutOf(source, run);
     const view = (View, start: number, bytes: number) =>
       new View(program.memory.buffer, start, bytes / View.BYTES_PER_ELEMENT);
-    const pointers = arrays.map(({ type, slot, start, hasRows }, at) => {
+    const pointers = arrays.map(({ type, slot, start, tables }, at) => {
       const size = VIEWS[type].BYTES_PER_ELEMENT;
       view(Uint8Array, startOf(slot), BYTES).set(poolOf(type, run.data).subarray(328 * slot, 328 * slot + BYTES));
       const first = startOf(slot) + BYTES / 2 + start * size;
-      if (!hasRows) return first;
-      const table = view(Int32Array, tables + at * 8 * ROWS, 8 * ROWS);
+      if (!tables) return first;
+      const table = view(Int32Array, tableArea + at * 8 * (ROWS + PLANES), 8 * (ROWS + PLANES));
       for (let row = 0; row < 2 * ROWS; row++) table[row] = first + (row - ROWS) * rowStride * size;
-      return table.byteOffset + 4 * ROWS;
+      const middle = table.byteOffset + 4 * ROWS;
+      for (let plane = 0; plane < 2 * PLANES; plane++)
+        table[2 * ROWS + plane] = middle + 4 * (plane - PLANES) * ROWS_IN_PLANE;
+      return tables === 1 ? middle : middle + 4 * (ROWS + PLANES);
     });
     const count = () => (counter ? view(Int32Array, counter, 4)[0] : 0);
     const before = count();

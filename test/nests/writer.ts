@@ -128,7 +128,9 @@ export class Writer {
   /** A perfect nest, now and then tiled by hand. */
   loops(ranges: readonly Range[], body: (...counters: Counter[]) => Line[]): Line[] {
     if (ranges.length < 2 || !this.random.chance(this.blocking)) return this.pointLoops(ranges, body);
-    const blocks = ranges.map((range) => (range.from || range.to || this.random.chance(0.25) ? { range } : this.block(range)));
+    const blocks = ranges.map((range) =>
+      range.from || range.to || this.random.chance(0.25) ? { range } : this.block(range),
+    );
     const points = this.pointLoops(
       blocks.map(({ range }) => range),
       body,
@@ -150,7 +152,12 @@ export class Writer {
     const end = margin > 0 ? `${size} - ${margin}` : size;
     return {
       head: `for (${sizeType} ${name} = ${first}; ${start} + ${margin} < ${size}; ${name} += ${step})`,
-      range: { size, margin, from: start, to: random.chance(0.85) ? `MIN(${start} + ${edge}, ${end})` : `${start} + ${edge}` },
+      range: {
+        size,
+        margin,
+        from: start,
+        to: random.chance(0.85) ? `MIN(${start} + ${edge}, ${end})` : `${start} + ${edge}`,
+      },
     };
   }
 

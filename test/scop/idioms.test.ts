@@ -6,8 +6,11 @@ import { hashesOf, kernelsIn, OPTIMISED, programs, replayAndRun, runWithDriver, 
 
 /** In these an address depends on data, so one subscript cannot be known. */
 const WITH_UNKNOWN_SUBSCRIPT = ["scatter", "histogram"];
-/** `-O2` turns a loop of two iterations into flags, and a time loop's test into one for equality. */
-const PARTLY_MODELLED_AFTER_O2 = ["optional", "swapping", "alternating"];
+/**
+ * `-O2` turns a loop of two iterations into flags, a time loop's test into one for equality, and the fields of a struct
+ * into offsets.
+ */
+const PARTLY_MODELLED_AFTER_O2 = ["optional", "in_pairs", "pooled", "swapping", "alternating", "padded_strip"];
 
 function hasUnknownSubscript({ statements }) {
   return statements.some(({ operations }) => operations.some(({ access }) => access?.subscripts.includes(undefined)));

@@ -1,11 +1,12 @@
 /** The invariants of a SCoP, computed before it: as IR values, and as the numbers that its polynomials speak of. */
-import { AttributeSet, constInt, constZero, type Instruction, i64, type Value } from "../../ir/index.ts";
+import { AttributeSet, constInt, constZero, Flag, type Instruction, i64, type Value } from "../../ir/index.ts";
 import { integerRange } from "../../scop/algebra/intervals.ts";
 import { type Conjunction, PARAMETER_LIMIT, type Union } from "../../scop/algebra/symbols.ts";
 import type { Hoist } from "../../scop/hoists.ts";
 import type { Scop } from "../../scop/model.ts";
 import { type Polynomial, polynomialKey } from "../../scop/polynomial.ts";
 import { Sources } from "../../scop/sources.ts";
+import { PAGE_BYTES } from "../../scop/values/fields.ts";
 import { Arithmetic, type Bounded } from "./arithmetic.ts";
 import type { CheckFlow } from "./flow.ts";
 import { inspect } from "./inspector.ts";
@@ -30,17 +31,29 @@ export class Inputs {
   }
 
   /** Where the original would not have run it, its value is not used, and is zero. */
-  hoist({ instruction, when }: Hoist): void {
+  hoist({ instruction, when, overhang }: Hoist): void {
     const key = this.scop.preconditions.representative(instruction);
     const earlier = this.hoisted.get(key);
     const operands = instruction.operands.map((operand) => this.value(operand));
     const [value] = this.flow.when(this.holdsInAny(when), [earlier ?? constZero(instruction.type)], () => [
-      this.copy(instruction, operands),
+      overhang > 0 ? this.loadBeyond(instruction, operands[0], overhang) : this.copy(instruction, operands),
     ]);
     this.hoisted.set(key, value);
     if (earlier === undefined) return;
     this.copies.clear();
     this.numbers.clear();
+  }
+
+  /** A struct may have been allocated short, but memory can be read to the end of its page. */
+  private loadBeyond(load: Instruction, pointer: Value, overhang: number): Value {
+    const { builder } = this.flow;
+    const last = builder.add(this.address(pointer), constInt(i64, builder.module.dataLayout.storeSize(load.type) - 1));
+    const inPage = builder.and(last, constInt(i64, PAGE_BYTES - 1));
+    this.flow.fallBackUnless(builder.icmp("uge", inPage, constInt(i64, overhang)));
+    const copy = this.copy(load, [pointer]);
+    // That keeps LLVM from concluding anything about the size of the object.
+    copy.flags |= Flag.volatile;
+    return copy;
   }
 
   value(original: Value): Value {
@@ -59,7 +72,7 @@ export class Inputs {
   }
 
   /** The instruction on other operands, without the promises that held only where it stood. */
-  copy(instruction: Instruction, operands: readonly Value[]): Value {
+  copy(instruction: Instruction, operands: readonly Value[]): Instruction {
     const copy = instruction.clone();
     for (const [at, operand] of operands.entries()) copy.setOperand(at, operand);
     copy.dropPoisonFlags();

@@ -1,7 +1,8 @@
 /** Tests that arrays do not overlap: flat ones by their ends, and arrays of row pointers row by row. */
 import { constBool, constInt, i8, i64, ptr, type Value } from "../../ir/index.ts";
+import { ONE } from "../../scop/algebra/terms.ts";
 import type { Separation, Span } from "../../scop/memory/separations.ts";
-import { subtract } from "../../scop/polynomial.ts";
+import { multiply, subtract } from "../../scop/polynomial.ts";
 import type { CheckFlow } from "./flow.ts";
 import type { Inputs } from "./inputs.ts";
 
@@ -104,14 +105,30 @@ export class Overlaps {
       const { start, size } = this.flat(span);
       return { count: int(1), size, startOf: () => start };
     }
-    const table = builder.gep(i8, inputs.value(span.base), [inputs.polynomial(rows.start).value]);
+    const base = inputs.value(span.base);
+    const levels = rows.map(({ start, stride }, at) => ({
+      start: inputs.polynomial(start).value,
+      stride,
+      /** How many rows lie under one of its entries. */
+      share: inputs.polynomial(rows.slice(at + 1).reduce((all, { count }) => multiply(all, count), ONE)).value,
+    }));
     const low = inputs.polynomial(span.low).value;
-    const entry = (index: Value): Value =>
-      builder.load(ptr, builder.gep(i8, table, [builder.mul(index, int(rows.stride))]), { align: 1 });
+    const pointerTo = (row: Value): Value => {
+      let [pointer, rest] = [base, row];
+      for (const [at, { start, stride, share }] of levels.entries()) {
+        const isLast = at === levels.length - 1;
+        const index = isLast ? rest : builder.udiv(rest, share);
+        if (!isLast) rest = builder.urem(rest, share);
+        pointer = builder.load(ptr, builder.gep(i8, pointer, [builder.add(start, builder.mul(index, int(stride)))]), {
+          align: 1,
+        });
+      }
+      return pointer;
+    };
     return {
-      count: inputs.polynomial(rows.count).value,
+      count: inputs.polynomial(rows.map(({ count }) => count).reduce(multiply)).value,
       size: this.size(span),
-      startOf: (index) => builder.add(inputs.address(entry(index)), low),
+      startOf: (index) => builder.add(inputs.address(pointerTo(index)), low),
     };
   }
 

@@ -72,8 +72,12 @@ export function magnitude(value: bigint): bigint {
   return value < 0n ? -value : value;
 }
 
+export function modulo(a: bigint, b: bigint): bigint {
+  return ((a % b) + b) % b;
+}
+
 export function floorDivide(a: bigint, b: bigint): bigint {
-  return (a - (((a % b) + b) % b)) / b;
+  return (a - modulo(a, b)) / b;
 }
 
 /** The greatest common divisor of the coefficients. */

@@ -3,8 +3,8 @@ import type { Instruction, Value } from "../../ir/index.ts";
 import { splitIntoCases } from "../algebra/cases.ts";
 import { recoverShape } from "../algebra/dimensions.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
-import { content, floorDivide, gcd, plus, shrink, withoutConstant } from "../algebra/terms.ts";
-import { constantTerm, type Polynomial } from "../polynomial.ts";
+import { content, floorDivide, gcd, modulo, plus, shrink, withoutConstant } from "../algebra/terms.ts";
+import { constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import { overlap } from "../values/places.ts";
@@ -25,15 +25,19 @@ export interface Group {
   readonly base: Value;
   readonly sites: readonly Site[];
   readonly isWritten: boolean;
-  /** For an array of rows, the bytes between two entries of its table. */
-  readonly rowStride?: bigint;
+  /** For an array of rows, the bytes between two entries in each level of its table, outermost first. */
+  readonly rowStrides?: readonly bigint[];
   readonly local?: LocalArray | undefined;
 }
+
+/** As in `float ****weights`. */
+const MAX_LEVELS = 3;
 
 export class Arrays {
   readonly groups: Group[] = [];
   readonly flatLoops: FlatLoops;
   private readonly sites = new Map<Instruction, Site[]>();
+  private readonly paths = new Map<Site, readonly Site[]>();
   private readonly groupBySite = new Map<Site, Group>();
   private readonly reachesBySite = new Map<Site, readonly Reach[]>();
 
@@ -43,17 +47,24 @@ export class Arrays {
     for (const site of all) this.sites.set(site.instruction, [...this.sitesOf(site.instruction), site]);
     const tables = new Set(all.filter(({ root }) => !invariants.has(root)).map((site) => this.tableEntry(site).root));
     // The first row of a table is invariant, but is still a row.
-    const isRow = ({ root }: Site): boolean =>
-      context.extent.contains(root) && root.opcode === "load" && tables.has(this.sitesOf(root)[0].root);
+    for (const site of all) {
+      const { root } = site;
+      const [entry] = context.extent.contains(root) && root.opcode === "load" ? this.sitesOf(root) : [];
+      if (entry === undefined || !tables.has(entry.root)) continue;
+      this.paths.set(site, [...this.pathTo(entry), this.tableEntry(site)]);
+      if (this.pathTo(site).length > MAX_LEVELS) throw new Rejection("changing-pointer", site.instruction);
+    }
+    const rows = [...this.paths.keys()];
     for (const sites of groupBy(
-      all.filter((site) => !isRow(site)),
+      all.filter((site) => !this.paths.has(site)),
       ({ root }) => root,
     ))
       this.addObject(sites);
-    for (const sites of groupBy(all.filter(isRow), (site) => this.tableEntry(site).root)) this.addRows(sites);
+    for (const inTable of groupBy(rows, (site) => this.pathTo(site)[0].root))
+      for (const sites of groupBy(inTable, (site) => this.pathTo(site).length)) this.addRows(sites);
     for (const group of this.groups) for (const site of group.sites) this.groupBySite.set(site, group);
-    for (const site of all.filter(isRow))
-      if (this.groupOf(this.tableEntry(site)).isWritten) throw new Rejection("changing-pointer", site.instruction);
+    for (const site of rows)
+      if (this.mayBeAssigned(this.tableEntry(site))) throw new Rejection("changing-pointer", site.instruction);
     for (const [call, [target, source]] of this.sites)
       if (call.opcode === "call" && call.intrinsic === "memmove" && this.groupOf(target) === this.groupOf(source))
         throw new Rejection("block-operation", call, "memmove");
@@ -72,14 +83,23 @@ export class Arrays {
     return this.reachesBySite.get(site) ?? [];
   }
 
+  /** The loads of the pointers that lead to a site's row, outermost first. */
+  pathTo(site: Site): readonly Site[] {
+    return this.paths.get(site) ?? [];
+  }
+
+  /** Whether a load gives a pointer to more pointers, which the check then reads. */
+  leadsToTable(load: Instruction): boolean {
+    return [...this.paths.values()].some((path) => path.slice(0, -1).some(({ instruction }) => instruction === load));
+  }
+
   /** The load of the pointer to the row that a site is in. */
-  tableEntry({ root, instruction }: Site): Site {
+  private tableEntry({ root, instruction }: Site): Site {
     const { extent, invariants, symbols } = this.context;
     const [entry] = extent.contains(root) && root.opcode === "load" ? this.sitesOf(root) : [];
     if (extent.contains(root) && invariants.isCandidate(root) && !invariants.has(root))
       throw new Rejection("conditional-load", root);
-    if (entry === undefined || !invariants.has(entry.root) || !symbols.isAffine(entry.offset))
-      throw new Rejection("changing-pointer", instruction);
+    if (entry === undefined || !symbols.isAffine(entry.offset)) throw new Rejection("changing-pointer", instruction);
     return entry;
   }
 
@@ -90,6 +110,16 @@ export class Arrays {
         this.context.assumptions.meet(needs, domain, instruction);
       this.addReaches(group);
     }
+  }
+
+  /** A store to another field of the table's structs leaves their pointers as they are. */
+  private mayBeAssigned(entry: Site): boolean {
+    return this.groupOf(entry).sites.some((store) => {
+      if (!store.isWrite) return false;
+      const period = gcd(content(withoutConstant(store.offset)), content(withoutConstant(entry.offset)));
+      const gap = modulo(constantTerm(store.offset) - constantTerm(entry.offset), period || 1n);
+      return gap < entry.size || gap + BigInt(store.size) > period;
+    });
   }
 
   /** The arrays in a struct are arrays of their own, and so is what is loaded in advance. The check keeps them apart. */
@@ -117,18 +147,26 @@ export class Arrays {
 
   /** The entries of a table may be structs with several pointers, each of which leads to an array. */
   private addRows(sites: readonly Site[]): void {
-    const entries = sites.map((site) => this.tableEntry(site));
-    const rowStride = entries.reduce((common, { offset }) => gcd(common, content(withoutConstant(offset))), 0n);
-    const field = (site: Site): bigint =>
-      ((constantTerm(this.tableEntry(site).offset) % rowStride) + rowStride) % rowStride;
-    if (rowStride === 0n) throw new Rejection("changing-pointer", sites[0].instruction);
-    for (const members of groupBy(sites, field))
-      this.groups.push({
-        base: entries[0].root,
-        sites: members,
-        isWritten: members.some(({ isWrite }) => isWrite),
-        rowStride,
-      });
+    const [first] = sites.map((site) => this.pathTo(site));
+    const rowStrides = first.map(
+      ({ size }, level) =>
+        sites.reduce((common, site) => gcd(common, content(withoutConstant(this.pathTo(site)[level].offset))), 0n) ||
+        BigInt(size),
+    );
+    const fields = (site: Site): string =>
+      this.pathTo(site)
+        .map(({ offset }, level) => modulo(constantTerm(offset), rowStrides[level]))
+        .join();
+    const indices = (site: Site): string =>
+      this.pathTo(site)
+        .map(({ offset }) => polynomialKey(offset))
+        .join();
+    for (const members of groupBy(sites, fields)) {
+      const isWritten = members.some(({ isWrite }) => isWrite);
+      // The check goes through one box of rows for each group, and a stencil reads no corner of the box around it all.
+      for (const part of isWritten || first.length === 1 ? [members] : groupBy(members, indices))
+        this.groups.push({ base: first[0].root, sites: part, isWritten, rowStrides });
+    }
   }
 
   private addReaches(group: Group): void {
@@ -156,10 +194,8 @@ export class Arrays {
       : undefined;
     assumptions.assume("rows", shape?.assuming ?? [], (group.sites.at(-1) ?? group.sites[0]).instruction);
     for (const [at, { site, offset, domain }] of parts.entries()) {
-      const row =
-        group.isWritten && group.rowStride !== undefined
-          ? [recordIndex(this.tableEntry(site).offset, group.rowStride)]
-          : [];
+      const strides = group.isWritten ? (group.rowStrides ?? []) : [];
+      const row = strides.map((size, level) => recordIndex(this.pathTo(site)[level].offset, size));
       const columns =
         group.local === undefined
           ? (shape?.dimensions.map((dimension) => dimension[at]) ?? [])

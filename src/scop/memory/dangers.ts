@@ -46,15 +46,20 @@ export class Dangers {
     const { extent, invariants, conditions, domains } = context;
     const at = (instruction: Instruction): number => extent.position(instruction);
     const copies = invariants.copiesOf(hoisted);
+    // From a branch, each arm leads to a copy of its own.
+    const arms = copies.includes(point)
+      ? []
+      : copies.filter((copy) => copy === hoisted || at(copy) < extent.position(extent.join(point.block)));
+    const last = Math.max(at(point), ...arms.map(at));
     // Once a copy has run, the hoist is known to be safe.
     const mayComeFirst = (instruction: Instruction): boolean =>
-      (at(instruction) < at(point) || late?.contains(instruction) === true) &&
+      (at(instruction) < last || late?.contains(instruction) === true) &&
       !copies.some((copy) => at(copy) <= at(instruction) && extent.dominates(copy.block, instruction.block));
     const isSeen = ({ instruction: store }: Site, { instruction: load }: Site): boolean =>
       at(store) < at(load) ||
       extent.loopsAround(load.block).some((loop) => loop.contains(store) && (loop === late || !loop.contains(point)));
     const stores = this.exposedPairs().flatMap(({ pair, loads }) => {
-      const early = loads.filter(({ instruction }) => at(instruction) < at(hoisted) || mayComeFirst(instruction));
+      const early = loads.filter(({ instruction }) => at(instruction) < last || mayComeFirst(instruction));
       const changes = (store: Site, load: Site): boolean => mayChange(store, load) && isSeen(store, load);
       const sites = pair.written.sites.filter(
         (store) => mayComeFirst(store.instruction) && early.some((load) => changes(store, load)),
@@ -92,7 +97,13 @@ export class Dangers {
       inspections.found.size > 0 || this.separations.pairs.some(({ separation }) => this.loads(separation));
     for (const { pair, loads } of hasLoops ? exposed : []) {
       // One table can be gone through safely, but a test cannot protect the loop that it needs itself.
-      if (tables.size > 1 || pair.separation.other.rows || inspects(symbols, polynomialsOf(pair.separation)))
+      const { written, other } = pair.separation;
+      if (
+        tables.size > 1 ||
+        (written.rows?.length ?? 0) > 1 ||
+        other.rows ||
+        inspects(symbols, polynomialsOf(pair.separation))
+      )
         throw new Rejection("unprotected-load", loads[0].instruction);
       this.protection(pair.separation);
     }
@@ -110,7 +121,7 @@ export class Dangers {
     if (known !== undefined) return known;
     // The entries from the table's base up to one that the original reads are all within one object.
     const { rows } = separation.written;
-    if (rows !== undefined) assumptions.assume("entered", [rows.start], extent.instructions[0]);
+    if (rows !== undefined) assumptions.assume("entered", [rows[0].start], extent.instructions[0]);
     const marked = { ...separation, protects: true };
     this.protecting.set(separation, marked);
     return marked;
@@ -126,7 +137,9 @@ export class Dangers {
     const { invariants, inspections } = this.context;
     const steering = new Set([...this.steering.values].map((value) => invariants.representative(value)));
     const isFollowed = (load: Instruction): boolean =>
-      invariants.has(load) ? steering.has(invariants.representative(load)) : inspections.follows(load);
+      invariants.has(load)
+        ? steering.has(invariants.representative(load))
+        : inspections.follows(load) || this.separations.arrays.leadsToTable(load);
     return this.separations.pairs.flatMap((pair) => {
       const loads = pair.other.sites.filter(
         (load) => isFollowed(load.instruction) && pair.written.sites.some((store) => mayChange(store, load)),

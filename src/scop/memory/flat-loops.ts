@@ -41,8 +41,8 @@ export class FlatLoops {
     groups: readonly Group[],
   ) {
     // The subscripts of local arrays and of tables of rows would not stay affine.
-    const leftAlone = groups.flatMap(({ local, rowStride, sites }) =>
-      local === undefined && rowStride === undefined ? [] : sites.flatMap(({ domain }) => domain.flat()),
+    const leftAlone = groups.flatMap(({ local, rowStrides, sites }) =>
+      local === undefined && rowStrides === undefined ? [] : sites.flatMap(({ domain }) => domain.flat()),
     );
     for (const { sites } of groups.filter(({ isWritten }) => isWritten)) {
       const strides = this.rowStrides(sites);

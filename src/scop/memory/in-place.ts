@@ -36,7 +36,7 @@ export function mayCoincide(
   const sites = [...written.sites, ...read.sites];
   const [{ offset, size }] = sites;
   const stores = written.sites.filter(({ isWrite }) => isWrite);
-  if (read.isWritten || stores.length > 1 || written.rowStride !== undefined || read.rowStride !== undefined)
+  if (read.isWritten || stores.length > 1 || written.rowStrides !== undefined || read.rowStrides !== undefined)
     return false;
   if (context.symbols.hasData(offset) || !sites.every((site) => site.size === size && equal(site.offset, offset)))
     return false;

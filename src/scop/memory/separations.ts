@@ -2,35 +2,21 @@
 import { isFunctionLocal, isIdentifiedObject, underlyingObject } from "../../analysis/index.ts";
 import type { Value } from "../../ir/index.ts";
 import { rangeOf } from "../algebra/intervals.ts";
-import { EVERYWHERE, project, simplify, without } from "../algebra/sets.ts";
-import { type Conjunction, conjunctionKey, PARAMETER_LIMIT } from "../algebra/symbols.ts";
-import { equal, magnitude, negate, plus, uniqueBy } from "../algebra/terms.ts";
-import {
-  asConstant,
-  constant,
-  constantTerm,
-  involves,
-  type Polynomial,
-  polynomialKey,
-  scale,
-  stride,
-  subtract,
-  variable,
-  ZERO,
-} from "../polynomial.ts";
+import { plus } from "../algebra/terms.ts";
+import { type Polynomial, subtract, ZERO } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
-import { leadsTo } from "../values/invariants.ts";
-import { type Arrays, type Group, recordIndex } from "./arrays.ts";
+import type { Arrays, Group } from "./arrays.ts";
 import type { Site } from "./sites.ts";
+import { type Level, levelsOf } from "./tables.ts";
 
 /** The bytes from `low` up to `high` after a pointer, or after each pointer in a table. */
 export interface Span {
   readonly base: Value;
   readonly low: Polynomial;
   readonly high: Polynomial;
-  /** The table has `count` pointers, `stride` bytes apart, from `start` bytes after the base. */
-  readonly rows?: { readonly start: Polynomial; readonly count: Polynomial; readonly stride: bigint };
+  /** The levels of the table, outermost first. */
+  readonly rows?: readonly Level[];
 }
 
 /** With the same span twice, its rows must not overlap each other. */
@@ -51,7 +37,7 @@ export interface Pair {
 }
 
 function areDistinctObjects(a: Group, b: Group): boolean {
-  if (a.rowStride !== undefined || b.rowStride !== undefined) return false;
+  if (a.rowStrides !== undefined || b.rowStrides !== undefined) return false;
   const [x, y] = [underlyingObject(a.base), underlyingObject(b.base)];
   if (x === y) return false;
   const excludes = (own: Value, other: Value): boolean =>
@@ -66,7 +52,7 @@ export class Separations {
 
   constructor(
     private readonly context: Context,
-    private readonly arrays: Arrays,
+    readonly arrays: Arrays,
     mayCoincide: (written: Group, read: Group) => boolean,
   ) {
     this.pairs = this.find(mayCoincide);
@@ -76,7 +62,7 @@ export class Separations {
   part({ separation, written, other }: Pair, stores: readonly Site[], loads: readonly Site[]): Separation {
     const { symbols } = this.context;
     const narrowed = (group: Group, sites: readonly Site[]): Group =>
-      group.rowStride !== undefined || sites.length === group.sites.length ? group : { ...group, sites };
+      group.rowStrides !== undefined || sites.length === group.sites.length ? group : { ...group, sites };
     const [a, b] = [narrowed(written, stores), narrowed(other, loads)];
     if (a === written && b === other) return separation;
     const key = [a, b].map(({ sites }) => sites.map((site) => symbols.idOf(site))).join(" ");
@@ -96,7 +82,7 @@ export class Separations {
       // Subscripts tell addresses apart only if the offsets do not wrap around, which finding the span sees to.
       if (written.sites.every(({ offset }) => !symbols.hasData(offset))) this.span(written);
       for (const [position, other] of groups.entries()) {
-        const isOwn = other === written && written.rowStride === undefined;
+        const isOwn = other === written && written.rowStrides === undefined;
         if (isOwn || (other.isWritten && position < at) || areDistinctObjects(written, other)) continue;
         const [a, b] = [this.span(written), this.span(other)];
         const isBefore = (first: Span, second: Span): boolean =>
@@ -138,76 +124,14 @@ export class Separations {
     });
     const half = 1n << BigInt(Math.min(layout.pointerBits(), 60) - 1);
     if (group.isWritten) assumptions.assume("sizes", [plus(subtract(low, high), half)], instruction);
+    const paths = group.sites.map((site) => this.arrays.pathTo(site));
     const span = {
       base: group.base,
       low,
       high,
-      ...(group.rowStride === undefined ? {} : { rows: this.rowsOf(group, group.rowStride) }),
+      ...(group.rowStrides === undefined ? {} : { rows: levelsOf(this.context, paths, group.rowStrides) }),
     };
     this.spans.set(group, span);
     return span;
-  }
-
-  /** From the first entry of the table that is certainly read to the last, so that the check can read all between. */
-  private rowsOf(group: Group, rowStride: bigint): NonNullable<Span["rows"]> {
-    const { symbols, assumptions } = this.context;
-    const entries = [...new Set(group.sites.map((site) => this.arrays.tableEntry(site)))];
-    const all = entries.flatMap((entry) =>
-      this.certainDomain(entry, entries).map((piece) => this.indexRange(entry, piece, rowStride)),
-    );
-    const ranges = uniqueBy(
-      all,
-      ({ first, last, when }) => `${polynomialKey(first)} to ${polynomialKey(last)} if ${conjunctionKey(when)}`,
-    );
-    const end = (side: "first" | "last", none: bigint): Polynomial[] =>
-      ranges.map((range) => {
-        const when = simplify([...range.when, subtract(range.last, range.first)]);
-        const otherwise =
-          ranges.length === 1
-            ? []
-            : without(EVERYWHERE, [when]).map((piece) => ({ when: piece, value: constant(none) }));
-        if (ranges.length === 1) assumptions.assume("entered", when, entries[0].instruction);
-        return symbols.piecewise([{ when, value: range[side] }, ...otherwise]);
-      });
-    const [first, last] = [
-      symbols.extreme("min", end("first", PARAMETER_LIMIT)),
-      symbols.extreme("max", end("last", -PARAMETER_LIMIT)),
-    ];
-    assumptions.assume("entered", [subtract(last, first)], entries[0].instruction);
-    const { offset } = entries[0];
-    const field = constantTerm(offset) - constantTerm(recordIndex(offset, rowStride)) * rowStride;
-    return { start: plus(scale(first, rowStride), field), count: plus(subtract(last, first), 1), stride: rowStride };
-  }
-
-  /** Where an entry is read whatever the data, by this load or by another of the same entry. */
-  private certainDomain(entry: Site, entries: readonly Site[]): readonly Conjunction[] {
-    const { extent, domains } = this.context;
-    const block = domains.affineDominator(entry.instruction.block);
-    const twins = entries
-      .filter(({ offset }) => equal(offset, entry.offset))
-      .map(({ instruction }) => instruction.block);
-    if (!twins.some((twin) => extent.dominates(twin, block)) && !leadsTo(extent, block, new Set(twins)))
-      throw new Rejection("conditional-load", entry.instruction);
-    return domains.of(block);
-  }
-
-  private indexRange(
-    entry: Site,
-    domain: Conjunction,
-    rowStride: bigint,
-  ): { first: Polynomial; last: Polynomial; when: Conjunction } {
-    const { symbols } = this.context;
-    const index = symbols.define({ kind: "placeholder" });
-    const gap = subtract(variable(index), recordIndex(entry.offset, rowStride));
-    const { shadow, exact } = project([...domain, gap, negate(gap)], symbols.countersIn(...domain));
-    if (!exact) throw new Rejection("unbounded-index", entry.instruction, "a table of rows");
-    const limits = (sign: bigint): Polynomial[] =>
-      shadow.flatMap((constraint) => {
-        const slope = asConstant(stride(constraint, index)) ?? 0n;
-        const room = symbols.replace(constraint, index, ZERO);
-        return slope * sign > 0n ? [scale(symbols.division("quotient", room, constant(magnitude(slope))), -sign)] : [];
-      });
-    const when = shadow.filter((constraint) => !involves(constraint, index));
-    return { first: symbols.extreme("max", limits(1n)), last: symbols.extreme("min", limits(-1n)), when };
   }
 }

@@ -228,7 +228,7 @@ export class StatementBuilder {
         subscripts: [...storage.counters(site.instruction.block, group.local.depth), ...subscripts],
       };
     const computed = offset.filter(({ variables }) => variables.some(this.formulas.isComputed));
-    if (computed.length === 0 && group.rowStride === undefined) return { ...common, offset, subscripts };
+    if (computed.length === 0 && group.rowStrides === undefined) return { ...common, offset, subscripts };
     const root = this.operation(site.root);
     const pointer =
       computed.length === 0

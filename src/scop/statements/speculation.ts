@@ -90,7 +90,7 @@ export class Speculation {
   /** Whether each element that the site may touch is certainly accessed, or written, somewhere in the SCoP. */
   private isCovered(site: Site, asStore: boolean): boolean {
     const group = this.arrays.groupOf(site);
-    if (group.rowStride !== undefined || group.sites.length > MAX_COMPARED) return false;
+    if (group.rowStrides !== undefined || group.sites.length > MAX_COMPARED) return false;
     const certain = group.sites.filter(
       (other) => other.size === site.size && (other.isWrite || !asStore) && this.isCertain(other, asStore),
     );

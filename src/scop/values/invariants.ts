@@ -22,6 +22,7 @@ import type { Symbols } from "../algebra/symbols.ts";
 import type { Domains } from "../flow/domains.ts";
 import type { Extent } from "../flow/extent.ts";
 import { doesErrnoOrderMatter, errnoSetBy, isBlockOperation, isSpeculatable } from "../flow/screen.ts";
+import { overhangOf } from "./fields.ts";
 import { overlap, type Place, placeOf, readableBytes } from "./places.ts";
 
 const MAX_SIZE_VALUES = 256;
@@ -186,16 +187,23 @@ export class Invariants {
     return this.copies.get(this.firsts.get(instruction) ?? instruction) ?? [];
   }
 
-  /** An instruction in an affinely reached block, such that whenever that runs, a copy of `instruction` does. */
-  hoistingPoint(instruction: Instruction): Instruction | undefined {
-    const { extent } = this;
+  /** An instruction in an affinely reached block, such that whenever that runs, `instruction` safely can. */
+  hoistingPoint(instruction: Instruction): { point: Instruction; overhang: number } | undefined {
+    const { extent, layout } = this;
     const copies = this.copiesOf(instruction);
     const own = copies.find(
       ({ block }) => extent.dominates(block, instruction.block) && this.domains.isAffinelyReached(block),
     );
-    if (own !== undefined) return own;
+    if (own !== undefined) return { point: own, overhang: 0 };
     const block = this.domains.affineDominator(instruction.block);
-    return leadsTo(extent, block, new Set(copies.map((copy) => copy.block))) ? block.terminator : undefined;
+    if (leadsTo(extent, block, new Set(copies.map((copy) => copy.block))))
+      return { point: block.terminator, overhang: 0 };
+    const placeOfAccess = (access: Instruction): Place | undefined =>
+      access.opcode === "load" || access.opcode === "store"
+        ? this.place(access.pointer, layout.storeSize(access.accessType))
+        : undefined;
+    const overhang = instruction.opcode === "load" ? overhangOf(extent, instruction, block, placeOfAccess) : undefined;
+    return overhang === undefined ? undefined : { point: block.terminator, overhang };
   }
 }
 

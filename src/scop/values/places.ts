@@ -17,6 +17,8 @@ export interface Place {
   readonly isFixed: boolean;
   /** The sizes in bytes of the arrays that are stepped over. */
   readonly rowSizes: readonly bigint[];
+  /** The size of the struct that the root is taken to point to, or 0. */
+  readonly structBytes: number;
 }
 
 export const ANYWHERE: Window = { start: Number.NEGATIVE_INFINITY, end: Number.POSITIVE_INFINITY };
@@ -68,7 +70,8 @@ export function placeOf(pointer: Value, size: number, layout: DataLayout, crosse
     start += Number(layout.gepOffset(sourceType, indices)?.constant ?? 0n);
     if (type?.kind === "array" || reached?.kind !== "array") reached = type;
   }
-  return { root, window: window ?? { start, end: start + size }, isFixed: window === undefined, rowSizes };
+  const structBytes = steps[0]?.sourceType.kind === "struct" ? layout.allocSize(steps[0].sourceType) : 0;
+  return { root, window: window ?? { start, end: start + size }, isFixed: window === undefined, rowSizes, structBytes };
 }
 
 /** How many bytes from `object` on can be read wherever the function runs. */

@@ -306,3 +306,32 @@ KERNEL void shrunk(const Shape *shape, int *const *rows) {
 static int *const *one_row(int *row) { return memcpy(before_guard(sizeof row), &row, sizeof row); }
 KEEPS(no_row_beyond_a_table_that_shrinks, shrunk(&(Shape){2, 3}, (int *[]){I, J}))
 BREAKS(no_row_beyond_a_table_that_shrinks, I[0] = 9, I[1] = 2; shrunk((Shape *)I, one_row(I)))
+
+/* A struct whose last field is never read may end early, at the end of a page. */
+typedef struct { long count; double *spare; } Spill;
+KERNEL void spilling(const Spill *spill, int m, const double *x) {
+  for (long i = 0; i < spill->count; i++)
+    for (int j = 0; j < m; j++)
+      if (x[i] > 9) spill->spare[j] = x[i];
+}
+KEEPS(conditional_field_in_the_same_page, spilling(memcpy(before_guard(16), &(Spill){3, A}, 16), 2, B))
+BREAKS(conditional_field_in_the_same_page, spilling(memcpy(before_guard(8), &(Spill){3}, 8), 2, B))
+
+KERNEL void reaching(int n, int extra, double **rows) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < extra; j++)
+      if (rows[i][0] > 9) rows[j][1] = 0;
+}
+KEEPS(conditional_rows_among_the_others, reaching(3, 3, rows_of(A)))
+BREAKS(conditional_rows_among_the_others, reaching(3, 4, rows_of(A)))
+
+KERNEL void by_planes(int n, int m, double ***out) {
+  for (int k = 0; k < m; k++)
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++) out[i][j][k] = 2 * out[i][j][k] + i + j;
+}
+static double **last_plane(double *first, double *second) {
+  return memcpy(before_guard(2 * sizeof first), (double *[]){first, second}, 2 * sizeof first);
+}
+KEEPS(rows_of_planes_apart, by_planes(2, 3, (double **[]){last_plane(A + 6, A), last_plane(A + 3, A + 9)}))
+BREAKS(rows_of_planes_apart, by_planes(2, 3, (double **[]){last_plane(A + 6, A), last_plane(A + 3, A + 8)}))

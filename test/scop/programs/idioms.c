@@ -318,6 +318,19 @@ KERNEL void row_pointers(int n, int m, double **c, double **a) {
 }
 RUN(row_pointers, row_pointers(N, M, rows_of(A), rows_of(B)))
 
+// three levels of pointers (`double ***`)
+KERNEL void planes(int n, int m, int p, double ***out, double ***in) {
+  for (int k = 0; k < p; k++)
+    for (int i = 1; i < n; i++)
+      for (int j = 1; j < m; j++) out[i][j][k] = in[i - 1][j][k] + in[i][j - 1][k];
+}
+static double ***planes_of(double *cells, double **table[4]) {
+  double **rows = rows_of(cells);
+  for (int i = 0; i < 4; i++) table[i] = rows + i * 3 % 4 * 4;
+  return table;
+}
+RUN(planes, double **out[4], **in[4]; planes((N + 1) / 3, (M + 1) / 3, P, planes_of(A, out), planes_of(B, in)))
+
 // rows looked up from data
 KERNEL void embedding(int n, int m, float *out, const int *token, const float *table) {
   for (int t = 0; t < n; t++)
@@ -454,6 +467,59 @@ KERNEL void switching(int n, int m, int *a, const int *kind) {
       }
 }
 RUN(switching, switching(N, M, I, X))
+
+// a local array whose length is a `const int`
+KERNEL void in_pairs(int n, int m, int p, float *out, const float *in, const float *weight) {
+  const int rows = 2;
+  for (int b = 0; b < n; b += rows)
+    for (int o = 0; o < m; o++) {
+      float sums[rows];
+      for (int r = 0; r < rows; r++) sums[r] = 0;
+      for (int k = 0; k < p; k++)
+        for (int r = 0; r < rows; r++) sums[r] += in[(b + r) * p + k] * weight[o * p + k];
+      for (int r = 0; r < rows; r++) out[(b + r) * m + o] = sums[r];
+    }
+}
+RUN(in_pairs, in_pairs(N, M, P, F, G, H))
+
+// `pow(x, 2)`
+KERNEL void spread(int n, int m, float *out, const float *x) {
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n; i++) out[j] += pow(x[i * m + j] - x[j], 2);
+}
+RUN(spread, spread(N, M, F, G))
+
+typedef struct { int width, stride; const float *pixels; } Strip;
+// fields of a struct that are read only under a condition
+KERNEL void padded_strip(int n, int m, const Strip *strip, float *out) {
+  for (int x = 0; x < n; x++)
+    for (int k = 0; k < m; k++) {
+      int at = x * strip->stride + k - 1;
+      if (at >= 0 && at < strip->width) out[x] += strip->pixels[at];
+    }
+}
+RUN(padded_strip, _Alignas(16) Strip strip = {N, P, G}; padded_strip(N, M, &strip, F))
+
+typedef struct { const double *weights; double output; } Neuron;
+// an array of structs, each with a row and a result
+KERNEL void fire(int n, int m, Neuron *neurons, const double *x) {
+  for (int i = 0; i < n; i++) {
+    double sum = 0;
+    for (int j = 0; j < m; j++) sum += neurons[i].weights[j] * x[j];
+    neurons[i].output = sum;
+  }
+}
+RUN(fire, Neuron neurons[12]; for (int i = 0; i < N; i++) neurons[i].weights = A + 13 * i; fire(N, M, neurons, B);
+    for (int i = 0; i < N; i++) keep(neurons[i].output))
+
+// rows that are reached only under a condition
+KERNEL void shortcuts(int n, double **d) {
+  for (int k = 0; k < n; k++)
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        if (d[i][k] > 0 && d[k][j] > 0) d[i][j] = d[i][k] + d[k][j] - d[i][j];
+}
+RUN(shortcuts, shortcuts(N, rows_of(A)))
 
 // values used after the nest
 KERNEL double used_after(int n, int m, const double *a) {

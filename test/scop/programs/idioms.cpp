@@ -40,6 +40,16 @@ KERNEL void nested(size_t n, size_t m, Table &out, const Table &in) {
 }
 RUN(nested, Table out = table(M, N, A); nested(N, M, out, table(N, M, B)); keep(out))
 
+// three levels of `std::vector`
+KERNEL void pooled(std::vector<Table> &out, const std::vector<Table> &in) {
+  for (size_t c = 0; c < in.size(); ++c)
+    for (size_t y = 0; y < out[c].size(); ++y)
+      for (size_t x = 0; x < out[0][0].size(); ++x)
+        for (size_t dy = 0; dy < 2; ++dy) out[c][y][x] = std::max(out[c][y][x], in[c][2 * y + dy][x]);
+}
+RUN(pooled, std::vector<Table> out(2, table(N, M, A)); pooled(out, {table(2 * N, M, B), table(2 * N, M, C)});
+    keep(out[0]); keep(out[1]))
+
 // each row's own `size()` as a bound
 KERNEL void row_sizes(Vector &sums, const Table &in) {
   for (size_t i = 0; i < in.size(); ++i)

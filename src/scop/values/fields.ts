@@ -1,0 +1,53 @@
+/** Fields that are read only under a condition on data, in a struct that is certainly there. */
+import { mayWrite } from "../../analysis/index.ts";
+import type { BasicBlock, Instruction, LoadInst } from "../../ir/index.ts";
+import { isHint } from "../../target/library-calls.ts";
+import type { Extent } from "../flow/extent.ts";
+import type { Place } from "./places.ts";
+
+/** No system of ours protects memory in smaller units. */
+export const PAGE_BYTES = 4096;
+/** How many instructions before an extent are searched. */
+const MAX_LOOK_BACK = 200;
+/** These would report a load beyond a struct that was allocated short, though it does no harm. */
+const SANITIZERS = ["sanitize_address", "sanitize_hwaddress", "sanitize_memtag", "sanitize_memory", "sanitize_thread"];
+
+/** What certainly runs before the extent, back to the last call that might free memory. */
+function leadIn({ entry }: Extent): Instruction[] {
+  const found: Instruction[] = [];
+  let at: Instruction | null = entry.terminator;
+  for (
+    ;
+    at !== null && found.length < MAX_LOOK_BACK;
+    at = at.previous ?? at.block.singlePredecessor?.terminator ?? null
+  ) {
+    if (at.opcode === "invoke" || (at.opcode === "call" && mayWrite(at) && !isHint(at))) break;
+    found.push(at);
+  }
+  return found;
+}
+
+/**
+ * By how many bytes the field of `load` ends after the last field of its struct that is certainly accessed by the end
+ * of `block`: none if it lies before that, and undefined if there is no such field.
+ */
+export function overhangOf(
+  extent: Extent,
+  load: LoadInst,
+  block: BasicBlock,
+  placeOf: (access: Instruction) => Place | undefined,
+): number | undefined {
+  const own = placeOf(load);
+  if (own === undefined || !own.isFixed || own.window.start < 0) return undefined;
+  const earlier = [...leadIn(extent), ...extent.instructions.filter((other) => extent.dominates(other.block, block))];
+  const ends = earlier.flatMap((access) => {
+    const other = placeOf(access);
+    if (other?.root !== own.root || !other.isFixed || other.window.start < 0) return [];
+    return Math.max(own.window.end, other.window.end) <= Math.max(own.structBytes, other.structBytes)
+      ? [other.window.end]
+      : [];
+  });
+  const overhang = Math.max(0, own.window.end - Math.max(...ends));
+  const isWatched = SANITIZERS.some((name) => load.fn.attributes.has(name));
+  return overhang < PAGE_BYTES && !isWatched ? overhang : undefined;
+}

@@ -1,0 +1,72 @@
+/** Takes out of loops two things that clang leaves there for LLVM to fold, and that would keep a nest from a model. */
+import {
+  type AllocaInst,
+  Flag,
+  type Instruction,
+  IRBuilder,
+  type IRFunction,
+  isOpcode,
+  type Value,
+} from "../../ir/index.ts";
+import { preorder } from "../../support/graph/traversal.ts";
+import { errnoEffect } from "../../target/library-calls.ts";
+import { slotSize } from "../edit/slots.ts";
+
+/** The function's frame holds all of these at once, which the original's did not. */
+const MAX_ARRAY_BYTES = 16384;
+
+const isCallOf = (value: Value, intrinsic: string): boolean => isOpcode(value, "call") && value.intrinsic === intrinsic;
+
+/** The `stackrestore` calls that end a slot's life, if one of them comes before the slot is made again. */
+function endsOf(slot: AllocaInst): Instruction[] | undefined {
+  let save = slot.previous;
+  while (save !== null && !isCallOf(save, "stacksave")) save = save.previous;
+  const ends = save?.instructionUsers ?? [];
+  const ending = new Set(ends.map(({ block }) => block));
+  if (ends.length === 0 || ends.some((end) => end.block === slot.block && end.comesBefore(slot))) return undefined;
+  const onward = (block: typeof slot.block): (typeof block)[] => (ending.has(block) ? [] : [...block.successors]);
+  return preorder(onward(slot.block), onward).includes(slot.block) ? undefined : ends;
+}
+
+/** In C, `float sums[n]` is a variable-length array even if `n` is a `const int`. It becomes an ordinary slot. */
+export function fixArrayLengths(fn: IRFunction): void {
+  const { instructions } = fn;
+  const saves = instructions.filter((save) => isCallOf(save, "stacksave"));
+  if (saves.length === 0) return;
+  const slots = instructions.filter(
+    (slot): slot is AllocaInst =>
+      slot.opcode === "alloca" && (slot.block !== fn.entry || slot.count.kind !== "int" || slot.flags !== 0),
+  );
+  const restores = saves.flatMap((save) => save.instructionUsers);
+  const ends = slots.map(endsOf);
+  const bytes = slots.reduce((sum, slot) => sum + (slotSize(slot) ?? Number.POSITIVE_INFINITY), 0);
+  if (bytes > MAX_ARRAY_BYTES || ends.includes(undefined) || slots.some(({ flags }) => flags !== 0)) return;
+  if (!restores.every((restore) => isCallOf(restore, "stackrestore"))) return;
+  for (const [at, slot] of slots.entries()) {
+    new IRBuilder(slot).lifetime("start", slot);
+    for (const end of ends[at] ?? []) new IRBuilder(end).lifetime("end", slot);
+    slot.insertBefore(fn.entry.instructions[0]);
+  }
+  for (const call of [...restores, ...saves]) call.erase();
+}
+
+/** LLVM compiles `pow(x, 2)` as `x * x`, so it is no call, and sets no `errno`. */
+export function multiplySquares(fn: IRFunction): void {
+  for (const call of fn.instructions) {
+    if (call.opcode !== "call" || call.argCount !== 2) continue;
+    const isPower =
+      call.intrinsic === "pow" ||
+      (/^pow[fl]?$/.test(call.calledFunction?.name ?? "") && errnoEffect(call) !== undefined);
+    const [base, exponent] = call.args;
+    if (
+      !isPower ||
+      exponent.kind !== "float" ||
+      exponent.value !== 2 ||
+      base.type !== call.type ||
+      call.hasAttribute("strictfp")
+    )
+      continue;
+    call.replaceAllUsesWith(new IRBuilder(call).fmul(base, base, { flags: call.flags & Flag.fast }));
+    call.erase();
+  }
+}
