@@ -1,5 +1,6 @@
-// Writes the commands as one script, and V8's bytecode for it. src/cli/launch.ts says why, and loads them.
-import { rmSync, writeFileSync } from "node:fs";
+// Writes the commands as scripts, and V8's bytecode for each. src/cli/launch.ts says why, and loads them.
+import { isAscii } from "node:buffer";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
@@ -16,41 +17,56 @@ const SAMPLE = `define i32 @f(i32 %x) {
 }
 `;
 
-/** Leaves out the commands that never run from the script: reading it is part of every start. */
-const only = (commands) => ({
-  name: "only-some-commands",
+/** Leaves out the modules that never run from a script: reading it is part of every start. */
+const without = (isLeftOut) => ({
+  name: "leave-out",
   setup: ({ onResolve }) =>
-    onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
-      commands.includes(basename(path, ".ts")) ? undefined : { external: true },
+    onResolve({ filter: /^\./ }, ({ kind, path }) =>
+      kind === "dynamic-import" && isLeftOut(path) ? { external: true } : undefined,
     ),
 });
 
+async function loadLauncher() {
+  const file = "dist/chunks/launcher.mjs";
+  await build({ entryPoints: ["src/cli/launch.ts"], format: "esm", outfile: file });
+  const launcher = await import(pathToFileURL(file));
+  rmSync(file);
+  return launcher;
+}
+
 export async function precompileCommands() {
-  const launcher = await build({ entryPoints: ["src/cli/launch.ts"], format: "esm", write: false });
-  const { BYTECODE_FILE, PRECOMPILED_COMMANDS, SCRIPT_FILE, loadScript } = await import(
-    `data:text/javascript,${encodeURIComponent(launcher.outputFiles[0].text)}`
-  );
-  await build({
-    bundle: true,
-    platform: "node",
-    target: "es2023",
-    packages: "external",
-    logLevel: "warning",
-    entryPoints: ["src/cli/main.ts"],
-    outfile: `dist/chunks/${SCRIPT_FILE}`,
-    format: "cjs",
-    banner: { js: '(function (require) { "use strict"; const module = {};' },
-    footer: { js: "return module.exports; })" },
-    supported: { "dynamic-import": false },
-    // Names stay, for stack traces. Comments go, and with them characters that would make it a slower kind of string.
-    minifyWhitespace: true,
-    lineLimit: 120,
-    plugins: [only(PRECOMPILED_COMMANDS)],
-  });
-  const { main, script } = loadScript(inChunks(SCRIPT_FILE));
-  const sample = "dist/chunks/sample.ll";
-  writeFileSync(sample, SAMPLE);
-  await main(["opt", "-O3", sample, "-o", sample]);
-  rmSync(sample);
-  writeFileSync(inChunks(BYTECODE_FILE), script.createCachedData());
+  const { bytecodeFile, PRECOMPILED_COMMANDS, loadScript } = await loadLauncher();
+  const isOtherCommand = (path) =>
+    path.startsWith("./commands/") && !PRECOMPILED_COMMANDS.includes(basename(path, ".ts"));
+  const scripts = [
+    { name: "commands", flag: "-O3", isLeftOut: isOtherCommand },
+    { name: "check", flag: "-passes=verify", isLeftOut: (path) => path !== "./commands/opt.ts" },
+  ];
+  for (const { name, flag, isLeftOut } of scripts) {
+    await build({
+      bundle: true,
+      platform: "node",
+      target: "es2023",
+      packages: "external",
+      logLevel: "warning",
+      entryPoints: ["src/cli/main.ts"],
+      outfile: `dist/chunks/${name}.script`,
+      format: "cjs",
+      banner: { js: '(function (require) { "use strict"; const module = {};' },
+      footer: { js: "return module.exports; })" },
+      supported: { "dynamic-import": false },
+      // Names stay, for stack traces. Comments go, and with them any character that is not ASCII.
+      minifyWhitespace: true,
+      lineLimit: 120,
+      plugins: [without(isLeftOut)],
+    });
+    const file = inChunks(`${name}.script`);
+    if (!isAscii(readFileSync(file))) throw new Error(`${name}.script must be ASCII: escape what is not`);
+    const { main, script } = loadScript(file);
+    const sample = "dist/chunks/sample.ll";
+    writeFileSync(sample, SAMPLE);
+    await main(["opt", flag, sample, "-o", sample]);
+    rmSync(sample);
+    writeFileSync(inChunks(bytecodeFile(name)), script.createCachedData());
+  }
 }
