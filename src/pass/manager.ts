@@ -1,4 +1,5 @@
 import type { IRFunction, Module } from "../ir/index.ts";
+import { checkDeclaration } from "./declarations.ts";
 import { PassError } from "./errors.ts";
 import type { Instrumentation } from "./instrumentation.ts";
 import { type Batch, passesOf, placeFrees, schedulePasses } from "./plan.ts";
@@ -14,8 +15,7 @@ export class PassManager {
 
   /** Appends passes of any units. */
   add(...passes: readonly AnyPass[]): this {
-    const unitless = passes.find(({ unit }) => unit?.level === undefined);
-    if (unitless) throw new PassError(`pass '${unitless.name}' needs a unit, such as functionUnit`);
+    for (const pass of passes) checkDeclaration("pass", pass);
     this.passes.push(...passes);
     return this;
   }

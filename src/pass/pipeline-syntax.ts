@@ -5,9 +5,10 @@
  */
 import { InputError, LocatedError } from "../support/located-error.ts";
 import { didYouMean } from "../support/suggest.ts";
+import { checkDeclaration } from "./declarations.ts";
 import { PassError } from "./errors.ts";
 import type { Step } from "./plan.ts";
-import type { PassRegistry } from "./registry.ts";
+import { ELEMENT_PATTERN, type PassRegistry } from "./registry.ts";
 import type { AnyPass, Unit } from "./types.ts";
 import { verifyFunctionPass } from "./verify-passes.ts";
 
@@ -18,7 +19,7 @@ const UNIT_ALIASES = new Map([
   ["loop-mssa", "loop"],
 ]);
 
-const ELEMENT = /\s*([^\s,()<>]+(?:<[^<>]*>)?)\s*(\()?/y;
+const ELEMENT = new RegExp(String.raw`\s*(${ELEMENT_PATTERN})\s*(\()?`, "y");
 
 function holds(outer: Unit<unknown>, inner: Unit<unknown>): boolean {
   return outer === inner || outer.level === "module" || (outer.level === "function" && inner.level === "inner");
@@ -58,6 +59,7 @@ export function parsePipeline(text: string, registry: PassRegistry): AnyPass[] {
       if (text[offset] !== ")") continue;
     } else {
       for (const pass of lookUp(name, registry, fail)) {
+        checkDeclaration("pass", pass);
         const fitting = pass.name === "verify" && open.at(-1)?.level === "function" ? verifyFunctionPass : pass;
         checkNesting(fitting.name, fitting.unit);
         passes.push(fitting);

@@ -5,6 +5,7 @@
  * The plan supposes that every pass changes something. When one does not, the results that it would have dropped are
  * still there, and the steps that would compute them again cost nothing.
  */
+import { checkDeclaration } from "./declarations.ts";
 import { PassError } from "./errors.ts";
 import {
   type AnyAnalysis,
@@ -70,6 +71,7 @@ class Planner {
   }
 
   add(pass: AnyPass): void {
+    checkDeclaration("pass", pass);
     const chosen = pass.selects;
     if (chosen?.implements) this.implementations = new Map(this.implementations).set(chosen.implements, chosen);
     this.enter(pass.unit);
@@ -105,8 +107,8 @@ class Planner {
 
   private scheduleRequirements(user: string, client: Client): void {
     for (const key of requirementsOf(client)) {
-      if (key === undefined) throw new PassError(`${user} requires something undefined: is there an import cycle?`);
       const analysis = resolve(key, this.implementations);
+      checkDeclaration("analysis", analysis);
       if (!nestingOf(client.unit).includes(analysis.unit)) throw levelError(user, client.unit, analysis);
       if (!this.available.has(analysis)) this.schedule(analysis);
     }

@@ -1,7 +1,7 @@
 import { InputError } from "../support/located-error.ts";
 import { didYouMean } from "../support/suggest.ts";
 import { invalidateAnalyses, printAnalysis, requireAnalysis, unrelatedTo, verifyAnalysis } from "./analysis-passes.ts";
-import { PassError } from "./errors.ts";
+import { blame, PassError } from "./errors.ts";
 import { isGroup } from "./requirements.ts";
 import type { AnalysisKey, AnyPass, Unit } from "./types.ts";
 import { blockUnit, functionUnit, moduleUnit } from "./units.ts";
@@ -19,6 +19,10 @@ export interface PassLibrary {
   /** Each gives `require<name>` and, if it can print, `print<name>`. */
   readonly analyses?: readonly AnalysisKey[];
 }
+
+/** A name, with or without parameters. */
+export const ELEMENT_PATTERN = String.raw`[^\s,()<>]+(?:<[^<>]*>)?`;
+const ELEMENT_NAME = new RegExp(`^${ELEMENT_PATTERN}$`);
 
 /** The names that the text of a pipeline can use. */
 export class PassRegistry {
@@ -41,7 +45,7 @@ export class PassRegistry {
     const [, name = text, inner] = /^([^<]*)<(.*)>$/s.exec(text) ?? [];
     const entry = this.passes.get(text) ?? this.passes.get(name);
     if (entry !== undefined && "create" in entry)
-      return entry.create(entry.name === text || !inner ? [] : inner.split(";"));
+      return created(entry, entry.name === text || !inner ? [] : inner.split(";"));
     if (entry !== undefined && (entry.name === text || inner === "")) return [entry];
     const analysis = this.analyses.get(inner);
     if (analysis !== undefined && name === "require") return [requireAnalysis(analysis)];
@@ -66,9 +70,20 @@ export class PassRegistry {
     kind: string,
     entry: Entry,
   ): void {
+    if (!ELEMENT_NAME.test(entry.name)) throw new PassError(`the name '${entry.name}' cannot be written in a pipeline`);
     if ((table.get(entry.name) ?? entry) !== entry) throw new PassError(`two ${kind} are named '${entry.name}'`);
     table.set(entry.name, entry);
     if ("unit" in entry) this.units.set(entry.unit.name, entry.unit);
+  }
+}
+
+function created(factory: PassFactory, parameters: readonly string[]): readonly AnyPass[] {
+  try {
+    const passes = factory.create(parameters);
+    if (!Array.isArray(passes)) throw new Error("'create' must return an array of passes");
+    return passes;
+  } catch (error) {
+    throw blame(error, `pass '${factory.name}'`, `the parameters <${parameters.join(";")}>`);
   }
 }
 

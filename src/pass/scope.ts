@@ -1,5 +1,6 @@
 /** The analysis cache: one scope for the module, one for a function in it, and one for a part of that function. */
 import type { IRFunction, Module } from "../ir/index.ts";
+import { describeNonAnalysis, isAnalysisKey } from "./declarations.ts";
 import { blame, PassError } from "./errors.ts";
 import type { Instrumentation, Site } from "./instrumentation.ts";
 import {
@@ -153,9 +154,10 @@ export class DeclaredAnalyses implements AnalysisContext {
 
   get<Result>(key: AnalysisKey<Result>): Result {
     if (declares(this.client, key)) return this.scope.get(key, this.implementations);
-    throw new PassError(
-      `${this.kind} '${this.client.name}' asked for '${key.name}' on ${this.scope.describe()}, but does not list it in 'requires'`,
-    );
+    const asked = isAnalysisKey(key)
+      ? `'${key.name}' on ${this.scope.describe()}, but does not list it in 'requires'`
+      : describeNonAnalysis(key);
+    throw new PassError(`${this.kind} '${this.client.name}' asked for ${asked}`);
   }
 
   getIfAvailable<Result>(key: AnalysisKey<Result>): Result | undefined {

@@ -9,7 +9,7 @@ import { passNames, shuffled, unoptimisedIR } from "./support.ts";
 
 /** Of processor time, so that a busy machine changes nothing. Programs that end at all mostly take microseconds. */
 const MILLISECONDS = { original: 30, variants: 20_000 };
-/** About 1,500 lines of IR. Many small programs find more than a few large ones do in the same time. */
+/** About 1,200 lines of IR. Many small programs find more than a few large ones do in the same time. */
 const SHAPE = {
   funcs: 3,
   "block-depth": 3,
@@ -19,6 +19,9 @@ const SHAPE = {
   "array-len-per-dim": 4,
   "struct-fields": 5,
 };
+
+/** From the root of the package, where npm runs both the tests and the bundled campaign. */
+const HEADERS = "test/transforms/programs";
 
 export interface Verdict {
   /** False if the program does not end, and so shows nothing. */
@@ -78,7 +81,8 @@ function runTogether(programs: readonly string[], milliseconds: number, folder: 
 export function checkProgram(seed: number, folder: string): Verdict {
   const limits = Object.entries(SHAPE).flatMap(([name, limit]) => [`--max-${name}`, String(limit)]);
   const source = execFileSync("csmith", ["--seed", String(seed), ...limits], { cwd: folder, encoding: "utf8" });
-  const ir = unoptimisedIR("clang-22", ["-I/usr/include/csmith", ...(seed % 2 ? [] : ["-g"]), "-xc", "-"], source);
+  const flags = ["-ffreestanding", "-fbuiltin", `-I${HEADERS}`, ...(seed % 2 ? [] : ["-g"])];
+  const ir = unoptimisedIR("clang-22", [...flags, "-xc", "-"], source);
   const { output: expected, timedOut } = runTogether([ir], MILLISECONDS.original, folder);
   if (timedOut) return { ends: false, variants: 0, rewritten: false, failures: [] };
   if (!/^checksum = \w+\n$/.test(expected)) throw new Error(`seed ${seed} printed: ${expected}`);
