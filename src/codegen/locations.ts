@@ -1,4 +1,5 @@
 /** Where an access of one statement instance goes, in terms of the new loops. */
+import { loadsAsWords } from "../optimise/cost/body.ts";
 import type { Buffer, Instance } from "../optimise/lower/nest.ts";
 import { isWritable, neededBy } from "../optimise/operations.ts";
 import { sequence } from "../presburger/row.ts";
@@ -103,7 +104,8 @@ export function moved(polynomial: Polynomial, index: number, by: number): Polyno
 /** Whether the lanes are not side by side in memory. */
 export function isGather(emitter: Emitter, { access, offset, width }: Location): boolean {
   const step = Math.abs(Number(asConstant(stride(offset, LANE_VARIABLE))));
-  return width > 1 && step !== emitter.sizeOf(access.type);
+  const size = emitter.sizeOf(access.type);
+  return width > 1 && step !== size && !loadsAsWords(emitter.machine, size, step);
 }
 
 /** Narrows a comparison to `lag` iterations ago of the loop whose variable is `counter`, or to some lanes. */

@@ -8,11 +8,13 @@ import {
   type Instruction,
   i8,
   i32,
+  intType,
   type MDNode,
   type Type,
   type Value,
   vectorType,
 } from "../ir/index.ts";
+import { loadsAsWords } from "../optimise/cost/body.ts";
 import { asConstant, involves, type Polynomial, stride } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
 import { atLane, LANE_VARIABLE } from "./indices.ts";
@@ -129,7 +131,13 @@ export class MemoryAccess {
       return this.ordered(loaded, elements);
     }
     if (mask) return builder.maskedLoad(type, this.allAddresses(), align, mask, constZero(type));
-    if (elements > 1 && elements <= WIDEST_SHUFFLED_STRIDE && machine.automaticVectorBits > 0) {
+    const size = this.emitter.sizeOf(this.type);
+    if (this.type.kind === "int" && loadsAsWords(machine, size, size * elements)) {
+      const words = vectorType(width, intType(8 * size * elements));
+      return builder.trunc(builder.load(words, this.addressOf(0), { align }), type);
+    }
+    const widest = machine.automaticVectorBits > 0 ? WIDEST_SHUFFLED_STRIDE : size === 4 ? 2 : 0;
+    if (elements > 1 && elements <= widest) {
       const spanned = builder.load(vectorType((width - 1) * elements + 1, this.type), this.addressOf(0), { align });
       return builder.shuffleVector(
         spanned,

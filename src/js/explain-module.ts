@@ -3,7 +3,7 @@ import { type AnyNode, getLineInfo, type Program, parse } from "acorn";
 import { bySource, Entries, type Entry, type Illustrator, type Position } from "../report/entries.ts";
 import { LocatedError, locate } from "../support/located-error.ts";
 import { explainKernel } from "./explain.ts";
-import { type FunctionNode, isFunctionNode, nodesUnder, type Place } from "./source.ts";
+import { type FunctionNode, isFunctionNode, isLoop, nodesUnder, type Place } from "./source.ts";
 
 interface Named {
   readonly name: string;
@@ -11,8 +11,6 @@ interface Named {
   /** A method's text starts at its name. */
   readonly start: number;
 }
-
-const isLoop = ({ type }: AnyNode): boolean => /^(For|While|DoWhile)/.test(type);
 
 function parseModuleText(text: string, file: string): Program {
   try {

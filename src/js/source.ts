@@ -84,6 +84,8 @@ export const textOf = (fn: unknown): string => Function.prototype.toString.call(
 
 export const isFunctionNode = (node: AnyNode): node is FunctionNode => node.type.includes("Function");
 
+export const isLoop = ({ type }: AnyNode): boolean => /^(For|While|DoWhile)/.test(type);
+
 /** The nodes under `root`, itself among them, without the insides of functions. */
 export function nodesUnder(root: AnyNode): AnyNode[] {
   const nodes = [root];

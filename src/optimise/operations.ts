@@ -56,7 +56,7 @@ export function haveSameSubscripts(a: Access, b: Access): boolean {
   );
 }
 
-const REORDERABLE = new Set(["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]);
+const REORDERABLE = new Set(["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "minimum", "maximum"]);
 const REORDERABLE_IF_FAST = new Set(["fadd", "fmul", "fmuladd", "minnum", "maxnum"]);
 
 /** An update `x = x op e` whose instances may run in any order with the same result. */

@@ -36,6 +36,24 @@ interface Choice {
   readonly cycles: number;
 }
 
+/**
+ * The components, with neighbours of one loop body joined where that costs no parallel axis, as with the channels of a
+ * pixel. The search for fusions grows with the square of their number, and `kernel()` plans while its caller waits.
+ */
+function withSiblingsJoined(problem: Problem): number[][] {
+  const freedom = (part: readonly number[]): number => parallelAxes(subproblem(problem, part)).length;
+  const bodyOf = (at: number): unknown => problem.pieces[at].statement.loops.at(-1);
+  const parts: number[][] = [];
+  for (const part of components(problem)) {
+    const last = parts.at(-1) ?? [];
+    const joined = [...last, ...part];
+    const areSiblings = last.length > 0 && joined.every((at) => bodyOf(at) === bodyOf(part[0]));
+    if (areSiblings && freedom(joined) >= Math.max(1, freedom(last), freedom(part))) last.push(...part);
+    else parts.push(part);
+  }
+  return parts;
+}
+
 class Planner {
   private readonly rest: Continuation = (problem) => this.plan(problem);
 
@@ -46,7 +64,7 @@ class Planner {
 
   /** The cheapest way to cut the sequence of components into fused groups, by dynamic programming. */
   plan(problem: Problem): Plan {
-    const parts = components(problem);
+    const parts = this.settings.machine.isFinal ? withSiblingsJoined(problem) : components(problem);
     const loopOf = (part: number): unknown => {
       const piece = problem.pieces[parts[part]?.[0]];
       return piece?.statement.loops[piece.own[0]];
@@ -69,7 +87,7 @@ class Planner {
       }
       if (isBoundary(end) || (depthOf(end - 1) === 2 && depthOf(end) < 2))
         for (let start = end - 2; start >= Math.max(0, end - LONGEST_FUSION); start--)
-          if (isBoundary(start))
+          if (isBoundary(start) && !(this.settings.machine.isFinal && parallelAxes(group(start)).length > 1))
             for (const plan of sharedLoops(group(start), this.settings, this.rest)) consider(start, plan);
       best.push(choices.reduce((a, b) => (b.cycles < a.cycles ? b : a)));
     }

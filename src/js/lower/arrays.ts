@@ -154,13 +154,13 @@ function arraysIn(value: JsValue): ArrayValue[] {
       : [];
 }
 
-/** Zeroed, and with `width`, so many rows. The host frees what this place made earlier, unless a variable holds it. */
+/** Zeroed, and with `width`, so many rows. The host frees what this place made earlier, unless it is still held. */
 export function newArray(e: Emitter, element: Element, count: Num, width?: Num): ArrayValue {
   const { b, knowledge } = e;
   const storage = knowledge.storage(`${e.site} ${element.Class.name}`);
   const length = checkedLength(e, count);
   const rows = width && { layout: "flat" as const, width: checkedLength(e, width) };
-  for (const held of [...e.variables.values()].flatMap(arraysIn))
+  for (const held of [...e.variables.values(), ...e.pending].flatMap(arraysIn))
     if (held.storages.includes(storage)) e.callHost("keep", voidType, [held.pointer]);
   const elements = b.mul(resized(b, length, i64), resized(b, rows?.width ?? literal(1), i64));
   const site = constInt(i32, [...knowledge.storages.values()].indexOf(storage));

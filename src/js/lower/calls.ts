@@ -7,9 +7,9 @@ import { type FunctionNode, namesIn, nodesUnder } from "../source.ts";
 import { newArray, positionIn, subarray, wholeNumber } from "./arrays.ts";
 import { truthOf } from "./conditions.ts";
 import type { Emitter, Frame } from "./emitter.ts";
-import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
+import { evaluate, evaluateAll, evaluateMember, numberOf } from "./expressions.ts";
 import { GENERIC_METHODS, libraryFunction } from "./library.ts";
-import { keyOf, readProperty } from "./members.ts";
+import { readProperty } from "./members.ts";
 import { join } from "./merge.ts";
 import { execute, leaveFunction } from "./statements.ts";
 import { bool, type Closure, type JsValue, Scope, UNDEFINED } from "./values.ts";
@@ -68,7 +68,7 @@ function inline(e: Emitter, { node, source, scope }: Closure, args: readonly JsV
     if (frame.node === node && scope.surroundings !== "library") e.refuse("is recursive");
   const frame: Frame = { source, node, caller, path: `${e.site}>`, targets: [], returns: [] };
   [e.frame, e.scope] = [frame, scope];
-  e.at(node, () => runFunction(e, node, args));
+  e.holding(args, () => e.at(node, () => runFunction(e, node, args)));
   [e.frame, e.scope] = [caller, outer];
   if (frame.returns.length === 0) e.refuse("never returns");
   const value = join(e, frame.returns);
@@ -157,19 +157,18 @@ function invoke(e: Emitter, callee: JsValue, args: readonly JsValue[]): JsValue 
     : e.refuse("is not a function that can be compiled");
 }
 
-export function call(e: Emitter, { callee, arguments: args }: CallExpression): JsValue {
-  if (callee.type !== "MemberExpression") return invoke(e, evaluate(e, callee), evaluateAll(e, args));
-  const [object, key] = [evaluate(e, callee.object), keyOf(e, callee.property, callee.computed)];
-  if ((object.kind !== "array" && object.kind !== "list") || key.kind !== "fixed")
-    return invoke(
-      e,
-      e.at(callee, () => readProperty(e, object, key)),
-      evaluateAll(e, args),
-    );
+export function call(e: Emitter, { callee, arguments: nodes }: CallExpression): JsValue {
+  if (callee.type !== "MemberExpression") return invoke(e, evaluate(e, callee), evaluateAll(e, nodes));
+  const [object, key] = evaluateMember(e, callee);
+  const args = (): JsValue[] => e.holding([object], () => evaluateAll(e, nodes));
+  if ((object.kind !== "array" && object.kind !== "list") || key.kind !== "fixed") {
+    const method = e.at(callee, () => readProperty(e, object, key));
+    return invoke(e, method, args());
+  }
   const isKnown =
     (object.kind === "list" || object.rows ? GENERIC_METHODS.includes(String(key.value)) : true) &&
     !(object.kind === "array" && object.isSubclass);
   return isKnown
-    ? callLibrary(e, `.${key.value}`, [object, ...evaluateAll(e, args)])
+    ? callLibrary(e, `.${key.value}`, [object, ...args()])
     : e.refuse("is not a method of a plain typed array");
 }

@@ -1,6 +1,7 @@
 /** Tests, as branches. Each side learns what the test says of the ranges of variables. */
 import type { BinaryExpression, Expression, PrivateIdentifier } from "acorn";
 import { constBool, type Value } from "../../ir/index.ts";
+import { limitFrom } from "../numbers/ceilings.ts";
 import { whole } from "../numbers/maths.ts";
 import { isInteger, type Num } from "../numbers/number.ts";
 import { COMPARISONS, compare, isTruthy } from "../numbers/operators.ts";
@@ -31,10 +32,10 @@ export function comparison(e: Emitter, operator: string, left: JsValue, right: J
   return compare(e, operator, numberOf(e, left), numberOf(e, right));
 }
 
-function narrow(edges: readonly Edge[], value: Num, bounds: Range): void {
+function narrow(edges: readonly Edge[], value: Num, bounds: Range, limit: Num["limit"] = value.limit): void {
   for (const { variables } of edges)
     for (const [binding, held] of variables)
-      if (held === value) variables.set(binding, { ...value, ...meet(value, bounds) });
+      if (held === value) variables.set(binding, { ...value, ...meet(value, bounds), limit });
 }
 
 function ordered(e: Emitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] | undefined): Fork {
@@ -50,10 +51,11 @@ function ordered(e: Emitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] 
   if (!isInteger(lesser) || !isInteger(greater)) return sides;
   limits?.push({ lesser, greater });
   const gap = Number(isStrict);
-  narrow(sides.yes, lesser, range(-Infinity, greater.high - gap));
+  const limit = (bound: Num, below: number): Num["limit"] => (limits ? undefined : limitFrom(e, bound, below));
+  narrow(sides.yes, lesser, range(-Infinity, greater.high - gap), limit(greater, gap));
   narrow(sides.yes, greater, range(lesser.low + gap, Infinity));
   narrow(sides.no, lesser, range(greater.low + 1 - gap, Infinity));
-  narrow(sides.no, greater, range(-Infinity, lesser.high - 1 + gap));
+  narrow(sides.no, greater, range(-Infinity, lesser.high - 1 + gap), limit(lesser, 1 - gap));
   return sides;
 }
 

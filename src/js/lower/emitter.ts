@@ -75,6 +75,10 @@ export class Emitter {
   /** False after a jump, until the next join. */
   isLive = true;
   frame: Frame;
+  /** Tells apart the iterations of loops that are written out. */
+  copy = "";
+  /** Values that no variable need hold, and that are still to be used. */
+  readonly pending: JsValue[] = [];
   private node: AnyNode;
   /** The innermost node that the user wrote. */
   private written: { readonly source: Source; readonly node: AnyNode };
@@ -95,7 +99,7 @@ export class Emitter {
 
   /** Names the current operation, in the same way in every round. */
   get site(): string {
-    return `${this.frame.path}/${this.node.start}-${this.node.end}`;
+    return `${this.frame.path}${this.copy}/${this.node.start}-${this.node.end}`;
   }
 
   get mayGuess(): boolean {
@@ -120,6 +124,15 @@ export class Emitter {
     const result = action();
     this.depth--;
     [this.node, this.written, this.b.debugLoc] = [outer, written, location];
+    return result;
+  }
+
+  /** Runs `action`, during which the arrays among `values` must not be freed. */
+  holding<T>(values: readonly JsValue[], action: () => T): T {
+    const { length } = this.pending;
+    this.pending.push(...values);
+    const result = action();
+    this.pending.length = length;
     return result;
   }
 

@@ -4,6 +4,7 @@ import type {
   AssignmentExpression,
   BinaryExpression,
   Literal,
+  MemberExpression,
   ObjectExpression,
   UnaryExpression,
 } from "acorn";
@@ -81,10 +82,11 @@ function assign(e: Emitter, { operator, left, right }: AssignmentExpression): Js
     target.write(value);
     return value;
   };
-  if (operator === "=") return stored(evaluate(e, right));
+  const source = (): JsValue => e.holding(target.held, () => evaluate(e, right));
+  if (operator === "=") return stored(source());
   const [name, old] = [operator.slice(0, -1), target.read()];
-  if (["&&", "||", "??"].includes(name)) return shortCircuit(e, name, old, () => stored(evaluate(e, right)));
-  return stored(applyOperator(e, name, numberOf(e, old), numberOf(e, evaluate(e, right))));
+  if (["&&", "||", "??"].includes(name)) return shortCircuit(e, name, old, () => stored(source()));
+  return stored(applyOperator(e, name, numberOf(e, old), numberOf(e, source())));
 }
 
 function record(e: Emitter, { properties }: ObjectExpression): JsValue {
@@ -93,17 +95,30 @@ function record(e: Emitter, { properties }: ObjectExpression): JsValue {
     if (property.type !== "Property" || property.kind !== "init") e.refuse("has a spread or an accessor");
     const key = keyOf(e, property.key, property.computed);
     if (key.kind !== "fixed" || key.value === "__proto__") e.refuse("has a key that is not a plain name");
-    fields.set(String(key.value), evaluate(e, property.value));
+    fields.set(
+      String(key.value),
+      e.holding([...fields.values()], () => evaluate(e, property.value)),
+    );
   }
   return { kind: "record", fields };
 }
 
 export function evaluateAll(e: Emitter, nodes: readonly (AnyNode | null)[]): JsValue[] {
-  return nodes.flatMap((node) => {
-    if (node?.type !== "SpreadElement") return evaluate(e, node ?? e.refuse("has a hole"));
-    const spread = evaluate(e, node.argument);
-    return spread.kind === "list" ? spread.items : e.refuse("spreads something whose length is not fixed");
-  });
+  const values: JsValue[] = [];
+  for (const node of nodes) {
+    const isSpread = node?.type === "SpreadElement";
+    const value = e.holding(values, () => evaluate(e, (isSpread ? node.argument : node) ?? e.refuse("has a hole")));
+    if (!isSpread) values.push(value);
+    else
+      values.push(...(value.kind === "list" ? value.items : e.refuse("spreads something whose length is not fixed")));
+  }
+  return values;
+}
+
+/** The object and the key of a member expression. */
+export function evaluateMember(e: Emitter, { object, property, computed }: MemberExpression): [JsValue, JsValue] {
+  const owner = evaluate(e, object);
+  return [owner, e.holding([owner], () => keyOf(e, property, computed))];
 }
 
 function lowerExpression(e: Emitter, node: AnyNode): JsValue {
@@ -113,7 +128,7 @@ function lowerExpression(e: Emitter, node: AnyNode): JsValue {
     case "Identifier":
       return readName(e, node.name);
     case "MemberExpression":
-      return readProperty(e, evaluate(e, node.object), keyOf(e, node.property, node.computed));
+      return readProperty(e, ...evaluateMember(e, node));
     case "UnaryExpression":
       return unary(e, node);
     case "BinaryExpression":

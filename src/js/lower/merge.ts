@@ -1,6 +1,7 @@
 /** Where paths meet: one type for the values that they bring, and phis for the parts that differ. */
 import { constBool, type IRBuilder, type Value } from "../../ir/index.ts";
 import { originsOf } from "../numbers/arithmetic.ts";
+import { commonCeiling } from "../numbers/ceilings.ts";
 import {
   type Drifts,
   fitsSingle,
@@ -90,6 +91,7 @@ export function assemble(pattern: JsValue, parts: readonly Value[]): JsValue {
     rounded: undefined,
     ratio: undefined,
     ceiling: undefined,
+    limit: undefined,
   });
   const build = (value: JsValue): JsValue => {
     switch (value.kind) {
@@ -140,7 +142,7 @@ export function join(e: Emitter, edges: readonly Edge[]): JsValue {
     if (values.every((value) => value === one)) return one;
     const pattern = values.reduce(common);
     if (one.kind === "number" && pattern.kind === "number" && values.every((value) => isSame(value, one)))
-      return { ...one, low: pattern.low, high: pattern.high, drifts: pattern.drifts };
+      return { ...one, low: pattern.low, high: pattern.high, drifts: pattern.drifts, limit: undefined };
     const brought = edges.map((edge, at) => partsOf(b.atEnd(edge.block), values[at], pattern));
     const phis = brought[0].map((part, index) =>
       brought.every((parts) => parts[index] === part)
@@ -151,7 +153,13 @@ export function join(e: Emitter, edges: readonly Edge[]): JsValue {
             name,
           ),
     );
-    return assemble(pattern, phis);
+    const merged = assemble(pattern, phis);
+    if (merged.kind !== "number" || !isInteger(merged)) return merged;
+    const ceiling = commonCeiling(
+      e,
+      values.filter((value) => value.kind === "number"),
+    );
+    return { ...merged, ceiling, limit: ceiling };
   };
   const variables: Variables = new Map();
   for (const binding of first.variables.keys()) {

@@ -9,15 +9,16 @@ import type {
   VariableDeclaration,
   WhileStatement,
 } from "acorn";
-import { ring } from "../numbers/arithmetic.ts";
-import { literal } from "../numbers/number.ts";
+import { constantOf, literal } from "../numbers/number.ts";
+import { applyOperator } from "../numbers/operators.ts";
 import { branch, comparison } from "./conditions.ts";
 import type { Edge, Emitter, JumpTarget } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
-import { LoopTop } from "./loops.ts";
+import { type Limit, LoopTop } from "./loops.ts";
 import { readProperty } from "./members.ts";
 import { after, type Fork, fork, join } from "./merge.ts";
 import { returnFromKernel } from "./results.ts";
+import { iterationsToUnroll } from "./unrolling.ts";
 import { type JsValue, UNDEFINED } from "./values.ts";
 import { bindPattern, declare, inScope } from "./variables.ts";
 
@@ -54,7 +55,9 @@ function withTarget(
 }
 
 interface LoopParts {
-  readonly test?: ((top: LoopTop) => Fork) | undefined;
+  /** How many iterations it is expected to have, if they are to be written out. */
+  readonly unrolled?: number;
+  readonly test?: ((limits: Limit[] | undefined) => Fork) | undefined;
   readonly enter?: () => void;
   readonly update?: () => void;
 }
@@ -66,36 +69,48 @@ function loop(
   parts: LoopParts,
 ): void {
   withTarget(e, "loop", labels, ({ breaks, continues }) => {
-    const top = new LoopTop(e, node);
-    const test = (): void => {
+    const test = (limits?: Limit[]): void => {
       if (parts.test === undefined || !e.isLive) return;
-      const { yes, no } = parts.test(top);
+      const { yes, no } = parts.test(limits);
       breaks.unshift(...no);
       join(e, yes);
     };
-    if (node.type !== "DoWhileStatement") test();
-    if (e.isLive) parts.enter?.();
-    execute(e, node.body);
-    join(e, [...e.leave(), ...continues]);
-    if (e.isLive) parts.update?.();
-    if (node.type === "DoWhileStatement") test();
+    const iterate = (limits?: Limit[]): void => {
+      if (node.type !== "DoWhileStatement") test(limits);
+      if (e.isLive) parts.enter?.();
+      execute(e, node.body);
+      join(e, [...e.leave(), ...continues.splice(0)]);
+      if (e.isLive) parts.update?.();
+      if (node.type === "DoWhileStatement") test(limits);
+    };
+    const { copy } = e;
+    // One more finds that the test fails. Should it not, the loop goes on from there.
+    for (let at = 0; parts.unrolled && at <= parts.unrolled && e.isLive; at++) {
+      e.copy = `${copy}#${at}`;
+      iterate();
+    }
+    e.copy = copy;
+    if (!e.isLive) return;
+    const top = new LoopTop(e, node);
+    iterate(top.limits);
     if (e.isLive) top.close();
   });
 }
 
-function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[]): void {
+function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[], unrolled: number): void {
   const { left } = node;
   const items = evaluate(e, node.right);
   if (node.await || (items.kind !== "list" && (items.kind !== "array" || items.isSubclass)))
     e.refuse("loops over something other than an array");
-  if (items.kind === "list" && items.items.length === 0) return;
   const counter = declare(e, "", false);
   const position = (): JsValue => e.variables.get(counter) ?? UNDEFINED;
   e.variables.set(counter, literal(0));
   const length = items.kind === "list" ? literal(items.items.length) : items.length;
-  loop(e, node, labels, {
-    test(top): Fork {
-      top.limits.push({ lesser: numberOf(e, position()), greater: length });
+  if (constantOf(length) === 0) return;
+  const parts: LoopParts = {
+    unrolled,
+    test(limits): Fork {
+      limits?.push({ lesser: numberOf(e, position()), greater: length });
       return fork(e, comparison(e, "<", position(), length));
     },
     enter(): void {
@@ -103,8 +118,9 @@ function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[]): voi
       if (left.type === "VariableDeclaration") bindPattern(e, left.declarations[0].id, item, left.kind !== "var");
       else bindPattern(e, left, item, false);
     },
-    update: () => e.variables.set(counter, ring(e, "add", numberOf(e, position()), literal(1))),
-  });
+    update: () => e.variables.set(counter, applyOperator(e, "+", numberOf(e, position()), literal(1))),
+  };
+  e.holding([items], () => loop(e, node, labels, parts));
 }
 
 function choose(e: Emitter, { discriminant, cases }: SwitchStatement, labels: readonly string[]): void {
@@ -156,20 +172,22 @@ function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]):
     }
     case "ForStatement": {
       const { init, test, update } = node;
+      const unrolled = iterationsToUnroll(e, node);
       return inScope(e, init ? [init] : [], () => {
         if (init?.type === "VariableDeclaration") initialise(e, init);
         else if (init) perform(e, init);
         loop(e, node, labels, {
-          test: test ? (top) => branch(e, test, top.limits) : undefined,
+          unrolled,
+          test: test ? (limits) => branch(e, test, limits) : undefined,
           update: () => update && perform(e, update),
         });
       });
     }
     case "WhileStatement":
     case "DoWhileStatement":
-      return loop(e, node, labels, { test: (top) => branch(e, node.test, top.limits) });
+      return loop(e, node, labels, { test: (limits) => branch(e, node.test, limits) });
     case "ForOfStatement":
-      return inScope(e, [node.left], () => forOf(e, node, labels));
+      return inScope(e, [node.left], () => forOf(e, node, labels, iterationsToUnroll(e, node)));
     case "SwitchStatement":
       return choose(e, node, labels);
     case "LabeledStatement":

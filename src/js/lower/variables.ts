@@ -4,7 +4,7 @@ import { ELEMENTS } from "../elements.ts";
 import { literal } from "../numbers/number.ts";
 import { namesIn } from "../source.ts";
 import type { Emitter } from "./emitter.ts";
-import { evaluate } from "./expressions.ts";
+import { evaluate, evaluateMember } from "./expressions.ts";
 import { keyOf, readProperty, writeProperty } from "./members.ts";
 import { readInput } from "./outside.ts";
 import { type Binding, type JsValue, Scope, UNDEFINED } from "./values.ts";
@@ -60,14 +60,16 @@ export function readName(e: Emitter, name: string): JsValue {
 
 /** Something that can be assigned to, with its object and key already evaluated. */
 export interface Reference {
+  readonly held: readonly JsValue[];
   read(): JsValue;
   write(value: JsValue): void;
 }
 
 export function referenceTo(e: Emitter, node: AnyNode, isDeclaration = false): Reference {
   if (node.type === "MemberExpression") {
-    const [object, key] = [evaluate(e, node.object), keyOf(e, node.property, node.computed)];
+    const [object, key] = evaluateMember(e, node);
     return {
+      held: [object],
       read: () => e.at(node, () => readProperty(e, object, key)),
       write: (value) => e.at(node, () => writeProperty(e, object, key, value)),
     };
@@ -75,6 +77,7 @@ export function referenceTo(e: Emitter, node: AnyNode, isDeclaration = false): R
   if (node.type !== "Identifier") return e.refuse("is not supported");
   const binding = e.scope.find(node.name) ?? e.refuse("assigns to a variable outside the function");
   return {
+    held: [],
     read: () => evaluate(e, node),
     write(value): void {
       if (!isDeclaration && (binding.isConstant || !e.variables.has(binding)))
@@ -91,28 +94,25 @@ export function referenceTo(e: Emitter, node: AnyNode, isDeclaration = false): R
 }
 
 export function bindPattern(e: Emitter, pattern: Pattern, value: JsValue, isDeclaration: boolean): void {
-  e.at(pattern, () => {
-    if (pattern.type === "AssignmentPattern") {
-      if (value.kind === "unusable") e.refuse(value.problem);
-      const isMissing = value.kind === "fixed" && value.value === undefined;
-      if (isMissing && pattern.left.type === "MemberExpression") e.refuse("is not supported");
-      bindPattern(e, pattern.left, isMissing ? evaluate(e, pattern.right) : value, isDeclaration);
-    } else if (pattern.type === "ArrayPattern") {
-      if (value.kind !== "list" && (value.kind !== "array" || value.isSubclass))
-        e.refuse("takes apart something other than an array");
-      for (const [at, element] of pattern.elements.entries())
-        if (element !== null) bindPattern(e, element, readProperty(e, value, literal(at)), isDeclaration);
-    } else if (pattern.type === "ObjectPattern") {
-      if (value.kind === "fixed" || value.kind === "unusable") e.refuse("takes apart something other than an object");
-      for (const property of pattern.properties) {
-        if (property.type !== "Property") e.refuse("is not supported");
-        bindPattern(
-          e,
-          property.value,
-          readProperty(e, value, keyOf(e, property.key, property.computed)),
-          isDeclaration,
-        );
-      }
-    } else referenceTo(e, pattern, isDeclaration).write(value);
-  });
+  e.holding([value], () => e.at(pattern, () => bindParts(e, pattern, value, isDeclaration)));
+}
+
+function bindParts(e: Emitter, pattern: Pattern, value: JsValue, isDeclaration: boolean): void {
+  if (pattern.type === "AssignmentPattern") {
+    if (value.kind === "unusable") e.refuse(value.problem);
+    const isMissing = value.kind === "fixed" && value.value === undefined;
+    if (isMissing && pattern.left.type === "MemberExpression") e.refuse("is not supported");
+    bindPattern(e, pattern.left, isMissing ? evaluate(e, pattern.right) : value, isDeclaration);
+  } else if (pattern.type === "ArrayPattern") {
+    if (value.kind !== "list" && (value.kind !== "array" || value.isSubclass))
+      e.refuse("takes apart something other than an array");
+    for (const [at, element] of pattern.elements.entries())
+      if (element !== null) bindPattern(e, element, readProperty(e, value, literal(at)), isDeclaration);
+  } else if (pattern.type === "ObjectPattern") {
+    if (value.kind === "fixed" || value.kind === "unusable") e.refuse("takes apart something other than an object");
+    for (const property of pattern.properties) {
+      if (property.type !== "Property") e.refuse("is not supported");
+      bindPattern(e, property.value, readProperty(e, value, keyOf(e, property.key, property.computed)), isDeclaration);
+    }
+  } else referenceTo(e, pattern, isDeclaration).write(value);
 }

@@ -37,6 +37,8 @@ export interface Num extends Facts {
   readonly rounded?: (() => Value) | undefined;
   /** For an integer that was clamped or wrapped: computes an upper bound that is free of those choices. */
   readonly ceiling?: (() => Num) | undefined;
+  /** An upper bound that a test has shown on this path. It is the ceiling of a clamp that is written as branches. */
+  readonly limit?: (() => Num) | undefined;
   /** The integers, a natural and a positive one, whose quotient this is. */
   readonly ratio?: readonly [Num, Num] | undefined;
 }
@@ -151,5 +153,7 @@ export function toClampedByte(b: IRBuilder, x: Num): Value {
   const [zero, most] = [0, 255].map((limit) => constFloat(x.ir.type, limit));
   const above = b.select(b.fcmp("olt", zero, x.ir), x.ir, zero);
   const clamped = b.select(b.fcmp("olt", above, most), above, most);
-  return b.trunc(truncated(b, b.intrinsic("rint", [x.ir.type], [clamped]), i32), i8);
+  // The sum is rounded to an integer, with ties to even, which then lies in the low bits of its significand.
+  const [bias, bits] = x.form === "single" ? [2 ** 23, i32] : [2 ** 52, i64];
+  return b.trunc(b.bitcast(b.fadd(clamped, constFloat(x.ir.type, bias)), bits), i8);
 }

@@ -48,6 +48,14 @@ export function isTransposable(elementBytes: number, lanes: number): boolean {
   return (elementBytes === 4 || elementBytes === 8) && elementBytes * lanes >= CHUNK_BYTES;
 }
 
+/**
+ * Whether lanes this many bytes apart, such as one channel of some pixels, are the low parts of wider lanes. To load
+ * those reads past the last element, which is harmless only in WebAssembly.
+ */
+export function loadsAsWords({ isFinal }: Machine, elementBytes: number, stride: number): boolean {
+  return isFinal && elementBytes < stride && (stride === 2 || stride === 4);
+}
+
 export function spreadOf(piece: Piece, kind: "jam" | "lanes"): Spread | undefined {
   const depth = piece.steps.findIndex(({ role }) => role.kind === kind);
   const role = piece.steps[depth]?.role;
@@ -125,7 +133,10 @@ class BodyCoster {
     if (!isDense && lanes !== undefined) {
       const isPlain = operation.guard === undefined && lanes.column !== column && item.times === 1;
       const isLoad = operation.kind === "load";
-      if (isPlain && isLoad && isCarried(piece, operation, footing, column, lanes)) [count, shuffles] = [1, registers];
+      if (operation.guard === undefined && loadsAsWords(this.machine, footing.size, across))
+        count = isLoad ? Math.ceil((width * across) / CHUNK_BYTES) : width;
+      else if (isPlain && isLoad && isCarried(piece, operation, footing, column, lanes))
+        [count, shuffles] = [1, registers];
       else if (isPlain && step === footing.size && isTransposable(footing.size, width)) {
         count = (width * footing.size) / CHUNK_BYTES;
         shuffles = (count - registers) / 2 + registers * Math.log2(CHUNK_BYTES / footing.size);

@@ -131,7 +131,11 @@ function sinkIntoLoop(loop: Loop, points: Points): Nest {
     extreme(kind, expr, point, exprOf(0), exprOf(points.size - 1));
   const ragged = (from: AstExpr, to: AstExpr): Nest => {
     const part: Loop = { ...loop, lower: from, upper: to, part: "edge" };
-    if (!points.mayMask) return pointByPoint(part, points);
+    if (!points.mayMask) {
+      // Away from the borders no point has such an end, and a short inner loop cannot afford to ask each.
+      const condition = atMost(bound("min", from), bound("max", to));
+      return { kind: "if", condition, body: pointByPoint(part, points), otherwise: undefined };
+    }
     const counter = nameExpr(loop.iterator);
     const starts = (lower.kind === "max" ? lower.operands : [lower]).map((start) => atMost(start, counter));
     const ends = (upper.kind === "min" ? upper.operands : [upper]).map((end) => atMost(counter, end));

@@ -21,8 +21,10 @@ import { type Buffer, blockOf, type Instance, LANE, LANE_IN_TILE, type Loop, typ
 
 /** The value that joining leaves unchanged. */
 function identityOf(operator: string, type: Type): Constant | undefined {
-  if (type.kind === "float")
-    return operator === "fadd" ? constFloat(type, -0) : operator === "fmul" ? constFloat(type, 1) : undefined;
+  if (type.kind === "float") {
+    const identities: Record<string, number> = { fadd: -0, fmul: 1, minimum: Infinity, maximum: -Infinity };
+    return operator in identities ? constFloat(type, identities[operator]) : undefined;
+  }
   const top = type.kind === "int" ? 1n << BigInt(type.bits - 1) : 0n;
   const values: Record<string, bigint> = { mul: 1n, and: -1n, umin: -1n, smin: top - 1n, smax: -top };
   return constInt(type, values[operator] ?? 0n);

@@ -100,17 +100,17 @@ export class RegisterTiler {
 
   /** The most values, for one point of the tile, that an innermost loop keeps from one iteration to the next. */
   private accumulators(): number {
-    const counts = new Map<unknown, number>();
+    const kept = new Map<unknown, Set<string>>();
     for (const piece of this.busy) {
       const innermost = this.inner(piece).at(-1);
       if (innermost === undefined) continue;
-      const kept = piece.profile.operations.filter(
-        ({ operation, footing }) => operation.kind === "store" && footing?.strides[innermost] === 0,
-      );
       const loop = piece.statement.loops[innermost];
-      counts.set(loop, (counts.get(loop) ?? 0) + kept.length);
+      // The parts of a statement that was cut at a border share theirs.
+      for (const { operation, footing } of piece.profile.operations)
+        if (operation.kind === "store" && footing?.strides[innermost] === 0)
+          kept.set(loop, (kept.get(loop) ?? new Set()).add(`${operation.access.array.name} ${footing.offset}`));
     }
-    return Math.max(0, ...counts.values());
+    return Math.max(0, ...[...kept.values()].map(({ size }) => size));
   }
 
   /** Whether each lane would walk a row of its own in the innermost loop. */

@@ -10,15 +10,17 @@ import {
   type Type,
   type Value,
 } from "../../ir/index.ts";
+import { describeMachine } from "../../target/machine.ts";
+import { splitIntoCases } from "../algebra/cases.ts";
 import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
 import { variablesOf } from "../algebra/terms.ts";
 import type { Edge } from "../flow/extent.ts";
 import { errnoSetBy, isSpeculatable } from "../flow/screen.ts";
-import type { Arrays } from "../memory/arrays.ts";
+import type { Arrays, Reach } from "../memory/arrays.ts";
 import type { Site } from "../memory/sites.ts";
 import type { Operation } from "../model.ts";
-import { polynomialKey, subtract, ZERO } from "../polynomial.ts";
+import { add, polynomialKey, subtract, ZERO } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Evaluation } from "../values/evaluator.ts";
 import { alternativesOf } from "./alternatives.ts";
@@ -208,11 +210,29 @@ export class StatementBuilder {
     );
   }
 
+  /**
+   * Where a read is clamped or wrapped in two dimensions, the row can be computed as the code runs: lanes go along it.
+   * That takes a third of the statements, which matters where the user waits for the compiler.
+   */
+  private reachesOf(site: Site): readonly Reach[] {
+    const { arrays } = this.shop;
+    const { symbols } = this.shop.context;
+    const all = arrays.reaches(site);
+    const { isWritten, local } = arrays.groupOf(site);
+    if (all.length < 2 || isWritten || local || !describeMachine(site.instruction.fn).isFinal) return all;
+    const row = site.offset.filter(({ variables }) => variables.length > 1 && variables.some(this.formulas.isComputed));
+    const [rows, columns] = [row, subtract(site.offset, row)].map((part) => splitIntoCases(symbols, part, this.piece));
+    const isMixed = site.offset.some((term) => !row.includes(term) && term.variables.some(this.formulas.isComputed));
+    if (row.length === 0 || !isMixed || rows === undefined || columns === undefined) return all;
+    const start = rows.length === 1 ? rows[0].value : symbols.piecewise(rows);
+    return columns.map(({ when, value }) => ({ domain: when, offset: add(start, value), subscripts: [] }));
+  }
+
   private address(site: Site): Address {
     const { arrays, storage } = this.shop;
     const group = arrays.groupOf(site);
-    const all = arrays.reaches(site);
-    const spelling = (reach: (typeof all)[number]): string =>
+    const all = this.reachesOf(site);
+    const spelling = (reach: Reach): string =>
       [reach.offset, ...reach.subscripts].map((part) => part && polynomialKey(part)).join("|");
     const reaches = all.length > 1 ? all.filter(({ domain }) => !isEmpty([...this.piece, ...domain])) : all;
     const isOne = new Set(reaches.map(spelling)).size === 1;

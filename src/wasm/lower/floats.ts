@@ -1,7 +1,7 @@
 /** Floating-point operators, on a scalar or on a v128 alike. */
-import { constFloat, type FloatType } from "../../ir/index.ts";
+import { constFloat, constFloatFromBits, type FloatType } from "../../ir/index.ts";
 import { constant, type Graph, type Node } from "../graph.ts";
-import { bitSelect, splatConstant } from "./lanes.ts";
+import { bitSelect, extractLane, isUniform, splat, splatConstant } from "./lanes.ts";
 import { type Operation, registerOf, shapeOf } from "./types.ts";
 
 const DIRECT: Readonly<Record<string, string>> = {
@@ -18,8 +18,6 @@ const DIRECT: Readonly<Record<string, string>> = {
   rint: "nearest",
   nearbyint: "nearest",
   roundeven: "nearest",
-  minimum: "min",
-  maximum: "max",
 };
 
 /** The predicates that are the negations of simpler ones. */
@@ -63,6 +61,30 @@ export class FloatRules {
     return this.isVector ? this.choose(this.number(-0), sign, magnitude) : this.op("copysign", magnitude, sign);
   }
 
+  /**
+   * On x86 `min` and `max` branch on scalars, and spend most of their instructions on making one particular NaN.
+   * `pmin` and `pmax` are one instruction, which gives its first operand for a NaN or two zeros.
+   */
+  private extreme(isLeast: boolean, a: Node, b: Node): Node {
+    const { g, type } = this;
+    const shape = shapeOf(type);
+    if (!this.isVector) {
+      const lanes = new FloatRules(g, type, true).extreme(isLeast, splat(g, shape, a), splat(g, shape, b));
+      return extractLane(g, shape, lanes, 0);
+    }
+    const pick = (first: Node, second: Node): Node => this.op(isLeast ? "pmin" : "pmax", first, second);
+    const [other, limit] = a.isConstant ? [b, a] : [a, b];
+    if (limit.isZero) return isLeast ? pick(other, limit) : this.op("add", pick(other, limit), limit);
+    if (limit.isConstant && isUniform(shape, limit)) {
+      const { value } = constFloatFromBits(type, extractLane(g, shape, limit, 0).bits);
+      if (Math.abs(value) > 0) return pick(other, limit);
+    }
+    // The two differ only if one is a NaN, which stays one, or if they are 0 and -0.
+    const [x, y] = [pick(a, b), pick(b, a)];
+    const either = g.op("v128.or", x, y);
+    return isLeast ? either : this.op("sub", either, g.op("v128.xor", x, y));
+  }
+
   /** Undefined when it takes a library call. */
   apply({ name, predicate = "" }: Operation, args: readonly Node[]): Node | undefined {
     const [a, b, c] = args;
@@ -76,6 +98,9 @@ export class FloatRules {
         return this.copySign(a, b);
       case "canonicalize":
         return this.op("mul", a, this.number(1));
+      case "minimum":
+      case "maximum":
+        return this.extreme(name === "minimum", a, b);
       case "minnum":
       case "maxnum": {
         const isBetter = this.compare(name === "minnum" ? "olt" : "ogt", b, a);

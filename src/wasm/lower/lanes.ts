@@ -1,6 +1,8 @@
 /** Moving lanes into, out of and between v128s. Where a lane comes straight from memory, one instruction does both. */
+
+import { f32, f64 } from "../../ir/index.ts";
 import { constant, type Graph, type Node, sameConstant } from "../graph.ts";
-import { integerShape, type Shape } from "./types.ts";
+import { integerShape, type Shape, shapeOf } from "./types.ts";
 
 /** An IR vector. The spare lanes of its last part hold anything. */
 export interface Vector {
@@ -130,16 +132,29 @@ export function gatherLanes(g: Graph, shape: Shape, sources: readonly (LaneSourc
   }, first);
 }
 
+const isSame = (a: Node, b: Node): boolean => a === b || sameConstant(a, b);
+
+/** The instruction that chooses as a select does between the floats which it compares, if it is such a select. */
+function extremeOf({ name, args: [less, greater] }: Node, yes: Node, no: Node): "pmin" | "pmax" | undefined {
+  if (!/^f.*\.lt$/.test(name)) return undefined;
+  if (isSame(less, yes) && isSame(greater, no)) return "pmin";
+  return isSame(less, no) && isSame(greater, yes) ? "pmax" : undefined;
+}
+
 /** Takes three instructions on x86, so the cases that take one are told apart. */
 export function bitSelect(g: Graph, mask: Node, yes: Node, no: Node): Node {
   if (mask.name === "v128.not") return bitSelect(g, mask.args[0], no, yes);
+  const extreme = extremeOf(mask, yes, no);
+  if (extreme !== undefined) return g.op(mask.name.replace("lt", extreme), no, yes);
   if (no.isZero) return g.op("v128.and", yes, mask);
   if (yes.isZero) return g.op("v128.andnot", no, mask);
-  if (mask.name === "f32x4.lt" || mask.name === "f64x2.lt") {
-    const same = (a: Node, b: Node): boolean => a === b || sameConstant(a, b);
-    const [less, greater] = mask.args;
-    if (same(less, yes) && same(greater, no)) return g.op(mask.name.replace("lt", "pmin"), no, yes);
-    if (same(less, no) && same(greater, yes)) return g.op(mask.name.replace("lt", "pmax"), no, yes);
-  }
   return g.op("v128.bitselect", yes, no, mask);
+}
+
+/** V8 branches to choose between floats, so the lesser or the greater of two is found in a vector. */
+export function scalarSelect(g: Graph, condition: Node, yes: Node, no: Node): Node {
+  const extreme = extremeOf(condition, yes, no);
+  if (extreme === undefined) return g.select(condition, yes, no);
+  const shape = shapeOf(yes.type === "f32" ? f32 : f64);
+  return extractLane(g, shape, g.op(`${shape.name}.${extreme}`, splat(g, shape, no), splat(g, shape, yes)), 0);
 }

@@ -7,6 +7,8 @@ import {
   type InsertElementInst,
   type InsertValueInst,
   i128,
+  intType,
+  isOpcode,
   type SelectInst,
   type ShuffleVectorInst,
   type Type,
@@ -15,7 +17,18 @@ import {
 import { constant, type Node, splitConstant } from "../graph.ts";
 import { mapParts, resize } from "./conversions.ts";
 import { IntegerRules } from "./integers.ts";
-import { extractLane, fromLanes, gatherLanes, range, replaceLane, splat, splatConstant, type Vector } from "./lanes.ts";
+import {
+  extractLane,
+  fromLanes,
+  gatherLanes,
+  laneOf,
+  range,
+  replaceLane,
+  scalarSelect,
+  splat,
+  splatConstant,
+  type Vector,
+} from "./lanes.ts";
 import { maskFromBits } from "./memory.ts";
 import { scalarOperation } from "./scalars.ts";
 import { integerShape, isWide, type Operation, registerOf, shapeOf, Unsupported } from "./types.ts";
@@ -44,6 +57,32 @@ export function applyToScalars(values: Values, operation: Operation, args: reado
   return call.results[0];
 }
 
+/** The vector of which this one is a truncation, if the lanes of both are whole ones. */
+function beforeTruncation(values: Values, value: Value): Vector | undefined {
+  const isWhole = ({ type }: Value): boolean => [8, 16, 32, 64].includes(values.types.scalar(type).bits);
+  return isOpcode(value, "trunc") && isWhole(value) && isWhole(value.value) ? values.vector(value.value) : undefined;
+}
+
+/** To truncate and then extend or convert, the lanes need not move. */
+function widenedInPlace(values: Values, { name, source, result }: Operation, operand: Value): Vector | undefined {
+  const { g } = values;
+  const wide = /^([sz]ext|[su]itofp)$/.test(name) ? beforeTruncation(values, operand) : undefined;
+  if (wide === undefined || wide.shape.bits > result.bits) return undefined;
+  const { shape } = wide;
+  const spare = constant("i32", shape.bits - source.bits);
+  const extended = mapParts(wide, shape, (part) =>
+    name[0] === "s"
+      ? g.op(`${shape.name}.shr_s`, g.op(`${shape.name}.shl`, part, spare), spare)
+      : g.op("v128.and", part, splatConstant(shape, (1n << BigInt(source.bits)) - 1n)),
+  );
+  const rest = {
+    name: result.kind === "int" ? "sext" : "sitofp",
+    source: values.types.scalar(intType(shape.bits)),
+    result,
+  };
+  return vectorOperation(g, rest, [extended]);
+}
+
 /** An operator that works on each lane alone. */
 export function applyOperator(
   values: Values,
@@ -63,6 +102,8 @@ export function applyOperator(
         operands.map((operand) => values.scalar(operand)),
       ),
     ];
+  const widened = widenedInPlace(values, operation, operands[0]);
+  if (widened !== undefined) return widened;
   const vectors = operands.filter((operand) => operand.type.kind === "vector").map((operand) => values.vector(operand));
   const lane = (index: number): Node =>
     applyToScalars(
@@ -109,7 +150,7 @@ export function select(values: Values, { condition, trueValue, falseValue, type 
   const { g } = values;
   if (condition.type.kind !== "vector") {
     const no = values.parts(falseValue);
-    return values.parts(trueValue).map((part, index) => g.select(values.scalar(condition), part, no[index]));
+    return values.parts(trueValue).map((part, index) => scalarSelect(g, values.scalar(condition), part, no[index]));
   }
   const vectors = [condition, trueValue, falseValue].map((operand) => values.vector(operand));
   const [mask, yes, no] = isMask(type) ? alike(g, vectors) : vectors;
@@ -158,7 +199,13 @@ function isLane(values: Values, index: Value, lane: number): Node {
 
 export function extractElement(values: Values, { vector, index }: ExtractElementInst): Lowered {
   const { length } = asVectorType(vector.type);
-  if (index.kind === "int") return [values.lane(vector, index.unsigned < length ? Number(index.unsigned) : 0)];
+  if (index.kind === "int") {
+    const lane = index.unsigned < length ? Number(index.unsigned) : 0;
+    const wide = beforeTruncation(values, vector);
+    if (wide === undefined) return [values.lane(vector, lane)];
+    const { shape } = values.vector(vector);
+    return [laneOf(values.g, { ...wide, shape }, (lane * wide.shape.bits) / shape.bits)];
+  }
   const lanes = range(length).map((lane) => values.lane(vector, lane));
   return [lanes.reduce((rest, node, lane) => values.g.select(isLane(values, index, lane), node, rest))];
 }
