@@ -151,6 +151,19 @@ describe("pipeline syntax", () => {
     expect(() => parsePipeline(text, registry)).toThrow(message);
   });
 
+  it("refuses a name that no pipeline could hold", () => {
+    expect(() => registry.add({ passes: [pass("my pass")] })).toThrow("the name 'my pass' cannot be written");
+  });
+
+  it.each([
+    [() => JSON.parse("{"), "1:1: error: pass 'make' failed on the parameters <a;b>: "],
+    [() => pass("one"), "'create' must return an array of passes"],
+    [() => [{ name: "bare" }], "pass 'bare' needs a unit"],
+  ])("names a factory that goes wrong: %#", (create, message) => {
+    const own = new PassRegistry().add({ passes: [{ name: "make", create }] });
+    expect(() => parsePipeline("make<a;b>", own)).toThrow(message);
+  });
+
   it("refuses two passes of one name", () => {
     expect(() => registry.add({ passes: [pass("fold")] })).toThrow("two passes are named 'fold'");
   });

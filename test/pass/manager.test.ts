@@ -279,6 +279,16 @@ describe("misuse", () => {
     ],
     [{ requires: [analysis("fixed", { immutable: true })] }, "immutable analysis 'fixed' must work on the module"],
     [{ unit: "function" }, "pass 'p' needs a unit"],
+    [{ run: undefined }, "pass 'p' needs a function 'run'"],
+    [{ run: async () => true }, "'run' of pass 'p' cannot be async"],
+    [{ run: (_, context) => context.get(undefined) }, "pass 'p' asked for something undefined"],
+    [{ requires: [undefined] }, "pass 'p' requires something undefined"],
+    [{ requires: ["dom"] }, "pass 'p' requires the string 'dom': give the analysis itself"],
+    [{ requires: dom }, "'requires' of pass 'p' must be an array of analyses"],
+    [{ requires: [pass("q", { preserves: "all" })] }, "pass 'p' requires 'q', which is no analysis"],
+    [{ requires: [analysis("bad", { requiresTransitive: [1] })] }, "analysis 'bad' requiresTransitive something that"],
+    [{ preserves: "CFG" }, `'preserves' of pass 'p' must be "all", "cfg" or an array of analyses`],
+    [{ preserves: ["cfg", "dom"] }, "pass 'p' preserves the string 'dom'"],
     [{ run: () => {} }, "pass 'p' must return whether it changed function 'f'"],
   ])("is named: %#", (fields, message) => {
     expect(() => trace([pass("p", fields)])).toThrow(message);

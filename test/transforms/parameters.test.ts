@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { parseModule } from "../../src/ir/index.ts";
 import { PassManager, parsePipeline } from "../../src/pass/index.ts";
 import { printPipeline } from "../../src/pass/pipeline-syntax.ts";
 import { standardRegistry } from "../../src/pipeline/registry.ts";
+import { simplifyCFGPass } from "../../src/transforms/simplifycfg.ts";
 import { describeWith, run } from "../helpers/oracles.ts";
 import { passNames, shapeAfter } from "./support.ts";
 
@@ -81,5 +83,27 @@ describeWith(["opt-22"], "LLVM's own pipelines", () => {
     const ours = elements.filter((element) => passNames.includes(element.replace(/<.*/, "")));
     expect(ours.length).toBeGreaterThan(20);
     expect(read(ours.join())).toContain("loop(licm");
+  });
+});
+
+describe("passes that stand for an analysis", () => {
+  const ir = "define void @f() {\n  br label %end\nend:\n  ret void\n}";
+
+  it("invalidate<name> drops that result and those that hold it, and changes nothing", () => {
+    const dropped: string[] = [];
+    const hook = { dropped: ({ name }, _, why) => why === "invalidated" && dropped.push(name) };
+    const pipeline = "require<loops>,require<postdomtree>,invalidate<domtree>,verify<loops>,verify<postdomtree>";
+    expect(new PassManager([hook]).add(...parsePipeline(pipeline, standardRegistry())).run(parseModule(ir))).toBe(
+      false,
+    );
+    expect(dropped).toEqual(["loops", "domtree"]);
+  });
+
+  it("verify<name> catches a result that was wrongly preserved", () => {
+    const [before, after] = parsePipeline("require<domtree>,verify<domtree>", standardRegistry());
+    const liar = { ...simplifyCFGPass, preserves: "all" } as const;
+    expect(() => new PassManager().add(before, liar, after).run(parseModule(ir))).toThrow(
+      "pass 'verify<domtree>' failed on function 'f': a fresh result differs",
+    );
   });
 });

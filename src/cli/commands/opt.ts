@@ -16,6 +16,9 @@ import { readInput, writeOutput } from "../files.ts";
 import { INSTRUMENTATION_FLAGS, type InstrumentationFlags, instrumentationOf } from "../instrumentation-flags.ts";
 import { LOOP_FLAGS } from "../loop-flags.ts";
 
+/** By LLVM's words for the styles. */
+const REGION_PRINTERS = { none: "print<regions>", bb: "print<regions;blocks>", rn: "print<regions;elements>" };
+
 interface Flags extends InstrumentationFlags, LoopOptions {
   readonly output: string;
   readonly asText: boolean;
@@ -23,6 +26,7 @@ interface Flags extends InstrumentationFlags, LoopOptions {
   readonly level: string;
   readonly passes: string;
   readonly printPasses: boolean;
+  readonly regionStyle: keyof typeof REGION_PRINTERS;
   readonly plugins: readonly string[];
   readonly disableOutput: boolean;
   readonly disableVerify: boolean;
@@ -38,6 +42,11 @@ const COMMAND_LINE: CommandLine<Flags> = {
     level: choice("O", ["0", "1", "2", "3"], "run a standard pipeline"),
     passes: { ...text("passes", "list", "the passes to run, in LLVM's syntax"), names: ["passes", "p"] },
     printPasses: toggle("print-passes", "list the passes and analyses"),
+    regionStyle: choice(
+      "print-region-style",
+      ["none", "bb", "rn"],
+      "what print<regions> lists: nothing, blocks or elements",
+    ),
     plugins: list("load-pass-plugin", "file", "add the passes of a JavaScript module"),
     disableOutput: toggle("disable-output", "write no IR"),
     disableVerify: toggle("disable-verify", "check neither the input nor the output"),
@@ -74,7 +83,8 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
     writeToStdout(listPasses(registry));
     return 0;
   }
-  const passes = parsePipeline(pipeline, registry);
+  const styled = pipeline.replaceAll(REGION_PRINTERS.none, REGION_PRINTERS[flags.regionStyle ?? "none"]);
+  const passes = parsePipeline(styled, registry);
   const [path = "-"] = operands;
   const file = path === "-" ? "<stdin>" : path;
   const manager = new PassManager(instrumentationOf(flags, registry, file)).add(...passes);
