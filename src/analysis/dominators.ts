@@ -1,8 +1,9 @@
 /** Dominators, post-dominators and frontiers of a function's blocks. */
 import type { BasicBlock, Instruction, IRFunction, Value } from "../ir/index.ts";
 import { Dominance } from "../support/graph/dominance.ts";
-import { dominanceFrontiers } from "../support/graph/frontiers.ts";
+import { addFrontiers } from "../support/graph/frontiers.ts";
 import { sinks } from "../support/graph/sinks.ts";
+import { BlockTable } from "./block-table.ts";
 import { predecessorsOf, successorsOf } from "./cfg.ts";
 
 /** Null for a value that exists before the function starts. */
@@ -16,6 +17,11 @@ export class DominatorTree extends Dominance<BasicBlock> {
   constructor(fn: IRFunction) {
     super([fn.entry], successorsOf);
     this.fn = fn;
+  }
+
+  /** @internal */
+  protected override newTable(): BlockTable<number> {
+    return new BlockTable();
   }
 
   recompute(): void {
@@ -53,19 +59,24 @@ export class PostDominatorTree extends Dominance<BasicBlock> {
     if (this.size < blocks.length) this.rebuild(sinks(blocks, successorsOf, predecessorsOf), predecessorsOf);
     this.fn = fn;
   }
+
+  /** @internal */
+  protected override newTable(): BlockTable<number> {
+    return new BlockTable();
+  }
 }
 
 const noBlocks: readonly BasicBlock[] = [];
 
 /** The frontiers of a dominator tree. With a post-dominator tree, they are the control dependences. */
 export class DominanceFrontier {
-  private readonly frontiers: Map<BasicBlock, BasicBlock[]>;
+  private readonly frontiers = new BlockTable<BasicBlock[]>();
 
   constructor(
     tree: Dominance<BasicBlock>,
     edgesInto = tree instanceof PostDominatorTree ? successorsOf : predecessorsOf,
   ) {
-    this.frontiers = dominanceFrontiers(tree, edgesInto);
+    addFrontiers(tree, edgesInto, this.frontiers);
   }
 
   of(block: BasicBlock): readonly BasicBlock[] {
@@ -73,8 +84,9 @@ export class DominanceFrontier {
   }
 
   equals(other: DominanceFrontier): boolean {
-    const isSame = ([block, own]: [BasicBlock, BasicBlock[]]): boolean =>
-      own.length === other.of(block).length && new Set([...own, ...other.of(block)]).size === own.length;
-    return this.frontiers.size === other.frontiers.size && [...this.frontiers].every(isSame);
+    return this.frontiers.equals(
+      other.frontiers,
+      (own, others) => own.length === others.length && new Set([...own, ...others]).size === own.length,
+    );
   }
 }

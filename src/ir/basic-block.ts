@@ -9,6 +9,7 @@ import { IRError, type Use, ValueBase } from "./value.ts";
 
 /** The room left between neighbours' `order`, so that most insertions need no renumbering. */
 const ORDER_GAP = 64;
+let blocksMade = 0;
 
 /** A list of instructions. Its users are the terminators that lead to it and any `blockaddress` of it. */
 export class BasicBlock extends ValueBase {
@@ -30,6 +31,7 @@ export class BasicBlock extends ValueBase {
   /** @internal Records left behind by the last instruction, waiting for the next one. */
   trailingRecords: readonly DebugRecord[] = NONE;
   /** @internal */ ordered = true;
+  /** @internal How many blocks were made before it. */ readonly serial: number = blocksMade++;
   /** @internal Where the parser found it, or -1. */ offset = -1;
   /** @internal How the printer last wrote it. */ spelling = "";
   /** @internal Its number in the text it came from, or -1. */ parsedNumber = -1;

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { stronglyConnectedComponents } from "../../src/support/graph/components.ts";
 import { Dominance } from "../../src/support/graph/dominance.ts";
-import { dominanceFrontiers, iteratedFrontier } from "../../src/support/graph/frontiers.ts";
+import { addFrontiers, iteratedFrontier } from "../../src/support/graph/frontiers.ts";
 import { sinks } from "../../src/support/graph/sinks.ts";
 import { postorder, preorder, reversePostorder } from "../../src/support/graph/traversal.ts";
 
@@ -49,7 +49,8 @@ it("says a dominates b when removing a cuts b off", () => {
 it("finds frontiers and iterated frontiers as they are defined", () => {
   forAllGraphs((nodes, edges) => {
     const tree = new Dominance([0], edges);
-    const frontiers = dominanceFrontiers(tree, (node) => nodes.filter((from) => edges(from).includes(node)));
+    const frontiers = new Map();
+    addFrontiers(tree, (node) => nodes.filter((from) => edges(from).includes(node)), frontiers);
     const frontier = (node) => [...(frontiers.get(node) ?? [])];
     for (const a of tree.preorder()) {
       const targets = tree.preorder(a).flatMap(edges);

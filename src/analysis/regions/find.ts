@@ -8,6 +8,7 @@
  */
 import type { BasicBlock } from "../../ir/index.ts";
 import type { Dominance } from "../../support/graph/dominance.ts";
+import { BlockTable } from "../block-table.ts";
 import { predecessorsOf, successorsOf } from "../cfg.ts";
 import type { DominanceFrontier } from "../dominators.ts";
 
@@ -45,7 +46,7 @@ export function findRegions(flow: FlowStructure, blocks: readonly BasicBlock[]):
   const none: BasicBlock[] = [];
   const exitsByEntry = blocks.map(() => none);
   // Where the longest sequence of regions from a block ends. A region over that block cannot end there or sooner.
-  const sequenceEnd = new Map<BasicBlock, BasicBlock>();
+  const sequenceEnd = new BlockTable<BasicBlock>();
   for (let index = blocks.length - 1; index >= 0; index--) {
     const entry = blocks[index];
     const successors = successorsOf(entry);

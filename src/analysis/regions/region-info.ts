@@ -1,5 +1,6 @@
 /** The tree of a function's canonical regions. */
 import type { BasicBlock, IRFunction } from "../../ir/index.ts";
+import { BlockTable } from "../block-table.ts";
 import { predecessorsOf, successorsOf } from "../cfg.ts";
 import { DominanceFrontier, type DominatorTree, PostDominatorTree } from "../dominators.ts";
 import { type FlowStructure, findRegions } from "./find.ts";
@@ -10,7 +11,7 @@ export class RegionInfo {
   /** Membership is decided by dominance, so whoever edits the function keeps this tree current. */
   readonly dominators: DominatorTree;
   readonly topLevel: Region;
-  private readonly smallest = new Map<BasicBlock, Region>();
+  private readonly smallest = new BlockTable<Region>();
 
   constructor(
     dominators: DominatorTree,
@@ -138,13 +139,11 @@ export class RegionInfo {
   equals(other: RegionInfo): boolean {
     const alike = (a: Region | null, b: Region | null): boolean => a?.entry === b?.entry && a?.exit === b?.exit;
     const regions = this.topLevel.preorder();
-    if (this.smallest.size !== other.smallest.size || regions.length !== other.topLevel.preorder().length) return false;
+    if (regions.length !== other.topLevel.preorder().length) return false;
     const hasTwin = (region: Region): boolean => {
       const twin = other.find(region.entry, region.exit);
       return twin !== null && alike(twin.parent, region.parent);
     };
-    return (
-      regions.every(hasTwin) && [...this.smallest].every(([block, region]) => alike(region, other.regionOf(block)))
-    );
+    return regions.every(hasTwin) && this.smallest.equals(other.smallest, alike);
   }
 }

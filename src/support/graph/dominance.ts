@@ -1,6 +1,7 @@
 /** The dominator tree of any graph: its queries, and the edits that keep it current. */
 import { immediateDominators } from "./immediate-dominators.ts";
 import { Place } from "./place.ts";
+import type { Table } from "./table.ts";
 import { type Edges, treePostorder, treePreorder } from "./traversal.ts";
 
 /**
@@ -12,7 +13,7 @@ import { type Edges, treePostorder, treePreorder } from "./traversal.ts";
  */
 export class Dominance<N> {
   /** A node's index in `places`, whose first is the place above the roots. */
-  private numbers = new Map<N, number>();
+  private numbers: Table<N, number> = new Map();
   private places: Place<N>[] = [];
   /** The nodes in preorder, or null after an edit. */
   private order: N[] | null = null;
@@ -23,7 +24,8 @@ export class Dominance<N> {
   }
 
   protected rebuild(roots: readonly N[], successors: Edges<N>): void {
-    const { nodes, numbers, dominators } = immediateDominators(roots, successors);
+    const numbers = this.newTable();
+    const { nodes, dominators } = immediateDominators(roots, successors, numbers);
     const places = [new Place<N>(null)];
     for (let number = 1; number <= nodes.length; number++) {
       places.push(new Place(nodes[number - 1]));
@@ -36,6 +38,11 @@ export class Dominance<N> {
     this.climbed = places.length;
   }
 
+  /** @internal */
+  protected newTable(): Table<N, number> {
+    return new Map();
+  }
+
   /** The nodes that no other dominates. */
   get roots(): readonly N[] {
     return this.places[0].childNodes();
@@ -46,7 +53,7 @@ export class Dominance<N> {
   }
 
   isReachable(node: N): boolean {
-    return this.numbers.has(node);
+    return this.numbers.get(node) !== undefined;
   }
 
   immediateDominator(node: N): N | null {
@@ -129,7 +136,7 @@ export class Dominance<N> {
   /** Whether both have the same nodes with the same immediate dominators. */
   equals(other: Dominance<N>): boolean {
     if (this.size !== other.size) return false;
-    for (const node of this.numbers.keys()) {
+    for (const node of this.numbered()) {
       if (!other.isReachable(node) || other.immediateDominator(node) !== this.immediateDominator(node)) return false;
     }
     return true;

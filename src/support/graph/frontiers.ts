@@ -1,13 +1,13 @@
 /** Dominance frontiers: the nodes where a node's dominance ends. */
 import type { Dominance } from "./dominance.ts";
+import type { Table } from "./table.ts";
 import type { Edges } from "./traversal.ts";
 
 /**
- * The non-empty frontiers (Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm", 2001): an edge's target is
- * in the frontier of each node from the edge's source up to, but without, the target's immediate dominator.
+ * Finds the non-empty frontiers (Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm", 2001). An edge's target
+ * is in the frontier of each node from the edge's source up to, but without, the target's immediate dominator.
  */
-export function dominanceFrontiers<N>(tree: Dominance<N>, predecessors: Edges<N>): Map<N, N[]> {
-  const frontiers = new Map<N, N[]>();
+export function addFrontiers<N>(tree: Dominance<N>, predecessors: Edges<N>, frontiers: Table<N, N[]>): void {
   for (const target of tree.preorder()) {
     const stop = tree.immediateDominator(target);
     for (const source of predecessors(target)) {
@@ -20,7 +20,6 @@ export function dominanceFrontiers<N>(tree: Dominance<N>, predecessors: Edges<N>
       }
     }
   }
-  return frontiers;
 }
 
 /**

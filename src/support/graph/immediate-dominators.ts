@@ -4,12 +4,13 @@
  * Semidominators come from path compression, as in Lengauer and Tarjan's method. A node's immediate dominator is then
  * the nearest dominator of its spanning-tree parent that is numbered no higher than its semidominator.
  */
+import type { Table } from "./table.ts";
 import type { Edges } from "./traversal.ts";
 
 /** Nodes are numbered from 1 in preorder; 0 is a virtual node with an edge to every root. */
 interface SpanningTree<N> {
   readonly nodes: N[];
-  readonly numbers: Map<N, number>;
+
   readonly parent: number[];
   /** Incoming edges outside the tree, as linked lists: `firstEdge` by node, the other two by edge, -1 at the end. */
   readonly firstEdge: number[];
@@ -17,9 +18,8 @@ interface SpanningTree<N> {
   readonly edgeSource: number[];
 }
 
-function spanningTree<N>(roots: readonly N[], successors: Edges<N>): SpanningTree<N> {
-  const numbers = new Map<N, number>();
-  const tree: SpanningTree<N> = { nodes: [], numbers, parent: [0], firstEdge: [-1], nextEdge: [], edgeSource: [] };
+function spanningTree<N>(roots: readonly N[], successors: Edges<N>, numbers: Table<N, number>): SpanningTree<N> {
+  const tree: SpanningTree<N> = { nodes: [], parent: [0], firstEdge: [-1], nextEdge: [], edgeSource: [] };
   const targets = roots.toReversed();
   const sources = roots.map(() => 0);
   for (let node = targets.pop(); node !== undefined; node = targets.pop()) {
@@ -71,17 +71,22 @@ function semidominators<N>({ parent, firstEdge, nextEdge, edgeSource }: Spanning
 export interface ImmediateDominators<N> {
   /** The reachable nodes in depth-first preorder, so each after its dominators. Node `n` is `nodes[n - 1]`. */
   readonly nodes: readonly N[];
-  readonly numbers: Map<N, number>;
+
   /** By number: that of the immediate dominator, or 0 when no single node dominates. */
   readonly dominators: readonly number[];
 }
 
-export function immediateDominators<N>(roots: readonly N[], successors: Edges<N>): ImmediateDominators<N> {
-  const tree = spanningTree(roots, successors);
+/** Fills `numbers`, which must be empty, with the number of each node. */
+export function immediateDominators<N>(
+  roots: readonly N[],
+  successors: Edges<N>,
+  numbers: Table<N, number>,
+): ImmediateDominators<N> {
+  const tree = spanningTree(roots, successors, numbers);
   const semi = semidominators(tree);
   const dominators = tree.parent;
   for (let node = 1; node < dominators.length; node++) {
     while (dominators[node] > semi[node]) dominators[node] = dominators[dominators[node]];
   }
-  return { nodes: tree.nodes, numbers: tree.numbers, dominators };
+  return { nodes: tree.nodes, dominators };
 }
