@@ -1,12 +1,15 @@
-// Reading, verifying and printing against opt-22, start-up against Node's, and the visitor against a switch.
-// Usage: node bench/ir.mjs FILE.ll   (after npm run build; docs/ir.md says how to get SQLite's IR)
+// Reading, verifying and printing against opt-22, and the visitor against a switch. commands.mjs has start-up.
+// Usage: node bench/ir.mjs FILE.ll [COPIES]   (after npm run build; docs/ir.md says how to get SQLite's IR)
+// With COPIES, it times one run on that many copies of the file's functions, which must have no debug information.
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { devNull, tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InstVisitor, parseModule } from "../dist/index.js";
 
-const [file] = process.argv.slice(2);
-if (file === undefined) throw new Error("usage: node bench/ir.mjs FILE.ll");
+const [file, copies] = process.argv.slice(2);
+if (file === undefined) throw new Error("usage: node bench/ir.mjs FILE.ll [COPIES]");
 const loopwright = [process.execPath, fileURLToPath(new URL("../dist/loopwright.js", import.meta.url)), "opt"];
 
 /** The best time of each action, in milliseconds. They take turns, so that a noisy neighbour hits them alike. */
@@ -21,8 +24,8 @@ function race(rounds, ...actions) {
   return best;
 }
 
-function run([program, ...args], input = "") {
-  const { status, stderr, error } = spawnSync(program, args, { input, encoding: "utf8" });
+function run([program, ...args]) {
+  const { status, stderr, error } = spawnSync(program, args, { encoding: "utf8", env: { PATH: process.env.PATH } });
   if (status !== 0) throw error ?? new Error(stderr);
   return stderr;
 }
@@ -31,18 +34,33 @@ function report(title, unit, [ours, theirs]) {
   console.log(`${title}: ${ours.toFixed(1)} against ${theirs.toFixed(1)} ${unit}, ratio ${(ours / theirs).toFixed(2)}`);
 }
 
-const megabytes = [];
-const roundTrips = [loopwright, ["opt-22"]].map((tool, index) => () => {
-  megabytes[index] = Number(run(["/usr/bin/time", "-f%M", ...tool, "-S", file, "-o", "/dev/null"])) / 1024;
-});
-report("read, verify and print, against opt-22", "ms", race(3, ...roundTrips));
-report("peak memory", "MB", megabytes);
-const tiny = () => run([...loopwright, "-S"], "define void @f() {\n  ret void\n}\n");
-report(
-  "a tiny file, against node -e 0",
-  "ms",
-  race(15, tiny, () => run([process.execPath, "-e", "0"])),
-);
+function compareRoundTrips(input, rounds) {
+  const megabytes = [];
+  const roundTrips = [loopwright, ["opt-22"]].map((tool, index) => () => {
+    megabytes[index] = Number(run(["/usr/bin/time", "-f%M", ...tool, "-S", input, "-o", devNull])) / 1024;
+  });
+  report("read, verify and print, against opt-22", "ms", race(rounds, ...roundTrips));
+  report("peak memory", "MB", megabytes);
+}
+
+/** Each copy's functions have their own names, and call one another. */
+function compareOnCopies(count) {
+  const text = readFileSync(file, "latin1");
+  const bodies = text.match(/^define .*?^}$/gms).join("\n");
+  const defined = new Set(bodies.match(/^define [^@]*@[\w.]+/gm).map((header) => header.slice(header.indexOf("@"))));
+  const folder = mkdtempSync(join(tmpdir(), "loopwright-"));
+  const input = join(folder, "copies.ll");
+  try {
+    appendFileSync(input, text, "latin1");
+    for (let copy = 1; copy < count; copy++) {
+      const renamed = bodies.replace(/@[\w.]+/g, (name) => (defined.has(name) ? `${name}.copy${copy}` : name));
+      appendFileSync(input, `${renamed}\n`, "latin1");
+    }
+    compareRoundTrips(input, 1);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
 
 class Weigher extends InstVisitor {
   total = 0;
@@ -122,6 +140,10 @@ function compareDispatch(title, blocks, repeats, rounds) {
   if (weigher.total !== counter.total) throw new Error("the visitor and the switch disagree");
 }
 
-const blocks = parseModule(readFileSync(file)).functions.flatMap((fn) => fn.blocks);
-compareDispatch("visitor against switch, whole module", blocks, 1, 30);
-compareDispatch("visitor against switch, 300 blocks in cache", blocks.slice(0, 300), 20, 300);
+if (copies !== undefined) compareOnCopies(Number(copies));
+else {
+  compareRoundTrips(file, 3);
+  const blocks = parseModule(readFileSync(file)).functions.flatMap((fn) => fn.blocks);
+  compareDispatch("visitor against switch, whole module", blocks, 1, 30);
+  compareDispatch("visitor against switch, 300 blocks in cache", blocks.slice(0, 300), 20, 300);
+}

@@ -211,3 +211,9 @@ export function isSized(type: Type): boolean {
 export function hasFixedSize(type: Type): boolean {
   return everyLeaf(type, isFixedLeaf, fixed);
 }
+
+const unscaled = new WeakSet<Type>();
+
+export function holdsScalableVector(type: Type): boolean {
+  return isSized(type) && !everyLeaf(type, (leaf) => leaf.kind !== "vector" || !leaf.scalable, unscaled);
+}

@@ -19,9 +19,9 @@ describeWith(["shared"], "LLVM's test files", () => {
     }
   });
 
-  it("rejects nine in ten invalid files", () => {
+  it("rejects nineteen in twenty invalid files", () => {
     const files = llvmTests("invalid");
-    expect(files.filter(({ bytes }) => errorIn(bytes) !== null).length / files.length).toBeGreaterThan(0.9);
+    expect(files.filter(({ bytes }) => errorIn(bytes) !== null).length / files.length).toBeGreaterThan(0.95);
   });
 });
 

@@ -2,7 +2,8 @@
 import type { Instruction } from "../instruction-types.ts";
 import { MDNode, type MDOperand, ValueMetadata } from "../metadata.ts";
 import type { Opcode } from "../opcodes.ts";
-import { scalarType } from "../types.ts";
+import { i64, scalarType, type Type } from "../types.ts";
+import type { Value } from "../value.ts";
 import { fail } from "./fault.ts";
 
 const CALLS: readonly Opcode[] = ["call", "invoke", "callbr"];
@@ -18,8 +19,25 @@ const CARRIERS: ReadonlyMap<string, readonly Opcode[]> = new Map([
   ["callsite", CALLS],
 ]);
 
+const constantOperand = (operand: MDOperand | undefined): Value | null =>
+  operand instanceof ValueMetadata ? operand.value : null;
+
 export function integerOperand(operand: MDOperand | undefined): bigint | null {
-  return operand instanceof ValueMetadata && operand.value.kind === "int" ? operand.value.value : null;
+  const value = constantOperand(operand);
+  return value?.kind === "int" ? value.value : null;
+}
+
+/** Pairs of different bounds, in order and with gaps between them. A pair may wrap around. */
+function isRangeList(operands: readonly MDOperand[], type: Type): boolean {
+  const bounds = operands.flatMap((bound) =>
+    constantOperand(bound)?.type === type ? (integerOperand(bound) ?? []) : [],
+  );
+  if (bounds.length !== operands.length || bounds.length === 0 || bounds.length % 2 !== 0) return false;
+  return bounds.every((bound, index) =>
+    index % 2 === 1
+      ? bound !== bounds[index - 1]
+      : index === 0 || (bound > bounds[index - 1] && bound > bounds[index - 2]),
+  );
 }
 
 const isAccessGroup = (node: MDOperand): boolean =>
@@ -31,10 +49,11 @@ function isScope(node: MDOperand): boolean {
 
 function checkBranchWeights(inst: Instruction, { operands }: MDNode): void {
   if (typeof operands[0] !== "string") fail(inst, "!prof must start with the name of its kind");
-  if (operands[0] !== "branch_weights" || !inst.isTerminator || inst.opcode === "invoke") return;
+  const ways =
+    inst.opcode === "select" ? 2 : inst.isTerminator && inst.opcode !== "invoke" ? inst.successors.length : null;
+  if (operands[0] !== "branch_weights" || ways === null) return;
   const weights = operands.filter((operand) => typeof operand !== "string").length;
-  if (weights !== inst.successors.length)
-    fail(inst, `there are ${weights} branch weights for ${inst.successors.length} successors`);
+  if (weights !== ways) fail(inst, `there are ${weights} branch weights for ${ways} ways to go`);
 }
 
 function fits(inst: Instruction, name: string, node: MDNode): boolean {
@@ -47,19 +66,22 @@ function fits(inst: Instruction, name: string, node: MDNode): boolean {
         operands.length < 3 ||
         (operands.length <= 5 && operands[1] instanceof MDNode && integerOperand(operands[2]) !== null)
       );
-    case "range": {
-      const type = scalarType(inst.type);
-      const bounds = operands.every((bound) => bound instanceof ValueMetadata && bound.value.type === type);
-      return bounds && operands.length > 0 && operands.length % 2 === 0;
-    }
+    case "range":
+      return isRangeList(operands, scalarType(inst.type));
     case "nonnull":
-      return inst.type.kind === "ptr";
+      return inst.type.kind === "ptr" && operands.length === 0;
     case "align":
     case "dereferenceable":
-    case "dereferenceable_or_null":
-      return inst.type.kind === "ptr" && operands.length === 1 && integerOperand(operands[0]) !== null;
-    case "fpmath":
-      return scalarType(inst.type).kind !== "int" && inst.type.kind !== "void" && operands.length === 1;
+    case "dereferenceable_or_null": {
+      const bytes = operands.length === 1 ? constantOperand(operands[0]) : null;
+      if (inst.type.kind !== "ptr" || bytes?.kind !== "int" || bytes.type !== i64) return false;
+      return name !== "align" || (bytes.value > 0n && (bytes.value & (bytes.value - 1n)) === 0n);
+    }
+    case "fpmath": {
+      const accuracy = operands.length === 1 ? constantOperand(operands[0]) : null;
+      const isPositive = accuracy?.kind === "float" && accuracy.value > 0;
+      return isPositive && scalarType(inst.type).kind !== "int" && inst.type.kind !== "void";
+    }
     case "alias.scope":
     case "noalias":
       return operands.every(isScope);

@@ -2,7 +2,7 @@
 import { attributeRule } from "../attribute-table.ts";
 import type { Attribute, AttributeSet } from "../attributes.ts";
 import { isSized } from "../data-layout.ts";
-import { type FunctionType, scalarType, type Type, voidType } from "../types.ts";
+import { type FunctionType, primitiveBits, scalarType, type Type, voidType } from "../types.ts";
 import { fail, type Subject } from "./fault.ts";
 
 /** At most one of each group may be in a set. */
@@ -17,9 +17,12 @@ const EXCLUSIVE = [
   ["noinline", "alwaysinline"],
   ["optnone", "optsize"],
   ["optnone", "minsize"],
+  ["optdebug", "optsize"],
+  ["optdebug", "minsize"],
+  ["optdebug", "optnone"],
 ];
 const SIZED_TYPES = ["byval", "byref", "inalloca", "preallocated"];
-const ONCE_PER_FUNCTION = new Set(["nest", "returned", "sret", "swiftself", "swiftasync", "swifterror"]);
+const ONCE_PER_FUNCTION = new Set(["inalloca", "nest", "returned", "sret", "swiftself", "swiftasync", "swifterror"]);
 
 const BOOLEAN = /^(?:true|false|)$/;
 const UNSIGNED = /^(?:0x[\da-fA-F]+|\d+)$/;
@@ -28,6 +31,7 @@ const STRING_VALUES: ReadonlyMap<string, RegExp> = new Map([
   ["patchable-function-entry", UNSIGNED],
   ["patchable-function-prefix", UNSIGNED],
   ["warn-stack-size", UNSIGNED],
+  ["sign-return-address", /^(?:none|all|non-leaf)$/],
   ["no-jump-tables", BOOLEAN],
   ["no-infs-fp-math", BOOLEAN],
   ["no-nans-fp-math", BOOLEAN],
@@ -40,13 +44,20 @@ const KEYWORDS: ReadonlyMap<string, RegExp> = new Map([
   ["memory", /^(?:none|read|write|readwrite)$/],
   ["uwtable", /^a?sync$/],
   ["captures", /^(?:none|address|address_is_null|provenance|read_provenance)$/],
-  ["nofpclass", /^(?:all|[sq]?nan|[np]?(?:inf|norm|sub|zero)|\d+)$/],
+  ["nofpclass", /^(?:all|[sq]?nan|[np]?(?:inf|norm|sub|zero)|[1-9]\d*)$/],
   ["allocsize", /^\d+$/],
   ["vscale_range", /^\d+$/],
 ]);
 
-const numbers = (entry: Attribute | null): number[] =>
-  entry?.args.flatMap(({ terms }) => terms.filter((term) => typeof term === "bigint").map(Number)) ?? [];
+/** Those in nested lists too. */
+const integers = (args: Attribute["args"] = []): bigint[] =>
+  args.flatMap(({ terms }) =>
+    terms.flatMap((term) =>
+      typeof term === "bigint" ? [term] : typeof term === "object" && term.kind === "list" ? integers(term.args) : [],
+    ),
+  );
+
+const numbers = (entry: Attribute | null): number[] => integers(entry?.args).map(Number);
 
 /** Sets are immutable and widely shared, so each is checked once for each type it describes. */
 const passed = new WeakMap<AttributeSet, Set<Type | null>>();
@@ -80,6 +91,15 @@ function suits({ name, args }: Attribute, type: Type): boolean {
   return on === null || (on.endsWith("s") ? scalarType(type).kind === on.slice(0, -1) : type.kind === on);
 }
 
+function checkRanges(set: AttributeSet, type: Type, subject: Subject): void {
+  const bounds = integers(set.get("range")?.args);
+  const limit = bounds.length === 0 ? 0n : 1n << BigInt(primitiveBits(scalarType(type)));
+  if (bounds.some((bound) => bound >= limit || bound <= -limit) || (bounds[0] === bounds[1] && bounds[0]))
+    fail(subject, "range needs two different numbers that fit its type");
+  if (integers(set.get("initializes")?.args).some((offset, index, all) => index > 0 && offset <= all[index - 1]))
+    fail(subject, "the ranges of initializes must be in order, with gaps between them");
+}
+
 function checkValueAttributes(set: AttributeSet, type: Type, subject: Subject): void {
   if (!isNew(set, type)) return;
   checkSet(set, subject);
@@ -90,6 +110,7 @@ function checkValueAttributes(set: AttributeSet, type: Type, subject: Subject): 
     const pointee = set.type(name);
     if (pointee !== null && !isSized(pointee)) fail(subject, `${name} needs a type that has a size, not ${pointee}`);
   }
+  checkRanges(set, type, subject);
   if (set.has("immarg") && set.list.some(({ name }) => name !== "immarg" && name !== "range"))
     fail(subject, "immarg excludes other attributes");
   remember(set, type);
@@ -118,6 +139,20 @@ function checkFunctionAttributes(set: AttributeSet, type: FunctionType, subject:
   remember(set, type);
 }
 
+/** Of an attribute that only one parameter may have. */
+function checkPlace(name: string, index: number, { params, returnType }: FunctionType, subject: Subject): void {
+  if (index >= params.length) return;
+  if (name === "sret" && index > 1) fail(subject, "only the first or second parameter may be sret");
+  if (name === "inalloca" && index < params.length - 1) fail(subject, "only the last parameter may be inalloca");
+  if (
+    name === "returned" &&
+    params[index].kind !== returnType.kind &&
+    params[index].kind !== "vector" &&
+    returnType.kind !== "vector"
+  )
+    fail(subject, `a parameter of type ${params[index]} cannot be returned as ${returnType}`);
+}
+
 /** Of a function or a call. `typeAt` also covers variadic arguments. */
 export function checkSignature(
   subject: Subject & { attributes: AttributeSet; returnAttributes: AttributeSet },
@@ -136,8 +171,7 @@ export function checkSignature(
       if (value !== null || !ONCE_PER_FUNCTION.has(name)) continue;
       once ??= new Set();
       if (once.has(name)) fail(subject, `only one parameter may be ${name}`);
-      if (name === "sret" && index > 1 && index < type.params.length)
-        fail(subject, "only the first or second parameter may be sret");
+      checkPlace(name, index, type, subject);
       once.add(name);
     }
   }

@@ -2,8 +2,8 @@
 import type { AttributeSet } from "../attributes.ts";
 import type { InlineAsm } from "../constants.ts";
 import type { Argument, IRFunction } from "../function.ts";
-import { type AllocaInst, type CallLike, isCallLike } from "../instruction-types.ts";
-import { voidType } from "../types.ts";
+import { type AllocaInst, type CallLike, isCallLike, isOpcode } from "../instruction-types.ts";
+import { i32, voidType } from "../types.ts";
 import { checkSignature } from "./attributes.ts";
 import { fail } from "./fault.ts";
 import { checkIntrinsicCall } from "./intrinsics.ts";
@@ -31,6 +31,8 @@ function checkInlineAsm(call: CallLike, { constraints }: InlineAsm): void {
   const { type } = call;
   if (outputs !== (type === voidType ? 0 : type.kind === "struct" ? type.fields.length : 1))
     fail(call, `the constraints give ${outputs} results, which does not fit the type ${type}`);
+  if (parts.some((part, index) => index > 0 && parts[index - 1].startsWith("~") && !part.startsWith("~")))
+    fail(call, "clobbers must come last among the constraints");
   if (inputs.length !== call.argCount)
     fail(call, `the constraints ask for ${inputs.length} arguments, not ${call.argCount}`);
   if (labels !== (call.opcode === "callbr" ? call.successors.length - 1 : 0))
@@ -62,6 +64,13 @@ function checkMustTail(call: CallLike, caller: IRFunction): void {
 function checkBundles(call: CallLike): void {
   const tags = call.bundles.map(({ tag }) => tag).filter((tag) => SINGLE_BUNDLES.includes(tag));
   if (new Set(tags).size < tags.length) fail(call, "an operand bundle of this call may be given only once");
+  for (const { tag, operands } of call.bundles) {
+    const only = operands.length === 1 ? operands[0] : null;
+    if (tag === "funclet" && !(only !== null && (isOpcode(only, "catchpad") || isOpcode(only, "cleanuppad"))))
+      fail(call, 'a "funclet" bundle holds one catchpad or cleanuppad');
+    if (tag === "kcfi" && !(only?.kind === "int" && only.type === i32))
+      fail(call, 'a "kcfi" bundle holds one i32 constant');
+  }
 }
 
 export function checkCall(call: CallLike, caller: IRFunction): void {
@@ -82,6 +91,8 @@ export function checkCall(call: CallLike, caller: IRFunction): void {
 }
 
 export function checkSwiftError(slot: AllocaInst | Argument): void {
+  if (slot.kind === "instruction" && slot.allocatedType.kind !== "ptr")
+    fail(slot, "a swifterror slot must hold a pointer");
   for (const { user, index } of slot.uses) {
     if (user.kind !== "instruction") continue;
     const passedOn = isCallLike(user) && user.paramAttributes[index]?.has("swifterror");

@@ -1,27 +1,27 @@
 /**
  * The fields of the tagged metadata nodes of LLVM 15 to 22. `name:kind` is a field, and `name!:kind` a required one.
- * Kinds: s string; b boolean; u unsigned; i any integer; n metadata or null; N metadata; x metadata, null or an
- * integer; e an enumerator or its number; f flags.
+ * Kinds: s string; b boolean; h, w and u unsigned, of 16, 32 and 64 bits; i any integer; n metadata or null;
+ * N metadata; x metadata, null or an integer; t a DWARF tag and e another enumerator, or its number; f flags.
  */
-const PLACE = "scope:n file:n line:u";
-const SIZE = "size:x align:u";
+const PLACE = "scope:n file:n line:w";
+const SIZE = "size:x align:w";
 const BOUNDS = "count:x lowerBound:x upperBound:x stride:x";
 
 const SCHEMAS: Readonly<Record<string, string>> = {
-  DILocation: "line:u column:u scope!:N inlinedAt:n isImplicitCode:b atomGroup:u atomRank:u",
+  DILocation: "line:w column:h scope!:N inlinedAt:n isImplicitCode:b atomGroup:u atomRank:u",
   DIAssignID: "",
-  GenericDINode: "tag!:e header:s operands:n",
+  GenericDINode: "tag!:t header:s operands:n",
   DISubrange: BOUNDS,
   DIGenericSubrange: BOUNDS,
   DISubrangeType: `name:s ${PLACE} baseType:n ${SIZE} flags:f lowerBound:x upperBound:x stride:x bias:x`,
   DIEnumerator: "name!:s value!:i isUnsigned:b",
-  DIBasicType: `tag:e name:s ${SIZE} dataSize:u encoding:e num_extra_inhabitants:u flags:f`,
-  DIFixedPointType: `tag:e name:s ${SIZE} encoding:e flags:f kind:e factor:i numerator:i denominator:i`,
-  DIStringType: `tag:e name:s stringLength:n stringLengthExpression:n stringLocationExpression:n ${SIZE} encoding:e`,
-  DIDerivedType: `tag!:e name:s ${PLACE} baseType!:n ${SIZE} offset:x flags:f extraData:n dwarfAddressSpace:u annotations:n
+  DIBasicType: `tag:t name:s ${SIZE} dataSize:u encoding:e num_extra_inhabitants:u flags:f`,
+  DIFixedPointType: `tag:t name:s ${SIZE} encoding:e flags:f kind:e factor:i numerator:i denominator:i`,
+  DIStringType: `tag:t name:s stringLength:n stringLengthExpression:n stringLocationExpression:n ${SIZE} encoding:e`,
+  DIDerivedType: `tag!:t name:s ${PLACE} baseType!:n ${SIZE} offset:x flags:f extraData:n dwarfAddressSpace:u annotations:n
     ptrAuthKey:u ptrAuthIsAddressDiscriminated:b ptrAuthExtraDiscriminator:u ptrAuthIsaPointer:b
     ptrAuthAuthenticatesNullValues:b`,
-  DICompositeType: `tag!:e name:s ${PLACE} baseType:n ${SIZE} offset:x flags:f elements:n runtimeLang:e enumKind:e
+  DICompositeType: `tag!:t name:s ${PLACE} baseType:n ${SIZE} offset:x flags:f elements:n runtimeLang:e enumKind:e
     vtableHolder:n templateParams:n identifier:s discriminator:n dataLocation:n associated:n allocated:n rank:x
     annotations:n num_extra_inhabitants:u specification:n bitStride:n`,
   DISubroutineType: "flags:f cc:e types!:n",
@@ -29,25 +29,25 @@ const SCHEMAS: Readonly<Record<string, string>> = {
   DICompileUnit: `language:e sourceLanguageName:e sourceLanguageVersion:u file!:N producer:s isOptimized:b flags:s
     runtimeVersion:u splitDebugFilename:s emissionKind:e enums:n retainedTypes:n globals:n imports:n macros:n dwoId:u
     splitDebugInlining:b debugInfoForProfiling:b nameTableKind:e rangesBaseAddress:b sysroot:s sdk:s`,
-  DISubprogram: `${PLACE} name:s linkageName:s type:n isLocal:b isDefinition:b scopeLine:u containingType:n virtuality:e
+  DISubprogram: `${PLACE} name:s linkageName:s type:n isLocal:b isDefinition:b scopeLine:w containingType:n virtuality:e
     virtualIndex:u thisAdjustment:i flags:f spFlags:f isOptimized:b unit:n templateParams:n declaration:n
     retainedNodes:n thrownTypes:n annotations:n targetFuncName:s keyInstructions:b`,
-  DILexicalBlock: "scope!:N file:n line:u column:u",
+  DILexicalBlock: "scope!:N file:n line:w column:u",
   DILexicalBlockFile: "scope!:N file:n discriminator!:u",
-  DICommonBlock: "scope!:n declaration:n name:s file:n line:u",
+  DICommonBlock: "scope!:n declaration:n name:s file:n line:w",
   DINamespace: "scope!:n name:s exportSymbols:b",
-  DIMacro: "type!:e line:u name!:s value:s",
-  DIMacroFile: "type:e line:u file!:n nodes:n",
-  DIModule: "scope!:n name!:s configMacros:s includePath:s apinotes:s file:n line:u isDecl:b",
+  DIMacro: "type!:e line:w name!:s value:s",
+  DIMacroFile: "type:e line:w file!:n nodes:n",
+  DIModule: "scope!:n name!:s configMacros:s includePath:s apinotes:s file:n line:w isDecl:b",
   DITemplateTypeParameter: "name:s type!:n defaulted:b",
-  DITemplateValueParameter: "tag:e name:s type:n defaulted:b value!:n",
-  DIGlobalVariable: `name:s ${PLACE} linkageName:s type:n isLocal:b isDefinition:b templateParams:n declaration:n align:u
+  DITemplateValueParameter: "tag:t name:s type:n defaulted:b value!:n",
+  DIGlobalVariable: `name:s ${PLACE} linkageName:s type:n isLocal:b isDefinition:b templateParams:n declaration:n align:w
     annotations:n`,
-  DILocalVariable: "scope!:N name:s arg:u file:n line:u type:n flags:f align:u annotations:n",
-  DILabel: "scope!:N name!:s file!:n line!:u column:u isArtificial:b coroSuspendIdx:u",
+  DILocalVariable: "scope!:N name:s arg:h file:n line:w type:n flags:f align:w annotations:n",
+  DILabel: "scope!:N name!:s file!:n line!:w column:u isArtificial:b coroSuspendIdx:u",
   DIGlobalVariableExpression: "var!:n expr!:n",
-  DIObjCProperty: "name:s file:n line:u setter:s getter:s attributes:u type:n",
-  DIImportedEntity: "tag!:e scope!:n entity:n file:n line:u name:s elements:n",
+  DIObjCProperty: "name:s file:n line:w setter:s getter:s attributes:u type:n",
+  DIImportedEntity: "tag!:t scope!:n entity:n file:n line:w name:s elements:n",
 };
 
 export interface FieldRule {
@@ -63,7 +63,7 @@ export function fieldRules(tag: string): Map<string, FieldRule> | null {
 }
 
 export const ENUMERATOR =
-  /^(?:DW_(?:TAG|ATE|LANG|LNAME|CC|VIRTUALITY|MACINFO|APPLE_ENUM_KIND)_\w+|CSK_(?:MD5|SHA1|SHA256)|NoDebug|FullDebug|LineTablesOnly|DebugDirectivesOnly|Default|GNU|None|Apple|Binary|Decimal|Rational)$/;
+  /^(?:DW_(?:ATE|LANG|LNAME|CC|VIRTUALITY|MACINFO|APPLE_ENUM_KIND)_\w+|CSK_(?:MD5|SHA1|SHA256)|NoDebug|FullDebug|LineTablesOnly|DebugDirectivesOnly|Default|GNU|None|Apple|Binary|Decimal|Rational)$/;
 
 const FLAGS = `Zero Private Protected Public FwdDecl AppleBlock ReservedBit4 Virtual Artificial Explicit Prototyped
   ObjcClassComplete ObjectPointer Vector StaticMember LValueReference RValueReference ExportSymbols SingleInheritance

@@ -1,13 +1,12 @@
-/** Variables, aliases, function headers and the named metadata that LLVM interprets. */
+/** Variables, aliases and function headers. */
 import { isZeroConstant } from "../constants.ts";
-import { isSized } from "../data-layout.ts";
+import { holdsScalableVector, isSized } from "../data-layout.ts";
 import type { IRFunction } from "../function.ts";
 import { GlobalAlias, type GlobalValue, type GlobalVariable, isGlobal } from "../globals.ts";
-import { MDNode } from "../metadata.ts";
-import type { Module } from "../module.ts";
-import { i32 } from "../types.ts";
+
+import { i32, voidType } from "../types.ts";
 import type { Value } from "../value.ts";
-import { integerOperand } from "./attachments.ts";
+
 import { checkSignature } from "./attributes.ts";
 import { checkSwiftError, INTRINSIC_ONLY, isForIntrinsics } from "./calls.ts";
 import { fail } from "./fault.ts";
@@ -21,6 +20,8 @@ function checkLinkage(value: GlobalValue): void {
     fail(value, `only a variable can have ${linkage} linkage`);
   if (comdat !== null && (isDeclaration || linkage === "available_externally" || linkage === "common"))
     fail(value, "only a definition that is not common can be in a comdat");
+  if (value.dllStorage === "dllimport" && !isDeclaration && linkage !== "available_externally")
+    fail(value, "a definition cannot be dllimport");
   if (value.hasLocalLinkage && value.visibility !== "default")
     fail(value, `a symbol with ${linkage} linkage can have no visibility`);
 }
@@ -45,7 +46,10 @@ export function checkVariable(variable: GlobalVariable): void {
   const { valueType, initializer, linkage, name } = variable;
   checkLinkage(variable);
   if (linkage === "appending" && valueType.kind !== "array") fail(variable, "only an array can have appending linkage");
-  if (valueType.kind === "vector" && valueType.scalable) fail(variable, "a global cannot hold a scalable vector");
+  if (holdsScalableVector(valueType)) fail(variable, "a global cannot hold a scalable vector");
+  if (variable.codeModel !== null && !/^(?:tiny|small|kernel|medium|large)$/.test(variable.codeModel))
+    fail(variable, "a code model is tiny, small, kernel, medium or large");
+  if ((variable.getMetadata("associated")?.operands.length ?? 1) !== 1) fail(variable, "!associated takes one operand");
   if (initializer === null) return;
   if (initializer.type !== valueType) fail(variable, `the initializer has type ${initializer.type}, not ${valueType}`);
   if (!isSized(valueType)) fail(variable, `a variable of type ${valueType}, which has no size, cannot be initialised`);
@@ -57,7 +61,12 @@ export function checkVariable(variable: GlobalVariable): void {
   if (
     /^llvm\.global_[cd]tors$/.test(name) &&
     entry !== null &&
-    !(entry.kind === "struct" && entry.fields[0] === i32 && entry.fields[1]?.kind === "ptr")
+    !(
+      entry.kind === "struct" &&
+      entry.fields.length === 3 &&
+      entry.fields[0] === i32 &&
+      entry.fields[1]?.kind === "ptr"
+    )
   )
     fail(variable, `@${name} must be an array of { i32, ptr, ptr }`);
   if (name === "llvm.used" || name === "llvm.compiler.used") checkUsedList(variable);
@@ -68,6 +77,10 @@ export function checkAlias(alias: GlobalAlias, sound: Set<Value>): void {
   checkLinkage(alias);
   const path = new Set<Value>([alias]);
   let target = stripCasts(alias.target);
+  if (!isGlobal(alias.target) && alias.target.kind !== "expr")
+    fail(alias, `the target of an ${alias.kind} must be a global or an expression`);
+  if (alias.kind === "alias" && target.kind === "alias" && target.isInterposable)
+    fail(alias, "an alias cannot stand for another that may be replaced");
   for (
     ;
     target instanceof GlobalAlias && target.kind === "alias" && !sound.has(target);
@@ -79,7 +92,19 @@ export function checkAlias(alias: GlobalAlias, sound: Set<Value>): void {
   if (isGlobal(target) && target.isDeclaration) fail(alias, `the target of an ${alias.kind} must be a definition`);
   if (alias.kind === "ifunc" && (alias.linkage === "available_externally" || target.kind === "global"))
     fail(alias, "an ifunc must be defined here, by a function");
+  if (alias.kind === "ifunc" && target.kind === "function" && target.returnType.kind !== "ptr")
+    fail(alias, "a resolver must return a pointer");
   for (const member of path) sound.add(member);
+}
+
+function checkConvention(fn: IRFunction): void {
+  const { callingConvention: name, args } = fn;
+  if (fn.functionType.variadic && /^(?:fastcc|coldcc|intel_ocl_bicc|ptx_\w+|(?:spir|amdgpu)_kernel)$/.test(name))
+    fail(fn, `a function with ${name} cannot be variadic`);
+  if (fn.returnType !== voidType && (name === "spir_kernel" || name === "amdgpu_kernel"))
+    fail(fn, `a function with ${name} must return void`);
+  if (name === "x86_intrcc" && args.length > 0 && !args[0].attributes.has("byval"))
+    fail(fn, "the first parameter of an interrupt handler must be byval");
 }
 
 export function checkHeader(fn: IRFunction): void {
@@ -96,10 +121,11 @@ export function checkHeader(fn: IRFunction): void {
   if (fn.isDeclaration && (fn.personality !== null || fn.getMetadata("prof") !== null))
     fail(fn, "a declaration can have no personality and no !prof");
   const profile = fn.getMetadata("prof");
-  if (profile !== null && typeof profile.operands[0] !== "string")
-    fail(fn, "!prof must start with the name of its kind");
-  if (fn.callingConvention === "x86_intrcc" && args.length > 0 && !args[0].attributes.has("byval"))
-    fail(fn, "the first parameter of an interrupt handler must be byval");
+  if (profile !== null && (typeof profile.operands[0] !== "string" || profile.operands.length < 2))
+    fail(fn, "!prof must be the name of its kind, and a count");
+  if (fn.callingConvention !== "") checkConvention(fn);
+  if (fn.returnType !== voidType && args.length > 0 && args[0].attributes.has("sret"))
+    fail(fn, "a function whose first parameter is sret must return void");
   if (intrinsic !== null) {
     checkIntrinsicDeclaration(fn, intrinsic);
     return;
@@ -110,32 +136,4 @@ export function checkHeader(fn: IRFunction): void {
     if (isForIntrinsics(arg.attributes)) fail(fn, "immarg and elementtype are only for intrinsics");
     if (arg.attributes.has("swifterror")) checkSwiftError(arg);
   }
-}
-
-const REQUIRE = 3n;
-const LAST_BEHAVIOUR = 8n;
-
-function checkModuleFlags(flags: readonly MDNode[]): void {
-  const names = new Set<string>();
-  for (const flag of flags) {
-    const [first, name, value] = flag.operands;
-    const behaviour = integerOperand(first) ?? 0n;
-    if (flag.operands.length !== 3 || behaviour < 1n || behaviour > LAST_BEHAVIOUR || typeof name !== "string")
-      fail(flag, "a module flag is a behaviour from 1 to 8, a name and a value");
-    if (behaviour !== REQUIRE && names.has(name)) fail(flag, "this module flag is given twice");
-    if (behaviour !== REQUIRE) names.add(name);
-    if ((name === "wchar_size" || name === "SemanticInterposition") && integerOperand(value) === null)
-      fail(flag, `the module flag "${name}" needs an integer`);
-    const isTriple = (entry: unknown): boolean => entry instanceof MDNode && entry.operands.length === 3;
-    if (name === "CG Profile" && !(value instanceof MDNode && value.operands.every(isTriple)))
-      fail(flag, "a call graph profile is a list of triples");
-  }
-}
-
-export function checkNamedMetadata(module: Module): void {
-  checkModuleFlags(module.namedMetadata.get("llvm.module.flags") ?? []);
-  for (const name of ["llvm.ident", "llvm.commandline"])
-    for (const node of module.namedMetadata.get(name) ?? [])
-      if (node.operands.length !== 1 || typeof node.operands[0] !== "string")
-        fail(node, `an entry of !${name} is one string`);
 }

@@ -17,15 +17,21 @@ const isUnsigned64 = (value: number | bigint): boolean =>
   typeof value === "number" ? value >= 0 : BigInt.asUintN(64, value) === value;
 
 function hasKind(operand: MDOperand, kind: string): boolean {
-  if (typeof operand === "number" || typeof operand === "bigint")
-    return kind === "i" || kind === "x" || ((kind === "u" || kind === "e" || kind === "f") && isUnsigned64(operand));
+  if (typeof operand === "number" || typeof operand === "bigint") {
+    if (kind === "i" || kind === "x") return true;
+    if (kind === "h" || kind === "t") return operand >= 0 && operand < 2 ** 16;
+    if (kind === "w") return operand >= 0 && operand < 2 ** 32;
+    return (kind === "u" || kind === "e" || kind === "f") && isUnsigned64(operand);
+  }
   if (typeof operand === "boolean") return kind === "b";
   if (operand === null) return kind === "n" || kind === "x";
   if (typeof operand === "string") return kind === "s";
   if (operand.kind !== "keywords") return kind === "n" || kind === "N" || kind === "x";
-  return kind === "e"
-    ? ENUMERATOR.test(operand.words.join())
-    : kind === "f" && operand.words.every((word) => FLAG.test(word));
+  if (kind === "f") return operand.words.every((word) => FLAG.test(word));
+  return (
+    operand.words.length === 1 &&
+    (kind === "t" ? operand.words[0].startsWith("DW_TAG_") : kind === "e" && ENUMERATOR.test(operand.words[0]))
+  );
 }
 
 /** How many numbers follow the operators of an expression that take any. */
@@ -84,7 +90,14 @@ function checkType(node: MDNode): void {
 
 /** What LLVM's parser asks of a node besides its fields. */
 function checkForm(node: MDNode): void {
-  if (node.tag === "DICompileUnit") {
+  if (node.tag === "DIAssignID" && !node.distinct) fail(node, "an assignment's identity must be distinct");
+  else if (node.tag === "DIFile" && (node.field("checksumkind") === null) !== (node.field("checksum") === null))
+    fail(node, "checksumkind and checksum go together");
+  else if (node.tag === "DIEnumerator" && node.field("isUnsigned") === true && Number(node.field("value")) < 0)
+    fail(node, "an unsigned enumerator cannot be negative");
+  else if (node.tag === "DIGlobalVariable" && node.field("name") === "")
+    fail(node, "a variable's name cannot be empty");
+  else if (node.tag === "DICompileUnit") {
     if (!node.distinct) fail(node, "a compile unit must be distinct");
     if (node.field("language") === null && node.field("sourceLanguageName") === null)
       fail(node, "a compile unit needs a language");

@@ -1,7 +1,8 @@
 /**
  * The verifier. It checks, in this order: variables and aliases (globals.ts); for each function its header, the
  * shape of its body and the dominance of uses (ssa.ts), each instruction's types and rules (instructions.ts,
- * calls.ts, intrinsics.ts, attachments.ts) and its debug locations; and all metadata that the module reaches.
+ * calls.ts, intrinsics.ts, attachments.ts) and its debug locations; all metadata that the module reaches; and
+ * the module's flags.
  */
 import type { IRFunction } from "../function.ts";
 import type { MDNode } from "../metadata.ts";
@@ -12,9 +13,10 @@ import { IRError, type Value } from "../value.ts";
 import { checkAttachments } from "./attachments.ts";
 import { LocationChecker } from "./debug-locations.ts";
 import { Fault, fail, type Subject } from "./fault.ts";
-import { checkAlias, checkHeader, checkNamedMetadata, checkVariable } from "./globals.ts";
+import { checkAlias, checkHeader, checkVariable } from "./globals.ts";
 import { checkInstruction } from "./instructions.ts";
 import { MetadataChecker } from "./metadata.ts";
+import { checkNamedMetadata } from "./module-flags.ts";
 import { checkSsa } from "./ssa.ts";
 
 /** Without this flag LLVM ignores debug locations. */

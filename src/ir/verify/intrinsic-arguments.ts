@@ -1,0 +1,171 @@
+/** What single intrinsics ask of their arguments, beyond a signature. */
+import { attributeRule } from "../attribute-table.ts";
+import type { CallLike } from "../instruction-types.ts";
+import { primitiveBits, scalarType, type Type } from "../types.ts";
+import { fail } from "./fault.ts";
+
+const ROUNDING = /^round\.(?:dynamic|tonearest|tonearestaway|downward|upward|towardzero)$/;
+const EXCEPTIONS = /^fpexcept\.(?:ignore|maytrap|strict)$/;
+/** Their last pointer needs the type that it points to. */
+const EXCLUSIVE_ACCESS = /^(?:aarch64\.(?:lda?|stl?)xr|arm\.(?:ldr|lda|str|stl)ex)$/;
+const ALL_FLOAT_CLASSES = 1023;
+
+/** Zero for a scalar. */
+const lanesOf = (type: Type): number => (type.kind === "vector" ? type.length : 0);
+
+function numberAt(call: CallLike, index: number): number | null {
+  const value = call.args[index];
+  return value?.kind === "int" ? value.number : null;
+}
+
+function checkAtMost(call: CallLike, index: number, most: number): void {
+  const number = numberAt(call, index);
+  if (number === null || number < 0 || number > most)
+    fail(call, `argument ${index + 1} must be a constant from 0 to ${most}`);
+}
+
+function metadataStrings(call: CallLike): string[] {
+  return call.args.flatMap((arg) =>
+    arg.kind === "metadata" && typeof arg.metadata === "string" ? [arg.metadata] : [],
+  );
+}
+
+function checkSubvector(call: CallLike, whole: Type, part: Type): void {
+  const index = numberAt(call, call.argCount - 1);
+  if (whole.kind !== "vector" || part.kind !== "vector" || whole.element !== part.element)
+    fail(call, "the vector and its part must have one element type");
+  if (index === null || index % part.length !== 0)
+    fail(call, "the index must be a constant multiple of the part's length");
+  if (whole.scalable === part.scalable && index + part.length > whole.length)
+    fail(call, "the part overruns the vector");
+}
+
+/** `rows` and `columns` are the positions of those arguments. */
+function checkMatrix(call: CallLike, matrix: Type, rows: number, columns: number): void {
+  if ((numberAt(call, rows) ?? Number.NaN) * (numberAt(call, columns) ?? Number.NaN) !== lanesOf(matrix))
+    fail(call, `the numbers of rows and columns must be constants that fill ${matrix}`);
+}
+
+function checkAssumptions(call: CallLike): void {
+  for (const { tag, operands } of call.bundles) {
+    if (tag === "ignore" || tag === "separate_storage") continue;
+    if (attributeRule(tag) === null) fail(call, `"${tag}" is not an attribute, so it cannot be assumed`);
+    if (tag === "align" ? operands.length < 2 || operands.length > 3 : operands.length > 2)
+      fail(call, `the assumption "${tag}" has the wrong number of operands`);
+  }
+}
+
+function checkFamily(call: CallLike, name: string): void {
+  if (name.startsWith("constrained.")) {
+    const strings = metadataStrings(call);
+    if (!EXCEPTIONS.test(strings.at(-1) ?? "")) fail(call, "the last argument must say how exceptions behave");
+    if (strings.some((text) => text.startsWith("round.") && !ROUNDING.test(text)))
+      fail(call, "there is no such rounding mode");
+  } else if (/^[su](?:mul|div)\.fix(?:\.sat)?$/.test(name))
+    checkAtMost(call, 2, primitiveBits(scalarType(call.type)) - (name.startsWith("s") ? 1 : 0));
+  else if (/^(?:[su]cmp|ll?round|ll?rint|vp\.(?:fp\w+|[su]itofp|[sz]ext|trunc|ptrtoint|inttoptr))$/.test(name)) {
+    if (call.argCount === 0 || lanesOf(call.operand(0).type) !== lanesOf(call.type))
+      fail(call, `the result of llvm.${name} must have as many lanes as its operand`);
+    if (/^[su]cmp$/.test(name) && primitiveBits(scalarType(call.type)) < 2)
+      fail(call, `the result of llvm.${name} needs at least 2 bits`);
+  } else if (EXCLUSIVE_ACCESS.test(name) && !call.paramAttributes[call.argCount - 1]?.has("elementtype"))
+    fail(call, `the pointer of llvm.${name} needs elementtype`);
+}
+
+export function checkIntrinsicArguments(call: CallLike, fullName: string): void {
+  const name = fullName.startsWith("experimental.") ? fullName.slice("experimental.".length) : fullName;
+  switch (name) {
+    case "lifetime.start":
+    case "lifetime.end":
+    case "dbg.declare":
+    case "dbg.value":
+      // By far the commonest, and spared the patterns below.
+      break;
+    case "assume":
+      checkAssumptions(call);
+      break;
+    case "prefetch":
+      checkAtMost(call, 1, 1);
+      checkAtMost(call, 2, 3);
+      break;
+    case "is.fpclass":
+      checkAtMost(call, 1, ALL_FLOAT_CLASSES);
+      break;
+    case "frameaddress":
+    case "returnaddress":
+      if (numberAt(call, 0) === null) fail(call, `argument 1 of llvm.${name} must be a constant`);
+      break;
+    case "fptrunc.round": {
+      const [mode = ""] = metadataStrings(call);
+      if (!ROUNDING.test(mode) || mode === "round.dynamic") fail(call, `llvm.${name} needs a fixed rounding mode`);
+      break;
+    }
+    case "stackmap":
+    case "patchpoint":
+    case "patchpoint.void":
+      if (!call.functionType.variadic) fail(call, `llvm.${fullName} must be variadic`);
+      break;
+    case "matrix.transpose":
+      checkMatrix(call, call.type, 1, 2);
+      break;
+    case "matrix.multiply":
+      checkMatrix(call, call.type, 2, 4);
+      break;
+    case "matrix.column.major.load":
+      checkMatrix(call, call.type, call.argCount - 2, call.argCount - 1);
+      break;
+    case "matrix.column.major.store":
+      checkMatrix(call, call.args[0]?.type ?? call.type, call.argCount - 2, call.argCount - 1);
+      break;
+    case "bswap":
+      if (primitiveBits(scalarType(call.type)) % 16 !== 0) fail(call, "llvm.bswap needs an even number of bytes");
+      break;
+    case "gcroot":
+    case "gcread":
+    case "gcwrite":
+      if (call.fn.gc === null) fail(call, `llvm.${name} needs a function with a garbage collector`);
+      break;
+    case "vector.extract":
+      if (call.argCount === 2) checkSubvector(call, call.operand(0).type, call.type);
+      break;
+    case "vector.insert":
+      if (call.argCount === 3) checkSubvector(call, call.type, call.operand(1).type);
+      break;
+    case "localescape":
+      if (
+        call.block.previous !== null ||
+        call.callee.instructionUsers.some((other) => other !== call && other.parent === call.parent)
+      )
+        fail(call, "llvm.localescape may be called once, in the entry block");
+      break;
+    case "stepvector":
+      if (call.type.kind !== "vector" || call.type.element.kind !== "int" || call.type.element.bits < 8)
+        fail(call, "a step vector holds integers of at least 8 bits");
+      break;
+    case "memcpy.element.unordered.atomic":
+    case "memmove.element.unordered.atomic":
+    case "memset.element.unordered.atomic":
+      if (call.args[3]?.kind !== "int") fail(call, "the size of an element must be a constant");
+      break;
+    case "get.active.lane.mask":
+      if (primitiveBits(scalarType(call.type)) !== 1) fail(call, "a lane mask is a vector of i1");
+      break;
+    case "guard":
+    case "deoptimize":
+      if (!call.bundles.some(({ tag }) => tag === "deopt")) fail(call, `llvm.${name} needs a "deopt" bundle`);
+      if (name.endsWith("deoptimize") && call.next?.opcode !== "ret")
+        fail(call, `llvm.${name} must be followed by ret`);
+      break;
+    case "gc.statepoint":
+      if (!call.paramAttributes[2]?.has("elementtype")) fail(call, "the callee of a statepoint needs elementtype");
+      break;
+    case "noalias.scope.decl": {
+      const [list] = call.args;
+      const scopes = list?.kind === "metadata" && typeof list.metadata === "object" ? list.metadata : null;
+      if (scopes?.kind !== "node" || scopes.operands.length !== 1) fail(call, `llvm.${name} takes a list of one scope`);
+      break;
+    }
+    default:
+      checkFamily(call, name);
+  }
+}
