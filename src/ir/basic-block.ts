@@ -1,8 +1,8 @@
 import { ConstantExpr, constInt, constPoison } from "./constants.ts";
 import type { IRFunction } from "./function.ts";
-import { NONE } from "./instruction.ts";
 import { type Instruction, isExceptionPad, isTerminator, type PhiInst, type Terminator } from "./instruction-types.ts";
 import { noteDetached } from "./leaks.ts";
+import { NONE } from "./lists.ts";
 import type { DebugRecord, ValueMetadata } from "./metadata.ts";
 import { i32, labelType, type Type } from "./types.ts";
 import { IRError, type Use, ValueBase } from "./value.ts";

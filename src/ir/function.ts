@@ -4,6 +4,7 @@ import type { Constant } from "./constants.ts";
 import { GlobalBase } from "./globals.ts";
 import type { Instruction } from "./instruction-types.ts";
 import { noteDetached, withoutLeakTracking } from "./leaks.ts";
+import { mapped } from "./lists.ts";
 import type { MDNode, ValueMetadata } from "./metadata.ts";
 import type { FunctionType, Type } from "./types.ts";
 import { IRError, type Use, ValueBase } from "./value.ts";
@@ -49,7 +50,7 @@ export class IRFunction extends GlobalBase {
     addressSpace: number,
   ) {
     super(addressSpace);
-    this.args = functionType.params.map((type, index) => new Argument(type, this, index));
+    this.args = mapped(functionType.params, (type, index) => new Argument(type, this, index));
   }
 
   get returnType(): Type {

@@ -5,6 +5,7 @@ import type { IRFunction } from "./function.ts";
 import type { Details } from "./instruction-node.ts";
 import type { Instruction } from "./instruction-types.ts";
 import { noteDetached } from "./leaks.ts";
+import { NONE } from "./lists.ts";
 import {
   type Attachment,
   type DebugRecord,
@@ -20,8 +21,6 @@ import type { Pattern } from "./text/pattern.ts";
 import type { Type } from "./types.ts";
 import { IRError, makeUses, type Use, UserBase, type Value } from "./value.ts";
 
-/** @internal Cut from a longer list, so that the engine gives it the shape of the lists that it stands in for. */
-export const NONE: readonly never[] = [null as never].slice(1);
 const ERASED = -1;
 
 export abstract class InstructionBase extends UserBase {

@@ -1,9 +1,11 @@
 /** Values and the use lists that tie them together. */
+
 import type { BasicBlock } from "./basic-block.ts";
 import type { Constant, ConstantAggregate, ConstantExpr, InlineAsm } from "./constants.ts";
 import type { Argument } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import type { Instruction } from "./instruction-types.ts";
+import { mapped } from "./lists.ts";
 import type { MetadataOperand, ValueMetadata } from "./metadata.ts";
 import type { Type } from "./types.ts";
 
@@ -29,6 +31,8 @@ export interface Use {
   next: Use | null;
   set(value: Value): void;
 }
+
+const usedValue = (use: Use): Value => use.value;
 
 function setUse(this: Use, value: Value): void {
   detach(this);
@@ -131,7 +135,7 @@ export abstract class UserBase extends ValueBase {
 
   /** A snapshot. */
   get operands(): Value[] {
-    return this.operandUses.map((use) => use.value);
+    return mapped(this.operandUses, usedValue);
   }
 
   operand(index: number): Value {

@@ -3,10 +3,10 @@ import { AttributeSet } from "../attributes.ts";
 import type { BasicBlock } from "../basic-block.ts";
 import { InlineAsm } from "../constants.ts";
 import { IRFunction } from "../function.ts";
-import { NONE } from "../instruction.ts";
 import { instructionFromRow } from "../instruction-node.ts";
 import type { BundleShape, Instruction, TailKind } from "../instruction-types.ts";
 import { mangleType } from "../intrinsics.ts";
+import { NONE } from "../lists.ts";
 import { MetadataOperand } from "../metadata.ts";
 import { Flag, type OpcodeInfo } from "../opcodes.ts";
 import {

@@ -1,7 +1,9 @@
 /** Global variables, aliases, comdats and function headers. */
+
 import type { AttributeSet } from "../attributes.ts";
 import { IRFunction } from "../function.ts";
 import { type Comdat, GlobalAlias, type GlobalValue, GlobalVariable, LINKAGES } from "../globals.ts";
+import { mapped } from "../lists.ts";
 import type { Attachment } from "../metadata.ts";
 import { functionType, ptr, type Type } from "../types.ts";
 import type { FunctionAttributes } from "./parse-attributes.ts";
@@ -161,7 +163,7 @@ export class GlobalParser extends BodyParser {
     const fn = new IRFunction(
       functionType(
         returnType,
-        params.map(({ type }) => type),
+        mapped(params, ({ type }) => type),
         variadic,
       ),
       addressSpace,
@@ -177,7 +179,7 @@ export class GlobalParser extends BodyParser {
     if (!isDefinition) return;
     fn.attachments = this.parseFunctionAttachments();
     if (!this.at("{")) this.expected('"{"');
-    const body = { fn, offset: this.start, argumentKeys: params.map((param) => param.key) };
+    const body = { fn, offset: this.start, argumentKeys: mapped(params, (param) => param.key) };
     this.bodies.push(body);
     fn.pendingBody = () => this.parseBody(body);
     this.skipBraces();

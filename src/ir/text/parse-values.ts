@@ -30,7 +30,7 @@ export class ValueParser extends TypeParser {
   private readonly numberedGlobals = new Map<number, GlobalValue>();
   private nextGlobalNumber = 0;
   private readonly undefinedGlobals = new Map<GlobalValue, Mention>();
-  private numberedLocals: (Value | undefined)[] = [];
+  private readonly numberedLocals: (Value | undefined)[] = [];
   private namedLocals: Word[] = [];
   protected nextLocalNumber = 0;
   /** The first mentions of the names that were used before they were defined. */
@@ -188,7 +188,7 @@ export class ValueParser extends TypeParser {
   protected leaveFunction(): void {
     for (const word of this.namedLocals) word.local = null;
     this.namedLocals = [];
-    this.numberedLocals = [];
+    this.numberedLocals.length = 0;
     this.earlyMentions = [];
     this.nextLocalNumber = this.nesting = 0;
     this.fn = null;

@@ -1,8 +1,10 @@
 /** Writes modules, functions and instructions as LLVM's text. */
+
 import type { BasicBlock } from "../basic-block.ts";
 import type { IRFunction } from "../function.ts";
 import type { GlobalAlias, GlobalValue, GlobalVariable } from "../globals.ts";
 import type { Instruction } from "../instruction-types.ts";
+import { mapped } from "../lists.ts";
 import type { Module, SummaryField, SummaryTerm } from "../module.ts";
 import { quote, spellName } from "../strings.ts";
 import { structBodyText } from "../types.ts";
@@ -136,7 +138,8 @@ class Printer extends RepeatPrinter {
 
   private header(fn: IRFunction): string {
     const { isDeclaration } = fn;
-    const params = fn.args.map(
+    const params = mapped(
+      fn.args,
       (arg) => arg.type.text + spacedAttributes(arg.attributes) + (isDeclaration ? "" : ` ${arg.spelling}`),
     );
     if (fn.functionType.variadic) params.push("...");

@@ -1,8 +1,10 @@
 /** Variables, aliases and function headers. */
+
 import { isZeroConstant } from "../constants.ts";
 import { holdsScalableVector, isSized } from "../data-layout.ts";
 import type { IRFunction } from "../function.ts";
 import { GlobalAlias, type GlobalValue, type GlobalVariable, isGlobal } from "../globals.ts";
+import { mapped } from "../lists.ts";
 
 import { i32, voidType } from "../types.ts";
 import type { Value } from "../value.ts";
@@ -113,7 +115,7 @@ export function checkHeader(fn: IRFunction): void {
   checkSignature(
     fn,
     fn.functionType,
-    args.map((arg) => arg.attributes),
+    mapped(args, (arg) => arg.attributes),
     (index) => args[index].type,
   );
   if (attributes.has("builtin")) fail(fn, "only a call can be builtin");

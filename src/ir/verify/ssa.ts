@@ -131,7 +131,8 @@ function whereabouts(value: Instruction): string {
 
 export function checkSsa(fn: IRFunction): void {
   const entry = fn.firstBlock;
-  if (entry?.users.some((user) => user.kind === "expr" && user.hasUses)) fail(entry, "the entry block has no address");
+  if (entry?.hasUses && entry.users.some((user) => user.kind === "expr" && user.hasUses))
+    fail(entry, "the entry block has no address");
   for (let block = fn.firstBlock; block !== null; block = block.next) checkBlock(block);
   const uses = new UseChecker(fn);
   for (let block = fn.firstBlock; block !== null; block = block.next) uses.checkBlock(block);
