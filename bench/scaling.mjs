@@ -13,6 +13,10 @@ const product = (seed, check) => `for (int i = 0; i < n; i++) for (int j = 0; j 
 const columns = (seed, check) => `for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) {
   ${check} a[i * m + j] = c[i * m + j] * ${seed} + b[j];
 }\n`;
+const swapping = (seed) => `for (int t = 0; t < p; t++) {
+  for (int i = 1; i < n; i++) c[i] = a[i - 1] * ${seed} + a[i];
+  float *old = a; a = c; c = old;
+}\n`;
 const nests = (length, check = "") => Array.from({ length }, (_, seed) => [product, columns][seed % 2](seed, check));
 const define = (body, number = 0) => `void f${number}(int n, int m, int p, float *a, float *b, float *c) {\n${body}}\n`;
 
@@ -20,6 +24,15 @@ const SHAPES = {
   functions: (length) => nests(length).map(define).join(""),
   neighbours: (length) => define(nests(length).join("")),
   "between-calls": (length) => define(nests(length).join("step();\n")),
+  returns: (length) =>
+    define(`${nests(length, "if (i >= p) goto failed;").join("step();\n")}return;\nfailed: step();\n`),
+  rejoining: (length) =>
+    define(
+      nests(length)
+        .map((nest, at) => `${nest.replace("{", `{ if (i >= p) goto after${at};`)}step();\nafter${at}: step();\n`)
+        .join(""),
+    ),
+  periodic: (length) => define(Array.from({ length }, (_, seed) => swapping(seed)).join("step();\n")),
   assertions: (length) => define(nests(length, "assert(i < p);").join("step();\n")),
 };
 

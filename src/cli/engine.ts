@@ -10,3 +10,13 @@ export async function tuneEngineFor(input: Uint8Array): Promise<void> {
   const { setFlagsFromString } = await import("node:v8");
   setFlagsFromString("--max-inlined-bytecode-size=80 --max-inlined-bytecode-size-cumulative=200");
 }
+
+/**
+ * Optimising a few nests runs much code a few times, and a third of the processor time went on V8 compiling what was
+ * hardly used again. The V8 of Node 22 has no such flag, and would complain.
+ */
+export async function tuneEngineForNests(input: Uint8Array): Promise<void> {
+  if (input.length >= LARGE_INPUT_BYTES || !process.versions.v8.startsWith("11.")) return tuneEngineFor(input);
+  const { setFlagsFromString } = await import("node:v8");
+  setFlagsFromString("--interrupt-budget=1000000");
+}

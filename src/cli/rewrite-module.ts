@@ -7,7 +7,7 @@ import { surveyLoops } from "../pipeline/survey-loops.ts";
 import type { Remark } from "../support/remark.ts";
 import { hasFullDebugInfo, optimisesForSpeed } from "../toolchain/compile-job.ts";
 import type { Compilation } from "../toolchain/drive-clang.ts";
-import { tuneEngineFor } from "./engine.ts";
+import { tuneEngineForNests } from "./engine.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { showProgress } from "./progress.ts";
 import { remarkPrinter, remarksAskedOfClang } from "./remarks.ts";
@@ -22,7 +22,7 @@ export async function rewriteModule(compilation: Compilation, options: LoopOptio
       ? module
       : undefined;
   };
-  await tuneEngineFor(ir);
+  await tuneEngineForNests(ir);
   const asked = remarksAskedOfClang(job.args);
   // Remarks speak in the source's names. To add those to the real compilation would change its output.
   const explainsApart = asked.length > 0 && !hasFullDebugInfo(job);

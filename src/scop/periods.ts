@@ -143,20 +143,15 @@ function unroll(loop: Loop, period: number): void {
 
 /** Says whether it changed anything. Loops must be in `loop-simplify` form, and stay so. */
 export function unrollPeriods(fn: IRFunction): boolean {
-  const tried = new Set<BasicBlock>();
-  for (let changed = false; ; changed = true) {
-    const exits = new Exits(new LoopInfo(new DominatorTree(fn)));
-    const unrolled = exits.loops.preorder().some((loop) => {
-      const period = tried.has(loop.header) ? 1 : periodOf(loop);
-      const exit = period > 1 ? plainExit(loop, exits, period) : undefined;
-      if (exit === undefined) return false;
-      // Only the outermost periodic loop of a nest is unrolled.
-      const before = new Set(fn.blocks.filter((block) => !loop.contains(block)));
-      closeLoop(loop, exit);
-      unroll(loop, period);
-      for (const block of fn.blocks) if (!before.has(block)) tried.add(block);
-      return true;
-    });
-    if (!unrolled) return changed;
+  const exits = new Exits(new LoopInfo(new DominatorTree(fn)));
+  // Only the outermost periodic loop of a nest is unrolled, so one analysis serves for them all.
+  const chosen: { loop: Loop; exit: BasicBlock; period: number }[] = [];
+  for (const loop of exits.loops.preorder()) {
+    const period = chosen.at(-1)?.loop.contains(loop) ? 1 : periodOf(loop);
+    const exit = period > 1 ? plainExit(loop, exits, period) : undefined;
+    if (exit !== undefined) chosen.push({ loop, exit, period });
   }
+  for (const { loop, exit } of chosen) closeLoop(loop, exit);
+  for (const { loop, period } of chosen) unroll(loop, period);
+  return chosen.length > 0;
 }

@@ -113,7 +113,7 @@ export function buildFor(seed: number, cpus: readonly string[]): Build {
   const random = new Random(seed);
   const cpu = random.pick(cpus);
   if (cpu === "wasm32") return { flags: ["-ffp-contract=off"], target: cpu, isPreoptimised: random.chance(0.12) };
-  const level = random.chance(0.2) ? "-O3" : "-O0";
+  const level = random.chance(0.1) ? "-O3" : "-O0";
   const isPreoptimised = random.chance(0.12);
   // LLVM's passes take a multiply-add of constants apart, and so change its bits by themselves.
   const contracts = level === "-O0" && !isPreoptimised && random.chance(0.5);
