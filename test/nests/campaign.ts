@@ -1,5 +1,6 @@
 /**
- * `npm run nests -- FIRST COUNT` checks the generated kernels of that many seeds, and prints the failures and a tally.
+ * `npm run nests -- FIRST COUNT` checks the generated kernels of that many seeds, and prints the failures and a tally,
+ * also after every 500.
  * `npm run nests -- shrink SEED...` prints the smallest kernel that fails as each of those does.
  */
 import { mkdtempSync, rmSync } from "node:fs";
@@ -26,6 +27,7 @@ function check(rig: Rig, first: number, count: number) {
       if (verdict.fault) console.log(`seed ${seeds[at]}: ${verdict.fault.split("\n", 3).join("\n")}`);
       verdicts.push(verdict);
     }
+    if (verdicts.length % 500 === 0 && verdicts.length < count) console.log(JSON.stringify(tally(verdicts)));
   }
   console.log(JSON.stringify(tally(verdicts)));
   return verdicts.every(({ fault }) => fault === undefined);

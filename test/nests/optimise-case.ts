@@ -15,15 +15,16 @@ export function optimiseCase(module: Module, { source, options, whim }: Case): V
   const verdict: Verdict = { outcomes: [], strategies: [], runs: [] };
   const name = nameOf(source);
   const pass = optimiseLoops(
-    { processUnprofitable: true, ...options, only: [name], countRunsIn: "optimised_runs", onInternalError: rethrow },
+    { processUnprofitable: true, ...options, countRunsIn: "optimised_runs", onInternalError: rethrow },
     ({ result }) => {
-      if (result.kind === "opted-out") return;
       verdict.outcomes.push(result.kind === "rejected" ? result.reason.kind : result.kind);
       if (result.kind === "optimised") verdict.strategies.push(...strategiesOf(result.optimised, result.scop));
     },
   );
+  // The pass is shown this function alone, or it would account for the loops of all the others each time.
+  const run = (_, context) => pass.run(Object.create(module, { functions: { value: [module.lookup(name)] } }), context);
   try {
-    withNoisyCosts(whim, () => new PassManager().add(pass).run(module));
+    withNoisyCosts(whim, () => new PassManager().add({ ...pass, run }).run(module));
     verifyFunction(module.lookup(name));
   } catch (error) {
     verdict.fault = (error.cause ?? error).stack;
