@@ -1,7 +1,7 @@
 // The scalar passes on SQLite: what they leave and how long they take next to opt-22, and whether it still works.
 // Usage: node bench/scalar-passes.mjs PATH/TO/sqlite3.c [size] [queries] [debug-info]   (by default all three)
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -23,6 +23,7 @@ const compile = (output, ...flags) =>
   run("clang-22", "-O2", "-w", ...flags, "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", source, "-o", output);
 
 const PASSES = "-passes=function(sroa,early-cse,simplifycfg,instsimplify,adce)";
+const ROUNDS = 3;
 const SHELL = `#include <stdio.h>
 int sqlite3_open(const char *, void **);
 int sqlite3_exec(void *, const char *, int (*)(void *, int, char **, char **), void *, char **);
@@ -52,15 +53,26 @@ alter table t rename column s to name;
 select count(*), hex(max(what)) from log union select k, quote(name) from t where id = 77;
 vacuum; analyze; pragma integrity_check;`;
 
-function measure(command, output) {
-  const seconds = [1, 2, 3].map(() => {
-    const start = performance.now();
-    run(...command, PASSES, "-S", file("input.ll"), "-o", output);
-    return (performance.now() - start) / 1000;
-  });
-  // An instruction is indented by two spaces; the other lines of a switch are indented more, or close it.
-  return { seconds: Math.min(...seconds), instructions: readFileSync(output, "utf8").match(/^ {2}[^ \]]/gm).length };
+/** The seconds of the passes and their analyses in a report of `-time-passes`. LLVM's last column is wall time. */
+function passSeconds(report) {
+  const total = /([\d.]+) +100\.0% +Total/.exec(report);
+  if (total !== null) return Number(total[1]);
+  const rows = report.matchAll(/([\d.]+) \( *[\d.]+%\) +(?!Verifier|PrintModule)\w+(?:Pass|Analysis)$/gm);
+  return [...rows].reduce((sum, [, wall]) => sum + Number(wall), 0);
 }
+
+function measure([program, ...command]) {
+  const args = [...command, PASSES, "-S", file("input.ll"), "-o", file("output.ll")];
+  const start = performance.now();
+  run(program, ...args);
+  const seconds = (performance.now() - start) / 1000;
+  const { stderr } = spawnSync(program, [...args, "-time-passes"], { encoding: "utf8" });
+  // An instruction is indented by two spaces; the other lines of a switch are indented more, or close it.
+  const instructions = readFileSync(file("output.ll"), "utf8").match(/^ {2}[^ \]]/gm).length;
+  return { seconds, "passes alone": passSeconds(stderr), instructions };
+}
+
+const eachFigure = (sample, figure) => Object.fromEntries(Object.keys(sample).map((key) => [key, figure(key)]));
 
 function answersOf(name) {
   run("clang-22", "-w", file("shell.c"), file(`${name}.ll`), "-lm", "-o", file(name));
@@ -69,11 +81,12 @@ function answersOf(name) {
 
 if (wants("size") || wants("queries")) compile(file("input.ll"));
 if (wants("size")) {
-  const [llvm, loopwright] = [measure(["opt-22"], file("theirs.ll")), measure(ours, file("ours.ll"))];
-  const ratio = {
-    seconds: loopwright.seconds / llvm.seconds,
-    instructions: loopwright.instructions / llvm.instructions,
-  };
+  // The two take turns, so that a slow spell of the machine falls on both.
+  const rounds = Array.from({ length: ROUNDS }, () => [measure(["opt-22"]), measure(ours)]);
+  const [llvm, loopwright] = [0, 1].map((side) =>
+    eachFigure(rounds[0][side], (key) => Number(Math.min(...rounds.map((round) => round[side][key])).toFixed(2))),
+  );
+  const ratio = eachFigure(llvm, (key) => Number((loopwright[key] / llvm[key]).toFixed(3)));
   console.table({ "opt-22": llvm, loopwright, ratio });
 }
 if (wants("queries")) {

@@ -86,10 +86,6 @@ export function memoryEffect(instruction: Instruction): ModRef {
   }
 }
 
-export function mayRead(instruction: Instruction): boolean {
-  return (memoryEffect(instruction) & ModRef.read) !== 0;
-}
-
 export function mayWrite(instruction: Instruction): boolean {
   return (memoryEffect(instruction) & ModRef.write) !== 0;
 }
@@ -102,7 +98,7 @@ export function mayThrow(instruction: Instruction): boolean {
 }
 
 /** Whether it is certain to finish, by returning or by unwinding. */
-export function willReturn(instruction: Instruction): boolean {
+function willReturn(instruction: Instruction): boolean {
   if (isCallLike(instruction)) return instruction.hasAttribute("willreturn");
   return instruction.opcode !== "store" || !instruction.isVolatile;
 }

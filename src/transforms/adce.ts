@@ -72,7 +72,7 @@ export function removeDeadValues(fn: IRFunction): number {
 }
 
 /** Returns how many instructions and branches were removed. */
-export function removeDeadCodeAndBranches(fn: IRFunction): number {
+function removeDeadCodeAndBranches(fn: IRFunction): number {
   const { postorder, latches } = explore(fn);
   const pruned = removeBlocksOutside(fn, postorder);
   const liveness = new Liveness(fn, (at) => (isBranch(at) ? !latches.has(at.block) : isRemovable(at)));

@@ -15,7 +15,7 @@ import { counted } from "./counted.ts";
 const DISCARDABLE: readonly Linkage[] = ["private", "internal", "linkonce", "linkonce_odr", "available_externally"];
 
 /** Returns how many globals were erased. */
-export function removeDeadGlobals(module: Module): number {
+function removeDeadGlobals(module: Module): number {
   module.materialiseAll();
   const globals = module.globalValues;
   const groups = new Map<Comdat, GlobalValue[]>();

@@ -24,7 +24,7 @@ import { simplifyLoop } from "./loop-simplify.ts";
 const MAX_EXPRESSION = 24;
 
 /** Returns how many changes were made. Loops and dominators are kept up to date, and `evolution` forgets what it knew. */
-export function simplifyInductionVariables(loop: Loop, evolution: ScalarEvolution): number {
+function simplifyInductionVariables(loop: Loop, evolution: ScalarEvolution): number {
   const { loops } = evolution;
   let count = Number(simplifyLoop(loop, loops));
   if (!loop.isSimplified()) return count;

@@ -7,7 +7,7 @@ import { eraseIfDead } from "./edit/erase.ts";
 import { simplifiedValue } from "./simplify/instruction.ts";
 
 /** Returns how many instructions were replaced or found dead. */
-export function simplifyInstructions(fn: IRFunction, dominators: () => DominatorTree): number {
+function simplifyInstructions(fn: IRFunction, dominators: () => DominatorTree): number {
   const pending = fn.instructions.reverse();
   let count = 0;
   for (let inst = pending.pop(); inst !== undefined; inst = pending.pop()) {

@@ -1,17 +1,12 @@
 /** Loop-closed SSA form: a value made in a loop is used after it only through a phi in an exit block. */
-import { DominatorTree, type Loop, LoopInfo, loopsAnalysis } from "../analysis/index.ts";
-import type { BasicBlock, Instruction, IRFunction, PhiInst, Use } from "../ir/index.ts";
+import { type DominatorTree, type Loop, type LoopInfo, loopsAnalysis } from "../analysis/index.ts";
+import type { BasicBlock, Instruction, PhiInst, Use } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
 import { prependPhi, suffixed } from "./edit/make.ts";
 import { blockOfUse, SSAUpdater } from "./edit/ssa.ts";
 
-/** Returns how many values were given phis. */
-export function closeLoops(fn: IRFunction, loops = new LoopInfo(new DominatorTree(fn))): number {
-  return closeValues(fn.instructions, loops);
-}
-
-/** Closes the loops around each of `values`. */
+/** Closes the loops around each of `values`, and returns how many of them were given phis. */
 export function closeValues(values: readonly Instruction[], loops: LoopInfo): number {
   const exitsOf = new Map<Loop, BasicBlock[]>();
   const pending = [...values];
@@ -68,5 +63,5 @@ export const lcssaPass: Pass = {
   unit: functionUnit,
   requires: [loopsAnalysis],
   preserves: "cfg",
-  run: (fn, context) => counted(context, "values closed", closeLoops(fn, context.get(loopsAnalysis))),
+  run: (fn, context) => counted(context, "values closed", closeValues(fn.instructions, context.get(loopsAnalysis))),
 };

@@ -21,7 +21,7 @@ import { promoteLocations } from "./licm/promote.ts";
 import { simplifyLoop } from "./loop-simplify.ts";
 
 /** Returns how many changes were made. `loops` and its dominators are kept up to date. */
-export function hoistInvariants(loop: Loop, loops: LoopInfo, aliases: AliasAnalysis, speculates: boolean): number {
+function hoistInvariants(loop: Loop, loops: LoopInfo, aliases: AliasAnalysis, speculates: boolean): number {
   let count = Number(simplifyLoop(loop, loops));
   const preheader = loop.preheader();
   if (preheader === null) return count;
@@ -47,6 +47,8 @@ function canHoist(instruction: Instruction, memory: LoopMemory): boolean {
     if (!instruction.isSimple || !(isCertain || isAlwaysLoadable(instruction.pointer, instruction))) return false;
     return memory.touching(instruction, ModRef.write)?.length === 0;
   }
+  // A coroutine may be resumed on another thread, where even a call without effects gives another answer.
+  if (instruction.opcode === "call" && instruction.fn.attributes.has("presplitcoroutine")) return false;
   if (isSpeculatable(instruction)) return true;
   if (instruction.opcode !== "call") return isCertain && isComputation(instruction);
   if (
@@ -56,7 +58,7 @@ function canHoist(instruction: Instruction, memory: LoopMemory): boolean {
     instruction.type.kind === "token"
   )
     return false;
-  if (instruction.fn.attributes.has("presplitcoroutine")) return false;
+
   return memoryEffect(instruction) === ModRef.none || !memory.accesses.some(mayWrite);
 }
 

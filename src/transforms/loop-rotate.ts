@@ -11,7 +11,7 @@ import { simplifyLoop, splitInLoops } from "./loop-simplify.ts";
 const MAX_HEADER = 16;
 
 /** Says whether anything changed. `loops` and its dominators are kept up to date. */
-export function rotateLoop(loop: Loop, loops: LoopInfo, maxHeader = MAX_HEADER): boolean {
+function rotateLoop(loop: Loop, loops: LoopInfo, maxHeader = MAX_HEADER): boolean {
   const simplified = simplifyLoop(loop, loops);
   const { header } = loop;
   const [preheader, latch, test] = [loop.preheader(), loop.latch(), header.terminator];

@@ -34,7 +34,7 @@ interface Slot {
 /** The phis of each block, and the slot that each stands for. */
 type Joins = Map<BasicBlock, { readonly phi: PhiInst; readonly slot: Slot }[]>;
 
-export function isPromotable(slot: AllocaInst): boolean {
+function isPromotable(slot: AllocaInst): boolean {
   if (slot.count.kind !== "int" || !slot.count.isOne) return false;
   for (let use = slot.firstUse; use !== null; use = use.next) {
     const user = use.user;

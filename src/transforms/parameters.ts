@@ -13,7 +13,7 @@ import { sroaPass } from "./sroa.ts";
 interface Parameters {
   /** Each may also be written with `no-` in front. One that ends in `=` takes a number. */
   readonly names: readonly string[];
-  /** The pass that one of them selects. The others allow more than our pass does, or forbid what it never does. */
+  /** The pass that one of them selects. The others are ignored. */
   readonly variant?: AnyPass;
 }
 

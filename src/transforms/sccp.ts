@@ -105,7 +105,7 @@ function fold(instruction: Instruction, a: Constant, b: Constant): Constant | nu
 }
 
 /** Returns how many instructions and branches were found constant. */
-export function propagateConstants(fn: IRFunction): number {
+function propagateConstants(fn: IRFunction): number {
   let count = 0;
   for (const [instruction, fact] of new Solver(fn).facts) {
     if (typeof fact === "string") continue;

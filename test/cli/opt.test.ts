@@ -115,6 +115,12 @@ describe("loopwright opt", () => {
     expect(result).toEqual({ status: 0, stdout: "", stderr: "" });
   });
 
+  it("prints regions in the style that LLVM's flag names", () => {
+    const report = (flags) => succeed(command(`opt -disable-output ${flags} slot.ll`)).stderr;
+    expect(report("-passes=print<regions> -print-region-style=bb")).toBe(report("-passes=print<regions;blocks>"));
+    expect(report("-passes=print<regions> -print-region-style=none")).not.toContain("{");
+  });
+
   it("runs and lists a plugin's passes", () => {
     const { stdout, stderr } = succeed(
       command("opt -load-pass-plugin=plugin.mjs -passes=shout,print<size> -stats slot.ll"),

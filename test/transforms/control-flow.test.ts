@@ -156,3 +156,21 @@ describe("adce", () => {
     expect(transform(diamond("%v = load i32, ptr %p"), "adce")).not.toMatch(/br i1|load/);
   });
 });
+
+it.for([
+  ["", "threadlocal.address br | store call br"],
+  ["presplitcoroutine", "br | threadlocal.address store call br"],
+])("licm finds a thread's variable once, except in a coroutine: %j", ([attribute, shape]) => {
+  const ir = `@own = thread_local global i32 0
+    declare ptr @llvm.threadlocal.address.p0(ptr) speculatable memory(none) nounwind willreturn
+    declare void @suspend()
+    define void @f() ${attribute} {
+      br label %head
+    head:
+      %p = call ptr @llvm.threadlocal.address.p0(ptr @own)
+      store i32 1, ptr %p
+      call void @suspend()
+      br label %head
+    }`;
+  expect(shapeAfter("licm", ir)).toBe(shape);
+});

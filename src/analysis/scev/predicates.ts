@@ -53,7 +53,7 @@ function orderingsFrom(se: ScalarEvolution, guard: Comparison<Scev>, sign: Sign)
   return predicate === "eq" ? both : both.filter(({ lower, upper }) => maxExcess(se, lower, upper, sign) <= 0n);
 }
 
-export function provesOrdering(se: ScalarEvolution, goal: Ordering<Scev>, guards: () => Comparison<Scev>[]): boolean {
+function provesOrdering(se: ScalarEvolution, goal: Ordering<Scev>, guards: () => Comparison<Scev>[]): boolean {
   const { lower, upper, gap, sign } = goal;
   if (maxExcess(se, lower, upper, sign) + gap <= 0n) return true;
   const widest = se.integerTypeOf(lower.type);

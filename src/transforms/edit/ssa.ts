@@ -20,7 +20,7 @@ export function blockOfUse({ user, index }: Use): BasicBlock | null {
 }
 
 /** The one value besides itself that a phi merges, or null if there are more. */
-export function soleIncoming(phi: PhiInst): Value | null {
+function soleIncoming(phi: PhiInst): Value | null {
   let sole: Value | null = null;
   for (const { value } of phi.operandUses) {
     if (value === phi || value === sole) continue;

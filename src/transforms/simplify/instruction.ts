@@ -29,7 +29,7 @@ import { isWellDefined } from "./facts.ts";
 const MAX_INSERTIONS = 64;
 
 /** For each integer minimum and maximum, the comparison under which it gives its first operand. */
-export const EXTREMES: ReadonlyMap<string | null, IntPredicate> = new Map([
+const EXTREMES: ReadonlyMap<string | null, IntPredicate> = new Map([
   ["smin", "slt"],
   ["smax", "sgt"],
   ["umin", "ult"],
