@@ -5,7 +5,7 @@ const LARGE_INPUT_BYTES = 1 << 20;
  * A large module makes some hundreds of functions hot at once, and they run slowly while they wait for V8's optimiser.
  * With less inlining it compiles them in about half the time. The process is ours; the library leaves V8 alone.
  */
-export async function tuneEngineFor(input: Uint8Array): Promise<void> {
+async function tuneEngineFor(input: Uint8Array): Promise<void> {
   if (input.length < LARGE_INPUT_BYTES) return;
   const { setFlagsFromString } = await import("node:v8");
   setFlagsFromString("--max-inlined-bytecode-size=80 --max-inlined-bytecode-size-cumulative=200");
@@ -19,4 +19,17 @@ export async function tuneEngineForNests(input: Uint8Array): Promise<void> {
   if (input.length >= LARGE_INPUT_BYTES || !process.versions.v8.startsWith("11.")) return tuneEngineFor(input);
   const { setFlagsFromString } = await import("node:v8");
   setFlagsFromString("--interrupt-budget=1000000");
+}
+
+/** Runs `parse`. Nearly all that it allocates stays alive, so collections meanwhile find nothing, and are put off. */
+export async function whileTunedToParse<T>(input: Uint8Array, parse: () => T): Promise<T> {
+  await tuneEngineFor(input);
+  if (input.length < LARGE_INPUT_BYTES || !process.versions.v8.startsWith("11.")) return parse();
+  const { setFlagsFromString } = await import("node:v8");
+  setFlagsFromString("--semi-space-growth-factor=16 --heap-growing-percent=1500");
+  try {
+    return parse();
+  } finally {
+    setFlagsFromString("--heap-growing-percent=0");
+  }
 }

@@ -11,7 +11,7 @@ import { writeToStdout } from "../../toolchain/streams.ts";
 import { asWasm } from "../../wasm/target.ts";
 import { type CommandLine, choice, list, parseCommandLine, text, toggle } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
-import { tuneEngineFor } from "../engine.ts";
+import { whileTunedToParse } from "../engine.ts";
 import { readInput, writeOutput } from "../files.ts";
 import { INSTRUMENTATION_FLAGS, type InstrumentationFlags, instrumentationOf } from "../instrumentation-flags.ts";
 import { LOOP_FLAGS } from "../loop-flags.ts";
@@ -89,8 +89,7 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
   const file = path === "-" ? "<stdin>" : path;
   const manager = new PassManager(instrumentationOf(flags, registry, file)).add(...passes);
   const input = readInput(path);
-  await tuneEngineFor(input);
-  const module = parseModule(input, { file });
+  const module = await whileTunedToParse(input, () => parseModule(input, { file }));
   if (!flags.disableVerify && passes[0] !== verifyPass) verifyModule(module);
   const { output = "-" } = flags;
   const isWasm = flags.asWasm ?? (!flags.asText && output.endsWith(".wasm"));

@@ -81,17 +81,18 @@ class UseChecker {
 
   private check(user: Instruction, use: Use): void {
     const { value } = use;
-    if (value.kind === "instruction") {
+    const { kind } = value;
+    if (kind === "instruction") {
       if (value.parent?.parent !== this.fn) fail(user, `operand ${use.index} is ${whereabouts(value)}`);
       if (!this.dominates(value, user, use.index))
         fail(
           user,
           value === user ? "only a phi may use its own value" : `${valueName(value)} does not dominate this use`,
         );
-    } else if (value.kind === "block" || value.kind === "argument") {
-      if (value.parent !== this.fn) fail(user, `operand ${use.index} is a ${value.kind} that is not in this function`);
-      if (value.kind === "block" && value.previous === null) fail(user, "nothing may branch to the entry block");
-    } else if ((value.kind === "function" || value.kind === "global") && value.parent !== this.fn.parent)
+    } else if (kind === "block" || kind === "argument") {
+      if (value.parent !== this.fn) fail(user, `operand ${use.index} is a ${kind} that is not in this function`);
+      if (kind === "block" && value.previous === null) fail(user, "nothing may branch to the entry block");
+    } else if ((kind === "function" || kind === "global") && value.parent !== this.fn.parent)
       fail(user, `@${value.name} is not in this module`);
   }
 
