@@ -65,7 +65,7 @@ export function emitProgram(scop: Scop, program: Program, machine: Machine, site
   const { builder } = site;
   const stack = new Map<Buffer, Value>();
   const emitter: Emitter = new Emitter(scop, machine, builder, {
-    name: (name) => heap.strips.get(name) ?? parameterNamed(scop, site.parameters, name),
+    name: (name) => heap.sizes.get(name) ?? parameterNamed(scop, site.parameters, name),
     invariant: (value) => site.valueOf(value),
     buffer(buffer: Buffer): Value {
       const address = heap.buffers.get(buffer)?.address ?? stack.get(buffer) ?? stackBuffer(emitter, buffer);

@@ -56,8 +56,8 @@ export interface HeapBuffer {
 }
 
 export class Heap {
-  /** The run-time numbers of strips in each window's panels. */
-  readonly strips = new Map<string, Value>();
+  /** The run-time sizes of each window's panels, by name. */
+  readonly sizes = new Map<string, Value>();
   readonly buffers = new Map<Buffer, HeapBuffer>();
   private block: Value | undefined;
 
@@ -75,15 +75,36 @@ export class Heap {
     return this.product([constInt(i64, this.emitter.sizeOf(type)), ...lengths]);
   }
 
-  private fitPanels({ strips, most, bytes, buffers }: Panels): void {
+  private bytesOfAll(buffers: readonly Buffer[], firstDimension: number): Value {
+    const { builder } = this.emitter;
+    const sizes = buffers.map((buffer) => this.bytes(buffer, buffer.extents.slice(firstDimension)));
+    return sizes.length > 0 ? sizes.reduce((a, b) => builder.add(a, b)) : constInt(i64, 1);
+  }
+
+  /**
+   * Equal slabs. Each window reads the other operand again, and each slab reads and writes the results again, so the
+   * least is fetched when a slab is about twice as thick as its window is wide.
+   */
+  private fitSlab({ bytes, buffers }: Panels, length: AstExpr): Value {
     const { builder, indices } = this.emitter;
     const one = constInt(i64, 1);
-    const sizes = buffers.map((buffer) => this.bytes(buffer, buffer.extents.slice(1)));
-    const fitting = builder.udiv(
-      constInt(i64, Math.floor(bytes)),
-      sizes.length > 0 ? sizes.reduce((a, b) => builder.add(a, b)) : one,
-    );
-    this.strips.set(strips, indices.extremum("max", indices.extremum("min", fitting, indices.value(most)), one));
+    const atLeastOne = (value: Value): Value => indices.extremum("max", value, one);
+    const [{ type, extents }] = buffers;
+    const width = Math.sqrt(bytes / 2 / buffers.length / this.emitter.sizeOf(type));
+    const room = constInt(i64, Math.floor(bytes / Math.max(1, width / (constantOf(extents[extents.length - 1]) ?? 1))));
+    const ideal = atLeastOne(builder.udiv(room, this.bytesOfAll(buffers, 2)));
+    const whole = atLeastOne(indices.value(length));
+    const slabs = atLeastOne(builder.udiv(builder.add(whole, builder.lshr(ideal, constInt(i64, 2))), ideal));
+    return builder.add(builder.udiv(builder.sub(whole, one), slabs), one);
+  }
+
+  private fitPanels(panels: Panels): void {
+    const { builder, indices } = this.emitter;
+    const { strips, most, bytes, buffers, slab } = panels;
+    if (slab) this.sizes.set(slab.thickness, this.fitSlab(panels, slab.length));
+    const fitting = builder.udiv(constInt(i64, Math.floor(bytes)), this.bytesOfAll(buffers, 1));
+    const wanted = indices.extremum("min", fitting, indices.value(most));
+    this.sizes.set(strips, indices.extremum("max", wanted, constInt(i64, 1)));
   }
 
   /** `require` sends the run to the original loops unless its condition holds. */

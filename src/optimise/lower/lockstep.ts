@@ -29,6 +29,7 @@ import {
   type Lanes,
   type Loop,
   mapChildren,
+  mapPlaces,
   type Nest,
   ROW_IN_TILE,
   type Run,
@@ -178,17 +179,7 @@ function withOwnBuffers(whole: Nest, width: number): Nest {
     copies.set(buffer, copy);
     return copy;
   };
-  const visit = (nest: Nest): Nest => {
-    if (nest.kind !== "run") return mapChildren(nest, visit);
-    const instances = nest.instances.map((instance) => ({
-      ...instance,
-      places: new Map(
-        [...instance.places].map(([access, { buffer, index }]) => [access, { buffer: own(buffer), index }]),
-      ),
-    }));
-    return { ...nest, instances };
-  };
-  return visit(whole);
+  return mapPlaces(whole, ({ buffer, index }) => ({ buffer: own(buffer), index }));
 }
 
 /** The body of the loop for `size` iterations from its counter on, as copies. */

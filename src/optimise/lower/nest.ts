@@ -36,6 +36,8 @@ export interface Panels {
   readonly most: AstExpr;
   readonly bytes: number;
   readonly buffers: readonly Buffer[];
+  /** Set when their second extent is the name `thickness`, and they hold that much at a time of a longer loop. */
+  readonly slab?: { readonly thickness: string; readonly length: AstExpr };
 }
 
 export interface Instance {
@@ -135,7 +137,23 @@ export function isThreaded(nest: Nest): boolean {
   return nest.kind === "loop" && nest.threadedAt !== undefined && nest.part !== "edge";
 }
 
+export function instancesIn(nest: Nest): Instance[] {
+  return runsOf(nest).flatMap(({ instances }) => instances);
+}
+
+export function placesIn(nest: Nest): Place[] {
+  return instancesIn(nest).flatMap(({ places }) => [...places.values()]);
+}
+
 export function buffersIn(nest: Nest): Buffer[] {
-  const places = runsOf(nest).flatMap(({ instances }) => instances.flatMap(({ places }) => [...places.values()]));
-  return [...new Set(places.map(({ buffer }) => buffer))];
+  return [...new Set(placesIn(nest).map(({ buffer }) => buffer))];
+}
+
+export function mapPlaces(nest: Nest, change: (place: Place) => Place): Nest {
+  if (nest.kind !== "run") return mapChildren(nest, (child) => mapPlaces(child, change));
+  const instances = nest.instances.map((instance) => ({
+    ...instance,
+    places: new Map([...instance.places].map(([access, place]) => [access, change(place)])),
+  }));
+  return { ...nest, instances };
 }

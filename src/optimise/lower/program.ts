@@ -15,6 +15,7 @@ import {
   LANE_IN_TILE,
   type Loop,
   type Nest,
+  type Panels,
   type Place,
   type Program,
   ROW_IN_TILE,
@@ -23,6 +24,7 @@ import {
 import { addPanels, type Packing } from "./panels.ts";
 import { type Placement, placePrivateArray } from "./private-arrays.ts";
 import { scheduleTreeOf } from "./schedule-tree.ts";
+import { withSlabs } from "./slabs.ts";
 import { loopName, variablesOf, WINDOW_WIDTH } from "./spans.ts";
 import { withThreads } from "./threads.ts";
 import { spellOutTiles } from "./tiles.ts";
@@ -93,8 +95,9 @@ class AstReader {
 
 export interface Lowered {
   readonly tree: ScheduleTree;
-  /** The loops before their register tiles are spelt out: the form for people to read. */
+  /** The loops and their panels before slabs and register tiles are spelt out: the form for people to read. */
   readonly outline: Nest;
+  readonly panels: readonly Panels[];
   readonly program: Program;
 }
 
@@ -108,6 +111,7 @@ export function lowerPlan(scop: Scop, plan: Plan, settings: Settings): Lowered {
   // A loop that runs only once is not in the AST, and its statements are alone in their tile.
   const origin = new Map([ROW_IN_TILE, LANE_IN_TILE].map((name) => [name, exprOf(0)]));
   const outline = settings.parallel ? withThreads(read) : read;
-  const nest = bindNest(spellOutTiles(outline, settings.machine), origin);
-  return { tree, outline, program: { nest, panels: [...packing.panels.values()] } };
+  const { nest, panels } = withSlabs(outline, packing.panels);
+  const program = { nest: bindNest(spellOutTiles(nest, settings.machine), origin), panels };
+  return { tree, outline, panels: [...packing.panels.values()], program };
 }

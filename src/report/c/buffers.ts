@@ -14,10 +14,10 @@ export class Buffers {
   private readonly panelNames = new Map<Buffer, string>();
 
   constructor(
-    { scop, program, outline }: Optimised,
+    { scop, outline, panels: windows }: Optimised,
     private readonly around: Surroundings,
   ) {
-    const panels = program.panels.flatMap(({ buffers }) => buffers);
+    const panels = windows.flatMap(({ buffers }) => buffers);
     const places = runsOf(outline).flatMap(({ instances }) => instances.flatMap((each) => [...each.places.values()]));
     for (const [buffer, { index }] of new Map(places.map((place) => [place.buffer, place]))) {
       const { name, type, extents } = buffer;
