@@ -6,10 +6,11 @@ import { type AllocaInst, vectorType } from "../ir/index.ts";
 import { atMost, namesIn } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Lanes, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
 import { mayOverlapWithin } from "../optimise/overlap.ts";
+import { nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
 import { asConstant } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
-import { areApart, isBuffer, type Location, pointerIngredients } from "./locations.ts";
+import { areApart, isBuffer, type Location, movesAway, pointerIngredients } from "./locations.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
 import { type Use, usesOf } from "./uses.ts";
 
@@ -38,8 +39,16 @@ export class HoldingFinder {
     return uses;
   }
 
+  /** Whether the loop starts beyond a fixed location, and moves away from it. */
+  private isLeftBehind({ iterator, lower }: Loop, fixed: Location, other: Location): boolean {
+    const { indices } = this.emitter;
+    const [counter] = indices.polynomialOf(nameExpr(iterator))[0].variables;
+    const starts = lower.kind === "max" ? lower.operands : [lower];
+    return starts.some((start) => movesAway(fixed, other, counter, indices.polynomialOf(start)));
+  }
+
   private mayOverlap(loop: Loop, a: Location, b: Location): boolean {
-    if (areApart(a, b)) return false;
+    if (areApart(a, b) || this.isLeftBehind(loop, a, b)) return false;
     if (loop.plan === undefined || isBuffer(a.owner)) return true;
     const number = (part: object): number =>
       this.numbers.get(part) ?? this.numbers.set(part, this.numbers.size).size - 1;

@@ -84,15 +84,31 @@ function reach(subscript: Polynomial, width: number): [bigint, bigint] | undefin
   return last === undefined ? undefined : last < 0n ? [last, 0n] : [0n, last];
 }
 
+/** Whether every lane's `high` is plainly above every lane's `low`. */
+function isAbove(high: Polynomial, highWidth: number, low: Polynomial, lowWidth: number): boolean {
+  const gap = asConstant(subtract(atLane(high, 0), atLane(low, 0)));
+  const [ofHigh, ofLow] = [reach(high, highWidth), reach(low, lowWidth)];
+  return gap !== undefined && ofHigh !== undefined && ofLow !== undefined && gap + ofHigh[0] > ofLow[1];
+}
+
 /** Whether a subscript plainly tells two locations of one owner apart, in all their lanes. */
 export function areApart(a: Location, b: Location): boolean {
   return a.subscripts.some((first, at) => {
     const second = b.subscripts[at];
-    if (first === undefined || second === undefined) return false;
-    const gap = asConstant(subtract(atLane(second, 0), atLane(first, 0)));
-    const [ofFirst, ofSecond] = [reach(first, a.width), reach(second, b.width)];
-    if (gap === undefined || ofFirst === undefined || ofSecond === undefined) return false;
-    return gap + ofSecond[0] > ofFirst[1] || gap + ofSecond[1] < ofFirst[0];
+    return first && second && (isAbove(first, a.width, second, b.width) || isAbove(second, b.width, first, a.width));
+  });
+}
+
+/** Whether `other` is past `fixed` when the variable `counter` is `start`, and gets further from it as that grows. */
+export function movesAway(fixed: Location, other: Location, counter: number, start: Polynomial): boolean {
+  return fixed.subscripts.some((still, at) => {
+    const moving = other.subscripts[at];
+    const step = moving && asConstant(stride(moving, counter));
+    if (still === undefined || moving === undefined || step === undefined) return false;
+    const first = substitute(moving, (index) => (index === counter ? start : variable(index)));
+    return step > 0n
+      ? isAbove(first, other.width, still, fixed.width)
+      : isAbove(still, fixed.width, first, other.width);
   });
 }
 

@@ -10,6 +10,7 @@ import type { Emitter } from "./emitter.ts";
 import { HoldingFinder, withHeld } from "./held.ts";
 import { locate } from "./locations.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
+import { findSlides, Slider } from "./sliding.ts";
 import { findWalks, TransposedBlock, unrollingFor } from "./transposed.ts";
 
 const LONG_LOOP = 64;
@@ -128,14 +129,19 @@ export class LoopEmitter {
     const { builder, indices } = emitter;
     const { iterator } = loop;
     const [counter] = indices.polynomialOf(nameExpr(iterator))[0].variables;
-    const uses = this.holdings.usesIn(run).filter(({ location }) => context.heldIn(location) === undefined);
+    const moving = this.holdings.usesIn(run).filter(({ location }) => context.heldIn(location) === undefined);
+    const slides = findSlides(emitter, counter, moving);
+    const uses = moving.filter((use) => !slides.some(({ members }) => members.some((member) => member.use === use)));
     const carries = findCarries(emitter, counter, uses);
     const walks = findWalks(emitter, counter, uses, carries);
     const [lower, upper] = [loop.lower, loop.upper].map((expr) => indices.value(expr));
     const carrier = indices.assuming(iterator, lower, () => new Carrier(emitter, context, run, carries));
+    const slider = indices.assuming(iterator, lower, () => new Slider(emitter, context, run.lanes, slides));
+    const left = (): Value => builder.sub(upper, indices.name(iterator));
+    const iterate = (around: RunContext): void => slider.iterate(around, left, (inner) => carrier.iterate(inner));
     const singly = (from: Value): void =>
       markFinished(
-        emitter.repeat(iterator, from, upper, constInt(i64, 1), () => carrier.iterate(context)),
+        emitter.repeat(iterator, from, upper, constInt(i64, 1), () => iterate(context)),
         walks.length > 0 ? "never" : unrollingOf(loop, run, emitter.machine),
       );
     if (walks.length === 0) {
@@ -148,7 +154,7 @@ export class LoopEmitter {
       const latch = emitter.repeat(`${iterator}.block`, lower, lastStart, constInt(i64, length), (start) => {
         const during = (iteration: number, emit: () => void): void =>
           indices.assuming(iterator, builder.add(start, constInt(i64, iteration)), emit);
-        new TransposedBlock(emitter, context, run, walks, during).emit((inner) => carrier.iterate(inner));
+        new TransposedBlock(emitter, context, run, walks, during).emit(iterate);
       });
       markFinished(latch, "never");
     });

@@ -14,7 +14,7 @@ import {
   type Value,
   vectorType,
 } from "../ir/index.ts";
-import { loadsAsWords } from "../optimise/cost/body.ts";
+import { loadsAsWords } from "../optimise/lane-accesses.ts";
 import { asConstant, involves, type Polynomial, stride } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
 import { atLane, LANE_VARIABLE } from "./indices.ts";
@@ -103,8 +103,8 @@ export class MemoryAccess {
     return this.tagged(this.emitter.builder.load(this.type, this.addressOf(lane), { align: this.align }));
   }
 
-  storeOne(value: Value): void {
-    this.tagged(this.emitter.builder.store(value, this.addressOf(0), { align: this.align }));
+  storeOne(value: Value, lane = 0): void {
+    this.tagged(this.emitter.builder.store(value, this.addressOf(lane), { align: this.align }));
   }
 
   /** Asks for the elements that follow the last lane's. A prefetch cannot fault. */

@@ -3,7 +3,7 @@
  * contiguous bytes, and the block is transposed in registers: a few shuffles in place of a gather or a scatter.
  */
 import { type AllocaInst, type IRBuilder, type Value, vectorType } from "../ir/index.ts";
-import { CHUNK_BYTES, isTransposable } from "../optimise/cost/body.ts";
+import { CHUNK_BYTES, isTransposable } from "../optimise/lane-accesses.ts";
 import type { Run } from "../optimise/lower/nest.ts";
 import { sequence } from "../presburger/row.ts";
 import { asConstant, involves, stride } from "../scop/polynomial.ts";

@@ -60,5 +60,10 @@ export function isLockstep(role: Role): role is Extract<Role, { kind: "jam" | "l
   return role.kind === "jam" || role.kind === "lanes";
 }
 
+/** Iterations in step that depend on each other, so that the loop inside has to keep them apart. */
+export function isWavefrontRole(role: Role): boolean {
+  return isLockstep(role) && !role.parallel;
+}
+
 export const SEQUENTIAL: Role = { kind: "plain", parallel: false, reduction: false };
 export const PARALLEL: Role = { kind: "plain", parallel: true, reduction: false };

@@ -1,6 +1,7 @@
 /** The cycles that straight-line code takes on each iteration of its loop: by its busiest port, or its recurrence. */
 import type { Load, ScopArray, Store } from "../../scop/model.ts";
 import type { Machine } from "../../target/machine.ts";
+import { CHUNK_BYTES, isTransposable, loadsAsWords, WIDEST_SLIDE } from "../lane-accesses.ts";
 import { accessesMemory } from "../operations.ts";
 import { countersMovedBy, loopColumn, type Piece, strideAlong } from "../piece.ts";
 import type { Footing, OperationProfile } from "../profile.ts";
@@ -41,21 +42,6 @@ const FAR_LINE_CYCLES = 2.5;
 const FORWARDING_LATENCY = 3;
 const MISPREDICTION_SHARE = 2;
 
-/** What each lane loads or stores at once when a block is transposed in registers (codegen/transposed.ts). */
-export const CHUNK_BYTES = 16;
-
-export function isTransposable(elementBytes: number, lanes: number): boolean {
-  return (elementBytes === 4 || elementBytes === 8) && elementBytes * lanes >= CHUNK_BYTES;
-}
-
-/**
- * Whether lanes this many bytes apart, such as one channel of some pixels, are the low parts of wider lanes. To load
- * those reads past the last element, which is harmless only in WebAssembly.
- */
-export function loadsAsWords({ isFinal }: Machine, elementBytes: number, stride: number): boolean {
-  return isFinal && elementBytes < stride && (stride === 2 || stride === 4);
-}
-
 export function spreadOf(piece: Piece, kind: "jam" | "lanes"): Spread | undefined {
   const depth = piece.steps.findIndex(({ role }) => role.kind === kind);
   const role = piece.steps[depth]?.role;
@@ -73,6 +59,29 @@ function isCarried(piece: Piece, load: Load, footing: Footing, column: number, l
       String(other?.strides) === String(footing.strides) &&
       [0, across, -across].includes(next - (other?.offset ?? 0)),
   );
+}
+
+/** Whether the lanes follow each other along a row, and all that they store there stays between them. */
+function slides(
+  { items, column }: Body,
+  piece: Piece,
+  { access }: Load | Store,
+  footing: Footing,
+  lanes: Spread,
+): boolean {
+  const across = strideAlong(piece, footing.strides, lanes.column);
+  const spacing = -across / strideAlong(piece, footing.strides, column);
+  if (!Number.isInteger(spacing) || spacing < 1 || spacing > WIDEST_SLIDE || access.pointer) return false;
+  const own = piece.profile.operations.filter(
+    (other) => accessesMemory(other.operation) && other.operation.access.array === access.array && other.footing,
+  );
+  const isStored = items.some((item) =>
+    item.piece.statement.operations.some((step) => step.kind === "store" && step.access.array === access.array),
+  );
+  const isNear = (other: Footing): boolean =>
+    strideAlong(piece, other.strides, column) === 0 ||
+    (String(other.strides) === String(footing.strides) && Math.abs(other.offset - footing.offset) < Math.abs(across));
+  return !isStored || own.every((other) => isNear(other.footing ?? footing));
 }
 
 class Ports {
@@ -133,10 +142,12 @@ class BodyCoster {
     if (!isDense && lanes !== undefined) {
       const isPlain = operation.guard === undefined && lanes.column !== column && item.times === 1;
       const isLoad = operation.kind === "load";
+      const isPassedOn = (): boolean =>
+        slides(this.body, piece, operation, footing, lanes) ||
+        (isLoad && isCarried(piece, operation, footing, column, lanes));
       if (operation.guard === undefined && loadsAsWords(this.machine, footing.size, across))
         count = isLoad ? Math.ceil((width * across) / CHUNK_BYTES) : width;
-      else if (isPlain && isLoad && isCarried(piece, operation, footing, column, lanes))
-        [count, shuffles] = [1, registers];
+      else if (isPlain && isPassedOn()) [count, shuffles] = [1, registers];
       else if (isPlain && step === footing.size && isTransposable(footing.size, width)) {
         count = (width * footing.size) / CHUNK_BYTES;
         shuffles = (count - registers) / 2 + registers * Math.log2(CHUNK_BYTES / footing.size);

@@ -5,6 +5,7 @@
  */
 import { connective, nameExpr, substituteCondition } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
+import { isWavefrontRole } from "../plan.ts";
 import {
   atMost,
   type Bindings,
@@ -34,6 +35,7 @@ import {
   ROW_IN_TILE,
   type Run,
 } from "./nest.ts";
+import { steadyRange } from "./steady-range.ts";
 
 /** `size` consecutive iterations of a loop, numbered from 0 by the name `point`. */
 interface Points {
@@ -42,6 +44,11 @@ interface Points {
   /** Undefined for jammed copies. */
   readonly lanes: Lanes | undefined;
   readonly mayMask: boolean;
+  readonly isWavefront: boolean;
+}
+
+function isWavefront({ plan }: Loop): boolean {
+  return plan !== undefined && isWavefrontRole(plan.role);
 }
 
 function at({ point }: Points, value: Operand): Bindings {
@@ -126,7 +133,10 @@ function sinkIntoBranch(branch: Branch, points: Points): Nest {
 function sinkIntoLoop(loop: Loop, points: Points): Nest {
   const { point } = points;
   const { lower, upper, body } = loop;
-  const [raggedStart, raggedEnd] = [lower, upper].map((bound) => mentions(bound, point));
+  const steady = points.isWavefront ? steadyRange(loop) : { lowers: [lower], uppers: [upper], body };
+  const [raggedStart, raggedEnd] = [steady.lowers, steady.uppers].map(
+    (bounds) => bounds.length > 1 || mentions(bounds[0], point),
+  );
   if (!raggedStart && !raggedEnd) return { ...loop, body: sink(body, points) };
   const bound = (kind: "min" | "max", expr: AstExpr): AstExpr =>
     extreme(kind, expr, point, exprOf(0), exprOf(points.size - 1));
@@ -149,10 +159,13 @@ function sinkIntoLoop(loop: Loop, points: Points): Nest {
     };
   };
   if (isMasked(points)) return ragged(lower, upper);
-  const [first, last] = [bound("max", lower), bound("min", upper)];
+  const [first, last] = [
+    bound("max", extremum("max", ...steady.lowers)),
+    bound("min", extremum("min", ...steady.uppers)),
+  ];
   return blockOf([
     raggedStart ? ragged(lower, extremum("min", upper, minus(first, 1))) : undefined,
-    { ...loop, lower: first, upper: last, body: sink(body, points) },
+    { ...loop, lower: first, upper: last, body: sink(steady.body, points) },
     raggedEnd ? ragged(extremum("max", first, plus(last, 1)), upper) : undefined,
   ]);
 }
@@ -183,22 +196,31 @@ function withOwnBuffers(whole: Nest, width: number): Nest {
 }
 
 /** The body of the loop for `size` iterations from its counter on, as copies. */
-export function jammed({ iterator, body }: Loop, size: number): Nest {
+export function jammed(loop: Loop, size: number): Nest {
+  const { iterator, body } = loop;
   const point = `${iterator}_row`;
   const values = new Map([
     [iterator, plus(nameExpr(iterator), nameExpr(point))],
     [ROW_IN_TILE, nameExpr(point)],
   ]);
-  return sink(bindNest(body, values), { point, size, lanes: undefined, mayMask: false });
+  return sink(bindNest(body, values), {
+    point,
+    size,
+    lanes: undefined,
+    mayMask: false,
+    isWavefront: isWavefront(loop),
+  });
 }
 
 /** The body of the loop for the iterations from `start` on, as lanes. */
-export function vectorised({ iterator, body }: Loop, start: AstExpr, lanes: Lanes, mayMask: boolean): Nest {
+export function vectorised(loop: Loop, start: AstExpr, lanes: Lanes, mayMask: boolean): Nest {
+  const { iterator, body } = loop;
   const values = new Map([
     [iterator, plus(start, nameExpr(LANE))],
     [LANE_IN_TILE, nameExpr(LANE)],
   ]);
-  return withOwnBuffers(sink(bindNest(body, values), { point: LANE, size: lanes.width, lanes, mayMask }), lanes.width);
+  const points = { point: LANE, size: lanes.width, lanes, mayMask, isWavefront: isWavefront(loop) };
+  return withOwnBuffers(sink(bindNest(body, values), points), lanes.width);
 }
 
 /** The body of a jammed or vector loop for one iteration on its own. */

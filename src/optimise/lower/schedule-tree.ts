@@ -10,7 +10,7 @@ import { leaf, type ScheduleNode, type ScheduleTree } from "../../schedule/tree/
 import type { Scop } from "../../scop/model.ts";
 import { accessesMemory } from "../operations.ts";
 import { loopColumn, type Piece } from "../piece.ts";
-import { depthOf, isLockstep, type LoopPlan, leavesOf, type Plan } from "../plan.ts";
+import { depthOf, isLockstep, isWavefrontRole, type LoopPlan, leavesOf, type Plan } from "../plan.ts";
 import { WINDOW_WIDTH } from "./spans.ts";
 
 export interface PlanTree {
@@ -19,11 +19,17 @@ export interface PlanTree {
   readonly pieces: ReadonlyMap<string, Piece>;
 }
 
+/** The rows of a wavefront must share one loop, which nothing is peeled off. */
+function isFront({ outside: [{ steps }] }: LoopPlan): boolean {
+  return steps.length > 0 && isWavefrontRole(steps[steps.length - 1].role);
+}
+
 /**
  * Whether a value passes between the loop's statements in storage that belongs to a row, a lane or a thread. The AST
  * must then not peel a statement of the first or last iteration off the loop: it would look in another's storage.
  */
 function staysWhole(loop: LoopPlan, hasThreads: boolean): boolean {
+  if (isFront(loop)) return true;
   if (!hasThreads && !isLockstep(loop.role)) return false;
   const used = leavesOf(loop).flatMap(({ statement }) => [
     ...new Set(statement.operations.filter(accessesMemory).map(({ access }) => access.array)),
