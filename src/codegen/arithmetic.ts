@@ -14,8 +14,7 @@ import {
   type Value,
   vectorType,
 } from "../ir/index.ts";
-import { LANEWISE_INTRINSICS } from "../optimise/cost/operations.ts";
-import { operatorOf } from "../optimise/operations.ts";
+import { LANEWISE_INTRINSICS, operatorOf } from "../optimise/operations.ts";
 import type { Compute } from "../scop/model.ts";
 import type { Emitter } from "./emitter.ts";
 

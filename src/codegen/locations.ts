@@ -1,5 +1,5 @@
 /** Where an access of one statement instance goes, in terms of the new loops. */
-import { loadsAsWords } from "../optimise/cost/body.ts";
+import { loadsAsWords } from "../optimise/lane-accesses.ts";
 import type { Buffer, Instance } from "../optimise/lower/nest.ts";
 import { isWritable, neededBy } from "../optimise/operations.ts";
 import { sequence } from "../presburger/row.ts";

@@ -1,8 +1,8 @@
 /** Loops, branches and blocks of a nest as IR. */
 import { type BrInst, constInt, i32, i64, type MDNode, mdTuple, type Value } from "../ir/index.ts";
-import { tripsOf } from "../optimise/cost/traffic.ts";
 import { atMost, constantOf, minus, namesIn } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
+import { tripsOf } from "../optimise/plan.ts";
 import { connective, nameExpr } from "../schedule/ast/expressions.ts";
 import type { Machine } from "../target/machine.ts";
 import { Carrier, findCarries } from "./carried.ts";

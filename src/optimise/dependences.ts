@@ -6,7 +6,8 @@
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { addConstant, combineRows, type Row, remapRow, sequence, variableRow } from "../presburger/row.ts";
 import type { Access, Scop, Statement } from "../scop/model.ts";
-import { accessesMemory, haveSameSubscripts, isWritable, reductionOf } from "./operations.ts";
+import { accessesMemory, haveSameSubscripts, isWritable } from "./operations.ts";
+import { reductionOf } from "./reduction.ts";
 
 /** The accesses of one statement to one element. */
 export interface Site {

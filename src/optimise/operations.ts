@@ -1,5 +1,5 @@
 /** Questions about the straight-line code of a statement. */
-import { Flag } from "../ir/index.ts";
+
 import type { Access, Compute, Load, Operation, Statement, Store } from "../scop/model.ts";
 import type { Polynomial } from "../scop/polynomial.ts";
 
@@ -36,6 +36,14 @@ export function operatorOf({ instruction }: Compute): string {
   return instruction.intrinsic ?? (callee?.isDeclaration && /^sqrtf?$/.test(callee.name) ? "sqrt" : "call");
 }
 
+/** The intrinsics that give the same bits on a vector as on each of its lanes, with instructions to match. */
+export const LANEWISE_INTRINSICS: ReadonlySet<string> = new Set(
+  `fmuladd fma sqrt fabs copysign floor ceil trunc rint nearbyint round roundeven minimum maximum minnum maxnum
+   smin smax umin umax abs sadd.sat uadd.sat ssub.sat usub.sat fshl fshr ctpop bswap fptosi.sat fptoui.sat`.split(
+    /\s+/,
+  ),
+);
+
 /** Those of `operations` that `roots` need, in order. `inputs` says what each one reads. */
 export function neededBy(
   operations: readonly Operation[],
@@ -54,35 +62,6 @@ export function haveSameSubscripts(a: Access, b: Access): boolean {
     a.type === b.type &&
     a.subscripts.every((row, at) => row !== undefined && String(row) === String(b.subscripts[at]))
   );
-}
-
-const REORDERABLE = new Set(["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "minimum", "maximum"]);
-const REORDERABLE_IF_FAST = new Set(["fadd", "fmul", "fmuladd", "minnum", "maxnum"]);
-
-/** An update `x = x op e` whose instances may run in any order with the same result. */
-export interface Reduction {
-  readonly load: Load;
-  readonly update: Compute;
-  readonly store: Store;
-  /** The operation that joins two partial results. */
-  readonly operator: string;
-}
-
-/** Integer arithmetic allows reordering, and so do the user's own fast-math flags. */
-export function reductionOf({ operations }: Statement): Reduction | undefined {
-  const stores = operations.filter((operation) => operation.kind === "store");
-  const [store] = stores;
-  if (stores.length !== 1 || store.guard !== undefined || store.value.kind !== "compute") return undefined;
-  const update = store.value;
-  const operator = operatorOf(update);
-  const isFast = (update.instruction.flags & Flag.reassoc) !== 0;
-  if (!REORDERABLE.has(operator) && !(isFast && REORDERABLE_IF_FAST.has(operator))) return undefined;
-  const load = (operator === "fmuladd" ? update.operands.slice(2) : update.operands).find(
-    (operand): operand is Load => operand.kind === "load" && haveSameSubscripts(operand.access, store.access),
-  );
-  const uses = (value: Operation): number => operations.flatMap(inputsOf).filter((input) => input === value).length;
-  if (load === undefined || uses(load) !== 1 || uses(update) !== 1) return undefined;
-  return { load, update, store, operator: operator === "fmuladd" ? "fadd" : operator };
 }
 
 /** What a statement does apart from computing values. */

@@ -9,6 +9,8 @@ import { type Lowered, lowerPlan } from "./lower/program.ts";
 import type { LoopOptions, Settings } from "./options.ts";
 import { isLockstep, leavesOf, type Plan } from "./plan.ts";
 import { planScop } from "./planner.ts";
+import { withScattersGathered } from "./rewrites/gather.ts";
+import { withOwnAccumulators } from "./rewrites/own-accumulator.ts";
 import { withPrivateScratch } from "./rewrites/privatise.ts";
 import { withHeavyWorkApart } from "./rewrites/split-heavy.ts";
 import { withoutHandTiling } from "./rewrites/untile.ts";
@@ -51,7 +53,7 @@ export function settingsFor(fn: IRFunction, options: LoopOptions): Settings {
   };
 }
 
-/** Whether a nest runs in step along a loop that a private copy of an array has freed. */
+/** Whether a nest runs in step along a loop that a private copy of an array has freed, or along any if there is none. */
 function usesFreedom(scop: Scop, original: Scop, plan: Plan): boolean {
   const depths = scop.arrays.flatMap((array) =>
     array.kind === "private" && !original.arrays.includes(array) ? [array.depth] : [],
@@ -59,7 +61,9 @@ function usesFreedom(scop: Scop, original: Scop, plan: Plan): boolean {
   return leavesOf(plan).some(
     ({ steps, statement }) =>
       statement.loops.length > 1 &&
-      steps.some(({ role, counter }) => isLockstep(role) && (counter ?? 0) < Math.max(...depths)),
+      steps.some(
+        ({ role, counter }) => isLockstep(role) && (depths.length === 0 || (counter ?? 0) < Math.max(...depths)),
+      ),
   );
 }
 
@@ -74,9 +78,13 @@ function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "de
     ...planScop(scop, analyse(scop), settings),
   });
   const plain = planned(withoutHandTiling(written, analyse));
-  if (!settings.mayAllocate) return plain;
   const { scop, dependences } = plain;
-  const rewritten = [withPrivateScratch(scop, analyse), withHeavyWorkApart(scop, dependences)]
+  const withScratch = (): Scop[] => [
+    withPrivateScratch(scop, analyse),
+    withHeavyWorkApart(scop, dependences),
+    withOwnAccumulators(scop, dependences),
+  ];
+  const rewritten = [withScattersGathered(scop, analyse), ...(settings.mayAllocate ? withScratch() : [])]
     .filter((form) => form !== scop)
     .map(planned);
   // Each gain is against its own form as written, since the nominal sizes differ between the forms.

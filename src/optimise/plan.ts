@@ -56,6 +56,12 @@ export function depthOf(loop: LoopPlan): number {
   return loop.outside[0].steps.length;
 }
 
+/** The nominal number of iterations. */
+export function tripsOf(loop: LoopPlan): number {
+  const depth = depthOf(loop);
+  return Math.max(...loop.inside.map(({ steps }) => steps[depth].trips));
+}
+
 export function isLockstep(role: Role): role is Extract<Role, { kind: "jam" | "lanes" }> {
   return role.kind === "jam" || role.kind === "lanes";
 }

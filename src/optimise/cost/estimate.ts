@@ -3,10 +3,10 @@ import type { Scop, ScopArray, Statement } from "../../scop/model.ts";
 import type { Machine } from "../../target/machine.ts";
 import { accessesMemory } from "../operations.ts";
 import { loopColumn, type Piece } from "../piece.ts";
-import { depthOf, isLockstep, type LoopPlan, type Plan } from "../plan.ts";
+import { depthOf, isLockstep, type LoopPlan, type Plan, tripsOf } from "../plan.ts";
 import { laneBits } from "../strategies/lanes.ts";
 import { type Body, type Item, recurrence, spreadOf, throughput } from "./body.ts";
-import { traffic, tripsOf } from "./traffic.ts";
+import { traffic } from "./traffic.ts";
 
 const LOOP_START_CYCLES = 6;
 /** How much of the shorter of computing and fetching does not hide behind the longer. */

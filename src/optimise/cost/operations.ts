@@ -1,7 +1,7 @@
 /** Rough costs of arithmetic on a current out-of-order core, in cycles. */
 import type { Operation } from "../../scop/model.ts";
 import type { Machine } from "../../target/machine.ts";
-import { operatorOf } from "../operations.ts";
+import { LANEWISE_INTRINSICS, operatorOf } from "../operations.ts";
 
 export interface OperationCost {
   /** Reciprocal throughput. */
@@ -18,14 +18,6 @@ const CHOICE: OperationCost = { scalar: 0.6, vector: 0.5, latency: 2 };
 const RESIZE: OperationCost = { scalar: 0.1, vector: 0.7, latency: 1 };
 const CONVERSION: OperationCost = { scalar: 1, vector: 1, latency: 5 };
 const CALL: OperationCost = { scalar: 25, vector: undefined, latency: 30 };
-
-/** The intrinsics that give the same bits on a vector as on each of its lanes, with instructions to match. */
-export const LANEWISE_INTRINSICS: ReadonlySet<string> = new Set(
-  `fmuladd fma sqrt fabs copysign floor ceil trunc rint nearbyint round roundeven minimum maximum minnum maxnum
-   smin smax umin umax abs sadd.sat uadd.sat ssub.sat usub.sat fshl fshr ctpop bswap fptosi.sat fptoui.sat`.split(
-    /\s+/,
-  ),
-);
 
 export function costOf(operation: Operation, bits: number, machine: Machine): OperationCost {
   if (operation.kind === "select") return CHOICE;

@@ -5,7 +5,7 @@
 import type { ScopArray } from "../../scop/model.ts";
 import { accessesMemory } from "../operations.ts";
 import type { Piece } from "../piece.ts";
-import { depthOf, type LoopPlan, type Plan } from "../plan.ts";
+import { type LoopPlan, type Plan, tripsOf } from "../plan.ts";
 import type { Footing } from "../profile.ts";
 
 const LINE = 64;
@@ -86,11 +86,6 @@ function streamed(loop: LoopPlan, skipped: ReadonlySet<ScopArray>): number {
     },
     1.5,
   );
-}
-
-export function tripsOf(loop: LoopPlan): number {
-  const depth = depthOf(loop);
-  return Math.max(...loop.inside.map(({ steps }) => steps[depth].trips));
 }
 
 /** `local` gives the private arrays that live within one iteration of a loop, and so never leave the cache. */

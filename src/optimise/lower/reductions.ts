@@ -2,40 +2,14 @@
  * Lanes along a reduction that may be reordered: each lane keeps a partial result, and they are joined at the end.
  * This is for targets whose compiler does not do it for us.
  */
-import {
-  type Constant,
-  constFloat,
-  constInt,
-  constPoison,
-  createInstruction,
-  type Instruction,
-  type Type,
-} from "../../ir/index.ts";
+import type { Constant } from "../../ir/index.ts";
 import { nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstExpr } from "../../schedule/ast/nodes.ts";
-import type { Access, Compute, Operation } from "../../scop/model.ts";
-import { type Reduction, reductionOf } from "../operations.ts";
+import type { Access, Operation } from "../../scop/model.ts";
+import { identityOf, joining, type Reduction, reductionOf } from "../reduction.ts";
 import { atMost, exprOf, isLinearIn, mentions, minus, plus, roundDown } from "./expressions.ts";
 import { vectorised } from "./lockstep.ts";
 import { type Buffer, blockOf, type Instance, LANE, LANE_IN_TILE, type Loop, type Nest, type Place } from "./nest.ts";
-
-/** The value that joining leaves unchanged. */
-function identityOf(operator: string, type: Type): Constant | undefined {
-  if (type.kind === "float") {
-    const identities: Record<string, number> = { fadd: -0, fmul: 1, minimum: Infinity, maximum: -Infinity };
-    return operator in identities ? constFloat(type, identities[operator]) : undefined;
-  }
-  const top = type.kind === "int" ? 1n << BigInt(type.bits - 1) : 0n;
-  const values: Record<string, bigint> = { mul: 1n, and: -1n, umin: -1n, smin: top - 1n, smax: -top };
-  return constInt(type, values[operator] ?? 0n);
-}
-
-/** An instruction that is only ever copied, and so belongs to no function. */
-function additionOf(type: Type): Instruction {
-  const addition = createInstruction("fadd", type, [constPoison(type), constPoison(type)]);
-  addition.erase();
-  return addition;
-}
 
 /** One accumulator, and the instances that clear, update and join its partial results. */
 class Partials {
@@ -77,11 +51,9 @@ class Partials {
   }
 
   join(lane: AstExpr): Instance {
-    const { load, store, update, operator } = this.reduction;
-    const { type } = update;
+    const { load, store } = this.reduction;
     const partial: Operation = { ...load, access: { ...load.access } };
-    const instruction = operator === "fadd" ? additionOf(type) : update.instruction;
-    const joined: Compute = { ...update, instruction, operands: [load, partial] };
+    const joined = joining(this.reduction, load, partial);
     return this.with([load, partial, joined, { ...store, value: joined }], [partial.access], lane);
   }
 }
@@ -93,7 +65,7 @@ export function withPartialResults(loop: Loop, width: number): Nest | undefined 
   const all: Partials[] = [];
   for (const instance of body.instances) {
     const reduction = reductionOf(instance.piece.statement);
-    const identity = reduction && identityOf(reduction.operator, reduction.update.type);
+    const identity = reduction && identityOf(reduction);
     if (
       reduction === undefined ||
       identity === undefined ||

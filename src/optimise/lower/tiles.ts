@@ -2,10 +2,10 @@
 import { connective, nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Machine } from "../../target/machine.ts";
-import { tripsOf } from "../cost/traffic.ts";
+
 import { accessesMemory } from "../operations.ts";
 import { loopColumn, type Role, strideAlong } from "../piece.ts";
-import { depthOf } from "../plan.ts";
+import { depthOf, tripsOf } from "../plan.ts";
 import { lanesPerRegister } from "../strategies/lanes.ts";
 import {
   atMost,

@@ -138,9 +138,36 @@ function followers(problem: Problem, band: readonly Axis[], leader: Axis): Axis[
   );
 }
 
+/** A loop over blocks of `size` along `blocked`, with each of `cuts` split where it leaves the block at `side`. */
+function blocks(
+  problem: Problem,
+  blocked: Axis,
+  size: number,
+  cuts: readonly Axis[],
+  side: "start" | "end",
+  rest: Continuation,
+): Plan {
+  const halves = (part: Piece, form: Form): Piece[] => {
+    const row = rowOf(part, form);
+    const within = combineRows(1, row, -size, variableRow(dimensionOf(part), sharedCount(part) - 1));
+    const beyond = side === "end" ? addConstant(within, -size) : complementRow(within);
+    const counter = pivotOf(part, row);
+    const narrowed =
+      counter === undefined ? part.extents : part.extents.with(counter, Math.min(size, part.extents[counter]));
+    const both = [restrict(part, [complementRow(beyond)], narrowed), restrict(part, [beyond])];
+    return (side === "end" ? both : both.toReversed()).flatMap((half) => half ?? []);
+  };
+  const split = (piece: Piece, at: number): Piece[] =>
+    cuts.reduce((parts, axis) => parts.flatMap((part) => halves(part, axis[at])), [piece]);
+  return nest(problem.pieces, [{ axis: blocked, role: { kind: "tile", size, parallel: false } }], (pieces) =>
+    rest(refine(problem, (_, at) => split(pieces[at], at))),
+  );
+}
+
 /**
  * Blocks the leading loop of a triangular recurrence, and splits the others at the block's end. What lies beyond it
  * no longer feeds the block, so it is parallel: for a factorisation, this is the right-looking blocked algorithm.
+ * A substitution reads each element once, and may do better to block its rows and look left along all of each.
  */
 export function triangularBlocks(
   problem: Problem,
@@ -154,29 +181,8 @@ export function triangularBlocks(
     cuts: [],
   });
   if (cuts.length === 0) return [];
-  const size = tileSize ?? TRIANGULAR_BLOCK;
-  const split = (piece: Piece, at: number): Piece[] =>
-    cuts.reduce(
-      (parts, axis) =>
-        parts.flatMap((part) => {
-          const row = rowOf(part, axis[at]);
-          const beyond = addConstant(
-            combineRows(1, row, -size, variableRow(dimensionOf(part), sharedCount(part) - 1)),
-            -size,
-          );
-          const counter = pivotOf(part, row);
-          const narrowed =
-            counter === undefined ? part.extents : part.extents.with(counter, Math.min(size, part.extents[counter]));
-          return [restrict(part, [complementRow(beyond)], narrowed), restrict(part, [beyond])].flatMap(
-            (half) => half ?? [],
-          );
-        }),
-      [piece],
-    );
-  const role = { kind: "tile", size, parallel: false } as const;
-  return [
-    nest(problem.pieces, [{ axis: leader, role }], (blocked) =>
-      rest(refine(problem, (_, at) => split(blocked[at], at))),
-    ),
-  ];
+  const plans = [blocks(problem, leader, tileSize ?? TRIANGULAR_BLOCK, cuts, "end", rest)];
+  if (heaviest(problem.pieces).own.length === 2)
+    plans.push(blocks(problem, cuts[0], tileSize ?? OPEN_ROWS, [leader], "start", rest));
+  return plans;
 }
