@@ -195,25 +195,23 @@ class Profiler {
       statement.domain.inequalities.some((row) =>
         row.slice(this.parameters + 1).every((entry, at) => (at === c ? entry < 0 : entry === 0)),
       );
-    const isTap = (c: number): boolean =>
+    const slidesWith = (c: number, other: number): boolean =>
+      other !== c && footings.some(({ strides }) => [1, 2].includes(Math.abs(strides[other] / strides[c])));
+    const isSummedOver = (c: number): boolean =>
       endsAlone(c) &&
       written.every(({ strides }) => strides[c] === 0) &&
-      footings.some(({ strides }) =>
-        strides.some((stride, other) => {
-          const ratio = Math.abs(stride / strides[c]);
-          return (
-            other !== c &&
-            Number.isInteger(ratio) &&
-            ratio >= 1 &&
-            ratio <= 2 &&
-            written.some((w) => w.strides[other] !== 0)
-          );
-        }),
-      );
+      statement.loops.some((_, other) => slidesWith(c, other) && written.some(({ strides }) => strides[other] !== 0));
+    // Its length is what the other's is short by, as in `x <= width - size` and `tap < size`.
+    const shortens = (c: number): boolean =>
+      statement.domain.inequalities.some((row) => {
+        const other = lastVariable(row) - this.parameters;
+        const end = this.endOf(statement, c);
+        return end !== undefined && row[end + 1] < 0 && row[this.parameters + other + 1] < 0 && slidesWith(c, other);
+      });
     const unknown = statement.loops
       .map((_, c) => c)
       .filter((c) => (bounds[c] ?? Number.POSITIVE_INFINITY) > NOMINAL_TAPS);
-    const taps = unknown.filter(isTap);
+    const taps = unknown.filter(unknown.some(shortens) ? shortens : isSummedOver);
     const long = unknown.filter((c) => !isTime(c) && !taps.includes(c));
     const guess = (c: number): number => {
       if (taps.includes(c)) return taps.length > 1 ? NOMINAL_TAPS_PER_SIDE : NOMINAL_TAPS;

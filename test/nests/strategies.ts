@@ -1,7 +1,7 @@
 /** Names what a plan does, from its loops alone. */
 import { descendants, isThreaded, runsOf } from "../../src/optimise/lower/nest.ts";
 import type { Optimised } from "../../src/optimise/optimise.ts";
-import { type LoopPlan, leavesOf, type Plan } from "../../src/optimise/plan.ts";
+import { isWavefrontRole, type LoopPlan, leavesOf, type Plan } from "../../src/optimise/plan.ts";
 
 import type { Scop } from "../../src/scop/model.ts";
 
@@ -32,6 +32,14 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
   const named = loops.flatMap((loop) => strategyOf(loop) ?? []);
   const facts = {
     panels: program.panels.some(({ buffers }) => buffers.length > 0),
+    slabs: program.panels.some(({ slab }) => slab !== undefined),
+    "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
+    gathering: scop.statements.some((statement) => statement.loops.some(({ loop, variable }) => loop && !variable)),
+    "wavefront in step": runsOf(program.nest).some(
+      ({ lanes, instances }) =>
+        (lanes || instances.length > 3) &&
+        instances.some(({ piece }) => piece.steps.some(({ role }) => isWavefrontRole(role))),
+    ),
     "masked edges": lanes.some(({ edge }) => edge.length > 0),
     "ragged lanes": lanes.some(({ active }) => active.length > 0),
     "split at a point": isSplit(leavesOf(plan)) && !named.includes("triangular blocks"),

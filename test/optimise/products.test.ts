@@ -12,6 +12,7 @@ const GROUPS = {
     ...upTo(18).flatMap((n) => [1, 8, 65].map((m) => [n, m, 3])),
     ...upTo(260).flatMap((m) => [1, 9].map((n) => [n, m, 2])),
     ...upTo(66).map((p) => [7, 70, p]),
+    ...[97, 128, 301].map((p) => [13, 131, p]),
   ].map((sizes, seed) => ({ sizes, seed, data: seed % 3 ? "ordinary" : "special" })),
   empty: [0, 1, -1].flatMap((n) => [0, 1, 40].flatMap((m) => [0, 1].map((p) => ({ sizes: [n, m, p] })))),
   overlapping: [1, 2].flatMap((input) =>
@@ -33,7 +34,7 @@ describeWith(RIG_NEEDS, "a matrix product, pairwise distances and a dense layer"
     let verdicts: Verdict[];
     beforeAll(() => {
       const runs = Object.entries(GROUPS).flatMap(([group, members]) => members.map((run) => ({ ...run, group })));
-      // So small a cache makes a panel one strip wide at some of these sizes, and several at others.
+      // So small a cache makes a panel one strip wide at some of these sizes and several at others, and cuts slabs.
       const cases = SOURCES.map((source) => ({ source, runs, options: { l2Bytes: 8192 } }));
       verdicts = rig.check(cases, { flags: [`-march=${cpu}`, "-ffp-contract=off"], level: "-O3" });
     });
@@ -42,7 +43,7 @@ describeWith(RIG_NEEDS, "a matrix product, pairwise distances and a dense layer"
       const only = (group) => ({ ...verdicts[at], runs: verdicts[at].runs.filter((run) => run.group === group) });
 
       it("gets packed register tiles", () => {
-        expect(verdicts[at].strategies).toEqual(expect.arrayContaining(["jam", "lanes", "panels"]));
+        expect(verdicts[at].strategies).toEqual(expect.arrayContaining(["jam", "lanes", "panels", "slabs"]));
       });
       it("keeps its bits around every edge of a tile", () => expectSameBits(only("edges")));
       it("keeps its bits at sizes 0 and 1", () => expectSameBits(only("empty"), "either"));

@@ -8,6 +8,67 @@ const CHOICES: [string | RegExp, string][] = [
   ["time tiles", JACOBI],
   ["triangular blocks", LU],
   [/^wavefront/, EDIT_DISTANCE],
+  [
+    "wavefront in step",
+    kernel(
+      "one_row",
+      "uint32_t *row, const uint8_t *x, const uint8_t *y",
+      `for (int i = 1; i < n; i++) {
+         uint32_t diagonal = row[0];
+         row[0] = i;
+         for (int j = 1; j < m; j++) {
+           uint32_t above = row[j];
+           row[j] = MIN(MIN(above, row[j - 1]) + 1, diagonal + (x[i] != y[j]));
+           diagonal = above;
+         }
+       }`,
+    ),
+  ],
+  [
+    "wavefront in step",
+    kernel(
+      "two_rows",
+      "uint32_t *old, uint32_t *row, const uint8_t *x, const uint8_t *y",
+      `for (int i = 1; i < n; i++) {
+         row[0] = i;
+         for (int j = 1; j < m; j++) row[j] = MIN(MIN(old[j], row[j - 1]) + 1, old[j - 1] + (x[i] != y[j]));
+         for (int j = 0; j < m; j++) old[j] = row[j];
+       }`,
+    ),
+  ],
+  [
+    "wavefront in step",
+    kernel(
+      "each_pair_once",
+      "double *body",
+      `for (int i = 0; i < m; i++)
+         for (int j = i + 1; j < m; j++) {
+           double gap = body[2 * i] - body[2 * j], force = gap / (1 + gap * gap);
+           body[2 * i + 1] += force;
+           body[2 * j + 1] -= force;
+         }`,
+    ),
+  ],
+  [
+    "gathering",
+    kernel(
+      "polynomial_product",
+      "double *c, const double *a, const double *b",
+      "for (int i = 0; i < m; i++) for (int j = 0; j < n; j++) c[i + j] += a[i] * b[j];",
+    ),
+  ],
+  [
+    "own accumulators",
+    kernel(
+      "best_splits",
+      "uint32_t t[][m]",
+      `for (int i = m - 1; i >= 0; i--)
+         for (int j = i + 1; j < m; j++) {
+           t[i][j] = MAX(t[i][j], t[i][j - 1]);
+           for (int k = i + 1; k < j; k++) t[i][j] = MAX(t[i][j], t[i][k] + t[k + 1][j]);
+         }`,
+    ),
+  ],
   ["privatisation", SCRATCH_ROW],
   [
     "streaming blocks",

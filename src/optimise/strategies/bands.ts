@@ -183,6 +183,6 @@ export function triangularBlocks(
   if (cuts.length === 0) return [];
   const plans = [blocks(problem, leader, tileSize ?? TRIANGULAR_BLOCK, cuts, "end", rest)];
   if (heaviest(problem.pieces).own.length === 2)
-    plans.push(blocks(problem, cuts[0], tileSize ?? OPEN_ROWS, [leader], "start", rest));
+    plans.unshift(blocks(problem, cuts[0], tileSize ?? OPEN_ROWS, [leader], "start", rest));
   return plans;
 }
