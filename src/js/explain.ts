@@ -66,7 +66,8 @@ export function explainKernel(
   try {
     const source = new Source(text, name);
     const inputs = new Inputs({ args: args ?? guessArguments(source), scope }, new History(), false);
-    optimise(lowerKernel(source, inputs, true).fn, observe);
+    const lowered = lowerKernel(source, inputs, true);
+    optimise(args ? lowered : { ...lowered, example: undefined }, observe);
     return undefined;
   } catch (error) {
     if (error instanceof Refusal) return error;

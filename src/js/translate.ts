@@ -16,11 +16,11 @@ import { postorder } from "../support/graph/traversal.ts";
 
 import { canonicaliseFlatFunction } from "../transforms/canonicalise.ts";
 import { emitWasm } from "../wasm/emit.ts";
-import { ENTRY } from "./lower/lower.ts";
+import { ENTRY, type Lowered } from "./lower/lower.ts";
 
-export function optimise(fn: IRFunction, observe: (outcome: Outcome) => void): void {
+export function optimise({ fn, example }: Lowered, observe: (outcome: Outcome) => void): void {
   canonicaliseFlatFunction(fn);
-  improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe });
+  improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe, example });
 }
 
 function mayWriteInput(instruction: Instruction): boolean {

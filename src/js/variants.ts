@@ -3,7 +3,7 @@
 import { Executable } from "./host/executable.ts";
 import { type Call, History, type Input, Inputs, matchInputs } from "./inputs.ts";
 import { type LoopReport, loopReportsOf } from "./loop-reports.ts";
-import { type Lowered, lowerKernel } from "./lower/lower.ts";
+import { type Contract, lowerKernel } from "./lower/lower.ts";
 import { type Place, Refusal, Source } from "./source.ts";
 import { emit, optimise } from "./translate.ts";
 
@@ -23,7 +23,7 @@ export interface Match {
 /** A variant that the engine has yet to compile. */
 interface Draft extends Omit<Variant, "code"> {
   readonly values: readonly unknown[];
-  readonly code: Refusal | (Omit<Lowered, "fn"> & { readonly bytes: Uint8Array<ArrayBuffer> });
+  readonly code: Refusal | { readonly contract: Contract; readonly bytes: Uint8Array<ArrayBuffer> };
 }
 
 /** Until there are so many variants, an argument that is sometimes an integer gets one for that case. */
@@ -64,11 +64,12 @@ export class Variants {
     const found = { inputs: inputs.list, values: inputs.values, loops };
     try {
       this.source ??= new Source(this.text, this.start.function);
-      const { fn, ...code } = lowerKernel(this.source, inputs, mayGuess);
-      optimise(fn, (outcome) => loops.push(...loopReportsOf(outcome, this.start)));
+      const lowered = lowerKernel(this.source, inputs, mayGuess);
+      const { fn, contract } = lowered;
+      optimise(lowered, (outcome) => loops.push(...loopReportsOf(outcome, this.start)));
       const callsHost = fn.module.functions.some(({ name }) => /^(Math|modulo)/.test(name));
       const isPromising = !callsHost && loops.length > 0 && loops.every(({ optimised }) => optimised);
-      return { ...found, isPromising, code: { ...code, bytes: emit(fn) } };
+      return { ...found, isPromising, code: { contract, bytes: emit(fn) } };
     } catch (error) {
       const code =
         error instanceof Refusal
@@ -86,11 +87,8 @@ export class Variants {
     const { code, values, ...rest } = this.draft(call, mayGuess);
     if (code instanceof Refusal) return { variant: { ...rest, code }, values };
     try {
-      const { bytes, ...lowered } = code;
-      return {
-        variant: { ...rest, code: new Executable(new WebAssembly.Module(bytes), rest.inputs, lowered) },
-        values,
-      };
+      const executable = new Executable(new WebAssembly.Module(code.bytes), rest.inputs, code.contract);
+      return { variant: { ...rest, code: executable }, values };
     } catch (error) {
       return { variant: { ...rest, code: this.refusedByEngine(error) }, values };
     }
@@ -112,8 +110,7 @@ export class Variants {
     if (drafted instanceof Refusal) code = drafted;
     else
       try {
-        const { bytes, ...lowered } = drafted;
-        code = new Executable(await WebAssembly.compile(bytes), rest.inputs, lowered);
+        code = new Executable(await WebAssembly.compile(drafted.bytes), rest.inputs, drafted.contract);
         await code.instantiate(values);
       } catch (error) {
         code = this.refusedByEngine(error);

@@ -97,7 +97,7 @@ function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "de
 export function optimiseScop(original: Scop, settings: Settings, force: boolean): Verdict {
   if (original.statements.length === 0) return { kind: "too-small" };
   const { scop, dependences, plan, gain } = choose(original, settings);
-  const sizeTest = force ? undefined : sizeTestOf(scop, plan);
+  const sizeTest = force ? undefined : sizeTestOf(scop, plan, settings.machine);
   if (sizeTest !== undefined && isAlwaysTooSmall(sizeTest)) return { kind: "too-small" };
   // With no optimiser after us, the new loops always gain: they have no checks and no index arithmetic to redo.
   const pays = force || gain >= LEAST_GAIN || settings.machine.isFinal;

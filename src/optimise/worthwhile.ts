@@ -2,6 +2,7 @@
 import { variableRow } from "../presburger/row.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
 import type { Scop } from "../scop/model.ts";
+import type { Machine } from "../target/machine.ts";
 import { constantOf } from "./lower/expressions.ts";
 import { overallSpan } from "./lower/spans.ts";
 import type { Piece } from "./piece.ts";
@@ -15,6 +16,8 @@ export interface SizeTest {
 
 /** Enough instances to pay for the run-time check, an allocation and the edges of tiles. */
 const LEAST_WORK = 4096;
+/** The same for each loop of a nest that packs nothing, where the original has no vectors and checks every index. */
+const LEAST_FINAL_WORK = 16;
 /** Rows that must share a panel to pay for packing it. */
 const LEAST_SHARING = 4;
 
@@ -27,7 +30,7 @@ export function busiestLeaf(plan: Plan): Piece {
   return leavesOf(plan).reduce((best, piece) => (instancesFrom(piece, 0) > instancesFrom(best, 0) ? piece : best));
 }
 
-export function sizeTestOf(scop: Scop, plan: Plan): SizeTest {
+export function sizeTestOf(scop: Scop, plan: Plan, { isFinal }: Machine): SizeTest {
   const { statement, steps, packed, profile } = busiestLeaf(plan);
   // A clamp or a branch on the counters cuts a loop body into statements, of which any one may be the large one.
   const cases = scop.statements.filter(({ loops }) => loops.at(-1) === statement.loops.at(-1));
@@ -47,7 +50,8 @@ export function sizeTestOf(scop: Scop, plan: Plan): SizeTest {
       least: least(counter),
     };
   });
-  return { loops, leastWork: LEAST_WORK };
+  const isLight = isFinal && leavesOf(plan).every((leaf) => leaf.packed.length === 0);
+  return { loops, leastWork: isLight ? Math.min(LEAST_WORK, LEAST_FINAL_WORK ** loops.length) : LEAST_WORK };
 }
 
 export function isAlwaysTooSmall({ loops, leastWork }: SizeTest): boolean {

@@ -4,7 +4,7 @@ import type { Loop, LoopInfo } from "../analysis/index.ts";
 import { emitProgram, emitSizeTest } from "../codegen/program.ts";
 import { heapBuffers } from "../codegen/scratch.ts";
 import { versionScop } from "../codegen/versioning/version-scop.ts";
-import type { BrInst, GlobalVariable, IRFunction } from "../ir/index.ts";
+import type { BrInst, GlobalVariable, IRFunction, Value } from "../ir/index.ts";
 import { accessesMemory } from "../optimise/operations.ts";
 import { type Optimised, optimiseScop, settingsFor } from "../optimise/optimise.ts";
 import type { LoopOptions, Settings } from "../optimise/options.ts";
@@ -13,6 +13,7 @@ import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
 import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../scop/find.ts";
 import type { Scop } from "../scop/model.ts";
+import { failsFor } from "../scop/preconditions.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 
 /** About two seconds of work. */
@@ -23,6 +24,8 @@ export interface NestHooks {
   readonly observe?: ((outcome: Outcome) => void) | undefined;
   /** Nothing is planned or changed: the function is here only to have its faults named. */
   readonly onlyExplains?: boolean;
+  /** The arguments of a typical call. A nest whose run-time check they would fail is taken in smaller parts. */
+  readonly example?: ReadonlyMap<Value, bigint> | undefined;
   /** An integer that counts the runs of optimised code. */
   readonly counter?: (() => GlobalVariable) | undefined;
 }
@@ -64,8 +67,14 @@ class NestImprover {
   improve({ scops, rejected }: FoundScops): void {
     for (const { loop, reason } of rejected) this.report([loop], { kind: "rejected", reason });
     for (const scop of scops) {
-      const result = this.plan(scop);
       const { loops } = scop.extent;
+      const { example } = this.hooks;
+      if (example && (loops.length > 1 || loops[0].children.length > 0) && failsFor(scop.preconditions, example)) {
+        if (loops.length === 1) this.report(loops, { kind: "unmet", scop });
+        this.improve(splitScop(scop, this.search));
+        continue;
+      }
+      const result = this.plan(scop);
       const hasParts = loops.length > 1 || (result.kind === "already-good" && hidesInnerNest(scop));
       if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts)
         this.improve(splitScop(scop, this.search));

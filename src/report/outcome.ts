@@ -16,6 +16,7 @@ interface Wording {
 const LEFT_ALONE = {
   "already-good": { message: "it is already good: no other order of its loops promises much" },
   "too-small": { message: "it is too small to pay" },
+  unmet: { message: "its sizes are not as the optimised code would need, so the loops inside it are taken alone" },
   "over-budget": {
     message: "it took more analysis than the budget allows",
     advice: "raise -lw-budget, or split the nest",

@@ -5,7 +5,7 @@ import { isPlausible, rangeOf } from "./algebra/intervals.ts";
 import { implies, isEmpty } from "./algebra/sets.ts";
 import { type Conjunction, conjunctionKey, type Union } from "./algebra/symbols.ts";
 import { complement, equal, withoutConstant } from "./algebra/terms.ts";
-import { constant, constantTerm, type Polynomial, polynomialKey } from "./polynomial.ts";
+import { constantTerm, type Polynomial, polynomialKey, ZERO } from "./polynomial.ts";
 import { Rejection } from "./reasons.ts";
 import type { Context } from "./values/context.ts";
 import type { Need } from "./values/integer.ts";
@@ -75,7 +75,7 @@ export class Assumptions {
 
   /** Assumes that no error exit is taken. */
   excludeErrors(): void {
-    const { extent, conditions, domains, symbols } = this.context;
+    const { extent, conditions, domains, symbols, bounds } = this.context;
     for (const edge of extent.errorEdges) {
       const branch = edge.from.terminator;
       const { holds, needs } = conditions.ofEdge(edge);
@@ -89,12 +89,20 @@ export class Assumptions {
             !affine.includes(constraint) &&
             !holds.some((other) => other.length === 1 && equal(other[0], complement(constraint))),
         );
-        for (const piece of domain.map((own) => [...own, ...affine]).filter((both) => !isEmpty(both))) {
+        for (const own of domain) {
+          const piece = [...own, ...affine];
+          if (isEmpty(piece)) continue;
           // One false constraint is enough.
-          const refutations = others.length > 0 ? others.toReversed().map(complement) : [constant(-1)];
-          const options = refutations
-            .map((refutation) => this.overDomain("error-exit", refutation, piece, branch))
-            .filter((option) => option !== undefined);
+          const refute = (constraints: Conjunction, over: Conjunction): Assumption[][] =>
+            constraints
+              .map((constraint) => this.overDomain("error-exit", complement(constraint), over, branch))
+              .filter((option) => option !== undefined);
+          // In a loop with a step, the sizes at which the piece has points lie between others at which it has none.
+          const isStrided = others.length === 0 && affine.length > 0 && !bounds.nest(piece).exact;
+          const options = [
+            ...(isStrided ? refute(affine.toReversed(), own) : []),
+            ...refute(others.length > 0 ? others.toReversed() : [ZERO], piece),
+          ];
           const found =
             options.find((option) => options.length > 1 && this.arePlausible(option, [piece])) ?? options.at(0);
           const isHopeless = found?.some(({ when, holds }) => when.length === 0 && rangeOf(symbols, holds).high < 0n);

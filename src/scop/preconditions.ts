@@ -1,6 +1,7 @@
 /** All that must be computed and tested before the optimised code of a SCoP may run. */
 import type { BasicBlock, Use, Value } from "../ir/index.ts";
 import { blockOfUse } from "../transforms/edit/ssa.ts";
+import { polynomialAt } from "./algebra/intervals.ts";
 import type { Symbols } from "./algebra/symbols.ts";
 import type { Assumption } from "./assumptions.ts";
 import { findHoists, type Hoist } from "./hoists.ts";
@@ -26,6 +27,21 @@ export interface Preconditions {
   readonly carriers: ReadonlyMap<Value, Use>;
   /** The blocks of the function's SCoPs. */
   readonly claimed: ReadonlySet<BasicBlock>;
+}
+
+/** Whether the run-time check is sure to fail when some integers have these values. */
+export function failsFor({ symbols, assumptions }: Preconditions, values: ReadonlyMap<Value, bigint>): boolean {
+  return assumptions.some(({ when, holds }) => {
+    let isKnown = true;
+    const isTrue = (constraint: Polynomial): boolean =>
+      polynomialAt(symbols, constraint, (id) => {
+        const definition = symbols.definition(id);
+        const value = definition.kind === "invariant" ? values.get(definition.value) : undefined;
+        isKnown &&= value !== undefined;
+        return value ?? 0n;
+      }) >= 0n;
+    return when.every(isTrue) && !isTrue(holds) && isKnown;
+  });
 }
 
 export function preconditionsOf(

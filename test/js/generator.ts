@@ -89,6 +89,10 @@ export function generateSource(seed) {
       `Math.floor(${i} / 3)`,
       `Math.max(${i} - 1, 0)`,
       `(${number(0)}) & 3`,
+      `${i} * 4 + ${below(4)}`,
+      `${i} * 2 + 1`,
+      `clamp(${i} - 1, n) * m + clamp(${j} + 1, m)`,
+      `((${i} + n - 1) % n) * m + (${j} + 1) % m`,
     ]);
   };
   const element = () => `${pick(arrays)}[${index()}]`;
@@ -140,9 +144,16 @@ export function generateSource(seed) {
       up,
       up,
       up,
+      up,
+      up,
+      up,
       `for (let ${i} = 0; ${i} <= ${end}; ${i} += 2) {\n${body}\n}`,
       `for (let ${i} = n - 1; ${i} >= ${start}; --${i}) {\n${body}\n}`,
       `{ let ${i} = m; while (${i}-- > 0) {\n${body}\n} }`,
+      `if (m > 0) { let ${i} = m | 0; while (${i}--) {\n${body}\n} }`,
+      `for (let ${i} = 0; ${i} < ${end}; ${i} += 4) {\n${body}\n}`,
+      `for (let ${i} = 0; ${i} <= 2; ${i}++) {\n${body}\n}`,
+      `for (const ${i} of [2, 0, 1]) {\n${body}\n}`,
     ]);
   };
   const statement = (depth) => {
@@ -163,6 +174,7 @@ export function generateSource(seed) {
   };
   return `(n, m, x, y, a, b, c) => {
 const mix = (p, q) => { if (p < q) return p ${pick(OPERATORS)} q; return ${pick(["p", "q", "0", "-q"])}; };
+const clamp = (p, size) => { if (p < 0) p = 0; else if (p >= size) p = size - 1; return p; };
 let s = 0, t = ${pick(LITERALS)}, u = x;
 ${loop(1 + below(3))}
 ${block(below(3))}

@@ -55,6 +55,23 @@ it.each([
     "(a, b) => { const t = Array.from({ length: 3 }, () => new b.constructor(a.length + 1)); t[1].set(b, 1); t[2][0] = 9; return t; }",
   ],
   [
+    "a loop over an array whose variable is given a new one",
+    "(a) => { let t = new Float64Array(1), s = 0; for (let k = 0; k < 4; k++) for (const v of t) { s += v; t = new Float64Array(4).fill(s + 1); t = t.length ? t : a; } return s; }",
+  ],
+  [
+    "an argument whose variable is given a new array",
+    "(a) => { let t = a, u = a, s = 0; for (let k = 0; k < 9; k++) { s += ((p) => p[1])(t, (t = a), (u = new Float64Array(5))); t = u.fill(k + 1); u = a; } return s; }",
+  ],
+  [
+    "short loops that jump, or whose bound changes",
+    "(a) => { let n = 2; const more = () => n++; for (let i = 0; i < n; i++) { if (i < 7) more(); for (const d of [1, 2, 3]) { if (d === 2) continue; if (a[i] > 60) break; a[i] += d; } } return n; }",
+  ],
+  [
+    "loops that run until a counter meets its end",
+    "(a, b) => { for (let i = 1; i !== a.length; i++) a[i] += a[i - 1]; let k = 9, z = -5; while (k--) b[k] = k; while (z++ !== 0) a[0]++; return k; }",
+  ],
+  ["returns of several types in one expression", "(a, b) => (a[0]++, a[1] > 99 ? null : a[2] > 0 ? b : false)"],
+  [
     "a binary search",
     "(a, b) => { let lo = 0, hi = 39; while (lo < hi) { const mid = (lo + hi) >>> 1; if (b[mid] < 5) lo = mid + 1; else hi = mid; } return lo === hi && a[lo] > 0; }",
   ],

@@ -2,7 +2,7 @@
 import { HOST } from "../../wasm/binary/sections.ts";
 import { arraysOf, type Input } from "../inputs.ts";
 import type { Exit } from "../lower/emitter.ts";
-import { ENTRY, type Lowered } from "../lower/lower.ts";
+import { type Contract, ENTRY } from "../lower/lower.ts";
 import type { Result } from "../lower/results.ts";
 import { hostMath } from "../numbers/maths.ts";
 import { type Arena, HEAP_START, isLibraryArray, libraryArena, scratchArena } from "./arena.ts";
@@ -52,7 +52,7 @@ export class Executable {
   constructor(
     private readonly binary: WebAssembly.Module,
     private readonly inputs: readonly Input[],
-    private readonly code: Omit<Lowered, "fn">,
+    private readonly code: Contract,
   ) {}
 
   private importsFor({ memory }: Arena): WebAssembly.Imports {

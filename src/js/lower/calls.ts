@@ -11,7 +11,7 @@ import { evaluate, evaluateAll, evaluateMember, numberOf } from "./expressions.t
 import { GENERIC_METHODS, libraryFunction } from "./library.ts";
 import { readProperty } from "./members.ts";
 import { join } from "./merge.ts";
-import { execute, leaveFunction } from "./statements.ts";
+import { execute, returnValueOf } from "./statements.ts";
 import { bool, type Closure, type JsValue, Scope, UNDEFINED } from "./values.ts";
 import { bindPattern, declare, declareAll } from "./variables.ts";
 
@@ -50,10 +50,10 @@ export function runFunction(e: Emitter, node: FunctionNode, args: readonly JsVal
       const shadowed = parameters.get(name);
       e.variables.set(declare(e, name, false), (shadowed && e.variables.get(shadowed)) ?? UNDEFINED);
     }
-    if (body.type !== "BlockStatement") return leaveFunction(e, evaluate(e, body));
+    if (body.type !== "BlockStatement") return returnValueOf(e, body);
     declareAll(e, body.body);
     for (const statement of body.body) execute(e, statement);
-    leaveFunction(e, UNDEFINED);
+    returnValueOf(e, undefined);
   });
 }
 

@@ -3,7 +3,7 @@ import type { BinaryExpression, Expression, PrivateIdentifier } from "acorn";
 import { constBool, type Value } from "../../ir/index.ts";
 import { limitFrom } from "../numbers/ceilings.ts";
 import { whole } from "../numbers/maths.ts";
-import { isInteger, type Num } from "../numbers/number.ts";
+import { constantOf, isInteger, literal, type Num } from "../numbers/number.ts";
 import { COMPARISONS, compare, isTruthy } from "../numbers/operators.ts";
 import { meet, type Range, range, SAFE, within } from "../numbers/ranges.ts";
 import type { Edge, Emitter } from "./emitter.ts";
@@ -59,10 +59,22 @@ function ordered(e: Emitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] 
   return sides;
 }
 
+/** A loop that runs until its counter meets a value is guessed to come from one side, which bounds the counter. */
+function untilEqual(e: Emitter, counter: JsValue, end: JsValue, limits: Limit[] | undefined): Fork | undefined {
+  if (!limits || !e.mayGuess || counter.kind !== "number" || end.kind !== "number") return undefined;
+  if (!isInteger(counter) || !isInteger(end) || e.isInvariant(counter) || !e.isInvariant(end)) return undefined;
+  const [lesser, greater] = (constantOf(end) ?? 1) <= 0 ? [end, counter] : [counter, end];
+  e.guard(compare(e, "<=", lesser, greater), "guess", "has passed its end");
+  return ordered(e, true, lesser, greater, limits);
+}
+
 function branchOnComparison(e: Emitter, node: BinaryExpression, limits: Limit[] | undefined): Fork {
   const { operator } = node;
   const [left, right] = [evaluate(e, node.left), evaluate(e, node.right)];
-  if (operator[0] !== "<" && operator[0] !== ">") return fork(e, comparison(e, operator, left, right));
+  if (operator[0] !== "<" && operator[0] !== ">") {
+    const counted = operator[0] === "!" && node.left.type !== "MemberExpression" && untilEqual(e, left, right, limits);
+    return counted || fork(e, comparison(e, operator, left, right));
+  }
   const [x, y] = [numberOf(e, left), numberOf(e, right)];
   return operator[0] === "<" ? ordered(e, operator === "<", x, y, limits) : ordered(e, operator === ">", y, x, limits);
 }
@@ -75,7 +87,11 @@ export function branch(e: Emitter, node: Expression | PrivateIdentifier, limits?
       return { yes: no, no: yes };
     }
     if (node.type === "BinaryExpression" && node.operator in COMPARISONS) return branchOnComparison(e, node, limits);
-    if (node.type !== "LogicalExpression" || node.operator === "??") return fork(e, truthOf(e, evaluate(e, node)));
+    if (node.type !== "LogicalExpression" || node.operator === "??") {
+      const value = evaluate(e, node);
+      const countsDown = node.type === "UpdateExpression" && node.operator === "--";
+      return (countsDown && untilEqual(e, value, literal(0), limits)) || fork(e, truthOf(e, value));
+    }
     const isAnd = node.operator === "&&";
     const first = branch(e, node.left, isAnd ? limits : undefined);
     join(e, isAnd ? first.yes : first.no);

@@ -1,5 +1,5 @@
 /** From a function's source and one call's arguments to a module of IR. */
-import { AttributeSet, functionType, type IRFunction, i32, Module, ptr } from "../../ir/index.ts";
+import { AttributeSet, functionType, type IRFunction, i32, Module, ptr, type Value } from "../../ir/index.ts";
 import { targetWasm } from "../../wasm/target.ts";
 import { ARGUMENTS, type Inputs } from "../inputs.ts";
 import { defineRemainder } from "../numbers/maths.ts";
@@ -10,7 +10,7 @@ import { runFunction } from "./calls.ts";
 import { Emitter, type Exit } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { Knowledge } from "./knowledge.ts";
-import { parameterTypes, readInput } from "./outside.ts";
+import { exampleOf, parameterTypes, readInput } from "./outside.ts";
 import type { Result } from "./results.ts";
 
 export const ENTRY = "kernel";
@@ -20,6 +20,13 @@ const MAX_PARAMETERS = 500;
 
 export interface Lowered {
   readonly fn: IRFunction;
+  /** The integers among its parameters, in the call that it is compiled for. */
+  readonly example: ReadonlyMap<Value, bigint> | undefined;
+  readonly contract: Contract;
+}
+
+/** What the host has to know of the compiled code. */
+export interface Contract {
   readonly exits: readonly Exit[];
   readonly results: readonly Result[];
   /** The indices of the inputs that it may write to. */
@@ -60,7 +67,7 @@ function finish(e: Emitter): Lowered {
     if (assumed && contents && shape.kind === "array")
       inputs.list[input].contents = within(shape.element, contents) ? undefined : contents;
   }
-  return { fn, exits, results, written };
+  return { fn, example: exampleOf(e), contract: { exits, results, written } };
 }
 
 /** Throws a `Refusal` for what cannot be compiled. Unless it `mayGuess`, the code gives up only where it must. */

@@ -1,6 +1,6 @@
 /** The caller's values as the compiled function sees them: numbers, addresses and lengths are its parameters. */
 import { constPoison, f64, i32, ptr, type Type, type Value } from "../../ir/index.ts";
-import type { Input } from "../inputs.ts";
+import { arraysOf, type Input } from "../inputs.ts";
 import { hostMath } from "../numbers/maths.ts";
 import { integer, literal, real } from "../numbers/number.ts";
 import { Refusal, Source } from "../source.ts";
@@ -10,6 +10,17 @@ import { bool, type JsValue, Scope } from "./values.ts";
 export function parameterTypes({ shape, twin }: Input): Type[] {
   if (shape.kind === "array") return twin !== undefined ? [] : shape.rows ? [ptr, i32, i32] : [ptr, i32];
   return shape.kind === "integer" ? [i32] : shape.kind === "real" ? [f64] : [];
+}
+
+/** The values of the integer parameters in the call that is being compiled. */
+export function exampleOf({ fn, inputs }: Emitter): Map<Value, bigint> {
+  const numbers = inputs.list.flatMap((input, at) => {
+    const value = inputs.values[at];
+    const sizes = input.shape.kind === "array" ? [arraysOf(value).length, arraysOf(value)[0].length] : [];
+    const own = input.shape.kind === "array" ? [undefined, ...sizes.slice(input.shape.rows ? 0 : 1)] : [value];
+    return parameterTypes(input).map((_, position) => own[position]);
+  });
+  return new Map(fn.args.flatMap((arg, at) => (arg.type === i32 ? [[arg, BigInt(Number(numbers[at]))]] : [])));
 }
 
 /** An input that this round has only just found has no parameters yet, and stand-ins take their place. */

@@ -145,9 +145,26 @@ function choose(e: Emitter, { discriminant, cases }: SwitchStatement, labels: re
   );
 }
 
-export function leaveFunction(e: Emitter, value: JsValue): void {
+function leaveFunction(e: Emitter, value: JsValue): void {
   if (e.frame.caller !== undefined) e.frame.returns.push(...e.leave(value));
   else if (e.isLive) returnFromKernel(e, value);
+}
+
+/** Each arm of `?:` returns by itself, so they may differ in type. Minifiers join `return`s in this way. */
+export function returnValueOf(e: Emitter, node: Expression | null | undefined): void {
+  if (node?.type === "SequenceExpression") {
+    for (const part of node.expressions.slice(0, -1)) perform(e, part);
+    returnValueOf(e, node.expressions.at(-1));
+  } else if (node?.type === "ConditionalExpression") {
+    const { yes, no } = branch(e, node.test);
+    for (const [edges, arm] of [
+      [yes, node.consequent],
+      [no, node.alternate],
+    ] as const) {
+      join(e, edges);
+      if (e.isLive) e.at(arm, () => returnValueOf(e, arm));
+    }
+  } else leaveFunction(e, node ? evaluate(e, node) : UNDEFINED);
 }
 
 function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]): unknown {
@@ -201,7 +218,7 @@ function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]):
       return (isBreak ? target?.breaks : target?.continues)?.push(...e.leave());
     }
     case "ReturnStatement":
-      return leaveFunction(e, node.argument ? evaluate(e, node.argument) : UNDEFINED);
+      return returnValueOf(e, node.argument);
     case "ThrowStatement":
       return e.giveUp("throw", "was reached");
     default:

@@ -2,10 +2,10 @@
 import { connective, nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Machine } from "../../target/machine.ts";
-
 import { accessesMemory } from "../operations.ts";
 import { loopColumn, type Role, strideAlong } from "../piece.ts";
 import { depthOf, tripsOf } from "../plan.ts";
+import { reductionOf } from "../reduction.ts";
 import { lanesPerRegister } from "../strategies/lanes.ts";
 import {
   atMost,
@@ -35,6 +35,8 @@ import { withPartialResults } from "./reductions.ts";
 const LEAST_ALIGNED_TILES = 24;
 /** With fewer, a reduction gains less than its wide arithmetic costs. */
 const LEAST_REDUCTION_LANES = 4;
+
+const FLOATING_CHAINS = 4;
 
 type LanesRole = Extract<Role, { kind: "lanes" }>;
 
@@ -214,7 +216,10 @@ class Vectoriser {
 function reduced(loop: Loop, machine: Machine): Nest | undefined {
   const { plan, part, step } = loop;
   if (plan === undefined || part !== "whole" || constantOf(step) !== 1) return undefined;
-  const width = lanesPerRegister(plan.inside, tripsOf(plan), machine);
+  const register = lanesPerRegister(plan.inside, tripsOf(plan), machine);
+  // A floating-point update takes several cycles, so it pays to have several registers of them under way.
+  const isFloating = plan.inside.every(({ statement }) => reductionOf(statement)?.update.type.kind === "float");
+  const width = register && (isFloating ? FLOATING_CHAINS * register : register);
   return width && width >= LEAST_REDUCTION_LANES ? withPartialResults(loop, width) : undefined;
 }
 

@@ -65,17 +65,24 @@ export function rangeOf(symbols: Symbols, polynomial: Polynomial): Interval {
 const SIZES = [3n, 4n, 7n, 16n, 50n, 200n, 1000n];
 const SAMPLES = 48;
 
-function sampleSymbol(symbols: Symbols, id: number, sample: number): bigint {
+/** Gives values to the symbols that are not made of others. */
+export type Sample = (id: number) => bigint;
+
+function symbolAt(symbols: Symbols, id: number, sample: Sample): bigint {
   const definition = symbols.definition(id);
-  const at = (part: Polynomial): bigint => samplePolynomial(symbols, part, sample);
+  const at = (part: Polynomial): bigint => polynomialAt(symbols, part, sample);
   if ("operands" in definition) return (definition.kind === "min" ? least : greatest)(definition.operands.map(at));
   if ("dividend" in definition) {
     const [dividend, divisor] = [at(definition.dividend), greatest([at(definition.divisor), 1n])];
     const quotient = floorDivide(dividend, divisor);
     return definition.kind === "quotient" ? quotient : dividend - quotient * divisor;
   }
-  if (definition.kind === "cases")
-    return at(definition.cases.find(({ when }) => when.every((part) => at(part) >= 0n))?.value ?? []);
+  if (definition.kind !== "cases") return sample(id);
+  return at(definition.cases.find(({ when }) => when.every((part) => at(part) >= 0n))?.value ?? []);
+}
+
+function ordinarySize(symbols: Symbols, id: number, sample: number): bigint {
+  const definition = symbols.definition(id);
   // Looked-up values are in turn small indices, and lengths that are all the same.
   if (definition.kind === "inspected") return sample % 2 === 1 ? SIZES[2] : definition.greatest ? SIZES[0] - 1n : 0n;
   if (definition.kind === "distance" && sample === 0) return 0n;
@@ -85,11 +92,11 @@ function sampleSymbol(symbols: Symbols, id: number, sample: number): bigint {
   return size % (symbolRange(symbols, id).high + 1n);
 }
 
-function samplePolynomial(symbols: Symbols, polynomial: Polynomial, sample: number): bigint {
+export function polynomialAt(symbols: Symbols, polynomial: Polynomial, sample: Sample): bigint {
   if (polynomial.length <= 1 && !polynomial[0]?.variables.length) return constantTerm(polynomial);
   let sum = 0n;
   for (const { coefficient, variables } of polynomial)
-    sum += variables.reduce((product, id) => product * sampleSymbol(symbols, id, sample), coefficient);
+    sum += variables.reduce((product, id) => product * symbolAt(symbols, id, sample), coefficient);
   return sum;
 }
 
@@ -105,7 +112,9 @@ export interface Implication {
  */
 export function isPlausible(symbols: Symbols, ...implications: readonly Implication[]): boolean {
   const isTrue = (conjunction: Conjunction, sample: number): boolean =>
-    conjunction.every((constraint) => samplePolynomial(symbols, constraint, sample) >= 0n);
+    conjunction.every(
+      (constraint) => polynomialAt(symbols, constraint, (id) => ordinarySize(symbols, id, sample)) >= 0n,
+    );
   let tried = false;
   for (let sample = 0; sample < SAMPLES; sample++) {
     const applying = implications.filter(({ when }) => isTrue(when, sample));

@@ -1,0 +1,66 @@
+/** That the optimised loops are the ones that run. The loops as written would have their array backed up first. */
+import { expect, it } from "vitest";
+import { allocateArray, kernel, releaseArray } from "../../src/index.ts";
+import { ODD_NUMBERS } from "./generator.ts";
+import { expectCompiled, expectSame, parsed, ramp } from "./helpers.ts";
+
+const [W, H] = [37, 24];
+const GRID = "for (let y = 0; y < h; y++) for (let x = 0; x < w; x++)";
+const AROUND = "for (let j = -1; j <= 1; j++) for (let i = -1; i <= 1; i++)";
+const odd = (i) => ODD_NUMBERS[(i * i + (i >> 3)) % ODD_NUMBERS.length];
+
+it.each([
+  [
+    "pixels in steps of four",
+    Uint8ClampedArray,
+    "for (let i = 0; i < a.length; i += 4) a[i] = a[i + 2] = a[i] * 0.5 + b[i + 1] + a[i + 2] / 4;",
+  ],
+  ["pairs of signed samples", Int16Array, "for (let i = 0; i < a.length; i += 2) a[i + 1] = b[i] * 0.5 - b[i + 1];"],
+  ["pairs of floats", Float32Array, "for (let i = 0; i < w * h; i++) a[i] = b[2 * i] * b[2 * i + 1];"],
+  ["a short vector", Float64Array, "for (let i = 0; i < w; i++) a[i] += b[i];"],
+  ["a count down to zero", Float64Array, "let k = w * h; while (k--) a[k] = b[k];"],
+  [
+    "neighbours that wrap around",
+    Uint8Array,
+    `${GRID} { let s = 0; ${AROUND} s += b[((y + j + h) % h) * w + ((x + i + w) % w)]; a[y * w + x] = s; }`,
+  ],
+  [
+    "clamps that are branches",
+    Int32Array,
+    `const clamp = (v, n) => (v < 0 ? 0 : v >= n ? n - 1 : v);
+     ${GRID} { let s = 0; ${AROUND} s += b[clamp(y + j, h) * w + clamp(x + i, w)]; a[y * w + x] = s; }`,
+  ],
+  [
+    "a table of offsets",
+    Float32Array,
+    `${GRID} for (const [i, j] of [[0, 1], [2, 0], [1, 2]]) a[y * w + x] += b[(y + j) * w + x + i];`,
+  ],
+  [
+    "the extremes of odd numbers",
+    Float64Array,
+    `let lo = 0, hi = -0;
+     for (let i = 1; i < w * h; i++) { a[i] = Math.min(b[i], b[i - 1]); a[i + w * h] = Math.max(b[i], b[i - 1]); }
+     for (let i = 0; i < w * h; i++) lo = Math.min(lo, (i & 1 ? 0 : -0) * i);
+     for (let i = 0; i < w * h; i++) hi = Math.max(hi, b[i]);
+     return [lo, hi];`,
+  ],
+])("optimises %s", (_, Type, body) => {
+  const fn = parsed(`(a, b, w, h) => { ${body} }`);
+  const fast = kernel(fn, { strict: true });
+  const b = ramp(Type, 4 * W * H, Type === Float64Array ? odd : undefined);
+  const [actual, expected] = [allocateArray(Type, b.length), ramp(Type, b.length)];
+  actual.set(expected);
+  expectSame([fast(actual, b, W, H), actual], [fn(expected, b, W, H), expected]);
+  releaseArray(actual);
+  expect(fast.lastCall.loops.every(({ optimised }) => optimised)).toBe(true);
+  // With a later nest that could still give up, the first must be undone in any case.
+  if (fast.lastCall.loops.length === 1) expect(fast.lastCall.copiedBytes).toBe(b.byteLength);
+});
+
+it("takes a nest apart when the call that it is compiled for would fail its check", () => {
+  const fast = expectCompiled(
+    `(a, b, w, h) => { for (let t = 0; t < w; t++) { b.set(a); ${GRID} a[y * w + x] = b[y * w + x] / 2 + x; } }`,
+    () => [ramp(Float64Array, W * H), new Float64Array(W * H), W, H],
+  );
+  expect(fast.lastCall.loops.map(({ optimised }) => optimised)).toEqual([false, true, true]);
+});
