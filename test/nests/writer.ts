@@ -127,6 +127,8 @@ export class Writer {
 
   /** A perfect nest, now and then tiled by hand. */
   loops(ranges: readonly Range[], body: (...counters: Counter[]) => Line[]): Line[] {
+    const isPlain = ranges.every(({ from, to, margin }) => !from && !to && !margin);
+    if (ranges.length > 1 && isPlain && this.random.chance(0.05)) return this.flattened(ranges, body);
     if (ranges.length < 2 || !this.random.chance(this.blocking)) return this.pointLoops(ranges, body);
     const blocks = ranges.map((range) =>
       range.from || range.to || this.random.chance(0.25) ? { range } : this.block(range),
@@ -140,6 +142,24 @@ export class Writer {
       (inner, head) => [{ ...line(head), body: inner }],
       points,
     );
+  }
+
+  /** The first two loops as one, whose counter is taken apart again. */
+  private flattened([first, second, ...rest]: readonly Range[], body: (...counters: Counter[]) => Line[]): Line[] {
+    const { random, counters, scalars, sizeType } = this;
+    const name = `x${this.names++}`;
+    const [rows, columns] = [first, second].map(({ size }) => size ?? random.pick([...SIZES, "6"]));
+    const row = `(${name} / ${columns})`;
+    const column = random.pick([`(${name} % ${columns})`, `(${name} - ${row} * ${columns})`]);
+    const digits = [
+      { text: row, below: rows, margin: 0 },
+      { text: column, below: columns, margin: 0 },
+    ];
+    this.counters = [...counters, ...digits];
+    this.nests.push(this.counters.map(({ below }) => below));
+    const lines = this.pointLoops(rest, (...inner) => body(...digits, ...inner));
+    [this.counters, this.scalars] = [counters, scalars];
+    return [{ ...line(`for (${sizeType} ${name} = 0; ${name} < ${rows} * ${columns}; ${name}++)`), body: lines }];
   }
 
   /** A loop over blocks, by their starts or by their numbers, and the range of one block. */

@@ -1,6 +1,7 @@
 /**
  * A loop that runs through all of an array that other loops see in rows, such as a `memcpy` of `n * m` elements, is
  * modelled as a nest over those rows. Its counter `k` becomes `k1 * m + k2`, which visits the same values in order.
+ * So is a loop that takes its own counter apart, as `k / m` and `k % m`, which are then `k1` and `k2`.
  */
 import type { Instruction } from "../../ir/index.ts";
 import { simplify } from "../algebra/sets.ts";
@@ -15,6 +16,7 @@ import {
   type Polynomial,
   polynomialKey,
   stride,
+  substitute,
   subtract,
   variable,
   ZERO,
@@ -33,6 +35,8 @@ interface Split {
   readonly origin: Instruction;
 }
 
+const isLength = (polynomial: Polynomial): boolean => (asConstant(polynomial) ?? 2n) > 1n;
+
 export class FlatLoops {
   private readonly splits = new Map<number, Split>();
 
@@ -44,20 +48,77 @@ export class FlatLoops {
     const leftAlone = groups.flatMap(({ local, rowStrides, sites }) =>
       local === undefined && rowStrides === undefined ? [] : sites.flatMap(({ domain }) => domain.flat()),
     );
+    const consider = (counter: number, site: Site, strides: readonly Polynomial[]): void => {
+      if (!this.splits.has(counter) && !leftAlone.some((constraint) => involves(constraint, counter)))
+        this.consider(counter, site, strides);
+    };
+    const all = groups.flatMap(({ sites }) => sites);
+    for (const [counter, strides] of this.divisorsIn(all)) {
+      const site = all.find(({ offset }) => context.symbols.countersIn(offset).includes(counter));
+      if (site !== undefined) consider(counter, site, strides);
+    }
     for (const { sites } of groups.filter(({ isWritten }) => isWritten)) {
       const strides = this.rowStrides(sites);
       for (const site of strides.length > 0 ? sites : [])
         for (const counter of context.symbols.countersIn(site.offset))
-          if (!this.splits.has(counter) && !leftAlone.some((constraint) => involves(constraint, counter)))
-            this.consider(counter, site, strides);
+          if (asConstant(stride(site.offset, counter)) !== undefined) consider(counter, site, strides);
     }
   }
 
   readonly polynomial = (polynomial: Polynomial): Polynomial =>
     [...this.splits].reduce(
-      (result, [counter, { value }]) => this.context.symbols.replace(result, counter, value),
+      (result, [counter, { value, newBounds }]) =>
+        this.withoutDivisions(this.context.symbols.replace(result, counter, value), newBounds),
       polynomial,
     );
+
+  /** Whether a quotient or a remainder is affine in the new counters. */
+  takesApart(value: Polynomial): boolean {
+    const { symbols } = this.context;
+    return this.splits.size > 0 && !symbols.isAffine(value) && symbols.isAffine(this.polynomial(value));
+  }
+
+  /** `(k1 * m + k2) / m` is `k1`, where `k2` runs from 0 to `m - 1`. */
+  private withoutDivisions(polynomial: Polynomial, within: Conjunction): Polynomial {
+    const { symbols, bounds } = this.context;
+    const own = symbols.countersIn(...within);
+    return substitute(polynomial, (id) => {
+      const definition = symbols.definition(id);
+      if (!("dividend" in definition) || !symbols.varies(id)) return variable(id);
+      const { kind, divisor } = definition;
+      const dividend = this.withoutDivisions(definition.dividend, within);
+      const { quotient, remainder } = divide(dividend, divisor);
+      const isDigits = symbols.sourcesOf(remainder).every((source) => own.includes(source));
+      const [low, high] = isDigits ? [bounds.lower(remainder, within), bounds.upper(remainder, within)] : [];
+      // What these bounds assume is that the lengths are not negative, as is assumed anyway.
+      if (low?.value.length === 0 && high !== undefined && equal(plus(high.value, 1), divisor))
+        return kind === "quotient" ? quotient : remainder;
+      return symbols.division(kind, dividend, divisor);
+    });
+  }
+
+  /** For each counter that addresses take apart, the values of its digits, the least first. */
+  private divisorsIn(sites: readonly Site[]): Map<number, Polynomial[]> {
+    const { symbols } = this.context;
+    const found = new Map<number, Polynomial[]>();
+    for (const id of symbols.closure(...sites.map(({ offset }) => offset))) {
+      const definition = symbols.definition(id);
+      if (!("dividend" in definition)) continue;
+      let { dividend, divisor } = definition;
+      for (;;) {
+        const inner = dividend[0]?.variables[0];
+        if (inner === undefined || !equal(dividend, variable(inner))) break;
+        const part = symbols.definition(inner);
+        if (part.kind === "counter") found.set(inner, [...(found.get(inner) ?? []), divisor]);
+        if (!("dividend" in part)) break;
+        dividend = part.dividend;
+        if (part.kind === "quotient") divisor = multiply(divisor, part.divisor);
+      }
+    }
+    for (const divisors of found.values())
+      divisors.sort((a, b) => degree(a) - degree(b) || Number(content(a) - content(b)));
+    return found;
+  }
 
   counters(counters: readonly number[]): number[] {
     return counters.flatMap((counter) => this.splits.get(counter)?.counters ?? counter);
@@ -96,13 +157,7 @@ export class FlatLoops {
         .terminator ?? site.instruction;
     const oldBounds = site.domain[0]?.filter((constraint) => involves(constraint, counter)) ?? [];
     const last = oldBounds.find((bound) => asConstant(stride(bound, counter)) === -1n);
-    if (
-      last === undefined ||
-      definition.kind !== "counter" ||
-      opaque.has(origin) ||
-      asConstant(stride(site.offset, counter)) === undefined
-    )
-      return;
+    if (last === undefined || definition.kind !== "counter" || opaque.has(origin)) return;
     const count = plus(add(last, variable(counter)), 1);
     if (!symbols.isInvariant(count) || !oldBounds.some((bound) => equal(bound, variable(counter)))) return;
     // From the innermost: the lengths of the rows, and last the number of the largest.
@@ -113,9 +168,9 @@ export class FlatLoops {
       const rows = divide(rest, length.quotient.length === 0 ? step : length.quotient);
       if (
         length.remainder.length > 0 ||
-        degree(length.quotient) === 0 ||
+        !isLength(length.quotient) ||
         rows.remainder.length > 0 ||
-        degree(rows.quotient) === 0
+        !isLength(rows.quotient)
       )
         continue;
       lengths.push(length.quotient);

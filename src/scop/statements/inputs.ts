@@ -61,7 +61,10 @@ export class Inputs {
     )
       return undefined;
     const isInduction = instruction.opcode === "phi" && extent.loopHeadedBy(instruction.block) !== undefined;
-    if (!isInduction && !this.hasEnded(instruction, block)) return undefined;
+    const isDigit = (): boolean =>
+      /^[su](div|rem)$/.test(instruction.opcode) &&
+      this.arrays.flatLoops.takesApart(values.at(instruction, block).value);
+    if (!isInduction && !this.hasEnded(instruction, block) && !isDigit()) return undefined;
     const formula = values.at(instruction, block);
     const parts = [formula.value, ...formula.needs.map(({ constraint }) => constraint)];
     const isSelf = symbols.hasData(...parts) || (formula.root !== undefined && !invariants.has(formula.root));

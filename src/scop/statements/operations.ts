@@ -159,7 +159,7 @@ export class StatementBuilder {
       );
     };
     const integer = this.formulas.polynomial(
-      value,
+      this.shop.arrays.flatLoops.polynomial(value),
       instruction.type.kind === "int" ? instruction.type : i64,
       isComputed,
     );
@@ -237,7 +237,7 @@ export class StatementBuilder {
     const reaches = all.length > 1 ? all.filter(({ domain }) => !isEmpty([...this.piece, ...domain])) : all;
     const isOne = new Set(reaches.map(spelling)).size === 1;
     if (!isOne && reaches.length > 0 && this.mayCut) throw new Cut([reaches[0].domain]);
-    const { offset, subscripts } = isOne
+    const { offset: unsplit, subscripts } = isOne
       ? reaches[0]
       : { offset: site.offset, subscripts: (all[0]?.subscripts ?? []).map(() => undefined) };
     const common = { array: storage.ofGroup(group), type: site.type, alignment: site.alignment };
@@ -247,6 +247,7 @@ export class StatementBuilder {
         offset: ZERO,
         subscripts: [...storage.counters(site.instruction.block, group.local.depth), ...subscripts],
       };
+    const offset = arrays.flatLoops.polynomial(unsplit);
     const computed = offset.filter(({ variables }) => variables.some(this.formulas.isComputed));
     if (computed.length === 0 && group.rowStrides === undefined) return { ...common, offset, subscripts };
     const root = this.operation(site.root);

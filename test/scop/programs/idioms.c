@@ -53,6 +53,17 @@ KERNEL void both_ways(int steps, int n, int m, double *u, double *v) {
 }
 RUN(both_ways, both_ways(P, N, M, A, B))
 
+// one loop over all elements, taken apart by `/` and `%`
+KERNEL void digits(int n, int m, int p, double *c, const double *a, const double *b) {
+  for (int at = 0; at < n * m * p; at++) {
+    int j = at % p, i = at / p % m, batch = at / (m * p);
+    double sum = i > j;
+    for (int k = 0; k < 3; k++) sum += a[(batch * m + i) * 3 + k] * b[k * p + j];
+    c[(batch * p + j) * m + i] = sum;
+  }
+}
+RUN(digits, digits(N, M, P, A, B, C))
+
 // row pointers derived from flat subscripts
 KERNEL void derived_rows(int n, int m, float *out, const float *in) {
   for (int i = 0; i < n; i++) {
