@@ -1,5 +1,5 @@
 /** Skeletons of nests, one family for each kind of dependence that a strategy of the optimiser looks for. */
-import { expr, type Line, line } from "./syntax.ts";
+import { type Expr, expr, type Line, line } from "./syntax.ts";
 import { INTEGERS } from "./values.ts";
 import { type Counter, shifted, type Writer } from "./writer.ts";
 
@@ -327,20 +327,25 @@ function pairSums(w: Writer): Line[] {
   });
 }
 
+function foldOf({ random }: Writer, type: string): string {
+  const wrapping = `(uint${type.includes("64") ? 64 : 32}_t)$0`;
+  return random.pick([
+    ...["+", "+", "-", "*", "^", "&", "|"].map((operator) => `${wrapping} ${operator} $1`),
+    "$0 < $1 ? $0 : $1",
+    "$0 > $1 ? $0 : $1",
+  ]);
+}
+
+function folded(total: Expr, operation: string, term: Expr): Line {
+  return line(`${total.text} = $0;`, expr(total.type, `(${total.type})(${operation})`, total, term));
+}
+
 /** Integers that are folded in any order to the same result, along rows or over a whole grid. */
 function integerReduction(w: Writer): Line[] {
   const { random } = w;
   const type = random.pick(INTEGERS);
-  const fold = (total, ...counters: Counter[]) => {
-    const wrapping = `(uint${type.includes("64") ? 64 : 32}_t)$0`;
-    const operation = random.pick([
-      ...["+", "+", "-", "*", "^", "&", "|"].map((operator) => `${wrapping} ${operator} $1`),
-      "$0 < $1 ? $0 : $1",
-      "$0 > $1 ? $0 : $1",
-    ]);
-    const term = w.value(type, ...random.times(1, 2, () => w.element(counters, 0.1)));
-    return line(`${total.text} = $0;`, expr(type, `(${type})(${operation})`, total, term));
-  };
+  const fold = (total, ...counters: Counter[]) =>
+    folded(total, foldOf(w, type), w.value(type, ...random.times(1, 2, () => w.element(counters, 0.1))));
   const reduce = (...outer: Counter[]) => {
     const totals = random.times(1, 2, () => w.scalar(undefined, type));
     const folds = w.loops(ranges(outer.length > 0 ? random.pick([1, 1, 2]) : 2), (...inner) =>
@@ -351,6 +356,126 @@ function integerReduction(w: Writer): Line[] {
     return [...totals.map(([declaration]) => declaration), ...folds, ...kept];
   };
   return w.loops(ranges(random.between(0, 2)), reduce);
+}
+
+/** A dynamic program that keeps its table in one row, in two or whole, with statements at the ends of each row. */
+function editDistance(w: Writer): Line[] {
+  const { random } = w;
+  const margin = random.pick([1, 1, 1, 2]);
+  const [row, old] = [w.array(1), w.array(1)];
+  const columns = { size: "m", from: `${margin}` };
+  const back = (j: Counter, by = random.between(1, margin)) => ({ text: `${j.text} - ${by}`, below: "m" });
+  const [first, last] = ["0", "m - 1"].map((text) => ({ text, below: "m" }));
+  const costs = (i, j) => random.shuffled([[i], [j], [i, j]]).slice(random.between(1, 3));
+  const step = (target, i, j, ...inputs) => w.assign(target, ...inputs, ...costs(i, j).map((at) => w.element(at, 0)));
+  const opening = (cell, i) => (random.chance(0.7) ? [w.assign(cell(first), expr(w.sizeType, i.text))] : []);
+  const closing = (cell, i) =>
+    random.chance(0.3) ? [{ ...line("if (m > 0)"), body: [w.assign(w.array(1).at(i), cell(last))], once: "" }] : [];
+  const inRow = (j) => row.at(j);
+  const oneRow = (i) => {
+    const [declaration, diagonal] = w.scalar(row.at(first), row.type);
+    const point = (j) => {
+      const [second, above] = w.scalar(row.at(j), row.type);
+      return [second, step(row.at(j), i, j, above, row.at(back(j)), diagonal), w.assign(diagonal, above)];
+    };
+    return [declaration, ...opening(inRow, i), w.loop(columns, point), ...closing(inRow, i)];
+  };
+  const paths = (i) => [
+    ...opening(inRow, i),
+    w.loop(columns, (j) => [step(row.at(j), i, j, row.at(j), row.at(back(j)))]),
+    ...closing(inRow, i),
+  ];
+  const twoRows = (i) => [
+    ...opening(inRow, i),
+    w.loop(columns, (j) => [step(row.at(j), i, j, old.at(j), old.at(back(j)), row.at(back(j)))]),
+    ...closing(inRow, i),
+    w.loop({ size: "m" }, (j) => [w.assign(old.at(j), row.at(j))]),
+  ];
+  const whole = (i) => {
+    const table = w.array(2);
+    const [here, above] = [i, shifted(i, -1)].map((at) => (j) => table.at(at, j));
+    const point = (j) => [step(here(j), i, j, above(j), above(back(j)), here(back(j)))];
+    return [...opening(here, i), w.loop(columns, point), ...closing(here, i)];
+  };
+  return [w.loop({ size: "n", margin: 1 }, random.pick([oneRow, oneRow, paths, twoRows, whole]))];
+}
+
+/** Updates at the sum or the difference of two counters, as in a product of polynomials. */
+function scatter(w: Writer): Line[] {
+  const { random } = w;
+  const rank = random.pick([1, 1, 1, 2]);
+  const output = w.array(rank);
+  const taps = ranges(rank).map(() => ({ size: random.pick(rank > 1 ? ["3", "p"] : ["m", "m", "p", "5"]) }));
+  const sumOf = (i: Counter, j: Counter) => ({
+    text: random.pick([`${i.text} + ${j.text}`, `${i.text} + ${j.text}`, `${i.text} + ${j.below} - ${j.text}`]),
+  });
+  const points = ["n", "m"].slice(0, rank).map((size) => ({ size }));
+  return w.loops(points, (...outer) => [
+    ...(random.chance(0.15) ? [w.assign(random.pick([output, w.array(rank)]).at(...outer))] : []),
+    ...w.loops(taps, (...inner) => {
+      const target = output.at(...outer.map((i, at) => sumOf(i, inner[at])));
+      return [w.update(target, w.at(w.array(rank), ...outer), w.at(w.array(rank), ...inner))];
+    }),
+  ]);
+}
+
+/** A table of integers over intervals, each cell first from its neighbours and then from all ways to split it. */
+function bestSplits(w: Writer): Line[] {
+  const { random } = w;
+  const type = random.pick(INTEGERS);
+  const table = w.array(2, 0, type);
+  const cell = (i: Counter, j: Counter) => {
+    const [target, below] = [table.at(i, j), { text: `${i.text} + 1` }];
+    const before = [table.at(i, shifted(j, -1)), table.at(below, j), table.at(below, shifted(j, -1))];
+    const range = { size: "n", from: random.pick([below, below, i]).text, to: random.pick([j, j, shifted(j, 1)]).text };
+    const term = (k) => w.value(type, table.at(i, k), table.at(shifted(k, random.pick([0, 1, 1])), j));
+    return [
+      ...before.slice(0, random.between(1, 3)).map((other) => w.update(target, other)),
+      w.loop(range, (k) => [folded(target, foldOf(w, type), term(k))]),
+      ...(random.chance(0.2) ? [w.update(target)] : []),
+    ];
+  };
+  const row = (i) => [w.loop({ size: "n", from: `${i.text} + 1` }, (j) => cell(i, j))];
+  return [w.loop({ size: "n", down: true }, row)];
+}
+
+/** Forward or back substitution, by rows or by columns. */
+function substitution(w: Writer): Line[] {
+  const { random } = w;
+  const [a, x, down] = [w.array(2), w.array(1), random.chance(0.3)];
+  const [before, after] = [(i) => ({ size: "n", to: i.text }), (i) => ({ size: "n", from: `${i.text} + 1` })];
+  const at = random.pick([(i, j) => w.at(a, i, j), (i, j) => w.at(a, i, j), (i, j) => w.at(a, j, i)]);
+  const byRows = (i) => [
+    ...(random.chance(0.5) ? [w.assign(x.at(i), w.element([i], 0))] : []),
+    w.loop({ ...(down ? after : before)(i), down }, (j) => [w.update(x.at(i), at(i, j), x.at(j))]),
+    w.update(x.at(i), a.at(i, i)),
+  ];
+  const byColumns = (j) => [
+    w.update(x.at(j), a.at(j, j)),
+    w.loop((down ? before : after)(j), (i) => [w.update(x.at(i), at(i, j), x.at(j))]),
+  ];
+  return [w.loop({ size: "n", down }, random.pick([byRows, byRows, byColumns]))];
+}
+
+/** One loop over all of a grid, next to nests that see its rows. */
+function wholeArray(w: Writer): Line[] {
+  const { random, sizeType } = w;
+  const [a, b] = [w.array(2), w.array(2)];
+  const origin = { text: "0", below: "m" };
+  const flat = (array) => expr(array.type, `(&${array.at(origin, origin).text})[x]`);
+  const count = () => random.pick(["n * m", "n * m", "n * m", "n * m - 1", "(n - 1) * m", "2 * n * m"]);
+  const pass = () => ({
+    ...line(`for (${sizeType} x = ${w.twists() ? 1 : 0}; x < ${count()}; x++)`),
+    body: [w.assign(flat(a), flat(random.pick([a, b])))],
+  });
+  const margin = random.between(0, 1);
+  const space = ["n", "m"].map((size) => ({ size, margin }));
+  const sweep = () => w.loops(space, (...point) => [w.assign(b.at(...point), ...neighbours(w, a, point))]);
+  const sums = () =>
+    w.loops([{ size: "n" }, { size: "m" }, {}], (i, j, k) => [
+      w.update(a.at(i, j), w.element([i, k], 0), w.element([k, j], 0)),
+    ]);
+  return random.chance(0.5) ? [w.loop({ size: "p" }, () => [...sweep(), pass()])] : [pass(), ...sums()];
 }
 
 /** Each with its weight. */
@@ -370,4 +495,9 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [1.5, pointerRows],
   [1.5, pairSums],
   [1.5, integerReduction],
+  [3, editDistance],
+  [1.5, scatter],
+  [1.5, bestSplits],
+  [1, substitution],
+  [1.5, wholeArray],
 ];

@@ -40,6 +40,7 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
         (lanes || instances.length > 3) &&
         instances.some(({ piece }) => piece.steps.some(({ role }) => isWavefrontRole(role))),
     ),
+    "flat loops": written.statements.some(({ loops }) => new Set(loops.map(({ loop }) => loop)).size < loops.length),
     "masked edges": lanes.some(({ edge }) => edge.length > 0),
     "ragged lanes": lanes.some(({ active }) => active.length > 0),
     "split at a point": isSplit(leavesOf(plan)) && !named.includes("triangular blocks"),

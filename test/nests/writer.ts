@@ -62,11 +62,11 @@ export class Writer {
   }
 
   /** A new array while there is room for one. */
-  array(rank: number, reuse = this.mischief / 2): KernelArray {
+  array(rank: number, reuse = this.mischief / 2, type?: string): KernelArray {
     const { arrays, random } = this;
-    const known = arrays.filter((array) => array.rank === rank);
+    const known = arrays.filter((array) => array.rank === rank && (type ?? array.type) === array.type);
     if (known.length > 0 && (arrays.length >= MOST_ARRAYS - 2 || random.chance(reuse))) return random.pick(known);
-    arrays.push(new KernelArray("ABCDEFGHIJ"[arrays.length], this.someType(), rank, random));
+    arrays.push(new KernelArray("ABCDEFGHIJ"[arrays.length], type ?? this.someType(), rank, random));
     return arrays[arrays.length - 1];
   }
 
