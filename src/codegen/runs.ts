@@ -14,7 +14,7 @@ import { involves, polynomialKey } from "../scop/polynomial.ts";
 import { Arithmetic } from "./arithmetic.ts";
 import type { Emitter } from "./emitter.ts";
 import { LANE_VARIABLE } from "./indices.ts";
-import { areApart, instantiate, isBuffer, type Location, locate } from "./locations.ts";
+import { areApart, instantiate, isBuffer, type Location, locate, mayCoincide } from "./locations.ts";
 import { MemoryAccess } from "./memory.ts";
 
 export interface RunContext {
@@ -226,8 +226,10 @@ export class RunEmitter {
     const guard = operation.guard && this.valueOf(instance, operation.guard);
     const key = this.keyOf(location, undefined);
     this.write(location, value, guard);
+    // A carried value must outlast the stores between its lanes, since memory may not have it yet.
     this.contents = this.contents.filter(
-      (entry) => entry.location.owner !== location.owner || areApart(entry.location, location),
+      ({ location: other }) =>
+        other.owner !== location.owner || areApart(other, location) || !mayCoincide(other, location),
     );
     if (guard !== undefined) return;
     this.contents.push({ location, key, value });

@@ -1,7 +1,7 @@
 /** Kernels that once came out wrong, shrunk. */
 import { beforeAll, expect, it } from "vitest";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
-import { Rig } from "../nests/rig.ts";
+import { Rig, runnableCpus } from "../nests/rig.ts";
 import { expectSameBits, kernel, RIG_NEEDS, SOME_RUNS } from "./kernels.ts";
 
 const KERNELS = {
@@ -65,5 +65,26 @@ describeWith([...RIG_NEEDS, "clang-15"], "a failed allocation", () => {
       clang: 15,
     });
     expect(verdict.runs).toMatchObject([{ verdict: "same", allocations: 1 }]);
+  });
+});
+
+describeWith(RIG_NEEDS, "a wavefront", () => {
+  const folder = scratchFolder();
+
+  it("reads a carried value again after a store that it has put off", () => {
+    const source = kernel(
+      "read_twice",
+      "float *row, float *old, const float *keep",
+      `for (int i = 0; i < n; i++) {
+         for (int j = 2; j < m; j++) row[j] = row[j - 1] * old[j] - old[j - 1];
+         for (int j = 0; j < m; j++) if (keep[i * m + j] < 0) old[j] = row[j];
+       }`,
+    );
+    const rig = new Rig(folder);
+    const verdicts = runnableCpus().flatMap((cpu) =>
+      rig.check([{ source, runs: [{ sizes: [40, 70] }] }], { flags: [`-march=${cpu}`, "-ffp-contract=off"] }),
+    );
+    for (const verdict of verdicts) expectSameBits(verdict);
+    expect(verdicts.flatMap(({ strategies }) => strategies)).toContain("wavefront in step");
   });
 });
