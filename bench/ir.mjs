@@ -123,27 +123,41 @@ function weight(instruction) {
   }
 }
 
-/** Both walk in the way that is safe under edits, so that only the dispatch differs. */
-function compareDispatch(title, blocks, repeats, rounds) {
-  const weigher = new Weigher();
-  const counter = { total: 0 };
-  const byVisitor = () => {
-    for (let repeat = 0; repeat < repeats; repeat++) for (const block of blocks) weigher.visit(block);
-  };
-  const bySwitch = () => {
-    for (let repeat = 0; repeat < repeats; repeat++)
-      for (const block of blocks)
-        for (const instruction of block.instructions)
-          if (instruction.parent === block) counter.total += weight(instruction);
-  };
-  report(title, "ms", race(rounds, byVisitor, bySwitch));
+function compareVisits(title, rounds, byVisitor, bySwitch) {
+  const [weigher, counter] = [new Weigher(), { total: 0 }];
+  const actions = [() => byVisitor(weigher), () => bySwitch(counter)];
+  report(`visitor against switch, ${title}`, "ms", race(rounds, ...actions));
   if (weigher.total !== counter.total) throw new Error("the visitor and the switch disagree");
+}
+
+/** Only the dispatch differs. */
+function compareDispatch(title, instructions, rounds) {
+  const byVisitor = (weigher) => {
+    for (const instruction of instructions) weigher.visit(instruction);
+  };
+  compareVisits(title, rounds, byVisitor, (counter) => {
+    for (const instruction of instructions) counter.total += weight(instruction);
+  });
+}
+
+/** Both walk in the way that is safe under edits. */
+function compareWalks(title, blocks, rounds) {
+  const byVisitor = (weigher) => weigher.visit(blocks);
+  compareVisits(title, rounds, byVisitor, (counter) => {
+    for (const block of blocks)
+      for (const instruction of block.instructions)
+        if (instruction.parent === block) counter.total += weight(instruction);
+  });
 }
 
 if (copies !== undefined) compareOnCopies(Number(copies));
 else {
   compareRoundTrips(file, 3);
   const blocks = parseModule(readFileSync(file)).functions.flatMap((fn) => fn.blocks);
-  compareDispatch("visitor against switch, whole module", blocks, 1, 30);
-  compareDispatch("visitor against switch, 300 blocks in cache", blocks.slice(0, 300), 20, 300);
+  const instructions = blocks.flatMap((block) => block.instructions);
+  const repeated = (items) => Array(20).fill(items).flat();
+  compareDispatch("each instruction", instructions, 30);
+  compareDispatch("2,000 instructions in cache", repeated(instructions.slice(0, 2000)), 300);
+  compareWalks("each block", blocks, 30);
+  compareWalks("300 blocks in cache", repeated(blocks.slice(0, 300)), 300);
 }

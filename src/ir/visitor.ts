@@ -3,19 +3,25 @@ import type { BasicBlock } from "./basic-block.ts";
 import type { IRFunction } from "./function.ts";
 import type { CallInst, Instruction } from "./instruction-types.ts";
 import { Module } from "./module.ts";
-import { OPCODE_INFO, type OPCODES, type Opcode } from "./opcodes.ts";
 import { VisitorMethods } from "./visitor-methods.ts";
+import { routesOf } from "./visitor-routes.ts";
 
 export type Visitable = Module | IRFunction | BasicBlock | Instruction | Iterable<Visitable>;
 
 type Handler<R> = (this: ResultVisitor<R>, instruction: Instruction) => R;
-/** Indexing the visitor with this makes the compiler ask for a method for each row of the opcode table. */
-type MethodName = `visit${(typeof OPCODES)[Opcode]["title"]}`;
 
 /** What `InstVisitor<R>` is when `R` is not void. Extend it directly when `R` is itself a type parameter. */
 export abstract class ResultVisitor<R> extends VisitorMethods<R> {
-  /** By the opcode's row. Filled at the first visit, when a subclass's fields exist too. */
-  private handlers: Handler<R>[] | null = null;
+  /** These are filled at the first visit, when a subclass's fields exist too. */
+  private handlerSlots: readonly number[] | null = null;
+  private handlers: Handler<R>[] = [];
+  /** The engine inlines a call that has one target, so each of the busiest handlers has a field and a call of its own. */
+  private handler0!: Handler<R>;
+  private handler1!: Handler<R>;
+  private handler2!: Handler<R>;
+  private handler3!: Handler<R>;
+  private handler4!: Handler<R>;
+  private handler5!: Handler<R>;
 
   /** These three are called before the contents are visited. */
   visitModule(_module: Module): void {}
@@ -26,58 +32,43 @@ export abstract class ResultVisitor<R> extends VisitorMethods<R> {
   visit(instruction: Instruction): R;
   visit(unit: Visitable): void;
   visit(unit: Visitable): R | undefined {
-    const part = unit as IRFunction | BasicBlock | Instruction | { kind?: undefined };
-    if (part.kind === "instruction") return this.dispatch(part);
+    // Only an instruction has a row.
+    const instruction = unit as Instruction;
+    const row: number | undefined = instruction.info?.index;
+    if (row === undefined) return this.walkUnit(unit);
+    const slot = (this.handlerSlots ?? this.findHandlers())[row];
+    // A `switch` would become a jump table, which is predicted worse.
+    if (slot === 0) return this.handler0(instruction);
+    if (slot === 1) return this.handler1(instruction);
+    if (slot === 2) return this.handler2(instruction);
+    if (slot === 3) return this.handler3(instruction);
+    if (slot === 4) return this.handler4(instruction);
+    if (slot === 5) return this.handler5(instruction);
+    return this.handlers[slot].call(this, instruction);
+  }
+
+  private walkUnit(unit: Visitable): undefined {
+    const part = unit as IRFunction | BasicBlock | { kind?: undefined };
     if (part.kind === "block") return this.walkBlock(part);
     if (part.kind === "function") this.visitFunction(part);
     else if (unit instanceof Module) this.visitModule(unit);
     for (const inner of unit as Iterable<Visitable>) this.visit(inner);
-    return undefined;
   }
 
   private walkBlock(block: BasicBlock): undefined {
     this.visitBasicBlock(block);
-    const { instructions } = block;
+    const instructions = new Array<Instruction>(block.size);
+    for (let at = block.first, index = 0; at !== null; at = at.next) instructions[index++] = at;
     for (let index = 0; index < instructions.length; index++)
-      if (instructions[index].parent === block) this.dispatch(instructions[index]);
+      if (instructions[index].parent === block) this.visit(instructions[index]);
   }
 
-  /** The commonest opcodes are written out, so that the engine can inline their methods; the table serves the rest. */
-  private dispatch(instruction: Instruction): R {
-    switch (instruction.opcode) {
-      case "load":
-        return this.visitLoad(instruction);
-      case "br":
-        return this.visitBr(instruction);
-      case "call":
-        return this.dispatchCall(instruction);
-      case "getelementptr":
-        return this.visitGetElementPtr(instruction);
-      case "store":
-        return this.visitStore(instruction);
-      case "icmp":
-        return this.visitICmp(instruction);
-      case "alloca":
-        return this.visitAlloca(instruction);
-      case "phi":
-        return this.visitPhi(instruction);
-      case "add":
-        return this.visitAdd(instruction);
-      case "zext":
-        return this.visitZExt(instruction);
-      case "sext":
-        return this.visitSExt(instruction);
-      default:
-        return this.findHandlers()[instruction.info.index].call(this, instruction);
-    }
-  }
-
-  private findHandlers(): Handler<R>[] {
-    this.handlers ??= Array.from(
-      OPCODE_INFO.values(),
-      ({ title }) => this[`visit${title}` as MethodName] as Handler<R>,
-    );
-    return this.handlers;
+  private findHandlers(): readonly number[] {
+    const { methods, slots } = routesOf(this);
+    this.handlers = methods.map((name) => (name === null ? this.dispatchCall : this[name]) as Handler<R>);
+    [this.handler0, this.handler1, this.handler2, this.handler3, this.handler4, this.handler5] = this.handlers;
+    this.handlerSlots = slots;
+    return slots;
   }
 
   private dispatchCall(call: CallInst): R {

@@ -62,6 +62,30 @@ describe("InstVisitor", () => {
       expect(visitor.visit(inst)).toBe(inst.opcode);
   });
 
+  it("tells apart visitors of one class, and follows `super`", () => {
+    class Named extends InstVisitor {
+      visitAdd(add) {
+        return `add, ${super.visitAdd(add)}`;
+      }
+      visitInstruction() {
+        return "any";
+      }
+    }
+    const { instructions } = read(TEXT).functions[0];
+    const results = (visitor) => instructions.map((inst) => visitor.visit(inst));
+    expect(results(new Named())).toEqual(["add, any", "any", "any", "any"]);
+    const own = Object.assign(new Named(), { visitIntrinsic: () => "intrinsic", visitRet: () => "ret" });
+    expect(results(own)).toEqual(["add, any", "intrinsic", "any", "ret"]);
+    expect(results(new Named())).toEqual(["add, any", "any", "any", "any"]);
+  });
+
+  it("reaches every method of a visitor that has one for each opcode", () => {
+    const methods = [...OPCODE_INFO.values()].map(({ opcode, title }) => ({ [`visit${title}`]: () => opcode }));
+    const visitor = Object.assign(new InstVisitor(), ...methods);
+    for (const inst of read(everything).functions.flatMap((fn) => fn.instructions))
+      expect(visitor.visit(inst)).toBe(inst.opcode);
+  });
+
   it("lets a method erase what comes next", () => {
     class Eraser extends InstVisitor {
       visitAdd(add) {
