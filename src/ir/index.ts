@@ -8,7 +8,7 @@ export * from "./data-layout.ts";
 export * from "./fold.ts";
 export * from "./function.ts";
 export * from "./globals.ts";
-export { createInstruction } from "./instruction-node.ts";
+export { createInstruction, createTemplate } from "./instruction-node.ts";
 export * from "./instruction-types.ts";
 export * from "./intrinsics.ts";
 export * from "./leaks.ts";

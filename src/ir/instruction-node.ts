@@ -6,6 +6,7 @@ import type { IRFunction } from "./function.ts";
 import { InstructionBase } from "./instruction.ts";
 import type { BundleShape, Incoming, Instruction, InstructionOf, SwitchCase, TailKind } from "./instruction-types.ts";
 import { calleeAttributes } from "./intrinsics.ts";
+import { withoutLeakTracking } from "./leaks.ts";
 import { NONE } from "./lists.ts";
 import { type AtomicOrdering, Flag, OPCODE_INFO, type Opcode, type OpcodeInfo } from "./opcodes.ts";
 import type { Type } from "./types.ts";
@@ -367,4 +368,11 @@ export function createInstruction<O extends Opcode>(
   operands: readonly Value[],
 ): InstructionOf<O> {
   return instructionFromRow(OPCODE_INFO.get(opcode) as OpcodeInfo, type, operands) as InstructionOf<O>;
+}
+
+/** An instruction that only describes an operation, and is never inserted. It is no leak, and no user of its operands. */
+export function createTemplate<O extends Opcode>(opcode: O, type: Type, operands: readonly Value[]): InstructionOf<O> {
+  const template = withoutLeakTracking(() => createInstruction(opcode, type, operands));
+  template.hideUses();
+  return template;
 }

@@ -22,9 +22,9 @@ function trackingInto<T>(seen: Detached | null, action: () => T): T {
   }
 }
 
-/** @internal A lazy body may be parsed in the middle of a pass, which is not to blame for the parser's placeholders. */
-export function withoutLeakTracking(action: () => void): void {
-  trackingInto(null, action);
+/** @internal For what is not meant to be inserted, such as the placeholders of a body that is parsed during a pass. */
+export function withoutLeakTracking<T>(action: () => T): T {
+  return trackingInto(null, action);
 }
 
 export function findLeaks<T>(action: () => T): { result: T; leaks: (Instruction | BasicBlock)[] } {

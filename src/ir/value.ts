@@ -152,8 +152,13 @@ export abstract class UserBase extends ValueBase {
 
   /** Lets go of all operands, so that values that use one another can be erased. */
   dropOperands(): void {
-    for (const use of this.operandUses) detach(use);
+    this.hideUses();
     this.operandUses = [];
+  }
+
+  /** @internal Keeps the operands, but leaves their use lists. */
+  hideUses(): void {
+    for (const use of this.operandUses) detach(use);
   }
 
   /** @internal */

@@ -4,7 +4,7 @@ import {
   constFloat,
   constInt,
   constPoison,
-  createInstruction,
+  createTemplate,
   Flag,
   type Instruction,
   type Type,
@@ -54,7 +54,7 @@ export function identityOf({ operator, update: { type } }: Reduction): Constant 
 
 /** An instruction that is only ever copied, and so belongs to no function. */
 function additionOf(type: Type): Instruction {
-  const addition = createInstruction("fadd", type, [constPoison(type), constPoison(type)]);
+  const addition = createTemplate("fadd", type, [constPoison(type), constPoison(type)]);
   addition.erase();
   return addition;
 }

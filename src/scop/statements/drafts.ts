@@ -6,7 +6,7 @@ import {
   type BinaryOpcode,
   constBool,
   constPoison,
-  createInstruction,
+  createTemplate,
   declareIntrinsic,
   type Instruction,
   type IntPredicate,
@@ -164,7 +164,7 @@ export class Drafts {
       `${sign}${(order === "l") === (condition.operands[0] === value) ? "min" : "max"}`,
       [type],
     );
-    const call = createInstruction("call", type, [...placeholders(old, value), callee]);
+    const call = createTemplate("call", type, [...placeholders(old, value), callee]);
     return this.compute(Object.assign(call, { functionType: callee.functionType }), [old, value]);
   }
 
@@ -187,11 +187,11 @@ export class Drafts {
 
   /** `guard` as for `compute`. */
   binary(opcode: BinaryOpcode, left: Operation, right: Operation, guard?: Truth): Operation {
-    return this.compute(createInstruction(opcode, typeOf(left), placeholders(left, right)), [left, right], guard);
+    return this.compute(createTemplate(opcode, typeOf(left), placeholders(left, right)), [left, right], guard);
   }
 
   compare(predicate: IntPredicate, left: Operation, right: Operation): Operation {
-    return this.compute(Object.assign(createInstruction("icmp", i1, placeholders(left, right)), { predicate }), [
+    return this.compute(Object.assign(createTemplate("icmp", i1, placeholders(left, right)), { predicate }), [
       left,
       right,
     ]);
@@ -201,11 +201,11 @@ export class Drafts {
     const own = typeOf(operation);
     if (own === type || own.kind !== "int") return operation;
     const opcode = own.bits > type.bits ? "trunc" : signed ? "sext" : "zext";
-    return this.compute(createInstruction(opcode, type, placeholders(operation)), [operation]);
+    return this.compute(createTemplate(opcode, type, placeholders(operation)), [operation]);
   }
 
   advance(pointer: Operation, bytes: Operation): Operation {
-    const step = createInstruction("getelementptr", typeOf(pointer), placeholders(pointer, bytes));
+    const step = createTemplate("getelementptr", typeOf(pointer), placeholders(pointer, bytes));
     return this.compute(Object.assign(step, { sourceType: i8 }), [pointer, bytes]);
   }
 

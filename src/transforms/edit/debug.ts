@@ -71,7 +71,8 @@ export function describe(kind: "value" | "declare", variable: Variable, value: V
   const type = functionType(voidType, [metadataType, metadataType, metadataType]);
   const { module } = position.fn;
   const callee = module.declareFunction(`llvm.dbg.${kind}`, type);
-  callee.attributes = module.declareFunction("llvm.dbg.declare", type).attributes;
+  if (callee.attributes.list.length === 0)
+    callee.attributes = module.declareFunction("llvm.dbg.declare", type).attributes;
   const call = createInstruction("call", voidType, [...operands.map((item) => new MetadataOperand(item)), callee]);
   call.functionType = type;
   call.debugLoc = variable.location;
