@@ -7,11 +7,13 @@ import {
   IRBuilder,
   type IRFunction,
   i8,
+  i32,
   i64,
   isConstant,
   type MDNode,
   mdNode,
   ptr,
+  type Type,
   type Value,
   voidType,
 } from "../ir/index.ts";
@@ -22,16 +24,19 @@ import { Emitter, type Surroundings } from "./emitter.ts";
 import { LoopEmitter } from "./loops.ts";
 import { callOpenMp, runOnTeam } from "./openmp.ts";
 import { type Heap, stackBuffer } from "./scratch.ts";
+import { estimateWork } from "./work.ts";
 
-/** Each thread takes about this many chunks, in rotation, so that a triangular loop is shared evenly. */
-const CHUNKS_PER_THREAD = 8;
+/** Threads take chunks as they come free, which evens out a triangular loop or a slow core. */
+const CHUNKS_PER_THREAD = 16;
+/** Operations that take several times as long as waking the threads and handing them the data. */
+const LEAST_SHARED_WORK = 1 << 16;
 const SLOT_ALIGNMENT = 16;
 
-function addWorker(parent: IRFunction): IRFunction {
+function addWorker(parent: IRFunction, role: string, parameters: readonly Type[]): IRFunction {
   const { module } = parent;
-  let name = `${parent.name}.parallel`;
-  for (let number = 2; module.lookup(name) !== null; number++) name = `${parent.name}.parallel${number}`;
-  const worker = module.addFunction(name, functionType(voidType, [ptr]));
+  let name = `${parent.name}.${role}`;
+  for (let number = 2; module.lookup(name) !== null; number++) name = `${parent.name}.${role}${number}`;
+  const worker = module.addFunction(name, functionType(voidType, parameters));
   worker.linkage = "internal";
   // The string attributes describe the target and the floating-point mode.
   const inherited = parent.attributes.list.filter(
@@ -55,7 +60,8 @@ function describeWorker(worker: IRFunction, parent: IRFunction, loop: MDNode | n
 class Captures implements Surroundings {
   readonly offsets = new Map<Value, number>();
   readonly names = new Map<string, Value>();
-  size = 0;
+  /** The block starts with the number of chunks that have been taken. */
+  size = SLOT_ALIGNMENT;
   private readonly loaded = new Map<Value | Buffer, Value>();
   readonly emitter: Emitter;
 
@@ -99,23 +105,16 @@ class Captures implements Surroundings {
     return this.atEntry(buffer, (builder) => {
       if (copies === undefined) return stackBuffer(this.emitter, buffer);
       const [address, bytes] = [this.capture(copies.address), this.capture(copies.bytes)];
-      return builder.gep(i8, address, [builder.mul(bytes, callOpenMp(builder, "omp_get_thread_num"))]);
+      return builder.gep(i8, address, [builder.mul(bytes, this.worker.args[1])]);
     });
   }
 }
 
-export function forkLoop(parent: Emitter, loop: Loop, heap: Heap): void {
-  const worker = addWorker(parent.builder.fn);
-  const builder = new IRBuilder(worker.addBlock("entry"));
-  builder.debugLoc = describeWorker(worker, parent.builder.fn, parent.builder.debugLoc);
-  const start = worker.addBlock("start");
-  builder.br(start);
-  builder.atEnd(start);
-  const captures = new Captures(parent, worker, heap, loop.threadedAt ?? 0, builder);
-  const { emitter, names } = captures;
-
-  const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => emitter.indices.value(expr));
-  const threads = callOpenMp(builder, "omp_get_num_threads");
+/** Each thread starts on the chunk of its own number, and then takes the next that nobody has. */
+function emitShare({ emitter, names }: Captures, loop: Loop, fork: (loop: Loop) => void): void {
+  const { builder, indices } = emitter;
+  const [data, thread, threads] = builder.fn.args;
+  const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => indices.value(expr));
   const lastTrip = builder.udiv(builder.sub(upper, lower), step);
   const trips = builder.add(
     builder.udiv(lastTrip, builder.mul(threads, constInt(i64, CHUNKS_PER_THREAD))),
@@ -123,8 +122,6 @@ export function forkLoop(parent: Emitter, loop: Loop, heap: Heap): void {
   );
   const length = builder.mul(trips, step);
   names.set("_chunkLength", length);
-  names.set("_firstChunk", builder.add(lower, builder.mul(length, callOpenMp(builder, "omp_get_thread_num"))));
-  names.set("_chunkStep", builder.mul(length, threads));
   const chunk = nameExpr("_chunk");
   const share: Loop = {
     ...loop,
@@ -132,20 +129,58 @@ export function forkLoop(parent: Emitter, loop: Loop, heap: Heap): void {
     upper: extremum("min", loop.upper, plus(chunk, nameExpr("_chunkLength"), -1)),
     threadedAt: undefined,
   };
-  const chunks: Loop = {
-    ...share,
-    iterator: "_chunk",
-    lower: nameExpr("_firstChunk"),
-    upper: loop.upper,
-    step: nameExpr("_chunkStep"),
-    body: share,
-    plan: undefined,
-  };
-  new LoopEmitter(emitter, (inner) => forkLoop(emitter, inner, heap)).emit(chunks);
-  builder.ret();
+  const rounds = builder.add(builder.udiv(lastTrip, builder.mul(trips, threads)), constInt(i64, 1));
+  const preheader = builder.block;
+  const [done, body, header] = ["done", "chunk", "next"].map((name) => emitter.newBlock(name));
+  builder.br(header);
+  const number = builder.atEnd(header).phi(i64, [{ value: thread, block: preheader }], "number");
+  const round = builder.udiv(number, threads);
+  builder.condBr(builder.icmp("ult", round, rounds), body, done);
+  // Chunks that run at the same time lie far apart, so that they do not fight over the cache lines at their ends.
+  const position = builder.atEnd(body).add(builder.mul(builder.urem(number, threads), rounds), round);
+  const first = builder.add(lower, builder.mul(position, length));
+  indices.inLoop("_chunk", first, preheader, () => new LoopEmitter(emitter, fork).emit(share));
+  const taken = builder.atomicRMW("add", data, constInt(i32, 1), "monotonic");
+  number.addIncoming(builder.add(threads, builder.zext(taken, i64)), builder.block);
+  builder.br(header);
+  builder.atEnd(done).ret();
+}
 
-  const data = parent.slot(arrayType(Math.max(1, captures.size), i8), "lw.shared", SLOT_ALIGNMENT);
+function builderIn(worker: IRFunction, { builder: parent }: Emitter): IRBuilder {
+  const builder = new IRBuilder(worker.addBlock("entry"));
+  builder.debugLoc = describeWorker(worker, parent.fn, parent.debugLoc);
+  return builder;
+}
+
+/** What the runtime calls on each thread. */
+function addTeamEntry(parent: Emitter, worker: IRFunction): IRFunction {
+  const entry = addWorker(parent.builder.fn, "team", [ptr]);
+  const builder = builderIn(entry, parent);
+  const place = (["omp_get_thread_num", "omp_get_num_threads"] as const).map((query) => callOpenMp(builder, query));
+  builder.call(worker, [entry.args[0], ...place]);
+  builder.ret();
+  return entry;
+}
+
+/** Unless it is forced, the caller does all of a short run itself. */
+export function forkLoop(parent: Emitter, loop: Loop, heap: Heap, force: boolean): void {
+  const worker = addWorker(parent.builder.fn, "parallel", [ptr, i64, i64]);
+  worker.attributes = worker.attributes.with("noinline");
+  const inner = builderIn(worker, parent);
+  const start = worker.addBlock("start");
+  inner.br(start);
+  const captures = new Captures(parent, worker, heap, loop.threadedAt ?? 0, inner.atEnd(start));
+  emitShare(captures, loop, (nested) => forkLoop(captures.emitter, nested, heap, force));
+
+  const { builder } = parent;
+  const data = parent.slot(arrayType(captures.size, i8), "lw.shared", SLOT_ALIGNMENT);
+  builder.store(constInt(i32, 0), data);
   for (const [value, offset] of captures.offsets)
-    parent.builder.store(value, parent.builder.gep(i8, data, [offset]), { align: SLOT_ALIGNMENT });
-  runOnTeam(parent.builder, worker, data);
+    builder.store(value, builder.gep(i8, data, [offset]), { align: SLOT_ALIGNMENT });
+  const enough = constInt(i64, LEAST_SHARED_WORK);
+  parent.branch(
+    builder.icmp("sge", force ? enough : estimateWork(parent, loop, LEAST_SHARED_WORK), enough),
+    () => runOnTeam(builder, addTeamEntry(parent, worker), data),
+    () => builder.call(worker, [data, constInt(i64, 0), constInt(i64, 1)]),
+  );
 }

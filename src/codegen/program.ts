@@ -61,7 +61,7 @@ function avoidGathers(fn: IRFunction, { nest }: Program): void {
     .with(stringAttribute("target-features", `${features},+prefer-no-gather,+prefer-no-scatter`));
 }
 
-export function emitProgram(scop: Scop, program: Program, machine: Machine, site: Site): Emitted {
+export function emitProgram(scop: Scop, program: Program, machine: Machine, site: Site, force: boolean): Emitted {
   const { builder } = site;
   const stack = new Map<Buffer, Value>();
   const emitter: Emitter = new Emitter(scop, machine, builder, {
@@ -75,7 +75,7 @@ export function emitProgram(scop: Scop, program: Program, machine: Machine, site
   });
   const heap: Heap = new Heap(emitter);
   heap.allocate(program, (condition) => site.fallBackUnless(condition));
-  const loops = new LoopEmitter(emitter, (loop) => forkLoop(emitter, loop, heap));
+  const loops = new LoopEmitter(emitter, (loop) => forkLoop(emitter, loop, heap, force));
   loops.emit(program.nest);
   const results = new Map<PrivateArray, Value>();
   for (const buffer of buffersIn(program.nest))

@@ -123,7 +123,7 @@ class NestImprover {
       worthwhile: sizeTest && ((builder, parameters) => emitSizeTest(scop, sizeTest, builder, parameters)),
       counter: this.hooks.counter?.(),
     });
-    const { results, entryGuards } = emitProgram(scop, program, this.settings.machine, site);
+    const { results, entryGuards } = emitProgram(scop, program, this.settings.machine, site, sizeTest === undefined);
     site.finish(results);
     this.entryGuards.push(...entryGuards);
     this.improved = true;

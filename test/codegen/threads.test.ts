@@ -28,6 +28,23 @@ int main(void) {
 }
 `;
 
+const COUNTS_TEAMS = `#include <stdio.h>
+double a[90000], b[90000], c[90000];
+long optimised_runs, teams;
+void GOMP_parallel(void (*share)(void *), void *data, unsigned threads, unsigned flags) { teams++, share(data); }
+
+__attribute__((noinline)) void product(int n, double *c, const double *a, const double *b) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i * n + j] += a[i * n + k] * b[k * n + j];
+}
+
+int main(int count, char **words) {
+  product(count == 1 ? 20 : 300, c, a, b);
+  printf("optimised %d, on threads %d", optimised_runs > 0, teams > 0);
+}
+`;
+
 /** Waiting threads sleep, so that three of them can share fewer cores. */
 const team = (threads: number) => ({ OMP_NUM_THREADS: `${threads}`, OMP_WAIT_POLICY: "passive" });
 
@@ -44,6 +61,14 @@ describeWith([...RIG_NEEDS, "/usr/lib/llvm-22/lib/libomp.so"], "threads", () => 
       expectSameBits(verdict);
     }
     for (const threads of [1, 2, 3]) for (const runs of rig.run(cases, team(threads))) expectSameBits({ runs });
+  });
+
+  it("are not woken for a short run", () => {
+    const { succeed } = projectIn(folder, { "teams.c": COUNTS_TEAMS });
+    const flags = ["-O2", "-lw-parallel", "-lw-count-runs=optimised_runs"];
+    succeed([process.execPath, loopwright, "cc", ...flags, "teams.c", "-o", "teams"]);
+    expect(succeed(["./teams"]).stdout).toBe("optimised 1, on threads 0");
+    expect(succeed(["./teams", "large"]).stdout).toBe("optimised 1, on threads 1");
   });
 
   it.each([

@@ -3,9 +3,10 @@
  * Every instance does what it did on one thread, so the bits do not depend on the number of threads.
  */
 import { connective, nameExpr } from "../../schedule/ast/expressions.ts";
+import type { AstExpr } from "../../schedule/ast/nodes.ts";
 import { depthOf, type LoopPlan, leavesOf } from "../plan.ts";
 import { instancesFrom } from "../worthwhile.ts";
-import { atMost, bindNest, constantOf, extreme, minus, plus } from "./expressions.ts";
+import { atMost, bindNest, constantOf, extreme, extremum, minus, plus } from "./expressions.ts";
 import { buffersIn, type Loop, mapChildren, type Nest, runsOf } from "./nest.ts";
 
 /** Instances that take about as long as waking the threads does, several times over. */
@@ -48,13 +49,18 @@ function wavefront(outer: Loop, depth: number): Nest | undefined {
     body: bindNest(inner.body, new Map([[inner.iterator, column]])),
     otherwise: undefined,
   };
+  const overRows = (kind: "min" | "max", expr: AstExpr): AstExpr =>
+    extreme(kind, expr, outer.iterator, outer.lower, outer.upper);
+  // Only the rows that the wave crosses are shared out, or one thread would get all that have a tile.
+  const lower = extremum("max", outer.lower, minus(nameExpr(wave), overRows("max", inner.upper)));
+  const upper = extremum("min", outer.upper, minus(nameExpr(wave), overRows("min", inner.lower)));
   return {
     ...outer,
     iterator: wave,
-    lower: extreme("min", plus(row, inner.lower), outer.iterator, outer.lower, outer.upper),
-    upper: extreme("max", plus(row, inner.upper), outer.iterator, outer.lower, outer.upper),
+    lower: overRows("min", plus(row, inner.lower)),
+    upper: overRows("max", plus(row, inner.upper)),
     plan: undefined,
-    body: { ...outer, plan: undefined, body: tile, threadedAt: depth },
+    body: { ...outer, lower, upper, plan: undefined, body: tile, threadedAt: depth },
   };
 }
 
