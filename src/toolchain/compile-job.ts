@@ -68,6 +68,6 @@ export function backEndOf(job: Job): Job {
   return { ...job, args: withoutFrontEndOutputs(args).filter((arg) => !unwanted.includes(arg)) };
 }
 
-function withoutFrontEndOutputs(args: readonly string[]): string[] {
+export function withoutFrontEndOutputs(args: readonly string[]): string[] {
   return args.filter((arg, index) => !FRONT_END_OUTPUTS.includes(arg) && !FRONT_END_OUTPUTS.includes(args[index - 1]));
 }

@@ -1,7 +1,7 @@
 /**
  * Runs a clang command line with our own step between its front end and its optimiser, by replaying the driver's plan.
  *
- * The replay is used only if some module was rewritten, or can be resumed as it is, and every job then succeeds. In all
+ * The replay is used only if some module was rewritten, or is already under way, and every job then succeeds. In all
  * other cases plain clang runs, so its diagnostics, its exit status and its tidying up after a failure need no imitation.
  */
 
@@ -11,6 +11,7 @@ import { buffer } from "node:stream/consumers";
 import { type ClangPlan, flagValue, type Job, planClang } from "./clang-plan.ts";
 import { backEndOf, optimisesForSpeed, runFrontEnd, sourceOf, withDebugInfo, withUseOrder } from "./compile-job.ts";
 import { findClang } from "./find-clang.ts";
+import { headStart } from "./head-start.ts";
 import { joinWords } from "./response-files.ts";
 import { canResume } from "./resume.ts";
 import { stderrHasColours, writeToStderr, writeToStdout } from "./streams.ts";
@@ -55,6 +56,8 @@ export function driveClang(args: readonly string[], rewriter: Rewriter): Promise
 class ClangRun {
   /** Our standard input, kept if it is a source: more than one job reads it. */
   private input: Buffer | undefined;
+  /** Jobs that have run as they were planned, while we looked at their loops. */
+  private readonly finished = new Map<Job, Outcome>();
 
   constructor(
     private readonly clang: string,
@@ -67,8 +70,9 @@ class ClangRun {
     const plan = await this.plan();
     if (plan.jobs.length > 0) await this.writeCompilationDatabase();
     const rewritten = this.args.includes("-###") ? new Map<Job, Rewritten>() : await this.rewriteAll(plan);
-    const failure = rewritten.size > 0 ? await this.replay(plan, rewritten) : undefined;
-    if (rewritten.size > 0 && failure === undefined) return 0;
+    const replays = rewritten.size + this.finished.size > 0;
+    const failure = replays ? await this.replay(plan, rewritten) : undefined;
+    if (replays && failure === undefined) return 0;
     const { status } = await this.workspace.run(this.clang, this.args, { input: this.input, passThrough: true });
     const isOurFault = status === 0 && [...rewritten.values()].some(({ isChanged }) => isChanged);
     if (failure !== undefined && isOurFault) this.rewriter.rejected(failure.stderr.toString());
@@ -107,6 +111,7 @@ class ClangRun {
       this.rewriter.seesEveryLevel || optimisesForSpeed(job) ? sourceOf(job) : undefined,
     );
     if (sources.every((source) => source === undefined)) return rewritten;
+    const isAlone = sources.filter((source) => source !== undefined).length === 1;
     if (jobs.some((job) => job.args.at(-1) === "-")) this.input = await buffer(process.stdin);
     for (const [index, job] of jobs.entries()) {
       const source = sources[index];
@@ -118,7 +123,8 @@ class ClangRun {
         if (ir === undefined) return new Map();
         const irWithDebugInfo = async (): Promise<Buffer | undefined> =>
           (await runFrontEnd(withDebugInfo(job), workspace, this.input)).ir;
-        const changed = await this.rewriter.rewrite({ job, source, dialect: version, ir, irWithDebugInfo });
+        const mayStartEarly = isAlone && !resumes && stdout.length === 0;
+        const changed = await this.rewrite({ job, source, dialect: version, ir, irWithDebugInfo }, mayStartEarly);
         if (changed === undefined && !resumes) continue;
         const path = workspace.newPath("ll");
         writeFileSync(path, changed ?? ir);
@@ -126,6 +132,18 @@ class ClangRun {
       }
     }
     return rewritten;
+  }
+
+  private async rewrite(compilation: Compilation, mayStartEarly: boolean): Promise<Uint8Array | undefined> {
+    const { job, ir } = compilation;
+    const early = mayStartEarly ? headStart(job, ir, this.workspace, this.input) : undefined;
+    try {
+      const changed = await this.rewriter.rewrite(compilation);
+      if (early && changed === undefined) this.finished.set(job, await early.outcome);
+      return changed;
+    } finally {
+      if (!this.finished.has(job)) await early?.abandon();
+    }
   }
 
   /** Runs every job and returns the first that fails. What they print is held back until all have succeeded. */
@@ -140,7 +158,9 @@ class ClangRun {
       if (verbose) outputs.push(said(` ${joinWords([job.program, ...job.args])}\n`));
       const firstHalf = rewritten.get(job);
       if (firstHalf) outputs.push(firstHalf);
-      const outcome = await (firstHalf ? this.runJob(backEndOf(job), readFileSync(firstHalf.path)) : this.runJob(job));
+      const outcome = firstHalf
+        ? await this.runJob(backEndOf(job), readFileSync(firstHalf.path))
+        : (this.finished.get(job) ?? (await this.runJob(job)));
       // Only with the source at hand does the back end say where its warnings belong.
       const lostPositions = firstHalf?.isChanged === false && outcome.stderr.length > 0;
       if (outcome.status !== 0 || lostPositions) return outcome;

@@ -18,6 +18,8 @@ export interface RunOptions {
   /** The program writes to our standard output and error, not to the outcome. */
   readonly passThrough?: boolean;
   readonly env?: NodeJS.ProcessEnv;
+  /** Ends the program early. */
+  readonly abort?: AbortSignal;
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
@@ -29,7 +31,7 @@ const COMMAND_LENGTH_LIMIT = 100_000;
 export class Workspace {
   readonly folder: string;
   private fileCount = 0;
-  private child: ChildProcess | undefined;
+  private readonly children = new Set<ChildProcess>();
 
   private constructor() {
     for (const signal of SIGNALS) process.on(signal, this.stop);
@@ -50,7 +52,8 @@ export class Workspace {
     return join(this.folder, `${this.fileCount++}.${extension}`);
   }
 
-  async run(program: string, args: readonly string[], { input, passThrough, env }: RunOptions = {}): Promise<Outcome> {
+  async run(program: string, args: readonly string[], options: RunOptions = {}): Promise<Outcome> {
+    const { input, passThrough, env, abort } = options;
     const output = passThrough ? "inherit" : "pipe";
     const stdio: StdioOptions = [input ? "pipe" : "inherit", output, output];
     // A shell's `<(command)` is an open descriptor, which Node would close in the child.
@@ -59,7 +62,9 @@ export class Workspace {
       if (Number(number) > 2) stdio[Number(number)] = Number(number);
     }
     const child = spawn(program, this.shorten(args), { stdio, env });
-    this.child = child;
+    this.children.add(child);
+    child.once("exit", () => this.children.delete(child));
+    abort?.addEventListener("abort", () => child.kill());
     // A program that fails early stops reading; its status says so.
     child.stdin?.on("error", () => {}).end(input);
     const [status, stdout, stderr] = await Promise.all([
@@ -85,13 +90,14 @@ export class Workspace {
     if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 2 });
   };
 
-  /** The child goes first, so that it cannot write into the folder any more. Then the signal does its usual work. */
+  /** The children go first, so that they cannot write into the folder any more. Then the signal does its usual work. */
   private readonly stop = (signal: NodeJS.Signals): void => {
     const die = (): void => {
       this.close();
       process.kill(process.pid, signal);
     };
-    if (this.child?.kill(signal)) this.child.once("exit", die);
-    else die();
+    const running = [...this.children].filter((child) => child.kill(signal));
+    for (const child of running) child.once("exit", () => this.children.size === 0 && die());
+    if (running.length === 0) die();
   };
 }

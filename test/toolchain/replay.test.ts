@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import fc from "fast-check";
@@ -94,6 +94,25 @@ describeWith(["clang-15", "clang-19", "clang-22", "ld.lld-22"], "replaying clang
     expect(succeed([...ours, ...args, "main.c"], args.includes("-") ? { input: ANSWER } : {}).stderr).toBe("");
     expect(succeed(["./a.out"]).stdout).toBe(printed);
     expect(temporaryFiles()).toEqual([]);
+  });
+
+  describe("a large file, on which clang starts early", () => {
+    const files = { "large.c": `const char text[] = "${"x".repeat(1 << 20)}";\nstatic int unused;\n${ANSWER}` };
+    const line = ["-O2", "-Wall", "-g", "-MD", "-c", "large.c"];
+
+    it("gives clang's own results when nothing changes", () => {
+      const { succeed, read } = project({ ANSWER: "" }, files);
+      const observe = (compiler) => [succeed([...compiler, ...line]), read("large.d"), read("large.o")];
+      expect(observe(ours)).toEqual(observe(["clang-22"]));
+    });
+
+    it("gives the rewritten module otherwise, and leaves no other file", () => {
+      const { succeed, folder } = project({ ANSWER: "42" }, files);
+      succeed([...ours, ...line]);
+      expect(readdirSync(folder).filter((name) => name.startsWith("large"))).toEqual(["large.c", "large.d", "large.o"]);
+      succeed(["clang-22", "main.c", "large.o"]);
+      expect(succeed(["./a.out"]).stdout).toBe("42");
+    });
   });
 
   it("writes the same text to standard output every time", () => {
