@@ -37,6 +37,8 @@ typedef struct {
 static Slot slots[SLOTS];
 static char *arena, *heap;
 static long seed, flavour, touches, page, heap_blocks, heap_calls, heap_fails, promises_errno;
+/* Bytes after each array that may be read. */
+static long spare;
 static uint64_t kept;
 static sigjmp_buf escape;
 long optimised_runs;
@@ -174,7 +176,7 @@ static const char *compare(Kernel *before, Kernel *after) {
   char *canaries[SLOTS];
   for (Slot *slot = slots; slot < slots + SLOTS; slot++) {
     int ends_at_guard = mix(seed + (slot - slots)) >> 63;
-    slot->origin[1] = ends_at_guard ? slot->room + ROOM - slot->high : slot->room - slot->low;
+    slot->origin[1] = ends_at_guard ? slot->room + ROOM - spare - slot->high : slot->room - slot->low;
     canaries[slot - slots] = slot->origin[1] + (ends_at_guard ? slot->low - CANARY : slot->high);
     memset(canaries[slot - slots], 0x5c, CANARY);
   }
@@ -217,6 +219,7 @@ int main(int count, char **args) {
   for (int side = 0; side < 2; side++)
     if (!(libraries[side] = dlopen(args[1 + side], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 1;
   promises_errno = dlsym(libraries[0], "promises_errno") != NULL;
+  spare = getenv("SPARE_BYTES") ? atol(getenv("SPARE_BYTES")) : 0;
   page = sysconf(_SC_PAGESIZE);
   arena = reserve((size_t)SLOTS * SLOT_BYTES, PROT_READ | PROT_WRITE), heap = guarded_room();
   for (long at = 0; at < SLOTS; at++)

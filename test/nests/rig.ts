@@ -146,11 +146,12 @@ export class Rig {
     );
   }
 
-  private runNatively(cases: readonly Case[], { level = "-O0", clang = NEWEST }: Build) {
+  private runNatively(cases: readonly Case[], { level = "-O0", clang = NEWEST, planFor }: Build) {
     writeFileSync(join(this.folder, "after.ll"), this.ir);
     this.clang(clang, level, "-fPIC", "-c", "after.ll");
     this.clang(NEWEST, ...LIBRARY, "after.o", "-o", "after.so");
-    return this.run(cases);
+    // Code for WebAssembly may load the whole word that holds an array's last element.
+    return this.run(cases, planFor === "wasm32" ? { SPARE_BYTES: "8" } : {});
   }
 
   /** Only the native driver can tell which runs are defined. */
