@@ -22,6 +22,8 @@ const MODELS = {
   minimum: `${EACH} { x[i] = 99; for (int j = 0; j < m; j++) if (i * j < x[i]) x[i] = i * j; }`,
   mayWrite: `${BOTH} if (b[j] > 0) a[i * m + j] = 1;`,
   neighbours: `${BOTH} a[i * m + j] = 0; ${EACH} x[i] = 0; other(); ${BOTH} a[i * m + j] += 1;`,
+  reshaped: `${BOTH} a[i * m + j] = b[j]; ${EACH} for (int j = 0; j < n; j++) a[i * n + j] += b[i];`,
+  twoRowLengths: `${BOTH} a[i * m + j] = a[i * n + j];`,
   innerRuns: `${EACH} { for (int j = 0; j < m; j++) a[j] += 1; for (int j = 0; j < m; j++) x[j] += 1; other(); for (int j = 0; j < m; j++) a[j] *= 2; }`,
 };
 
@@ -123,6 +125,11 @@ assume (apart) a[0 .. 8*n*m) and b[0 .. max(8*n*n, 8*n*m))
     expect(nestsOf(found)).toEqual([[1, 1], [1]]);
     expect(nestsOf(splitScop(found.scops[0]))).toEqual([[1], [1]]);
     expect(nestsOf(splitScop(found.scops[1]))).toEqual([[2]]);
+  });
+
+  it("does not take rows of another length for parts of one row", () => {
+    expect(nestsOf(find("reshaped"))).toEqual([[1], [1]]);
+    expect(printScop(find("twoRowLengths").scops[0])).not.toContain("assume (rows)");
   });
 
   it("finds the runs of inner loops in a nest that it cannot model", () => {

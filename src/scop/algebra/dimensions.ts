@@ -226,6 +226,7 @@ class RowSplitter {
       parts.every(({ outer }) => equal(outer, parts[0].outer) && bounds.symbols.isInvariant(outer))
     )
       return undefined;
+    if (this.hasOtherRows(parts)) return undefined;
     const fits = add(length, complement(subtract(high.value, low.value)));
     const running = this.accesses.flatMap(({ domain }) => bounds.nest(domain).when);
     if ([running, []].some((when) => !isPlausible(bounds.symbols, { when, holds: [fits] }))) return undefined;
@@ -234,6 +235,15 @@ class RowSplitter {
       inner: parts.map(({ inner }) => inner),
       assuming: [fits, ...low.assuming, ...high.assuming],
     };
+  }
+
+  /** Whether an access stays in one row only because it sees rows of another length, as in a buffer that is used twice. */
+  private hasOtherRows(parts: readonly { outer: Polynomial; inner: Polynomial }[]): boolean {
+    const hasStrides = (movesOn: boolean): boolean => {
+      const chosen = parts.filter(({ outer }) => this.bounds.symbols.isInvariant(outer) !== movesOn);
+      return this.strides(chosen.map(({ inner }) => inner)).some((step) => degree(step) > 0);
+    };
+    return hasStrides(false) && !hasStrides(true);
   }
 
   private divideOne(

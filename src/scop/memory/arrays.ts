@@ -1,7 +1,7 @@
 /** Sorts the accesses of an extent into arrays, and gives subscripts to those of written ones. */
 import type { Instruction, Value } from "../../ir/index.ts";
 import { splitIntoCases } from "../algebra/cases.ts";
-import { recoverShape } from "../algebra/dimensions.ts";
+import { recoverShape, type Shape } from "../algebra/dimensions.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
 import { content, floorDivide, gcd, modulo, plus, shrink, withoutConstant } from "../algebra/terms.ts";
 import { constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
@@ -169,6 +169,17 @@ export class Arrays {
     }
   }
 
+  /** Neighbouring nests that see one array in different shapes are better modelled apart, each with its subscripts. */
+  private refuseReshaping(parts: readonly { site: Site; offset: Polynomial }[], { dimensions }: Shape): void {
+    const { extent, symbols } = this.context;
+    const nestOf = ({ instruction }: Site): unknown => extent.loopsAround(instruction.block).at(0);
+    const lost = parts.find(
+      ({ offset }, at) => !symbols.hasData(offset) && dimensions.every((dimension) => dimension[at] === undefined),
+    );
+    const isShared = new Set(parts.map(({ site }) => nestOf(site)).filter((nest) => nest !== undefined)).size > 1;
+    if (lost !== undefined && isShared) throw new Rejection("too-large", lost.site.instruction);
+  }
+
   private addReaches(group: Group): void {
     const { symbols, bounds, assumptions } = this.context;
     const { flatLoops } = this;
@@ -192,6 +203,7 @@ export class Arrays {
           group.sites.flatMap(({ rowSizes }) => rowSizes),
         )
       : undefined;
+    if (shape !== undefined) this.refuseReshaping(parts, shape);
     assumptions.assume("rows", shape?.assuming ?? [], (group.sites.at(-1) ?? group.sites[0]).instruction);
     for (const [at, { site, offset, domain }] of parts.entries()) {
       const strides = group.isWritten ? (group.rowStrides ?? []) : [];
