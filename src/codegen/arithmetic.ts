@@ -64,7 +64,7 @@ export class Arithmetic {
 
   /** `mask` says in which lanes the original runs. `spread` makes a vector of an operand. */
   lanewise(operands: readonly Value[], width: number, mask: Value | undefined, spread: (value: Value) => Value): Value {
-    const { builder } = this.emitter;
+    const { builder, indices } = this.emitter;
     const { instruction, speculatable, type } = this.operation;
     const operator = operatorOf(this.operation);
     if (instruction.opcode === "getelementptr") return this.plain(operands, width);
@@ -76,7 +76,12 @@ export class Arithmetic {
           : rest;
       return this.plain([first, ...safe], width);
     }
-    if (!LANEWISE_INTRINSICS.has(operator)) return this.callEachLane(operands, width, speculatable ? undefined : mask);
+    if (!LANEWISE_INTRINSICS.has(operator)) {
+      const wanted = speculatable ? undefined : mask;
+      return this.emitter.guarded(wanted && indices.anyLane(wanted), vectorType(width, type), () =>
+        this.callEachLane(operands, width, wanted),
+      );
+    }
     const args = operator === "abs" ? [spread(operands[0]), constBool(false)] : operands.map(spread);
     if (!speculatable) this.keepErrno(args[0], mask);
     const overloads = [vectorType(width, type), ...(operator.startsWith("fpto") ? [args[0].type] : [])];

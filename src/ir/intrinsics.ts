@@ -128,6 +128,11 @@ function effectAttributes(effect: Effect, llvmVersion: number): (Attribute | str
   return [...always, ...words, ...(label === null ? [] : [`${label}only`])];
 }
 
+/** @internal Those of a function that only computes its result, as the module's LLVM spells them. */
+export function pureAttributes({ llvmVersion }: Module): (Attribute | string)[] {
+  return effectAttributes("none", llvmVersion).filter((one) => one !== "speculatable");
+}
+
 /**
  * The declaration of `llvm.NAME` for these types, added if it is missing: `declareIntrinsic(m, "fmuladd", [f64])`.
  * For an intrinsic that is not in the table, give its `type`.

@@ -1,5 +1,5 @@
 /** What the C library's mathematical functions and LLVM's arithmetic intrinsics do besides giving a result. */
-import type { CallInst } from "../ir/index.ts";
+import { type CallInst, elementTypeAt } from "../ir/index.ts";
 
 /** What a function may store in `errno`. "either" depends on the argument, so the order of such calls matters. */
 export type ErrnoEffect = "none" | "EDOM" | "ERANGE" | "either";
@@ -43,6 +43,14 @@ export function errnoEffect(call: CallInst): ErrnoEffect | undefined {
 /** Whether it gives the address of `errno`, on Linux, macOS, the BSDs or Windows. */
 export function locatesErrno(call: CallInst): boolean {
   return ["__errno_location", "__error", "__errno", "_errno"].includes(call.calledFunction?.name ?? "");
+}
+
+/** Whether it is the run-time library's product of two complex numbers, with the result returned as a pair. */
+export function multipliesComplex(call: CallInst): boolean {
+  const callee = call.calledFunction;
+  if (callee === null || !callee.isDeclaration || !/^__mul[sdxt]c3$/.test(callee.name)) return false;
+  const isPlain = call.argCount === 4 && call.args.every(({ type }) => type === elementTypeAt(call.type, 1));
+  return isPlain && call.args[0].type.kind === "float" && !call.hasAttribute("strictfp");
 }
 
 export function isCheapCall(call: CallInst): boolean {

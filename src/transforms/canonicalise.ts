@@ -3,10 +3,14 @@ import { DominatorTree } from "../analysis/index.ts";
 import type { IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { removeDeadValues } from "./adce.ts";
+import { splitComplexProducts } from "./canonical/complex-products.ts";
+import { splitFloatPairs } from "./canonical/float-pairs.ts";
 import { fixArrayLengths, multiplySquares } from "./canonical/front-end-habits.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
 import { unrollListWalks } from "./canonical/lists.ts";
+import { hasLoop } from "./canonical/summaries.ts";
+import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
 import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
@@ -22,7 +26,7 @@ const MAX_ROUNDS = 10;
 
 /**
  * Inlines helpers, promotes slots, flattens small branches to selects, minima and maxima, merges repeated loads, and
- * leaves loops in `loop-simplify` form, unrotated. Only `fn` changes, apart from declarations of intrinsics.
+ * leaves loops in `loop-simplify` form, unrotated. Only `fn` changes, apart from the small functions it may add.
  */
 export function canonicaliseLoops(fn: IRFunction): void {
   const inliner = new HelperInliner(tidy);
@@ -33,8 +37,10 @@ export function canonicaliseLoops(fn: IRFunction): void {
   }
   fixArrayLengths(fn);
   multiplySquares(fn);
+  if (hasLoop(fn) && splitComplexProducts(fn) + splitFloatPairs(fn) > 0) simplify(fn, new DominatorTree(fn));
   removeDeadValues(fn);
   simplifyLoops(fn);
+  forwardSwappedPointers(fn);
 }
 
 /** The same for a function that is in SSA form and has no helpers to inline, as our JavaScript front end makes them. */

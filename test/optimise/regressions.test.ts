@@ -88,3 +88,38 @@ describeWith(RIG_NEEDS, "a wavefront", () => {
     expect(verdicts.flatMap(({ strategies }) => strategies)).toContain("wavefront in step");
   });
 });
+
+describeWith(RIG_NEEDS, "calls in a nest", () => {
+  const folder = scratchFolder();
+
+  it("keep errno beside a local array, and recover infinities in complex products", () => {
+    const sources = [
+      kernel(
+        "roots",
+        "double *out, const double *a",
+        `for (int i = 0; i < n; i++) {
+           double sums[4] = {0};
+           for (int j = 0; j < 4; j++) for (int k = 0; k < m; k++) sums[j] += sqrt(a[k * n + i] + j);
+           out[i] = sums[0] - sums[3];
+         }`,
+      ),
+      ...["float", "double"].map((type) =>
+        kernel(
+          `outer_${type}`,
+          `${type} *c, const ${type} *a, const ${type} *b`,
+          `for (int i = 0; i < n; i++)
+             for (int j = 0; j < m; j++) {
+               ${type} _Complex x = __builtin_complex(a[i] / (i % 3), a[i] / (i % 2));
+               ${type} _Complex product = x * __builtin_complex(b[j], b[j] * (j % 2));
+               c[2 * (j * n + i)] = __real__ product;
+               c[2 * (j * n + i) + 1] = __imag__ product;
+             }`,
+        ),
+      ),
+    ];
+    const cases = sources.map((source) => ({ source, runs: SOME_RUNS }));
+    const verdicts = new Rig(folder).check(cases, { flags: ["-ffp-contract=off"] });
+    for (const verdict of verdicts) expectSameBits(verdict);
+    expect(verdicts.filter(({ strategies }) => !strategies.includes("lanes"))).toEqual([]);
+  });
+});

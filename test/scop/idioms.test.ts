@@ -8,9 +8,18 @@ import { hashesOf, kernelsIn, OPTIMISED, programs, replayAndRun, runWithDriver, 
 const WITH_UNKNOWN_SUBSCRIPT = ["scatter", "histogram"];
 /**
  * `-O2` turns a loop of two iterations into flags, a time loop's test into one for equality, and the fields of a struct
- * into offsets.
+ * into offsets or vectors.
  */
-const PARTLY_MODELLED_AFTER_O2 = ["optional", "in_pairs", "pooled", "swapping", "alternating", "padded_strip"];
+const PARTLY_MODELLED_AFTER_O2 = [
+  "optional",
+  "in_pairs",
+  "pooled",
+  "swapping",
+  "alternating",
+  "padded_strip",
+  "exchanged",
+  "by_value",
+];
 
 function hasUnknownSubscript({ statements }) {
   return statements.some(({ operations }) => operations.some(({ access }) => access?.subscripts.includes(undefined)));

@@ -62,6 +62,7 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
       return CALL;
   }
   const { instruction } = operation;
+  if (instruction.opcode === "call" && operation.guard && instruction.hasAttribute("cold")) return CHOICE;
   if (instruction.opcode === "call" && !LANEWISE_INTRINSICS.has(operator)) return CALL;
   if (instruction.info.class === "cast") return CONVERSION;
   return operation.type.kind === "float" || operator === "fcmp" ? FLOATING : SIMPLE;

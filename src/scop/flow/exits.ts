@@ -1,12 +1,17 @@
 /** Tells the edges that a loop is meant to take from those that report an error or give up early. */
-import type { Loop, LoopInfo } from "../../analysis/index.ts";
-import { type BasicBlock, isCallLike } from "../../ir/index.ts";
+import { alwaysContinues, type Loop, type LoopInfo, ModRef, memoryEffect } from "../../analysis/index.ts";
+import { type BasicBlock, type Instruction, isCallLike } from "../../ir/index.ts";
 
 /** How far a failure may be from its `abort` or `throw`. */
 const MAX_ERROR_BLOCKS = 8;
 
+function onlyComputes(call: Instruction): boolean {
+  return memoryEffect(call) === ModRef.none && alwaysContinues(call);
+}
+
 function calls(block: BasicBlock, attribute: string): boolean {
-  for (let at = block.first; at !== null; at = at.next) if (isCallLike(at) && at.hasAttribute(attribute)) return true;
+  for (let at = block.first; at !== null; at = at.next)
+    if (isCallLike(at) && at.hasAttribute(attribute) && !onlyComputes(at)) return true;
   return false;
 }
 

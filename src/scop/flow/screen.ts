@@ -28,7 +28,9 @@ export function errnoSetBy(instruction: Instruction): ErrnoEffect {
 
 /** Whether the calls may leave different values in `errno`. */
 export function doesErrnoOrderMatter(instructions: readonly Instruction[]): boolean {
-  const effects = new Set(instructions.map(errnoSetBy).filter((effect) => effect !== "none"));
+  // Versioning erases lifetime markers.
+  const effects = new Set(instructions.filter(({ erased }) => !erased).map(errnoSetBy));
+  effects.delete("none");
   return effects.size > 1 || effects.has("either");
 }
 

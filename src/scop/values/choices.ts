@@ -1,5 +1,5 @@
 /** Selects and phis of integers and pointers, as polynomials with cases where affine conditions decide them. */
-import type { Instruction, PhiInst, SelectInst } from "../../ir/index.ts";
+import { type Instruction, isOpcode, type PhiInst, type SelectInst } from "../../ir/index.ts";
 import { EVERYWHERE, without } from "../algebra/sets.ts";
 import type { Union } from "../algebra/symbols.ts";
 import { commonTerms, degree, divide, equal, plus } from "../algebra/terms.ts";
@@ -13,8 +13,20 @@ interface Option {
   readonly result: Evaluation;
 }
 
+/** In `count == npos ? rest : count`, as `std::span::subspan` has it, the count is assumed to be a real one. */
+function withoutSentinel({ values, symbols, opaque }: Context, select: SelectInst): Evaluation | undefined {
+  const { condition, block } = select;
+  if (!isOpcode(condition, "icmp") || condition.rhs.kind !== "int" || !condition.rhs.isAllOnes) return undefined;
+  const count = { eq: select.falseValue, ne: select.trueValue }[condition.predicate as string];
+  if (count !== condition.lhs || opaque.has(select)) return undefined;
+  const size = values.number(count, true, select, block);
+  return symbols.isInvariant(size.value) ? { ...size, needs: strictNeeds(select, [size], size.value) } : undefined;
+}
+
 export function selectedValue(context: Context, select: SelectInst): Evaluation | undefined {
   const { conditions } = context;
+  const ordinary = withoutSentinel(context, select);
+  if (ordinary !== undefined) return ordinary;
   const condition = conditions.of(select.condition, select);
   if (!conditions.isAffine(condition)) return undefined;
   const chosen = choose(context, select, [

@@ -5,7 +5,7 @@
 import { DominatorTree, LoopInfo, mayWrite, predecessorsOf } from "../../analysis/index.ts";
 import { type BasicBlock, type IRFunction, isOpcode, type Value } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
-import { errnoEffect, locatesErrno } from "../../target/library-calls.ts";
+import { errnoEffect, locatesErrno, multipliesComplex } from "../../target/library-calls.ts";
 import { explore } from "../edit/cfg.ts";
 import { type InlineSite, inlinableCallee, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
 import { isSearch } from "./searches.ts";
@@ -80,7 +80,8 @@ export function judgeCalls(
 
 function mayBePlain(call: InlineSite): boolean {
   if (!mayWrite(call)) return true;
-  if (call.opcode === "call" && (errnoEffect(call) !== undefined || locatesErrno(call))) return true;
+  if (call.opcode === "call" && (errnoEffect(call) !== undefined || locatesErrno(call) || multipliesComplex(call)))
+    return true;
   // A function held in a parameter or a local variable may turn out to be a known helper.
   const { callee } = call;
   return callee.kind === "argument" || (isOpcode(callee, "load") && isLocal(callee.pointer));

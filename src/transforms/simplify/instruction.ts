@@ -131,7 +131,7 @@ function insertedMember({ aggregate, path }: ExtractValueInst): Value | null {
     if (overlaps) return inserted.length === path.length ? source.value : null;
     source = source.aggregate;
   }
-  return null;
+  return path.reduce((part: Value | null, index) => part && constantElement(part, index), source);
 }
 
 function insertedLane({ vector, index }: ExtractElementInst): Value | null {

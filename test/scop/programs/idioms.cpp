@@ -2,7 +2,9 @@
 #include "driver.h"
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <numeric>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -105,3 +107,40 @@ KERNEL void arrays(int n, Square &a) {
       for (int j = 0; j < n; ++j) relax(i, j, k);
 }
 RUN(arrays, arrays(N, *reinterpret_cast<Square *>(A)))
+
+// `std::views::iota` and `std::span::subspan`
+KERNEL void views(size_t n, size_t m, float *out, std::span<const float> in) {
+  for (size_t i : std::views::iota(size_t{0}, n))
+    for (size_t j : std::views::iota(size_t{0}, m))
+      for (float value : in.subspan(i * m, m)) out[i * m + j] += value;
+}
+RUN(views, views(N, M, F, {G, size_t(N * M)}))
+
+// `std::swap` of two vectors at each step
+KERNEL void exchanged(int steps, int n, Vector &now, Vector &next) {
+  for (int t = 0; t < steps; ++t) {
+    for (int i = 1; i < n - 1; ++i) next[i] = now[i - 1] - now[i + 1];
+    std::swap(now, next);
+  }
+}
+RUN(exchanged, Vector u(A, A + N); Vector v(B, B + N); exchanged(P, N, u, v); keep(u); keep(v); exchanged(P, N, u, u);
+    keep(u))
+
+// products of `std::complex`
+KERNEL void complex_products(int n, int m, std::complex<float> *y, const std::complex<float> *a) {
+  for (int i = 0; i < n; ++i)
+    for (int j = 0; j < m; ++j) y[i] += a[i * m + j] * a[j];
+}
+RUN(complex_products, complex_products(N, M, (std::complex<float> *)F, (std::complex<float> *)G))
+
+struct Colour {
+  float r, g, b, a;
+};
+static Colour blend(Colour x, Colour y) { return {x.r + y.g, x.g - y.r, x.b * y.b, y.a}; }
+
+// structs of floats, passed by value
+KERNEL void by_value(int n, int m, Colour *out, const Colour *in) {
+  for (int i = 0; i < n; ++i)
+    for (int j = 0; j < m; ++j) out[i] = blend(out[i], in[j * n + i]);
+}
+RUN(by_value, by_value(N, M, (Colour *)F, (Colour *)G))
