@@ -25,7 +25,7 @@ export interface GepOffset {
 
 const DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-a:0:64";
 const SPECIFICATION =
-  /^(?:[eE]|[SPAG]\d+|F[in]\d+|m:[a-z]|ni(?::\d+)+|n\d+(?::\d+)*|s[\d:]*|[ifv]\d+(?::\d+){1,2}|a0?(?::\d+){1,2}|p[ue]*\d*(?:\(\w+\))?(?::\d+){2,4})$/;
+  /^(?:[eE]|[SPAG]\d+|F[in]\d+|m:[aelmowx]|ni(?::0*[1-9]\d*)+|n0*[1-9]\d*(?::0*[1-9]\d*)*|s[\d:]*|[ifv]\d+(?::\d+){1,2}|a0?(?::\d+){1,2}|p[ue]*\d*(?:\(\w+\))?(?::\d+){2,4})$/;
 
 const roundUp = (size: number, align: number): number => Math.ceil(size / align) * align;
 const powerOfTwoAtLeast = (size: number): number => 2 ** Math.ceil(Math.log2(Math.max(size, 1)));
@@ -61,7 +61,8 @@ export class DataLayout {
       if (preferred !== abi && !valid(preferred)) throw malformed();
       return { abi: Math.max(abi / 8, 1), preferred: Math.max(preferred / 8, 1) };
     };
-    if (number >= 2 ** 24) throw malformed();
+    if (number >= 2 ** 24 || (head === "i8" && values[0] !== 8)) throw malformed();
+    if ((letter === "S" || letter === "F") && number !== 0) alignment(number);
     if (letter === "e" || letter === "E") this.bigEndian = letter === "E";
     else if (letter === "P") this.programAddressSpace = number;
     else if (letter === "A") this.allocaAddressSpace = number;

@@ -4,6 +4,9 @@ import { Flag, type Opcode } from "./opcodes.ts";
 /** The first version that prints `splat (i32 1)`. */
 export const SPLAT_SINCE = 20;
 
+/** The first version that reads calls of intrinsics that are not declared. */
+export const IMPLICIT_INTRINSICS_SINCE = 19;
+
 /** The first version that reads one flag bit on an opcode. */
 export function flagSince(opcode: Opcode | string, flag: number): number {
   if (flag === Flag.disjoint) return 18;

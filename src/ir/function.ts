@@ -39,6 +39,7 @@ export class IRFunction extends GlobalBase {
   callingConvention = "";
   gc: string | null = null;
   /** @internal Parses the body, while that is still to do. */ pendingBody: (() => void) | null = null;
+  /** @internal An intrinsic that the text calls without declaring it. */ isImplicit = false;
   private head: BasicBlock | null = null;
   private tail: BasicBlock | null = null;
   private count = 0;

@@ -184,3 +184,13 @@ export function debugPosition(node: MDNode | null): DebugPosition | null {
     column: node.numberField("column") ?? 0,
   };
 }
+
+/** The constant that an operand holds, as in `!{i32 1}`. */
+export function constantOperand(operand: MDOperand | undefined): Value | null {
+  return operand instanceof ValueMetadata ? operand.value : null;
+}
+
+export function integerOperand(operand: MDOperand | undefined): bigint | null {
+  const value = constantOperand(operand);
+  return value?.kind === "int" ? value.value : null;
+}

@@ -1,6 +1,6 @@
 /** Which operand and result types each opcode accepts. The builder, the parser and the verifier all ask here. */
 import { isConstant, splatValue } from "./constants.ts";
-import { isSized } from "./data-layout.ts";
+import { holdsScalableVector, isSized } from "./data-layout.ts";
 import {
   type CallLike,
   type GetElementPtrInst,
@@ -95,6 +95,8 @@ function gepFault({ sourceType, operandUses: operands, type: result }: GetElemen
   const base = operands[0].value.type;
   if (kindOf(base) !== "ptr") return `the base of getelementptr must be a pointer, not ${base}`;
   if (operands.length > 1 && !isSized(sourceType)) return `getelementptr cannot index ${sourceType}, which has no size`;
+  if (sourceType.kind === "struct" && operands.length > 1 && holdsScalableVector(sourceType))
+    return `getelementptr cannot index ${sourceType}, which holds scalable vectors`;
   let type = sourceType;
   for (let position = 1; position < operands.length; position++) {
     const index = operands[position].value;
@@ -176,7 +178,8 @@ function accessFault(access: MemoryInst): string | null {
   return null;
 }
 
-function holdsFloats(type: Type): boolean {
+/** Whether fast-math flags and `nofpclass` apply to the type. */
+export function holdsFloats(type: Type): boolean {
   if (type.kind === "array") return holdsFloats(type.element);
   if (type.kind !== "struct") return kindOf(type) === "float";
   return (

@@ -5,7 +5,7 @@
  * that offset, and from a scalar to its parent, traces a path to the root. Two accesses may alias only if one's path
  * passes the other's base type at the other's offset.
  */
-import { MDNode, type MDOperand, ValueMetadata } from "../../ir/index.ts";
+import { integerOperand, MDNode } from "../../ir/index.ts";
 
 /** Malformed metadata can be cyclic. */
 const MAX_PATH = 64;
@@ -15,15 +15,11 @@ interface Position {
   readonly offset: bigint;
 }
 
-function integerOf(operand: MDOperand | undefined): bigint {
-  return operand instanceof ValueMetadata && operand.value.kind === "int" ? operand.value.value : 0n;
-}
-
 function stepFrom({ type, offset }: Position): Position | null {
   let next: Position | null = null;
   for (let index = 1; index < type.operands.length; index += 2) {
     const field = type.operands[index];
-    const start = integerOf(type.operands[index + 1]);
+    const start = integerOperand(type.operands[index + 1]) ?? 0n;
     if (field instanceof MDNode && start <= offset) next = { type: field, offset: offset - start };
   }
   return next;
@@ -34,7 +30,7 @@ function pathOf(tag: MDNode): Position[] | null {
   const [base, access, offset] = tag.operands;
   if (!(base instanceof MDNode) || base.operands[0] instanceof MDNode) return null;
   const path: Position[] = [];
-  for (let at: Position | null = { type: base, offset: integerOf(offset) }; at !== null; at = stepFrom(at)) {
+  for (let at: Position | null = { type: base, offset: integerOperand(offset) ?? 0n }; at !== null; at = stepFrom(at)) {
     if (path.push(at) > MAX_PATH) return null;
   }
   return path.some(({ type }) => type === access) ? path : null;

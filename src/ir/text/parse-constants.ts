@@ -13,9 +13,9 @@ import {
 } from "../constants.ts";
 import { flagSince } from "../dialect.ts";
 import { instructionFromRow } from "../instruction-node.ts";
-import { FLOAT_PREDICATES, INT_PREDICATES, type OpcodeInfo, type Predicate } from "../opcodes.ts";
+import { FLOAT_PREDICATES, Flag, INT_PREDICATES, type OpcodeInfo, type Predicate } from "../opcodes.ts";
 import { gepResultType, isFirstClass, shuffleResultType, typeFault } from "../type-rules.ts";
-import { elementTypeAt, i1, ptr, scalarType, type Type, withShapeOf } from "../types.ts";
+import { elementTypeAt, i1, i32, i64, scalarType, type Type, withShapeOf } from "../types.ts";
 import type { Value } from "../value.ts";
 import { readFloat } from "./float-text.ts";
 import type { Token } from "./lexer.ts";
@@ -64,6 +64,8 @@ export class ConstantParser extends ValueParser {
   protected parseFlags(info: OpcodeInfo): number {
     let flags = 0;
     while (this.token === "word" && (this.word.flag & info.flags) !== 0) {
+      if ((flags & this.word.flag & ~Flag.fast) !== 0 && info.opcode !== "getelementptr")
+        this.fail(`${this.word.text} is given twice`);
       flags |= this.word.flag;
       this.needsVersion(flagSince(info.opcode, this.word.flag));
       this.advance();
@@ -158,7 +160,10 @@ export class ConstantParser extends ValueParser {
         return new ConstantExpr(word.text, type, [this.parseGlobal(type)]);
       case "ptrauth": {
         const operands = this.parseOperands(2, 5);
-        return new ConstantExpr("ptrauth", operands[0].type.kind === "ptr" ? operands[0].type : ptr, operands);
+        const suits = ({ kind, type }: Constant, index: number): boolean =>
+          index === 1 || index === 2 ? kind === "int" && type === (index === 1 ? i32 : i64) : type.kind === "ptr";
+        if (!operands.every(suits)) this.fail("ptrauth takes a pointer, an i32 key, an i64 and pointers", start);
+        return new ConstantExpr("ptrauth", operands[0].type, operands);
       }
       default:
         return this.fail("expected a value", start);
@@ -210,7 +215,9 @@ export class ConstantParser extends ValueParser {
       this.expect("(");
       const low = BigInt(this.parseInteger());
       this.expect(",");
+      const { start } = this;
       inRange = [low, BigInt(this.parseInteger())];
+      if (inRange[1] <= low) this.fail("a range must end after it starts", start);
       this.expect(")");
     }
     this.expect("(");

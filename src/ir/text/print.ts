@@ -1,6 +1,7 @@
 /** Writes modules, functions and instructions as LLVM's text. */
 
 import type { BasicBlock } from "../basic-block.ts";
+import { IMPLICIT_INTRINSICS_SINCE } from "../dialect.ts";
 import type { IRFunction } from "../function.ts";
 import type { GlobalAlias, GlobalValue, GlobalVariable } from "../globals.ts";
 import type { Instruction } from "../instruction-types.ts";
@@ -96,6 +97,7 @@ class Printer extends RepeatPrinter {
     this.section(module.aliases, (alias) => this.alias(alias));
     for (const nodes of module.namedMetadata.values()) for (const node of nodes) this.numberNode(node);
     for (const fn of module.functions) {
+      if (fn.isImplicit && fn.attributes.isEmpty && module.llvmVersion >= IMPLICIT_INTRINSICS_SINCE) continue;
       this.write("\n");
       this.writeFunction(fn);
     }

@@ -1,12 +1,15 @@
-/** The metadata on instructions that optimisers act on. */
+/** The metadata on instructions and globals that optimisers act on. */
+import type { IRFunction } from "../function.ts";
+import type { GlobalVariable } from "../globals.ts";
 import type { Instruction } from "../instruction-types.ts";
-import { MDNode, type MDOperand, ValueMetadata } from "../metadata.ts";
+import { constantOperand, integerOperand, MDNode, type MDOperand } from "../metadata.ts";
 import type { Opcode } from "../opcodes.ts";
-import { i64, scalarType, type Type } from "../types.ts";
-import type { Value } from "../value.ts";
+import { f32, i32, i64, ptr, scalarType, type Type } from "../types.ts";
 import { fail } from "./fault.ts";
+import { isTypeTag } from "./type-tags.ts";
 
 const CALLS: readonly Opcode[] = ["call", "invoke", "callbr"];
+const ACCESSES: readonly Opcode[] = ["load", "store", "atomicrmw", "cmpxchg", ...CALLS];
 const CARRIERS: ReadonlyMap<string, readonly Opcode[]> = new Map([
   ["range", ["load", ...CALLS]],
   ["nonnull", ["load"]],
@@ -14,18 +17,14 @@ const CARRIERS: ReadonlyMap<string, readonly Opcode[]> = new Map([
   ["dereferenceable", ["load", "inttoptr"]],
   ["dereferenceable_or_null", ["load", "inttoptr"]],
   ["invariant.group", ["load", "store"]],
-  ["tbaa", ["load", "store", "va_arg", "atomicrmw", "cmpxchg", ...CALLS]],
+  ["tbaa", ["va_arg", ...ACCESSES]],
+  ["noalias.addrspace", ACCESSES],
+  ["mmra", ["fence", ...ACCESSES]],
+  ["callee_type", CALLS],
+  ["nofree", ["inttoptr"]],
   ["memprof", CALLS],
   ["callsite", CALLS],
 ]);
-
-const constantOperand = (operand: MDOperand | undefined): Value | null =>
-  operand instanceof ValueMetadata ? operand.value : null;
-
-export function integerOperand(operand: MDOperand | undefined): bigint | null {
-  const value = constantOperand(operand);
-  return value?.kind === "int" ? value.value : null;
-}
 
 /** Pairs of different bounds, in order and with gaps between them. A pair may wrap around. */
 function isRangeList(operands: readonly MDOperand[], type: Type): boolean {
@@ -33,6 +32,8 @@ function isRangeList(operands: readonly MDOperand[], type: Type): boolean {
     constantOperand(bound)?.type === type ? (integerOperand(bound) ?? []) : [],
   );
   if (bounds.length !== operands.length || bounds.length === 0 || bounds.length % 2 !== 0) return false;
+  const [start, end] = bounds.slice(-2);
+  if (bounds.length > 2 && end < start && end >= bounds[0]) return false;
   return bounds.every((bound, index) =>
     index % 2 === 1
       ? bound !== bounds[index - 1]
@@ -44,28 +45,33 @@ const isAccessGroup = (node: MDOperand): boolean =>
   node instanceof MDNode && node.distinct && node.operands.length === 0;
 
 function isScope(node: MDOperand): boolean {
-  return node instanceof MDNode && node.operands.length <= 3 && node.operands[1] instanceof MDNode;
+  const isNamed = (item: MDOperand, length: number): item is MDNode =>
+    item instanceof MDNode &&
+    item.operands.length <= length &&
+    (item.operands[0] === item || typeof item.operands[0] === "string");
+  return isNamed(node, 3) && isNamed(node.operands[1], 2);
 }
 
 function checkBranchWeights(inst: Instruction, { operands }: MDNode): void {
   if (typeof operands[0] !== "string") fail(inst, "!prof must start with the name of its kind");
-  const ways =
-    inst.opcode === "select" ? 2 : inst.isTerminator && inst.opcode !== "invoke" ? inst.successors.length : null;
-  if (operands[0] !== "branch_weights" || ways === null) return;
-  const weights = operands.filter((operand) => typeof operand !== "string").length;
-  if (weights !== ways) fail(inst, `there are ${weights} branch weights for ${ways} ways to go`);
+  if (operands[0] !== "branch_weights") return;
+  const weights = operands.slice(operands[1] === "expected" ? 2 : 1);
+  const { opcode } = inst;
+  const ways = opcode === "select" ? 2 : opcode === "call" ? 1 : inst.successors.length;
+  if (weights.length !== ways && !(opcode === "invoke" && weights.length === 1))
+    fail(inst, `there are ${weights.length} branch weights for ${ways} ways to go`);
+  if (weights.some((weight) => integerOperand(weight) === null)) fail(inst, "a branch weight must be an integer");
 }
 
 function fits(inst: Instruction, name: string, node: MDNode): boolean {
   const { operands } = node;
   switch (name) {
     case "tbaa":
-      // A tag that starts with a name is the old form, which LLVM upgrades.
-      return (
-        typeof operands[0] === "string" ||
-        operands.length < 3 ||
-        (operands.length <= 5 && operands[1] instanceof MDNode && integerOperand(operands[2]) !== null)
-      );
+      return isTypeTag(node);
+    case "noalias.addrspace":
+      return isRangeList(operands, i32);
+    case "captures":
+      return inst.opcode === "store" && inst.value.type.kind === "ptr" && operands.length > 0;
     case "range":
       return isRangeList(operands, scalarType(inst.type));
     case "nonnull":
@@ -79,7 +85,7 @@ function fits(inst: Instruction, name: string, node: MDNode): boolean {
     }
     case "fpmath": {
       const accuracy = operands.length === 1 ? constantOperand(operands[0]) : null;
-      const isPositive = accuracy?.kind === "float" && accuracy.value > 0;
+      const isPositive = accuracy?.kind === "float" && accuracy.type === f32 && accuracy.value > 0;
       return isPositive && scalarType(inst.type).kind !== "int" && inst.type.kind !== "void";
     }
     case "alias.scope":
@@ -88,8 +94,13 @@ function fits(inst: Instruction, name: string, node: MDNode): boolean {
     case "llvm.access.group":
       return isAccessGroup(node) || operands.every(isAccessGroup);
     case "annotation":
+      return operands.length > 0 && operands.every((item) => typeof item === "string" || item instanceof MDNode);
     case "memprof":
-      return operands.length > 0;
+      return operands.length > 0 && operands.every((item) => item instanceof MDNode && item.operands.length >= 2);
+    case "callsite":
+      return operands.length > 0 && operands.every((item) => integerOperand(item) !== null);
+    case "callee_type":
+      return operands.every((item) => item instanceof MDNode);
     default:
       return true;
   }
@@ -102,4 +113,29 @@ export function checkAttachments(inst: Instruction): void {
     if (!fits(inst, name, node)) fail(inst, `the !${name} of this instruction is malformed`);
     if (name === "prof") checkBranchWeights(inst, node);
   }
+}
+
+export function checkFunctionAttachments(fn: IRFunction): void {
+  const [kind, count] = fn.getMetadata("prof")?.operands ?? ["unknown"];
+  if (
+    kind !== "unknown" &&
+    !(/^(?:synthetic_)?function_entry_count$/.test(String(kind)) && integerOperand(count) !== null)
+  )
+    fail(fn, 'the !prof of a function is "function_entry_count" and a count');
+  const hash = fn.getMetadata("kcfi_type")?.operands;
+  if (hash !== undefined && (hash.length !== 1 || constantOperand(hash[0])?.type !== i32))
+    fail(fn, "!kcfi_type takes one i32");
+}
+
+export function checkVariableAttachments(variable: GlobalVariable): void {
+  const associated = variable.getMetadata("associated")?.operands;
+  const other = constantOperand(associated?.[0]);
+  if (
+    associated !== undefined &&
+    (associated.length !== 1 || other === variable || (other?.type ?? ptr).kind !== "ptr")
+  )
+    fail(variable, "!associated takes one operand, a pointer to another global");
+  const bounds = variable.getMetadata("absolute_symbol")?.operands.map(integerOperand);
+  if (bounds !== undefined && (bounds.length === 0 || bounds.length % 2 !== 0 || bounds.includes(null)))
+    fail(variable, "!absolute_symbol takes pairs of integers");
 }

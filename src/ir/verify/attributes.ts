@@ -2,6 +2,7 @@
 import { attributeRule } from "../attribute-table.ts";
 import type { Attribute, AttributeSet } from "../attributes.ts";
 import { isSized } from "../data-layout.ts";
+import { holdsFloats } from "../type-rules.ts";
 import { type FunctionType, primitiveBits, scalarType, type Type, voidType } from "../types.ts";
 import { fail, type Subject } from "./fault.ts";
 
@@ -13,6 +14,8 @@ const EXCLUSIVE = [
   ["byval", "inalloca", "preallocated", "inreg", "nest", "byref"],
   ["inalloca", "readonly"],
   ["writable", "readonly"],
+  ["writable", "readnone"],
+  ["sanitize_realtime", "sanitize_realtime_blocking"],
   ["sret", "returned"],
   ["noinline", "alwaysinline"],
   ["optnone", "optsize"],
@@ -21,17 +24,28 @@ const EXCLUSIVE = [
   ["optdebug", "minsize"],
   ["optdebug", "optnone"],
 ];
+/** The same for the string attributes that give the state of Arm's matrix extension. */
+const EXCLUSIVE_STRINGS = [
+  /^aarch64_pstate_sm_(?:enabled|compatible)$/,
+  /^aarch64_(?:(?:new|in|out|inout|preserves)_za|za_state_agnostic)$/,
+  /^aarch64_(?:(?:new|in|out|inout|preserves)_zt0|za_state_agnostic)$/,
+];
 const SIZED_TYPES = ["byval", "byref", "inalloca", "preallocated"];
 const ONCE_PER_FUNCTION = new Set(["inalloca", "nest", "returned", "sret", "swiftself", "swiftasync", "swifterror"]);
 
 const BOOLEAN = /^(?:true|false|)$/;
 const UNSIGNED = /^(?:0x[\da-fA-F]+|\d+)$/;
+const DENORMALS = /^(?:(?:ieee|preserve-sign|positive-zero|dynamic)?(?:,|$)){1,2}$/;
 const STRING_VALUES: ReadonlyMap<string, RegExp> = new Map([
   ["frame-pointer", /^(?:all|non-leaf|non-leaf-no-reserve|none|reserved)$/],
   ["patchable-function-entry", UNSIGNED],
   ["patchable-function-prefix", UNSIGNED],
   ["warn-stack-size", UNSIGNED],
   ["sign-return-address", /^(?:none|all|non-leaf)$/],
+  ["sign-return-address-key", /^[ab]_key$/],
+  ["branch-target-enforcement", BOOLEAN],
+  ["denormal-fp-math", DENORMALS],
+  ["denormal-fp-math-f32", DENORMALS],
   ["no-jump-tables", BOOLEAN],
   ["no-infs-fp-math", BOOLEAN],
   ["no-nans-fp-math", BOOLEAN],
@@ -71,10 +85,12 @@ function remember(set: AttributeSet, type: Type | null): void {
 }
 
 function checkSet(set: AttributeSet, subject: Subject): void {
-  for (const group of EXCLUSIVE) {
-    const present = group.filter((name) => set.has(name));
+  const names = [...new Set(set.list.map(({ name }) => name))];
+  for (const present of [
+    ...EXCLUSIVE.map((group) => group.filter((name) => set.has(name))),
+    ...EXCLUSIVE_STRINGS.map((group) => names.filter((name) => group.test(name))),
+  ])
     if (present.length > 1) fail(subject, `the attributes ${present.join(" and ")} exclude one another`);
-  }
   for (const { name, value, args } of set.list) {
     if (value !== null && STRING_VALUES.get(name)?.test(value) === false)
       fail(subject, `"${name}" cannot have this value`);
@@ -88,6 +104,7 @@ function suits({ name, args }: Attribute, type: Type): boolean {
   const on = attributeRule(name)?.on ?? null;
   if (type === voidType) return on === null && name !== "noundef";
   if (name === "range") return args[0]?.terms[0] === scalarType(type);
+  if (name === "nofpclass") return holdsFloats(type);
   return on === null || (on.endsWith("s") ? scalarType(type).kind === on.slice(0, -1) : type.kind === on);
 }
 
@@ -123,6 +140,8 @@ function checkAllocationKind(kind: Attribute, subject: Subject): void {
   const modifiers = words.filter((word) => word === "uninitialized" || word === "zeroed" || word === "aligned");
   if (actions.length !== 1 || modifiers.length !== words.length - 1)
     fail(subject, "allockind needs one of alloc, realloc and free, and may add uninitialized, zeroed or aligned");
+  if (words.includes("free") ? modifiers.length > 0 : words.includes("zeroed") && words.includes("uninitialized"))
+    fail(subject, "the words of this allockind exclude one another");
 }
 
 function checkFunctionAttributes(set: AttributeSet, type: FunctionType, subject: Subject): void {
@@ -134,6 +153,10 @@ function checkFunctionAttributes(set: AttributeSet, type: FunctionType, subject:
     fail(subject, "allocsize must name different integer parameters");
   const [least, most = least] = numbers(set.get("vscale_range"));
   if (least === 0 || (most !== 0 && least > most)) fail(subject, "vscale_range must be a range of positive numbers");
+  if ((least & (least - 1)) !== 0 || (most & (most - 1)) !== 0) fail(subject, "vscale_range takes powers of two");
+  const labels = set.get("memory")?.args.map(({ label }) => label) ?? [];
+  if (labels.some((label, index) => label === null && labels[index - 1]))
+    fail(subject, "the default of memory must come first");
   const kind = set.get("allockind");
   if (kind?.value === null) checkAllocationKind(kind, subject);
   remember(set, type);
@@ -143,6 +166,8 @@ function checkFunctionAttributes(set: AttributeSet, type: FunctionType, subject:
 function checkPlace(name: string, index: number, { params, returnType }: FunctionType, subject: Subject): void {
   if (index >= params.length) return;
   if (name === "sret" && index > 1) fail(subject, "only the first or second parameter may be sret");
+  if (name === "sret" && returnType !== voidType && subject.kind === "function")
+    fail(subject, "a function with an sret parameter must return void");
   if (name === "inalloca" && index < params.length - 1) fail(subject, "only the last parameter may be inalloca");
   if (
     name === "returned" &&

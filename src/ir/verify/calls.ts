@@ -1,46 +1,31 @@
-/** Calls: attributes, operand bundles, inline assembly and `musttail`. */
+/** Calls: their attributes and conventions, and `musttail`. */
 import type { AttributeSet } from "../attributes.ts";
-import type { InlineAsm } from "../constants.ts";
 import type { Argument, IRFunction } from "../function.ts";
 import { type AllocaInst, type CallLike, isCallLike, isOpcode } from "../instruction-types.ts";
-import { i32, voidType } from "../types.ts";
 import { checkSignature } from "./attributes.ts";
+import { checkBundles } from "./bundles.ts";
 import { fail } from "./fault.ts";
+import { checkInlineAsm } from "./inline-asm.ts";
 import { checkIntrinsicCall } from "./intrinsics.ts";
 
-const SINGLE_BUNDLES = [
-  "deopt",
-  "funclet",
-  "gc-transition",
-  "gc-live",
-  "cfguardtarget",
+/** Functions that only the hardware or a driver may call. */
+const ENTRY_POINT = /^(?:amdgpu_kernel|amdgpu_(?:[cehglpv]s|cs_chain|cs_chain_preserve))$/;
+/** The attributes that decide how an argument is passed. */
+const PASSING = [
+  "sret",
+  "byval",
+  "inalloca",
+  "inreg",
+  "swiftself",
+  "swiftasync",
+  "swifterror",
   "preallocated",
-  "ptrauth",
-  "kcfi",
+  "byref",
 ];
 /** The types that only intrinsics may take or return. */
 export const INTRINSIC_ONLY: readonly string[] = ["token", "x86_amx", "metadata"];
 
 export const isForIntrinsics = (set: AttributeSet): boolean => set.has("immarg") || set.has("elementtype");
-
-function checkInlineAsm(call: CallLike, { constraints }: InlineAsm): void {
-  const parts = constraints === "" ? [] : constraints.split(",");
-  const outputs = parts.filter((part) => /^=(?!\*)/.test(part)).length;
-  const labels = parts.filter((part) => part.startsWith("!")).length;
-  const inputs = parts.filter((part) => !/^(?:[~!]|=(?!\*))/.test(part));
-  const { type } = call;
-  if (outputs !== (type === voidType ? 0 : type.kind === "struct" ? type.fields.length : 1))
-    fail(call, `the constraints give ${outputs} results, which does not fit the type ${type}`);
-  if (parts.some((part, index) => index > 0 && parts[index - 1].startsWith("~") && !part.startsWith("~")))
-    fail(call, "clobbers must come last among the constraints");
-  if (inputs.length !== call.argCount)
-    fail(call, `the constraints ask for ${inputs.length} arguments, not ${call.argCount}`);
-  if (labels !== (call.opcode === "callbr" ? call.successors.length - 1 : 0))
-    fail(call, "there must be one label constraint for each indirect target of a callbr");
-  for (const [index, part] of inputs.entries())
-    if (/^=?\*/.test(part) !== (call.paramAttributes[index]?.has("elementtype") ?? false))
-      fail(call, "an argument has elementtype if, and only if, its constraint is indirect");
-}
 
 function checkMustTail(call: CallLike, caller: IRFunction): void {
   const cast = call.next?.opcode === "bitcast" ? call.next : null;
@@ -53,24 +38,37 @@ function checkMustTail(call: CallLike, caller: IRFunction): void {
     fail(call, "a musttail call needs its caller's calling convention");
   if (!call.callingConvention.endsWith("tailcc")) {
     if (call.functionType !== caller.functionType) fail(call, "a musttail call needs its caller's type");
+    for (const { index, attributes } of caller.args)
+      if (PASSING.some((name) => attributes.has(name) !== (call.paramAttributes[index]?.has(name) ?? false)))
+        fail(call, `a musttail call must pass argument ${index + 1} as its caller takes it`);
     return;
   }
+  if (caller.functionType.variadic || call.type !== caller.returnType)
+    fail(call, `a musttail call in ${call.callingConvention} needs its caller's result, and cannot be variadic`);
   const sets = [...call.paramAttributes, ...caller.args.map((arg) => arg.attributes)];
   for (const name of ["inreg", "inalloca", "swifterror", "preallocated", "byref"])
     if (sets.some((set) => set.has(name)))
       fail(call, `${name} is not allowed with a musttail call in ${call.callingConvention}`);
 }
 
-function checkBundles(call: CallLike): void {
-  const tags = call.bundles.map(({ tag }) => tag).filter((tag) => SINGLE_BUNDLES.includes(tag));
-  if (new Set(tags).size < tags.length) fail(call, "an operand bundle of this call may be given only once");
-  for (const { tag, operands } of call.bundles) {
-    const only = operands.length === 1 ? operands[0] : null;
-    if (tag === "funclet" && !(only !== null && (isOpcode(only, "catchpad") || isOpcode(only, "cleanuppad"))))
-      fail(call, 'a "funclet" bundle holds one catchpad or cleanuppad');
-    if (tag === "kcfi" && !(only?.kind === "int" && only.type === i32))
-      fail(call, 'a "kcfi" bundle holds one i32 constant');
+/** The attributes that say where an argument's memory comes from. */
+function checkArgument(call: CallLike, index: number, attributes: AttributeSet): void {
+  const value = call.operand(index);
+  if (attributes.has("inalloca") && isOpcode(value, "alloca") && !value.hasFlag("inalloca"))
+    fail(call, "the slot of an inalloca argument must be inalloca too");
+  if (attributes.has("swifterror")) {
+    const isSlot = isOpcode(value, "alloca") && value.hasFlag("swifterror");
+    if (!isSlot && !(value.kind === "argument" && value.attributes.has("swifterror")))
+      fail(call, "a swifterror argument must be a swifterror slot or parameter");
   }
+  if (call.intrinsic !== null) return;
+  if (attributes.has("sret") && index >= call.functionType.params.length)
+    fail(call, "a variadic argument cannot be sret");
+  if (
+    attributes.has("preallocated") &&
+    call.bundles.some(({ tag }) => tag === "preallocated") === (call.tail === "musttail")
+  )
+    fail(call, 'a preallocated argument needs either a "preallocated" bundle or musttail');
 }
 
 export function checkCall(call: CallLike, caller: IRFunction): void {
@@ -80,10 +78,25 @@ export function checkCall(call: CallLike, caller: IRFunction): void {
   if (call.attributes.has("speculatable") && !(callee.kind === "function" && callee.attributes.has("speculatable")))
     fail(call, "a call may be speculatable only if its callee is");
   if (call.bundles.length > 0) checkBundles(call);
+  for (let index = 0; index < paramAttributes.length; index++)
+    if (call.operand(index).type.kind === "ptr") checkArgument(call, index, paramAttributes[index]);
+  if (
+    call.callingConvention !== "" &&
+    intrinsic === null &&
+    caller.module.llvmVersion >= 21 &&
+    ENTRY_POINT.test(call.callingConvention)
+  )
+    fail(call, `a function with ${call.callingConvention} cannot be called`);
   if (call.tail === "musttail") checkMustTail(call, caller);
   if (callee.kind === "asm") checkInlineAsm(call, callee);
   else if (intrinsic !== null) checkIntrinsicCall(call, intrinsic);
   else {
+    if (call.opcode === "callbr") fail(call, "a callbr calls inline assembly or an intrinsic");
+    if (
+      callee.kind !== "function" &&
+      call.functionType.params.some(({ kind }) => kind === "metadata" || kind === "token")
+    )
+      fail(call, "only an intrinsic can take metadata or a token");
     if (callee.kind !== "function" && INTRINSIC_ONLY.includes(call.type.kind))
       fail(call, `only an intrinsic can return ${call.type}`);
     if (paramAttributes.some(isForIntrinsics)) fail(call, "immarg and elementtype are only for intrinsics");
@@ -93,6 +106,8 @@ export function checkCall(call: CallLike, caller: IRFunction): void {
 export function checkSwiftError(slot: AllocaInst | Argument): void {
   if (slot.kind === "instruction" && slot.allocatedType.kind !== "ptr")
     fail(slot, "a swifterror slot must hold a pointer");
+  if (slot.kind === "instruction" && !(slot.count.kind === "int" && slot.count.isOne))
+    fail(slot, "a swifterror slot cannot be an array");
   for (const { user, index } of slot.uses) {
     if (user.kind !== "instruction") continue;
     const passedOn = isCallLike(user) && user.paramAttributes[index]?.has("swifterror");

@@ -1,13 +1,15 @@
 /** What single intrinsics ask of their arguments, beyond a signature. */
-import { attributeRule } from "../attribute-table.ts";
-import type { CallLike } from "../instruction-types.ts";
+import { isGlobal } from "../globals.ts";
+import { type CallLike, isOpcode } from "../instruction-types.ts";
 import { primitiveBits, scalarType, type Type } from "../types.ts";
+import type { Value } from "../value.ts";
 import { fail } from "./fault.ts";
 
 const ROUNDING = /^round\.(?:dynamic|tonearest|tonearestaway|downward|upward|towardzero)$/;
 const EXCEPTIONS = /^fpexcept\.(?:ignore|maytrap|strict)$/;
 /** Their last pointer needs the type that it points to. */
 const EXCLUSIVE_ACCESS = /^(?:aarch64\.(?:lda?|stl?)xr|arm\.(?:ldr|lda|str|stl)ex)$/;
+const MAX_CASTS = 8;
 const ALL_FLOAT_CLASSES = 1023;
 
 /** Zero for a scalar. */
@@ -46,14 +48,31 @@ function checkMatrix(call: CallLike, matrix: Type, rows: number, columns: number
     fail(call, `the numbers of rows and columns must be constants that fill ${matrix}`);
 }
 
-function checkAssumptions(call: CallLike): void {
-  for (const { tag, operands } of call.bundles) {
-    if (tag === "ignore" || tag === "separate_storage") continue;
-    if (attributeRule(tag) === null) fail(call, `"${tag}" is not an attribute, so it cannot be assumed`);
-    if (tag === "align" ? operands.length < 2 || operands.length > 3 : operands.length > 2)
-      fail(call, `the assumption "${tag}" has the wrong number of operands`);
-  }
+/** Of `memcpy.element.unordered.atomic` and its kin. */
+function checkAtomicTransfer(call: CallLike): void {
+  const size = numberAt(call, 3);
+  if (size === null || size <= 0 || (size & (size - 1)) !== 0)
+    fail(call, "the size of an element must be a constant power of two");
+  if (
+    call.args.some(
+      ({ type }, index) => type.kind === "ptr" && (call.paramAttributes[index]?.integer("align") ?? 0) < size,
+    )
+  )
+    fail(call, "each pointer must be aligned to the size of an element");
 }
+
+/** `isRight` is asked of the argument without its casts. A missing argument is a fault too. */
+function checkOrigin(call: CallLike, index: number, what: string, isRight: (value: Value) => boolean): void {
+  let value: Value | undefined = call.args[index];
+  // Unreachable code may define a pointer by itself.
+  for (let step = 0; step < MAX_CASTS && (value?.kind === "instruction" || value?.kind === "expr"); step++)
+    if (["bitcast", "addrspacecast", "getelementptr"].includes(value.opcode)) value = value.operand(0);
+  if (value === undefined || !isRight(value))
+    fail(call, `argument ${index + 1} of llvm.${call.intrinsic} must be ${what}`);
+}
+
+const isSlot = (value: Value): boolean => isOpcode(value, "alloca");
+const isFunction = (value: Value): boolean => value.kind === "function";
 
 function checkFamily(call: CallLike, name: string): void {
   if (name.startsWith("constrained.")) {
@@ -76,13 +95,39 @@ export function checkIntrinsicArguments(call: CallLike, fullName: string): void 
   const name = fullName.startsWith("experimental.") ? fullName.slice("experimental.".length) : fullName;
   switch (name) {
     case "lifetime.start":
-    case "lifetime.end":
+    case "lifetime.end": {
+      // The form without a size.
+      const slot = call.argCount === 1 ? call.operand(0) : null;
+      if (slot !== null && slot.kind !== "poison" && !isSlot(slot)) fail(call, `llvm.${name} takes an alloca`);
+      break;
+    }
     case "dbg.declare":
     case "dbg.value":
       // By far the commonest, and spared the patterns below.
       break;
-    case "assume":
-      checkAssumptions(call);
+    case "va_start":
+      if (!call.fn.functionType.variadic && call.fn.module.llvmVersion >= 21)
+        fail(call, "llvm.va_start needs a variadic function");
+      break;
+    case "stackprotector":
+      checkOrigin(call, 1, "an alloca", isSlot);
+      break;
+    case "init.trampoline":
+      checkOrigin(call, 1, "a function", isFunction);
+      break;
+    case "localrecover":
+      checkOrigin(call, 0, "a function", isFunction);
+      break;
+    case "threadlocal.address":
+      if (call.fn.module.llvmVersion >= 19)
+        checkOrigin(call, 0, "thread-local", (value) => isGlobal(value) && value.threadLocal !== null);
+      break;
+    case "get.vector.length":
+      if ((numberAt(call, 1) ?? 0) <= 0) fail(call, "the number of lanes must be a positive constant");
+      break;
+    case "preserve.array.access.index":
+    case "preserve.struct.access.index":
+      if (!call.paramAttributes[0]?.has("elementtype")) fail(call, `the pointer of llvm.${name} needs elementtype`);
       break;
     case "prefetch":
       checkAtMost(call, 1, 1);
@@ -120,6 +165,7 @@ export function checkIntrinsicArguments(call: CallLike, fullName: string): void 
     case "bswap":
       if (primitiveBits(scalarType(call.type)) % 16 !== 0) fail(call, "llvm.bswap needs an even number of bytes");
       break;
+    case "gc.result":
     case "gcroot":
     case "gcread":
     case "gcwrite":
@@ -137,6 +183,7 @@ export function checkIntrinsicArguments(call: CallLike, fullName: string): void 
         call.callee.instructionUsers.some((other) => other !== call && other.parent === call.parent)
       )
         fail(call, "llvm.localescape may be called once, in the entry block");
+      for (let index = 0; index < call.argCount; index++) checkOrigin(call, index, "an alloca", isSlot);
       break;
     case "stepvector":
       if (call.type.kind !== "vector" || call.type.element.kind !== "int" || call.type.element.bits < 8)
@@ -145,7 +192,7 @@ export function checkIntrinsicArguments(call: CallLike, fullName: string): void 
     case "memcpy.element.unordered.atomic":
     case "memmove.element.unordered.atomic":
     case "memset.element.unordered.atomic":
-      if (call.args[3]?.kind !== "int") fail(call, "the size of an element must be a constant");
+      checkAtomicTransfer(call);
       break;
     case "get.active.lane.mask":
       if (primitiveBits(scalarType(call.type)) !== 1) fail(call, "a lane mask is a vector of i1");

@@ -1,5 +1,4 @@
 /** Declarations and calls of intrinsics. Those of single targets are taken on trust. */
-
 import { isConstant } from "../constants.ts";
 import type { IRFunction } from "../function.ts";
 import { type CallLike, isCallLike } from "../instruction-types.ts";
@@ -28,9 +27,11 @@ export function checkIntrinsicDeclaration(fn: IRFunction, name: string): void {
   if (!fn.isDeclaration) fail(fn, "an intrinsic cannot have a body");
   for (let use = fn.firstUse; use !== null; use = use.next) {
     const { user, index } = use;
-    if (user.kind !== "instruction" && user.kind !== "global") continue;
+    const isStored = user.kind === "aggregate" && user.hasUses;
+    if (user.kind !== "instruction" && user.kind !== "global" && !isStored) continue;
     // A bundle may name an intrinsic.
-    if (!isCallLike(user) || index < user.argCount) fail(user, `@${fn.name} is an intrinsic, so it can only be called`);
+    if (!isCallLike(user) || index < user.argCount)
+      fail(user.kind === "aggregate" ? fn : user, `@${fn.name} is an intrinsic, so it can only be called`);
   }
   const info = intrinsicInfo(name);
   // As in LLVM, a declaration that nothing calls may say anything.
@@ -51,6 +52,7 @@ function isImmediate(value: Value): boolean {
 export function checkIntrinsicCall(call: CallLike, name: string): void {
   const callee = call.calledFunction;
   const info = intrinsicInfo(name);
+  if (call.opcode === "invoke" && info !== null) fail(call, `llvm.${name} cannot be invoked`);
   if (callee === null) {
     // LLVM rewrites the calls of many retired intrinsics without looking at their declarations.
     if (info !== null) fail(call, `this call's type is not that of llvm.${name}`);

@@ -1,7 +1,6 @@
 /** The named metadata that LLVM interprets. */
-import { MDNode, type MDOperand } from "../metadata.ts";
+import { integerOperand, MDNode, type MDOperand } from "../metadata.ts";
 import type { Module } from "../module.ts";
-import { integerOperand } from "./attachments.ts";
 import { fail } from "./fault.ts";
 
 /** How the linker merges two flags of one name. */
@@ -21,6 +20,8 @@ function checkFlagValue(flag: MDNode, behaviour: Behaviour, name: string): void 
   const value = flag.operands[2];
   const isNumeric = behaviour >= Behaviour.Max || name === "wchar_size" || name === "SemanticInterposition";
   if (isNumeric && integerOperand(value) === null) fail(flag, `the module flag "${name}" needs an integer`);
+  if (behaviour === Behaviour.Min && (integerOperand(value) ?? 0n) < 0n)
+    fail(flag, `the module flag "${name}" cannot be negative`);
   if ((behaviour === Behaviour.Append || behaviour === Behaviour.AppendUnique) && !(value instanceof MDNode))
     fail(flag, `the module flag "${name}" needs a list`);
   if (name === "CG Profile" && !(value instanceof MDNode && value.operands.every((entry) => isTuple(entry, 3))))
@@ -28,7 +29,7 @@ function checkFlagValue(flag: MDNode, behaviour: Behaviour, name: string): void 
 }
 
 function checkModuleFlags(flags: readonly MDNode[]): void {
-  const names = new Set<MDOperand>();
+  const values = new Map<MDOperand, MDOperand>();
   const requirements: MDNode[] = [];
   for (const flag of flags) {
     const [first, name] = flag.operands;
@@ -37,13 +38,15 @@ function checkModuleFlags(flags: readonly MDNode[]): void {
       fail(flag, "a module flag is a behaviour from 1 to 8, a name and a value");
     checkFlagValue(flag, behaviour, name);
     if (behaviour === Behaviour.Require) requirements.push(flag);
-    else if (names.has(name)) fail(flag, "this module flag is given twice");
-    else names.add(name);
+    else if (values.has(name)) fail(flag, "this module flag is given twice");
+    else values.set(name, flag.operands[2]);
   }
   for (const flag of requirements) {
     const pair = flag.operands[2];
-    if (!isTuple(pair, 2) || !names.has(pair.operands[0]))
+    if (!isTuple(pair, 2) || !values.has(pair.operands[0]))
       fail(flag, "a requirement is the name of another module flag, and a value");
+    if (integerOperand(pair.operands[1]) !== integerOperand(values.get(pair.operands[0])))
+      fail(flag, "the module flag that this requires has another value");
   }
 }
 

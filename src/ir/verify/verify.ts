@@ -1,8 +1,8 @@
 /**
  * The verifier. It checks, in this order: variables and aliases (globals.ts); for each function its header, the
  * shape of its body and the dominance of uses (ssa.ts), each instruction's types and rules (instructions.ts,
- * calls.ts, intrinsics.ts, attachments.ts) and its debug locations; all metadata that the module reaches; and
- * the module's flags.
+ * calls.ts, intrinsics.ts, attachments.ts), its debug locations and its exception pads; all metadata that the
+ * module reaches; and the module's flags.
  */
 import type { IRFunction } from "../function.ts";
 import type { MDNode } from "../metadata.ts";
@@ -12,6 +12,7 @@ import { printInstruction, valueName } from "../text/print.ts";
 import { IRError, type Value } from "../value.ts";
 import { checkAttachments } from "./attachments.ts";
 import { LocationChecker } from "./debug-locations.ts";
+import { checkExceptionHandling } from "./exceptions.ts";
 import { Fault, fail, type Subject } from "./fault.ts";
 import { checkAlias, checkHeader, checkVariable } from "./globals.ts";
 import { checkInstruction } from "./instructions.ts";
@@ -34,6 +35,7 @@ function checkFunction(fn: IRFunction, metadata: MetadataChecker | null): void {
       metadata?.checkInstruction(inst);
       locations?.check(inst);
     }
+  checkExceptionHandling(fn);
 }
 
 function checkModule(module: Module): void {
