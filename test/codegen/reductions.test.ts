@@ -37,7 +37,7 @@ function build(type: string, update: string, optimised: boolean) {
   };
   if (optimised)
     new PassManager().add(optimiseLoops({ processUnprofitable: true, onInternalError: rethrow })).run(module);
-  const hasLanes = printModule(module).includes(`<4 x ${type}>`);
+  const hasLanes = new RegExp(`<\\d+ x ${type}>`).test(printModule(module));
   const program = compile(module);
   const address = program.allocate(4 * LENGTH);
   const data = new (type === "i32" ? Int32Array : Float32Array)(program.memory.buffer, address, LENGTH);
