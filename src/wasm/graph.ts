@@ -27,6 +27,8 @@ export class Node {
   results: readonly Node[] = NONE;
   /** Two reads see the same memory if this is equal. */
   epoch = 0;
+  /** The most operations of its block that lead to it, one after another. */
+  chain = 0;
   uses = 0;
   /** It is used outside its block. */
   escapes = false;
@@ -113,6 +115,8 @@ export class Graph {
     const op = opcode(name);
     const node = new Node(role, op, type ?? op.type, args, this.block);
     node.epoch = role === "effect" ? this.epoch++ : this.epoch;
+    if (role === "pure")
+      for (const arg of args) if (arg.home === this.block) node.chain = Math.max(node.chain, arg.chain + 1);
     this.block.nodes.push(node);
     return node;
   }

@@ -17,6 +17,15 @@ function instructionsOf(text: string) {
     .join(" ");
 }
 
+it("ties the parts of a vector together after a long chain of arithmetic, and not after a short one", () => {
+  const squaring = (steps: number) => {
+    const chain = Array.from({ length: steps }, (_, at) => `%v${at + 1} = fmul <4 x double> %v${at}, %v${at}`);
+    return instructionsOf(`%v0 = load <4 x double>, ptr %p ${chain.join(" ")} store <4 x double> %v${steps}, ptr %q`);
+  };
+  expect(squaring(20)).toContain("shuffle");
+  expect(squaring(8)).not.toContain("shuffle");
+});
+
 it.for([
   [
     "a splat of a load, at a constant offset",

@@ -5,6 +5,7 @@ import { constant, type Graph, type Node } from "../graph.ts";
 import { convertVector, mapParts, resize, resizeMask } from "./conversions.ts";
 import { FloatRules } from "./floats.ts";
 import { comparison, IntegerRules } from "./integers.ts";
+import { interleaved } from "./interleave.ts";
 import { bitSelect, extractLane, isUniform, splatConstant, type Vector } from "./lanes.ts";
 import { integerShape, type Operation, type Scalar, type Shape, shapeOf } from "./types.ts";
 
@@ -134,7 +135,8 @@ export function vectorOperation(g: Graph, operation: Operation, operands: readon
     if (part === undefined) return /^[su](div|rem)$/.test(name) ? divideAsFloats(g, operation, operands) : undefined;
     parts.push(part);
   }
-  return { parts, shape: isComparison ? integerShape(shape.bits) : shape, length };
+  if (isComparison) return { parts, shape: integerShape(shape.bits), length };
+  return { parts: source.kind === "int" ? parts : interleaved(g, parts), shape, length };
 }
 
 export function selectLanes(g: Graph, condition: Vector, yes: Vector, no: Vector): Vector {
