@@ -86,11 +86,11 @@ export const isFunctionNode = (node: AnyNode): node is FunctionNode => node.type
 
 export const isLoop = ({ type }: AnyNode): boolean => /^(For|While|DoWhile)/.test(type);
 
-/** The nodes under `root`, itself among them, without the insides of functions. */
-export function nodesUnder(root: AnyNode): AnyNode[] {
+/** The nodes under `root`, itself among them, without the insides of functions and of what `isClosed`. */
+export function nodesUnder(root: AnyNode, isClosed?: (node: AnyNode) => boolean): AnyNode[] {
   const nodes = [root];
   for (const node of nodes) {
-    if (isFunctionNode(node)) continue;
+    if (isFunctionNode(node) || isClosed?.(node)) continue;
     for (const child of Object.values(node).flat()) if (typeof child?.type === "string") nodes.push(child);
   }
   return nodes;

@@ -54,7 +54,7 @@ const LITERALS = "0 1 2 3 4 7 255 (-1) (-3) (-0) 0.5 0.25 0.1 65536 1103515245 2
   " ",
 );
 const OPERATORS = "+ + + - - * * * / % & | ^ << >> >>>".split(" ");
-const FUNCTIONS = "abs floor ceil round trunc sqrt sign fround clz32 exp".split(" ");
+const FUNCTIONS = "abs floor ceil round trunc sqrt sign fround clz32 exp log sin cos tanh".split(" ");
 
 function chance(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
@@ -126,7 +126,7 @@ export function generateSource(seed) {
       () => `(${pick(["-", "~"])}${operand()})`,
       () => `(${operand()} ${pick(["| 0", ">>> 0", "** 2", "% 8", "/ 4"])})`,
       () => `Math.${pick(FUNCTIONS)}(${operand()})`,
-      () => `Math.${pick(["min", "max", "min", "max", "imul"])}(${operand()}, ${operand()})`,
+      () => `Math.${pick(["min", "max", "min", "max", "imul", "hypot"])}(${operand()}, ${operand()})`,
       () => `(${test(depth - 1)} ? ${operand()} : ${operand()})`,
       () => `mix(${operand()}, ${operand()})`,
     ])();

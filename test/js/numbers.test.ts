@@ -31,7 +31,9 @@ const UNARY = [
     "isNaN(x)",
     "Number.isInteger(x)",
   ],
-  ..."abs floor ceil round trunc sign sqrt fround clz32 exp log tanh cbrt".split(" ").map((name) => `Math.${name}(x)`),
+  ..."abs floor ceil round trunc sign sqrt fround clz32 exp log sin cos tanh cbrt"
+    .split(" ")
+    .map((name) => `Math.${name}(x)`),
   ...["Math.round(x / 3)", "Math.ceil(x / 512)", "Math.fround(Math.sqrt(x))"],
 ];
 

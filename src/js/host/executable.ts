@@ -4,7 +4,7 @@ import { arraysOf, type Input } from "../inputs.ts";
 import type { Exit } from "../lower/emitter.ts";
 import { type Contract, ENTRY } from "../lower/lower.ts";
 import type { Result } from "../lower/results.ts";
-import { hostMath } from "../numbers/maths.ts";
+import { hostMath } from "../numbers/engine.ts";
 import { type Arena, HEAP_START, isLibraryArray, libraryArena, scratchArena } from "./arena.ts";
 import { hasOverlap, Transfer, TransferFailure } from "./transfer.ts";
 

@@ -138,7 +138,7 @@ export function subarray(e: Emitter, array: ArrayValue, start: Num, end: Num): A
   return { ...array, pointer: addressOf(e, array.element.type, array.pointer, from), length, isPart: true };
 }
 
-function checkedLength(e: Emitter, given: Num): Num {
+export function checkedLength(e: Emitter, given: Num): Num {
   const x = wholeNumber(e, given, "has a length that is not an integer");
   if (!within(x, LENGTHS))
     e.guard(e.b.icmp("ule", x.ir, constInt(x.ir.type, LENGTHS.high)), "fault", "has a length that is out of range");
@@ -147,6 +147,7 @@ function checkedLength(e: Emitter, given: Num): Num {
 
 function arraysIn(value: JsValue): ArrayValue[] {
   if (value.kind === "array") return [value];
+  if (value.kind === "unusable") return [value.rowsSoFar ?? [], value.repeated?.item ?? []].flat().flatMap(arraysIn);
   return value.kind === "list"
     ? value.items.flatMap(arraysIn)
     : value.kind === "record"

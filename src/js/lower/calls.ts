@@ -11,8 +11,9 @@ import { evaluate, evaluateAll, evaluateMember, numberOf } from "./expressions.t
 import { GENERIC_METHODS, libraryFunction } from "./library.ts";
 import { readProperty } from "./members.ts";
 import { join } from "./merge.ts";
+import { blankArray, elementMadeBy, isPlain, requireEqual, takeBlank, UNEVEN } from "./rows.ts";
 import { execute, returnValueOf } from "./statements.ts";
-import { bool, type Closure, type JsValue, Scope, UNDEFINED } from "./values.ts";
+import { type ArrayValue, bool, type Closure, type JsValue, Scope, UNDEFINED, type Unusable } from "./values.ts";
 import { bindPattern, declare, declareAll } from "./variables.ts";
 
 const hoisted = new WeakMap<AnyNode, readonly string[]>();
@@ -82,6 +83,8 @@ function callLibrary(e: Emitter, name: string, args: readonly JsValue[]): JsValu
 }
 
 export function construct(e: Emitter, Type: JsValue, args: readonly JsValue[]): JsValue {
+  if (Type.kind === "builtin" && Type.name === "Array" && args.length === 1 && args[0].kind === "number")
+    return blankArray(e, args[0]);
   const element =
     (Type.kind === "builtin" ? ELEMENTS.get(Type.name) : undefined) ??
     e.refuse("makes something other than a typed array");
@@ -91,25 +94,44 @@ export function construct(e: Emitter, Type: JsValue, args: readonly JsValue[]): 
   return newArray(e, element, numberOf(e, first));
 }
 
-/** `Array.from({ length: n }, () => new Float64Array(m))`, where nothing but the row is computed. */
-function newRows(e: Emitter, [shape, maker]: readonly JsValue[]): JsValue {
-  const made = maker?.kind === "closure" && maker.node.params.length === 0 ? maker.node.body : undefined;
-  const isPlain = (node: AnyNode): boolean => /^(Identifier|Literal|(Member|Binary)Expression)$/.test(node.type);
-  if (
-    shape?.kind !== "record" ||
-    shape.fields.size !== 1 ||
-    maker?.kind !== "closure" ||
-    made?.type !== "NewExpression" ||
-    !nodesUnder(made).slice(1).every(isPlain)
-  )
-    return e.refuse("is not of the form Array.from({ length: n }, () => new Float64Array(m))");
+/** So many rows from a callback, which is given `item`. If it is `() => new Float64Array(m)`, it is called only once. */
+function newRows(e: Emitter, count: Num, maker: JsValue, item: JsValue, whole: readonly JsValue[]): JsValue {
+  const made = maker.kind === "closure" && maker.node.params.length === 0 ? maker.node.body : undefined;
+  if (maker.kind !== "closure" || made?.type !== "NewExpression" || ![made.callee, ...made.arguments].every(isPlain))
+    return callLibrary(e, "repeat", [count, maker, item, ...whole]);
   const { node } = maker;
   const parts: AnyNode = { ...made, type: "ArrayExpression", elements: [made.callee, ...made.arguments] };
   const list = inline(e, { ...maker, node: { ...node, type: "ArrowFunctionExpression", body: parts } }, []);
   const [Type, width = UNDEFINED] = list.kind === "list" ? list.items : [];
-  const element =
-    (Type.kind === "builtin" ? ELEMENTS.get(Type.name) : undefined) ?? e.refuse("makes rows that are not typed arrays");
-  return newArray(e, element, numberOf(e, shape.fields.get("length") ?? UNDEFINED), numberOf(e, width));
+  return width.kind === "number"
+    ? newArray(e, elementMadeBy(e, Type), count, width)
+    : callLibrary(e, "repeat", [count, maker, item]);
+}
+
+function arrayFrom(e: Emitter, [source = UNDEFINED, maker = UNDEFINED]: readonly JsValue[]): JsValue {
+  if (source.kind === "array" && source.rows) return callLibrary(e, "rowsFrom", [source, maker]);
+  const length = source.kind === "record" && source.fields.size === 1 ? source.fields.get("length") : undefined;
+  if (length === undefined) e.refuse("is not of the form Array.from({ length: n }, () => new Float64Array(m))");
+  return newRows(e, numberOf(e, length), maker, UNDEFINED, []);
+}
+
+/** What `make(index)` returns, which must be an array that nothing else holds, since a copy will stand for it. */
+function freshRow(e: Emitter, make: JsValue, index: JsValue): ArrayValue {
+  const row = invoke(e, make, [index]);
+  const own = [...e.knowledge.storages].flatMap(([key, storage]) => (key.startsWith(`${e.site}>`) ? [storage] : []));
+  const isFresh = row.kind === "array" && !row.rows && !row.isPart && row.storages.every((one) => own.includes(one));
+  return isFresh ? row : e.refuse("makes a plain array of something other than new typed arrays");
+}
+
+/** `new Array(n).fill(item)`, and its `map`. */
+function callOnBlank(e: Emitter, object: Unusable, name: unknown, args: readonly JsValue[]): JsValue {
+  const { repeated, problem } = object;
+  const [first = UNDEFINED] = args;
+  if (name === "map" && repeated) return newRows(e, repeated.length, first, repeated.item, [object]);
+  const length = name === "fill" && args.length <= 1 ? takeBlank(e, object)?.length : undefined;
+  return length
+    ? { kind: "unusable", problem, repeated: { length, item: first } }
+    : e.refuse(`calls a method of something that ${problem}`);
 }
 
 function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]): JsValue {
@@ -125,7 +147,18 @@ function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]): JsValu
     return callLibrary(e, "copy", [{ kind: "builtin", name: owner }, first, second]);
   switch (name) {
     case "Array.from":
-      return newRows(e, args);
+      return arrayFrom(e, args);
+    case "Array":
+      return construct(e, { kind: "builtin", name }, args);
+    case "fresh":
+      return freshRow(e, first, second);
+    case "rowsLike":
+      return first.kind === "array" ? newArray(e, first.element, number(second), first.length) : UNDEFINED;
+    case "matches":
+      if (first.kind !== "array" || second.kind !== "array" || first.element !== second.element)
+        e.refuse("makes rows of several types");
+      requireEqual(e, first.length, second.length, UNEVEN);
+      return first;
     case "__name":
       return first.kind === "closure" && second.kind === "fixed"
         ? first
@@ -161,6 +194,9 @@ export function call(e: Emitter, { callee, arguments: nodes }: CallExpression): 
   if (callee.type !== "MemberExpression") return invoke(e, evaluate(e, callee), evaluateAll(e, nodes));
   const [object, key] = evaluateMember(e, callee);
   const args = (): JsValue[] => e.holding([object], () => evaluateAll(e, nodes));
+  if (object.kind === "unusable" && key.kind === "fixed") return callOnBlank(e, object, key.value, args());
+  if (object.kind === "array" && object.rows && key.kind === "fixed" && key.value === "map")
+    return callLibrary(e, "mapRows", [object, ...args()]);
   if ((object.kind !== "array" && object.kind !== "list") || key.kind !== "fixed") {
     const method = e.at(callee, () => readProperty(e, object, key));
     return invoke(e, method, args());

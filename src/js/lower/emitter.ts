@@ -70,6 +70,8 @@ export class Emitter {
   readonly results: Result[] = [];
   /** The values of the inputs that have been read. */
   readonly read: Map<number, JsValue> = new Map();
+  /** Expressions that an enclosing statement lowers in its own way. */
+  readonly meanings: Map<AnyNode, () => JsValue> = new Map();
   variables: Variables = new Map();
   scope: Scope = new Scope("option");
   /** False after a jump, until the next join. */

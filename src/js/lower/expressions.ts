@@ -170,5 +170,5 @@ function lowerExpression(e: Emitter, node: AnyNode): JsValue {
 }
 
 export function evaluate(e: Emitter, node: AnyNode): JsValue {
-  return e.at(node, () => lowerExpression(e, node));
+  return e.at(node, e.meanings.get(node) ?? ((): JsValue => lowerExpression(e, node)));
 }

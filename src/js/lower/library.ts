@@ -26,6 +26,14 @@ const SOURCES: Readonly<Record<string, string>> = {
     for (let i = first.length > 0 ? 0 : 1; i < a.length; i++) total = f(total, a[i], i, a);
     return total; }`,
   copy: `(Type, a, f) => { const out = new Type(a.length); ${each("out[i] = f === undefined ? a[i] : f(a[i], i)")} return out; }`,
+  rows: `(n, make) => {
+    const first = fresh(make, 0), out = rowsLike(first, n);
+    out[0].set(first);
+    for (let i = 1; i < out.length; i++) out[i].set(matches(fresh(make, i), first));
+    return out; }`,
+  repeat: "(n, f, item, ...whole) => rows(n, (i) => f(item, i, ...whole))",
+  mapRows: "(a, f) => rows(a.length, (i) => f(a[i], i, a))",
+  rowsFrom: "(a, f) => rows(a.length, (i) => f(a[i], i))",
   isNaN: "(x) => +x !== +x",
   isFinite: "(x) => Math.abs(x) < Infinity",
   Number: "(x) => +x",

@@ -63,7 +63,11 @@ function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | und
 }
 
 export function readProperty(e: Emitter, object: JsValue, key: JsValue): JsValue {
-  if (object.kind === "unusable") e.refuse(`reads from something that ${object.problem}`);
+  if (object.kind === "unusable") {
+    if (object.rowsSoFar && key.kind === "number") return readElement(e, object.rowsSoFar, key);
+    const length = key.kind === "fixed" && key.value === "length" ? object.blank?.length : undefined;
+    return length ?? e.refuse(`reads from something that ${object.problem}`);
+  }
   if (key.kind === "unusable") e.refuse(`has an index that ${key.problem}`);
   if (key.kind === "number" && object.kind === "array") return readElement(e, object, key);
   if (key.kind === "number" && object.kind === "list") return pick(e, object, key);

@@ -1,7 +1,7 @@
 /** The caller's values as the compiled function sees them: numbers, addresses and lengths are its parameters. */
 import { constPoison, f64, i32, ptr, type Type, type Value } from "../../ir/index.ts";
 import { arraysOf, type Input } from "../inputs.ts";
-import { hostMath } from "../numbers/maths.ts";
+import { hostMath } from "../numbers/engine.ts";
 import { integer, literal, real } from "../numbers/number.ts";
 import { Refusal, Source } from "../source.ts";
 import type { Emitter } from "./emitter.ts";

@@ -18,6 +18,7 @@ import { type Limit, LoopTop } from "./loops.ts";
 import { readProperty } from "./members.ts";
 import { after, type Fork, fork, join } from "./merge.ts";
 import { returnFromKernel } from "./results.ts";
+import { blankArray, RowLoop } from "./rows.ts";
 import { iterationsToUnroll } from "./unrolling.ts";
 import { type JsValue, UNDEFINED } from "./values.ts";
 import { bindPattern, declare, inScope } from "./variables.ts";
@@ -37,8 +38,11 @@ function perform(e: Emitter, node: Expression): undefined {
 
 function initialise(e: Emitter, { kind, declarations }: VariableDeclaration): void {
   if (kind.includes("using")) e.refuse("is not supported");
-  for (const { id, init } of declarations)
-    if (init || kind !== "var") bindPattern(e, id, init ? evaluate(e, init) : UNDEFINED, kind !== "var");
+  for (const { id, init } of declarations) {
+    const isEmptyArray = id.type === "Identifier" && init?.type === "ArrayExpression" && init.elements.length === 0;
+    const value = isEmptyArray ? blankArray(e) : init ? evaluate(e, init) : UNDEFINED;
+    if (init || kind !== "var") bindPattern(e, id, value, kind !== "var");
+  }
 }
 
 function withTarget(
@@ -94,6 +98,30 @@ function loop(
     const top = new LoopTop(e, node);
     iterate(top.limits);
     if (e.isLive) top.close();
+  });
+}
+
+function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): void {
+  const { init, test, update } = node;
+  const unrolled = iterationsToUnroll(e, node);
+  inScope(e, init ? [init] : [], () => {
+    if (init?.type === "VariableDeclaration") initialise(e, init);
+    else if (init) perform(e, init);
+    const rows = RowLoop.of(e, node);
+    const check = (condition: Expression, limits: Limit[] | undefined): Fork => {
+      rows?.beforeTest();
+      return branch(e, condition, limits);
+    };
+    loop(e, node, labels, {
+      unrolled: rows ? 0 : unrolled,
+      test: test ? (limits) => check(test, limits) : undefined,
+      enter: () => rows?.enter(),
+      update(): void {
+        rows?.beforeUpdate();
+        if (update) perform(e, update);
+      },
+    });
+    rows?.finish();
   });
 }
 
@@ -187,19 +215,8 @@ function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]):
         ...after(e, no, () => execute(e, node.alternate)),
       ]);
     }
-    case "ForStatement": {
-      const { init, test, update } = node;
-      const unrolled = iterationsToUnroll(e, node);
-      return inScope(e, init ? [init] : [], () => {
-        if (init?.type === "VariableDeclaration") initialise(e, init);
-        else if (init) perform(e, init);
-        loop(e, node, labels, {
-          unrolled,
-          test: test ? (limits) => branch(e, test, limits) : undefined,
-          update: () => update && perform(e, update),
-        });
-      });
-    }
+    case "ForStatement":
+      return forLoop(e, node, labels);
     case "WhileStatement":
     case "DoWhileStatement":
       return loop(e, node, labels, { test: (limits) => branch(e, node.test, limits) });

@@ -83,6 +83,19 @@ export interface Builtin {
 export interface Unusable {
   readonly kind: "unusable";
   readonly problem: string;
+  readonly blank?: Blank;
+  /** A plain array that a loop is giving its rows. */
+  readonly rowsSoFar?: ArrayValue;
+  /** `new Array(length).fill(item)`, which can be mapped to rows. */
+  readonly repeated?: { readonly length: Num; readonly item: JsValue };
+}
+
+/** A new plain array, which may become one of rows. */
+export interface Blank {
+  readonly length: Num | undefined;
+  /** The innermost loop around its making. */
+  readonly loop: object | undefined;
+  isTaken: boolean;
 }
 
 export type JsValue = Num | Bool | Fixed | ArrayValue | List | RecordValue | Outside | Closure | Builtin | Unusable;

@@ -1,7 +1,8 @@
-/** The functions of `Math`. Those whose last bit depends on the engine are the engine's own, imported. */
+/** The functions of `Math`. */
 import { constBool, constFloat, constInt, f32, f64, i32, i64, type Value } from "../../ir/index.ts";
 import type { Emitter } from "../lower/emitter.ts";
 import { originsOf, perhapsInteger, power, wholeQuotient } from "./arithmetic.ts";
+import { callEngine, hostMath } from "./engine.ts";
 import {
   constantOf,
   fitsSingle,
@@ -23,8 +24,6 @@ import { corners, holdsZero, hull, INT32, magnitude, range, SAFE, UINT32, within
 const IMPORTED =
   "acos acosh asin asinh atan atanh cbrt cos cosh exp expm1 log log10 log1p log2 sin sinh tan tanh".split(" ");
 const MAX_HYPOT_ARGUMENTS = 8;
-
-export const hostMath = (name: string): ((...args: number[]) => number) => Reflect.get(Math, name);
 
 function extreme(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
   const { b } = e;
@@ -106,10 +105,11 @@ export function callMath(e: Emitter, name: string, args: readonly Num[]): Num {
   const constants = args.flatMap((arg) => constantOf(arg) ?? []);
   if (name !== "random" && constants.length === args.length) return literal(hostMath(name)(...constants));
   const [x, y = literal(Number.NaN)] = args;
-  const imported = (key: string, operands: readonly Num[]): Num =>
+  const imported = (operands: readonly Num[]): Num =>
     real(
-      e.callPure(
-        `Math.${key}`,
+      callEngine(
+        e,
+        name,
         operands.map((arg) => toDouble(b, arg)),
       ),
     );
@@ -137,11 +137,11 @@ export function callMath(e: Emitter, name: string, args: readonly Num[]): Num {
     case "clz32":
       return integer(b.intrinsic("ctlz", [i32], [int32Of(e, x).ir, constBool(false)]), range(0, 32));
     case "atan2":
-      return imported(name, [x, y]);
+      return imported([x, y]);
   }
-  if (name === "hypot" && args.length <= MAX_HYPOT_ARGUMENTS) return imported(`${name}.${args.length}`, args);
+  if (name === "hypot" && args.length <= MAX_HYPOT_ARGUMENTS) return imported(args);
   if (!IMPORTED.includes(name)) e.refuse(`calls Math.${name}`);
-  return name === "log2" ? perhapsInteger(e, imported(name, [x])) : imported(name, [x]);
+  return name === "log2" ? perhapsInteger(e, imported([x])) : imported([x]);
 }
 
 /** Defines `%` on doubles. Whole operands, as in hashes and generators, need no call to the host. */

@@ -1,0 +1,65 @@
+import { minify } from "terser";
+import { expect, it } from "vitest";
+import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
+
+const matrix = () => [Array.from({ length: 20 }, (_, y) => ramp(Float32Array, 33, (x) => x * y + 0.1)), 20, 33];
+const kernelOf = (body) => `(a, n, m) => { ${body} }`;
+const EACH = "for (let i = 0; i < n; i++)";
+const COLUMNS = "for (let j = 0; j < m; j++)";
+const ROW = "new Float64Array(m)";
+
+const IN_A_LOOP = [
+  `const c = []; ${EACH} { const row = ${ROW}; ${COLUMNS} row[j] = a[i][j] / 3; c.push(row); } return c;`,
+  `const c = new Array(n); for (let i = 0; i < c.length; i++) { c[i] = ${ROW}; ${COLUMNS} c[i][j] = a[i][j]; } return c;`,
+  `var c = [], d = Array(n + 1), i; for (i = 0; i <= n; i += 1) { c[i] = ${ROW}.fill(i); d[i] = new Int8Array(2); } return [c, d];`,
+  `const c = []; ${EACH} { const row = c[i] = new Int32Array(a[i].length); if (i > 0) ${COLUMNS} row[j] = c[i - 1][j] + j; } return c;`,
+];
+
+it.each([
+  ...IN_A_LOOP,
+  `let s = 0, last = a[0]; for (let t = 0; t < 5; t++) { const c = []; ${EACH} s += c.push(new Float32Array(m)); c[1][t] = last[t] + s; s += last[0]; last = c[1]; } return s;`,
+  "const c = a.map((row) => row.slice()); c[0][0] = 7; return c;",
+  "return Array.from(a, (row, i) => Int16Array.from(row).fill(i, 30));",
+  `let calls = 0; return [Array.from({ length: n }, (_, i) => { const row = ${ROW}; row[i] = ++calls; return row; }), calls];`,
+  `return new Array(n).fill(0).map(() => ${ROW});`,
+  `return Array(n).fill(4).map((four, i) => ${ROW}.fill(four * i));`,
+  "return Array.from({ length: 3 }, () => new Int8Array(a[2]));",
+])("makes rows by %s", (body) => {
+  expectCompiled(kernelOf(body), matrix);
+});
+
+it.each(IN_A_LOOP)("makes rows after terser by %s", async (body) => {
+  const { code } = await minify(`export default ${kernelOf(body)}`, { module: true });
+  expectCompiled(code.replace(/^export default|;$/g, ""), matrix);
+});
+
+it("optimises the loop that makes rows as one nest", () => {
+  const { loops } = expectCompiled(kernelOf(IN_A_LOOP[0]), matrix).lastCall;
+  expect(loops.map(({ message }) => message)).toEqual([expect.stringContaining("order i, j")]);
+});
+
+it.each([
+  [`const c = []; ${EACH} c.push(new Int8Array(i)); return c;`, /different lengths/],
+  ["return a.map((row, i) => row.slice(i));", /different lengths/],
+  [`const c = []; ${EACH} { if (a[i][1] > 5) continue; c.push(${ROW}); } return c;`, /one row in each/],
+  [`const c = []; ${EACH} { c.push(${ROW}); i += a[i][1] | 0; } return c;`, /one row in each/],
+  [`const c = []; ${EACH} { c.push(${ROW}); if (a[i][1] > 5) break; } return c;`, /same type/],
+  [`const c = []; ${EACH} { c.push(${ROW}); n--; } return c;`, /bound that changes/],
+  [`const c = []; ${EACH} { c[n - 1 - i] = ${ROW}.fill(i); } return c;`, /counter/],
+  [`const c = []; ${EACH} { let row = ${ROW}; row = a[i]; c.push(row); } return c;`, /new row/],
+  [`const c = []; ${EACH} { c.push(${ROW}); c[i + 1][0] = 1; } return c;`, /out of bounds/],
+  [`const c = []; ${EACH} { c.push(${ROW}); a[0][i] = c.length; }`, /plain array/],
+  [`const c = [], d = c; ${EACH} c.push(${ROW}); return d;`, /plain array/],
+  [`const c = [], d = c; ${EACH} c.push(${ROW}); ${EACH} d.push(${ROW}); return c;`, /plain array/],
+  [
+    `const c = []; let s = 0; ${COLUMNS} { const d = c; ${EACH} d.push(${ROW}); s += d.length; } return s;`,
+    /plain array/,
+  ],
+  [`const c = new Array(n + 1); ${EACH} c[i] = ${ROW}; return c;`, /room/],
+  [`const c = new Array(n); ${EACH} c.push(${ROW}); return c;`, /holes/],
+  [`const row = ${ROW}, c = a.map(() => row); c[0][0] = 1; return c;`, /new typed arrays/],
+  ["const c = a.map((row) => row); c[0][0] = 1;", /new typed arrays/],
+  [`const c = new Array(n).fill(${ROW}); c[0][0] = 1; return c;`, /plain array/],
+])("runs the function itself for %s", (body, reason) => {
+  expectFallback(kernelOf(body), matrix, reason);
+});
