@@ -254,6 +254,7 @@ export { iteratedFrontier } from "./support/graph/frontiers.ts";
 export { type Edges, postorder, preorder, reversePostorder } from "./support/graph/traversal.ts";
 export { InputError, LocatedError, type SourceLocation } from "./support/located-error.ts";
 export type { Remark } from "./support/remark.ts";
+export { type Target, targetAnalysis } from "./target/target-analysis.ts";
 export { adcePass } from "./transforms/adce.ts";
 export { canonicaliseLoopsPass } from "./transforms/canonicalise.ts";
 export { dcePass } from "./transforms/dce.ts";

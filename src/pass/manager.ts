@@ -1,4 +1,4 @@
-import type { IRFunction, Module } from "../ir/index.ts";
+import { type IRFunction, Module } from "../ir/index.ts";
 import { checkDeclaration } from "./declarations.ts";
 import { PassError } from "./errors.ts";
 import type { Instrumentation } from "./instrumentation.ts";
@@ -27,6 +27,8 @@ export class PassManager {
 
   /** Says whether anything changed. */
   run(module: Module): boolean {
+    if (!(module instanceof Module))
+      throw new PassError("a PassManager runs on a module; for one function, use a FunctionPassManager");
     const plan = this.plan();
     const scope = Scope.ofModule(module, this.instrumentation);
     const changes = [start(plan, scope), runSteps(plan.steps, scope, pipelineGate), finish(plan, scope)];

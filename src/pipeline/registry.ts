@@ -16,6 +16,7 @@ import { dataLayoutAnalysis } from "../pass/data-layout-analysis.ts";
 import { type PassLibrary, PassRegistry } from "../pass/registry.ts";
 import { verifyPass } from "../pass/verify-passes.ts";
 import { scopsAnalysis } from "../scop/passes.ts";
+import { targetAnalysis } from "../target/target-analysis.ts";
 import { withParameters } from "../transforms/parameters.ts";
 import { scalarPasses } from "../transforms/passes.ts";
 import { optimiseLoops } from "./optimise-loops.ts";
@@ -40,6 +41,7 @@ const analyses: PassLibrary["analyses"] = [
   basicAliasAnalysis,
   callGraphAnalysis,
   dataLayoutAnalysis,
+  targetAnalysis,
   scopsAnalysis,
 ];
 

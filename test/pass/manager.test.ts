@@ -11,6 +11,7 @@ import {
   PassManager,
   requireAnalysis,
 } from "../../src/pass/index.ts";
+import { targetAnalysis } from "../../src/target/target-analysis.ts";
 import { planOf, recorder, sample } from "./fixtures.ts";
 
 const { log, pass, analysis, trace } = recorder();
@@ -135,6 +136,19 @@ describe("analyses", () => {
     expect(trace(passes, sample())).toBe("+layout:sample.ll m:sample.ll p:f p:g");
   });
 
+  it("tell of the target, and of each function's vectors", () => {
+    const module = parseModule(`target triple = "x86_64-unknown-linux-gnu"
+      define void @f() { ret void }
+      define void @g() "target-features"="+avx" { ret void }`);
+    const seen = [];
+    const run = (fn, context) => {
+      const target = context.get(targetAnalysis);
+      return seen.push(`${target.architecture} ${target.vectorBits(fn)}`) < 0;
+    };
+    new PassManager().add(pass("p", { requires: [targetAnalysis], run })).run(module);
+    expect(seen).toEqual(["x86_64 128", "x86_64 256"]);
+  });
+
   it("of a group come from the implementation last added, or the default", () => {
     const group = { name: "aa", defaultImplementation: () => basic };
     const [basic, typed, scoped] = ["basic", "typed", "scoped"].map((name) => analysis(name, { implements: group }));
@@ -252,6 +266,10 @@ describe("the function pass manager", () => {
     ]);
     expect(log).toEqual(["b:c"]);
     expect(["f", "g"].map((name) => module.getFunction(name).isMaterialised)).toEqual([false, true]);
+  });
+
+  it("is suggested to one who gives a function to the other manager", () => {
+    expect(() => new PassManager().run(sample().getFunction("f"))).toThrow("use a FunctionPassManager");
   });
 
   it("refuses a module pass", () => {
