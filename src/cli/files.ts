@@ -35,16 +35,16 @@ export function readInput(path: string): Buffer {
 
 /** Writes to a file, or to standard output for "-". An existing file is replaced only once the new one is whole. */
 export function writeOutput(path: string, content: Content): void {
-  if (path === "-") {
-    content(writeToStdout);
-    return;
-  }
   try {
+    if (path === "-") {
+      content(writeToStdout);
+      return;
+    }
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing && !existing.isFile()) writeChunks(path, content);
     else replaceFile(existing ? realpathSync(path) : path, content, existing?.mode);
   } catch (error) {
-    throw explain(error, `write '${path}'`);
+    throw explain(error, path === "-" ? "write to standard output" : `write '${path}'`);
   }
 }
 

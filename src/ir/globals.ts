@@ -102,6 +102,16 @@ export abstract class GlobalBase extends UserBase {
     this.attachments = withAttachment(this.attachments, name, node);
   }
 
+  /** @internal Only a global that was in the text can be used by a body that still is text. */
+  findAllUses(): void {
+    if (this.offset >= 0) this.parent?.materialiseAll();
+  }
+
+  override replaceUsesWhere(replacement: Value, test: ((use: Use) => boolean) | null): void {
+    this.findAllUses();
+    super.replaceUsesWhere(replacement, test);
+  }
+
   /** Deletes it from its module. Nothing else may use it. */
   erase(): void {
     this.module.eraseGlobal(this as GlobalBase as GlobalValue);

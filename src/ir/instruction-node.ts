@@ -367,6 +367,9 @@ export function createInstruction<O extends Opcode>(
   type: Type,
   operands: readonly Value[],
 ): InstructionOf<O> {
+  // Plain JavaScript may pass a number, or an argument that is not there. Nothing may use the others by then.
+  for (let index = 0; index < operands.length; index++)
+    if (operands[index]?.type === undefined) throw new IRError(`operand ${index + 1} of ${opcode} is not a value`);
   return instructionFromRow(OPCODE_INFO.get(opcode) as OpcodeInfo, type, operands) as InstructionOf<O>;
 }
 

@@ -146,7 +146,8 @@ export abstract class InstructionBase extends UserBase {
   /** Deletes it. It must have no uses but its own. */
   erase(): void {
     for (let use = this.firstUse; use !== null; use = use.next)
-      if (use.user !== this.self) throw new IRError(`cannot erase a ${this.opcode} instruction that is still used`);
+      if (use.user !== this.self)
+        throw new IRError(`cannot erase this ${this.opcode} instruction, which is still used`);
     this.unlink();
     this.dropOperands();
     if (this.mentions !== null) this.redirectMentions(constPoison(this.type));

@@ -36,6 +36,8 @@ export class Module {
   source: ModuleSource | null = null;
   /** @internal All that were ever added, in order and erased or not, so that the newest can be found at once. */
   readonly arrivals: GlobalValue[] = [];
+  /** @internal Whether a body may still be text. Erasing each of many globals must not search them all. */
+  mayBeLazy = false;
   private readonly members = new Set<GlobalValue>();
   private readonly symbols = new Map<string, GlobalValue>();
   private nextSuffix = 1;
@@ -119,7 +121,9 @@ export class Module {
 
   /** Parses all lazy bodies. Until then, the use lists of globals lack the uses in them. */
   materialiseAll(): void {
+    if (!this.mayBeLazy) return;
     for (const fn of this.functions) fn.materialise();
+    this.mayBeLazy = false;
   }
 
   /** @internal */
@@ -142,8 +146,7 @@ export class Module {
 
   /** @internal */
   eraseGlobal(value: GlobalValue): void {
-    // Only a global that was in the text can be used by a body that still is text.
-    if (value.offset >= 0) this.materialiseAll();
+    value.findAllUses();
     if (value.users.some((user) => keepsAlive(user, value)))
       throw new IRError(`cannot erase @${value.name}, which is still used`);
     if (value.kind === "function") value.deleteBody();

@@ -156,6 +156,7 @@ export const ppcf128: FloatType = floatType("ppc_fp128", 128);
 const list = (types: readonly Type[]): string => types.map((type) => type.text).join(", ");
 
 export function vectorType(length: number, element: Type, scalable = false): VectorType {
+  if (!Number.isInteger(length) || length < 1) throw new RangeError(`a vector cannot have ${length} lanes`);
   const head = `<${scalable ? "vscale x " : ""}${length}`;
   return intern<VectorType>(head, [element], () => ({
     kind: "vector",

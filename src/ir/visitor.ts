@@ -3,6 +3,7 @@ import type { BasicBlock } from "./basic-block.ts";
 import type { IRFunction } from "./function.ts";
 import type { CallInst, Instruction } from "./instruction-types.ts";
 import { Module } from "./module.ts";
+import { IRError } from "./value.ts";
 import { VisitorMethods } from "./visitor-methods.ts";
 import { routesOf } from "./visitor-routes.ts";
 
@@ -48,6 +49,8 @@ export abstract class ResultVisitor<R> extends VisitorMethods<R> {
   }
 
   private walkUnit(unit: Visitable): undefined {
+    // A string would yield itself for ever.
+    if (typeof unit !== "object") throw new IRError(`cannot visit a ${typeof unit}`);
     const part = unit as IRFunction | BasicBlock | { kind?: undefined };
     if (part.kind === "block") return this.walkBlock(part);
     if (part.kind === "function") this.visitFunction(part);

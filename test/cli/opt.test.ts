@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
@@ -113,6 +113,14 @@ describe("loopwright opt", () => {
       ...command("opt big.ll"),
     ]);
     expect(result).toEqual({ status: 0, stdout: "", stderr: "" });
+  });
+
+  it.runIf(existsSync("/dev/full"))("says so when standard output is full", () => {
+    const { status, stderr } = attempt(["bash", "-c", '"$@" >/dev/full', "-", ...command("opt slot.ll")]);
+    expect([status, stderr]).toEqual([
+      1,
+      "loopwright: error: cannot write to standard output: no space left on device\n",
+    ]);
   });
 
   it("prints regions in the style that LLVM's flag names", () => {

@@ -14,6 +14,7 @@ import {
   f32,
   f64,
   functionType,
+  InstVisitor,
   IRBuilder,
   i8,
   i32,
@@ -189,4 +190,16 @@ describe("attributes", () => {
       expected,
     );
   });
+});
+
+it("names the mistakes that plain JavaScript can make", () => {
+  const [fn] = read("define i32 @f(i32 %x) { ret i32 %x }").functions;
+  const [x, missing] = fn.args;
+  const builder = new IRBuilder(fn.entry.first);
+  expect(() => builder.add(x, 1)).toThrow("operand 2 of add is not a value");
+  expect(() => builder.mul(x, missing)).toThrow("operand 2 of mul is not a value");
+  expect(x.hasOneUse).toBe(true);
+  expect(() => vectorType(0, i8)).toThrow("cannot have 0 lanes");
+  expect(() => read(new ArrayBuffer(8))).toThrow("a string or a Uint8Array");
+  expect(() => new (class extends InstVisitor {})().visit("ret void")).toThrow("cannot visit a string");
 });

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import {
   constFloatFromBits,
   Flag,
@@ -136,6 +136,20 @@ describe("lazy bodies", () => {
     expect(definitions.filter((fn) => fn.isMaterialised).map((fn) => fn.name)).toEqual(["landing"]);
     for (const fn of definitions.reverse()) fn.materialise();
     expect(printModule(module)).toBe(reprint(everything));
+  });
+
+  it("are read before the uses of a global are replaced", () => {
+    const module = parseModule("@a = global i8 0\n@b = global i8 0\ndefine ptr @f() { ret ptr @a }", { lazy: true });
+    module.getGlobal("a").replaceAllUsesWith(module.getGlobal("b"));
+    expect(printModule(module)).toContain("ret ptr @b");
+  });
+
+  it("are not searched for again as each global is erased", () => {
+    const module = parseModule(everything.concat("@a.1 = global i8 0\n@a.2 = global i8 0"), { lazy: true });
+    module.getGlobal("a.1").erase();
+    const searches = vi.spyOn(module, "globalValues", "get");
+    module.getGlobal("a.2").erase();
+    expect(searches).not.toHaveBeenCalled();
   });
 
   it("report an error when they are reached, every time, and spare the others", () => {

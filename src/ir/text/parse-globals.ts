@@ -182,6 +182,7 @@ export class GlobalParser extends BodyParser {
     const body = { fn, offset: this.start, argumentKeys: mapped(params, (param) => param.key) };
     this.bodies.push(body);
     fn.pendingBody = () => this.parseBody(body);
+    this.module.mayBeLazy = true;
     this.skipBraces();
   }
 

@@ -153,6 +153,7 @@ class ModuleParser extends GlobalParser {
 /** Throws a `LocatedError` for text that is not well-formed, well-typed IR. It does not verify. */
 export function parseModule(text: string | Uint8Array, options: ParseOptions = {}): Module {
   const bytes = typeof text === "string" ? new TextEncoder().encode(text) : text;
+  if (!ArrayBuffer.isView(bytes)) throw new IRError("parseModule takes a string or a Uint8Array");
   const module = new ModuleParser({ file: options.file ?? "<input>", bytes, nodes: [] }, options.llvmVersion).parse();
   if (options.lazy !== true) module.materialiseAll();
   return module;
