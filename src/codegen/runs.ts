@@ -24,14 +24,14 @@ export interface RunContext {
   readonly accessGroup: MDNode | undefined;
 }
 
-/** What an instance has to compute: a packed load no longer needs its address. */
-export function liveOperations({ piece, places }: Instance): Operation[] {
+/** What an instance has to compute: a packed load no longer needs its address, nor a stored value its inputs. */
+export function liveOperations({ piece, places, standIns }: Instance): Operation[] {
   const { operations } = piece.statement;
   const isPacked = (operation: Operation): boolean =>
     operation.kind === "load" && places.has(operation.access) && operation.guard === undefined;
   return neededBy(operations, effectsOf(piece.statement), (operation) =>
-    isPacked(operation) ? [] : inputsOf(operation),
-  );
+    isPacked(operation) || standIns?.has(operation) ? [] : inputsOf(operation),
+  ).map((operation) => standIns?.get(operation) ?? operation);
 }
 
 export class RunEmitter {
@@ -109,7 +109,8 @@ export class RunEmitter {
     else emitAll();
   }
 
-  private valueOf(instance: Instance, operation: Operation): Value {
+  private valueOf(instance: Instance, wanted: Operation): Value {
+    const operation = instance.standIns?.get(wanted) ?? wanted;
     const value = this.values.get(operation) ?? this.evaluate(instance, operation);
     this.values.set(operation, value);
     return value;

@@ -165,7 +165,9 @@ class BodyCoster {
     ports.arithmetic += shuffles * copies;
     if (!isDense && across >= FAR_STRIDE && width > OPEN_ROWS) ports.stalls += FAR_LINE_CYCLES * copies * width;
     const pages = trips * (lanes?.column === column ? width : 1);
-    if (step >= FAR_STRIDE && pages > LONG_WALK && !isPacked && !isPrivate)
+    // What is the same in all lanes of a window comes from a row panel.
+    const isInRowPanel = piece.packed.length > 0 && !isVector && !this.stored.has(operation.access.array);
+    if (step >= FAR_STRIDE && pages > LONG_WALK && !isPacked && !isPrivate && !isInRowPanel)
       ports.stalls +=
         (pages > TRANSLATED_PAGES ? 3 : 1) *
         FAR_LINE_CYCLES *

@@ -137,10 +137,11 @@ export function extreme(kind: "min" | "max", expr: AstExpr, name: string, first:
 
 export type Bindings = ReadonlyMap<string, AstExpr>;
 
-export function bindInstance({ piece, counters, places }: Instance, values: Bindings): Instance {
+export function bindInstance(instance: Instance, values: Bindings): Instance {
+  const { counters, places } = instance;
   const bind = (expr: AstExpr): AstExpr => substituteExpr(expr, values);
   return {
-    piece,
+    ...instance,
     counters: counters.map(bind),
     places: new Map([...places].map(([access, { buffer, index }]) => [access, { buffer, index: index.map(bind) }])),
   };

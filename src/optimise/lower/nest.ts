@@ -1,7 +1,7 @@
 /** The new loops in full, with every register tile spelt out: what the code generator and the reports read. */
 import type { Type } from "../../ir/index.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
-import type { Access, PrivateArray } from "../../scop/model.ts";
+import type { Access, Load, Operation, PrivateArray } from "../../scop/model.ts";
 import type { Piece } from "../piece.ts";
 import type { LoopPlan } from "../plan.ts";
 
@@ -45,6 +45,8 @@ export interface Instance {
   readonly counters: readonly AstExpr[];
   /** The accesses that go to a buffer instead of the program's memory. */
   readonly places: ReadonlyMap<Access, Place>;
+  /** The values that were worked out beforehand, and the loads from a buffer that fetch them. */
+  readonly standIns?: ReadonlyMap<Operation, Load>;
 }
 
 export interface Lanes {

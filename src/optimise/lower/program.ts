@@ -23,6 +23,7 @@ import {
 } from "./nest.ts";
 import { addPanels, type Packing } from "./panels.ts";
 import { type Placement, placePrivateArray } from "./private-arrays.ts";
+import { withRowPanels } from "./row-panels.ts";
 import { scheduleTreeOf } from "./schedule-tree.ts";
 import { withSlabs } from "./slabs.ts";
 import { loopName, variablesOf, WINDOW_WIDTH } from "./spans.ts";
@@ -112,6 +113,6 @@ export function lowerPlan(scop: Scop, plan: Plan, settings: Settings): Lowered {
   const origin = new Map([ROW_IN_TILE, LANE_IN_TILE].map((name) => [name, exprOf(0)]));
   const outline = settings.parallel ? withThreads(read) : read;
   const { nest, panels } = withSlabs(outline, packing.panels);
-  const program = { nest: bindNest(spellOutTiles(nest, settings.machine), origin), panels };
+  const program = { nest: bindNest(spellOutTiles(withRowPanels(nest), settings.machine), origin), panels };
   return { tree, outline, panels: [...packing.panels.values()], program };
 }
