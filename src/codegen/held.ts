@@ -1,8 +1,9 @@
 /**
  * Keeps in registers what a loop reads or updates at a fixed address: it is loaded before the loop and, if changed,
- * stored after it. That adds no access, because only what the loop certainly makes is moved.
+ * stored after it. That adds no access, because only what the loop certainly makes is moved: where the loop may not
+ * have stored at all, only what differs from memory is stored.
  */
-import { type AllocaInst, vectorType } from "../ir/index.ts";
+import { type AllocaInst, intType, type Type, type Value, vectorType } from "../ir/index.ts";
 import { atMost, namesIn } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Lanes, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
 import { mayOverlapWithin } from "../optimise/overlap.ts";
@@ -17,7 +18,7 @@ import { type Use, usesOf } from "./uses.ts";
 export interface Held {
   readonly location: Location;
   readonly lanes: Lanes | undefined;
-  readonly isStored: boolean;
+  readonly stored: "never" | "always" | "perhaps";
 }
 
 export interface Holding {
@@ -94,14 +95,15 @@ export class HoldingFinder {
       const stores = same.filter(({ isStore }) => isStore);
       const edge = location.width > 1 ? (run.lanes?.edge ?? []) : [];
       const isUniformInLanes = (other: Use): boolean => other.location.width === 1 && other.run.lanes !== undefined;
-      if (!edge.every(isFixed) || stores.some(isUniformInLanes) || (stores.length > 0 && !stores.some(isCertain)))
-        continue;
+      const stored = stores.length === 0 ? "never" : stores.some(isCertain) ? "always" : "perhaps";
+      if (!edge.every(isFixed) || stores.some(isUniformInLanes)) continue;
+      if (stored === "perhaps" && !isComparable(location.access.type)) continue;
       const rivals = peers.filter((other) => !same.includes(other) && (other.isStore || stores.length > 0));
       if (rivals.some((other) => same.some((own) => this.mayOverlap(loop, own.location, other.location)))) continue;
       held.push({
         location,
         lanes: location.width > 1 ? { width: location.width, edge, active: [] } : undefined,
-        isStored: stores.length > 0,
+        stored,
       });
     }
     return { conditions: held.length > 0 ? conditions : [], held };
@@ -128,6 +130,19 @@ function alwaysReached(
   return { conditions, core };
 }
 
+function isComparable({ kind, text }: Type): boolean {
+  return kind === "int" || text === "float" || text === "double";
+}
+
+/** Whether the bits differ. It is frozen because memory that nothing has written has no bits to compare. */
+function differ(emitter: Emitter, a: Value, b: Value): Value {
+  const { builder } = emitter;
+  const element = a.type.kind === "vector" ? a.type.element : a.type;
+  const integer = element.kind === "int" ? element : intType(8 * emitter.sizeOf(element));
+  const bits = a.type.kind === "vector" ? vectorType(a.type.length, integer) : integer;
+  return builder.freeze(builder.icmp("ne", builder.bitcast(a, bits), builder.bitcast(b, bits)));
+}
+
 /** Loads the held locations, emits the loop with slots standing in for them, and stores those that it changed. */
 export function withHeld(
   emitter: Emitter,
@@ -136,25 +151,25 @@ export function withHeld(
   emitLoop: (context: RunContext) => void,
 ): void {
   const { builder } = emitter;
-  const slots = held.map(({ location, lanes, isStored }) => {
+  const slots = held.map(({ location, lanes, stored }) => {
     const { type } = location.access;
     const slot = emitter.slot(lanes ? vectorType(lanes.width, type) : type, location.owner.name);
     const access = new RunEmitter(emitter, outer, lanes);
     builder.store(access.read(location, undefined), slot);
     // The next tile starts by waiting for its accumulators, unless they were asked for a tile earlier.
     const isLocal = isBuffer(location.owner) && location.owner.isTileLocal;
-    if (isStored && !isLocal && lanes?.edge.length === 0) access.memory(location).prefetchNextTile();
+    if (stored !== "never" && !isLocal && lanes?.edge.length === 0) access.memory(location).prefetchNextTile();
     return slot;
   });
   const heldIn = (wanted: Location): AllocaInst | undefined =>
     slots[held.findIndex(({ location }) => location.owner === wanted.owner && location.key === wanted.key)] ??
     outer.heldIn(wanted);
   emitLoop({ ...outer, heldIn });
-  for (const [at, { location, lanes, isStored }] of held.entries())
-    if (isStored)
-      new RunEmitter(emitter, outer, lanes).write(
-        location,
-        builder.load(slots[at].allocatedType, slots[at]),
-        undefined,
-      );
+  for (const [at, { location, lanes, stored }] of held.entries()) {
+    if (stored === "never") continue;
+    const access = new RunEmitter(emitter, outer, lanes);
+    const value = builder.load(slots[at].allocatedType, slots[at]);
+    const changed = stored === "perhaps" ? differ(emitter, value, access.read(location, undefined)) : undefined;
+    access.write(location, value, changed);
+  }
 }

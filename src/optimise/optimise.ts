@@ -11,7 +11,9 @@ import { isLockstep, leavesOf, type Plan } from "./plan.ts";
 import { planScop } from "./planner.ts";
 import { withScattersGathered } from "./rewrites/gather.ts";
 import { withOwnAccumulators } from "./rewrites/own-accumulator.ts";
+import { withPivotBlocks } from "./rewrites/pivot-blocks.ts";
 import { withPrivateScratch } from "./rewrites/privatise.ts";
+import { withWindowsSliding } from "./rewrites/slide-windows.ts";
 import { withHeavyWorkApart } from "./rewrites/split-heavy.ts";
 import { withoutHandTiling } from "./rewrites/untile.ts";
 import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "./worthwhile.ts";
@@ -77,8 +79,14 @@ function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "de
     dependences: analyse(scop),
     ...planScop(scop, analyse(scop), settings),
   });
-  const plain = planned(withoutHandTiling(written, analyse));
+  const plain = planned(withWindowsSliding(withoutHandTiling(written, analyse)));
   const { scop, dependences } = plain;
+  const blocked = settings.mayAllocate && !settings.machine.isFinal ? withPivotBlocks(scop, settings.tileSize) : scop;
+  if (blocked !== scop) {
+    // As written, the blocks are already as fast as the best plan without them.
+    const inBlocks = planned(blocked);
+    if (inBlocks.gain > LEAST_GAIN) return { ...inBlocks, gain: inBlocks.gain * plain.gain };
+  }
   const withScratch = (): Scop[] => [
     withPrivateScratch(scop, analyse),
     withHeavyWorkApart(scop, dependences),

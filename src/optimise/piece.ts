@@ -28,8 +28,11 @@ export interface Form {
 
 /** How a new loop runs through the values of its form. */
 export type Role =
-  /** One value at a time. `reduction`: only reorderable reductions order its iterations. */
-  | { readonly kind: "plain"; readonly parallel: boolean; readonly reduction: boolean }
+  /**
+   * One value at a time. `reduction`: only reorderable reductions order its iterations. `flowsDown`: what orders them
+   * runs down the body at a fixed distance, which does not stop a vectoriser.
+   */
+  | { readonly kind: "plain"; readonly parallel: boolean; readonly reduction: boolean; readonly flowsDown?: boolean }
   /** Over blocks of `size` values; a later loop runs through the block. `startsWave`: it commutes with the next. */
   | { readonly kind: "tile"; readonly size: number; readonly parallel: boolean; readonly startsWave?: boolean }
   /** Like a tile, but as wide as lets its packed panels fit the cache: a multiple of `strip`, found at run time. */

@@ -5,7 +5,7 @@
  */
 import type { Scop } from "../scop/model.ts";
 import { spend } from "../support/budget.ts";
-import { carryingAxis, parallelAxes } from "./axes.ts";
+import { carryingAxis, parallelAxes, sourceAxis } from "./axes.ts";
 import { CostModel } from "./cost/estimate.ts";
 import type { Dependence } from "./dependences.ts";
 import type { Settings } from "./options.ts";
@@ -21,7 +21,7 @@ import {
   triangularBlocks,
   wavefronts,
 } from "./strategies/bands.ts";
-import { inOrder } from "./strategies/in-order.ts";
+import { byLoop, inOrder } from "./strategies/in-order.ts";
 import { RegisterTiler } from "./strategies/register-tiles.ts";
 import { sharedLoops } from "./strategies/shared-loops.ts";
 import { splitAtPin } from "./strategies/split-points.ts";
@@ -62,8 +62,27 @@ class Planner {
     private readonly costs: CostModel,
   ) {}
 
-  /** The cheapest way to cut the sequence of components into fused groups, by dynamic programming. */
   plan(problem: Problem): Plan {
+    const statements = [...new Set(problem.pieces.map(({ statement }) => statement))];
+    const isArranged = statements.length > 1 && statements.some(({ loops }) => loops.some((loop) => loop.isArranged));
+    return isArranged ? this.asArranged(problem) : this.fused(problem);
+  }
+
+  /** The input's loops as far as the last that is arranged, with each nest inside or beside them planned alone. */
+  private asArranged(problem: Problem): Plan {
+    const level = problem.pieces[0].steps.length;
+    const plans = byLoop(problem.pieces, level).map((group) => {
+      const members = group.map((piece) => problem.pieces.indexOf(piece));
+      const part = subproblem(problem, members);
+      const axis = sourceAxis(part, level);
+      const isKept = group.some(({ statement }) => statement.loops.slice(level).some((loop) => loop.isArranged));
+      return axis && isKept ? around(part, [{ axis, role: SEQUENTIAL }], this.rest) : this.fused(part);
+    });
+    return sequenceOf(plans);
+  }
+
+  /** The cheapest way to cut the sequence of components into fused groups, by dynamic programming. */
+  private fused(problem: Problem): Plan {
     const parts = this.settings.machine.isFinal ? withSiblingsJoined(problem) : components(problem);
     const loopOf = (part: number): unknown => {
       const piece = problem.pieces[parts[part]?.[0]];

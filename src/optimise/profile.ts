@@ -212,7 +212,7 @@ class Profiler {
       .map((_, c) => c)
       .filter((c) => (bounds[c] ?? Number.POSITIVE_INFINITY) > NOMINAL_TAPS);
     const taps = unknown.filter(unknown.some(shortens) ? shortens : isSummedOver);
-    const long = unknown.filter((c) => !isTime(c) && !taps.includes(c));
+    const long = unknown.filter((c) => !isTime(c) && !taps.includes(c) && !statement.loops[c].isArranged);
     const guess = (c: number): number => {
       if (taps.includes(c)) return taps.length > 1 ? NOMINAL_TAPS_PER_SIDE : NOMINAL_TAPS;
       return isTime(c)
@@ -223,7 +223,9 @@ class Profiler {
     };
     const extents = statement.loops.map((loop, c) => {
       if (bounds[c] === 1) return 1;
-      const end = this.endOf(statement, c) ?? loop;
+      // The length of a block says nothing of the size that cuts the last block short.
+      const isBlock = bounds[c] !== undefined && statement.loops.some(({ isArranged }) => isArranged);
+      const end = (isBlock ? undefined : this.endOf(statement, c)) ?? loop;
       const extent = bounds[c] ?? this.extents.get(loop) ?? this.extents.get(end) ?? guess(c);
       for (const key of [loop, end]) if (!this.extents.has(key)) this.extents.set(key, extent);
       return extent;

@@ -50,6 +50,8 @@ export interface SourceLoop {
   /** For reports: its counter among the symbols of the preconditions, and the source's variable in those symbols. */
   readonly symbol?: number;
   readonly variable?: Polynomial | undefined;
+  /** @internal A rewriting has arranged what it holds, and the planner is to keep that. */
+  readonly isArranged?: boolean;
 }
 
 /** Straight-line code: branches on data have become guards and selects. */

@@ -478,6 +478,63 @@ function wholeArray(w: Writer): Line[] {
   return random.chance(0.5) ? [w.loop({ size: "p" }, () => [...sweep(), pass()])] : [pass(), ...sums()];
 }
 
+/** A store that is made only where it lowers the element, and what else goes with it. */
+function relaxed(w: Writer, target: Expr, operands: Expr[], beside: Line[] = []): Line[] {
+  const [declaration, candidate] = w.scalar(w.value(target.type, ...operands), target.type);
+  const body = [w.assign(target, candidate), ...beside];
+  return [declaration, { ...line("if ($0 < $1)", candidate, target), body, once: "" }];
+}
+
+/** Every element of a square is updated from the pivot's row and column, as for shortest paths. */
+function pivotSweep(w: Writer): Line[] {
+  const { random } = w;
+  const [a, hops] = [w.array(2), w.array(2)];
+  const range = { size: "n", margin: random.pick([0, 0, 0, 1]) };
+  return w.loops([range, range, range], (k, ...point) => {
+    const [i, j] = random.chance(0.2) ? point.toReversed() : point;
+    const pivots = random.shuffled([a.at(i, k), a.at(k, j)]).slice(random.pick([0, 0, 0, 1]));
+    if (random.chance(0.25)) pivots.push(random.pick([a.at(k, k), a.at(j, k), hops.at(k, j)]));
+    if (random.chance(0.5)) return [w.update(a.at(i, j), ...pivots)];
+    return relaxed(w, a.at(i, j), pivots, random.chance(0.3) ? [w.assign(hops.at(i, j), hops.at(i, k))] : []);
+  });
+}
+
+/** A product whose row operand is worked out from its element, or whose result is stored only when it is less. */
+function scaledProduct(w: Writer): Line[] {
+  const { random } = w;
+  const type = random.pick(["float", "double"]);
+  const [c, a, b] = [w.array(2), w.array(2), w.array(2)];
+  const columns = (i: Counter) => random.pick([{ size: "m" }, { size: "m" }, { size: "n", to: `${i.text} + 1` }]);
+  const terms = (i: Counter) => random.pick([{ size: "p" }, { size: "p" }, { size: "n", from: i.text }]);
+  const point = (i: Counter, j: Counter, k: Counter) => {
+    const row = expr(type, "(($0) * 1.5f)", w.value(type, w.at(a, ...random.shuffled([i, k]))));
+    const operands = [row, w.at(b, ...random.shuffled([k, j]))];
+    return random.chance(0.35) ? relaxed(w, c.at(i, j), operands) : [w.update(c.at(i, j), ...operands)];
+  };
+  return [w.loop({ size: "n" }, (i) => [w.loop(columns(i), (j) => [w.loop(terms(i), (k) => point(i, j, k))])])];
+}
+
+/** A fold over the neighbours of each element, cut short at the borders. */
+function clampedWindow(w: Writer): Line[] {
+  const { random } = w;
+  const [input, output] = [w.array(2), w.array(2)];
+  const [before, after] = ranges(2).map(() => random.pick(["p", "p", "2", "0"]));
+  const window = ({ text }: Counter, size: string) => ({
+    size,
+    from: `MAX((long)${text} - (long)${before}, 0)`,
+    to: `MIN((long)${text} + (long)${after} + 1, (long)${size})`,
+  });
+  return w.loops([{ size: "n" }, { size: "m" }], (i, j) => {
+    const [declaration, sum] = w.scalar();
+    const row = (at: Counter) => [w.loop(window(j, "m"), (l) => [w.update(sum, input.at(at, l), w.element([l], 0))])];
+    return [
+      declaration,
+      ...(random.chance(0.4) ? [w.loop(window(i, "n"), row)] : row(i)),
+      w.assign(output.at(i, j), sum),
+    ];
+  });
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -500,4 +557,7 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [1.5, bestSplits],
   [1, substitution],
   [1.5, wholeArray],
+  [1.5, pivotSweep],
+  [2, scaledProduct],
+  [1.5, clampedWindow],
 ];

@@ -1,8 +1,8 @@
 /** Names what a plan does, from its loops alone. */
-import { descendants, isThreaded, runsOf } from "../../src/optimise/lower/nest.ts";
+import { descendants, instancesIn, isThreaded, runsOf } from "../../src/optimise/lower/nest.ts";
 import type { Optimised } from "../../src/optimise/optimise.ts";
 import { isWavefrontRole, type LoopPlan, leavesOf, type Plan } from "../../src/optimise/plan.ts";
-
+import { withWindowsSliding } from "../../src/optimise/rewrites/slide-windows.ts";
 import type { Scop } from "../../src/scop/model.ts";
 
 function loopsOf(plan: Plan): LoopPlan[] {
@@ -30,11 +30,16 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
   const loops = loopsOf(plan);
   const lanes = runsOf(program.nest).flatMap((run) => run.lanes ?? []);
   const named = loops.flatMap((loop) => strategyOf(loop) ?? []);
+  const isInBlocks = scop.statements.some((statement) => statement.loops.some(({ isArranged }) => isArranged));
   const facts = {
     panels: program.panels.some(({ buffers }) => buffers.length > 0),
     slabs: program.panels.some(({ slab }) => slab !== undefined),
+    "row panels": instancesIn(program.nest).some(({ standIns }) => standIns !== undefined),
+    "pivot blocks": isInBlocks,
+    "sliding windows": withWindowsSliding(written) !== written,
     "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
-    gathering: scop.statements.some((statement) => statement.loops.some(({ loop, variable }) => loop && !variable)),
+    gathering:
+      !isInBlocks && scop.statements.some(({ loops }) => loops.some(({ loop, variable }) => loop && !variable)),
     "wavefront in step": runsOf(program.nest).some(
       ({ lanes, instances }) =>
         (lanes || instances.length > 3) &&
@@ -44,9 +49,10 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
     "masked edges": lanes.some(({ edge }) => edge.length > 0),
     "ragged lanes": lanes.some(({ active }) => active.length > 0),
     "split at a point": isSplit(leavesOf(plan)) && !named.includes("triangular blocks"),
-    privatisation: scop.arrays.some((array) => array.kind === "private" && array.extents.includes(undefined)),
+    privatisation:
+      !isInBlocks && scop.arrays.some((array) => array.kind === "private" && array.extents.includes(undefined)),
     "hand tiles undone": depthOf(scop) < depthOf(written),
-    "heavy work apart": scop.statements.length > written.statements.length,
+    "heavy work apart": !isInBlocks && scop.statements.length > written.statements.length,
     threads: descendants(program.nest).some(isThreaded),
   };
   return [...new Set([...named, ...Object.keys(facts).filter((name) => facts[name])])];

@@ -101,6 +101,48 @@ const CHOICES: [string | RegExp, string][] = [
   [
     "split at a point",
     kernel(
+      "row_operations",
+      "uint32_t d[][m]",
+      `for (int k = 0; k < MIN(n, m); k++)
+         for (int i = 0; i < n; i++)
+           for (int j = 0; j < m; j++) d[i][j] ^= d[i][k] & d[k][j];`,
+    ),
+  ],
+  [
+    "row panels",
+    kernel(
+      "scaled_product",
+      "double *c, const double *a, const double *b",
+      `for (int i = 0; i < n; i++)
+         for (int k = 0; k < p; k++)
+           for (int j = 0; j < m; j++) c[i * m + j] += 0.3 * a[i * p + k] * b[k * m + j];`,
+    ),
+  ],
+  [
+    "sliding windows",
+    kernel(
+      "moving_sum",
+      "float *sums, const float *x",
+      `for (int i = 0; i < m; i++) {
+         float sum = 0;
+         for (int j = MAX(0, i - n); j <= MIN(m - 1, i + n); j++) sum += x[j];
+         sums[i] = sum;
+       }`,
+    ),
+  ],
+  [
+    "pivot blocks",
+    kernel(
+      "whole_elimination",
+      "uint32_t d[][n]",
+      `for (int k = 0; k < n; k++)
+         for (int i = 0; i < n; i++)
+           for (int j = 0; j < n; j++) d[i][j] += d[i][k] * (d[k][j] ^ d[k][k]);`,
+    ),
+  ],
+  [
+    "pivot blocks",
+    kernel(
       "shortest_paths",
       "uint32_t d[][n]",
       `for (int k = 0; k < n; k++)
@@ -154,5 +196,21 @@ describeWith(RIG_NEEDS, "each strategy", () => {
       expectSameBits(real);
       expectSameBits(small);
     });
+  });
+
+  it("leaves a padded window counted from its edge", () => {
+    const source = kernel(
+      "padded_filter",
+      "float *y, const float *x, const float *taps",
+      `for (int i = 0; i < m; i++) {
+         float sum = 0;
+         for (int t = 0; t < n; t++)
+           if (i + t - 2 >= 0 && i + t - 2 < m) sum += x[i + t - 2] * taps[t];
+         y[i] = sum;
+       }`,
+    );
+    const [verdict] = new Rig(folder).check([{ source, runs: SOME_RUNS }], { flags: [] });
+    expect(verdict.strategies).not.toContain("sliding windows");
+    expectSameBits(verdict);
   });
 });

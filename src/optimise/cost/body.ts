@@ -2,7 +2,7 @@
 import type { Load, ScopArray, Store } from "../../scop/model.ts";
 import type { Machine } from "../../target/machine.ts";
 import { CHUNK_BYTES, isTransposable, loadsAsWords, WIDEST_SLIDE } from "../lane-accesses.ts";
-import { accessesMemory } from "../operations.ts";
+import { accessesMemory, haveSameSubscripts } from "../operations.ts";
 import { countersMovedBy, loopColumn, type Piece, strideAlong } from "../piece.ts";
 import type { Footing, OperationProfile } from "../profile.ts";
 import { costOf } from "./operations.ts";
@@ -41,6 +41,7 @@ export const OPEN_ROWS = 16;
 const FAR_LINE_CYCLES = 2.5;
 const FORWARDING_LATENCY = 3;
 const MISPREDICTION_SHARE = 2;
+const CHOICE_CYCLES = 0.3;
 
 export function spreadOf(piece: Piece, kind: "jam" | "lanes"): Spread | undefined {
   const depth = piece.steps.findIndex(({ role }) => role.kind === kind);
@@ -82,6 +83,13 @@ function slides(
     strideAlong(piece, other.strides, column) === 0 ||
     (String(other.strides) === String(footing.strides) && Math.abs(other.offset - footing.offset) < Math.abs(across));
   return !isStored || own.every((other) => isNear(other.footing ?? footing));
+}
+
+/** Then a conditional store to the element can wait in a register (codegen/held.ts). */
+function isAlwaysRead({ statement }: Piece, { access }: Load | Store): boolean {
+  return statement.operations.some(
+    (other) => other.kind === "load" && other.guard === undefined && haveSameSubscripts(other.access, access),
+  );
 }
 
 class Ports {
@@ -133,7 +141,13 @@ class BodyCoster {
     const isPacked = piece.packed.includes(operation.access);
     const step = Math.abs(strideAlong(piece, footing.strides, column));
     const across = lanes && isVector ? Math.abs(strideAlong(piece, footing.strides, lanes.column)) : 0;
-    const ports = step === 0 && operation.guard === undefined ? this.once : this.each;
+    const isHeld = step === 0 && (operation.guard === undefined || isAlwaysRead(piece, operation));
+    const ports = isHeld ? this.once : this.each;
+    if (isHeld && operation.guard !== undefined)
+      this.each.arithmetic +=
+        CHOICE_CYCLES *
+        copies *
+        Math.ceil(((isVector ? (lanes?.size ?? 1) : 1) * footing.size * 8) / (vectorBits || 64));
     const width = across === 0 || lanes === undefined ? 1 : lanes.size;
     const registers = Math.ceil((width * footing.size * 8) / (vectorBits || 64));
     const isDense = isPacked || isPrivate || across <= footing.size;

@@ -146,7 +146,7 @@ export class CostModel {
     // Where nothing after us vectorises a reduction, we do (lower/reductions.ts).
     const vectorBits =
       machine.isFinal && role.kind === "plain" && role.reduction ? machine.vectorBits : machine.automaticVectorBits;
-    const isAutomatic = role.kind === "plain" && (role.parallel || role.reduction) && vectorBits > 0;
+    const isAutomatic = role.kind === "plain" && (role.parallel || role.reduction || role.flowsDown) && vectorBits > 0;
     // LLVM often gives up on a loop with conditional accesses.
     const isConditional = items.some((item) =>
       item.piece.statement.operations.some((step) => accessesMemory(step) && step.guard),

@@ -2,7 +2,7 @@
  * The bytes that a plan moves into a cache, by footprints (Ferrante, Sarkar and Thrash, "On estimating and enhancing
  * cache effectiveness", 1991): a loop whose single iteration fits the cache loads each line that it touches once.
  */
-import type { ScopArray } from "../../scop/model.ts";
+import type { Access, ScopArray } from "../../scop/model.ts";
 import { accessesMemory } from "../operations.ts";
 import type { Piece } from "../piece.ts";
 import { type LoopPlan, type Plan, tripsOf } from "../plan.ts";
@@ -48,7 +48,7 @@ function scatter({ count, length }: Shape): number {
 function overArrays(
   pieces: readonly Piece[],
   skipped: ReadonlySet<ScopArray>,
-  bytes: (at: number, footing: Footing, isPrivate: boolean) => number,
+  bytes: (at: number, footing: Footing, access: Access) => number,
   storeWeight: number,
 ): number {
   const most = new Map<ScopArray, number>();
@@ -56,7 +56,7 @@ function overArrays(
     for (const { operation, footing } of piece.profile.operations) {
       if (!accessesMemory(operation) || footing === undefined || skipped.has(operation.access.array)) continue;
       const { array } = operation.access;
-      const amount = bytes(at, footing, array.kind === "private") * (operation.kind === "store" ? storeWeight : 1);
+      const amount = bytes(at, footing, operation.access) * (operation.kind === "store" ? storeWeight : 1);
       most.set(array, Math.max(amount, most.get(array) ?? 0));
     }
   return [...most.values()].reduce((sum, amount) => sum + amount, 0);
@@ -66,7 +66,7 @@ function footprint(pieces: readonly Piece[], skipped: ReadonlySet<ScopArray>): n
   return overArrays(
     pieces,
     skipped,
-    (at, footing, isPrivate) => bytesOf(shapeOf(footing, pieces[at].extents, isPrivate)),
+    (at, footing, { array }) => bytesOf(shapeOf(footing, pieces[at].extents, array.kind === "private")),
     1,
   );
 }
@@ -76,12 +76,14 @@ function streamed(loop: LoopPlan, skipped: ReadonlySet<ScopArray>): number {
   return overArrays(
     loop.outside,
     skipped,
-    (at, footing, isPrivate) => {
+    (at, footing, access) => {
+      const isPrivate = access.array.kind === "private";
       const [each, all] = [loop.inside, loop.outside].map((pieces) => shapeOf(footing, pieces[at].extents, isPrivate));
       // Windows and the blocks of a recurrence cut rows short on purpose, and the work on them hides the wait.
       const isBlocked = loop.outside[at].steps.some(
         ({ role }) => role.kind === "window" || (role.kind === "tile" && !role.parallel),
       );
+      if (isBlocked && loop.outside[at].packed.includes(access)) return bytesOf(all);
       return (isPrivate ? FRESH_MEMORY : Math.max(scatter(each), isBlocked ? 1 : scatter(all))) * bytesOf(all);
     },
     1.5,

@@ -2,11 +2,11 @@
  * Turns a scatter into a gather. In `c[i + j] += a[i] * b[j]` neither loop is parallel; with `i + j` as the outer
  * counter and `j` run backwards inside it, each element gets the same terms in the same order, all in one iteration.
  */
-import { combineRows, composeRow, type Row, remapRow, sequence, variableRow } from "../../presburger/row.ts";
-import type { Access, Scop, Statement } from "../../scop/model.ts";
-import { fromRow, type Polynomial, substitute } from "../../scop/polynomial.ts";
+import { combineRows, type Row, remapRow, sequence, variableRow } from "../../presburger/row.ts";
+import type { Scop, Statement } from "../../scop/model.ts";
 import { type Dependence, sharedDepth } from "../dependences.ts";
-import { accessesMemory, withOperations } from "../operations.ts";
+import { accessesMemory } from "../operations.ts";
+import { inBasis } from "./basis.ts";
 
 /** A subscript that moves as the variable in `outer` plus `sign` times that in `inner`. */
 interface Sum {
@@ -55,21 +55,6 @@ function staysInOrder({ relation }: Dependence, parameters: number, variables: r
   return true;
 }
 
-function inBasis(statement: Statement, images: readonly Row[], level: number): Statement {
-  const { dimension } = statement.domain;
-  const polynomial = (old: Polynomial): Polynomial => substitute(old, (at) => fromRow(images[at]));
-  const access = (old: Access): Access => ({
-    ...old,
-    subscripts: old.subscripts.map((row) => row && composeRow(row, dimension, images)),
-    offset: polynomial(old.offset),
-  });
-  return {
-    ...withOperations(statement, access, polynomial),
-    loops: statement.loops.map((loop, at) => (at < level ? loop : { ...loop, variable: undefined })),
-    domain: statement.domain.preimage(dimension, images).simplify(),
-  };
-}
-
 function gathered(scop: Scop, statement: Statement, dependences: readonly Dependence[]): Scop | undefined {
   const parameters = scop.parameters.length;
   const sums = sumsOf(statement, parameters);
@@ -87,7 +72,8 @@ function gathered(scop: Scop, statement: Statement, dependences: readonly Depend
   if (inside.length === 0 || !inside.every(allows)) return undefined;
   // It leaves the loop that it shared with others, and runs in a new one just after.
   const end = scop.statements.findLastIndex((other) => sharedDepth(other, statement) > level);
-  const statements = scop.statements.toSpliced(end + 1, 0, inBasis(statement, backward, level));
+  const loops = statement.loops.map((loop, at) => (at < level ? loop : { ...loop, variable: undefined }));
+  const statements = scop.statements.toSpliced(end + 1, 0, { ...inBasis(statement, backward), loops });
   return { ...scop, statements: statements.filter((other) => other !== statement) };
 }
 
