@@ -113,6 +113,9 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
   const levels = [...nest, ...(element === undefined ? [] : [{ loop: undefined, counter: element }])].flatMap(
     ({ loop, counter }) => arrays.flatLoops.counters([counter]).map((id) => ({ loop, id })),
   );
+  // A product of a counter would be numbered as the counter alone.
+  if (!domain.flat().every((constraint) => context.symbols.isAffine(constraint)))
+    throw new Rejection("non-affine-bound", instruction);
   const [counters, loops] = [levels.map(({ id }) => id), levels.map(({ loop }) => loop)];
   const draft = (piece: Conjunction, mayCut: boolean): PlacedDraft => {
     const { drafts } = new StatementBuilder(shop, steps, piece, mayCut);

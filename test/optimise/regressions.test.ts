@@ -123,3 +123,19 @@ describeWith(RIG_NEEDS, "calls in a nest", () => {
     expect(verdicts.filter(({ strategies }) => !strategies.includes("lanes"))).toEqual([]);
   });
 });
+
+describeWith(RIG_NEEDS, "a loop that starts at a quotient of an outer counter", () => {
+  const folder = scratchFolder();
+
+  it("is refused with a reason", () => {
+    const source = kernel(
+      "collapsed",
+      "double *c, const double *a",
+      `for (int x = 0; x < n * m; x++)
+         for (int k = x / m; k < n; k++) c[x] += a[k];`,
+    );
+    const [verdict] = new Rig(folder).check([{ source, runs: SOME_RUNS }], { flags: [] });
+    expect(verdict.fault).toBeUndefined();
+    expect(verdict.outcomes).toContain("non-affine-bound");
+  });
+});

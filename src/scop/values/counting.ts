@@ -73,12 +73,8 @@ export class Counting {
           if (recurrence === undefined || step === undefined || magnitude(step) !== 1n || phi.type.kind !== "int")
             continue;
           const first = multiply(recurrence.first.value, recurrence.step);
-          if (
-            whereNonNegative(symbols, first)
-              .flat()
-              .every((constraint) => symbols.isAffine(constraint))
-          )
-            return first;
+          const started = whereNonNegative(symbols, subtract(variable(this.counter(loop)), first));
+          if (started.flat().every((constraint) => symbols.isAffine(constraint))) return first;
         }
         return ZERO;
       }),
