@@ -27,12 +27,17 @@ const mapping = (expression) => `(out, a) => { for (let i = 1; i < a.length - 1;
 
 afterEach(() => vi.restoreAllMocks());
 
-it.each([...NAMES.map((name) => `Math.${name}(a[i])`), "Math.hypot(a[i], a[i - 1])", "Math.hypot(a[i], 3, a[i + 1])"])(
-  "gives the engine's %s",
-  (expression) => {
-    expectCompiled(mapping(expression), () => [new Float64Array(hard.length), hard]);
-  },
-);
+it.each([
+  ...NAMES.map((name) => `Math.${name}(a[i])`),
+  "Math.hypot(a[i], a[i - 1])",
+  "a[i] ** a[(i + 3) % a.length]",
+  "a[i] ** ((i % 41) / 2 - 4)",
+  "Math.pow(a[i], 2.2)",
+  "a[i] ** 0.5",
+  "Math.hypot(a[i], 3, a[i + 1])",
+])("gives the engine's %s", (expression) => {
+  expectCompiled(mapping(expression), () => [new Float64Array(hard.length), hard]);
+});
 
 /** Runs a kernel twice with another `Math.exp`, and counts the calls that it gets the second time. */
 async function runWith(exp) {

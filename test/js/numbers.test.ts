@@ -100,3 +100,10 @@ it("withdraws a wrong guess that an index's parts are integers", () => {
     ...[8, 9, 8].map((n) => () => [new Int16Array(40), n]),
   );
 });
+
+it("takes remainders of products that need more than 32 bits, in lanes", () => {
+  const source = "(out, a, b, p) => { for (let i = 1; i < a.length; i++) out[i] = (a[i] * b[i] - b[i - 1]) % p; }";
+  const large = (step) => ramp(Int32Array, 3000, (i) => ((i * step) % 2 ** 23) * (i % 3 === 0 ? -1 : 1));
+  const makers = [7, 10007, 2 ** 31 - 1].map((p) => () => [new Float64Array(3000), large(70049), large(991), p]);
+  expect(expectCompiled(source, ...makers).lastCall.loops[0].message).toContain("lanes");
+});

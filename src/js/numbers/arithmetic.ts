@@ -1,6 +1,7 @@
 /** `+ - * / % **`: in integers where ranges show that doubles would give the same, and otherwise in doubles. */
-import { constFloat, constInt, Flag, f64, i32, i64, type Value } from "../../ir/index.ts";
+import { constFloat, constInt, Flag, f64, type IRBuilder, i32, i64, isOpcode, type Value } from "../../ir/index.ts";
 import type { Emitter } from "../lower/emitter.ts";
+import { callEngine } from "./engine.ts";
 import {
   constantOf,
   type Drifts,
@@ -155,6 +156,25 @@ export function wholeQuotient(e: Emitter, { ratio }: Num): Num | undefined {
   );
 }
 
+const HALF_SAFE = range(-(2 ** 52), 2 ** 52);
+const MAX_REDONE_DEPTH = 4;
+
+/** A safe integer as a double, but for the sign of zero. Lanes of 64 bits do not convert, so sums are made again. */
+function redoneInDoubles(b: IRBuilder, value: Value, depth = 0): Value {
+  if (isOpcode(value, "sext")) return b.sitofp(value.value, f64);
+  const isRing = isOpcode(value, "add") || isOpcode(value, "sub") || isOpcode(value, "mul");
+  if (!isRing || value.type !== i64 || depth === MAX_REDONE_DEPTH) return b.sitofp(value, f64);
+  const [lhs, rhs] = [value.lhs, value.rhs].map((operand) => redoneInDoubles(b, operand, depth + 1));
+  return b.binary(`f${value.opcode}`, lhs, rhs);
+}
+
+/** Lanes have no division of integers. Below 2^52, that of doubles cannot round up to the next whole number. */
+function wideRemainder(b: IRBuilder, x: Value, y: Num): Value {
+  const [dividend, divisor] = [redoneInDoubles(b, x), toDouble(b, y)];
+  const rest = b.fsub(dividend, b.fmul(b.intrinsic("trunc", [f64], [b.fdiv(dividend, divisor)]), divisor));
+  return truncated(b, rest, i32);
+}
+
 export function remainder(e: Emitter, x: Num, y: Num): Num {
   const { b } = e;
   const withSign = (size: Value): Value => b.intrinsic("copysign", [f64], [size, toDouble(b, x)]);
@@ -164,10 +184,10 @@ export function remainder(e: Emitter, x: Num, y: Num): Num {
     if (y.low <= 0) e.guard(b.icmp("sgt", y.ir, constInt(y.ir.type, 0)), "guess", "has a divisor that is not positive");
     const type = integerType(hull(x, y));
     const dividend = resized(b, x, type);
-    const ir =
-      x.low >= 0 && isPowerOfTwo(y)
-        ? b.and(dividend, constInt(type, y.low - 1))
-        : b.srem(dividend, resized(b, y, type));
+    const isWideData = type === i64 && e.isData(x) && within(x, HALF_SAFE) && within(y, INT32);
+    let ir: Value;
+    if (x.low >= 0 && isPowerOfTwo(y)) ir = b.and(dividend, constInt(type, y.low - 1));
+    else ir = isWideData ? wideRemainder(b, x.ir, y) : b.srem(dividend, resized(b, y, type));
     const result = integer(ir, below(y.high - 1));
     const signed = x.low < 0 || x.mayBeMinusZero ? withSign(toDouble(b, result)) : undefined;
     return {
@@ -187,6 +207,6 @@ export function remainder(e: Emitter, x: Num, y: Num): Num {
 
 export function power(e: Emitter, x: Num, y: Num): Num {
   if (constantOf(y) === 2) return ring(e, "mul", x, x);
-  const result = real(e.callPure("Math.pow", [toDouble(e.b, x), toDouble(e.b, y)]));
+  const result = real(callEngine(e, "pow", [x, y]));
   return isInteger(x) ? perhapsInteger(e, result) : result;
 }

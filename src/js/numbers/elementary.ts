@@ -43,6 +43,14 @@ const EXPM1 = [
 ];
 const LOG_EVEN = [0.6666666666666735, 0.2857142874366239, 0.1818357216161805, 0.14798198605116586];
 const LOG_ODD = [0.3999999999940942, 0.22222198432149784, 0.15313837699209373];
+const LOG2 = [
+  0.5999999999999946, 0.4285714285785502, 0.33333332981837743, 0.272728123808534, 0.23066074577556175,
+  0.20697501780033842,
+];
+/** 2 / (3 ln 2), and then the same in two parts. */
+const LOG2_SCALE = [0.9617966939259756, 0.9617967009544373, -7.028461650952758e-9];
+const LOG2_OF_1_5 = [0.5849624872207642, 1.350039202129749e-8];
+const SHORT_LN2 = [0.6931471824645996, -1.904654299957768e-9];
 const SINE = [
   -0.16666666666666632, 0.00833333333332249, -0.0001984126982985795, 2.7557313707070068e-6, -2.5050760253406863e-8,
   1.58969099521155e-10,
@@ -173,6 +181,70 @@ function sin(x: Term): Formula {
   return { value: mul(value, withSignOf(1, x)), holds };
 }
 
+/** The first 21 bits, so that a product of two such is exact. */
+const leading = (x: Term): Term => highBits(x, 0xffffffff);
+
+/** The base 2 logarithm of a normal number, as a short head and a tail. */
+function longLog2(x: Term): [Term, Term] {
+  const fraction = fractionOf(x);
+  const [isLow, isHalved] = [
+    less(fraction, withHighWord(0x3ff3988f)),
+    less(withHighWord(0x3ffbb679), leading(fraction)),
+  ];
+  const nearOne = (usual: number, other: number): Term => choose(either(isLow, isHalved), usual, other);
+  const [m, centre] = [mul(fraction, choose(isHalved, 0.5, 1)), nearOne(1, 1.5)];
+  const n = add(exponentOf(x), choose(isHalved, 1, 0));
+  const [u, v] = [sub(m, centre), div(1, add(m, centre))];
+  const s = mul(u, v);
+  const sHead = leading(s);
+  // m + centre, cut to 21 bits as if it were at least 2.
+  const rough = add(highBits(m, 0xfffffffe), centre);
+  const sumTail = sub(m, sub(rough, centre));
+  const sTail = mul(v, sub(sub(u, mul(sHead, rough)), mul(sHead, sumTail)));
+  const [square, headSquare] = [mul(s, s), mul(sHead, sHead)];
+  const r = add(mul(mul(square, square), polynomial(square, LOG2)), mul(sTail, add(sHead, s)));
+  const tHead = leading(add(add(3, headSquare), r));
+  const tTail = sub(r, sub(sub(tHead, 3), headSquare));
+  const [most, least] = [mul(sHead, tHead), add(mul(sTail, tHead), mul(tTail, s))];
+  const pHead = leading(add(most, least));
+  const pTail = sub(least, sub(pHead, most));
+  const offset = nearOne(0, LOG2_OF_1_5[0]);
+  const zHead = mul(LOG2_SCALE[1], pHead);
+  const zTail = add(add(mul(LOG2_SCALE[2], pHead), mul(pTail, LOG2_SCALE[0])), nearOne(0, LOG2_OF_1_5[1]));
+  const head = leading(add(add(add(zHead, zTail), offset), n));
+  return [head, sub(zTail, sub(sub(sub(head, n), offset), zHead))];
+}
+
+function pow(x: Term, y: Term): Formula {
+  const size = abs(x);
+  const isZero = equal(x, 0);
+  const [logHead, logTail] = longLog2(choose(isZero, 1, size));
+  const yHead = leading(y);
+  const [head, tail] = [mul(yHead, logHead), add(mul(sub(y, yHead), logHead), mul(y, logTail))];
+  const exponent = add(tail, head);
+  const n = choose(less(abs(exponent), withHighWord(0x3fe00001)), 0, trunc(add(exponent, withSignOf(0.5, exponent))));
+  const rest = sub(head, n);
+  const t = leading(add(tail, rest));
+  const [u, v] = [mul(t, SHORT_LN2[0]), add(mul(sub(tail, sub(t, rest)), Math.LN2), mul(t, SHORT_LN2[1]))];
+  const z = add(u, v);
+  const [lost, square] = [sub(v, sub(z, u)), mul(z, z)];
+  const c = sub(z, mul(square, polynomial(square, EXP)));
+  // V8 has the correction in the divisor, where fdlibm takes it from the quotient.
+  const r = div(mul(z, c), sub(sub(c, 2), add(lost, mul(z, lost))));
+  const general = choose(isZero, 0, mul(sub(1, sub(r, z)), twoTo(n)));
+  const isWhole = (value: Term): Term => equal(trunc(value), value);
+  const sign = choose(isWhole(y), choose(isWhole(mul(y, 0.5)), 1, x), 1);
+  const exact = choose(equal(y, 2), mul(x, x), choose(equal(y, 1), size, general));
+  const isNormal = both(less(2 ** -1022, size), less(size, Infinity));
+  const isReal = either(both(isNormal, either(less(0, x), isWhole(y))), both(isZero, less(0, y)));
+  const isUsual = both(isReal, both(less(abs(y), 2 ** 31), less(0, abs(add(y, 1)))));
+  return {
+    value: withSignOf(choose(equal(y, 0.5), sqrt(size), exact), sign),
+    // One comparison, since the modeller would take a logical expression apart into all its cases.
+    holds: less(choose(isUsual, abs(exponent), Infinity), 1000),
+  };
+}
+
 function hypot(...sides: Term[]): Formula {
   const longest = sides.map((side) => abs(side)).reduce((a, b) => choose(less(a, b), b, a));
   const scale = choose(equal(longest, 0), 1, longest);
@@ -193,5 +265,6 @@ export const FORMULAS: ReadonlyMap<string, (...args: Term[]) => Formula> = new M
   ["tanh", tanh],
   ["sin", sin],
   ["cos", (x: Term): Formula => turned(x, 1)],
+  ["pow", pow],
   ["hypot", hypot],
 ]);

@@ -6,6 +6,7 @@ import { AttributeSet, attribute, f64, type Value } from "../../ir/index.ts";
 import type { Emitter } from "../lower/emitter.ts";
 import { FORMULAS, type Formula } from "./elementary.ts";
 import { calculatorOf, emitterOf } from "./formulas.ts";
+import { type Num, toDouble } from "./number.ts";
 
 export const hostMath = (name: string): ((...args: number[]) => number) => Reflect.get(Math, name);
 
@@ -66,7 +67,10 @@ function formulaFor(name: string, count: number): Formula | undefined {
   if (!verified.has(key)) {
     const positions = Array.from({ length: count }, (_, at) => at);
     const formula = FORMULAS.get(name)?.(...positions.map((argument) => ({ argument })));
-    const agrees = formula && disagreements(formula, hostMath(name), positions.map(samplesFor)).length === 0;
+    // No samples are chosen for pow, but a library that fuses there does so in exp too.
+    const isLikely = name !== "pow" || formulaFor("exp", 1) !== undefined;
+    const agrees =
+      formula && isLikely && disagreements(formula, hostMath(name), positions.map(samplesFor)).length === 0;
     verified.set(key, agrees ? formula : undefined);
   }
   return verified.get(key);
@@ -74,9 +78,11 @@ function formulaFor(name: string, count: number): Formula | undefined {
 
 const RARE = AttributeSet.of(attribute("memory", "none"), "willreturn", "cold");
 
-export function callEngine(e: Emitter, name: string, args: readonly Value[]): Value {
+export function callEngine(e: Emitter, name: string, operands: readonly Num[]): Value {
   const { b } = e;
-  const formula = formulaFor(name, args.length);
+  const args = operands.map((operand) => toDouble(b, operand));
+  // What is computed once is not worth the time to compile.
+  const formula = operands.every((x) => e.isInvariant(x)) ? undefined : formulaFor(name, args.length);
   if (formula === undefined) return e.callPure(`Math.${name}.${args.length}`, args);
   const emit = emitterOf(b, args);
   const usual = { value: emit(formula.value), block: b.block };

@@ -105,14 +105,7 @@ export function callMath(e: Emitter, name: string, args: readonly Num[]): Num {
   const constants = args.flatMap((arg) => constantOf(arg) ?? []);
   if (name !== "random" && constants.length === args.length) return literal(hostMath(name)(...constants));
   const [x, y = literal(Number.NaN)] = args;
-  const imported = (operands: readonly Num[]): Num =>
-    real(
-      callEngine(
-        e,
-        name,
-        operands.map((arg) => toDouble(b, arg)),
-      ),
-    );
+  const imported = (operands: readonly Num[]): Num => real(callEngine(e, name, operands));
   switch (name) {
     case "min":
     case "max":
