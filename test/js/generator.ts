@@ -167,6 +167,7 @@ export function generateSource(seed) {
       () => `if (${test(1)}) ${simple()} else ${simple()}`,
       () => `if (${test(0)}) ${jump}`,
       () => `${pick(variables)}${pick(["++", "--"])};`,
+      () => `if (${test(0)}) ${pick(variables)} = ${pick(["undefined", "null", test(0), `t ?? ${number(0)}`])};`,
       () => `[s, t] = [t, ${number(1)}];`,
       () => `${pick(arrays)}.fill(${number(0)}, ${counter()}, ${pick(["m", "-2", "n * m"])});`,
       () => `${pick(arrays)}.set(${pick(arrays)}.subarray(${counter()}, m), ${counter()});`,
@@ -175,7 +176,7 @@ export function generateSource(seed) {
   return `(n, m, x, y, a, b, c) => {
 const mix = (p, q) => { if (p < q) return p ${pick(OPERATORS)} q; return ${pick(["p", "q", "0", "-q"])}; };
 const clamp = (p, size) => { if (p < 0) p = 0; else if (p >= size) p = size - 1; return p; };
-let s = 0, t = ${pick(LITERALS)}, u = x;
+let s = 0, t = ${next() < 0.1 ? pick(["undefined", "null", "false"]) : pick(LITERALS)}, u = x;
 ${loop(1 + below(3))}
 ${block(below(3))}
 return [s, t, u];

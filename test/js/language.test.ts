@@ -84,6 +84,35 @@ it.each([
     "(a, b) => { let i = 1; a[i++] = a[i++] + (i = 7) * b[i--]; a[i] += a[i] = 3; i ||= 4; return i; }",
   ],
   [
+    "variables that start without a number",
+    "(a, b) => { let least, at = null, seen = false; for (let i = 0; i < 40; i++) { if (least === undefined || a[i] < least) [least, at] = [a[i], i]; seen |= b[i] > 9; } return [least, b[at], seen]; }",
+  ],
+  [
+    "tests and arithmetic on values of several types",
+    "(a, b) => { const of = (k) => [undefined, null, true, false, 0, -0, 1, NaN][k]; for (let i = 0; i < 40; i++) { const x = of(i & 7), y = of((i * 3 >> 2) & 7); a[i] = x * 2; b[i] = (x == y) + 2 * (x !== y) + 4 * !x + 8 * (x ?? 5) + 64 * (x >= y) + 128 * (x == null); } return [0, 1, 2, 3, 5].length && [of(b[0] & 0), of(b[0] * 0 + 1), of(b[0] * 0 + 2), of(b[0] * 0 + 5)]; }",
+  ],
+  [
+    "a variable that some paths never set",
+    "function (a, b) { for (var i = 0; i < 40; i++) { var k; if (b[i] > 0) k = i; a[i] = k + 1; } return k; }",
+  ],
+  [
+    "objects that a loop replaces",
+    "(a, b) => { let p = { x: 0, at: [1, a] }; for (const v of b) if (v > 3) p = { x: p.x + v / 2, at: [p.at[0] * 77, a.slice(v & 7)] }; return [p.x, p.at[0], p.at[1][0]]; }",
+  ],
+  ["optional chains", "(a, b, o) => { for (let i = 0; i < 9; i++) a[i] = (o?.bias[i++] ?? 2) + b?.[i]; }"],
+  [
+    "a function declared in a block",
+    "(a) => { for (let i = 0; i < 9; i++) { a[i] = next(); function next() { return a[i + 1]; } } }",
+  ],
+  [
+    "searches",
+    "(a, b) => [b.indexOf(7), b.indexOf(7, 2), a.some((x) => x > 69), a.every((x) => x), b.findIndex((x) => x > 50), a.at(-2), b.byteLength, b.subarray(1).reverse()]",
+  ],
+  [
+    "arrays made from others",
+    "(a) => [Int8Array.from(a, (x, i) => (a[39 - i] = x * 3)), Float32Array.from({ length: 7 }, (_, i) => i / 3), Uint8Array.of(a[0], 2)]",
+  ],
+  [
     "a method's text",
     "({ scale(a, b, k = 2) { if (typeof k !== 'number' || !(a instanceof Float64Array)) throw 1; a[0] = k * b.length; } }).scale",
   ],
@@ -124,6 +153,15 @@ it("works in place, and on separate parts of one buffer", () => {
   );
 });
 
+it("returns subarrays of the arrays that they were cut from", () => {
+  const source = "(a) => { const c = a.slice(); return [a.subarray(3).subarray(2, 9), c.subarray(4, 6), c]; }";
+  const [given] = pair();
+  const [part, newPart, copy] = expectCompiled(source, pair)(given.subarray(1));
+  expect([part.byteOffset, part.length, newPart.byteOffset]).toEqual([48, 7, 32]);
+  expect(part.buffer).toBe(given.buffer);
+  expect(newPart.buffer).toBe(copy.buffer);
+});
+
 const SHIFT = "(a, b) => { for (let i = 0; i < 30; i++) a[i] = b[i] * 2; }";
 const withProperty = (object, key, descriptor) => Object.defineProperty(object, key, descriptor);
 
@@ -141,7 +179,20 @@ it.each([
   ["makes an array of negative length", "(a) => new Int8Array(a[0])", pair, /length/],
   ["reads a variable too early", "(a) => { a[0] = k; let k = 1; }", pair, /before its declaration/],
   ["assigns to a constant", "(a) => { const k = 1; a[0] = 2; k = 3; }", pair, /constant/],
-  ["reads a variable that was never set", "(a) => { let k; if (a[0] > 0) k = 1; a[1] = k; }", pair, /same type/],
+  ["reads an array that was never set", "(a) => { let k; if (a[0] > 0) k = a; a[1] = k[0]; }", pair, /same type/],
+  ["has null for an index", "(a) => { let k = null; if (a[0] > 0) k = 1; a[1] = a[k]; }", pair, /not a number/],
+  [
+    "calls a function outside its block",
+    "(a) => { { function isNaN() { return 7; } } return isNaN(1); }",
+    pair,
+    /before/,
+  ],
+  [
+    "returns one of two subarrays",
+    "(a) => { const p = a[0] ? a.subarray(1) : a.subarray(2); return p; }",
+    pair,
+    /slice/,
+  ],
   ["is recursive", "(a) => { const f = (n) => (n ? n * f(n - 1) : 1); return f(a.length); }", pair, /recursive/],
   ["builds a string", "(a) => 'n' + a.length", pair, /not a number/],
   ["changes an object", "(o) => { o.n = 2; }", () => [{ n: 1 }], /changes something/],

@@ -41,9 +41,8 @@ const SERVICES: Readonly<Record<string, (...args: number[]) => unknown>> = {
 
 function returnsArray(result: Result): boolean {
   if (result.kind === "list") return result.items.some(returnsArray);
-  return (
-    result.kind === "array" || (result.kind === "record" && result.fields.some(([, field]) => returnsArray(field)))
-  );
+  if (result.kind === "record") return result.fields.some(([, field]) => returnsArray(field));
+  return result.kind === "array" || result.kind === "view";
 }
 
 export class Executable {

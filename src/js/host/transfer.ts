@@ -1,6 +1,8 @@
 /** One call's memory: copies of the caller's arrays, what the kernel allocates, and the way back. */
+
 import type { ArrayClass, TypedArray } from "../elements.ts";
 import { arraysOf, type Input } from "../inputs.ts";
+import { untag } from "../lower/primitives.ts";
 import type { Result } from "../lower/results.ts";
 import type { ArrayShape } from "../shapes.ts";
 import { ALIGNMENT, type Arena, isLibraryArray } from "./arena.ts";
@@ -161,6 +163,12 @@ export class Transfer {
           return handed[taken++];
         case "boolean":
           return handed[taken++] !== 0;
+        case "tagged":
+          return untag(handed[taken++], handed[taken++]);
+        case "view": {
+          const [start, length] = [handed[taken++] / part.element.bytes, handed[taken++]];
+          return (build(part.whole) as TypedArray).subarray(start, start + length);
+        }
         case "fixed":
           return part.value;
         case "outside":

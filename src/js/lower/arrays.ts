@@ -135,7 +135,8 @@ export function subarray(e: Emitter, array: ArrayValue, start: Num, end: Num): A
   const size = b.sub(to, from, { flags: Flag.nsw });
   if (e.mayGuess) e.guard(b.icmp("sle", from, to), "guess", "ends before it starts");
   const length = integer(e.mayGuess ? size : b.intrinsic("smax", [i32], [size, constInt(i32, 0)]), range(0, end.high));
-  return { ...array, pointer: addressOf(e, array.element.type, array.pointer, from), length, isPart: true };
+  const pointer = addressOf(e, array.element.type, array.pointer, from);
+  return { ...array, pointer, length, isPart: true, whole: array.isPart ? array.whole : array };
 }
 
 export function checkedLength(e: Emitter, given: Num): Num {

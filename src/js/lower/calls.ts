@@ -16,20 +16,33 @@ import { execute, returnValueOf } from "./statements.ts";
 import { type ArrayValue, bool, type Closure, type JsValue, Scope, UNDEFINED, type Unusable } from "./values.ts";
 import { bindPattern, declare, declareAll } from "./variables.ts";
 
-const hoisted = new WeakMap<AnyNode, readonly string[]>();
+interface Hoisted {
+  readonly variables: ReadonlySet<string>;
+  /** Those declared in blocks, which are variables of the whole function too, but only in sloppy mode. */
+  readonly functions: readonly string[];
+}
 
-/** The names of `var`s. A function that is declared in a block is one too, but only in sloppy mode. */
-function hoistedNames(e: Emitter, body: AnyNode): readonly string[] {
-  const namesOf = (node: AnyNode): string[] => {
-    if (node.type === "FunctionDeclaration" && body.type === "BlockStatement" && !body.body.some((own) => own === node))
-      e.at(node, () => e.refuse("is declared inside a block: declare it with const"));
-    return node.type === "VariableDeclaration" && node.kind === "var"
-      ? node.declarations.flatMap(({ id }) => namesIn(id))
-      : [];
-  };
-  const names = hoisted.get(body) ?? nodesUnder(body).flatMap(namesOf);
-  hoisted.set(body, names);
-  return names;
+const hoisted = new WeakMap<AnyNode, Hoisted>();
+
+function findHoisted(e: Emitter, body: AnyNode): Hoisted {
+  const nodes = nodesUnder(body);
+  const variables = new Set(
+    nodes.flatMap((node) =>
+      node.type === "VariableDeclaration" && node.kind === "var"
+        ? node.declarations.flatMap(({ id }) => namesIn(id))
+        : [],
+    ),
+  );
+  const own: readonly AnyNode[] = body.type === "BlockStatement" ? body.body : [];
+  const declared = nodes.filter((node) => node.type === "FunctionDeclaration");
+  const functions = declared.flatMap((node) => {
+    if (own.includes(node)) return [];
+    const [name] = namesIn(node.id);
+    if (variables.has(name) || declared.some((other) => other.id?.name === name && own.includes(other)))
+      e.at(node, () => e.refuse("is declared inside a block, and again outside: declare it with const"));
+    return [name];
+  });
+  return { variables, functions };
 }
 
 /** Lowers a function's body in the current frame. */
@@ -47,7 +60,10 @@ export function runFunction(e: Emitter, node: FunctionNode, args: readonly JsVal
   const parameters = e.scope.bindings;
   e.scope = new Scope(e.scope);
   e.at(body, () => {
-    for (const name of new Set(hoistedNames(e, body))) {
+    const names = hoisted.get(body) ?? findHoisted(e, body);
+    hoisted.set(body, names);
+    for (const name of names.functions) declare(e, name, true);
+    for (const name of names.variables) {
       const shadowed = parameters.get(name);
       e.variables.set(declare(e, name, false), (shadowed && e.variables.get(shadowed)) ?? UNDEFINED);
     }
@@ -139,15 +155,20 @@ function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]): JsValu
   const [first = UNDEFINED, second = UNDEFINED] = args;
   const number = (value: JsValue): Num => numberOf(e, value);
   if (owner === "Math" && member !== undefined) return callMath(e, member, args.map(number));
-  if (
-    ELEMENTS.has(owner) &&
-    member === "from" &&
-    (first.kind === "list" || (first.kind === "array" && second === UNDEFINED && !first.isSubclass))
-  )
-    return callLibrary(e, "copy", [{ kind: "builtin", name: owner }, first, second]);
+  if (ELEMENTS.has(owner) && (member === "from" || member === "of")) {
+    const Type: JsValue = { kind: "builtin", name: owner };
+    if (member === "of") return callLibrary(e, "copy", [Type, { kind: "list", items: args }]);
+    if (first.kind === "record" && first.fields.size === 1 && first.fields.has("length"))
+      return callLibrary(e, "tabulate", [Type, first, second]);
+    if (first.kind === "list" || (first.kind === "array" && !first.isSubclass))
+      return callLibrary(e, second === UNDEFINED || first.kind === "list" ? "copy" : "mapCopy", [Type, first, second]);
+  }
   switch (name) {
     case "Array.from":
       return arrayFrom(e, args);
+    case "Array.isArray":
+      if (first.kind === "unusable" || first.kind === "builtin") e.refuse("is not supported");
+      return bool(first.kind === "list" || (first.kind === "array" && first.rows !== undefined));
     case "Array":
       return construct(e, { kind: "builtin", name }, args);
     case "fresh":

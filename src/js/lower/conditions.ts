@@ -1,4 +1,5 @@
 /** Tests, as branches. Each side learns what the test says of the ranges of variables. */
+
 import type { BinaryExpression, Expression, PrivateIdentifier } from "acorn";
 import { constBool, type Value } from "../../ir/index.ts";
 import { limitFrom } from "../numbers/ceilings.ts";
@@ -10,10 +11,12 @@ import type { Edge, Emitter } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
 import type { Limit } from "./loops.ts";
 import { type Fork, fork, join } from "./merge.ts";
+import { areEqual, isNullish, tagged } from "./primitives.ts";
 import type { JsValue } from "./values.ts";
 
 export function truthOf(e: Emitter, value: JsValue): Value {
   if (value.kind === "unusable") e.refuse(value.problem);
+  if (value.kind === "tagged") return isTruthy(e, value.number);
   if (value.kind === "number") return isTruthy(e, value);
   return value.kind === "boolean" ? value.ir : constBool(value.kind !== "fixed" || Boolean(value.value));
 }
@@ -23,7 +26,8 @@ export function comparison(e: Emitter, operator: string, left: JsValue, right: J
   const isStrict = operator.length === 3;
   const known = (isEqual: boolean): Value => constBool(isEqual === (operator[0] === "="));
   if (isEquality && left.kind !== "unusable" && right.kind !== "unusable") {
-    const isNullish = (value: JsValue): boolean => value.kind === "fixed" && typeof value.value !== "string";
+    const [x, y] = left.kind === "tagged" || right.kind === "tagged" ? [tagged(left, e.b), tagged(right, e.b)] : [];
+    if (x && y) return operator[0] === "=" ? areEqual(e, x, y, isStrict) : e.b.not(areEqual(e, x, y, isStrict));
     if (!isStrict && (isNullish(left) || isNullish(right))) return known(isNullish(left) && isNullish(right));
     if (left.kind === "fixed" && right.kind === "fixed") return known(left.value === right.value);
     const isPrimitive = ({ kind }: JsValue): boolean => kind === "number" || kind === "boolean" || kind === "fixed";

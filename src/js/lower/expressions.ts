@@ -1,4 +1,5 @@
 /** Expressions, in the order in which the language evaluates them. */
+
 import type {
   AnyNode,
   AssignmentExpression,
@@ -19,11 +20,13 @@ import { branch, comparison, truthOf } from "./conditions.ts";
 import type { Edge, Emitter } from "./emitter.ts";
 import { keyOf, readProperty } from "./members.ts";
 import { after, fork, join } from "./merge.ts";
+import { converted, isMissing, isNullish, settled } from "./primitives.ts";
 import { bool, type JsValue, UNDEFINED } from "./values.ts";
 import { bindPattern, readName, referenceTo } from "./variables.ts";
 
 export function numberOf(e: Emitter, value: JsValue): Num {
   if (value.kind === "number") return value;
+  if (value.kind === "tagged") return converted(e, value);
   if (value.kind === "boolean") return integer(e.b.zext(value.ir, i32), range(0, 1));
   return e.refuse(value.kind === "unusable" ? value.problem : "computes with something that is not a number");
 }
@@ -46,7 +49,7 @@ function unary(e: Emitter, { operator, argument }: UnaryExpression): JsValue {
   if (operator === "delete") e.refuse("is not supported");
   const value = evaluate(e, argument);
   if (operator === "void") return UNDEFINED;
-  if (operator === "typeof") return { kind: "fixed", value: typeName(e, value) };
+  if (operator === "typeof") return { kind: "fixed", value: typeName(e, settled(e, value)) };
   if (operator === "!") return bool(e.b.not(truthOf(e, value)));
   const x = numberOf(e, value);
   return operator === "-" ? negate(e, x) : operator === "~" ? complement(e, x) : x;
@@ -63,7 +66,9 @@ function binary(e: Emitter, { operator, left, right }: BinaryExpression): JsValu
 function shortCircuit(e: Emitter, operator: string, left: JsValue, right: () => JsValue): JsValue {
   if (operator === "??") {
     if (left.kind === "unusable") e.refuse(left.problem);
-    return left.kind === "fixed" && typeof left.value !== "string" ? right() : left;
+    if (left.kind !== "tagged") return isNullish(left) ? right() : left;
+    const { yes, no } = fork(e, isMissing(e, left));
+    return join(e, [...after(e, yes, right), ...after(e, no, () => left)]);
   }
   const { yes, no } = fork(e, truthOf(e, left));
   const [taken, skipped] = operator === "&&" ? [yes, no] : [no, yes];
@@ -121,6 +126,16 @@ export function evaluateMember(e: Emitter, { object, property, computed }: Membe
   return [owner, e.holding([owner], () => keyOf(e, property, computed))];
 }
 
+/** A link of `a?.b.c`, or undefined once the chain is cut short. Whether it is, is known from the types. */
+function chain(e: Emitter, node: AnyNode): JsValue | undefined {
+  if (node.type === "CallExpression") e.refuse("is not supported");
+  if (node.type !== "MemberExpression") return evaluate(e, node);
+  const owner = e.at(node.object, () => chain(e, node.object));
+  if (owner === undefined || (node.optional && isNullish(owner))) return undefined;
+  const key = e.holding([owner], () => keyOf(e, node.property, node.computed));
+  return readProperty(e, owner, key);
+}
+
 function lowerExpression(e: Emitter, node: AnyNode): JsValue {
   switch (node.type) {
     case "Literal":
@@ -129,6 +144,8 @@ function lowerExpression(e: Emitter, node: AnyNode): JsValue {
       return readName(e, node.name);
     case "MemberExpression":
       return readProperty(e, ...evaluateMember(e, node));
+    case "ChainExpression":
+      return chain(e, node.expression) ?? UNDEFINED;
     case "UnaryExpression":
       return unary(e, node);
     case "BinaryExpression":

@@ -25,6 +25,19 @@ const SOURCES: Readonly<Record<string, string>> = {
     let total = first.length > 0 ? first[0] : a[0];
     for (let i = first.length > 0 ? 0 : 1; i < a.length; i++) total = f(total, a[i], i, a);
     return total; }`,
+  ".some": `(a, f) => { ${each("if (f(a[i], i, a)) return true")} return false; }`,
+  ".every": `(a, f) => { ${each("if (!f(a[i], i, a)) return false")} return true; }`,
+  ".findIndex": `(a, f) => { ${each("if (f(a[i], i, a)) return i")} return -1; }`,
+  ".indexOf": `(a, x, start = 0) => {
+    for (let i = position(start, a.length); i < a.length; i++) if (a[i] === x) return i;
+    return -1; }`,
+  ".at": "(a, at) => { const i = whole(at); return a[i < 0 ? i + a.length : i]; }",
+  ".reverse": `(a) => {
+    for (let i = 0, last = a.length - 1; i < a.length >> 1; i++) [a[i], a[last - i]] = [a[last - i], a[i]];
+    return a; }`,
+  tabulate: `(Type, { length }, f) => { const a = new Type(length); ${each("a[i] = f(undefined, i)")} return a; }`,
+  // The callback may change the source, which has been read to its end by then.
+  mapCopy: "(Type, a, f) => copy(Type, a.slice(), f)",
   copy: `(Type, a, f) => { const out = new Type(a.length); ${each("out[i] = f === undefined ? a[i] : f(a[i], i)")} return out; }`,
   rows: `(n, make) => {
     const first = fresh(make, 0), out = rowsLike(first, n);
@@ -36,6 +49,7 @@ const SOURCES: Readonly<Record<string, string>> = {
   rowsFrom: "(a, f) => rows(a.length, (i) => f(a[i], i))",
   isNaN: "(x) => +x !== +x",
   isFinite: "(x) => Math.abs(x) < Infinity",
+  Boolean: "(x) => !!x",
   Number: "(x) => +x",
   "Number.isNaN": 'x => typeof x === "number" && x !== x',
   "Number.isFinite": 'x => typeof x === "number" && Math.abs(x) < Infinity',
@@ -43,7 +57,7 @@ const SOURCES: Readonly<Record<string, string>> = {
 };
 
 /** These are the same on plain arrays. */
-export const GENERIC_METHODS: readonly string[] = ["forEach", "reduce"];
+export const GENERIC_METHODS: readonly string[] = ["forEach", "reduce", "some", "every", "findIndex"];
 
 const parsed = new Map<string, Source>();
 

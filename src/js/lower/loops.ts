@@ -3,15 +3,30 @@
  * of iterations, stays within steps times iterations of its start; so counters and sums remain integers. Other
  * ranges are widened until they hold (Cousot and Cousot, 1977).
  */
+
 import type { AnyNode } from "acorn";
 import type { PhiInst } from "../../ir/index.ts";
 import { shifted } from "../numbers/arithmetic.ts";
-import { isInteger, type Num } from "../numbers/number.ts";
-import { ANY, hull, LENGTHS, meet, type Range, range, SAFE, sum, widen, within, ZERO } from "../numbers/ranges.ts";
+import { isInteger, literal, type Num } from "../numbers/number.ts";
+import {
+  ANY,
+  hull,
+  INT32,
+  LENGTHS,
+  meet,
+  type Range,
+  range,
+  SAFE,
+  sum,
+  widen,
+  within,
+  ZERO,
+} from "../numbers/ranges.ts";
 import { namesIn, nodesUnder } from "../source.ts";
 import type { Emitter } from "./emitter.ts";
 import type { Carried } from "./knowledge.ts";
-import { assemble, common, isSame, partsOf } from "./merge.ts";
+import { assemble, childrenOf, common, isSame, partsOf } from "./merge.ts";
+import { isNullish } from "./primitives.ts";
 import { type Binding, type JsValue, MIXED, type Variables } from "./values.ts";
 
 /** Every iteration starts with `lesser <= greater`. */
@@ -44,18 +59,36 @@ function namesAssignedIn(loop: AnyNode): ReadonlySet<string> {
   return names;
 }
 
+/** Widens at once all that is known of a value. Only a number in a variable of its own is followed more closely. */
+function loosened(pattern: JsValue): JsValue {
+  const size = (x: Num, bounds: Range): Num => ({ ...x, ...bounds, drifts: undefined });
+  const number = (x: Num): Num =>
+    isInteger(x) && within(x, INT32)
+      ? size(x, INT32)
+      : { ...size(x, ANY), form: isInteger(x) ? "double" : x.form, mayBeNaN: true, mayBeMinusZero: true };
+  switch (pattern.kind) {
+    case "number":
+      return number(pattern);
+    case "boolean":
+      return pattern;
+    case "tagged":
+      return { ...pattern, number: number(pattern.number) };
+    case "array": {
+      const { length, rows } = pattern;
+      return { ...pattern, length: size(length, LENGTHS), rows: rows && { ...rows, width: size(rows.width, LENGTHS) } };
+    }
+    case "list":
+      return { ...pattern, items: pattern.items.map(loosened) };
+    case "record":
+      return { ...pattern, fields: new Map([...pattern.fields].map(([name, field]) => [name, loosened(field)])) };
+    default:
+      return isNullish(pattern) ? loosened(common(pattern, literal(0))) : MIXED;
+  }
+}
+
 function patternAtTop(key: string, first: JsValue, { seen, travel }: Carried): JsValue {
   const pattern = seen === undefined ? first : common(first, seen);
-  if (pattern.kind === "array") {
-    const loose = (size: Num): Num => ({ ...size, ...LENGTHS, drifts: undefined });
-    return {
-      ...pattern,
-      length: loose(pattern.length),
-      rows: pattern.rows && { ...pattern.rows, width: loose(pattern.rows.width) },
-    };
-  }
-  if (pattern.kind !== "number") return pattern.kind === "boolean" ? pattern : MIXED;
-  if (!isInteger(pattern)) return { ...pattern, ...ANY, mayBeNaN: true, mayBeMinusZero: true, drifts: undefined };
+  if (pattern.kind !== "number" || !isInteger(pattern)) return loosened(pattern);
   if (seen !== undefined) return { ...pattern, drifts: new Map([[key, ZERO]]) };
   return {
     ...pattern,
@@ -72,7 +105,9 @@ function covers(top: JsValue, last: JsValue): boolean {
     return (
       both.storages.length === top.storages.length && both.isPart === top.isPart && both.isSubclass === top.isSubclass
     );
-  return both.kind === top.kind;
+  if (both.kind !== top.kind) return false;
+  const children = childrenOf(both);
+  return childrenOf(top).every((child, at) => covers(child, children[at]));
 }
 
 export class LoopTop {

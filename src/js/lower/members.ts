@@ -1,17 +1,22 @@
 /** Properties and elements. */
+
 import type { AnyNode } from "acorn";
 import { constInt } from "../../ir/index.ts";
 import { ELEMENTS } from "../elements.ts";
 import { constantOf, literal, type Num } from "../numbers/number.ts";
+import { applyOperator } from "../numbers/operators.ts";
 import { checkedIndex, readElement, writeElement } from "./arrays.ts";
 import type { Emitter } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
 import { assemble, common, partsOf } from "./merge.ts";
 import { readInput } from "./outside.ts";
+import { settled } from "./primitives.ts";
 import { type JsValue, type List, UNDEFINED } from "./values.ts";
 
 export function keyOf(e: Emitter, node: AnyNode, isComputed: boolean): JsValue {
-  return !isComputed && node.type === "Identifier" ? { kind: "fixed", value: node.name } : evaluate(e, node);
+  return !isComputed && node.type === "Identifier"
+    ? { kind: "fixed", value: node.name }
+    : settled(e, evaluate(e, node));
 }
 
 /** A small table, such as the offsets of a cell's neighbours, is a chain of selects. */
@@ -37,7 +42,7 @@ function builtinProperty(owner: string, name: string): JsValue | undefined {
   const holder =
     owner === "Math" ? Math : owner === "Number" ? Number : owner === "Array" ? Array : ELEMENTS.get(owner)?.Class;
   const value: unknown =
-    holder && (Object.hasOwn(holder, name) || name === "from") ? Reflect.get(holder, name) : undefined;
+    holder && (Object.hasOwn(holder, name) || name === "from" || name === "of") ? Reflect.get(holder, name) : undefined;
   if (typeof value === "number") return literal(value);
   return typeof value === "function" ? { kind: "builtin", name: `${owner}.${name}` } : undefined;
 }
@@ -48,6 +53,7 @@ function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | und
       if (name === "length") return object.length;
       if (object.rows || object.isSubclass) return undefined;
       if (name === "constructor") return { kind: "builtin", name: object.element.Class.name };
+      if (name === "byteLength") return applyOperator(e, "*", object.length, literal(object.element.bytes));
       return name === "BYTES_PER_ELEMENT" ? literal(object.element.bytes) : undefined;
     case "list":
       return name === "length" ? literal(object.items.length) : undefined;

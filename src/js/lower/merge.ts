@@ -1,4 +1,5 @@
 /** Where paths meet: one type for the values that they bring, and phis for the parts that differ. */
+
 import { constBool, type IRBuilder, type Value } from "../../ir/index.ts";
 import { originsOf } from "../numbers/arithmetic.ts";
 import { commonCeiling } from "../numbers/ceilings.ts";
@@ -14,6 +15,7 @@ import {
 } from "../numbers/number.ts";
 import { hull, type Range } from "../numbers/ranges.ts";
 import type { Edge, Emitter } from "./emitter.ts";
+import { tagged } from "./primitives.ts";
 import { type JsValue, MIXED, UNDEFINED, type Variables } from "./values.ts";
 
 function commonDrifts(a: Drifts | undefined, b: Drifts | undefined): Drifts {
@@ -62,16 +64,19 @@ export function common(a: JsValue, b: JsValue): JsValue {
       kind: "record",
       fields: new Map([...a.fields].map(([key, field]) => [key, common(field, b.fields.get(key) ?? MIXED)])),
     };
-  return MIXED;
+  const [x, y] = [tagged(a), tagged(b)];
+  return x && y ? { kind: "tagged", tag: commonNumber(x.tag, y.tag), number: commonNumber(x.number, y.number) } : MIXED;
 }
 
-function childrenOf(value: JsValue): readonly JsValue[] {
+export function childrenOf(value: JsValue): readonly JsValue[] {
+  if (value.kind === "tagged") return [value.tag, value.number];
   if (value.kind === "array") return value.rows ? [value.length, value.rows.width] : [value.length];
   return value.kind === "list" ? value.items : value.kind === "record" ? [...value.fields.values()] : [];
 }
 
 /** The run-time parts of a value, converted to those of a pattern that covers it. */
-export function partsOf(b: IRBuilder, value: JsValue, pattern: JsValue): Value[] {
+export function partsOf(b: IRBuilder, given: JsValue, pattern: JsValue): Value[] {
+  const value = (pattern.kind === "tagged" && tagged(given, b)) || given;
   if (pattern.kind === "number" && value.kind === "number") {
     if (pattern.form !== "integer") return [(pattern.form === "single" ? toSingle : toDouble)(b, value)];
     return [resized(b, value, integerType(pattern)), ...(pattern.mayBeMinusZero ? [toDouble(b, value)] : [])];
@@ -99,9 +104,12 @@ export function assemble(pattern: JsValue, parts: readonly Value[]): JsValue {
         return number(value);
       case "boolean":
         return { ...value, ir: parts[taken++] };
+      case "tagged":
+        return { ...value, tag: number(value.tag), number: number(value.number) };
       case "array":
         return {
           ...value,
+          whole: undefined,
           pointer: parts[taken++],
           length: number(value.length),
           rows: value.rows && { ...value.rows, width: number(value.rows.width) },

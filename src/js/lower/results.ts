@@ -7,10 +7,11 @@ import type { JsValue } from "./values.ts";
 
 /** How to make the returned value. An array takes its address, its length, and for rows their width, from the list. */
 export type Result =
-  | { readonly kind: "number" | "boolean" }
+  | { readonly kind: "number" | "boolean" | "tagged" }
   | { readonly kind: "fixed"; readonly value: unknown }
   | { readonly kind: "outside"; readonly input: number }
   | { readonly kind: "array"; readonly element: Element; readonly hasRows: boolean }
+  | { readonly kind: "view"; readonly whole: Result; readonly element: Element }
   | { readonly kind: "list"; readonly items: readonly Result[] }
   | { readonly kind: "record"; readonly fields: readonly (readonly [string, Result])[] };
 
@@ -24,11 +25,20 @@ export function returnFromKernel(e: Emitter, returned: JsValue): void {
       case "boolean":
         hand(value.kind === "number" ? toDouble(b, value) : b.uitofp(value.ir, f64));
         return { kind: value.kind };
+      case "tagged":
+        for (const part of [value.tag, value.number]) hand(toDouble(b, part));
+        return { kind: "tagged" };
       case "fixed":
       case "outside":
         return value;
       case "array":
-        if (value.isPart) e.refuse("returns a row or a subarray: return a slice");
+        if (value.whole && !made.has(value)) {
+          made.add(value);
+          hand(b.uitofp(b.sub(b.ptrtoint(value.pointer, i32), b.ptrtoint(value.whole.pointer, i32)), f64));
+          hand(toDouble(b, value.length));
+          return { kind: "view", whole: describe(value.whole), element: value.element };
+        }
+        if (value.isPart) e.refuse("returns a row, or one of several subarrays: return a slice");
         hand(b.uitofp(b.ptrtoint(value.pointer, i32), f64));
         for (const size of value.rows ? [value.length, value.rows.width] : [value.length]) hand(toDouble(b, size));
         return { kind: "array", element: value.element, hasRows: value.rows !== undefined };

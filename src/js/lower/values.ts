@@ -15,6 +15,13 @@ export interface Fixed {
   readonly value: string | null | undefined;
 }
 
+/** A number, a boolean, `undefined` or `null`, as only the running code knows. The last two have the number 0. */
+export interface Tagged {
+  readonly kind: "tagged";
+  readonly tag: Num;
+  readonly number: Num;
+}
+
 /** The memory of one input, or of all that one `new` makes. */
 export interface Storage {
   /** The index of the input, if it is one. */
@@ -40,6 +47,8 @@ export interface ArrayValue {
   readonly rows?: { readonly layout: RowLayout; readonly width: Num } | undefined;
   /** A row or a subarray, whose object cannot be told from its address. */
   readonly isPart: boolean;
+  /** For a subarray, the array that it was cut from, if that is the same on every path. */
+  readonly whole?: ArrayValue | undefined;
   /** Its methods may not be the built-in ones. */
   readonly isSubclass: boolean;
 }
@@ -98,7 +107,8 @@ export interface Blank {
   isTaken: boolean;
 }
 
-export type JsValue = Num | Bool | Fixed | ArrayValue | List | RecordValue | Outside | Closure | Builtin | Unusable;
+export type JsValue =
+  Num | Bool | Fixed | Tagged | ArrayValue | List | RecordValue | Outside | Closure | Builtin | Unusable;
 
 export const UNDEFINED: Fixed = { kind: "fixed", value: undefined };
 export const MIXED: Unusable = { kind: "unusable", problem: "does not have the same type on every path" };

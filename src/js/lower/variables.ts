@@ -1,4 +1,5 @@
 /** Scopes, names, assignment and destructuring. */
+
 import type { AnyNode, Pattern } from "acorn";
 import { ELEMENTS } from "../elements.ts";
 import { literal } from "../numbers/number.ts";
@@ -7,10 +8,11 @@ import type { Emitter } from "./emitter.ts";
 import { evaluate, evaluateMember } from "./expressions.ts";
 import { keyOf, readProperty, writeProperty } from "./members.ts";
 import { readInput } from "./outside.ts";
+import { settled } from "./primitives.ts";
 import { type Binding, type JsValue, Scope, UNDEFINED } from "./values.ts";
 
 /** `__name` is what esbuild wraps functions in to keep their names. */
-const GLOBALS = ["Math", "Number", "Array", "isNaN", "isFinite", "__name"];
+const GLOBALS = ["Math", "Number", "Boolean", "Array", "isNaN", "isFinite", "__name"];
 
 export function declare(e: Emitter, name: string, isConstant: boolean): Binding {
   const binding = { name, isConstant, key: `${e.site} ${name}`, path: e.frame.path };
@@ -102,14 +104,15 @@ function bindParts(e: Emitter, pattern: Pattern, value: JsValue, isDeclaration: 
     if (value.kind === "unusable") e.refuse(value.problem);
     const isMissing = value.kind === "fixed" && value.value === undefined;
     if (isMissing && pattern.left.type === "MemberExpression") e.refuse("is not supported");
-    bindPattern(e, pattern.left, isMissing ? evaluate(e, pattern.right) : value, isDeclaration);
+    bindPattern(e, pattern.left, isMissing ? evaluate(e, pattern.right) : settled(e, value), isDeclaration);
   } else if (pattern.type === "ArrayPattern") {
     if (value.kind !== "list" && (value.kind !== "array" || value.isSubclass))
       e.refuse("takes apart something other than an array");
     for (const [at, element] of pattern.elements.entries())
       if (element !== null) bindPattern(e, element, readProperty(e, value, literal(at)), isDeclaration);
   } else if (pattern.type === "ObjectPattern") {
-    if (value.kind === "fixed" || value.kind === "unusable") e.refuse("takes apart something other than an object");
+    if (value.kind === "fixed" || value.kind === "tagged" || value.kind === "unusable")
+      e.refuse("takes apart something other than an object");
     for (const property of pattern.properties) {
       if (property.type !== "Property") e.refuse("is not supported");
       bindPattern(e, property.value, readProperty(e, value, keyOf(e, property.key, property.computed)), isDeclaration);
