@@ -7,6 +7,7 @@ import { surveyLoops } from "../pipeline/survey-loops.ts";
 import type { Remark } from "../support/remark.ts";
 import { hasFullDebugInfo, optimisesForSpeed } from "../toolchain/compile-job.ts";
 import type { Compilation } from "../toolchain/drive-clang.ts";
+import { interruptibly } from "../toolchain/interruptible.ts";
 import { tuneEngineForNests } from "./engine.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { showProgress } from "./progress.ts";
@@ -28,8 +29,10 @@ export async function rewriteModule(compilation: Compilation, options: LoopOptio
   const explainsApart = asked.length > 0 && !hasFullDebugInfo(job);
   try {
     const annotated = explainsApart ? await compilation.irWithDebugInfo() : undefined;
-    if (annotated !== undefined) optimise(annotated, asked);
-    const module = optimise(ir, annotated === undefined ? [...asked, "warning"] : ["warning"]);
+    if (annotated !== undefined) await interruptibly(() => optimise(annotated, asked));
+    const module = await interruptibly(() =>
+      optimise(ir, annotated === undefined ? [...asked, "warning"] : ["warning"]),
+    );
     if (module === undefined) return undefined;
     const chunks: Buffer[] = [];
     writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));

@@ -1,6 +1,7 @@
 /** Asks clang's driver what it would run, so that we never have to understand its flags. */
 import { InputError } from "../support/located-error.ts";
 import { INSTALL_ADVICE, OLDEST_CLANG } from "./find-clang.ts";
+import { fromBytes } from "./raw-bytes.ts";
 import { splitWords } from "./response-files.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -28,7 +29,7 @@ const BANNER =
 export async function planClang(clang: string, args: readonly string[], workspace: Workspace): Promise<ClangPlan> {
   const env = { ...process.env, TMPDIR: workspace.folder };
   const { status, stdout, stderr } = await workspace.run(clang, ["-###", ...args], { env });
-  const text = stderr.toString();
+  const text = fromBytes(stderr);
   const version = Number(/clang version (\d+)/.exec(text + stdout)?.[1]) || undefined;
   if (version !== undefined && version < OLDEST_CLANG) {
     throw new InputError(`${clang} is clang ${version}, which is too old. ${INSTALL_ADVICE}`);

@@ -51,7 +51,9 @@ export async function runFrontEnd(job: Job, workspace: Workspace, input?: Uint8A
   // Under -flto the text would end with a summary of the module as it was before our changes.
   const args = job.args
     .filter((arg) => !/^-flto(=|$)/.test(arg))
-    .map((arg) => (CODE_ACTIONS.includes(arg) ? "-emit-llvm" : arg));
+    .map((arg) => (CODE_ACTIONS.includes(arg) ? "-emit-llvm" : arg))
+    // What we capture is a socket, which cannot be opened by name.
+    .map((arg) => (arg === "/dev/stdout" ? "-" : arg));
   const outcome = await workspace.run(job.program, [...args, "-disable-llvm-passes", "-o", path], { input });
   const ir = outcome.status === 0 && existsSync(path) ? readFileSync(path) : undefined;
   rmSync(path, { force: true });

@@ -12,10 +12,15 @@ import { type ClangPlan, flagValue, type Job, planClang } from "./clang-plan.ts"
 import { backEndOf, optimisesForSpeed, runFrontEnd, sourceOf, withDebugInfo, withUseOrder } from "./compile-job.ts";
 import { findClang } from "./find-clang.ts";
 import { headStart } from "./head-start.ts";
+import { toBytes } from "./raw-bytes.ts";
 import { joinWords } from "./response-files.ts";
 import { canResume } from "./resume.ts";
 import { stderrHasColours, writeToStderr, writeToStdout } from "./streams.ts";
 import { type Outcome, Workspace } from "./workspace.ts";
+
+/** A path to one of our descriptors, but for standard output and error. It may be a pipe, which can be read only once. */
+const OWN_INPUT = /\/dev\/stdin|\/(dev|proc\/self)\/fd\/(?![12]\b)/;
+const OWN_OUTPUT = /\/dev\/std(out|err)|\/(dev|proc\/self)\/fd\/[12]\b/;
 
 export interface Compilation {
   readonly job: Job;
@@ -69,7 +74,8 @@ class ClangRun {
   async run(): Promise<Outcome["status"]> {
     const plan = await this.plan();
     if (plan.jobs.length > 0) await this.writeCompilationDatabase();
-    const rewritten = this.args.includes("-###") ? new Map<Job, Rewritten>() : await this.rewriteAll(plan);
+    const runsOnce = this.args.some((arg) => arg === "-###" || OWN_INPUT.test(arg));
+    const rewritten = runsOnce ? new Map<Job, Rewritten>() : await this.rewriteAll(plan);
     const replays = rewritten.size + this.finished.size > 0;
     const failure = replays ? await this.replay(plan, rewritten) : undefined;
     if (replays && failure === undefined) return 0;
@@ -89,8 +95,14 @@ class ClangRun {
     if (!(mayLink && this.rewriter.needsOpenMP)) return first;
     // Not -fopenmp, which would also switch on the source's own pragmas.
     const libraries = join(dirname(realpathSync(this.clang)), "..", "lib");
-    this.args = [...this.args, "--start-no-unused-arguments", `-L${libraries}`, "-lomp", "--end-no-unused-arguments"];
+    this.args = this.argsWith("--start-no-unused-arguments", `-L${libraries}`, "-lomp", "--end-no-unused-arguments");
     return plan();
+  }
+
+  /** Whatever follows `--` is a file. */
+  private argsWith(...flags: readonly string[]): string[] {
+    const end = this.args.indexOf("--");
+    return this.args.toSpliced(end < 0 ? this.args.length : end, 0, ...flags);
   }
 
   /** The file of `-MJ` is the driver's own work, which it skips while it only plans. */
@@ -98,8 +110,10 @@ class ClangRun {
     const index = this.args.findLastIndex((arg) => arg.startsWith("-MJ"));
     if (index < 0) return;
     const path = this.args[index].slice("-MJ".length) || this.args[index + 1];
-    await this.workspace.run(this.clang, [...this.args, "-fdriver-only"]);
-    if (isRegularFile(path)) writeFileSync(path, readFileSync(path, "utf8").replaceAll(', "-fdriver-only"', ""));
+    await this.workspace.run(this.clang, this.argsWith("-fdriver-only"));
+    if (OWN_OUTPUT.test(path) || !isRegularFile(path)) return;
+    const file = toBytes(path);
+    writeFileSync(file, readFileSync(file, "utf8").replaceAll(', "-fdriver-only"', ""));
   }
 
   private async rewriteAll(plan: ClangPlan): Promise<Map<Job, Rewritten>> {
@@ -117,7 +131,8 @@ class ClangRun {
       const source = sources[index];
       if (source === undefined) {
         // Under -save-temps the preprocessor is a job of its own.
-        if (sources.includes(flagValue(job, "-o"), index + 1) && job.args.includes("-E")) await this.runJob(job);
+        if (sources.includes(flagValue(job, "-o"), index + 1) && job.args.includes("-E"))
+          await workspace.run(job.program, job.args, { input: this.input });
       } else if (source === "-" || isRegularFile(source)) {
         const { ir, stdout, stderr } = await runFrontEnd(resumes ? withUseOrder(job) : job, workspace, this.input);
         if (ir === undefined) return new Map();
@@ -151,38 +166,36 @@ class ClangRun {
     const verbose = this.args.includes("-v");
     const said = (text: string): Pick<Outcome, "stdout" | "stderr"> => ({
       stdout: Buffer.alloc(0),
-      stderr: Buffer.from(text),
+      stderr: toBytes(text),
     });
     const outputs = [said((verbose ? plan.banner : "") + plan.diagnostics)];
+    const flush = (): void => {
+      for (const { stdout, stderr } of outputs.splice(0)) {
+        writeToStderr(stderr);
+        writeToStdout(stdout);
+      }
+    };
     for (const job of plan.jobs) {
       if (verbose) outputs.push(said(` ${joinWords([job.program, ...job.args])}\n`));
       const firstHalf = rewritten.get(job);
       if (firstHalf) outputs.push(firstHalf);
-      const outcome = firstHalf
-        ? await this.runJob(backEndOf(job), readFileSync(firstHalf.path))
-        : (this.finished.get(job) ?? (await this.runJob(job)));
+      const { program, args } = firstHalf ? backEndOf(job) : job;
+      const input = firstHalf ? readFileSync(firstHalf.path) : this.input;
+      // What we capture is a socket, which cannot be opened by name.
+      const passThrough = args.some((arg) => OWN_OUTPUT.test(arg));
+      if (passThrough) flush();
+      const outcome = this.finished.get(job) ?? (await this.workspace.run(program, args, { input, passThrough }));
       // Only with the source at hand does the back end say where its warnings belong.
       const lostPositions = firstHalf?.isChanged === false && outcome.stderr.length > 0;
       if (outcome.status !== 0 || lostPositions) return outcome;
       outputs.push(outcome);
     }
-    for (const { stdout, stderr } of outputs) {
-      writeToStderr(stderr);
-      writeToStdout(stdout);
-    }
+    flush();
     return undefined;
-  }
-
-  private runJob(job: Job, input: Buffer | undefined = this.input): Promise<Outcome> {
-    return this.workspace.run(job.program, job.args, { input });
   }
 }
 
 /** Not a pipe or a device, which can be read only once. */
 function isRegularFile(path: string): boolean {
-  return (
-    !path.startsWith("/dev/fd/") &&
-    path !== "/dev/stdin" &&
-    statSync(path, { throwIfNoEntry: false })?.isFile() === true
-  );
+  return statSync(toBytes(path), { throwIfNoEntry: false })?.isFile() === true;
 }

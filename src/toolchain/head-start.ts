@@ -6,6 +6,7 @@ import { lstatSync, rmSync } from "node:fs";
 import { availableParallelism, devNull } from "node:os";
 import { flagValue, type Job } from "./clang-plan.ts";
 import { withoutFrontEndOutputs } from "./compile-job.ts";
+import { toBytes } from "./raw-bytes.ts";
 import type { Outcome, Workspace } from "./workspace.ts";
 
 /** Smaller modules are read too quickly for it to matter. */
@@ -20,7 +21,7 @@ export interface HeadStart {
 /** Starts `job`, whose first half has given `ir`, unless that cannot pay or could not be undone. */
 export function headStart(job: Job, ir: Uint8Array, workspace: Workspace, input?: Uint8Array): HeadStart | undefined {
   const output = flagValue(job, "-o") ?? "-";
-  const isFile = output !== "-" && lstatSync(output, { throwIfNoEntry: false })?.isFile() !== false;
+  const isFile = output !== "-" && lstatSync(toBytes(output), { throwIfNoEntry: false })?.isFile() !== false;
   if (ir.length < LARGE_IR_BYTES || availableParallelism() < 2 || !(isFile || output === devNull)) return undefined;
   const controller = new AbortController();
   // The first half has written these, and a job that is stopped might leave them cut short.
@@ -30,7 +31,7 @@ export function headStart(job: Job, ir: Uint8Array, workspace: Workspace, input?
     async abandon(): Promise<void> {
       controller.abort();
       await outcome;
-      if (isFile) rmSync(output, { force: true });
+      if (isFile) rmSync(toBytes(output), { force: true });
     },
   };
 }

@@ -1,8 +1,9 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { hasRawBytes, toBytes } from "./raw-bytes.ts";
 import { joinWords } from "./response-files.ts";
 
 export interface Outcome {
@@ -36,7 +37,8 @@ export class Workspace {
   private constructor() {
     for (const signal of SIGNALS) process.on(signal, this.stop);
     process.on("exit", this.close);
-    this.folder = mkdtempSync(join(tmpdir(), "loopwright-"));
+    // Clang compiles without a temporary folder, so a stale TMPDIR must not stop us.
+    this.folder = mkdtempSync(join(existsSync(tmpdir()) ? tmpdir() : "/tmp", "loopwright-"));
   }
 
   static async use<Result>(work: (workspace: Workspace) => Promise<Result>): Promise<Result> {
@@ -61,7 +63,7 @@ export class Workspace {
       while (stdio.length <= Number(number)) stdio.push("ignore");
       if (Number(number) > 2) stdio[Number(number)] = Number(number);
     }
-    const child = spawn(program, this.shorten(args), { stdio, env });
+    const child = spawn(program, this.passable(args), { stdio, env });
     this.children.add(child);
     child.once("exit", () => this.children.delete(child));
     abort?.addEventListener("abort", () => child.kill());
@@ -77,10 +79,12 @@ export class Workspace {
     return { status, stdout, stderr };
   }
 
-  private shorten(args: readonly string[]): readonly string[] {
-    if (args.join(" ").length <= COMMAND_LENGTH_LIMIT) return args;
+  /** Node passes only UTF-8, but a response file can hold any bytes. */
+  private passable(args: readonly string[]): readonly string[] {
+    const line = args.join(" ");
+    if (line.length <= COMMAND_LENGTH_LIMIT && !hasRawBytes(line)) return args;
     const path = this.newPath("rsp");
-    writeFileSync(path, joinWords(args));
+    writeFileSync(path, toBytes(joinWords(args)));
     return [`@${path}`];
   }
 

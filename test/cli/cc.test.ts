@@ -33,6 +33,9 @@ int main() {
   "idle.c":
     "void idle(int n, int *a) {\n  for (int i = 0; i < n; i++)\n    for (int j = 0; j < n; j++) if (j > n) a[j] = i;\n}\n",
   "flags.rsp": '-O2\r\n"-lw-skip=multiply" -c',
+  "text.c": "#define QUOTE(x) #x\n#define QUOTED(x) QUOTE(x)\nconst char text[] = QUOTED(TEXT);\n",
+  "wide.rsp": Buffer.from("\ufeff-DTEXT=wide\r\n", "utf16le"),
+  "windows.rsp": "-DTEXT=a\\tb",
   Makefile: "app: main.o multiply.o\n\t$(CXX) $^ -o $@\n",
   "CMakeLists.txt":
     "cmake_minimum_required(VERSION 3.13)\nproject(app C CXX)\nadd_executable(app main.cpp multiply.c)\n",
@@ -105,6 +108,38 @@ describeWith(["clang-15", "clang-22"], "loopwright cc", () => {
     const { stderr } = succeed([...words("lwcc -O2 -c -lw-fatal-errors -Rpass-missed=loopwright"), source]);
     expect(stderr).toContain(`${source}:2:3: remark: `);
     expect(stderr).toContain("[-Rpass-missed=loopwright]\n  for (int i");
+  });
+
+  it.each([
+    ["a pipe", "@<(echo -S -o - -DTEXT=plain text.c)"],
+    ["a no-break space", "@<(printf -- '-DTEXT=a\\302\\240b') -w -S -o - text.c"],
+    ["Latin-1", "@<(printf -- '-DTEXT=caf\\351') -w -S -o - text.c"],
+    ["UTF-16", "@wide.rsp -S -o - text.c"],
+    ["Windows' quoting", "--rsp-quoting=windows @windows.rsp -S -o - text.c"],
+  ])("reads a response file as clang does: %s", (_, line) => {
+    const output = (compiler) => succeed(["bash", "-c", `${compiler} ${line}`]).stdout;
+    expect(output("lwcc")).toBe(output("clang-22"));
+  });
+
+  it("keeps the bytes of names and arguments that are not UTF-8", () => {
+    const line = `cp multiply.c $'\\xe9.c'; lwcc -O2 -g -S -o - -Rpass=loopwright -fdebug-compilation-dir=$'caf\\xe9' $'\\xe9.c'`;
+    const { stdout, stderr } = succeed(["bash", "-c", line], { encoding: "latin1" });
+    expect(stderr).toContain("loop nest optimised");
+    expect(stdout).toContain("caf\\351");
+  });
+
+  it("stops optimising at once on Ctrl-C", async () => {
+    const { folder, env, temporaryFiles } = project();
+    const count = 200;
+    const functions = Array.from({ length: count }, (_, at) => MULTIPLY.replace("multiply", `multiply${at}`));
+    writeFileSync(join(folder, "many.c"), functions.join(""));
+    const child = spawn("lwcc", words("-O2 -g -c -Rpass=loopwright many.c"), { cwd: folder, env });
+    let remarks = "";
+    child.stderr.on("data", (chunk) => (remarks += chunk)).once("data", () => child.kill("SIGINT"));
+    expect(await once(child, "close")).toEqual([null, "SIGINT"]);
+    expect(remarks.match(/remark:/g).length).toBeLessThan(count);
+    expect(remarks).not.toContain("warning");
+    expect(temporaryFiles()).toEqual([]);
   });
 
   it("gives the same object every time, and not clang's", () => {

@@ -127,6 +127,28 @@ describeWith(["clang-15", "clang-19", "clang-22", "ld.lld-22"], "replaying clang
     expect(succeed(["bash", "-c", '"$@" -O2 -S -o - -x c <(cat answer.c)', "-", ...ours]).stdout).toContain("41041");
   });
 
+  it("leaves a pipe among the flags for clang to read once", () => {
+    const { succeed } = project({ ANSWER: "" });
+    const line = `"$@" -O2 -S -o - -include <(echo '#define answer renamed') answer.c`;
+    expect(succeed(["bash", "-c", line, "-", ...ours]).stdout).toContain("renamed");
+  });
+
+  it.each([
+    ["-S -o /dev/stdout answer.c", "$42,"],
+    ["-S -o - -MD -MF /dev/stdout answer.c", "$42,"],
+    ["answer.c main.c -Wl,--dependency-file=/dev/stdout", "a.out:"],
+  ])("writes to standard output by its name: %s", (line, printed) => {
+    const { succeed } = project({ ANSWER: "42" });
+    const { stdout, stderr } = succeed(["bash", "-c", `"$@" -O2 ${line} | cat`, "-", ...ours]);
+    expect(stderr).toBe("");
+    expect(stdout).toContain(printed);
+  });
+
+  it("does without the temporary folder that TMPDIR names", () => {
+    const { succeed } = project({ ANSWER: "42", TMPDIR: join(scratch, "absent") });
+    expect(succeed([...ours, "-O2", "-S", "-o", "-", "answer.c"]).stdout).toContain("$42,");
+  });
+
   it("builds the original when clang rejects the rewritten module", () => {
     const { succeed } = project({ ANSWER: "%undefined" });
     expect(succeed([...ours, "-O2", "main.c", "answer.c"]).stderr).toMatch(/^rejected: .*undefined/);
@@ -136,7 +158,7 @@ describeWith(["clang-15", "clang-19", "clang-22", "ld.lld-22"], "replaying clang
   it("links the OpenMP runtime without switching on the source's pragmas", () => {
     const { succeed } = project({ NEEDS_OPENMP: "1" });
     expect(succeed([...ours, "-O2", "-Werror", "-c", "threads.c"]).stderr).toBe("");
-    succeed([...ours, "threads.o"]);
+    succeed([...ours, "--", "threads.o"]);
     expect(succeed(["./a.out"]).status).toBe(0);
   });
 

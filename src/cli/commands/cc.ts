@@ -1,5 +1,6 @@
 import type { LoopOptions } from "../../optimise/options.ts";
 import { type Compilation, driveClang } from "../../toolchain/drive-clang.ts";
+import { withRawBytes } from "../../toolchain/raw-bytes.ts";
 import { expandResponseFiles } from "../../toolchain/response-files.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
 import { type CommandLine, parseCommandLine } from "../command-line.ts";
@@ -27,7 +28,7 @@ const isOurs = (arg: string): boolean => /^--?lw-/.test(arg) || arg === "--help"
 
 /** A build runs this for every file and every link, so whatever only some runs need is loaded by them alone. */
 export async function cc(commandLine: readonly string[]): Promise<ExitStatus> {
-  const args = expandResponseFiles(commandLine);
+  const args = expandResponseFiles(withRawBytes(commandLine));
   const options = parseCommandLine(COMMAND_LINE, args.filter(isOurs))?.flags;
   if (options === undefined) return 0;
   const status = await driveClang(
