@@ -9,9 +9,26 @@ import { build } from "esbuild";
 
 /** The language calls these by itself. */
 const IMPLICIT = ["constructor", "toString", "valueOf", "toJSON", "next", "return"];
-/** Only names of several words are shortened, and of those not the ones that users and Node see. */
-const LONG_NAME = /^[a-z]+[A-Z]\w*$/;
-const SEEN_OUTSIDE = ["lastCall", "copiedBytes", "isProxy"];
+/** Functions that kernel()'s code names but never calls, by the reason why. */
+const NEVER_CALLED = Object.values({
+  "native targets and threads only": ["withPivotBlocks", "withThreads", "forkLoop"],
+  "no set is printed": ["printDisjunctions", "printFunctions"],
+  "the planner's trees have no such options": ["isolatedRanges", "scanIsolating", "extensionPieces", "expanded"],
+  "nothing asks for a parametric optimum": ["lexOptimum", "pickBetter", "graphOf"],
+  "only dominators and loops are kept": ["updatePostDominators", "updateRegions"],
+  "JavaScript has no wide integers, exception edges or variable argument lists": [
+    "wideOperation",
+    "invokeToCall",
+    "packRest",
+    "startArguments",
+    "nextArgument",
+  ],
+}).flat();
+/** The properties of our objects that users and engines see, and of theirs that no prototype lists. */
+const SEEN_OUTSIDE = [
+  ...["scope", "strict", "lastCall", "prepare", "compiled", "loops", "copiedBytes", "optimised", "reason"],
+  ...["function", "line", "column", "initial", "maximum", "memory", "types", "isProxy", "value", "done", "cause"],
+];
 
 const property = (name) => `.${name}`;
 
@@ -70,7 +87,7 @@ class Survey {
       for (const piece of unreached) {
         if (!piece.needs.every((name) => mentioned.has(name))) continue;
         unreached.delete(piece);
-        for (const name of piece.mentions) mentioned.add(name);
+        for (const name of piece.mentions) if (!NEVER_CALLED.includes(name)) mentioned.add(name);
       }
     }
     return [...unreached].map(({ node }) => node);
@@ -102,8 +119,12 @@ export async function bundleKernel(entry, outfile) {
   const [{ text }] = (await build({ ...options, entryPoints: [entry], minifyWhitespace: true, write: false }))
     .outputFiles;
   const survey = new Survey(text);
+  const stale = NEVER_CALLED.filter((name) => !survey.pieces.some(({ needs }) => needs[0] === name));
+  if (stale.length > 0) throw new Error(`NEVER_CALLED lists what is not in the bundle: ${stale.join(", ")}`);
   const reserved = new Set([...SEEN_OUTSIDE, ...survey.strings, ...foreignNames()]);
-  const renamed = [...survey.declared].filter((name) => LONG_NAME.test(name) && !reserved.has(name));
+  // A key that no code spells out belongs to a table, which is searched for words from elsewhere.
+  const spelt = new Set(survey.pieces.flatMap(({ mentions }) => mentions));
+  const renamed = [...survey.declared].filter((name) => name && spelt.has(property(name)) && !reserved.has(name));
   const { metafile } = await build({
     ...options,
     stdin: { contents: without(survey.unreachable(), text) },
