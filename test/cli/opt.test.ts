@@ -11,8 +11,13 @@ const PLUGIN = `
 import { functionUnit } from ${JSON.stringify(pathToFileURL(join(root, "dist/index.js")))};
 const size = { name: "size", unit: functionUnit, run: (fn) => fn.instructions.length, print: (n) => "size " + n + "\\n" };
 export const analyses = [size];
+class Shout {
+  name = "shout";
+  unit = functionUnit;
+  run(fn, context) { fn.name = "F"; context.count("renamed"); return true; }
+}
 export const passes = [
-  { name: "shout", unit: functionUnit, run(fn, context) { fn.name = "F"; context.count("renamed"); return true; } },
+  new Shout(),
   { name: "behead", unit: functionUnit, run(fn) { fn.entry.terminator.erase(); return true; } },
   { name: "throws", unit: functionUnit, run() { throw new Error("oops"); } },
 ];`;

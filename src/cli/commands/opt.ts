@@ -116,8 +116,9 @@ async function loadPlugin(file: string): Promise<PassLibrary> {
     throw new InputError(`cannot load the plugin '${file}': ${error.message}`);
   });
   const lists = [plugin.passes, plugin.analyses].filter((list) => list !== undefined);
-  const isEntry = (entry: object | undefined): boolean => {
-    const { name, unit, run, create, defaultImplementation }: Record<string, unknown> = { ...entry };
+  const isEntry = (entry: unknown): boolean => {
+    // Not a copy, which would lose the methods of a class.
+    const { name, unit, run, create, defaultImplementation }: Record<string, unknown> = Object(entry);
     return typeof name === "string" && typeof (create ?? defaultImplementation ?? (unit && run)) === "function";
   };
   if (lists.length === 0 || !lists.every((list) => Array.isArray(list) && list.every(isEntry))) {
