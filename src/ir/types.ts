@@ -168,6 +168,7 @@ export function vectorType(length: number, element: Type, scalable = false): Vec
 }
 
 export function arrayType(length: number | bigint, element: Type): ArrayType {
+  if (!Number.isInteger(Number(length)) || length < 0) throw new RangeError(`an array cannot have ${length} elements`);
   return intern<ArrayType>(`[${length}`, [element], () => ({
     kind: "array",
     text: `[${length} x ${element.text}]`,

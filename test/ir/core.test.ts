@@ -63,6 +63,10 @@ describe("types and constants", () => {
     expect(constSplat(2, constInt(i8, 0))).toBe(constZero(vectorType(2, i8)));
   });
 
+  it("refuse a length that LLVM could not read", () => {
+    for (const length of [-1, 1.5, Number.NaN]) expect(() => arrayType(length, i8)).toThrow("an array cannot have");
+  });
+
   it("round to nearest", () => {
     const doubles = fc.oneof(fc.double(), fc.double({ min: 1e-46, max: 1e-36 }), fc.double({ min: 1e-3, max: 4e38 }));
     fc.assert(

@@ -117,7 +117,7 @@ describe("the verifier", () => {
       damage(fn, fn.entry.first, other);
       verifyFunction(fn);
     };
-    expect(damaged((_, load) => load.unlink())).toThrow("a load instruction that is in no function");
+    expect(damaged((_, load) => load.unlink())).toThrow(/the load in operand \d is in no function/);
     expect(damaged((_, load, other) => load.setOperand(0, other.args[0]))).toThrow("not in this function");
     expect(damaged((fn, load) => load.setOperand(0, fn.args[0]))).toThrow("load needs a pointer");
     expect(damaged((fn) => fn.addBlock("empty"))).toThrow("does not end in a terminator\n  in %empty of @f");

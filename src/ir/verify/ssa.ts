@@ -83,14 +83,15 @@ class UseChecker {
     const { value } = use;
     const { kind } = value;
     if (kind === "instruction") {
-      if (value.parent?.parent !== this.fn) fail(user, `operand ${use.index} is ${whereabouts(value)}`);
+      if (value.parent?.parent !== this.fn)
+        fail(user, `the ${value.opcode} in operand ${use.index} ${whereabouts(value)}`);
       if (!this.dominates(value, user, use.index))
         fail(
           user,
           value === user ? "only a phi may use its own value" : `${valueName(value)} does not dominate this use`,
         );
     } else if (kind === "block" || kind === "argument") {
-      if (value.parent !== this.fn) fail(user, `operand ${use.index} is a ${kind} that is not in this function`);
+      if (value.parent !== this.fn) fail(user, `the ${kind} in operand ${use.index} is not in this function`);
       if (kind === "block" && value.previous === null) fail(user, "nothing may branch to the entry block");
     } else if ((kind === "function" || kind === "global") && value.parent !== this.fn.parent)
       fail(user, `@${value.name} is not in this module`);
@@ -122,12 +123,8 @@ class UseChecker {
 }
 
 function whereabouts(value: Instruction): string {
-  const state = value.erased
-    ? "has been erased"
-    : value.parent?.parent
-      ? "is in another function"
-      : "is in no function";
-  return `a ${value.opcode} instruction that ${state}`;
+  if (value.erased) return "has been erased";
+  return value.parent?.parent ? "is in another function" : "is in no function";
 }
 
 export function checkSsa(fn: IRFunction): void {

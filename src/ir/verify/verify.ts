@@ -64,7 +64,7 @@ function describe(subject: Subject): string {
   if (subject.kind !== "instruction") return valueName(subject);
   return subject.parent?.parent
     ? `${describe(subject.parent)}: ${printInstruction(subject)}`
-    : `a ${subject.opcode} in no function`;
+    : `an instruction (${subject.opcode}) in no function`;
 }
 
 function reporting(module: Module, check: () => void): void {
