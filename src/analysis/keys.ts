@@ -65,9 +65,11 @@ export const regionsAnalysis: Analysis<RegionInfo> = {
   run(_, context): RegionInfo {
     const dominators = context.get(dominatorsAnalysis);
     const info = new RegionInfo(dominators, context.get(postDominatorsAnalysis), context.get(frontiersAnalysis));
-    const { regions, simpleRegions } = info.statistics();
-    context.count("regions", regions);
-    context.count("simple regions", simpleRegions);
+    if (context.wantsCounts) {
+      const { regions, simpleRegions } = info.statistics();
+      context.count("regions", regions);
+      context.count("simple regions", simpleRegions);
+    }
     return info;
   },
   print: (info) => printRegions(info),

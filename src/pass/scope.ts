@@ -164,6 +164,10 @@ export class DeclaredAnalyses implements AnalysisContext {
     return this.scope.getIfAvailable(key, this.implementations);
   }
 
+  get wantsCounts(): boolean {
+    return this.scope.hooks.some((hook) => hook.count !== undefined);
+  }
+
   count(what: string, amount = 1): void {
     for (const hook of this.scope.hooks) hook.count?.(this.client.name, what, amount);
   }

@@ -71,6 +71,8 @@ export interface Analyses {
 export interface AnalysisContext extends Analyses {
   /** Adds to a counter of `-stats`. `what` reads well after a number: "allocas promoted". */
   count(what: string, amount?: number): void;
+  /** @internal Whether anyone listens to `count`, for a figure that takes work to find. */
+  readonly wantsCounts: boolean;
 }
 
 /** What stays true after a change. "cfg" stands for every `cfgOnly` analysis, alone or in the list. */

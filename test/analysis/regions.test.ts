@@ -43,6 +43,27 @@ it("describes a region", () => {
   expect(regions.statistics()).toEqual({ regions: 4, simpleRegions: 2 });
 });
 
+it("counts as simple the regions that say they are", () => {
+  for (let seed = 0; seed < 150 * effort; seed++) {
+    const { regions } = analyseText(cfgText(randomCfg(randomSource(seed))));
+    const simple = regions.topLevel.preorder().filter((region) => region.isSimple);
+    expect(regions.statistics().simpleRegions, `seed ${seed}`).toBe(simple.length);
+  }
+});
+
+it("refuses an edit that would make a cycle or take from another region, and leaves the tree as it was", () => {
+  const { regions, named } = example();
+  const { topLevel } = regions;
+  const [nest, inner] = [named.outer, named.inner].map((block) => regions.regionOf(block));
+  expect(() => inner.addSubregion(topLevel)).toThrow("cannot be put inside itself");
+  expect(() => topLevel.transferChildrenTo(inner)).toThrow("outer => fork cannot be put inside itself");
+  expect(() => nest.transferChildrenTo(inner)).toThrow("inner => latch cannot be put inside itself");
+  const arm = new Region(regions, named.left, named.join);
+  expect(() => topLevel.addSubregion(arm, { adopt: true })).toThrow("cannot adopt");
+  expect(() => arm.addSubregion(arm)).toThrow("cannot be put inside itself");
+  regions.verify();
+});
+
 it("answers containment and expansion as the sets of blocks do", () => {
   for (let seed = 0; seed < 150 * effort; seed++) {
     const { regions, loops, fn } = analyseText(cfgText(randomCfg(randomSource(seed))));

@@ -40,7 +40,7 @@ export class RegionInfo {
       const exits = exitsByEntry[index];
       for (let size = exits.length - 1; size >= 0; size--) {
         const inner = existing?.(block, exits[size]) ?? new Region(this, block, exits[size]);
-        region.addSubregion(inner);
+        region.attach(inner);
         region = inner;
       }
       this.smallest.set(block, region);
@@ -127,7 +127,22 @@ export class RegionInfo {
   /** How many regions there are, the top-level one included, and how many of them are simple. */
   statistics(): { regions: number; simpleRegions: number } {
     const regions = this.topLevel.preorder();
-    return { regions: regions.length, simpleRegions: regions.filter((region) => region.isSimple).length };
+    // Asking each region would be quadratic when many share an exit, as the tests of an else-if chain do.
+    const leaving = new Map<Region, number>();
+    const addEdges = (region: Region, count: number): void => {
+      leaving.set(region, (leaving.get(region) ?? 0) + count);
+    };
+    for (let block = this.fn.firstBlock; block !== null; block = block.next) {
+      const region = this.regionOf(block);
+      if (region !== null) for (const to of successorsOf(block)) if (to === region.exit) addEdges(region, 1);
+    }
+    let simpleRegions = 0;
+    for (const region of regions.toReversed()) {
+      const count = leaving.get(region) ?? 0;
+      if (region.parent?.exit === region.exit) addEdges(region.parent, count);
+      if (count === 1 && region.enteringBlock() !== null) simpleRegions++;
+    }
+    return { regions: regions.length, simpleRegions };
   }
 
   /** Throws if a region is not single-entry single-exit, is outside its parent, or a block names the wrong one. */

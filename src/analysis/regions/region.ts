@@ -177,10 +177,24 @@ export class Region {
   /** With `adopt`, the blocks and subregions of this region that `region` contains move into it. */
   addSubregion(region: Region, { adopt = false }: { adopt?: boolean } = {}): void {
     if (region.parent !== null) throw new Error(`the region ${region.name} already has a parent`);
-    for (const element of adopt ? region.elements() : []) {
-      if (element instanceof Region) region.addSubregion(this.removeSubregion(element));
+    this.refuseCycle(region);
+    const elements = adopt ? region.elements() : [];
+    const isOwn = (element: RegionElement): boolean =>
+      (element instanceof Region ? element.parent : this.info.regionOf(element)) === this;
+    // A block that the tree has not met yet may be adopted too.
+    const isNew = (element: RegionElement): boolean =>
+      element instanceof BasicBlock && this.info.regionOf(element) === null;
+    if (!elements.every((element) => isOwn(element) || isNew(element)))
+      throw new Error(`${region.name} cannot adopt what does not belong directly to ${this.name}`);
+    for (const element of elements) {
+      if (element instanceof Region) region.attach(this.removeSubregion(element));
       else this.info.setRegionOf(element, region);
     }
+    this.attach(region);
+  }
+
+  /** @internal `addSubregion` without its checks. */
+  attach(region: Region): void {
     region.parent = this;
     this.subregions ??= new Set();
     this.subregions.add(region);
@@ -194,12 +208,20 @@ export class Region {
   }
 
   transferChildrenTo(other: Region): void {
-    for (const child of this.children) other.addSubregion(this.removeSubregion(child));
+    for (let around = other; around.parent !== null; around = around.parent)
+      if (around.parent === this) other.refuseCycle(around);
+    for (const child of this.children) other.attach(this.removeSubregion(child));
   }
 
   /** Throws if an edge enters anywhere but at the entry, or leaves for anywhere but the exit. */
   verify(): void {
     verifyRegion(this);
+  }
+
+  private refuseCycle(region: Region): void {
+    if (region !== this && !region.subregions?.size) return;
+    for (let around: Region | null = this; around !== null; around = around.parent)
+      if (around === region) throw new Error(`the region ${region.name} cannot be put inside itself`);
   }
 
   private containsBlock(block: BasicBlock): boolean {
