@@ -4,6 +4,7 @@ import { type BasicBlock, IRError, type IRFunction } from "../ir/index.ts";
 import type { Analyses } from "../pass/index.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { buildScop } from "./build.ts";
+import { takesChunks } from "./flow/chunks.ts";
 import { Exits } from "./flow/exits.ts";
 import { Extent } from "./flow/extent.ts";
 import type { Scop } from "./model.ts";
@@ -66,7 +67,7 @@ class Finder {
         const isKnown = this.rejected.some(
           (outer) => outer.loop.contains(loop) && outer.reason.instruction === reason.instruction,
         );
-        if (!isKnown) this.rejected.push({ loop, reason });
+        if (!isKnown && !takesChunks(loop)) this.rejected.push({ loop, reason });
         pending.push(...this.runsOf(loop.children).reverse());
       }
     }

@@ -128,6 +128,13 @@ describeWith(["clang-15", "clang-22"], "loopwright cc", () => {
     expect(stdout).toContain("caf\\351");
   });
 
+  it.each(["dynamic,8", "static,16"])("blames no loop of OpenMP's own under schedule(%s)", (schedule) => {
+    const input = MULTIPLY.replace("\n", `\n#pragma omp parallel for schedule(${schedule})\n`);
+    const line = "lwcc -O2 -g -fopenmp -c -Rpass=loopwright -Rpass-missed=loopwright -x c - -o out.o";
+    const { stderr } = succeed(words(line), { input });
+    expect(stderr.match(/remark: loop nest [\w ]+/g)).toEqual(["remark: loop nest optimised"]);
+  });
+
   it("stops optimising at once on Ctrl-C", async () => {
     const { folder, env, temporaryFiles } = project();
     const count = 200;
