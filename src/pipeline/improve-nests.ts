@@ -12,6 +12,7 @@ import type { LoopOptions, Settings } from "../optimise/options.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
 import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../scop/find.ts";
+import { takesChunks } from "../scop/flow/chunks.ts";
 import type { Scop } from "../scop/model.ts";
 import { failsFor } from "../scop/preconditions.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
@@ -54,7 +55,7 @@ class NestImprover {
     private readonly hooks: NestHooks,
     nests: readonly Loop[],
   ) {
-    this.unreported = new Set(nests);
+    this.unreported = new Set(nests.flatMap((nest) => (takesChunks(nest) ? nest.children : [nest])));
     for (const nest of hooks.observe ? nests : []) {
       const site = siteOf(nest);
       for (const loop of nest.preorder()) this.sites.set(loop, loop === nest ? site : siteOf(loop, site));
