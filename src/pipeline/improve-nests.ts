@@ -47,7 +47,8 @@ class NestImprover {
   readonly search: ScopOptions;
   /** Made before any code changes. */
   private readonly sites = new Map<Loop, LoopSite>();
-  private readonly unreported: Set<Loop>;
+  /** The nests that have no answer yet, and what to say if they get none. */
+  private readonly unreported: Map<Loop, Result>;
 
   constructor(
     private readonly fn: IRFunction,
@@ -55,7 +56,7 @@ class NestImprover {
     private readonly hooks: NestHooks,
     nests: readonly Loop[],
   ) {
-    this.unreported = new Set(nests.flatMap((nest) => (takesChunks(nest) ? nest.children : [nest])));
+    this.unreported = new Map(nests.map((nest) => [nest, { kind: "single-loop" }]));
     for (const nest of hooks.observe ? nests : []) {
       const site = siteOf(nest);
       for (const loop of nest.preorder()) this.sites.set(loop, loop === nest ? site : siteOf(loop, site));
@@ -77,9 +78,10 @@ class NestImprover {
       }
       const result = this.plan(scop);
       const hasParts = loops.length > 1 || (result.kind === "already-good" && hidesInnerNest(scop));
-      if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts)
+      if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts) {
+        if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);
         this.improve(splitScop(scop, this.search));
-      else {
+      } else {
         this.report(loops, result);
         if (result.kind === "optimised") this.generate(scop, result.optimised);
       }
@@ -88,6 +90,9 @@ class NestImprover {
 
   private report(loops: readonly Loop[], result: Result): void {
     for (const loop of loops) this.unreported.delete(loop);
+    // An optimised part speaks for the nest around it.
+    for (let around = loops[0].parent; around !== null && result.kind === "optimised"; around = around.parent)
+      this.unreported.delete(around);
     this.hooks.observe?.({
       function: this.fn,
       loops: loops.map((loop) => this.sites.get(loop) ?? siteOf(loop)),
@@ -97,7 +102,7 @@ class NestImprover {
 
   /** The search passes over loops that are too shallow. */
   reportSkipped(): void {
-    for (const loop of this.unreported) this.report([loop], { kind: "single-loop" });
+    for (const [loop, result] of this.unreported) this.report([loop], result);
   }
 
   private plan(scop: Scop): Result {
@@ -133,7 +138,8 @@ class NestImprover {
 
 /** Gives the tests before the new loops, for `removeProvenGuards`, or undefined if no nest was changed. */
 export function improveNests(loops: LoopInfo, options: LoopOptions, hooks: NestHooks = {}): BrInst[] | undefined {
-  const improver = new NestImprover(loops.fn, options, hooks, loops.topLevel);
+  const nests = loops.topLevel.flatMap((nest) => (takesChunks(nest) ? nest.children : [nest]));
+  const improver = new NestImprover(loops.fn, options, hooks, nests);
   improver.improve(scopsAmong(loops, improver.search));
   improver.reportSkipped();
   return improver.improved ? improver.entryGuards : undefined;

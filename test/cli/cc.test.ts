@@ -135,6 +135,14 @@ describeWith(["clang-15", "clang-22"], "loopwright cc", () => {
     expect(stderr.match(/remark: loop nest [\w ]+/g)).toEqual(["remark: loop nest optimised"]);
   });
 
+  it("gives a nest's own verdict when its inner loops, tried alone, gain nothing either", () => {
+    const input = `void scatter(int n, const int *to, float *restrict a, const float *restrict b) {
+      for (int t = 0; t < n; t++) for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[to[j]] += b[i * n + j];
+    }`;
+    const { stderr } = succeed(words("lwcc -O2 -g -c -Rpass-missed=loopwright -x c - -o out.o"), { input });
+    expect(stderr.match(/remark: [^:]*: [\w ]+/g)).toEqual(["remark: loop nest left as written: it is already good"]);
+  });
+
   it("stops optimising at once on Ctrl-C", async () => {
     const { folder, env, temporaryFiles } = project();
     const count = 200;
