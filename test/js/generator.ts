@@ -168,6 +168,7 @@ export function generateSource(seed) {
       () => `if (${test(0)}) ${jump}`,
       () => `${pick(variables)}${pick(["++", "--"])};`,
       () => `if (${test(0)}) ${pick(variables)} = ${pick(["undefined", "null", test(0), `t ?? ${number(0)}`])};`,
+      () => `{ let at = 0; for (let k = 0; k < m; k++) if (a[k] < ${number(0)}) at = k; s = b[at * n] + c[at]; }`,
       () => `[s, t] = [t, ${number(1)}];`,
       () => `${pick(arrays)}.fill(${number(0)}, ${counter()}, ${pick(["m", "-2", "n * m"])});`,
       () => `${pick(arrays)}.set(${pick(arrays)}.subarray(${counter()}, m), ${counter()});`,

@@ -2,7 +2,7 @@
 import { expect, it } from "vitest";
 import { allocateArray, kernel, releaseArray } from "../../src/index.ts";
 import { ODD_NUMBERS } from "./generator.ts";
-import { expectCompiled, expectSame, parsed, ramp } from "./helpers.ts";
+import { expectCompiled, expectFallback, expectSame, parsed, ramp } from "./helpers.ts";
 
 const [W, H] = [37, 24];
 const GRID = "for (let y = 0; y < h; y++) for (let x = 0; x < w; x++)";
@@ -55,6 +55,28 @@ it.each([
   expect(fast.lastCall.loops.every(({ optimised }) => optimised)).toBe(true);
   // With a later nest that could still give up, the first must be undone in any case.
   if (fast.lastCall.loops.length === 1) expect(fast.lastCall.copiedBytes).toBe(b.byteLength);
+});
+
+const NEAREST = (beyond) => `(a, b) => { for (let i = 0; i < a.length; i++) {
+  let at = 0, least = Infinity;
+  for (let k = 0; k < b.length; k++) if (Math.abs(a[i] - b[k]) < least) [least, at] = [Math.abs(a[i] - b[k]), k];
+  a[i] = b[at + ${beyond}]; } }`;
+const samples = () => [ramp(Float32Array, 500), ramp(Float32Array, 64, (i) => i)];
+
+it("optimises a search together with the look-up after it", () => {
+  const { loops } = expectCompiled(NEAREST(0), samples).lastCall;
+  expect(loops.map(({ message }) => message)).toEqual([expect.stringContaining("lanes along i")]);
+});
+
+it("notices a look-up that strays", () => {
+  expectFallback(NEAREST(1), samples, /`b\[at \+ 1\]` is out of bounds/);
+});
+
+it("optimises a table that has an element for each index, and notices a shorter one", () => {
+  const source = "(a, b) => { for (let i = 1; i < a.length; i++) a[i] = b[Math.abs(a[i] - a[0])]; }";
+  const tables = [256, 255].map((length) => () => [ramp(Uint8Array, 500), ramp(Float32Array, length)]);
+  expect(expectCompiled(source, tables[0]).lastCall.loops[0].optimised).toBe(true);
+  expect(expectCompiled(source, ...tables).lastCall.loops[0].optimised).toBe(false);
 });
 
 it("takes a nest apart when the call that it is compiled for would fail its check", () => {

@@ -1,6 +1,6 @@
 import { minify } from "terser";
 import { expect, it } from "vitest";
-import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
+import { expectCompiled, expectFallback, parsed, ramp } from "./helpers.ts";
 
 const matrix = () => [Array.from({ length: 20 }, (_, y) => ramp(Float32Array, 33, (x) => x * y + 0.1)), 20, 33];
 const kernelOf = (body) => `(a, n, m) => { ${body} }`;
@@ -38,7 +38,36 @@ it("optimises the loop that makes rows as one nest", () => {
   expect(loops.map(({ message }) => message)).toEqual([expect.stringContaining("order i, j")]);
 });
 
+const SWAPS = [
+  `${EACH} { const p = (i * 7) % n; a[i][0]++; [a[i], a[p]] = [a[p], a[i]]; a[i][1] += a[p][2]; }`,
+  "for (let i = 1; i < n; i++) if (a[i][1] > 4) { const t = a[i - 1]; a[i - 1] = a[i]; a[i] = t; a[i][0] = i; }",
+  "const c = a.map((row) => row.slice()); [c[2], c[n - 1]] = [c[n - 1], c[2]]; return c;",
+];
+
+it.each(SWAPS)("swaps rows, and with them their objects, by %s", (body) => {
+  const order = (fn) => {
+    const args = matrix();
+    const before = [...args[0]];
+    fn(...args);
+    return args[0].map((row) => before.indexOf(row));
+  };
+  expect(order(expectCompiled(kernelOf(body), matrix))).toEqual(order(parsed(kernelOf(body))));
+});
+
+it("leaves frozen rows to the function", () => {
+  expectFallback(kernelOf(SWAPS[0]), () => matrix().map(Object.freeze), /frozen/);
+});
+
+const SWAP = "[a[1], a[2]] = [a[2], a[1]];";
+
 it.each([
+  ["a[1] = a[2];", /swapping two/],
+  ["const t = a[1]; a[1] = a[2]; a[3] = t;", /swapping two/],
+  ["const t = a[1]; a[1] = a[2]; a[1][0]++; a[2] = t;", /swapping two/],
+  ["const t = a[1]; a[1] = a[2]; if (t[1] > 5) a[2] = t;", /swapping two/],
+  [`const t = a[1].subarray(1); ${SWAP} t[0]++;`, /before a swap/],
+  [`const t = a[1]; ${EACH} { t[i]++; ${SWAP} }`, /before a swap/],
+  [`const old = a[1]; ${SWAP} let t = a[0]; ${EACH} { t[i]++; t = old; }`, /before a swap/],
   [`const c = []; ${EACH} c.push(new Int8Array(i)); return c;`, /different lengths/],
   ["return a.map((row, i) => row.slice(i));", /different lengths/],
   [`const c = []; ${EACH} { if (a[i][1] > 5) continue; c.push(${ROW}); } return c;`, /one row in each/],

@@ -45,6 +45,7 @@ it.each([
   ["tsc", throughTsc],
   ["esbuild --minify", () => stripped({ minify: true })],
   ["esbuild --keep-names", () => stripped({ keepNames: true })],
+  ["esbuild --target=es2015", () => stripped({ target: "es2015" })],
   ["terser", async () => (await minify(stripped(), { compress: { passes: 2 } })).code],
 ])("compiles a function that has been through %s", async (_, transform) => {
   const make = new Function(`${await transform()}; return make;`)();

@@ -35,6 +35,7 @@ const SERVICES: Readonly<Record<string, (...args: number[]) => unknown>> = {
   allocate: (site, length, bytes) => active?.allocate(site, length * bytes),
   keep: (address) => active?.kept.push(address),
   result: (number) => active?.handed.push(number),
+  swapRows: (address, i, j, width, bytes) => active?.swapRows(address, i, j, width * bytes),
   backUp: () => active?.backUp(),
   modulo: (x, y) => x % y,
 };

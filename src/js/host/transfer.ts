@@ -13,7 +13,7 @@ export class TransferFailure {
 }
 
 interface Placed {
-  readonly array: TypedArray;
+  array: TypedArray;
   readonly Class: ArrayClass;
   readonly address: number;
 }
@@ -58,6 +58,8 @@ export class Transfer {
   private readonly blocks = new Set<number>();
   private readonly bySite = new Map<number, Block[]>();
   private readonly copies: Placed[] = [];
+  /** By their address, the caller's arrays of rows that may be written, with a copy for each place. */
+  private readonly tables = new Map<number, { readonly rows: TypedArray[]; readonly places: readonly Placed[] }>();
   private readonly inPlace: TypedArray[] = [];
   private backups: TypedArray[] | undefined;
   private readonly origins: { readonly address: number; readonly value: unknown }[] = [];
@@ -117,6 +119,7 @@ export class Transfer {
       const { byteLength } = rows[0];
       const start = this.reserve(rows.length * byteLength);
       for (const [at, row] of rows.entries()) this.copyIn(row, Class, start + at * byteLength, isWritten);
+      if (isWritten) this.tables.set(start, { rows: rows as TypedArray[], places: this.copies.slice(-rows.length) });
       return start;
     }
     const entries = [...rows.map((row) => this.place(row, Class, isWritten)), ...rows.map(({ length }) => length)];
@@ -134,6 +137,21 @@ export class Transfer {
       : this.place(arrays[0], shape.element.Class, isWritten);
     this.parameters.push(address, ...(shape.rows ? [arrays.length] : []), arrays[0].length);
     this.origins.push({ address, value });
+  }
+
+  /** The contents change places now, and the caller's rows when the call is committed. */
+  swapRows(address: number, i: number, j: number, bytes: number): void {
+    const table = this.tables.get(address);
+    if (table !== undefined) {
+      const { rows, places } = table;
+      if (![i, j].every((at) => Object.getOwnPropertyDescriptor(rows, at)?.writable))
+        throw new TransferFailure("it swaps rows of an array that is frozen");
+      [places[i].array, places[j].array] = [places[j].array, places[i].array];
+    }
+    const [first, second] = [i, j].map((at) => this.arena.view(Uint8Array, address + at * bytes, bytes));
+    const saved = first.slice();
+    first.set(second);
+    second.set(saved);
   }
 
   backUp(): void {
@@ -156,6 +174,8 @@ export class Transfer {
     const { arena, handed, origins } = this;
     for (const { array, Class, address } of this.copies)
       Class.prototype.set.call(array, arena.view(Class, address, array.length));
+    for (const { rows, places } of this.tables.values())
+      for (const [at, { array }] of places.entries()) if (rows[at] !== array) rows[at] = array;
     let taken = 0;
     const build = (part: Result): unknown => {
       switch (part.kind) {

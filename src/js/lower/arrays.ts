@@ -1,6 +1,7 @@
 /** Typed arrays in linear memory: checked accesses, rows, views and new arrays. */
+
 import { AttributeSet, constInt, Flag, f32, i32, i64, ptr, type Type, type Value, voidType } from "../../ir/index.ts";
-import type { Element } from "../elements.ts";
+import { type Element, isTypedArray } from "../elements.ts";
 import { checkedInteger, ring } from "../numbers/arithmetic.ts";
 import { callMath } from "../numbers/maths.ts";
 import {
@@ -18,10 +19,13 @@ import {
 import { compare, int32Of } from "../numbers/operators.ts";
 import { hull, LENGTHS, meet, type Range, range, within, ZERO } from "../numbers/ranges.ts";
 import type { Emitter } from "./emitter.ts";
+import { searchedIndex } from "./lookups.ts";
 import type { ArrayValue, JsValue, Storage } from "./values.ts";
 
 /** Stores of counters make the contents grow once for each round that the counters take to settle. */
 const MAX_CONTENT_GROWTHS = 3;
+/** An array with an element for each value of a narrow index is guessed to have one in later calls too. */
+const MAX_TABLE_INDEX = 2 ** 17;
 
 export function wholeNumber(e: Emitter, x: Num, problem: string): Num {
   if (isInteger(x)) return x;
@@ -29,18 +33,25 @@ export function wholeNumber(e: Emitter, x: Num, problem: string): Num {
   return checkedInteger(e, x, "fault", problem);
 }
 
-export function checkedIndex(e: Emitter, key: Num, length: Num): Value {
+/** `example` is the length in the call that is being compiled, where that is known. */
+export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Value {
   const { b } = e;
   const index = wholeNumber(e, key, "has an index that is not an integer");
   const type = integerType(index);
   const ir = resized(b, index, type);
   if (within(index, range(0, length.low - 1))) return ir;
   // The modeller can test this bound once, where the index itself would take a case for each way of each clamp.
-  const ceiling = e.mayGuess && index.low >= 0 ? index.ceiling?.() : undefined;
+  const isTable = index.high < example && index.high <= MAX_TABLE_INDEX && e.isData(index);
+  const ceiling = e.mayGuess && index.low >= 0 ? (isTable ? literal(index.high) : index.ceiling?.()) : undefined;
   if (ceiling !== undefined && isInteger(ceiling))
     e.guard(compare(e, "<", ceiling, length), "guess", "may be out of bounds");
   else e.guard(b.icmp("ult", ir, resized(b, length, type)), "fault", "is out of bounds");
   return ir;
+}
+
+function exampleLength(e: Emitter, { storages: [{ input }], isPart }: ArrayValue): number {
+  const value = input === undefined || isPart ? undefined : e.inputs.values[input];
+  return isTypedArray(value) ? value.length : 0;
 }
 
 const addressOf = ({ b }: Emitter, type: Type, base: Value, index: Value): Value =>
@@ -70,7 +81,9 @@ function readRow(
   index: Value,
 ): ArrayValue {
   const { b } = e;
-  const row = { ...array, rows: undefined, length: width, isPart: true };
+  e.halfSwap?.refuse();
+  const slot = { rows: array.pointer, index };
+  const row = { ...array, rows: undefined, length: width, isPart: true, slot, era: e.era };
   if (layout === "flat") {
     const start = b.mul(index, resized(b, width, index.type), { flags: Flag.nsw });
     return { ...row, pointer: addressOf(e, array.element.type, array.pointer, start) };
@@ -81,10 +94,18 @@ function readRow(
   return { ...row, pointer, length: integer(b.load(i32, addressOf(e, i32, lengths, index)), range(0, width.high)) };
 }
 
+function requireCurrent(e: Emitter, { era = e.era, storages }: ArrayValue): void {
+  if (era !== e.era && storages.some(({ isSwapped }) => isSwapped))
+    e.refuse("uses a row that was read before a swap: read it again");
+}
+
 export function readElement(e: Emitter, array: ArrayValue, key: Num): JsValue {
+  requireCurrent(e, array);
   const { b } = e;
   const { element, rows } = array;
-  const index = checkedIndex(e, key, array.length);
+  const isConstant = rows === undefined && !array.storages.some(({ isWritten }) => isWritten);
+  const searched = isConstant ? searchedIndex(e, key, array.length) : undefined;
+  const index = searched ?? checkedIndex(e, key, array.length, exampleLength(e, array));
   if (rows !== undefined) return readRow(e, array, rows, index);
   const contents = array.storages.map((storage) => contentsOf(e, storage, element)).reduce(hull);
   const loaded = b.load(element.type, addressOf(e, element.type, array.pointer, index));
@@ -93,6 +114,7 @@ export function readElement(e: Emitter, array: ArrayValue, key: Num): JsValue {
 }
 
 export function writeElement(e: Emitter, array: ArrayValue, key: Num, value: Num): void {
+  requireCurrent(e, array);
   const { b } = e;
   const { element } = array;
   const { type } = element;
@@ -136,7 +158,7 @@ export function subarray(e: Emitter, array: ArrayValue, start: Num, end: Num): A
   if (e.mayGuess) e.guard(b.icmp("sle", from, to), "guess", "ends before it starts");
   const length = integer(e.mayGuess ? size : b.intrinsic("smax", [i32], [size, constInt(i32, 0)]), range(0, end.high));
   const pointer = addressOf(e, array.element.type, array.pointer, from);
-  return { ...array, pointer, length, isPart: true, whole: array.isPart ? array.whole : array };
+  return { ...array, pointer, length, isPart: true, slot: undefined, whole: array.isPart ? array.whole : array };
 }
 
 export function checkedLength(e: Emitter, given: Num): Num {

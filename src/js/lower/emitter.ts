@@ -1,4 +1,5 @@
 /** The state of one round of lowering: where code goes, what each variable holds, and the ways out to the host. */
+
 import type { AnyNode } from "acorn";
 import {
   AttributeSet,
@@ -8,6 +9,7 @@ import {
   constInt,
   f64,
   functionType,
+  type Instruction,
   IRBuilder,
   type IRFunction,
   i32,
@@ -22,6 +24,7 @@ import type { Num } from "../numbers/number.ts";
 import { type Place, Refusal, type Source } from "../source.ts";
 import type { Knowledge } from "./knowledge.ts";
 import type { Result } from "./results.ts";
+import type { HalfSwap } from "./swaps.ts";
 import { type JsValue, Scope, type Variables } from "./values.ts";
 
 /** A way into a join that has not been made yet. Its block has no terminator. */
@@ -81,6 +84,11 @@ export class Emitter {
   copy = "";
   /** Values that no variable need hold, and that are still to be used. */
   readonly pending: JsValue[] = [];
+  halfSwap: HalfSwap | undefined;
+  era = 0;
+  loopDepth = 0;
+  /** The variables of the inner loops that have ended, since the latest loop began. */
+  readonly searched: Set<Value> = new Set();
   private node: AnyNode;
   /** The innermost node that the user wrote. */
   private written: { readonly source: Source; readonly node: AnyNode };
@@ -143,6 +151,14 @@ export class Emitter {
     throw refusalAt({ ...this.written, problem });
   }
 
+  /** Refuses later, on account of the current node. */
+  refusal(problem: string): () => never {
+    const { written } = this;
+    return () => {
+      throw refusalAt({ ...written, problem });
+    };
+  }
+
   giveUp(failure: Exit["failure"], problem: string): void {
     const exit = constInt(i32, this.exits.push({ ...this.written, failure, problem }) - 1);
     this.callHost("giveUp", voidType, [exit], AttributeSet.of("noreturn", "cold"));
@@ -195,20 +211,26 @@ export class Emitter {
 
   /** Whether a number seems to come from the elements of arrays. Only speed depends on the answer. */
   isData({ ir }: Num): boolean {
-    return comesFrom(ir, ["load"]);
+    return comesFrom(ir, ({ opcode }) => opcode === "load", true);
   }
 
   /** Whether a number seems to be the same all through the call. Only speed depends on the answer. */
   isInvariant({ ir }: Num): boolean {
-    return !comesFrom(ir, ["load", "phi"]);
+    return !comesFrom(ir, ({ opcode }) => opcode === "load" || opcode === "phi", true);
+  }
+
+  /** Whether a number seems to be what an inner loop has found. Only speed depends on the answer. */
+  isSearched(x: Num): boolean {
+    return this.searched.size > 0 && comesFrom(x.ir, (value) => this.searched.has(value), false);
   }
 }
 
-function comesFrom(start: Value, opcodes: readonly string[]): boolean {
+function comesFrom(start: Value, isSource: (value: Instruction) => boolean, inDoubt: boolean): boolean {
   const found = new Set([start]);
   for (const value of found) {
     if (value.kind !== "instruction") continue;
-    if (opcodes.includes(value.opcode) || found.size > MAX_SEARCH) return true;
+    if (isSource(value)) return true;
+    if (found.size > MAX_SEARCH) return inDoubt;
     for (const operand of value.operands) found.add(operand);
   }
   return false;

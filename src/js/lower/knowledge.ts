@@ -19,6 +19,8 @@ export class Knowledge {
   readonly storages: Map<string, Storage> = new Map();
   /** The operations whose results are taken to be 32-bit integers, and checked. */
   readonly guesses: Set<string> = new Set();
+  /** The loops in which rows are swapped. */
+  readonly swappingLoops: Set<string> = new Set();
   isSettled = false;
   private guessesUsed = 0;
 

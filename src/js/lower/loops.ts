@@ -25,6 +25,7 @@ import {
 import { namesIn, nodesUnder } from "../source.ts";
 import type { Emitter } from "./emitter.ts";
 import type { Carried } from "./knowledge.ts";
+import { checkStrays } from "./lookups.ts";
 import { assemble, childrenOf, common, isSame, partsOf } from "./merge.ts";
 import { isNullish } from "./primitives.ts";
 import { type Binding, type JsValue, MIXED, type Variables } from "./values.ts";
@@ -103,7 +104,10 @@ function covers(top: JsValue, last: JsValue): boolean {
     return both.form === top.form && within(both, top) && both.mayBeMinusZero === top.mayBeMinusZero;
   if (top.kind === "array" && both.kind === "array")
     return (
-      both.storages.length === top.storages.length && both.isPart === top.isPart && both.isSubclass === top.isSubclass
+      both.storages.length === top.storages.length &&
+      both.era === top.era &&
+      both.isPart === top.isPart &&
+      both.isSubclass === top.isSubclass
     );
   if (both.kind !== top.kind) return false;
   const children = childrenOf(both);
@@ -116,6 +120,8 @@ export class LoopTop {
   private readonly atTop: Variables;
   private readonly header;
   private readonly site: string;
+  private readonly swaps: boolean;
+  private readonly era: number;
 
   /** Starts the loop's header. */
   constructor(
@@ -123,9 +129,14 @@ export class LoopTop {
     loop: AnyNode,
   ) {
     const { b, knowledge } = e;
+    e.halfSwap?.refuse();
+    e.searched.clear();
     const [before, names] = [b.block, namesAssignedIn(loop)];
     this.header = e.fn.addBlock();
     this.site = e.site;
+    this.swaps = knowledge.swappingLoops.has(this.site);
+    if (this.swaps) e.era++;
+    this.era = e.era;
     for (const [binding, first] of e.variables) {
       if (binding.isConstant) continue;
       const key = this.keyOf(binding);
@@ -150,13 +161,20 @@ export class LoopTop {
 
   /** Adds the back edge, and corrects what was taken for granted at the top. */
   close(): void {
-    const { b, variables } = this.e;
+    const { b, variables, knowledge, era, searched } = this.e;
+    if (era !== this.era && !this.swaps) {
+      knowledge.swappingLoops.add(this.site);
+      knowledge.isSettled = false;
+    }
     const iterations = this.mostIterations();
+    if (iterations === Infinity) checkStrays(this.e);
     for (const [binding, top] of this.atTop) {
       const last = variables.get(binding) ?? MIXED;
       const variable = this.carried.get(binding);
       // A helper has assigned to it.
       if (variable === undefined && !isSame(top, last)) this.learn(this.keyOf(binding), UNSEEN);
+      if (last.kind === "number" && last.ir.kind === "instruction" && last.ir.opcode === "phi")
+        for (const phi of variable?.phis ?? []) searched.add(phi);
       if (variable === undefined || !this.holds(variable, last, iterations)) continue;
       for (const [at, part] of partsOf(b, last, top).entries()) variable.phis[at].addIncoming(part, b.block);
     }

@@ -1,4 +1,5 @@
 /** From a function's source and one call's arguments to a module of IR. */
+
 import { AttributeSet, functionType, type IRFunction, i32, Module, ptr, type Value } from "../../ir/index.ts";
 import { targetWasm } from "../../wasm/target.ts";
 import { ARGUMENTS, type Inputs } from "../inputs.ts";
@@ -10,6 +11,7 @@ import { runFunction } from "./calls.ts";
 import { Emitter, type Exit } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { Knowledge } from "./knowledge.ts";
+import { clearStrays } from "./lookups.ts";
 import { exampleOf, parameterTypes, readInput } from "./outside.ts";
 import type { Result } from "./results.ts";
 
@@ -46,7 +48,9 @@ function round(source: Source, inputs: Inputs, knowledge: Knowledge): Emitter {
   const args = Array.from({ length: length ?? 0 }, (_, at) =>
     readInput(e, inputs.find(ARGUMENTS, at), namesIn(params[at] ?? null)[0] ?? ""),
   );
+  clearStrays(e);
   runFunction(e, source.node, args);
+  e.halfSwap?.refuse();
   return e;
 }
 

@@ -11,6 +11,7 @@ import { evaluate, numberOf } from "./expressions.ts";
 import { assemble, common, partsOf } from "./merge.ts";
 import { readInput } from "./outside.ts";
 import { settled } from "./primitives.ts";
+import { writeRow } from "./swaps.ts";
 import { type JsValue, type List, UNDEFINED } from "./values.ts";
 
 export function keyOf(e: Emitter, node: AnyNode, isComputed: boolean): JsValue {
@@ -85,7 +86,8 @@ export function readProperty(e: Emitter, object: JsValue, key: JsValue): JsValue
 
 export function writeProperty(e: Emitter, object: JsValue, key: JsValue, value: JsValue): void {
   if (object.kind === "unusable") e.refuse(`writes to something that ${object.problem}`);
-  if (object.kind !== "array" || object.rows || key.kind !== "number")
+  if (object.kind !== "array" || key.kind !== "number")
     e.refuse("changes something other than an element of a typed array");
-  writeElement(e, object, key, numberOf(e, value));
+  if (object.rows) writeRow(e, object, key, value);
+  else writeElement(e, object, key, numberOf(e, value));
 }

@@ -54,6 +54,7 @@ export function common(a: JsValue, b: JsValue): JsValue {
       storages: [...new Set([...a.storages, ...b.storages])],
       length: commonNumber(a.length, b.length),
       rows: a.rows && b.rows && { ...a.rows, width: commonNumber(a.rows.width, b.rows.width) },
+      era: (a.era ?? b.era) === (b.era ?? a.era) ? (a.era ?? b.era) : -1,
       isPart: a.isPart || b.isPart,
       isSubclass: a.isSubclass || b.isSubclass,
     };
@@ -110,6 +111,7 @@ export function assemble(pattern: JsValue, parts: readonly Value[]): JsValue {
         return {
           ...value,
           whole: undefined,
+          slot: undefined,
           pointer: parts[taken++],
           length: number(value.length),
           rows: value.rows && { ...value.rows, width: number(value.rows.width) },

@@ -1,8 +1,10 @@
 /** What a kernel returns. The code hands the host a list of numbers and says which `return` it took. */
+
 import { constInt, f64, i32, type Value, voidType } from "../../ir/index.ts";
 import type { Element } from "../elements.ts";
 import { toDouble } from "../numbers/number.ts";
 import type { Emitter } from "./emitter.ts";
+import { checkStrays } from "./lookups.ts";
 import type { JsValue } from "./values.ts";
 
 /** How to make the returned value. An array takes its address, its length, and for rows their width, from the list. */
@@ -17,6 +19,7 @@ export type Result =
 
 export function returnFromKernel(e: Emitter, returned: JsValue): void {
   const { b } = e;
+  checkStrays(e);
   const hand = (number: Value): Value => e.callHost("result", voidType, [number]);
   const made = new Set<JsValue>();
   const describe = (value: JsValue): Result => {

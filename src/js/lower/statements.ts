@@ -1,4 +1,5 @@
 /** Statements, straight to SSA form. */
+
 import type {
   DoWhileStatement,
   Expression,
@@ -14,6 +15,7 @@ import { applyOperator } from "../numbers/operators.ts";
 import { branch, comparison } from "./conditions.ts";
 import type { Edge, Emitter, JumpTarget } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
+import { checkStrays } from "./lookups.ts";
 import { type Limit, LoopTop } from "./loops.ts";
 import { readProperty } from "./members.ts";
 import { after, type Fork, fork, join } from "./merge.ts";
@@ -96,9 +98,12 @@ function loop(
     e.copy = copy;
     if (!e.isLive) return;
     const top = new LoopTop(e, node);
+    e.loopDepth++;
     iterate(top.limits);
     if (e.isLive) top.close();
+    e.loopDepth--;
   });
+  if (e.loopDepth === 0) checkStrays(e);
 }
 
 function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): void {

@@ -28,6 +28,7 @@ export interface Storage {
   readonly input: number | undefined;
   isRead: boolean;
   isWritten: boolean;
+  isSwapped?: boolean;
   /** For 32-bit integers: all that is stored there, and once it is read, all that was there before. */
   contents: Range | undefined;
   growths: number;
@@ -49,6 +50,10 @@ export interface ArrayValue {
   readonly isPart: boolean;
   /** For a subarray, the array that it was cut from, if that is the same on every path. */
   readonly whole?: ArrayValue | undefined;
+  /** For a row, where it was read from, if that is the same on every path. */
+  readonly slot?: { readonly rows: Value; readonly index: Value } | undefined;
+  /** For a row and its parts, the era in which it was read (see swaps.ts); -1 if that depends on the path. */
+  readonly era?: number | undefined;
   /** Its methods may not be the built-in ones. */
   readonly isSubclass: boolean;
 }

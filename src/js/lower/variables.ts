@@ -11,7 +11,7 @@ import { readInput } from "./outside.ts";
 import { settled } from "./primitives.ts";
 import { type Binding, type JsValue, Scope, UNDEFINED } from "./values.ts";
 
-/** `__name` is what esbuild wraps functions in to keep their names. */
+/** `__name` is what esbuild wraps functions in to keep their names. It also writes `**` as `__pow` for old targets. */
 const GLOBALS = ["Math", "Number", "Boolean", "Array", "isNaN", "isFinite", "__name"];
 
 export function declare(e: Emitter, name: string, isConstant: boolean): Binding {
@@ -51,6 +51,7 @@ export function readName(e: Emitter, name: string): JsValue {
   const given = surroundings === "option" ? e.inputs.fromScope(name) : undefined;
   if (given !== undefined) return readInput(e, given, name);
   if (name === "undefined") return UNDEFINED;
+  if (name === "__pow") return { kind: "builtin", name: "Math.pow" };
   if (name === "NaN" || name === "Infinity") return literal(Number(name));
   if (GLOBALS.includes(name) || ELEMENTS.has(name) || surroundings === "library") return { kind: "builtin", name };
   return e.refuse(
