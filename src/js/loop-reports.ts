@@ -1,6 +1,6 @@
 /** The optimiser's remarks, in the terms of a JavaScript function. */
 import { type Outcome, remarkedLoops, remarkWith, whyNot } from "../report/outcome.ts";
-import { summarise } from "../report/summary.ts";
+import { busiestIn, summarise } from "../report/summary.ts";
 import type { Place } from "./source.ts";
 
 /** What became of one loop nest. */
@@ -10,6 +10,15 @@ export interface LoopReport extends Place {
 }
 
 const ADVICE_FOR_C = /; [^;]*(?: -\w|restrict|goto|__attribute__)[^;]*$/;
+
+/** Whether its nests run several iterations at once, without which the engine's own code may be as good. */
+export function isSureToGain({ result }: Outcome): boolean {
+  if (result.kind !== "optimised") return false;
+  return result.scop.extent.loops.every(
+    (nest) =>
+      busiestIn(result.optimised, nest)?.steps.some(({ role }) => role.kind === "lanes" || role.kind === "jam") ?? true,
+  );
+}
 
 export function loopReportsOf(outcome: Outcome, start: Place): LoopReport[] {
   const { result } = outcome;

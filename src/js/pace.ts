@@ -11,6 +11,8 @@ const SHORT_CALL = 0.02;
 /** The engine needs a few calls and some time before its own code is at its best. */
 const TRIAL_CALLS = 3;
 const TRIAL_TIME = 10;
+/** No warming up closes so wide a gap, so one long call settles it. */
+const CLEAR_LEAD = 3;
 const MAX_PAUSE = 1024;
 
 const ownValue = (object: object, key: string | number): unknown => Object.getOwnPropertyDescriptor(object, key)?.value;
@@ -89,7 +91,7 @@ export class Pace {
       // Small arguments can still ask for much work. One slow call may be the engine's own start, unless it is very slow.
       if (plain.best > LONG_CALL * (plain.calls === 1 ? 10 : 1)) this.settle("compiled");
       else if (plain.calls > 1) this.settle("tiny");
-    } else if (plain.calls >= TRIAL_CALLS && plain.total > TRIAL_TIME)
+    } else if (plain.total > TRIAL_TIME && (plain.calls >= TRIAL_CALLS || plain.best > CLEAR_LEAD * this.compiled.best))
       this.settle(plain.best < this.compiled.best ? "slower" : "compiled");
   }
 

@@ -2,7 +2,7 @@
 
 import { Executable } from "./host/executable.ts";
 import { type Call, History, type Input, Inputs, matchInputs } from "./inputs.ts";
-import { type LoopReport, loopReportsOf } from "./loop-reports.ts";
+import { isSureToGain, type LoopReport, loopReportsOf } from "./loop-reports.ts";
 import { type Contract, lowerKernel } from "./lower/lower.ts";
 import { type Place, Refusal, Source } from "./source.ts";
 import { emit, optimise } from "./translate.ts";
@@ -66,9 +66,13 @@ export class Variants {
       this.source ??= new Source(this.text, this.start.function);
       const lowered = lowerKernel(this.source, inputs, mayGuess);
       const { fn, contract } = lowered;
-      optimise(lowered, (outcome) => loops.push(...loopReportsOf(outcome, this.start)));
+      let isSure = true;
+      optimise(lowered, (outcome) => {
+        loops.push(...loopReportsOf(outcome, this.start));
+        isSure &&= isSureToGain(outcome);
+      });
       const callsHost = fn.module.functions.some(({ name }) => /^(Math|modulo)/.test(name));
-      const isPromising = !callsHost && loops.length > 0 && loops.every(({ optimised }) => optimised);
+      const isPromising = !callsHost && loops.length > 0 && isSure;
       return { ...found, isPromising, code: { contract, bytes: emit(fn) } };
     } catch (error) {
       const code =

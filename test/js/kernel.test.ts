@@ -172,6 +172,16 @@ describe("the choice between compiled code and the function", () => {
     expect([after(10, 2, 6), after(10, 2, 30)]).toEqual(["slower", "compiled"]);
   });
 
+  it("ends a trial at the first call that is far slower", () => {
+    const afterOne = (plain) => {
+      const pace = new Pace(20);
+      while (pace.choice === "compiled") pace.ranCompiled(100, 99, false);
+      pace.ranPlain(plain);
+      return pace.choice;
+    };
+    expect([afterOne(150), afterOne(900)]).toEqual(["trial", "compiled"]);
+  });
+
   it("compiles after all when small arguments mean long work", () => {
     const pace = new Pace(3);
     pace.ranPlain(500);
