@@ -108,7 +108,9 @@ export function optimiseScop(original: Scop, settings: Settings, force: boolean)
   const sizeTest = force ? undefined : sizeTestOf(scop, plan, settings.machine);
   if (sizeTest !== undefined && isAlwaysTooSmall(sizeTest)) return { kind: "too-small" };
   // With no optimiser after us, the new loops always gain: they have no checks and no index arithmetic to redo.
-  const pays = force || gain >= LEAST_GAIN || settings.machine.isFinal;
+  // Nor does the cost model see what clamps and remainders cost the source, since the model has none left.
+  const isStraightened = original.statements.some((statement) => statement.isStraightened);
+  const pays = force || gain >= LEAST_GAIN || settings.machine.isFinal || isStraightened;
   if (!pays && !settings.parallel) return { kind: "already-good" };
   const fault = findIllegality(plan, dependences);
   if (fault !== undefined) throw new Error(`the chosen schedule is illegal: ${fault}`);

@@ -1,6 +1,8 @@
 /** Builds the model of one extent, or throws a `Rejection`. */
+
 import type { Loop } from "../analysis/index.ts";
 import type { BasicBlock, Value } from "../ir/index.ts";
+import { describeMachine } from "../target/machine.ts";
 import { greatest, rangeOf } from "./algebra/intervals.ts";
 import { intersect, simplify, without } from "./algebra/sets.ts";
 import { type Conjunction, PARAMETER_LIMIT } from "./algebra/symbols.ts";
@@ -17,7 +19,7 @@ import { constantTerm, type Polynomial, variable } from "./polynomial.ts";
 import { preconditionsOf } from "./preconditions.ts";
 import { Rejection } from "./reasons.ts";
 import { type Draft, Numbering } from "./statements/numbering.ts";
-import { Cut, StatementBuilder, type Workshop } from "./statements/operations.ts";
+import { Cut, type Cutting, StatementBuilder, type Workshop } from "./statements/operations.ts";
 import { Plan } from "./statements/plan.ts";
 import { Speculation } from "./statements/speculation.ts";
 import type { Step } from "./statements/steps.ts";
@@ -33,6 +35,7 @@ const COUNTER_LIMIT = PARAMETER_LIMIT << 8n;
 const MAX_COEFFICIENT = 1n << 20n;
 
 interface PlacedDraft extends Draft {
+  readonly isStraightened: boolean;
   readonly steps: readonly Step[];
   /** The loop of each counter. */
   readonly loops: readonly (Loop | undefined)[];
@@ -117,30 +120,36 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
   if (!domain.flat().every((constraint) => context.symbols.isAffine(constraint)))
     throw new Rejection("non-affine-bound", instruction);
   const [counters, loops] = [levels.map(({ id }) => id), levels.map(({ loop }) => loop)];
-  const draft = (piece: Conjunction, mayCut: boolean): PlacedDraft => {
-    const { drafts } = new StatementBuilder(shop, steps, piece, mayCut);
+  const draft = (piece: Conjunction, cutting: Cutting): PlacedDraft => {
+    const { drafts, isStraightened } = new StatementBuilder(shop, steps, piece, cutting);
     return {
       steps,
       counters,
       loops,
+      isStraightened,
       domain: arrays.flatLoops.domain(piece),
       operations: drafts.operations,
       addresses: drafts.addresses,
     };
   };
-  const done: PlacedDraft[] = [];
-  const pending = [...domain];
-  for (let piece = pending.shift(); piece !== undefined; piece = pending.shift()) {
-    try {
-      done.push(draft(piece, true));
-    } catch (thrown) {
-      if (!(thrown instanceof Cut)) throw thrown;
-      pending.unshift(...[...intersect([piece], thrown.along), ...without([piece], thrown.along)].map(simplify));
-      if (done.length + pending.length > MAX_PIECES)
-        return domain.map((whole) => draft(whole, false)).filter(({ operations }) => operations.length > 0);
+  const inPieces = (cutting: Cutting): PlacedDraft[] | undefined => {
+    const done: PlacedDraft[] = [];
+    const pending = [...domain];
+    for (let piece = pending.shift(); piece !== undefined; piece = pending.shift()) {
+      try {
+        done.push(draft(piece, cutting));
+      } catch (thrown) {
+        if (!(thrown instanceof Cut)) throw thrown;
+        pending.unshift(...[...intersect([piece], thrown.along), ...without([piece], thrown.along)].map(simplify));
+        if (done.length + pending.length > MAX_PIECES) return undefined;
+      }
     }
-  }
-  return done.filter(({ operations }) => operations.length > 0);
+    return done;
+  };
+  // Where the user waits for the compiler, fewer statements come first.
+  const finest = inPieces(describeMachine(instruction.fn).isFinal ? "single" : "all");
+  const pieces = finest ?? inPieces("columns") ?? domain.map((whole) => draft(whole, "none"));
+  return pieces.filter(({ operations }) => operations.length > 0);
 }
 
 function limitCounters({ assumptions }: Context, { domain, counters, steps }: PlacedDraft): void {
@@ -211,6 +220,7 @@ function statementsOf(
       loops: nest,
       domain: numbering.polyhedron(draft.domain, draft.counters),
       operations: numbering.operations(draft),
+      ...(draft.isStraightened && { isStraightened: true }),
       instruction,
     };
   });

@@ -66,6 +66,8 @@ export interface Statement {
   readonly operations: readonly Operation[];
   /** One that it was made from, for its source location. */
   readonly instruction?: Instruction;
+  /** Along its innermost loop, the source clamps or wraps a subscript, or tests a parity. This piece does not. */
+  readonly isStraightened?: boolean;
 }
 
 export type ScopArray = MemoryArray | PrivateArray;

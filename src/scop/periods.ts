@@ -1,6 +1,7 @@
 /**
  * Unrolls time loops whose buffers take turns, by swapping two pointers or by a subscript such as `t % 2`. After one
  * period each buffer is back in its first role, so in the unrolled loop every access has a fixed base and is affine.
+ * The loops over a chequerboard are unrolled too, which gives each copy of the body one colour.
  */
 import { DominatorTree, type Loop, LoopInfo } from "../analysis/index.ts";
 import {
@@ -23,6 +24,8 @@ import { screen } from "./flow/screen.ts";
 import { Rejection } from "./reasons.ts";
 
 const MAX_PERIOD = 3;
+/** Each loop of a chequerboard doubles the code. Three dimensions and the colour make four. */
+const MAX_CHEQUERED = 4;
 /** How many instructions may lie between a counter and its remainder, and between that and an address. */
 const MAX_CHAIN = 16;
 
@@ -44,10 +47,20 @@ function derived(start: Instruction, isLink: (user: Instruction) => boolean): In
   return [...found];
 }
 
+function stepsByOne(phi: PhiInst, latch: BasicBlock): boolean {
+  const next = phi.incomingValueFor(latch);
+  return isOpcode(next, "add") && next.lhs === phi && next.rhs.kind === "int" && next.rhs.isOne;
+}
+
+/** What an instruction takes the remainder by, or 0. */
+export function modulusOf(instruction: Instruction): number {
+  const by = isBinary(instruction) && instruction.rhs.kind === "int" ? instruction.rhs.number : 0;
+  return instruction.opcode === "and" && by === 1 ? 2 : instruction.opcode.endsWith("rem") ? by : 0;
+}
+
 /** The modulus, if a counter that steps by one picks a buffer by its remainder. */
 function remainderPeriod(phi: PhiInst, latch: BasicBlock): number {
-  const next = phi.incomingValueFor(latch);
-  if (!isOpcode(next, "add") || next.lhs !== phi || next.rhs.kind !== "int" || !next.rhs.isOne) return 1;
+  if (!stepsByOne(phi, latch)) return 1;
   const shifted = derived(
     phi,
     (user) => isCast(user) || ((user.opcode === "add" || user.opcode === "sub") && user.rhs.kind === "int"),
@@ -58,8 +71,7 @@ function remainderPeriod(phi: PhiInst, latch: BasicBlock): number {
       (user) => isCast(user) || isBinary(user) || ["icmp", "select", "getelementptr"].includes(user.opcode),
     ).some(({ type }) => type.kind === "ptr");
   for (const user of shifted.flatMap((value) => value.instructionUsers)) {
-    const by = isBinary(user) && user.rhs.kind === "int" ? user.rhs.number : 0;
-    const period = user.opcode === "and" && by === 1 ? 2 : user.opcode.endsWith("rem") ? by : 0;
+    const period = modulusOf(user);
     if (period >= 2 && period <= MAX_PERIOD && picksBuffer(user)) return period;
   }
   return 1;
@@ -72,6 +84,30 @@ function periodOf(loop: Loop): number {
     1,
     ...loop.header.phis.map((phi) => (phi.type.kind === "ptr" ? swapPeriod(phi, latch) : remainderPeriod(phi, latch))),
   );
+}
+
+/** The loops whose counters add up to a parity that starts an inner loop, or that a branch on a grid tests. */
+function chequeredBy(parity: Instruction, loops: LoopInfo): Loop[] {
+  const terms = new Set([parity.operand(0)]);
+  const summed: Loop[] = [];
+  for (const term of terms) {
+    if (term.kind !== "instruction") continue;
+    const loop = loops.loopOf(term.block);
+    const latch = loop?.header === term.block && loop.isSimplified() ? loop.latch() : null;
+    if (loop && latch && term.opcode === "phi" && stepsByOne(term, latch)) summed.push(loop);
+    else if (terms.size < MAX_CHAIN && (isCast(term) || term.opcode === "add" || term.opcode === "sub"))
+      for (const operand of term.operands) terms.add(operand);
+    else if (loop) return [];
+  }
+  const users = derived(parity, (user) => isCast(user) || isBinary(user) || ["icmp", "select"].includes(user.opcode));
+  const steers = users
+    .flatMap((value) => value.instructionUsers)
+    .some(({ opcode, block }) =>
+      opcode === "phi"
+        ? loops.loopOf(block)?.header === block && !loops.loopOf(block)?.contains(parity)
+        : opcode === "br" && summed.length > 1,
+    );
+  return steers && summed.length <= MAX_CHEQUERED ? summed : [];
 }
 
 /** The loop's one exit, if it has a chance of being modelled and can be copied. */
@@ -141,8 +177,31 @@ function unroll(loop: Loop, period: number): void {
   removeTrivialPhis([...copies.flatMap((copy) => copy.header.phis), ...phis]);
 }
 
+function unrollChequerboards(fn: IRFunction): boolean {
+  const parities = fn.blocks.flatMap((block) => block.instructions.filter((one) => modulusOf(one) === 2));
+  if (parities.length === 0) return false;
+  const first = new LoopInfo(new DominatorTree(fn));
+  const boards = new Set(parities.flatMap((parity) => chequeredBy(parity, first)));
+  // The deepest go first, so that the copies of an outer loop hold unrolled ones.
+  const depths = [...new Set([...boards].map(({ depth }) => depth))].sort((a, b) => b - a);
+  let changed = false;
+  for (const depth of depths) {
+    const exits = new Exits(new LoopInfo(new DominatorTree(fn)));
+    const chosen = [...boards].flatMap((board) => {
+      const loop = board.depth === depth ? exits.loops.loopOf(board.header) : null;
+      const exit = loop ? plainExit(loop, exits, 2) : undefined;
+      return loop && exit ? [{ loop, exit }] : [];
+    });
+    for (const { loop, exit } of chosen) closeLoop(loop, exit);
+    for (const { loop } of chosen) unroll(loop, 2);
+    changed ||= chosen.length > 0;
+  }
+  return changed;
+}
+
 /** Says whether it changed anything. Loops must be in `loop-simplify` form, and stay so. */
 export function unrollPeriods(fn: IRFunction): boolean {
+  const hadBoards = unrollChequerboards(fn);
   const exits = new Exits(new LoopInfo(new DominatorTree(fn)));
   // Only the outermost periodic loop of a nest is unrolled, so one analysis serves for them all.
   const chosen: { loop: Loop; exit: BasicBlock; period: number }[] = [];
@@ -153,5 +212,5 @@ export function unrollPeriods(fn: IRFunction): boolean {
   }
   for (const { loop, exit } of chosen) closeLoop(loop, exit);
   for (const { loop, period } of chosen) unroll(loop, period);
-  return chosen.length > 0;
+  return hadBoards || chosen.length > 0;
 }

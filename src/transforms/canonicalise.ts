@@ -8,7 +8,7 @@ import { splitFloatPairs } from "./canonical/float-pairs.ts";
 import { fixArrayLengths, multiplySquares } from "./canonical/front-end-habits.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
-import { unrollListWalks } from "./canonical/lists.ts";
+import { unrollShortLoops } from "./canonical/short-loops.ts";
 import { hasLoop } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
@@ -69,7 +69,7 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
     changed = simplify(fn, dominators);
     // A function that was passed to a helper may now be called by name.
     mayInline = inlined > 0 && inliner.sitesIn(fn).length > 0;
-    changed ||= mayInline || unrollListWalks(fn) > 0;
+    changed ||= mayInline || unrollShortLoops(fn) > 0;
   }
 }
 

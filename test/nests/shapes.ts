@@ -535,6 +535,61 @@ function clampedWindow(w: Writer): Line[] {
   });
 }
 
+/** Sweeps over the cells of one colour and then those of the other, picked by a test or by where each row starts. */
+function chequerboard(w: Writer): Line[] {
+  const { random } = w;
+  const grid = w.array(2);
+  const [rows, columns] = ["n", "m"].map((size) => ({ size, margin: 1 }));
+  const parity = (...terms: string[]) => `((${terms.join(" + ")}) ${random.pick(["% 2", "& 1"])})`;
+  const relax = (...point: Counter[]) => [w.assign(grid.at(...point), ...neighbours(w, grid, point))];
+  const isTested = random.chance(0.5);
+  const sweep = (colour: string): Line =>
+    w.loop(rows, (i) => {
+      if (isTested)
+        return [
+          w.loop(columns, (j) => [
+            { ...line(`if (${parity(i.text, j.text)} == ${colour})`), body: relax(i, j), once: "" },
+          ]),
+        ];
+      const head = `for (${w.sizeType} z = 1 + ${parity(i.text, colour)}; z + 1 < m; z += 2)`;
+      return [{ ...line(head), body: relax(i, { text: "z", below: "m", margin: 1 }) }];
+    });
+  const step = () =>
+    random.chance(0.5) ? ["0", "1"].map(sweep) : [w.loop({ size: "2" }, ({ text }) => [sweep(text)])];
+  return random.chance(0.7) ? [w.loop({ size: "p" }, step)] : step();
+}
+
+/** Neighbours that wrap around, are clamped or are mirrored at the borders, written out or visited by short loops. */
+function borders(w: Writer): Line[] {
+  const { random } = w;
+  const [input, output] = [w.array(2), w.array(2)];
+  const rules = [
+    (at: string, size: string) => `(${at} + ${size}) % ${size}`,
+    (at: string, size: string) => `MIN(MAX(${at}, 0), ${size} - 1)`,
+    (at: string, size: string) => `(${at} < 0 ? -(${at}) : ${at} >= ${size} ? 2 * ${size} - 1 - (${at}) : ${at})`,
+  ];
+  const rule = random.pick([rules[0], ...rules]);
+  const near = ({ text, below }: Counter, by: string) => ({
+    text: by === "0" ? text : `(${rule(`(int)${text} + ${by}`, `(int)${below}`)})`,
+  });
+  const offset = () => random.pick(["-1", "0", "0", "1"]);
+  const around = (name: string, body: Line[]): Line => ({
+    ...line(`for (int ${name} = -1; ${name} <= 1; ${name}++)`),
+    body,
+  });
+  const sweep = () =>
+    w.loops([{ size: "n" }, { size: "m" }], (i, j) => {
+      if (random.chance(0.6))
+        return [w.assign(output.at(i, j), ...random.times(2, 5, () => input.at(near(i, offset()), near(j, offset()))))];
+      const [declaration, sum] = w.scalar();
+      const term = w.update(sum, input.at(near(i, "dy"), near(j, "dx")));
+      const terms = random.chance(0.5) ? [line("if (!dy && !dx) continue;"), term] : [term];
+      return [declaration, around("dy", [around("dx", terms)]), w.assign(output.at(i, j), sum)];
+    });
+  const copy = () => w.loops([{ size: "n" }, { size: "m" }], (i, j) => [w.assign(input.at(i, j), output.at(i, j))]);
+  return random.chance(0.3) ? [w.loop({ size: "p" }, () => [...sweep(), ...copy()])] : sweep();
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -560,4 +615,6 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [1.5, pivotSweep],
   [2, scaledProduct],
   [1.5, clampedWindow],
+  [1.5, chequerboard],
+  [2, borders],
 ];

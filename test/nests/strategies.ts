@@ -37,6 +37,7 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
     "row panels": instancesIn(program.nest).some(({ standIns }) => standIns !== undefined),
     "pivot blocks": isInBlocks,
     "sliding windows": withWindowsSliding(written) !== written,
+    straightened: scop.statements.some(({ isStraightened }) => isStraightened),
     "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
     gathering:
       !isInBlocks && scop.statements.some(({ loops }) => loops.some(({ loop, variable }) => loop && !variable)),

@@ -119,6 +119,53 @@ const CHOICES: [string | RegExp, string][] = [
     ),
   ],
   [
+    "time tiles",
+    kernel(
+      "red_black_rows",
+      "double u[][m]",
+      `for (int t = 0; t < n; t++)
+         for (int colour = 0; colour < 2; colour++)
+           for (int i = 1; i < n - 1; i++)
+             for (int j = 1 + (i + colour) % 2; j < m - 1; j += 2)
+               u[i][j] = 0.25 * (u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1]);`,
+    ),
+  ],
+  [
+    "straightened",
+    kernel(
+      "red_cells",
+      "double u[][m]",
+      `for (int i = 1; i < n - 1; i++)
+         for (int j = 1; j < m - 1; j++)
+           if ((i + j) % 2 == 0) u[i][j] = 0.25 * (u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1]);`,
+    ),
+  ],
+  [
+    "straightened",
+    kernel(
+      "periodic_laplacian",
+      "float out[][m], const float u[][m]",
+      `for (int i = 0; i < n; i++)
+         for (int j = 0; j < m; j++)
+           out[i][j] = u[(i + 1) % n][j] + u[(i + n - 1) % n][j] + u[i][(j + 1) % m] + u[i][(j + m - 1) % m];`,
+    ),
+  ],
+  [
+    "straightened",
+    kernel(
+      "neighbours_on_a_torus",
+      "uint8_t *counts, const uint8_t *alive",
+      `for (int y = 0; y < n; y++)
+         for (int x = 0; x < m; x++) {
+           int count = 0;
+           for (int dy = -1; dy <= 1; dy++)
+             for (int dx = -1; dx <= 1; dx++)
+               if (dy || dx) count += alive[(y + dy + n) % n * m + (x + dx + m) % m];
+           counts[y * m + x] = count;
+         }`,
+    ),
+  ],
+  [
     "sliding windows",
     kernel(
       "moving_sum",

@@ -11,11 +11,15 @@ import { inBasis } from "./basis.ts";
 /** Stands for a width that is unknown, but is not the length of the loop that the window moves along. */
 const NOMINAL_WINDOW = 64;
 
-/**
- * How far the narrowest pair of bounds of the loop at `level` moves with each outer counter. The wider pairs are the
- * borders, so a loop that already counts from its window's edge has no drift.
- */
-function driftOf({ domain }: Statement, parameters: number, level: number): number[] | undefined {
+/** A lower and an upper bound that keep their distance. */
+interface Pair {
+  /** How far both move with each outer counter. */
+  readonly drift: readonly number[];
+  readonly moves: boolean;
+  readonly width: number;
+}
+
+function pairsOf({ domain }: Statement, parameters: number, level: number): Pair[] {
   const column = parameters + level;
   const sizesIn = (row: Row): number[] => sequence(0, parameters).filter((at) => row[at + 1] !== 0);
   const outerBounds = domain.inequalities.filter(
@@ -24,7 +28,7 @@ function driftOf({ domain }: Statement, parameters: number, level: number): numb
   const lengths = new Set(outerBounds.flatMap(sizesIn));
   const bounds = (sign: number): Row[] =>
     domain.inequalities.filter((row) => lastVariable(row) === column && row[column + 1] === sign);
-  const pairs = bounds(1).flatMap((low) =>
+  return bounds(1).flatMap((low) =>
     bounds(-1).flatMap((high) => {
       const span = combineRows(1, low, 1, high);
       if (lastVariable(span) >= parameters) return [];
@@ -34,20 +38,22 @@ function driftOf({ domain }: Statement, parameters: number, level: number): numb
       return [{ drift, moves: drift.some((by) => by !== 0), width: sizes.length > 0 ? unknown : Number(span[0]) }];
     }),
   );
-  const [narrowest] = pairs.sort((a, b) => a.width - b.width || Number(a.moves) - Number(b.moves));
-  return narrowest?.moves ? narrowest.drift : undefined;
 }
 
 function slid(scop: Scop, loop: SourceLoop): Scop {
   const parameters = scop.parameters.length;
   const inside = scop.statements.filter(({ loops }) => loops.includes(loop));
   const level = inside[0].loops.indexOf(loop);
-  const drift = inside.map((statement) => driftOf(statement, parameters, level)).find((found) => found !== undefined);
+  // The wider pairs are the borders, so a loop that already counts from its window's edge stays.
+  const [narrowest] = inside
+    .flatMap((statement) => pairsOf(statement, parameters, level))
+    .sort((a, b) => a.width - b.width || Number(a.moves) - Number(b.moves));
   // A loop that moves a store may be parallel as it stands.
   const movesStore = ({ operations }: Statement): boolean =>
     operations.some((step) => step.kind === "store" && involves(step.access.offset, parameters + level));
-  if (drift === undefined || inside.some(movesStore)) return scop;
+  if (!narrowest?.moves || inside.some(movesStore)) return scop;
 
+  const { drift } = narrowest;
   const outer = inside[0].loops.slice(0, level);
   const oldCounter = (symbol: number): Polynomial =>
     symbol !== loop.symbol

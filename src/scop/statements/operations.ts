@@ -6,11 +6,11 @@ import {
   constPoison,
   type Instruction,
   i64,
+  isOpcode,
   type PhiInst,
   type Type,
   type Value,
 } from "../../ir/index.ts";
-import { describeMachine } from "../../target/machine.ts";
 import { splitIntoCases } from "../algebra/cases.ts";
 import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
@@ -20,7 +20,8 @@ import { errnoSetBy, isSpeculatable } from "../flow/screen.ts";
 import type { Arrays, Reach } from "../memory/arrays.ts";
 import type { Site } from "../memory/sites.ts";
 import type { Operation } from "../model.ts";
-import { add, polynomialKey, subtract, ZERO } from "../polynomial.ts";
+import { modulusOf } from "../periods.ts";
+import { add, type Polynomial, polynomialKey, subtract, variable, ZERO } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Evaluation } from "../values/evaluator.ts";
 import { alternativesOf } from "./alternatives.ts";
@@ -36,6 +37,12 @@ export class Cut {
   constructor(readonly along: Union) {}
 }
 
+/**
+ * Which choices a piece is cut for. With "columns", the choice of a row is made as the code runs. With "single", only
+ * where the same subscript also chooses a column.
+ */
+export type Cutting = "all" | "single" | "columns" | "none";
+
 export interface Workshop {
   readonly context: Context;
   readonly arrays: Arrays;
@@ -49,13 +56,15 @@ export class StatementBuilder {
   private readonly formulas: Formulas;
   private readonly known = new Map<Value, Operation>();
   private readonly reached = new Map<string, Truth>();
+  /** For each subscript that the source bends along its innermost loop, whether it is still bent in this piece. */
+  private readonly bends: boolean[] = [];
   private step: Step;
 
   constructor(
     private readonly shop: Workshop,
     private readonly steps: readonly Step[],
     private readonly piece: Conjunction,
-    private readonly mayCut: boolean,
+    private readonly cutting: Cutting,
   ) {
     this.drafts = new Drafts(shop.context.symbols, shop.arrays.flatLoops);
     this.formulas = new Formulas(shop.context.symbols, this.drafts, (value) => this.operation(value));
@@ -65,6 +74,21 @@ export class StatementBuilder {
       if (arms === undefined) this.addStep(this.step);
       else if (arms.at(-1) === this.step) this.addAlternatives(arms);
     }
+  }
+
+  get isStraightened(): boolean {
+    return (this.bends.length > 0 || this.isOneColour()) && !this.bends.includes(true);
+  }
+
+  /** Whether the source tests a parity in each innermost iteration, which the domain now says. */
+  private isOneColour(): boolean {
+    const { extent, domains } = this.shop.context;
+    const { block } = this.step;
+    const loop = extent.loopsAround(block).at(-1);
+    if (!loop?.isInnermost || block === loop.header || !domains.isAffinelyReached(block)) return false;
+    const test = extent.immediateDominator(block).terminator.operand(0);
+    const tested = isOpcode(test, "icmp") ? test.operands : [];
+    return tested.some((value) => value.kind === "instruction" && modulusOf(value) === 2);
   }
 
   private addAlternatives(arms: readonly Step[]): void {
@@ -212,20 +236,29 @@ export class StatementBuilder {
 
   /**
    * Where a read is clamped or wrapped in two dimensions, the row can be computed as the code runs: lanes go along it.
-   * That takes a third of the statements, which matters where the user waits for the compiler.
+   * That takes a third of the statements, or a ninth in three dimensions.
    */
   private reachesOf(site: Site): readonly Reach[] {
     const { arrays } = this.shop;
     const { symbols } = this.shop.context;
     const all = arrays.reaches(site);
     const { isWritten, local } = arrays.groupOf(site);
-    if (all.length < 2 || isWritten || local || !describeMachine(site.instruction.fn).isFinal) return all;
+    if (all.length < 2 || isWritten || local || this.cutting === "all" || this.cutting === "none") return all;
     const row = site.offset.filter(({ variables }) => variables.length > 1 && variables.some(this.formulas.isComputed));
     const [rows, columns] = [row, subtract(site.offset, row)].map((part) => splitIntoCases(symbols, part, this.piece));
     const isMixed = site.offset.some((term) => !row.includes(term) && term.variables.some(this.formulas.isComputed));
-    if (row.length === 0 || !isMixed || rows === undefined || columns === undefined) return all;
+    if (row.length === 0 || rows === undefined || columns === undefined) return all;
+    if (this.cutting === "single" && !isMixed) return all;
     const start = rows.length === 1 ? rows[0].value : symbols.piecewise(rows);
     return columns.map(({ when, value }) => ({ domain: when, offset: add(start, value), subscripts: [] }));
+  }
+
+  /** Whether an offset is other than affine along the innermost loop around a site. */
+  private bendsInnermost({ instruction }: Site, offset: Polynomial): boolean {
+    const { symbols, extent, counting } = this.shop.context;
+    const loop = extent.loopsAround(instruction.block).at(-1);
+    const computed = variablesOf(offset).filter(this.formulas.isComputed).map(variable);
+    return loop !== undefined && symbols.countersIn(...computed).includes(counting.counter(loop));
   }
 
   private address(site: Site): Address {
@@ -236,10 +269,11 @@ export class StatementBuilder {
       [reach.offset, ...reach.subscripts].map((part) => part && polynomialKey(part)).join("|");
     const reaches = all.length > 1 ? all.filter(({ domain }) => !isEmpty([...this.piece, ...domain])) : all;
     const isOne = new Set(reaches.map(spelling)).size === 1;
-    if (!isOne && reaches.length > 0 && this.mayCut) throw new Cut([reaches[0].domain]);
+    if (!isOne && reaches.length > 0 && this.cutting !== "none") throw new Cut([reaches[0].domain]);
     const { offset: unsplit, subscripts } = isOne
       ? reaches[0]
       : { offset: site.offset, subscripts: (all[0]?.subscripts ?? []).map(() => undefined) };
+    if (this.bendsInnermost(site, site.offset)) this.bends.push(this.bendsInnermost(site, unsplit));
     const common = { array: storage.ofGroup(group), type: site.type, alignment: site.alignment };
     if (group.local !== undefined)
       return {
@@ -299,7 +333,7 @@ export class StatementBuilder {
     const met = where.filter((part) => part.length === 0 || !isEmpty([...this.piece, ...part]));
     if (met.length === 0) return false;
     if (met.some((part) => part.every((constraint) => implies(this.piece, constraint)))) return true;
-    if (this.mayCut) throw new Cut([met[0]]);
+    if (this.cutting !== "none") throw new Cut([met[0]]);
     return this.formulas.holds(met);
   }
 }
