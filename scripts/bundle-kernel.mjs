@@ -9,11 +9,17 @@ import { build } from "esbuild";
 
 /** The language calls these by itself. */
 const IMPLICIT = ["constructor", "toString", "valueOf", "toJSON", "next", "return"];
-/** Functions that kernel()'s code names but never calls, by the reason why. */
+/** Functions and `.methods` that kernel()'s code names but never calls, by the reason why. */
 const NEVER_CALLED = Object.values({
   "native targets and threads only": ["withPivotBlocks", "withThreads", "forkLoop"],
   "no set is printed": ["printDisjunctions", "printFunctions"],
-  "the planner's trees have no such options": ["isolatedRanges", "scanIsolating", "extensionPieces", "expanded"],
+  "the planner's trees have no such options": [
+    "isolatedRanges",
+    "scanIsolating",
+    "extensionPieces",
+    "expanded",
+    ".unrolled",
+  ],
   "nothing asks for a parametric optimum": ["lexOptimum", "pickBetter", "graphOf"],
   "only dominators and loops are kept": ["updatePostDominators", "updateRegions"],
   "JavaScript has no wide integers, exception edges or variable argument lists": [
@@ -23,6 +29,8 @@ const NEVER_CALLED = Object.values({
     "startArguments",
     "nextArgument",
   ],
+  "nor errno, global variables or variables to debug": [".keepErrno", ".segmentsOf", "describe", "partOf"],
+  "nor these intrinsics": [".withOverflow", ".funnel", "isOfClass"],
 }).flat();
 /** The properties of our objects that users and engines see, and of theirs that no prototype lists. */
 const SEEN_OUTSIDE = [
@@ -119,7 +127,7 @@ export async function bundleKernel(entry, outfile) {
   const [{ text }] = (await build({ ...options, entryPoints: [entry], minifyWhitespace: true, write: false }))
     .outputFiles;
   const survey = new Survey(text);
-  const stale = NEVER_CALLED.filter((name) => !survey.pieces.some(({ needs }) => needs[0] === name));
+  const stale = NEVER_CALLED.filter((name) => !survey.pieces.some(({ needs }) => needs.at(-1) === name));
   if (stale.length > 0) throw new Error(`NEVER_CALLED lists what is not in the bundle: ${stale.join(", ")}`);
   const reserved = new Set([...SEEN_OUTSIDE, ...survey.strings, ...foreignNames()]);
   // A key that no code spells out belongs to a table, which is searched for words from elsewhere.

@@ -66,7 +66,7 @@ export interface Statement {
   readonly operations: readonly Operation[];
   /** One that it was made from, for its source location. */
   readonly instruction?: Instruction;
-  /** Along its innermost loop, the source clamps or wraps a subscript, or tests a parity. This piece does not. */
+  /** Along its innermost loop, the source clamps or wraps a subscript, or tests a parity. This piece does not. @internal */
   readonly isStraightened?: boolean;
 }
 
