@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { parse } from "acorn";
 import { build } from "esbuild";
+import { trimAcorn } from "./trim-acorn.mjs";
 
 /** The language calls these by itself. */
 const IMPLICIT = ["constructor", "toString", "valueOf", "toJSON", "next", "return"];
@@ -135,7 +136,9 @@ export async function bundleKernel(entry, outfile) {
   const renamed = [...survey.declared].filter((name) => name && spelt.has(property(name)) && !reserved.has(name));
   const { metafile } = await build({
     ...options,
-    stdin: { contents: without(survey.unreachable(), text) },
+    stdin: { contents: without(survey.unreachable(), text), resolveDir: "." },
+    external: [],
+    plugins: [trimAcorn],
     outfile,
     minify: true,
     mangleProps: new RegExp(`^(${renamed.join("|")})$`),

@@ -35,3 +35,9 @@ it("reads the same options, and gives the same reasons", async () => {
   expect(whole).toMatchObject({ scoped: { compiled: true }, refused: { line: 1 }, thrown: { line: 1 } });
   expect(pruned).toEqual(whole);
 });
+
+it("reads a function that has a regular expression", async () => {
+  const { kernel } = await built();
+  const fast = kernel(parsed("(é) => { if (é > 3) throw /\\p{L}+[/}]/u; return é / 2; }"), { strict: true });
+  expect(fast(3)).toBe(1.5);
+});
