@@ -6,7 +6,7 @@
 import type { Instruction } from "../../ir/index.ts";
 import { simplify } from "../algebra/sets.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
-import { collect, complement, content, degree, divide, equal, plus, shrink, uniqueBy } from "../algebra/terms.ts";
+import { collect, complement, content, degree, divide, equal, gcd, plus, shrink } from "../algebra/terms.ts";
 import { Retry } from "../assumptions.ts";
 import {
   add,
@@ -15,6 +15,7 @@ import {
   multiply,
   type Polynomial,
   polynomialKey,
+  scale,
   stride,
   substitute,
   subtract,
@@ -60,8 +61,15 @@ export class FlatLoops {
     for (const { sites } of groups.filter(({ isWritten }) => isWritten)) {
       const strides = this.rowStrides(sites);
       for (const site of strides.length > 0 ? sites : [])
-        for (const counter of context.symbols.countersIn(site.offset))
-          if (asConstant(stride(site.offset, counter)) !== undefined) consider(counter, site, strides);
+        for (const counter of context.symbols.countersIn(site.offset)) {
+          const step = asConstant(stride(site.offset, counter));
+          if (step === undefined || step === 0n) continue;
+          consider(
+            counter,
+            site,
+            strides.map((bytes) => shrink(bytes, gcd(content(bytes), step))),
+          );
+        }
     }
   }
 
@@ -136,17 +144,20 @@ export class FlatLoops {
     return result;
   }
 
-  /** The strides that depend on parameters, without their constant factors, the shortest first. */
+  /** The strides that depend on parameters, the shortest first. Multiples of one stride give their common part. */
   private rowStrides(sites: readonly Site[]): Polynomial[] {
     const parts = sites.flatMap(({ offset }) => collect(offset, this.context.symbols.varies));
     const strides = parts.filter(
       ({ monomial, coefficient }) =>
         monomial.length > 0 && degree(coefficient) > 0 && coefficient.every((term) => term.coefficient > 0n),
     );
-    return uniqueBy(
-      strides.map(({ coefficient }) => shrink(coefficient, content(coefficient))),
-      polynomialKey,
-    ).sort((a, b) => degree(a) - degree(b));
+    const common = new Map<string, Polynomial>();
+    for (const { coefficient } of strides) {
+      const unit = shrink(coefficient, content(coefficient));
+      const known = common.get(polynomialKey(unit)) ?? coefficient;
+      common.set(polynomialKey(unit), scale(unit, gcd(content(known), content(coefficient))));
+    }
+    return [...common.values()].sort((a, b) => degree(a) - degree(b));
   }
 
   private consider(counter: number, site: Site, strides: readonly Polynomial[]): void {
