@@ -6,7 +6,8 @@ import type { LoopOptions } from "../optimise/options.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
 import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
 import { isLibraryCode } from "../report/sites.ts";
-import { unrollPeriods } from "../scop/periods.ts";
+import { unrollChequerboards } from "../scop/unrolling/chequerboards.ts";
+import { unrollPeriods } from "../scop/unrolling/periods.ts";
 import type { Remark } from "../support/remark.ts";
 import { canonicaliseLoops, type HelperSummaries, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
@@ -88,6 +89,7 @@ function improvedCopy(
   };
   try {
     canonicaliseLoops(copy.fn);
+    unrollChequerboards(copy.fn);
     unrollPeriods(copy.fn);
     const analyses = context.analysesOf(copy.fn);
     const guards = improveNests(analyses.get(loopsAnalysis), options, {

@@ -19,8 +19,8 @@ import {
 } from "../../src/ir/index.ts";
 import { functionAnalyses } from "../../src/pass/index.ts";
 import { findScops } from "../../src/scop/find.ts";
-import { unrollPeriods } from "../../src/scop/periods.ts";
 import { fromRow } from "../../src/scop/polynomial.ts";
+import { unrollPeriods } from "../../src/scop/unrolling/periods.ts";
 import { canonicaliseLoops } from "../../src/transforms/canonicalise.ts";
 
 const int = (value) => constInt(i64, value);
