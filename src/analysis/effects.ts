@@ -71,8 +71,9 @@ export function memoryEffect(instruction: Instruction): ModRef {
       const { argument, inaccessible, other } = callEffects(instruction);
       const effect = argument | inaccessible | other;
       if ((effect & ModRef.read) !== 0) return effect;
-      const copies = instruction.args.some((_, index) => argumentHas(instruction, index, isByValue));
-      return copies ? effect | ModRef.read : effect;
+      for (let index = 0; index < instruction.argCount; index++)
+        if (argumentHas(instruction, index, isByValue)) return effect | ModRef.read;
+      return effect;
     }
     case "cmpxchg":
     case "atomicrmw":

@@ -299,8 +299,10 @@ export function splatValue(value: Value): Constant | null {
 
 /** Whether two values are one, or are constants written alike. */
 export function sameValue(a: Value, b: Value): boolean {
-  if (a === b) return true;
-  if (a.type !== b.type) return false;
+  return a === b || (a.type === b.type && a.kind !== "instruction" && sameContents(a, b));
+}
+
+function sameContents(a: Value, b: Value): boolean {
   if (a.kind === "bytes" && b.kind === "bytes") return a.bytes.every((byte, index) => byte === b.bytes[index]);
   if (a.kind === "expr" && b.kind === "expr") {
     const alike = a.opcode === b.opcode && a.flags === b.flags && a.sourceType === b.sourceType;

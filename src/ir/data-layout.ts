@@ -189,7 +189,9 @@ function everyLeaf(type: Type, test: (leaf: Type) => boolean, passed: WeakSet<Ty
   if (type.kind === "array") return everyLeaf(type.element, test, passed);
   if (type.kind !== "struct") return test(type);
   if (passed.has(type)) return true;
-  if (type.opaque || !type.fields.every((field) => everyLeaf(field, test, passed))) return false;
+  if (type.opaque) return false;
+  // A closure over the parameters would be paid for at every call, scalars' included.
+  for (const field of type.fields) if (!everyLeaf(field, test, passed)) return false;
   // Scalable vectors can be laid out only beside their own kind.
   if (type.fields.some((field) => field.kind === "vector" && field.scalable) && new Set(type.fields).size > 1)
     return false;

@@ -88,9 +88,16 @@ export abstract class InstructionBase extends UserBase {
 
   /** One for each edge, in operand order; none unless it is a terminator. */
   get successors(): BasicBlock[] {
+    const uses = this.operandUses;
+    // Most are branches, and a list that is pushed to starts with room for seventeen.
+    if (this.opcode === "br" && (uses.length === 1 || uses.length === 3)) {
+      const first = uses[uses.length === 1 ? 0 : 1].value;
+      const last = uses[uses.length - 1].value;
+      if (first.kind === "block" && last.kind === "block") return uses.length === 1 ? [first] : [first, last];
+    }
     const blocks: BasicBlock[] = [];
-    for (let index = 0; index < this.operandUses.length; index++) {
-      const { value } = this.operandUses[index];
+    for (let index = 0; index < uses.length; index++) {
+      const { value } = uses[index];
       if (value.kind === "block") blocks.push(value);
     }
     return blocks;

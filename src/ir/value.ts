@@ -5,7 +5,7 @@ import type { Constant, ConstantAggregate, ConstantExpr, InlineAsm } from "./con
 import type { Argument } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import type { Instruction } from "./instruction-types.ts";
-import { mapped } from "./lists.ts";
+import { mapped, NONE } from "./lists.ts";
 import type { MetadataOperand, ValueMetadata } from "./metadata.ts";
 import type { Type } from "./types.ts";
 
@@ -31,6 +31,9 @@ export interface Use {
   next: Use | null;
   set(value: Value): void;
 }
+
+/** Shared by all users without operands, and never added to. A new list for each erased one would outlive it. */
+const NO_USES: Use[] = NONE.slice();
 
 const usedValue = (use: Use): Value => use.value;
 
@@ -105,7 +108,10 @@ export abstract class ValueBase {
   replaceUsesWhere(replacement: Value, test: ((use: Use) => boolean) | null): void {
     if (replacement.type !== this.type)
       throw new IRError(`cannot replace a value of type ${this.type} with one of type ${replacement.type}`);
-    for (const use of this.uses) if (test === null || test(use)) use.set(replacement);
+    const first = this.firstUse;
+    if (first === null) return;
+    if (test === null && first.next === null) first.set(replacement);
+    else for (const use of this.uses) if (test === null || test(use)) use.set(replacement);
   }
 
   /** @internal */
@@ -153,7 +159,7 @@ export abstract class UserBase extends ValueBase {
   /** Lets go of all operands, so that values that use one another can be erased. */
   dropOperands(): void {
     this.hideUses();
-    this.operandUses = [];
+    this.operandUses = NO_USES;
   }
 
   /** @internal Keeps the operands, but leaves their use lists. */
@@ -163,7 +169,9 @@ export abstract class UserBase extends ValueBase {
 
   /** @internal */
   appendOperand(value: Value): void {
-    this.operandUses.push(makeUse(this, this.operandUses.length, value));
+    const use = makeUse(this, this.operandUses.length, value);
+    if (use.index === 0) this.operandUses = [use];
+    else this.operandUses.push(use);
   }
 
   /** @internal */
@@ -176,6 +184,7 @@ export abstract class UserBase extends ValueBase {
 
 /** @internal */
 export function makeUses(user: UserBase, operands: readonly Value[]): Use[] {
+  if (operands.length === 0) return NO_USES;
   // Literals again, for the common lengths.
   if (operands.length === 1) return [makeUse(user, 0, operands[0])];
   if (operands.length === 2) return [makeUse(user, 0, operands[0]), makeUse(user, 1, operands[1])];

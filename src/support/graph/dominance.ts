@@ -65,6 +65,12 @@ export class Dominance<N> {
     return this.find(node)?.childNodes() ?? [];
   }
 
+  /** @internal Adds the children that pass `test` to `list`, with no snapshot. */
+  pushChildren(node: N, test: (child: N) => boolean, list: N[]): void {
+    for (let child = this.placeOf(node).firstChild; child !== null; child = child.next)
+      if (child.node !== null && test(child.node)) list.push(child.node);
+  }
+
   /** The distance from the root above `node`. */
   depth(node: N): number {
     this.numbered();

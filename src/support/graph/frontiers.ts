@@ -58,7 +58,7 @@ export function iteratedFrontier<N>(
         frontier.add(target);
         enqueue(target, targetDepth);
       }
-      for (const child of tree.children(node)) if (isLive(child)) pending.push(child);
+      tree.pushChildren(node, isLive, pending);
     }
   }
   return [...frontier].sort((a, b) => tree.preorderIndex(a) - tree.preorderIndex(b));

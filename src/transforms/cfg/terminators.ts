@@ -9,7 +9,8 @@ import { complemented } from "../simplify/arithmetic.ts";
 export function targetFor(branch: BrInst | SwitchInst, value: Value): BasicBlock | null {
   if (value.kind !== "int") return null;
   if (branch.opcode === "br") return value.isZero ? branch.falseTarget : branch.trueTarget;
-  return branch.cases.find((entry) => entry.value === value)?.target ?? branch.defaultTarget;
+  for (const entry of branch.cases) if (entry.value === value) return entry.target;
+  return branch.defaultTarget;
 }
 
 function isDeadEnd(block: BasicBlock): boolean {
