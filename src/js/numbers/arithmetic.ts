@@ -16,7 +16,7 @@ import {
   resized,
   toDouble,
   toSingle,
-  wordOf,
+  truncated,
 } from "./number.ts";
 import {
   ANY,
@@ -52,7 +52,7 @@ export function shifted(drifts: Drifts | undefined, by: Range): [string, Range][
 export function checkedInteger(e: Emitter, x: Num, failure: "guess" | "fault", problem: string): Num {
   const { b } = e;
   if (isInteger(x) && within(x, INT32)) return x;
-  const ir = isInteger(x) ? b.trunc(x.ir, i32) : wordOf(b, toDouble(b, x));
+  const ir = isInteger(x) ? b.trunc(x.ir, i32) : truncated(b, x.ir, i32);
   const fits = isInteger(x)
     ? b.icmp("ult", b.add(x.ir, constInt(i64, 2 ** 31), { flags: Flag.nsw }), constInt(i64, 2 ** 32))
     : b.fcmp("oeq", b.sitofp(ir, f64), toDouble(b, x));
@@ -172,7 +172,7 @@ function redoneInDoubles(b: IRBuilder, value: Value, depth = 0): Value {
 function wideRemainder(b: IRBuilder, x: Value, y: Num): Value {
   const [dividend, divisor] = [redoneInDoubles(b, x), toDouble(b, y)];
   const rest = b.fsub(dividend, b.fmul(b.intrinsic("trunc", [f64], [b.fdiv(dividend, divisor)]), divisor));
-  return wordOf(b, rest);
+  return truncated(b, rest, i32);
 }
 
 export function remainder(e: Emitter, x: Num, y: Num): Num {

@@ -17,7 +17,6 @@ import {
   toDouble,
   toSingle,
   truncated,
-  wordOf,
 } from "./number.ts";
 import { int32Of } from "./operators.ts";
 import { corners, holdsZero, hull, INT32, magnitude, range, SAFE, UINT32, within } from "./ranges.ts";
@@ -79,11 +78,7 @@ export function whole(e: Emitter, name: "floor" | "ceil" | "trunc" | "round", x:
   const bounds = range(Math[name](x.low), Math[name](x.high));
   if (x.mayBeNaN || !within(bounds, SAFE)) return perhapsInteger(e, real(ir, bounds, x.mayBeNaN));
   const mayBeMinusZero = x.mayBeMinusZero || (x.low < 0 && holdsZero(bounds));
-  return integer(
-    within(bounds, INT32) ? wordOf(b, ir) : truncated(b, ir, i64),
-    bounds,
-    mayBeMinusZero ? ir : undefined,
-  );
+  return integer(truncated(b, ir, integerType(bounds)), bounds, mayBeMinusZero ? ir : undefined);
 }
 
 function squareRoot(e: Emitter, x: Num): Num {

@@ -123,13 +123,6 @@ export function truncated(b: IRBuilder, x: Value, type: Type): Value {
   return b.intrinsic("fptosi.sat", [type, x.type], [x]);
 }
 
-/**
- * The low 32 bits of a whole double of less than 2^51. The sum has them at the end of its significand, and takes a
- * fraction of the time of WebAssembly's own conversion, which saturates.
- */
-export const wordOf = (b: IRBuilder, whole: Value): Value =>
-  b.trunc(b.bitcast(b.fadd(whole, constFloat(f64, 1.5 * 2 ** 52)), i64), i32);
-
 /** The language's ToInt32, without branches. */
 export function toInt32(b: IRBuilder, x: Num): Num {
   if (isInteger(x))
@@ -138,15 +131,16 @@ export function toInt32(b: IRBuilder, x: Num): Num {
       : integer(lowWord(b, x.ir), INT32);
   const constant = constantOf(x);
   if (constant !== undefined) return literal(constant | 0);
-  const bounds = within(x, INT32) ? range(Math.min(Math.trunc(x.low), 0), Math.max(Math.trunc(x.high), 0)) : INT32;
-  if (within(x, INT32) && (x.form === "single" || x.mayBeNaN)) return integer(truncated(b, x.ir, i32), bounds);
+  if (within(x, INT32))
+    return integer(truncated(b, x.ir, i32), range(Math.min(Math.trunc(x.low), 0), Math.max(Math.trunc(x.high), 0)));
   const number = (value: number): Value => constFloat(f64, value);
   const whole = b.intrinsic("trunc", [f64], [toDouble(b, x)]);
   const isSmall = within(x, range(SAFE.low / 8, SAFE.high / 8));
   const turns = (): Value => b.intrinsic("rint", [f64], [b.fmul(whole, number(2 ** -32))]);
   const rest = isSmall ? whole : b.fsub(whole, b.fmul(turns(), number(2 ** 32)));
   const clean = isSmall && !x.mayBeNaN ? rest : b.select(b.fcmp("oeq", rest, rest), rest, number(0));
-  return integer(wordOf(b, clean), bounds);
+  // This sum has the integer in the low bits of its significand.
+  return integer(b.trunc(b.bitcast(b.fadd(clean, number(1.5 * 2 ** 52)), i64), i32), INT32);
 }
 
 /** What a `Uint8ClampedArray` stores. */
