@@ -18,6 +18,12 @@ it.each([
   ["pairs of signed samples", Int16Array, "for (let i = 0; i < a.length; i += 2) a[i + 1] = b[i] * 0.5 - b[i + 1];"],
   ["pairs of floats", Float32Array, "for (let i = 0; i < w * h; i++) a[i] = b[2 * i] * b[2 * i + 1];"],
   ["a short vector", Float64Array, "for (let i = 0; i < w; i++) a[i] += b[i];"],
+  ["a size that is a quotient", Float64Array, "const n = b.length / w; for (let i = 0; i < n; i++) a[i] = b[n + i];"],
+  [
+    "a size cut from a real",
+    Float64Array,
+    "const n = Math.exp(h / 4) | 0; for (let i = 0; i < n; i++) a[i] = b[n - i];",
+  ],
   ["a count down to zero", Float64Array, "let k = w * h; while (k--) a[k] = b[k];"],
   [
     "neighbours that wrap around",

@@ -123,8 +123,8 @@ export function truncated(b: IRBuilder, x: Value, type: Type): Value {
   return b.intrinsic("fptosi.sat", [type, x.type], [x]);
 }
 
-/** The language's ToInt32, without branches. */
-export function toInt32(b: IRBuilder, x: Num): Num {
+/** The language's ToInt32, without branches. `isSize` asks for a form that the loop optimiser takes as a parameter. */
+export function toInt32(b: IRBuilder, x: Num, isSize: boolean): Num {
   if (isInteger(x))
     return within(x, INT32)
       ? { ...integer(resized(b, x, i32), x), drifts: x.drifts }
@@ -135,9 +135,11 @@ export function toInt32(b: IRBuilder, x: Num): Num {
     return integer(truncated(b, x.ir, i32), range(Math.min(Math.trunc(x.low), 0), Math.max(Math.trunc(x.high), 0)));
   const number = (value: number): Value => constFloat(f64, value);
   const whole = b.intrinsic("trunc", [f64], [toDouble(b, x)]);
-  const isSmall = within(x, range(SAFE.low / 8, SAFE.high / 8));
+  const isSmall = !isSize && within(x, range(SAFE.low / 8, SAFE.high / 8));
   const turns = (): Value => b.intrinsic("rint", [f64], [b.fmul(whole, number(2 ** -32))]);
   const rest = isSmall ? whole : b.fsub(whole, b.fmul(turns(), number(2 ** 32)));
+  if (isSize)
+    return integer(truncated(b, b.select(b.fcmp("oeq", rest, number(2 ** 31)), b.fneg(rest), rest), i32), INT32);
   const clean = isSmall && !x.mayBeNaN ? rest : b.select(b.fcmp("oeq", rest, rest), rest, number(0));
   // This sum has the integer in the low bits of its significand.
   return integer(b.trunc(b.bitcast(b.fadd(clean, number(1.5 * 2 ** 52)), i64), i32), INT32);

@@ -26,7 +26,8 @@ import {
 } from "./number.ts";
 import { corners, hull, INT32, magnitude, type Range, range, UINT32, within } from "./ranges.ts";
 
-export const int32Of = (e: Emitter, x: Num): Num => toInt32(e.b, wholeQuotient(e, x) ?? x);
+export const int32Of = (e: Emitter, x: Num): Num =>
+  toInt32(e.b, wholeQuotient(e, x) ?? x, !isInteger(x) && e.isInvariant(x));
 
 /** The range of all numbers with no more significant bits than these have. */
 function bitsOf(bounds: Range): Range {
