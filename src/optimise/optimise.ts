@@ -8,13 +8,14 @@ import { descendants, isThreaded } from "./lower/nest.ts";
 import { type Lowered, lowerPlan } from "./lower/program.ts";
 import type { LoopOptions, Settings } from "./options.ts";
 import { isLockstep, leavesOf, type Plan } from "./plan.ts";
-import { planScop } from "./planner.ts";
+import { type Planned, planScop } from "./planner.ts";
 import { withScattersGathered } from "./rewrites/gather.ts";
 import { withOwnAccumulators } from "./rewrites/own-accumulator.ts";
 import { withPivotBlocks } from "./rewrites/pivot-blocks.ts";
 import { withPrivateScratch } from "./rewrites/privatise.ts";
 import { withWindowsSliding } from "./rewrites/slide-windows.ts";
 import { withHeavyWorkApart } from "./rewrites/split-heavy.ts";
+import { withReductionsTurned } from "./rewrites/turn-reductions.ts";
 import { withoutHandTiling } from "./rewrites/untile.ts";
 import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "./worthwhile.ts";
 
@@ -70,7 +71,7 @@ function usesFreedom(scop: Scop, original: Scop, plan: Plan): boolean {
 }
 
 /** The best plan for the SCoP, or for one of its rewritings. */
-function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "dependences" | "plan" | "gain"> {
+function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "dependences"> & Planned {
   const known = new Map<Scop, Dependence[]>();
   const analyse = (scop: Scop): Dependence[] =>
     known.get(scop) ?? known.set(scop, computeDependences(scop)).get(scop) ?? [];
@@ -79,7 +80,13 @@ function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "de
     dependences: analyse(scop),
     ...planScop(scop, analyse(scop), settings),
   });
-  const plain = planned(withWindowsSliding(withoutHandTiling(written, analyse)));
+  const orTurned = (upright: ReturnType<typeof choose>): ReturnType<typeof choose> => {
+    const form = withReductionsTurned(upright.scop, upright.dependences);
+    const turned = form === upright.scop ? upright : planned(form);
+    const better = upright.cycles / turned.cycles;
+    return better > LEAST_GAIN ? { ...turned, gain: upright.gain * better } : upright;
+  };
+  const plain = orTurned(planned(withWindowsSliding(withoutHandTiling(written, analyse))));
   const { scop, dependences } = plain;
   const blocked = settings.mayAllocate && !settings.machine.isFinal ? withPivotBlocks(scop, settings.tileSize) : scop;
   if (blocked !== scop) {

@@ -168,6 +168,7 @@ export interface Planned {
   readonly plan: Plan;
   /** The estimated time of the loops as they are written, over that of the plan. */
   readonly gain: number;
+  readonly cycles: number;
 }
 
 export function planScop(scop: Scop, dependences: readonly Dependence[], settings: Settings): Planned {
@@ -178,5 +179,6 @@ export function planScop(scop: Scop, dependences: readonly Dependence[], setting
   });
   const costs = new CostModel(scop, settings.machine);
   const plan = new Planner(settings, costs).plan(wholeProblem(pieces, dependences));
-  return { plan, gain: costs.cycles(inOrder(pieces, dependences)) / costs.cycles(plan) };
+  const cycles = costs.cycles(plan);
+  return { plan, cycles, gain: costs.cycles(inOrder(pieces, dependences)) / cycles };
 }

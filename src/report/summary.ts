@@ -18,7 +18,7 @@ export function stepName({ statement }: Piece, { form }: Step): string {
 
 /** The busiest piece of one of the source's nests, unless nothing is left of that. */
 export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {
-  const pieces = leavesOf(plan).filter(({ statement }) => statement.loops[0]?.loop === nest);
+  const pieces = leavesOf(plan).filter(({ statement }) => statement.loops.some(({ loop }) => loop === nest));
   return pieces.length === 0 ? undefined : busiestLeaf(sequenceOf(pieces.map((piece) => ({ kind: "leaf", piece }))));
 }
 

@@ -590,6 +590,20 @@ function borders(w: Writer): Line[] {
   return random.chance(0.3) ? [w.loop({ size: "p" }, () => [...sweep(), ...copy()])] : sweep();
 }
 
+/** One integer from a whole array, which is often walked across its rows. */
+function grandTotal(w: Writer): Line[] {
+  const { random } = w;
+  const rank = random.pick([2, 2, 3]);
+  const type = random.pick(INTEGERS);
+  const input = w.array(rank, 0, type);
+  const [declaration, total] = w.scalar(undefined, type);
+  const into = random.chance(0.3) ? w.array(1, 0, type).at({ text: "0" }) : total;
+  return [
+    declaration,
+    ...w.loops(ranges(rank), (...point) => [w.update(into, w.at(input, ...random.shuffled(point)))]),
+  ];
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -617,4 +631,5 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [1.5, clampedWindow],
   [1.5, chequerboard],
   [2, borders],
+  [1.5, grandTotal],
 ];

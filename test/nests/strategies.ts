@@ -38,6 +38,9 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
     "pivot blocks": isInBlocks,
     "sliding windows": withWindowsSliding(written) !== written,
     straightened: scop.statements.some(({ isStraightened }) => isStraightened),
+    "turned reductions": scop.statements.some(({ loops }) =>
+      loops.some(({ loop }, at) => at > 0 && loop && loop.depth < (loops[at - 1].loop?.depth ?? 0)),
+    ),
     "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
     gathering:
       !isInBlocks && scop.statements.some(({ loops }) => loops.some(({ loop, variable }) => loop && !variable)),

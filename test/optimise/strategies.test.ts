@@ -166,6 +166,17 @@ const CHOICES: [string | RegExp, string][] = [
     ),
   ],
   [
+    "turned reductions",
+    kernel(
+      "total_by_columns",
+      "uint32_t *total, const uint32_t *a",
+      `uint32_t sum = 0;
+       for (int j = 0; j < m; j++)
+         for (int i = 0; i < n; i++) sum += a[i * m + j] * (j + 1);
+       *total = sum;`,
+    ),
+  ],
+  [
     "sliding windows",
     kernel(
       "moving_sum",
