@@ -13,6 +13,8 @@ const TRIAL_CALLS = 3;
 const TRIAL_TIME = 10;
 /** No warming up closes so wide a gap, so one long call settles it. */
 const CLEAR_LEAD = 3;
+/** Code that should be quicker is put to the test only after so many calls, beside which a slow trial costs little. */
+const LATE_TRIAL = 256;
 const MAX_PAUSE = 1024;
 
 const ownValue = (object: object, key: string | number): unknown => Object.getOwnPropertyDescriptor(object, key)?.value;
@@ -49,7 +51,8 @@ export class Pace {
   isTimed: boolean;
   private readonly compiled = { calls: 0, best: Infinity };
   private readonly plain = { calls: 0, best: Infinity, total: 0 };
-  private isDecided = false;
+  /** The number of compiled calls after which the trial begins. */
+  private trialAfter: number | undefined;
   private failures = 0;
   private pause = 0;
 
@@ -58,14 +61,15 @@ export class Pace {
     this.isTimed = this.choice === "tiny";
   }
 
-  /** A trial against the engine follows, unless the code is promising and its time is mostly spent in running. */
+  /** A trial against the engine follows. It is put off if the code is promising and its time is mostly spent in running. */
   ranCompiled(time: number, runningTime: number, isPromising: boolean): void {
     const { compiled } = this;
     this.failures = 0;
     compiled.best = Math.min(compiled.best, time);
-    if (this.isDecided || ++compiled.calls < (time < SHORT_CALL * 10 ? 100 : TRIAL_CALLS + 1)) return;
-    this.isDecided = true;
-    if (isPromising && compiled.best > SHORT_CALL && runningTime > time / 2) return;
+    if (++compiled.calls >= (time < SHORT_CALL * 10 ? 100 : TRIAL_CALLS + 1))
+      this.trialAfter ??=
+        isPromising && compiled.best > SHORT_CALL && runningTime > time / 2 ? LATE_TRIAL : compiled.calls;
+    if (compiled.calls !== this.trialAfter) return;
     this.choice = "trial";
     this.isTimed = true;
   }

@@ -10,7 +10,7 @@ import { emit, optimise } from "./translate.ts";
 export interface Variant {
   readonly inputs: readonly Input[];
   readonly loops: readonly LoopReport[];
-  /** Whether it is sure to beat the engine, given enough work. */
+  /** Whether it is likely to beat the engine, given enough work. */
   readonly isPromising: boolean;
   readonly code: Executable | Refusal;
 }

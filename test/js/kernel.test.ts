@@ -160,9 +160,9 @@ describe("arrays from the library", () => {
 });
 
 describe("the choice between compiled code and the function", () => {
-  const after = (compiled, running, plain) => {
+  const after = (compiled, running, plain, calls = 20) => {
     const pace = new Pace(20);
-    for (let call = 0; call < 20; call++)
+    for (let call = 0; call < calls; call++)
       if (pace.choice === "compiled") pace.ranCompiled(compiled, running, true);
       else if (pace.isTimed) pace.ranPlain(plain);
     return pace.choice;
@@ -170,6 +170,10 @@ describe("the choice between compiled code and the function", () => {
 
   it("goes to the quicker one when copying takes most of the time", () => {
     expect([after(10, 2, 6), after(10, 2, 30)]).toEqual(["slower", "compiled"]);
+  });
+
+  it("puts promising code to the test too, but late", () => {
+    expect([after(10, 9, 6), after(10, 9, 6, 300), after(10, 9, 60, 300)]).toEqual(["compiled", "slower", "compiled"]);
   });
 
   it("ends a trial at the first call that is far slower", () => {
