@@ -24,6 +24,10 @@ const REASONS = {
     text: "the loop has no counter that steps towards a bound",
     advice: "write it as for (i = first; i < end; i += step)",
   },
+  "wide-counter": {
+    text: "the loop counts in more than 64 bits",
+    advice: "give its counter and its bound a narrower type",
+  },
   "data-bound": {
     text: "a bound of the loop depends on data that changes within the nest",
     advice: "if the bound does not really change, copy it to a local variable before the nest",

@@ -32,6 +32,7 @@ const REASONS = {
   volatile: `${BOTH} *(volatile double *)a = 1;`,
   "early-exit": `${EACH} { if (a[i] < 0) break; a[i] = 1; }`,
   "no-bound": "while (a[0] < 100) a[0] *= 2;",
+  "wide-counter": `${EACH} for (__int128 j = 0; j < m; j++) a[j] += 1;`,
   "data-bound": `${EACH} for (int j = 0; j < x[i]; j++) a[j] += 1;`,
   "non-affine-bound": `${EACH} for (int j = 0; j < i * m; j++) a[j] += 1;`,
   "changing-pointer": `${EACH} (x[i] ? a : (double *)b)[i] = 1;`,

@@ -1,6 +1,6 @@
 /** The counter of each loop, the variables that step with it, and where it stops. */
 import type { Loop } from "../../analysis/index.ts";
-import { type BasicBlock, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
+import { type BasicBlock, type Instruction, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
 import { whereNonNegative } from "../algebra/cases.ts";
 import { coalesce } from "../algebra/sets.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
@@ -10,7 +10,7 @@ import { Rejection } from "../reasons.ts";
 import type { Condition } from "./conditions.ts";
 import type { Context } from "./context.ts";
 import type { Evaluation } from "./evaluator.ts";
-import { type Need, needsOf, strictNeeds } from "./integer.ts";
+import { type Need, needsOf, strictNeeds, widthOf } from "./integer.ts";
 
 /** A phi that starts at `first` and grows by `step` in each iteration. */
 interface Recurrence {
@@ -29,6 +29,10 @@ export interface Test {
 
 /** How deep in a loop's test its counter is looked for. */
 const MAX_TEST_VALUES = 32;
+
+function whyUncounted({ operands }: Instruction): "wide-counter" | "no-bound" {
+  return operands.some((test) => isOpcode(test, "icmp") && widthOf(test.lhs) > 64) ? "wide-counter" : "no-bound";
+}
 
 export class Counting {
   private readonly counters = new Map<Loop, number>();
@@ -102,7 +106,7 @@ export class Counting {
       const isBounded = tests.some(({ stays }) =>
         stays.some((constraint) => stride(constraint, this.counter(loop)).length > 0),
       );
-      return isBounded ? tests : new Rejection("no-bound", loop.header.terminator);
+      return isBounded ? tests : new Rejection(whyUncounted(loop.header.terminator), loop.header.terminator);
     });
   }
 
@@ -217,7 +221,7 @@ export class Counting {
       if (symbols.sourcesOf(...pieces.flat()).every(isConditional)) return new Rejection("conditional-load", branch);
       const counts = symbols.sourcesOf(...pieces.flat()).includes(counter);
       return new Rejection(
-        counts && pieces.flat().length <= 2 ? "data-bound" : isExtra || counts ? "early-exit" : "no-bound",
+        counts && pieces.flat().length <= 2 ? "data-bound" : isExtra || counts ? "early-exit" : whyUncounted(branch),
         branch,
       );
     }
