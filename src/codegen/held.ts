@@ -1,9 +1,9 @@
 /**
  * Keeps in registers what a loop reads or updates at a fixed address: it is loaded before the loop and, if changed,
  * stored after it. That adds no access, because only what the loop certainly makes is moved: where the loop may not
- * have stored at all, only what differs from memory is stored.
+ * have stored at all, the store after it is conditional too.
  */
-import { type AllocaInst, intType, type Type, type Value, vectorType } from "../ir/index.ts";
+import { type AllocaInst, constZero, i1, intType, type Type, type Value, vectorType } from "../ir/index.ts";
 import { atMost, namesIn } from "../optimise/lower/expressions.ts";
 import { descendants, isThreaded, type Lanes, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
 import { mayOverlapWithin } from "../optimise/overlap.ts";
@@ -18,7 +18,11 @@ import { type Use, usesOf } from "./uses.ts";
 export interface Held {
   readonly location: Location;
   readonly lanes: Lanes | undefined;
-  readonly stored: "never" | "always" | "perhaps";
+  /**
+   * Comparing with memory afterwards is free inside the loop, but memory that nothing has written has no bits to
+   * compare. So where a store may be the first, the loop records that it happened.
+   */
+  readonly stored: "never" | "always" | "if changed" | "if recorded";
 }
 
 export interface Holding {
@@ -95,9 +99,10 @@ export class HoldingFinder {
       const stores = same.filter(({ isStore }) => isStore);
       const edge = location.width > 1 ? (run.lanes?.edge ?? []) : [];
       const isUniformInLanes = (other: Use): boolean => other.location.width === 1 && other.run.lanes !== undefined;
-      const stored = stores.length === 0 ? "never" : stores.some(isCertain) ? "always" : "perhaps";
+      const hasBits = isComparable(location.access.type) && stores.every(({ needsOldValue }) => needsOldValue);
+      const perhaps = hasBits ? "if changed" : "if recorded";
+      const stored = stores.length === 0 ? "never" : stores.some(isCertain) ? "always" : perhaps;
       if (!edge.every(isFixed) || stores.some(isUniformInLanes)) continue;
-      if (stored === "perhaps" && !isComparable(location.access.type)) continue;
       const rivals = peers.filter((other) => !same.includes(other) && (other.isStore || stores.length > 0));
       if (rivals.some((other) => same.some((own) => this.mayOverlap(loop, own.location, other.location)))) continue;
       held.push({
@@ -134,7 +139,7 @@ function isComparable({ kind, text }: Type): boolean {
   return kind === "int" || text === "float" || text === "double";
 }
 
-/** Whether the bits differ. It is frozen because memory that nothing has written has no bits to compare. */
+/** Whether the bits differ. It is frozen for the lanes that were unwritten and have stayed so. */
 function differ(emitter: Emitter, a: Value, b: Value): Value {
   const { builder } = emitter;
   const element = a.type.kind === "vector" ? a.type.element : a.type;
@@ -151,11 +156,17 @@ export function withHeld(
   emitLoop: (context: RunContext) => void,
 ): void {
   const { builder } = emitter;
+  const storedLanes = new Map(outer.storedLanes);
   const slots = held.map(({ location, lanes, stored }) => {
     const { type } = location.access;
     const slot = emitter.slot(lanes ? vectorType(lanes.width, type) : type, location.owner.name);
     const access = new RunEmitter(emitter, outer, lanes);
     builder.store(access.read(location, undefined), slot);
+    if (stored === "if recorded") {
+      const record = emitter.slot(lanes ? vectorType(lanes.width, i1) : i1, "stored");
+      builder.store(constZero(record.allocatedType), record);
+      storedLanes.set(slot, record);
+    }
     // The next tile starts by waiting for its accumulators, unless they were asked for a tile earlier.
     const isLocal = isBuffer(location.owner) && location.owner.isTileLocal;
     if (stored !== "never" && !isLocal && lanes?.edge.length === 0) access.memory(location).prefetchNextTile();
@@ -164,12 +175,16 @@ export function withHeld(
   const heldIn = (wanted: Location): AllocaInst | undefined =>
     slots[held.findIndex(({ location }) => location.owner === wanted.owner && location.key === wanted.key)] ??
     outer.heldIn(wanted);
-  emitLoop({ ...outer, heldIn });
+  emitLoop({ ...outer, heldIn, storedLanes });
   for (const [at, { location, lanes, stored }] of held.entries()) {
     if (stored === "never") continue;
     const access = new RunEmitter(emitter, outer, lanes);
     const value = builder.load(slots[at].allocatedType, slots[at]);
-    const changed = stored === "perhaps" ? differ(emitter, value, access.read(location, undefined)) : undefined;
-    access.write(location, value, changed);
+    const record = storedLanes.get(slots[at]);
+    const guard =
+      stored === "if changed"
+        ? differ(emitter, value, access.read(location, undefined))
+        : record && builder.load(record.allocatedType, record);
+    access.write(location, value, guard);
   }
 }

@@ -3,7 +3,7 @@
  * A value that is the same in all lanes stays a scalar, and instances share whatever they compute alike.
  */
 
-import { type AllocaInst, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
+import { type AllocaInst, constBool, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
 import type { Instance, Lanes, Run } from "../optimise/lower/nest.ts";
 import { effectsOf, inputsOf, neededBy } from "../optimise/operations.ts";
 import { connective } from "../schedule/ast/expressions.ts";
@@ -20,6 +20,8 @@ import { MemoryAccess } from "./memory.ts";
 export interface RunContext {
   /** The stack slot that stands in for a location during the enclosing loops, if one does. */
   heldIn(location: Location): AllocaInst | undefined;
+  /** For some of those slots, another that says which lanes have been stored to. */
+  readonly storedLanes?: ReadonlyMap<AllocaInst, AllocaInst>;
   /** Marks the accesses of a parallel loop. */
   readonly accessGroup: MDNode | undefined;
 }
@@ -250,6 +252,11 @@ export class RunEmitter {
       const merged = wanted ? builder.select(wanted, fresh, this.read(location, undefined)) : fresh;
       if (slot) builder.store(merged, slot);
       else this.memory(location).storeLanes(merged, undefined);
+      const record = slot && this.context.storedLanes?.get(slot);
+      if (record) {
+        const lanes = wanted ?? (location.width > 1 ? this.spread(constBool(true)) : constBool(true));
+        builder.store(builder.or(builder.load(record.allocatedType, record), lanes), record);
+      }
       return;
     }
     const memory = this.memory(location);

@@ -1,6 +1,8 @@
 /** The loads and stores of a run, located, in order. */
+import { constBool, isCompare } from "../ir/index.ts";
 import type { Run } from "../optimise/lower/nest.ts";
-import { accessesMemory } from "../optimise/operations.ts";
+import { accessesMemory, operatorOf } from "../optimise/operations.ts";
+import type { Operation, Store } from "../scop/model.ts";
 import type { Emitter } from "./emitter.ts";
 import { type Location, locate } from "./locations.ts";
 import { liveOperations } from "./runs.ts";
@@ -10,15 +12,40 @@ export interface Use {
   readonly run: Run;
   readonly isStore: boolean;
   readonly isGuarded: boolean;
+  /** A store that means nothing unless the location already has a value: it adds to that, or was compared with it. */
+  readonly needsOldValue: boolean;
 }
 
 export function usesOf(emitter: Emitter, run: Run): Use[] {
-  return run.instances.flatMap((instance) =>
-    liveOperations(instance)
+  return run.instances.flatMap((instance) => {
+    const located = new Map<Operation, Location>();
+    return liveOperations(instance)
       .filter(accessesMemory)
-      .map(({ access, kind, guard }) => {
-        const location = locate(emitter, instance, access, run.lanes?.width ?? 1);
-        return { location, run, isStore: kind === "store", isGuarded: guard !== undefined };
-      }),
+      .map((operation) => {
+        const location = locate(emitter, instance, operation.access, run.lanes?.width ?? 1);
+        located.set(operation, location);
+        const isOld = (input: Operation): boolean =>
+          located.get(input)?.owner === location.owner && located.get(input)?.key === location.key;
+        const isStore = operation.kind === "store";
+        const needsOldValue = isStore && location.key !== undefined && buildsOn(operation, isOld);
+        return { location, run, isStore, isGuarded: operation.guard !== undefined, needsOldValue };
+      });
+  });
+}
+
+const SUMS = new Set(["add", "sub", "fadd", "fsub", "fmuladd"]);
+
+function buildsOn({ value, guard }: Store, isOld: (input: Operation) => boolean): boolean {
+  const isSum = value.kind === "compute" && SUMS.has(operatorOf(value)) && value.operands.some(isOld);
+  const conjuncts = new Set(guard ? [guard] : []);
+  for (const part of conjuncts)
+    if (part.kind === "select" && isFalse(part.whenFalse)) conjuncts.add(part.condition).add(part.whenTrue);
+  return (
+    isSum ||
+    [...conjuncts].some((part) => part.kind === "compute" && isCompare(part.instruction) && part.operands.some(isOld))
   );
+}
+
+function isFalse(operation: Operation): boolean {
+  return operation.kind === "invariant" && operation.value === constBool(false);
 }

@@ -139,3 +139,36 @@ describeWith(RIG_NEEDS, "a loop that starts at a quotient of an outer counter", 
     expect(verdict.outcomes).toContain("non-affine-bound");
   });
 });
+
+describeWith(RIG_NEEDS, "a conditional store that is held in a register", () => {
+  const folder = scratchFolder();
+  const UPDATES = {
+    largest: "if (first || x > best[i]) best[i] = x;",
+    read_first: "T old = best[i]; if (first || x > old) best[i] = x;",
+    two_stores: "T old = best[i]; if (first) best[i] = x; else if (x > old) best[i] = x;",
+    counted: "T old = best[i]; if (first) best[i] = 0; else if (x > 1) best[i] = old + 1;",
+  };
+
+  it.each(["float", "int", "uint8_t"])("reaches an array of %s that had no values yet", (type) => {
+    const cases = Object.entries(UPDATES).flatMap(([name, update]) =>
+      [8, 32].map((length) => ({
+        source: kernel(
+          `${name}_${length}`,
+          `${type} *out, const ${type} *a, int *starts`,
+          `typedef ${type} T;
+           T best[${length}];
+           for (int k = 0; k <= n; k++) starts[k] = k % (m + 1) == 0;
+           __asm__ volatile("" ::: "memory");
+           for (int i = 0; i < ${length}; i++)
+             for (int k = 0; k <= n; k++) { int first = starts[k]; T x = a[k * ${length} + i]; ${update} }
+           for (int i = 0; i < ${length}; i++) out[i] = best[i];`,
+        ),
+        runs: SOME_RUNS,
+      })),
+    );
+    const rig = new Rig(folder);
+    const verdicts = runnableCpus().flatMap((cpu) => rig.check(cases, { flags: [`-march=${cpu}`], level: "-O3" }));
+    for (const verdict of verdicts) expectSameBits(verdict);
+    expect(rig.ir).toMatch(/%stored\b/);
+  });
+});
