@@ -25,6 +25,7 @@ import { Speculation } from "./statements/speculation.ts";
 import type { Step } from "./statements/steps.ts";
 import { Storage } from "./statements/storage.ts";
 import { Context } from "./values/context.ts";
+import { Overwritten } from "./values/invariants.ts";
 
 /** How often modelling starts again with one more instruction taken as it comes. */
 const MAX_RETRIES = 6;
@@ -44,12 +45,14 @@ interface PlacedDraft extends Draft {
 export function buildScop(extent: Extent, names: SourceNames, claimed: ReadonlySet<BasicBlock>): Scop {
   screen(extent.instructions);
   const opaque = new Set<Value>();
+  const overwritten = new Set<Value>();
   for (;;) {
     try {
-      return model(new Context(extent, names, claimed, opaque));
+      return model(new Context(extent, names, claimed, opaque, overwritten));
     } catch (thrown) {
-      if (!(thrown instanceof Retry)) throw thrown;
-      if (opaque.add(thrown.origin).size > MAX_RETRIES) throw new Rejection("wrapping-index", thrown.origin);
+      if (thrown instanceof Overwritten) for (const load of thrown.loads) overwritten.add(load);
+      else if (!(thrown instanceof Retry)) throw thrown;
+      else if (opaque.add(thrown.origin).size > MAX_RETRIES) throw new Rejection("wrapping-index", thrown.origin);
     }
   }
 }

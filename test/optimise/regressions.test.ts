@@ -172,3 +172,32 @@ describeWith(RIG_NEEDS, "a conditional store that is held in a register", () => 
     expect(rig.ir).toMatch(/%stored\b/);
   });
 });
+
+describeWith(RIG_NEEDS, "a load from a fixed place in an array that the nest writes", () => {
+  const folder = scratchFolder();
+  const LAYOUTS = {
+    flat: ["double *a", "a[(i) * ld + (j)]"],
+    rows: ["double **a", "a[i][j]"],
+    planes: ["double ***a", "a[1][i][j]"],
+  };
+  const PLACES = ["0, 0", "1, 2", "n - 1, m - 1", "n, 1", "n / 2, m"];
+  const NESTS = [
+    "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) A(i, j) = A(i, j) * 0.5 + FIXED;",
+    "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) { b[i * ld + j] = FIXED; A(i, j) = i; }",
+    "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) { b[j * ld + i] = A(i, j) + FIXED; A(n - 1, j) = i; }",
+  ];
+
+  it.each(Object.entries(LAYOUTS))("sees the stores before it, in %s", (_, [array, element]) => {
+    const cases = NESTS.flatMap((nest) => PLACES.map((place) => nest.replace("FIXED", `A(${place})`))).map(
+      (nest, at) => ({
+        source: kernel(`fixed_${at}`, `${array}, double *b`, `#define A(i, j) ${element}\n${nest}`),
+        runs: SOME_RUNS,
+        options: { processUnprofitable: true },
+      }),
+    );
+    const verdicts = new Rig(folder).check(cases, { flags: ["-ffp-contract=off"] });
+    for (const verdict of verdicts) expectSameBits(verdict, "either");
+    const optimised = verdicts.filter(({ runs }) => runs.some((run) => run.optimised > 0));
+    expect(optimised.length).toBeGreaterThan(cases.length / 2);
+  });
+});

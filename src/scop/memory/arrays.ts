@@ -7,6 +7,7 @@ import { content, floorDivide, gcd, modulo, plus, shrink, withoutConstant } from
 import { constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
+import { Overwritten } from "../values/invariants.ts";
 import { overlap } from "../values/places.ts";
 import { FlatLoops } from "./flat-loops.ts";
 import { asLocalArray, type LocalArray } from "./local-arrays.ts";
@@ -63,6 +64,9 @@ export class Arrays {
     for (const inTable of groupBy(rows, (site) => this.pathTo(site)[0].root))
       for (const sites of groupBy(inTable, (site) => this.pathTo(site).length)) this.addRows(sites);
     for (const group of this.groups) for (const site of group.sites) this.groupBySite.set(site, group);
+    // The check does not keep the sites of one array apart, so these loads need dependences like any other.
+    const fixed = rows.filter((site) => this.groupOf(site).isWritten && invariants.has(site.instruction));
+    if (fixed.length > 0) throw new Overwritten(fixed.flatMap(({ instruction }) => invariants.copiesOf(instruction)));
     for (const site of rows)
       if (this.mayBeAssigned(this.tableEntry(site))) throw new Rejection("changing-pointer", site.instruction);
     for (const [call, [target, source]] of this.sites)

@@ -40,9 +40,10 @@ export class Context {
     readonly claimed: ReadonlySet<BasicBlock>,
     /** Instructions that are taken as they come, since an earlier attempt to see through them assumed too much. */
     readonly opaque: ReadonlySet<Value>,
+    overwritten: ReadonlySet<Value>,
   ) {
     this.layout = extent.entry.fn.module.dataLayout;
-    this.invariants = new Invariants(extent, this.symbols, this.domains, this.isLasting);
+    this.invariants = new Invariants(extent, this.symbols, this.domains, this.isLasting, overwritten);
   }
 
   readonly isLasting = (value: Value): boolean => value.kind !== "instruction" || !this.claimed.has(value.block);

@@ -27,6 +27,11 @@ import { overlap, type Place, placeOf, readableBytes } from "./places.ts";
 
 const MAX_SIZE_VALUES = 256;
 
+/** Asks for another attempt, in which these loads are not invariant: they are from rows of a table that is written. */
+export class Overwritten {
+  constructor(readonly loads: readonly Instruction[]) {}
+}
+
 export class Invariants {
   /** For each instruction that may be invariant, the first that computes the same. */
   private readonly firsts = new Map<Value, Instruction>();
@@ -42,6 +47,8 @@ export class Invariants {
     private readonly domains: Pick<Domains, "isAffinelyReached" | "affineDominator">,
     /** Whether the operands of an instruction before the extent will still be at hand when it is versioned. */
     private readonly isLasting: (value: Value) => boolean,
+    /** Loads that an earlier attempt found `Overwritten`. */
+    private readonly overwritten: ReadonlySet<Value>,
   ) {
     this.layout = extent.entry.fn.module.dataLayout;
     const byKey = new Map<string, Instruction>();
@@ -87,7 +94,9 @@ export class Invariants {
     });
     const isOverwritten = (load: LoadInst): boolean => {
       const { root, window } = this.place(load.pointer, this.layout.storeSize(load.type));
-      return written.some((store) => store.root === root && overlap(store.window, window));
+      return (
+        this.overwritten.has(load) || written.some((store) => store.root === root && overlap(store.window, window))
+      );
     };
     const overwritten = new Set(
       instructions.filter((load) => load.opcode === "load" && this.firsts.has(load) && isOverwritten(load)),
