@@ -604,6 +604,37 @@ function grandTotal(w: Writer): Line[] {
   ];
 }
 
+/** Updates an array from one of its own elements, which looks invariant and may not be. */
+function fixedElement(w: Writer): Line[] {
+  const { random } = w;
+  const array = w.array(random.pick([1, 2, 2, 2, 3]));
+  return w.loops(ranges(Math.max(2, array.rank)), (...counters) => {
+    const along = random.shuffled(counters).slice(0, array.rank);
+    const fixed = array.at(...along.map(({ below }) => ({ text: random.pick(["0", "1", `${below} - 1`, below]) })));
+    const reader = random.chance(0.5) ? [w.assign(w.element(), fixed)] : [];
+    return random.shuffled([...reader, w.update(w.at(array, ...along), reader.length > 0 ? w.operand() : fixed)]);
+  });
+}
+
+/** A local array that gets its first values under a condition. The loops are not bent, so that it does get them. */
+function unwrittenLocal(w: Writer): Line[] {
+  const { random, type } = w;
+  const length = random.pick(["4", "8", "16", "19", "32"]);
+  const [i, k] = [
+    { text: "i", below: length },
+    { text: "k", below: "n" },
+  ];
+  const [x, flag, own] = [w.array(2, 0, type).at(k, i), w.array(1).at(k), expr(type, "best[i]")];
+  const update = random.pick([
+    "if (((k == 0) | ($0 > 1)) || $1 > $2) $2 = $1;",
+    "if ((k == 0) | ($0 > 1)) $2 = $1; else if ($1 < $2) $2 = $1;",
+    "$2 = (k == 0) | ($0 > 1) ? $1 : MAX($1, $2);",
+  ]);
+  const heads = [`for (int i = 0; i < ${length}; i++)`, "for (int k = 0; k < MAX(n, 1); k++)"];
+  const nest = `${random.shuffled(heads).join(" ")} { ${update} }`;
+  return [line(`{ ${type} best[${length}]; ${nest} ${heads[0]} $3 = $2; }`, flag, x, own, w.array(1).at(i))];
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -632,4 +663,6 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [1.5, chequerboard],
   [2, borders],
   [1.5, grandTotal],
+  [2, fixedElement],
+  [1, unwrittenLocal],
 ];
