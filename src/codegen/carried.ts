@@ -8,7 +8,7 @@ import { sequence } from "../presburger/row.ts";
 import { type Polynomial, subtract } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
 import { LANE_VARIABLE } from "./indices.ts";
-import { isGather, type Location, mayCoincide, moved } from "./locations.ts";
+import { areAlike, isGather, type Location, mayCoincide, moved } from "./locations.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
 import type { Use } from "./uses.ts";
 
@@ -50,7 +50,7 @@ export function findCarries(emitter: Emitter, counter: number, uses: readonly Us
   );
   return steady.flatMap((use) => {
     const load = use.location;
-    const isFirst = uses.find(({ location }) => location.owner === load.owner && location.key === load.key) === use;
+    const isFirst = uses.find(({ location }) => areAlike(location, load)) === use;
     if (use.isStore || !isFirst || !isGather(emitter, load)) return [];
     const sources = (shift: number): Carry[] =>
       steady

@@ -11,7 +11,7 @@ import { nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
 import { asConstant } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
-import { areApart, isBuffer, type Location, movesAway, pointerIngredients } from "./locations.ts";
+import { areAlike, areApart, isBuffer, type Location, movesAway, pointerIngredients } from "./locations.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
 import { type Use, usesOf } from "./uses.ts";
 
@@ -173,8 +173,7 @@ export function withHeld(
     return slot;
   });
   const heldIn = (wanted: Location): AllocaInst | undefined =>
-    slots[held.findIndex(({ location }) => location.owner === wanted.owner && location.key === wanted.key)] ??
-    outer.heldIn(wanted);
+    slots[held.findIndex(({ location }) => areAlike(location, wanted))] ?? outer.heldIn(wanted);
   emitLoop({ ...outer, heldIn, storedLanes });
   for (const [at, { location, lanes, stored }] of held.entries()) {
     if (stored === "never") continue;

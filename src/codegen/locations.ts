@@ -91,6 +91,11 @@ function isAbove(high: Polynomial, highWidth: number, low: Polynomial, lowWidth:
   return gap !== undefined && ofHigh !== undefined && ofLow !== undefined && gap + ofHigh[0] > ofLow[1];
 }
 
+/** Whether two locations have one owner and one key. They are then the same bytes, if that key is defined. */
+export function areAlike(a: Location, b: Location): boolean {
+  return a.owner === b.owner && a.key === b.key;
+}
+
 /** Whether a subscript plainly tells two locations of one owner apart, in all their lanes. */
 export function areApart(a: Location, b: Location): boolean {
   return a.subscripts.some((first, at) => {

@@ -3,7 +3,7 @@
  * A value that is the same in all lanes stays a scalar, and instances share whatever they compute alike.
  */
 
-import { type AllocaInst, constBool, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
+import { type AllocaInst, constNumber, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
 import type { Instance, Lanes, Run } from "../optimise/lower/nest.ts";
 import { effectsOf, inputsOf, neededBy } from "../optimise/operations.ts";
 import { connective } from "../schedule/ast/expressions.ts";
@@ -14,7 +14,7 @@ import { involves, polynomialKey } from "../scop/polynomial.ts";
 import { Arithmetic } from "./arithmetic.ts";
 import type { Emitter } from "./emitter.ts";
 import { LANE_VARIABLE } from "./indices.ts";
-import { areApart, instantiate, isBuffer, type Location, locate, mayCoincide } from "./locations.ts";
+import { areAlike, areApart, instantiate, isBuffer, type Location, locate, mayCoincide } from "./locations.ts";
 import { MemoryAccess } from "./memory.ts";
 
 export interface RunContext {
@@ -207,8 +207,8 @@ export class RunEmitter {
   }
 
   /** What the run last read from a location, or wrote there. */
-  lastAt({ owner, key }: Location): Value {
-    const last = this.history.findLast(({ location }) => location.owner === owner && location.key === key);
+  lastAt(wanted: Location): Value {
+    const last = this.history.findLast(({ location }) => areAlike(location, wanted));
     if (last === undefined) throw new Error("the run does not access this location");
     return this.spread(last.value);
   }
@@ -254,7 +254,7 @@ export class RunEmitter {
       else this.memory(location).storeLanes(merged, undefined);
       const record = slot && this.context.storedLanes?.get(slot);
       if (record) {
-        const lanes = wanted ?? (location.width > 1 ? this.spread(constBool(true)) : constBool(true));
+        const lanes = wanted ?? constNumber(record.allocatedType, -1);
         builder.store(builder.or(builder.load(record.allocatedType, record), lanes), record);
       }
       return;

@@ -11,7 +11,7 @@ import { sequence } from "../presburger/row.ts";
 import { add, asConstant, constant, stride, subtract } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
 import { LANE_VARIABLE } from "./indices.ts";
-import { areApart, isGather, type Location } from "./locations.ts";
+import { areAlike, areApart, isGather, type Location } from "./locations.ts";
 import type { MemoryAccess } from "./memory.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
 import type { Use } from "./uses.ts";
@@ -108,9 +108,9 @@ export class Slider {
     return new RunEmitter(this.emitter, this.outer, this.lanes).memory(location);
   }
 
-  private registerOf({ owner, key }: Location): AllocaInst | undefined {
+  private registerOf(wanted: Location): AllocaInst | undefined {
     for (const [at, { members }] of this.slides.entries()) {
-      const member = members.find(({ use: { location } }) => location.owner === owner && location.key === key);
+      const member = members.find(({ use: { location } }) => areAlike(location, wanted));
       if (member !== undefined) return this.registers[at][member.lag];
     }
     return undefined;

@@ -9,7 +9,7 @@ import { sequence } from "../presburger/row.ts";
 import { asConstant, involves, stride } from "../scop/polynomial.ts";
 import type { Carry } from "./carried.ts";
 import type { Emitter } from "./emitter.ts";
-import { isGather, type Location, mayCoincide, pointerIngredients } from "./locations.ts";
+import { areAlike, isGather, type Location, mayCoincide, pointerIngredients } from "./locations.ts";
 import { type RunContext, RunEmitter } from "./runs.ts";
 import type { Use } from "./uses.ts";
 
@@ -29,14 +29,13 @@ export function unrollingFor(emitter: Emitter, walks: readonly Walk[]): number {
 /** `counter` is the loop's variable in polynomials, and `uses` are those of its one run that are not held. */
 export function findWalks(emitter: Emitter, counter: number, uses: readonly Use[], carries: readonly Carry[]): Walk[] {
   const walks: Walk[] = [];
-  const isSame = (a: Location, b: Location): boolean => a.owner === b.owner && a.key === b.key;
-  const carryOf = (location: Location): Carry | undefined => carries.find(({ load }) => isSame(load, location));
+  const carryOf = (location: Location): Carry | undefined => carries.find(({ load }) => areAlike(load, location));
   // Moving a load up or a store down within a block must not take one past the other.
   const isFed = (load: Use, store: Use): boolean => {
     const carry = carryOf(load.location);
     if (carry?.shift === 0) return false;
     const lanes = carry && [carry.shift > 0 ? 0 : load.location.width - 1];
-    const lags = sequence(isSame(load.location, store.location) ? 1 : 0, CHUNK_BYTES / 4);
+    const lags = sequence(areAlike(load.location, store.location) ? 1 : 0, CHUNK_BYTES / 4);
     return lags.some((lag) => mayCoincide(load.location, store.location, { counter, lag, lanes }));
   };
   for (const use of uses) {
@@ -44,7 +43,7 @@ export function findWalks(emitter: Emitter, counter: number, uses: readonly Use[
     const size = emitter.sizeOf(location.access.type);
     const direction = Number(asConstant(stride(location.offset, counter))) / size;
     const peers = uses.filter((other) => other.location.owner === location.owner);
-    const same = peers.filter((other) => isSame(other.location, location));
+    const same = peers.filter((other) => areAlike(other.location, location));
     if (same[0] !== use || Math.abs(direction) !== 1 || location.key === undefined) continue;
     if (!isGather(emitter, location) || !isTransposable(size, location.width) || location.access.type.kind === "ptr")
       continue;
@@ -114,8 +113,7 @@ export class TransposedBlock {
     );
     this.columns = walks.map(() => []);
     const heldIn = (wanted: Location): AllocaInst | undefined =>
-      this.slots[walks.findIndex(({ location }) => location.owner === wanted.owner && location.key === wanted.key)] ??
-      outer.heldIn(wanted);
+      this.slots[walks.findIndex(({ location }) => areAlike(location, wanted))] ?? outer.heldIn(wanted);
     this.context = { ...outer, heldIn };
   }
 

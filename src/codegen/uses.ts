@@ -4,7 +4,7 @@ import type { Run } from "../optimise/lower/nest.ts";
 import { accessesMemory, operatorOf } from "../optimise/operations.ts";
 import type { Operation, Store } from "../scop/model.ts";
 import type { Emitter } from "./emitter.ts";
-import { type Location, locate } from "./locations.ts";
+import { areAlike, type Location, locate } from "./locations.ts";
 import { liveOperations } from "./runs.ts";
 
 export interface Use {
@@ -24,8 +24,10 @@ export function usesOf(emitter: Emitter, run: Run): Use[] {
       .map((operation) => {
         const location = locate(emitter, instance, operation.access, run.lanes?.width ?? 1);
         located.set(operation, location);
-        const isOld = (input: Operation): boolean =>
-          located.get(input)?.owner === location.owner && located.get(input)?.key === location.key;
+        const isOld = (input: Operation): boolean => {
+          const read = located.get(input);
+          return read !== undefined && areAlike(read, location);
+        };
         const isStore = operation.kind === "store";
         const needsOldValue = isStore && location.key !== undefined && buildsOn(operation, isOld);
         return { location, run, isStore, isGuarded: operation.guard !== undefined, needsOldValue };
