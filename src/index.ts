@@ -203,7 +203,6 @@ export {
   releaseArray,
   type TypedArray,
 } from "./js/index.ts";
-export type { LoopOptions } from "./optimise/options.ts";
 export {
   type Analyses,
   type Analysis,
@@ -244,6 +243,7 @@ export {
   verifyEach,
 } from "./pass/index.ts";
 export { standardRegistry } from "./pipeline/registry.ts";
+export type { LoopOptions } from "./plan/options.ts";
 export { type FoundScops, findScops } from "./scop/find.ts";
 export type { Scop } from "./scop/model.ts";
 export { scopsAnalysis, scopUnit } from "./scop/passes.ts";

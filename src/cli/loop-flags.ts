@@ -1,5 +1,5 @@
-import type { LoopOptions } from "../optimise/options.ts";
 import { PassError } from "../pass/errors.ts";
+import type { LoopOptions } from "../plan/options.ts";
 import { type FlagTable, integer, list, text, toggle } from "./command-line.ts";
 
 /** Whoever asks for this wants to find the bug, so the stack goes into the message. */

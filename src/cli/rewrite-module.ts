@@ -1,9 +1,9 @@
 /** The step that `cc` puts between clang's front end and its optimiser. */
 import { type Module, parseModule, writeModule } from "../ir/index.ts";
-import type { LoopOptions } from "../optimise/options.ts";
 import { PassManager } from "../pass/manager.ts";
 import { optimiseLoops } from "../pipeline/optimise-loops.ts";
 import { surveyLoops } from "../pipeline/survey-loops.ts";
+import type { LoopOptions } from "../plan/options.ts";
 import type { Remark } from "../support/remark.ts";
 import { hasFullDebugInfo, optimisesForSpeed } from "../toolchain/compile-job.ts";
 import type { Compilation } from "../toolchain/drive-clang.ts";

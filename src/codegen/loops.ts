@@ -1,20 +1,20 @@
 /** Loops, branches and blocks of a nest as IR. */
 import { type BrInst, constInt, i32, i64, type MDNode, mdTuple, type Value } from "../ir/index.ts";
-import { atMost, constantOf, minus, namesIn } from "../optimise/lower/expressions.ts";
-import { descendants, isThreaded, type Loop, type Nest, type Run, runsOf } from "../optimise/lower/nest.ts";
-import { tripsOf } from "../optimise/plan.ts";
+import { atMost, constantOf, minus, namesIn } from "../lower/expressions.ts";
+import { descendants, isThreaded, type Loop, type Nest, type StraightLine, straightLinesOf } from "../lower/nest.ts";
+import { tripsOf } from "../plan/plan.ts";
 import { connective, nameExpr } from "../schedule/ast/expressions.ts";
 import type { Machine } from "../target/machine.ts";
-import { Carrier, findCarries } from "./carried.ts";
-import type { Emitter } from "./emitter.ts";
-import { HoldingFinder, withHeld } from "./held.ts";
-import { locate } from "./locations.ts";
-import { type RunContext, RunEmitter } from "./runs.ts";
-import { findSlides, Slider } from "./sliding.ts";
-import { findWalks, TransposedBlock, unrollingFor } from "./transposed.ts";
+import { Carrier, findCarries } from "../vector/carried.ts";
+import type { Emitter } from "../vector/emitter.ts";
+import { locate } from "../vector/locations.ts";
+import { PromotionFinder, withPromoted } from "../vector/promoted.ts";
+import { findSlides, Slider } from "../vector/sliding.ts";
+import { type LoopContext, StraightLineEmitter } from "../vector/straight-line.ts";
+import { findWalks, TransposedBlock, unrollingFor } from "../vector/transposed.ts";
 
 const LONG_LOOP = 64;
-const OUTERMOST: RunContext = { heldIn: () => undefined, accessGroup: undefined };
+const OUTERMOST: LoopContext = { slotOf: () => undefined, accessGroup: undefined };
 
 function attachHints(latch: BrInst, hints: readonly MDNode[]): void {
   const identity = mdTuple([null, ...hints], true);
@@ -35,7 +35,7 @@ function markFinished(latch: BrInst, unrolling: "never" | "if-constant" | number
 /** With few registers a tile is small, and stepping its rows' addresses on every iteration would hold up its arithmetic. */
 function unrollingOf(
   { part, plan }: Loop,
-  { instances }: Run,
+  { instances }: StraightLine,
   { vectorRegisters }: Machine,
 ): "never" | "if-constant" | number {
   if (part === "edge") return "never";
@@ -46,18 +46,18 @@ function unrollingOf(
 export class LoopEmitter {
   /** The branches that skip a loop with no iterations, where that depends on parameters or on one counter. */
   readonly entryGuards: BrInst[] = [];
-  private readonly holdings: HoldingFinder;
+  private readonly promotions: PromotionFinder;
 
   constructor(
     private readonly emitter: Emitter,
     private readonly fork: (loop: Loop) => void,
   ) {
-    this.holdings = new HoldingFinder(emitter);
+    this.promotions = new PromotionFinder(emitter);
   }
 
-  emit(nest: Nest, context: RunContext = OUTERMOST): void {
+  emit(nest: Nest, context: LoopContext = OUTERMOST): void {
     const { emitter } = this;
-    if (nest.kind === "run") new RunEmitter(emitter, context, nest.lanes).run(nest);
+    if (nest.kind === "straight") new StraightLineEmitter(emitter, context, nest.lanes).run(nest);
     else if (nest.kind === "block") for (const child of nest.children) this.emit(child, context);
     else if (nest.kind === "loop" && nest.phaseOf) this.withPhase(nest, nest.phaseOf, context);
     else if (nest.kind === "loop") this.guardedLoop(nest, context);
@@ -74,11 +74,11 @@ export class LoopEmitter {
   private withPhase(
     { iterator, body }: Loop,
     { instance, access, width }: NonNullable<Loop["phaseOf"]>,
-    context: RunContext,
+    context: LoopContext,
   ): void {
     const { emitter } = this;
     const { builder } = emitter;
-    const [address] = new RunEmitter(emitter, context, undefined)
+    const [address] = new StraightLineEmitter(emitter, context, undefined)
       .memory(locate(emitter, instance, access, 1))
       .eachAddress();
     const element = builder.udiv(builder.ptrtoint(address, i64), constInt(i64, emitter.sizeOf(access.type)));
@@ -89,13 +89,13 @@ export class LoopEmitter {
     emitter.indices.inLoop(iterator, phase, preheader, () => this.emit(body, context));
   }
 
-  private guardedLoop(loop: Loop, context: RunContext): void {
+  private guardedLoop(loop: Loop, context: LoopContext): void {
     const { emitter } = this;
-    const { conditions, held } = this.holdings.find(loop, context);
+    const { conditions, promoted } = this.promotions.find(loop, context);
     const runs = (constantOf(minus(loop.upper, loop.lower)) ?? -1) >= 0;
     const guards = [...(runs ? [] : [atMost(loop.lower, loop.upper)]), ...conditions];
     const enter = (): void =>
-      isThreaded(loop) ? this.fork(loop) : withHeld(emitter, context, held, (inner) => this.loop(loop, inner));
+      isThreaded(loop) ? this.fork(loop) : withPromoted(emitter, context, promoted, (inner) => this.loop(loop, inner));
     if (guards.length === 0) enter();
     else {
       const { block } = emitter.builder;
@@ -105,17 +105,18 @@ export class LoopEmitter {
     }
   }
 
-  private loop(loop: Loop, context: RunContext): void {
+  private loop(loop: Loop, context: LoopContext): void {
     const { emitter } = this;
     const { body } = loop;
-    const isWhole = body.kind === "run" && body.lanes && body.lanes.edge.length + body.lanes.active.length === 0;
+    const isWhole = body.kind === "straight" && body.lanes && body.lanes.edge.length + body.lanes.active.length === 0;
     if (isWhole && constantOf(loop.step) === 1) {
       this.vectorLoop(loop, body, context);
       return;
     }
     const role = loop.plan?.role;
     const isInnermost = descendants(body).every(({ kind }) => kind !== "loop");
-    const isLeftToLlvm = isInnermost && loop.part === "whole" && runsOf(loop).every(({ lanes }) => lanes === undefined);
+    const isLeftToLlvm =
+      isInnermost && loop.part === "whole" && straightLinesOf(loop).every(({ lanes }) => lanes === undefined);
     const accessGroup = isLeftToLlvm && role?.kind === "plain" && role.parallel ? mdTuple([], true) : undefined;
     const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => emitter.indices.value(expr));
     const latch = emitter.repeat(loop.iterator, lower, upper, step, () => this.emit(body, { ...context, accessGroup }));
@@ -124,12 +125,12 @@ export class LoopEmitter {
   }
 
   /** A loop around one run in which all the lanes take part. */
-  private vectorLoop(loop: Loop, run: Run, context: RunContext): void {
+  private vectorLoop(loop: Loop, run: StraightLine, context: LoopContext): void {
     const { emitter } = this;
     const { builder, indices } = emitter;
     const { iterator } = loop;
     const [counter] = indices.polynomialOf(nameExpr(iterator))[0].variables;
-    const moving = this.holdings.usesIn(run).filter(({ location }) => context.heldIn(location) === undefined);
+    const moving = this.promotions.usesIn(run).filter(({ location }) => context.slotOf(location) === undefined);
     const slides = findSlides(emitter, counter, moving);
     const uses = moving.filter((use) => !slides.some(({ members }) => members.some((member) => member.use === use)));
     const carries = findCarries(emitter, counter, uses);
@@ -138,7 +139,7 @@ export class LoopEmitter {
     const carrier = indices.assuming(iterator, lower, () => new Carrier(emitter, context, run, carries));
     const slider = indices.assuming(iterator, lower, () => new Slider(emitter, context, run.lanes, slides));
     const left = (): Value => builder.sub(upper, indices.name(iterator));
-    const iterate = (around: RunContext): void => slider.iterate(around, left, (inner) => carrier.iterate(inner));
+    const iterate = (around: LoopContext): void => slider.iterate(around, left, (inner) => carrier.iterate(inner));
     const singly = (from: Value): void =>
       markFinished(
         emitter.repeat(iterator, from, upper, constInt(i64, 1), () => iterate(context)),

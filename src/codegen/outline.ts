@@ -17,10 +17,10 @@ import {
   type Value,
   voidType,
 } from "../ir/index.ts";
-import { extremum, plus } from "../optimise/lower/expressions.ts";
-import type { Buffer, Loop } from "../optimise/lower/nest.ts";
+import { extremum, plus } from "../lower/expressions.ts";
+import type { Buffer, Loop } from "../lower/nest.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
-import { Emitter, type Surroundings } from "./emitter.ts";
+import { Emitter, type Surroundings } from "../vector/emitter.ts";
 import { LoopEmitter } from "./loops.ts";
 import { callOpenMp, runOnTeam } from "./openmp.ts";
 import { type Heap, stackBuffer } from "./scratch.ts";

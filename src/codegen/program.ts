@@ -9,12 +9,12 @@ import {
   stringAttribute,
   type Value,
 } from "../ir/index.ts";
-import { type Buffer, buffersIn, type Program, runsOf } from "../optimise/lower/nest.ts";
-import type { SizeTest } from "../optimise/worthwhile.ts";
+import { type Buffer, buffersIn, type Program, straightLinesOf } from "../lower/nest.ts";
+import type { SizeTest } from "../lower/worthwhile.ts";
 import type { PrivateArray, Scop } from "../scop/model.ts";
 import type { Machine } from "../target/machine.ts";
-import { Emitter } from "./emitter.ts";
-import { Indices } from "./indices.ts";
+import { Emitter } from "../vector/emitter.ts";
+import { Indices } from "../vector/indices.ts";
 import { LoopEmitter } from "./loops.ts";
 import { forkLoop } from "./outline.ts";
 import { Heap, stackBuffer } from "./scratch.ts";
@@ -45,7 +45,7 @@ function allowVectors(fn: IRFunction, { vectorBits }: Machine): void {
 /** LLVM would bundle the scalar loads of jammed rows into hardware gathers, which are slower on most processors. */
 function avoidGathers(fn: IRFunction, { nest }: Program): void {
   const features = fn.attributes.string("target-features") ?? "";
-  const hasScalarRows = runsOf(nest).some(
+  const hasScalarRows = straightLinesOf(nest).some(
     ({ lanes, instances }) =>
       !lanes && instances.some(({ piece }) => piece.steps.some(({ role }) => role.kind === "jam")),
   );

@@ -1,6 +1,6 @@
 /** Room for buffers: small ones on the stack, the rest in one block from the heap, taken before the first write. */
 import { arrayType, constInt, constZero, functionType, i8, i64, ptr, type Value, voidType } from "../ir/index.ts";
-import { constantOf } from "../optimise/lower/expressions.ts";
+import { constantOf } from "../lower/expressions.ts";
 import {
   type Buffer,
   buffersIn,
@@ -9,9 +9,9 @@ import {
   type Nest,
   type Panels,
   type Program,
-} from "../optimise/lower/nest.ts";
+} from "../lower/nest.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
-import type { Emitter } from "./emitter.ts";
+import type { Emitter } from "../vector/emitter.ts";
 import { callOpenMp, keepingErrno } from "./openmp.ts";
 
 /** A cache line, which is also the widest vector. */

@@ -1,23 +1,23 @@
 /** The optimiser's one entry: from the model of a SCoP to checked new loops, or to why there are none. */
 import type { IRFunction } from "../ir/index.ts";
+import { descendants, isThreaded } from "../lower/nest.ts";
+import { type Lowered, lowerPlan } from "../lower/program.ts";
+import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "../lower/worthwhile.ts";
+import { findIllegality } from "../plan/legality.ts";
+import type { LoopOptions, Settings } from "../plan/options.ts";
+import { isLockstep, leavesOf, type Plan } from "../plan/plan.ts";
+import { type Planned, planScop } from "../plan/planner.ts";
+import { withOwnAccumulators } from "../rewrite/own-accumulator.ts";
+import { withOwnerComputes } from "../rewrite/owner-computes.ts";
+import { withPivotBlocks } from "../rewrite/pivot-blocks.ts";
+import { withPrivateScratch } from "../rewrite/privatise.ts";
+import { withWindowsSliding } from "../rewrite/slide-windows.ts";
+import { withHeavyWorkApart } from "../rewrite/split-heavy.ts";
+import { withReductionsTurned } from "../rewrite/turn-reductions.ts";
+import { withoutHandTiling } from "../rewrite/untile.ts";
+import { computeDependences, type Dependence } from "../scop/dependences.ts";
 import type { Scop } from "../scop/model.ts";
 import { describeMachine } from "../target/machine.ts";
-import { computeDependences, type Dependence } from "./dependences.ts";
-import { findIllegality } from "./legality.ts";
-import { descendants, isThreaded } from "./lower/nest.ts";
-import { type Lowered, lowerPlan } from "./lower/program.ts";
-import type { LoopOptions, Settings } from "./options.ts";
-import { isLockstep, leavesOf, type Plan } from "./plan.ts";
-import { type Planned, planScop } from "./planner.ts";
-import { withScattersGathered } from "./rewrites/gather.ts";
-import { withOwnAccumulators } from "./rewrites/own-accumulator.ts";
-import { withPivotBlocks } from "./rewrites/pivot-blocks.ts";
-import { withPrivateScratch } from "./rewrites/privatise.ts";
-import { withWindowsSliding } from "./rewrites/slide-windows.ts";
-import { withHeavyWorkApart } from "./rewrites/split-heavy.ts";
-import { withReductionsTurned } from "./rewrites/turn-reductions.ts";
-import { withoutHandTiling } from "./rewrites/untile.ts";
-import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "./worthwhile.ts";
 
 /** The model is rough, so a smaller estimated gain is as likely to be a loss. */
 const LEAST_GAIN = 1.3;
@@ -99,7 +99,7 @@ function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "de
     withHeavyWorkApart(scop, dependences),
     withOwnAccumulators(scop, dependences),
   ];
-  const rewritten = [withScattersGathered(scop, analyse), ...(settings.mayAllocate ? withScratch() : [])]
+  const rewritten = [withOwnerComputes(scop, analyse), ...(settings.mayAllocate ? withScratch() : [])]
     .filter((form) => form !== scop)
     .map(planned);
   // Each gain is against its own form as written, since the nominal sizes differ between the forms.

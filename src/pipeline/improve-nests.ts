@@ -5,15 +5,14 @@ import { emitProgram, emitSizeTest } from "../codegen/program.ts";
 import { heapBuffers } from "../codegen/scratch.ts";
 import { versionScop } from "../codegen/versioning/version-scop.ts";
 import type { BrInst, GlobalVariable, IRFunction, Value } from "../ir/index.ts";
-import { accessesMemory } from "../optimise/operations.ts";
 import { type Optimised, optimiseScop, settingsFor } from "../optimise/optimise.ts";
-import type { LoopOptions, Settings } from "../optimise/options.ts";
-
+import type { LoopOptions, Settings } from "../plan/options.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
 import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../scop/find.ts";
 import { takesChunks } from "../scop/flow/chunks.ts";
 import type { Scop } from "../scop/model.ts";
+import { accessesMemory } from "../scop/operations.ts";
 import { failsFor } from "../scop/preconditions.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 

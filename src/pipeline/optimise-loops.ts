@@ -2,8 +2,8 @@
 import { loopsAnalysis, scalarEvolutionAnalysis } from "../analysis/index.ts";
 import { removeProvenGuards } from "../codegen/entry-guards.ts";
 import { constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
-import type { LoopOptions } from "../optimise/options.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
+import type { LoopOptions } from "../plan/options.ts";
 import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
 import { isLibraryCode } from "../report/sites.ts";
 import { unrollChequerboards } from "../scop/unrolling/chequerboards.ts";

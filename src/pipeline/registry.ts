@@ -11,10 +11,10 @@ import {
   regionsAnalysis,
   scalarEvolutionAnalysis,
 } from "../analysis/index.ts";
-import type { LoopOptions } from "../optimise/options.ts";
 import { dataLayoutAnalysis } from "../pass/data-layout-analysis.ts";
 import { type PassLibrary, PassRegistry } from "../pass/registry.ts";
 import { verifyPass } from "../pass/verify-passes.ts";
+import type { LoopOptions } from "../plan/options.ts";
 import { scopsAnalysis } from "../scop/passes.ts";
 import { targetAnalysis } from "../target/target-analysis.ts";
 import { withParameters } from "../transforms/parameters.ts";

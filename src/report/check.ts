@@ -1,5 +1,5 @@
 /** What the run-time check in front of the new loops assumes, in words. */
-import { constantOf } from "../optimise/lower/expressions.ts";
+import { constantOf } from "../lower/expressions.ts";
 import type { Optimised } from "../optimise/optimise.ts";
 import { substituteExpr } from "../schedule/ast/expressions.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";

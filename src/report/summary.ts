@@ -1,11 +1,11 @@
 /** What a plan does to the busiest statement, in a sentence. */
 
 import type { Loop } from "../analysis/index.ts";
-import { descendants, isThreaded } from "../optimise/lower/nest.ts";
+import { descendants, isThreaded } from "../lower/nest.ts";
+import { busiestLeaf } from "../lower/worthwhile.ts";
 import type { Optimised } from "../optimise/optimise.ts";
-import type { Piece, Step } from "../optimise/piece.ts";
-import { leavesOf, sequenceOf } from "../optimise/plan.ts";
-import { busiestLeaf } from "../optimise/worthwhile.ts";
+import type { Piece, Step } from "../plan/piece.ts";
+import { leavesOf, sequenceOf } from "../plan/plan.ts";
 import type { ScopArray } from "../scop/model.ts";
 
 /** The loop of the source that a step stands for, or the sum of those that it is skewed across. */
@@ -32,7 +32,7 @@ export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: Scop
     const { role } = step;
     const name = stepName(piece, step);
     if (role.kind === "tile") tiles.push(`${name} by ${role.size}`);
-    else if (role.kind === "window") tiles.push(`${name} to fit the cache`);
+    else if (role.kind === "panel") tiles.push(`${name} to fit the cache`);
     else order.push(name);
     if (role.kind === "jam")
       rest.push(`${role.size} iterations of ${name} ${role.parallel ? "in step" : "along a wavefront"}`);

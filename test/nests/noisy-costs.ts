@@ -1,6 +1,6 @@
 /** Any candidate plan may win on some kernel or machine, so each has to be right, not just today's cheapest. */
-import { CostModel } from "../../src/optimise/cost/estimate.ts";
-import type { Plan } from "../../src/optimise/plan.ts";
+import { CostModel } from "../../src/plan/cost/estimate.ts";
+import type { Plan } from "../../src/plan/plan.ts";
 import { Random } from "./random.ts";
 
 const LARGEST_FACTOR = 30;

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Module, parseModule, printModule } from "../../src/ir/index.ts";
-import type { LoopOptions } from "../../src/optimise/options.ts";
+import type { LoopOptions } from "../../src/plan/options.ts";
 import { optimiseCase } from "./optimise-case.ts";
 import { describeRun, type Run } from "./runs.ts";
 import { INTEGERS, REALS } from "./values.ts";

@@ -1,8 +1,8 @@
 /** Names what a plan does, from its loops alone. */
-import { descendants, instancesIn, isThreaded, runsOf } from "../../src/optimise/lower/nest.ts";
+import { descendants, instancesIn, isThreaded, straightLinesOf } from "../../src/lower/nest.ts";
 import type { Optimised } from "../../src/optimise/optimise.ts";
-import { isWavefrontRole, type LoopPlan, leavesOf, type Plan } from "../../src/optimise/plan.ts";
-import { withWindowsSliding } from "../../src/optimise/rewrites/slide-windows.ts";
+import { isWavefrontRole, type LoopPlan, leavesOf, type Plan } from "../../src/plan/plan.ts";
+import { withWindowsSliding } from "../../src/rewrite/slide-windows.ts";
 import type { Scop } from "../../src/scop/model.ts";
 
 function loopsOf(plan: Plan): LoopPlan[] {
@@ -16,7 +16,7 @@ const isSplit = (pieces) => new Set(pieces.map(({ statement }) => statement)).si
 
 function strategyOf(loop: LoopPlan): string | undefined {
   const { role, body } = loop;
-  if (role.kind === "window") return "window";
+  if (role.kind === "panel") return "window";
   if (role.kind === "jam" || role.kind === "lanes") return role.parallel ? role.kind : `wavefront ${role.kind}`;
   if (role.kind === "plain") return role.reduction ? "reduction" : undefined;
   const roles = leavesOf(loop)[0].steps.map((step) => step.role);
@@ -28,7 +28,7 @@ function strategyOf(loop: LoopPlan): string | undefined {
 
 export function strategiesOf({ plan, program, scop }: Optimised, written: Scop): string[] {
   const loops = loopsOf(plan);
-  const lanes = runsOf(program.nest).flatMap((run) => run.lanes ?? []);
+  const lanes = straightLinesOf(program.nest).flatMap((run) => run.lanes ?? []);
   const named = loops.flatMap((loop) => strategyOf(loop) ?? []);
   const isInBlocks = scop.statements.some((statement) => statement.loops.some(({ isArranged }) => isArranged));
   const facts = {
@@ -44,7 +44,7 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
     "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
     gathering:
       !isInBlocks && scop.statements.some(({ loops }) => loops.some(({ loop, variable }) => loop && !variable)),
-    "wavefront in step": runsOf(program.nest).some(
+    "wavefront in step": straightLinesOf(program.nest).some(
       ({ lanes, instances }) =>
         (lanes || instances.length > 3) &&
         instances.some(({ piece }) => piece.steps.some(({ role }) => isWavefrontRole(role))),

@@ -1,8 +1,8 @@
 /** Loop nests written as IR, for the tests that run with Node alone. */
 import { parseModule, printModule, verifyModule } from "../../src/ir/index.ts";
-import type { LoopOptions } from "../../src/optimise/options.ts";
 import { PassManager } from "../../src/pass/index.ts";
 import { optimiseLoops } from "../../src/pipeline/optimise-loops.ts";
+import type { LoopOptions } from "../../src/plan/options.ts";
 import { type Outcome, remarkOf } from "../../src/report/outcome.ts";
 import { rethrow } from "../nests/optimise-case.ts";
 

@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
-import { computeDependences } from "../../src/optimise/dependences.ts";
-import { findIllegality } from "../../src/optimise/legality.ts";
-import { type Role, wholeStatement } from "../../src/optimise/piece.ts";
-import { nest, PARALLEL, type Plan, SEQUENTIAL, sequenceOf } from "../../src/optimise/plan.ts";
-import { profileStatements } from "../../src/optimise/profile.ts";
 import { functionAnalyses } from "../../src/pass/index.ts";
+import { findIllegality } from "../../src/plan/legality.ts";
+import { type Role, wholeStatement } from "../../src/plan/piece.ts";
+import { nest, PARALLEL, type Plan, SEQUENTIAL, sequenceOf } from "../../src/plan/plan.ts";
+import { profileStatements } from "../../src/plan/profile.ts";
+import { computeDependences } from "../../src/scop/dependences.ts";
 import { findScops } from "../../src/scop/find.ts";
 import { canonicaliseLoops } from "../../src/transforms/canonicalise.ts";
 import { element, loop, moduleOf, PRODUCT, recurrence, X86 } from "./ir-nests.ts";
@@ -18,7 +18,7 @@ const REDUCTION: Role = { kind: "plain", parallel: false, reduction: true };
 const tile = (extra = {}): Role => ({ kind: "tile", size: 8, parallel: false, ...extra });
 const jam = (parallel: boolean): Role => ({ kind: "jam", size: 4, parallel });
 const lanes = (parallel: boolean): Role => ({ kind: "lanes", size: 4, register: 4, parallel });
-const WINDOW: Role = { kind: "window", size: 16, strip: 4 };
+const WINDOW: Role = { kind: "panel", size: 16, strip: 4 };
 
 function modelOf(...body: string[]) {
   const fn = moduleOf(X86, ...body).lookup("nest");

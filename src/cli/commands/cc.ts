@@ -1,4 +1,4 @@
-import type { LoopOptions } from "../../optimise/options.ts";
+import type { LoopOptions } from "../../plan/options.ts";
 import { type Compilation, driveClang } from "../../toolchain/drive-clang.ts";
 import { withRawBytes } from "../../toolchain/raw-bytes.ts";
 import { expandResponseFiles } from "../../toolchain/response-files.ts";

@@ -1,7 +1,7 @@
-import type { LoopOptions } from "../../optimise/options.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { optimiseLoops } from "../../pipeline/optimise-loops.ts";
 import { surveyLoops } from "../../pipeline/survey-loops.ts";
+import type { LoopOptions } from "../../plan/options.ts";
 import { Entries, type Entry, type Illustrator, tally } from "../../report/entries.ts";
 import { entriesAsText } from "../../report/text.ts";
 import { InputError } from "../../support/located-error.ts";

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { IRError, type Module, parseModule, verifyModule, writeModule } from "../../ir/index.ts";
-import type { LoopOptions } from "../../optimise/options.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { parsePipeline } from "../../pass/pipeline-syntax.ts";
 import { listPasses, type PassLibrary, PassRegistry } from "../../pass/registry.ts";
 import { verifyPass } from "../../pass/verify-passes.ts";
+import type { LoopOptions } from "../../plan/options.ts";
 import { InputError } from "../../support/located-error.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
 import { asWasm } from "../../wasm/target.ts";

@@ -1,10 +1,10 @@
 import { readSync } from "node:fs";
 import { isatty } from "node:tty";
 import { type Module, parseModule, verifyModule } from "../../ir/index.ts";
-import type { LoopOptions } from "../../optimise/options.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { parsePipeline } from "../../pass/pipeline-syntax.ts";
 import { standardRegistry } from "../../pipeline/registry.ts";
+import type { LoopOptions } from "../../plan/options.ts";
 import { InputError } from "../../support/located-error.ts";
 import { writeToStderr, writeToStdout } from "../../toolchain/streams.ts";
 import { unoptimisedIR } from "../../toolchain/unoptimised-ir.ts";

@@ -71,7 +71,7 @@ export class Inputs {
     return value;
   }
 
-  /** The instruction on other operands, without the promises that held only where it stood. */
+  /** The instruction on other operands, without the promises that promoted only where it stood. */
   copy(instruction: Instruction, operands: readonly Value[]): Instruction {
     const copy = instruction.clone();
     for (const [at, operand] of operands.entries()) copy.setOperand(at, operand);

@@ -1,6 +1,6 @@
 /** Storage of our own. The listing has one iteration at a time, so it shows neither a tile's copies nor a panel's strips. */
-import { constantOf, plus, times } from "../../optimise/lower/expressions.ts";
-import { type Buffer, LANE_IN_TILE, type Place, ROW_IN_TILE, runsOf } from "../../optimise/lower/nest.ts";
+import { constantOf, plus, times } from "../../lower/expressions.ts";
+import { type Buffer, LANE_IN_TILE, type Place, ROW_IN_TILE, straightLinesOf } from "../../lower/nest.ts";
 import type { Optimised } from "../../optimise/optimise.ts";
 import type { AstExpr } from "../../schedule/ast/nodes.ts";
 import { printExpr } from "../../schedule/ast/print-c.ts";
@@ -18,7 +18,9 @@ export class Buffers {
     private readonly around: Surroundings,
   ) {
     const panels = windows.flatMap(({ buffers }) => buffers);
-    const places = runsOf(outline).flatMap(({ instances }) => instances.flatMap((each) => [...each.places.values()]));
+    const places = straightLinesOf(outline).flatMap(({ instances }) =>
+      instances.flatMap((each) => [...each.places.values()]),
+    );
     for (const [buffer, { index }] of new Map(places.map((place) => [place.buffer, place]))) {
       const { name, type, extents } = buffer;
       if (panels.includes(buffer)) {

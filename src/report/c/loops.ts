@@ -3,7 +3,7 @@
  * over the source's own variable wherever that takes only a change of origin. Vector lanes and jammed rows are shown
  * as the loops that they come from, with a comment.
  */
-import { constantOf, exprOf, minus, namesIn, plus, times } from "../../optimise/lower/expressions.ts";
+import { constantOf, exprOf, minus, namesIn, plus, times } from "../../lower/expressions.ts";
 import {
   type Instance,
   isThreaded,
@@ -11,12 +11,12 @@ import {
   type Loop,
   type Nest,
   ROW_IN_TILE,
-  runsOf,
-} from "../../optimise/lower/nest.ts";
+  straightLinesOf,
+} from "../../lower/nest.ts";
+import { instancesFrom } from "../../lower/worthwhile.ts";
 import type { Optimised } from "../../optimise/optimise.ts";
-import type { Role } from "../../optimise/piece.ts";
-import { depthOf, isLockstep } from "../../optimise/plan.ts";
-import { instancesFrom } from "../../optimise/worthwhile.ts";
+import type { Role } from "../../plan/piece.ts";
+import { depthOf, isLockstep } from "../../plan/plan.ts";
 import { asLinear, nameExpr, substituteExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import { printCondition, printExpr } from "../../schedule/ast/print-c.ts";
@@ -41,7 +41,7 @@ const PENDING = "_pending";
 
 function roleComment(role: Role, tiled: string): string[] {
   if (role.kind === "tile") return [`tiles of ${role.size} along ${tiled}`];
-  if (role.kind === "window") return ["as many strips as fit the cache"];
+  if (role.kind === "panel") return ["as many strips as fit the cache"];
   if (role.kind === "plain") return [];
   const manner = role.kind === "lanes" ? `${role.size} vector lanes` : `${role.size} iterations in step`;
   return [role.parallel ? manner : `${manner}, on a wavefront`];
@@ -87,7 +87,7 @@ class Listing implements Surroundings {
   print(nest: Nest, indent: string): void {
     if (nest.kind === "block") for (const child of nest.children) this.print(child, indent);
     else if (nest.kind === "loop") this.loop(nest, indent);
-    else if (nest.kind === "run")
+    else if (nest.kind === "straight")
       for (const line of nest.instances.flatMap((instance) => statementLines(instance, this)))
         this.lines.push(indent + line);
     else {
@@ -114,7 +114,8 @@ class Listing implements Surroundings {
     for (const line of opening) this.lines.push(`${indent}  ${line}`);
     this.print(body, `${indent}  `);
     // An `if` gets braces, lest an `else` attach to it.
-    const isOne = body.kind === "loop" ? opening.length === 0 : body.kind === "run" && this.lines.length === at + 2;
+    const isOne =
+      body.kind === "loop" ? opening.length === 0 : body.kind === "straight" && this.lines.length === at + 2;
     this.lines[at] =
       `${indent}${header}${isOne ? "" : " {"}${comments.length > 0 ? `  // ${comments.join("; ")}` : ""}`;
     if (!isOne) this.lines.push(`${indent}}`);
@@ -132,7 +133,7 @@ class Listing implements Surroundings {
 
   private loop(loop: Loop, indent: string): void {
     const role = loop.plan?.role;
-    const busiest = runsOf(loop)
+    const busiest = straightLinesOf(loop)
       .flatMap(({ instances }) => instances)
       .reduce((best, instance) => (instancesFrom(instance.piece, 0) > instancesFrom(best.piece, 0) ? instance : best));
     const { name: wish, sign, shift, derived } = this.iteratorOf(loop, busiest);
@@ -178,7 +179,7 @@ class Listing implements Surroundings {
     const source: SourceLoop | undefined = piece.statement.loops[at];
     const name = source === undefined ? "step" : source.name;
     if (role.kind === "tile") return plain(`${name}_tile`);
-    if (role.kind === "window") return plain(`${name}_start`);
+    if (role.kind === "panel") return plain(`${name}_start`);
     const value = source && this.sourceVariable(instance, at, loop.iterator);
     if (value === undefined) return plain(`${name}_count`);
     const own = asLinear(value).terms.find(({ term }) => term.kind === "name" && term.name === PENDING);

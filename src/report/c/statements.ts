@@ -1,9 +1,9 @@
 /** One instance of a statement as lines of C. */
 import type { Value } from "../../ir/index.ts";
-import type { Instance, Place } from "../../optimise/lower/nest.ts";
-import { inputsOf } from "../../optimise/operations.ts";
+import type { Instance, Place } from "../../lower/nest.ts";
 import type { AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Access, Operation, Store } from "../../scop/model.ts";
+import { inputsOf } from "../../scop/operations.ts";
 import { add, type Polynomial, scale, substitute } from "../../scop/polynomial.ts";
 import { dereference, type Typed } from "./addresses.ts";
 import { infixOperator, operationText } from "./operators.ts";

@@ -1,7 +1,7 @@
 /** The schedule tree of a plan as a nested list: a band for each loop, sequences, and statements at the leaves. */
 import type { Optimised } from "../../optimise/optimise.ts";
-import type { Piece, Role } from "../../optimise/piece.ts";
-import { depthOf, type Plan } from "../../optimise/plan.ts";
+import type { Piece, Role } from "../../plan/piece.ts";
+import { depthOf, type Plan } from "../../plan/plan.ts";
 import { Vocabulary } from "../c/vocabulary.ts";
 import type { Locator } from "../entries.ts";
 import { userPosition } from "../sites.ts";
@@ -9,7 +9,7 @@ import { stepName } from "../summary.ts";
 import { html, type Markup } from "./markup.ts";
 
 function roleText(role: Role): string {
-  if (role.kind === "window") return "panels that fit the cache";
+  if (role.kind === "panel") return "panels that fit the cache";
   if (role.kind === "plain") return role.parallel ? "parallel" : role.reduction ? "reduction" : "in order";
   const manner = { tile: `tiles of ${role.size}`, jam: `${role.size} in step`, lanes: `${role.size} lanes` }[role.kind];
   return role.parallel || role.kind === "tile" ? manner : `${manner}, wavefront`;

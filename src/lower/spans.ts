@@ -1,0 +1,72 @@
+/** The range of values that an affine function takes on a piece, as expressions. */
+import type { Polyhedron } from "../presburger/polyhedron.ts";
+import { combineRows, negateRow, padRow, type Row, rowsOpposite, variableRow } from "../presburger/row.ts";
+import { nameExpr } from "../schedule/ast/expressions.ts";
+import type { AstExpr } from "../schedule/ast/nodes.ts";
+import type { Scop } from "../scop/model.ts";
+import { exprOf, extremum, floorDiv, minus, plus, rowExpr } from "./expressions.ts";
+
+/** Stands for the width of the window at hand, until a window's loop gives it a value. */
+export const PANEL_WIDTH = "_width";
+
+/** Stands for the value of the plan's loop at `depth`, until the AST gives it one. */
+export function loopName(depth: number): string {
+  return `@${depth}`;
+}
+
+/** The names of the variables of a piece inside `depth` loops. */
+export function variablesOf(scop: Scop, depth: number): AstExpr[] {
+  const loops = Array.from({ length: depth }, (_, at) => loopName(at));
+  return [...scop.parameters.map(({ name }) => name), PANEL_WIDTH, ...loops].map(nameExpr);
+}
+
+export interface Span {
+  readonly first: AstExpr;
+  readonly count: AstExpr;
+}
+
+/** The constraints on `row`, as a last variable, in terms of the first `kept` variables. */
+function boundsOn(domain: Polyhedron, row: Row, kept: number): { lower: Row[]; upper: Row[] } {
+  const { dimension } = domain;
+  const graph = domain
+    .insertVariables(dimension, 1)
+    .addEquality(combineRows(1, variableRow(dimension + 1, dimension), -1, padRow(row, dimension + 1)));
+  const rows = graph
+    .projectOut(kept, dimension - kept)
+    .polyhedron.removeRedundant()
+    .halfSpaces();
+  return { lower: rows.filter((bound) => bound[kept + 1] > 0), upper: rows.filter((bound) => bound[kept + 1] < 0) };
+}
+
+/** A span over the parameters alone that covers `row` on each of the domains. */
+export function overallSpan(scop: Scop, parts: readonly { domain: Polyhedron; row: Row }[]): Span {
+  const kept = scop.parameters.length;
+  const variables = variablesOf(scop, 0);
+  const ranges = parts.map(({ domain, row }) => {
+    const { lower, upper } = boundsOn(domain, row, kept);
+    if (lower.length === 0 || upper.length === 0) throw new Error("a statement's domain is unbounded");
+    const rest = (bound: Row): AstExpr => rowExpr(bound.slice(0, -1), variables);
+    const lead = (bound: Row): number => Math.abs(Number(bound[kept + 1]));
+    return {
+      first: extremum("max", ...lower.map((bound) => floorDiv(minus(lead(bound) - 1, rest(bound)), lead(bound)))),
+      last: extremum("min", ...upper.map((bound) => floorDiv(rest(bound), lead(bound)))),
+    };
+  });
+  const first = extremum("min", ...ranges.map((range) => range.first));
+  return { first, count: plus(minus(extremum("max", ...ranges.map((range) => range.last)), first), 1) };
+}
+
+/** A span of constant length that moves with the first `depth` loops, if there is one; else the overall span. */
+export function localSpan(scop: Scop, domain: Polyhedron, row: Row, depth: number): Span {
+  const variables = variablesOf(scop, depth);
+  const { lower, upper } = boundsOn(domain, row, variables.length);
+  for (const low of lower) {
+    const high = upper.find((bound) => low.at(-1) === 1 && rowsOpposite(low, bound, 1));
+    if (high !== undefined)
+      return {
+        first: rowExpr(negateRow(low).slice(0, -1), variables),
+        count: exprOf(Number(low[0]) + Number(high[0]) + 1),
+      };
+  }
+  return overallSpan(scop, [{ domain, row }]);
+}

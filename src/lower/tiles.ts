@@ -1,0 +1,238 @@
+/** Cuts each jammed or vector loop into full register tiles and what is left over. */
+
+import { loopColumn, type Role, strideAlong } from "../plan/piece.ts";
+import { depthOf, tripsOf } from "../plan/plan.ts";
+import { lanesPerRegister } from "../plan/strategies/lanes.ts";
+import { connective, nameExpr } from "../schedule/ast/expressions.ts";
+import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
+import { accessesMemory } from "../scop/operations.ts";
+import { reductionOf } from "../scop/reductions.ts";
+import type { Machine } from "../target/machine.ts";
+import {
+  atMost,
+  bindInstance,
+  constantOf,
+  exprOf,
+  extremum,
+  isLinearIn,
+  minus,
+  plus,
+  roundDown,
+} from "./expressions.ts";
+import { alone, jammed, vectorised } from "./lockstep.ts";
+import {
+  blockOf,
+  descendants,
+  type Instance,
+  isThreaded,
+  LANE,
+  type Loop,
+  mapChildren,
+  type Nest,
+  straightLinesOf,
+} from "./nest.ts";
+import { withPartialResults } from "./reductions.ts";
+
+const LEAST_ALIGNED_TILES = 24;
+/** With fewer, a reduction gains less than its wide arithmetic costs. */
+const LEAST_REDUCTION_LANES = 4;
+
+const FLOATING_CHAINS = 4;
+
+type LanesRole = Extract<Role, { kind: "lanes" }>;
+
+/** The first iteration that tiles of `size`, laid from `lower`, leave over. */
+function leftOver({ lower, upper }: Pick<Loop, "lower" | "upper">, size: number): AstExpr {
+  return plus(lower, roundDown(extremum("max", 0, plus(minus(upper, lower), 1)), size));
+}
+
+function unlessEmpty(loop: Loop): Loop | undefined {
+  return (constantOf(minus(loop.upper, loop.lower)) ?? 0) < 0 ? undefined : loop;
+}
+
+function fullTiles(loop: Loop, size: number, body: Nest): Loop | undefined {
+  return unlessEmpty({ ...loop, upper: minus(loop.upper, size - 1), step: exprOf(size), body, part: "tile" });
+}
+
+/** Rows that depend on each other may only share one loop, with no code beside it that they could overtake. */
+function isOneLoop(nest: Nest): boolean {
+  return nest.kind === "loop" || (nest.kind === "if" && nest.otherwise === undefined && isOneLoop(nest.body));
+}
+
+function canRunInStep(loop: Loop, role: Extract<Role, { kind: "jam" | "lanes" }>): boolean {
+  const isSimple = (node: Nest): boolean => {
+    if (node.kind === "loop") return constantOf(node.step) === 1;
+    return (
+      node.kind !== "straight" ||
+      node.instances.every(({ counters }) => counters.every((counter) => isLinearIn(counter, loop.iterator)))
+    );
+  };
+  return descendants(loop).every(isSimple) && (role.parallel || isOneLoop(loop.body));
+}
+
+function jam(loop: Loop, size: number): Nest {
+  const body = jammed(loop, size);
+  return blockOf([
+    fullTiles({ ...loop, plan: undefined }, size, body),
+    unlessEmpty({ ...loop, lower: leftOver(loop, size), body: alone(loop, "jam"), plan: undefined, part: "edge" }),
+  ]);
+}
+
+/** A masked gather on each iteration of an inner loop costs more than running the lanes one by one. */
+function masksCheaply({ piece, places }: Instance, depth: number, machine: Machine): boolean {
+  const innermost = loopColumn(piece, piece.steps.length - 1);
+  return piece.profile.operations.every(({ operation, address, bits }) => {
+    if (!accessesMemory(operation) || address === undefined || !piece.statement.operations.includes(operation))
+      return true;
+    const [across, step] = [loopColumn(piece, depth), innermost].map((column) =>
+      Math.abs(strideAlong(piece, address.strides, column)),
+    );
+    const isGathered = !places.has(operation.access) && across > address.size && step !== 0;
+    return !isGathered && (across === 0 ? 64 : bits) >= machine.maskedBits;
+  });
+}
+
+class Vectoriser {
+  private readonly mayMask: boolean;
+  private readonly counter: AstExpr;
+
+  constructor(
+    private readonly loop: Loop,
+    private readonly role: LanesRole,
+    machine: Machine,
+  ) {
+    const depth = loop.plan ? depthOf(loop.plan) : 0;
+    this.mayMask = straightLinesOf(loop).every(({ instances }) =>
+      instances.every((instance) => masksCheaply(instance, depth, machine)),
+    );
+    this.counter = nameExpr(loop.iterator);
+  }
+
+  private tile(start: AstExpr, width: number, edge: readonly AstCondition[] = []): Nest {
+    return vectorised(this.loop, start, { width, edge, active: [] }, this.mayMask);
+  }
+
+  private scalar(lower: AstExpr, upper: AstExpr): Loop | undefined {
+    return unlessEmpty({ ...this.loop, lower, upper, body: alone(this.loop, "lanes"), part: "edge" });
+  }
+
+  /** The ragged end of a jammed tile is a few iterations long; at any other edge, half a tile wastes least. */
+  private get edgeWidth(): number {
+    const { size, register } = this.role;
+    return this.loop.part === "edge" ? register : Math.max(register, size / 2);
+  }
+
+  private maskedTiles(lower: AstExpr, upper: AstExpr, startsEarly: boolean): Loop | undefined {
+    const { loop, counter, edgeWidth } = this;
+    const position = plus(counter, nameExpr(LANE));
+    const edge = [...(startsEarly ? [atMost(loop.lower, position)] : []), atMost(position, loop.upper)];
+    return unlessEmpty({
+      ...loop,
+      lower,
+      upper,
+      step: exprOf(edgeWidth),
+      body: this.tile(counter, edgeWidth, edge),
+      part: "edge",
+    });
+  }
+
+  private from(lower: AstExpr): Nest {
+    const { counter } = this;
+    const loop = { ...this.loop, lower };
+    const { size, register } = this.role;
+
+    const width = loop.part === "edge" ? register : size;
+    const whole = loop.part === "edge" && this.mayMask ? undefined : fullTiles(loop, width, this.tile(counter, width));
+    const rest = { ...loop, lower: whole ? leftOver(loop, width) : loop.lower };
+    if (this.mayMask) return blockOf([whole, this.maskedTiles(rest.lower, loop.upper, false)]);
+    const narrow = width > register ? fullTiles(rest, register, this.tile(counter, register)) : undefined;
+    return blockOf([whole, narrow && { ...narrow, part: "edge" }, this.scalar(leftOver(loop, register), loop.upper)]);
+  }
+
+  /** The store that a long, streaming loop should be aligned on: an access that straddles cache lines costs double. */
+  private storeToAlign(): Loop["phaseOf"] {
+    const { body, plan, part, iterator, lower } = this.loop;
+    if (
+      !this.mayMask ||
+      body.kind !== "straight" ||
+      part !== "whole" ||
+      isThreaded(this.loop) ||
+      !plan ||
+      tripsOf(plan) < LEAST_ALIGNED_TILES
+    )
+      return undefined;
+    const [first] = body.instances;
+    const column = loopColumn(first.piece, depthOf(plan));
+    const store = first.piece.profile.operations.find(
+      ({ operation, address }) =>
+        operation.kind === "store" &&
+        !first.places.has(operation.access) &&
+        !operation.access.pointer &&
+        address &&
+        strideAlong(first.piece, address.strides, column) === address.size,
+    )?.operation;
+    const instance = bindInstance(first, new Map([[iterator, lower]]));
+    return store?.kind === "store" ? { instance, access: store.access, width: this.role.register } : undefined;
+  }
+
+  /** Tiles from the loop's first iteration on, or from the first whose store is aligned. */
+  streamed(): Nest {
+    const { loop } = this;
+    const phaseOf = this.storeToAlign();
+    if (phaseOf === undefined) return this.from(loop.lower);
+    const iterator = `${loop.iterator}_phase`;
+    const start = minus(loop.lower, nameExpr(iterator));
+    const position = plus(start, nameExpr(LANE));
+    const head = this.tile(start, phaseOf.width, [atMost(loop.lower, position), atMost(position, loop.upper)]);
+    const body = blockOf([head, this.from(plus(start, phaseOf.width))]);
+    const once: Loop = { ...loop, iterator, lower: exprOf(0), upper: exprOf(0), body, plan: undefined, phaseOf };
+    return { kind: "if", condition: atMost(loop.lower, loop.upper), body: once, otherwise: undefined };
+  }
+
+  /** Tiles at multiples of their size, so that none straddles two strips of a panel. */
+  aligned(): Nest {
+    const { loop } = this;
+    const { lower, upper } = loop;
+    const { size } = this.role;
+    const rest = (from: AstExpr, to: AstExpr): Nest =>
+      blockOf([this.mayMask ? this.maskedTiles(roundDown(from, this.edgeWidth), to, true) : this.scalar(from, to)]);
+    const iterator = `${loop.iterator}_strip`;
+    const [first, last] = [nameExpr(iterator), plus(nameExpr(iterator), size - 1)];
+    const body: Nest = {
+      kind: "if",
+      condition: connective("and", [atMost(lower, first), atMost(last, upper)]),
+      body: this.tile(first, size),
+      otherwise: rest(extremum("max", lower, first), extremum("min", upper, last)),
+    };
+    const strips: Loop = { ...loop, iterator, lower: roundDown(lower, size), step: exprOf(size), body, part: "tile" };
+    return {
+      kind: "if",
+      condition: atMost(lower, upper),
+      body: loop.part === "edge" ? rest(lower, upper) : strips,
+      otherwise: undefined,
+    };
+  }
+}
+
+function reduced(loop: Loop, machine: Machine): Nest | undefined {
+  const { plan, part, step } = loop;
+  if (plan === undefined || part !== "whole" || constantOf(step) !== 1) return undefined;
+  const register = lanesPerRegister(plan.inside, tripsOf(plan), machine);
+  // A floating-point update takes several cycles, so it pays to have several registers of them under way.
+  const isFloating = plan.inside.every(({ statement }) => reductionOf(statement)?.update.type.kind === "float");
+  const width = register && (isFloating ? FLOATING_CHAINS * register : register);
+  return width && width >= LEAST_REDUCTION_LANES ? withPartialResults(loop, width) : undefined;
+}
+
+export function spellOutTiles(nest: Nest, machine: Machine, isInPanel = false): Nest {
+  const role = nest.kind === "loop" ? nest.plan?.role : undefined;
+  const inner = (part: Nest): Nest =>
+    mapChildren(part, (child) => spellOutTiles(child, machine, isInPanel || role?.kind === "panel"));
+  if (nest.kind === "loop" && role?.kind === "plain" && role.reduction && machine.isFinal)
+    return reduced(nest, machine) ?? inner(nest);
+  if (nest.kind !== "loop" || (role?.kind !== "jam" && role?.kind !== "lanes")) return inner(nest);
+  if (!canRunInStep(nest, role)) return inner({ ...nest, body: alone(nest, role.kind), plan: undefined });
+  if (role.kind === "jam") return inner(jam(nest, role.size));
+  const vectoriser = new Vectoriser(nest, role, machine);
+  return isInPanel ? vectoriser.aligned() : vectoriser.streamed();
+}

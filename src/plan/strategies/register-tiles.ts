@@ -1,0 +1,294 @@
+/**
+ * Register tiles. Along any parallel axis, several iterations can go through the rest of the nest in step, each
+ * doing just what it did before: one axis as vector lanes, another as jammed copies. Accumulators then sit in
+ * registers, their chains overlap, and an operand that ignores one axis is loaded once for the whole tile.
+ * Such an operand is packed into a contiguous panel where it would be read with a stride
+ * (Goto and van de Geijn, "Anatomy of high-performance matrix multiplication", 2008).
+ */
+import type { Access, Load } from "../../scop/model.ts";
+import { accessesMemory, isWritable, neededBy } from "../../scop/operations.ts";
+import { carryingAxis, counterOf } from "../axes.ts";
+import { OPEN_ROWS } from "../cost/body.ts";
+import type { CostModel } from "../cost/estimate.ts";
+import type { Settings } from "../options.ts";
+import { heaviest, type Piece } from "../piece.ts";
+import { type Level, nest, PARALLEL, type Plan } from "../plan.ts";
+import type { Axis, Problem } from "../problem.ts";
+import type { OperationProfile } from "../profile.ts";
+import { inOrder, type Vectoriser } from "./in-order.ts";
+import { busyPieces, lanesPerRegister } from "./lanes.ts";
+
+/** `rows` copies along `jam`, each of `vectors` registers of `register` lanes along `lanes`. */
+interface Tile {
+  readonly jam?: Axis;
+  readonly rows: number;
+  readonly lanes?: Axis;
+  readonly vectors: number;
+  readonly register: number;
+}
+
+/** Instructions in the body of a tile, beyond which decoding and compiling cost more than the tile gains. */
+const LARGEST_BODY = 400;
+/** Chains that keep two pipelines of four stages full. */
+const CHAINS = 8;
+/** Rows that are streamed side by side when lanes cross them and nothing is reused. */
+const STREAMED_ROWS = 8;
+const TRANSPOSING_TILE = 64;
+const SHEAR = 4;
+const PANEL_SHARE_OF_L2 = 0.5;
+
+export function panelBytes({ machine }: Settings): number {
+  return PANEL_SHARE_OF_L2 * machine.l2Bytes;
+}
+
+export class RegisterTiler {
+  private readonly busiest: number;
+  private readonly busy: readonly Piece[];
+
+  constructor(
+    private readonly problem: Problem,
+    private readonly axes: readonly Axis[],
+    private readonly settings: Settings,
+    private readonly costs: CostModel,
+  ) {
+    this.busiest = problem.pieces.indexOf(heaviest(problem.pieces));
+    this.busy = busyPieces(problem.pieces);
+  }
+
+  /** Simplest first. */
+  candidates(): Plan[] {
+    const long = this.axes.filter((axis) => this.extent(axis) > 1 && !this.shears(axis));
+    const tiles: Tile[] = [{ rows: 1, vectors: 1, register: 1 }];
+    for (const lanes of long.toReversed()) {
+      tiles.push(...this.shapes(lanes, undefined));
+      for (const jam of long.toReversed()) if (jam !== lanes) tiles.push(...this.shapes(lanes, jam));
+    }
+    for (const jam of long.toReversed()) tiles.push(...this.shapes(undefined, jam));
+    return tiles.flatMap((tile) => this.arrangements(tile));
+  }
+
+  /** Whether a step along the axis moves another loop's range so far that points in step would share none of it. */
+  private shears(axis: Axis): boolean {
+    return this.busy.some((piece) => {
+      const column = (counter: number): number => 1 + piece.parameters + counter;
+      const along = this.counter(piece, axis);
+      return piece.statement.domain.inequalities.some((row) =>
+        piece.own.some(
+          (other) =>
+            row[column(other)] !== 0 && Math.abs(Number(row[column(along)]) / Number(row[column(other)])) >= SHEAR,
+        ),
+      );
+    });
+  }
+
+  private extent(axis: Axis): number {
+    return this.problem.pieces[this.busiest].extents[counterOf(axis[this.busiest])];
+  }
+
+  private counter(piece: Piece, axis: Axis): number {
+    return counterOf(axis[this.problem.pieces.indexOf(piece)]);
+  }
+
+  private varies(piece: Piece, { counters }: OperationProfile, axis: Axis | undefined): boolean {
+    return axis !== undefined && (counters & (1 << this.counter(piece, axis))) !== 0;
+  }
+
+  /** The counters of the loops that run inside a tile. */
+  private inner(piece: Piece): number[] {
+    return piece.own.filter((c) => !this.axes.some((axis) => this.counter(piece, axis) === c) && piece.extents[c] > 1);
+  }
+
+  /** The most values, for one point of the tile, that an innermost loop keeps from one iteration to the next. */
+  private accumulators(): number {
+    const kept = new Map<unknown, Set<string>>();
+    for (const piece of this.busy) {
+      const innermost = this.inner(piece).at(-1);
+      if (innermost === undefined) continue;
+      const loop = piece.statement.loops[innermost];
+      // The parts of a statement that was cut at a border share theirs.
+      for (const { operation, address } of piece.profile.operations)
+        if (operation.kind === "store" && address?.strides[innermost] === 0)
+          kept.set(loop, (kept.get(loop) ?? new Set()).add(`${operation.access.array.name} ${address.offset}`));
+    }
+    return Math.max(0, ...[...kept.values()].map(({ size }) => size));
+  }
+
+  /** Whether each lane would walk a row of its own in the innermost loop. */
+  private crossesRows(lanes: Axis | undefined): boolean {
+    return this.busy.some((piece) =>
+      piece.profile.operations.some(
+        ({ address }) =>
+          lanes &&
+          address &&
+          address.strides[this.inner(piece).at(-1) ?? -1] !== 0 &&
+          Math.abs(address.strides[this.counter(piece, lanes)]) > 8 * address.size,
+      ),
+    );
+  }
+
+  private shapes(lanes: Axis | undefined, jam: Axis | undefined): Tile[] {
+    const { machine } = this.settings;
+    const register = lanes ? lanesPerRegister(this.problem.pieces, this.extent(lanes), machine) : 1;
+    if (register === undefined) return [];
+    const size = new Set(this.busy.flatMap(({ profile }) => profile.operations.map(({ identity }) => identity))).size;
+    const accumulators = this.accumulators();
+    const isStreaming = this.busy.every((piece) => this.inner(piece).length === 0);
+    const room = (vectors: number): number =>
+      Math.min((machine.vectorRegisters - vectors - 2) / Math.max(1, accumulators), LARGEST_BODY / size) / vectors;
+    const widths = lanes
+      ? [8, 4, 2, 1].filter((vectors) => vectors === 1 || vectors * register <= this.extent(lanes))
+      : [1];
+    if (jam === undefined) {
+      const most = isStreaming ? 2 : this.crossesRows(lanes) ? OPEN_ROWS / register : CHAINS;
+      const fitting = widths.filter(
+        (vectors) =>
+          (vectors === 1 || vectors <= most) &&
+          (vectors === 1 || vectors * accumulators <= machine.vectorRegisters - 4) &&
+          vectors * size <= Math.max(size, LARGEST_BODY),
+      );
+      return fitting
+        .slice(0, 2)
+        .toReversed()
+        .map((vectors) => ({ lanes, rows: 1, vectors, register }));
+    }
+    const tiles = widths
+      .filter((vectors) => vectors <= (isStreaming ? 1 : 4))
+      .map((vectors) => {
+        const limit = Math.min(room(vectors), this.extent(jam), isStreaming ? 4 : vectors > 1 ? 6 : CHAINS);
+        return { lanes, jam, vectors, register, rows: [8, 6, 4, 3, 2].find((rows) => rows <= limit) ?? 1 };
+      });
+    return tiles
+      .filter(({ rows }) => rows > 1)
+      .slice(0, 2)
+      .sort((a, b) => b.rows * b.vectors - a.rows * a.vectors);
+  }
+
+  private isPackable(piece: Piece, load: Load): boolean {
+    const { operations } = piece.statement;
+    const isPlain = neededBy(operations, [load]).every(
+      (needed) =>
+        needed === load ||
+        needed.kind === "invariant" ||
+        needed.kind === "index" ||
+        (needed.kind === "compute" && needed.speculatable) ||
+        (needed.kind === "load" && !needed.guard && !isWritable(needed.access)),
+    );
+    const { access } = load;
+    if (!isPlain || load.guard !== undefined || access.array.kind === "private") return false;
+    const earlier = operations.slice(0, operations.indexOf(load));
+    return (
+      !earlier.some((other) => other.kind === "store" && other.access.array === access.array) &&
+      !this.problem.edges.some(
+        ({ target, dependence }) =>
+          this.problem.pieces[target] === piece && dependence.target.accesses.includes(access),
+      )
+    );
+  }
+
+  /** The loads that every row of the tile shares, and that move in both the lanes and the innermost loop. */
+  private sharedLoads(piece: Piece, { lanes, jam }: Tile): OperationProfile[] {
+    const innermost = this.inner(piece).at(-1);
+    if (jam === undefined || innermost === undefined || !this.busy.includes(piece)) return [];
+    const inner = this.inner(piece).reduce((bits, c) => bits | (1 << c), 0);
+    return piece.profile.operations.filter(
+      (profile) =>
+        profile.operation.kind === "load" &&
+        profile.operation.type.kind !== "ptr" &&
+        (profile.counters & inner) !== 0 &&
+        this.varies(piece, profile, lanes) &&
+        !this.varies(piece, profile, jam),
+    );
+  }
+
+  private packsOf(piece: Piece, tile: Tile): OperationProfile[] {
+    const { lanes } = tile;
+    if (lanes === undefined || !this.settings.mayAllocate) return [];
+    const long = this.inner(piece).findLast((c) => piece.extents[c] > 4) ?? -1;
+    return this.sharedLoads(piece, tile).filter(({ operation, address }) => {
+      if (operation.kind !== "load" || address === undefined || !this.isPackable(piece, operation)) return false;
+      const isDense = address.strides[this.counter(piece, lanes)] === address.size;
+      // A window that slides along the lanes is read from the cache as it lies.
+      const slides = this.inner(piece).some((c) => Math.abs(address.strides[c]) === address.size);
+      return (
+        !isDense || (!slides && Math.abs(address.strides[long] ?? 0) > tile.vectors * tile.register * address.size)
+      );
+    });
+  }
+
+  private window(tile: Tile, lanes: Axis, packs: readonly OperationProfile[][]): Level {
+    const strip = tile.vectors * tile.register;
+    let bytes = 0;
+    for (const [at, piece] of this.problem.pieces.entries())
+      for (const { counters, bits } of packs[at])
+        bytes += this.inner(piece).reduce(
+          (product, c) => (counters & (1 << c) ? product * piece.extents[c] : product),
+          bits / 8,
+        );
+    const size = strip * Math.max(1, Math.floor(panelBytes(this.settings) / bytes / strip));
+    return { axis: lanes, role: { kind: "panel", size, strip } };
+  }
+
+  private arrangements(tile: Tile): Plan[] {
+    const { problem, settings } = this;
+    const { lanes, jam, register } = tile;
+    const dependences = [...new Set(problem.edges.map(({ dependence }) => dependence))];
+    const build = (pieces: readonly Piece[], levels: readonly Level[]): Plan =>
+      nest(pieces, levels, (inside) =>
+        inOrder(inside, dependences, lanes ? undefined : innermostLanes(settings, this.costs)),
+      );
+    const point: Level[] = [];
+    if (jam) point.push({ axis: jam, role: { kind: "jam", size: tile.rows, parallel: true } });
+    if (lanes)
+      point.push({ axis: lanes, role: { kind: "lanes", size: tile.vectors * register, register, parallel: true } });
+    if (point.length === 0) return [build(problem.pieces, [])];
+
+    // The shared operands stay in the cache while the axes that they ignore run.
+    const others = this.axes.filter((axis) => axis !== lanes && axis !== jam);
+    const moves = (axis: Axis): boolean =>
+      this.busy.some((piece) => this.sharedLoads(piece, tile).some((load) => this.varies(piece, load, axis)));
+    const plain = (axis: Axis): Level => ({ axis, role: PARALLEL });
+    const outer = others.filter(moves).map(plain);
+    const middle = others.filter((axis) => !moves(axis)).map(plain);
+    const packs = problem.pieces.map((piece) => this.packsOf(piece, tile));
+    if (lanes && packs.some((loads) => loads.length > 0)) {
+      const accesses = (loads: OperationProfile[]): Access[] =>
+        loads.flatMap(({ operation }) => (accessesMemory(operation) ? [operation.access] : []));
+      const pieces = problem.pieces.map((piece, at) => ({ ...piece, packed: accesses(packs[at]) }));
+      return [build(pieces, [...outer, this.window(tile, lanes, packs), ...middle, ...point])];
+    }
+    const levels = [...outer, ...middle, ...point];
+    const arrangements = [levels, ...this.streamingBlock(tile).map((block) => [block, ...levels])];
+    if (
+      lanes &&
+      !jam &&
+      others.length > 0 &&
+      this.busy.every((piece) => this.inner(piece).length === 0) &&
+      this.crossesRows(lanes)
+    ) {
+      // A transposition: square tiles, with the last of the other axes inside the lanes.
+      const role = { kind: "tile", size: settings.tileSize ?? TRANSPOSING_TILE, parallel: true } as const;
+      const tiles = [lanes, others[others.length - 1]].map((axis): Level => ({ axis, role }));
+      arrangements.push([...others.slice(0, -1).map(plain), ...tiles, ...point]);
+    }
+    return arrangements.map((all) => build(problem.pieces, all));
+  }
+
+  /** A tile of the sequential loop, around lanes that would otherwise walk down the columns of an array. */
+  private streamingBlock({ lanes, jam }: Tile): Level[] {
+    const { tileSize } = this.settings;
+    const piece = this.problem.pieces[this.busiest];
+    if (lanes === undefined || jam !== undefined) return [];
+    const axis = carryingAxis(this.problem);
+    if (axis === undefined || this.inner(piece).length > 1 || this.extent(axis) <= 4 * STREAMED_ROWS) return [];
+    return [{ axis, role: { kind: "tile", size: tileSize ?? STREAMED_ROWS, parallel: false } }];
+  }
+}
+
+/** Gives an innermost parallel loop explicit lanes, where the cost model prefers them. */
+export function innermostLanes({ machine }: Settings, costs: CostModel): Vectoriser {
+  return (pieces, extent, build, plain) => {
+    const register = lanesPerRegister(pieces, extent, machine);
+    if (register === undefined) return plain;
+    return costs.cheapest([plain, build({ kind: "lanes", size: register, register, parallel: true })]);
+  };
+}

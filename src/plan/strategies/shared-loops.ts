@@ -1,0 +1,54 @@
+/** An outer loop around statements that are distributed inside it, so that what they share stays in the cache. */
+import type { ScopArray } from "../../scop/model.ts";
+import { accessesMemory } from "../../scop/operations.ts";
+import { isForward, isParallel, sourceAxis, spread } from "../axes.ts";
+import type { Settings } from "../options.ts";
+import { type Form, heaviest, isTiled, type Piece } from "../piece.ts";
+import { PARALLEL, type Plan, SEQUENTIAL } from "../plan.ts";
+import type { Axis, Problem } from "../problem.ts";
+import { around, type Continuation } from "./bands.ts";
+
+/** Rows that go through one statement after another: few enough to stay cached, and enough to jam. */
+const ROW_BLOCK = 16;
+/** Rows that go through a chain of deeper nests: enough to pay for packing, and a multiple of every tile's height. */
+const DEEP_BLOCK = 96;
+
+/** For each array that a piece of two loops walks in both, the loop that goes from row to row. */
+function rowCounters({ own, profile }: Piece): Map<ScopArray, number> {
+  const rows = new Map<ScopArray, number>();
+  for (const { operation, address } of profile.operations) {
+    const [outer, inner] = own.map((counter) => Math.abs(address?.strides[counter] ?? 0));
+    if (accessesMemory(operation) && outer > 0 && inner > 0)
+      rows.set(operation.access.array, own[outer > inner ? 0 : 1]);
+  }
+  return rows;
+}
+
+/** The rows of a matrix that all the two-dimensional pieces walk, whichever of their loops that is. */
+function rowAxis(problem: Problem): Axis | undefined {
+  const walkers = problem.pieces.flatMap((piece, at) =>
+    piece.own.length === 2 ? [{ at, rows: rowCounters(piece) }] : [],
+  );
+  const matrix = [...(walkers[0]?.rows.keys() ?? [])].find((array) => walkers.every(({ rows }) => rows.has(array)));
+  if (walkers.length < 2 || matrix === undefined) return undefined;
+  const forms = spread(
+    problem,
+    walkers.map(({ at, rows }) => [at, rows.get(matrix) ?? 0] as const),
+  );
+  // What has no rows, such as clearing a vector, runs before the first.
+  return problem.pieces.map(
+    ({ counters }, at): Form => forms.get(at) ?? { shared: [-1], counters: counters.map(() => 0) },
+  );
+}
+
+export function sharedLoops(problem: Problem, { tileSize }: Settings, rest: Continuation): Plan[] {
+  const { own } = heaviest(problem.pieces);
+  if (own.length < 2 || problem.pieces.some(isTiled)) return [];
+  const axes = [own.length === 2 ? rowAxis(problem) : undefined, sourceAxis(problem, own[0])];
+  const axis = axes.find((candidate) => candidate && isForward(problem, candidate));
+  if (axis === undefined) return [];
+  const parallel = isParallel(problem, axis);
+  const size = tileSize ?? (own.length === 2 ? ROW_BLOCK : DEEP_BLOCK);
+  const role = own.length > 3 ? (parallel ? PARALLEL : SEQUENTIAL) : ({ kind: "tile", size, parallel } as const);
+  return [around(problem, [{ axis, role }], rest)];
+}

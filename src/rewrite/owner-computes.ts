@@ -1,0 +1,86 @@
+/**
+ * Turns a scatter into a gather. In `c[i + j] += a[i] * b[j]` neither loop is parallel; with `i + j` as the outer
+ * counter and `j` run backwards inside it, each element gets the same terms in the same order, all in one iteration.
+ */
+import { combineRows, type Row, remapRow, sequence, variableRow } from "../presburger/row.ts";
+import { type Dependence, sharedDepth } from "../scop/dependences.ts";
+import type { Scop, Statement } from "../scop/model.ts";
+import { accessesMemory } from "../scop/operations.ts";
+import { inBasis } from "./basis.ts";
+
+/** A subscript that moves as the variable in `outer` plus `sign` times that in `inner`. */
+interface Sum {
+  readonly outer: number;
+  readonly inner: number;
+  readonly sign: number;
+}
+
+function sumsOf({ operations, domain }: Statement, parameters: number): Sum[] {
+  const stores = operations.filter((operation) => operation.kind === "store");
+  const isPrivate = operations.filter(accessesMemory).some(({ access }) => access.array.kind === "private");
+  if (stores.length !== 1 || isPrivate) return [];
+  const sums = stores[0].access.subscripts.flatMap((row) => {
+    const moving = sequence(parameters, domain.dimension - parameters).filter((at) => row && row[at + 1] !== 0);
+    const [outer, inner] = moving;
+    const sign = Number(row?.[inner + 1]) / Number(row?.[outer + 1]);
+    return moving.length === 2 && Math.abs(sign) === 1 ? [{ outer, inner, sign }] : [];
+  });
+  return new Set(sums.flatMap(({ outer, inner }) => [outer, inner])).size === 2 * sums.length ? sums : [];
+}
+
+/** The new variables in terms of the old, and the old in terms of the new. */
+function changeOfBasis(dimension: number, sums: readonly Sum[]): { forward: Row[]; backward: Row[] } {
+  const unit = (at: number): Row => variableRow(dimension, at);
+  const [forward, backward] = [0, 1].map(() => sequence(0, dimension).map(unit));
+  for (const { outer, inner, sign } of sums) {
+    forward[outer] = combineRows(1, unit(outer), sign, unit(inner));
+    backward[outer] = combineRows(1, unit(outer), 1, unit(inner));
+    forward[inner] = variableRow(dimension, inner, -sign);
+    backward[inner] = forward[inner];
+  }
+  return { forward, backward };
+}
+
+/** Whether a dependence of a statement on itself still runs forwards when these are its variables. */
+function staysInOrder({ relation }: Dependence, parameters: number, variables: readonly Row[]): boolean {
+  const depth = variables.length - parameters;
+  const at = (first: number, row: Row): Row =>
+    remapRow(row, relation.dimension, [...sequence(0, parameters), ...sequence(first, depth)]);
+  let pairs = relation;
+  for (const row of variables.slice(parameters)) {
+    const distance = combineRows(1, at(parameters + depth, row), -1, at(parameters, row));
+    if (!pairs.implies(distance)) return false;
+    pairs = pairs.addEquality(distance);
+  }
+  return true;
+}
+
+function gathered(scop: Scop, statement: Statement, dependences: readonly Dependence[]): Scop | undefined {
+  const parameters = scop.parameters.length;
+  const sums = sumsOf(statement, parameters);
+  if (sums.length === 0) return undefined;
+  const level = Math.min(...sums.map(({ outer }) => outer)) - parameters;
+  const { forward, backward } = changeOfBasis(statement.domain.dimension, sums);
+  const inside = dependences.filter(
+    ({ source, target, level: carried }) =>
+      [source.statement, target.statement].includes(statement) &&
+      carried >= level &&
+      sharedDepth(source.statement, target.statement) > level,
+  );
+  const allows = (dependence: Dependence): boolean =>
+    dependence.source.statement === dependence.target.statement && staysInOrder(dependence, parameters, forward);
+  if (inside.length === 0 || !inside.every(allows)) return undefined;
+  // It leaves the loop that it shared with others, and runs in a new one just after.
+  const end = scop.statements.findLastIndex((other) => sharedDepth(other, statement) > level);
+  const loops = statement.loops.map((loop, at) => (at < level ? loop : { ...loop, variable: undefined }));
+  const statements = scop.statements.toSpliced(end + 1, 0, { ...inBasis(statement, backward), loops });
+  return { ...scop, statements: statements.filter((other) => other !== statement) };
+}
+
+/** The same computation with its scattered updates gathered. */
+export function withOwnerComputes(scop: Scop, analyse: (scop: Scop) => readonly Dependence[]): Scop {
+  return scop.statements.reduce(
+    (current, statement) => gathered(current, statement, analyse(current)) ?? current,
+    scop,
+  );
+}

@@ -1,0 +1,103 @@
+/** Questions about the straight-line code of a statement. */
+
+import type { Access, Compute, Load, Operation, Statement, Store } from "./model.ts";
+import type { Polynomial } from "./polynomial.ts";
+
+/** The values that an operation reads, its guard and the data-dependent part of its address among them. */
+export function inputsOf(operation: Operation): Operation[] {
+  const present = (...inputs: (Operation | undefined)[]): Operation[] => inputs.filter((input) => input !== undefined);
+  switch (operation.kind) {
+    case "invariant":
+    case "index":
+      return [];
+    case "load":
+      return present(operation.access.pointer, operation.guard);
+    case "store":
+      return present(operation.value, operation.access.pointer, operation.guard);
+    case "compute":
+      return present(...operation.operands, operation.guard);
+    case "select":
+      return [operation.condition, operation.whenTrue, operation.whenFalse];
+  }
+}
+
+export function accessesMemory(operation: Operation): operation is Load | Store {
+  return operation.kind === "load" || operation.kind === "store";
+}
+
+export function isWritable(access: Access): boolean {
+  return access.array.kind === "private" || access.array.isWritten;
+}
+
+/** The opcode, or the intrinsic that is called. The library's square root is the intrinsic's, plus `errno`. */
+export function operatorOf({ instruction }: Compute): string {
+  if (instruction.opcode !== "call") return instruction.opcode;
+  const callee = instruction.calledFunction;
+  return instruction.intrinsic ?? (callee?.isDeclaration && /^sqrtf?$/.test(callee.name) ? "sqrt" : "call");
+}
+
+/** The intrinsics that give the same bits on a vector as on each of its lanes, with instructions to match. */
+export const LANEWISE_INTRINSICS: ReadonlySet<string> = new Set(
+  `fmuladd fma sqrt fabs copysign floor ceil trunc rint nearbyint round roundeven minimum maximum minnum maxnum
+   smin smax umin umax abs sadd.sat uadd.sat ssub.sat usub.sat fshl fshr ctpop bswap fptosi.sat fptoui.sat`.split(
+    /\s+/,
+  ),
+);
+
+/** Those of `operations` that `roots` need, in order. `inputs` says what each one reads. */
+export function neededBy(
+  operations: readonly Operation[],
+  roots: readonly Operation[],
+  inputs: (operation: Operation) => Operation[] = inputsOf,
+): Operation[] {
+  const needed = new Set(roots);
+  for (const operation of operations.toReversed())
+    if (needed.has(operation)) for (const input of inputs(operation)) needed.add(input);
+  return operations.filter((operation) => needed.has(operation));
+}
+
+export function haveSameSubscripts(a: Access, b: Access): boolean {
+  return (
+    a.array === b.array &&
+    a.type === b.type &&
+    a.subscripts.every((row, at) => row !== undefined && String(row) === String(b.subscripts[at]))
+  );
+}
+
+/** What a statement does apart from computing values. */
+export function effectsOf({ operations }: Statement): Operation[] {
+  return operations.filter(
+    (operation) => operation.kind === "store" || (operation.kind === "compute" && !operation.speculatable),
+  );
+}
+
+/** A copy of the statement, with its accesses and indices changed and some operations replaced by ones without inputs. */
+export function withOperations(
+  statement: Statement,
+  changeAccess: (access: Access) => Access = (access) => access,
+  changeIndex: (polynomial: Polynomial) => Polynomial = (polynomial) => polynomial,
+  replacements: ReadonlyMap<Operation, Operation> = new Map(),
+): Statement {
+  const copies = new Map<Operation, Operation>();
+  const copyOf = (input: Operation): Operation => copies.get(input) ?? input;
+  const copy = (operation: Operation): Operation => {
+    if (operation.kind === "invariant") return operation;
+    if (operation.kind === "index") return { ...operation, polynomial: changeIndex(operation.polynomial) };
+    if (operation.kind === "select")
+      return {
+        ...operation,
+        condition: copyOf(operation.condition),
+        whenTrue: copyOf(operation.whenTrue),
+        whenFalse: copyOf(operation.whenFalse),
+      };
+    const guard = operation.guard && copyOf(operation.guard);
+    if (operation.kind === "compute") return { ...operation, guard, operands: operation.operands.map(copyOf) };
+    const changed = changeAccess(operation.access);
+    const access = { ...changed, pointer: changed.pointer && copyOf(changed.pointer) };
+    return operation.kind === "load"
+      ? { ...operation, guard, access }
+      : { ...operation, guard, access, value: copyOf(operation.value) };
+  };
+  for (const operation of statement.operations) copies.set(operation, replacements.get(operation) ?? copy(operation));
+  return { ...statement, operations: [...copies.values()] };
+}

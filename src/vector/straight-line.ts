@@ -1,0 +1,272 @@
+/**
+ * Straight-line code: each instance is a copy of its statement with the old counters expressed in the new ones.
+ * A value that is the same in all lanes stays a scalar, and instances share whatever they compute alike.
+ */
+
+import { type AllocaInst, constNumber, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
+import type { Instance, Lanes, StraightLine } from "../lower/nest.ts";
+import { connective } from "../schedule/ast/expressions.ts";
+import type { AstCondition } from "../schedule/ast/nodes.ts";
+import { doesErrnoOrderMatter, errnoSetBy } from "../scop/flow/screen.ts";
+import type { Compute, Load, Operation, Store } from "../scop/model.ts";
+import { effectsOf, inputsOf, neededBy } from "../scop/operations.ts";
+import { involves, polynomialKey } from "../scop/polynomial.ts";
+import { Arithmetic } from "./arithmetic.ts";
+import type { Emitter } from "./emitter.ts";
+import { LANE_VARIABLE } from "./indices.ts";
+import { areAlike, areApart, instantiate, isBuffer, type Location, locate, mayCoincide } from "./locations.ts";
+import { MemoryAccess } from "./memory.ts";
+
+export interface LoopContext {
+  /** The stack slot that stands in for a location during the enclosing loops, if one does. */
+  slotOf(location: Location): AllocaInst | undefined;
+  /** For some of those slots, another that says which lanes have been stored to. */
+  readonly storedLanes?: ReadonlyMap<AllocaInst, AllocaInst>;
+  /** Marks the accesses of a parallel loop. */
+  readonly accessGroup: MDNode | undefined;
+}
+
+/** What an instance has to compute: a packed load no longer needs its address, nor a stored value its inputs. */
+export function liveOperations({ piece, places, standIns }: Instance): Operation[] {
+  const { operations } = piece.statement;
+  const isPacked = (operation: Operation): boolean =>
+    operation.kind === "load" && places.has(operation.access) && operation.guard === undefined;
+  return neededBy(operations, effectsOf(piece.statement), (operation) =>
+    isPacked(operation) || standIns?.has(operation) ? [] : inputsOf(operation),
+  ).map((operation) => standIns?.get(operation) ?? operation);
+}
+
+export class StraightLineEmitter {
+  private readonly width: number;
+  private readonly computed = new Map<string, Value>();
+  /** What the locations that have been read or written now hold. */
+  private contents: { location: Location; key: string; value: Value }[] = [];
+  private readonly history: { location: Location; value: Value }[] = [];
+  private values = new Map<Operation, Value>();
+  private isSpeculated = false;
+
+  constructor(
+    private readonly emitter: Emitter,
+    private readonly context: LoopContext,
+    private readonly lanes: Lanes | undefined,
+  ) {
+    this.width = lanes?.width ?? 1;
+  }
+
+  private maskOf(conditions: readonly AstCondition[]): Value | undefined {
+    return conditions.length === 0 ? undefined : this.emitter.indices.mask(connective("and", conditions), this.width);
+  }
+
+  private get mask(): Value | undefined {
+    return this.maskOf([...(this.lanes?.edge ?? []), ...(this.lanes?.active ?? [])]);
+  }
+
+  private varies(value: Value | undefined): boolean {
+    return this.lanes !== undefined && value?.type.kind === "vector";
+  }
+
+  private once(label: string, inputs: readonly (Value | undefined)[], make: () => Value): Value {
+    const key = `${label} ${inputs.map((input) => input && this.emitter.indices.identify(input))}`;
+    const value = this.computed.get(key) ?? make();
+    this.computed.set(key, value);
+    return value;
+  }
+
+  private spread(value: Value): Value {
+    return this.varies(value)
+      ? value
+      : this.once("splat", [value], () => this.emitter.builder.splat(this.width, value));
+  }
+
+  /** The lanes of `mask` in which the guard holds. A guard is not defined in the others, so this is no plain `and`. */
+  private within(mask: Value | undefined, guard: Value | undefined): Value | undefined {
+    if (guard === undefined) return mask;
+    const lanes = this.spread(guard);
+    return mask
+      ? this.once("within", [mask, lanes], () => this.emitter.builder.select(mask, lanes, constZero(mask.type)))
+      : lanes;
+  }
+
+  /** Whether a guard holds in any lane. */
+  private anywhere(guard: Value | undefined): Value | undefined {
+    const lanes = this.varies(guard) ? this.within(this.mask, guard) : guard;
+    return lanes && this.once("any", [lanes], () => this.emitter.indices.anyLane(lanes));
+  }
+
+  run({ instances }: StraightLine): void {
+    const { emitter, mask } = this;
+    const emitAll = (): void => {
+      for (const instance of instances) {
+        const operations = liveOperations(instance);
+        this.values = new Map();
+        this.isSpeculated =
+          mask !== undefined ||
+          operations.some((operation) => operation.kind === "select" || ("guard" in operation && operation.guard));
+        for (const operation of operations)
+          if (operation.kind === "store") this.store(instance, operation);
+          else this.valueOf(instance, operation);
+      }
+    };
+    if (mask && this.lanes?.active.length) emitter.branch(emitter.indices.anyLane(mask), emitAll);
+    else emitAll();
+  }
+
+  private valueOf(instance: Instance, wanted: Operation): Value {
+    const operation = instance.standIns?.get(wanted) ?? wanted;
+    const value = this.values.get(operation) ?? this.evaluate(instance, operation);
+    this.values.set(operation, value);
+    return value;
+  }
+
+  private evaluate(instance: Instance, operation: Operation): Value {
+    const { builder, indices, surroundings } = this.emitter;
+    switch (operation.kind) {
+      case "invariant":
+        return surroundings.invariant(operation.value);
+      case "index": {
+        const polynomial = instantiate(this.emitter, instance, operation.polynomial);
+        if (!involves(polynomial, LANE_VARIABLE)) return indices.polynomial(polynomial, operation.type);
+        return this.once(`${operation.type} ${polynomialKey(polynomial)}`, [], () =>
+          indices.vector(polynomial, operation.type, this.width),
+        );
+      }
+      case "select": {
+        const inputs = inputsOf(operation).map((input) => this.valueOf(instance, input));
+        const [condition, ...arms] = inputs;
+        const [whenTrue, whenFalse] = inputs.some((input) => this.varies(input))
+          ? arms.map((arm) => this.spread(arm))
+          : arms;
+        return this.once("select", inputs, () => builder.select(condition, whenTrue, whenFalse));
+      }
+      case "compute":
+        return this.compute(instance, operation);
+      case "load":
+        return this.load(instance, operation);
+      case "store":
+        throw new Error("a store has no value");
+    }
+  }
+
+  private compute(instance: Instance, operation: Compute): Value {
+    const { emitter } = this;
+    const { instruction } = operation;
+    const operands = operation.operands.map((operand) => this.valueOf(instance, operand));
+    const guard = operation.guard && this.valueOf(instance, operation.guard);
+    const detail = isCompare(instruction)
+      ? instruction.predicate
+      : instruction.opcode === "getelementptr"
+        ? instruction.sourceType
+        : "";
+    const callee = instruction.opcode === "call" ? instruction.callee : undefined;
+    // A call is made again where another may have changed `errno` since.
+    const isRepeated = errnoSetBy(instruction) !== "none" && doesErrnoOrderMatter(emitter.scop.extent.instructions);
+    return this.once(
+      `${instruction.opcode} ${detail} ${operation.type} ${instruction.flags} ${isRepeated && this.computed.size}`,
+      [...operands, guard, callee],
+      () => {
+        if (instruction.parent?.parent === emitter.builder.fn)
+          emitter.builder.debugLoc = instruction.debugLoc ?? emitter.builder.debugLoc;
+        const arithmetic = new Arithmetic(emitter, operation, this.isSpeculated);
+        if (!operands.some((operand) => this.varies(operand)))
+          return emitter.guarded(this.anywhere(guard), operation.type, () => arithmetic.plain(operands));
+        const mask = operation.speculatable ? undefined : this.within(this.mask, guard);
+        return arithmetic.lanewise(operands, this.width, mask, (value) => this.spread(value));
+      },
+    );
+  }
+
+  private pointerOf({ instance, access, owner }: Location): Value | undefined {
+    return access.pointer && !isBuffer(owner) ? this.valueOf(instance, access.pointer) : undefined;
+  }
+
+  memory(location: Location): MemoryAccess {
+    return new MemoryAccess(this.emitter, location, this.pointerOf(location), this.width, this.context.accessGroup);
+  }
+
+  private keyOf(location: Location, guard: Value | undefined): string {
+    const { indices } = this.emitter;
+    const pointer = location.key === undefined ? this.pointerOf(location) : undefined;
+    const place = location.key ?? `${location.access.type} ${polynomialKey(location.offset)}`;
+    return `${place} ${[pointer, guard].map((value) => value && indices.identify(value))}`;
+  }
+
+  private load(instance: Instance, { access, guard: condition }: Load): Value {
+    const location = locate(this.emitter, instance, access, this.width);
+    const guard = condition && this.valueOf(instance, condition);
+    const keys = [this.keyOf(location, undefined), this.keyOf(location, guard)];
+    const known = this.contents.find((entry) => entry.location.owner === location.owner && keys.includes(entry.key));
+    const value = known?.value ?? this.read(location, guard);
+    if (known === undefined) this.contents.push({ location, key: keys[1], value });
+    if (guard === undefined) this.history.push({ location, value });
+    return value;
+  }
+
+  /** Says what a location holds as the run starts. */
+  know(location: Location, value: Value): void {
+    this.contents.push({ location, key: this.keyOf(location, undefined), value });
+  }
+
+  /** What the run last read from a location, or wrote there. */
+  lastAt(wanted: Location): Value {
+    const last = this.history.findLast(({ location }) => areAlike(location, wanted));
+    if (last === undefined) throw new Error("the run does not access this location");
+    return this.spread(last.value);
+  }
+
+  read(location: Location, guard: Value | undefined): Value {
+    const { emitter } = this;
+    const slot = this.context.slotOf(location);
+    if (slot !== undefined) return emitter.builder.load(slot.allocatedType, slot);
+    const memory = this.memory(location);
+    if (memory.isUniform) return emitter.guarded(this.anywhere(guard), location.access.type, () => memory.loadOne());
+    const { owner } = location;
+    return memory.loadLanes(isBuffer(owner) && owner.isTileLocal && !guard ? undefined : this.within(this.mask, guard));
+  }
+
+  private store(instance: Instance, operation: Store): void {
+    const location = locate(this.emitter, instance, operation.access, this.width);
+    const value = this.valueOf(instance, operation.value);
+    const guard = operation.guard && this.valueOf(instance, operation.guard);
+    const key = this.keyOf(location, undefined);
+    this.write(location, value, guard);
+    // A carried value must outlast the stores between its lanes, since memory may not have it yet.
+    this.contents = this.contents.filter(
+      ({ location: other }) =>
+        other.owner !== location.owner || areApart(other, location) || !mayCoincide(other, location),
+    );
+    if (guard !== undefined) return;
+    this.contents.push({ location, key, value });
+    this.history.push({ location, value });
+  }
+
+  write(location: Location, value: Value, guard: Value | undefined): void {
+    const { emitter } = this;
+    const { builder } = emitter;
+    const { owner } = location;
+    const slot = this.context.slotOf(location);
+    const isOurs = slot !== undefined || (isBuffer(owner) && owner.isTileLocal && location.width > 1 && !guard);
+    if (isOurs) {
+      // No one else sees this storage, so lanes that take no part get their old value back.
+      const wanted = location.width > 1 ? this.within(this.maskOf(this.lanes?.active ?? []), guard) : guard;
+      const fresh = location.width > 1 ? this.spread(value) : value;
+      const merged = wanted ? builder.select(wanted, fresh, this.read(location, undefined)) : fresh;
+      if (slot) builder.store(merged, slot);
+      else this.memory(location).storeLanes(merged, undefined);
+      const record = slot && this.context.storedLanes?.get(slot);
+      if (record) {
+        const lanes = wanted ?? constNumber(record.allocatedType, -1);
+        builder.store(builder.or(builder.load(record.allocatedType, record), lanes), record);
+      }
+      return;
+    }
+    const memory = this.memory(location);
+    const isScalar = memory.isUniform && !this.varies(value);
+    const [stored, mask] = isScalar
+      ? [value]
+      : [this.spread(value), this.within(this.mask, this.varies(guard) ? guard : undefined)];
+    const write = (): void => (isScalar ? memory.storeOne(stored) : memory.storeLanes(stored, mask));
+    const wanted = this.anywhere(guard);
+    if (wanted) emitter.branch(wanted, write);
+    else write();
+  }
+}

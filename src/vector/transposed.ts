@@ -1,0 +1,185 @@
+/**
+ * Lanes that each walk along a row of their own. A few iterations are unrolled, so that each lane loads or stores 16
+ * contiguous bytes, and the block is transposed in registers: a few shuffles in place of a gather or a scatter.
+ */
+import { type AllocaInst, type IRBuilder, type Value, vectorType } from "../ir/index.ts";
+import type { StraightLine } from "../lower/nest.ts";
+import { CHUNK_BYTES, isTransposable } from "../plan/lane-accesses.ts";
+import { sequence } from "../presburger/row.ts";
+import { asConstant, involves, stride } from "../scop/polynomial.ts";
+import type { Carry } from "./carried.ts";
+import type { Emitter } from "./emitter.ts";
+import { areAlike, isGather, type Location, mayCoincide, pointerIngredients } from "./locations.ts";
+import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
+import type { Use } from "./uses.ts";
+
+export interface Walk {
+  readonly location: Location;
+  /** 1 or -1: the way that the loop goes along the row. */
+  readonly direction: number;
+  readonly isLoaded: boolean;
+  readonly isStored: boolean;
+}
+
+/** The iterations that make up a whole number of chunks for every walk. */
+export function unrollingFor(emitter: Emitter, walks: readonly Walk[]): number {
+  return Math.max(...walks.map(({ location }) => CHUNK_BYTES / emitter.sizeOf(location.access.type)));
+}
+
+/** `counter` is the loop's variable in polynomials, and `uses` are those of its one run that are not promoted. */
+export function findWalks(emitter: Emitter, counter: number, uses: readonly Use[], carries: readonly Carry[]): Walk[] {
+  const walks: Walk[] = [];
+  const carryOf = (location: Location): Carry | undefined => carries.find(({ load }) => areAlike(load, location));
+  // Moving a load up or a store down within a block must not take one past the other.
+  const isFed = (load: Use, store: Use): boolean => {
+    const carry = carryOf(load.location);
+    if (carry?.shift === 0) return false;
+    const lanes = carry && [carry.shift > 0 ? 0 : load.location.width - 1];
+    const lags = sequence(areAlike(load.location, store.location) ? 1 : 0, CHUNK_BYTES / 4);
+    return lags.some((lag) => mayCoincide(load.location, store.location, { counter, lag, lanes }));
+  };
+  for (const use of uses) {
+    const { location } = use;
+    const size = emitter.sizeOf(location.access.type);
+    const direction = Number(asConstant(stride(location.offset, counter))) / size;
+    const peers = uses.filter((other) => other.location.owner === location.owner);
+    const same = peers.filter((other) => areAlike(other.location, location));
+    if (same[0] !== use || Math.abs(direction) !== 1 || location.key === undefined) continue;
+    if (!isGather(emitter, location) || !isTransposable(size, location.width) || location.access.type.kind === "ptr")
+      continue;
+    if (
+      same.some(({ isGuarded }) => isGuarded) ||
+      !pointerIngredients(emitter, location).every((part) => part && !involves(part, counter))
+    )
+      continue;
+    const stores = peers.filter(({ isStore }) => isStore);
+    const isStored = same.some(({ isStore }) => isStore);
+    const loads = (isStored ? peers : same).filter(({ isStore }) => !isStore);
+    if (
+      (isStored && !stores.every((store) => same.includes(store))) ||
+      loads.some((load) => stores.some((store) => isFed(load, store)))
+    )
+      continue;
+    const isLoaded = !use.isStore && carryOf(location) === undefined;
+    if (isLoaded || isStored) walks.push({ location, direction, isLoaded, isStored });
+  }
+  return walks;
+}
+
+/** Transposes each square that the vectors form in one chunk of their lanes, by rounds of interleaving. */
+function transposeChunks(builder: IRBuilder, vectors: readonly Value[], width: number): Value[] {
+  const side = vectors.length;
+  const interleave = (a: Value, b: Value, half: number): Value =>
+    builder.shuffleVector(
+      a,
+      b,
+      sequence(0, width).map(
+        (lane) => (lane & 1) * width + lane - (lane % side) + (half * side) / 2 + ((lane % side) >> 1),
+      ),
+    );
+  let rows = [...vectors];
+  for (let round = 1; round < side; round *= 2) {
+    const before = rows;
+    rows = sequence(0, side).map((at) => interleave(before[at >> 1], before[(at >> 1) + side / 2], at & 1));
+  }
+  return rows;
+}
+
+function concatenate(builder: IRBuilder, parts: readonly Value[], length: number): Value {
+  if (parts.length === 1) return parts[0];
+  const [low, high] = [parts.slice(0, parts.length / 2), parts.slice(parts.length / 2)].map((half) =>
+    concatenate(builder, half, length / 2),
+  );
+  return builder.shuffleVector(low, high, sequence(0, length));
+}
+
+/** One block of iterations of the walks. */
+export class TransposedBlock {
+  private readonly slots: AllocaInst[];
+  /** For each walk, its vector in each iteration of the block. */
+  private readonly columns: Value[][];
+  readonly context: LoopContext;
+
+  /** `during` runs code as in one iteration of the block. */
+  constructor(
+    private readonly emitter: Emitter,
+    private readonly outer: LoopContext,
+    private readonly run: StraightLine,
+    private readonly walks: readonly Walk[],
+    private readonly during: (iteration: number, emit: () => void) => void,
+  ) {
+    this.slots = walks.map(({ location }) =>
+      emitter.slot(vectorType(location.width, location.access.type), location.owner.name),
+    );
+    this.columns = walks.map(() => []);
+    const slotOf = (wanted: Location): AllocaInst | undefined =>
+      this.slots[walks.findIndex(({ location }) => areAlike(location, wanted))] ?? outer.slotOf(wanted);
+    this.context = { ...outer, slotOf };
+  }
+
+  /** `visit` gets the iterations of one chunk in the order of memory, and the address of each lane's chunk. */
+  private eachChunk(walk: Walk, visit: (iterations: number[], addresses: Value[]) => void): void {
+    const { emitter } = this;
+    const side = CHUNK_BYTES / emitter.sizeOf(walk.location.access.type);
+    for (let first = 0; first < unrollingFor(emitter, this.walks); first += side) {
+      const iterations = walk.direction > 0 ? sequence(first, side) : sequence(first, side).reverse();
+      this.during(iterations[0], () =>
+        visit(
+          iterations,
+          new StraightLineEmitter(emitter, this.outer, this.run.lanes).memory(walk.location).eachAddress(),
+        ),
+      );
+    }
+  }
+
+  emit(body: (context: LoopContext) => void): void {
+    const { builder } = this.emitter;
+    const { walks, slots, columns } = this;
+    for (const [at, walk] of walks.entries()) if (walk.isLoaded) this.load(walk, columns[at]);
+    for (const iteration of sequence(0, unrollingFor(this.emitter, walks)))
+      this.during(iteration, () => {
+        for (const [at, { isLoaded }] of walks.entries())
+          if (isLoaded) builder.store(columns[at][iteration], slots[at]);
+        body(this.context);
+        for (const [at, { isStored }] of walks.entries())
+          if (isStored) columns[at][iteration] = builder.load(slots[at].allocatedType, slots[at]);
+      });
+    for (const [at, walk] of walks.entries()) if (walk.isStored) this.store(walk, columns[at]);
+  }
+
+  private load(walk: Walk, columns: Value[]): void {
+    const { builder } = this.emitter;
+    const { access, width } = walk.location;
+    this.eachChunk(walk, (iterations, addresses) => {
+      const side = iterations.length;
+      const chunks = addresses.map((address) =>
+        builder.load(vectorType(side, access.type), address, { align: access.alignment }),
+      );
+      const rows = sequence(0, side).map((row) =>
+        concatenate(
+          builder,
+          chunks.filter((_, lane) => lane % side === row),
+          width,
+        ),
+      );
+      for (const [at, column] of transposeChunks(builder, rows, width).entries()) columns[iterations[at]] = column;
+    });
+  }
+
+  private store(walk: Walk, columns: readonly Value[]): void {
+    const { builder } = this.emitter;
+    const { access, width } = walk.location;
+    this.eachChunk(walk, (iterations, addresses) => {
+      const side = iterations.length;
+      const rows = transposeChunks(
+        builder,
+        iterations.map((iteration) => columns[iteration]),
+        width,
+      );
+      for (const [lane, address] of addresses.entries())
+        builder.store(builder.shuffleVector(rows[lane % side], null, sequence(lane - (lane % side), side)), address, {
+          align: access.alignment,
+        });
+    });
+  }
+}

@@ -1,0 +1,53 @@
+/** The loads and stores of a run, located, in order. */
+import { constBool, isCompare } from "../ir/index.ts";
+import type { StraightLine } from "../lower/nest.ts";
+import type { Operation, Store } from "../scop/model.ts";
+import { accessesMemory, operatorOf } from "../scop/operations.ts";
+import type { Emitter } from "./emitter.ts";
+import { areAlike, type Location, locate } from "./locations.ts";
+import { liveOperations } from "./straight-line.ts";
+
+export interface Use {
+  readonly location: Location;
+  readonly run: StraightLine;
+  readonly isStore: boolean;
+  readonly isGuarded: boolean;
+  /** A store that means nothing unless the location already has a value: it adds to that, or was compared with it. */
+  readonly needsOldValue: boolean;
+}
+
+export function usesOf(emitter: Emitter, run: StraightLine): Use[] {
+  return run.instances.flatMap((instance) => {
+    const located = new Map<Operation, Location>();
+    return liveOperations(instance)
+      .filter(accessesMemory)
+      .map((operation) => {
+        const location = locate(emitter, instance, operation.access, run.lanes?.width ?? 1);
+        located.set(operation, location);
+        const isOld = (input: Operation): boolean => {
+          const read = located.get(input);
+          return read !== undefined && areAlike(read, location);
+        };
+        const isStore = operation.kind === "store";
+        const needsOldValue = isStore && location.key !== undefined && buildsOn(operation, isOld);
+        return { location, run, isStore, isGuarded: operation.guard !== undefined, needsOldValue };
+      });
+  });
+}
+
+const SUMS = new Set(["add", "sub", "fadd", "fsub", "fmuladd"]);
+
+function buildsOn({ value, guard }: Store, isOld: (input: Operation) => boolean): boolean {
+  const isSum = value.kind === "compute" && SUMS.has(operatorOf(value)) && value.operands.some(isOld);
+  const conjuncts = new Set(guard ? [guard] : []);
+  for (const part of conjuncts)
+    if (part.kind === "select" && isFalse(part.whenFalse)) conjuncts.add(part.condition).add(part.whenTrue);
+  return (
+    isSum ||
+    [...conjuncts].some((part) => part.kind === "compute" && isCompare(part.instruction) && part.operands.some(isOld))
+  );
+}
+
+function isFalse(operation: Operation): boolean {
+  return operation.kind === "invariant" && operation.value === constBool(false);
+}
