@@ -228,7 +228,7 @@ export function spellOutTiles(nest: Nest, machine: Machine, isInPanel = false): 
   const role = nest.kind === "loop" ? nest.plan?.role : undefined;
   const inner = (part: Nest): Nest =>
     mapChildren(part, (child) => spellOutTiles(child, machine, isInPanel || role?.kind === "panel"));
-  if (nest.kind === "loop" && role?.kind === "plain" && role.reduction && machine.isFinal)
+  if (nest.kind === "loop" && role?.kind === "plain" && role.reduction && machine.isLastOptimiser)
     return reduced(nest, machine) ?? inner(nest);
   if (nest.kind !== "loop" || (role?.kind !== "jam" && role?.kind !== "lanes")) return inner(nest);
   if (!canRunInStep(nest, role)) return inner({ ...nest, body: alone(nest, role.kind), plan: undefined });

@@ -31,7 +31,7 @@ export function busiestLeaf(plan: Plan): Piece {
   return leavesOf(plan).reduce((best, piece) => (instancesFrom(piece, 0) > instancesFrom(best, 0) ? piece : best));
 }
 
-export function sizeTestOf(scop: Scop, plan: Plan, { isFinal }: Machine): SizeTest {
+export function sizeTestOf(scop: Scop, plan: Plan, { isLastOptimiser }: Machine): SizeTest {
   const { statement, steps, packed, profile } = busiestLeaf(plan);
   // A clamp or a branch on the counters cuts a loop body into statements, of which any one may be the large one.
   const cases = scop.statements.filter(({ loops }) => loops.at(-1) === statement.loops.at(-1));
@@ -51,7 +51,7 @@ export function sizeTestOf(scop: Scop, plan: Plan, { isFinal }: Machine): SizeTe
       least: least(counter),
     };
   });
-  const isLight = isFinal && leavesOf(plan).every((leaf) => leaf.packed.length === 0);
+  const isLight = isLastOptimiser && leavesOf(plan).every((leaf) => leaf.packed.length === 0);
   return { loops, leastWork: isLight ? Math.min(LEAST_WORK, LEAST_FINAL_WORK ** loops.length) : LEAST_WORK };
 }
 

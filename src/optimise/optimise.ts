@@ -88,7 +88,8 @@ function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "de
   };
   const plain = orTurned(planned(withWindowsSliding(withoutHandTiling(written, analyse))));
   const { scop, dependences } = plain;
-  const blocked = settings.mayAllocate && !settings.machine.isFinal ? withPivotBlocks(scop, settings.tileSize) : scop;
+  const blocked =
+    settings.mayAllocate && !settings.machine.isJustInTime ? withPivotBlocks(scop, settings.tileSize) : scop;
   if (blocked !== scop) {
     // As written, the blocks are already as fast as the best plan without them.
     const inBlocks = planned(blocked);
@@ -117,7 +118,7 @@ export function optimiseScop(original: Scop, settings: Settings, force: boolean)
   // With no optimiser after us, the new loops always gain: they have no checks and no index arithmetic to redo.
   // Nor does the cost model see what clamps and remainders cost the source, since the model has none left.
   const isStraightened = original.statements.some((statement) => statement.isStraightened);
-  const pays = force || gain >= LEAST_GAIN || settings.machine.isFinal || isStraightened;
+  const pays = force || gain >= LEAST_GAIN || settings.machine.isLastOptimiser || isStraightened;
   if (!pays && !settings.parallel) return { kind: "already-good" };
   const fault = findIllegality(plan, dependences);
   if (fault !== undefined) throw new Error(`the chosen schedule is illegal: ${fault}`);

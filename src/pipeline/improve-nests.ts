@@ -62,7 +62,7 @@ class NestImprover {
     }
     this.settings = settingsFor(fn, options);
     // A single loop is best left to LLVM's vectoriser, where there is one.
-    this.search = { minimumDepth: options.processUnprofitable || this.settings.machine.isFinal ? 1 : 2 };
+    this.search = { minimumDepth: options.processUnprofitable || this.settings.machine.isLastOptimiser ? 1 : 2 };
   }
 
   improve({ scops, rejected }: FoundScops): void {

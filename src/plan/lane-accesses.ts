@@ -14,6 +14,6 @@ export function isTransposable(elementBytes: number, lanes: number): boolean {
  * Whether lanes this many bytes apart, such as one channel of some pixels, are the low parts of wider lanes. To load
  * those reads past the last element, which is harmless only in WebAssembly.
  */
-export function loadsAsWords({ isFinal }: Machine, elementBytes: number, stride: number): boolean {
-  return isFinal && elementBytes < stride && (stride === 2 || stride === 4);
+export function loadsAsWords({ mayOverRead }: Machine, elementBytes: number, stride: number): boolean {
+  return mayOverRead && elementBytes < stride && (stride === 2 || stride === 4);
 }

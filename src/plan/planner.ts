@@ -84,7 +84,7 @@ class Planner {
 
   /** The cheapest way to cut the sequence of components into fused groups, by dynamic programming. */
   private fused(problem: Problem): Plan {
-    const parts = this.settings.machine.isFinal ? withSiblingsJoined(problem) : components(problem);
+    const parts = this.settings.machine.isJustInTime ? withSiblingsJoined(problem) : components(problem);
     const loopOf = (part: number): unknown => {
       const piece = problem.pieces[parts[part]?.[0]];
       return piece?.statement.loops[piece.own[0]];
@@ -107,7 +107,7 @@ class Planner {
       }
       if (isBoundary(end) || (depthOf(end - 1) === 2 && depthOf(end) < 2))
         for (let start = end - 2; start >= Math.max(0, end - LONGEST_FUSION); start--)
-          if (isBoundary(start) && !(this.settings.machine.isFinal && parallelAxes(group(start)).length > 1))
+          if (isBoundary(start) && !(this.settings.machine.isJustInTime && parallelAxes(group(start)).length > 1))
             for (const plan of sharedLoops(group(start), this.settings, this.rest)) consider(start, plan);
       best.push(choices.reduce((a, b) => (b.cycles < a.cycles ? b : a)));
     }

@@ -150,7 +150,7 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
     return done;
   };
   // Where the user waits for the compiler, fewer statements come first.
-  const finest = inPieces(describeMachine(instruction.fn).isFinal ? "single" : "all");
+  const finest = inPieces(describeMachine(instruction.fn).isJustInTime ? "single" : "all");
   const pieces = finest ?? inPieces("columns") ?? domain.map((whole) => draft(whole, "none"));
   return pieces.filter(({ operations }) => operations.length > 0);
 }

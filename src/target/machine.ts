@@ -11,7 +11,13 @@ export interface Machine {
   readonly maskedBits: number;
   readonly fusesMultiplyAdd: boolean;
   /** No optimising compiler reads our code: it goes to a WebAssembly engine. */
-  readonly isFinal: boolean;
+  readonly isLastOptimiser: boolean;
+  /** The program waits while we compile it, so compile time counts as much as run time. */
+  readonly isJustInTime: boolean;
+  /** A vector may be loaded from an address whose last bytes lie past the end of the object. */
+  readonly mayOverRead: boolean;
+  /** It has an instruction that asks for a cache line ahead of its use. */
+  readonly prefetches: boolean;
   readonly l1Bytes: number;
   readonly l2Bytes: number;
 }
@@ -24,7 +30,10 @@ const SCALAR: Machine = {
   vectorRegisters: 16,
   maskedBits: Number.POSITIVE_INFINITY,
   fusesMultiplyAdd: false,
-  isFinal: false,
+  isLastOptimiser: false,
+  isJustInTime: false,
+  mayOverRead: false,
+  prefetches: true,
   l1Bytes: 32 * KIB,
   l2Bytes: 512 * KIB,
 };
@@ -50,6 +59,14 @@ export function describeMachine(fn: IRFunction): Machine {
     return { ...SCALAR, vectorBits: 128, automaticVectorBits: 128, vectorRegisters: 32, fusesMultiplyAdd: true };
   // An engine keeps a few of x86's sixteen registers to itself, and vectorises nothing.
   if (architecture.startsWith("wasm") && !features.has("-simd128"))
-    return { ...SCALAR, vectorBits: 128, vectorRegisters: 14, isFinal: true };
+    return {
+      ...SCALAR,
+      vectorBits: 128,
+      vectorRegisters: 14,
+      isLastOptimiser: true,
+      isJustInTime: true,
+      mayOverRead: true,
+      prefetches: false,
+    };
   return SCALAR;
 }

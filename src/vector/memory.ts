@@ -110,7 +110,7 @@ export class MemoryAccess {
   /** Asks for the elements that follow the last lane's. A prefetch cannot fault. */
   prefetchNextTile(): void {
     const { builder, machine } = this.emitter;
-    if (machine.isFinal || this.elementStride() !== 1) return;
+    if (!machine.prefetches || this.elementStride() !== 1) return;
     const [bytes, start] = [this.width * this.emitter.sizeOf(this.type), this.addressOf(0)];
     const [forReading, keepClose, data] = [0, 3, 1].map((value) => constInt(i32, value));
     for (let offset = bytes; offset < 2 * bytes; offset += CACHE_LINE)

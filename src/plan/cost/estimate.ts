@@ -145,7 +145,9 @@ export class CostModel {
     const bits = laneBits(loop.inside);
     // Where nothing after us vectorises a reduction, we do (lower/reductions.ts).
     const vectorBits =
-      machine.isFinal && role.kind === "plain" && role.reduction ? machine.vectorBits : machine.automaticVectorBits;
+      machine.isLastOptimiser && role.kind === "plain" && role.reduction
+        ? machine.vectorBits
+        : machine.automaticVectorBits;
     const isAutomatic = role.kind === "plain" && (role.parallel || role.reduction || role.flowsDown) && vectorBits > 0;
     // LLVM often gives up on a loop with conditional accesses.
     const isConditional = items.some((item) =>
