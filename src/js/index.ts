@@ -1,6 +1,7 @@
-/** The package's face of this folder. It is bundled by itself: see scripts/bundle-kernel.mjs. */
-export type { ArrayClass, TypedArray } from "./elements.ts";
-export { allocateArray, releaseArray } from "./host/arena.ts";
+/** The package's face of this folder. */
+
+export type { LoopReport } from "./compile/loop-reports.ts";
 export { type CallReport, type Kernel, KernelError, type KernelOptions, kernel } from "./kernel.ts";
-export type { LoopReport } from "./loop-reports.ts";
+export { allocateArray, releaseArray } from "./runtime/arena.ts";
+export type { ArrayClass, TypedArray } from "./runtime/elements.ts";
 export type { KernelScope } from "./scope.ts";

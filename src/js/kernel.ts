@@ -1,11 +1,12 @@
 /** `kernel(fn)`: a function that does what `fn` does, in WebAssembly where that is possible and quicker. */
-import type { Attempt } from "./host/executable.ts";
-import type { Call } from "./inputs.ts";
-import type { LoopReport } from "./loop-reports.ts";
-import { refusalAt } from "./lower/emitter.ts";
-import { type Choice, Pace, sizeClassOf } from "./pace.ts";
+
+import type { LoopReport } from "./compile/loop-reports.ts";
+import { refusalAt } from "./compile/lower/emitter.ts";
+import { type Place, Refusal, textOf } from "./compile/source.ts";
+import type { Attempt } from "./runtime/executable.ts";
+import type { Call } from "./runtime/inputs.ts";
+import { type Choice, Pace, sizeClassOf } from "./runtime/pace.ts";
 import { type KernelScope, scopeReader } from "./scope.ts";
-import { type Place, Refusal, textOf } from "./source.ts";
 import { type Match, messageOf, type Variant, Variants } from "./variants.ts";
 
 export interface KernelOptions {

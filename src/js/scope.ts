@@ -1,5 +1,5 @@
 /** The `scope` option: what the names mean that a kernel does not declare. */
-import { Source, textOf } from "./source.ts";
+import { Source, textOf } from "./compile/source.ts";
 
 /** A function must be of the form `() => ({ size, helper })`. It is read at each call, and survives minifiers. */
 export type KernelScope = object | (() => object);

@@ -1,11 +1,11 @@
 /** The versions of one kernel, each compiled for some types and sizes of arguments. */
 
-import { Executable } from "./host/executable.ts";
-import { type Call, History, type Input, Inputs, matchInputs } from "./inputs.ts";
-import { isSureToGain, type LoopReport, loopReportsOf } from "./loop-reports.ts";
-import { type Contract, lowerKernel } from "./lower/lower.ts";
-import { type Place, Refusal, Source } from "./source.ts";
-import { emit, optimise } from "./translate.ts";
+import { isSureToGain, type LoopReport, loopReportsOf } from "./compile/loop-reports.ts";
+import { type Contract, lowerKernel } from "./compile/lower/lower.ts";
+import { type Place, Refusal, Source } from "./compile/source.ts";
+import { emit, optimise } from "./compile/translate.ts";
+import { Executable } from "./runtime/executable.ts";
+import { type Call, History, type Input, Inputs, matchInputs } from "./runtime/inputs.ts";
 
 export interface Variant {
   readonly inputs: readonly Input[];

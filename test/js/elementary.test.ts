@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { FORMULAS } from "../../src/js/numbers/elementary.ts";
-import { disagreements, samplesFor } from "../../src/js/numbers/engine.ts";
-import { add, mul, sub, withHighWord } from "../../src/js/numbers/formulas.ts";
+import { FORMULAS } from "../../src/js/compile/numbers/elementary.ts";
+import { disagreements, samplesFor } from "../../src/js/compile/numbers/engine.ts";
+import { add, mul, sub, withHighWord } from "../../src/js/compile/numbers/formulas.ts";
 import { ODD_NUMBERS } from "./generator.ts";
 import { expectCompiled, parsed, ramp } from "./helpers.ts";
 

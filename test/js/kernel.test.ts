@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { data } from "../../bench/kernels/js/data.mjs";
 import { allocateArray, KernelError, kernel, releaseArray } from "../../src/index.ts";
-import { explainKernel } from "../../src/js/explain.ts";
-import { scratchArena } from "../../src/js/host/arena.ts";
-import { Pace } from "../../src/js/pace.ts";
+import { explainKernel } from "../../src/js/compile/explain.ts";
+import { scratchArena } from "../../src/js/runtime/arena.ts";
+import { Pace } from "../../src/js/runtime/pace.ts";
 import { root } from "../helpers/oracles.ts";
 import { expectCompiled, expectSame, parsed, ramp } from "./helpers.ts";
 

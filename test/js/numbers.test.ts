@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { ELEMENTS } from "../../src/js/elements.ts";
+import { ELEMENTS } from "../../src/js/runtime/elements.ts";
 import { ODD_NUMBERS } from "./generator.ts";
 import { expectCompiled, ramp } from "./helpers.ts";
 

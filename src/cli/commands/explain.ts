@@ -50,7 +50,7 @@ async function entriesOf(
   if (JAVASCRIPT_FILE.test(path)) {
     refuseClangFlags(path, clangFlags);
     if (Object.keys(options).length > 0) throw new InputError("the -lw- flags do not apply to JavaScript");
-    const { explainModule } = await import("../../js/explain-module.ts");
+    const { explainModule } = await import("../../js/compile/explain-module.ts");
     return explainModule(new TextDecoder().decode(readInput(path)), path, illustrate);
   }
   const { module, isForSpeed } = await loadModule(path, clangFlags);

@@ -1,0 +1,34 @@
+/** The optimiser's remarks, in the terms of a JavaScript function. */
+import { type Outcome, remarkedLoops, remarkWith, whyNot } from "../../report/outcome.ts";
+import { busiestIn, summarise } from "../../report/summary.ts";
+import type { Place } from "./source.ts";
+
+/** What became of one loop nest. */
+export interface LoopReport extends Place {
+  readonly optimised: boolean;
+  readonly message: string;
+}
+
+const ADVICE_FOR_C = /; [^;]*(?: -\w|restrict|goto|__attribute__)[^;]*$/;
+
+/** Whether its nests run several iterations at once, without which the engine's own code may be as good. */
+export function isSureToGain({ result }: Outcome): boolean {
+  if (result.kind !== "optimised") return false;
+  return result.scop.extent.loops.every(
+    (nest) =>
+      busiestIn(result.optimised, nest)?.steps.some(({ role }) => role.kind === "lanes" || role.kind === "jam") ?? true,
+  );
+}
+
+export function loopReportsOf(outcome: Outcome, start: Place): LoopReport[] {
+  const { result } = outcome;
+  return remarkedLoops(outcome).map((at) => {
+    const verdict =
+      result.kind === "optimised"
+        ? { message: summarise(result.optimised, result.scop.extent.loops[at], ({ name }) => name) }
+        : whyNot(result);
+    const { message, location } = remarkWith(verdict, outcome, at);
+    const place = location ? { function: location.file ?? "", line: location.line, column: location.column } : start;
+    return { ...place, optimised: result.kind === "optimised", message: message.replace(ADVICE_FOR_C, "") };
+  });
+}

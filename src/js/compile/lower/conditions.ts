@@ -1,0 +1,108 @@
+/** Tests, as branches. Each side learns what the test says of the ranges of variables. */
+
+import type { BinaryExpression, Expression, PrivateIdentifier } from "acorn";
+import { constBool, type Value } from "../../../ir/index.ts";
+import { meet, type Range, range, SAFE, within } from "../../runtime/ranges.ts";
+import { limitFrom } from "../numbers/ceilings.ts";
+import { whole } from "../numbers/maths.ts";
+import { constantOf, isInteger, literal, type Num } from "../numbers/number.ts";
+import { COMPARISONS, compare, isTruthy } from "../numbers/operators.ts";
+import type { Edge, Emitter } from "./emitter.ts";
+import { evaluate, numberOf } from "./expressions.ts";
+import type { Limit } from "./loops.ts";
+import { type Fork, fork, join } from "./merge.ts";
+import { areEqual, isNullish, tagged } from "./primitives.ts";
+import type { JsValue } from "./values.ts";
+
+export function truthOf(e: Emitter, value: JsValue): Value {
+  if (value.kind === "unusable") e.refuse(value.problem);
+  if (value.kind === "tagged") return isTruthy(e, value.number);
+  if (value.kind === "number") return isTruthy(e, value);
+  return value.kind === "boolean" ? value.ir : constBool(value.kind !== "fixed" || Boolean(value.value));
+}
+
+export function comparison(e: Emitter, operator: string, left: JsValue, right: JsValue): Value {
+  const isEquality = operator[0] === "=" || operator[0] === "!";
+  const isStrict = operator.length === 3;
+  const known = (isEqual: boolean): Value => constBool(isEqual === (operator[0] === "="));
+  if (isEquality && left.kind !== "unusable" && right.kind !== "unusable") {
+    const [x, y] = left.kind === "tagged" || right.kind === "tagged" ? [tagged(left, e.b), tagged(right, e.b)] : [];
+    if (x && y) return operator[0] === "=" ? areEqual(e, x, y, isStrict) : e.b.not(areEqual(e, x, y, isStrict));
+    if (!isStrict && (isNullish(left) || isNullish(right))) return known(isNullish(left) && isNullish(right));
+    if (left.kind === "fixed" && right.kind === "fixed") return known(left.value === right.value);
+    const isPrimitive = ({ kind }: JsValue): boolean => kind === "number" || kind === "boolean" || kind === "fixed";
+    if (isStrict && left.kind !== right.kind && (isPrimitive(left) || isPrimitive(right))) return known(false);
+  }
+  return compare(e, operator, numberOf(e, left), numberOf(e, right));
+}
+
+function narrow(edges: readonly Edge[], value: Num, bounds: Range, limit: Num["limit"] = value.limit): void {
+  for (const { variables } of edges)
+    for (const [binding, held] of variables)
+      if (held === value) variables.set(binding, { ...value, ...meet(value, bounds), limit });
+}
+
+function ordered(e: Emitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] | undefined): Fork {
+  // A counter's bound becomes an integer: i < 2.5 is i < 3.
+  const asBound = (bound: Num, counter: Num, isUpper: boolean): Num => {
+    if (limits === undefined || isInteger(bound) || !isInteger(counter)) return bound;
+    if (!bound.mayBeNaN && within(bound, SAFE)) return whole(e, isStrict === isUpper ? "ceil" : "floor", bound);
+    e.knowledge.guess(bound.origins);
+    return bound;
+  };
+  const [lesser, greater] = [asBound(x, y, false), asBound(y, x, true)];
+  const sides = fork(e, compare(e, isStrict ? "<" : "<=", lesser, greater));
+  if (!isInteger(lesser) || !isInteger(greater)) return sides;
+  limits?.push({ lesser, greater });
+  const gap = Number(isStrict);
+  const limit = (bound: Num, below: number): Num["limit"] => (limits ? undefined : limitFrom(e, bound, below));
+  narrow(sides.yes, lesser, range(-Infinity, greater.high - gap), limit(greater, gap));
+  narrow(sides.yes, greater, range(lesser.low + gap, Infinity));
+  narrow(sides.no, lesser, range(greater.low + 1 - gap, Infinity));
+  narrow(sides.no, greater, range(-Infinity, lesser.high - 1 + gap), limit(lesser, 1 - gap));
+  return sides;
+}
+
+/** A loop that runs until its counter meets a value is guessed to come from one side, which bounds the counter. */
+function untilEqual(e: Emitter, counter: JsValue, end: JsValue, limits: Limit[] | undefined): Fork | undefined {
+  if (!limits || !e.mayGuess || counter.kind !== "number" || end.kind !== "number") return undefined;
+  if (!isInteger(counter) || !isInteger(end) || e.isInvariant(counter) || !e.isInvariant(end)) return undefined;
+  const [lesser, greater] = (constantOf(end) ?? 1) <= 0 ? [end, counter] : [counter, end];
+  e.guard(compare(e, "<=", lesser, greater), "guess", "has passed its end");
+  return ordered(e, true, lesser, greater, limits);
+}
+
+function branchOnComparison(e: Emitter, node: BinaryExpression, limits: Limit[] | undefined): Fork {
+  const { operator } = node;
+  const [left, right] = [evaluate(e, node.left), evaluate(e, node.right)];
+  if (operator[0] !== "<" && operator[0] !== ">") {
+    const counted = operator[0] === "!" && node.left.type !== "MemberExpression" && untilEqual(e, left, right, limits);
+    return counted || fork(e, comparison(e, operator, left, right));
+  }
+  const [x, y] = [numberOf(e, left), numberOf(e, right)];
+  return operator[0] === "<" ? ordered(e, operator === "<", x, y, limits) : ordered(e, operator === ">", y, x, limits);
+}
+
+/** `limits` collects the orderings that hold whenever the test passes. */
+export function branch(e: Emitter, node: Expression | PrivateIdentifier, limits?: Limit[]): Fork {
+  return e.at(node, () => {
+    if (node.type === "UnaryExpression" && node.operator === "!") {
+      const { yes, no } = branch(e, node.argument);
+      return { yes: no, no: yes };
+    }
+    if (node.type === "BinaryExpression" && node.operator in COMPARISONS) return branchOnComparison(e, node, limits);
+    if (node.type !== "LogicalExpression" || node.operator === "??") {
+      const value = evaluate(e, node);
+      const countsDown = node.type === "UpdateExpression" && node.operator === "--";
+      return (countsDown && untilEqual(e, value, literal(0), limits)) || fork(e, truthOf(e, value));
+    }
+    const isAnd = node.operator === "&&";
+    const first = branch(e, node.left, isAnd ? limits : undefined);
+    join(e, isAnd ? first.yes : first.no);
+    if (!e.isLive) return first;
+    const second = branch(e, node.right, isAnd ? limits : undefined);
+    return isAnd
+      ? { yes: second.yes, no: [...first.no, ...second.no] }
+      : { yes: [...first.yes, ...second.yes], no: second.no };
+  });
+}

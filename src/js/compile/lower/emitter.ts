@@ -1,0 +1,251 @@
+/** The state of one round of lowering: where code goes, what each variable holds, and the ways out to the host. */
+
+import type { AnyNode } from "acorn";
+import {
+  AttributeSet,
+  attribute,
+  type BasicBlock,
+  type CallInst,
+  constInt,
+  f64,
+  functionType,
+  type Instruction,
+  IRBuilder,
+  type IRFunction,
+  i32,
+  type MDNode,
+  mdNode,
+  type Type,
+  type Value,
+  voidType,
+} from "../../../ir/index.ts";
+import type { Inputs } from "../../runtime/inputs.ts";
+import type { Num } from "../numbers/number.ts";
+import { type Place, Refusal, type Source } from "../source.ts";
+import type { Knowledge } from "./knowledge.ts";
+import type { Result } from "./results.ts";
+import type { HalfSwap } from "./swaps.ts";
+import { type JsValue, Scope, type Variables } from "./values.ts";
+
+/** A way into a join that has not been made yet. Its block has no terminator. */
+export interface Edge {
+  readonly block: BasicBlock;
+  readonly variables: Variables;
+  readonly value: JsValue | undefined;
+}
+
+export interface JumpTarget {
+  readonly labels: readonly string[];
+  readonly kind: "loop" | "switch" | "block";
+  readonly breaks: Edge[];
+  readonly continues: Edge[];
+}
+
+/** The kernel, or one inlined call. */
+export interface Frame {
+  readonly source: Source;
+  readonly node: AnyNode;
+  readonly caller: Frame | undefined;
+  /** Names the chain of calls that leads here. */
+  readonly path: string;
+  readonly targets: JumpTarget[];
+  readonly returns: Edge[];
+}
+
+/** A check at which compiled code gives up: a guess of ours was wrong, it met what it cannot do, or the kernel throws. */
+export interface Exit {
+  readonly failure: "guess" | "fault" | "throw";
+  readonly problem: string;
+  readonly source: Source;
+  readonly node: AnyNode;
+}
+
+export const refusalAt = ({ problem, source, node }: Omit<Exit, "failure">): Refusal =>
+  new Refusal(`${source.quote(node)} ${problem}`, source.placeOf(node));
+
+const MAX_NODES = 40_000;
+const MAX_DEPTH = 300;
+const MAX_SEARCH = 64;
+
+export class Emitter {
+  readonly b: IRBuilder;
+  readonly exits: Exit[] = [];
+  readonly results: Result[] = [];
+  /** The values of the inputs that have been read. */
+  readonly read: Map<number, JsValue> = new Map();
+  /** Expressions that an enclosing statement lowers in its own way. */
+  readonly meanings: Map<AnyNode, () => JsValue> = new Map();
+  variables: Variables = new Map();
+  scope: Scope = new Scope("option");
+  /** False after a jump, until the next join. */
+  isLive = true;
+  frame: Frame;
+  /** Tells apart the iterations of loops that are written out. */
+  copy = "";
+  /** Values that no variable need hold, and that are still to be used. */
+  readonly pending: JsValue[] = [];
+  halfSwap: HalfSwap | undefined;
+  era = 0;
+  loopDepth = 0;
+  /** The variables of the inner loops that have ended, since the latest loop began. */
+  readonly searched: Set<Value> = new Set();
+  private node: AnyNode;
+  /** The innermost node that the user wrote. */
+  private written: { readonly source: Source; readonly node: AnyNode };
+  private nodes = 0;
+  private depth = 0;
+
+  constructor(
+    readonly fn: IRFunction,
+    source: Source,
+    readonly inputs: Inputs,
+    readonly knowledge: Knowledge,
+  ) {
+    this.b = new IRBuilder(fn.addBlock());
+    this.node = source.node;
+    this.written = { source, node: source.node };
+    this.frame = { source, node: source.node, caller: undefined, path: "", targets: [], returns: [] };
+  }
+
+  /** Names the current operation, in the same way in every round. */
+  get site(): string {
+    return `${this.frame.path}${this.copy}/${this.node.start}-${this.node.end}`;
+  }
+
+  get mayGuess(): boolean {
+    return this.knowledge.mayGuess;
+  }
+
+  get isGuessedInteger(): boolean {
+    return this.knowledge.guesses.size > 0 && this.knowledge.guesses.has(this.site);
+  }
+
+  /** Lowers a node, to which messages and new instructions are then ascribed. */
+  at<T>(node: AnyNode, action: () => T): T {
+    const [outer, written, location] = [this.node, this.written, this.b.debugLoc];
+    this.node = node;
+    if (this.scope.surroundings !== "library") {
+      this.written = { source: this.frame.source, node };
+      if (/Statement|Member|Call|New/.test(node.type)) this.b.debugLoc = locationOf(this.frame.source, node);
+    }
+    if (++this.nodes > MAX_NODES)
+      this.refuse(`takes the kernel past ${MAX_NODES} operations, with its helpers inlined`);
+    if (++this.depth > MAX_DEPTH) this.refuse(`is nested more than ${MAX_DEPTH} deep`);
+    const result = action();
+    this.depth--;
+    [this.node, this.written, this.b.debugLoc] = [outer, written, location];
+    return result;
+  }
+
+  /** Runs `action`, during which the arrays among `values` must not be freed. */
+  holding<T>(values: readonly JsValue[], action: () => T): T {
+    const { length } = this.pending;
+    this.pending.push(...values);
+    const result = action();
+    this.pending.length = length;
+    return result;
+  }
+
+  /** `problem` continues a sentence whose subject is the current node. */
+  refuse(problem: string): never {
+    throw refusalAt({ ...this.written, problem });
+  }
+
+  /** Refuses later, on account of the current node. */
+  refusal(problem: string): () => never {
+    const { written } = this;
+    return () => {
+      throw refusalAt({ ...written, problem });
+    };
+  }
+
+  giveUp(failure: Exit["failure"], problem: string): void {
+    const exit = constInt(i32, this.exits.push({ ...this.written, failure, problem }) - 1);
+    this.callHost("giveUp", voidType, [exit], AttributeSet.of("noreturn", "cold"));
+    this.b.unreachable();
+    this.isLive = false;
+  }
+
+  guard(holds: Value, failure: Exit["failure"], problem: string): void {
+    if (holds.kind === "int" && !holds.isZero) return;
+    const [onward, failed] = [this.fn.addBlock(), this.fn.addBlock()];
+    this.b.condBr(holds, onward, failed);
+    this.b.atEnd(failed);
+    this.giveUp(failure, problem);
+    this.b.atEnd(onward);
+    this.isLive = true;
+  }
+
+  /** Leaves the current block open, for a later join. */
+  leave(value?: JsValue): Edge[] {
+    const edges = this.isLive ? [{ block: this.b.block, variables: this.variables, value }] : [];
+    this.isLive = false;
+    return edges;
+  }
+
+  callHost(
+    name: string,
+    returned: Type,
+    args: readonly Value[],
+    attributes: AttributeSet = AttributeSet.empty,
+  ): CallInst {
+    const callee = this.fn.module.declareFunction(
+      name,
+      functionType(
+        returned,
+        args.map(({ type }) => type),
+      ),
+    );
+    callee.attributes = attributes.with("nounwind");
+    return this.b.call(callee, args);
+  }
+
+  callPure(name: string, args: readonly Value[]): Value {
+    return this.callHost(name, f64, args, AttributeSet.of(attribute("memory", "none"), "willreturn", "speculatable"));
+  }
+
+  /** Repeats part of an earlier operation, which counts towards the limits as it did then. */
+  again<T>(action: () => T): T {
+    return this.at(this.node, action);
+  }
+
+  /** Whether a number seems to come from the elements of arrays. Only speed depends on the answer. */
+  isData({ ir }: Num): boolean {
+    return comesFrom(ir, ({ opcode }) => opcode === "load", true);
+  }
+
+  /** Whether a number seems to be the same all through the call. Only speed depends on the answer. */
+  isInvariant({ ir }: Num): boolean {
+    return !comesFrom(ir, ({ opcode }) => opcode === "load" || opcode === "phi", true);
+  }
+
+  /** Whether a number seems to be what an inner loop has found. Only speed depends on the answer. */
+  isSearched(x: Num): boolean {
+    return this.searched.size > 0 && comesFrom(x.ir, (value) => this.searched.has(value), false);
+  }
+}
+
+function comesFrom(start: Value, isSource: (value: Instruction) => boolean, inDoubt: boolean): boolean {
+  const found = new Set([start]);
+  for (const value of found) {
+    if (value.kind !== "instruction") continue;
+    if (isSource(value)) return true;
+    if (found.size > MAX_SEARCH) return inDoubt;
+    for (const operand of value.operands) found.add(operand);
+  }
+  return false;
+}
+
+const locations = new WeakMap<AnyNode, MDNode>();
+
+/** The "file" of a location is the name of the function in whose text it lies. */
+function locationOf(source: Source, node: AnyNode): MDNode {
+  let location = locations.get(node);
+  if (location === undefined) {
+    const { function: filename, line, column }: Place = source.placeOf(node);
+    const scope = mdNode("DISubprogram", { name: filename, file: mdNode("DIFile", { filename, directory: "" }) }, true);
+    location = mdNode("DILocation", { line, column, scope });
+    locations.set(node, location);
+  }
+  return location;
+}

@@ -1,0 +1,191 @@
+/** Expressions, in the order in which the language evaluates them. */
+
+import type {
+  AnyNode,
+  AssignmentExpression,
+  BinaryExpression,
+  Literal,
+  MemberExpression,
+  ObjectExpression,
+  UnaryExpression,
+} from "acorn";
+import { i32 } from "../../../ir/index.ts";
+import { ELEMENTS } from "../../runtime/elements.ts";
+import { range } from "../../runtime/ranges.ts";
+import { negate } from "../numbers/arithmetic.ts";
+import { integer, literal, type Num } from "../numbers/number.ts";
+import { applyOperator, COMPARISONS, complement } from "../numbers/operators.ts";
+import { call, construct } from "./calls.ts";
+import { branch, comparison, truthOf } from "./conditions.ts";
+import type { Edge, Emitter } from "./emitter.ts";
+import { keyOf, readProperty } from "./members.ts";
+import { after, fork, join } from "./merge.ts";
+import { converted, isMissing, isNullish, settled } from "./primitives.ts";
+import { bool, type JsValue, UNDEFINED } from "./values.ts";
+import { bindPattern, readName, referenceTo } from "./variables.ts";
+
+export function numberOf(e: Emitter, value: JsValue): Num {
+  if (value.kind === "number") return value;
+  if (value.kind === "tagged") return converted(e, value);
+  if (value.kind === "boolean") return integer(e.b.zext(value.ir, i32), range(0, 1));
+  return e.refuse(value.kind === "unusable" ? value.problem : "computes with something that is not a number");
+}
+
+function constant(e: Emitter, { value, regex }: Literal): JsValue {
+  if (typeof value === "number") return literal(value);
+  if (typeof value === "boolean") return bool(value);
+  return typeof value === "string" || (value === null && !regex)
+    ? { kind: "fixed", value }
+    : e.refuse("is not supported");
+}
+
+function typeName(e: Emitter, value: JsValue): string {
+  if (value.kind === "unusable" || value.kind === "builtin") e.refuse("is not supported");
+  if (value.kind === "number" || value.kind === "boolean") return value.kind;
+  return value.kind === "fixed" ? typeof value.value : value.kind === "closure" ? "function" : "object";
+}
+
+function unary(e: Emitter, { operator, argument }: UnaryExpression): JsValue {
+  if (operator === "delete") e.refuse("is not supported");
+  const value = evaluate(e, argument);
+  if (operator === "void") return UNDEFINED;
+  if (operator === "typeof") return { kind: "fixed", value: typeName(e, settled(e, value)) };
+  if (operator === "!") return bool(e.b.not(truthOf(e, value)));
+  const x = numberOf(e, value);
+  return operator === "-" ? negate(e, x) : operator === "~" ? complement(e, x) : x;
+}
+
+function binary(e: Emitter, { operator, left, right }: BinaryExpression): JsValue {
+  const [x, y] = [evaluate(e, left), evaluate(e, right)];
+  if (operator in COMPARISONS) return bool(comparison(e, operator, x, y));
+  if (operator === "instanceof" && x.kind === "array" && !x.isSubclass && y.kind === "builtin" && ELEMENTS.has(y.name))
+    return bool(x.rows === undefined && x.element.Class.name === y.name);
+  return applyOperator(e, operator, numberOf(e, x), numberOf(e, y));
+}
+
+function shortCircuit(e: Emitter, operator: string, left: JsValue, right: () => JsValue): JsValue {
+  if (operator === "??") {
+    if (left.kind === "unusable") e.refuse(left.problem);
+    if (left.kind !== "tagged") return isNullish(left) ? right() : left;
+    const { yes, no } = fork(e, isMissing(e, left));
+    return join(e, [...after(e, yes, right), ...after(e, no, () => left)]);
+  }
+  const { yes, no } = fork(e, truthOf(e, left));
+  const [taken, skipped] = operator === "&&" ? [yes, no] : [no, yes];
+  const value = left.kind === "boolean" ? bool(operator === "||") : left;
+  return join(e, [...after(e, taken, right), ...skipped.map((edge): Edge => ({ ...edge, value }))]);
+}
+
+function assign(e: Emitter, { operator, left, right }: AssignmentExpression): JsValue {
+  if (left.type === "ArrayPattern" || left.type === "ObjectPattern") {
+    const value = evaluate(e, right);
+    bindPattern(e, left, value, false);
+    return value;
+  }
+  const target = referenceTo(e, left);
+  const stored = (value: JsValue): JsValue => {
+    target.write(value);
+    return value;
+  };
+  const source = (): JsValue => e.holding(target.held, () => evaluate(e, right));
+  if (operator === "=") return stored(source());
+  const [name, old] = [operator.slice(0, -1), target.read()];
+  if (["&&", "||", "??"].includes(name)) return shortCircuit(e, name, old, () => stored(source()));
+  return stored(applyOperator(e, name, numberOf(e, old), numberOf(e, source())));
+}
+
+function record(e: Emitter, { properties }: ObjectExpression): JsValue {
+  const fields = new Map<string, JsValue>();
+  for (const property of properties) {
+    if (property.type !== "Property" || property.kind !== "init") e.refuse("has a spread or an accessor");
+    const key = keyOf(e, property.key, property.computed);
+    if (key.kind !== "fixed" || key.value === "__proto__") e.refuse("has a key that is not a plain name");
+    fields.set(
+      String(key.value),
+      e.holding([...fields.values()], () => evaluate(e, property.value)),
+    );
+  }
+  return { kind: "record", fields };
+}
+
+export function evaluateAll(e: Emitter, nodes: readonly (AnyNode | null)[]): JsValue[] {
+  const values: JsValue[] = [];
+  for (const node of nodes) {
+    const isSpread = node?.type === "SpreadElement";
+    const value = e.holding(values, () => evaluate(e, (isSpread ? node.argument : node) ?? e.refuse("has a hole")));
+    if (!isSpread) values.push(value);
+    else
+      values.push(...(value.kind === "list" ? value.items : e.refuse("spreads something whose length is not fixed")));
+  }
+  return values;
+}
+
+/** The object and the key of a member expression. */
+export function evaluateMember(e: Emitter, { object, property, computed }: MemberExpression): [JsValue, JsValue] {
+  const owner = evaluate(e, object);
+  return [owner, e.holding([owner], () => keyOf(e, property, computed))];
+}
+
+/** A link of `a?.b.c`, or undefined once the chain is cut short. Whether it is, is known from the types. */
+function chain(e: Emitter, node: AnyNode): JsValue | undefined {
+  if (node.type === "CallExpression") e.refuse("is not supported");
+  if (node.type !== "MemberExpression") return evaluate(e, node);
+  const owner = e.at(node.object, () => chain(e, node.object));
+  if (owner === undefined || (node.optional && isNullish(owner))) return undefined;
+  const key = e.holding([owner], () => keyOf(e, node.property, node.computed));
+  return readProperty(e, owner, key);
+}
+
+function lowerExpression(e: Emitter, node: AnyNode): JsValue {
+  switch (node.type) {
+    case "Literal":
+      return constant(e, node);
+    case "Identifier":
+      return readName(e, node.name);
+    case "MemberExpression":
+      return readProperty(e, ...evaluateMember(e, node));
+    case "ChainExpression":
+      return chain(e, node.expression) ?? UNDEFINED;
+    case "UnaryExpression":
+      return unary(e, node);
+    case "BinaryExpression":
+      return binary(e, node);
+    case "LogicalExpression":
+      return shortCircuit(e, node.operator, evaluate(e, node.left), () => evaluate(e, node.right));
+    case "ConditionalExpression": {
+      const { yes, no } = branch(e, node.test);
+      return join(e, [
+        ...after(e, yes, () => evaluate(e, node.consequent)),
+        ...after(e, no, () => evaluate(e, node.alternate)),
+      ]);
+    }
+    case "AssignmentExpression":
+      return assign(e, node);
+    case "UpdateExpression": {
+      const target = referenceTo(e, node.argument);
+      const old = numberOf(e, target.read());
+      const updated = applyOperator(e, node.operator[0], old, literal(1));
+      target.write(updated);
+      return node.prefix ? updated : old;
+    }
+    case "SequenceExpression":
+      return evaluateAll(e, node.expressions)[node.expressions.length - 1];
+    case "CallExpression":
+      return call(e, node);
+    case "NewExpression":
+      return construct(e, evaluate(e, node.callee), evaluateAll(e, node.arguments));
+    case "ArrayExpression":
+      return { kind: "list", items: evaluateAll(e, node.elements) };
+    case "ObjectExpression":
+      return record(e, node);
+    case "ArrowFunctionExpression":
+    case "FunctionExpression":
+      return { kind: "closure", node, source: e.frame.source, scope: e.scope };
+    default:
+      return e.refuse("is not supported");
+  }
+}
+
+export function evaluate(e: Emitter, node: AnyNode): JsValue {
+  return e.at(node, e.meanings.get(node) ?? ((): JsValue => lowerExpression(e, node)));
+}

@@ -1,0 +1,122 @@
+/** Scopes, names, assignment and destructuring. */
+
+import type { AnyNode, Pattern } from "acorn";
+import { ELEMENTS } from "../../runtime/elements.ts";
+import { literal } from "../numbers/number.ts";
+import { namesIn } from "../source.ts";
+import type { Emitter } from "./emitter.ts";
+import { evaluate, evaluateMember } from "./expressions.ts";
+import { keyOf, readProperty, writeProperty } from "./members.ts";
+import { readInput } from "./outside.ts";
+import { settled } from "./primitives.ts";
+import { type Binding, type JsValue, Scope, UNDEFINED } from "./values.ts";
+
+/** `__name` is what esbuild wraps functions in to keep their names. It also writes `**` as `__pow` for old targets. */
+const GLOBALS = ["Math", "Number", "Boolean", "Array", "isNaN", "isFinite", "__name"];
+
+export function declare(e: Emitter, name: string, isConstant: boolean): Binding {
+  const binding = { name, isConstant, key: `${e.site} ${name}`, path: e.frame.path };
+  e.scope.bindings.set(name, binding);
+  return binding;
+}
+
+/** Declares what some statements declare for their own block. Functions are ready from its start. */
+export function declareAll(e: Emitter, statements: readonly AnyNode[]): void {
+  for (const node of statements) {
+    if (node.type === "VariableDeclaration" && node.kind !== "var")
+      for (const name of node.declarations.flatMap(({ id }) => namesIn(id))) declare(e, name, node.kind === "const");
+    if (node.type === "ClassDeclaration") e.at(node, () => e.refuse("is not supported"));
+    if (node.type === "FunctionDeclaration" && node.id)
+      e.variables.set(declare(e, node.id.name, true), {
+        kind: "closure",
+        node,
+        source: e.frame.source,
+        scope: e.scope,
+      });
+  }
+}
+
+export function inScope(e: Emitter, statements: readonly AnyNode[], action: () => void): void {
+  const outer = e.scope;
+  e.scope = new Scope(outer);
+  declareAll(e, statements);
+  action();
+  e.scope = outer;
+}
+
+export function readName(e: Emitter, name: string): JsValue {
+  const binding = e.scope.find(name);
+  if (binding !== undefined) return e.variables.get(binding) ?? e.refuse("may be used before its declaration");
+  const { surroundings } = e.scope;
+  const given = surroundings === "option" ? e.inputs.fromScope(name) : undefined;
+  if (given !== undefined) return readInput(e, given, name);
+  if (name === "undefined") return UNDEFINED;
+  if (name === "__pow") return { kind: "builtin", name: "Math.pow" };
+  if (name === "NaN" || name === "Infinity") return literal(Number(name));
+  if (GLOBALS.includes(name) || ELEMENTS.has(name) || surroundings === "library") return { kind: "builtin", name };
+  return e.refuse(
+    surroundings === "option"
+      ? "comes from outside the function: pass it in the scope option"
+      : "comes from outside a function that was passed as an argument",
+  );
+}
+
+/** Something that can be assigned to, with its object and key already evaluated. */
+export interface Reference {
+  readonly held: readonly JsValue[];
+  read(): JsValue;
+  write(value: JsValue): void;
+}
+
+export function referenceTo(e: Emitter, node: AnyNode, isDeclaration = false): Reference {
+  if (node.type === "MemberExpression") {
+    const [object, key] = evaluateMember(e, node);
+    return {
+      held: [object],
+      read: () => e.at(node, () => readProperty(e, object, key)),
+      write: (value) => e.at(node, () => writeProperty(e, object, key, value)),
+    };
+  }
+  if (node.type !== "Identifier") return e.refuse("is not supported");
+  const binding = e.scope.find(node.name) ?? e.refuse("assigns to a variable outside the function");
+  return {
+    held: [],
+    read: () => evaluate(e, node),
+    write(value): void {
+      if (!isDeclaration && (binding.isConstant || !e.variables.has(binding)))
+        e.refuse("assigns to a constant, or to a variable before its declaration");
+      // The caller may be in the middle of an expression that holds the old array, which would then be freed.
+      if (binding.path !== e.frame.path && value.kind !== "number" && value.kind !== "boolean")
+        e.refuse("assigns something other than a number to a variable of an enclosing function");
+      // Reports speak of values by these names.
+      const held = value.kind === "number" ? value.ir : value.kind === "array" ? value.pointer : undefined;
+      if (isDeclaration && held?.kind === "instruction" && held.name === "") held.name = binding.name;
+      e.variables.set(binding, value);
+    },
+  };
+}
+
+export function bindPattern(e: Emitter, pattern: Pattern, value: JsValue, isDeclaration: boolean): void {
+  e.holding([value], () => e.at(pattern, () => bindParts(e, pattern, value, isDeclaration)));
+}
+
+function bindParts(e: Emitter, pattern: Pattern, value: JsValue, isDeclaration: boolean): void {
+  if (pattern.type === "AssignmentPattern") {
+    if (value.kind === "unusable") e.refuse(value.problem);
+    const isMissing = value.kind === "fixed" && value.value === undefined;
+    if (isMissing && pattern.left.type === "MemberExpression") e.refuse("is not supported");
+    bindPattern(e, pattern.left, isMissing ? evaluate(e, pattern.right) : settled(e, value), isDeclaration);
+  } else if (pattern.type === "ArrayPattern") {
+    if (value.kind !== "list" && (value.kind !== "array" || value.isSubclass))
+      e.refuse("takes apart something other than an array");
+    for (const [at, element] of pattern.elements.entries())
+      if (element !== null) bindPattern(e, element, readProperty(e, value, literal(at)), isDeclaration);
+  } else if (pattern.type === "ObjectPattern") {
+    if (value.kind === "fixed" || value.kind === "tagged" || value.kind === "unusable")
+      e.refuse("takes apart something other than an object");
+    for (const property of pattern.properties) {
+      if (property.type !== "Property") e.refuse("is not supported");
+      bindPattern(e, property.value, readProperty(e, value, keyOf(e, property.key, property.computed)), isDeclaration);
+    }
+  } else referenceTo(e, pattern, isDeclaration).write(value);
+}

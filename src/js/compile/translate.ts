@@ -1,0 +1,56 @@
+/** Takes a lowered kernel through the loop optimiser, to the bytes of a WebAssembly module. */
+import { DominatorTree, LoopInfo, underlyingObject } from "../../analysis/index.ts";
+import {
+  type BasicBlock,
+  functionType,
+  type Instruction,
+  IRBuilder,
+  type IRFunction,
+  isOpcode,
+  voidType,
+} from "../../ir/index.ts";
+
+import { improveNests } from "../../pipeline/improve-nests.ts";
+import type { Outcome } from "../../report/outcome.ts";
+import { postorder } from "../../support/graph/traversal.ts";
+
+import { canonicaliseFlatFunction } from "../../transforms/canonicalise.ts";
+import { emitWasm } from "../../wasm/emit.ts";
+import { ENTRY, type Lowered } from "./lower/lower.ts";
+
+export function optimise({ fn, example }: Lowered, observe: (outcome: Outcome) => void): void {
+  canonicaliseFlatFunction(fn);
+  improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe, example });
+}
+
+function mayWriteInput(instruction: Instruction): boolean {
+  if (instruction.opcode === "store") {
+    const object = underlyingObject(instruction.pointer);
+    return !isOpcode(object, "alloca") && !(isOpcode(object, "call") && object.calledFunction?.name === "allocate");
+  }
+  if (instruction.opcode !== "call" || instruction.hasAttribute("speculatable")) return false;
+  return instruction.calledFunction?.isDeclaration === false || /^(mem|masked\.s)/.test(instruction.intrinsic ?? "");
+}
+
+/**
+ * Arrays of the library's are written in place, so giving up means undoing. This asks the host for a backup before
+ * any write after which the code could still give up. An optimised nest has made its checks by then, and needs none.
+ */
+function requestBackups(fn: IRFunction): void {
+  const exits = fn.module.getFunction("giveUp")?.instructionUsers.map(({ block }) => block) ?? [];
+  const loops = new LoopInfo(new DominatorTree(fn));
+  const places = new Set<BasicBlock>();
+  for (const block of postorder(exits, ({ predecessors }) => predecessors)) {
+    if (!block.instructions.some(mayWriteInput)) continue;
+    let loop = loops.loopOf(block);
+    while (loop?.parent) loop = loop.parent;
+    places.add((loop && loops.dominators.immediateDominator(loop.header)) ?? block);
+  }
+  const backUp = fn.module.declareFunction("backUp", functionType(voidType, []));
+  for (const block of places) new IRBuilder().atStart(block).call(backUp, []);
+}
+
+export function emit(fn: IRFunction): Uint8Array<ArrayBuffer> {
+  requestBackups(fn);
+  return emitWasm(fn.module, { importMemory: true, exports: [ENTRY], consume: true });
+}

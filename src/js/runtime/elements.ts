@@ -1,0 +1,58 @@
+/** The typed arrays that hold numbers. */
+import { f32, f64, i8, i16, i32, type Type } from "../../ir/index.ts";
+import type { Range } from "./ranges.ts";
+
+export type TypedArray =
+  | Int8Array
+  | Uint8Array
+  | Uint8ClampedArray
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | Float32Array
+  | Float64Array;
+
+export interface ArrayClass<T extends TypedArray = TypedArray> {
+  new (length: number): T;
+  new (buffer: ArrayBuffer, byteOffset: number, length: number): T;
+  readonly BYTES_PER_ELEMENT: number;
+  readonly name: string;
+  readonly prototype: { set(source: ArrayLike<number>): void };
+}
+
+export interface Element extends Range {
+  readonly Class: ArrayClass;
+  readonly type: Type;
+  readonly bytes: number;
+}
+
+const element = (Class: ArrayClass, type: Type, low: number, high: number): [string, Element] => [
+  Class.name,
+  { Class, type, low, high, bytes: Class.BYTES_PER_ELEMENT },
+];
+
+export const ELEMENTS: ReadonlyMap<string, Element> = new Map([
+  element(Int8Array, i8, -128, 127),
+  element(Uint8Array, i8, 0, 255),
+  element(Uint8ClampedArray, i8, 0, 255),
+  element(Int16Array, i16, -32768, 32767),
+  element(Uint16Array, i16, 0, 65535),
+  element(Int32Array, i32, -(2 ** 31), 2 ** 31 - 1),
+  element(Uint32Array, i32, 0, 2 ** 32 - 1),
+  element(Float32Array, f32, -Infinity, Infinity),
+  element(Float64Array, f64, -Infinity, Infinity),
+]);
+
+const getterOf = (key: PropertyKey): (() => unknown) =>
+  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), key)?.get as () => unknown;
+const [readTag, readLength] = [getterOf(Symbol.toStringTag), getterOf("length")];
+
+/** Undefined for all but a real typed array of numbers. It runs none of the value's own code. */
+export const elementOf = (value: unknown): Element | undefined => ELEMENTS.get(readTag.call(value) as string);
+
+export const isTypedArray = (value: unknown): value is TypedArray => elementOf(value) !== undefined;
+
+/** 0 for a `DataView`. */
+export const lengthOf = (view: ArrayBufferView): number =>
+  readTag.call(view) === undefined ? 0 : (readLength.call(view) as number);

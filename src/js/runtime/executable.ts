@@ -1,0 +1,115 @@
+/** A compiled kernel, and one call of it. A call either finishes or leaves no trace. */
+import { HOST } from "../../wasm/binary/sections.ts";
+import type { Exit } from "../compile/lower/emitter.ts";
+import { type Contract, ENTRY } from "../compile/lower/lower.ts";
+import type { Result } from "../compile/lower/results.ts";
+import { hostMath } from "../compile/numbers/engine.ts";
+import { type Arena, HEAP_START, isLibraryArray, libraryArena, scratchArena } from "./arena.ts";
+import { arraysOf, type Input } from "./inputs.ts";
+import { hasOverlap, Transfer, TransferFailure } from "./transfer.ts";
+
+export type Attempt =
+  | { readonly kind: "done"; readonly value: unknown; readonly copiedBytes: number; readonly runningTime: number }
+  | { readonly kind: "exit"; readonly exit: Exit }
+  | { readonly kind: "unfit"; readonly reason: string };
+
+interface Instance {
+  readonly run: (...parameters: number[]) => number;
+  readonly stack: WebAssembly.Global;
+}
+
+/** Unwinds the compiled code. */
+class GivingUp {
+  constructor(readonly exit: number) {}
+}
+
+/** Compiled code calls nothing of the user's, so only one call is ever under way. */
+let active: Transfer | undefined;
+
+const SERVICES: Readonly<Record<string, (...args: number[]) => unknown>> = {
+  giveUp(exit): never {
+    throw new GivingUp(exit);
+  },
+  malloc: (bytes) => active?.malloc(bytes >>> 0),
+  free: (address) => active?.free(address),
+  allocate: (site, length, bytes) => active?.allocate(site, length * bytes),
+  keep: (address) => active?.kept.push(address),
+  result: (number) => active?.handed.push(number),
+  swapRows: (address, i, j, width, bytes) => active?.swapRows(address, i, j, width * bytes),
+  backUp: () => active?.backUp(),
+  modulo: (x, y) => x % y,
+};
+
+function returnsArray(result: Result): boolean {
+  if (result.kind === "list") return result.items.some(returnsArray);
+  if (result.kind === "record") return result.fields.some(([, field]) => returnsArray(field));
+  return result.kind === "array" || result.kind === "view";
+}
+
+export class Executable {
+  private readonly instances = new Map<Arena, Instance>();
+
+  constructor(
+    private readonly binary: WebAssembly.Module,
+    private readonly inputs: readonly Input[],
+    private readonly code: Contract,
+  ) {}
+
+  private importsFor({ memory }: Arena): WebAssembly.Imports {
+    const functions = WebAssembly.Module.imports(this.binary).map(({ name }) => [
+      name,
+      SERVICES[name] ?? hostMath(name.split(".")[1]),
+    ]);
+    return { [HOST]: { ...Object.fromEntries(functions), memory } };
+  }
+
+  private adopt(arena: Arena, { exports }: WebAssembly.Instance): Instance {
+    if ((exports.__heap_base as WebAssembly.Global).value > HEAP_START)
+      throw new Error("the kernel's data reach into the heap");
+    const instance = { run: exports[ENTRY] as Instance["run"], stack: exports.__stack_pointer as WebAssembly.Global };
+    this.instances.set(arena, instance);
+    return instance;
+  }
+
+  private arenaFor(values: readonly unknown[]): Arena {
+    const isPlaced = this.inputs.some(
+      ({ shape }, at) => shape.kind === "array" && arraysOf(values[at]).some(isLibraryArray),
+    );
+    return isPlaced ? libraryArena() : scratchArena();
+  }
+
+  /** Browsers limit the size of what their main thread instantiates synchronously, too. */
+  async instantiate(values: readonly unknown[]): Promise<void> {
+    const arena = this.arenaFor(values);
+    this.adopt(arena, await WebAssembly.instantiate(this.binary, this.importsFor(arena)));
+  }
+
+  run(values: readonly unknown[]): Attempt {
+    const { inputs, code } = this;
+    if (hasOverlap(inputs, values, code.written))
+      return { kind: "unfit", reason: "an array that is written overlaps another" };
+    const arena = this.arenaFor(values);
+    const { run, stack } =
+      this.instances.get(arena) ?? this.adopt(arena, new WebAssembly.Instance(this.binary, this.importsFor(arena)));
+    const [transfer, top] = [new Transfer(arena), stack.value];
+    active = transfer;
+    try {
+      for (const [at, input] of inputs.entries()) transfer.pass(input, values[at], code.written.has(at));
+      if (transfer.isAmbiguous && code.results.some(returnsArray))
+        throw new TransferFailure("two arrays start at one address, and either might be returned");
+      const started = performance.now();
+      const result = code.results[run(...transfer.parameters)];
+      const runningTime = performance.now() - started;
+      return { kind: "done", value: transfer.commit(result, values), copiedBytes: transfer.copiedBytes, runningTime };
+    } catch (thrown) {
+      stack.value = top;
+      transfer.undo();
+      if (thrown instanceof GivingUp) return { kind: "exit", exit: code.exits[thrown.exit] };
+      if (thrown instanceof TransferFailure) return { kind: "unfit", reason: thrown.reason };
+      throw thrown;
+    } finally {
+      transfer.release();
+      active = undefined;
+    }
+  }
+}
