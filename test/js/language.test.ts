@@ -112,6 +112,11 @@ it.each([
     "arrays made from others",
     "(a) => [Int8Array.from(a, (x, i) => (a[39 - i] = x * 3)), Float32Array.from({ length: 7 }, (_, i) => i / 3), Uint8Array.of(a[0], 2)]",
   ],
+  ["a search from minus zero", "(a) => 1 / a.fill(7).indexOf(7, -0)"],
+  [
+    "a function made in a loop's header",
+    "(a) => { let s = 0; for (let i = 0, f = () => i; i < 30; i++) s += f() + i; return s; }",
+  ],
   [
     "a method's text",
     "({ scale(a, b, k = 2) { if (typeof k !== 'number' || !(a instanceof Float64Array)) throw 1; a[0] = k * b.length; } }).scale",

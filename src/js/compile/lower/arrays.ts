@@ -53,7 +53,7 @@ export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Va
   if (within(index, range(0, length.low - 1))) return ir;
   // The modeller can test this bound once, where the index itself would take a case for each way of each clamp.
   const isTable = index.high < example && index.high <= MAX_TABLE_INDEX && e.isData(index);
-  const ceiling = e.mayGuess && index.low >= 0 ? (isTable ? literal(index.high) : index.ceiling?.()) : undefined;
+  const ceiling = e.mayGuess && index.low >= 0 ? (isTable ? literal(index.high) : index.ceiling?.emit()) : undefined;
   if (ceiling !== undefined && isInteger(ceiling))
     e.guard(compare(e, "<", ceiling, length), "guess", "may be out of bounds");
   else e.guard(b.icmp("ult", ir, resized(b, length, type)), "fault", "is out of bounds");
@@ -143,7 +143,8 @@ export function writeElement(e: Emitter, array: ArrayValue, key: Num, value: Num
 
 /** A position as `fill` and `subarray` take it: from the end if negative, and clamped. Mostly it is neither. */
 export function positionIn(e: Emitter, given: Num, length: Num): Num {
-  if (given.ir === length.ir || (given.low === 0 && given.high === 0)) return given;
+  if (given.ir === length.ir) return length;
+  if (given.low === 0 && given.high === 0) return literal(0);
   const x = wholeNumber(e, given, "has a position that is not an integer");
   const plain = integer(x.ir, x);
   if (e.mayGuess && x.high >= 0) {

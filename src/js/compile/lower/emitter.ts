@@ -204,11 +204,6 @@ export class Emitter {
     return this.callHost(name, f64, args, AttributeSet.of(attribute("memory", "none"), "willreturn", "speculatable"));
   }
 
-  /** Repeats part of an earlier operation, which counts towards the limits as it did then. */
-  again<T>(action: () => T): T {
-    return this.at(this.node, action);
-  }
-
   /** Whether a number seems to come from the elements of arrays. Only speed depends on the answer. */
   isData({ ir }: Num): boolean {
     return comesFrom(ir, ({ opcode }) => opcode === "load", true);

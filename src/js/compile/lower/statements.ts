@@ -23,7 +23,7 @@ import { returnFromKernel } from "./results.ts";
 import { blankArray, RowLoop } from "./rows.ts";
 import { iterationsToUnroll } from "./unrolling.ts";
 import { type JsValue, UNDEFINED } from "./values.ts";
-import { bindPattern, declare, inScope } from "./variables.ts";
+import { bindPattern, declare, inScope, redeclareAll } from "./variables.ts";
 
 /** Lowers an expression whose value is not used. Minifiers write `if` in this way. */
 function perform(e: Emitter, node: Expression): undefined {
@@ -112,6 +112,8 @@ function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): voi
   inScope(e, init ? [init] : [], () => {
     if (init?.type === "VariableDeclaration") initialise(e, init);
     else if (init) perform(e, init);
+    // Iterations have variables of their own: a function that the initialiser made keeps the first ones.
+    if (init?.type === "VariableDeclaration" && init.kind === "let") redeclareAll(e);
     const rows = RowLoop.of(e, node);
     const check = (condition: Expression, limits: Limit[] | undefined): Fork => {
       rows?.beforeTest();

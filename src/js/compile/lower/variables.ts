@@ -44,6 +44,17 @@ export function inScope(e: Emitter, statements: readonly AnyNode[], action: () =
   e.scope = outer;
 }
 
+/** Goes on in a copy of the innermost scope. */
+export function redeclareAll(e: Emitter): void {
+  const { bindings } = e.scope;
+  e.scope = new Scope(e.scope);
+  for (const [name, binding] of bindings) {
+    const copy = { ...binding, key: `${binding.key}'` };
+    e.scope.bindings.set(name, copy);
+    e.variables.set(copy, e.variables.get(binding) ?? UNDEFINED);
+  }
+}
+
 export function readName(e: Emitter, name: string): JsValue {
   const binding = e.scope.find(name);
   if (binding !== undefined) return e.variables.get(binding) ?? e.refuse("may be used before its declaration");

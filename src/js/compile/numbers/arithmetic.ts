@@ -19,6 +19,7 @@ import {
 import type { Emitter } from "../lower/emitter.ts";
 import { callEngine } from "./engine.ts";
 import {
+  ceilingFrom,
   constantOf,
   type Drifts,
   type Facts,
@@ -76,8 +77,7 @@ function inDoubles(e: Emitter, opcode: "fadd" | "fsub" | "fmul" | "fdiv", x: Num
   const isBounded = within(x, FINITE) && within(y, FINITE) && bounds !== ANY;
   const ir = b.binary(opcode, toDouble(b, x), toDouble(b, y));
   // A double has more than twice a float's digits, so rounding twice is rounding once (Figueroa, 1995).
-  const rounded =
-    fitsSingle(x) && fitsSingle(y) ? (): Value => b.binary(opcode, toSingle(b, x), toSingle(b, y)) : undefined;
+  const rounded = fitsSingle(x) && fitsSingle(y) ? b.binary(opcode, toSingle(b, x), toSingle(b, y)) : undefined;
   return { ...(isBounded ? real(ir, bounds, x.mayBeNaN || y.mayBeNaN) : real(ir)), rounded };
 }
 
@@ -100,9 +100,11 @@ function inIntegers(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
   const ir = b.binary(opcode, resized(b, x, type), resized(b, y, type), { flags: Flag.nsw });
   const signed = mayGiveMinusZero(opcode, x, y) ? b.binary(`f${opcode}`, toDouble(b, x), toDouble(b, y)) : undefined;
   const rises = opcode === "add" || (opcode === "sub" ? y.ceiling === undefined : x.low >= 0 && y.low >= 0);
-  const top = (operand: Num): Num => operand.ceiling?.() ?? operand;
+  const top = (operand: Num): Num => operand.ceiling?.emit() ?? operand;
   const ceiling =
-    rises && (x.ceiling || y.ceiling) ? (): Num => e.again(() => ring(e, opcode, top(x), top(y))) : undefined;
+    rises && (x.ceiling || y.ceiling)
+      ? ceilingFrom([x.ceiling, y.ceiling], () => ring(e, opcode, top(x), top(y)))
+      : undefined;
   if (opcode === "mul") return { ...integer(ir, bounds, signed), ceiling };
   const drifts = opcode === "add" ? [...shifted(y.drifts, x), ...shifted(x.drifts, y)] : shifted(x.drifts, negated(y));
   return { ...integer(ir, bounds, signed), drifts: new Map(drifts), ceiling };
@@ -192,7 +194,7 @@ export function remainder(e: Emitter, x: Num, y: Num): Num {
     const signed = x.low < 0 || x.mayBeMinusZero ? withSign(toDouble(b, result)) : undefined;
     return {
       ...integer(ir, result, signed),
-      ceiling: e.isInvariant(y) ? (): Num => ring(e, "sub", y, literal(1)) : undefined,
+      ceiling: e.isInvariant(y) ? ceilingFrom([], () => ring(e, "sub", y, literal(1))) : undefined,
     };
   }
   const [dividend, divisor] = [toDouble(b, x), toDouble(b, y)];

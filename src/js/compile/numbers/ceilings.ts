@@ -2,7 +2,7 @@
 import type { IRBuilder, Value } from "../../../ir/index.ts";
 import type { Emitter } from "../lower/emitter.ts";
 import { callMath } from "./maths.ts";
-import { integer, isInteger, literal, type Num } from "./number.ts";
+import { ceilingFrom, integer, isInteger, literal, type Num } from "./number.ts";
 import { applyOperator } from "./operators.ts";
 
 const MAX_DEPTH = 4;
@@ -19,19 +19,18 @@ function repeater(b: IRBuilder, value: Value, depth = 0): (() => Value) | undefi
 /** `bound - gap`, if that is the same all through the call. */
 export function limitFrom(e: Emitter, bound: Num, gap: number): Num["limit"] {
   const repeat = isInteger(bound) ? repeater(e.b, bound.ir) : undefined;
-  return repeat && ((): Num => applyOperator(e, "-", integer(repeat(), bound), literal(gap)));
+  return repeat && ceilingFrom([], () => applyOperator(e, "-", integer(repeat(), bound), literal(gap)));
 }
 
 /** For whichever of these integers is chosen. */
 export function commonCeiling(e: Emitter, choices: readonly Num[]): Num["ceiling"] {
   const bounds = choices.flatMap((choice) => choice.limit ?? limitFrom(e, choice, 0) ?? []);
   if (bounds.length < choices.length || !choices.some(({ limit }) => limit)) return undefined;
-  return () =>
-    e.again(() =>
-      callMath(
-        e,
-        "max",
-        bounds.map((bound) => bound()),
-      ),
-    );
+  return ceilingFrom(bounds, () =>
+    callMath(
+      e,
+      "max",
+      bounds.map(({ emit }) => emit()),
+    ),
+  );
 }

@@ -5,6 +5,7 @@ import type { Emitter } from "../lower/emitter.ts";
 import { originsOf, perhapsInteger, power, wholeQuotient } from "./arithmetic.ts";
 import { callEngine, hostMath } from "./engine.ts";
 import {
+  ceilingFrom,
   constantOf,
   fitsSingle,
   integer,
@@ -40,7 +41,7 @@ function extreme(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
   const rounded = (): Value => b.intrinsic(`${name}imum`, [f32], [toSingle(b, x), toSingle(b, y)]);
   const result = real(fitsSingle(x) && fitsSingle(y) ? rounded() : inDoubles(), bounds, x.mayBeNaN || y.mayBeNaN);
   const isCheaper = [x, y].every((operand) => fitsSingle(operand) || operand.rounded !== undefined);
-  return { ...result, origins: originsOf(x, y), rounded: isCheaper ? rounded : undefined };
+  return { ...result, origins: originsOf(x, y), rounded: isCheaper ? rounded() : undefined };
 }
 
 /** A clamp's upper limit bounds its result. */
@@ -52,7 +53,9 @@ function limited(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
   return {
     ...result,
     ceiling:
-      name === "min" ? (): Num => limit : ceiling && ((): Num => e.again(() => extreme(e, name, limit, ceiling()))),
+      name === "min"
+        ? ceilingFrom([], () => limit)
+        : ceiling && ceilingFrom([ceiling], () => extreme(e, name, limit, ceiling.emit())),
   };
 }
 
@@ -85,7 +88,7 @@ function squareRoot(e: Emitter, x: Num): Num {
   const { b } = e;
   const bounds = range(0, Math.sqrt(Math.max(x.high, 0)));
   const root = real(b.intrinsic("sqrt", [f64], [toDouble(b, x)]), bounds, x.mayBeNaN || x.low < 0);
-  const rounded = fitsSingle(x) ? (): Value => b.intrinsic("sqrt", [f32], [toSingle(b, x)]) : undefined;
+  const rounded = fitsSingle(x) ? b.intrinsic("sqrt", [f32], [toSingle(b, x)]) : undefined;
   return originsOf(x) === undefined ? { ...root, rounded } : perhapsInteger(e, { ...root, rounded });
 }
 

@@ -27,18 +27,33 @@ export interface Facts extends Range {
 /** How far an integer can be from the value that each loop variable had at the top of the current iteration. */
 export type Drifts = ReadonlyMap<string, Range>;
 
+/** A bound that is computed where it is needed. */
+export interface Ceiling {
+  /** How many operations that takes. */
+  readonly size: number;
+  emit(): Num;
+}
+
+/** A bound is emitted as a tree, however much its parts share, so a large one is dropped. */
+const MAX_CEILING_SIZE = 32;
+
+export function ceilingFrom(parts: readonly (Ceiling | undefined)[], emit: () => Num): Ceiling | undefined {
+  const size = parts.reduce((total, part) => total + (part?.size ?? 0), 1);
+  return size > MAX_CEILING_SIZE ? undefined : { size, emit };
+}
+
 export interface Num extends Facts {
   readonly kind: "number";
   readonly ir: Value;
   /** An integer that may be -0, as a double. It is dead code wherever the sign of zero does not matter. */
   readonly signed?: Value | undefined;
   readonly drifts?: Drifts | undefined;
-  /** Computes `Math.fround` of this number without doubles. */
-  readonly rounded?: (() => Value) | undefined;
-  /** For an integer that was clamped or wrapped: computes an upper bound that is free of those choices. */
-  readonly ceiling?: (() => Num) | undefined;
+  /** `Math.fround` of this number, computed without doubles. It is dead code until something rounds the number. */
+  readonly rounded?: Value | undefined;
+  /** For an integer that was clamped or wrapped: an upper bound that is free of those choices. */
+  readonly ceiling?: Ceiling | undefined;
   /** An upper bound that a test has shown on this path. It is the ceiling of a clamp that is written as branches. */
-  readonly limit?: (() => Num) | undefined;
+  readonly limit?: Ceiling | undefined;
   /** The integers, a natural and a positive one, whose quotient this is. */
   readonly ratio?: readonly [Num, Num] | undefined;
 }
@@ -97,11 +112,18 @@ export const resized = (b: IRBuilder, { ir }: Num, type: Type): Value =>
 const MAX_NARROWING_DEPTH = 8;
 
 /** The low half of an integer, computed in 32 bits as far back as possible so that it takes narrow lanes. */
-export function lowWord(b: IRBuilder, value: Value, depth = 0): Value {
-  if (value.type === i32 || value.kind !== "instruction" || depth > MAX_NARROWING_DEPTH) return b.trunc(value, i32);
-  if ((isOpcode(value, "sext") || isOpcode(value, "zext")) && value.value.type === i32) return value.value;
-  if (value.opcode !== "add" && value.opcode !== "sub" && value.opcode !== "mul") return b.trunc(value, i32);
-  return b.binary(value.opcode, lowWord(b, value.lhs, depth + 1), lowWord(b, value.rhs, depth + 1));
+export function lowWord(b: IRBuilder, wide: Value): Value {
+  const known = new Map<Value, Value>();
+  const narrowed = (value: Value, depth: number): Value => {
+    if (value.type === i32 || value.kind !== "instruction" || depth > MAX_NARROWING_DEPTH) return b.trunc(value, i32);
+    if ((isOpcode(value, "sext") || isOpcode(value, "zext")) && value.value.type === i32) return value.value;
+    if (value.opcode !== "add" && value.opcode !== "sub" && value.opcode !== "mul") return b.trunc(value, i32);
+    const word =
+      known.get(value) ?? b.binary(value.opcode, narrowed(value.lhs, depth + 1), narrowed(value.rhs, depth + 1));
+    known.set(value, word);
+    return word;
+  };
+  return narrowed(wide, 0);
 }
 
 export function toDouble(b: IRBuilder, x: Num): Value {
@@ -115,7 +137,7 @@ export function toDouble(b: IRBuilder, x: Num): Value {
 export function toSingle(b: IRBuilder, x: Num): Value {
   if (x.form === "single") return x.ir;
   if (isInteger(x) && !x.mayBeMinusZero && within(x, INT32)) return b.sitofp(lowWord(b, x.ir), f32);
-  return x.rounded?.() ?? b.fptrunc(toDouble(b, x), f32);
+  return x.rounded ?? b.fptrunc(toDouble(b, x), f32);
 }
 
 /** Towards zero, for a number whose range fits the type. NaN gives 0. */
