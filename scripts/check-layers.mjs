@@ -31,10 +31,18 @@ const nodeLayers = ["toolchain", "cli"];
 const entryRank = layers.indexOf(nodeLayers[0]) - 0.5;
 const rankOf = (file) => (file.includes(sep) ? layers.indexOf(file.split(sep)[0]) : entryRank);
 
+/** Built kernels ship with js/runtime and what it imports, which must be no part of the compiler. */
+const SHIPPED = ["js/runtime/", "wasm/memory.ts", "wasm/host/heap.ts"];
+const isShipped = (file) => SHIPPED.some((start) => file.replaceAll(sep, "/").startsWith(start));
+
 function faultsOf(file) {
   if (rankOf(file) < 0) return ["its folder is not a known layer"];
-  const imports = readFileSync(join("src", file), "utf8").matchAll(/\b(?:from |import\(|^import )"([^"]+)"/gm);
+  const imports = readFileSync(join("src", file), "utf8")
+    .replace(/^import type .* from "node:.*/gm, "")
+    .matchAll(/\b(?:from |import\(|^import )"([^"]+)"/gm);
   return [...imports].flatMap(([, path]) => {
+    if (isShipped(file) && !(path.startsWith(".") && isShipped(join(dirname(file), path))))
+      return [`${path} is no part of the kernels' runtime`];
     if (path.startsWith("node:")) return rankOf(file) > entryRank ? [] : [`${path} is not there in a browser`];
     const upwards = path.startsWith(".") && rankOf(join(dirname(file), path)) > rankOf(file);
     return upwards ? [`${path} belongs to a later layer`] : [];

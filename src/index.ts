@@ -192,7 +192,6 @@ export {
 } from "./ir/index.ts";
 export {
   type ArrayClass,
-  allocateArray,
   type CallReport,
   type Kernel,
   KernelError,
@@ -200,8 +199,8 @@ export {
   type KernelScope,
   kernel,
   type LoopReport,
-  releaseArray,
   type TypedArray,
+  Workspace,
 } from "./js/index.ts";
 export {
   type Analyses,

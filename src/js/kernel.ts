@@ -1,13 +1,14 @@
 /** `kernel(fn)`: a function that does what `fn` does, in WebAssembly where that is possible and quicker. */
 
 import type { LoopReport } from "./compile/loop-reports.ts";
-import { refusalAt } from "./compile/lower/emitter.ts";
-import { type Place, Refusal, textOf } from "./compile/source.ts";
+import { inspectedClosure } from "./node/inspector.ts";
+import { inspectWith, stamp, textOf } from "./runtime/closures.ts";
 import type { Attempt } from "./runtime/executable.ts";
 import type { Call } from "./runtime/inputs.ts";
 import { type Choice, Pace, sizeClassOf } from "./runtime/pace.ts";
-import { type KernelScope, scopeReader } from "./scope.ts";
-import { type Match, messageOf, type Variant, Variants } from "./variants.ts";
+import { messageOf, type Place, Refusal } from "./runtime/refusal.ts";
+import { type KernelScope, namesOf } from "./scope.ts";
+import { type Match, type Variant, Variants } from "./variants.ts";
 
 export interface KernelOptions {
   /** The constants, arrays and helpers that the function uses and does not declare. */
@@ -68,7 +69,8 @@ class Runner {
     options: KernelOptions,
   ) {
     this.variants = new Variants(textOf(fn), fn.name);
-    this.readScope = scopeReader(options.scope);
+    let names: object | undefined;
+    this.readScope = () => (names ??= namesOf(fn, options.scope));
     this.isStrict = options.strict ?? false;
   }
 
@@ -114,7 +116,7 @@ class Runner {
 
   private callCompiled(self: unknown, args: unknown[], pace: Pace | undefined): unknown {
     const started = performance.now();
-    const { variant, attempt } = this.attemptAll({ args, scope: this.readScope() });
+    const { variant, attempt } = this.attemptAll({ self, args, scope: this.readScope() });
     let refusal: Refusal;
     let isThrow = false;
     if (attempt instanceof Refusal) refusal = attempt;
@@ -123,7 +125,7 @@ class Runner {
       pace?.ranCompiled(performance.now() - started, attempt.runningTime, variant.isPromising);
       return attempt.value;
     } else {
-      refusal = attempt.kind === "exit" ? refusalAt(attempt.exit) : new Refusal(attempt.reason, this.variants.start);
+      refusal = attempt.kind === "exit" ? attempt.exit : new Refusal(attempt.reason, this.variants.start);
       isThrow = attempt.kind === "exit" && attempt.exit.failure === "throw";
       if (attempt.kind === "exit" && !isThrow) pace?.gaveUp();
     }
@@ -143,10 +145,12 @@ class Runner {
 /** Wraps a function over numbers and typed arrays. It is compiled at the first call that is large enough to gain. */
 export function kernel<F extends AnyFunction>(fn: F, options: KernelOptions = {}): Kernel<F> {
   if (typeof fn !== "function") throw new TypeError("kernel() needs a function");
+  inspectWith(inspectedClosure);
   const runner = new Runner(fn, options);
   function wrapper(this: unknown, ...args: unknown[]): unknown {
     return runner.call(this, args);
   }
+  stamp(wrapper, () => ({ names: namesOf(fn, options.scope), text: textOf(fn) }));
   return Object.defineProperties(wrapper as AnyFunction, {
     name: { value: fn.name },
     length: { value: fn.length },

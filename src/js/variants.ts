@@ -1,11 +1,14 @@
 /** The versions of one kernel, each compiled for some types and sizes of arguments. */
 
+import { History, Inputs } from "./compile/inputs.ts";
 import { isSureToGain, type LoopReport, loopReportsOf } from "./compile/loop-reports.ts";
-import { type Contract, lowerKernel } from "./compile/lower/lower.ts";
-import { type Place, Refusal, Source } from "./compile/source.ts";
+import { lowerKernel } from "./compile/lower/lower.ts";
+import { Source } from "./compile/source.ts";
 import { emit, optimise } from "./compile/translate.ts";
+import type { Contract } from "./runtime/contract.ts";
 import { Executable } from "./runtime/executable.ts";
-import { type Call, History, type Input, Inputs, matchInputs } from "./runtime/inputs.ts";
+import { type Call, type Input, matchInputs } from "./runtime/inputs.ts";
+import { messageOf, type Place, Refusal } from "./runtime/refusal.ts";
 
 export interface Variant {
   readonly inputs: readonly Input[];
@@ -29,8 +32,6 @@ interface Draft extends Omit<Variant, "code"> {
 /** Until there are so many variants, an argument that is sometimes an integer gets one for that case. */
 const EXACT_VARIANTS = 4;
 const MAX_VARIANTS = 32;
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export class Variants {
   readonly start: Place;

@@ -1,10 +1,10 @@
 /** Runs a module at once, in Node or a browser. */
 import type { Module } from "../ir/index.ts";
 import { InputError } from "../support/located-error.ts";
-import { HOST } from "./binary/sections.ts";
 import { emitWasm, type WasmOptions } from "./emit.ts";
 import { Heap } from "./host/heap.ts";
 import { mathFunction } from "./host/maths.ts";
+import { HOST } from "./memory.ts";
 import { CONSTRUCTORS } from "./structors.ts";
 
 /** Values of 64-bit integers and pointers are bigints; the others are numbers. */

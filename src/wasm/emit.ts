@@ -2,16 +2,16 @@
 import type { GlobalValue, IRFunction, Module } from "../ir/index.ts";
 import { InputError } from "../support/located-error.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
-import { encodeModule, PAGE_BYTES, type Segment } from "./binary/sections.ts";
+import { encodeModule, type Segment } from "./binary/sections.ts";
 import { locatedAt } from "./errors.ts";
 import type { Body } from "./graph.ts";
 import { Linker } from "./linker.ts";
 import { lowerFunction } from "./lower/function.ts";
 import { Unsupported } from "./lower/types.ts";
+import { alignUp, DEFAULT_STACK_BYTES, PAGE_BYTES, RESERVED_BYTES, SLACK_BYTES } from "./memory.ts";
 import { outlineLoops } from "./outline.ts";
 import { prepare } from "./prepare.ts";
 import { structorsOf } from "./structors.ts";
-import { alignUp, DEFAULT_STACK_BYTES, RESERVED_BYTES, SLACK_BYTES } from "./target.ts";
 
 export interface WasmOptions {
   /** The functions and variables to export; what they do not reach is left out. By default, all that are not local. */

@@ -13,7 +13,7 @@ import type { ValueType } from "./binary/opcodes.ts";
 import type { Segment, Signature, WasmFunction } from "./binary/sections.ts";
 import type { Body, Node } from "./graph.ts";
 import { MOST_PARTS, Representation, Unsupported } from "./lower/types.ts";
-import { alignUp } from "./target.ts";
+import { alignUp } from "./memory.ts";
 
 /** A 32-bit memory, less a page for the slack at its end. */
 const MOST_BYTES = 2 ** 32 - 2 ** 16;

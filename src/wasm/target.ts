@@ -1,17 +1,8 @@
-/** The target, and the layout of its memory: an unused page, the stack, the globals, and then the host's heap. */
+/** WebAssembly as a target of the IR. */
 import { DataLayout, type Module } from "../ir/index.ts";
 
 export const WASM_TRIPLE = "wasm32-unknown-unknown";
 export const WASM_DATA_LAYOUT = "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20";
-
-/**
- * No object lies below this address. So a smaller constant can move from an address into an access's offset, whose
- * addition does not wrap; and lanes that are masked off can be sent to address 0.
- */
-export const RESERVED_BYTES = 65536;
-/** No object may lie this close to the end of memory: part of a vector is accessed as a whole one. */
-export const SLACK_BYTES = 16;
-export const DEFAULT_STACK_BYTES = 1 << 20;
 
 /** Gives a new module WebAssembly's triple and data layout, from which the loop optimiser learns its vectors. */
 export function targetWasm(module: Module): Module {
@@ -30,5 +21,3 @@ export function asWasm<Result>(module: Module, optimise: () => Result): Result {
     module.targetTriple = targetTriple;
   }
 }
-
-export const alignUp = (size: number, align: number): number => Math.ceil(size / align) * align;

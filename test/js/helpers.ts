@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { KernelError, kernel } from "../../src/index.ts";
 import { root } from "../helpers/oracles.ts";
 
-/** The library as users get it: `kernel` is pruned and its properties are renamed. */
+/** The library as users get it. */
 export const built = () => import(join(root, "dist/index.js"));
 
 /** A function with exactly this text, which the test runner's own transpiler has not touched. */

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { data } from "../../bench/kernels/js/data.mjs";
-import { allocateArray, KernelError, kernel, releaseArray } from "../../src/index.ts";
+import { KernelError, kernel } from "../../src/index.ts";
 import { explainKernel } from "../../src/js/compile/explain.ts";
 import { scratchArena } from "../../src/js/runtime/arena.ts";
 import { Pace } from "../../src/js/runtime/pace.ts";
@@ -77,7 +77,7 @@ describe("a kernel", () => {
 
   it("takes constants, tables and helpers from its scope, and follows changes", () => {
     const scope = { GAIN: 3, table: ramp(Int8Array, 4), settings: { offset: 1 } };
-    scope.look = parsed("(i) => table[i & 3] * GAIN", scope);
+    scope.look = kernel(parsed("(i) => table[i & 3] * GAIN", scope), { scope });
     const source = "(a) => { for (let i = 0; i < a.length; i++) a[i] = look(i) + settings.offset; return a; }";
     const fn = parsed(source, scope);
     const fast = kernel(fn, { scope, strict: true });
@@ -113,49 +113,6 @@ describe("a kernel", () => {
     const before = probe();
     for (let call = 0; call < 100_000; call++) fast(a);
     expect(probe()).toBe(before);
-  });
-});
-
-describe("arrays from the library", () => {
-  it("are used in place, beside ordinary ones", async () => {
-    const { default: matmul, inputs } = await import(join(folder, "matmul.mjs"));
-    const [expected, args] = [inputs(data(10)), inputs(data(10))];
-    for (const at of [3, 4]) {
-      const placed = allocateArray(Float64Array, args[at].length);
-      placed.set(args[at]);
-      args[at] = placed;
-    }
-    const fast = kernel(matmul);
-    fast(...args);
-    matmul(...expected);
-    expectSame(args, expected);
-    expect(fast.lastCall.copiedBytes).toBe(args[5].byteLength);
-  });
-
-  it("are restored before the function takes over", () => {
-    const a = allocateArray(Float64Array, 2000).fill(1);
-    const fast = kernel(parsed(SCALE));
-    fast(a, 2, 2001);
-    expect([fast.lastCall.compiled, a[0], a[1999]]).toEqual([false, 2, 2]);
-  });
-
-  it("can be rows", () => {
-    const make = () => [[1, 2, 3].map((value) => allocateArray(Int32Array, 50).fill(value))];
-    const source =
-      "(m) => { for (let y = 1; y < m.length; y++) for (let x = 0; x < m[y].length; x++) m[y][x] += m[y - 1][x]; }";
-    expectCompiled(source, make);
-  });
-
-  it("start as zeros, and are released once", () => {
-    const first = allocateArray(Uint8Array, 1 << 20).fill(7);
-    releaseArray(first);
-    const second = allocateArray(Uint8Array, 1 << 20);
-    expect([second.byteOffset, second.includes(7)]).toEqual([first.byteOffset, false]);
-    expect(() => releaseArray(first)).toThrow(/released already/);
-    expect(() => releaseArray(new Uint8Array(1))).toThrow(/not from allocateArray/);
-    expect(() => allocateArray(Float64Array, 2 ** 30)).toThrow(/no room/);
-    expect(() => allocateArray(Float64Array, -1)).toThrow(RangeError);
-    expect(() => allocateArray(Array, 1)).toThrow(TypeError);
   });
 });
 

@@ -1,6 +1,6 @@
 /** That the optimised loops are the ones that run. The loops as written would have their array backed up first. */
 import { expect, it } from "vitest";
-import { allocateArray, kernel, releaseArray } from "../../src/index.ts";
+import { kernel, Workspace } from "../../src/index.ts";
 import { ODD_NUMBERS } from "./generator.ts";
 import { expectCompiled, expectFallback, expectSame, parsed, ramp } from "./helpers.ts";
 
@@ -54,10 +54,9 @@ it.each([
   const fn = parsed(`(a, b, w, h) => { ${body} }`);
   const fast = kernel(fn, { strict: true });
   const b = ramp(Type, 4 * W * H, Type === Float64Array ? odd : undefined);
-  const [actual, expected] = [allocateArray(Type, b.length), ramp(Type, b.length)];
+  const [actual, expected] = [new Workspace(b.byteLength).array(Type, b.length), ramp(Type, b.length)];
   actual.set(expected);
   expectSame([fast(actual, b, W, H), actual], [fn(expected, b, W, H), expected]);
-  releaseArray(actual);
   expect(fast.lastCall.loops.every(({ optimised }) => optimised)).toBe(true);
   // With a later nest that could still give up, the first must be undone in any case.
   if (fast.lastCall.loops.length === 1) expect(fast.lastCall.copiedBytes).toBe(b.byteLength);

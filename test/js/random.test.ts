@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 import { generateArguments, generateSource } from "./generator.ts";
 import { built, outcomeOf, parsed, same } from "./helpers.ts";
 
-const { allocateArray, KernelError, kernel, releaseArray } = await built();
+const { KernelError, kernel, Workspace } = await built();
 
 const [first, count] = (process.env.LOOPWRIGHT_JS_SEEDS ?? "0:12").split(":").map(Number);
 const ROUNDS = 3;
@@ -16,8 +16,8 @@ it("does what generated kernels do, or declines without a trace", { timeout: cou
     const fn = parsed(generateSource(seed));
     const fast = kernel(fn, { strict: true });
     for (let round = 0; round < ROUNDS; round++) {
-      const placed = [];
-      const place = (Type, length) => placed[placed.push(allocateArray(Type, length)) - 1];
+      const workspace = new Workspace(1 << 22);
+      const place = (Type, length) => workspace.array(Type, length);
       const actual = outcomeOf(fast, generateArguments(seed, round, seed % 3 === 0 ? place : undefined));
       const fresh = generateArguments(seed, round);
       const report = fast.lastCall;
@@ -29,7 +29,6 @@ it("does what generated kernels do, or declines without a trace", { timeout: cou
       if (!isRight || complaint) faults.push(`seed ${seed}, round ${round}: ${isRight ? complaint : "wrong"}`);
       if (report.compiled) compiled++;
       if (report.loops?.some((loop) => loop.optimised)) optimised++;
-      placed.forEach(releaseArray);
     }
   }
   const share = (part) => `${Math.round((100 * part) / (count * ROUNDS))}%`;

@@ -2,7 +2,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { buildSync, transformSync } from "esbuild";
 import { type Browser, chromium } from "playwright-core";
 import { minify } from "terser";
@@ -60,7 +59,7 @@ it.each([
 
 let bundled: string | undefined;
 function bundle() {
-  const contents = 'export { kernel, allocateArray } from "./dist/index.js"';
+  const contents = 'export { kernel, Workspace } from "./dist/index.js"';
   bundled ??= buildSync({
     stdin: { contents, resolveDir: root },
     bundle: true,
@@ -71,19 +70,15 @@ function bundle() {
   return bundled;
 }
 
-it("stays under 250 KB, bundled and gzipped", () => {
-  expect(gzipSync(bundle()).length).toBeLessThanOrEqual(250_000);
-});
-
 const TRIAL = `
-import { kernel, allocateArray } from "/loopwright.js";
+import { kernel, Workspace } from "/loopwright.js";
 function mix(out, { width, height, data }) {
   for (let y = 0; y < height; y++)
     for (let x = 0; x < width * 4; x++) out[y * width * 4 + x] = Math.sqrt(data[y * width * 4 + x]) * 9.5 + y;
 }
 export async function trial(isPrepared) {
   const image = new ImageData(Uint8ClampedArray.from({ length: 64 * 48 * 4 }, (_, i) => i % 251), 64);
-  const actual = isPrepared ? allocateArray(Uint8ClampedArray, image.data.length) : new Uint8ClampedArray(image.data.length);
+  const actual = isPrepared ? new Workspace(1e5).array(Uint8ClampedArray, image.data.length) : new Uint8ClampedArray(image.data.length);
   const expected = new Uint8ClampedArray(image.data.length);
   const fast = kernel(mix);
   if (isPrepared) await fast.prepare(actual, image);

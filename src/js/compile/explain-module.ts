@@ -2,8 +2,9 @@
 import { type AnyNode, getLineInfo, type Program, parse } from "acorn";
 import { bySource, Entries, type Entry, type Illustrator, type Position } from "../../report/entries.ts";
 import { LocatedError, locate } from "../../support/located-error.ts";
+import type { Place } from "../runtime/refusal.ts";
 import { explainKernel } from "./explain.ts";
-import { type FunctionNode, isFunctionNode, isLoop, nodesUnder, type Place } from "./source.ts";
+import { type FunctionNode, isFunctionNode, isLoop, nodesUnder } from "./source.ts";
 
 interface Named {
   readonly name: string;

@@ -1,9 +1,10 @@
 /** What the optimiser makes of a function's text, without running it. */
 import type { AnyNode, Pattern } from "acorn";
 import type { Outcome } from "../../report/outcome.ts";
-import { History, Inputs } from "../runtime/inputs.ts";
+import { Refusal } from "../runtime/refusal.ts";
+import { History, Inputs } from "./inputs.ts";
 import { lowerKernel } from "./lower/lower.ts";
-import { isFunctionNode, nodesUnder, Refusal, Source } from "./source.ts";
+import { isFunctionNode, nodesUnder, Source } from "./source.ts";
 import { optimise } from "./translate.ts";
 
 export interface Example {

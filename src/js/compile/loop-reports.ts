@@ -1,7 +1,7 @@
 /** The optimiser's remarks, in the terms of a JavaScript function. */
 import { type Outcome, remarkedLoops, remarkWith, whyNot } from "../../report/outcome.ts";
 import { busiestIn, summarise } from "../../report/summary.ts";
-import type { Place } from "./source.ts";
+import type { Place } from "../runtime/refusal.ts";
 
 /** What became of one loop nest. */
 export interface LoopReport extends Place {

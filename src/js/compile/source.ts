@@ -7,24 +7,9 @@ import {
   getLineInfo,
   parse,
 } from "acorn";
+import { type Place, Refusal } from "../runtime/refusal.ts";
 
 export type FunctionNode = FunctionExpression | ArrowFunctionExpression | FunctionDeclaration;
-
-/** Counted from 1, in the text that `toString()` gives for the function. */
-export interface Place {
-  /** The kernel, or a helper from outside it. Empty if it has no name. */
-  readonly function: string;
-  readonly line: number;
-  readonly column: number;
-}
-
-/** Why a call is left to the engine. */
-export class Refusal {
-  constructor(
-    readonly reason: string,
-    readonly place: Place,
-  ) {}
-}
 
 export const MAX_SOURCE_LENGTH = 200_000;
 
@@ -79,8 +64,6 @@ export class Source {
     return `\`${text.length > 40 ? `${text.slice(0, 37)}...` : text}\``;
   }
 }
-
-export const textOf = (fn: unknown): string => Function.prototype.toString.call(fn);
 
 export const isFunctionNode = (node: AnyNode): node is FunctionNode => node.type.includes("Function");
 

@@ -16,7 +16,8 @@ import { postorder } from "../../support/graph/traversal.ts";
 
 import { canonicaliseFlatFunction } from "../../transforms/canonicalise.ts";
 import { emitWasm } from "../../wasm/emit.ts";
-import { ENTRY, type Lowered } from "./lower/lower.ts";
+import { ENTRY } from "../runtime/contract.ts";
+import type { Lowered } from "./lower/lower.ts";
 
 export function optimise({ fn, example }: Lowered, observe: (outcome: Outcome) => void): void {
   canonicaliseFlatFunction(fn);
@@ -33,7 +34,7 @@ function mayWriteInput(instruction: Instruction): boolean {
 }
 
 /**
- * Arrays of the library's are written in place, so giving up means undoing. This asks the host for a backup before
+ * A workspace's arrays are written in place, so giving up means undoing. This asks the host for a backup before
  * any write after which the code could still give up. An optimised nest has made its checks by then, and needs none.
  */
 function requestBackups(fn: IRFunction): void {

@@ -1,24 +1,53 @@
-/** The memories that kernels run in, and the arrays that users allocate there. */
-import { PAGE_BYTES } from "../../wasm/binary/sections.ts";
+/** The memories that kernels run in: one that is shared by all calls that copy, and users' workspaces. */
 import { Heap } from "../../wasm/host/heap.ts";
-import { DEFAULT_STACK_BYTES, RESERVED_BYTES } from "../../wasm/target.ts";
-import { type ArrayClass, ELEMENTS, type TypedArray } from "./elements.ts";
+import { DEFAULT_STACK_BYTES, PAGE_BYTES, RESERVED_BYTES } from "../../wasm/memory.ts";
+import type { ArrayClass, TypedArray } from "./elements.ts";
 
 /** A kernel's constants lie between the stack and the heap. */
 export const HEAP_START = RESERVED_BYTES + DEFAULT_STACK_BYTES + PAGE_BYTES;
 /** Just under 2 GiB, so that every address is a positive i32. */
-const MAX_PAGES = 32767;
-const LEAST_LIBRARY_PAGES = 1024;
+export const MAX_PAGES = 32767;
 /** A cache line. */
 export const ALIGNMENT = 64;
+/** So much memory stays for later calls, however long they are in coming. */
+const KEPT_BYTES = 16 << 20;
+/** What it costs to touch fresh pages, in milliseconds: about 1 µs each on Linux. */
+const TIME_PER_BYTE = 0.001 / 4096;
+const IDLE_TIME = 1000;
+
+/** Engines collect garbage for up to a second before they refuse a memory, so they are asked only until they do. */
+let refusal: unknown;
 
 export class Arena {
   readonly memory: WebAssembly.Memory;
   readonly heap: Heap;
 
-  constructor(initial: number, maximum: number) {
-    this.memory = new WebAssembly.Memory({ initial, maximum });
-    this.heap = new Heap(this.memory, HEAP_START);
+  /** Users' arrays lie below `heapStart`. */
+  constructor(
+    initial: number,
+    maximum: number,
+    readonly heapStart: number = HEAP_START,
+  ) {
+    if (refusal !== undefined) throw refusal;
+    try {
+      this.memory = new WebAssembly.Memory({ initial, maximum });
+    } catch (error) {
+      if (initial * PAGE_BYTES < KEPT_BYTES) refusal = error;
+      throw error;
+    }
+    this.heap = new Heap(this.memory, heapStart);
+  }
+
+  holds(array: TypedArray): boolean {
+    return array.buffer === this.memory.buffer;
+  }
+
+  /** Whoever has one of a workspace's arrays has its whole buffer, so no copy of another array may stay there. */
+  wipe(): void {
+    new Uint8Array(this.memory.buffer)
+      .fill(0, RESERVED_BYTES, RESERVED_BYTES + DEFAULT_STACK_BYTES)
+      .fill(0, this.heapStart, this.heap.peak);
+    this.heap.peak = 0;
   }
 
   view<T extends TypedArray>(Class: ArrayClass<T>, address: number, length: number): T {
@@ -26,8 +55,13 @@ export class Arena {
   }
 }
 
+/** By their buffers, so that each lives as long as one of its arrays. */
+export const workspaces: WeakMap<ArrayBufferLike, Arena> = new WeakMap();
+
+export const isInWorkspace = (array: TypedArray): boolean => workspaces.has(array.buffer);
+
 let scratch: Arena | undefined;
-let library: { readonly arena: Arena; readonly buffer: ArrayBuffer; readonly live: WeakSet<TypedArray> } | undefined;
+let timer: ReturnType<typeof setTimeout> | undefined;
 
 /** For calls whose arrays are all copied. It grows as they need. */
 export function scratchArena(): Arena {
@@ -35,45 +69,20 @@ export function scratchArena(): Arena {
   return scratch;
 }
 
-/** Growing would detach users' arrays, so this is reserved whole. Pages cost nothing until they are touched. */
-function reserve(pages: number): Arena {
-  try {
-    return new Arena(pages, pages);
-  } catch (error) {
-    if (pages <= LEAST_LIBRARY_PAGES) throw error;
-    return reserve(pages >> 1);
-  }
+function dropScratch(): void {
+  scratch = undefined;
 }
 
-function openLibrary(): NonNullable<typeof library> {
-  if (library !== undefined) return library;
-  const arena = reserve(MAX_PAGES);
-  library = { arena, buffer: arena.memory.buffer, live: new WeakSet() };
-  return library;
-}
-
-export const libraryArena = (): Arena => openLibrary().arena;
-
-export const isLibraryArray = (array: TypedArray): boolean => library !== undefined && array.buffer === library.buffer;
-
-/** A zeroed typed array that kernels use in place. It lives until `releaseArray`. */
-export function allocateArray<T extends TypedArray>(Class: ArrayClass<T>, length: number): T {
-  if (ELEMENTS.get(Class?.name)?.Class !== Class)
-    throw new TypeError("allocateArray needs a typed array class, such as Float64Array");
-  if (!Number.isSafeInteger(length) || length < 0) throw new RangeError(`${length} is not the length of an array`);
-  const { arena, live } = openLibrary();
-  const address = arena.heap.allocate(length * Class.BYTES_PER_ELEMENT, ALIGNMENT);
-  if (address === 0)
-    throw new RangeError(`there is no room for a ${Class.name} of ${length} elements: release other arrays`);
-  const array = arena.view(Class, address, length);
-  array.fill(0);
-  live.add(array);
-  return array;
-}
-
-/** Gives an array's memory back. Neither it nor its subarrays may be used afterwards. */
-export function releaseArray(array: TypedArray): void {
-  if (!library?.live.delete(array))
-    throw new TypeError("this array is not from allocateArray, or has been released already");
-  library.arena.heap.release(array.byteOffset);
+/**
+ * A memory cannot shrink, so a large one is left to the collector: at once if making it again costs little beside the
+ * call that has just taken `time`, and otherwise when no call has come for a while.
+ */
+export function trimScratch(time: number): void {
+  const bytes = scratch?.memory.buffer.byteLength ?? 0;
+  if (bytes <= KEPT_BYTES) return;
+  globalThis.clearTimeout?.(timer);
+  if (bytes * TIME_PER_BYTE < time / 20) dropScratch();
+  // A worklet has no timers, and a browser's have no `unref`.
+  else timer = globalThis.setTimeout?.(dropScratch, IDLE_TIME);
+  timer?.unref?.();
 }

@@ -1,5 +1,4 @@
 /** The typed arrays that hold numbers. */
-import { f32, f64, i8, i16, i32, type Type } from "../../ir/index.ts";
 import type { Range } from "./ranges.ts";
 
 export type TypedArray =
@@ -23,25 +22,24 @@ export interface ArrayClass<T extends TypedArray = TypedArray> {
 
 export interface Element extends Range {
   readonly Class: ArrayClass;
-  readonly type: Type;
   readonly bytes: number;
 }
 
-const element = (Class: ArrayClass, type: Type, low: number, high: number): [string, Element] => [
+const element = (Class: ArrayClass, low: number, high: number): [string, Element] => [
   Class.name,
-  { Class, type, low, high, bytes: Class.BYTES_PER_ELEMENT },
+  { Class, low, high, bytes: Class.BYTES_PER_ELEMENT },
 ];
 
 export const ELEMENTS: ReadonlyMap<string, Element> = new Map([
-  element(Int8Array, i8, -128, 127),
-  element(Uint8Array, i8, 0, 255),
-  element(Uint8ClampedArray, i8, 0, 255),
-  element(Int16Array, i16, -32768, 32767),
-  element(Uint16Array, i16, 0, 65535),
-  element(Int32Array, i32, -(2 ** 31), 2 ** 31 - 1),
-  element(Uint32Array, i32, 0, 2 ** 32 - 1),
-  element(Float32Array, f32, -Infinity, Infinity),
-  element(Float64Array, f64, -Infinity, Infinity),
+  element(Int8Array, -128, 127),
+  element(Uint8Array, 0, 255),
+  element(Uint8ClampedArray, 0, 255),
+  element(Int16Array, -32768, 32767),
+  element(Uint16Array, 0, 65535),
+  element(Int32Array, -(2 ** 31), 2 ** 31 - 1),
+  element(Uint32Array, 0, 2 ** 32 - 1),
+  element(Float32Array, -Infinity, Infinity),
+  element(Float64Array, -Infinity, Infinity),
 ]);
 
 const getterOf = (key: PropertyKey): (() => unknown) =>

@@ -1,11 +1,12 @@
 /** A compiled kernel, and one call of it. A call either finishes or leaves no trace. */
-import { HOST } from "../../wasm/binary/sections.ts";
-import type { Exit } from "../compile/lower/emitter.ts";
-import { type Contract, ENTRY } from "../compile/lower/lower.ts";
-import type { Result } from "../compile/lower/results.ts";
-import { hostMath } from "../compile/numbers/engine.ts";
-import { type Arena, HEAP_START, isLibraryArray, libraryArena, scratchArena } from "./arena.ts";
-import { arraysOf, type Input } from "./inputs.ts";
+import { HOST } from "../../wasm/memory.ts";
+import { type Arena, HEAP_START, scratchArena, trimScratch, workspaces } from "./arena.ts";
+import type { Exit, Result } from "./contract.ts";
+import { type Contract, ENTRY } from "./contract.ts";
+import { isTypedArray } from "./elements.ts";
+import type { Input } from "./inputs.ts";
+import { hostMath } from "./maths.ts";
+import { isProxy, propertyOf } from "./shapes.ts";
 import { hasOverlap, Transfer, TransferFailure } from "./transfer.ts";
 
 export type Attempt =
@@ -47,7 +48,7 @@ function returnsArray(result: Result): boolean {
 }
 
 export class Executable {
-  private readonly instances = new Map<Arena, Instance>();
+  private readonly instances = new WeakMap<Arena, Instance>();
 
   constructor(
     private readonly binary: WebAssembly.Module,
@@ -71,24 +72,39 @@ export class Executable {
     return instance;
   }
 
-  private arenaFor(values: readonly unknown[]): Arena {
-    const isPlaced = this.inputs.some(
-      ({ shape }, at) => shape.kind === "array" && arraysOf(values[at]).some(isLibraryArray),
-    );
-    return isPlaced ? libraryArena() : scratchArena();
+  /** That of the first array which is in one. */
+  private workspaceOf(values: readonly unknown[]): Arena | undefined {
+    for (const value of values) {
+      const array: unknown = Array.isArray(value) && !isProxy(value) ? propertyOf(value, 0) : value;
+      const arena = isTypedArray(array) ? workspaces.get(array.buffer) : undefined;
+      if (arena !== undefined) return arena;
+    }
+    return undefined;
   }
 
   /** Browsers limit the size of what their main thread instantiates synchronously, too. */
   async instantiate(values: readonly unknown[]): Promise<void> {
-    const arena = this.arenaFor(values);
+    const arena = this.workspaceOf(values) ?? scratchArena();
     this.adopt(arena, await WebAssembly.instantiate(this.binary, this.importsFor(arena)));
   }
 
   run(values: readonly unknown[]): Attempt {
+    const workspace = this.workspaceOf(values);
+    if (workspace !== undefined) {
+      const attempt = this.runIn(workspace, values);
+      const hadRoom = workspace.heap.peak <= workspace.memory.buffer.byteLength;
+      if (attempt.kind !== "done" || attempt.copiedBytes > 0) workspace.wipe();
+      if (attempt.kind === "done" || hadRoom) return attempt;
+    }
+    const attempt = this.runIn(scratchArena(), values);
+    trimScratch(attempt.kind === "done" ? attempt.runningTime : 0);
+    return attempt;
+  }
+
+  private runIn(arena: Arena, values: readonly unknown[]): Attempt {
     const { inputs, code } = this;
     if (hasOverlap(inputs, values, code.written))
       return { kind: "unfit", reason: "an array that is written overlaps another" };
-    const arena = this.arenaFor(values);
     const { run, stack } =
       this.instances.get(arena) ?? this.adopt(arena, new WebAssembly.Instance(this.binary, this.importsFor(arena)));
     const [transfer, top] = [new Transfer(arena), stack.value];

@@ -1,10 +1,12 @@
 /** What compiled code takes for granted about one value of the caller's. Looking runs none of the caller's code. */
 
-import type { RowLayout } from "../compile/lower/values.ts";
-import { textOf } from "../compile/source.ts";
-import { isLibraryArray } from "./arena.ts";
+import { isInWorkspace } from "./arena.ts";
+import { textOf, UNKNOWN } from "./closures.ts";
 import { type Element, elementOf, isTypedArray, lengthOf, type TypedArray } from "./elements.ts";
 import { INT32, type Range, range, within } from "./ranges.ts";
+
+/** Rows lie end to end, or are reached through a table of addresses, which for ragged ones is followed by lengths. */
+export type RowLayout = "flat" | "table" | "ragged";
 
 export interface ArrayShape {
   readonly kind: "array";
@@ -81,7 +83,7 @@ function rowsShape(rows: readonly unknown[], element: Element): Shape {
     if (shape?.kind !== "array" || shape.isSubclass)
       return unusable("has rows that are not all plain typed arrays of one type");
     [low, high] = [Math.min(low, shape.length.low), Math.max(high, shape.length.high)];
-    isPlaced ||= isTypedArray(row) && isLibraryArray(row);
+    isPlaced ||= isTypedArray(row) && isInWorkspace(row);
   }
   const layout = low < high ? "ragged" : isPlaced ? "table" : "flat";
   return {
@@ -112,7 +114,11 @@ export function shapeOf(value: unknown, isConstant: boolean): Shape {
     return Object.is(value | 0, value) ? { kind: "integer", range: exactly(value) } : { kind: "real" };
   if (typeof value === "function") return { kind: "function", text: textOf(value) };
   if (typeof value === "symbol" || typeof value === "bigint")
-    return unusable(value === ACCESSOR ? "comes from a getter or a proxy" : `is a ${typeof value}`);
+    return unusable(
+      value === ACCESSOR || value === UNKNOWN
+        ? "comes from a getter or a proxy, or has no value yet"
+        : `is a ${typeof value}`,
+    );
   if (typeof value === "object" && value !== null) return objectShape(value);
   return { kind: "constant", value: value as number | boolean | string | null | undefined };
 }

@@ -1,8 +1,8 @@
 /** One call's memory: copies of the caller's arrays, what the kernel allocates, and the way back. */
 
-import { untag } from "../compile/lower/primitives.ts";
-import type { Result } from "../compile/lower/results.ts";
-import { ALIGNMENT, type Arena, isLibraryArray } from "./arena.ts";
+import { ALIGNMENT, type Arena } from "./arena.ts";
+import type { Result } from "./contract.ts";
+import { untag } from "./contract.ts";
 import type { ArrayClass, TypedArray } from "./elements.ts";
 import { arraysOf, type Input } from "./inputs.ts";
 import type { ArrayShape } from "./shapes.ts";
@@ -105,7 +105,7 @@ export class Transfer {
   }
 
   private place(array: TypedArray, Class: ArrayClass, isWritten: boolean): number {
-    if (!isLibraryArray(array)) return this.copyIn(array, Class, this.reserve(array.byteLength), isWritten);
+    if (!this.arena.holds(array)) return this.copyIn(array, Class, this.reserve(array.byteLength), isWritten);
     if (isWritten) this.inPlace.push(this.arena.view(Class, array.byteOffset, array.length));
     return array.byteOffset;
   }

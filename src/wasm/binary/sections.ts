@@ -1,12 +1,10 @@
 /** A whole module in the binary format. */
+
 import type { Body, Indexed } from "../graph.ts";
+import { HOST } from "../memory.ts";
 import { encodeBody } from "./code.ts";
 import { Control, opcode, TYPE_CODES, type ValueType } from "./opcodes.ts";
 import { Writer } from "./writer.ts";
-
-export const PAGE_BYTES = 65536;
-/** The name under which everything is imported. */
-export const HOST = "env";
 
 export interface Signature extends Indexed {
   readonly params: readonly ValueType[];

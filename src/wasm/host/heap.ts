@@ -1,12 +1,13 @@
 /** `malloc` for a WebAssembly memory. The books are kept outside it, where a stray write cannot reach them. */
-import { PAGE_BYTES } from "../binary/sections.ts";
-import { alignUp, SLACK_BYTES } from "../target.ts";
+import { alignUp, PAGE_BYTES, SLACK_BYTES } from "../memory.ts";
 
 const GRAIN = 16;
 /** Freed blocks up to this size wait for another of their size, unmerged. */
 const SMALL_BYTES = 512;
 
 export class Heap {
+  /** The highest address that has been asked for, whether or not there was room. */
+  peak = 0;
   private readonly sizes = new Map<number, number>();
   private readonly small = new Map<number, number[]>();
   /** The larger free blocks: where each ends by where it starts, and the reverse. */
@@ -53,6 +54,7 @@ export class Heap {
       return address;
     }
     const [start, address] = [this.top, alignUp(this.top, align)];
+    this.peak = Math.max(this.peak, address + size + SLACK_BYTES);
     if (!this.reach(address + size + SLACK_BYTES)) return 0;
     this.top = address + size;
     this.addFree(start, address);

@@ -2,7 +2,7 @@
 
 import type { Module } from "../../ir/index.ts";
 import { argumentListOf } from "../lower/calls.ts";
-import { alignUp } from "../target.ts";
+import { alignUp } from "../memory.ts";
 import { type Arguments, format } from "./format.ts";
 import { type Library, type Process, toBytes, toText } from "./process.ts";
 

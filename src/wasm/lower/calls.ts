@@ -1,7 +1,7 @@
 /** Calls. Variadic arguments go into the caller's frame, and the callee gets their address as a last parameter. */
 import { type CallLike, type Instruction, i32, type Module, type Type, type VAArgInst } from "../../ir/index.ts";
 import { constant, type Node } from "../graph.ts";
-import { alignUp } from "../target.ts";
+import { alignUp } from "../memory.ts";
 import type { Frame } from "./frame.ts";
 import { IntegerRules } from "./integers.ts";
 import type { Memory } from "./memory.ts";

@@ -1,6 +1,6 @@
 /** A function's share of the stack in memory, which grows downwards from the global `__stack_pointer`. */
 import { constant, type Graph, type Indexed, type Node } from "../graph.ts";
-import { alignUp, RESERVED_BYTES } from "../target.ts";
+import { alignUp, RESERVED_BYTES } from "../memory.ts";
 
 const STACK_POINTER: Indexed = { index: 0 };
 const STACK_ALIGNMENT = 16;

@@ -4,7 +4,7 @@
  */
 import { intType, type Type, type Value, type VectorType } from "../../ir/index.ts";
 import { constant, type Graph, type Node, splitConstant } from "../graph.ts";
-import { RESERVED_BYTES } from "../target.ts";
+import { RESERVED_BYTES } from "../memory.ts";
 import { mapParts, resizeMask } from "./conversions.ts";
 import { IntegerRules } from "./integers.ts";
 import { bitSelect, range, type Vector } from "./lanes.ts";

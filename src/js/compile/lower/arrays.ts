@@ -5,8 +5,10 @@ import {
   constInt,
   Flag,
   f32,
+  f64,
   i32,
   i64,
+  intType,
   ptr,
   type Type,
   type Value,
@@ -65,11 +67,13 @@ function exampleLength(e: Emitter, { storages: [{ input }], isPart }: ArrayValue
   return isTypedArray(value) ? value.length : 0;
 }
 
+const typeOf = ({ high, bytes }: Element): Type => (high < Infinity ? intType(8 * bytes) : bytes === 4 ? f32 : f64);
+
 const addressOf = ({ b }: Emitter, type: Type, base: Value, index: Value): Value =>
   b.gep(type, base, [index], { flags: Flag.inbounds });
 
 function contentsOf(e: Emitter, storage: Storage, element: Element): Range {
-  if (!storage.isRead && element.type === i32) {
+  if (!storage.isRead && typeOf(element) === i32) {
     const before = storage.input === undefined ? ZERO : e.inputs.assumeContents(storage.input);
     storage.contents = hull(storage.contents ?? before, before);
   }
@@ -80,7 +84,7 @@ function contentsOf(e: Emitter, storage: Storage, element: Element): Range {
 function noteStore(e: Emitter, storage: Storage, element: Element, stored: Range): void {
   storage.isWritten = true;
   const { contents } = storage;
-  if (element.type !== i32 || (contents !== undefined && within(stored, contents))) return;
+  if (typeOf(element) !== i32 || (contents !== undefined && within(stored, contents))) return;
   storage.contents = ++storage.growths > MAX_CONTENT_GROWTHS ? element : hull(contents ?? stored, stored);
   if (storage.isRead) e.knowledge.isSettled = false;
 }
@@ -97,7 +101,7 @@ function readRow(
   const row = { ...array, rows: undefined, length: width, isPart: true, slot, era: e.era };
   if (layout === "flat") {
     const start = b.mul(index, resized(b, width, index.type), { flags: Flag.nsw });
-    return { ...row, pointer: addressOf(e, array.element.type, array.pointer, start) };
+    return { ...row, pointer: addressOf(e, typeOf(array.element), array.pointer, start) };
   }
   const pointer = b.load(ptr, addressOf(e, ptr, array.pointer, index));
   if (layout === "table") return { ...row, pointer };
@@ -119,8 +123,8 @@ export function readElement(e: Emitter, array: ArrayValue, key: Num): JsValue {
   const index = searched ?? checkedIndex(e, key, array.length, exampleLength(e, array));
   if (rows !== undefined) return readRow(e, array, rows, index);
   const contents = array.storages.map((storage) => contentsOf(e, storage, element)).reduce(hull);
-  const loaded = b.load(element.type, addressOf(e, element.type, array.pointer, index));
-  if (element.type.kind === "float") return real(loaded);
+  const loaded = b.load(typeOf(element), addressOf(e, typeOf(element), array.pointer, index));
+  if (typeOf(element).kind === "float") return real(loaded);
   return integer(b.cast(element.low < 0 ? "sext" : "zext", loaded, integerType(contents)), contents);
 }
 
@@ -128,7 +132,7 @@ export function writeElement(e: Emitter, array: ArrayValue, key: Num, value: Num
   requireCurrent(e, array);
   const { b } = e;
   const { element } = array;
-  const { type } = element;
+  const type = typeOf(element);
   const address = addressOf(e, type, array.pointer, checkedIndex(e, key, array.length));
   let stored: Range = element;
   if (type.kind === "float") b.store((type === f32 ? toSingle : toDouble)(b, value), address);
@@ -169,7 +173,7 @@ export function subarray(e: Emitter, array: ArrayValue, start: Num, end: Num): A
   const size = b.sub(to, from, { flags: Flag.nsw });
   if (e.mayGuess) e.guard(b.icmp("sle", from, to), "guess", "ends before it starts");
   const length = integer(e.mayGuess ? size : b.intrinsic("smax", [i32], [size, constInt(i32, 0)]), range(0, end.high));
-  const pointer = addressOf(e, array.element.type, array.pointer, from);
+  const pointer = addressOf(e, typeOf(array.element), array.pointer, from);
   return { ...array, pointer, length, isPart: true, slot: undefined, whole: array.isPart ? array.whole : array };
 }
 

@@ -19,11 +19,13 @@ import {
   type Value,
   voidType,
 } from "../../../ir/index.ts";
-import type { Inputs } from "../../runtime/inputs.ts";
+import type { Exit, Result } from "../../runtime/contract.ts";
+import { SCOPE } from "../../runtime/inputs.ts";
+import { type Place, Refusal } from "../../runtime/refusal.ts";
+import type { Inputs } from "../inputs.ts";
 import type { Num } from "../numbers/number.ts";
-import { type Place, Refusal, type Source } from "../source.ts";
+import type { Source } from "../source.ts";
 import type { Knowledge } from "./knowledge.ts";
-import type { Result } from "./results.ts";
 import type { HalfSwap } from "./swaps.ts";
 import { type JsValue, Scope, type Variables } from "./values.ts";
 
@@ -52,15 +54,7 @@ export interface Frame {
   readonly returns: Edge[];
 }
 
-/** A check at which compiled code gives up: a guess of ours was wrong, it met what it cannot do, or the kernel throws. */
-export interface Exit {
-  readonly failure: "guess" | "fault" | "throw";
-  readonly problem: string;
-  readonly source: Source;
-  readonly node: AnyNode;
-}
-
-export const refusalAt = ({ problem, source, node }: Omit<Exit, "failure">): Refusal =>
+const refusalAt = ({ problem, source, node }: { problem: string; source: Source; node: AnyNode }): Refusal =>
   new Refusal(`${source.quote(node)} ${problem}`, source.placeOf(node));
 
 const MAX_NODES = 40_000;
@@ -76,7 +70,7 @@ export class Emitter {
   /** Expressions that an enclosing statement lowers in its own way. */
   readonly meanings: Map<AnyNode, () => JsValue> = new Map();
   variables: Variables = new Map();
-  scope: Scope = new Scope("option");
+  scope: Scope = new Scope(SCOPE);
   /** False after a jump, until the next join. */
   isLive = true;
   frame: Frame;
@@ -160,7 +154,7 @@ export class Emitter {
   }
 
   giveUp(failure: Exit["failure"], problem: string): void {
-    const exit = constInt(i32, this.exits.push({ ...this.written, failure, problem }) - 1);
+    const exit = constInt(i32, this.exits.push({ ...refusalAt({ ...this.written, problem }), failure }) - 1);
     this.callHost("giveUp", voidType, [exit], AttributeSet.of("noreturn", "cold"));
     this.b.unreachable();
     this.isLive = false;

@@ -2,20 +2,20 @@
 
 import { AttributeSet, functionType, type IRFunction, i32, Module, ptr, type Value } from "../../../ir/index.ts";
 import { targetWasm } from "../../../wasm/target.ts";
-import { ARGUMENTS, type Inputs } from "../../runtime/inputs.ts";
+import { type Contract, ENTRY } from "../../runtime/contract.ts";
+import { ARGUMENTS } from "../../runtime/inputs.ts";
 import { within } from "../../runtime/ranges.ts";
+import type { Inputs } from "../inputs.ts";
 import { defineRemainder } from "../numbers/maths.ts";
 import { constantOf } from "../numbers/number.ts";
 import { namesIn, type Source } from "../source.ts";
 import { runFunction } from "./calls.ts";
-import { Emitter, type Exit } from "./emitter.ts";
+import { Emitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { Knowledge } from "./knowledge.ts";
 import { clearStrays } from "./lookups.ts";
 import { exampleOf, parameterTypes, readInput } from "./outside.ts";
-import type { Result } from "./results.ts";
 
-export const ENTRY = "kernel";
 const MAX_ROUNDS = 60;
 /** WebAssembly allows a thousand. */
 const MAX_PARAMETERS = 500;
@@ -25,14 +25,6 @@ export interface Lowered {
   /** The integers among its parameters, in the call that it is compiled for. */
   readonly example: ReadonlyMap<Value, bigint> | undefined;
   readonly contract: Contract;
-}
-
-/** What the host has to know of the compiled code. */
-export interface Contract {
-  readonly exits: readonly Exit[];
-  readonly results: readonly Result[];
-  /** The indices of the inputs that it may write to. */
-  readonly written: ReadonlySet<number>;
 }
 
 function round(source: Source, inputs: Inputs, knowledge: Knowledge): Emitter {

@@ -1,9 +1,11 @@
 /** The caller's values as the compiled function sees them: numbers, addresses and lengths are its parameters. */
 import { constPoison, f64, i32, ptr, type Type, type Value } from "../../../ir/index.ts";
+import { ELEMENTS } from "../../runtime/elements.ts";
 import { arraysOf, type Input } from "../../runtime/inputs.ts";
-import { hostMath } from "../numbers/engine.ts";
+import { hostMath } from "../../runtime/maths.ts";
+import { Refusal } from "../../runtime/refusal.ts";
 import { integer, literal, real } from "../numbers/number.ts";
-import { Refusal, Source } from "../source.ts";
+import { Source } from "../source.ts";
 import type { Emitter } from "./emitter.ts";
 import { bool, type JsValue, Scope } from "./values.ts";
 
@@ -38,7 +40,12 @@ function parametersOf(e: Emitter, index: number, name: string): Value[] {
   });
 }
 
+const GLOBALS = ["Number", "Boolean", "Array", "isNaN", "isFinite", ...ELEMENTS.keys()];
+const NATIVE = /\{\s*\[native code\]\s*\}$/;
+
 function functionOf(e: Emitter, index: number, text: string, name: string): JsValue {
+  const global = GLOBALS.find((known) => e.inputs.values[index] === Reflect.get(globalThis, known));
+  if (global !== undefined && NATIVE.test(text)) return { kind: "builtin", name: global };
   const member = /^function (\w+)\(\) \{\s*\[native code\]/.exec(text)?.[1];
   if (member !== undefined && e.inputs.values[index] === hostMath(member))
     return { kind: "builtin", name: `Math.${member}` };
@@ -48,7 +55,7 @@ function functionOf(e: Emitter, index: number, text: string, name: string): JsVa
       kind: "closure",
       node: source.node,
       source,
-      scope: new Scope(e.inputs.isFromScope(index) ? "option" : "globals"),
+      scope: new Scope(index),
     };
   } catch (error) {
     if (error instanceof Refusal) return { kind: "unusable", problem: "is a function whose source cannot be read" };

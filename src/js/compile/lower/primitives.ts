@@ -8,8 +8,6 @@ import type { JsValue, Tagged } from "./values.ts";
 
 const [NUMBER, BOOLEAN, UNDEFINED, NULL] = [0, 1, 2, 3];
 
-export const untag = (tag: number, number: number): unknown => [number, number !== 0, undefined, null][tag];
-
 export const isNullish = (value: JsValue): boolean => value.kind === "fixed" && typeof value.value !== "string";
 
 /** Undefined for a string or an object. Without a builder, only the facts mean anything. */

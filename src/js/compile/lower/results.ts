@@ -1,21 +1,11 @@
 /** What a kernel returns. The code hands the host a list of numbers and says which `return` it took. */
 
 import { constInt, f64, i32, type Value, voidType } from "../../../ir/index.ts";
-import type { Element } from "../../runtime/elements.ts";
+import type { Result } from "../../runtime/contract.ts";
 import { toDouble } from "../numbers/number.ts";
 import type { Emitter } from "./emitter.ts";
 import { checkStrays } from "./lookups.ts";
 import type { JsValue } from "./values.ts";
-
-/** How to make the returned value. An array takes its address, its length, and for rows their width, from the list. */
-export type Result =
-  | { readonly kind: "number" | "boolean" | "tagged" }
-  | { readonly kind: "fixed"; readonly value: unknown }
-  | { readonly kind: "outside"; readonly input: number }
-  | { readonly kind: "array"; readonly element: Element; readonly hasRows: boolean }
-  | { readonly kind: "view"; readonly whole: Result; readonly element: Element }
-  | { readonly kind: "list"; readonly items: readonly Result[] }
-  | { readonly kind: "record"; readonly fields: readonly (readonly [string, Result])[] };
 
 export function returnFromKernel(e: Emitter, returned: JsValue): void {
   const { b } = e;

@@ -24,7 +24,7 @@ export interface HalfSwap {
 export function writeRow(e: Emitter, array: ArrayValue, key: Num, row: JsValue): void {
   const { b, halfSwap: first, variables } = e;
   const { pointer: rows, element } = array;
-  if (array.rows?.layout !== "flat") e.refuse("replaces a row among some that are ragged, or from allocateArray");
+  if (array.rows?.layout !== "flat") e.refuse("replaces a row among some that are ragged, or in a workspace");
   if (row.kind !== "array" || row.slot?.rows !== rows || row.era !== e.era) e.refuse(NOT_A_SWAP);
   const [to, from] = [checkedIndex(e, key, array.length), row.slot.index].map((index) => b.trunc(index, i32));
   if (first === undefined) {

@@ -18,7 +18,7 @@ function knownValue(e: Emitter, node: AnyNode): JsValue | undefined {
   if (node.type !== "Identifier") return undefined;
   const binding = e.scope.find(node.name);
   if (binding !== undefined) return e.variables.get(binding);
-  const input = e.scope.surroundings === "option" ? e.inputs.fromScope(node.name) : undefined;
+  const input = e.scope.surroundings === "library" ? undefined : e.inputs.named(e.scope.surroundings, node.name);
   return input === undefined ? undefined : readInput(e, input, node.name);
 }
 

@@ -2,6 +2,7 @@
 import { constBool, type Value } from "../../../ir/index.ts";
 import type { Element } from "../../runtime/elements.ts";
 import type { Range } from "../../runtime/ranges.ts";
+import type { RowLayout } from "../../runtime/shapes.ts";
 import type { Num } from "../numbers/number.ts";
 import type { FunctionNode, Source } from "../source.ts";
 
@@ -33,9 +34,6 @@ export interface Storage {
   contents: Range | undefined;
   growths: number;
 }
-
-/** Rows lie end to end, or are reached through a table of addresses, which for ragged ones is followed by lengths. */
-export type RowLayout = "flat" | "table" | "ragged";
 
 /** A typed array, or an array of them. */
 export interface ArrayValue {
@@ -132,8 +130,8 @@ export interface Binding {
   readonly path: string;
 }
 
-/** What a name means that no function declares: the `scope` option's, a global, or also one of our own primitives. */
-export type Surroundings = "option" | "globals" | "library";
+/** Whose free names they are: the kernel's (`SCOPE`), those of the function that is some input, or our own primitives. */
+export type Surroundings = number | "library";
 
 export class Scope {
   readonly bindings: Map<string, Binding> = new Map();
@@ -141,8 +139,8 @@ export class Scope {
   private readonly parent: Scope | undefined;
 
   constructor(outer: Scope | Surroundings) {
-    this.parent = typeof outer === "string" ? undefined : outer;
-    this.surroundings = typeof outer === "string" ? outer : outer.surroundings;
+    this.parent = typeof outer === "object" ? outer : undefined;
+    this.surroundings = typeof outer === "object" ? outer.surroundings : outer;
   }
 
   find(name: string): Binding | undefined {

@@ -2,6 +2,7 @@
 
 import type { AnyNode, Pattern } from "acorn";
 import { ELEMENTS } from "../../runtime/elements.ts";
+import { SCOPE } from "../../runtime/inputs.ts";
 import { literal } from "../numbers/number.ts";
 import { namesIn } from "../source.ts";
 import type { Emitter } from "./emitter.ts";
@@ -12,7 +13,7 @@ import { settled } from "./primitives.ts";
 import { type Binding, type JsValue, Scope, UNDEFINED } from "./values.ts";
 
 /** `__name` is what esbuild wraps functions in to keep their names. It also writes `**` as `__pow` for old targets. */
-const GLOBALS = ["Math", "Number", "Boolean", "Array", "isNaN", "isFinite", "__name"];
+const TOOLS_HELPERS: Readonly<Record<string, string>> = { __name: "__name", __pow: "Math.pow" };
 
 export function declare(e: Emitter, name: string, isConstant: boolean): Binding {
   const binding = { name, isConstant, key: `${e.site} ${name}`, path: e.frame.path };
@@ -59,16 +60,17 @@ export function readName(e: Emitter, name: string): JsValue {
   const binding = e.scope.find(name);
   if (binding !== undefined) return e.variables.get(binding) ?? e.refuse("may be used before its declaration");
   const { surroundings } = e.scope;
-  const given = surroundings === "option" ? e.inputs.fromScope(name) : undefined;
+  if (Object.hasOwn(TOOLS_HELPERS, name)) return { kind: "builtin", name: TOOLS_HELPERS[name] };
+  const given = surroundings === "library" ? undefined : e.inputs.named(surroundings, name);
   if (given !== undefined) return readInput(e, given, name);
   if (name === "undefined") return UNDEFINED;
-  if (name === "__pow") return { kind: "builtin", name: "Math.pow" };
   if (name === "NaN" || name === "Infinity") return literal(Number(name));
-  if (GLOBALS.includes(name) || ELEMENTS.has(name) || surroundings === "library") return { kind: "builtin", name };
+  if (name === "Math" || name === "Array" || ELEMENTS.has(name) || surroundings === "library")
+    return { kind: "builtin", name };
   return e.refuse(
-    surroundings === "option"
+    surroundings === SCOPE
       ? "comes from outside the function: pass it in the scope option"
-      : "comes from outside a function that was passed as an argument",
+      : "comes from outside a helper: wrap the helper in kernel(), with a scope of its own",
   );
 }
 

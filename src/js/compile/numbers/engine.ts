@@ -3,12 +3,11 @@
  * every one of many samples. Another library, or the same one built with fused multiply-add, fails some of them.
  */
 import { AttributeSet, attribute, f64, type Value } from "../../../ir/index.ts";
+import { hostMath } from "../../runtime/maths.ts";
 import type { Emitter } from "../lower/emitter.ts";
 import { FORMULAS, type Formula } from "./elementary.ts";
 import { calculatorOf, emitterOf } from "./formulas.ts";
 import { type Num, toDouble } from "./number.ts";
-
-export const hostMath = (name: string): ((...args: number[]) => number) => Reflect.get(Math, name);
 
 const SAMPLES = 2048;
 /** Engines mend single values, and the ends of ranges. */

@@ -1,9 +1,10 @@
 /** The functions of `Math`. */
 import { constBool, constFloat, constInt, f32, f64, i32, i64, type Value } from "../../../ir/index.ts";
+import { hostMath } from "../../runtime/maths.ts";
 import { corners, holdsZero, hull, INT32, magnitude, range, SAFE, UINT32, within } from "../../runtime/ranges.ts";
 import type { Emitter } from "../lower/emitter.ts";
 import { originsOf, perhapsInteger, power, wholeQuotient } from "./arithmetic.ts";
-import { callEngine, hostMath } from "./engine.ts";
+import { callEngine } from "./engine.ts";
 import {
   ceilingFrom,
   constantOf,

@@ -1,0 +1,3 @@
+/** The engine's own `Math`. */
+
+export const hostMath = (name: string): ((...args: number[]) => number) => Reflect.get(Math, name);

@@ -1,0 +1,16 @@
+/** What code and host agree on. Memory holds an unused page, the stack, the globals, and then the host's heap. */
+
+export const PAGE_BYTES = 65536;
+/** The name under which everything is imported. */
+export const HOST = "env";
+
+/**
+ * No object lies below this address. So a smaller constant can move from an address into an access's offset, whose
+ * addition does not wrap; and lanes that are masked off can be sent to address 0.
+ */
+export const RESERVED_BYTES = 65536;
+/** No object may lie this close to the end of memory: part of a vector is accessed as a whole one. */
+export const SLACK_BYTES = 16;
+export const DEFAULT_STACK_BYTES = 1 << 20;
+
+export const alignUp = (size: number, align: number): number => Math.ceil(size / align) * align;
