@@ -1,6 +1,6 @@
 /**
- * `npm run nests -- FIRST COUNT` checks the generated kernels of that many seeds, and prints the failures and a tally,
- * also after every 500.
+ * `npm run nests -- FIRST COUNT` checks the generated kernels of that many seeds, and prints the failures, a line for each
+ * file and a tally.
  * `npm run nests -- shrink SEED...` prints the smallest kernel that fails as each of those does.
  */
 import { mkdtempSync, rmSync } from "node:fs";
@@ -13,7 +13,7 @@ import { tally } from "./tally.ts";
 
 /** Seeds to a file. They share its build. */
 const BATCH = 50;
-const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "native", "wasm32"]);
+const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "native", "wasm32", "wasm32"]);
 
 function check(rig: Rig, first: number, count: number) {
   const verdicts: Verdict[] = [];
@@ -27,7 +27,9 @@ function check(rig: Rig, first: number, count: number) {
       if (verdict.fault) console.log(`seed ${seeds[at]}: ${verdict.fault.split("\n", 3).join("\n")}`);
       verdicts.push(verdict);
     }
-    if (verdicts.length % 500 === 0 && verdicts.length < count) console.log(JSON.stringify(tally(verdicts)));
+    const { failed, tookOptimisedPath, runs, optimisedRuns, openRuns } = tally(verdicts.slice(-seeds.length));
+    const figures = { failed, tookOptimisedPath, runs, optimisedRuns, openRuns, ...buildOf(start) };
+    console.log(`seeds ${start} to ${seeds.at(-1)}: ${JSON.stringify(figures)}`);
   }
   console.log(JSON.stringify(tally(verdicts)));
   return verdicts.every(({ fault }) => fault === undefined);

@@ -1,6 +1,7 @@
 /*
  * Runs kernels from two libraries, as written and optimised, and compares all that they do. Usage: driver BEFORE AFTER.
- * It reads one run from each line of its input and answers with a verdict and the number of optimised nests that ran.
+ * It reads one run from each line of its input and answers with a verdict, the number of optimised nests that ran, the
+ * calls of malloc, and how far from its start an array was touched.
  *
  * The first library is built with ThreadSanitizer's hooks, defined here, so we learn which bytes the kernel touches.
  * The second gets just those bytes, up against a guard page, and read-only unless the first wrote to them.
@@ -8,6 +9,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <fenv.h>
 #include <math.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -16,11 +18,21 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
+#include <ucontext.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <asm/prctl.h>
+#include <sys/syscall.h>
+#include <xmmintrin.h>
+#endif
 
-enum { ARRAYS = 10, SLOTS = 3 * ARRAYS, SLOT_BYTES = 1 << 26, ROOM = 1 << 23, CANARY = 256, MOST_TOUCHES = 4000000 };
-enum { ROWS_IN_PLANE = 29 };
+enum { ARRAYS = 10, SLOTS = 3 * ARRAYS, SLOT_BYTES = 1 << 26, ROOM = 1 << 23, CANARY = 256, MOST_TOUCHES = 40000000 };
+enum { ROWS_IN_PLANE = 29, GS_BASE = 1 << 20, MOST_SCRATCH = 16 << 20, ORIGINAL_STACK = 1 << 16 };
+/* Three calls, each on its own copy of the arrays. The last is of the optimised kernel again, from a signal handler. */
+enum { BEFORE, AFTER, HANDLER, SIDES };
+enum { TO_NEAREST, UPWARD, DOWNWARD, TOWARD_ZERO, FLUSH_TO_ZERO };
 enum { I8, I16, I32, I64, F32, F64, TABLE };
 enum { ORDINARY, SPECIAL, TIES };
 static const int size_of[] = {1, 2, 4, 8, 4, 8, sizeof(char *)};
@@ -31,14 +43,15 @@ typedef struct {
   long row_start, row_stride;
   /* The bytes that were touched, from the origin. */
   long low, high;
-  char *origin[2], *room;
+  char *origin[SIDES], *room;
 } Slot;
 
 static Slot slots[SLOTS];
-static char *arena, *heap;
+static char *arena, *heap, *stack;
 static long seed, flavour, touches, page, heap_blocks, heap_calls, heap_fails, promises_errno;
-/* Bytes after each array that may be read. */
-static long spare;
+static long mode, traps, is_interrupted, is_confined;
+/* Bytes after each array that may be read, and bytes of stack beyond the original's that a confined run may use. */
+static long spare, extra_stack;
 static uint64_t kept;
 static sigjmp_buf escape;
 long optimised_runs;
@@ -48,11 +61,16 @@ static uint64_t mix(uint64_t x) {
   return (x ^ x >> 29) * 0xbf58476d1ce4e5b9u;
 }
 
-static double real_from(uint32_t bits) {
-  static const double specials[] = {0.0, -0.0, INFINITY, -INFINITY, NAN, 1e-40, 1e30, -1e30};
-  if (flavour == TIES) return (int)(bits % 4) - 1;
-  return flavour == SPECIAL && bits % 64 == 0 ? specials[bits >> 8 & 7] : (int32_t)bits / 2147483647.0;
-}
+/* These run in the midst of the original, so they are exact: no rounding mode changes them, and they raise no flag. */
+#define REAL_FROM(type, digits, tiny, huge)                                                                            \
+  static type type##_from(uint64_t bits) {                                                                             \
+    static const type specials[] = {0.0, -0.0, INFINITY, -INFINITY, NAN, tiny, huge, -huge};                           \
+    if (flavour == TIES) return (int)(bits >> 32 & 3) - 1;                                                             \
+    if (flavour == SPECIAL && (bits >> 32) % 64 == 0) return specials[bits >> 40 & 7];                                 \
+    return (type)((int64_t)bits >> (63 - digits)) * (type)(1.0 / (1ll << digits));                                     \
+  }
+REAL_FROM(float, 24, 1e-40f, 1e30f)
+REAL_FROM(double, 53, 1e-310, 1e200)
 
 static int64_t integer_from(uint64_t bits, int size) {
   if (flavour != SPECIAL) return flavour == TIES ? (int)(bits >> 32 & 3) - 1 : (int8_t)(bits >> 32);
@@ -65,8 +83,8 @@ static void fill(const Slot *slot, int side, long low, long high) {
   char *origin = slot->origin[side];
   for (long at = low; at < high; at += size) {
     uint64_t bits = mix(at + ((slot - slots) << 28) + (seed << 36));
-    if (slot->type == F32) *(float *)(origin + at) = real_from(bits >> 32);
-    else if (slot->type == F64) *(double *)(origin + at) = real_from(bits >> 32);
+    if (slot->type == F32) *(float *)(origin + at) = float_from(bits);
+    else if (slot->type == F64) *(double *)(origin + at) = double_from(bits);
     else if (slot->type == TABLE)
       *(char **)(origin + at) = slots[slot->rows].origin[side] + slot->row_start + at / size * slot->row_stride;
     else if (size == 1) origin[at] = integer_from(bits, size);
@@ -80,12 +98,12 @@ static void touch(const char *address, long size, int writes) {
   if (++touches > MOST_TOUCHES) siglongjmp(escape, SIGVTALRM);
   if ((uintptr_t)(address - arena) >= (uintptr_t)SLOTS * SLOT_BYTES || size == 0) return;
   Slot *slot = &slots[(address - arena) / SLOT_BYTES];
-  long low = address - slot->origin[0], high = low + size;
+  long low = address - slot->origin[BEFORE], high = low + size;
   slot->is_written |= writes;
   if (slot->low == slot->high) slot->low = slot->high = low;
   if (slot->high - low > ROOM - CANARY || high - slot->low > ROOM - CANARY) siglongjmp(escape, SIGSEGV);
-  if (low < slot->low) fill(slot, 0, low, slot->low), slot->low = low;
-  if (high > slot->high) fill(slot, 0, slot->high, high), slot->high = high;
+  if (low < slot->low) fill(slot, BEFORE, low, slot->low), slot->low = low;
+  if (high > slot->high) fill(slot, BEFORE, slot->high, high), slot->high = high;
 }
 
 #define HOOKS(size)                                                                                                    \
@@ -112,7 +130,7 @@ void keep_real(double value) {
 void *__wrap_malloc(size_t size) {
   size = (size + 15) & -16;
   heap_calls++;
-  if (heap_fails || size > ROOM) return errno = ENOMEM, NULL;
+  if (heap_fails || heap_blocks || size > ROOM) return errno = ENOMEM, NULL;
   heap_blocks++;
   return memset(heap + ROOM - size, 0x7b, size);
 }
@@ -131,10 +149,11 @@ static char *guarded_room(void) {
 }
 
 static void protect(const Slot *slot, int protection) {
-  uintptr_t start = (uintptr_t)(slot->origin[1] + slot->low) & -page;
-  if (!slot->is_written && slot->low < slot->high)
-    mprotect((void *)start, (uintptr_t)(slot->origin[1] + slot->high) - start, protection);
+  uintptr_t start = (uintptr_t)(slot->origin[AFTER] + slot->low) & -page;
+  if (slot->low < slot->high) mprotect((void *)start, (uintptr_t)(slot->origin[AFTER] + slot->high) - start, protection);
 }
+
+static int protection_of(const Slot *slot) { return slot->is_written ? PROT_READ | PROT_WRITE : PROT_READ; }
 
 static int is_same(int type, const char *a, const char *b) {
   if (type == F32 && isnan(*(float *)a) && isnan(*(float *)b)) return 1;
@@ -142,52 +161,147 @@ static int is_same(int type, const char *a, const char *b) {
   return memcmp(a, b, size_of[type]) == 0;
 }
 
-static const char *difference(const Slot *slot, const char *canary) {
+static const char *difference(const Slot *slot, int side) {
   static char message[80];
-  for (int at = 0; at < CANARY; at++)
-    if (canary[at] != 0x5c) return "wrote outside an array";
-  if (!slot->is_written || !memcmp(slot->origin[0] + slot->low, slot->origin[1] + slot->low, slot->high - slot->low))
-    return NULL;
+  const char *expected = slot->origin[BEFORE], *actual = slot->origin[side];
+  if (!slot->is_written || !memcmp(expected + slot->low, actual + slot->low, slot->high - slot->low)) return NULL;
   for (long at = slot->low; at < slot->high; at += size_of[slot->type])
-    if (!is_same(slot->type, slot->origin[0] + at, slot->origin[1] + at))
+    if (!is_same(slot->type, expected + at, actual + at))
       return sprintf(message, "differs in array %td at %ld", slot - slots, at / size_of[slot->type]), message;
   return NULL;
 }
 
 typedef void Kernel(long, long, long, long, char *, char *, char *, char *, char *, char *, char *, char *, char *, char *);
+static Kernel *kernels[SIDES];
 static long sizes[4], array_slots[ARRAYS], array_starts[ARRAYS];
+static struct {
+  uint64_t kept;
+  int error, raised;
+} outcomes[SIDES];
 
-/* Returns the signal that stopped it, if one did. */
-static int call(Kernel *kernel, int side) {
-  char *a[ARRAYS];
-  for (int at = 0; at < ARRAYS; at++) a[at] = slots[array_slots[at]].origin[side] + array_starts[at];
-  setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = 5}, NULL);
-  int signal = sigsetjmp(escape, 0);
-  if (signal != 0) return signal;
-  kept = touches = optimised_runs = heap_blocks = heap_calls = errno = 0;
-  kernel(sizes[0], sizes[1], sizes[2], sizes[3], a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9]);
-  if (promises_errno) keep_integer(errno);
-  return 0;
+/* The optimised code gets the trap of each exception that the original did not raise. */
+static void set_mode(int side) {
+  static const int roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST};
+  fesetenv(FE_DFL_ENV), fesetround(roundings[mode]);
+#ifdef __x86_64__
+  if (mode == FLUSH_TO_ZERO) _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+#endif
+  if (traps && side != BEFORE) feenableexcept((FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) & ~outcomes[BEFORE].raised);
 }
 
-static const char *compare(Kernel *before, Kernel *after) {
-  if (call(before, 0) != 0) return "undefined";
-  uint64_t expected = kept;
+static void enter(int side) {
+  char *a[ARRAYS];
+  for (int at = 0; at < ARRAYS; at++) a[at] = slots[array_slots[at]].origin[side] + array_starts[at];
+  set_mode(side);
+  kept = 0, errno = EINTR;
+  kernels[side](sizes[0], sizes[1], sizes[2], sizes[3], a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9]);
+  outcomes[side].error = promises_errno ? errno : 0, outcomes[side].raised = fetestexcept(FE_ALL_EXCEPT);
+  keep_integer(fegetround()), outcomes[side].kept = kept;
+}
+
+/* Returns the signal that stopped it, if one did. The stack ends at a guard page. */
+static int call(int side, long stack_bytes) {
+  static ucontext_t caller, callee;
+  setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = 5}, NULL);
+  int signal = sigsetjmp(escape, 0);
+  if (signal == 0) {
+    touches = optimised_runs = heap_blocks = heap_calls = 0;
+    getcontext(&callee);
+    callee.uc_link = &caller, callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = stack_bytes};
+    makecontext(&callee, (void (*)(void))enter, 1, side);
+    swapcontext(&caller, &callee);
+  }
+  fesetenv(FE_DFL_ENV);
+  return signal;
+}
+
+/* A page of this slot is closed, so that a signal arrives in the midst of the kernel, and at the same place each time. */
+static const Slot *tripwire;
+static char *tripwire_page, *fault_address;
+static int was_interrupted;
+
+static void set_tripwire(void) {
+  for (long at = 0; at < ARRAYS && !tripwire; at++) {
+    const Slot *slot = &slots[(seed + at) % ARRAYS];
+    if (slot->low < slot->high && (slot->is_written || seed % 4 == 0)) tripwire = slot;
+  }
+  if (!tripwire) return;
+  for (Slot *slot = slots; slot < slots + SLOTS; slot++) fill(slot, HANDLER, slot->low, slot->high);
+  tripwire_page = (char *)((uintptr_t)(tripwire->origin[AFTER] + (tripwire->low + tripwire->high) / 2) & -page);
+  mprotect(tripwire_page, page, PROT_NONE);
+}
+
+static void handle(int signal, siginfo_t *info, void *context) {
+  fault_address = info->si_addr;
+  if (signal != SIGSEGV || !tripwire || (uintptr_t)(fault_address - tripwire_page) >= page) siglongjmp(escape, signal);
+  uint64_t was_kept = kept, runs = optimised_runs, error = errno;
+  mprotect(tripwire_page, page, protection_of(tripwire));
+  tripwire = NULL, was_interrupted = 1;
+  enter(HANDLER);
+  kept = was_kept, optimised_runs = runs, errno = error;
+}
+
+static long pages_touched(void) {
+  struct rusage usage;
+  return getrusage(RUSAGE_SELF, &usage), usage.ru_minflt;
+}
+
+/* Calls the optimised kernel. A confined one gets a small stack, and can map no more memory. */
+static const char *call_after(long original_stack) {
+  struct rlimit usual;
+  getrlimit(RLIMIT_AS, &usual);
+  if (is_confined) setrlimit(RLIMIT_AS, &(struct rlimit){0, usual.rlim_max});
+  long pages = pages_touched();
+  int signal = call(AFTER, is_confined && extra_stack ? original_stack + extra_stack : ROOM);
+  setrlimit(RLIMIT_AS, &usual);
+  if (signal == SIGSEGV && (uintptr_t)(stack - fault_address) <= ROOM) return "overflowed a small stack";
+  if (signal) return strsignal(signal);
+  if ((pages_touched() - pages) * page > MOST_SCRATCH * (1 + was_interrupted)) return "used too much memory";
+  return heap_blocks ? "leaked scratch memory" : NULL;
+}
+
+static const char *fault_of(int side) {
+  const char *fault = NULL;
+  for (Slot *slot = slots; slot < slots + SLOTS && !fault; slot++) fault = difference(slot, side);
+  if (fault) return fault;
+  if (outcomes[side].kept != outcomes[BEFORE].kept) return "differs in a value used afterwards";
+  return outcomes[side].error != outcomes[BEFORE].error ? "differs in errno" : NULL;
+}
+
+static const char *compare(void) {
+  memset(stack, 0x5c, ORIGINAL_STACK);
+  if (call(BEFORE, ORIGINAL_STACK) != 0) return "undefined";
+  long unused_stack = 0;
+  while (*(uint64_t *)(stack + unused_stack) == 0x5c5c5c5c5c5c5c5c) unused_stack += 8;
   char *canaries[SLOTS];
   for (Slot *slot = slots; slot < slots + SLOTS; slot++) {
     int ends_at_guard = mix(seed + (slot - slots)) >> 63;
-    slot->origin[1] = ends_at_guard ? slot->room + ROOM - spare - slot->high : slot->room - slot->low;
-    canaries[slot - slots] = slot->origin[1] + (ends_at_guard ? slot->low - CANARY : slot->high);
+    slot->origin[AFTER] = ends_at_guard ? slot->room + ROOM - spare - slot->high : slot->room - slot->low;
+    canaries[slot - slots] = slot->origin[AFTER] + (ends_at_guard ? slot->low - CANARY : slot->high);
     memset(canaries[slot - slots], 0x5c, CANARY);
   }
-  for (Slot *slot = slots; slot < slots + SLOTS; slot++) fill(slot, 1, slot->low, slot->high), protect(slot, PROT_READ);
-  int signal = call(after, 1);
-  const char *fault = signal ? strsignal(signal) : heap_blocks ? "leaked scratch memory" : NULL;
   for (Slot *slot = slots; slot < slots + SLOTS; slot++) {
-    protect(slot, PROT_READ | PROT_WRITE);
-    if (!fault) fault = difference(slot, canaries[slot - slots]);
+    fill(slot, AFTER, slot->low, slot->high);
+    if (!slot->is_written) protect(slot, PROT_READ);
   }
-  return fault ? fault : kept == expected ? "same" : "differs in errno or a value used afterwards";
+  was_interrupted = 0;
+  if (is_interrupted) set_tripwire();
+  const char *fault = call_after(ORIGINAL_STACK - unused_stack);
+  for (Slot *slot = slots; slot < slots + SLOTS; slot++) {
+    if (!slot->is_written || slot == tripwire) protect(slot, PROT_READ | PROT_WRITE);
+    for (int at = 0; at < CANARY && !fault; at++)
+      if (canaries[slot - slots][at] != 0x5c) fault = "wrote outside an array";
+  }
+  tripwire = NULL;
+  if (!fault) fault = fault_of(AFTER);
+  if (!fault && was_interrupted && fault_of(HANDLER)) fault = "differs in a signal handler";
+  return fault ? fault : is_confined && heap_calls ? "called malloc" : "same";
+}
+
+static long reach(void) {
+  long farthest = 0;
+  for (Slot *slot = slots; slot < slots + ARRAYS; slot++) farthest = fmax(farthest, fmax(-slot->low, slot->high));
+  return farthest;
 }
 
 static long next(void) {
@@ -200,6 +314,7 @@ static long next(void) {
 static void read_run(void) {
   for (int at = 0; at < 4; at++) sizes[at] = next();
   seed = next(), flavour = next(), heap_fails = next();
+  mode = next(), traps = next(), is_interrupted = next(), is_confined = next();
   for (Slot *slot = slots; slot < slots + SLOTS; slot++) slot->low = slot->high = slot->is_written = 0;
   for (long at = 0, count = next(); at < count; at++) {
     long type = next(), slot = next(), start = next() * size_of[type], tables = next(), stride = next();
@@ -212,25 +327,32 @@ static void read_run(void) {
   }
 }
 
-static void stop(int signal) { siglongjmp(escape, signal); }
+static long setting(const char *name) { return getenv(name) ? atol(getenv(name)) : 0; }
 
 int main(int count, char **args) {
   void *libraries[2];
   for (int side = 0; side < 2; side++)
     if (!(libraries[side] = dlopen(args[1 + side], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 1;
   promises_errno = dlsym(libraries[0], "promises_errno") != NULL;
-  spare = getenv("SPARE_BYTES") ? atol(getenv("SPARE_BYTES")) : 0;
+  spare = setting("SPARE_BYTES"), extra_stack = setting("EXTRA_STACK");
   page = sysconf(_SC_PAGESIZE);
-  arena = reserve((size_t)SLOTS * SLOT_BYTES, PROT_READ | PROT_WRITE), heap = guarded_room();
-  for (long at = 0; at < SLOTS; at++)
-    slots[at].origin[0] = arena + at * SLOT_BYTES + SLOT_BYTES / 2, slots[at].room = guarded_room();
+#ifdef __x86_64__
+  syscall(SYS_arch_prctl, ARCH_SET_GS, GS_BASE);
+#endif
+  arena = reserve((size_t)SLOTS * SLOT_BYTES, PROT_READ | PROT_WRITE), heap = guarded_room(), stack = guarded_room();
+  char *second_arena = reserve((size_t)SLOTS * SLOT_BYTES, PROT_READ | PROT_WRITE);
+  for (long at = 0; at < SLOTS; at++) {
+    long middle = at * SLOT_BYTES + SLOT_BYTES / 2;
+    slots[at] = (Slot){.origin = {[BEFORE] = arena + middle, [HANDLER] = second_arena + middle}, .room = guarded_room()};
+  }
   static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGVTALRM};
+  struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
   sigaltstack(&(stack_t){.ss_sp = guarded_room(), .ss_size = ROOM}, NULL);
-  for (int at = 0; at < 6; at++)
-    sigaction(signals[at], &(struct sigaction){.sa_handler = stop, .sa_flags = SA_NODEFER | SA_ONSTACK}, NULL);
+  for (int at = 0; at < 6; at++) sigaction(signals[at], &action, NULL);
   for (char name[64]; scanf("%63s", name) == 1;) {
     read_run();
-    const char *verdict = compare(dlsym(libraries[0], name), dlsym(libraries[1], name));
-    printf("%s;%ld;%ld\n", verdict, optimised_runs, heap_calls);
+    for (int side = 0; side < SIDES; side++) kernels[side] = dlsym(libraries[side != BEFORE], name);
+    const char *verdict = compare();
+    printf("%s;%ld;%ld;%ld\n", verdict, optimised_runs, heap_calls, reach());
   }
 }

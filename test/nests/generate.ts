@@ -1,7 +1,7 @@
 /** From a seed to a kernel, the options to optimise it with and the runs to try it on. */
 import { Random } from "./random.ts";
 import type { Build, Case } from "./rig.ts";
-import { arraysOf, type Run } from "./runs.ts";
+import { arraysOf, MODES, type Run } from "./runs.ts";
 import { SHAPES } from "./shapes.ts";
 import { type Line, printLines } from "./syntax.ts";
 import { Writer } from "./writer.ts";
@@ -18,15 +18,18 @@ const KINDS_OF_RUN = 14;
 const MOST_INSTANCES = 25_000;
 /** The first run is large enough to cross cache tiles and panels of the usual sizes. */
 const MOST_INSTANCES_ONCE = 250_000;
+/** Now and then a run has sizes far apart, and is large enough that its scratch would not fit the limit. */
+const LOPSIDED = [1, 2, 3, 9, 700, 2100, 9000, 70_000];
+const MOST_INSTANCES_EVER = 5_000_000;
+
+const edgesUpTo = (largest: number) => EDGES.filter((size) => size <= largest);
 
 /** Sizes at which the loops, given as the sizes that they run to, do a bounded amount of work. */
-function sizesFor(random: Random, nests: readonly string[][], largest: number, isLarge: boolean): number[] {
+function sizesFor(random: Random, nests: readonly string[][], choices: readonly number[], most: number): number[] {
   const sizes = { n: 0, m: 0, p: 0 };
-  for (const name in sizes) sizes[name] = random.pick(EDGES.filter((size) => size <= largest).slice(isLarge ? -4 : 0));
+  for (const name in sizes) sizes[name] = random.pick(choices);
   for (const nest of nests)
-    while (
-      nest.reduce((work, size) => work * (sizes[size] ?? 4), 1) > (isLarge ? MOST_INSTANCES_ONCE : MOST_INSTANCES)
-    ) {
+    while (nest.reduce((work, size) => work * (sizes[size] ?? 4), 1) > most) {
       const name = random.pick(nest.filter((size) => size in sizes));
       sizes[name] = Math.ceil(sizes[name] * 0.7);
     }
@@ -38,7 +41,15 @@ function runsFor(random: Random, source: string, writer: Writer): Run[] {
   const largest = writer.arrays.some(({ rank }) => rank > 2) ? 24 : Number.POSITIVE_INFINITY;
   return Array.from({ length: 2 * KINDS_OF_RUN }, (_, count): Run => {
     const at = count % KINDS_OF_RUN;
-    const sizes = sizesFor(random, writer.nests, at >= 10 ? 19 : largest, count === 0);
+    const isLopsided = count === 1 && largest > 24 && random.chance(0.2);
+    const sizes = isLopsided
+      ? sizesFor(random, writer.nests, LOPSIDED, random.chance(0.15) ? MOST_INSTANCES_EVER : MOST_INSTANCES_ONCE)
+      : sizesFor(
+          random,
+          writer.nests,
+          edgesUpTo(at >= 10 ? 19 : largest).slice(count === 0 ? -4 : 0),
+          count === 0 ? MOST_INSTANCES_ONCE : MOST_INSTANCES,
+        );
     if (at >= 8 && at < 11) sizes[at - 8] = random.pick([0, 0, 1, 1, writer.sizeType === "int" ? -2 : 2]);
     const most = Math.max(...sizes, 8);
     const ld = at === 7 ? most : 2 * most + random.between(4, 9);
@@ -66,7 +77,10 @@ function runsFor(random: Random, source: string, writer: Writer): Run[] {
       data: random.pick(["ordinary", "ordinary", "ordinary", "special", "ties"]),
       overlap: overlaps ? [...random.pick(pairs), gap] : undefined,
       rowStride: at === 13 ? random.pick([0, 1, most - 1]) : random.pick([ld, ld, -ld]),
-      mallocFails: at === 6 && random.chance(0.3),
+      mode: count === 5 || count === 18 ? random.pick(MODES.slice(1)) : undefined,
+      traps: count === 6 || count === 20 || count === 3,
+      isInterrupted: count < 3 || count === 16,
+      isConfined: true,
     };
   });
 }
@@ -75,20 +89,21 @@ export function generate(seed: number): Generated {
   const random = new Random(seed);
   const writer = new Writer(random);
   const shape = () => random.weighted(...SHAPES.map(([weight, write]) => [weight, () => write(writer)]));
-  const lines = [
+  const body = [
     ...(random.chance(0.2) ? random.times(1, 2, () => writer.scalar()[0]) : []),
     ...shape(),
     ...(random.chance(0.12) ? shape() : []),
-    ...writer.epilogue(),
   ];
+  const lines = [...writer.declarations, ...body, ...writer.epilogue()];
   const qualifier = random.chance(0.15) ? "restrict " : "";
   const parameters = [
     ...["n", "m", "p", "ld"].map((name) => `${writer.sizeType} ${name}`),
     ...writer.arrays.map((array) => array.declaration(qualifier)),
   ];
-  const print = (name, body) =>
-    `void ${name}(${parameters.join(", ")}) {\n${printLines(body)}}\n`.replace(/#([A-J])(\d)/g, (_, array, dimension) =>
-      writer.arrays.find((one) => one.name === array).length(Number(dimension)),
+  const print = (name, block) =>
+    `void ${name}(${parameters.join(", ")}) {\n${printLines(block)}}\n`.replace(
+      /#([A-J])(\d)/g,
+      (_, array, dimension) => writer.arrays.find((one) => one.name === array).length(Number(dimension)),
     );
   const source = print(`nest${seed}`, lines);
   const options = {
@@ -108,20 +123,27 @@ export function generate(seed: number): Generated {
   };
 }
 
-/** How the kernels of one file are compiled. */
+/** How the kernels of one file are compiled. Those of each even seed are finished as users would finish them. */
 export function buildFor(seed: number, cpus: readonly string[]): Build {
   const random = new Random(seed);
+  const clang = random.pick([22, 22, 22, 19, 15]);
+  if (seed % 2 === 0) {
+    const cpu = random.pick(cpus.filter((name) => name !== "wasm32"));
+    return {
+      flags: [`-march=${cpu}`, ...(random.chance(0.2) ? ["-g"] : [])],
+      level: random.pick(["-O2", "-O3"]),
+      clang,
+    };
+  }
   const cpu = random.pick(cpus);
-  if (cpu === "wasm32") return { flags: ["-ffp-contract=off"], target: cpu, isPreoptimised: random.chance(0.12) };
-  const level = random.chance(0.1) ? "-O3" : "-O0";
-  const isPreoptimised = random.chance(0.12);
+  const isPreoptimised = random.chance(0.2);
+  if (cpu === "wasm32") return { flags: ["-ffp-contract=off"], target: cpu, isPreoptimised };
   // LLVM's passes take a multiply-add of constants apart, and so change its bits by themselves.
-  const contracts = level === "-O0" && !isPreoptimised && random.chance(0.5);
-  const extras = ["-fno-math-errno", "-g", "-fwrapv", "-fno-strict-aliasing"].filter(() => random.chance(0.15));
+  const contracts = !isPreoptimised && random.chance(0.5);
+  const extras = ["-fno-math-errno", "-g", "-fwrapv", "-fno-strict-aliasing"].filter(() => random.chance(0.2));
   return {
     flags: [`-march=${cpu}`, `-ffp-contract=${contracts ? "on" : "off"}`, ...extras],
-    level,
-    clang: random.pick([22, 22, 22, 19, 15]),
+    clang,
     isPreoptimised,
     planFor: cpu === "x86-64" ? random.pick([undefined, "wasm32", "aarch64"]) : undefined,
   };

@@ -6,8 +6,8 @@ import { type Module, parseModule, printModule } from "../../src/ir/index.ts";
 import type { LoopOptions } from "../../src/plan/options.ts";
 import { optimiseCase } from "./optimise-case.ts";
 import { describeRun, type Run } from "./runs.ts";
-import { INTEGERS, REALS } from "./values.ts";
-import { comparerOf } from "./webassembly.ts";
+import { BINARY_FUNCTIONS, INTEGERS, REALS, UNARY_FUNCTIONS } from "./values.ts";
+import { comparerOf, fitsWebAssembly } from "./webassembly.ts";
 
 export interface Case {
   readonly source: string;
@@ -37,9 +37,22 @@ export interface Verdict {
   /** What became of each nest. */
   readonly outcomes: string[];
   readonly strategies: string[];
-  /** `verdict` is "same", or "undefined" if the original's behaviour is, or else a fault. */
-  runs: (Run & { verdict: string; optimised: number; allocations: number })[];
+  runs: Answer[];
 }
+
+export interface Answer extends Run {
+  /**
+   * "same"; "undefined" if the original's behaviour is; "open" if clang's own optimised code fails the run as well,
+   * as it may when it splits a multiply-add or assumes the default floating-point mode; or else a fault.
+   */
+  readonly verdict: string;
+  readonly optimised: number;
+  readonly allocations: number;
+  /** The bytes from an array's start to the farthest one that the original touched. */
+  readonly reach: number;
+}
+
+export const isFault = ({ verdict }: Answer) => !["same", "undefined", "open"].includes(verdict);
 
 export interface Platform {
   /** For every use of clang. */
@@ -51,13 +64,16 @@ export interface Platform {
 }
 
 const NEWEST = 22;
+const FAST_VERSION_STACK = 4096;
+/** `FAR` reaches an array through the segment whose base driver.c sets. */
 const PRELUDE = `#include <stddef.h>
 #include <stdint.h>
 #define RECORD(type) typedef struct { type x, y, z; } type##_record;
 ${[...REALS, ...INTEGERS].map((type) => `RECORD(${type})`).join(" ")}
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-${["sqrt", "fabs", "exp", "log", "floor"].map((name) => `double ${name}(double); float ${name}f(float);`).join("\n")}
+${UNARY_FUNCTIONS.map((name) => `double ${name}(double); float ${name}f(float);`).join("\n")}
+${BINARY_FUNCTIONS.map((name) => `double ${name}(double, double); float ${name}f(float, float);`).join("\n")}
 void keep_real(double), keep_integer(long);
 #ifdef __wasm__
 #define long_double double
@@ -65,6 +81,11 @@ void keep_real(double), keep_integer(long);
 #else
 #define long_double long double
 #define int128 __int128
+#endif
+#if defined __x86_64__ && !__has_feature(thread_sanitizer)
+#define FAR(type, name, address) type __seg_gs *name = (type __seg_gs *)((uintptr_t)(address) - (1 << 20))
+#else
+#define FAR(type, name, address) type *name = address
 #endif
 #ifndef __NO_MATH_ERRNO__
 int promises_errno;
@@ -124,8 +145,13 @@ export class Rig {
     return this.execute([`clang-${version}`, "-w", ...(this.platform.flags ?? []), ...args]);
   }
 
-  private moduleOf({ flags, isPreoptimised, clang = NEWEST, target }: Build): Module {
-    const passes = isPreoptimised ? ["-O1", "-fno-unroll-loops"] : ["-O3", "-Xclang", "-disable-llvm-passes"];
+  private write(file: string, cases: readonly Case[]) {
+    writeFileSync(join(this.folder, file), PRELUDE + cases.map(({ source }) => source).join("\n"));
+  }
+
+  private moduleOf({ flags, level, isPreoptimised, clang = NEWEST, target }: Build): Module {
+    const unoptimised = [level === "-O2" ? level : "-O3", "-Xclang", "-disable-llvm-passes"];
+    const passes = isPreoptimised ? ["-O1", "-fno-unroll-loops"] : unoptimised;
     const machine = target === "wasm32" ? ["--target=wasm32", "-fvisibility=default"] : ["-fPIC"];
     const output = ["-fno-discard-value-names", "-S", "-emit-llvm", "-o", "-"];
     return parseModule(this.clang(clang, ...machine, ...flags, ...passes, ...output, "kernels.c"), {
@@ -134,36 +160,63 @@ export class Rig {
   }
 
   /** Runs the last file's kernels again, as with another number of threads. */
-  run(cases: readonly Case[], environment = {}, after = "./after.so"): Verdict["runs"][] {
+  run(cases: readonly Case[], environment = {}, after = "./after.so"): Answer[][] {
     const input = cases.flatMap(({ source, runs }) => runs.map((run) => describeRun(source, run))).join("\n");
     const command = [...(this.platform.emulator ?? []), "./driver", "./before.so", after];
     const answers = this.execute(command, { input, env: { ...process.env, ...environment } }).split("\n");
     return cases.map(({ runs }) =>
       runs.map((run) => {
-        const [verdict, optimised, allocations] = answers.shift().split(";");
-        return { ...run, verdict, optimised: Number(optimised), allocations: Number(allocations) };
+        const [verdict, ...figures] = answers.shift().split(";");
+        const [optimised, allocations, reach] = figures.map(Number);
+        return { ...run, verdict, optimised, allocations, reach };
       }),
     );
   }
 
-  private runNatively(cases: readonly Case[], { level = "-O0", clang = NEWEST, planFor }: Build) {
+  private runNatively(
+    cases: readonly Case[],
+    { flags, level = "-O0", clang = NEWEST, planFor, isPreoptimised }: Build,
+  ) {
+    const libraryOf = (name: string, ...args: string[]) => {
+      this.clang(clang, ...args, "-fPIC", "-c", "-o", `${name}.o`);
+      this.clang(NEWEST, ...LIBRARY, `${name}.o`, "-o", `${name}.so`);
+      return `./${name}.so`;
+    };
+    const environment = {
+      // Code for WebAssembly may load the whole word that holds an array's last element.
+      SPARE_BYTES: planFor === "wasm32" ? 8 : 0,
+      // At -O0 each value has a slot of its own on the stack. A plan for another machine has the wrong registers.
+      EXTRA_STACK: level === "-O0" || planFor ? 0 : FAST_VERSION_STACK,
+    };
     writeFileSync(join(this.folder, "after.ll"), this.ir);
-    this.clang(clang, level, "-fPIC", "-c", "after.ll");
-    this.clang(NEWEST, ...LIBRARY, "after.o", "-o", "after.so");
-    // Code for WebAssembly may load the whole word that holds an array's last element.
-    return this.run(cases, planFor === "wasm32" ? { SPARE_BYTES: "8" } : {});
+    const answers = this.run(cases, environment, libraryOf("after", level, "after.ll"));
+    const isDoubtful = (run: Answer) => isFault(run) && (level !== "-O0" || isPreoptimised || run.mode !== undefined);
+    const doubtful = cases.filter((_, at) => answers[at].some(isDoubtful));
+    if (doubtful.length === 0) return answers;
+    this.write("control.c", doubtful);
+    const library = libraryOf("control", ...flags, level === "-O0" ? "-O2" : level, "control.c");
+    const control = this.run(doubtful, environment, library);
+    return answers.map((runs, at) =>
+      runs.map((run, count) =>
+        isDoubtful(run) && isFault(control[doubtful.indexOf(cases[at])][count]) ? { ...run, verdict: "open" } : run,
+      ),
+    );
   }
 
   /** Only the native driver can tell which runs are defined. */
   private runAsWebAssembly(cases: readonly Case[], build: Build, optimised: Module) {
     const compare = comparerOf(this.moduleOf(build), optimised);
     return this.run(cases, {}, "./before.so").map((runs, at) =>
-      runs.map((run) => (run.verdict === "undefined" ? run : compare(cases[at].source, run))),
+      runs.map((run) =>
+        run.verdict === "undefined" || !fitsWebAssembly(run)
+          ? { ...run, verdict: "undefined" }
+          : compare(cases[at].source, run),
+      ),
     );
   }
 
   check(cases: readonly Case[], build: Build): Verdict[] {
-    writeFileSync(join(this.folder, "kernels.c"), PRELUDE + cases.map(({ source }) => source).join("\n"));
+    this.write("kernels.c", cases);
     const module = this.moduleOf(build);
     const triple = module.targetTriple;
     if (build.planFor) module.targetTriple = triple.replace(/^\w+/, build.planFor);
@@ -181,7 +234,7 @@ export class Rig {
       const all =
         build.target === "wasm32" ? this.runAsWebAssembly(cases, build, module) : this.runNatively(cases, build);
       return all.map((runs, at) => {
-        const wrong = runs.find(({ verdict }) => verdict !== "same" && verdict !== "undefined");
+        const wrong = runs.find(isFault);
         return { ...verdicts[at], runs, fault: wrong && `${wrong.verdict}: ${JSON.stringify(wrong)}` };
       });
     } catch (error) {

@@ -12,7 +12,16 @@ export interface Run {
   /** From one row to the next, in arrays of row pointers. */
   readonly rowStride?: number;
   readonly mallocFails?: boolean;
+  readonly mode?: (typeof MODES)[number];
+  /** Each floating-point exception that the original does not raise has its trap on. */
+  readonly traps?: boolean;
+  /** A signal arrives in the midst of the kernel, and its handler calls the kernel on other arrays. */
+  readonly isInterrupted?: boolean;
+  /** It may not call `malloc` or map memory and, if LLVM has optimised it, has 4 KiB more stack than the original. */
+  readonly isConfined?: boolean;
 }
+
+export const MODES = ["to nearest", "upward", "downward", "toward zero", "flush to zero"] as const;
 
 const TYPES = [/8/, /16/, /32|^int$/, /64/, /float/, /double/];
 
@@ -43,9 +52,11 @@ export function layoutOf(source: string, run: Run) {
 
 /** A line of the driver's input. */
 export function describeRun(source: string, run: Run): string {
-  const { seed = 1, data = "ordinary", mallocFails = false } = run;
+  const { seed = 1, data = "ordinary", mode = MODES[0] } = run;
   const { sizes, arrays, rowStride } = layoutOf(source, run);
   const places = arrays.flatMap(({ type, slot, start, tables }) => [type, slot, start, tables, rowStride]);
   const flavour = ["ordinary", "special", "ties"].indexOf(data);
-  return [nameOf(source), ...[...sizes, seed, flavour, mallocFails, arrays.length, ...places].map(Number)].join(" ");
+  const setting = [run.mallocFails, MODES.indexOf(mode), run.traps, run.isInterrupted, run.isConfined];
+  const numbers = [...sizes, seed, flavour, ...setting, arrays.length, ...places].map((value) => Number(value ?? 0));
+  return [nameOf(source), ...numbers].join(" ");
 }

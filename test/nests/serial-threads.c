@@ -9,6 +9,8 @@ int omp_get_num_threads(void) { return THREADS; }
 int omp_get_max_threads(void) { return THREADS; }
 
 void GOMP_parallel(void (*share)(void *), void *data, unsigned threads, unsigned flags) {
+  int interrupted = thread;
   for (thread = THREADS - 1; thread >= 0; thread--) share(data);
+  thread = interrupted;
   errno = EAGAIN;
 }

@@ -1,6 +1,6 @@
 /** Skeletons of nests, one family for each kind of dependence that a strategy of the optimiser looks for. */
-import { type Expr, expr, type Line, line } from "./syntax.ts";
-import { INTEGERS } from "./values.ts";
+import { type Expr, expr, type Line, line, printExpr } from "./syntax.ts";
+import { comparison, constant, converted, INTEGERS } from "./values.ts";
 import { type Counter, shifted, type Writer } from "./writer.ts";
 
 const ranges = (count: number) => Array.from({ length: count }, () => ({}));
@@ -635,6 +635,46 @@ function unwrittenLocal(w: Writer): Line[] {
   return [line(`{ ${type} best[${length}]; ${nest} ${heads[0]} $3 = $2; }`, flag, x, own, w.array(1).at(i))];
 }
 
+/** Inner loops that end on data: an escape time, a search for the first match, a run whose length is looked up. */
+function earlyExit(w: Writer): Line[] {
+  const { random } = w;
+  return w.loops(ranges(random.pick([1, 2, 2])), (...points) => {
+    const [[first, state], [second, steps]] = [w.scalar(w.element(points, 0), w.type), w.scalar(undefined, "int32_t")];
+    const stop = () => comparison(random, state, random.chance(0.5) ? w.operand() : constant(random, state.type));
+    const advance = (...along: Counter[]) => [w.update(state, w.element(along, 0)), line(`${steps.text}++;`)];
+    const length = () => `(${printExpr(converted(w.element(points, 0), "int"))} & 15)`;
+    const inner = random.weighted(
+      [1, () => ({ ...line(`while (${steps.text} < (int)p && $0)`, stop()), body: advance(...points) })],
+      [2, () => w.loop({}, (k) => random.shuffled([...advance(...points, k), line("if ($0) break;", stop())]))],
+      [1, () => w.loop({ size: "16", to: length() }, (k) => advance(...points, k))],
+    );
+    const results = [state, steps].map((value) => w.assign(w.at(w.array(points.length), ...points), value));
+    return [first, second, inner, ...results];
+  });
+}
+
+/** A transposing copy from another address space, whose addresses say nothing of overlap with the usual one. */
+function farCopy(w: Writer): Line[] {
+  const [to, from] = [w.array(2, 0, w.type), w.array(1, 0, w.type)];
+  const pointer = { ...line(`FAR(${w.type}, far, &${from.at({ text: "0" }).text});`), defines: "far" };
+  const copy = (i, j) => [w.assign(to.at(j, i), expr(w.type, `far[${j.text} * m + ${i.text} - 1]`))];
+  return [{ ...line(""), body: [pointer, ...w.loops([{ size: "m", margin: 1 }, { size: "n" }], copy)] }];
+}
+
+/** Sums down the columns of a wide table whose size is known, so that scratch has a known size as well. */
+function wideTable(w: Writer): Line[] {
+  const width = w.random.pick([300, 1100, 2500]);
+  const [table, sums] = [w.array(1, 0), w.array(1, 0)];
+  const column = (j: Counter) => {
+    const [declaration, sum] = w.scalar();
+    const rows = w.loop({ size: "p", to: "MIN(p, 9)" }, (i) => [
+      w.update(sum, table.at({ text: `${i.text} * ${width} + ${j.text}` })),
+    ]);
+    return [declaration, rows, w.update(sums.at(j), sum)];
+  };
+  return [w.loop({ size: `${width}` }, column)];
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -665,4 +705,7 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [1.5, grandTotal],
   [2, fixedElement],
   [1, unwrittenLocal],
+  [2.5, earlyExit],
+  [0.3, farCopy],
+  [0.5, wideTable],
 ];

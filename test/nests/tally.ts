@@ -1,5 +1,5 @@
 /** What a number of generated kernels came to. */
-import type { Verdict } from "./rig.ts";
+import { isFault, type Verdict } from "./rig.ts";
 
 export function tally(verdicts: readonly Verdict[]) {
   const count = (namesOf: (verdict: Verdict) => string[]) => {
@@ -17,6 +17,8 @@ export function tally(verdicts: readonly Verdict[]) {
     ).length,
     runs: runs.length,
     optimisedRuns: runs.filter(({ optimised }) => optimised > 0).length,
+    openRuns: runs.filter(({ verdict }) => verdict === "open").length,
+    faults: count((one) => one.runs.filter(isFault).map(({ verdict }) => verdict.replace(/ \d.*/, ""))),
     outcomes: count(({ outcomes }) => outcomes),
     strategies: count(({ strategies }) => strategies),
   };

@@ -4,6 +4,8 @@ import { type Expr, expr, isReal } from "./syntax.ts";
 
 export const REALS = ["float", "double"];
 export const INTEGERS = ["int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"];
+export const UNARY_FUNCTIONS = ["sqrt", "fabs", "exp", "log", "floor", "sin", "cos", "tanh", "asin", "log2"];
+export const BINARY_FUNCTIONS = ["pow", "fmod"];
 
 export function converted(value: Expr, type: string): Expr {
   if (value.type === type) return value;
@@ -20,6 +22,26 @@ export function comparison(random: Random, left: Expr, right: Expr): Expr {
   return expr("int", `($0 ${random.pick(["<", "<", ">", ">", "<=", ">=", "!=", "=="])} $1)`, left, right);
 }
 
+/** A call or a division that would trap, or set `errno`, if it ran where its guard is false. */
+export function guarded(random: Random, value: Expr, other: Expr): Expr {
+  const { type } = value;
+  const f = type === "float" ? "f" : "";
+  const reals = [
+    `$0 > 0 ? log${f}($0) : exp${f}(-$0 * $0)`,
+    `$0 > 0 ? ${random.pick(["log", "log2", "sqrt"])}${f}($0) : $1`,
+    `$0 <= 0 ? 0 : 1 / sqrt${f}($0)`,
+    `$0 > -80 && $0 < 80 ? exp${f}($0) : $1`,
+    `fabs${f}($0) <= 1 ? asin${f}($0) : sqrt${f}(fabs${f}($0))`,
+    `$0 > 0 ? pow${f}($0, $1) : $1`,
+    `$0 != 0 ? fmod${f}($1, $0) : 0`,
+    "$0 != 0 ? $1 / $0 : 0",
+    "$0 == $1 ? 1 : $0 / ($0 - $1)",
+    "$1 / ($0 * $0 + 1)",
+  ];
+  const integers = ["$0 != 0 ? $1 / $0 : 0", "$0 > 0 ? $1 % $0 : $1", "$0 == 0 || $0 == -1 ? 1 : $1 / $0"];
+  return expr(type, `(${type})(${random.pick(isReal(type) ? reals : integers)})`, value, converted(other, type));
+}
+
 function realOperation(random: Random, type: string): string {
   const suffix = type === "float" ? "f" : "";
   return random.weighted(
@@ -28,7 +50,7 @@ function realOperation(random: Random, type: string): string {
     [1, () => random.pick(["($0 / $1)", "($1 != 0 ? $0 / $1 : $0)"])],
     [1, () => `fabs${suffix}($0 - $1)`],
     [1, () => random.pick([`($0 > 0 ? sqrt${suffix}($0) : $1)`, `($0 + sqrt${suffix}($1))`])],
-    [0.3, () => `($0 + ${random.pick(["exp", "log", "floor"])}${suffix}($1))`],
+    [0.6, () => `($0 + ${random.pick(["exp", "exp", "log", "floor", "sin", "cos", "tanh"])}${suffix}($1))`],
   );
 }
 

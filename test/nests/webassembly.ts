@@ -2,12 +2,13 @@
 import type { Module } from "../../src/ir/index.ts";
 import { compile } from "../../src/wasm/compile.ts";
 import { Random } from "./random.ts";
+import type { Answer } from "./rig.ts";
 import { layoutOf, nameOf, type Run } from "./runs.ts";
 
 const VIEWS = [Int8Array, Int16Array, Int32Array, BigInt64Array, Float32Array, Float64Array];
 const SPECIALS = [0, -0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, Number.NaN, 1e-40, 1e30];
 const SLOT_BYTES = 1 << 22;
-/** So much of each slot, around its middle, is filled and compared. */
+/** At most so much of each slot, around its middle, is filled and compared. */
 const BYTES = 1 << 20;
 const ROWS = 2048;
 const PLANES = 64;
@@ -36,16 +37,18 @@ function runnerOf(module: Module) {
   const keep = (value) => kept.push(value);
   const program = compile(module, { imports: { keep_real: keep, keep_integer: keep } });
   const [slots, tableArea] = [program.allocate(10 * SLOT_BYTES), program.allocate(10 * 8 * (ROWS + PLANES))];
-  const startOf = (slot: number) => slots + slot * SLOT_BYTES + SLOT_BYTES / 2 - BYTES / 2;
   const counter = module.lookup("optimised_runs") && program.addressOf("optimised_runs");
-  return (source: string, run: Run) => {
+  return (source: string, run: Answer) => {
+    // Other data take other branches than they did natively, hence the room to spare.
+    const bytes = Math.min(BYTES, 4096 * Math.ceil(1 + run.reach / 1024));
+    const startOf = (slot: number) => slots + slot * SLOT_BYTES + SLOT_BYTES / 2 - bytes / 2;
     const { sizes, arrays, rowStride } = layoutOf(source, run);
-    const view = (View, start: number, bytes: number) =>
-      new View(program.memory.buffer, start, bytes / View.BYTES_PER_ELEMENT);
+    const view = (View, start: number, length: number) =>
+      new View(program.memory.buffer, start, length / View.BYTES_PER_ELEMENT);
     const pointers = arrays.map(({ type, slot, start, tables }, at) => {
       const size = VIEWS[type].BYTES_PER_ELEMENT;
-      view(Uint8Array, startOf(slot), BYTES).set(poolOf(type, run.data).subarray(328 * slot, 328 * slot + BYTES));
-      const first = startOf(slot) + BYTES / 2 + start * size;
+      view(Uint8Array, startOf(slot), bytes).set(poolOf(type, run.data).subarray(328 * slot, 328 * slot + bytes));
+      const first = startOf(slot) + bytes / 2 + start * size;
       if (!tables) return first;
       const table = view(Int32Array, tableArea + at * 8 * (ROWS + PLANES), 8 * (ROWS + PLANES));
       for (let row = 0; row < 2 * ROWS; row++) table[row] = first + (row - ROWS) * rowStride * size;
@@ -58,7 +61,7 @@ function runnerOf(module: Module) {
     const before = count();
     kept = [];
     program.exports[nameOf(source)](...sizes, ...pointers);
-    const contents = arrays.map(({ type, slot }) => view(VIEWS[type], startOf(slot), BYTES));
+    const contents = arrays.map(({ type, slot }) => view(VIEWS[type], startOf(slot), bytes));
     return { contents, kept, optimised: count() - before };
   };
 }
@@ -72,10 +75,13 @@ function differs(a, b) {
   return differs(a.subarray(0, half), b.subarray(0, half)) || differs(a.subarray(half), b.subarray(half));
 }
 
+/** Whether the run stays within the slots and the tables of rows. */
+export const fitsWebAssembly = ({ reach, sizes }: Answer) => reach < BYTES / 2 && Math.max(...sizes) < ROWS / 4;
+
 /** The verdict on one run, which has to be one whose behaviour is defined. */
 export function comparerOf(before: Module, after: Module) {
   const [original, optimised] = [before, after].map(runnerOf);
-  return (source: string, run: Run) => {
+  return (source: string, run: Answer) => {
     const expected = original(source, run);
     const actual = optimised(source, run);
     const array = expected.contents.findIndex((contents, at) => differs(contents, actual.contents[at]));

@@ -2,7 +2,7 @@
 import { KernelArray, type Subscript } from "./arrays.ts";
 import type { Random } from "./random.ts";
 import { type Expr, expr, isReal, type Line, line, printExpr } from "./syntax.ts";
-import { accumulated, combined, comparison, constant, converted, INTEGERS, REALS } from "./values.ts";
+import { accumulated, combined, comparison, constant, converted, guarded, INTEGERS, REALS } from "./values.ts";
 
 const SIZES = ["n", "m", "p"];
 const MOST_ARRAYS = 8;
@@ -27,6 +27,8 @@ export function shifted({ text, below, margin }: Counter, by: number): Subscript
   return { text: `${text} ${by < 0 ? "-" : "+"} ${Math.abs(by)}`, below: Math.abs(by) <= margin ? below : undefined };
 }
 
+const keep = ({ type, text }: Expr): Line => line(`keep_${isReal(type) ? "real" : "integer"}(${text});`);
+
 export class Writer {
   readonly arrays: KernelArray[] = [];
   readonly sizeType: string;
@@ -40,6 +42,13 @@ export class Writer {
   private readonly mischief: number;
   private readonly mixing: number;
   private readonly blocking: number;
+  /** How often the counter of a loop, and the scalars around it, are read after it. */
+  private readonly curiosity: number;
+  /** How often a value goes through a guarded call or division. */
+  private readonly caution: number;
+  /** Variables that outlast all the loops, and their declarations. */
+  readonly declarations: Line[] = [];
+  private readonly lasting: Expr[] = [];
 
   constructor(readonly random: Random) {
     this.sizeType = random.pick(["int", "int", "int", "int", "long", "long", "size_t", "unsigned"]);
@@ -47,6 +56,8 @@ export class Writer {
     this.mischief = random.pick([0, 0.05, 0.1, 0.2, 0.3]);
     this.mixing = random.pick([0, 0, 0.15, 0.6]);
     this.blocking = random.chance(0.15) ? 0.8 : 0;
+    this.curiosity = random.pick([0, 0, 0, 0, 0.3, 0.6, 1]);
+    this.caution = random.pick([0, 0, 0, 0, 0.15, 0.5]);
   }
 
   private anyType() {
@@ -70,12 +81,12 @@ export class Writer {
     return arrays[arrays.length - 1];
   }
 
-  private bounds({ size, margin = 0, from, to }: Range): [string, string] {
+  private bounds({ size, margin = 0, from, to }: Range, isBent: boolean): [string, string] {
     const { random, counters } = this;
     let [first, end] = [from ?? `${margin}`, to ?? (margin > 0 ? `${size} - ${margin}` : size)];
     const outer = counters.length > 0 ? random.pick(counters).text : random.pick(SIZES);
     const reach = random.pick([1, 2, 3, 5, 17]);
-    if (this.twists())
+    if (isBent || this.twists())
       random.weighted(
         [2, () => (first = random.pick([outer, `${outer} + 1`, `${margin + reach}`]))],
         [
@@ -97,11 +108,12 @@ export class Writer {
     const { random, counters, scalars } = this;
     const size =
       range.size ?? (this.twists() ? random.pick(["2", "3", "4", "5", "8", "16", "19"]) : random.pick(SIZES));
-    const [first, end] = this.bounds({ ...range, size });
     const name = "ijklqr"[counters.length];
     const isUnsigned = this.sizeType === "size_t" || this.sizeType === "unsigned";
     const type = this.twists(0.3) ? random.pick(["int", "long", "short"]) : this.sizeType;
-    const step = this.twists(0.5) ? random.pick([2, 2, 3]) : 1;
+    const isWatched = random.chance(this.curiosity);
+    const step = this.twists(0.5) || (isWatched && random.chance(0.3)) ? random.pick([2, 2, 3, 5]) : 1;
+    const [first, end] = this.bounds({ ...range, size }, isWatched && random.chance(0.3));
     const forward = step > 1 ? `${name} += ${step}` : `${name}++`;
     // An unsigned size less its margin would wrap.
     const test =
@@ -114,15 +126,65 @@ export class Writer {
     this.counters = [...counters, counter];
     this.nests.push(this.counters.map(({ below }) => below));
     const guard = this.twists(0.25) ? line("if ($0)", this.condition()) : undefined;
-    const skip = this.twists(0.1) ? [line("if ($0) continue;", this.condition())] : [];
+    const skip = this.twists(0.15)
+      ? [line(`if ($0) ${random.pick(["continue", "continue", "break"])};`, this.condition())]
+      : [];
     const lines = [...skip, ...this.stray(), ...body(counter), ...this.stray()];
-    const guarded = guard ? [{ ...guard, body: lines, once: "" }] : lines;
+    const inside = guard ? [{ ...guard, body: lines, once: "" }] : lines;
     [this.counters, this.scalars] = [counters, scalars];
+    if (isWatched) return this.watchedLoop(head, inside);
     return {
       ...line(`for (${head})`),
-      body: guarded,
+      body: inside,
       once: skip.length > 0 ? undefined : `${type} ${name} = ${range.margin ?? 0};`,
     };
+  }
+
+  /** A loop, and then reads of what it leaves behind: its counter, a running index or pointer, and other scalars. */
+  private watchedLoop(head: string, body: readonly Line[]): Line {
+    const { random } = this;
+    const [type, name] = head.split(" ");
+    const declare = (text: string, defines: string): Line => ({ ...line(text), defines });
+    const [before, steps, after, left]: [Line[], Line[], Line[], Expr[]] = [[], [], [], []];
+    const isCounterKept = random.chance(0.6);
+    if (isCounterKept && random.chance(0.4)) {
+      const last = expr(type, `last${this.names++}`);
+      this.declarations.push(declare(`${type} ${last.text} = -3;`, last.text));
+      this.lasting.push(last);
+      after.push(line(`${last.text} = ${name};`));
+    }
+    if (isCounterKept) {
+      before.push(declare(`${type} ${name};`, name));
+      left.push(expr(type, name));
+    }
+    if (!isCounterKept || random.chance(0.4)) {
+      const index = `x${this.names++}`;
+      const isPointer = random.chance(0.25) && this.arrays.length > 0;
+      const [kind, start] = isPointer
+        ? ["char *", "(char *)A"]
+        : [random.pick(["int", "int", "long", "unsigned", "uint8_t"]), random.pick(["0", "0", "n", "7"])];
+      const isLasting = random.chance(0.3);
+      const value = isPointer ? expr("long", `(${index} - ${start})`) : expr(kind, index);
+      (isLasting ? this.declarations : before).push(declare(`${kind} ${index} = ${start};`, index));
+      (isLasting ? this.lasting : left).push(value);
+      steps.push(line(`${index}${random.pick(["++", "++", "--", " += 3", " += m", " -= 2"])};`));
+    }
+    const others = this.scalars.filter(() => random.chance(0.5));
+    const loop = {
+      ...line(`for (${isCounterKept ? head.slice(type.length + 1) : head})`),
+      body: random.chance(0.5) ? [...steps, ...body] : [...body, ...steps],
+    };
+    const reads = [...left, ...others].flatMap((value) => this.record(value));
+    return { ...line(""), body: [...before, loop, ...after, ...reads] };
+  }
+
+  /** Makes a value visible without a call inside a loop, which would keep that loop from being modelled. */
+  private record(value: Expr): Line[] {
+    const along = this.counters.slice(-2);
+    if (along.length === 0) return [keep(value)];
+    if (this.arrays.length >= MOST_ARRAYS - 2) return [];
+    const target = this.array(along.length, 0, isReal(value.type) ? "double" : "int32_t").at(...along);
+    return [line(`${target.text} = ${value.text};`)];
   }
 
   /** A perfect nest, now and then tiled by hand. */
@@ -258,7 +320,8 @@ export class Writer {
   value(type: string, ...operands: Expr[]): Expr {
     const { random } = this;
     const all = operands.length === 0 || this.twists() ? [...operands, this.operand()] : operands;
-    const value = combined(random, type, random.shuffled(all));
+    const plain = combined(random, type, random.shuffled(all));
+    const value = random.chance(this.caution) ? guarded(random, plain, random.pick(all)) : plain;
     if (!this.twists(0.3)) return value;
     return expr(type, "($0 ? $1 : $2)", this.condition(), value, converted(this.operand(), type));
   }
@@ -301,7 +364,7 @@ export class Writer {
 
   /** Uses the outermost variables after the loops. */
   epilogue(): Line[] {
-    return this.scalars.map(({ type, text }) => line(`keep_${isReal(type) ? "real" : "integer"}(${text});`));
+    return [...this.scalars, ...this.lasting].map(keep);
   }
 
   anyStatement(): Line[] {
