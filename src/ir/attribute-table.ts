@@ -1,4 +1,4 @@
-/** The keyword attributes of LLVM 15 to 22: where each may stand, and what argument it takes. */
+/** The keyword attributes of LLVM 15 to 23: where each may stand, and what argument it takes. */
 
 export type AttributePosition = "function" | "parameter" | "return";
 
@@ -28,16 +28,16 @@ function fill(): void {
     "none",
     null,
     `alwaysinline argmemonly builtin cold convergent coro_elide_safe coro_only_destroy_when_complete
-    disable_sanitizer_instrumentation fn_ret_thunk_extern hot hybrid_patchable inaccessiblemem_or_argmemonly
+    disable_sanitizer_instrumentation flatten fn_ret_thunk_extern hot hybrid_patchable inaccessiblemem_or_argmemonly
     inaccessiblememonly inlinehint jumptable minsize mustprogress naked nobuiltin nocallback nocf_check
     nocreateundeforpoison nodivergencesource noduplicate noimplicitfloat noinline nomerge nonlazybind nooutline
-    noprofile norecurse noredzone noreturn nosanitize_bounds nosanitize_coverage nosync nounwind
+    noipa noprofile norecurse noredzone noreturn nosanitize_bounds nosanitize_coverage nosync nounwind
     null_pointer_is_valid optdebug optforfuzzing optnone optsize presplitcoroutine returns_twice safestack
     sanitize_address sanitize_alloc_token sanitize_hwaddress sanitize_memory sanitize_memtag
     sanitize_numerical_stability sanitize_realtime sanitize_realtime_blocking sanitize_thread sanitize_type
     shadowcallstack skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp willreturn`,
   );
-  add(["function"], "list", null, "allockind allocsize memory vscale_range");
+  add(["function"], "list", null, "allockind allocsize denormal_fpenv memory vscale_range");
   add(["function"], "optional", null, "uwtable");
   add(["function", "parameter"], "none", "ptr", "readnone readonly writeonly");
   add(["function", "parameter"], "none", null, "nofree");

@@ -130,6 +130,7 @@ export class DataLayout {
       if (type.packed && which === "abi") return 1;
       return Math.max(this.structLayout(type).align, this.alignments.get("a0")?.[which] ?? 1);
     }
+    if (type.kind === "byte") return this.alignment(intType(type.bits), which);
     const key =
       type.kind === "int" ? this.integerKey(type) : (type.kind === "float" ? "f" : "v") + this.sizeInBits(type);
     return this.alignments.get(key)?.[which] ?? powerOfTwoAtLeast(this.storeSize(type));

@@ -38,6 +38,8 @@ export class IRFunction extends GlobalBase {
   /** Such as "fastcc" or "cc 10"; "" for C's. */
   callingConvention = "";
   gc: string | null = null;
+  /** `prefalign`; 0 for none. */
+  preferredAlign = 0;
   /** @internal Parses the body, while that is still to do. */ pendingBody: (() => void) | null = null;
   /** @internal An intrinsic that the text calls without declaring it. */ isImplicit = false;
   private head: BasicBlock | null = null;

@@ -7,7 +7,9 @@ import { type FunctionType, identifiedStruct, type StructType, type Type } from 
 import { IRError, type User, type Value } from "./value.ts";
 
 export const OLDEST_LLVM = 15;
-export const NEWEST_LLVM = 22;
+export const NEWEST_LLVM = 23;
+/** Of a module that shows no version. The newest reads its text too, which is not so the other way round. */
+export const DEFAULT_LLVM = 22;
 
 /** The text that a module was read from, kept to locate errors. */
 export interface ModuleSource {
@@ -26,6 +28,8 @@ export class Module {
   dataLayout: DataLayout = new DataLayout("");
   /** The lines of `module asm`. */
   readonly inlineAssembly: string[] = [];
+  /** @internal The processor and features for those lines, from the one with this index on. */
+  readonly assemblyTargets = new Map<number, readonly (readonly [string, string])[]>();
   /** Named and numbered structs, by their spelling (`%struct.S`). */
   readonly structs = new Map<string, StructType>();
   readonly comdats = new Map<string, Comdat>();
@@ -43,7 +47,7 @@ export class Module {
   private nextSuffix = 1;
 
   constructor(options: { llvmVersion?: number } = {}) {
-    this.llvmVersion = options.llvmVersion ?? NEWEST_LLVM;
+    this.llvmVersion = options.llvmVersion ?? DEFAULT_LLVM;
   }
 
   /** A snapshot of all functions, variables, aliases and ifuncs. */

@@ -24,6 +24,7 @@ export const Flag = {
   inalloca: 1 << 17,
   swifterror: 1 << 18,
   cleanup: 1 << 19,
+  elementwise: 1 << 20,
 } as const;
 export type FlagName = keyof typeof Flag;
 
@@ -81,8 +82,8 @@ export const OPCODES = {
   fpext: row("cast", "FPExt", Flag.fast),
   fptoui: row("cast", "FPToUI"),
   fptosi: row("cast", "FPToSI"),
-  uitofp: row("cast", "UIToFP", Flag.nneg),
-  sitofp: row("cast", "SIToFP"),
+  uitofp: row("cast", "UIToFP", Flag.nneg | Flag.fast),
+  sitofp: row("cast", "SIToFP", Flag.fast),
   ptrtoint: row("cast", "PtrToInt"),
   ptrtoaddr: row("cast", "PtrToAddr"),
   inttoptr: row("cast", "IntToPtr"),
@@ -94,7 +95,7 @@ export const OPCODES = {
   load: row("memory", "Load", Flag.volatile),
   store: row("memory", "Store", Flag.volatile),
   cmpxchg: row("memory", "CmpXchg", Flag.weak | Flag.volatile),
-  atomicrmw: row("memory", "AtomicRMW", Flag.volatile),
+  atomicrmw: row("memory", "AtomicRMW", Flag.volatile | Flag.elementwise),
   fence: row("other", "Fence"),
   getelementptr: row("other", "GetElementPtr", Flag.inbounds | Flag.nusw | Flag.nuw),
   extractelement: row("other", "ExtractElement"),

@@ -67,7 +67,8 @@ export function isValidCast(opcode: CastOpcode, from: Type, to: Type): boolean {
       const lanes = (type: Type): number => (type.kind === "vector" ? type.length : 1);
       const scalable = (type: Type): boolean => type.kind === "vector" && type.scalable;
       if (scalable(from) !== scalable(to)) return false;
-      if (a.kind === "ptr" || b.kind === "ptr") return a === b && lanes(from) === lanes(to);
+      if (a.kind === "ptr" || b.kind === "ptr")
+        return (a === b || a.kind === "byte" || b.kind === "byte") && lanes(from) === lanes(to);
       if (from.kind === "target") return to.kind === "target";
       return primitiveBits(from) > 0 && primitiveBits(from) === primitiveBits(to);
     }
@@ -158,7 +159,7 @@ function callFault(call: CallLike): string | null {
   return call.type === returnType ? null : `the call has type ${call.type}, but its callee returns ${returnType}`;
 }
 
-const FLOAT_OPERATIONS = /^f(add|sub|max|min|maximum|minimum)$/;
+const FLOAT_OPERATIONS = /^f(add|sub|max|min|(?:maximum|minimum)(?:num)?)$/;
 
 function accessFault(access: MemoryInst): string | null {
   const { opcode, accessType } = access;
@@ -171,7 +172,7 @@ function accessFault(access: MemoryInst): string | null {
     const { operation } = access;
     const fits = FLOAT_OPERATIONS.test(operation)
       ? kindOf(accessType) === "float"
-      : accessType.kind === "int" ||
+      : (access.flags & Flag.elementwise ? kindOf(accessType) : accessType.kind) === "int" ||
         (operation === "xchg" && (accessType.kind === "float" || accessType.kind === "ptr"));
     if (!fits) return `atomicrmw ${operation} cannot work on ${accessType}`;
   }

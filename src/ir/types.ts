@@ -6,7 +6,16 @@ import type { ConstantPool } from "./constants.ts";
 import { quote, spellName } from "./strings.ts";
 
 export type Type =
-  IntType | FloatType | PointerType | VectorType | ArrayType | StructType | FunctionType | TargetType | SimpleType;
+  | IntType
+  | ByteType
+  | FloatType
+  | PointerType
+  | VectorType
+  | ArrayType
+  | StructType
+  | FunctionType
+  | TargetType
+  | SimpleType;
 
 interface TypeBase {
   /** The type as LLVM writes it. Also what `toString` gives. */
@@ -21,6 +30,11 @@ export interface SimpleType extends TypeBase {
 }
 export interface IntType extends TypeBase {
   readonly kind: "int";
+  readonly bits: number;
+}
+/** `b8`: the contents of memory, which can only be moved and bitcast. A constant is a `bitcast` of an integer. */
+export interface ByteType extends TypeBase {
+  readonly kind: "byte";
   readonly bits: number;
 }
 export type FloatFormat = "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128" | "ppc_fp128";
@@ -131,6 +145,10 @@ export function intType(bits: number): IntType {
   return intern<IntType>(`i${bits}`, [], () => ({ kind: "int", text: `i${bits}`, bits }));
 }
 
+export function byteType(bits: number): ByteType {
+  return intern<ByteType>("b", [intType(bits)], () => ({ kind: "byte", text: `b${bits}`, bits }));
+}
+
 export function pointerType(addressSpace = 0): PointerType {
   const text = addressSpace === 0 ? "ptr" : `ptr addrspace(${addressSpace})`;
   return intern<PointerType>(text, [], () => ({ kind: "ptr", text, addressSpace }));
@@ -236,5 +254,5 @@ export function primitiveBits(type: Type): number {
   if (type.kind === "vector") return type.length * primitiveBits(type.element);
   if (type.kind === "x86_mmx") return 64;
   if (type.kind === "x86_amx") return 8192;
-  return type.kind === "int" || type.kind === "float" ? type.bits : 0;
+  return type.kind === "int" || type.kind === "float" || type.kind === "byte" ? type.bits : 0;
 }

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, describe, it } from "vitest";
@@ -9,6 +9,8 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const shared = join(root, "..", "shared");
 /** The built command, to be run by `process.execPath`. */
 export const loopwright = join(root, "dist", "loopwright.js");
+/** Where `.ci/run` puts it. Its own default target has no system headers or libraries. */
+export const clang23 = join(homedir(), ".cache/loopwright-ci/llvm-23/bin/clang-23");
 
 /** A need is a program on PATH, an absolute path, or "shared" for the folder of outside test files. */
 function isPresent(need: string) {

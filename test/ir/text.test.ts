@@ -179,7 +179,7 @@ describe("errors", () => {
     [inFunction("call void @g()"), "2:11: error: @g is not defined"],
     [`${inFunction('ret i32 "0')}@s = global [1 x i8] c"x"`, "2:9: error: expected a value"],
     ["define void @f() {\nret void\ndefine void @g() {\nret void\n}", "3:1: error: expected an instruction"],
-    ["@g = global float 0.1", "1:19: error: this floating-point constant is not exactly"],
+    ["@g = global float 0x3FB999999999999A", "1:19: error: this floating-point constant is not exactly"],
     ["@g = global ptr @h", "1:17: error: @h is not defined"],
     ["%T = type { [2 x %T] }", "1:1: error: the type %T contains itself"],
     ["!n = !{!7}", "1:8: error: !7 is not defined"],

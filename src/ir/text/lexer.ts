@@ -25,6 +25,10 @@ const SHORT_DIGITS = 9;
 const MAX_NUMBER = 2 ** 32 - 1;
 /** The longest name, number or string, other than the bytes of `c"..."`. */
 const MAX_TOKEN_BYTES = 1 << 26;
+const FLOAT = /^(?:[-+]?0x[\dA-Fa-f]+\.[\dA-Fa-f]*[pP][-+]?\d+|0x[KLMHR]?[\dA-Fa-f]+|[-+]?\d+\.\d*(?:[eE][-+]?\d+)?)/;
+/** Unless a label such as `-inf:` starts so. */
+const SPECIAL_FLOAT = /^[-+](?:inf|qnan|s?nan\(0x[\dA-Fa-f]+\))(?![-\w$.:])/;
+const ALSO_IN_FLOATS = [..."+():"].map(code);
 const NUMBERED = new Word("");
 
 export class Lexer {
@@ -104,6 +108,7 @@ export class Lexer {
     const kind = CLASSES[byte];
     if (kind === Class.Digit || ((byte === Byte.Minus || byte === Byte.Plus) && this.classAt(at + 1) === Class.Digit))
       return this.scanNumber(at);
+    if ((byte === Byte.Minus || byte === Byte.Plus) && this.scanFloat(at, SPECIAL_FLOAT)) return "float";
     const single = SINGLES[byte];
     if (kind === Class.Name) {
       this.scanName(at);
@@ -220,13 +225,19 @@ export class Lexer {
       this.takeColon();
       return "label";
     }
-    if (this.bytes[this.position] !== Byte.Dot && this.bytes[at] !== Byte.Zero) return null;
-    if (this.bytes[end] === Byte.Plus) for (end++; this.classAt(end) === Class.Digit; ) end++;
-    const float = /^(?:0x[KLMHR]?[\dA-Fa-f]+|[-+]?\d+\.\d*(?:[eE][-+]?\d+)?)/.exec(this.decode(at, end));
-    if (float === null) return null;
+    if (this.bytes[this.position] !== Byte.Dot && this.number !== 0) return null;
+    return this.scanFloat(at, FLOAT) ? "float" : null;
+  }
+
+  /** Takes what `pattern` matches at `at`, if anything. */
+  private scanFloat(at: number, pattern: RegExp): boolean {
+    let end = at;
+    while (this.classAt(end) <= Class.Name || ALSO_IN_FLOATS.includes(this.bytes[end])) end++;
+    const float = pattern.exec(this.decode(at, end));
+    if (float === null) return false;
     this.digits = float[0];
     this.position = at + float[0].length;
-    return "float";
+    return true;
   }
 
   private scanString(at: number): void {

@@ -21,7 +21,7 @@ const CONVENTION = new RegExp(
 );
 /** The keywords that can start a constant, and so end an argument's attributes. */
 const VALUE_KEYWORD =
-  /^(?:null|true|false|none|undef|poison|zeroinitializer|c|splat|blockaddress|dso_local_equivalent|no_cfi|ptrauth|asm|target|addrspace|[us]0x.*)$/;
+  /^(?:null|true|false|none|undef|poison|zeroinitializer|c|splat|blockaddress|dso_local_equivalent|no_cfi|ptrauth|asm|target|addrspace|[fus]0x.*)$/;
 const MAX_ATTRIBUTES = 1024;
 
 /** Function attributes as written: those spelt out, and the numbers of groups. */
@@ -128,7 +128,8 @@ export class AttributeParser extends MetadataParser {
       // As in `argmem : read`.
       if (label === null && typeof terms[0] === "string" && this.take(":"))
         return { label: terms[0], terms: [this.parseTerm()] };
-      while (!this.at(",") && !this.at(")")) terms.push(this.parseTerm());
+      // As in `denormal_fpenv(ieee|dynamic)`.
+      while (!this.at(",") && !this.at(")")) terms.push(this.take("|") ? "|" : this.parseTerm());
       return { label, terms };
     });
   }

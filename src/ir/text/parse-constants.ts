@@ -11,13 +11,13 @@ import {
   constZero,
   isConstant,
 } from "../constants.ts";
-import { flagSince } from "../dialect.ts";
+import { FLOAT_LITERALS_SINCE, flagSince } from "../dialect.ts";
 import { instructionFromRow } from "../instruction-node.ts";
 import { FLOAT_PREDICATES, Flag, INT_PREDICATES, type OpcodeInfo, type Predicate } from "../opcodes.ts";
 import { gepResultType, isFirstClass, shuffleResultType, typeFault } from "../type-rules.ts";
-import { elementTypeAt, i1, i32, i64, scalarType, type Type, withShapeOf } from "../types.ts";
+import { arrayType, elementTypeAt, i1, i8, i32, i64, intType, scalarType, type Type, withShapeOf } from "../types.ts";
 import type { Value } from "../value.ts";
-import { readFloat } from "./float-text.ts";
+import { readNewFloat, readOldFloat } from "./float-text.ts";
 import type { Token } from "./lexer.ts";
 import { ValueParser } from "./parse-values.ts";
 
@@ -82,13 +82,10 @@ export class ConstantParser extends ValueParser {
   protected parseLiteral(type: Type): Constant {
     const { start } = this;
     if (this.at("word")) return this.parseKeywordConstant(type);
+    if (this.at("integer") && type.kind === "byte")
+      return new ConstantExpr("bitcast", type, [constInt(intType(type.bits), this.parseInteger())]);
     if (this.at("integer")) this.fail(`an integer constant cannot have type ${type}`);
-    if (this.at("float")) {
-      const bits = type.kind === "float" ? readFloat(this.digits, type.text) : null;
-      if (bits === null) this.fail(`this floating-point constant is not exactly a value of type ${type}`);
-      this.advance();
-      return constFloatFromBits(type, bits);
-    }
+    if (this.at("float")) return this.parseFloat(this.digits, type);
     if (this.take("[")) return this.parseAggregate(type, type.kind === "array", "]", start);
     if (this.take("{")) return this.parseAggregate(type, type.kind === "struct" && !type.packed, "}", start);
     if (!this.take("<")) this.expected("a value");
@@ -96,6 +93,19 @@ export class ConstantParser extends ValueParser {
     const packed = this.parseAggregate(type, type.kind === "struct" && type.packed, "}", start);
     this.expect(">");
     return packed;
+  }
+
+  private parseFloat(literal: string, type: Type): Constant {
+    const reason = `this floating-point constant is not exactly a value of type ${type}`;
+    if (type.kind !== "float") this.fail(reason);
+    let bits = readOldFloat(literal, type.text);
+    if (bits === null && this.mayBeFrom(FLOAT_LITERALS_SINCE)) {
+      bits = readNewFloat(literal, type);
+      this.needsVersion(FLOAT_LITERALS_SINCE);
+    }
+    if (bits === null) this.fail(reason);
+    this.advance();
+    return constFloatFromBits(type, bits);
   }
 
   private parseAggregate(type: Type, fits: boolean, close: Token, start: number): Constant {
@@ -115,6 +125,7 @@ export class ConstantParser extends ValueParser {
   private parseKeywordConstant(type: Type): Constant {
     const { start, word } = this;
     if (this.hexadecimal() !== null && type.kind === "int") return constInt(type, this.parseInteger());
+    if (/^f0x[\dA-Fa-f]+$/.test(word.text)) return this.parseFloat(word.text, type);
     const info = word.opcode;
     const operandCount = info && (EXPRESSION_OPERANDS[info.class] ?? EXPRESSION_OPERANDS[info.opcode]);
     this.advance();
@@ -138,7 +149,9 @@ export class ConstantParser extends ValueParser {
         if (!this.at("string")) this.expected("a string");
         const bytes = this.unescape(this.start + 1, this.position - 1);
         this.advance();
-        return new ConstantBytes(bytes);
+        if (type.kind !== "array" || type.element.text !== "b8") return new ConstantBytes(bytes);
+        const elements = Array.from(bytes, (byte) => new ConstantExpr("bitcast", type.element, [constInt(i8, byte)]));
+        return constAggregate(arrayType(bytes.length, type.element), elements);
       }
       case "splat": {
         const [lane] = this.parseOperands(1, 1);

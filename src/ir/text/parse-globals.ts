@@ -92,6 +92,7 @@ export class GlobalParser extends BodyParser {
     else if (this.atWord("comdat")) value.comdat = this.parseComdatUse(value);
     else if (value.kind === "function") {
       if (this.takeWord("gc")) value.gc = this.parseString();
+      else if (this.takeWord("prefalign")) value.preferredAlign = this.parseAlignment();
       else if (this.takeWord("prefix")) value.prefix = this.parseTypedConstant();
       else if (this.takeWord("prologue")) value.prologue = this.parseTypedConstant();
       else if (this.takeWord("personality")) value.personality = this.parseTypedConstant();

@@ -11,7 +11,7 @@ import { resultType } from "./parse-constants.ts";
 
 const TAIL_KINDS = ["tail", "musttail", "notail"] as const;
 const ATOMIC_OPERATIONS = `xchg add sub and nand or xor max min umax umin fadd fsub fmax fmin fmaximum fminimum
-  uinc_wrap udec_wrap usub_cond usub_sat`.split(/\s+/);
+  fmaximumnum fminimumnum uinc_wrap udec_wrap usub_cond usub_sat`.split(/\s+/);
 
 export class InstructionParser extends CallParser {
   /** Whether the comma before the first attachment has been taken, in looking for another operand. */

@@ -2,12 +2,14 @@
  * The parser is one object, built up in layers: tokens, types, constants, metadata, attributes, operands,
  * calls, instructions, bodies, globals, the module. This layer has the helpers that all of them use.
  */
+import { llvmVersionIn } from "../dialect.ts";
 import { Module, type ModuleSource, NEWEST_LLVM } from "../module.ts";
 import { Lexer, type Token } from "./lexer.ts";
 
 /** How deeply types, constants and inline metadata may nest. */
 export const MAX_NESTING = 256;
 const MAX_ALIGNMENT = 2 ** 32;
+const IDENT = /(?:Apple )?[cf]lang version [\d.]+/;
 
 export class TokenParser extends Lexer {
   protected readonly module = new Module();
@@ -38,14 +40,24 @@ export class TokenParser extends Lexer {
 
   /** Whether an LLVM newer than we know wrote the text, so that an unknown keyword is no mistake. */
   protected get isFromTheFuture(): boolean {
+    return (this.statedVersion ?? 0) > NEWEST_LLVM;
+  }
+
+  protected mayBeFrom(version: number): boolean {
+    return (this.statedVersion ?? version) >= version;
+  }
+
+  /** What the caller says, or else the compiler that names itself in the text. */
+  private get statedVersion(): number | null {
+    if (this.givenVersion !== undefined) return this.givenVersion;
     if (this.producer === undefined) {
       this.producer = null;
       const decoder = new TextDecoder();
       const step = 1 << 24;
       for (let at = 0; at < this.bytes.length && this.producer === null; at += step)
-        this.producer = clangVersion(decoder.decode(this.bytes.subarray(at, at + step + 32)));
+        this.producer = llvmVersionIn(decoder.decode(this.bytes.subarray(at, at + step + 64)).match(IDENT)?.[0] ?? "");
     }
-    return (this.givenVersion ?? this.producer ?? 0) > NEWEST_LLVM;
+    return this.producer;
   }
 
   /** A method, so that the compiler does not narrow `token` across calls that change it. */
@@ -156,9 +168,4 @@ export class TokenParser extends Lexer {
   protected check(fault: string | null, offset: number): void {
     if (fault !== null) this.fail(fault, offset);
   }
-}
-
-export function clangVersion(text: string): number | null {
-  const match = /clang version (\d+)/.exec(text);
-  return match === null ? null : Number(match[1]);
 }

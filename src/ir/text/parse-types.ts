@@ -1,3 +1,4 @@
+import { BYTE_TYPES_SINCE } from "../dialect.ts";
 import { isFirstClass } from "../type-rules.ts";
 import {
   arrayType,
@@ -40,7 +41,8 @@ export class TypeParser extends TokenParser {
     if (type === null) type = this.parseCompoundType();
     else {
       this.advance();
-      if (type === ptr) {
+      if (type.kind === "byte") this.needsVersion(BYTE_TYPES_SINCE);
+      else if (type === ptr) {
         if (this.atWord("addrspace")) type = pointerType(this.parseAddressSpace(0));
         if (this.at("*")) this.fail('"ptr*" is not a type; write "ptr"');
       }
@@ -143,7 +145,7 @@ export class TypeParser extends TokenParser {
     this.expect(close);
     const { kind } = element;
     if (close === "]" && kind !== "x86_amx" && !NOT_ELEMENTS.includes(kind)) return arrayType(length, element);
-    if (close === ">" && (kind === "int" || kind === "float" || kind === "ptr" || kind === "target"))
+    if (close === ">" && (kind === "int" || kind === "byte" || kind === "float" || kind === "ptr" || kind === "target"))
       return vectorType(Number(length), element, scalable);
     return this.fail(`${close === "]" ? "an array" : "a vector"} cannot hold ${element}`, start);
   }

@@ -1,11 +1,11 @@
 /** Reads a module in two steps: all that stands outside function bodies, and then each body. */
 import { LocatedError } from "../../support/located-error.ts";
 import { DataLayout } from "../data-layout.ts";
+import { ASM_BLOCKS_SINCE, llvmVersionIn } from "../dialect.ts";
 import { intrinsicInfo, SHORT_SIGNATURES_SINCE } from "../intrinsics.ts";
-import { type Module, NEWEST_LLVM, OLDEST_LLVM, type SummaryField, type SummaryTerm } from "../module.ts";
+import { DEFAULT_LLVM, type Module, NEWEST_LLVM, OLDEST_LLVM, type SummaryField, type SummaryTerm } from "../module.ts";
 import { IRError } from "../value.ts";
 import { GlobalParser } from "./parse-globals.ts";
-import { clangVersion } from "./parse-tokens.ts";
 
 export interface ParseOptions {
   /** The name that errors give. */
@@ -70,8 +70,8 @@ class ModuleParser extends GlobalParser {
       if (arity(OLDEST_LLVM) !== arity(NEWEST_LLVM) && arity(OLDEST_LLVM) === fn.args.length + 1)
         this.writtenBefore(SHORT_SIGNATURES_SINCE);
     }
-    const producer = typeof ident === "string" ? clangVersion(ident) : null;
-    return Math.max(OLDEST_LLVM, this.oldestVersion, producer ?? Math.min(this.newestVersion, NEWEST_LLVM));
+    const producer = typeof ident === "string" ? llvmVersionIn(ident) : null;
+    return Math.max(OLDEST_LLVM, this.oldestVersion, producer ?? Math.min(this.newestVersion, DEFAULT_LLVM));
   }
 
   private parseEntity(): void {
@@ -88,16 +88,29 @@ class ModuleParser extends GlobalParser {
     else if (this.takeWord("attributes")) this.parseAttributeGroup();
     else if (this.takeWord("source_filename")) this.module.sourceFilename = this.parseSetting();
     else if (this.takeWord("target")) this.parseTarget();
-    else if (this.takeWord("module")) {
-      this.expectWord("asm");
-      this.module.inlineAssembly.push(this.parseString());
-    } else if (this.takeWord("uselistorder")) this.parseUseListOrder();
+    else if (this.takeWord("module")) this.parseAssembly();
+    else if (this.takeWord("uselistorder")) this.parseUseListOrder();
     else if (this.takeWord("uselistorder_bb")) {
       const owner = this.parseGlobal(null);
       this.expect(",");
       if (this.at("%") && this.isNumbered) this.expected("a block's name, not its number");
       this.parsePermutation(this.parseBlockOf(owner));
     } else this.expected("LLVM IR: a function, a global, a type, attributes or metadata");
+  }
+
+  private parseAssembly(): void {
+    const { inlineAssembly, assemblyTargets } = this.module;
+    this.expectWord("asm");
+    const property = (): [string, string] => {
+      const { text } = this.word;
+      return this.take("label") ? [text, this.parseString()] : this.expected('a property\'s name and ":"');
+    };
+    const target = this.take("(") ? this.parseList(")", property) : [];
+    if (target.length > 0 || assemblyTargets.size > 0) assemblyTargets.set(inlineAssembly.length, target);
+    const count = inlineAssembly.length;
+    do inlineAssembly.push(this.parseString());
+    while (this.at("string"));
+    if (target.length > 0 || inlineAssembly.length > count + 1) this.needsVersion(ASM_BLOCKS_SINCE);
   }
 
   private parseSetting(): string {

@@ -6,7 +6,7 @@ import type { Argument, IRFunction } from "../function.ts";
 import type { GlobalValue } from "../globals.ts";
 import type { Instruction } from "../instruction-types.ts";
 import type { Metadata } from "../metadata.ts";
-import { type Module, NEWEST_LLVM } from "../module.ts";
+import { DEFAULT_LLVM, type Module } from "../module.ts";
 import { Flag, OPCODE_INFO } from "../opcodes.ts";
 import { quote, quoteBytes, spellName } from "../strings.ts";
 import type { Value } from "../value.ts";
@@ -14,8 +14,8 @@ import { floatText } from "./float-text.ts";
 import { LocalNamer } from "./local-names.ts";
 
 /** In the order in which LLVM writes them; `fast` stands for the seven after it. */
-const FLAG_ORDER = `inbounds nusw nuw nsw exact disjoint nneg samesign fast reassoc nnan ninf nsz arcp contract afn
-  weak volatile inalloca swifterror`.split(/\s+/) as (keyof typeof Flag)[];
+const FLAG_ORDER = `inbounds nusw nuw nsw exact disjoint samesign fast reassoc nnan ninf nsz arcp contract afn nneg
+  weak volatile elementwise inalloca swifterror`.split(/\s+/) as (keyof typeof Flag)[];
 /** A value that is in no function has no spelling. */
 const BAD_REFERENCE = "<badref>";
 
@@ -32,7 +32,7 @@ export abstract class ValuePrinter {
   private globalNumbers: Map<GlobalValue, number> | null = null;
 
   constructor(protected readonly module: Module | null) {
-    this.version = module?.llvmVersion ?? NEWEST_LLVM;
+    this.version = module?.llvmVersion ?? DEFAULT_LLVM;
   }
 
   protected abstract metadata(metadata: Metadata): string;
@@ -77,7 +77,7 @@ export abstract class ValuePrinter {
       case "int":
         return value.type.bits === 1 ? String(!value.isZero) : String(value.value);
       case "float":
-        return floatText(value);
+        return floatText(value, this.version);
       case "zero":
         return "zeroinitializer";
       case "null":
@@ -124,6 +124,7 @@ export abstract class ValuePrinter {
   private expression(expression: ConstantExpr): string {
     const { opcode, operands, inRange, type } = expression;
     const [first, second] = operands;
+    if (type.kind === "byte" && first.kind === "int") return String(first.value);
     if (opcode === "dso_local_equivalent" || opcode === "no_cfi") return `${opcode} ${this.value(first)}`;
     if (opcode === "blockaddress") {
       if (first.kind === "function") this.nameLocals(first);

@@ -87,7 +87,12 @@ class Printer extends RepeatPrinter {
     if (module.sourceFilename !== null) this.write(`source_filename = ${quote(module.sourceFilename)}\n`);
     if (module.dataLayout.text !== "") this.write(`target datalayout = ${quote(module.dataLayout.text)}\n`);
     if (module.targetTriple !== "") this.write(`target triple = ${quote(module.targetTriple)}\n`);
-    this.section(module.inlineAssembly, (line) => `module asm ${quote(line)}`);
+    let target = "";
+    this.section(module.inlineAssembly.entries(), ([index, line]) => {
+      const properties = module.assemblyTargets.get(index)?.map(([name, value]) => `${name}: ${quote(value)}`);
+      if (properties !== undefined) target = properties.length > 0 ? `(${properties.join(", ")})` : "";
+      return `module asm${target} ${quote(line)}`;
+    });
     this.section(
       module.structs.values(),
       (type) => `${type} = type ${type.opaque ? "opaque" : structBodyText(type.fields, type.packed)}`,
@@ -150,6 +155,7 @@ class Printer extends RepeatPrinter {
     text += ` ${this.value(fn)}(${params.join(", ")})${spaced(fn.unnamedAddress)}${this.codeAddressSpace(fn.type)}`;
     text += this.group(fn.attributes) + placement(fn, " ") + comdat(fn, " ");
     if (fn.align !== 0) text += ` align ${fn.align}`;
+    if (fn.preferredAlign !== 0) text += ` prefalign(${fn.preferredAlign})`;
     if (fn.gc !== null) text += ` gc ${quote(fn.gc)}`;
     for (const role of ["prefix", "prologue", "personality"] as const) {
       const operand = fn[role];

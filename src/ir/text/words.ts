@@ -6,6 +6,7 @@ import { decodeBytes } from "../strings.ts";
 import {
   amxType,
   bf16,
+  byteType,
   f16,
   f32,
   f64,
@@ -66,11 +67,13 @@ export class Word {
   classify(): void {
     // A property key is a string that the engine compares by address.
     const [text] = Object.keys({ [this.text]: 0 });
-    const bits = /^i\d+$/.test(text) ? Number(text.slice(1)) : 0;
+    const bits = /^[ib]\d+$/.test(text) ? Number(text.slice(1)) : 0;
     this.text = text;
     this.classified = true;
     this.type =
-      bits >= 1 && bits <= MAX_INT_BITS ? intType(bits) : (KEYWORD_TYPES.find((type) => type.text === text) ?? null);
+      bits >= 1 && bits <= MAX_INT_BITS
+        ? (text[0] === "i" ? intType : byteType)(bits)
+        : (KEYWORD_TYPES.find((type) => type.text === text) ?? null);
     this.opcode = OPCODE_INFO.get(text) ?? null;
     this.flag = Object.hasOwn(Flag, text) ? Flag[text as FlagName] : 0;
   }

@@ -1,5 +1,5 @@
 /**
- * The fields of the tagged metadata nodes of LLVM 15 to 22. `name:kind` is a field, and `name!:kind` a required one.
+ * The fields of the tagged metadata nodes of LLVM 15 to 23. `name:kind` is a field, and `name!:kind` a required one.
  * Kinds: s string; b boolean; h, w and u unsigned, of 16, 32 and 64 bits; i any integer; n metadata or null;
  * N metadata; x metadata, null or an integer; t a DWARF tag and e another enumerator, or its number; f flags.
  */
@@ -28,7 +28,8 @@ const SCHEMAS: Readonly<Record<string, string>> = {
   DIFile: "filename!:s directory!:s checksumkind:e checksum:s source:s",
   DICompileUnit: `language:e sourceLanguageName:e sourceLanguageVersion:u file!:N producer:s isOptimized:b flags:s
     runtimeVersion:u splitDebugFilename:s emissionKind:e enums:n retainedTypes:n globals:n imports:n macros:n dwoId:u
-    splitDebugInlining:b debugInfoForProfiling:b nameTableKind:e rangesBaseAddress:b sysroot:s sdk:s`,
+    splitDebugInlining:b debugInfoForProfiling:b nameTableKind:e rangesBaseAddress:b sysroot:s sdk:s
+    dialect:e`,
   DISubprogram: `${PLACE} name:s linkageName:s type:n isLocal:b isDefinition:b scopeLine:w containingType:n virtuality:e
     virtualIndex:u thisAdjustment:i flags:f spFlags:f isOptimized:b unit:n templateParams:n declaration:n
     retainedNodes:n thrownTypes:n annotations:n targetFuncName:s keyInstructions:b`,
@@ -63,7 +64,7 @@ export function fieldRules(tag: string): Map<string, FieldRule> | null {
 }
 
 export const ENUMERATOR =
-  /^(?:DW_(?:ATE|LANG|LNAME|CC|VIRTUALITY|MACINFO|APPLE_ENUM_KIND)_\w+|CSK_(?:MD5|SHA1|SHA256)|NoDebug|FullDebug|LineTablesOnly|DebugDirectivesOnly|Default|GNU|None|Apple|Binary|Decimal|Rational)$/;
+  /^(?:DW_(?:ATE|LANG|LLVM_LANG|LNAME|CC|VIRTUALITY|MACINFO|APPLE_ENUM_KIND)_\w+|CSK_(?:MD5|SHA1|SHA256)|NoDebug|FullDebug|LineTablesOnly|DebugDirectivesOnly|Default|GNU|None|Apple|Binary|Decimal|Rational)$/;
 
 const FLAGS = `Zero Private Protected Public FwdDecl AppleBlock ReservedBit4 Virtual Artificial Explicit Prototyped
   ObjcClassComplete ObjectPointer Vector StaticMember LValueReference RValueReference ExportSymbols SingleInheritance
