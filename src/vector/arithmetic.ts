@@ -16,7 +16,9 @@ import {
 } from "../ir/index.ts";
 import type { Compute } from "../scop/model.ts";
 import { LANEWISE_INTRINSICS, operatorOf } from "../scop/operations.ts";
+import { libmFunctionOf } from "../target/libm.ts";
 import type { Emitter } from "./emitter.ts";
+import { callInLanes } from "./libm/lanes.ts";
 
 /** Up to this many lanes, a call for each is written out; beyond it, a loop makes them. */
 const WRITTEN_OUT_CALLS = 4;
@@ -76,6 +78,16 @@ export class Arithmetic {
           : rest;
       return this.plain([first, ...safe], width);
     }
+    const libm = libmFunctionOf(instruction, this.emitter.machine);
+    if (libm !== undefined)
+      return callInLanes(this.emitter, {
+        libm,
+        call: instruction,
+        args: operands.map(spread),
+        width,
+        mask,
+        callInLane: (_, args) => this.plain(args),
+      });
     if (!LANEWISE_INTRINSICS.has(operator)) {
       const wanted = speculatable ? undefined : mask;
       return this.emitter.guarded(wanted && indices.anyLane(wanted), vectorType(width, type), () =>

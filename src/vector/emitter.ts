@@ -25,6 +25,7 @@ export interface Surroundings {
 
 export class Emitter {
   readonly indices: Indices;
+  private readonly spillSlots = new Map<string, AllocaInst>();
 
   constructor(
     readonly scop: Scop,
@@ -52,6 +53,14 @@ export class Emitter {
   /** A stack slot, in the entry block so that it is allocated once and can be promoted. */
   slot(type: Type, name: string, align?: number): AllocaInst {
     return new IRBuilder().atStart(this.builder.fn.entry).alloca(type, { name, align });
+  }
+
+  /** A slot for vectors that are taken apart and not kept. All who ask for the same type and number share it. */
+  spillSlot(type: Type, number: number): AllocaInst {
+    const key = `${type} ${number}`;
+    const slot = this.spillSlots.get(key) ?? this.slot(type, "lw.lanes", 64);
+    this.spillSlots.set(key, slot);
+    return slot;
   }
 
   branch(condition: Value, body: () => void, otherwise?: () => void): void {

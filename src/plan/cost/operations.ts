@@ -1,6 +1,7 @@
 /** Rough costs of arithmetic on a current out-of-order core, in cycles. */
 import type { Operation } from "../../scop/model.ts";
 import { LANEWISE_INTRINSICS, operatorOf } from "../../scop/operations.ts";
+import { libmFunctionOf } from "../../target/libm.ts";
 import type { Machine } from "../../target/machine.ts";
 
 export interface OperationCost {
@@ -63,6 +64,8 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
   }
   const { instruction } = operation;
   if (instruction.opcode === "call" && operation.guard && instruction.hasAttribute("cold")) return CHOICE;
+  const libm = libmFunctionOf(instruction, machine);
+  if (libm !== undefined) return { ...CALL, vector: (libm.cycles * 256) / bits, latency: 100 };
   if (instruction.opcode === "call" && !LANEWISE_INTRINSICS.has(operator)) return CALL;
   if (instruction.info.class === "cast") return CONVERSION;
   return operation.type.kind === "float" || operator === "fcmp" ? FLOATING : SIMPLE;
