@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
-import { InputError } from "../support/located-error.ts";
+import { InputError, LocatedError, locate } from "../support/located-error.ts";
 import { readStdin, writeToStdout } from "../toolchain/streams.ts";
 
 /** Hands the output to `write` piece by piece, so that it need not fit in one string. */
@@ -30,6 +30,17 @@ export function readInput(path: string): Buffer {
     return path === "-" ? readStdin() : readFileSync(path);
   } catch (error) {
     throw explain(error, `read '${path}'`);
+  }
+}
+
+export function readJson(path: string): unknown {
+  const text = new TextDecoder().decode(readInput(path));
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const position = /at position (\d+)/.exec(String(error))?.[1];
+    if (position === undefined) throw new InputError(`'${path}' is not JSON`);
+    throw new LocatedError("this is not JSON", locate(path, text, Number(position)));
   }
 }
 

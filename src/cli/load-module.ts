@@ -4,10 +4,10 @@ import { InputError } from "../support/located-error.ts";
 import { unoptimisedIR } from "../toolchain/unoptimised-ir.ts";
 import { readInput } from "./files.ts";
 
-export const SOURCE_FILE = /\.(c|i|ii|cc|cpp|cxx|c\+\+|C)$/;
-const HEADER_FILE = /\.(h|hh|hpp|hxx)$/;
+export const SOURCE_FILE = /\.(c|i|ii|cc|cpp|cxx|c\+\+)$/i;
 /** Clang's flags whose value may be the next word. */
-const TAKES_WORD = /^(-[IDUx]|-include|-isystem|-iquote|-idirafter|-isysroot|--sysroot|-target|-Xclang)$/;
+export const TAKES_WORD =
+  /^(-[IDUxFB]|-include(-pch)?|-imacros|-isystem|-iquote|-idirafter|-isysroot|--sysroot|-target|-arch|-Xclang|-Xpreprocessor|-mllvm|--param)$/;
 const IS_CLANGS =
   /^(-[IDUOWm]|-g(?!raph)|-f(?!unction(=|$)|ormat(=|$))|--?(std|stdlib|target|sysroot)=|-i(nclude|system|quote)|-(w|c|ansi|pthread|pedantic|nostdinc)$)/;
 
@@ -23,6 +23,15 @@ export function splitClangFlags(args: readonly string[]): { ours: string[]; clan
   return { ours, clangs };
 }
 
+/** As clang's `-x` calls it, for a file that clang is to read. A capital C or H is C++, as it is to compilers. */
+export function languageOf(path: string, clangFlags: readonly string[]): string | undefined {
+  const stated = clangFlags.findLastIndex((flag) => flag.startsWith("-x"));
+  if (stated >= 0) return clangFlags[stated].slice(2) || clangFlags[stated + 1];
+  if (/\.[ch]$/.test(path)) return clangFlags.includes("--driver-mode=g++") ? "c++" : "c";
+  if (/\.ii?$/i.test(path)) return /ii$/i.test(path) ? "c++-cpp-output" : "cpp-output";
+  return SOURCE_FILE.test(path) || /\.(h|hh|hpp|hxx)$/i.test(path) ? "c++" : undefined;
+}
+
 export interface Loaded {
   readonly module: Module;
   /** False if clang's flags ask for less than -O2. */
@@ -35,11 +44,10 @@ export function refuseClangFlags(path: string, clangFlags: readonly string[]): v
 
 export async function loadModule(path: string, clangFlags: readonly string[]): Promise<Loaded> {
   const text = readInput(path);
-  const isHeader = HEADER_FILE.test(path);
-  if (isHeader || SOURCE_FILE.test(path) || clangFlags.some((flag) => flag.startsWith("-x"))) {
-    const language = isHeader ? ["-x", path.endsWith(".h") ? "c" : "c++"] : [];
+  const language = languageOf(path, clangFlags);
+  if (language !== undefined) {
     const source = path.startsWith("-") ? `./${path}` : path;
-    const [{ ir, dialect, isForSpeed }] = await unoptimisedIR([...language, ...clangFlags, source]);
+    const [{ ir, dialect, isForSpeed }] = await unoptimisedIR([...clangFlags, "-x", language, source]);
     return { module: parseModule(ir, { file: `IR of ${path}`, lazy: true, llvmVersion: dialect }), isForSpeed };
   }
   refuseClangFlags(path, clangFlags);

@@ -15,6 +15,7 @@ import type { Scop } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { failsFor } from "../scop/preconditions.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
+import { furtherObstacles } from "./obstacles.ts";
 
 /** About two seconds of work. */
 const DEFAULT_BUDGET = 600_000;
@@ -24,6 +25,8 @@ export interface NestHooks {
   readonly observe?: ((outcome: Outcome) => void) | undefined;
   /** Nothing is planned or changed: the function is here only to have its faults named. */
   readonly onlyExplains?: boolean;
+  /** A refused nest is told with all its obstacles, which takes several more attempts at it. */
+  readonly findsAllObstacles?: boolean;
   /** The arguments of a typical call. A nest whose run-time check they would fail is taken in smaller parts. */
   readonly example?: ReadonlyMap<Value, bigint> | undefined;
   /** An integer that counts the runs of optimised code. */
@@ -66,7 +69,9 @@ class NestImprover {
   }
 
   improve({ scops, rejected }: FoundScops): void {
-    for (const { loop, reason } of rejected) this.report([loop], { kind: "rejected", reason });
+    const further = this.hooks.findsAllObstacles ? furtherObstacles(rejected) : undefined;
+    for (const { loop, reason } of rejected)
+      this.report([loop], { kind: "rejected", reason, further: further?.get(loop) ?? [] });
     for (const scop of scops) {
       const { loops } = scop.extent;
       const { example } = this.hooks;

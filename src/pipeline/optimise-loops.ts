@@ -95,6 +95,7 @@ function improvedCopy(
     const guards = improveNests(analyses.get(loopsAnalysis), options, {
       observe: reportsAll || context.wantsRemarks("passed") ? report : undefined,
       onlyExplains,
+      findsAllObstacles: observe !== undefined,
       counter: countRunsIn === undefined ? undefined : () => runCounter(fn.module, countRunsIn),
     });
     if (guards !== undefined) {

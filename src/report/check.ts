@@ -4,11 +4,12 @@ import type { Optimised } from "../optimise/optimise.ts";
 import { substituteExpr } from "../schedule/ast/expressions.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
 import { printExpr } from "../schedule/ast/print-c.ts";
-import { complement } from "../scop/algebra/terms.ts";
+import { complement, content, withoutConstant } from "../scop/algebra/terms.ts";
 import type { Assumption, AssumptionKind } from "../scop/assumptions.ts";
-import { asConstant } from "../scop/polynomial.ts";
+import { asConstant, constantTerm, type Polynomial } from "../scop/polynomial.ts";
 import { arithmetic, infix } from "./c/text.ts";
 import { Vocabulary } from "./c/vocabulary.ts";
+import { listed } from "./overview.ts";
 
 const ASSUMED: Readonly<Record<AssumptionKind, string>> = {
   "no-wrap": "no counter or index wraps around",
@@ -18,10 +19,6 @@ const ASSUMED: Readonly<Record<AssumptionKind, string>> = {
   "error-exit": "no assertion or bounds check fails",
 };
 const MOST_CONDITIONS = 6;
-
-function listed(names: readonly string[], conjunction: string): string {
-  return names.length > 1 ? `${names.slice(0, -1).join(", ")} ${conjunction} ${names.at(-1)}` : names[0];
-}
 
 function overlaps(words: Vocabulary): string[] {
   const apart = new Map<string, Set<string>>();
@@ -33,28 +30,35 @@ function overlaps(words: Vocabulary): string[] {
     else if (first === second) others.push(`what is written through ${first} does not overlap what is read through it`);
     else apart.set(first, (apart.get(first) ?? new Set()).add(second));
   }
-  return [
-    ...[...apart].map(([name, rest]) => `${name} does not overlap ${listed([...rest], "or")}`),
-    ...new Set(others),
-  ];
+  return [...[...apart].map(([name, rest]) => `${name} does not alias ${listed([...rest], "or")}`), ...new Set(others)];
 }
 
-/** One that cannot hold says that its case does not arise. */
-function conditionText(words: Vocabulary, { when, holds }: Assumption): string | undefined {
+/** That sizes are positive and within the limits of their types would only drown what real calls can miss. */
+function isTrivial(words: Vocabulary, constraint: Polynomial): boolean {
+  const spelt = words.symbolic(constraint);
+  const terms = withoutConstant(spelt);
+  const isPositivity = terms.every(({ coefficient }) => coefficient > 0n) && constantTerm(spelt) >= -content(terms);
+  return isPositivity || spelt.some(({ coefficient }) => coefficient ** 2n >= 1n << 48n);
+}
+
+/** Any of these is enough. An assumption that cannot hold says that its case does not arise. */
+function alternatives(words: Vocabulary, { when, holds }: Assumption): Polynomial[] {
   const fixed = asConstant(words.symbolic(holds));
-  if (fixed === undefined) return words.conditions([holds]);
-  if (fixed >= 0n) return undefined;
-  return when.length === 1 ? words.conditions([complement(when[0])]) : `!(${words.conditions(when)})`;
+  if (fixed === undefined) return [holds];
+  // A size that is not positive is no way out that anyone has in mind.
+  return fixed < 0n ? when.filter((constraint) => !isTrivial(words, constraint)).map(complement) : [];
 }
 
 function assumptions(words: Vocabulary): string[] {
   return Object.entries(ASSUMED).flatMap(([kind, sentence]) => {
     const own = words.scop.preconditions.assumptions.filter((assumption) => assumption.kind === kind);
-    // The limits of the integer types would only drown the conditions that real calls can miss.
-    const telling = own.filter(({ holds }) => holds.every(({ coefficient }) => coefficient ** 2n < 1n << 48n));
-    const texts = [...new Set(telling.flatMap((assumption) => conditionText(words, assumption) ?? []))];
+    const telling = own
+      .map((assumption) => alternatives(words, assumption))
+      .filter((any) => any.length > 0 && !any.some((constraint) => isTrivial(words, constraint)));
+    const texts = [...new Set(telling.map((any) => any.map((each) => words.conditions([each])).join(" || ")))];
     const shown = [...texts.slice(0, MOST_CONDITIONS), ...(texts.length > MOST_CONDITIONS ? ["..."] : [])];
-    return own.length === 0 ? [] : [shown.length === 0 ? sentence : `${sentence} (${shown.join(", ")})`];
+    if (shown.length > 0) return `${sentence} (${shown.join(", ")})`;
+    return own.length > 0 && kind === "error-exit" ? sentence : [];
   });
 }
 
@@ -65,8 +69,10 @@ function sizes(words: Vocabulary, { scop, sizeTest }: Optimised): string[] {
   const work = sizeTest.loops.map(({ extent }) => arithmetic(text(extent))).reduce((a, b) => infix(a, "*", b));
   const each = sizeTest.loops
     .filter(({ extent, least }) => least > 1 && constantOf(extent) === undefined)
-    .map(({ extent, least }) => `${text(extent)} >= ${Math.ceil(least)}`);
-  return [`there is enough work to pay (${[`${work.text} >= ${sizeTest.leastWork}`, ...new Set(each)].join(", ")})`];
+    .sort((a, b) => a.least - b.least)
+    .map(({ extent, least }): [string, number] => [text(extent), Math.ceil(least)]);
+  const strictest = [...new Map(each)].map(([extent, least]) => `${extent} >= ${least}`);
+  return [`there is enough work to pay (${[`${work.text} >= ${sizeTest.leastWork}`, ...strictest].join(", ")})`];
 }
 
 export function runTimeCheck(optimised: Optimised): string[] {

@@ -1,8 +1,9 @@
 /** The outcomes of a run as plain data, one entry to a nest: what `explain` prints in each of its forms. */
 import type { DebugPosition } from "../ir/index.ts";
+import type { Reason } from "../scop/reasons.ts";
 import { printLoops } from "./c/loops.ts";
 import { runTimeCheck } from "./check.ts";
-import { type Outcome, verdictOf } from "./outcome.ts";
+import { type Outcome, obstacleOf, verdictOf } from "./outcome.ts";
 import { type LoopSite, sourceName } from "./sites.ts";
 
 export interface Position {
@@ -11,20 +12,25 @@ export interface Position {
   readonly column: number;
 }
 
-/** What became of one loop and the loops inside it. */
-export interface Finding {
-  readonly status: "optimised" | "left-alone" | "refused";
+export interface Obstacle {
   /** A fixed word for tools, such as `already-good` or `early-exit`. */
   readonly code: string;
+  readonly message: string;
+  /** The code at fault. */
+  readonly cause?: Position | undefined;
+  readonly advice?: string | undefined;
+}
+
+/** What became of one loop and the loops inside it. */
+export interface Finding extends Obstacle {
+  readonly status: "optimised" | "left-alone" | "refused";
   /** Absent without debug information. */
   readonly location?: Position | undefined;
   readonly lastLine?: number | undefined;
   /** The name of the loop's header block. */
   readonly label?: string;
-  readonly message: string;
-  /** The code at fault. */
-  readonly cause?: Position | undefined;
-  readonly advice?: string | undefined;
+  /** What else keeps a refused nest from being modelled. */
+  readonly otherObstacles?: readonly Obstacle[];
   /** The new loops, as C. Neighbours that are optimised together have them once, in the first. */
   readonly loops?: string;
   /** What must hold at run time for the new loops to be used. */
@@ -39,6 +45,8 @@ export interface Entry extends Finding {
   readonly symbol: string;
   /** When the outermost loop is refused, the loops inside it are tried on their own. */
   readonly inner: Finding[];
+  /** For JavaScript, the type that each argument was taken to have. */
+  readonly guessedTypes?: Readonly<Record<string, string>>;
 }
 
 /** How the positions in debug information map to the user's files. */
@@ -77,18 +85,25 @@ export class Entries {
       location: start && this.locate(start),
       label,
     });
-    const { message, advice, cause } = verdictOf(outcome, at);
+    const { message, advice } = verdictOf(outcome, at);
     const { start, lastLine } = loops[at];
     const moved = start === undefined ? 0 : this.locate(start).line - start.line;
     const common = { ...place(loops[at]), lastLine: lastLine && lastLine + moved, message, advice };
-    if (result.kind === "rejected")
-      return { status: "refused", code: result.reason.kind, ...common, cause: cause && this.locate(cause) };
+    if (result.kind === "rejected") {
+      const otherObstacles = result.further.map((reason) => this.obstacle(reason));
+      return { status: "refused", ...common, ...this.obstacle(result.reason), otherObstacles };
+    }
     if (result.kind !== "optimised") return { status: "left-alone", code: result.kind, ...common };
     const details =
       at === 0
         ? { loops: printLoops(result.optimised), assumes: runTimeCheck(result.optimised) }
         : { sharedWith: place(loops[0]) };
     return { status: "optimised", code: "optimised", ...common, ...details };
+  }
+
+  private obstacle(reason: Reason): Obstacle {
+    const { message, advice, cause } = obstacleOf(reason);
+    return { code: reason.kind, message, advice, cause: cause && this.locate(cause) };
   }
 
   /** In the order of the source. */
@@ -122,10 +137,6 @@ export function placeName({ location, label }: Pick<Finding, "location" | "label
   return location ? `line ${location.line}` : label ? `block '${label}'` : "an unnamed block";
 }
 
-export function tally(entries: readonly Entry[]): string {
-  if (entries.length === 0) return "There are no loops.";
-  const count = (status: Finding["status"]): number =>
-    entries.filter((entry) => overallStatus(entry) === status).length;
-  const nests = `${entries.length} loop nest${entries.length === 1 ? "" : "s"}`;
-  return `${nests}: ${count("optimised")} optimised, ${count("left-alone")} left as written, ${count("refused")} not optimised.`;
+export function fullPlace({ location, label }: Pick<Finding, "location" | "label">): string {
+  return location ? `${location.file}:${location.line}` : placeName({ label });
 }

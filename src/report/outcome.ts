@@ -2,15 +2,21 @@
 import { type DebugPosition, type IRFunction, isCallLike } from "../ir/index.ts";
 import type { Optimised } from "../optimise/optimise.ts";
 import type { Scop } from "../scop/model.ts";
-import type { Reason } from "../scop/reasons.ts";
+import { adviceFor, type Reason } from "../scop/reasons.ts";
 import type { Remark } from "../support/remark.ts";
 import { Vocabulary } from "./c/vocabulary.ts";
-import { type LoopSite, sourceName, userPosition } from "./sites.ts";
+import { aboutCall } from "./calls.ts";
+import { isFromC, type LoopSite, sourceName, userPosition } from "./sites.ts";
 import { summarise } from "./summary.ts";
 
 interface Wording {
   readonly message: string;
   readonly advice?: string | undefined;
+}
+
+interface LeftAloneWording extends Wording {
+  /** In place of `advice`, for C and C++. */
+  readonly adviceForC?: string;
 }
 
 const LEFT_ALONE = {
@@ -19,23 +25,26 @@ const LEFT_ALONE = {
   unmet: { message: "its sizes are not as the optimised code would need, so the loops inside it are taken alone" },
   "over-budget": {
     message: "it took more analysis than the budget allows",
-    advice: "raise -lw-budget, or split the nest",
+    adviceForC: "raise -lw-budget",
   },
   "needs-heap": {
     message: "it would need scratch memory, and this code may not call malloc",
-    advice: "build it without -ffreestanding or -fno-builtin",
+    adviceForC: "if the program has malloc, build this file without -ffreestanding or -fno-builtin",
   },
   "single-loop": { message: "it is a single loop, which is left to LLVM's vectoriser" },
   unpromising: {
     message: "at a quick look it searches or calls unknown code, so it was not analysed",
-    advice: "-lw-process-unprofitable analyses every loop",
+    adviceForC: "-lw-process-unprofitable analyses every loop",
   },
   dissolved: { message: "no loop is left of it once the function is simplified" },
   "opted-out": { message: "its function is left out by -lw-only or -lw-skip" },
-  optnone: { message: "its function is marked optnone, or was built at -O0", advice: "build it at -O2 or above" },
+  optnone: {
+    message: "its function is marked optnone, or was built at -O0",
+    adviceForC: "build it at -O2 or above, without that attribute",
+  },
   "for-size": {
     message: "its function is optimised for size",
-    advice: "build it at -O2 or above, and do not mark it cold",
+    adviceForC: "build it at -O2 or above, and do not mark it cold",
   },
   "low-level": { message: "the file is not built at -O2 or above", advice: "build it at -O2 or -O3" },
   "label-address": {
@@ -43,14 +52,18 @@ const LEFT_ALONE = {
     advice: "move the nest to a function of its own",
   },
   failed: { message: "Loopwright failed on its function, which is a bug" },
-} satisfies Record<string, Wording>;
+} satisfies Record<string, LeftAloneWording>;
 
 export type LeftAlone = keyof typeof LEFT_ALONE;
 
 export type Result =
   | { readonly kind: "optimised"; readonly scop: Scop; readonly optimised: Optimised }
   | { readonly kind: LeftAlone; readonly scop?: Scop }
-  | { readonly kind: "rejected"; readonly reason: Reason };
+  | {
+      readonly kind: "rejected";
+      readonly reason: Reason /** What would stop it once `reason` is gone. */;
+      readonly further: readonly Reason[];
+    };
 
 export interface Outcome {
   /** The function, or the canonicalised copy, that the nest was found in. It is only valid while the observer runs. */
@@ -66,34 +79,44 @@ export interface Verdict extends Wording {
 }
 
 /** In words, for the loop `at` of an outcome. */
-export function verdictOf({ result }: Outcome, at: number): Verdict {
-  if (result.kind !== "optimised") return whyNot(result);
+export function verdictOf({ result, function: fn }: Outcome, at: number): Verdict {
+  if (result.kind !== "optimised") return whyNot(result, fn);
   const { optimised, scop } = result;
   return { message: summarise(optimised, scop.extent.loops[at], (array) => new Vocabulary(scop).arrayName(array)) };
 }
 
-export function whyNot(result: Exclude<Result, { kind: "optimised" }>): Verdict {
-  if (result.kind !== "rejected") return LEFT_ALONE[result.kind];
-  const { message, advice, instruction } = result.reason;
-  const callee = isCallLike(instruction) ? instruction.calledFunction : null;
-  const spelt = callee?.name.startsWith("_Z")
-    ? message.replace(callee.name, () => sourceName(callee).replace(/<.*>::/, "::"))
-    : message;
-  return { message: spelt, advice, cause: userPosition(instruction.debugLoc) };
+export function whyNot(result: Exclude<Result, { kind: "optimised" }>, fn: IRFunction): Verdict {
+  if (result.kind === "rejected") return obstacleOf(result.reason);
+  const { message, advice, adviceForC = advice }: LeftAloneWording = LEFT_ALONE[result.kind];
+  return { message, advice: isFromC(fn) ? adviceForC : advice };
 }
 
-export const remarkOf = (outcome: Outcome, at = 0): Remark => remarkWith(verdictOf(outcome, at), outcome, at);
+export function obstacleOf(reason: Reason): Verdict {
+  const { kind, message, instruction } = reason;
+  const isC = isFromC(instruction.fn);
+  const general = { message, advice: adviceFor(kind, isC), cause: userPosition(instruction.debugLoc) };
+  return isCallLike(instruction) ? { ...general, ...aboutCall(reason, instruction, isC) } : general;
+}
 
-export function remarkWith({ message, advice, cause }: Verdict, outcome: Outcome, at: number): Remark {
-  const { kind } = outcome.result;
-  const fate = kind === "optimised" ? "optimised" : kind === "rejected" ? "not optimised" : "left as written";
+export function remarkOf(outcome: Outcome, at = 0): Remark {
+  const { function: fn, result, loops } = outcome;
+  const verdict = verdictOf(outcome, at);
   return {
-    kind: kind === "optimised" ? "passed" : "missed",
-    function: outcome.function.name,
-    location: cause ?? outcome.loops[at].start,
-    message: `loop nest ${fate}: ${message}${advice ? `; ${advice}` : ""}`,
+    kind: result.kind === "optimised" ? "passed" : "missed",
+    name: codeOf(result),
+    function: fn.name,
+    location: verdict.cause ?? loops[at].start,
+    message: remarkText(result, verdict, sourceName(fn)),
   };
 }
+
+export function remarkText({ kind }: Result, { message, advice }: Verdict, functionName?: string): string {
+  const fate = kind === "optimised" ? "optimised" : kind === "rejected" ? "not optimised" : "left as written";
+  return `loop nest ${fate}${functionName ? ` in ${functionName}` : ""}: ${message}${advice ? `; ${advice}` : ""}`;
+}
+
+/** A fixed word for tools. */
+export const codeOf = (result: Result): string => (result.kind === "rejected" ? result.reason.kind : result.kind);
 
 /** The loops that get a remark. What else is amiss inside a nest that was refused is left to `explain`. */
 export const remarkedLoops = ({ loops, result }: Outcome): number[] =>

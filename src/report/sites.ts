@@ -32,6 +32,13 @@ export function isLibraryCode(fn: IRFunction): boolean {
   return isInLibrary(fn.subprogram) || /^_ZN?K?St/.test(fn.name);
 }
 
+/** Without debug information, only a function for a real processor is taken to be. */
+export function isFromC(fn: IRFunction): boolean {
+  const language = fn.subprogram?.nodeField("unit")?.field("language");
+  if (typeof language !== "object" || language?.kind !== "keywords") return fn.attributes.string("target-cpu") !== null;
+  return /^DW_LANG_C(\d|_plus|$)/.test(language.words[0]);
+}
+
 export function sourceName({ name, subprogram }: IRFunction): string {
   const qualifier = subprogram?.nodeField("scope")?.stringField("name");
   return (qualifier ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);

@@ -16,15 +16,19 @@ export function stepName({ statement }: Piece, { form }: Step): string {
   return terms.join("+") || "0";
 }
 
-/** The busiest piece of one of the source's nests, unless nothing is left of that. */
+/** The busiest piece of one of the source's nests, unless all its work is done elsewhere. */
 export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {
-  const pieces = leavesOf(plan).filter(({ statement }) => statement.loops.some(({ loop }) => loop === nest));
+  // A rewriting may have given a statement loops of its own making.
+  const pieces = leavesOf(plan).filter(
+    ({ statement: { loops, instruction } }) =>
+      loops.some(({ loop }) => loop === nest) || (instruction?.erased === false && nest.contains(instruction)),
+  );
   return pieces.length === 0 ? undefined : busiestLeaf(sequenceOf(pieces.map((piece) => ({ kind: "leaf", piece }))));
 }
 
 export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: ScopArray) => string): string {
   const piece = busiestIn(optimised, nest);
-  if (piece === undefined) return "nothing is left of it";
+  if (piece === undefined) return "what it computes is now computed where it is used";
   const order: string[] = [];
   const tiles: string[] = [];
   const rest: string[] = [];
@@ -34,9 +38,9 @@ export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: Scop
     if (role.kind === "tile") tiles.push(`${name} by ${role.size}`);
     else if (role.kind === "panel") tiles.push(`${name} to fit the cache`);
     else order.push(name);
-    if (role.kind === "jam")
-      rest.push(`${role.size} iterations of ${name} ${role.parallel ? "in step" : "along a wavefront"}`);
-    if (role.kind === "lanes") rest.push(`${role.size} lanes along ${name}${role.parallel ? "" : ", on a wavefront"}`);
+    const manner = "parallel" in role && role.parallel ? "" : ", on a wavefront";
+    if (role.kind === "jam") rest.push(`unroll-and-jam of ${name} by ${role.size}${manner}`);
+    if (role.kind === "lanes") rest.push(`${role.size} lanes along ${name}${manner}`);
   }
   const packed = [...new Set(piece.packed.map(({ array }) => nameOf(array)))];
   return [

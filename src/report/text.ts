@@ -1,9 +1,17 @@
 /** Entries for a terminal. Each starts with `file:line:column:`, which editors can follow. */
-import { type Entry, type Finding, headline, overallStatus, type Position, placeName, tally } from "./entries.ts";
+import {
+  type Entry,
+  type Finding,
+  fullPlace,
+  headline,
+  type Obstacle,
+  overallStatus,
+  type Position,
+  placeName,
+} from "./entries.ts";
+import { guessesOf, innerWorthListing, obstaclesOf, type Report, summaryOf, worthListing } from "./overview.ts";
 
 export interface TextOptions {
-  /** Stands in for a place that is not known. */
-  readonly file: string;
   readonly linesOf: (file: string) => readonly string[];
   readonly colour?: boolean;
 }
@@ -17,7 +25,7 @@ const indented = (lines: readonly string[]): string[] => lines.map((line) => lin
 /** The line, cut at a column. Clang counts columns in bytes, and JavaScript in UTF-16 units. */
 export function cutAt(text: string, { file, column }: Position): [before: string, after: string] {
   const bytes = new TextEncoder().encode(text).subarray(0, Math.max(0, column - 1));
-  const at = /\.[cm]?js$/.test(file) ? column - 1 : new TextDecoder().decode(bytes).length;
+  const at = /\.[cm]?[jt]sx?$/i.test(file) ? column - 1 : new TextDecoder().decode(bytes).length;
   return [text.slice(0, at), text.slice(at)];
 }
 
@@ -31,38 +39,57 @@ function excerpt(position: Position, { linesOf }: TextOptions): string[] {
   return [`${number} | ${lead}${after.slice(0, EXCERPT_RADIUS)}`, caret];
 }
 
-function details(
-  { location, cause, advice, loops, assumes = [], sharedWith }: Finding,
-  options: TextOptions,
-): string[] {
+function obstacleLines({ location }: Finding, { cause, advice }: Obstacle, options: TextOptions): string[] {
   return [
     ...(cause && cause.file !== location?.file ? [`In ${cause.file}:`] : []),
     ...(cause ? excerpt(cause, options) : []),
     ...(advice ? [`To change that: ${advice}.`] : []),
-    ...(sharedWith ? [`Its new loops are among those of the nest at ${placeName(sharedWith)}.`] : []),
-    ...(loops ? ["", ...indented(loops.trimEnd().split("\n"))] : []),
-    ...(assumes.length > 0
-      ? ["", "The original loops run instead, unless:", ...assumes.map((each) => `- ${each}`)]
-      : []),
   ];
 }
 
-export function entriesAsText(entries: readonly Entry[], options: TextOptions): string {
-  // Source text could otherwise send commands to the terminal.
-  const plain = (text: string): string => text.replace(/[^\P{Cc}\t]/gu, "?");
+function details(finding: Finding, options: TextOptions): string[] {
+  const { loops, assumes = [], sharedWith } = finding;
+  return [
+    ...obstaclesOf(finding).flatMap((obstacle, at) => [
+      ...(at > 0 ? [`Also, ${obstacle.message}:`] : []),
+      ...obstacleLines(finding, obstacle, options),
+      ...(obstacle.repeats ? [obstacle.repeats] : []),
+    ]),
+    ...(sharedWith ? [`Its new loops are among those of the nest at ${placeName(sharedWith)}.`] : []),
+    ...(loops ? ["", ...indented(loops.trimEnd().split("\n"))] : []),
+    ...(assumes.length > 0 ? ["", "The new loops run when:", ...assumes.map((each) => `- ${each}`)] : []),
+  ];
+}
+
+/** Source text could otherwise send commands to the terminal. */
+export const plain = (text: string): string => text.replace(/[^\P{Cc}\t]/gu, "?");
+
+function entryLines(entry: Entry, { files }: Report, options: TextOptions): string[] {
   const block = (lead: string, finding: Finding): string[] => {
     const verdict = options.colour
       ? `\x1b[1;${COLOURS[overallStatus(finding)]}m${headline(finding)}\x1b[0m`
       : headline(finding);
     return [`${plain(lead)}: ${verdict}: ${plain(finding.message)}`, ...indented(details(finding, options).map(plain))];
   };
-  const lines = entries.flatMap((entry) => {
-    const { location, inner } = entry;
-    const lead = location
-      ? `${location.file}:${location.line}:${location.column}: in ${entry.function}`
-      : `${options.file}: in ${entry.function}, at ${placeName(entry)}`;
-    const nested = inner.flatMap((finding) => ["", ...indented(block(`Inside it, at ${placeName(finding)}`, finding))]);
-    return [...block(lead, entry), ...nested, ""];
-  });
-  return `${[...lines, tally(entries)].join("\n")}\n`;
+  const { location } = entry;
+  const lead = location
+    ? `${fullPlace(entry)}:${location.column}: in ${entry.function}`
+    : `${files.length === 1 ? `${files[0]}: ` : ""}in ${entry.function}, at ${placeName(entry)}`;
+  const guesses = guessesOf(entry);
+  return [
+    ...block(lead, entry),
+    ...(guesses ? indented([plain(guesses)]) : []),
+    ...innerWorthListing(entry).flatMap((finding) => [
+      "",
+      ...indented(block(`Inside it, at ${placeName(finding)}`, finding)),
+    ]),
+  ];
+}
+
+export function reportAsText(report: Report, options: TextOptions): string {
+  const blocks = [
+    summaryOf(report).map(plain),
+    ...worthListing(report).map((entry) => entryLines(entry, report, options)),
+  ];
+  return `${blocks.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }

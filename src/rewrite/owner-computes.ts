@@ -4,8 +4,9 @@
  */
 import { combineRows, type Row, remapRow, sequence, variableRow } from "../presburger/row.ts";
 import { type Dependence, sharedDepth } from "../scop/dependences.ts";
-import type { Scop, Statement } from "../scop/model.ts";
+import type { Scop, SourceLoop, Statement } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
+import { add, fromRow, type Polynomial, scale, substitute, variable } from "../scop/polynomial.ts";
 import { inBasis } from "./basis.ts";
 
 /** A subscript that moves as the variable in `outer` plus `sign` times that in `inner`. */
@@ -55,6 +56,31 @@ function staysInOrder({ relation }: Dependence, parameters: number, variables: r
   return true;
 }
 
+/** For reports: a loop over a sum is named after it, and the others keep the source's variables. */
+function renamed(
+  loops: readonly SourceLoop[],
+  parameters: number,
+  sums: readonly Sum[],
+  backward: Row[],
+): SourceLoop[] {
+  const counter = (at: number): Polynomial => variable(loops[at - parameters].symbol ?? 0);
+  const variables = loops.map(
+    ({ variable: old }) =>
+      old &&
+      substitute(old, (symbol) => {
+        const level = loops.findIndex((loop) => loop.symbol === symbol);
+        return level < 0 ? variable(symbol) : substitute(fromRow(backward[parameters + level]), counter);
+      }),
+  );
+  return loops.map((loop, level) => {
+    const sum = sums.find(({ outer }) => outer === parameters + level);
+    if (sum === undefined) return { ...loop, variable: variables[level] };
+    const [own, other] = [variables[level], variables[sum.inner - parameters]];
+    const name = `${loop.name}_${sum.sign > 0 ? "plus" : "minus"}_${loops[sum.inner - parameters].name}`;
+    return { ...loop, name, variable: own && other && add(own, scale(other, sum.sign)) };
+  });
+}
+
 function gathered(scop: Scop, statement: Statement, dependences: readonly Dependence[]): Scop | undefined {
   const parameters = scop.parameters.length;
   const sums = sumsOf(statement, parameters);
@@ -72,7 +98,11 @@ function gathered(scop: Scop, statement: Statement, dependences: readonly Depend
   if (inside.length === 0 || !inside.every(allows)) return undefined;
   // It leaves the loop that it shared with others, and runs in a new one just after.
   const end = scop.statements.findLastIndex((other) => sharedDepth(other, statement) > level);
-  const loops = statement.loops.map((loop, at) => (at < level ? loop : { ...loop, variable: undefined }));
+  const loops = renamed(statement.loops, parameters, sums, backward).toSpliced(
+    0,
+    level,
+    ...statement.loops.slice(0, level),
+  );
   const statements = scop.statements.toSpliced(end + 1, 0, { ...inBasis(statement, backward), loops });
   return { ...scop, statements: statements.filter((other) => other !== statement) };
 }

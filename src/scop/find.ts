@@ -132,9 +132,9 @@ export function findScops(fn: IRFunction, analyses: Analyses, options: ScopOptio
 }
 
 /** @internal */
-export function scopsAmong(loops: LoopInfo, options: ScopOptions): FoundScops {
+export function scopsAmong(loops: LoopInfo, options: ScopOptions, nests: readonly Loop[] = loops.topLevel): FoundScops {
   const finder = new Finder(loops, options, new Set());
-  finder.search(loops.topLevel);
+  finder.search(nests);
   return { scops: finder.scops, rejected: finder.rejected };
 }
 

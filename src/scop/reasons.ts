@@ -1,32 +1,38 @@
 /** Why a loop nest cannot be modelled, in the words of the person who wrote it. */
 import type { Instruction } from "../ir/index.ts";
 
+/**
+ * Advice must be safe to follow to the letter: where a change could alter what the program does, it begins with the
+ * condition under which it does not. test/report/advice-cases.ts follows each piece.
+ */
 interface Wording {
   /** `$` stands for the subject: a function or an array. */
   readonly text: string;
+  /** For any language. */
   readonly advice?: string;
+  /** In its place, for C and C++. */
+  readonly adviceForC?: string;
 }
 
 const REASONS = {
   "tangled-flow": {
     text: "control jumps into or around the loop in a way that has no nesting",
-    advice: "replace the goto by loops and if statements",
+    advice: "write the jumps as loops and if statements",
   },
   "unsupported-branch": {
     text: "the loop holds a computed jump or assembly that jumps",
-    advice: "use if statements, or choose outside the loop",
   },
   "early-exit": {
     text: "the loop can end early, depending on the data",
-    advice: "let it run to its end, or move the test out of the loop",
+    advice: "if the later iterations are harmless, keep the answer in a variable and let the loop run to its end",
   },
   "no-bound": {
     text: "the loop has no counter that steps towards a bound",
-    advice: "write it as for (i = first; i < end; i += step)",
+    advice: "if the number of iterations can be worked out first, count up to that",
   },
   "wide-counter": {
     text: "the loop counts in more than 64 bits",
-    advice: "give its counter and its bound a narrower type",
+    advice: "if they fit, give its counter and its bound a narrower type",
   },
   "data-bound": {
     text: "a bound of the loop depends on data that changes within the nest",
@@ -34,37 +40,41 @@ const REASONS = {
   },
   "non-affine-bound": {
     text: "a bound of the loop is not a sum of outer counters times constants, plus values that are fixed in the nest",
-    advice: "make the step or the factor a constant",
+    advice: "count by one up to a fixed limit, and test the old bound with an if inside the loop",
   },
   "wrapping-index": {
     text: "a counter or an index wraps around",
-    advice: "use a wider or a signed type for it",
+    advice: "if it is not meant to, give it a wider type",
   },
   call: {
     text: "the loop calls $, which may read or write any memory",
-    advice: "move the call out of the loop, define the function in this file, or declare it __attribute__((const))",
+    advice: "if the rest of the loop does not depend on the call, give the call a loop of its own",
   },
   "may-throw": {
     text: "the loop calls $, which may throw or never return",
-    advice: "define it in this file so that it can be inlined, or move the call out of the loop",
+    advice: "if the rest of the loop does not depend on the call, give the call a loop of its own",
   },
   errno: {
     text: "the loop reads errno, which $ may set",
-    advice: "test errno after the loop, or compile with -fno-math-errno",
+    advice: "if it is enough to know that some call failed, test errno once, after the loop",
   },
-  volatile: { text: "the loop has a volatile or atomic access", advice: "work on a plain copy inside the loop" },
+  volatile: {
+    text: "the loop has a volatile or atomic access",
+    advice: "if nothing else uses that memory while the nest runs, work on a plain copy of it",
+  },
   "strict-floating-point": {
     text: "the function asks for strict floating-point exceptions or rounding modes",
-    advice: "drop -frounding-math, -ftrapping-math or FENV_ACCESS for it",
+    adviceForC:
+      "if it runs in the default rounding mode and no one tests its exceptions, drop FENV_ACCESS, -frounding-math and -ftrapping-math for it",
   },
   convergent: { text: "the loop calls $, which must run in step with other threads" },
   "unsupported-type": {
-    text: "the loop computes with values of type $, which are not plain numbers or pointers",
+    text: "the loop computes with $, which are not plain numbers or pointers",
     advice: "write it on single elements and leave vectors to the compiler",
   },
   "stack-array": {
     text: "the loop declares a variable-length array or calls alloca",
-    advice: "declare the array before the nest",
+    advice: "declare the array before the nest, at its greatest size",
   },
   "unsupported-instruction": { text: "the loop holds the instruction $, which cannot be moved" },
   "changing-pointer": {
@@ -72,26 +82,30 @@ const REASONS = {
     advice: "index one array instead of swapping or following pointers",
   },
   "unbounded-index": {
-    text: "the range of an index into $ cannot be known before the loop runs, so overlap cannot be ruled out",
-    advice: "declare the pointers restrict, or clamp the index",
+    text: "the range of an index into $ cannot be known before the loop runs, so it may alias another array",
+    advice: "if the index has known limits, clamp it to them",
+    adviceForC: "if the arrays never alias, declare their pointers restrict",
   },
   "conditional-load": {
     text: "a size, a pointer or an index is read from memory only under a condition",
-    advice: "read it into a local variable before the condition",
+    advice: "if it can always be read, read it into a local variable before the nest",
   },
   "unprotected-load": {
     text: "a size or a pointer is read from memory that the loop may overwrite, and that cannot be tested safely",
-    advice: "read it into a local variable before the nest",
+    advice: "if it is the same all through the nest, read it into a local variable before the nest",
   },
   "block-operation": {
     text: "$ covers memory that is not a run of whole elements, or may overlap its source",
-    advice: "write it as a loop over elements",
+    advice: "write it as a loop over the elements, in an order that reads each before it is overwritten",
   },
   "error-exit": {
     text: "the loop has an assertion or an error exit whose condition cannot be tested beforehand",
-    advice: "test it in a loop of its own, or compile with -DNDEBUG",
+    advice: "if the nest does not change what is tested, test it in a loop of its own, before the nest",
   },
-  "too-large": { text: "the nest is too large to analyse", advice: "split it into smaller nests" },
+  "too-large": {
+    text: "the nest is too large to analyse",
+    advice: "if its parts do not depend on each other, give each a nest of its own",
+  },
 } satisfies Record<string, Wording>;
 
 export type ReasonKind = keyof typeof REASONS;
@@ -106,12 +120,19 @@ export interface Reason {
   readonly instruction: Instruction;
 }
 
+export const reasonKinds = (): ReasonKind[] => Object.keys(REASONS) as ReasonKind[];
+
+export function adviceFor(kind: ReasonKind, isC: boolean): string | undefined {
+  const { advice, adviceForC = advice }: Wording = REASONS[kind];
+  return isC ? adviceForC : advice;
+}
+
 /** Thrown from anywhere in the modeller, which changes nothing in the function. */
 export class Rejection {
   readonly reason: Reason;
 
   constructor(kind: ReasonKind, instruction: Instruction, subject = "") {
-    const { text, advice }: Wording = REASONS[kind];
-    this.reason = { kind, message: text.split("$").join(subject), advice, instruction };
+    const message = REASONS[kind].text.split("$").join(subject);
+    this.reason = { kind, message, advice: adviceFor(kind, true), instruction };
   }
 }

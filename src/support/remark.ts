@@ -6,6 +6,8 @@ export interface Remark {
   /** The name of the function that it is about. */
   readonly function: string;
   readonly message: string;
+  /** A fixed word for tools, such as `early-exit`. */
+  readonly name?: string;
   /** Known when the IR has debug information. A relative `file` is in `directory`. */
   readonly location?: (SourceLocation & { readonly directory?: string }) | undefined;
 }

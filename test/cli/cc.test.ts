@@ -132,7 +132,7 @@ describeWith(["clang-15", "clang-22"], "loopwright cc", () => {
     const input = MULTIPLY.replace("\n", `\n#pragma omp parallel for schedule(${schedule})\n`);
     const line = "lwcc -O2 -g -fopenmp -c -Rpass=loopwright -Rpass-missed=loopwright -x c - -o out.o";
     const { stderr } = succeed(words(line), { input });
-    expect(stderr.match(/remark: loop nest [\w ]+/g)).toEqual(["remark: loop nest optimised"]);
+    expect(stderr.match(/remark: loop nest [\w ]+/g)).toEqual([expect.stringMatching(/nest optimised in \w+$/)]);
   });
 
   it("gives a nest's own verdict when its inner loops, tried alone, gain nothing either", () => {
@@ -140,7 +140,9 @@ describeWith(["clang-15", "clang-22"], "loopwright cc", () => {
       for (int t = 0; t < n; t++) for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[to[j]] += b[i * n + j];
     }`;
     const { stderr } = succeed(words("lwcc -O2 -g -c -Rpass-missed=loopwright -x c - -o out.o"), { input });
-    expect(stderr.match(/remark: [^:]*: [\w ]+/g)).toEqual(["remark: loop nest left as written: it is already good"]);
+    expect(stderr.match(/remark: [^:]*: [\w ]+/g)).toEqual([
+      expect.stringMatching(/as written in \w+: it is already good$/),
+    ]);
   });
 
   it("stops optimising at once on Ctrl-C", async () => {

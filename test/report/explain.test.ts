@@ -30,7 +30,7 @@ describeWith(["clang-22"], "explain on C and C++", () => {
   it("gives each nest one entry", () => {
     const nests = nestsOf(project, "mixed.c");
     expect(nests.map((nest) => [nest.function, nest.location.line, nest.code])).toEqual(EXPECTED);
-    expect(nests[0].assumes).toContain("c does not overlap a or b");
+    expect(nests[0].assumes).toContain("c does not alias a or b");
     expect(nests[2].cause).toEqual({ file: "mixed.c", line: 22, column: 22 });
     expect(nests[6].inner.map(({ location, status }) => [location.line, status])).toEqual([[43, "optimised"]]);
   });
@@ -67,7 +67,7 @@ describeWith(["clang-22"], "explain on C and C++", () => {
     const cpp = projectIn(scratch, { "matrix.cpp": source });
     const nests = nestsOf(cpp, "-I", join(root, "bench/kernels/c"), "matrix.cpp");
     expect(nests.map((nest) => nest.function)).toEqual(["multiplyAdd"]);
-    expect(nests[0].assumes.join()).toMatch(/c\.data_ does not overlap .*b\.data_/);
+    expect(nests[0].assumes.join()).toMatch(/c\.data_ does not alias .*b\.data_/);
     expect(nests[0].loops).toContain("c.data_[i * c.cols_ + j] += ");
   });
 
@@ -127,7 +127,9 @@ while (Math.random() < 0.5);
   });
 
   it("names the block where there is no debug information", () => {
-    expect(project.succeed(command("explain", "bare.ll")).stdout).toContain("bare.ll: in f, at block 'spin': left as");
+    expect(project.succeed(command("explain", "--all", "bare.ll")).stdout).toContain(
+      "bare.ll: in f, at block 'spin': left as",
+    );
   });
 
   it.each([
@@ -137,7 +139,7 @@ while (Math.random() < 0.5);
     [["--html", "kernels.mjs", "bare.ll"], "looks like a source file"],
     [["-DN=1", "bare.ll"], "'-DN=1' is for C and C++"],
     [["--jsno", "bare.ll"], "-json"],
-    [[], "reads one file"],
+    [[], "needs a file"],
   ])("refuses %j", (args, message) => {
     const { status, stdout, stderr } = project.attempt(command("explain", ...args));
     expect([status, stdout, project.read("old.html")]).toEqual([1, "", "kept"]);

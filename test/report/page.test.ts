@@ -16,7 +16,7 @@ describeWith(["clang-22", "/usr/bin/chromium"], "explain --html", () => {
 
   async function open(name, text, options = {}) {
     const project = projectIn(scratch, { [name]: text });
-    project.succeed([process.execPath, loopwright, "explain", name, "--html", "page.html"]);
+    project.succeed([process.execPath, loopwright, "explain", "--all", name, "--html", "page.html"]);
     const page = await browser.newPage(options);
     const [faults, requests] = [[], []];
     page.on("pageerror", (error) => faults.push(error.message));
@@ -43,8 +43,39 @@ describeWith(["clang-22", "/usr/bin/chromium"], "explain --html", () => {
     expect(captions.at(-1)).toMatch(/ and k\. An arrow/);
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
     expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe("rgb(17, 21, 26)");
-    await page.fill("input", "END EARLY");
+    await page.fill("form input", "END EARLY");
     expect(await page.locator("article:not([hidden]) h2").allTextContents()).toEqual(["find a&<i>.c:20"]);
+  });
+
+  it("leads to an inner nest, through a filter and after Back", async () => {
+    const page = await open("mixed.c", readFileSync(join(root, "test/report/mixed.c"), "utf8"), {
+      viewport: { width: 1280, height: 720 },
+    });
+    const visible = (selector) => page.locator(`${selector}:visible`).evaluateAll((all) => all.map(({ id }) => id));
+    const top = async (id) => (await page.locator(id).boundingBox()).y;
+    await page.click("nav a.optimised >> text=line 43");
+    expect(await top("#nest6-1")).toBeCloseTo(56, -1);
+    const marked = await page.locator("#nest6 .optimised > u").evaluateAll((all) => all.map((u) => u.dataset.line));
+    expect(marked).toEqual(["43", "44"]);
+    const cutOff = await page
+      .locator("pre")
+      .evaluateAll((all) => all.filter((pre) => pre.scrollWidth > pre.clientWidth));
+    expect(cutOff).toEqual([]);
+
+    await page.fill("form input", "44");
+    expect([await visible("article"), await visible("section")]).toEqual([["nest6"], ["nest6-1"]]);
+    await page.click("text=All of mixed.c");
+    await page.click("pre a[href='#nest2']");
+    expect(await top("#nest2")).toBeCloseTo(56, -1);
+
+    await page.fill("form input", "logged");
+    await page.click("text=↑ Top");
+    const filtered = await visible("article");
+    await page.goto("about:blank");
+    await page.goBack();
+    await expect.poll(() => page.inputValue("form input")).toBe("logged");
+    await expect.poll(() => visible("article")).toEqual(filtered);
+    expect(filtered.length).toBeLessThan(12);
   });
 
   it("keeps the names of IR as text, in graphs too", async () => {

@@ -60,7 +60,7 @@ function outermostLoops(nodes: readonly AnyNode[]): AnyNode[] {
   });
 }
 
-export function explainModule(text: string, file: string, illustrate?: Illustrator): Entry[] {
+export function explainModule(text: string, file: string, _: object, illustrate?: Illustrator): Entry[] {
   const nodes = nodesUnder(parseModuleText(text, file));
   const functions = functionsIn(nodes);
   const scope = scopeOf(text, nodes, functions);

@@ -1,5 +1,5 @@
 /** The optimiser's remarks, in the terms of a JavaScript function. */
-import { type Outcome, remarkedLoops, remarkWith, whyNot } from "../../report/outcome.ts";
+import { type Outcome, remarkedLoops, remarkText, type Verdict, whyNot } from "../../report/outcome.ts";
 import { busiestIn, summarise } from "../../report/summary.ts";
 import type { Place } from "../runtime/refusal.ts";
 
@@ -8,8 +8,6 @@ export interface LoopReport extends Place {
   readonly optimised: boolean;
   readonly message: string;
 }
-
-const ADVICE_FOR_C = /; [^;]*(?: -\w|restrict|goto|__attribute__)[^;]*$/;
 
 /** Whether its nests run several iterations at once, without which the engine's own code may be as good. */
 export function isSureToGain({ result }: Outcome): boolean {
@@ -23,12 +21,12 @@ export function isSureToGain({ result }: Outcome): boolean {
 export function loopReportsOf(outcome: Outcome, start: Place): LoopReport[] {
   const { result } = outcome;
   return remarkedLoops(outcome).map((at) => {
-    const verdict =
+    const verdict: Verdict =
       result.kind === "optimised"
         ? { message: summarise(result.optimised, result.scop.extent.loops[at], ({ name }) => name) }
-        : whyNot(result);
-    const { message, location } = remarkWith(verdict, outcome, at);
+        : whyNot(result, outcome.function);
+    const location = verdict.cause ?? outcome.loops[at].start;
     const place = location ? { function: location.file ?? "", line: location.line, column: location.column } : start;
-    return { ...place, optimised: result.kind === "optimised", message: message.replace(ADVICE_FOR_C, "") };
+    return { ...place, optimised: result.kind === "optimised", message: remarkText(result, verdict) };
   });
 }

@@ -28,10 +28,13 @@ export class Buffers {
         const stem = array ? around.words.arrayName(array) : "operand";
         this.panelNames.set(buffer, around.freshName(`${stem}_panel`.replace(/[\W_]+/g, "_").replace(/^_/, "")));
         const sizes = this.subscripts([...extents.slice(1, -1), this.acrossStrips(buffer, extents[0])]);
-        this.declarations.push(`${typeName(type)} ${this.panelNames.get(buffer)}${sizes};  // packed from ${stem}`);
+        this.declarations.push(
+          `${typeName(type, around.words.isUnsigned(stem))} ${this.panelNames.get(buffer)}${sizes};  // packed from ${stem}`,
+        );
       } else {
         const sizes = this.subscripts(extents.filter((_, at) => !isWithinTile(index[at])));
-        this.declarations.push(`${typeName(type)} ${name}${sizes};${sizes && "  // scratch"}`);
+        const isUnsigned = around.words.isUnsigned(name.replace(/(_\d+|_private|_partial)+$/, ""));
+        this.declarations.push(`${typeName(type, isUnsigned)} ${name}${sizes};${sizes && "  // scratch"}`);
       }
     }
   }

@@ -36,6 +36,15 @@ export function extentsOf(array: SourceType): (number | undefined)[] {
   });
 }
 
+/** Whether it is an unsigned integer, or an array of such, or a pointer to them. */
+export function holdsUnsigned(type: SourceType): boolean {
+  let element = type;
+  for (let depth = 0; depth < MAX_TYPE_DEPTH && /^(pointer|reference|array)_type$/.test(tagOf(element)); depth++)
+    element = typeOf(element);
+  const encoding = element?.field("encoding");
+  return typeof encoding === "object" && encoding?.kind === "keywords" && encoding.words[0].includes("unsigned");
+}
+
 export function isRecord(type: SourceType): boolean {
   return ["structure_type", "class_type", "union_type"].includes(tagOf(type));
 }

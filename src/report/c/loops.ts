@@ -43,7 +43,7 @@ function roleComment(role: Role, tiled: string): string[] {
   if (role.kind === "tile") return [`tiles of ${role.size} along ${tiled}`];
   if (role.kind === "panel") return ["as many strips as fit the cache"];
   if (role.kind === "plain") return [];
-  const manner = role.kind === "lanes" ? `${role.size} vector lanes` : `${role.size} iterations in step`;
+  const manner = role.kind === "lanes" ? `${role.size} vector lanes` : `unroll-and-jam by ${role.size}`;
   return [role.parallel ? manner : `${manner}, on a wavefront`];
 }
 

@@ -42,6 +42,11 @@ export function infixOperator({ opcode, type }: Instruction): string | undefined
   return (type.kind === "int" && type.bits === 1 ? LOGICAL : OPERATORS)[opcode];
 }
 
+/** IR has no signs on its types, but the way in which a value is widened again shows the source's. */
+export function givesUnsigned({ opcode, instructionUsers }: Instruction): boolean {
+  return opcode === "fptoui" || instructionUsers.some((user) => user.opcode === "zext" || user.opcode === "uitofp");
+}
+
 export function operationText(instruction: Instruction, operands: readonly CText[]): CText {
   const [first, second, third] = operands;
   const { opcode, type } = instruction;
@@ -54,7 +59,8 @@ export function operationText(instruction: Instruction, operands: readonly CText
   if (opcode === "add" && /^-\d+$/.test(second.text))
     return infix(first, "-", { ...second, text: second.text.slice(1) });
   if (operator !== undefined) return operands.reduce((left, right) => infix(left, operator, right));
-  if (isCast(instruction) && opcode !== "bitcast") return prefix(`(${typeName(type, opcode === "fptoui")})`, first);
+  if (isCast(instruction) && opcode !== "bitcast")
+    return prefix(`(${typeName(type, givesUnsigned(instruction))})`, first);
   if (isCompare(instruction)) {
     const relation = RELATIONS[instruction.predicate.slice(-2)];
     if (relation !== undefined) return infix(first, relation, second);

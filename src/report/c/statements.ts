@@ -6,7 +6,7 @@ import type { Access, Operation, Store } from "../../scop/model.ts";
 import { inputsOf } from "../../scop/operations.ts";
 import { add, type Polynomial, scale, substitute } from "../../scop/polynomial.ts";
 import { dereference, type Typed } from "./addresses.ts";
-import { infixOperator, operationText } from "./operators.ts";
+import { givesUnsigned, infixOperator, operationText } from "./operators.ts";
 import { arithmetic, atom, bracketed, type CText, choice, infix, typeName } from "./text.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
@@ -72,10 +72,13 @@ class StatementPrinter {
 
   private declare(operation: Exclude<Operation, Store>, value: CText): CText {
     const source = "instruction" in operation ? operation.instruction : undefined;
-    const name = this.around.freshName((source && this.around.words.variableName(source)) ?? "value");
+    const { words } = this.around;
+    const own = source && words.variableName(source);
+    const name = this.around.freshName(own ?? "value");
+    const isUnsigned = own ? words.isUnsigned(own) : source !== undefined && givesUnsigned(source);
     const guard = "guard" in operation ? operation.guard : undefined;
     const { text } = guard ? choice(this.text(guard), value, atom("0")) : value;
-    this.lines.push(`${typeName(operation.type)} ${name} = ${text};`);
+    this.lines.push(`${typeName(operation.type, isUnsigned)} ${name} = ${text};`);
     return atom(name);
   }
 
@@ -96,7 +99,10 @@ class StatementPrinter {
     return whenTrue.text === "true" ? infix(condition, "||", whenFalse) : choice(condition, whenTrue, whenFalse);
   }
 
-  private store({ access, value, guard }: Store): string {
+  private store({ access, value: stored, guard }: Store): string {
+    // An assignment narrows by itself, to a type whose sign the IR does not tell.
+    const isNarrowed = stored.kind === "compute" && stored.instruction.opcode === "trunc";
+    const value = isNarrowed && this.text(stored).text.startsWith("(") ? stored.operands[0] : stored;
     const target = this.element(access).text;
     let assignment = `${target} = ${this.text(value).text};`;
     if (value.kind === "compute" && !/^\w+$/.test(this.text(value).text)) {

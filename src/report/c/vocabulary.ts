@@ -17,6 +17,7 @@ import {
   add,
   asConstant,
   constant,
+  constantTerm,
   multiply,
   type Polynomial,
   scale,
@@ -25,7 +26,7 @@ import {
 } from "../../scop/polynomial.ts";
 import { preorder } from "../../support/graph/traversal.ts";
 import { dereference, type Typed } from "./addresses.ts";
-import { isReserved, typeOf } from "./debug-types.ts";
+import { holdsUnsigned, isReserved, typeOf } from "./debug-types.ts";
 import { operationText } from "./operators.ts";
 import { Terms } from "./terms.ts";
 import { arithmetic, atom, bracketed, type CText, infix } from "./text.ts";
@@ -84,6 +85,11 @@ export class Vocabulary {
 
   variableName(value: Value): string | undefined {
     return this.variables.get(value)?.text;
+  }
+
+  /** Whether the source declares the variable or array of this name with an unsigned type. */
+  isUnsigned(name: string): boolean {
+    return [...this.variables.values()].some(({ text, type }) => text === name && holdsUnsigned(type));
   }
 
   arrayName(array: ScopArray): string {
@@ -183,9 +189,12 @@ export class Vocabulary {
     const texts = conjunction.map((constraint) => {
       const whole = this.symbolic(constraint);
       const reduced = shrink(whole, content(whole) || 1n);
-      const [more, less] = [reduced, negate(reduced)].map(side);
+      const isStrict = constantTerm(reduced) === -1n && side(negate(reduced)).length > 1;
+      const gap = isStrict ? add(reduced, constant(1)) : reduced;
+      const [more, less] = [gap, negate(gap)].map(side);
       const [left, right] = [more, less].map((terms) => this.terms.print(terms));
-      return asConstant(more) === undefined ? `${left} >= ${right}` : `${right} <= ${left}`;
+      const orEqual = isStrict ? "" : "=";
+      return asConstant(more) === undefined ? `${left} >${orEqual} ${right}` : `${right} <${orEqual} ${left}`;
     });
     return texts.join(" && ") || "true";
   }

@@ -16,6 +16,8 @@ export function html(parts: TemplateStringsArray, ...contents: readonly Content[
   return new Markup(parts.reduce((text, part, at) => text + markupOf(contents[at - 1]) + part));
 }
 
+export const capitalised = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
+
 const TOKEN = /(\/\/.*|\/\*.*?\*\/|"(?:[^"\\]|\\.)*")|\b(for|while|do|if|else|return|break|continue|goto)\b/;
 
 /** One line of C or JavaScript, with its keywords and comments set off. */

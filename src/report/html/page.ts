@@ -1,23 +1,25 @@
 /** `explain --html`: one page that needs no network. Pictures are folded away when there are many nests. */
 import type { IRFunction } from "../../ir/index.ts";
 import { BudgetExceededError, withBudget } from "../../support/budget.ts";
-import { type Entry, type Finding, headline, type Illustrator, overallStatus, placeName, tally } from "../entries.ts";
+import { type Entry, type Finding, fullPlace, headline, type Illustrator, placeName } from "../entries.ts";
 import { drawer, graphOf } from "../graphs.ts";
 import { iterationSpaces } from "../iteration-space.ts";
+import { guessesOf, innerWorthListing, obstaclesOf, type Report, summaryOf, worthListing } from "../overview.ts";
 import { busiestIn } from "../summary.ts";
 import type { TextOptions } from "../text.ts";
-import { type Content, highlighted, html, Markup } from "./markup.ts";
+import { documentOf } from "./document.ts";
+import { FILTER, SCRIPT, searchable } from "./filter.ts";
+import { KEY, LEGEND } from "./key.ts";
+import { type Content, capitalised, html, Markup } from "./markup.ts";
 import { scheduleTree } from "./schedule.ts";
-import { codeBlock, excerpt, wholeFile } from "./source.ts";
+import { codeBlock, codeLine, excerpt, wholeFile } from "./source.ts";
 import { spacePicture } from "./space-picture.ts";
-import { SCRIPT, STYLE } from "./style.ts";
 
 const MOST_NESTS_UNFOLDED = 4;
 const MOST_BLOCKS = 200;
 const PICTURE_BUDGET = 100_000;
 /** Beside the source there is little room, so a loop's comment goes above it. */
 const LOOP_COMMENT = /^( *)(for .*) {2}(\/\/.*)$/gm;
-const POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 /** Graphviz measures in points, and its default letters are large beside the page's. */
 const GRAPH_SCALE = 0.8;
 
@@ -69,75 +71,85 @@ export class Page {
   };
 
   private body(finding: Finding, { linesOf }: TextOptions, isUnfolded: boolean, flow?: Markup): Markup {
-    const { advice, loops, assumes = [], sharedWith } = finding;
+    const { loops, assumes = [], sharedWith } = finding;
     const source = excerpt(finding, linesOf);
     const listing = loops
       ?.trimEnd()
       .replace(LOOP_COMMENT, "$1$3\n$1$2")
       .split("\n")
-      .map((line) => html`<span>${highlighted(line)}</span>`);
+      .map((line) => html`<span>${codeLine(line)}</span>`);
     const pictures = [
       ...(this.pictures.get(finding) ?? []),
       ...(flow ? [titled("Control flow and regions", flow)] : []),
     ];
-    return html`${advice && html`<p>To change that: ${advice}.</p>`}
+    const obstacles = obstaclesOf(finding).map(({ message, advice, cause, repeats }, at) => {
+      const also = at > 0 && `Also, ${cause ? `at line ${cause.line}, ` : ""}${message}.`;
+      const sentences = [also, repeats, advice && `To change that: ${advice}.`].filter(Boolean);
+      return sentences.length > 0 && html`<p>${sentences.join(" ")}</p>`;
+    });
+    return html`${obstacles}
 ${sharedWith && html`<p>Its new loops are among those of the nest at ${placeName(sharedWith)}.</p>`}
 <div class="beside">${source && titled("As written", source)}${listing && titled("The new loops", codeBlock(listing))}</div>
-${assumes.length > 0 && titled("The original loops run instead, unless", html`<ul>${assumes.map((each) => html`<li>${each}</li>`)}</ul>`)}
+${assumes.length > 0 && titled("The new loops run when", html`<ul>${assumes.map((each) => html`<li>${each}</li>`)}</ul>`)}
 ${pictures.length > 0 && folded("Pictures", html`<div class="pictures">${pictures}</div>`, isUnfolded)}`;
   }
 
-  private async articles(entries: readonly Entry[], options: TextOptions): Promise<Markup[]> {
+  private async articles(
+    entries: readonly Entry[],
+    anchors: ReadonlyMap<Finding, string>,
+    options: TextOptions,
+  ): Promise<Markup[]> {
     const draw = await drawer();
-    const drawnAt = new Map<object, number>();
-    const flowOf = (entry: Entry, at: number): Markup | undefined => {
+    const drawnAt = new Map<object, Entry>();
+    const flowOf = (entry: Entry): Markup | undefined => {
       const flow = this.flows.get(entry);
       if (flow === undefined) return undefined;
       if (flow.dot === undefined)
         return html`<p>The function has over ${MOST_BLOCKS} blocks. <code>loopwright view</code> draws it.</p>`;
       const earlier = drawnAt.get(flow);
-      if (earlier !== undefined) return html`<p>See <a href="#nest${earlier}">the function's first nest</a>.</p>`;
-      drawnAt.set(flow, at);
-      return html`<div class="flow" tabindex="0">${inlined(draw(flow.dot))}</div>`;
+      if (earlier) return html`<p>See <a href="#${anchors.get(earlier)}">the function's first nest</a>.</p>`;
+      drawnAt.set(flow, entry);
+      return html`<label class="zoom"><input type="checkbox"> Full size</label><div class="flow">${inlined(draw(flow.dot))}</div>`;
     };
     const isUnfolded = entries.length <= MOST_NESTS_UNFOLDED;
     const verdict = (finding: Finding): Markup =>
-      html`<strong class="${overallStatus(finding)}">${headline(finding).replace(/^./, (first) => first.toUpperCase())}:</strong> ${finding.message}.`;
-    return entries.map((entry, at) => {
-      const { location } = entry;
-      const inner = entry.inner.map(
+      html`<strong class="${finding.status}">${capitalised(headline(finding))}:</strong> ${finding.message}.`;
+    return entries.map((entry) => {
+      const inner = innerWorthListing(entry).map(
         (finding) =>
-          html`<section><p>Inside it, at ${placeName(finding)}. ${verdict(finding)}</p>${this.body(finding, options, isUnfolded)}</section>`,
+          html`<section id="${anchors.get(finding)}" ${searchable(finding, entry)}><p>Inside ${entry.function}, at ${placeName(finding)}. ${verdict(finding)}</p>${this.body(finding, options, isUnfolded)}</section>`,
       );
-      const place = location ? `${location.file}:${location.line}` : placeName(entry);
-      return html`<article id="nest${at}"><header><h2>${entry.function} <small>${place}</small></h2><p>${verdict(entry)}</p></header>
-${this.body(entry, options, isUnfolded, flowOf(entry, at))}${inner}</article>\n`;
+      const guesses = guessesOf(entry);
+      return html`<article id="${anchors.get(entry)}" ${searchable(entry, entry)}><h2>${entry.function} <small>${fullPlace(entry)}</small></h2>
+<p>${verdict(entry)}</p>${guesses && html`<p class="dim">${guesses}</p>`}
+<div class="own">${this.body(entry, options, isUnfolded, flowOf(entry))}</div>${inner}</article>\n`;
     });
   }
 
-  async render(entries: readonly Entry[], options: TextOptions): Promise<string> {
-    const { file, linesOf } = options;
-    const links = entries.map(
-      (entry, at) =>
-        html`<a class="${overallStatus(entry)}" href="#nest${at}" title="${headline(entry)}">${entry.function} <span class="dim">${placeName(entry)}</span></a>`,
+  async render(report: Report, options: TextOptions): Promise<string> {
+    const { linesOf } = options;
+    const entries = worthListing(report);
+    const anchors = new Map<Finding, string>();
+    const links = entries.flatMap((entry, at) =>
+      [entry, ...innerWorthListing(entry)].map((finding, within) => {
+        anchors.set(finding, within === 0 ? `nest${at}` : `nest${at}-${within}`);
+        const place = report.files.length > 1 ? fullPlace(finding).replace(/.*\//, "") : placeName(finding);
+        return html`<a class="${finding.status}" href="#${anchors.get(finding)}" title="${headline(finding)}">${within > 0 && "↳ "}${entry.function} <span class="dim">${place}</span></a>`;
+      }),
     );
     const files = [...new Set(entries.flatMap(({ location }) => location?.file ?? []))].filter(
       (each) => linesOf(each).length > 0,
     );
     const sources = files.map((each) =>
-      folded(`All of ${each}, with its nests marked`, wholeFile(each, linesOf(each), entries), false),
+      folded(`All of ${each}, with its nests marked`, wholeFile(each, linesOf(each), anchors), false),
     );
-    return html`<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<title>The loops of ${file}</title><style>${new Markup(STYLE)}</style></head>
-<body><h1>The loops of ${file}</h1><p>${tally(entries)}</p>
-<form hidden><input name="words" type="search" placeholder="Function or reason" aria-label="Filter by function or reason">
-<select name="status" aria-label="Filter by result"><option value="">All nests</option><option value="optimised">Optimised</option>
-<option value="left-alone">Left as written</option><option value="refused">Not optimised</option></select></form>
-<nav aria-label="Nests">${links}</nav><p id="none" hidden>No nest matches.</p>${sources}
-<main>${await this.articles(entries, options)}</main>
-<script>${new Markup(SCRIPT)}</script></body></html>
-`.text;
+    return documentOf(
+      `The loops of ${report.files.length === 1 ? report.files[0] : `${report.files.length} files`}`,
+      html`${summaryOf(report).map((sentence) => html`<p>${sentence}</p>`)}
+<p>Flags: ${report.flags.length > 0 ? html`<code>${report.flags.join(" ")}</code>` : "none"}</p>
+${LEGEND}${KEY}${FILTER}<nav aria-label="Nests">${links}</nav><p id="none" hidden>No nest matches.</p>
+${sources.length > MOST_NESTS_UNFOLDED ? html`<details><summary>The whole files</summary>${sources}</details>` : sources}
+<main>${await this.articles(entries, anchors, options)}</main><script>${new Markup(SCRIPT)}</script>`,
+    );
   }
 }

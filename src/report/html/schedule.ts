@@ -11,7 +11,9 @@ import { html, type Markup } from "./markup.ts";
 function roleText(role: Role): string {
   if (role.kind === "panel") return "panels that fit the cache";
   if (role.kind === "plain") return role.parallel ? "parallel" : role.reduction ? "reduction" : "in order";
-  const manner = { tile: `tiles of ${role.size}`, jam: `${role.size} in step`, lanes: `${role.size} lanes` }[role.kind];
+  const manner = { tile: `tiles of ${role.size}`, jam: `unroll-and-jam by ${role.size}`, lanes: `${role.size} lanes` }[
+    role.kind
+  ];
   return role.parallel || role.kind === "tile" ? manner : `${manner}, wavefront`;
 }
 

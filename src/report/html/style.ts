@@ -1,4 +1,4 @@
-/** The page's look, light and dark, and the script that filters and unfolds. It reads well without the script. */
+/** The pages' look, light and dark. */
 export const STYLE = `
 :root { color-scheme: light dark; --page: #fff; --panel: #f5f7f9; --ink: #1d242c; --dim: #59636e; --rule: #d5dbe1;
   --optimised: #17753a; --left-alone: #245fb3; --refused: #b3451d; --even: #dcebfb; --odd: #fdebc8 }
@@ -11,25 +11,31 @@ h1 { font-size: 24px; margin: 28px 0 0 } h2 { font-size: 18px; margin: 0 }
 h3 { font-size: 13px; font-weight: 600; color: var(--dim); margin: 14px 0 6px }
 h2 small, figcaption, .dim { color: var(--dim); font-weight: 400; font-size: 13px }
 p { margin: 6px 0 } a { color: var(--left-alone) } summary { cursor: pointer; color: var(--dim); margin-top: 10px }
-code, pre, .space text { font: 13px/1.55 ui-monospace, Menlo, Consolas, monospace }
-form { position: sticky; top: 0; z-index: 1; display: flex; gap: 8px; padding: 10px 0; background: var(--page) }
+code, pre, samp, .space text { font: 13px/1.55 ui-monospace, Menlo, Consolas, monospace }
+form a { margin-left: auto; white-space: nowrap }
+form { position: sticky; top: 0; z-index: 1; display: flex; align-items: center; gap: 8px; padding: 10px 0; background: var(--page) }
 input, select { font: inherit; padding: 5px 9px; border: 1px solid var(--rule); border-radius: 6px; background: var(--panel); color: inherit }
-input { flex: 1; min-width: 0; max-width: 420px }
+form input { width: 0; flex: 1; min-width: 0; max-width: 420px }
 .optimised { --mark: var(--optimised) } .left-alone { --mark: var(--left-alone) } .refused { --mark: var(--refused) }
 strong { color: var(--mark) }
 nav { max-height: 40vh; overflow: auto; display: grid; grid-template-columns: repeat(auto-fill, minmax(min(280px, 100%), 1fr)); gap: 2px 16px }
 nav a { color: inherit; text-decoration: none; border-left: 4px solid var(--mark); padding-left: 8px } nav a:hover { background: var(--panel) }
 [hidden] { display: none !important }
-article { border-top: 1px solid var(--rule); margin-top: 24px; padding-top: 18px; scroll-margin-top: 56px;
-  content-visibility: auto; contain-intrinsic-size: auto 320px }
+article { border-top: 1px solid var(--rule); margin-top: 24px; padding-top: 18px }
 section { border-left: 2px solid var(--rule); margin-top: 16px; padding-left: 14px }
+article, section { scroll-margin-top: 56px } :target > :first-child { background: var(--even) }
+main { padding-bottom: 80vh }
+.legend { list-style: none; padding: 0; margin: 10px 0; font-size: 13px; color: var(--dim) }
+.legend li { border-left: 4px solid var(--mark); padding-left: 8px; margin: 2px 0 }
+dl { display: grid; grid-template-columns: fit-content(35%) 1fr; gap: 4px 16px; font-size: 14px } dd { margin: 0 }
 .beside { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0 20px }
-@media (min-width: 1000px) { .beside:has(> :nth-child(2)) { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr) } }
-pre { margin: 0; padding: 8px 0; background: var(--panel); border-radius: 6px; overflow-x: auto; tab-size: 4 }
-pre code { display: block; width: max-content; min-width: 100% }
-pre code > * { display: block; padding: 0 12px; border-left: 4px solid var(--mark, transparent); color: inherit; text-decoration: none }
-pre { --mark: transparent } pre [class] { background: color-mix(in srgb, var(--mark) 9%, transparent) }
-pre [data-line]::before { content: attr(data-line); display: inline-block; width: 5ch; margin-right: 2ch; text-align: right; color: var(--dim) }
+@media (min-width: 1000px) { .beside:has(> :nth-child(2)) { grid-template-columns: repeat(2, minmax(0, 1fr)) } }
+pre { --mark: transparent; margin: 0; padding: 8px 0; background: var(--panel); border-radius: 6px; white-space: pre-wrap; tab-size: 4 }
+pre code > * { display: flex; min-height: 1.55em; padding: 0 10px; border-left: 4px solid var(--mark); color: inherit; text-decoration: none }
+pre [class] { background: color-mix(in srgb, var(--mark) 9%, transparent) }
+pre samp { min-width: 0; padding-left: calc(min(var(--in, 0ch), 40%) + 4ch); text-indent: -4ch }
+pre u { flex: none; width: 5ch; margin-right: 2ch; text-align: right; text-decoration: none; color: var(--dim) }
+pre u::before { content: attr(data-line) }
 pre i { color: var(--dim) } pre b { color: var(--left-alone); font-weight: 600 }
 mark { background: var(--refused); color: var(--page); border-radius: 2px }
 ul { margin: 0; padding-left: 20px }
@@ -43,28 +49,10 @@ figcaption { margin-top: 6px } figure { display: inline-block; vertical-align: t
 .tree ul > li::before { content: ""; position: absolute; top: 0; left: -1px; width: 12px; height: 17px; border: solid var(--dim); border-width: 0 0 1px 1px }
 .tree span { display: inline-block; padding: 1px 8px; border: 1px solid var(--rule); border-radius: 5px; white-space: nowrap }
 .tree .band { background: var(--even) } .tree .leaf { background: var(--panel) }
-.flow { max-height: 640px; overflow: auto } .flow svg { display: block } .flow text { fill: var(--ink) }
+.zoom { font-size: 13px; color: var(--dim) } .flow { max-height: 640px; overflow: auto }
+.flow svg { display: block; max-width: 100%; max-height: 630px } .zoom:has(:checked) + .flow svg { max-width: none; max-height: none }
+.flow text { fill: var(--ink) }
 .flow .graph > polygon { fill: none } .flow .node polygon { fill: var(--page); stroke: var(--dim) }
 .flow .cluster polygon { fill: var(--left-alone); fill-opacity: .08; stroke: var(--left-alone) }
 .flow .edge path { stroke: var(--dim) } .flow .edge polygon { fill: var(--dim); stroke: var(--dim) }
-`;
-
-export const SCRIPT = `
-document.addEventListener("toggle", ({ target }) => {
-  const folded = target.querySelector("noscript");
-  if (folded) folded.outerHTML = folded.textContent;
-}, true);
-const form = document.forms[0];
-form.hidden = document.querySelectorAll("article").length < 2;
-form.onsubmit = (event) => event.preventDefault();
-form.oninput = () => {
-  const [words, status] = [form.words.value.toLowerCase(), form.status.value];
-  let shown = 0;
-  for (const link of document.querySelectorAll("nav a")) {
-    const article = document.querySelector(link.hash);
-    link.hidden = article.hidden = !(link.className.includes(status) && article.firstElementChild.textContent.toLowerCase().includes(words));
-    if (!link.hidden) shown++;
-  }
-  document.querySelector("#none").hidden = shown > 0;
-};
 `;

@@ -61,6 +61,10 @@ function isScalar(type: Type): boolean {
   return type.kind === "int" || type.kind === "float" || type.kind === "ptr";
 }
 
+function kindOf({ kind, text }: Type): string {
+  return kind === "vector" ? "SIMD vectors" : kind === "struct" ? "whole structures" : `values of type ${text}`;
+}
+
 function calleeName(call: CallLike): string {
   return call.calledFunction?.name ?? (call.callee.kind === "asm" ? "inline assembly" : "a function pointer");
 }
@@ -102,7 +106,7 @@ function screenInstruction(instruction: Instruction): void {
       break;
     case "getelementptr":
       if (!hasFixedSize(instruction.sourceType))
-        throw new Rejection("unsupported-type", instruction, instruction.sourceType.text);
+        throw new Rejection("unsupported-type", instruction, kindOf(instruction.sourceType));
       break;
     default:
       if (instruction.isTerminator) throw new Rejection("unsupported-branch", instruction);
@@ -110,7 +114,7 @@ function screenInstruction(instruction: Instruction): void {
         throw new Rejection("unsupported-instruction", instruction, instruction.opcode);
   }
   const odd = [instruction, ...instruction.operands].find(({ type }) => type.kind !== "void" && !isScalar(type));
-  if (odd !== undefined) throw new Rejection("unsupported-type", instruction, odd.type.text);
+  if (odd !== undefined) throw new Rejection("unsupported-type", instruction, kindOf(odd.type));
 }
 
 /** Rejects the first instruction that a SCoP cannot hold. */

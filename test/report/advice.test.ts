@@ -1,0 +1,66 @@
+import { beforeAll, expect, it } from "vitest";
+import { CALL_ADVICE } from "../../src/report/calls.ts";
+import { adviceFor, reasonKinds } from "../../src/scop/reasons.ts";
+import { projectIn } from "../helpers/commands.ts";
+import { describeWith, loopwright, scratchFolder } from "../helpers/oracles.ts";
+import { CASES, OUTSIDE, PRELUDE, sourceOf } from "./advice-cases.ts";
+
+describeWith(["clang-22"], "following the advice", () => {
+  const names = Object.keys(CASES);
+  const program = (isFollowed) => `${PRELUDE}${names.map((name) => sourceOf(name, CASES[name], isFollowed)).join("")}
+static void run(const char *name, void (*f)(int, int *, int *)) {
+  static int a[576], b[576];
+  for (int i = 0; i < 576; i++) a[i] = i * 7 % 10, b[i] = (i * i + i / 5) % 10;
+  printf("%s:", name);
+  f(24, a, b);
+  for (int i = 0; i < 576; i++) printf(" %d", a[i]);
+  puts("");
+}
+int main(void) { ${names.map((name) => `run("${name}", ${name});`).join(" ")} }
+`;
+  const project = projectIn(scratchFolder(), {
+    "before.c": program(false),
+    "after.c": program(true),
+    "outside.c": OUTSIDE,
+    "plain.c": sourceOf("plain", CASES.cold, true),
+  });
+  const explain = (...args) =>
+    JSON.parse(project.succeed([process.execPath, loopwright, "explain", "--json", ...args]).stdout).nests;
+  const [nests, printed] = [{}, {}];
+  beforeAll(() => {
+    for (const stage of ["before", "after"]) {
+      // A small budget spares the planning, which no obstacle depends on.
+      nests[stage] = explain("-fexceptions", "-lw-budget=1", `${stage}.c`);
+      project.succeed(["clang-22", "-w", "-fexceptions", `${stage}.c`, "outside.c", "-lm", "-o", stage]);
+      printed[stage] = project.succeed([`./${stage}`]).stdout.split("\n");
+    }
+  });
+
+  it.each(names)("keeps the output of %s, and removes the obstacle", (name) => {
+    const { code, advice } = CASES[name];
+    const [before, after] = [nests.before, nests.after].map((all) => all.filter((nest) => nest.function === name));
+    expect(before.map((nest) => [nest.code, nest.advice])).toContainEqual([code, expect.stringContaining(advice)]);
+    // What was moved to a loop of its own is still refused there.
+    const stays = advice.includes("a loop of its own") ? 1 : 0;
+    const stopped = after.filter((nest) => nest.status === "refused" || nest.code === code);
+    expect(stopped.slice(stays).map((nest) => nest.message)).toEqual([]);
+    expect(after.length).toBeGreaterThan(code === "label-address" ? -1 : stopped.length);
+    const at = names.indexOf(name);
+    expect(printed.after[at]).toMatch(new RegExp(`^${name}:`));
+    expect(printed.after[at]).toBe(printed.before[at]);
+  });
+
+  it("has a case for each piece of advice", () => {
+    const given = nests.before.map((nest) => nest.advice);
+    const all = [...reasonKinds().flatMap((kind) => adviceFor(kind, true) ?? []), ...Object.values(CALL_ADVICE)];
+    expect(all.filter((advice) => !given.includes(advice))).toEqual([]);
+  });
+
+  it.each([
+    ["-O1", "-O2", "-O2"],
+    ["-lw-budget=1", "raise -lw-budget", "-lw-budget=600000"],
+  ])("about the flag %s has the nest planned", (flag, advice, better) => {
+    expect(explain(flag, "plain.c")[0].advice).toContain(advice);
+    expect(["optimised", "already-good"]).toContain(explain(better, "plain.c")[0].code);
+  });
+});
