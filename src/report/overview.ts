@@ -82,15 +82,18 @@ export function summaryOf(report: Report): string[] {
   });
   const codes = refused.flatMap((entry) => [...new Set(allObstacles(entry).map(({ code }) => code))]);
   const commonest = grouped(codes, String).sort((a, b) => b.length - a.length);
+  const winners = optimised.flatMap((entry) =>
+    [entry, ...entry.inner].flatMap((each) =>
+      each.status === "optimised" ? `${entry.function} (${fullPlace(each)})` : [],
+    ),
+  );
   const isLong = shown.length > MOST_NAMED;
   return [
     shown.length > 0
       ? `${counted(shown.length, "loop nest")}${where}: ${totals}.`
       : `There are no ${entries.length > 0 ? "loop nests to list" : "loops"}${where}.`,
     unlisted.length > 0 && `Not listed without --all: ${unlisted.join("; ")}.`,
-    isLong &&
-      optimised.length > 0 &&
-      `Optimised: ${firstFew(optimised.map((entry) => `${entry.function} (${fullPlace(entry)})`))}.`,
+    isLong && optimised.length > 0 && `Optimised: ${firstFew(winners)}.`,
     isLong &&
       codes.length > 0 &&
       `Nests with each obstacle: ${firstFew(commonest.map((group) => `${group[0]} ${group.length}`))}.`,

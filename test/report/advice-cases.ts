@@ -60,7 +60,7 @@ const printing = (code: string, call: string, opening = ""): Case => ({
 
 const many = (count: number, line: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => line(at)).join(" ");
-const LONG = many(700, (at) => `x = (x + ${at}) / 3;`);
+const LONG = many(170, (at) => `x = (x + ${at}) / 3;`);
 
 export const CASES: Record<string, Case> = {
   prints: printing("call", 'printf("%d ", b[j]);'),

@@ -19,7 +19,8 @@ form input { width: 0; flex: 1; min-width: 0; max-width: 420px }
 .optimised { --mark: var(--optimised) } .left-alone { --mark: var(--left-alone) } .refused { --mark: var(--refused) }
 strong { color: var(--mark) }
 nav { max-height: 40vh; overflow: auto; display: grid; grid-template-columns: repeat(auto-fill, minmax(min(280px, 100%), 1fr)); gap: 2px 16px }
-nav a { color: inherit; text-decoration: none; border-left: 4px solid var(--mark); padding-left: 8px } nav a:hover { background: var(--panel) }
+nav a { color: inherit; text-decoration: none; border-left: 4px solid var(--mark); padding-left: 8px } nav span { display: inline-block }
+nav a:hover { background: var(--panel) }
 [hidden] { display: none !important }
 article { border-top: 1px solid var(--rule); margin-top: 24px; padding-top: 18px }
 section { border-left: 2px solid var(--rule); margin-top: 16px; padding-left: 14px }
@@ -39,7 +40,7 @@ pre u::before { content: attr(data-line) }
 pre i { color: var(--dim) } pre b { color: var(--left-alone); font-weight: 600 }
 mark { background: var(--refused); color: var(--page); border-radius: 2px }
 ul { margin: 0; padding-left: 20px }
-.pictures { display: flex; flex-wrap: wrap; gap: 0 36px } .pictures > * { min-width: 0; max-width: 100% }
+.pictures { display: flex; flex-wrap: wrap; gap: 0 36px; overflow-x: clip } .pictures > * { min-width: 0; max-width: 100% }
 figcaption { margin-top: 6px } figure { display: inline-block; vertical-align: top; margin: 0 16px 12px 0; width: 336px; max-width: 100% } .space { max-width: 100%; display: block }
 .even { fill: var(--even) } .odd { fill: var(--odd) } .space text { fill: var(--ink) }
 .dots { stroke: var(--ink); stroke-width: 5; stroke-linecap: round } .arrows { stroke: var(--refused); stroke-width: 1.2; fill: none }
