@@ -7,6 +7,7 @@ export * from "./cfg.ts";
 export * from "./dominators.ts";
 export * from "./effects.ts";
 export * from "./keys.ts";
+export * from "./loop-pragmas.ts";
 export * from "./loops.ts";
 export * from "./pointers.ts";
 export * from "./regions/dot.ts";

@@ -10,7 +10,7 @@ function rethrow(error: unknown): never {
 /** The `-lw-` flags, which every command that optimises loops takes. */
 export const LOOP_FLAGS: FlagTable<LoopOptions> = {
   parallel: toggle("lw-parallel", "run outer loops on all cores, through the OpenMP runtime"),
-  only: list("lw-only", "functions", "optimise only these functions (symbol names, with commas)"),
+  only: list("lw-only", "functions", "optimise only these functions (source or symbol names, with commas)"),
   skip: list("lw-skip", "functions", "leave these functions as they are"),
   processUnprofitable: toggle("lw-process-unprofitable", "turn off every 'is it worth it' test, at run time too"),
   tileSize: integer("lw-tile-size", "iterations", 1, "the edge of every cache tile"),

@@ -1,5 +1,7 @@
 /** The loop optimiser as a pass. It works on a copy of each function, and keeps the copy only if a nest was improved. */
+
 import { loopsAnalysis, scalarEvolutionAnalysis } from "../analysis/index.ts";
+import { isNamed } from "../analysis/source-names.ts";
 import { removeProvenGuards } from "../codegen/entry-guards.ts";
 import { constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
@@ -9,7 +11,7 @@ import { isLibraryCode } from "../report/sites.ts";
 import { unrollChequerboards } from "../scop/unrolling/chequerboards.ts";
 import { unrollPeriods } from "../scop/unrolling/periods.ts";
 import type { Remark } from "../support/remark.ts";
-import { canonicaliseLoops, type HelperSummaries, mayHaveLoopNest } from "../transforms/canonicalise.ts";
+import { canonicaliseLoops, type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { improveNests } from "./improve-nests.ts";
 import { dissolved, hasUserLoop, leftAlone } from "./survey-loops.ts";
@@ -18,6 +20,7 @@ import { dissolved, hasUserLoop, leftAlone } from "./survey-loops.ts";
 interface Job {
   readonly options: LoopOptions;
   readonly context: PassContext;
+  readonly helpers: HelperSummaries;
   readonly observe: ((outcome: Outcome) => void) | undefined;
   /** Someone wants to hear of the nests that stay as they are, which takes extra work. */
   readonly reportsAll: boolean;
@@ -30,9 +33,17 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
     description: "Reorder, tile and vectorise loop nests",
     unit: moduleUnit,
     run(module, context): boolean {
-      const helpers: HelperSummaries = new Map();
+      // The loops of a function that is skipped are not optimised in its callers either.
+      const skipped = module.functions.filter((fn) => !fn.isDeclaration && isAmong(fn, options.skip) && hasLoop(fn));
+      const helpers: HelperSummaries = new Map(skipped.map((fn) => [fn, null]));
       const hasWork = (fn: IRFunction): boolean => options.processUnprofitable === true || mayHaveLoopNest(fn, helpers);
-      const job = { options, context, observe, reportsAll: observe !== undefined || context.wantsRemarks("missed") };
+      const job = {
+        options,
+        context,
+        helpers,
+        observe,
+        reportsAll: observe !== undefined || context.wantsRemarks("missed"),
+      };
       // No copy is adopted before all are made, so that a caller inlines its helpers as they were written.
       const copies = module.functions.flatMap((fn) => {
         if (fn.isDeclaration) return [];
@@ -48,8 +59,12 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
   };
 }
 
+function isAmong(fn: IRFunction, names: readonly string[] = []): boolean {
+  return names.some((name) => isNamed(fn.name, name));
+}
+
 function exclusionOf(fn: IRFunction, { only, skip }: LoopOptions): LeftAlone | undefined {
-  if (only?.includes(fn.name) === false || skip?.includes(fn.name)) return "opted-out";
+  if ((only !== undefined && !isAmong(fn, only)) || isAmong(fn, skip)) return "opted-out";
   if (fn.attributes.has("optnone")) return "optnone";
   return fn.attributes.has("optsize") || fn.attributes.has("minsize") ? "for-size" : undefined;
 }
@@ -73,7 +88,7 @@ function runCounter(module: Module, name: string): GlobalVariable {
 
 function improvedCopy(
   fn: IRFunction,
-  { options, context, observe, reportsAll }: Job,
+  { options, context, helpers, observe, reportsAll }: Job,
   onlyExplains: boolean,
 ): WorkingCopy | undefined {
   const copy = new WorkingCopy(fn);
@@ -88,7 +103,7 @@ function improvedCopy(
     observe?.(outcome);
   };
   try {
-    canonicaliseLoops(copy.fn);
+    canonicaliseLoops(copy.fn, helpers);
     unrollChequerboards(copy.fn);
     unrollPeriods(copy.fn);
     const analyses = context.analysesOf(copy.fn);

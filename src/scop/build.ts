@@ -1,6 +1,6 @@
 /** Builds the model of one extent, or throws a `Rejection`. */
 
-import type { Loop } from "../analysis/index.ts";
+import { type Loop, pragmasOf } from "../analysis/index.ts";
 import type { BasicBlock, Value } from "../ir/index.ts";
 import { describeMachine } from "../target/machine.ts";
 import { greatest, rangeOf } from "./algebra/intervals.ts";
@@ -18,6 +18,7 @@ import { type SourceNames, UniqueNames } from "./names.ts";
 import { constantTerm, type Polynomial, variable } from "./polynomial.ts";
 import { preconditionsOf } from "./preconditions.ts";
 import { Rejection } from "./reasons.ts";
+import { refuseOpenRoundings } from "./roundings.ts";
 import { type Draft, Numbering } from "./statements/numbering.ts";
 import { Cut, type Cutting, StatementBuilder, type Workshop } from "./statements/operations.ts";
 import { Plan } from "./statements/plan.ts";
@@ -48,7 +49,9 @@ export function buildScop(extent: Extent, names: SourceNames, claimed: ReadonlyS
   const overwritten = new Set<Value>();
   for (;;) {
     try {
-      return model(new Context(extent, names, claimed, opaque, overwritten));
+      const scop = model(new Context(extent, names, claimed, opaque, overwritten));
+      refuseOpenRoundings(scop);
+      return scop;
     } catch (thrown) {
       if (thrown instanceof Overwritten) for (const load of thrown.loads) overwritten.add(load);
       else if (!(thrown instanceof Retry)) throw thrown;
@@ -209,6 +212,7 @@ function statementsOf(
       ),
       loop,
       symbol: counter,
+      staysRolled: loop !== undefined && pragmasOf(loop).staysRolled,
       variable: loop && context.counting.sourceVariable(loop, counter),
     };
     loops.set(counter, found);

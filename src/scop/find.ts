@@ -1,12 +1,15 @@
 /** Finds the SCoPs of a function: the longest runs of neighbouring loop nests that can be modelled together. */
-import { type Loop, type LoopInfo, loopsAnalysis } from "../analysis/index.ts";
+
+import { type Loop, type LoopInfo, loopsAnalysis, pragmasOf } from "../analysis/index.ts";
 import { type BasicBlock, IRError, type IRFunction } from "../ir/index.ts";
 import type { Analyses } from "../pass/index.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
+import { type Unknown, unknownIn } from "../transforms/canonical/understood.ts";
 import { buildScop } from "./build.ts";
 import { takesChunks } from "./flow/chunks.ts";
 import { Exits } from "./flow/exits.ts";
 import { Extent } from "./flow/extent.ts";
+import { blocksInFunclets } from "./flow/funclets.ts";
 import type { Scop } from "./model.ts";
 import { SourceNames } from "./names.ts";
 import { type Reason, Rejection } from "./reasons.ts";
@@ -44,6 +47,8 @@ class Finder {
   readonly rejected: RejectedLoop[] = [];
   private readonly exits: Exits;
   private readonly names: SourceNames;
+  private readonly unknown: Unknown | undefined;
+  private readonly inFunclets: ReadonlySet<BasicBlock>;
 
   constructor(
     loops: LoopInfo,
@@ -52,6 +57,8 @@ class Finder {
   ) {
     this.exits = new Exits(loops);
     this.names = new SourceNames(loops.fn);
+    this.unknown = unknownIn(loops.fn);
+    this.inFunclets = blocksInFunclets(loops.fn);
   }
 
   /** Looks at sibling loops, and within those that cannot be modelled. */
@@ -96,8 +103,20 @@ class Finder {
     return false;
   }
 
+  /** Rejects loops for where they stand, or for their pragmas. */
+  private screen(run: readonly Loop[]): void {
+    if (this.unknown) throw new Rejection("not-understood", this.unknown.instruction, this.unknown.what);
+    for (const loop of run.flatMap((nest) => nest.preorder())) {
+      const { terminator } = loop.header;
+      if (this.inFunclets.has(loop.header)) throw new Rejection("funclet", terminator);
+      const { veto } = pragmasOf(loop);
+      if (veto !== undefined) throw new Rejection("pragma", terminator, veto);
+    }
+  }
+
   private attempt(run: readonly Loop[]): Reason | undefined {
     try {
+      this.screen(run);
       const extent = new Extent(run, this.exits);
       if (extent.blocks.some((block) => block !== extent.entry && this.claimed.has(block)))
         throw new Rejection("tangled-flow", extent.entry.terminator);

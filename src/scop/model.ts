@@ -47,6 +47,8 @@ export interface SourceLoop {
   readonly name: string;
   /** None for the loop that a `memset` or a `memcpy` stands for. */
   readonly loop?: Loop | undefined;
+  /** A pragma forbids copies of its body, so it is not to be unrolled or jammed. */
+  readonly staysRolled?: boolean;
   /** For reports: its counter among the symbols of the preconditions, and the source's variable in those symbols. */
   readonly symbol?: number;
   readonly variable?: Polynomial | undefined;

@@ -1,5 +1,6 @@
 /** Questions about the straight-line code of a statement. */
 
+import { mathFunctionOf } from "../target/library-calls.ts";
 import type { Access, Compute, Load, Operation, Statement, Store } from "./model.ts";
 import type { Polynomial } from "./polynomial.ts";
 
@@ -32,8 +33,7 @@ export function isWritable(access: Access): boolean {
 /** The opcode, or the intrinsic that is called. The library's square root is the intrinsic's, plus `errno`. */
 export function operatorOf({ instruction }: Compute): string {
   if (instruction.opcode !== "call") return instruction.opcode;
-  const callee = instruction.calledFunction;
-  return instruction.intrinsic ?? (callee?.isDeclaration && /^sqrtf?$/.test(callee.name) ? "sqrt" : "call");
+  return instruction.intrinsic ?? (mathFunctionOf(instruction) === "sqrt" ? "sqrt" : "call");
 }
 
 /** The intrinsics that give the same bits on a vector as on each of its lanes, with instructions to match. */

@@ -76,7 +76,20 @@ const REASONS = {
     text: "the loop declares a variable-length array or calls alloca",
     advice: "declare the array before the nest, at its greatest size",
   },
-  "unsupported-instruction": { text: "the loop holds the instruction $, which cannot be moved" },
+  "not-understood": { text: "the code uses $, which Loopwright does not understand" },
+  funclet: {
+    text: "the loop runs in a handler or a clean-up of Windows' exceptions",
+    advice: "move the nest to a function of its own",
+  },
+  pragma: { text: "a pragma on the loop says $", advice: "remove the pragma" },
+  "reordering-pragma": {
+    text: "a pragma lets LLVM reorder a floating-point reduction of the loop, and so choose how it rounds",
+    advice: "remove the pragma",
+  },
+  "split-sum": {
+    text: "on this target LLVM vectorises such a sum of products, and then rounds it otherwise than scalar code",
+    advice: "compile with -ffp-contract=off or -ffp-contract=fast",
+  },
   "changing-pointer": {
     text: "a pointer changes within the nest other than by a fixed step",
     advice: "index one array instead of swapping or following pointers",

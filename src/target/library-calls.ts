@@ -1,5 +1,5 @@
 /** What the C library's mathematical functions and LLVM's arithmetic intrinsics do besides giving a result. */
-import { type CallInst, elementTypeAt } from "../ir/index.ts";
+import { type CallInst, elementTypeAt, stringAttribute, type Value } from "../ir/index.ts";
 
 /** What a function may store in `errno`. "either" depends on the argument, so the order of such calls matters. */
 export type ErrnoEffect = "none" | "EDOM" | "ERANGE" | "either";
@@ -27,17 +27,54 @@ const HINTS = words(
     "dbg.value dbg.declare dbg.label dbg.assign dbg.addr",
 );
 
-/** What a call does to `errno`, if it is to a function of the C library that has no other effect. */
-export function errnoEffect(call: CallInst): ErrnoEffect | undefined {
+/** `x` is the function's floating type, and `i` an integer. The result comes first; the others take one `x`. */
+const SIGNATURES: readonly (readonly [RegExp, string])[] = [
+  [/^(copysign|fmin|fmax|atan2|hypot|fdim|pow|fmod|remainder)$/, "xxx"],
+  [/^(ldexp|scalbn)$/, "xxi"],
+  [/^ll?r(int|ound)$/, "ix"],
+];
+
+const EFFECTS: ReadonlyMap<string, ErrnoEffect> = new Map(
+  (["none", "EDOM", "ERANGE", "either"] as const).flatMap((effect) =>
+    MATH_FUNCTIONS[effect].map((name) => [name, effect] as const),
+  ),
+);
+
+/** Marks a `nobuiltin` as ours: the call is still to the C library. */
+const PINNED = "lw-library-call";
+
+/** The mathematical function of the C library that is called, without its `f` or `l`. A program may have its own `round`. */
+export function mathFunctionOf(call: CallInst): string | undefined {
   const callee = call.calledFunction;
-  if (callee === null || !callee.isDeclaration || !call.args.every(({ type }) => type.kind !== "ptr")) return undefined;
-  const isDisowned = [call.attributes, callee.attributes].some((attributes) => attributes.has("nobuiltin"));
+  if (callee === null || !callee.isDeclaration) return undefined;
+  const name = [callee.name, callee.name.replace(/[fl]$/, "")].find((stem) => EFFECTS.has(stem));
+  if (name === undefined) return undefined;
   const caller = call.fn.attributes;
+  const isDisowned = call.hasAttribute("nobuiltin") && call.attributes.string(PINNED) === null;
   if (isDisowned || caller.string("no-builtins") !== null || caller.string(`no-builtin-${callee.name}`) !== null)
     return undefined;
-  const names = [callee.name, callee.name.replace(/[fl]$/, "")];
-  const effects: readonly ErrnoEffect[] = ["none", "EDOM", "ERANGE", "either"];
-  return effects.find((effect) => names.some((name) => MATH_FUNCTIONS[effect].includes(name)));
+  const suffix = callee.name.slice(name.length);
+  const letterOf = ({ type }: Value): string => {
+    if (type.kind !== "float") return type.kind === "int" ? "i" : "?";
+    return (suffix === "l" ? type.bits >= 64 : type.bits === (suffix === "f" ? 32 : 64)) ? "x" : "?";
+  };
+  const signature = SIGNATURES.find(([names]) => names.test(name))?.[1] ?? "xx";
+  return [call, ...call.args].map(letterOf).join("") === signature ? name : undefined;
+}
+
+/** What a call does to `errno`, if it is to a function of the C library that has no other effect. */
+export function errnoEffect(call: CallInst): ErrnoEffect | undefined {
+  return EFFECTS.get(mathFunctionOf(call) ?? "");
+}
+
+/**
+ * Keeps a call under its condition. Where that shows the argument to be in the domain, LLVM makes the call an
+ * intrinsic, runs that on any argument, and compiles it as a call that sets `errno` after all. A square root becomes
+ * an instruction, and needs no such care.
+ */
+export function pinToCondition(call: CallInst): void {
+  if ((errnoEffect(call) ?? "none") !== "none" && mathFunctionOf(call) !== "sqrt")
+    call.attributes = call.attributes.with("nobuiltin", stringAttribute(PINNED));
 }
 
 /** Whether it gives the address of `errno`, on Linux, macOS, the BSDs or Windows. */

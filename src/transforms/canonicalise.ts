@@ -5,12 +5,13 @@ import { functionUnit, type Pass } from "../pass/index.ts";
 import { removeDeadValues } from "./adce.ts";
 import { splitComplexProducts } from "./canonical/complex-products.ts";
 import { splitFloatPairs } from "./canonical/float-pairs.ts";
-import { fixArrayLengths, multiplySquares } from "./canonical/front-end-habits.ts";
+import { fixArrayLengths, multiplySquares, pinConditionalCalls } from "./canonical/front-end-habits.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
 import { unrollShortLoops } from "./canonical/short-loops.ts";
-import { hasLoop } from "./canonical/summaries.ts";
+import { type HelperSummaries, hasLoop } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
+import { unknownIn } from "./canonical/understood.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
 import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
@@ -28,8 +29,9 @@ const MAX_ROUNDS = 10;
  * Inlines helpers, promotes slots, flattens small branches to selects, minima and maxima, merges repeated loads, and
  * leaves loops in `loop-simplify` form, unrotated. Only `fn` changes, apart from the small functions it may add.
  */
-export function canonicaliseLoops(fn: IRFunction): void {
-  const inliner = new HelperInliner(tidy);
+export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = new Map()): void {
+  if (unknownIn(fn) !== undefined) return;
+  const inliner = new HelperInliner(tidy, summaries);
   try {
     tidy(fn, inliner, false);
   } finally {
@@ -41,6 +43,7 @@ export function canonicaliseLoops(fn: IRFunction): void {
   removeDeadValues(fn);
   simplifyLoops(fn);
   forwardSwappedPointers(fn);
+  pinConditionalCalls(fn);
 }
 
 /** The same for a function that is in SSA form and has no helpers to inline, as our JavaScript front end makes them. */

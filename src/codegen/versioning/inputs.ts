@@ -6,7 +6,7 @@ import type { Hoist } from "../../scop/hoists.ts";
 import type { Scop } from "../../scop/model.ts";
 import { type Polynomial, polynomialKey } from "../../scop/polynomial.ts";
 import { Sources } from "../../scop/sources.ts";
-import { PAGE_BYTES } from "../../scop/values/fields.ts";
+import { protectionBytes } from "../../target/understood.ts";
 import { Arithmetic, type Bounded } from "./arithmetic.ts";
 import type { CheckFlow } from "./flow.ts";
 import { inspect } from "./inspector.ts";
@@ -44,11 +44,11 @@ export class Inputs {
     this.numbers.clear();
   }
 
-  /** A struct may have been allocated short, but memory can be read to the end of its page. */
+  /** A struct may have been allocated short, but memory can be read to the end of its page or tagged granule. */
   private loadBeyond(load: Instruction, pointer: Value, overhang: number): Value {
     const { builder } = this.flow;
     const last = builder.add(this.address(pointer), constInt(i64, builder.module.dataLayout.storeSize(load.type) - 1));
-    const inPage = builder.and(last, constInt(i64, PAGE_BYTES - 1));
+    const inPage = builder.and(last, constInt(i64, protectionBytes(builder.module) - 1));
     this.flow.fallBackUnless(builder.icmp("uge", inPage, constInt(i64, overhang)));
     const copy = this.copy(load, [pointer]);
     // That keeps LLVM from concluding anything about the size of the object.

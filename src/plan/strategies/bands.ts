@@ -62,7 +62,8 @@ export function wavefronts(problem: Problem, band: readonly Axis[], { machine }:
   if (band.length !== 2 || problem.pieces.some(({ own }) => own.length > 2)) return [];
   const [rows, columns] = band;
   const front = rows.map((form, at) => addForms(form, columns[at]));
-  const roles: Role[] = WAVEFRONT_ROWS.map((size) => ({ kind: "jam", size, parallel: false }));
+  const mayJam = !problem.pieces.some(({ statement, own }) => statement.loops[own[0]]?.staysRolled);
+  const roles: Role[] = (mayJam ? WAVEFRONT_ROWS : []).map((size) => ({ kind: "jam", size, parallel: false }));
   const busiest = heaviest(problem.pieces);
   const register = lanesPerRegister(problem.pieces, busiest.extents[busiest.own[0]], machine);
   if (register !== undefined)

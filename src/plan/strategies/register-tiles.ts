@@ -130,6 +130,8 @@ export class RegisterTiler {
     const { machine } = this.settings;
     const register = lanes ? lanesPerRegister(this.problem.pieces, this.extent(lanes), machine) : 1;
     if (register === undefined) return [];
+    if (jam && this.problem.pieces.some((piece) => piece.statement.loops[this.counter(piece, jam)]?.staysRolled))
+      return [];
     const size = new Set(this.busy.flatMap(({ profile }) => profile.operations.map(({ identity }) => identity))).size;
     const accumulators = this.accumulators();
     const isStreaming = this.busy.every((piece) => this.inner(piece).length === 0);

@@ -1,5 +1,5 @@
 /** What can be said of an invariant polynomial before the program runs: its range, and whether it is likely to be positive. */
-import { constantTerm, type Polynomial } from "../polynomial.ts";
+import { asConstant, constantTerm, type Polynomial } from "../polynomial.ts";
 import { type Conjunction, PARAMETER_LIMIT, type Symbols } from "./symbols.ts";
 import { floorDivide, magnitude } from "./terms.ts";
 
@@ -26,6 +26,15 @@ export function productRange(a: Interval, b: Interval): Interval {
   return { low: least(corners), high: greatest(corners) };
 }
 
+/** The bounds of a data symbol, where both are numbers. */
+export function fixedRange(bounds: {
+  low?: Polynomial | undefined;
+  high?: Polynomial | undefined;
+}): Interval | undefined {
+  const [low, high] = [bounds.low, bounds.high].map((bound) => bound && asConstant(bound));
+  return low === undefined || high === undefined ? undefined : { low, high };
+}
+
 function symbolRange(symbols: Symbols, id: number): Interval {
   const definition = symbols.definition(id);
   const ranges = (parts: readonly Polynomial[]): Interval[] => parts.map((part) => rangeOf(symbols, part));
@@ -43,6 +52,8 @@ function symbolRange(symbols: Symbols, id: number): Interval {
     if (definition.kind === "remainder") return { low: 0n, high: greatest([divisor.high - 1n, 0n]) };
     return { low: least([dividend.low, 0n]), high: greatest([dividend.high, 0n]) / greatest([divisor.low, 1n]) };
   }
+  const fixed = definition.kind === "data" ? fixedRange(definition) : undefined;
+  if (fixed !== undefined) return fixed;
   const { low, high } =
     definition.kind === "invariant" ? integerRange(definition.width, definition.signed) : integerRange(64, true);
   return { low: greatest([low, -PARAMETER_LIMIT]), high: least([high, PARAMETER_LIMIT - 1n]) };

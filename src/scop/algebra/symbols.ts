@@ -2,7 +2,9 @@
  * The variables of the polynomials that describe a region while it is being modelled. Whatever is not a polynomial
  * in counters and invariants (a minimum, a quotient, a value read from memory) is a symbol with a definition.
  */
+
 import type { Value } from "../../ir/index.ts";
+import { spend } from "../../support/budget.ts";
 import {
   add,
   asConstant,
@@ -69,6 +71,8 @@ export class Symbols {
   private readonly definitions: Definition[] = [];
   /** For each symbol, the counters, placeholders and data on which it depends. */
   private readonly sources: (readonly number[])[] = [];
+  /** For each symbol, how many are written when it is spelt out in full. */
+  private readonly lengths: number[] = [];
   private readonly byKey = new Map<string, number>();
   private readonly valueIds = new Map<object, number>();
 
@@ -90,8 +94,21 @@ export class Symbols {
     const id = this.definitions.push(definition) - 1;
     const varies = definition.kind === "counter" || definition.kind === "placeholder" || definition.kind === "data";
     this.sources.push(varies ? [id] : this.sourcesOf(...partsOf(definition)));
+    this.lengths.push(1 + this.lengthOf(...partsOf(definition)));
     this.byKey.set(fullKey, id);
+    spend(this.lengths[id]);
     return id;
+  }
+
+  /**
+   * Definitions share symbols, and are walked as trees. This is the size of that tree: the evaluator keeps it small,
+   * and whatever makes a symbol pays for it from the budget.
+   */
+  lengthOf(...polynomials: readonly Polynomial[]): number {
+    let length = 0;
+    for (const polynomial of polynomials)
+      for (const { variables } of polynomial) for (const id of variables) length += this.lengths[id];
+    return length;
   }
 
   sourcesOf(...polynomials: readonly Polynomial[]): number[] {
@@ -186,6 +203,7 @@ export class Symbols {
   /** Replaces a symbol, inside the definitions of others too. */
   replace(polynomial: Polynomial, id: number, replacement: Polynomial): Polynomial {
     if (!this.closure(polynomial).includes(id)) return polynomial;
+    spend(1);
     const inner = (part: Polynomial): Polynomial => this.replace(part, id, replacement);
     return substitute(polynomial, (other) => {
       if (other === id) return replacement;

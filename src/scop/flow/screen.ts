@@ -1,4 +1,5 @@
 /** Which instructions a SCoP can hold, and how freely each can move. */
+
 import { alwaysContinues, ModRef, memoryEffect } from "../../analysis/index.ts";
 import {
   type CallInst,
@@ -9,7 +10,9 @@ import {
   type Type,
   type Value,
 } from "../../ir/index.ts";
+import { listed } from "../../support/words.ts";
 import { type ErrnoEffect, errnoEffect, isCheapCall, isHint, locatesErrno } from "../../target/library-calls.ts";
+import { isDroppableMetadata } from "../../transforms/canonical/understood.ts";
 import { Rejection } from "../reasons.ts";
 
 const BLOCK_OPERATIONS = ["memset", "memcpy", "memmove", "memset.inline", "memcpy.inline"];
@@ -57,13 +60,20 @@ export function isExpensive(instruction: Instruction): boolean {
   return instruction.opcode === "fdiv" || instruction.opcode === "frem" || !isSpeculatable(instruction);
 }
 
-function isScalar(type: Type): boolean {
-  return type.kind === "int" || type.kind === "float" || type.kind === "ptr";
+/** A `long double` is left out: the x87 has a control word of its own, and elsewhere a library computes it. */
+function isUnderstoodType(type: Type): boolean {
+  if (type.kind === "ptr") return type.addressSpace === 0;
+  return type.kind === "int" || type.kind === "void" || ["half", "float", "double"].includes(type.text);
 }
 
 function kindOf({ kind, text }: Type): string {
   return kind === "vector" ? "SIMD vectors" : kind === "struct" ? "whole structures" : `values of type ${text}`;
 }
+
+/** Those that need no test but of their types. */
+const isPlainOpcode = listed(`
+  add sub mul sdiv udiv srem urem shl lshr ashr and or xor fneg fadd fsub fmul fdiv frem icmp fcmp select phi freeze
+  trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast`);
 
 function calleeName(call: CallLike): string {
   return call.calledFunction?.name ?? (call.callee.kind === "asm" ? "inline assembly" : "a function pointer");
@@ -83,6 +93,8 @@ function screenCall(call: CallInst): void {
 }
 
 function screenInstruction(instruction: Instruction): void {
+  const metadata = instruction.attachments.find(({ name }) => !isDroppableMetadata(name));
+  if (metadata !== undefined) throw new Rejection("not-understood", instruction, `the metadata !${metadata.name}`);
   switch (instruction.opcode) {
     case "br":
     case "switch":
@@ -110,11 +122,18 @@ function screenInstruction(instruction: Instruction): void {
       break;
     default:
       if (instruction.isTerminator) throw new Rejection("unsupported-branch", instruction);
-      if (instruction.opcode === "va_arg" || instruction.info.class === "pad")
-        throw new Rejection("unsupported-instruction", instruction, instruction.opcode);
+      // What takes vectors and structs apart is refused for its types, which says more.
+      if (!isPlainOpcode(instruction.opcode) && oddType(instruction) === undefined)
+        throw new Rejection("not-understood", instruction, `the instruction ${instruction.opcode}`);
   }
-  const odd = [instruction, ...instruction.operands].find(({ type }) => type.kind !== "void" && !isScalar(type));
-  if (odd !== undefined) throw new Rejection("unsupported-type", instruction, kindOf(odd.type));
+  const odd = oddType(instruction);
+  if (odd?.kind === "ptr") throw new Rejection("not-understood", instruction, `address space ${odd.addressSpace}`);
+  if (odd?.kind === "float") throw new Rejection("not-understood", instruction, `the type ${odd.text}`);
+  if (odd !== undefined) throw new Rejection("unsupported-type", instruction, kindOf(odd));
+}
+
+function oddType(instruction: Instruction): Type | undefined {
+  return [instruction, ...instruction.operands].find(({ type }) => !isUnderstoodType(type))?.type;
 }
 
 /** Rejects the first instruction that a SCoP cannot hold. */

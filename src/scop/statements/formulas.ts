@@ -1,5 +1,7 @@
 /** Operations that compute a polynomial whose symbols are not all counters and parameters. */
+
 import { type IntType, i64, type Value } from "../../ir/index.ts";
+import { implies } from "../algebra/sets.ts";
 import type { Conjunction, Symbols, Union } from "../algebra/symbols.ts";
 import { collect, equal, ONE, plus } from "../algebra/terms.ts";
 import type { Operation } from "../model.ts";
@@ -10,6 +12,8 @@ export class Formulas {
   constructor(
     private readonly symbols: Symbols,
     private readonly drafts: Drafts,
+    /** Where the operations run. */
+    private readonly domain: Conjunction,
     private readonly operationFor: (value: Value) => Operation,
   ) {}
 
@@ -60,7 +64,7 @@ export class Formulas {
     return drafts.resize(wide, type, true);
   }
 
-  /** Only a mask can have a negative dividend. A divisor is made positive even where the result is not used. */
+  /** Rounds down, as the count of a loop that runs no times needs. A divisor is made positive even where the result is not used. */
   private division(kind: "quotient" | "remainder", dividend: Polynomial, divisor: Polynomial): Operation {
     const { drafts } = this;
     const [top, fixed] = [this.wide(dividend), asConstant(divisor)];
@@ -70,6 +74,10 @@ export class Formulas {
     }
     const [given, one] = [this.wide(divisor), this.wide(ONE)];
     const bottom = fixed === undefined ? drafts.select(drafts.compare("sgt", given, one), given, one) : given;
-    return drafts.binary(kind === "quotient" ? "sdiv" : "srem", top, bottom);
+    if (implies(this.domain, dividend)) return drafts.binary(kind === "quotient" ? "sdiv" : "srem", top, bottom);
+    // A negative dividend is complemented, divided and complemented again.
+    const sign = drafts.binary("ashr", top, this.wide(constant(63)));
+    const quotient = drafts.binary("xor", drafts.binary("sdiv", drafts.binary("xor", top, sign), bottom), sign);
+    return kind === "quotient" ? quotient : drafts.binary("sub", top, drafts.binary("mul", quotient, bottom));
   }
 }

@@ -67,7 +67,7 @@ export class StatementBuilder {
     private readonly cutting: Cutting,
   ) {
     this.drafts = new Drafts(shop.context.symbols, shop.arrays.flatLoops);
-    this.formulas = new Formulas(shop.context.symbols, this.drafts, (value) => this.operation(value));
+    this.formulas = new Formulas(shop.context.symbols, this.drafts, piece, (value) => this.operation(value));
     this.step = steps[0];
     for (this.step of steps) {
       const arms = alternativesOf(shop.context, shop.arrays, this.step, steps);

@@ -1,5 +1,5 @@
 /** Unrolls a loop by a small factor, in a form that the modeller reads. */
-import type { Loop } from "../../analysis/index.ts";
+import { type Loop, mayUnroll } from "../../analysis/index.ts";
 import { type BasicBlock, type Instruction, isOpcode } from "../../ir/index.ts";
 import { cloneBlocks, type ValueMap } from "../../transforms/edit/clone.ts";
 import { prependPhi } from "../../transforms/edit/make.ts";
@@ -12,6 +12,7 @@ import { Rejection } from "../reasons.ts";
 
 /** The loop's one exit, if it has a chance of being modelled and can be copied. */
 export function plainExit(loop: Loop, exits: Exits, period: number): BasicBlock | undefined {
+  if (!mayUnroll(loop)) return undefined;
   try {
     const extent = new Extent([loop], exits);
     screen(extent.instructions);

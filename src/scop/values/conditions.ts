@@ -34,20 +34,30 @@ interface Question {
   readonly user: Instruction;
   readonly sense: boolean;
   readonly stepping?: Stepping | undefined;
+  /** How many more instructions may be followed, for this and the other parts of the whole condition. */
+  readonly allowance: { left: number };
 }
+
+/** How many instructions are followed for one condition, counting each as often as it is used. */
+const MAX_FOLLOWED = 200;
 
 export class Conditions {
   constructor(private readonly context: Context) {}
 
   of(value: Value, user: Instruction): Condition {
-    return this.answer(value, { user, sense: true });
+    return this.answer(value, { user, sense: true, allowance: { left: MAX_FOLLOWED } });
   }
 
   /** Where a branch takes an edge, given that its block runs. */
   ofEdge({ from, to }: Edge, stepping?: Stepping): Condition {
     const user = from.terminator;
     if (user.opcode === "br" && user.condition !== null && user.trueTarget !== user.falseTarget)
-      return this.answer(user.condition, { user, sense: user.trueTarget === to, stepping });
+      return this.answer(user.condition, {
+        user,
+        sense: user.trueTarget === to,
+        stepping,
+        allowance: { left: MAX_FOLLOWED },
+      });
     if (user.opcode !== "switch") return { holds: EVERYWHERE, needs: [] };
     const chooser = this.context.values.number(user.condition, true, user);
     const isDefault = user.defaultTarget === to;
@@ -67,7 +77,8 @@ export class Conditions {
       value.kind === "instruction" &&
       context.isLasting(value) &&
       !context.opaque.has(value) &&
-      this.isVisible(value, question.user.block);
+      this.isVisible(value, question.user.block) &&
+      question.allowance.left-- > 0;
     const followed = isFollowed ? context.nested(value, () => this.follow(value, question)) : undefined;
     if (followed !== undefined && followed.holds.length <= MAX_CASES) return followed;
     const bit = context.values.unknown(value, false).value;

@@ -16,7 +16,7 @@ import {
 } from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
 import { integerRange } from "../algebra/intervals.ts";
-import { content, degree, equal, negate, ONE, plus } from "../algebra/terms.ts";
+import { content, degree, equal, magnitude, negate, ONE, plus } from "../algebra/terms.ts";
 import {
   add,
   asConstant,
@@ -31,7 +31,7 @@ import {
 } from "../polynomial.ts";
 import { mergedValue, selectedValue } from "./choices.ts";
 import type { Context } from "./context.ts";
-import { dataRange } from "./data-ranges.ts";
+import { dataRange, formulaRange } from "./data-ranges.ts";
 import { exactly, type Integer, interpret, NARROW, needsOf, strictNeeds, widthOf } from "./integer.ts";
 
 /** An integer, or a pointer that lies so many bytes from its root. */
@@ -41,6 +41,10 @@ export interface Evaluation extends Integer {
 
 const MAX_DEGREE = 6;
 const MAX_TERMS = 100;
+/** Repeated squaring would double the length of a coefficient each time. */
+const MAX_COEFFICIENT = 1n << 256n;
+/** Spelt out in full, a subscript that is mirrored at both ends in three dimensions has about 150 symbols. */
+const MAX_LENGTH = 400;
 /** How many instructions before the extent are followed for one value. */
 const MAX_LOOK_BACK = 12;
 const POLYNOMIAL_OPCODES = ["add", "sub", "mul", "shl", "or", "xor", "sext", "zext", "trunc"];
@@ -89,8 +93,8 @@ export class Evaluator {
     return interpret({ ...integer, value: unsigned, exact: false }, width, signed, user);
   }
 
-  /** A symbol for the value, or for a pointer, the value as a root of its own. */
-  unknown(value: Value, signed: boolean): Evaluation {
+  /** A symbol for the value, or for a pointer, the value as a root of its own. Of a `formula` for it, only the range is kept. */
+  unknown(value: Value, signed: boolean, formula?: Integer): Evaluation {
     const { symbols, invariants } = this.context;
     const isInvariant = invariants.has(value);
     const canonical = isInvariant ? invariants.representative(value) : value;
@@ -98,7 +102,7 @@ export class Evaluator {
     const [width, key] = [widthOf(value), `${symbols.idOf(canonical)} ${signed}`];
     if (isInvariant)
       return exactly(variable(symbols.define({ kind: "invariant", value: canonical, width, signed }, key)));
-    const { low, high, needs } = dataRange(this.context, value, signed);
+    const { low, high, needs } = (formula && formulaRange(symbols, formula)) ?? dataRange(this.context, value, signed);
     return {
       value: variable(symbols.define({ kind: "data", value, width, signed, low, high }, key)),
       exact: true,
@@ -117,9 +121,15 @@ export class Evaluator {
       if (!isInside) this.lookBack++;
       const result = this.reloaded(value) ?? (this.follows(value) ? this.evaluate(value) : undefined);
       if (!isInside) this.lookBack--;
-      const isModest = result !== undefined && degree(result.value) <= MAX_DEGREE && result.value.length <= MAX_TERMS;
-      return isModest ? result : this.unknown(value, true);
+      return result !== undefined && this.isModest(result) ? result : this.unknown(value, true, result);
     });
+  }
+
+  private isModest({ value, needs }: Evaluation): boolean {
+    const isShort =
+      this.context.symbols.lengthOf(value) <= MAX_LENGTH &&
+      value.every(({ coefficient }) => magnitude(coefficient) <= MAX_COEFFICIENT);
+    return isShort && degree(value) <= MAX_DEGREE && Math.max(value.length, needs.length) <= MAX_TERMS;
   }
 
   /** A size or a base that is read again inside the extent is assumed not to have changed, so that it is one symbol. */

@@ -1,12 +1,12 @@
 /** Fields that are read only under a condition on data, in a struct that is certainly there. */
+
 import { mayWrite } from "../../analysis/index.ts";
 import type { BasicBlock, Instruction, LoadInst } from "../../ir/index.ts";
 import { isHint } from "../../target/library-calls.ts";
+import { protectionBytes } from "../../target/understood.ts";
 import type { Extent } from "../flow/extent.ts";
 import type { Place } from "./places.ts";
 
-/** No system of ours protects memory in smaller units. */
-export const PAGE_BYTES = 4096;
 /** How many instructions before an extent are searched. */
 const MAX_LOOK_BACK = 200;
 /** These would report a load beyond a struct that was allocated short, though it does no harm. */
@@ -49,5 +49,5 @@ export function overhangOf(
   });
   const overhang = Math.max(0, own.window.end - Math.max(...ends));
   const isWatched = SANITIZERS.some((name) => load.fn.attributes.has(name));
-  return overhang < PAGE_BYTES && !isWatched ? overhang : undefined;
+  return overhang < protectionBytes(load.fn.module) && !isWatched ? overhang : undefined;
 }

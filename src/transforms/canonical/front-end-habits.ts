@@ -1,6 +1,8 @@
-/** Takes out of loops two things that clang leaves there for LLVM to fold, and that would keep a nest from a model. */
+/** What clang leaves in loops for LLVM to fold, and that would keep a nest from a model, or be folded wrongly. */
+import { DominatorTree, LoopInfo } from "../../analysis/index.ts";
 import {
   type AllocaInst,
+  type CallInst,
   Flag,
   type Instruction,
   IRBuilder,
@@ -9,7 +11,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
-import { errnoEffect } from "../../target/library-calls.ts";
+import { mathFunctionOf, pinToCondition } from "../../target/library-calls.ts";
 import { slotSize } from "../edit/slots.ts";
 
 /** The function's frame holds all of these at once, which the original's did not. */
@@ -54,9 +56,7 @@ export function fixArrayLengths(fn: IRFunction): void {
 export function multiplySquares(fn: IRFunction): void {
   for (const call of fn.instructions) {
     if (call.opcode !== "call" || call.argCount !== 2) continue;
-    const isPower =
-      call.intrinsic === "pow" ||
-      (/^pow[fl]?$/.test(call.calledFunction?.name ?? "") && errnoEffect(call) !== undefined);
+    const isPower = (call.intrinsic ?? mathFunctionOf(call)) === "pow";
     const [base, exponent] = call.args;
     if (
       !isPower ||
@@ -68,5 +68,16 @@ export function multiplySquares(fn: IRFunction): void {
       continue;
     call.replaceAllUsesWith(new IRBuilder(call).fmul(base, base, { flags: call.flags & Flag.fast }));
     call.erase();
+  }
+}
+
+/** The library calls that only some iterations of a loop make. Their copies in new loops are then pinned too. */
+export function pinConditionalCalls(fn: IRFunction): void {
+  const calls = fn.instructions.filter((call): call is CallInst => call.opcode === "call" && !!mathFunctionOf(call));
+  if (calls.length === 0) return;
+  const loops = new LoopInfo(new DominatorTree(fn));
+  for (const call of calls) {
+    const latches = loops.loopOf(call.block)?.latches() ?? [];
+    if (latches.some((latch) => !loops.dominators.dominates(call.block, latch))) pinToCondition(call);
   }
 }

@@ -28,12 +28,14 @@ export class HelperInliner {
   /** Null for a function that is not to be inlined. */
   private readonly helpers = new Map<IRFunction, Helper | null>();
   private readonly copies: WorkingCopy[] = [];
-  private readonly summaries: HelperSummaries = new Map();
   private depth = 0;
   private work = 0;
 
   /** `tidy` simplifies a function, and calls `inlineInto` on it when it sees fit. */
-  constructor(private readonly tidy: (fn: IRFunction, inliner: HelperInliner, isHot: boolean) => void) {}
+  constructor(
+    private readonly tidy: (fn: IRFunction, inliner: HelperInliner, isHot: boolean) => void,
+    private readonly summaries: HelperSummaries,
+  ) {}
 
   /** The calls that are worth inlining, their sizes aside. */
   sitesIn(fn: IRFunction): InlineSite[] {

@@ -3,7 +3,14 @@
  * become values. The other visits a cell's neighbours, which wrap around, and would cut its statements into too many
  * pieces. Other loops stay: those are the model's to reorder.
  */
-import { DominatorTree, type Loop, LoopInfo, ScalarEvolution, underlyingObject } from "../../analysis/index.ts";
+import {
+  DominatorTree,
+  type Loop,
+  LoopInfo,
+  mayUnroll,
+  ScalarEvolution,
+  underlyingObject,
+} from "../../analysis/index.ts";
 import { type BasicBlock, type IRFunction, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
 import { cloneBlocks, isCheapToCopy, type ValueMap } from "../edit/clone.ts";
 import { closeValues } from "../lcssa.ts";
@@ -51,7 +58,7 @@ export function unrollShortLoops(fn: IRFunction): number {
   const evolution = new ScalarEvolution(loops);
   const walks = marked.flatMap(({ header, kind }) => {
     const loop = loops.loopOf(header);
-    if (loop?.header !== header || !loop.isInnermost || loop.blocks.length > kind.blocks) return [];
+    if (loop?.header !== header || !loop.isInnermost || !mayUnroll(loop) || loop.blocks.length > kind.blocks) return [];
     const isCheap = (block: BasicBlock): boolean =>
       block.terminator.opcode === "br" && isCheapToCopy(block, kind.blockSize);
     const trips =

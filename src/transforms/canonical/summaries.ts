@@ -2,6 +2,7 @@
  * Tells which calls can become plain code, without copying or changing anything. A helper that goes on to call
  * something unknown, or that searches, would end a SCoP whether it is inlined or not, so it is left alone.
  */
+
 import { DominatorTree, LoopInfo, mayWrite, predecessorsOf } from "../../analysis/index.ts";
 import { type BasicBlock, type IRFunction, isOpcode, type Value } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
@@ -9,6 +10,7 @@ import { errnoEffect, locatesErrno, multipliesComplex } from "../../target/libra
 import { explore } from "../edit/cfg.ts";
 import { type InlineSite, inlinableCallee, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
 import { isSearch } from "./searches.ts";
+import { unknownIn } from "./understood.ts";
 
 /** The longest chain of calls that is followed. */
 export const MAX_CALL_DEPTH = 24;
@@ -37,7 +39,8 @@ export function summaryOf(call: InlineSite, summaries: HelperSummaries, depth = 
     // A recursive call finds this.
     summaries.set(callee, null);
     const size = sizeOf(callee);
-    const calls = size > MAX_HELPER_SIZE ? "opaque" : judgeCalls(returningBlocks(callee), summaries, depth + 1);
+    const isBarred = size > MAX_HELPER_SIZE || unknownIn(callee) !== undefined;
+    const calls = isBarred ? "opaque" : judgeCalls(returningBlocks(callee), summaries, depth + 1);
     const loops = calls !== "opaque" && hasLoop(callee) ? new LoopInfo(new DominatorTree(callee)).preorder() : [];
     summary =
       calls === "opaque" || loops.some(isSearch) ? null : { size, hasLoop: calls === "loops" || loops.length > 0 };

@@ -1,0 +1,83 @@
+/** Chains in which each value is used twice by the next, which take for ever if they are walked as trees. */
+import { expect, it } from "vitest";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { transform } from "../transforms/support.ts";
+import { compare, irOf, optimise } from "./support.ts";
+
+const LINKS = {
+  "minima and maxima": "t = x < y ? x : y; y = (x > y ? x : y) + 1; x = t;",
+  "sums and products": "t = x + y; y = x * y; x = t;",
+  "quotients and remainders": "t = (x + y) / 3; y = (x + y) % 7 + x; x = t;",
+  selects: "t = i > x ? y : x; y = j > y ? x + 1 : y; x = t;",
+  branches: "if (x < j) { if (y > i) x += y; else y -= x; }",
+  conditions: "u = p & q | (i > j); q = p | q & (j > 3); p = u; x += p & q;",
+  "bare conditions": "u = p && q; q = p || q; p = u;",
+  pointers: "w = p ? w + 1 : w + x;",
+};
+const SEEDS = {
+  data: "x = a[i * n + j], y = a[j * n + i]",
+  counters: "x = i, y = j",
+  sizes: "x = n, y = m",
+};
+const USES = [
+  "o[j * n + i] = table[x] + y + *w + p;",
+  "if (p && x < y) for (int k = x; k < y; k++) o[k * n + j] += table[i];",
+  "o[j * n + i] = x + y + p;",
+];
+
+const nest = (name: string, seed: string, chain: string, use: string) => `
+  void ${name}(int n, int m, const unsigned char *a, int *o, const int *table) {
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++) {
+        int ${seed}, t;
+        _Bool p = x > 2, q = y > 1, u;
+        const int *w = table;
+        ${chain}
+        ${use}
+      }
+  }`;
+
+describeWith(["clang-22"], "a chain of shared values", () => {
+  const folder = scratchFolder();
+
+  it.each(Object.entries(LINKS))("of %s goes through the loop optimiser and the scalar passes", (_, link) => {
+    const nests = Object.entries(SEEDS).flatMap(([name, seed]) => [
+      ...USES.map((use, at) => nest(`${name}${at}`, seed, link.repeat(50), use)),
+      nest(name, seed, link.repeat(500), USES[0]),
+    ]);
+    const ir = irOf(nests.join("\n"));
+    expect(Object.keys(optimise(ir).said)).toHaveLength(nests.length);
+    const passes = "sroa,early-cse,sccp,instsimplify,simplifycfg,loop-simplify,loop-rotate,licm,indvars,adce";
+    expect(transform(irOf(nests.slice(4, 8).join("\n")), `function(${passes})`, false)).toContain("define");
+  });
+
+  it("keeps its range, so that a median can index a table", () => {
+    const values = Array.from({ length: 25 }, (_, at) => `v${at} = a[(i + ${(at / 5) | 0}) * n + j + ${at % 5}]`);
+    const swaps = Array.from({ length: 25 * 12 }, (_, at) => {
+      const low = 2 * (at % 12) + (((at / 12) | 0) % 2);
+      const [x, y] = [`v${low}`, `v${low + 1}`];
+      return `t = ${x} < ${y} ? ${x} : ${y}; ${y} = ${x} > ${y} ? ${x} : ${y}; ${x} = t;`;
+    });
+    const { expected, actual, runs } = compare(
+      folder,
+      `unsigned char in[400], out[400], table[256];
+       __attribute__((noinline)) void median(int n, const unsigned char *a, unsigned char *o, const unsigned char *lut) {
+         for (int i = 0; i < n - 4; i++)
+           for (int j = 0; j < n - 4; j++) {
+             int ${values}, t;
+             ${swaps.join("\n")}
+             o[i * n + j] = lut[v12];
+           }
+       }
+       int main(void) {
+         for (int i = 0; i < 400; i++) in[i] = i * i * 31 + i / 7, table[i & 255] = 255 - i;
+         median(20, in, out, table);
+         for (int i = 0; i < 400; i++) printf("%d\\n", out[i]);
+         printf("%lld", runs);
+       }`,
+      { processUnprofitable: true, only: ["median"] },
+    );
+    expect(actual).toEqual(expected);
+    expect(runs).toBe(1);
+  });
+});
