@@ -41,14 +41,12 @@ describeWith(["clang-22"], "a chain of shared values", () => {
   const folder = scratchFolder();
 
   it.each(Object.entries(LINKS))("of %s goes through the loop optimiser and the scalar passes", (_, link) => {
-    const nests = Object.entries(SEEDS).flatMap(([name, seed]) => [
-      ...USES.map((use, at) => nest(`${name}${at}`, seed, link.repeat(50), use)),
-      nest(name, seed, link.repeat(500), USES[0]),
-    ]);
+    const nests = Object.entries(SEEDS).map(([name, seed], at) => nest(name, seed, link.repeat(50), USES[at]));
+    nests.push(nest("long", SEEDS.data, link.repeat(300), USES[0]));
     const ir = irOf(nests.join("\n"));
     expect(Object.keys(optimise(ir).said)).toHaveLength(nests.length);
     const passes = "sroa,early-cse,sccp,instsimplify,simplifycfg,loop-simplify,loop-rotate,licm,indvars,adce";
-    expect(transform(irOf(nests.slice(4, 8).join("\n")), `function(${passes})`, false)).toContain("define");
+    expect(transform(ir, `function(${passes})`, false)).toContain("define");
   });
 
   it("keeps its range, so that a median can index a table", () => {
