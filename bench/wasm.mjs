@@ -6,7 +6,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { emitWasm, PassManager, parseModule, parsePipeline, standardRegistry } from "../dist/index.js";
+import { emitWasm, PassManager, parseModule, parsePipeline, standardRegistry, targetWasm } from "../dist/index.js";
 
 const home = fileURLToPath(new URL("kernels/c", import.meta.url));
 const all = readdirSync(home).flatMap((file) => /^(?!harness)(.*)\.c$/.exec(file)?.[1] ?? []);
@@ -36,7 +36,7 @@ function byClang(source) {
 
 function byLoopwright(source) {
   const module = parseModule(clang("-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", source, "-o", "-"));
-  new PassManager().add(...parsePipeline("default<O2>", standardRegistry())).run(module);
+  new PassManager().add(...parsePipeline("default<O2>", standardRegistry())).run(targetWasm(module));
   return emitWasm(module, { importMemory: true });
 }
 

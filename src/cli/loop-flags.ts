@@ -13,6 +13,7 @@ export const LOOP_FLAGS: FlagTable<LoopOptions> = {
   only: list("lw-only", "functions", "optimise only these functions (source or symbol names, with commas)"),
   skip: list("lw-skip", "functions", "leave these functions as they are"),
   processUnprofitable: toggle("lw-process-unprofitable", "turn off every 'is it worth it' test, at run time too"),
+  versions: list("lw-versions", "targets", "without -march, build fast versions for these: avx2, avx512, own"),
   tileSize: integer("lw-tile-size", "iterations", 1, "the edge of every cache tile"),
   l1Bytes: integer("lw-l1-size", "bytes", 1024, "the size of the first-level data cache"),
   l2Bytes: integer("lw-l2-size", "bytes", 1024, "the size of the second-level cache"),

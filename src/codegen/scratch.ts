@@ -1,34 +1,48 @@
-/** Room for buffers: small ones on the stack, the rest in one block from the heap, taken before the first write. */
-import { arrayType, constInt, constZero, functionType, i8, i64, ptr, type Value, voidType } from "../ir/index.ts";
-import { constantOf } from "../lower/expressions.ts";
+/** Room for buffers: registers or a little stack for the smallest, and for the rest one block, claimed before the first write. */
+import {
+  arrayType,
+  constInt,
+  constZero,
+  type DataLayout,
+  type IRBuilder,
+  i8,
+  i64,
+  ptr,
+  type Value,
+} from "../ir/index.ts";
+import { constantOf, namesIn } from "../lower/expressions.ts";
 import {
   type Buffer,
   buffersIn,
   descendants,
   isThreaded,
+  LANE,
   type Nest,
   type Panels,
   type Program,
+  placesIn,
 } from "../lower/nest.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
+import { POOL_BYTES } from "../target/machine.ts";
 import type { Emitter } from "../vector/emitter.ts";
-import { callOpenMp, keepingErrno } from "./openmp.ts";
+import { type Allocator, SCRATCH_ALIGNMENT } from "./platform.ts";
 
-/** A cache line, which is also the widest vector. */
-const ALIGNMENT = 64;
-const STACK_BYTES = 64 * 1024;
-/** Sizes saturate here, so that their products cannot overflow. A nest that needs this much runs as written. */
-const HEAP_BYTES = 2 ** 31 - 4096;
+/** A quarter of the 4 KiB that a fast version may use. The rest is for LLVM's spills. */
+const STACK_BYTES = 1024;
 
 function constantLength({ extents }: Buffer): number {
-  return extents.reduce((length, extent) => length * Math.max(1, constantOf(extent) ?? HEAP_BYTES), 1);
+  return extents.reduce((length, extent) => length * Math.max(1, constantOf(extent) ?? POOL_BYTES), 1);
 }
 
-/** The buffers that do not fit on the stack. */
-export function heapBuffers({ nest }: Program, elementSize: (buffer: Buffer) => number): Buffer[] {
-  const bytes = (buffer: Buffer): number => constantLength(buffer) * elementSize(buffer);
+/** The buffers that go in the claimed block. */
+export function claimedBuffers(nest: Nest, layout: DataLayout): Buffer[] {
+  const bytes = (buffer: Buffer): number => constantLength(buffer) * layout.allocSize(buffer.type);
+  const moving = placesIn(nest).filter(({ index }) => index.flatMap(namesIn).some((name) => name !== LANE));
+  const indexed = new Set(moving.map(({ buffer }) => buffer));
+  // The scalars of a register tile have fixed places, and so become values.
+  const inMemory = buffersIn(nest).filter((buffer) => indexed.has(buffer) || bytes(buffer) >= POOL_BYTES);
   let used = 0;
-  return buffersIn(nest)
+  return inMemory
     .sort((a, b) => bytes(a) - bytes(b))
     .filter((buffer) => {
       used += bytes(buffer);
@@ -46,33 +60,43 @@ export function stackBuffer(emitter: Emitter, buffer: Buffer): Value {
   const length = constantLength(buffer);
   return length === 1
     ? emitter.slot(buffer.type, buffer.name)
-    : emitter.slot(arrayType(length, buffer.type), buffer.name, ALIGNMENT);
+    : emitter.slot(arrayType(length, buffer.type), buffer.name, SCRATCH_ALIGNMENT);
 }
 
-export interface HeapBuffer {
-  readonly address: Value;
-  /** From one thread's copy to the next. */
-  readonly bytes: Value;
+/** A place in a block, counted from its first aligned byte. */
+export function addressIn(builder: IRBuilder, block: Value, offset: Value, name: string): Value {
+  const size = builder.module.dataLayout.intPtrType();
+  const padding = builder.and(builder.neg(builder.ptrtoint(block, size)), constInt(size, SCRATCH_ALIGNMENT - 1));
+  return builder.gep(i8, block, [builder.add(padding, builder.zextOrTrunc(offset, size))], name);
 }
 
-export class Heap {
-  /** The run-time sizes of each window's panels, by name. */
+export class Scratch {
+  /** The run-time sizes of the panels, by name. */
   readonly sizes = new Map<string, Value>();
-  readonly buffers = new Map<Buffer, HeapBuffer>();
-  private block: Value | undefined;
+  readonly offsets = new Map<Buffer, Value>();
+  /** The buffers of one thread come first, so another thread can lay out its own in a block of this size. */
+  threadBytes: Value | undefined;
+  claimed: { readonly block: Value; readonly bytes: Value } | undefined;
+  private readonly addresses = new Map<Buffer, Value>();
 
-  constructor(private readonly emitter: Emitter) {}
+  constructor(
+    private readonly emitter: Emitter,
+    readonly allocator: Allocator | undefined,
+  ) {}
 
-  private product(factors: readonly Value[]): Value {
-    const { builder, indices } = this.emitter;
-    const capped = (value: Value): Value => indices.extremum("min", value, constInt(i64, HEAP_BYTES));
-    return factors.map(capped).reduce((product, factor) => capped(builder.mul(product, factor)));
+  addressOf(buffer: Buffer): Value {
+    const address = this.addresses.get(buffer) ?? stackBuffer(this.emitter, buffer);
+    this.addresses.set(buffer, address);
+    return address;
   }
 
+  /** It saturates at a size that is refused, so it cannot overflow. */
   private bytes({ type }: Buffer, extents: readonly AstExpr[]): Value {
-    const { indices } = this.emitter;
-    const lengths = extents.map((extent) => indices.extremum("max", indices.value(extent), constInt(i64, 1)));
-    return this.product([constInt(i64, this.emitter.sizeOf(type)), ...lengths]);
+    const { builder, indices } = this.emitter;
+    const capped = (value: Value): Value => indices.extremum("min", value, constInt(i64, POOL_BYTES));
+    return extents
+      .map((extent) => capped(indices.extremum("max", indices.value(extent), constInt(i64, 1))))
+      .reduce((product, length) => capped(builder.mul(product, length)), constInt(i64, this.emitter.sizeOf(type)));
   }
 
   private bytesOfAll(buffers: readonly Buffer[], firstDimension: number): Value {
@@ -108,45 +132,31 @@ export class Heap {
   }
 
   /** `require` sends the run to the original loops unless its condition holds. */
-  allocate(program: Program, require: (condition: Value) => void): void {
-    const { emitter } = this;
-    const { builder } = emitter;
-    for (const panels of program.panels) this.fitPanels(panels);
-    const wanted = heapBuffers(program, ({ type }) => emitter.sizeOf(type));
+  claim({ nest, panels }: Program, require: (condition: Value) => void): void {
+    const { allocator } = this;
+    const { builder } = this.emitter;
+    for (const each of panels) this.fitPanels(each);
+    const wanted = claimedBuffers(nest, builder.module.dataLayout);
     if (wanted.length === 0) return;
-    const perThread = perThreadBuffers(program.nest);
-    const threads = (): Value => keepingErrno(builder, () => callOpenMp(builder, "omp_get_max_threads"));
-    let total: Value = constInt(i64, 0);
-    const parts = wanted.map((buffer) => {
-      const offset = total;
-      const bytes = builder.and(
-        builder.add(this.bytes(buffer, buffer.extents), constInt(i64, ALIGNMENT - 1)),
-        constInt(i64, -ALIGNMENT),
-      );
-      total = builder.add(total, perThread.has(buffer) ? this.product([bytes, threads()]) : bytes);
-      return { buffer, offset, bytes };
-    });
-    require(builder.icmp("ult", total, constInt(i64, HEAP_BYTES)));
-    const sizeType = builder.module.dataLayout.intPtrType();
-    const malloc = builder.module.declareFunction("malloc", functionType(ptr, [sizeType]));
-    const size = builder.zextOrTrunc(builder.add(total, constInt(i64, ALIGNMENT)), sizeType);
-    const block = keepingErrno(builder, () => builder.call(malloc, [size], "lw.scratch"));
-    require(builder.icmp("ne", block, constZero(ptr)));
-    this.block = block;
-    const padding = builder.and(builder.neg(builder.ptrtoint(block, sizeType)), constInt(sizeType, ALIGNMENT - 1));
-    for (const { buffer, offset, bytes } of parts) {
-      const address = builder.gep(
-        i8,
-        block,
-        [builder.add(padding, builder.zextOrTrunc(offset, sizeType))],
-        buffer.name,
-      );
-      this.buffers.set(buffer, { address, bytes });
+    if (allocator === undefined) throw new Error("the new loops need scratch, and this target has none");
+    const perThread = perThreadBuffers(nest);
+    const [slack, mask] = [SCRATCH_ALIGNMENT - 1, -SCRATCH_ALIGNMENT].map((value) => constInt(i64, value));
+    let end: Value = constInt(i64, 0);
+    for (const buffer of wanted.sort((a, b) => Number(perThread.has(b)) - Number(perThread.has(a)))) {
+      this.offsets.set(buffer, end);
+      end = builder.add(end, builder.and(builder.add(this.bytes(buffer, buffer.extents), slack), mask));
+      if (perThread.has(buffer)) this.threadBytes = builder.add(end, slack);
     }
+    const bytes = builder.add(end, slack);
+    require(builder.icmp("ule", bytes, constInt(i64, POOL_BYTES)));
+    const block = allocator.claim(builder, bytes);
+    require(builder.icmp("ne", block, constZero(ptr)));
+    this.claimed = { block, bytes };
+    for (const [buffer, offset] of this.offsets)
+      this.addresses.set(buffer, addressIn(builder, block, offset, buffer.name));
   }
 
   release(): void {
-    const { builder } = this.emitter;
-    if (this.block) builder.call(builder.module.declareFunction("free", functionType(voidType, [ptr])), [this.block]);
+    if (this.claimed) this.allocator?.release(this.emitter.builder, this.claimed.block, this.claimed.bytes);
   }
 }

@@ -1,10 +1,9 @@
 /** The optimiser's one entry: from the model of a SCoP to checked new loops, or to why there are none. */
-import type { IRFunction } from "../ir/index.ts";
 import { descendants, isThreaded } from "../lower/nest.ts";
 import { type Lowered, lowerPlan } from "../lower/program.ts";
 import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "../lower/worthwhile.ts";
 import { findIllegality } from "../plan/legality.ts";
-import type { LoopOptions, Settings } from "../plan/options.ts";
+import type { Settings } from "../plan/options.ts";
 import { isLockstep, leavesOf, type Plan } from "../plan/plan.ts";
 import { type Planned, planScop } from "../plan/planner.ts";
 import { withOwnAccumulators } from "../rewrite/own-accumulator.ts";
@@ -17,7 +16,6 @@ import { withReductionsTurned } from "../rewrite/turn-reductions.ts";
 import { withoutHandTiling } from "../rewrite/untile.ts";
 import { computeDependences, type Dependence } from "../scop/dependences.ts";
 import type { Scop } from "../scop/model.ts";
-import { describeMachine } from "../target/machine.ts";
 
 /** The model is rough, so a smaller estimated gain is as likely to be a loss. */
 const LEAST_GAIN = 1.3;
@@ -35,26 +33,6 @@ export interface Optimised extends Lowered {
 }
 
 export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" };
-
-export function settingsFor(fn: IRFunction, options: LoopOptions): Settings {
-  const described = describeMachine(fn);
-  const machine = {
-    ...described,
-    l1Bytes: options.l1Bytes ?? described.l1Bytes,
-    l2Bytes: options.l2Bytes ?? described.l2Bytes,
-  };
-  const isHosted = !["no-builtins", "no-builtin-malloc"].some((name) => fn.attributes.string(name) !== null);
-  const isLibrary = ["malloc", "free"].every((name) => {
-    const known = fn.module.lookup(name);
-    return known === null || (known.kind === "function" && known.isDeclaration && known.args.length === 1);
-  });
-  return {
-    machine,
-    tileSize: options.tileSize,
-    parallel: options.parallel ?? false,
-    mayAllocate: isHosted && isLibrary,
-  };
-}
 
 /** Whether a nest runs in step along a loop that a private copy of an array has freed, or along any if there is none. */
 function usesFreedom(scop: Scop, original: Scop, plan: Plan): boolean {

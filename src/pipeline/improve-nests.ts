@@ -1,11 +1,11 @@
 /** Takes each loop nest of a canonical function through the optimiser, and says what became of it. */
 import type { Loop, LoopInfo } from "../analysis/index.ts";
 
-import { emitProgram, emitSizeTest } from "../codegen/program.ts";
-import { heapBuffers } from "../codegen/scratch.ts";
-import { versionScop } from "../codegen/versioning/version-scop.ts";
-import type { BrInst, GlobalVariable, IRFunction, Value } from "../ir/index.ts";
-import { type Optimised, optimiseScop, settingsFor } from "../optimise/optimise.ts";
+import { emitFastVersion, type FastVersion, type Variant } from "../codegen/fast-version.ts";
+import { enginePlatform, type Platform, type Processor } from "../codegen/platform.ts";
+import { claimedBuffers } from "../codegen/scratch.ts";
+import type { GlobalVariable, IRFunction, Value } from "../ir/index.ts";
+import { optimiseScop } from "../optimise/optimise.ts";
 import type { LoopOptions, Settings } from "../plan/options.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
@@ -31,6 +31,8 @@ export interface NestHooks {
   readonly example?: ReadonlyMap<Value, bigint> | undefined;
   /** An integer that counts the runs of optimised code. */
   readonly counter?: (() => GlobalVariable) | undefined;
+  /** Where the code is to run, if not in a WebAssembly engine. */
+  readonly platform?: Platform;
 }
 
 /** A subscript that an outer loop looks up is unknown in the whole nest, but is a parameter of the loops inside. */
@@ -43,9 +45,8 @@ function hidesInnerNest({ statements }: Scop): boolean {
 }
 
 class NestImprover {
-  readonly entryGuards: BrInst[] = [];
-  improved = false;
-  private readonly settings: Settings;
+  readonly fastVersions: FastVersion[] = [];
+  private readonly platform: Platform;
   readonly search: ScopOptions;
   /** Made before any code changes. */
   private readonly sites = new Map<Loop, LoopSite>();
@@ -63,9 +64,9 @@ class NestImprover {
       const site = siteOf(nest);
       for (const loop of nest.preorder()) this.sites.set(loop, loop === nest ? site : siteOf(loop, site));
     }
-    this.settings = settingsFor(fn, options);
+    this.platform = hooks.platform ?? enginePlatform(fn);
     // A single loop is best left to LLVM's vectoriser, where there is one.
-    this.search = { minimumDepth: options.processUnprofitable || this.settings.machine.isLastOptimiser ? 1 : 2 };
+    this.search = { minimumDepth: options.processUnprofitable || this.platform.host.isLastOptimiser ? 1 : 2 };
   }
 
   improve({ scops, rejected }: FoundScops): void {
@@ -80,14 +81,15 @@ class NestImprover {
         this.improve(splitScop(scop, this.search));
         continue;
       }
-      const result = this.plan(scop);
+      const { result, variants } = this.planVariants(scop);
       const hasParts = loops.length > 1 || (result.kind === "already-good" && hidesInnerNest(scop));
       if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts) {
         if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);
         this.improve(splitScop(scop, this.search));
       } else {
         this.report(loops, result);
-        if (result.kind === "optimised") this.generate(scop, result.optimised);
+        if (variants.length > 0)
+          this.fastVersions.push(emitFastVersion(scop, variants, this.platform, this.hooks.counter?.()));
       }
     }
   }
@@ -109,17 +111,40 @@ class NestImprover {
     for (const [loop, result] of this.unreported) this.report([loop], result);
   }
 
-  private plan(scop: Scop): Result {
-    const { settings, options } = this;
+  private settingsFor({ machine }: Processor): Settings {
+    const { options, platform } = this;
+    const { l1Bytes = machine.l1Bytes, l2Bytes = machine.l2Bytes } = options;
+    return {
+      machine: { ...machine, l1Bytes, l2Bytes },
+      host: platform.host,
+      tileSize: options.tileSize,
+      parallel: options.parallel === true && platform.fork !== undefined,
+      mayAllocate: platform.allocator !== undefined,
+    };
+  }
+
+  /** The best processor speaks for the nest. What does not pay on one is not tried for a lesser. */
+  private planVariants(scop: Scop): { result: Result; variants: Variant[] } {
+    const results: Result[] = [];
+    const variants: Variant[] = [];
+    for (const processor of this.platform.processorsFor(scop)) {
+      const result = this.plan(scop, this.settingsFor(processor));
+      results.push(result);
+      if (result.kind !== "optimised") break;
+      variants.push({ processor, program: result.optimised.program, sizeTest: result.optimised.sizeTest });
+    }
+    return { result: results[0], variants };
+  }
+
+  private plan(scop: Scop, settings: Settings): Result {
+    const { options } = this;
     if (this.hooks.onlyExplains) return { kind: "unpromising", scop };
     try {
       const verdict = withBudget(options.budget ?? DEFAULT_BUDGET, () =>
         optimiseScop(scop, settings, options.processUnprofitable ?? false),
       );
       if (verdict.kind !== "optimised") return { kind: verdict.kind, scop };
-      const needsHeap =
-        heapBuffers(verdict.program, ({ type }) => this.fn.module.dataLayout.allocSize(type)).length > 0;
-      return needsHeap && !settings.mayAllocate
+      return !settings.mayAllocate && claimedBuffers(verdict.program.nest, this.fn.module.dataLayout).length > 0
         ? { kind: "needs-heap", scop }
         : { kind: "optimised", scop, optimised: verdict };
     } catch (error) {
@@ -127,24 +152,13 @@ class NestImprover {
       throw error;
     }
   }
-
-  private generate(scop: Scop, { program, sizeTest }: Optimised): void {
-    const site = versionScop(scop, {
-      worthwhile: sizeTest && ((builder, parameters) => emitSizeTest(scop, sizeTest, builder, parameters)),
-      counter: this.hooks.counter?.(),
-    });
-    const { results, entryGuards } = emitProgram(scop, program, this.settings.machine, site, sizeTest === undefined);
-    site.finish(results);
-    this.entryGuards.push(...entryGuards);
-    this.improved = true;
-  }
 }
 
-/** Gives the tests before the new loops, for `removeProvenGuards`, or undefined if no nest was changed. */
-export function improveNests(loops: LoopInfo, options: LoopOptions, hooks: NestHooks = {}): BrInst[] | undefined {
+/** Gives the fast versions that it has written into the function. */
+export function improveNests(loops: LoopInfo, options: LoopOptions, hooks: NestHooks = {}): FastVersion[] {
   const nests = loops.topLevel.flatMap((nest) => (takesChunks(nest) ? nest.children : [nest]));
   const improver = new NestImprover(loops.fn, options, hooks, nests);
   improver.improve(scopsAmong(loops, improver.search));
   improver.reportSkipped();
-  return improver.improved ? improver.entryGuards : undefined;
+  return improver.fastVersions;
 }

@@ -3,6 +3,8 @@
 import { loopsAnalysis, scalarEvolutionAnalysis } from "../analysis/index.ts";
 import { isNamed } from "../analysis/source-names.ts";
 import { removeProvenGuards } from "../codegen/entry-guards.ts";
+import { Outliner } from "../codegen/native/outline.ts";
+import { platformOf } from "../codegen/native/platform.ts";
 import { constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
 import type { LoopOptions } from "../plan/options.ts";
@@ -24,6 +26,7 @@ interface Job {
   readonly observe: ((outcome: Outcome) => void) | undefined;
   /** Someone wants to hear of the nests that stay as they are, which takes extra work. */
   readonly reportsAll: boolean;
+  readonly outliner: Outliner;
 }
 
 /** `observe` hears of each nest, before its code changes. */
@@ -42,6 +45,7 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
         context,
         helpers,
         observe,
+        outliner: new Outliner(),
         reportsAll: observe !== undefined || context.wantsRemarks("missed"),
       };
       // No copy is adopted before all are made, so that a caller inlines its helpers as they were written.
@@ -88,7 +92,7 @@ function runCounter(module: Module, name: string): GlobalVariable {
 
 function improvedCopy(
   fn: IRFunction,
-  { options, context, helpers, observe, reportsAll }: Job,
+  { options, context, helpers, observe, reportsAll, outliner }: Job,
   onlyExplains: boolean,
 ): WorkingCopy | undefined {
   const copy = new WorkingCopy(fn);
@@ -107,16 +111,19 @@ function improvedCopy(
     unrollChequerboards(copy.fn);
     unrollPeriods(copy.fn);
     const analyses = context.analysesOf(copy.fn);
-    const guards = improveNests(analyses.get(loopsAnalysis), options, {
+    const fastVersions = improveNests(analyses.get(loopsAnalysis), options, {
       observe: reportsAll || context.wantsRemarks("passed") ? report : undefined,
       onlyExplains,
       findsAllObstacles: observe !== undefined,
+      platform: platformOf(fn, options),
       counter: countRunsIn === undefined ? undefined : () => runCounter(fn.module, countRunsIn),
     });
-    if (guards !== undefined) {
+    if (fastVersions.length > 0) {
       analyses.invalidate();
+      const guards = fastVersions.flatMap(({ entryGuards }) => entryGuards);
       removeProvenGuards(guards, analyses.get(scalarEvolutionAnalysis));
       analyses.invalidate();
+      for (const version of fastVersions) outliner.outline(version);
       improved = true;
     }
     if (reportsAll) dissolved(fn, seen).forEach(report);

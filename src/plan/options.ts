@@ -6,6 +6,8 @@ export interface LoopOptions {
   readonly processUnprofitable?: boolean;
   /** Runs the outermost parallel loop on the OpenMP runtime. */
   readonly parallel?: boolean;
+  /** What to build each fast version for, in a file for x86-64 without AVX. `own` is the file's own target. */
+  readonly versions?: readonly string[];
   /** The edge of every cache tile, in iterations. */
   readonly tileSize?: number;
   readonly l1Bytes?: number;
@@ -24,8 +26,10 @@ export interface LoopOptions {
 /** What planning one SCoP depends on. */
 export interface Settings {
   readonly machine: Machine;
+  /** What the original loops are compiled for: an older machine, when this is a version for a newer processor. */
+  readonly host: Machine;
   readonly tileSize: number | undefined;
   readonly parallel: boolean;
-  /** Whether the new code may call `malloc`. */
+  /** Whether the new code may claim scratch beyond a little stack. */
   readonly mayAllocate: boolean;
 }

@@ -28,8 +28,8 @@ const LEFT_ALONE = {
     adviceForC: "raise -lw-budget",
   },
   "needs-heap": {
-    message: "it would need scratch memory, and this code may not call malloc",
-    adviceForC: "if the program has malloc, build this file without -ffreestanding or -fno-builtin",
+    message: "it would need scratch memory, which code for bare metal or WebAssembly does not get",
+    adviceForC: "if it runs under an operating system, build it without -ffreestanding or -fno-builtin",
   },
   "single-loop": { message: "it is a single loop, which is left to LLVM's vectoriser" },
   unpromising: {

@@ -1,7 +1,8 @@
 /** What the optimiser knows of the machine that a function will run on, native or WebAssembly. */
-import type { IRFunction } from "../ir/index.ts";
+import type { IRFunction, Module } from "../ir/index.ts";
+import { type Caches, KIB, X86_PROCESSORS, x86Features } from "./x86.ts";
 
-export interface Machine {
+export interface Machine extends Caches {
   /** 0 when there are no vector instructions that we know how to use. */
   readonly vectorBits: number;
   /** The width to which the compiler after us vectorises innermost loops by itself; 0 if it does not. */
@@ -18,12 +19,17 @@ export interface Machine {
   readonly mayOverRead: boolean;
   /** It has an instruction that asks for a cache line ahead of its use. */
   readonly prefetches: boolean;
-  readonly l1Bytes: number;
-  readonly l2Bytes: number;
 }
 
-const KIB = 1024;
+/** The most scratch that one run of a nest may take: an eighth of the native pool, so that eight threads all fit. */
+export const MOST_SCRATCH_BYTES = 8 * KIB * KIB;
 
+export const POOL_BYTES = 8 * MOST_SCRATCH_BYTES;
+
+/** The vendor in the triple of a module that is for our own WebAssembly back end, whatever its functions say. */
+export const OWN_VENDOR = "loopwright";
+
+/** The caches are Zen 2's and Zen 3's, which lie in the middle of what processors since 2013 have. */
 const SCALAR: Machine = {
   vectorBits: 0,
   automaticVectorBits: 0,
@@ -38,35 +44,62 @@ const SCALAR: Machine = {
   l2Bytes: 512 * KIB,
 };
 
-function x86(has: (feature: string) => boolean, is64Bit: boolean): Machine {
-  const sse = { ...SCALAR, vectorBits: 128, automaticVectorBits: 128, vectorRegisters: is64Bit ? 16 : 8 };
-  if (!has("avx")) return has("sse2") ? sse : SCALAR;
-  const avx = { ...sse, vectorBits: 256, automaticVectorBits: 256, maskedBits: 32, fusesMultiplyAdd: has("fma") };
-  if (!has("avx512f") || !has("avx512vl") || !is64Bit) return avx;
-  return { ...avx, vectorBits: 512, vectorRegisters: 32, maskedBits: has("avx512bw") ? 8 : 32, l2Bytes: 1024 * KIB };
+/** Widths, registers and masks are those of each instruction set's manual. */
+const SSE2: Machine = { ...SCALAR, vectorBits: 128, automaticVectorBits: 128 };
+export const AVX: Machine = { ...SSE2, vectorBits: 256, automaticVectorBits: 256, maskedBits: 32 };
+/** LLVM keeps its own vectors to 256 bits on most of these processors. Skylake-SP and Zen 4 have this cache. */
+export const AVX512: Machine = { ...AVX, vectorBits: 512, vectorRegisters: 32, maskedBits: 8, l2Bytes: 1024 * KIB };
+const NEON: Machine = { ...SSE2, vectorRegisters: 32, fusesMultiplyAdd: true };
+/** An engine keeps two of x86's sixteen registers to itself. */
+const SIMD128: Machine = { ...SSE2, vectorRegisters: 14, prefetches: false };
+/** WebAssembly from our own back end, which leaves room after every object. Engines vectorise nothing. */
+const ENGINE: Machine = {
+  ...SIMD128,
+  automaticVectorBits: 0,
+  isLastOptimiser: true,
+  isJustInTime: true,
+  mayOverRead: true,
+};
+
+export type Architecture = "x86-64" | "x86" | "aarch64" | "wasm";
+
+const ARCHITECTURES: readonly (readonly [RegExp, Architecture])[] = [
+  [/^(x86_64|amd64)/, "x86-64"],
+  [/^i.86-/, "x86"],
+  [/^(aarch64|arm64)/, "aarch64"],
+  [/^wasm/, "wasm"],
+];
+
+export function architectureOf({ targetTriple }: Module): Architecture | undefined {
+  return ARCHITECTURES.find(([pattern]) => pattern.test(targetTriple))?.[1];
 }
 
-/** Read from the triple and `target-features`, since `target-cpu` can be generic. */
+/** Such as `+avx2` or `-neon`, in order: a later one overrides an earlier. */
+export function featuresOf({ attributes }: IRFunction): string[] {
+  return attributes.string("target-features")?.split(",") ?? [];
+}
+
+function x86(fn: IRFunction, is64Bit: boolean): Machine {
+  const processor = X86_PROCESSORS.get(fn.attributes.string("target-cpu") ?? "");
+  const has = x86Features([...(is64Bit ? ["+sse2"] : []), ...(processor?.features ?? []), ...featuresOf(fn)]);
+  if (!has.has("sse2")) return SCALAR;
+  const own = { ...processor?.caches, fusesMultiplyAdd: has.has("fma") };
+  if (is64Bit && has.has("avx512vl")) return { ...AVX512, ...own, maskedBits: has.has("avx512bw") ? 8 : 32 };
+  return { ...(has.has("avx") ? AVX : SSE2), ...own, vectorRegisters: is64Bit ? 16 : 8 };
+}
+
+/** LLVM's front ends name a processor or features. A function with neither was built for our own back end. */
+function wasm(fn: IRFunction): Machine {
+  const features = featuresOf(fn);
+  const isOwn = features.length === 0 && fn.attributes.string("target-cpu") === null;
+  if (isOwn || fn.module.targetTriple.split("-")[1] === OWN_VENDOR) return ENGINE;
+  return features.includes("+simd128") ? SIMD128 : { ...SCALAR, prefetches: false };
+}
+
 export function describeMachine(fn: IRFunction): Machine {
-  const architecture = (fn.module.targetTriple ?? "").split("-")[0];
-  const features = new Set((fn.attributes.string("target-features") ?? "").split(","));
-  const has = (feature: string): boolean => features.has(`+${feature}`);
-  if (fn.attributes.has("noimplicitfloat")) return SCALAR;
-  if (/^(x86_64|amd64)/.test(architecture))
-    return x86((feature) => has(feature) || (feature === "sse2" && !features.has("-sse2")), true);
-  if (/^i.86$/.test(architecture)) return x86(has, false);
-  if (/^(aarch64|arm64)/.test(architecture) && !features.has("-neon"))
-    return { ...SCALAR, vectorBits: 128, automaticVectorBits: 128, vectorRegisters: 32, fusesMultiplyAdd: true };
-  // An engine keeps a few of x86's sixteen registers to itself, and vectorises nothing.
-  if (architecture.startsWith("wasm") && !features.has("-simd128"))
-    return {
-      ...SCALAR,
-      vectorBits: 128,
-      vectorRegisters: 14,
-      isLastOptimiser: true,
-      isJustInTime: true,
-      mayOverRead: true,
-      prefetches: false,
-    };
-  return SCALAR;
+  const architecture = architectureOf(fn.module);
+  if (architecture === undefined || fn.attributes.has("noimplicitfloat")) return SCALAR;
+  if (architecture === "wasm") return wasm(fn);
+  if (architecture !== "aarch64") return x86(fn, architecture === "x86-64");
+  return featuresOf(fn).some((feature) => feature === "-neon" || feature === "-fp-armv8") ? SCALAR : NEON;
 }

@@ -1,7 +1,7 @@
 /*
  * Runs kernels from two libraries, as written and optimised, and compares all that they do. Usage: driver BEFORE AFTER.
  * It reads one run from each line of its input and answers with a verdict, the number of optimised nests that ran, the
- * calls of malloc, and how far from its start an array was touched.
+ * claims of scratch, and how far from its start an array was touched.
  *
  * The first library is built with ThreadSanitizer's hooks, defined here, so we learn which bytes the kernel touches.
  * The second gets just those bytes, up against a guard page, and read-only unless the first wrote to them.
@@ -130,11 +130,19 @@ void keep_real(double value) {
 void *__wrap_malloc(size_t size) {
   size = (size + 15) & -16;
   heap_calls++;
-  if (heap_fails || heap_blocks || size > ROOM) return errno = ENOMEM, NULL;
+  if (heap_fails || heap_blocks || size > ROOM) return NULL;
   heap_blocks++;
   return memset(heap + ROOM - size, 0x7b, size);
 }
 void __wrap_free(void *block) { heap_blocks -= block != NULL; }
+
+/* Native code's scratch comes from there too, unless the run is to try the pool itself. */
+void *watched_claim(void *claim(long, void *), long bytes, void *owner) {
+  return is_confined || is_interrupted ? claim(bytes, owner) : __wrap_malloc(bytes);
+}
+void watched_release(void release(void *, long), void *block, long bytes) {
+  is_confined || is_interrupted ? release(block, bytes) : __wrap_free(block);
+}
 
 static char *reserve(size_t size, int protection) {
   char *start = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Module, parseModule, printModule } from "../../src/ir/index.ts";
 import type { LoopOptions } from "../../src/plan/options.ts";
+import { OWN_VENDOR } from "../../src/target/machine.ts";
 import { optimiseCase } from "./optimise-case.ts";
 import { describeRun, type Run } from "./runs.ts";
 import { BINARY_FUNCTIONS, INTEGERS, REALS, UNARY_FUNCTIONS } from "./values.ts";
@@ -107,6 +108,13 @@ export function runnableCpus(): string[] {
   return Object.keys(needs).filter((cpu) => needs[cpu].test(features));
 }
 
+/** Has driver.c stand between the new loops and the pool. */
+const withScratchWatched = (ir: string) =>
+  `${ir.replace(/(call \w+) @loopwright\.(claim|release)\(/g, "$1 @watched_$2(ptr @loopwright.$2, ")}
+declare ptr @watched_claim(ptr, i64, ptr)
+declare void @watched_release(ptr, ptr, i64)
+`;
+
 const withoutThreads = (one: Case): Case => ({ ...one, options: { ...one.options, parallel: false } });
 
 export class Rig {
@@ -188,7 +196,7 @@ export class Rig {
       // At -O0 each value has a slot of its own on the stack. A plan for another machine has the wrong registers.
       EXTRA_STACK: level === "-O0" || planFor ? 0 : FAST_VERSION_STACK,
     };
-    writeFileSync(join(this.folder, "after.ll"), this.ir);
+    writeFileSync(join(this.folder, "after.ll"), withScratchWatched(this.ir));
     const answers = this.run(cases, environment, libraryOf("after", level, "after.ll"));
     const isDoubtful = (run: Answer) => isFault(run) && (level !== "-O0" || isPreoptimised || run.mode !== undefined);
     const doubtful = cases.filter((_, at) => answers[at].some(isDoubtful));
@@ -220,6 +228,7 @@ export class Rig {
     const module = this.moduleOf(build);
     const triple = module.targetTriple;
     if (build.planFor) module.targetTriple = triple.replace(/^\w+/, build.planFor);
+    if (build.target ?? build.planFor) module.targetTriple = module.targetTriple.replace(/-\w+/, `-${OWN_VENDOR}`);
     const verdicts = cases.map((one) => optimiseCase(module, build.target ? withoutThreads(one) : one));
     module.targetTriple = triple;
     // A function that failed half way may have left the module in any state.

@@ -146,7 +146,7 @@ return:
     const fn = parseModule(CHAINED).getFunction("f");
     const scop = findScops(fn, functionAnalyses(fn)).scops[1];
     const site = versionScop(scop, {
-      worthwhile: (builder, [size]) => builder.icmp("sgt", size, constInt(i64, 99), "worthwhile"),
+      worthwhile: ({ builder }, [size]) => builder.icmp("sgt", size, constInt(i64, 99), "worthwhile"),
     });
     site.finish(new Map([...scop.results.values()].map((array) => [array, constInt(i64, 0)])));
     const { entry } = scop.extent;

@@ -20,7 +20,7 @@ export class Arithmetic {
 
   constant(value: bigint): Bounded {
     const fits = value >= -PRODUCT_LIMIT && value <= PRODUCT_LIMIT;
-    if (!fits) this.flow.require(() => constBool(false));
+    if (!fits) this.flow.require(() => constBool(false), "sizes");
     return fits ? { value: constInt(i64, value), low: value, high: value } : this.constant(0n);
   }
 
@@ -28,8 +28,9 @@ export class Arithmetic {
   within(number: Bounded, limit: bigint): Bounded {
     if (number.low >= -limit && number.high <= limit) return number;
     const { builder } = this.flow;
-    this.flow.require(() =>
-      builder.icmp("ult", builder.add(number.value, constInt(i64, limit)), constInt(i64, 2n * limit)),
+    this.flow.require(
+      () => builder.icmp("ult", builder.add(number.value, constInt(i64, limit)), constInt(i64, 2n * limit)),
+      "sizes",
     );
     return { value: number.value, low: greatest([number.low, -limit]), high: least([number.high, limit - 1n]) };
   }

@@ -2,7 +2,7 @@
  * The run-time check of a SCoP, in an order that is safe and cheap: the loads that give the parameters, each after
  * the tests that show the original would have reached it; then whether the work is worth while; then all the rest.
  */
-import type { IRBuilder, Value } from "../../ir/index.ts";
+import type { Value } from "../../ir/index.ts";
 import { conjunctionKey, PARAMETER_LIMIT } from "../../scop/algebra/symbols.ts";
 import { type Assumption, controlsFlow } from "../../scop/assumptions.ts";
 import type { Hoist } from "../../scop/hoists.ts";
@@ -14,9 +14,6 @@ import { inspects, isLoadFree, polynomialsOf, type Sources } from "../../scop/so
 import type { CheckFlow } from "./flow.ts";
 import { Inputs } from "./inputs.ts";
 import { Overlaps } from "./overlap.ts";
-
-/** Makes an `i1` that says whether the optimised code will pay. The parameters may be of any size yet. */
-export type Worthwhile = (builder: IRBuilder, parameters: readonly Value[]) => Value;
 
 class Check {
   readonly inputs: Inputs;
@@ -131,7 +128,7 @@ class Check {
     const groups = [
       ...groupBy(
         fresh.filter((assumption) => !looksUp(assumption)),
-        ({ when }) => conjunctionKey(when),
+        ({ kind, when }) => `${kind} ${conjunctionKey(when)}`,
       ),
       ...fresh.filter(looksUp).map((own) => [own]),
     ];
@@ -142,21 +139,21 @@ class Check {
         holds,
         ...(group[0].when.length === 0 ? [] : [flow.builder.not(inputs.holds(group[0].when))]),
       ]);
-      flow.require(() => passes);
+      flow.require(() => passes, group[0].kind);
       for (const assumption of group) this.tested.add(assumption);
     }
   }
 }
 
-/** Leaves the builder where the check has passed. */
+/** Leaves the builder where the check has passed. `between` runs once the parameters, of any size yet, are at hand. */
 export function emitCheck(
   scop: Scop,
   flow: CheckFlow,
-  worthwhile: Worthwhile | undefined,
+  between: (parameters: readonly Value[]) => void,
 ): { parameters: Value[]; values: Map<Value, Value> } {
   const check = new Check(scop, flow);
   const parameters = check.parameters();
-  if (worthwhile !== undefined) flow.fallBackUnless(worthwhile(flow.builder, parameters));
+  between(parameters);
   check.finish();
   return { parameters, values: new Map(scop.preconditions.values.map((value) => [value, check.inputs.value(value)])) };
 }

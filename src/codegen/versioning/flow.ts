@@ -1,30 +1,39 @@
 /** The control flow of a run-time check: tests that lead to the original loops, and short loops of its own. */
 import { type BasicBlock, constBool, constInt, type IRBuilder, i64, mdTuple, type Value } from "../../ir/index.ts";
+import type { AssumptionKind } from "../../scop/assumptions.ts";
+
+/** Why a run takes the original loops. */
+export type Refusal = AssumptionKind | "too-small" | "processor" | "floating-point-mode" | "overlap" | "scratch";
 
 export class CheckFlow {
   /** Tests are made only when they are about to be acted on, so that an earlier exit does not pay for them. */
-  private pending: (() => Value)[] = [];
+  private readonly pending: { readonly condition: () => Value; readonly why: Refusal }[] = [];
 
   constructor(
     readonly builder: IRBuilder,
-    private readonly fallback: BasicBlock,
+    /** Where a failed test leads. New blocks are laid out before it. */
+    public fallback: BasicBlock,
   ) {}
 
   /** Adds a condition to those of the next `settle`. */
-  require(condition: () => Value): void {
-    this.pending.push(condition);
+  require(condition: () => Value, why: Refusal): void {
+    this.pending.push({ condition, why });
   }
 
   /** Falls back unless all that has been required holds. */
   settle(): void {
-    const conditions: Value[] = [];
-    for (let next = this.pending.shift(); next !== undefined; next = this.pending.shift()) conditions.push(next());
-    this.fallBackUnless(this.all(conditions));
+    const conditions = new Map<Refusal, Value[]>();
+    for (let next = this.pending.shift(); next !== undefined; next = this.pending.shift())
+      conditions.set(next.why, [...(conditions.get(next.why) ?? []), next.condition()]);
+    // The sizes come first: the other conditions mean nothing where their arithmetic has overflowed.
+    for (const why of new Set<Refusal>(["sizes", ...conditions.keys()]))
+      this.fallBackUnless(this.all(conditions.get(why) ?? []), why);
   }
 
-  fallBackUnless(condition: Value): void {
+  /** Every edge to the original loops is made here. */
+  fallBackUnless(condition: Value, why: Refusal): void {
     if (condition === constBool(true)) return;
-    const next = this.block("checked");
+    const next = this.block(`passed.${why}`);
     this.builder.condBr(condition, next, this.fallback);
     this.builder.atEnd(next);
   }

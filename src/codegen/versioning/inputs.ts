@@ -49,7 +49,7 @@ export class Inputs {
     const { builder } = this.flow;
     const last = builder.add(this.address(pointer), constInt(i64, builder.module.dataLayout.storeSize(load.type) - 1));
     const inPage = builder.and(last, constInt(i64, protectionBytes(builder.module) - 1));
-    this.flow.fallBackUnless(builder.icmp("uge", inPage, constInt(i64, overhang)));
+    this.flow.fallBackUnless(builder.icmp("uge", inPage, constInt(i64, overhang)), "sizes");
     const copy = this.copy(load, [pointer]);
     // That keeps LLVM from concluding anything about the size of the object.
     copy.flags |= Flag.volatile;

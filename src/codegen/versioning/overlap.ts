@@ -39,7 +39,7 @@ export class Overlaps {
       const holds = mayCoincide
         ? builder.or(apart, builder.icmp("eq", inputs.addressOf(written.base), inputs.addressOf(other.base)))
         : apart;
-      flow.require(() => holds);
+      flow.require(() => holds, "overlap");
       return;
     }
     const [first, second] = written.rows === undefined ? [other, written] : [written, other];
@@ -65,7 +65,7 @@ export class Overlaps {
     flow.settle();
     flow.loop(int(0), rows.count, [], (index) => {
       const row = { start: rows.startOf(index), size: rows.size };
-      flow.fallBackUnless(flow.all(hulls.map((hull) => this.areApart(row, hull))));
+      flow.fallBackUnless(flow.all(hulls.map((hull) => this.areApart(row, hull))), "overlap");
       return [];
     });
   }
@@ -168,6 +168,7 @@ export class Overlaps {
       const apart = this.areApart({ start: rows.startOf(index), size: rows.size }, from);
       flow.fallBackUnless(
         except === undefined ? apart : flow.builder.or(apart, flow.builder.icmp("eq", index, except)),
+        "overlap",
       );
       return [];
     });
@@ -177,7 +178,10 @@ export class Overlaps {
     const { flow } = this;
     const { builder } = flow;
     // With very many short rows the comparisons would cost more than the loops that they are for.
-    flow.fallBackUnless(builder.icmp("sle", builder.sdiv(b.count, int(GROUP)), builder.add(a.size, int(GROUP))));
+    flow.fallBackUnless(
+      builder.icmp("sle", builder.sdiv(b.count, int(GROUP)), builder.add(a.size, int(GROUP))),
+      "overlap",
+    );
     flow.loop(int(0), builder.sdiv(builder.add(a.count, int(GROUP - 1)), int(GROUP)), [], (group) => {
       const first = builder.mul(group, int(GROUP));
       const end = flow.least(builder.add(first, int(GROUP)), a.count);

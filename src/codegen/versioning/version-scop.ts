@@ -1,27 +1,47 @@
 /**
  * Puts a second version of a SCoP beside the first, behind the run-time check:
  *
- *     entry -> check -> optimised code ----------------> merge -> exit
- *                 \--> original loops -> their one exit --/
+ *     entry -> worthwhile? -> check -> optimised code -> end -----------> merge -> exit
+ *                   \           \--> refusal --\                          /
+ *                    \-------------------------> original loops -> their one exit
  */
 import { type RegionInfo, underlyingObject } from "../../analysis/index.ts";
-import { constInt, type GlobalVariable, IRBuilder, isOpcode, type Use, type Value } from "../../ir/index.ts";
+import {
+  type BasicBlock,
+  constBool,
+  constInt,
+  type GlobalVariable,
+  IRBuilder,
+  isOpcode,
+  type Use,
+  type Value,
+} from "../../ir/index.ts";
 import type { Extent } from "../../scop/flow/extent.ts";
 import { errorPaths, usesAfter } from "../../scop/flow/results.ts";
 import type { PrivateArray, Scop } from "../../scop/model.ts";
 import { isLifetimeMarker, markedPointer } from "../../transforms/edit/slots.ts";
 import { splitBlock, splitEdge, splitPredecessors } from "../../transforms/edit/split.ts";
-import { emitCheck, type Worthwhile } from "./check.ts";
-import { CheckFlow } from "./flow.ts";
+import { emitCheck } from "./check.ts";
+import { CheckFlow, type Refusal } from "./flow.ts";
 import { errorsStayApart, updateAnalyses } from "./update.ts";
 
 export interface VersionOptions {
-  /** Tested before all that the parameters do not need. */
-  readonly worthwhile?: Worthwhile | undefined;
+  /** Whether the optimised code may pay. It is tested before all that the parameters do not need. */
+  readonly worthwhile?: (flow: CheckFlow, parameters: readonly Value[]) => Value;
+  /** Adds tests that come next, before those of the SCoP's assumptions. */
+  readonly prelude?: (flow: CheckFlow, parameters: readonly Value[]) => void;
   /** Kept up to date, as the dominators and loops with which the SCoP was found always are. */
   readonly regions?: RegionInfo | undefined;
   /** An integer that counts the runs of the optimised code, for tests. */
   readonly counter?: GlobalVariable | undefined;
+}
+
+/** The blocks that are reached from `entry` before one of its two exits. Those have no phis, and one edge leads to `end`. */
+export interface Area {
+  readonly entry: BasicBlock;
+  readonly end: BasicBlock;
+  /** It leads to the original loops, and is erased if nothing can fail. */
+  readonly refusal?: BasicBlock;
 }
 
 /** The place for the optimised code. The function is valid again once `finish` has been called. */
@@ -33,9 +53,10 @@ export interface Site {
   /** What stands here for an `Invariant`'s value or an array's base. */
   valueOf(invariant: Value): Value;
   /** Runs the original loops instead. Only before the first write to the program's memory. */
-  fallBackUnless(condition: Value): void;
+  fallBackUnless(condition: Value, why: Refusal): void;
+  readonly refusal: BasicBlock;
   /** Ends the optimised code where the builder is, with the last value of each array that `isResult`. */
-  finish(results?: ReadonlyMap<PrivateArray, Value>): void;
+  finish(results?: ReadonlyMap<PrivateArray, Value>): Area;
 }
 
 export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
@@ -60,19 +81,25 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   const builder = new IRBuilder(entry);
   builder.debugLoc = location;
   const flow = new CheckFlow(builder, original);
-  const { parameters, values } = emitCheck(scop, flow, options.worthwhile);
-  // Even when there is nothing to test, the original stays reachable until later passes remove it.
-  const optimised = entry.fn.addBlock("optimised", original);
-  if (original.hasUses) builder.br(optimised);
-  else builder.condBr(flow.all([]), optimised, original);
-  builder.atEnd(optimised);
+  const { fn } = entry;
+  const [start, refusal] = ["lw.fast", "lw.refusal"].map((name) => fn.addBlock(name, original));
+  const { parameters, values } = emitCheck(scop, flow, (early) => {
+    // Even when there is nothing to test, the original stays reachable until later passes remove it.
+    builder.condBr(options.worthwhile?.(flow, early) ?? constBool(true), start, original);
+    for (const block of [start, refusal]) block.insertBefore(original);
+    builder.atEnd(refusal).br(original);
+    builder.atEnd(start);
+    flow.fallback = refusal;
+    options.prelude?.(flow, early);
+  });
 
-  const finish = (results: ReadonlyMap<PrivateArray, Value> = new Map()): void => {
+  const finish = (results: ReadonlyMap<PrivateArray, Value> = new Map()): Area => {
     const { counter } = options;
-    if (counter !== undefined)
-      builder.store(builder.add(builder.load(counter.valueType, counter), constInt(counter.valueType, 1)), counter);
-    const end = builder.block;
-    builder.br(merge);
+    if (counter !== undefined) builder.atomicRMW("add", counter, constInt(counter.valueType, 1), "monotonic");
+    const end = fn.addBlock("lw.end", refusal);
+    builder.br(end);
+    builder.atEnd(end).br(merge);
+    if (!refusal.hasUses) refusal.erase();
     builder.atStart(merge);
     for (const [value, array] of scop.results) {
       const last = results.get(array);
@@ -92,12 +119,14 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
       for (const use of uses) use.set(phi);
     }
     updateAnalyses(extent, staysApart, options.regions);
+    return { entry: start, end, refusal };
   };
   return {
     builder,
     parameters,
     valueOf: (value) => values.get(value) ?? value,
-    fallBackUnless: (condition) => flow.fallBackUnless(condition),
+    fallBackUnless: (condition, why) => flow.fallBackUnless(condition, why),
+    refusal,
     finish,
   };
 }

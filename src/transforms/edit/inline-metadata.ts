@@ -11,7 +11,7 @@ export class InlinedMetadata {
   private readonly copies = new Map<MDNode, MDNode>();
 
   constructor(
-    call: CallLike,
+    call: Pick<CallLike, "fn" | "debugLoc">,
     private readonly calleeHasDebugInfo: boolean,
   ) {
     const scope = call.fn.subprogram;

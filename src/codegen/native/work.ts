@@ -1,8 +1,8 @@
 /** A run-time estimate of how long a nest takes. */
-import { constInt, i64, type Value } from "../ir/index.ts";
-import { floorDiv, minus, plus } from "../lower/expressions.ts";
-import { childrenOf, type Nest } from "../lower/nest.ts";
-import type { Emitter } from "../vector/emitter.ts";
+import { constInt, i64, type Value } from "../../ir/index.ts";
+import { floorDiv, minus, plus } from "../../lower/expressions.ts";
+import { childrenOf, type Nest } from "../../lower/nest.ts";
+import type { Emitter } from "../../vector/emitter.ts";
 
 /** The operations that a nest does, up to `cap`. The middle iteration of each loop stands for all of them. */
 export function estimateWork(emitter: Emitter, nest: Nest, cap: number): Value {

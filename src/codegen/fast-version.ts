@@ -1,0 +1,136 @@
+/**
+ * Writes the fast version of a SCoP beside its loops. The first of its variants that suits the processor and the sizes
+ * runs. All of it is written in place; `native/outline.ts` may then move it into functions of its own.
+ *
+ *     rough size test -> [ choice of a variant -> run-time check -> [ claim scratch -> new loops -> release ] ]
+ */
+import { type BrInst, constBool, type GlobalVariable, type Value } from "../ir/index.ts";
+import { buffersIn, type Program } from "../lower/nest.ts";
+import type { SizeTest } from "../lower/worthwhile.ts";
+import type { PrivateArray, Scop } from "../scop/model.ts";
+import { Emitter } from "../vector/emitter.ts";
+import { Indices } from "../vector/indices.ts";
+import { LoopEmitter } from "./loops.ts";
+import type { Platform, Processor } from "./platform.ts";
+import { Scratch } from "./scratch.ts";
+import { emitSizeTest, weakestOf } from "./size-test.ts";
+import type { CheckFlow } from "./versioning/flow.ts";
+import { type Area, type Site, versionScop } from "./versioning/version-scop.ts";
+
+export interface Variant {
+  readonly processor: Processor;
+  readonly program: Program;
+  /** Undefined when it is to run at any size. */
+  readonly sizeTest: SizeTest | undefined;
+}
+
+export interface FastVersion {
+  /** All but the rough size test. */
+  readonly area: Area;
+  readonly variants: readonly { readonly variant: Variant; readonly area: Area }[];
+  /** The tests before the new loops, for `removeProvenGuards`. */
+  readonly entryGuards: readonly BrInst[];
+}
+
+function parameterNamed({ parameters }: Scop, values: readonly Value[], name: string): Value {
+  const value = values[parameters.findIndex((parameter) => parameter.name === name)];
+  if (value === undefined) throw new Error(`the new loops use "${name}", which has no value`);
+  return value;
+}
+
+function usesFloats({ statements }: Scop): boolean {
+  return statements.some(({ operations }) =>
+    operations.some((operation) => operation.kind !== "store" && operation.type.kind === "float"),
+  );
+}
+
+interface Emitted {
+  readonly results: ReadonlyMap<PrivateArray, Value>;
+  readonly entryGuards: readonly BrInst[];
+}
+
+function emitVariant(scop: Scop, { processor, program, sizeTest }: Variant, platform: Platform, site: Site): Emitted {
+  const { builder } = site;
+  const emitter: Emitter = new Emitter(scop, processor.machine, builder, {
+    name: (name) => scratch.sizes.get(name) ?? parameterNamed(scop, site.parameters, name),
+    invariant: (value) => site.valueOf(value),
+    buffer: (buffer) => scratch.addressOf(buffer),
+  });
+  const scratch: Scratch = new Scratch(emitter, platform.allocator);
+  scratch.claim(program, (condition) => site.fallBackUnless(condition, "scratch"));
+  const loops = new LoopEmitter(emitter, (loop) => {
+    if (platform.fork === undefined) throw new Error("the new loops use threads, and this target has none");
+    platform.fork(emitter, loop, scratch, sizeTest === undefined);
+  });
+  loops.emit(program.nest);
+  const results = new Map<PrivateArray, Value>();
+  for (const buffer of buffersIn(program.nest))
+    if (buffer.result) results.set(buffer.result, builder.load(buffer.type, scratch.addressOf(buffer)));
+  scratch.release();
+  return { results, entryGuards: loops.entryGuards };
+}
+
+export function emitFastVersion(
+  scop: Scop,
+  variants: readonly Variant[],
+  platform: Platform,
+  counter?: GlobalVariable,
+): FastVersion {
+  const areBigEnough = (tests: readonly SizeTest[], flow: CheckFlow, parameters: readonly Value[]): Value[] => {
+    const indices = new Indices(flow.builder, (name) => parameterNamed(scop, parameters, name));
+    return tests.map((test) => emitSizeTest(test, flow.builder, indices));
+  };
+  const tests = variants.flatMap(({ sizeTest }) => sizeTest ?? []);
+  const hasSizes = tests.length === variants.length;
+  let suits: Value[] = [];
+  const site = versionScop(scop, {
+    counter,
+    worthwhile: (flow, parameters) =>
+      hasSizes ? flow.any(areBigEnough(weakestOf(tests), flow, parameters)) : constBool(true),
+    prelude(flow, parameters) {
+      const { builder } = flow;
+      const supported = variants.map(({ processor }) => processor.needs?.isPresent(builder) ?? constBool(true));
+      flow.fallBackUnless(flow.any(supported), "processor");
+      const fit = hasSizes && variants.length > 1 ? areBigEnough(tests, flow, parameters) : [];
+      suits = supported.map((condition, at) => flow.all([condition, fit[at] ?? constBool(true)]));
+      if (fit.length > 0) flow.fallBackUnless(flow.any(suits), "too-small");
+      if (platform.hasDefaultArithmetic && usesFloats(scop))
+        flow.fallBackUnless(platform.hasDefaultArithmetic(builder), "floating-point-mode");
+    },
+  });
+
+  const { builder } = site;
+  const { fn } = builder;
+  const done = fn.addBlock("lw.done", builder.block.next);
+  const emitted = variants.map((variant, at) => {
+    const [entry, end, next] = ["lw.variant", "lw.variant.end", "lw.other"].map((name) => fn.addBlock(name, done));
+    if (at < variants.length - 1) builder.condBr(suits[at], entry, next);
+    else {
+      builder.br(entry);
+      next.erase();
+    }
+    builder.atEnd(entry);
+    const { results, entryGuards } = emitVariant(scop, variant, platform, site);
+    builder.br(end);
+    builder.atEnd(end).br(done);
+    if (!next.erased) builder.atEnd(next);
+    return { variant, results, entryGuards, area: { entry, end, refusal: site.refusal } };
+  });
+  builder.atEnd(done);
+  const lastValues = [...emitted[0].results].map(([array, { type }]): [PrivateArray, Value] => {
+    const incoming = emitted.map(({ results, area }) => ({ value: results.get(array) as Value, block: area.end }));
+    return [array, builder.phi(type, incoming)];
+  });
+  const area = site.finish(new Map(lastValues));
+  // The function may now claim scratch and start threads.
+  fn.attributes = fn.attributes.without(
+    "memory",
+    "argmemonly",
+    "readonly",
+    "writeonly",
+    "readnone",
+    "nofree",
+    "nosync",
+  );
+  return { area, variants: emitted, entryGuards: emitted.flatMap(({ entryGuards }) => entryGuards) };
+}

@@ -1,0 +1,58 @@
+/** What a function's target and system offer a fast version. */
+import type { IRBuilder, IRFunction, Value } from "../../ir/index.ts";
+import type { LoopOptions } from "../../plan/options.ts";
+import type { Scop } from "../../scop/model.ts";
+import { type Extension, extensionsOpenTo } from "../../target/extensions.ts";
+import { architectureOf, describeMachine } from "../../target/machine.ts";
+import { enginePlatform, type Platform, type Processor } from "../platform.ts";
+import { FLOAT_CONTROLS, isInitialMode } from "./float-control.ts";
+import { STATIC_POOL } from "./pool.ts";
+import { hasExtension } from "./processor.ts";
+import { forkLoop } from "./threads.ts";
+
+/** Systems whose programs have virtual memory, so that pages of the pool cost nothing until they are used. */
+const SYSTEMS = /-(linux|darwin|macos|ios|windows|mingw|cygwin|freebsd|netbsd|openbsd|dragonfly|solaris|fuchsia|haiku)/;
+/** LLVM's numbers for the code models `tiny` and `kernel`. */
+const CRAMPED_CODE_MODELS = [0, 2];
+
+/** Kernels and firmware are often built with a system's triple, and then only `-ffreestanding` tells. */
+function isHosted({ module, attributes }: IRFunction): boolean {
+  const model = module.flag("Code Model");
+  const isCramped = model?.kind === "int" && CRAMPED_CODE_MODELS.includes(model.number);
+  return SYSTEMS.test(module.targetTriple) && !isCramped && attributes.string("no-builtins") === null;
+}
+
+/** Functions with different extensions disagree on how a wide vector is passed between them. */
+function passesWideVectors({ preconditions, results, function: fn }: Scop, bits: number): boolean {
+  return [...preconditions.values, ...results.keys()].some(
+    ({ type }) => type.kind === "vector" && 8 * fn.module.dataLayout.allocSize(type) > bits,
+  );
+}
+
+function processorWith(extension: Extension): Processor {
+  const isPresent = (builder: IRBuilder): Value => hasExtension(builder, extension);
+  return { machine: extension.machine, needs: { extension, isPresent } };
+}
+
+export function platformOf(fn: IRFunction, { versions = ["own"] }: LoopOptions): Platform {
+  const host = describeMachine(fn);
+  if (host.isLastOptimiser) return enginePlatform(fn);
+  const architecture = architectureOf(fn.module);
+  const own = { machine: host };
+  // With no lanes, a fast version does just the arithmetic that the original does. WebAssembly has only one mode.
+  const control = architecture && host.vectorBits > 0 ? FLOAT_CONTROLS[architecture] : undefined;
+  if (control === undefined) return { host, processorsFor: () => [own] };
+  const hasSystem = isHosted(fn);
+  const newer = (hasSystem ? extensionsOpenTo(fn) : []).filter(({ name }) => versions.includes(name));
+  const processors = [...newer.map(processorWith), ...(newer.length === 0 || versions.includes("own") ? [own] : [])];
+  return {
+    host,
+    processorsFor: (scop) => (passesWideVectors(scop, host.vectorBits) ? [own] : processors),
+    allocator: hasSystem ? STATIC_POOL : undefined,
+    hasDefaultArithmetic: (builder) => isInitialMode(builder, control),
+    // MemorySanitizer takes what the runtime writes for uninitialised.
+    fork: fn.attributes.has("sanitize_memory")
+      ? undefined
+      : (emitter, loop, scratch, force) => forkLoop(emitter, loop, scratch, control, force),
+  };
+}

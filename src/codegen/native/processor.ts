@@ -1,0 +1,67 @@
+/** The test of which extensions an x86-64 processor has, and its system saves (Intel's manual, volume 1, 14.3 and 15.2). */
+import { constInt, type IRBuilder, i8, type Value } from "../../ir/index.ts";
+import type { Extension } from "../../target/extensions.ts";
+import { runtimeFunction } from "./runtime.ts";
+
+const bits = (...positions: number[]): number => positions.reduce((mask, position) => mask | (1 << position), 0);
+
+/** Leaf 1, ECX: OSXSAVE and AVX. Without the first, `xgetbv` is an illegal instruction. */
+const AVX = bits(27, 28);
+/** The same with FMA and F16C, which LLVM takes AVX-512 to include. */
+const FMA_F16C = bits(12, 29);
+/** Leaf 7, EBX: AVX2; and with it AVX-512 F, DQ, BW and VL. */
+const [AVX2, AVX512] = [bits(5), bits(5, 16, 17, 30, 31)];
+/** XCR0: the system saves the YMM registers; and the masks and the ZMM registers. */
+const [SAVES_YMM, SAVES_ZMM] = [bits(1, 2), bits(1, 2, 5, 6, 7)];
+
+const cpuid = (leaf: number): string =>
+  `call { i32, i32, i32, i32 } asm sideeffect "cpuid", "={ax},={bx},={cx},={dx},{ax},{cx}"(i32 ${leaf}, i32 0)`;
+const hasAll = (name: string, word: string, mask: number): string =>
+  `%${name}.bits = and i32 %${word}, ${mask}\n  %${name} = icmp eq i32 %${name}.bits, ${mask}`;
+
+/** Gives the rank of the best extension, or 1. `cpuid` takes microseconds in a virtual machine, so the answer is kept. */
+const TEXT = `
+@__loopwright_processor_1 = global i8 0, align 1
+
+define i8 @loopwright.processor() noinline nounwind {
+entry:
+  %known = load atomic i8, ptr @__loopwright_processor_1 monotonic, align 1
+  %is.new = icmp eq i8 %known, 0
+  br i1 %is.new, label %ask, label %again
+again:
+  ret i8 %known
+ask:
+  %leaf0 = ${cpuid(0)}
+  %leaves = extractvalue { i32, i32, i32, i32 } %leaf0, 0
+  %has.leaf7 = icmp uge i32 %leaves, 7
+  %leaf1 = ${cpuid(1)}
+  %basic = extractvalue { i32, i32, i32, i32 } %leaf1, 2
+  ${hasAll("avx", "basic", AVX)}
+  %is.recent = and i1 %has.leaf7, %avx
+  br i1 %is.recent, label %recent, label %keep
+recent:
+  %saved = call i32 asm sideeffect "xgetbv", "={ax},{cx},~{dx}"(i32 0)
+  %leaf7 = ${cpuid(7)}
+  %extended = extractvalue { i32, i32, i32, i32 } %leaf7, 1
+  ${hasAll("ymm", "saved", SAVES_YMM)}
+  ${hasAll("zmm", "saved", SAVES_ZMM)}
+  ${hasAll("fma", "basic", FMA_F16C)}
+  ${hasAll("avx2", "extended", AVX2)}
+  ${hasAll("avx512", "extended", AVX512)}
+  %runs.avx2 = and i1 %ymm, %avx2
+  %has.avx512 = and i1 %fma, %avx512
+  %runs.avx512 = and i1 %zmm, %has.avx512
+  %lower = select i1 %runs.avx2, i8 2, i8 1
+  %best = select i1 %runs.avx512, i8 3, i8 %lower
+  br label %keep
+keep:
+  %rank = phi i8 [ 1, %ask ], [ %best, %recent ]
+  store atomic i8 %rank, ptr @__loopwright_processor_1 monotonic, align 1
+  ret i8 %rank
+}
+`;
+
+export function hasExtension(builder: IRBuilder, { rank }: Extension): Value {
+  const found = builder.call(runtimeFunction(builder.fn, "loopwright.processor", TEXT), []);
+  return builder.icmp("uge", found, constInt(i8, rank));
+}

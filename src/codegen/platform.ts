@@ -1,0 +1,62 @@
+/**
+ * What a fast version may ask of the place where it runs. Native targets pass in theirs (native/platform.ts), so that
+ * a bundle that only compiles JavaScript holds none of it.
+ */
+import { functionType, type IRBuilder, type IRFunction, ptr, type Value, voidType } from "../ir/index.ts";
+import type { Loop } from "../lower/nest.ts";
+import type { Scop } from "../scop/model.ts";
+import type { Extension } from "../target/extensions.ts";
+import { describeMachine, type Machine } from "../target/machine.ts";
+import type { Emitter } from "../vector/emitter.ts";
+import type { Scratch } from "./scratch.ts";
+
+/** Scratch starts at a multiple of this: a cache line, which is also the widest vector. */
+export const SCRATCH_ALIGNMENT = 64;
+
+export interface Allocator {
+  /** A block of `bytes`, an `i64`, or null when there is none to be had. It may start anywhere. */
+  claim(builder: IRBuilder, bytes: Value): Value;
+  release(builder: IRBuilder, block: Value, bytes: Value): void;
+}
+
+/** What one version of a nest is compiled for. */
+export interface Processor {
+  readonly machine: Machine;
+  /** What it needs beyond the function's own target, and how to test for that. */
+  readonly needs?: { readonly extension: Extension; isPresent(builder: IRBuilder): Value };
+}
+
+export interface Platform {
+  /** The function's own machine, on which the original loops run. */
+  readonly host: Machine;
+  /** Best first. */
+  processorsFor(scop: Scop): readonly Processor[];
+  /** Without one, scratch is limited to a few words of stack. */
+  readonly allocator?: Allocator | undefined;
+  /** Whether floating-point traps are off and rounding is to nearest. Undefined where that need not be tested. */
+  readonly hasDefaultArithmetic?: ((builder: IRBuilder) => Value) | undefined;
+  /** Runs a loop on several threads. Unless it is forced, a short one stays on the caller. */
+  readonly fork?: ((emitter: Emitter, loop: Loop, scratch: Scratch, force: boolean) => void) | undefined;
+}
+
+/** In our own WebAssembly back end the host keeps the heap, and nothing can interrupt it. */
+const HOST_HEAP: Allocator = {
+  claim(builder, bytes) {
+    const size = builder.module.dataLayout.intPtrType();
+    const malloc = builder.module.declareFunction("malloc", functionType(ptr, [size]));
+    return builder.call(malloc, [builder.zextOrTrunc(bytes, size)], "lw.scratch");
+  },
+  release(builder, block) {
+    builder.call(builder.module.declareFunction("free", functionType(voidType, [ptr])), [block]);
+  },
+};
+
+export function enginePlatform(fn: IRFunction): Platform {
+  const host = describeMachine(fn);
+  const isHosted = !["no-builtins", "no-builtin-malloc"].some((name) => fn.attributes.string(name) !== null);
+  const isLibrary = ["malloc", "free"].every((name) => {
+    const known = fn.module.lookup(name);
+    return known === null || (known.kind === "function" && known.isDeclaration && known.args.length === 1);
+  });
+  return { host, processorsFor: () => [{ machine: host }], allocator: isHosted && isLibrary ? HOST_HEAP : undefined };
+}
