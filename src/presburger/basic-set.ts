@@ -117,15 +117,15 @@ export class BasicSet {
 
   /** Adds `form = 0` for each of the first list and `form >= 0` for each of the second. */
   where(zero: readonly QuasiAffine[], nonNegative: readonly QuasiAffine[]): BasicSet {
+    const { floors, polyhedron, rows } = this.withForms(zero.concat(nonNegative));
+    return BasicSet.withFloors(floors, polyhedron.add(rows.slice(0, zero.length), rows.slice(zero.length)));
+  }
+
+  /** This set's polyhedron and some forms as rows, over the floors of them all. @internal */
+  withForms(forms: readonly QuasiAffine[]): { floors: readonly Floor[]; polyhedron: Polyhedron; rows: Row[] } {
     const list = new FloorList(this.variables, this.floors);
-    const rows = zero
-      .concat(nonNegative)
-      .map((form) => form.rowIn(list))
-      .map((row) => list.pad(row));
-    return BasicSet.withFloors(
-      list.floors,
-      defineFloors(this.polyhedron, list).add(rows.slice(0, zero.length), rows.slice(zero.length)),
-    );
+    const rows = forms.map((form) => form.rowIn(list)).map((row) => list.pad(row));
+    return { floors: list.floors, polyhedron: defineFloors(this.polyhedron, list), rows };
   }
 
   /** Moves variable `v` to `targets[v]` of `variables`. Two with one target become equal; -1 fixes one at zero. */

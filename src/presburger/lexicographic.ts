@@ -1,10 +1,11 @@
 /** Parametric lexicographic optima of unions, as functions in pieces. */
-import type { BasicSet } from "./basic-set.ts";
+import { BasicSet } from "./basic-set.ts";
 import { subtractPieces } from "./difference.ts";
 import { solveParametric } from "./parametric.ts";
+import type { Polyhedron } from "./polyhedron.ts";
 import { withUnknowns } from "./projection.ts";
 import { QuasiAffine } from "./quasi-affine.ts";
-import { sequence, variableRow } from "./row.ts";
+import { addConstant, type Row, sequence, variableRow } from "./row.ts";
 
 /** A function's values on one part of its domain. */
 export interface AffinePiece {
@@ -45,16 +46,33 @@ function optimumOfPiece(piece: BasicSet, outputs: number, sense: Sense): AffineP
   }));
 }
 
+/** The points where the vector `gaps` is lexicographically positive, by the level of its first gap that is not zero. */
+export function positiveByLevel(points: Polyhedron, gaps: readonly Row[]): { level: number; part: Polyhedron }[] {
+  const parts: { level: number; part: Polyhedron }[] = [];
+  let tied = points;
+  for (let level = 0; level < gaps.length && !tied.isEmpty(); level++) {
+    const part = tied.addInequality(addConstant(gaps[level], -1));
+    if (!part.isEmpty()) parts.push({ level, part });
+    tied = tied.addEquality(gaps[level]);
+  }
+  return parts;
+}
+
+/** The same, where floors may occur. */
+export function wherePositiveByLevel(
+  domain: BasicSet,
+  gaps: readonly QuasiAffine[],
+): { level: number; part: BasicSet }[] {
+  const { floors, polyhedron, rows } = domain.withForms(gaps);
+  return positiveByLevel(polyhedron, rows).map(({ level, part }) => ({
+    level,
+    part: BasicSet.withFloors(floors, part),
+  }));
+}
+
 /** The disjoint parts of `domain` where the vector `gaps` is lexicographically positive. */
 export function wherePositive(domain: BasicSet, gaps: readonly QuasiAffine[]): BasicSet[] {
-  const parts: BasicSet[] = [];
-  let tied = domain;
-  for (const gap of gaps) {
-    if (tied.isEmpty()) break;
-    parts.push(tied.where([], [gap.addConstant(-1)]));
-    tied = tied.where([gap], []);
-  }
-  return parts.filter((part) => !part.isEmpty());
+  return wherePositiveByLevel(domain, gaps).map(({ part }) => part);
 }
 
 /** The better of two functions where both are defined, and either where only it is. */

@@ -3,8 +3,9 @@
  * They are memory-based: keeping all of them in order is the same as keeping the value-based flow, anti and output
  * dependences, whose transitive closure they are, and it needs no parametric optimisation.
  */
+import { positiveByLevel } from "../presburger/lexicographic.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
-import { addConstant, combineRows, type Row, remapRow, sequence, variableRow } from "../presburger/row.ts";
+import { combineRows, constantRow, type Row, remapRow, sequence, variableRow } from "../presburger/row.ts";
 import type { Access, Scop, Statement } from "./model.ts";
 import { accessesMemory, haveSameSubscripts, isWritable } from "./operations.ts";
 import { reductionOf } from "./reductions.ts";
@@ -64,29 +65,24 @@ function between(source: Reference, target: Reference, context: Polyhedron, sour
     if (row === undefined || other === undefined) return [];
     return [combineRows(1, remapRow(row, dimension, ofSource), -1, remapRow(other, dimension, ofTarget))];
   });
-  let rest = source.statement.domain
+  const pairs = source.statement.domain
     .remap(dimension, ofSource)
     .intersect(target.statement.domain.remap(dimension, ofTarget))
     .intersect(context.insertVariables(parameters, dimension - parameters))
     .add(sameElement, []);
   const isReduction = source === target && isAccumulator(source);
-  const found: Dependence[] = [];
-  const keep = (level: number, relation: Polyhedron): void => {
-    if (!relation.isEmpty()) found.push({ source, target, level, relation: relation.simplify(), isReduction });
-  };
   const depth = sharedDepth(source.statement, target.statement);
-  for (let level = 0; level < depth && !rest.isEmpty(); level++) {
-    const distance = combineRows(
-      1,
-      variableRow(dimension, first + level),
-      -1,
-      variableRow(dimension, parameters + level),
-    );
-    keep(level, rest.addInequality(addConstant(distance, -1)));
-    rest = rest.addEquality(distance);
-  }
-  if (sourceIsEarlier) keep(Number.POSITIVE_INFINITY, rest);
-  return found;
+  const gaps = sequence(0, depth).map((level) =>
+    combineRows(1, variableRow(dimension, first + level), -1, variableRow(dimension, parameters + level)),
+  );
+  if (sourceIsEarlier) gaps.push(constantRow(dimension, 1));
+  return positiveByLevel(pairs, gaps).map(({ level, part }) => ({
+    source,
+    target,
+    level: level < depth ? level : Number.POSITIVE_INFINITY,
+    relation: part.simplify(),
+    isReduction,
+  }));
 }
 
 export function computeDependences(scop: Scop): Dependence[] {

@@ -154,7 +154,7 @@ export class Writer {
       after.push(line(`${last.text} = ${name};`));
     }
     if (isCounterKept) {
-      before.push(declare(`${type} ${name};`, name));
+      before.push(declare(`${type} ${name} = -3;`, name));
       left.push(expr(type, name));
     }
     if (!isCounterKept || random.chance(0.4)) {

@@ -81,8 +81,13 @@ describe("the legality check", () => {
 
   it.each([jam(false), lanes(false)])("lets dependent rows run as $kind only one behind the other", (role) => {
     expect(faultOf(fromAboveAndLeft, [I, role], [[1, 1], SEQUENTIAL])).toBeUndefined();
-    expect(faultOf(fromAboveAndLeft, [I, role], [J, SEQUENTIAL])).toMatch(/wrong order/);
-    expect(faultOf(fromUpperRight, [I, role], [[1, 1], SEQUENTIAL])).toMatch(/wrong order/);
+    expect(faultOf(fromUpperRight, [I, role], [J, SEQUENTIAL])).toMatch(/runs backwards/);
+  });
+
+  it("lets jammed copies of a statement depend on each other, but not its lanes", () => {
+    expect(faultOf(fromAboveAndLeft, [I, jam(false)], [J, SEQUENTIAL])).toBeUndefined();
+    expect(faultOf(fromAboveAndLeft, [I, lanes(false)], [J, SEQUENTIAL])).toMatch(/wrong order/);
+    expect(faultOf(fromUpperRight, [I, lanes(false)], [[1, 1], SEQUENTIAL])).toMatch(/wrong order/);
   });
 
   it("takes a sum of floats for a reduction only if the program allows reassociation", () => {
@@ -97,7 +102,7 @@ describe("the legality check", () => {
 
   it("rejects a window that a dependence can cross", () => {
     expect(faultOf(fromAbove, [J, WINDOW], [I, SEQUENTIAL], [J, lanes(true)])).toBeUndefined();
-    expect(faultOf(fromUpperRight, [J, WINDOW], [I, SEQUENTIAL], [J, lanes(true)])).toMatch(/edge of a window/);
+    expect(faultOf(fromUpperRight, [J, WINDOW], [I, SEQUENTIAL], [J, lanes(true)])).toMatch(/edge of a panel tile/);
   });
 
   it("rejects the packing of a load that a store in the window feeds", () => {

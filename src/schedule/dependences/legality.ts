@@ -1,13 +1,14 @@
-/** Checks any schedule tree against dependences, by integer emptiness alone. It shares no code with the scheduler. */
-import type { BasicSet } from "../../presburger/basic-set.ts";
+/** Checks any schedule tree against dependences; it shares no code with the scheduler. */
+import { BasicSet } from "../../presburger/basic-set.ts";
 import type { IntegerSet } from "../../presburger/integer-set.ts";
-import { wherePositive } from "../../presburger/lexicographic.ts";
 import { QuasiAffine } from "../../presburger/quasi-affine.ts";
 import type { Relation } from "../../presburger/relation.ts";
-import { sequence } from "../../presburger/row.ts";
+import { type Row, sequence } from "../../presburger/row.ts";
 import { mergeParameters, type Space } from "../../presburger/space.ts";
 import { type UnionRelation, UnionSet } from "../../presburger/unions.ts";
+import { descendantsOf } from "../tree/navigate.ts";
 import type { ScheduleTree } from "../tree/nodes.ts";
+import { deadEnd, demandZero, findBreach, type Stage } from "./order.ts";
 import { type FlatTree, flatten, type Level, refuseAdded } from "./times.ts";
 
 /**
@@ -43,13 +44,17 @@ export function checkSchedule(
   const own = tree.domain.filter(({ tuple }) => !flat.expanded.has(tuple.key));
   const [instances] = own.subtract(placed).members;
   if (instances !== undefined) return { kind: "missing", instances };
-  for (const dependences of new Set([validity, coincidence]))
+  const checks: [Fault, UnionRelation][] = [["order", validity]];
+  const bands = descendantsOf(tree).filter((node) => node.kind === "band");
+  if (bands.some(({ permutable }) => permutable)) checks.push(["permutable", validity]);
+  if (bands.some(({ members }) => members.some(({ coincident }) => coincident)))
+    checks.push(["coincident", coincidence]);
+  for (const [kind, dependences] of checks)
     for (const relation of dependences.members)
-      for (const crossing of crossings(flat, relation))
-        for (const [kind, pairs] of suspects(crossing)) {
-          if (dependences !== (kind === "coincident" ? coincidence : validity) || pairs.isEmpty()) continue;
-          return { kind, pairs: relation.withParameters(crossing.space.parameters).withPieces([pairs]) };
-        }
+      for (const crossing of crossings(flat, relation)) {
+        const pairs = offenders(crossing, kind);
+        if (pairs) return { kind, pairs: relation.withParameters(crossing.space.parameters).withPieces([pairs]) };
+      }
   return undefined;
 }
 
@@ -82,27 +87,30 @@ function* crossings(flat: FlatTree, relation: Relation): Generator<Crossing> {
     }
 }
 
-/** Sets of pairs that must be empty. */
-function* suspects({ space, pairs, steps }: Crossing): Generator<[Fault, BasicSet]> {
-  const negative = (set: BasicSet, gap: QuasiAffine): BasicSet => set.where([], [gap.scale(-1).addConstant(-1)]);
-  let tied = pairs;
-  let entering = pairs;
-  for (const { node, index, gap } of steps) {
-    const isPermutable = node.kind === "band" && node.permutable;
-    if (index === 0 || !isPermutable) entering = tied;
-    if (entering.isEmpty()) return;
-    yield ["order", negative(tied, gap)];
-    if (node.kind === "set") yield ["order", negative(tied, gap.scale(-1))];
-    if (isPermutable && index > 0) yield ["permutable", negative(entering, gap)];
-    if (node.kind === "band" && node.members[index].coincident)
-      for (const signed of [gap, gap.scale(-1)]) yield ["coincident", negative(entering, signed)];
-    tied = tied.where([gap], []);
-  }
+/** The pairs of a crossing that commit one kind of fault, if any do. */
+function offenders({ space, pairs, steps }: Crossing, fault: Fault): BasicSet | undefined {
   // A leaf runs its statements in any order, and the instances of each in lexicographic order.
   const { input, output, variables, firstOutput } = space;
   const counter = (v: number): QuasiAffine => QuasiAffine.variable(variables, v);
-  const backwards = (): QuasiAffine[] =>
-    sequence(firstOutput, input.size).map((v) => counter(v - input.size).subtract(counter(v)));
-  for (const unordered of input.key === output.key ? wherePositive(tied, backwards()) : [tied])
-    yield ["order", unordered];
+  const inLeaf = sequence(firstOutput, input.key === output.key ? input.size : 0).map((v) =>
+    counter(v).subtract(counter(v - input.size)),
+  );
+  const { floors, polyhedron, rows } = pairs.withForms([...steps.map(({ gap }) => gap), ...inLeaf]);
+  const forwards = (row: Row): Stage<Fault> => ({ demands: [{ row, fault }], ties: [row] });
+  const stages = steps.map(({ node, index }, at): Stage<Fault> => {
+    const row = rows[at];
+    if (fault === "order") return node.kind === "set" ? { demands: demandZero(row, fault), ties: [] } : forwards(row);
+    if (node.kind !== "band") return { demands: [], ties: [row] };
+    // Any member of a permutable band might come first, so none of them settles a pair for the others.
+    const isLast = index === node.members.length - 1;
+    const ties = !node.permutable ? [row] : isLast ? rows.slice(at - index, at + 1) : [];
+    if (fault === "permutable") return { demands: node.permutable ? [{ row, fault }] : [], ties };
+    return { demands: node.members[index].coincident ? demandZero(row, fault) : [], ties };
+  });
+  if (fault === "order")
+    stages.push(
+      ...(input.key === output.key ? rows.slice(steps.length).map(forwards) : [deadEnd(polyhedron.dimension, fault)]),
+    );
+  const breach = findBreach(polyhedron, stages);
+  return breach && BasicSet.withFloors(floors, breach.pairs);
 }

@@ -8,7 +8,13 @@
  */
 import type { BasicSet } from "../../presburger/basic-set.ts";
 import { intersectPieces, subtractPieces } from "../../presburger/difference.ts";
-import { type AffinePiece, lexOptimum, pickBetter, wherePositive } from "../../presburger/lexicographic.ts";
+import {
+  type AffinePiece,
+  lexOptimum,
+  pickBetter,
+  wherePositive,
+  wherePositiveByLevel,
+} from "../../presburger/lexicographic.ts";
 import { projectPiece } from "../../presburger/projection.ts";
 import { QuasiAffine } from "../../presburger/quasi-affine.ts";
 import { sequence } from "../../presburger/row.ts";
@@ -60,15 +66,11 @@ function addCandidates(levels: Candidate[][], sink: TimedAccess, source: Source)
   const total = reads + source.statement.size;
   const instance = sequence(0, parameters).concat(sequence(reads, source.statement.size));
   const time = source.time.map((form) => form.remap(total, instance));
-  let tied = widen(sink.touches, total).intersect(source.touches.remap(total, instance.concat(cell)));
-  for (let level = 0; level <= parting && level < time.length; level++) {
-    const gap = sink.time[level].remap(total, sequence(0, reads - cell.length)).subtract(time[level]);
-    if (gap.isConstant() && gap.row[0] === 0) continue;
-    if (tied.polyhedron.isPlainlyEmpty()) return;
-    const pairs = tied.where([], [gap.addConstant(-1)]);
-    if (!pairs.polyhedron.isPlainlyEmpty()) levels[level].push({ source, pairs, time });
-    tied = tied.where([gap], []);
-  }
+  const sameCell = widen(sink.touches, total).intersect(source.touches.remap(total, instance.concat(cell)));
+  const gaps = time
+    .slice(0, parting + 1)
+    .map((form, level) => sink.time[level].remap(total, sequence(0, reads - cell.length)).subtract(form));
+  for (const { level, part } of wherePositiveByLevel(sameCell, gaps)) levels[level].push({ source, pairs: part, time });
 }
 
 function widen(set: BasicSet, variables: number): BasicSet {
