@@ -2,7 +2,7 @@
  * Cache tiles along the inner loop of a window. A long reduction would leave room for only a strip or two of a panel,
  * so the panel holds a slab of it, and all the window's points go through one slab before the next. The points are
  * independent, and each still does the same things in the same order. Between slabs their scalars wait in scratch,
- * which a reduction of a single slab never touches.
+ * which a reduction of a single slab never touches. To bound that, the points go through the slabs a block at a time.
  */
 
 import { depthOf, isLockstep, type LoopPlan } from "../plan/plan.ts";
@@ -30,6 +30,11 @@ import {
 const LONGEST_UNCUT = 256;
 /** Scales a difference of 1 or more beyond any extent that scratch can have. */
 const HUGE = 2 ** 30;
+
+/** Points whose scalars rest at once, along a panel of 2 or 3 KB. Packing again for each such block costs about 1%. */
+const RESTING_POINTS = 1536;
+/** Every height of a register tile divides this. */
+const ROW_MULTIPLE = 24;
 
 function when(condition: AstCondition, body: Nest, otherwise?: Nest): Nest {
   return { kind: "if", condition, body, otherwise };
@@ -67,6 +72,10 @@ class ReductionTiler {
   private readonly isFirst: AstCondition;
   private readonly isLast: AstCondition;
   private readonly innerNames: ReadonlySet<string>;
+  /** For each loop of lanes, the loops between the window and it, and how many scalars rest. */
+  private readonly points: { readonly loops: readonly Loop[]; readonly resting: number }[] = [];
+  /** For each of those loops, one over blocks of it, or none if they are not blocked. */
+  private blocks: readonly { readonly loop: Loop; readonly size: number }[] = [];
 
   /** `outer` are the loops around the window, and `thickness` names the length of a slab. */
   constructor(
@@ -93,17 +102,39 @@ class ReductionTiler {
       const buffer = this.buffers.get(place.buffer);
       return buffer ? { buffer, index: place.index.with(1, minus(place.index[1], this.start)) } : place;
     };
+    const whole = this.aroundPoints(this.window.body, []);
+    this.blocks = this.blocksOfPoints();
     const slabs: Loop = {
       kind: "loop",
       iterator: this.iterator,
       lower: exprOf(0),
       upper: extremum("max", 0, minus(this.length, 1)),
       step: this.thickness,
-      body: mapPlaces(this.aroundPoints(this.window.body, []), toSlab),
+      body: mapPlaces(this.blocks.length > 0 ? this.aroundPoints(this.window.body, []) : whole, toSlab),
       plan: undefined,
       part: "whole",
     };
-    return { ...this.window, body: slabs };
+    return { ...this.window, body: this.blocks.reduceRight((body, { loop }) => ({ ...loop, body }), slabs) };
+  }
+
+  /** A point that lacked one of the loops would run again with each block. */
+  private blocksOfPoints(): { loop: Loop; size: number }[] {
+    const { points } = this;
+    const resting = points.reduce((sum, point) => sum + point.resting, 0);
+    const isLike = (loop: Loop, at: number): boolean =>
+      loop.plan === points[0].loops[at].plan && constantOf(loop.step) === 1;
+    if (resting === 0 || !points.every(({ loops }) => loops.length === points[0].loops.length && loops.every(isLike)))
+      return [];
+    const side = (RESTING_POINTS / resting) ** (1 / points[0].loops.length);
+    return points[0].loops.map(({ iterator, plan }, at) => {
+      const size = plan?.role.kind === "jam" ? ROW_MULTIPLE * Math.ceil(side / ROW_MULTIPLE) : Math.ceil(side);
+      const end = (kind: "min" | "max"): AstExpr =>
+        extremum(kind, ...points.map(({ loops }) => overall(kind, nameExpr(loops[at].iterator), loops)));
+      // With a single slab nothing rests, and one block takes all.
+      const step = extremum("max", size, times(HUGE, plus(minus(this.thickness, this.length), 1)));
+      const range = { iterator: `${iterator}_block`, lower: end("min"), upper: end("max"), step };
+      return { loop: { kind: "loop", ...range, body: blockOf([]), plan: undefined, part: "whole" }, size };
+    });
   }
 
   private refuse(nest: Nest): Nest {
@@ -157,19 +188,31 @@ class ReductionTiler {
     if (nest.kind !== "loop") return mapChildren(nest, (child) => this.aroundPoints(child, loops));
     const { plan } = nest;
     if (plan?.role.kind === "lanes") return { ...nest, body: this.point(nest, plan, loops) };
-    return { ...nest, body: this.aroundPoints(nest.body, [...loops, nest]) };
+    const body = this.aroundPoints(nest.body, [...loops, nest]);
+    const block = this.blocks[loops.length]?.loop;
+    if (block === undefined) return { ...nest, body };
+    const start = nameExpr(block.iterator);
+    const [lower, upper] = [
+      extremum("max", nest.lower, start),
+      extremum("min", nest.upper, plus(start, block.step, -1)),
+    ];
+    return { ...nest, lower, upper, body };
   }
 
   /** What one point does in one slab. `loops` lie between the window and the lanes. */
   private point(lanes: Loop, plan: LoopPlan, loops: readonly Loop[]): Nest {
     const { body } = lanes;
-    if (!this.usesPanel(body)) return when(this.isFirst, body);
+    if (!this.usesPanel(body)) {
+      this.points.push({ loops, resting: 0 });
+      return when(this.isFirst, body);
+    }
     const scope = depthOf(plan) + 1;
     const inStep = plan.inside[0].steps.filter(({ role }) => isLockstep(role)).length;
     const places = [...new Map(placesIn(body).map((place) => [place.buffer, place])).values()].filter(
       ({ buffer }) => !this.buffers.has(buffer) && buffer.scope > this.depth && buffer.scope <= scope,
     );
     if (places.some(({ buffer, index }) => buffer.scope < scope || index.length > inStep)) return this.refuse(body);
+    this.points.push({ loops, resting: places.length });
     const [instance] = instancesIn(body);
     const rests = places.map((place) => this.restingPlace(place.buffer, lanes, loops));
     const copies = (order: (place: Place, rest: Place) => [Place, Place]): Nest => ({
@@ -188,12 +231,17 @@ class ReductionTiler {
       plus(minus(overall("max", nameExpr(iterator), around), firsts[at]), 1),
     );
     const ifCut = times(HUGE, minus(this.length, this.thickness));
-    const extents = [...counts.map((count) => extremum("min", count, ifCut)), window.step];
+    const extents = [
+      ...counts.map((count, at) => extremum("min", count, ifCut, this.blocks[at]?.size ?? count)),
+      window.step,
+    ];
+    const origins = [
+      ...firsts.map((first, at) => (this.blocks[at] ? nameExpr(this.blocks[at].loop.iterator) : first)),
+      nameExpr(window.iterator),
+    ];
     return {
       buffer: { name: `${name}_resting`, type, extents, scope: this.depth + 1, isTileLocal: false },
-      index: [...loops, lanes].map(({ iterator }, at) =>
-        minus(nameExpr(iterator), firsts[at] ?? nameExpr(window.iterator)),
-      ),
+      index: [...loops, lanes].map(({ iterator }, at) => minus(nameExpr(iterator), origins[at])),
     };
   }
 
