@@ -4,7 +4,15 @@
  *
  *     rough size test -> [ choice of a variant -> run-time check -> [ claim scratch -> new loops -> release ] ]
  */
-import { type BrInst, constBool, type GlobalVariable, type Value } from "../ir/index.ts";
+import {
+  type BrInst,
+  constBool,
+  type GlobalVariable,
+  type Instruction,
+  isOpcode,
+  type LoadInst,
+  type Value,
+} from "../ir/index.ts";
 import { buffersIn, type Program } from "../lower/nest.ts";
 import type { SizeTest } from "../lower/worthwhile.ts";
 import type { PrivateArray, Scop } from "../scop/model.ts";
@@ -25,7 +33,11 @@ export interface Variant {
 }
 
 export interface FastVersion {
-  /** All but the rough size test. */
+  /** The loads of the parameters and the rough test of their sizes, which stay in the host. */
+  readonly roughTest: readonly Instruction[];
+  /** Whether the nest may leave a pointer in memory, in an integer or in a result. */
+  readonly keepsPointers: boolean;
+  /** All the rest. */
   readonly area: Area;
   readonly variants: readonly { readonly variant: Variant; readonly area: Area }[];
   /** The tests before the new loops, for `removeProvenGuards`. */
@@ -44,16 +56,30 @@ function usesFloats({ statements }: Scop): boolean {
   );
 }
 
+function keepsPointers({ extent, results }: Scop): boolean {
+  const mayPoint = ({ type }: Value): boolean =>
+    !["int", "float"].includes((type.kind === "vector" ? type.element : type).kind);
+  const keeps = (at: Instruction): boolean => at.opcode === "ptrtoint" || (at.opcode === "store" && mayPoint(at.value));
+  return extent.instructions.some(keeps) || [...results.keys()].some(mayPoint);
+}
+
 interface Emitted {
   readonly results: ReadonlyMap<PrivateArray, Value>;
   readonly entryGuards: readonly BrInst[];
 }
 
-function emitVariant(scop: Scop, { processor, program, sizeTest }: Variant, platform: Platform, site: Site): Emitted {
+function emitVariant(
+  scop: Scop,
+  { processor, program, sizeTest }: Variant,
+  platform: Platform,
+  site: Site,
+  held: readonly LoadInst[],
+): Emitted {
   const { builder } = site;
+  const reloaded = new Map<Value, Value>(held.map((load) => [load, builder.load(load.type, load.pointer, load.name)]));
   const emitter: Emitter = new Emitter(scop, processor.machine, builder, {
     name: (name) => scratch.sizes.get(name) ?? parameterNamed(scop, site.parameters, name),
-    invariant: (value) => site.valueOf(value),
+    invariant: (value) => reloaded.get(value) ?? site.valueOf(value),
     buffer: (buffer) => scratch.addressOf(buffer),
   });
   const scratch: Scratch = new Scratch(emitter, platform.allocator);
@@ -82,9 +108,15 @@ export function emitFastVersion(
   };
   const tests = variants.flatMap(({ sizeTest }) => sizeTest ?? []);
   const hasSizes = tests.length === variants.length;
+  const aliasing = platform.aliasing?.();
+  const held = scop.preconditions.values
+    .filter((value) => isOpcode(value, "load"))
+    .filter((load) => scop.extent.contains(load) && aliasing?.isHeld(load));
+  const mayKeepPointers = keepsPointers(scop);
   let suits: Value[] = [];
   const site = versionScop(scop, {
     counter,
+    areDistinct: aliasing && ((a, b) => aliasing.areDistinct(a, b)),
     worthwhile: (flow, parameters) =>
       hasSizes ? flow.any(areBigEnough(weakestOf(tests), flow, parameters)) : constBool(true),
     prelude(flow, parameters) {
@@ -110,7 +142,7 @@ export function emitFastVersion(
       next.erase();
     }
     builder.atEnd(entry);
-    const { results, entryGuards } = emitVariant(scop, variant, platform, site);
+    const { results, entryGuards } = emitVariant(scop, variant, platform, site, held);
     builder.br(end);
     builder.atEnd(end).br(done);
     if (!next.erased) builder.atEnd(next);
@@ -132,5 +164,11 @@ export function emitFastVersion(
     "nofree",
     "nosync",
   );
-  return { area, variants: emitted, entryGuards: emitted.flatMap(({ entryGuards }) => entryGuards) };
+  return {
+    roughTest: site.roughTest,
+    keepsPointers: mayKeepPointers,
+    area,
+    variants: emitted,
+    entryGuards: emitted.flatMap(({ entryGuards }) => entryGuards),
+  };
 }

@@ -26,6 +26,13 @@ export interface Processor {
   readonly needs?: { readonly extension: Extension; isPresent(builder: IRBuilder): Value };
 }
 
+/** What is known of pointers beyond what the model proves. */
+export interface Aliasing {
+  areDistinct(a: Value, b: Value): boolean;
+  /** Whether a pointer that the nest loads from a variable should be loaded by the new loops themselves. */
+  isHeld(value: Value): boolean;
+}
+
 export interface Platform {
   /** The function's own machine, on which the original loops run. */
   readonly host: Machine;
@@ -33,6 +40,8 @@ export interface Platform {
   processorsFor(scop: Scop): readonly Processor[];
   /** Without one, scratch is limited to a few words of stack. */
   readonly allocator?: Allocator | undefined;
+  /** Asked once for each fast version. */
+  readonly aliasing?: () => Aliasing;
   /** Whether floating-point traps are off and rounding is to nearest. Undefined where that need not be tested. */
   readonly hasDefaultArithmetic?: ((builder: IRBuilder) => Value) | undefined;
   /** Runs a loop on several threads. Unless it is forced, a short one stays on the caller. */

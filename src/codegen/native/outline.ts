@@ -7,6 +7,7 @@ import { type Program, straightLinesOf } from "../../lower/nest.ts";
 import { featuresFor } from "../../target/extensions.ts";
 import { featuresOf } from "../../target/machine.ts";
 import type { FastVersion, Variant } from "../fast-version.ts";
+import { describePointers, hideCost } from "./call-site.ts";
 import { extract, isHelper } from "./extract.ts";
 import { isSameFunction } from "./same-function.ts";
 
@@ -56,13 +57,16 @@ function specialise(fn: IRFunction, { processor: { needs }, program }: Variant):
 export class Outliner {
   private readonly made: IRFunction[] = [];
 
-  outline({ area, variants }: FastVersion): void {
-    for (const { variant, area } of variants) {
+  outline(version: FastVersion): void {
+    for (const { variant, area } of version.variants) {
       const call = extract(area, variant.processor.needs?.extension.name ?? "loops");
       for (const fn of withShares(call.callee as IRFunction)) specialise(fn, variant);
       this.share(call);
     }
-    this.share(extract(area, "fast"));
+    const call = extract(version.area, "fast");
+    describePointers(call.callee as IRFunction, version);
+    hideCost(call, version);
+    this.share(call);
   }
 
   private share(call: CallInst): void {

@@ -7,6 +7,7 @@ import { architectureOf, describeMachine } from "../../target/machine.ts";
 import { enginePlatform, type Platform, type Processor } from "../platform.ts";
 import { FLOAT_CONTROLS, isInitialMode } from "./float-control.ts";
 import { STATIC_POOL } from "./pool.ts";
+import { PrivateMemory } from "./private-memory.ts";
 import { hasExtension } from "./processor.ts";
 import { forkLoop } from "./threads.ts";
 
@@ -41,12 +42,14 @@ export function platformOf(fn: IRFunction, { versions = ["own"] }: LoopOptions):
   const own = { machine: host };
   // With no lanes, a fast version does just the arithmetic that the original does. WebAssembly has only one mode.
   const control = architecture && host.vectorBits > 0 ? FLOAT_CONTROLS[architecture] : undefined;
-  if (control === undefined) return { host, processorsFor: () => [own] };
+  const aliasing = (): PrivateMemory => new PrivateMemory();
+  if (control === undefined) return { host, aliasing, processorsFor: () => [own] };
   const hasSystem = isHosted(fn);
   const newer = (hasSystem ? extensionsOpenTo(fn) : []).filter(({ name }) => versions.includes(name));
   const processors = [...newer.map(processorWith), ...(newer.length === 0 || versions.includes("own") ? [own] : [])];
   return {
     host,
+    aliasing,
     processorsFor: (scop) => (passesWideVectors(scop, host.vectorBits) ? [own] : processors),
     allocator: hasSystem ? STATIC_POOL : undefined,
     hasDefaultArithmetic: (builder) => isInitialMode(builder, control),

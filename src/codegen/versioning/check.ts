@@ -24,6 +24,7 @@ class Check {
   constructor(
     private readonly scop: Scop,
     private readonly flow: CheckFlow,
+    private readonly isProven: (separation: Separation) => boolean,
   ) {
     this.inputs = new Inputs(scop, flow);
     this.waiting = [...scop.preconditions.hoists];
@@ -55,7 +56,7 @@ class Check {
   /** A table of rows is read only once the other arrays are known to leave its size alone, and then with care. */
   private separate(separations: readonly Separation[]): void {
     const overlaps = new Overlaps(this.inputs);
-    const fresh = separations.filter((separation) => !this.tested.has(separation));
+    const fresh = separations.filter((separation) => !this.tested.has(separation) && !this.isProven(separation));
     const hasRows = ({ written, other }: Separation): boolean => written.rows !== undefined || other.rows !== undefined;
     const isCareful = ({ written, protects }: Separation): boolean => written.rows !== undefined && protects === true;
     for (const separation of fresh.filter((own) => !hasRows(own))) overlaps.require(separation);
@@ -149,9 +150,10 @@ class Check {
 export function emitCheck(
   scop: Scop,
   flow: CheckFlow,
+  isProven: (separation: Separation) => boolean,
   between: (parameters: readonly Value[]) => void,
 ): { parameters: Value[]; values: Map<Value, Value> } {
-  const check = new Check(scop, flow);
+  const check = new Check(scop, flow, isProven);
   const parameters = check.parameters();
   between(parameters);
   check.finish();

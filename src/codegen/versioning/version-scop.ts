@@ -11,6 +11,7 @@ import {
   constBool,
   constInt,
   type GlobalVariable,
+  type Instruction,
   IRBuilder,
   isOpcode,
   type Use,
@@ -18,6 +19,7 @@ import {
 } from "../../ir/index.ts";
 import type { Extent } from "../../scop/flow/extent.ts";
 import { errorPaths, usesAfter } from "../../scop/flow/results.ts";
+import type { Separation } from "../../scop/memory/separations.ts";
 import type { PrivateArray, Scop } from "../../scop/model.ts";
 import { isLifetimeMarker, markedPointer } from "../../transforms/edit/slots.ts";
 import { splitBlock, splitEdge, splitPredecessors } from "../../transforms/edit/split.ts";
@@ -30,6 +32,8 @@ export interface VersionOptions {
   readonly worthwhile?: (flow: CheckFlow, parameters: readonly Value[]) => Value;
   /** Adds tests that come next, before those of the SCoP's assumptions. */
   readonly prelude?: (flow: CheckFlow, parameters: readonly Value[]) => void;
+  /** Proves more pairs of arrays apart, by their bases, than the model has. */
+  readonly areDistinct?: ((a: Value, b: Value) => boolean) | undefined;
   /** Kept up to date, as the dominators and loops with which the SCoP was found always are. */
   readonly regions?: RegionInfo | undefined;
   /** An integer that counts the runs of the optimised code, for tests. */
@@ -55,6 +59,8 @@ export interface Site {
   /** Runs the original loops instead. Only before the first write to the program's memory. */
   fallBackUnless(condition: Value, why: Refusal): void;
   readonly refusal: BasicBlock;
+  /** All that runs up to the end of `worthwhile`. */
+  readonly roughTest: readonly Instruction[];
   /** Ends the optimised code where the builder is, with the last value of each array that `isResult`. */
   finish(results?: ReadonlyMap<PrivateArray, Value>): Area;
 }
@@ -83,10 +89,16 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   const flow = new CheckFlow(builder, original);
   const { fn } = entry;
   const [start, refusal] = ["lw.fast", "lw.refusal"].map((name) => fn.addBlock(name, original));
-  const { parameters, values } = emitCheck(scop, flow, (early) => {
+  const roughTest: Instruction[] = [];
+  const earlier = entry.instructions.length;
+  const isProven = ({ written, other }: Separation): boolean =>
+    !written.rows && !other.rows && options.areDistinct?.(written.base, other.base) === true;
+  const { parameters, values } = emitCheck(scop, flow, isProven, (early) => {
     // Even when there is nothing to test, the original stays reachable until later passes remove it.
     builder.condBr(options.worthwhile?.(flow, early) ?? constBool(true), start, original);
     for (const block of [start, refusal]) block.insertBefore(original);
+    for (let block: BasicBlock | null = entry; block !== null && block !== start; block = block.next)
+      roughTest.push(...block.instructions.slice(block === entry ? earlier : 0));
     builder.atEnd(refusal).br(original);
     builder.atEnd(start);
     flow.fallback = refusal;
@@ -127,6 +139,7 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
     valueOf: (value) => values.get(value) ?? value,
     fallBackUnless: (condition, why) => flow.fallBackUnless(condition, why),
     refusal,
+    roughTest,
     finish,
   };
 }

@@ -1,0 +1,53 @@
+/** Tells LLVM what the call of a fast version does not do, so that it compiles the rest of the host as it would have. */
+import {
+  type Attribute,
+  attribute,
+  type CallInst,
+  constInt,
+  type Instruction,
+  type IRFunction,
+  i32,
+  isOpcode,
+  mdTuple,
+  stringAttribute,
+  type Value,
+} from "../../ir/index.ts";
+import type { FastVersion } from "../fast-version.ts";
+
+/** What LLVM's inliner charges for an instruction. */
+const INSTRUCTION_COST = 5;
+/** A call that passes the size test is long, so the registers and the layout should favour one that does not. */
+const [TAKEN, NOT_TAKEN] = [1, 100];
+const FIRST_WITH_CAPTURES = 21;
+
+/** Casts cost nothing, and a comparison with its `select` becomes one minimum or maximum. */
+const isCharged = ({ opcode, info }: Instruction): boolean =>
+  info.class !== "cast" && opcode !== "freeze" && opcode !== "select" && opcode !== "phi";
+
+/** Whether the check only reads fields through it, and takes its address. */
+function isOnlyRead(pointer: Value): boolean {
+  const derived = new Set([pointer]);
+  for (const { instructionUsers } of derived)
+    for (const user of instructionUsers)
+      if (user.opcode === "getelementptr") derived.add(user);
+      else if (user.opcode !== "load" && user.opcode !== "ptrtoint") return false;
+  return true;
+}
+
+/** The check compares addresses, but only to choose between two ways to the same result. */
+export function describePointers(fn: IRFunction, { keepsPointers }: FastVersion): void {
+  if (keepsPointers) return;
+  const isNew = fn.module.llvmVersion >= FIRST_WITH_CAPTURES;
+  const uncaptured: Attribute = isNew ? attribute("captures", "none") : attribute("nocapture");
+  for (const arg of fn.args.filter(({ type }) => type.kind === "ptr"))
+    arg.attributes = arg.attributes.with(uncaptured, ...(isOnlyRead(arg) ? ["readonly"] : []));
+}
+
+/** The call, the branch on its result and the test before it count for nothing when the host is to be inlined. */
+export function hideCost(call: CallInst, { roughTest }: FastVersion): void {
+  const cost = INSTRUCTION_COST * (1 + roughTest.filter(isCharged).length);
+  call.attributes = call.attributes.with(stringAttribute("call-inline-cost", `${-cost}`));
+  const branch = call.block.predecessors[0].terminator;
+  if (isOpcode(branch, "br") && branch.condition?.kind !== "int")
+    branch.setMetadata("prof", mdTuple(["branch_weights", constInt(i32, TAKEN), constInt(i32, NOT_TAKEN)]));
+}
