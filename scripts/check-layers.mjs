@@ -1,4 +1,4 @@
-// A folder of src/ imports only from the folders before it, and only the last two touch Node.
+// A folder of src/ imports only from the folders before it, and only the last three touch Node.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 
@@ -23,10 +23,11 @@ const layers = [
   "pipeline",
   "wasm",
   "js",
+  "tools",
   "toolchain",
   "cli",
 ];
-const nodeLayers = ["toolchain", "cli"];
+const nodeLayers = ["tools", "toolchain", "cli"];
 // The package's entry points stand directly in src/: they may use all that runs in a browser.
 const entryRank = layers.indexOf(nodeLayers[0]) - 0.5;
 const rankOf = (file) => (file.includes(sep) ? layers.indexOf(file.split(sep)[0]) : entryRank);

@@ -49,12 +49,19 @@ export function expectCompiled(source, ...makers) {
   return fast;
 }
 
-/** Checks that the function itself runs, for the given reason. A large extra argument makes the call worth compiling. */
+/** Checks that the compiled code declines for the given reason, and leaves the call for the function to do. */
 export function expectFallback(source, make, reason) {
   const fn = parsed(source);
-  const fast = kernel(fn);
-  const call = (target) => outcomeOf((...args) => target(...args, 1e6), make());
-  expectSame(call(fast), call(fn));
+  const fast = kernel(fn, { strict: true });
+  const orItself = (...args) => {
+    try {
+      return fast(...args);
+    } catch (error) {
+      if (error instanceof KernelError) return fn(...args);
+      throw error;
+    }
+  };
+  expectSame(outcomeOf(orItself, make()), outcomeOf(fn, make()));
   expect(fast.lastCall).toMatchObject({ compiled: false, reason: expect.stringMatching(reason) });
   return fast.lastCall;
 }

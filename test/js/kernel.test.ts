@@ -5,7 +5,6 @@ import { data } from "../../bench/kernels/js/data.mjs";
 import { KernelError, kernel } from "../../src/index.ts";
 import { explainKernel } from "../../src/js/compile/explain.ts";
 import { scratchArena } from "../../src/js/runtime/arena.ts";
-import { Pace } from "../../src/js/runtime/pace.ts";
 import { root } from "../helpers/oracles.ts";
 import { expectCompiled, expectSame, parsed, ramp } from "./helpers.ts";
 
@@ -30,13 +29,16 @@ describe("a kernel", () => {
     expect({ k: 4, f: kernel(parsed("function (n) { return this.k; }")) }.f(1e6)).toBe(4);
   });
 
-  it("leaves tiny calls to the function, and compiles once for many large ones", () => {
-    const compile = vi.spyOn(WebAssembly, "Module");
+  it("leaves tiny calls to the function, and compiles once for many large ones", async () => {
+    const compile = vi.spyOn(WebAssembly, "compile");
     const fast = kernel(parsed(SCALE));
     fast(new Float64Array(8), 2, 8);
     expect(fast.lastCall.reason).toMatch(/too small/);
     expect(compile).toHaveBeenCalledTimes(0);
-    for (const n of [5000, 9000, 3000]) fast(new Float64Array(n), 0.5, n);
+    for (const n of [5000, 9000, 3000]) {
+      await fast.prepare(new Float64Array(n), 0.5, n);
+      fast(new Float64Array(n), 0.5, n);
+    }
     expect(fast.lastCall).toMatchObject({
       compiled: true,
       copiedBytes: 24000,
@@ -54,7 +56,7 @@ describe("a kernel", () => {
     expectSame(a, ramp(Float64Array, 9));
   });
 
-  it("runs the function when the engine refuses to compile, until it is prepared", async () => {
+  it("declines when the engine refuses to compile, until it is prepared", async () => {
     const { imports } = WebAssembly.Module;
     const refusing = Object.assign(
       vi.spyOn(WebAssembly, "Module").mockImplementation(
@@ -66,10 +68,9 @@ describe("a kernel", () => {
       ),
       { imports },
     );
-    const fast = kernel(parsed(SCALE));
-    const a = new Float64Array(5000).fill(1);
-    fast(a, 2, 5000);
-    expect(fast.lastCall.reason).toMatch(/would not compile.*too large/);
+    const fast = kernel(parsed(SCALE), { strict: true });
+    const a = new Float64Array(5000).fill(2);
+    expect(() => fast(a, 2, 5000)).toThrow(/would not compile.*too large/);
     expect(await fast.prepare(a, 2, 5000)).toMatchObject({ compiled: true });
     fast(a, 2, 5000);
     expect([a[4999], fast.lastCall.compiled, refusing.mock.calls.length]).toEqual([4, true, 1]);
@@ -113,40 +114,6 @@ describe("a kernel", () => {
     const before = probe();
     for (let call = 0; call < 100_000; call++) fast(a);
     expect(probe()).toBe(before);
-  });
-});
-
-describe("the choice between compiled code and the function", () => {
-  const after = (compiled, running, plain, calls = 20) => {
-    const pace = new Pace(20);
-    for (let call = 0; call < calls; call++)
-      if (pace.choice === "compiled") pace.ranCompiled(compiled, running, true);
-      else if (pace.isTimed) pace.ranPlain(plain);
-    return pace.choice;
-  };
-
-  it("goes to the quicker one when copying takes most of the time", () => {
-    expect([after(10, 2, 6), after(10, 2, 30)]).toEqual(["slower", "compiled"]);
-  });
-
-  it("puts promising code to the test too, but late", () => {
-    expect([after(10, 9, 6), after(10, 9, 6, 300), after(10, 9, 60, 300)]).toEqual(["compiled", "slower", "compiled"]);
-  });
-
-  it("ends a trial at the first call that is far slower", () => {
-    const afterOne = (plain) => {
-      const pace = new Pace(20);
-      while (pace.choice === "compiled") pace.ranCompiled(100, 99, false);
-      pace.ranPlain(plain);
-      return pace.choice;
-    };
-    expect([afterOne(150), afterOne(900)]).toEqual(["trial", "compiled"]);
-  });
-
-  it("compiles after all when small arguments mean long work", () => {
-    const pace = new Pace(3);
-    pace.ranPlain(500);
-    expect(pace.choice).toBe("compiled");
   });
 });
 

@@ -80,7 +80,7 @@ export async function trial(isPrepared) {
   const image = new ImageData(Uint8ClampedArray.from({ length: 64 * 48 * 4 }, (_, i) => i % 251), 64);
   const actual = isPrepared ? new Workspace(1e5).array(Uint8ClampedArray, image.data.length) : new Uint8ClampedArray(image.data.length);
   const expected = new Uint8ClampedArray(image.data.length);
-  const fast = kernel(mix);
+  const fast = kernel(mix, { strict: !isPrepared });
   if (isPrepared) await fast.prepare(actual, image);
   fast(actual, image);
   mix(expected, image);
@@ -98,7 +98,7 @@ describeWith(["/usr/bin/chromium"], "in Chromium", () => {
     response.setHeader("content-type", script ? "text/javascript" : "text/html");
     response.end(script ?? '<script type="module" src="/page.js"></script>');
   });
-  files["/page.js"] = 'import { trial } from "/trial.js"; window.first = trial(false); window.trial = trial;';
+  files["/page.js"] = 'import { trial } from "/trial.js";  window.trial = trial; window.locked = trial(true);';
   let browser: Browser;
   beforeAll(async () => {
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
@@ -117,12 +117,12 @@ describeWith(["/usr/bin/chromium"], "in Chromium", () => {
   it("runs in a page, prepared or not, and in a worker", async () => {
     const worker =
       'new Promise((done) => { new Worker("/worker.js", { type: "module" }).onmessage = ({ data }) => done(data); })';
-    const reports = await evaluate("/", `Promise.all([first, trial(true), ${worker}])`);
+    const reports = await evaluate("/", `Promise.all([trial(false), trial(true), ${worker}])`);
     expect(reports).toMatchObject(Array(3).fill({ same: true, compiled: true, loops: [{ optimised: true }] }));
   });
 
   it("falls back under a content security policy", async () => {
-    expect(await evaluate("/locked", "first")).toMatchObject({
+    expect(await evaluate("/locked", "window.locked")).toMatchObject({
       same: true,
       compiled: false,
       reason: expect.stringMatching(/would not compile/),

@@ -3,11 +3,7 @@ import { type Outcome, remarkedLoops, remarkText, type Verdict, whyNot } from ".
 import { busiestIn, summarise } from "../../report/summary.ts";
 import type { Place } from "../runtime/refusal.ts";
 
-/** What became of one loop nest. */
-export interface LoopReport extends Place {
-  readonly optimised: boolean;
-  readonly message: string;
-}
+import type { LoopReport } from "../runtime/variant.ts";
 
 /** Whether its nests run several iterations at once, without which the engine's own code may be as good. */
 export function isSureToGain({ result }: Outcome): boolean {

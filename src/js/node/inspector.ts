@@ -2,7 +2,8 @@
 import type { Session } from "node:inspector";
 import { type Closure, textOf } from "../runtime/closures.ts";
 import { ELEMENTS } from "../runtime/elements.ts";
-import { wordsOf } from "../words.ts";
+import { wordsOf } from "../sketch/words.ts";
+import { builtin } from "./builtin.ts";
 
 /** One level of a function's surroundings, with the present values of its variables. */
 interface Level {
@@ -77,7 +78,7 @@ function defined(value: unknown): unknown {
 }
 
 function inspect(fn: object): Closure {
-  inspector ??= new Inspector(new (process.getBuiltinModule("node:inspector").Session)());
+  inspector ??= new Inspector(new (builtin("inspector").Session)());
   const levelsOf = inspector.levelsOf.bind(inspector, fn);
   const levels = levelsOf();
   const names = Object.create(null);

@@ -1,106 +1,160 @@
-/** Whether a call is worth running compiled. Calls of about one size share a verdict. */
-import { lengthOf } from "./elements.ts";
-import { isImageData, isProxy } from "./shapes.ts";
+/**
+ * Whether calls of one size class run compiled. Both ways are timed, the quicker is taken, and now and then the other
+ * is tried again. Times are in milliseconds.
+ */
 
-/** Below this size, handing the arrays over takes about as long as the engine needs for the whole call. */
-const TINY = 1024;
-const MAX_PROPERTIES = 16;
-/** Times are in milliseconds. */
-const LONG_CALL = 2;
-const SHORT_CALL = 0.02;
-/** The engine needs a few calls and some time before its own code is at its best. */
-const TRIAL_CALLS = 3;
-const TRIAL_TIME = 10;
-/** No warming up closes so wide a gap, so one long call settles it. */
-const CLEAR_LEAD = 3;
-/** Code that should be quicker is put to the test only after so many calls, beside which a slow trial costs little. */
-const LATE_TRIAL = 256;
-const MAX_PAUSE = 1024;
+/** Short calls are timed in blocks of at least this, since clocks are coarse and single calls are noisy. */
+const BLOCK_TIME = 2;
+/** By the blocks that it has run, the share of its time that a way may come down to as the engine warms to it. */
+const HOPE = [0, 1 / 3, 2 / 3, 1];
+const WARM = HOPE.length - 1;
+/** The slower way is tried again when the quicker has run for so many times its cost, and then ever more rarely. */
+const FIRST_PATIENCE = 32;
+const MAX_PATIENCE = 1024;
+/** After an attempt that came to nothing, the function runs for so many times what that cost. */
+const PAUSE = 20;
+/** No compiled call, with its checks and copies, is quicker than this. */
+const LEAST_TIME = 0.003;
+/** Reading the clock twice takes 0.1 µs, so it is read once in this long. */
+const SAMPLING_TIME = 0.02;
+const MAX_SKIPS = 255;
 
-const ownValue = (object: object, key: string | number): unknown => Object.getOwnPropertyDescriptor(object, key)?.value;
+/** What a call took as the function, or 0 if it was compiled untimed; and compiled, if that was slower. */
+export type Times = readonly [plain: number, compiled?: number];
 
-function elementsIn(value: unknown, depth: number): number {
-  if (typeof value !== "object" || value === null) return 0;
-  if (ArrayBuffer.isView(value)) return lengthOf(value);
-  if (depth === 0 || isProxy(value)) return 0;
-  if (Array.isArray(value)) return value.length * (1 + elementsIn(ownValue(value, 0), 0));
-  let count = 0;
-  const keys = Object.keys(value);
-  if (keys.length < 2 && isImageData(value)) return value.data.length;
-  for (let at = 0; at < keys.length && at < MAX_PROPERTIES; at++)
-    count += elementsIn(ownValue(value, keys[at]), depth - 1);
-  return count;
-}
+class Way {
+  blocks = 0;
+  /** For a call, in the better of the last two blocks. */
+  time = 0;
+  private latest = Infinity;
+  private total = 0;
+  private calls = 0;
 
-/** The number of bits in a guess at the work: the elements, plus the product of the integers. */
-export function sizeClassOf(args: readonly unknown[]): number {
-  let [elements, product] = [0, 1];
-  for (let at = 0; at < args.length; at++) {
-    const arg = args[at];
-    if (typeof arg !== "number") elements += elementsIn(arg, 2);
-    else if (arg > 1 && Number.isInteger(arg)) product *= arg;
+  get hope(): number {
+    return this.time * HOPE[Math.min(this.blocks, WARM)];
   }
-  return 32 - Math.clz32(Math.min(elements + product, 2 ** 31));
-}
 
-export type Choice = "compiled" | "tiny" | "slower" | "trial" | "paused";
+  /** Returns the time of the block that this completes, or 0. */
+  add(time: number, calls: number): number {
+    this.total += time;
+    this.calls += calls;
+    const { total } = this;
+    if (total < BLOCK_TIME || this.calls === 0) return 0;
+    const mean = total / this.calls;
+    this.time = Math.min(this.latest, mean);
+    this.latest = mean;
+    this.blocks++;
+    this.total = this.calls = 0;
+    return total;
+  }
+
+  /** Takes a time from elsewhere, which the first block here replaces. */
+  assume(time: number): void {
+    this.time = time;
+    this.blocks = WARM;
+  }
+}
 
 export class Pace {
-  choice: Choice;
-  /** Whether the next call of the plain function is to be timed. */
-  isTimed: boolean;
-  private readonly compiled = { calls: 0, best: Infinity };
-  private readonly plain = { calls: 0, best: Infinity, total: 0 };
-  /** The number of compiled calls after which the trial begins. */
-  private trialAfter: number | undefined;
+  /** So many calls are to run as the function, without a look at the clock. */
+  skips = 0;
+  /** The time that calls of this size have taken as the function, in this process. */
+  spent = 0;
+  private readonly plain = new Way();
+  private readonly compiled = new Way();
+  private way = this.plain;
+  private skipped = 0;
+  private calls = 0;
+  /** The time since the slower way last ran. */
+  private credit = 0;
+  private patience = FIRST_PATIENCE;
   private failures = 0;
   private pause = 0;
+  /** How many times slower the function is presumed to be, until it has been timed. */
+  private presumedLead = 0;
 
-  constructor(sizeClass: number) {
-    this.choice = 2 ** sizeClass <= TINY ? "tiny" : "compiled";
-    this.isTimed = this.choice === "tiny";
+  constructor(times?: Times) {
+    if (times?.[0] === 0) this.presume(1, 1);
+    if (!times?.[0]) return;
+    this.plain.assume(times[0]);
+    if (times[1] !== undefined) this.compiled.assume(times[1]);
+    this.choose();
   }
 
-  /** A trial against the engine follows. It is put off if the code is promising and its time is mostly spent in running. */
-  ranCompiled(time: number, runningTime: number, isPromising: boolean): void {
-    const { compiled } = this;
+  get wantsCompiled(): boolean {
+    return this.way === this.compiled && this.pause <= 0;
+  }
+
+  get prefersCompiled(): boolean {
+    return this.way === this.compiled;
+  }
+
+  get isPresumed(): boolean {
+    return this.presumedLead > 0;
+  }
+
+  /** What a call is known to take as the function, or 0. */
+  get plainTime(): number {
+    return this.plain.time;
+  }
+
+  /** How many times quicker the compiled code has proved, or 0. */
+  get lead(): number {
+    return this.compiled.blocks > 0 ? this.plain.hope / this.compiled.time : 0;
+  }
+
+  get isSlower(): boolean {
+    return this.plain.blocks > 0 && this.compiled.hope > this.plain.time;
+  }
+
+  get times(): Times | undefined {
+    if (this.plain.blocks === 0) return this.isPresumed ? [0] : undefined;
+    return this.isSlower ? [this.plain.time, this.compiled.hope] : [this.plain.hope];
+  }
+
+  /** Runs compiled next. Unless the function has been timed, that comes after `patience` of its presumed calls. */
+  presume(lead: number, patience = FIRST_PATIENCE): void {
+    [this.way, this.pause, this.skips] = [this.compiled, 0, 0];
+    if (this.plain.blocks === 0) [this.presumedLead, this.patience] = [lead, patience];
+  }
+
+  ranCompiled(time: number): void {
     this.failures = 0;
-    compiled.best = Math.min(compiled.best, time);
-    if (++compiled.calls >= (time < SHORT_CALL * 10 ? 100 : TRIAL_CALLS + 1))
-      this.trialAfter ??=
-        isPromising && compiled.best > SHORT_CALL && runningTime > time / 2 ? LATE_TRIAL : compiled.calls;
-    if (compiled.calls !== this.trialAfter) return;
-    this.choice = "trial";
-    this.isTimed = true;
+    this.credit += time;
+    if (this.compiled.add(time, 1) > 0) this.choose();
   }
 
-  /** Work that is given up is wasted, so code that keeps giving up is tried less and less often. */
-  gaveUp(): void {
-    if (++this.failures <= TRIAL_CALLS) return;
-    this.pause = Math.min(2 ** (this.failures - TRIAL_CALLS), MAX_PAUSE);
-    this.choice = "paused";
-    this.isTimed = true;
+  /** The call was not compiled after all. If the code itself `gaveUp`, the time counts against it. */
+  wasted(time: number, gaveUp: boolean): void {
+    if (gaveUp) this.compiled.add(time, 0);
+    if (this.failures++ > 0) this.pause = PAUSE * time;
   }
 
-  ranPlain(time: number): void {
-    const { plain } = this;
-    if (this.choice === "paused") {
-      if (--this.pause === 0) this.settle("compiled");
-      return;
-    }
-    plain.calls++;
-    plain.best = Math.min(plain.best, time);
-    plain.total += time;
-    if (this.choice === "tiny") {
-      // Small arguments can still ask for much work. One slow call may be the engine's own start, unless it is very slow.
-      if (plain.best > LONG_CALL * (plain.calls === 1 ? 10 : 1)) this.settle("compiled");
-      else if (plain.calls > 1) this.settle("tiny");
-    } else if (plain.total > TRIAL_TIME && (plain.calls >= TRIAL_CALLS || plain.best > CLEAR_LEAD * this.compiled.best))
-      this.settle(plain.best < this.compiled.best ? "slower" : "compiled");
+  /** Returns the time of this call and of those that it stands for. */
+  ranPlain(time: number): number {
+    const calls = 1 + this.skipped;
+    // A call that is far longer than the rest was interrupted, or is of another kind. It speaks only for itself.
+    const total = time + this.skipped * Math.min(time, 10 * SAMPLING_TIME);
+    this.calls += calls;
+    this.spent += total;
+    if (this.way === this.plain) this.credit += total;
+    this.pause -= total;
+    if (this.plain.add(total, calls) > 0) this.choose();
+    const usual = Math.max(time, this.plain.time || this.spent / this.calls);
+    this.skips = this.skipped = Math.min(Math.floor(SAMPLING_TIME / usual), this.calls * 4, MAX_SKIPS) || 0;
+    return total;
   }
 
-  private settle(choice: Choice): void {
-    this.choice = choice;
-    this.isTimed = false;
+  private choose(): void {
+    const { plain, compiled } = this;
+    const plainHope = plain.blocks > 0 ? plain.hope : this.presumedLead * compiled.time;
+    const isCompiled = compiled.hope <= plainHope && (plain.blocks === 0 || plain.time > LEAST_TIME);
+    const [quicker, slower, cost] = isCompiled ? [compiled, plain, plainHope] : [plain, compiled, compiled.time];
+    if (this.way !== quicker) this.credit = 0;
+    this.way = quicker;
+    if (this.credit < this.patience * Math.max(cost, BLOCK_TIME) || (!isCompiled && plain.time <= LEAST_TIME)) return;
+    this.way = slower;
+    this.credit = 0;
+    this.patience = Math.min(Math.max(2 * this.patience, FIRST_PATIENCE), MAX_PATIENCE);
   }
 }

@@ -1,0 +1,24 @@
+/** Node's modules, without an import that a bundler for browsers would stumble over. */
+import type * as fs from "node:fs";
+import type * as inspector from "node:inspector";
+import type * as os from "node:os";
+import type * as path from "node:path";
+import type * as url from "node:url";
+import type * as workerThreads from "node:worker_threads";
+import type * as zlib from "node:zlib";
+
+interface Modules {
+  fs: typeof fs;
+  inspector: typeof inspector;
+  os: typeof os;
+  path: typeof path;
+  url: typeof url;
+  worker_threads: typeof workerThreads;
+  zlib: typeof zlib;
+}
+
+/** From Node 20.16 on. */
+export const isNode = (): boolean => typeof globalThis.process?.getBuiltinModule === "function";
+
+export const builtin = <Name extends keyof Modules>(name: Name): Modules[Name] =>
+  process.getBuiltinModule(name) as Modules[Name];

@@ -1,0 +1,102 @@
+/** The built package in processes of their own: the loader, the background thread and the cache. */
+import { readdirSync, statSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, it } from "vitest";
+import { root, scratchFolder } from "../helpers/oracles.ts";
+import { COUNT_INSTANCES, Project } from "./project.ts";
+
+const scratch = scratchFolder();
+const REGISTER = ["--import", "loopwright/register"];
+const TSX = ["--import", pathToFileURL(join(root, "node_modules/tsx/dist/loader.mjs")).href];
+
+const program = (imports, type = "") => `${imports}
+function total(a${type}) {
+  "use kernel";
+  if (a.length === 0) throw new Error("empty");
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += shifted(a[i]);
+  return sum;
+}
+${COUNT_INSTANCES}
+const a = new Float64Array(5000).fill(1);
+// It never yields, so it is the calls themselves that must pick up the compiled code.
+let [sum, calls] = [0, 0];
+for (const end = Date.now() + 120_000; globalThis.instances === 0 && Date.now() < end; calls++) {
+  sum = total(a);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+}
+try { total(new Float64Array()); } catch (error) { console.log(sum, globalThis.instances, /main.\\w+:(\\d+)/.exec(error.stack)[1]); }`;
+
+const HELPER = "const SHIFT = 2; function shifted(x) { return x + SHIFT; }";
+
+it.each([
+  ["an ES module", REGISTER, "main.mjs", program('import { shifted } from "./helper.mjs";').replaceAll("\n", "\r\n")],
+  ["CommonJS", REGISTER, "main.cjs", `\ufeff${program('const { shifted } = require("./helper.cjs");')}`],
+  [
+    "TypeScript under tsx",
+    [...TSX, ...REGISTER],
+    "main.mts",
+    program('import { shifted } from "./helper.mjs";', ": Float64Array"),
+  ],
+])("compiles %s in the background, and keeps its lines", (_, flags, name, text) => {
+  const helpers = {
+    "helper.mjs": `${HELPER} export { shifted };`,
+    "helper.cjs": `${HELPER} exports.shifted = shifted;`,
+  };
+  const project = new Project(scratch, { [name]: text, ...helpers });
+  expect(project.node(...flags, name)).toMatchObject({ stdout: "15000 1 4\n", stderr: "" });
+});
+
+it("warns once of a function that cannot be compiled, with its place", () => {
+  const project = new Project(scratch, {
+    "main.mjs": `export function noise(a) {
+      "use kernel";
+      for (let i = 0; i < a.length; i++)
+        a[i] = Math.random();
+    }
+    for (const Type of [Float32Array, Float64Array, Float32Array]) noise(new Type(5000));`,
+  });
+  for (let run = 0; run < 2; run++)
+    expect(project.node(...REGISTER, "main.mjs").stderr).toMatch(
+      /^[^\n]*main\.mjs:4: warning: noise runs as it is: [^\n]*random[^\n]*\n$/,
+    );
+});
+
+const SCALE = `import { kernel } from "loopwright";
+const fast = kernel((a) => { for (let i = 0; i < a.length; i++) a[i] *= 2; return a[0]; });
+const input = () => new Float64Array(100_000).fill(2);`;
+
+it("takes the first call's code from the cache, unless that is damaged", () => {
+  const project = new Project(scratch, {
+    "fill.mjs": `${SCALE} console.log((await fast.prepare(input())).compiled);`,
+    "use.mjs": `${SCALE} console.log(fast(input()), fast.lastCall.compiled);`,
+  });
+  expect(project.node("fill.mjs").stdout).toBe("true\n");
+  expect(project.node("use.mjs").stdout).toBe("4 true\n");
+  for (const name of readdirSync(project.path("cache"), { recursive: true })) {
+    const file = project.path(`cache/${name}`);
+    if (statSync(file).isFile() && !file.endsWith(".json")) truncateSync(file, statSync(file).size - 3);
+  }
+  expect(project.node("use.mjs")).toMatchObject({ stdout: "4 false\n", stderr: "" });
+});
+
+it("runs the function, and has workspaces, where there is no WebAssembly", () => {
+  const project = new Project(scratch, {
+    "main.mjs": `${SCALE} import { Workspace } from "loopwright";
+    const a = new Workspace(80_000).array(Float64Array, 10_000).fill(3);
+    console.log((await fast.prepare(a)).compiled, fast(a));`,
+  });
+  expect(project.node("--jitless", "main.mjs").stdout).toBe("false 6\n");
+});
+
+it("asks only once for a memory that is refused", () => {
+  const project = new Project(scratch, {
+    "main.mjs": `${SCALE} let asked = 0;
+    WebAssembly.Memory = class { constructor() { asked++; throw new RangeError("could not allocate"); } };
+    const a = input();
+    for (let call = 0; call < 2000; call++) fast(a.fill(1, 0, 1));
+    console.log(asked, a[0], fast.lastCall.reason);`,
+  });
+  expect(project.node("main.mjs").stdout).toMatch(/^1 2 .*could not allocate/);
+});

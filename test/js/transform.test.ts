@@ -1,0 +1,92 @@
+/** A transformed module does what it did, and its kernels see the names that it sees. */
+import { expect, it } from "vitest";
+import { obstacleTo, Survey } from "../../src/js/transform/survey.ts";
+import { runBothWays } from "./directives.ts";
+import { expectSame } from "./helpers.ts";
+
+const kernelOf = (value) =>
+  `function f(a) { "use kernel"; for (let i = 0; i < a.length; i++) a[i] = ${value}; return a; }`;
+const CALL = "f(Float64Array.of(1, 2, 3))";
+
+it.each([
+  [
+    "constants and helpers",
+    `const K = 3, g = (x) => h(x) + K; function h(x) { return x * K } ${kernelOf("g(a[i])")} return ${CALL}`,
+  ],
+  [
+    "closures from one text",
+    `const make = (k) => { ${kernelOf("a[i] * k")} return f }; return [2, 5].map(make).map((f) => ${CALL})`,
+  ],
+  [
+    "a helper that is replaced",
+    `let g = (x) => x; ${kernelOf("g(a[i])")} const r = ${CALL}; g = (x) => -x; return [r, ${CALL}]`,
+  ],
+  ["a helper made elsewhere", `const g = [4].map((k) => (x) => x * k)[0]; ${kernelOf("g(a[i])")} return ${CALL}`],
+  ["a Math of its own", `const Math = { abs: (x) => x + 1 }; ${kernelOf("Math.abs(a[i])")} return ${CALL}`],
+  ["the global isNaN", `${kernelOf("isNaN(a[i]) ? 0 : 5")} return ${CALL}`],
+  ["an object's methods", `const k = 2, o = { g(x) { return x * k } }; ${kernelOf("o.g(a[i])")} return ${CALL}`],
+  [
+    "patterns and defaults",
+    `const f = ({ n }, k = n * 2) => {'use kernel'\n"use loose"\nreturn n + k}\nreturn f({ n: 3 })`,
+  ],
+  ["a call before its declaration", `return ${CALL}; ${kernelOf("i")}`],
+])("compiles with %s", (_, script) => {
+  const { actual, expected, reports } = runBothWays(script);
+  expectSame(actual, expected);
+  expect(reports.length).toBeGreaterThan(0);
+  expect(reports.filter(({ compiled }) => !compiled)).toEqual([]);
+});
+
+it.each([
+  [
+    "names of functions",
+    "const a = () => {}, o = { b: function () {}, c() {} }; let d; d ??= () => {}; class E { e = () => {} }; return [a, o.b, o.c, d, new E().e].map((g) => g.name)",
+  ],
+  [
+    "lines without semicolons",
+    "let n = 0\nconst a = () => {}\n[1, 2].forEach((x) => { n += x })\nconst b = () => () => {}\n`x`\nreturn n",
+  ],
+  ["keywords with no space", "const a = function(){return()=>n++}; let n = 1; return a()()"],
+  ["functions declared twice", "function g() { return 1 } function g() { return 2 } return g()"],
+  [
+    "private members",
+    "class A { #x = 1; static #y = 2; #m() { return this.#x + A.#y } get z() { return this.#m() } constructor(k = 1) { this.k = k } } return [new A().z, Object.keys(new A()), Object.getOwnPropertyNames(A)]",
+  ],
+  [
+    "a variable that has no value yet",
+    `${kernelOf("late")} try { ${CALL} } catch (error) { return error.name } const late = 1`,
+  ],
+  [
+    "a throw",
+    `function f(x) { "use kernel"; throw new RangeError("no") } try { f(1) } catch (error) { return String(error) }`,
+  ],
+])("keeps %s", (_, body) => {
+  const script = `function unused() { "use kernel" }\n${body}`;
+  const { actual, expected, code } = runBothWays(script);
+  expectSame(actual, expected);
+  expect(code.split("\n").findIndex((line) => line.startsWith(";function $lw"))).toBe(script.split("\n").length);
+});
+
+it.each([
+  ['async function f() { "use kernel" }', /async/],
+  ['function f() { "use kernel"; return arguments[0] }', /arguments/],
+  ['function f(g) { "use kernel"; function g() {} }', /twice/],
+  ['class A extends B { constructor() { "use kernel"; super() } }', /derived/],
+])("leaves %s alone", (text, reason) => {
+  expect(obstacleTo(new Survey(text, "a.js").kernels[0])).toMatch(reason);
+});
+
+it("takes the types out of TypeScript", () => {
+  const text = `class A<T> extends B<T> implements C, D {
+    declare d: number; private readonly e?: number = 1; f!: string; [key: string]: unknown;
+    g(x: 1): void;
+    public g<U>(this: A<T>, x?: number, { y }: Y = {}, ...z: number[]): number {
+      interface I {} type J = I; let k!: number; const h = <V,>(v: V): V => v;
+      return (x as number) + y! + <number>h<number>(z[0] satisfies number);
+    } }`;
+  const survey = new Survey(text, "a.ts");
+  expect(survey.textOf(survey.sites.at(-1)).replace(/\s/g, "")).toBe(
+    "classAextendsB{e=1;f;g(x,{y}={},...z){letk;consth=(v)=>v;return(x)+y+h(z[0]);}}",
+  );
+  expect([...survey.namesAt(survey.sites.at(-1).node, []).keys()]).toEqual(["B"]);
+});
