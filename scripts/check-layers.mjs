@@ -20,6 +20,7 @@ const layers = [
   "optimise",
   "codegen",
   "report",
+  "user-schedules",
   "pipeline",
   "wasm",
   "js",

@@ -1,7 +1,9 @@
 import {
   chmodSync,
   closeSync,
+  mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -30,6 +32,22 @@ export function readInput(path: string): Buffer {
     return path === "-" ? readStdin() : readFileSync(path);
   } catch (error) {
     throw explain(error, `read '${path}'`);
+  }
+}
+
+export function listFolder(path: string): string[] {
+  try {
+    return readdirSync(path);
+  } catch (error) {
+    throw explain(error, `read the folder '${path}'`);
+  }
+}
+
+export function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch (error) {
+    throw explain(error, `make the folder '${path}'`);
   }
 }
 

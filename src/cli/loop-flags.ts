@@ -7,8 +7,21 @@ function rethrow(error: unknown): never {
   throw error instanceof Error && !(error instanceof PassError) ? new PassError(error.stack, { cause: error }) : error;
 }
 
+export interface LoopFlags extends Omit<LoopOptions, "schedules"> {
+  readonly importSchedules?: string;
+  readonly exportSchedules?: string;
+}
+
+/** The code for schedules, and the YAML reader with it, is loaded only when a flag asks. */
+export async function loopOptionsOf(flags: LoopFlags): Promise<LoopOptions> {
+  const { importSchedules, exportSchedules } = flags;
+  if (importSchedules === undefined && exportSchedules === undefined) return flags;
+  const { scheduleFolders } = await import("./schedule-folders.ts");
+  return { ...flags, schedules: scheduleFolders(importSchedules, exportSchedules) };
+}
+
 /** The `-lw-` flags, which every command that optimises loops takes. */
-export const LOOP_FLAGS: FlagTable<LoopOptions> = {
+export const LOOP_FLAGS: FlagTable<LoopFlags> = {
   parallel: toggle("lw-parallel", "run outer loops on all cores, through the OpenMP runtime"),
   only: list("lw-only", "functions", "optimise only these functions (source or symbol names, with commas)"),
   skip: list("lw-skip", "functions", "leave these functions as they are"),
@@ -18,6 +31,8 @@ export const LOOP_FLAGS: FlagTable<LoopOptions> = {
   l1Bytes: integer("lw-l1-size", "bytes", 1024, "the size of the first-level data cache"),
   l2Bytes: integer("lw-l2-size", "bytes", 1024, "the size of the second-level cache"),
   budget: integer("lw-budget", "steps", 0, "the work that one nest may take before it is left as written"),
+  exportSchedules: text("lw-export-schedules", "folder", "write each nest's model and schedule to a file there"),
+  importSchedules: text("lw-import-schedules", "folder", "compile with the schedules that are there"),
   countRunsIn: text("lw-count-runs", "symbol", "count the runs of optimised nests in this 64-bit global"),
   onInternalError: {
     ...toggle("lw-fatal-errors", "fail on a bug in Loopwright, instead of warning"),

@@ -4,20 +4,23 @@ import { PassManager } from "../pass/manager.ts";
 import { optimiseLoops } from "../pipeline/optimise-loops.ts";
 import { surveyLoops } from "../pipeline/survey-loops.ts";
 import type { LoopOptions } from "../plan/options.ts";
+import { InputError, LocatedError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import { hasFullDebugInfo, optimisesForSpeed } from "../toolchain/compile-job.ts";
 import type { Compilation } from "../toolchain/drive-clang.ts";
 import { interruptibly } from "../toolchain/interruptible.ts";
 import { tuneEngineForNests } from "./engine.ts";
+import { type LoopFlags, loopOptionsOf } from "./loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { showProgress } from "./progress.ts";
 import { remarkPrinter, remarksAskedOfClang } from "./remarks.ts";
 
 /** The text of the module with its loops optimised, or nothing if they stay as they are. */
-export async function rewriteModule(compilation: Compilation, options: LoopOptions): Promise<Uint8Array | undefined> {
+export async function rewriteModule(compilation: Compilation, flags: LoopFlags): Promise<Uint8Array | undefined> {
   const { job, source, dialect, ir } = compilation;
-  const optimise = (text: Uint8Array, kinds: readonly Remark["kind"][]): Module | undefined => {
-    const module = parseModule(text, { file: `IR of ${source}`, lazy: true, llvmVersion: dialect });
+  const file = `IR of ${source}`;
+  const optimise = (text: Uint8Array, kinds: readonly Remark["kind"][], options: LoopOptions): Module | undefined => {
+    const module = parseModule(text, { file, lazy: true, llvmVersion: dialect });
     const manager = new PassManager([showProgress(), { remark: remarkPrinter(kinds, source), remarkKinds: kinds }]);
     return manager.add(optimisesForSpeed(job) ? optimiseLoops(options) : surveyLoops()).run(module)
       ? module
@@ -25,20 +28,25 @@ export async function rewriteModule(compilation: Compilation, options: LoopOptio
   };
   await tuneEngineForNests(ir);
   const asked = remarksAskedOfClang(job.args);
-  // Remarks speak in the source's names. To add those to the real compilation would change its output.
-  const explainsApart = asked.length > 0 && !hasFullDebugInfo(job);
+  // Remarks and exported schedules speak in the source's names. To add those to the real compilation would change its output.
+  const explainsApart = (asked.length > 0 || flags.exportSchedules !== undefined) && !hasFullDebugInfo(job);
   try {
     const annotated = explainsApart ? await compilation.irWithDebugInfo() : undefined;
-    if (annotated !== undefined) await interruptibly(() => optimise(annotated, asked));
+    const options = await loopOptionsOf(flags);
+    if (annotated !== undefined) await interruptibly(() => optimise(annotated, asked, options));
+    const quiet = await loopOptionsOf({ ...flags, exportSchedules: undefined });
     const module = await interruptibly(() =>
-      optimise(ir, annotated === undefined ? [...asked, "warning"] : ["warning"]),
+      annotated === undefined ? optimise(ir, [...asked, "warning"], options) : optimise(ir, ["warning"], quiet),
     );
     if (module === undefined) return undefined;
     const chunks: Buffer[] = [];
     writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));
     return Buffer.concat(chunks);
   } catch (error) {
-    options.onInternalError?.(error);
+    // A fault in the user's schedules is theirs to mend. One in the IR that clang wrote is ours.
+    const isInIR = error instanceof LocatedError && error.location.file === file;
+    if ((flags.importSchedules ?? flags.exportSchedules) && error instanceof InputError && !isInIR) throw error;
+    flags.onInternalError?.(error);
     const reason = error instanceof Error ? error.message : error;
     printDiagnostic(
       `${source}: warning: the loops stay as written, because Loopwright failed: ${reason}\n${HOW_TO_REPORT}`,

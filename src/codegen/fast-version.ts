@@ -4,6 +4,7 @@
  *
  *     rough size test -> [ choice of a variant -> run-time check -> [ claim scratch -> new loops -> release ] ]
  */
+import type { RegionInfo } from "../analysis/index.ts";
 import {
   type BrInst,
   constBool,
@@ -101,6 +102,7 @@ export function emitFastVersion(
   variants: readonly Variant[],
   platform: Platform,
   counter?: GlobalVariable,
+  regions?: RegionInfo,
 ): FastVersion {
   const areBigEnough = (tests: readonly SizeTest[], flow: CheckFlow, parameters: readonly Value[]): Value[] => {
     const indices = new Indices(flow.builder, (name) => parameterNamed(scop, parameters, name));
@@ -117,6 +119,7 @@ export function emitFastVersion(
   const site = versionScop(scop, {
     counter,
     areDistinct: aliasing && ((a, b) => aliasing.areDistinct(a, b)),
+    regions,
     worthwhile: (flow, parameters) =>
       hasSizes ? flow.any(areBigEnough(weakestOf(tests), flow, parameters)) : constBool(true),
     prelude(flow, parameters) {

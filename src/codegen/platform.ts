@@ -4,6 +4,7 @@
  */
 import { functionType, type IRBuilder, type IRFunction, ptr, type Value, voidType } from "../ir/index.ts";
 import type { Loop } from "../lower/nest.ts";
+import type { LoopOptions, Settings } from "../plan/options.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Extension } from "../target/extensions.ts";
 import { describeMachine, type Machine } from "../target/machine.ts";
@@ -46,6 +47,17 @@ export interface Platform {
   readonly hasDefaultArithmetic?: ((builder: IRBuilder) => Value) | undefined;
   /** Runs a loop on several threads. Unless it is forced, a short one stays on the caller. */
   readonly fork?: ((emitter: Emitter, loop: Loop, scratch: Scratch, force: boolean) => void) | undefined;
+}
+
+export function settingsFor(options: LoopOptions, platform: Platform, { machine }: Processor): Settings {
+  const { l1Bytes = machine.l1Bytes, l2Bytes = machine.l2Bytes } = options;
+  return {
+    machine: { ...machine, l1Bytes, l2Bytes },
+    host: platform.host,
+    tileSize: options.tileSize,
+    parallel: options.parallel === true && platform.fork !== undefined,
+    mayAllocate: platform.allocator !== undefined,
+  };
 }
 
 /** In our own WebAssembly back end the host keeps the heap, and nothing can interrupt it. */

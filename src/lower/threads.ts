@@ -14,7 +14,8 @@ import { instancesFrom } from "./worthwhile.ts";
 const LEAST_SHARED_WORK = 20_000;
 const LEAST_SHARED_TRIPS = 4;
 
-function isWorthSharing(plan: LoopPlan): boolean {
+export function isWorthSharing(plan: LoopPlan): boolean {
+  if (plan.threads !== undefined) return plan.threads;
   const depth = depthOf(plan);
   return leavesOf(plan).some(
     (piece) => piece.steps[depth].trips >= LEAST_SHARED_TRIPS - 1 && instancesFrom(piece, depth) >= LEAST_SHARED_WORK,

@@ -2,6 +2,7 @@
 import { descendants, isThreaded } from "../lower/nest.ts";
 import { type Lowered, lowerPlan } from "../lower/program.ts";
 import { isAlwaysTooSmall, type SizeTest, sizeTestOf } from "../lower/worthwhile.ts";
+import type { GivenPlan } from "../plan/given.ts";
 import { findIllegality } from "../plan/legality.ts";
 import type { Settings } from "../plan/options.ts";
 import { isLockstep, leavesOf, type Plan } from "../plan/plan.ts";
@@ -25,6 +26,8 @@ export interface Optimised extends Lowered {
   /** The model that the plan is for: the one given, or a rewriting of it with the same effect. */
   readonly scop: Scop;
   readonly plan: Plan;
+  /** The file that the plan came from, if it is a user's. */
+  readonly origin?: string;
   readonly dependences: readonly Dependence[];
   /** The estimated time of the loops as they are written, over that of the plan. */
   readonly gain: number;
@@ -86,6 +89,11 @@ function choose(written: Scop, settings: Settings): Pick<Optimised, "scop" | "de
     (best, other) => (other.gain > LEAST_GAIN * best.gain && usesFreedom(other.scop, scop, other.plan) ? other : best),
     plain,
   );
+}
+
+/** A user's plan is carried out whatever it costs, and at any size. */
+export function lowerGiven(given: GivenPlan, settings: Settings): Optimised {
+  return { kind: "optimised", ...given, gain: 1, sizeTest: undefined, ...lowerPlan(given.scop, given.plan, settings) };
 }
 
 export function optimiseScop(original: Scop, settings: Settings, force: boolean): Verdict {

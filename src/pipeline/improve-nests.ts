@@ -2,10 +2,11 @@
 import type { Loop, LoopInfo } from "../analysis/index.ts";
 
 import { emitFastVersion, type FastVersion, type Variant } from "../codegen/fast-version.ts";
-import { enginePlatform, type Platform, type Processor } from "../codegen/platform.ts";
+import { enginePlatform, type Platform, settingsFor } from "../codegen/platform.ts";
 import { claimedBuffers } from "../codegen/scratch.ts";
 import type { GlobalVariable, IRFunction, Value } from "../ir/index.ts";
-import { optimiseScop } from "../optimise/optimise.ts";
+import { lowerGiven, optimiseScop } from "../optimise/optimise.ts";
+import { type FunctionSchedules, GIVEN_BUDGET } from "../plan/given.ts";
 import type { LoopOptions, Settings } from "../plan/options.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
@@ -33,6 +34,7 @@ export interface NestHooks {
   readonly counter?: (() => GlobalVariable) | undefined;
   /** Where the code is to run, if not in a WebAssembly engine. */
   readonly platform?: Platform;
+  readonly schedules?: FunctionSchedules | undefined;
 }
 
 /** A subscript that an outer loop looks up is unknown in the whole nest, but is a parameter of the loops inside. */
@@ -66,7 +68,8 @@ class NestImprover {
     }
     this.platform = hooks.platform ?? enginePlatform(fn);
     // A single loop is best left to LLVM's vectoriser, where there is one.
-    this.search = { minimumDepth: options.processUnprofitable || this.platform.host.isLastOptimiser ? 1 : 2 };
+    const takesAll = options.processUnprofitable || this.platform.host.isLastOptimiser || hooks.schedules?.hasPlans;
+    this.search = { minimumDepth: takesAll ? 1 : 2 };
   }
 
   improve({ scops, rejected }: FoundScops): void {
@@ -75,9 +78,13 @@ class NestImprover {
       this.report([loop], { kind: "rejected", reason, further: further?.get(loop) ?? [] });
     for (const scop of scops) {
       const { loops } = scop.extent;
-      const { example } = this.hooks;
+      const { example, schedules } = this.hooks;
       if (example && (loops.length > 1 || loops[0].children.length > 0) && failsFor(scop.preconditions, example)) {
         if (loops.length === 1) this.report(loops, { kind: "unmet", scop });
+        this.improve(splitScop(scop, this.search));
+        continue;
+      }
+      if (schedules?.isGivenInParts(scop)) {
         this.improve(splitScop(scop, this.search));
         continue;
       }
@@ -88,6 +95,8 @@ class NestImprover {
         this.improve(splitScop(scop, this.search));
       } else {
         this.report(loops, result);
+        const settings = settingsFor(this.options, this.platform, this.platform.processorsFor(scop)[0]);
+        schedules?.record(scop, settings, result.kind === "optimised" ? result.optimised : undefined);
         if (variants.length > 0)
           this.fastVersions.push(emitFastVersion(scop, variants, this.platform, this.hooks.counter?.()));
       }
@@ -111,24 +120,12 @@ class NestImprover {
     for (const [loop, result] of this.unreported) this.report([loop], result);
   }
 
-  private settingsFor({ machine }: Processor): Settings {
-    const { options, platform } = this;
-    const { l1Bytes = machine.l1Bytes, l2Bytes = machine.l2Bytes } = options;
-    return {
-      machine: { ...machine, l1Bytes, l2Bytes },
-      host: platform.host,
-      tileSize: options.tileSize,
-      parallel: options.parallel === true && platform.fork !== undefined,
-      mayAllocate: platform.allocator !== undefined,
-    };
-  }
-
   /** The best processor speaks for the nest. What does not pay on one is not tried for a lesser. */
   private planVariants(scop: Scop): { result: Result; variants: Variant[] } {
     const results: Result[] = [];
     const variants: Variant[] = [];
     for (const processor of this.platform.processorsFor(scop)) {
-      const result = this.plan(scop, this.settingsFor(processor));
+      const result = this.plan(scop, settingsFor(this.options, this.platform, processor));
       results.push(result);
       if (result.kind !== "optimised") break;
       variants.push({ processor, program: result.optimised.program, sizeTest: result.optimised.sizeTest });
@@ -140,9 +137,12 @@ class NestImprover {
     const { options } = this;
     if (this.hooks.onlyExplains) return { kind: "unpromising", scop };
     try {
-      const verdict = withBudget(options.budget ?? DEFAULT_BUDGET, () =>
-        optimiseScop(scop, settings, options.processUnprofitable ?? false),
-      );
+      const given = this.hooks.schedules?.planFor(scop, settings);
+      const verdict = given
+        ? withBudget(GIVEN_BUDGET, () => lowerGiven(given, settings))
+        : withBudget(options.budget ?? DEFAULT_BUDGET, () =>
+            optimiseScop(scop, settings, options.processUnprofitable ?? false),
+          );
       if (verdict.kind !== "optimised") return { kind: verdict.kind, scop };
       return !settings.mayAllocate && claimedBuffers(verdict.program.nest, this.fn.module.dataLayout).length > 0
         ? { kind: "needs-heap", scop }
@@ -159,6 +159,7 @@ export function improveNests(loops: LoopInfo, options: LoopOptions, hooks: NestH
   const nests = loops.topLevel.flatMap((nest) => (takesChunks(nest) ? nest.children : [nest]));
   const improver = new NestImprover(loops.fn, options, hooks, nests);
   improver.improve(scopsAmong(loops, improver.search));
+  hooks.schedules?.close();
   improver.reportSkipped();
   return improver.fastVersions;
 }

@@ -12,6 +12,7 @@ import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
 import { isLibraryCode } from "../report/sites.ts";
 import { unrollChequerboards } from "../scop/unrolling/chequerboards.ts";
 import { unrollPeriods } from "../scop/unrolling/periods.ts";
+import { InputError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import { canonicaliseLoops, type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
@@ -39,7 +40,8 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
       // The loops of a function that is skipped are not optimised in its callers either.
       const skipped = module.functions.filter((fn) => !fn.isDeclaration && isAmong(fn, options.skip) && hasLoop(fn));
       const helpers: HelperSummaries = new Map(skipped.map((fn) => [fn, null]));
-      const hasWork = (fn: IRFunction): boolean => options.processUnprofitable === true || mayHaveLoopNest(fn, helpers);
+      const hasWork = (fn: IRFunction): boolean =>
+        options.processUnprofitable || options.schedules?.hasPlansFor(fn) || mayHaveLoopNest(fn, helpers);
       const job = {
         options,
         context,
@@ -57,6 +59,7 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
         if (job.reportsAll && hasUserLoop(fn)) explainSkipped(fn, job, exclusion);
         return [];
       });
+      for (const remark of options.schedules?.strays(module) ?? []) context.remark(remark);
       for (const copy of copies) copy.adopt();
       return copies.length > 0;
     },
@@ -116,6 +119,7 @@ function improvedCopy(
       onlyExplains,
       findsAllObstacles: observe !== undefined,
       platform: platformOf(fn, options),
+      schedules: onlyExplains ? undefined : options.schedules?.open(fn, analyses.get(loopsAnalysis)),
       counter: countRunsIn === undefined ? undefined : () => runCounter(fn.module, countRunsIn),
     });
     if (fastVersions.length > 0) {
@@ -128,6 +132,7 @@ function improvedCopy(
     }
     if (reportsAll) dissolved(fn, seen).forEach(report);
   } catch (error) {
+    if (options.schedules && error instanceof InputError) throw error;
     options.onInternalError?.(error);
     if (observe !== undefined) leftAlone(fn, "failed").forEach(observe);
     const reason = error instanceof Error ? error.message : error;

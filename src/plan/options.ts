@@ -1,4 +1,5 @@
 import type { Machine } from "../target/machine.ts";
+import type { ScheduleExchange } from "./given.ts";
 
 /** How the loop optimiser is to work. Sizes that are left out come from the target. */
 export interface LoopOptions {
@@ -19,6 +20,8 @@ export interface LoopOptions {
   readonly skip?: readonly string[];
   /** The name of a 64-bit global that counts each run of an optimised nest, to show which path a program takes. */
   readonly countRunsIn?: string;
+  /** Takes plans from the user, and hands over the chosen ones. @internal */
+  readonly schedules?: ScheduleExchange;
   /** Called on a fault of our own. Unless it throws, the function stays as written, with a warning. */
   readonly onInternalError?: (error: unknown) => void;
 }

@@ -22,6 +22,8 @@ export interface LoopPlan {
   readonly outside: readonly Piece[];
   readonly inside: readonly Piece[];
   readonly body: Plan;
+  /** Whether threads share it, if a user has said. */
+  readonly threads?: boolean;
 }
 
 export function sequenceOf(plans: readonly Plan[]): Plan {

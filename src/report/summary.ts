@@ -44,6 +44,7 @@ export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: Scop
   }
   const packed = [...new Set(piece.packed.map(({ array }) => nameOf(array)))];
   return [
+    ...(optimised.origin === undefined ? [] : [`by the schedule in ${optimised.origin}`]),
     `order ${order.join(", ")}`,
     ...(tiles.length > 0 ? [`tiles of ${tiles.join(", ")}`] : []),
     ...rest,

@@ -56,6 +56,25 @@ export function neededBy(
   return operations.filter((operation) => needed.has(operation));
 }
 
+/** Whether a load from the program's memory can be made apart from its statement, if no other instance feeds it. */
+export function canLoadEarly({ operations }: Statement, load: Load): boolean {
+  const { array } = load.access;
+  const isPlain = (needed: Operation): boolean =>
+    needed === load ||
+    needed.kind === "invariant" ||
+    needed.kind === "index" ||
+    (needed.kind === "compute" && needed.speculatable) ||
+    (needed.kind === "load" && !needed.guard && !isWritable(needed.access));
+  return (
+    load.guard === undefined &&
+    array.kind === "memory" &&
+    neededBy(operations, [load]).every(isPlain) &&
+    !operations
+      .slice(0, operations.indexOf(load))
+      .some((other) => other.kind === "store" && other.access.array === array)
+  );
+}
+
 export function haveSameSubscripts(a: Access, b: Access): boolean {
   return (
     a.array === b.array &&

@@ -2,6 +2,7 @@
  * `npm run nests -- FIRST COUNT` checks the generated kernels of that many seeds, and prints the failures, a line for each
  * file and a tally.
  * `npm run nests -- shrink SEED...` prints the smallest kernel that fails as each of those does.
+ * With `SCHEDULES=1` in the environment, each nest gets a random user's schedule.
  */
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -15,6 +16,8 @@ import { tally } from "./tally.ts";
 const BATCH = 50;
 const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "native", "wasm32", "wasm32"]);
 
+const caseOf = (seed: number) => ({ ...generate(seed), schedule: process.env.SCHEDULES ? seed : undefined });
+
 function check(rig: Rig, first: number, count: number) {
   const verdicts: Verdict[] = [];
   while (verdicts.length < count) {
@@ -23,7 +26,7 @@ function check(rig: Rig, first: number, count: number) {
       { length: Math.min(BATCH - (start % BATCH), count - verdicts.length) },
       (_, at) => start + at,
     );
-    for (const [at, verdict] of rig.check(seeds.map(generate), buildOf(start)).entries()) {
+    for (const [at, verdict] of rig.check(seeds.map(caseOf), buildOf(start)).entries()) {
       if (verdict.fault) console.log(`seed ${seeds[at]}: ${verdict.fault.split("\n", 3).join("\n")}`);
       verdicts.push(verdict);
     }
@@ -36,12 +39,12 @@ function check(rig: Rig, first: number, count: number) {
 }
 
 function explain(rig: Rig, seed: number) {
-  const [kernel, build] = [generate(seed), buildOf(seed)];
+  const [kernel, build] = [caseOf(seed), buildOf(seed)];
   const [{ fault }] = rig.check([kernel], build);
   if (fault === undefined) return true;
   const shrunk = shrink(rig, kernel, fault, build);
   console.log(
-    `seed ${seed} ${JSON.stringify({ ...build, ...kernel.options, whim: kernel.whim })}\n${shrunk.source}${shrunk.fault}\n`,
+    `seed ${seed} ${JSON.stringify({ ...build, ...kernel.options, whim: kernel.whim })}\n${shrunk.source}${shrunk.schedules.join("")}${shrunk.fault}\n`,
   );
   return false;
 }

@@ -80,7 +80,7 @@ function runsFor(random: Random, source: string, writer: Writer): Run[] {
       mode: count === 5 || count === 18 ? random.pick(MODES.slice(1)) : undefined,
       traps: count === 6 || count === 20 || count === 3,
       isInterrupted: count < 3 || count === 16,
-      isConfined: true,
+      isConfined: count % 2 === 0 || count === 1,
     };
   });
 }

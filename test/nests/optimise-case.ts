@@ -2,6 +2,7 @@ import { type Module, verifyFunction } from "../../src/ir/index.ts";
 import { PassManager } from "../../src/pass/index.ts";
 import { optimiseLoops } from "../../src/pipeline/optimise-loops.ts";
 import { withNoisyCosts } from "./noisy-costs.ts";
+import { randomSchedules } from "./random-schedules.ts";
 import type { Case, Verdict } from "./rig.ts";
 import { nameOf } from "./runs.ts";
 import { strategiesOf } from "./strategies.ts";
@@ -11,11 +12,12 @@ export function rethrow(error: unknown): never {
 }
 
 /** Optimises one kernel of a module. A crash, an illegal plan and invalid IR are its faults. */
-export function optimiseCase(module: Module, { source, options, whim }: Case): Verdict {
-  const verdict: Verdict = { outcomes: [], strategies: [], runs: [] };
+export function optimiseCase(module: Module, { source, options, whim, schedule }: Case): Verdict {
+  const verdict: Verdict = { outcomes: [], strategies: [], schedules: [], runs: [] };
   const name = nameOf(source);
+  const schedules = schedule === undefined ? undefined : randomSchedules(schedule, verdict.schedules);
   const pass = optimiseLoops(
-    { processUnprofitable: true, ...options, countRunsIn: "optimised_runs", onInternalError: rethrow },
+    { processUnprofitable: true, ...options, schedules, countRunsIn: "optimised_runs", onInternalError: rethrow },
     ({ result }) => {
       verdict.outcomes.push(result.kind === "rejected" ? result.reason.kind : result.kind);
       if (result.kind === "optimised") verdict.strategies.push(...strategiesOf(result.optimised, result.scop));

@@ -16,6 +16,8 @@ export interface Case {
   readonly runs: readonly Run[];
   /** Seeds noise in the cost model, so that plans which would lose are carried out too. */
   readonly whim?: number;
+  /** Seeds a user's schedule for each nest, in place of the planner's. */
+  readonly schedule?: number;
 }
 
 export interface Build {
@@ -38,6 +40,8 @@ export interface Verdict {
   /** What became of each nest. */
   readonly outcomes: string[];
   readonly strategies: string[];
+  /** The user's schedules that it was given. */
+  readonly schedules: string[];
   runs: Answer[];
 }
 
@@ -114,6 +118,9 @@ const withScratchWatched = (ir: string) =>
 declare ptr @watched_claim(ptr, i64, ptr)
 declare void @watched_release(ptr, ptr, i64)
 `;
+
+/** Code for our own back end has a heap. */
+const unconfined = (one: Case): Case => ({ ...one, runs: one.runs.map((run) => ({ ...run, isConfined: false })) });
 
 const withoutThreads = (one: Case): Case => ({ ...one, options: { ...one.options, parallel: false } });
 
@@ -193,12 +200,13 @@ export class Rig {
     const environment = {
       // Code for WebAssembly may load the whole word that holds an array's last element.
       SPARE_BYTES: planFor === "wasm32" ? 8 : 0,
-      // At -O0 each value has a slot of its own on the stack. A plan for another machine has the wrong registers.
-      EXTRA_STACK: level === "-O0" || planFor ? 0 : FAST_VERSION_STACK,
+      // At -O0 each value has a slot of its own on the stack.
+      EXTRA_STACK: level === "-O0" ? 0 : FAST_VERSION_STACK,
     };
     writeFileSync(join(this.folder, "after.ll"), withScratchWatched(this.ir));
     const answers = this.run(cases, environment, libraryOf("after", level, "after.ll"));
-    const isDoubtful = (run: Answer) => isFault(run) && (level !== "-O0" || isPreoptimised || run.mode !== undefined);
+    const isDoubtful = (run: Answer) =>
+      isFault(run) && (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined);
     const doubtful = cases.filter((_, at) => answers[at].some(isDoubtful));
     if (doubtful.length === 0) return answers;
     this.write("control.c", doubtful);
@@ -241,7 +249,9 @@ export class Rig {
     this.clang(NEWEST, ...build.flags, "-O0", "-fPIC", ...WATCHED, ...LIBRARY, "kernels.c", "-o", "before.so");
     try {
       const all =
-        build.target === "wasm32" ? this.runAsWebAssembly(cases, build, module) : this.runNatively(cases, build);
+        build.target === "wasm32"
+          ? this.runAsWebAssembly(cases, build, module)
+          : this.runNatively(build.planFor ? cases.map(unconfined) : cases, build);
       return all.map((runs, at) => {
         const wrong = runs.find(isFault);
         return { ...verdicts[at], runs, fault: wrong && `${wrong.verdict}: ${JSON.stringify(wrong)}` };

@@ -1,15 +1,14 @@
-import type { LoopOptions } from "../../plan/options.ts";
 import { type Compilation, driveClang } from "../../toolchain/drive-clang.ts";
 import { withRawBytes } from "../../toolchain/raw-bytes.ts";
 import { expandResponseFiles } from "../../toolchain/response-files.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
 import { type CommandLine, parseCommandLine } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
-import { LOOP_FLAGS } from "../loop-flags.ts";
+import { LOOP_FLAGS, type LoopFlags } from "../loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "../messages.ts";
 import { VERSION_LINE } from "../version.ts";
 
-const COMMAND_LINE: CommandLine<LoopOptions> = {
+const COMMAND_LINE: CommandLine<LoopFlags> = {
   usage: "loopwright cc [clang's arguments] [options]",
   description: `Runs clang, and at -O2 and above optimises loop nests on the way. Every flag but --help and those that
 start with -lw- is clang's: -help lists them. LOOPWRIGHT_CLANG names the clang to use; by default it is

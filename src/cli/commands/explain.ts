@@ -2,7 +2,6 @@ import { statSync } from "node:fs";
 import { PassManager } from "../../pass/manager.ts";
 import { optimiseLoops } from "../../pipeline/optimise-loops.ts";
 import { surveyLoops } from "../../pipeline/survey-loops.ts";
-import type { LoopOptions } from "../../plan/options.ts";
 import { bySource, Entries, type Entry, type Illustrator } from "../../report/entries.ts";
 import { summaryOf } from "../../report/overview.ts";
 import { reportAsText } from "../../report/text.ts";
@@ -14,13 +13,13 @@ import type { ExitStatus } from "../commands.ts";
 import { forClang, isCompilerCommand, type Unit, unitsOfCommand, unitsOfDatabase } from "../compile-commands.ts";
 import { readInput, writeOutput } from "../files.ts";
 import { loadModule, refuseClangFlags, splitClangFlags, TAKES_WORD } from "../load-module.ts";
-import { LOOP_FLAGS } from "../loop-flags.ts";
+import { LOOP_FLAGS, type LoopFlags, loopOptionsOf } from "../loop-flags.ts";
 import { reportError } from "../messages.ts";
 import { showProgress } from "../progress.ts";
 import { remarkPrinter } from "../remarks.ts";
 import { pathOf, refuseToOverwrite, shortPath, sourceReader } from "../sources.ts";
 
-interface Flags extends LoopOptions {
+interface Flags extends LoopFlags {
   readonly database: string;
   readonly all: boolean;
   readonly json: boolean;
@@ -78,7 +77,7 @@ function unitsOf(files: readonly string[], command: readonly string[], database:
 
 async function entriesOf(
   { file, flags }: Unit,
-  given: LoopOptions,
+  given: LoopFlags,
   illustrate: Illustrator | undefined,
 ): Promise<Entry[]> {
   const clangFlags = flags.filter((flag) => !isLoopFlag(flag));
@@ -97,7 +96,7 @@ async function entriesOf(
     illustrate,
   );
   new PassManager([showProgress(), { remark: remarkPrinter(["warning"], file) }])
-    .add(isForSpeed ? optimiseLoops(options, entries.observe) : surveyLoops(entries.observe))
+    .add(isForSpeed ? optimiseLoops(await loopOptionsOf(options), entries.observe) : surveyLoops(entries.observe))
     .run(module);
   return entries.list();
 }
@@ -105,7 +104,7 @@ async function entriesOf(
 /** One file that cannot be read does not cost the report on the others. */
 async function survey(
   units: readonly Unit[],
-  options: LoopOptions,
+  options: LoopFlags,
   illustrate: Illustrator | undefined,
 ): Promise<{ files: string[]; entries: Entry[] }> {
   const files: string[] = [];

@@ -5,7 +5,6 @@ import { PassManager } from "../../pass/manager.ts";
 import { parsePipeline } from "../../pass/pipeline-syntax.ts";
 import { listPasses, type PassLibrary, PassRegistry } from "../../pass/registry.ts";
 import { verifyPass } from "../../pass/verify-passes.ts";
-import type { LoopOptions } from "../../plan/options.ts";
 import { InputError } from "../../support/located-error.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
 import { asWasm } from "../../wasm/target.ts";
@@ -14,12 +13,12 @@ import type { ExitStatus } from "../commands.ts";
 import { whileTunedToParse } from "../engine.ts";
 import { readInput, writeOutput } from "../files.ts";
 import { INSTRUMENTATION_FLAGS, type InstrumentationFlags, instrumentationOf } from "../instrumentation-flags.ts";
-import { LOOP_FLAGS } from "../loop-flags.ts";
+import { LOOP_FLAGS, type LoopFlags, loopOptionsOf } from "../loop-flags.ts";
 
 /** By LLVM's words for the styles. */
 const REGION_PRINTERS = { none: "print<regions>", bb: "print<regions;blocks>", rn: "print<regions;elements>" };
 
-interface Flags extends InstrumentationFlags, LoopOptions {
+interface Flags extends InstrumentationFlags, LoopFlags {
   readonly output: string;
   readonly asText: boolean;
   readonly asWasm: boolean;
@@ -77,7 +76,7 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
   const onlyChecks = (pipeline === "" || pipeline === "verify") && !flags.printPasses;
   const registry = onlyChecks
     ? new PassRegistry().add({ passes: [verifyPass] })
-    : (await import("../../pipeline/registry.ts")).standardRegistry(flags);
+    : (await import("../../pipeline/registry.ts")).standardRegistry(await loopOptionsOf(flags));
   for (const file of flags.plugins ?? []) registry.add(await loadPlugin(file));
   if (flags.printPasses) {
     writeToStdout(listPasses(registry));

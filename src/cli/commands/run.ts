@@ -4,7 +4,6 @@ import { type Module, parseModule, verifyModule } from "../../ir/index.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { parsePipeline } from "../../pass/pipeline-syntax.ts";
 import { standardRegistry } from "../../pipeline/registry.ts";
-import type { LoopOptions } from "../../plan/options.ts";
 import { InputError } from "../../support/located-error.ts";
 import { writeToStderr, writeToStdout } from "../../toolchain/streams.ts";
 import { unoptimisedIR } from "../../toolchain/unoptimised-ir.ts";
@@ -14,10 +13,10 @@ import { asWasm } from "../../wasm/target.ts";
 import { type CommandLine, choice, type Flag, parseCommandLine } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
 import { readInput } from "../files.ts";
-import { LOOP_FLAGS } from "../loop-flags.ts";
+import { LOOP_FLAGS, type LoopFlags, loopOptionsOf } from "../loop-flags.ts";
 import { remarkPrinter } from "../remarks.ts";
 
-interface Flags extends LoopOptions {
+interface Flags extends LoopFlags {
   readonly level: string;
   readonly folders: readonly string[];
   readonly macros: readonly string[];
@@ -78,7 +77,10 @@ export async function run(args: readonly string[]): Promise<ExitStatus> {
   const [path] = operands;
   if (path === undefined) throw new InputError("run needs a file: loopwright run program.ll");
   const module = await load(path, flags);
-  const passes = parsePipeline(`default<O${flags.level ?? (SOURCE_FILE.test(path) ? 2 : 0)}>`, standardRegistry(flags));
+  const passes = parsePipeline(
+    `default<O${flags.level ?? (SOURCE_FILE.test(path) ? 2 : 0)}>`,
+    standardRegistry(await loopOptionsOf(flags)),
+  );
   asWasm(module, () =>
     new PassManager([{ remark: remarkPrinter(["warning"], path), remarkKinds: ["warning"] }])
       .add(...passes)

@@ -6,14 +6,14 @@
  * (Goto and van de Geijn, "Anatomy of high-performance matrix multiplication", 2008).
  */
 import type { Access, Load } from "../../scop/model.ts";
-import { accessesMemory, isWritable, neededBy } from "../../scop/operations.ts";
+import { accessesMemory, canLoadEarly } from "../../scop/operations.ts";
 import { carryingAxis, counterOf } from "../axes.ts";
 import { OPEN_ROWS } from "../cost/body.ts";
 import type { CostModel } from "../cost/estimate.ts";
 import type { Settings } from "../options.ts";
 import { heaviest, type Piece } from "../piece.ts";
 import { type Level, nest, PARALLEL, type Plan } from "../plan.ts";
-import type { Axis, Problem } from "../problem.ts";
+import type { Axis, Edge, Problem } from "../problem.ts";
 import type { OperationProfile } from "../profile.ts";
 import { inOrder, type Vectoriser } from "./in-order.ts";
 import { busyPieces, lanesPerRegister } from "./lanes.ts";
@@ -166,25 +166,9 @@ export class RegisterTiler {
   }
 
   private isPackable(piece: Piece, load: Load): boolean {
-    const { operations } = piece.statement;
-    const isPlain = neededBy(operations, [load]).every(
-      (needed) =>
-        needed === load ||
-        needed.kind === "invariant" ||
-        needed.kind === "index" ||
-        (needed.kind === "compute" && needed.speculatable) ||
-        (needed.kind === "load" && !needed.guard && !isWritable(needed.access)),
-    );
-    const { access } = load;
-    if (!isPlain || load.guard !== undefined || access.array.kind === "private") return false;
-    const earlier = operations.slice(0, operations.indexOf(load));
-    return (
-      !earlier.some((other) => other.kind === "store" && other.access.array === access.array) &&
-      !this.problem.edges.some(
-        ({ target, dependence }) =>
-          this.problem.pieces[target] === piece && dependence.target.accesses.includes(access),
-      )
-    );
+    const isFed = ({ target, dependence }: Edge): boolean =>
+      this.problem.pieces[target] === piece && dependence.target.accesses.includes(load.access);
+    return canLoadEarly(piece.statement, load) && !this.problem.edges.some(isFed);
   }
 
   /** The loads that every row of the tile shares, and that move in both the lanes and the innermost loop. */

@@ -1,14 +1,13 @@
 /** Reads a schedule tree in isl's YAML form. */
-import { isMap, isNode, isScalar, isSeq, parseDocument, type Scalar } from "yaml";
+import { isScalar } from "yaml";
 import { IntegerSet } from "../../presburger/integer-set.ts";
 import { Tuple } from "../../presburger/space.ts";
 import { UnionAffine } from "../../presburger/union-affine.ts";
 import { UnionRelation, UnionSet } from "../../presburger/unions.ts";
-import { InputError, LocatedError, locate } from "../../support/located-error.ts";
-import { didYouMean } from "../../support/suggest.ts";
 import { type BandNode, type FilterNode, leaf, type ScheduleNode, type ScheduleTree } from "./nodes.ts";
 import { withOptions } from "./options.ts";
 import { MAX_TREE_DEPTH, TOO_DEEP } from "./survey.ts";
+import { YamlReader } from "./yaml-reader.ts";
 
 /** The key that names each kind of node, and the others that it may have. */
 const KEYS = new Map([
@@ -30,85 +29,31 @@ interface Fields {
   readonly values: ReadonlyMap<string, unknown>;
 }
 
-class TreeReader {
+export class TreeReader extends YamlReader {
+  /** Where each node that has been read stands. */
+  protected readonly places = new Map<ScheduleNode, unknown>();
   private nesting = 0;
 
-  constructor(
-    private readonly text: string,
-    private readonly file: string,
-  ) {}
-
-  tree(): ScheduleTree {
-    if (this.text.includes("\0")) {
-      throw new LocatedError("this is not UTF-8 text; is it UTF-16, or binary?", {
-        file: this.file,
-        line: 1,
-        column: 1,
-      });
-    }
-    // isl lets a continued line start anywhere, which YAML does not. Blanks keep every offset.
-    const joined = this.text.replace(/\\\r?\n/g, (found) => " ".repeat(found.length));
-    const { contents, errors } = parseDocument(joined, { schema: "failsafe", prettyErrors: false });
-    if (errors.length > 0) {
-      const [{ code, message, pos }] = errors;
-      this.failAt(pos[0], code === "RESOURCE_EXHAUSTION" ? TOO_DEEP : message);
-    }
-    const { kind, values } = this.fields(contents);
-    if (kind !== "domain") this.fail(contents, "a schedule tree starts with 'domain'");
+  tree(place: unknown = this.root): ScheduleTree {
+    const { kind, values } = this.fields(place);
+    if (kind !== "domain") this.fail(place, "a schedule tree starts with 'domain'");
     return { kind, domain: this.notation(values.get(kind), UnionSet.parse), child: this.node(values.get("child"), 0) };
   }
 
-  private failAt(offset: number, reason: string): never {
-    throw new LocatedError(reason, locate(this.file, this.text, offset));
-  }
-
-  private fail(place: unknown, reason: string): never {
-    return this.failAt((isNode(place) && place.range?.[0]) || 0, reason);
-  }
-
   private fields(place: unknown): Fields {
-    if (!isMap(place)) this.fail(place, `expected a node, such as 'domain: "{ S[i] : 0 <= i < 10 }"'`);
-    const names = place.items.map(({ key }) => `${this.scalar(key).value}`);
-    const kind = names.find((name) => KEYS.has(name));
-    const allowed = kind === undefined ? [...KEYS].flat(2) : [kind, ...(KEYS.get(kind) ?? [])];
-    const stray = names.findIndex((name) => !allowed.includes(name));
-    if (stray >= 0) {
-      const owner = kind === undefined ? "a node" : `a '${kind}' node`;
-      this.fail(place.items[stray].key, `${owner} has no key '${names[stray]}'${didYouMean(names[stray], allowed)}`);
+    const values = this.valuesOf(place, `a node, such as 'domain: "{ S[i] : 0 <= i < 10 }"'`);
+    const kind = [...values.keys()].find((name) => KEYS.has(name));
+    if (kind === undefined) {
+      this.requireKeys(place, [...KEYS].flat(2), "a node");
+      this.fail(place, `a node needs one of the keys ${[...KEYS.keys()].join(", ")}`);
     }
-    if (kind === undefined) this.fail(place, `a node needs one of the keys ${[...KEYS.keys()].join(", ")}`);
-    return { kind, values: new Map(place.items.map(({ key, value }, i) => [names[i], value ?? key])) };
-  }
-
-  private scalar(place: unknown): Scalar {
-    return isScalar(place) ? place : this.fail(place, "expected a string in quotes");
-  }
-
-  private items(place: unknown): readonly unknown[] {
-    return isSeq(place) ? place.items : this.fail(place, "expected a list");
+    this.requireKeys(place, [kind, ...(KEYS.get(kind) ?? [])], `a '${kind}' node`);
+    return { kind, values };
   }
 
   private flag(place: unknown): boolean {
     const value = isScalar(place) && place.value;
     return value === "0" || value === "1" ? value === "1" : this.fail(place, "expected 0 or 1");
-  }
-
-  /** Reads the string as it stands in the file, so that a fault in it can be located there. */
-  private notation<T>(place: unknown, read: (text: string) => T): T {
-    const { type, range } = this.scalar(place);
-    const [from, to] = range ?? [0, 0];
-    const quote = type?.startsWith("QUOTE") ? 1 : 0;
-    const start = type?.startsWith("BLOCK") ? this.text.indexOf("\n", from) : from + quote;
-    const source = this.text.slice(start, to - quote);
-    try {
-      return read(source);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      if (!(error instanceof LocatedError)) return this.fail(place, error.message);
-      const { line, column } = error.location;
-      const lineStart = source.split("\n", line - 1).reduce((offset, text) => offset + text.length + 1, start);
-      return this.failAt(lineStart + column - 1, error.reason);
-    }
   }
 
   /** Fails unless a set or relation has one dimension for each outer dimension. */
@@ -146,6 +91,7 @@ class TreeReader {
     if (++this.nesting > MAX_TREE_DEPTH) this.fail(place, TOO_DEEP);
     const node = this.nodeFrom(place, this.fields(place), depth);
     this.nesting--;
+    this.places.set(node, place);
     return node;
   }
 
@@ -189,5 +135,5 @@ class TreeReader {
 
 /** Throws a `LocatedError` that names `file` for text that is not a tree. */
 export function parseScheduleTree(text: string, file = "<text>"): ScheduleTree {
-  return new TreeReader(text.replace(/^\uFEFF/, ""), file).tree();
+  return new TreeReader(text, file).tree();
 }
