@@ -21,6 +21,7 @@ const layers = [
   "codegen",
   "report",
   "user-schedules",
+  "tune",
   "pipeline",
   "wasm",
   "js",

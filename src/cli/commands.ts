@@ -25,6 +25,11 @@ export const commands: readonly CommandEntry[] = [
     run: async (args) => (await import("./commands/explain.ts")).explain(args),
   },
   {
+    name: "tune",
+    summary: "run a workload, and say what each nest takes and gains",
+    run: async (args) => (await import("./commands/tune.ts")).tune(args),
+  },
+  {
     name: "view",
     summary: "draw a function's control flow, dominators or regions",
     run: async (args) => (await import("./commands/view.ts")).view(args),

@@ -9,7 +9,7 @@ export const SOURCE_FILE = /\.(c|i|ii|cc|cpp|cxx|c\+\+)$/i;
 export const TAKES_WORD =
   /^(-[IDUxFB]|-include(-pch)?|-imacros|-isystem|-iquote|-idirafter|-isysroot|--sysroot|-target|-arch|-Xclang|-Xpreprocessor|-mllvm|--param)$/;
 const IS_CLANGS =
-  /^(-[IDUOWm]|-g(?!raph)|-f(?!unction(=|$)|ormat(=|$))|--?(std|stdlib|target|sysroot)=|-i(nclude|system|quote)|-(w|c|ansi|pthread|pedantic|nostdinc)$)/;
+  /^(-[IDUOWmx]|-g(?!raph)|-f(?!unction(=|$)|ormat(=|$))|--?(std|stdlib|target|sysroot)=|-i(nclude|system|quote)|-(w|c|ansi|pthread|pedantic|nostdinc)$)/;
 
 /** Tells the flags that say how to compile from our own. */
 export function splitClangFlags(args: readonly string[]): { ours: string[]; clangs: string[] } {

@@ -1,6 +1,8 @@
 import { PassError } from "../pass/errors.ts";
 import type { LoopOptions } from "../plan/options.ts";
+import { tuningIn } from "../tune/record.ts";
 import { type FlagTable, integer, list, text, toggle } from "./command-line.ts";
+import { readJson } from "./files.ts";
 
 /** Whoever asks for this wants to find the bug, so the stack goes into the message. */
 function rethrow(error: unknown): never {
@@ -34,6 +36,11 @@ export const LOOP_FLAGS: FlagTable<LoopFlags> = {
   exportSchedules: text("lw-export-schedules", "folder", "write each nest's model and schedule to a file there"),
   importSchedules: text("lw-import-schedules", "folder", "compile with the schedules that are there"),
   countRunsIn: text("lw-count-runs", "symbol", "count the runs of optimised nests in this 64-bit global"),
+  profile: toggle("lw-profile", "add the probes that 'loopwright tune' reads"),
+  tuning: {
+    ...text("lw-tuning", "file", "plan by this record of 'loopwright tune'"),
+    parse: (path) => tuningIn(readJson(path), path),
+  },
   onInternalError: {
     ...toggle("lw-fatal-errors", "fail on a bug in Loopwright, instead of warning"),
     parse: () => rethrow,

@@ -1,6 +1,7 @@
 /** Remarks in clang's format. */
 import { formatDiagnostic, InputError, type SourceLocation } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
+import { flagValue, type Job } from "../toolchain/clang-plan.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { pathOf, sourceReader } from "./sources.ts";
 
@@ -25,6 +26,28 @@ export function remarksAskedOfClang(args: readonly string[]): Remark["kind"][] {
     const last = args.findLast((arg) => switches.includes(arg) || arg.startsWith(`${flag}=`));
     return last !== undefined && !last.startsWith("-Rno-") && selectsOurRemarks(last.split(/=(.*)/s)[1] ?? "");
   });
+}
+
+/** The file in which a job is to record our remarks, under `-fsave-optimization-record`. Only YAML can be added to. */
+export function recordFileOf(job: Job): string | undefined {
+  const isYaml = (flagValue(job, "-opt-record-format") ?? "yaml") === "yaml";
+  const isSelected = selectsOurRemarks(flagValue(job, "-opt-record-passes") ?? "");
+  return isYaml && isSelected ? flagValue(job, "-opt-record-file") : undefined;
+}
+
+/** A document of LLVM's optimisation record. JSON's strings are YAML's too. */
+export function recordOf({ kind, name = kind, function: symbol, location, message }: Remark): string {
+  if (kind === "warning") return "";
+  const quoted = JSON.stringify;
+  const place = location && `{ File: ${quoted(location.file)}, Line: ${location.line}, Column: ${location.column} }`;
+  return `--- !${kind === "passed" ? "Passed" : "Missed"}
+Pass:            ${REMARK_SOURCE}
+Name:            ${name}
+${place ? `DebugLoc:        ${place}\n` : ""}Function:        ${quoted(symbol)}
+Args:
+  - String:          ${quoted(message)}
+...
+`;
 }
 
 /** Prints the remarks of the given kinds. `file` stands in for a place that is not known. */

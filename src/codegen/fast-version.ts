@@ -4,7 +4,6 @@
  *
  *     rough size test -> [ choice of a variant -> run-time check -> [ claim scratch -> new loops -> release ] ]
  */
-import type { RegionInfo } from "../analysis/index.ts";
 import {
   type BrInst,
   constBool,
@@ -24,7 +23,7 @@ import type { Platform, Processor } from "./platform.ts";
 import { Scratch } from "./scratch.ts";
 import { emitSizeTest, weakestOf } from "./size-test.ts";
 import type { CheckFlow } from "./versioning/flow.ts";
-import { type Area, type Site, versionScop } from "./versioning/version-scop.ts";
+import { type Area, type Site, type VersionOptions, versionScop } from "./versioning/version-scop.ts";
 
 export interface Variant {
   readonly processor: Processor;
@@ -102,7 +101,7 @@ export function emitFastVersion(
   variants: readonly Variant[],
   platform: Platform,
   counter?: GlobalVariable,
-  regions?: RegionInfo,
+  { regions, probe }: Pick<VersionOptions, "regions" | "probe"> = {},
 ): FastVersion {
   const areBigEnough = (tests: readonly SizeTest[], flow: CheckFlow, parameters: readonly Value[]): Value[] => {
     const indices = new Indices(flow.builder, (name) => parameterNamed(scop, parameters, name));
@@ -120,6 +119,7 @@ export function emitFastVersion(
     counter,
     areDistinct: aliasing && ((a, b) => aliasing.areDistinct(a, b)),
     regions,
+    probe,
     worthwhile: (flow, parameters) =>
       hasSizes ? flow.any(areBigEnough(weakestOf(tests), flow, parameters)) : constBool(true),
     prelude(flow, parameters) {

@@ -4,10 +4,11 @@ import type { Loop, LoopInfo } from "../analysis/index.ts";
 import { emitFastVersion, type FastVersion, type Variant } from "../codegen/fast-version.ts";
 import { enginePlatform, type Platform, settingsFor } from "../codegen/platform.ts";
 import { claimedBuffers } from "../codegen/scratch.ts";
+import type { Probe } from "../codegen/versioning/flow.ts";
 import type { GlobalVariable, IRFunction, Value } from "../ir/index.ts";
 import { lowerGiven, optimiseScop } from "../optimise/optimise.ts";
 import { type FunctionSchedules, GIVEN_BUDGET } from "../plan/given.ts";
-import type { LoopOptions, Settings } from "../plan/options.ts";
+import type { LoopOptions, Settings, TunedNest } from "../plan/options.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
 import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../scop/find.ts";
@@ -16,6 +17,7 @@ import type { Scop } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { failsFor } from "../scop/preconditions.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
+import type { FunctionProbes } from "../tune/probes.ts";
 import { furtherObstacles } from "./obstacles.ts";
 
 /** About two seconds of work. */
@@ -35,6 +37,9 @@ export interface NestHooks {
   /** Where the code is to run, if not in a WebAssembly engine. */
   readonly platform?: Platform;
   readonly schedules?: FunctionSchedules | undefined;
+  readonly probes?: FunctionProbes | undefined;
+  /** What a tuning record says of some neighbouring nests. */
+  readonly tuned?: ((loops: readonly Loop[]) => TunedNest | undefined) | undefined;
 }
 
 /** A subscript that an outer loop looks up is unknown in the whole nest, but is a parameter of the loops inside. */
@@ -88,6 +93,11 @@ class NestImprover {
         this.improve(splitScop(scop, this.search));
         continue;
       }
+      const { verdict = "hot" } = this.hooks.tuned?.(loops) ?? {};
+      if (verdict !== "hot") {
+        this.report(loops, { kind: verdict, scop });
+        continue;
+      }
       const { result, variants } = this.planVariants(scop);
       const hasParts = loops.length > 1 || (result.kind === "already-good" && hidesInnerNest(scop));
       if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts) {
@@ -97,8 +107,10 @@ class NestImprover {
         this.report(loops, result);
         const settings = settingsFor(this.options, this.platform, this.platform.processorsFor(scop)[0]);
         schedules?.record(scop, settings, result.kind === "optimised" ? result.optimised : undefined);
-        if (variants.length > 0)
-          this.fastVersions.push(emitFastVersion(scop, variants, this.platform, this.hooks.counter?.()));
+        const { counter, probes } = this.hooks;
+        const emit = (probe?: Probe): FastVersion =>
+          emitFastVersion(scop, variants, this.platform, counter?.(), { probe });
+        if (variants.length > 0) this.fastVersions.push(probes ? probes.around(scop, emit) : emit());
       }
     }
   }

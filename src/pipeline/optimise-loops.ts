@@ -16,6 +16,9 @@ import { InputError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import { canonicaliseLoops, type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
+import { NestIds } from "../tune/identity.ts";
+import { addProbes, canProfile, FunctionProbes } from "../tune/probes.ts";
+import { isAllCold, tunedNest } from "../tune/tuning.ts";
 import { improveNests } from "./improve-nests.ts";
 import { dissolved, hasUserLoop, leftAlone } from "./survey-loops.ts";
 
@@ -28,6 +31,8 @@ interface Job {
   /** Someone wants to hear of the nests that stay as they are, which takes extra work. */
   readonly reportsAll: boolean;
   readonly outliner: Outliner;
+  /** Under `-lw-profile`, those of each function so far. */
+  readonly probed: FunctionProbes[] | undefined;
 }
 
 /** `observe` hears of each nest, before its code changes. */
@@ -42,13 +47,16 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
       const helpers: HelperSummaries = new Map(skipped.map((fn) => [fn, null]));
       const hasWork = (fn: IRFunction): boolean =>
         options.processUnprofitable || options.schedules?.hasPlansFor(fn) || mayHaveLoopNest(fn, helpers);
+      const probed = options.profile && canProfile(module) ? [] : undefined;
+      if (options.profile && !probed) throw new InputError("-lw-profile needs Linux on x86-64 or AArch64");
       const job = {
         options,
         context,
         helpers,
         observe,
         outliner: new Outliner(),
-        reportsAll: observe !== undefined || context.wantsRemarks("missed"),
+        probed,
+        reportsAll: observe !== undefined || probed !== undefined || context.wantsRemarks("missed"),
       };
       // No copy is adopted before all are made, so that a caller inlines its helpers as they were written.
       const copies = module.functions.flatMap((fn) => {
@@ -61,7 +69,8 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
       });
       for (const remark of options.schedules?.strays(module) ?? []) context.remark(remark);
       for (const copy of copies) copy.adopt();
-      return copies.length > 0;
+      if (probed) addProbes(module, probed);
+      return copies.length > 0 || probed !== undefined;
     },
   };
 }
@@ -70,19 +79,25 @@ function isAmong(fn: IRFunction, names: readonly string[] = []): boolean {
   return names.some((name) => isNamed(fn.name, name));
 }
 
-function exclusionOf(fn: IRFunction, { only, skip }: LoopOptions): LeftAlone | undefined {
+function exclusionOf(fn: IRFunction, { only, skip, tuning, schedules }: LoopOptions): LeftAlone | undefined {
   if ((only !== undefined && !isAmong(fn, only)) || isAmong(fn, skip)) return "opted-out";
   if (fn.attributes.has("optnone")) return "optnone";
+  if (tuning && !schedules?.hasPlansFor(fn) && isAllCold(fn, tuning)) return "cold";
   return fn.attributes.has("optsize") || fn.attributes.has("minsize") ? "for-size" : undefined;
 }
 
 function explainSkipped(fn: IRFunction, job: Job, exclusion: LeftAlone | undefined): void {
-  if (exclusion === undefined && WorkingCopy.canCopy(fn)) improvedCopy(fn, job, true);
-  else
-    for (const outcome of leftAlone(fn, exclusion ?? "label-address")) {
-      job.observe?.(outcome);
-      for (const remark of remarksOf(outcome)) job.context.remark(remark);
-    }
+  if (exclusion === undefined && WorkingCopy.canCopy(fn)) {
+    improvedCopy(fn, job, true);
+    return;
+  }
+  const probes = job.probed && new FunctionProbes(fn, new NestIds(fn, fn));
+  if (probes) job.probed?.push(probes);
+  for (const outcome of leftAlone(fn, exclusion ?? "label-address")) {
+    job.observe?.(outcome);
+    probes?.observe(outcome);
+    for (const remark of remarksOf(outcome)) job.context.remark(remark);
+  }
 }
 
 function runCounter(module: Module, name: string): GlobalVariable {
@@ -95,11 +110,14 @@ function runCounter(module: Module, name: string): GlobalVariable {
 
 function improvedCopy(
   fn: IRFunction,
-  { options, context, helpers, observe, reportsAll, outliner }: Job,
+  { options, context, helpers, observe, reportsAll, outliner, probed }: Job,
   onlyExplains: boolean,
 ): WorkingCopy | undefined {
   const copy = new WorkingCopy(fn);
   const { countRunsIn } = options;
+  // A user's schedule is obeyed, whatever the record says.
+  const tuning = options.schedules?.hasPlansFor(fn) ? undefined : options.tuning;
+  let probes: FunctionProbes | undefined;
   const seen: Outcome[] = [];
   let remarks: Remark[] = [];
   let improved = false;
@@ -108,16 +126,21 @@ function improvedCopy(
     if (isLibraryCode(fn) && outcome.result.kind !== "optimised") return;
     remarks.push(...remarksOf(outcome));
     observe?.(outcome);
+    probes?.observe(outcome);
   };
   try {
     canonicaliseLoops(copy.fn, helpers);
     unrollChequerboards(copy.fn);
     unrollPeriods(copy.fn);
+    const ids = (probed || tuning) && new NestIds(fn, copy.fn);
+    probes = probed && ids && new FunctionProbes(fn, ids);
     const analyses = context.analysesOf(copy.fn);
     const fastVersions = improveNests(analyses.get(loopsAnalysis), options, {
       observe: reportsAll || context.wantsRemarks("passed") ? report : undefined,
       onlyExplains,
       findsAllObstacles: observe !== undefined,
+      probes,
+      tuned: tuning && ids && ((loops) => tunedNest(loops, ids, tuning)),
       platform: platformOf(fn, options),
       schedules: onlyExplains ? undefined : options.schedules?.open(fn, analyses.get(loopsAnalysis)),
       counter: countRunsIn === undefined ? undefined : () => runCounter(fn.module, countRunsIn),
@@ -131,6 +154,7 @@ function improvedCopy(
       improved = true;
     }
     if (reportsAll) dissolved(fn, seen).forEach(report);
+    if (probes) probed?.push(probes);
   } catch (error) {
     if (options.schedules && error instanceof InputError) throw error;
     options.onInternalError?.(error);

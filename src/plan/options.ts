@@ -1,6 +1,13 @@
 import type { Machine } from "../target/machine.ts";
 import type { ScheduleExchange } from "./given.ts";
 
+export interface TunedNest {
+  /** A nest that was cold, or whose new loops lost, is left alone. */
+  readonly verdict: "hot" | "cold" | "lost";
+  /** The typical value of each of its model's parameters. */
+  readonly sizes?: readonly number[] | undefined;
+}
+
 /** How the loop optimiser is to work. Sizes that are left out come from the target. */
 export interface LoopOptions {
   /** Turns off every "is it worth it" test, at compile time and at run time. */
@@ -22,6 +29,10 @@ export interface LoopOptions {
   readonly countRunsIn?: string;
   /** Takes plans from the user, and hands over the chosen ones. @internal */
   readonly schedules?: ScheduleExchange;
+  /** Adds the probes that `loopwright tune` reads. */
+  readonly profile?: boolean;
+  /** What `loopwright tune` has recorded of each nest, by its name there. @internal */
+  readonly tuning?: ReadonlyMap<string, TunedNest>;
   /** Called on a fault of our own. Unless it throws, the function stays as written, with a warning. */
   readonly onInternalError?: (error: unknown) => void;
 }

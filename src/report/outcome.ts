@@ -51,6 +51,8 @@ const LEFT_ALONE = {
     message: "its function takes the address of a label",
     advice: "move the nest to a function of its own",
   },
+  cold: { message: "the tuning record says that it takes next to no time" },
+  lost: { message: "the tuning record says that its new loops were no faster" },
   failed: { message: "Loopwright failed on its function, which is a bug" },
 } satisfies Record<string, LeftAloneWording>;
 
@@ -113,6 +115,10 @@ export function remarkOf(outcome: Outcome, at = 0): Remark {
 export function remarkText({ kind }: Result, { message, advice }: Verdict, functionName?: string): string {
   const fate = kind === "optimised" ? "optimised" : kind === "rejected" ? "not optimised" : "left as written";
   return `loop nest ${fate}${functionName ? ` in ${functionName}` : ""}: ${message}${advice ? `; ${advice}` : ""}`;
+}
+
+export function statusOf({ kind }: Result): "optimised" | "left-alone" | "refused" {
+  return kind === "optimised" ? kind : kind === "rejected" ? "refused" : "left-alone";
 }
 
 /** A fixed word for tools. */

@@ -3,6 +3,8 @@ import type { Loop } from "../analysis/index.ts";
 import { type DebugPosition, debugPosition, type IRFunction, type MDNode } from "../ir/index.ts";
 
 export interface LoopSite {
+  /** Its blocks are only valid while its outcome is. */
+  readonly loop: Loop;
   /** Known with debug information. */
   readonly start: DebugPosition | undefined;
   readonly lastLine: number | undefined;
@@ -59,5 +61,5 @@ export function siteOf(loop: Loop, within?: LoopSite): LoopSite {
     (hint): hint is MDNode => typeof hint === "object" && hint?.kind === "node" && hint.tag === "DILocation",
   );
   const [start, end] = [first, last].map((node) => userPosition(chain(node, "inlinedAt").at(-1) ?? null));
-  return { start, lastLine: end?.line, label: loop.header.name, within };
+  return { loop, start, lastLine: end?.line, label: loop.header.name, within };
 }

@@ -84,11 +84,11 @@ const REASONS = {
   pragma: { text: "a pragma on the loop says $", advice: "remove the pragma" },
   "reordering-pragma": {
     text: "a pragma lets LLVM reorder a floating-point reduction of the loop, and so choose how it rounds",
-    advice: "remove the pragma",
+    advice: "if the sum may round as the source orders it, remove the pragma",
   },
   "split-sum": {
     text: "on this target LLVM vectorises such a sum of products, and then rounds it otherwise than scalar code",
-    advice: "compile with -ffp-contract=off or -ffp-contract=fast",
+    adviceForC: "if the last bits may change, compile with -ffp-contract=off or -ffp-contract=fast",
   },
   "changing-pointer": {
     text: "a pointer changes within the nest other than by a fixed step",

@@ -30,5 +30,7 @@ export function applySchedule(scop: Scop, tree: ScheduleTree, options: ApplyOpti
   const { program } = lowerGiven(planOfTree(tree, new NamedScop(scop), settings), settings);
   if (!settings.mayAllocate && claimedBuffers(program.nest, scop.function.module.dataLayout).length > 0)
     throw new ScheduleError("this schedule needs scratch memory, and the target has none");
-  emitFastVersion(scop, [{ processor, program, sizeTest: undefined }], platform, options.counter, options.regions);
+  emitFastVersion(scop, [{ processor, program, sizeTest: undefined }], platform, options.counter, {
+    regions: options.regions,
+  });
 }

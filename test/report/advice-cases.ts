@@ -60,7 +60,10 @@ const printing = (code: string, call: string, opening = ""): Case => ({
 
 const many = (count: number, line: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => line(at)).join(" ");
-const LONG = many(170, (at) => `x = (x + ${at}) / 3;`);
+const LONG = many(
+  5,
+  () => `{ double x = a[i * n + j]; ${many(150, (at) => `x = (x + ${at + 1}) / 3;`)} a[i * n + j] += x; }`,
+);
 
 export const CASES: Record<string, Case> = {
   prints: printing("call", 'printf("%d ", b[j]);'),
@@ -222,8 +225,21 @@ export const CASES: Record<string, Case> = {
   huge: {
     code: "too-large",
     advice: "a nest of its own",
-    before: nest(`{ double x = i; ${LONG} a[i * n + j] = x; } /**/ { double x = j; ${LONG} a[i * n + j] += x; }`),
+    before: nest(`${LONG} /**/ ${LONG}`),
     edits: [["/**/", "}\nfor (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {"]],
+  },
+  pragma: {
+    code: "pragma",
+    advice: "remove the pragma",
+    before: `for (int i = 0; i < n; i++) _Pragma("clang loop vectorize(disable)") for (int j = 0; j < n; j++) ${ADD}`,
+    edits: [['_Pragma("clang loop vectorize(disable)")', ""]],
+  },
+  reordered: {
+    code: "reordering-pragma",
+    advice: "remove the pragma",
+    before: `for (int i = 0; i < n; i++) { float sum = 0; _Pragma("clang loop vectorize(enable)")
+      for (int j = 0; j < n; j++) sum += b[j * n + i]; a[i] = sum; }`,
+    edits: [['_Pragma("clang loop vectorize(enable)")', ""]],
   },
   not_optimised: {
     code: "optnone",
@@ -244,6 +260,25 @@ export const CASES: Record<string, Case> = {
     edits: [[nest(ADD), "apart(n, a, b);"]],
   },
 };
+
+/** Obstacles that only other targets have. These are whole files, which are explained and not run. */
+export const ELSEWHERE = [
+  {
+    code: "funclet",
+    flags: ["--target=x86_64-pc-windows-msvc", "-xc++"],
+    before: `void fail(); void f(int n, int *a, int *b) { try { fail(); } catch (...) { ${nest(ADD)} } }`,
+    after: `void fail(); __attribute__((noinline)) void apart(int n, int *a, int *b) { ${nest(ADD)} }
+      void f(int n, int *a, int *b) { try { fail(); } catch (...) { apart(n, a, b); } }`,
+    moreFlags: [],
+  },
+  {
+    code: "split-sum",
+    flags: ["--target=aarch64-linux-gnu"],
+    before: `void f(int n, float *y, float *a, float *x) {
+      for (int i = 0; i < n; i++) { float s = 0; for (int j = 0; j < n; j++) s += a[i * n + j] * x[j]; y[i] = s; } }`,
+    moreFlags: ["-ffp-contract=off"],
+  },
+];
 
 export const sourceOf = (name: string, { before, edits }: Case, isFollowed: boolean): string => {
   const [, attribute = "", body] = /^(?:\/\*(__attribute__.*?)\*\/)?(.*)$/s.exec(before) ?? [];

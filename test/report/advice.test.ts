@@ -3,7 +3,7 @@ import { CALL_ADVICE } from "../../src/report/calls.ts";
 import { adviceFor, reasonKinds } from "../../src/scop/reasons.ts";
 import { projectIn } from "../helpers/commands.ts";
 import { describeWith, loopwright, scratchFolder } from "../helpers/oracles.ts";
-import { CASES, OUTSIDE, PRELUDE, sourceOf } from "./advice-cases.ts";
+import { CASES, ELSEWHERE, OUTSIDE, PRELUDE, sourceOf } from "./advice-cases.ts";
 
 describeWith(["clang-22"], "following the advice", () => {
   const names = Object.keys(CASES);
@@ -22,6 +22,12 @@ int main(void) { ${names.map((name) => `run("${name}", ${name});`).join(" ")} }
     "before.c": program(false),
     "after.c": program(true),
     "outside.c": OUTSIDE,
+    ...Object.fromEntries(
+      ELSEWHERE.flatMap(({ code, before, after = before }) => [
+        [`${code}.c`, before],
+        [`${code}-after.c`, after],
+      ]),
+    ),
     "plain.c": sourceOf("plain", CASES.cold, true),
   });
   const explain = (...args) =>
@@ -50,8 +56,13 @@ int main(void) { ${names.map((name) => `run("${name}", ${name});`).join(" ")} }
     expect(printed.after[at]).toBe(printed.before[at]);
   });
 
+  it.each(ELSEWHERE)("removes $code", ({ code, flags, moreFlags }) => {
+    const codes = (...args) => explain("-lw-budget=1", ...flags, ...args).map((nest) => nest.code);
+    expect([codes(`${code}.c`), codes(...moreFlags, `${code}-after.c`)]).toEqual([[code], ["over-budget"]]);
+  });
+
   it("has a case for each piece of advice", () => {
-    const given = nests.before.map((nest) => nest.advice);
+    const given = [...nests.before.map((nest) => nest.advice), ...ELSEWHERE.map(({ code }) => adviceFor(code, true))];
     const all = [...reasonKinds().flatMap((kind) => adviceFor(kind, true) ?? []), ...Object.values(CALL_ADVICE)];
     expect(all.filter((advice) => !given.includes(advice))).toEqual([]);
   });

@@ -5,6 +5,15 @@ import type { AssumptionKind } from "../../scop/assumptions.ts";
 /** Why a run takes the original loops. */
 export type Refusal = AssumptionKind | "too-small" | "processor" | "floating-point-mode" | "overlap" | "scratch";
 
+/** Code that `-lw-profile` adds to a check. It adds no blocks. */
+export interface Probe {
+  /** Once the parameters are at hand: whether the fast version may run at all. */
+  admits(builder: IRBuilder, parameters: readonly Value[]): Value;
+  tested(builder: IRBuilder, condition: Value, why: Refusal): void;
+  /** At the end of the fast version. */
+  ran(builder: IRBuilder): void;
+}
+
 export class CheckFlow {
   /** Tests are made only when they are about to be acted on, so that an earlier exit does not pay for them. */
   private readonly pending: { readonly condition: () => Value; readonly why: Refusal }[] = [];
@@ -13,6 +22,7 @@ export class CheckFlow {
     readonly builder: IRBuilder,
     /** Where a failed test leads. New blocks are laid out before it. */
     public fallback: BasicBlock,
+    private readonly probe?: Probe,
   ) {}
 
   /** Adds a condition to those of the next `settle`. */
@@ -33,6 +43,7 @@ export class CheckFlow {
   /** Every edge to the original loops is made here. */
   fallBackUnless(condition: Value, why: Refusal): void {
     if (condition === constBool(true)) return;
+    this.probe?.tested(this.builder, condition, why);
     const next = this.block(`passed.${why}`);
     this.builder.condBr(condition, next, this.fallback);
     this.builder.atEnd(next);

@@ -24,7 +24,7 @@ import type { PrivateArray, Scop } from "../../scop/model.ts";
 import { isLifetimeMarker, markedPointer } from "../../transforms/edit/slots.ts";
 import { splitBlock, splitEdge, splitPredecessors } from "../../transforms/edit/split.ts";
 import { emitCheck } from "./check.ts";
-import { CheckFlow, type Refusal } from "./flow.ts";
+import { CheckFlow, type Probe, type Refusal } from "./flow.ts";
 import { errorsStayApart, updateAnalyses } from "./update.ts";
 
 export interface VersionOptions {
@@ -38,6 +38,8 @@ export interface VersionOptions {
   readonly regions?: RegionInfo | undefined;
   /** An integer that counts the runs of the optimised code, for tests. */
   readonly counter?: GlobalVariable | undefined;
+  /** @internal */
+  readonly probe?: Probe | undefined;
 }
 
 /** The blocks that are reached from `entry` before one of its two exits. Those have no phis, and one edge leads to `end`. */
@@ -86,7 +88,8 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   entry.terminator.erase();
   const builder = new IRBuilder(entry);
   builder.debugLoc = location;
-  const flow = new CheckFlow(builder, original);
+  const { probe } = options;
+  const flow = new CheckFlow(builder, original, probe);
   const { fn } = entry;
   const [start, refusal] = ["lw.fast", "lw.refusal"].map((name) => fn.addBlock(name, original));
   const roughTest: Instruction[] = [];
@@ -94,8 +97,10 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   const isProven = ({ written, other }: Separation): boolean =>
     !written.rows && !other.rows && options.areDistinct?.(written.base, other.base) === true;
   const { parameters, values } = emitCheck(scop, flow, isProven, (early) => {
+    const pays = options.worthwhile?.(flow, early) ?? constBool(true);
+    probe?.tested(builder, pays, "too-small");
     // Even when there is nothing to test, the original stays reachable until later passes remove it.
-    builder.condBr(options.worthwhile?.(flow, early) ?? constBool(true), start, original);
+    builder.condBr(probe ? builder.and(pays, probe.admits(builder, early)) : pays, start, original);
     for (const block of [start, refusal]) block.insertBefore(original);
     for (let block: BasicBlock | null = entry; block !== null && block !== start; block = block.next)
       roughTest.push(...block.instructions.slice(block === entry ? earlier : 0));
@@ -108,6 +113,7 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   const finish = (results: ReadonlyMap<PrivateArray, Value> = new Map()): Area => {
     const { counter } = options;
     if (counter !== undefined) builder.atomicRMW("add", counter, constInt(counter.valueType, 1), "monotonic");
+    probe?.ran(builder);
     const end = fn.addBlock("lw.end", refusal);
     builder.br(end);
     builder.atEnd(end).br(merge);

@@ -28,6 +28,9 @@ article, section { scroll-margin-top: 56px } :target > :first-child { background
 main { padding-bottom: 80vh }
 .legend { list-style: none; padding: 0; margin: 10px 0; font-size: 13px; color: var(--dim) }
 .legend li { border-left: 4px solid var(--mark); padding-left: 8px; margin: 2px 0 }
+table { border-collapse: collapse; width: 100%; margin-top: 16px } th { text-align: left; color: var(--dim); font-size: 13px }
+td { border-top: 1px solid var(--rule); padding: 12px 16px 12px 0; vertical-align: top }
+td:not(:last-child) { width: 9%; min-width: 9ch; font-weight: 600; color: var(--mark) } .bar { height: 6px; min-width: 2px; background: var(--mark) }
 dl { display: grid; grid-template-columns: fit-content(35%) 1fr; gap: 4px 16px; font-size: 14px } dd { margin: 0 }
 .beside { display: grid; grid-template-columns: minmax(0, 1fr); gap: 0 20px }
 @media (min-width: 1000px) { .beside:has(> :nth-child(2)) { grid-template-columns: repeat(2, minmax(0, 1fr)) } }
