@@ -10,9 +10,9 @@ import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
 import type { LoopOptions } from "../plan/options.ts";
 import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
 import { isLibraryCode } from "../report/sites.ts";
-import { unrollChequerboards } from "../scop/unrolling/chequerboards.ts";
-import { unrollPeriods } from "../scop/unrolling/periods.ts";
+
 import { InputError } from "../support/located-error.ts";
+
 import type { Remark } from "../support/remark.ts";
 import { canonicaliseLoops, type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
@@ -130,8 +130,6 @@ function improvedCopy(
   };
   try {
     canonicaliseLoops(copy.fn, helpers);
-    unrollChequerboards(copy.fn);
-    unrollPeriods(copy.fn);
     const ids = (probed || tuning) && new NestIds(fn, copy.fn);
     probes = probed && ids && new FunctionProbes(fn, ids);
     const analyses = context.analysesOf(copy.fn);

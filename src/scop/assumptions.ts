@@ -35,13 +35,10 @@ export function controlsFlow({ kind }: Assumption): boolean {
   return kind !== "rows" && kind !== "sizes";
 }
 
-/** Asks for another attempt, in which an instruction is not seen through. */
-export class Retry {
-  constructor(readonly origin: Instruction) {}
-}
-
 export class Assumptions {
   private readonly byKey = new Map<string, Assumption>();
+  /** The instructions whose needs cannot be assumed. They cannot be seen through. */
+  readonly unmet: Set<Instruction> = new Set();
 
   constructor(private readonly context: Context) {}
 
@@ -56,21 +53,33 @@ export class Assumptions {
 
   /** Assumes constraints all over a domain, unless that would hardly ever be true or cannot be tested. */
   tryAssume(kind: AssumptionKind, constraints: Conjunction, domain: Union, at: Instruction): boolean {
+    const all = this.reduced(kind, constraints, domain, at);
+    for (const assumption of all ?? []) this.add(assumption);
+    return all !== undefined;
+  }
+
+  private reduced(
+    kind: AssumptionKind,
+    constraints: Conjunction,
+    domain: Union,
+    at: Instruction,
+  ): Assumption[] | undefined {
     const parts = constraints.flatMap((constraint) =>
       domain.map((piece) => this.overDomain(kind, constraint, piece, at)),
     );
     const all = parts.flatMap((part) => part ?? []);
-    if (parts.includes(undefined) || !this.arePlausible(all, domain)) return false;
-    for (const assumption of all) this.add(assumption);
-    return true;
+    return parts.includes(undefined) || !this.arePlausible(all, domain) ? undefined : all;
   }
 
-  /** Assumes what some values need, wherever `at` uses them. */
-  meet(needs: readonly Need[], domain: Union, at: Instruction): void {
-    for (const { constraint, origin } of needs) {
-      if (this.tryAssume("no-wrap", [constraint], domain, at)) continue;
-      throw this.context.opaque.has(origin) ? new Rejection("wrapping-index", origin) : new Retry(origin);
-    }
+  canMeet(needs: readonly Need[], domain: Union, at: Instruction): boolean {
+    return needs.every(({ constraint }) => this.reduced("no-wrap", [constraint], domain, at) !== undefined);
+  }
+
+  /** Assumes what some values need, wherever `at` uses them. The first need that fails is noted, and ends the work. */
+  meet(needs: readonly Need[], domain: Union, at: Instruction): boolean {
+    const failed = needs.find(({ constraint }) => !this.tryAssume("no-wrap", [constraint], domain, at));
+    if (failed !== undefined) this.unmet.add(failed.origin);
+    return failed === undefined;
   }
 
   /** Assumes that no error exit is taken. */
@@ -80,7 +89,7 @@ export class Assumptions {
       const branch = edge.from.terminator;
       const { holds, needs } = conditions.ofEdge(edge);
       const domain = domains.of(edge.from);
-      this.meet(needs, domain, branch);
+      if (!this.meet(needs, domain, branch)) continue;
       for (const failure of holds) {
         const affine = failure.filter((constraint) => symbols.isAffine(constraint));
         // A constraint that only sets this way of failing apart from another is true once that is ruled out.

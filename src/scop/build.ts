@@ -7,7 +7,6 @@ import { greatest, rangeOf } from "./algebra/intervals.ts";
 import { intersect, simplify, without } from "./algebra/sets.ts";
 import { type Conjunction, PARAMETER_LIMIT } from "./algebra/symbols.ts";
 import { magnitude, negate, plus, withoutConstant } from "./algebra/terms.ts";
-import { Retry } from "./assumptions.ts";
 import type { Extent } from "./flow/extent.ts";
 import { errnoSetBy, screen } from "./flow/screen.ts";
 import { Arrays } from "./memory/arrays.ts";
@@ -20,16 +19,15 @@ import { preconditionsOf } from "./preconditions.ts";
 import { Rejection } from "./reasons.ts";
 import { refuseOpenRoundings } from "./roundings.ts";
 import { type Draft, Numbering } from "./statements/numbering.ts";
-import { Cut, type Cutting, StatementBuilder, type Workshop } from "./statements/operations.ts";
+import { type Cutting, StatementBuilder, type Workshop } from "./statements/operations.ts";
 import { Plan } from "./statements/plan.ts";
 import { Speculation } from "./statements/speculation.ts";
 import type { Step } from "./statements/steps.ts";
 import { Storage } from "./statements/storage.ts";
 import { Context } from "./values/context.ts";
-import { Overwritten } from "./values/invariants.ts";
 
-/** How often modelling starts again with one more instruction taken as it comes. */
-const MAX_RETRIES = 6;
+/** One wrapping value can hide another, but seldom more than a few. */
+const MAX_ROUNDS = 7;
 /** Into how many statements one may be cut to be rid of its choices. Clamping two subscripts takes nine. */
 const MAX_PIECES = 9;
 /** Counters stay below this, so that bounds made from them and from parameters fit in 64 bits. */
@@ -45,28 +43,42 @@ interface PlacedDraft extends Draft {
 
 export function buildScop(extent: Extent, names: SourceNames, claimed: ReadonlySet<BasicBlock>): Scop {
   screen(extent.instructions);
+  const { context, arrays } = evaluate(extent, names, claimed);
+  arrays.findSubscripts();
+  const scop = model(context, arrays);
+  refuseOpenRoundings(scop);
+  return scop;
+}
+
+/**
+ * Finds the domains and addresses as polynomials, by an optimistic iteration. At first it sees through every
+ * instruction. Those that would need an implausible assumption are opaque in the next round.
+ */
+function evaluate(
+  extent: Extent,
+  names: SourceNames,
+  claimed: ReadonlySet<BasicBlock>,
+): { context: Context; arrays: Arrays } {
   const opaque = new Set<Value>();
-  const overwritten = new Set<Value>();
-  for (;;) {
-    try {
-      const scop = model(new Context(extent, names, claimed, opaque, overwritten));
-      refuseOpenRoundings(scop);
-      return scop;
-    } catch (thrown) {
-      if (thrown instanceof Overwritten) for (const load of thrown.loads) overwritten.add(load);
-      else if (!(thrown instanceof Retry)) throw thrown;
-      else if (opaque.add(thrown.origin).size > MAX_RETRIES) throw new Rejection("wrapping-index", thrown.origin);
+  for (let round = 1; ; round++) {
+    const context = new Context(extent, names, claimed, opaque);
+    const { unmet } = context.assumptions;
+    context.domains.establish();
+    if (unmet.size === 0) {
+      const arrays = new Arrays(context);
+      context.inspections.confirm((load) => !arrays.groupOf(arrays.sitesOf(load)[0]).isWritten);
+      context.assumptions.excludeErrors();
+      arrays.establish();
+      if (unmet.size === 0) return { context, arrays };
     }
+    const fresh = [...unmet].filter((origin) => !opaque.has(origin));
+    if (fresh.length === 0 || round === MAX_ROUNDS) throw new Rejection("wrapping-index", [...unmet][0]);
+    for (const origin of fresh) opaque.add(origin);
   }
 }
 
-function model(context: Context): Scop {
-  const { extent, symbols, assumptions } = context;
-  context.domains.establish();
-  const arrays = new Arrays(context);
-  context.inspections.confirm((load) => !arrays.groupOf(arrays.sitesOf(load)[0]).isWritten);
-  assumptions.excludeErrors();
-  arrays.establish();
+function model(context: Context, arrays: Arrays): Scop {
+  const { extent, symbols } = context;
   const names = new UniqueNames();
   const plan = new Plan(context, arrays);
   const storage = new Storage(context, plan, arrays.flatLoops, names);
@@ -126,27 +138,15 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
   if (!domain.flat().every((constraint) => context.symbols.isAffine(constraint)))
     throw new Rejection("non-affine-bound", instruction);
   const [counters, loops] = [levels.map(({ id }) => id), levels.map(({ loop }) => loop)];
-  const draft = (piece: Conjunction, cutting: Cutting): PlacedDraft => {
-    const { drafts, isStraightened } = new StatementBuilder(shop, steps, piece, cutting);
-    return {
-      steps,
-      counters,
-      loops,
-      isStraightened,
-      domain: arrays.flatLoops.domain(piece),
-      operations: drafts.operations,
-      addresses: drafts.addresses,
-    };
-  };
-  const inPieces = (cutting: Cutting): PlacedDraft[] | undefined => {
-    const done: PlacedDraft[] = [];
+  const inPieces = (cutting: Cutting): StatementBuilder[] | undefined => {
+    const done: StatementBuilder[] = [];
     const pending = [...domain];
     for (let piece = pending.shift(); piece !== undefined; piece = pending.shift()) {
-      try {
-        done.push(draft(piece, cutting));
-      } catch (thrown) {
-        if (!(thrown instanceof Cut)) throw thrown;
-        pending.unshift(...[...intersect([piece], thrown.along), ...without([piece], thrown.along)].map(simplify));
+      const built = new StatementBuilder(shop, steps, piece, cutting);
+      const { choice } = built;
+      if (choice === undefined) done.push(built);
+      else {
+        pending.unshift(...[...intersect([piece], [choice]), ...without([piece], [choice])].map(simplify));
         if (done.length + pending.length > MAX_PIECES) return undefined;
       }
     }
@@ -154,8 +154,12 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
   };
   // Where the user waits for the compiler, fewer statements come first.
   const finest = inPieces(describeMachine(instruction.fn).isJustInTime ? "single" : "all");
-  const pieces = finest ?? inPieces("columns") ?? domain.map((whole) => draft(whole, "none"));
-  return pieces.filter(({ operations }) => operations.length > 0);
+  return (finest ?? inPieces("columns") ?? inPieces("none") ?? []).flatMap(({ piece, drafts, isStraightened }) => {
+    const { operations, addresses } = drafts;
+    if (operations.length === 0) return [];
+    if (!arrays.flatLoops.admits(piece)) throw new Rejection("non-affine-bound", instruction);
+    return { steps, counters, loops, isStraightened, domain: arrays.flatLoops.domain(piece), operations, addresses };
+  });
 }
 
 function limitCounters({ assumptions }: Context, { domain, counters, steps }: PlacedDraft): void {

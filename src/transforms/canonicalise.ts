@@ -8,7 +8,6 @@ import { splitFloatPairs } from "./canonical/float-pairs.ts";
 import { fixArrayLengths, multiplySquares, pinConditionalCalls } from "./canonical/front-end-habits.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
-import { unrollShortLoops } from "./canonical/short-loops.ts";
 import { type HelperSummaries, hasLoop } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { unknownIn } from "./canonical/understood.ts";
@@ -17,17 +16,23 @@ import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
 import { type SimplifyCFGOptions, simplifyCFG } from "./simplifycfg.ts";
 import { replaceAggregates } from "./sroa.ts";
+import { periodicLoops } from "./unrolling/periods.ts";
+import { shortLoops } from "./unrolling/short-loops.ts";
+import { unrollLoops } from "./unrolling/unroll.ts";
 
 export { mayHaveLoopNest } from "./canonical/prefilter.ts";
 export { type HelperSummaries, hasLoop } from "./canonical/summaries.ts";
 
 /** A select keeps a statement in one piece, which is worth more here than the instructions that it wastes. */
 const EAGER: SimplifyCFGOptions = { speculation: 16, duplication: 6 };
+/** The canonical loops are also what runs when a program has turned floating-point traps on. */
+const NATIVE: SimplifyCFGOptions = { ...EAGER, floatsMayTrap: true };
 const MAX_ROUNDS = 10;
 
 /**
  * Inlines helpers, promotes slots, flattens small branches to selects, minima and maxima, merges repeated loads, and
- * leaves loops in `loop-simplify` form, unrotated. Only `fn` changes, apart from the small functions it may add.
+ * leaves loops in `loop-simplify` form, unrotated, and unrolled where the model needs that.
+ * Only `fn` changes, apart from the small functions it may add.
  */
 export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = new Map()): void {
   if (unknownIn(fn) !== undefined) return;
@@ -44,20 +49,21 @@ export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = n
   simplifyLoops(fn);
   forwardSwappedPointers(fn);
   pinConditionalCalls(fn);
+  unrollLoops(fn, periodicLoops(fn));
 }
 
 /** The same for a function that is in SSA form and has no helpers to inline, as our JavaScript front end makes them. */
 export function canonicaliseFlatFunction(fn: IRFunction): void {
   removeUnreachableBlocks(fn);
   removeDeadValues(fn);
-  for (let round = 0; round < MAX_ROUNDS; round++) if (!simplify(fn, new DominatorTree(fn))) break;
+  for (let round = 0; round < MAX_ROUNDS; round++) if (!simplify(fn, new DominatorTree(fn), EAGER)) break;
   removeDeadValues(fn);
   simplifyLoops(fn);
 }
 
-function simplify(fn: IRFunction, dominators: DominatorTree): boolean {
+function simplify(fn: IRFunction, dominators: DominatorTree, options = NATIVE): boolean {
   eliminateCommonSubexpressions(fn, dominators);
-  return (fn.blockCount > 1 ? simplifyCFG(fn, EAGER) : 0) + rewriteIdioms(fn) > 0;
+  return (fn.blockCount > 1 ? simplifyCFG(fn, options) : 0) + rewriteIdioms(fn) > 0;
 }
 
 function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
@@ -72,7 +78,7 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
     changed = simplify(fn, dominators);
     // A function that was passed to a helper may now be called by name.
     mayInline = inlined > 0 && inliner.sitesIn(fn).length > 0;
-    changed ||= mayInline || unrollShortLoops(fn) > 0;
+    changed ||= mayInline || unrollLoops(fn, shortLoops(fn)) > 0;
   }
 }
 

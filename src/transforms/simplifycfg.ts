@@ -2,7 +2,7 @@
 import type { BasicBlock, IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { removeForwardingBlock } from "./cfg/forwarding.ts";
-import { convertToSelects, joinConditions } from "./cfg/selects.ts";
+import { convertToSelects, joinConditions, type SpeculationLimits } from "./cfg/selects.ts";
 import { cutAfterNoReturn, simplifyTerminator } from "./cfg/terminators.ts";
 import { threadJumps } from "./cfg/threading.ts";
 import { counted } from "./counted.ts";
@@ -10,9 +10,7 @@ import { absorbSuccessor, explore, removeBlocksOutside } from "./edit/cfg.ts";
 import { eraseIfDead } from "./edit/erase.ts";
 import { simplifiedValue } from "./simplify/instruction.ts";
 
-export interface SimplifyCFGOptions {
-  /** How many instructions of a branch's arm may be run unconditionally. With none, no select is made. */
-  readonly speculation: number;
+export interface SimplifyCFGOptions extends SpeculationLimits {
   /** How many instructions may be copied to thread a jump. */
   readonly duplication: number;
 }
@@ -22,16 +20,16 @@ const DEFAULTS: SimplifyCFGOptions = { speculation: 2, duplication: 2 };
 const MAX_ROUNDS = 32;
 
 /** Returns how many changes were made. */
-export function simplifyCFG(fn: IRFunction, { speculation, duplication } = DEFAULTS): number {
+export function simplifyCFG(fn: IRFunction, options = DEFAULTS): number {
   let count = fn.blocks.filter(cutAfterNoReturn).length;
   for (let round = 0, before = -1; count > before; round++) {
     const { headers, postorder } = explore(fn);
     if (removeBlocksOutside(fn, postorder)) count++;
     if (round === MAX_ROUNDS) break;
     before = count;
-    count += mergeChains(postorder) + simplifyBlocks(postorder, headers, speculation);
+    count += mergeChains(postorder) + simplifyBlocks(postorder, headers, options);
     // Threading comes last: it spoils diamonds that could have become selects.
-    if (count === before) count += postorder.filter((block) => threadJumps(block, headers, duplication)).length;
+    if (count === before) count += postorder.filter((block) => threadJumps(block, headers, options.duplication)).length;
   }
   return count;
 }
@@ -45,7 +43,11 @@ function mergeChains(postorder: readonly BasicBlock[]): number {
 }
 
 /** From the end backwards, so that inner diamonds are flattened before those around them. */
-function simplifyBlocks(postorder: readonly BasicBlock[], headers: ReadonlySet<BasicBlock>, budget: number): number {
+function simplifyBlocks(
+  postorder: readonly BasicBlock[],
+  headers: ReadonlySet<BasicBlock>,
+  limits: SpeculationLimits,
+): number {
   let count = 0;
   for (const block of postorder) {
     if (block.parent === null || (!block.hasUses && block.previous !== null)) continue;
@@ -53,7 +55,7 @@ function simplifyBlocks(postorder: readonly BasicBlock[], headers: ReadonlySet<B
     while (
       simplifyTerminator(block) ||
       absorbSuccessor(block) ||
-      (budget > 0 && (convertToSelects(block, budget) || joinConditions(block, budget)))
+      (limits.speculation > 0 && (convertToSelects(block, limits) || joinConditions(block, limits)))
     )
       count++;
     if (removeForwardingBlock(block, headers)) count++;

@@ -1,7 +1,8 @@
 /** What a nest leaves behind besides its arrays: the values that are read after its loops, and `errno`. */
 import { expect, it } from "vitest";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
-import { compare } from "./support.ts";
+import { functionOf, shapeOf, transformed } from "../transforms/support.ts";
+import { compare, irOf } from "./support.ts";
 
 const LOOPS = [
   "for (k = i; k < p; k += 3)",
@@ -52,6 +53,14 @@ describeWith(["clang-22"], "after an optimised nest", () => {
     );
     expect(actual).toEqual(expected);
     expect(runs).toBeGreaterThanOrEqual(LOOPS.length * 10);
+  });
+
+  it("the loops that run under floating-point traps keep their arithmetic under its conditions", () => {
+    const source = `void f(int n, float *a, float *out) {
+      for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { float x = a[j * n + i]; out[j * n + i] = x == 0 ? 0 : 1 / x; }
+    }`;
+    const canonical = functionOf(transformed(irOf(source), "canonicalise-loops"));
+    expect(shapeOf(canonical)).toMatch(/\| fdiv br \|/);
   });
 
   it("errno is untouched by calls in branches that were not taken, even once LLVM has been over the code", () => {

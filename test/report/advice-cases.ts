@@ -120,7 +120,7 @@ export const CASES: Record<string, Case> = {
   narrow: {
     code: "wrapping-index",
     advice: "a wider type",
-    before: nest(many(8, (at) => `if (n < 0) a[(Index)(j + ${256 + at})] += b[i];`)).replace(
+    before: nest(many(8, (at) => `if ((Index)(j + ${256 + at}) == 255) a[j] += b[i];`)).replace(
       /^/,
       "typedef unsigned char Index; ",
     ),

@@ -20,7 +20,6 @@ import {
 import { functionAnalyses } from "../../src/pass/index.ts";
 import { findScops } from "../../src/scop/find.ts";
 import { fromRow } from "../../src/scop/polynomial.ts";
-import { unrollPeriods } from "../../src/scop/unrolling/periods.ts";
 import { canonicaliseLoops } from "../../src/transforms/canonicalise.ts";
 
 const int = (value) => constInt(i64, value);
@@ -137,7 +136,6 @@ export function replayModule(text) {
   for (const fn of module.functions) {
     if (fn.isDeclaration || !fn.attributes.has("noinline") || fn.attributes.has("optnone")) continue;
     canonicaliseLoops(fn);
-    unrollPeriods(fn);
     const { scops, rejected } = findScops(fn, functionAnalyses(fn));
     found.set(fn.name, { scops, rejected });
     for (const scop of scops) replay(scop);

@@ -46,7 +46,7 @@ export class Domains {
       const loop = extent.loopsAround(block).at(-1);
       const test = loop && this.tests(loop).find((candidate) => candidate.block === block);
       const needs = test?.needs ?? extent.onward(block).flatMap((to) => this.turn({ from: block, to }).needs);
-      if (needs.length > 0) assumptions.meet(needs, this.of(block), block.terminator);
+      if (needs.length > 0 && !assumptions.meet(needs, this.of(block), block.terminator)) return;
     }
   }
 

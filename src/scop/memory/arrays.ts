@@ -7,7 +7,6 @@ import { content, floorDivide, gcd, modulo, plus, shrink, withoutConstant } from
 import { constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
-import { Overwritten } from "../values/invariants.ts";
 import { overlap } from "../values/places.ts";
 import { FlatLoops } from "./flat-loops.ts";
 import { asLocalArray, type LocalArray } from "./local-arrays.ts";
@@ -64,11 +63,11 @@ export class Arrays {
     for (const inTable of groupBy(rows, (site) => this.pathTo(site)[0].root))
       for (const sites of groupBy(inTable, (site) => this.pathTo(site).length)) this.addRows(sites);
     for (const group of this.groups) for (const site of group.sites) this.groupBySite.set(site, group);
-    // The check does not keep the sites of one array apart, so these loads need dependences like any other.
-    const fixed = rows.filter((site) => this.groupOf(site).isWritten && invariants.has(site.instruction));
-    if (fixed.length > 0) throw new Overwritten(fixed.flatMap(({ instruction }) => invariants.copiesOf(instruction)));
+    // The check does not keep the sites of one array apart, so no load from written rows may be made in advance.
+    const isFixed = (site: Site): boolean => this.groupOf(site).isWritten && invariants.has(site.instruction);
     for (const site of rows)
-      if (this.mayBeAssigned(this.tableEntry(site))) throw new Rejection("changing-pointer", site.instruction);
+      if (isFixed(site) || this.mayBeAssigned(this.tableEntry(site)))
+        throw new Rejection("changing-pointer", site.instruction);
     for (const [call, [target, source]] of this.sites)
       if (call.opcode === "call" && call.intrinsic === "memmove" && this.groupOf(target) === this.groupOf(source))
         throw new Rejection("block-operation", call, "memmove");
@@ -107,13 +106,14 @@ export class Arrays {
     return entry;
   }
 
-  /** Assumes what the addresses need, and finds their subscripts. */
+  /** Assumes what the addresses need. */
   establish(): void {
-    for (const group of this.groups) {
-      for (const { needs, domain, instruction } of group.sites)
-        this.context.assumptions.meet(needs, domain, instruction);
-      this.addReaches(group);
-    }
+    for (const { needs, domain, instruction } of this.groups.flatMap(({ sites }) => sites))
+      this.context.assumptions.meet(needs, domain, instruction);
+  }
+
+  findSubscripts(): void {
+    for (const group of this.groups) this.addReaches(group);
   }
 
   /** A store to another field of the table's structs leaves their pointers as they are. */

@@ -1,13 +1,6 @@
-/**
- * A loop that runs through all of an array that other loops see in rows, such as a `memcpy` of `n * m` elements, is
- * modelled as a nest over those rows. Its counter `k` becomes `k1 * m + k2`, which visits the same values in order.
- * So is a loop that takes its own counter apart, as `k / m` and `k % m`, which are then `k1` and `k2`.
- */
-import type { Instruction } from "../../ir/index.ts";
 import { simplify } from "../algebra/sets.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
 import { collect, complement, content, degree, divide, equal, gcd, plus, shrink } from "../algebra/terms.ts";
-import { Retry } from "../assumptions.ts";
 import {
   add,
   asConstant,
@@ -32,11 +25,15 @@ interface Split {
   readonly value: Polynomial;
   readonly oldBounds: Conjunction;
   readonly newBounds: Conjunction;
-  /** What a new attempt leaves as it is, if the loop turns out to have other bounds too. */
-  readonly origin: Instruction;
 }
 
 const isLength = (polynomial: Polynomial): boolean => (asConstant(polynomial) ?? 2n) > 1n;
+
+function hasOnlyBounds(domain: Conjunction, counter: number, bounds: Conjunction): boolean {
+  const own = domain.filter((constraint) => involves(constraint, counter));
+  const isBound = (constraint: Polynomial): boolean => bounds.some((bound) => equal(bound, constraint));
+  return own.length === 0 || (own.every(isBound) && bounds.every((bound) => own.some((one) => equal(bound, one))));
+}
 
 export class FlatLoops {
   private readonly splits = new Map<number, Split>();
@@ -132,14 +129,17 @@ export class FlatLoops {
     return counters.flatMap((counter) => this.splits.get(counter)?.counters ?? counter);
   }
 
+  /** Whether a domain is still affine in the new counters: it bounds the old ones only as their loops do. */
+  admits(domain: Conjunction): boolean {
+    return [...this.splits].every(([counter, { oldBounds }]) => hasOnlyBounds(domain, counter, oldBounds));
+  }
+
+  /** Of a domain that is not admitted, this is a superset. */
   domain(domain: Conjunction): Conjunction {
     let result = domain;
-    for (const [counter, { oldBounds, newBounds, origin }] of this.splits) {
-      const own = result.filter((constraint) => involves(constraint, counter));
-      if (own.length === 0) continue;
-      if (own.length !== 2 || !own.every((constraint) => oldBounds.some((bound) => equal(bound, constraint))))
-        throw new Retry(origin);
-      result = simplify([...result.filter((constraint) => !own.includes(constraint)), ...newBounds]);
+    for (const [counter, { newBounds }] of this.splits) {
+      const others = result.filter((constraint) => !involves(constraint, counter));
+      if (others.length < result.length) result = simplify([...others, ...newBounds]);
     }
     return result;
   }
@@ -161,16 +161,17 @@ export class FlatLoops {
   }
 
   private consider(counter: number, site: Site, strides: readonly Polynomial[]): void {
-    const { symbols, extent, counting, opaque, assumptions } = this.context;
+    const { symbols, extent, counting, domains, assumptions } = this.context;
     const definition = symbols.definition(counter);
-    const origin =
-      extent.loopsAround(site.instruction.block).find((loop) => counting.counter(loop) === counter)?.header
-        .terminator ?? site.instruction;
     const oldBounds = site.domain[0]?.filter((constraint) => involves(constraint, counter)) ?? [];
     const last = oldBounds.find((bound) => asConstant(stride(bound, counter)) === -1n);
-    if (last === undefined || definition.kind !== "counter" || opaque.has(origin)) return;
+    if (last === undefined || definition.kind !== "counter") return;
     const count = plus(add(last, variable(counter)), 1);
     if (!symbols.isInvariant(count) || !oldBounds.some((bound) => equal(bound, variable(counter)))) return;
+    const loop = extent.loopsAround(site.instruction.block).find((around) => counting.counter(around) === counter);
+    const body = loop?.blocks.filter((block) => block !== loop.header && extent.hasBlock(block)) ?? [];
+    const pieces = [...site.domain, ...body.flatMap((block) => domains.of(block))];
+    if (!pieces.every((piece) => hasOnlyBounds(piece, counter, [variable(counter), last]))) return;
     // From the innermost: the lengths of the rows, and last the number of the largest.
     const lengths: Polynomial[] = [];
     let [covered, rest]: Polynomial[] = [plus(ZERO, 1), count];
@@ -195,6 +196,6 @@ export class FlatLoops {
     );
     const value = counters.reduce((outer: Polynomial, id, at) => add(multiply(outer, extents[at]), variable(id)), ZERO);
     const newBounds = counters.flatMap((id, at) => [variable(id), complement(subtract(variable(id), extents[at]))]);
-    this.splits.set(counter, { counters, value, oldBounds: [variable(counter), last], newBounds, origin });
+    this.splits.set(counter, { counters, value, oldBounds: [variable(counter), last], newBounds });
   }
 }

@@ -4,12 +4,12 @@
  * look-up, over just those counters on which it depends.
  */
 import type { Loop } from "../../analysis/index.ts";
-import type { Instruction, Value } from "../../ir/index.ts";
+import type { Instruction, LoadInst, Value } from "../../ir/index.ts";
 import type { Nest } from "../algebra/bounds.ts";
 import { project } from "../algebra/sets.ts";
-import { Retry } from "../assumptions.ts";
 import { isSpeculatable } from "../flow/screen.ts";
 import { type Polynomial, subtract, variable } from "../polynomial.ts";
+import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 
 export interface Inspection {
@@ -21,18 +21,18 @@ export interface Inspection {
 }
 
 export class Inspections {
-  /** Whether a load reads an array that the extent never writes. Until the arrays are known, that is taken on trust. */
-  private isReadOnly = (_load: Instruction): boolean => true;
+  /** Whether a load reads an array that the extent never writes. Until the arrays are known, that is judged by its spelling. */
+  private isReadOnly = (load: LoadInst): boolean => !this.context.invariants.isPlainlyWritten(load);
   /** By data symbol. */
   readonly found: Map<number, Inspection> = new Map();
 
   constructor(private readonly context: Context) {}
 
-  /** Says what is never written, and starts again if what has been planned so far reads anything else. */
-  confirm(isReadOnly: (load: Instruction) => boolean): void {
+  /** Says what is never written, which all that has been planned so far must be. */
+  confirm(isReadOnly: (load: LoadInst) => boolean): void {
     this.isReadOnly = isReadOnly;
     for (const load of [...this.found.values()].flatMap(({ slice }) => slice))
-      if (load.opcode === "load" && !isReadOnly(load)) throw new Retry(load);
+      if (load.opcode === "load" && !isReadOnly(load)) throw new Rejection("data-bound", load);
   }
 
   /** For the length of a row in a table of rows: an invariant that equals it, and what must hold for that. */
@@ -81,7 +81,7 @@ export class Inspections {
         inductions.set(instruction, polynomial);
       } else if (
         instruction.opcode === "load"
-          ? this.isReadOnly(instruction) && !this.context.opaque.has(instruction)
+          ? this.isReadOnly(instruction)
           : instruction.opcode !== "call" || isSpeculatable(instruction)
       ) {
         for (const operand of instruction.operands)

@@ -1,5 +1,8 @@
 /** How each value of an extent is made, and from what: the one account that planning and building both follow. */
+
 import { type BasicBlock, type Instruction, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
+import { EVERYWHERE } from "../algebra/sets.ts";
+import { conjunctionKey, type Union } from "../algebra/symbols.ts";
 import type { Edge } from "../flow/extent.ts";
 import { isSpeculatable } from "../flow/screen.ts";
 import type { Arrays } from "../memory/arrays.ts";
@@ -7,10 +10,12 @@ import type { Site } from "../memory/sites.ts";
 import type { Polynomial } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Evaluation } from "../values/evaluator.ts";
+import type { Need } from "../values/integer.ts";
 import type { Step } from "./steps.ts";
 
 export class Inputs {
   private readonly carried = new Map<PhiInst, boolean>();
+  private readonly meetable = new Map<string, boolean>();
 
   constructor(
     private readonly context: Context,
@@ -68,7 +73,21 @@ export class Inputs {
     const formula = values.at(instruction, block);
     const parts = [formula.value, ...formula.needs.map(({ constraint }) => constraint)];
     const isSelf = symbols.hasData(...parts) || (formula.root !== undefined && !invariants.has(formula.root));
-    return isSelf ? undefined : formula;
+    return isSelf || !this.canMeet(formula.needs, block) ? undefined : formula;
+  }
+
+  domainOf(block: BasicBlock): Union {
+    const { extent, domains } = this.context;
+    return block === extent.exit ? EVERYWHERE : domains.of(block);
+  }
+
+  private canMeet(needs: readonly Need[], block: BasicBlock): boolean {
+    const { symbols, assumptions } = this.context;
+    if (needs.length === 0) return true;
+    const key = `${symbols.idOf(block)} ${conjunctionKey(needs.map(({ constraint }) => constraint))}`;
+    const verdict = this.meetable.get(key) ?? assumptions.canMeet(needs, this.domainOf(block), block.terminator);
+    this.meetable.set(key, verdict);
+    return verdict;
   }
 
   /** Whether a phi needs a variable. Otherwise it is a select. */

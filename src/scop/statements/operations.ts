@@ -11,6 +11,7 @@ import {
   type Type,
   type Value,
 } from "../../ir/index.ts";
+import { modulusOf } from "../../transforms/unrolling/counters.ts";
 import { splitIntoCases } from "../algebra/cases.ts";
 import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
@@ -21,7 +22,6 @@ import type { Arrays, Reach } from "../memory/arrays.ts";
 import type { Site } from "../memory/sites.ts";
 import type { Operation } from "../model.ts";
 import { add, type Polynomial, polynomialKey, subtract, variable, ZERO } from "../polynomial.ts";
-import { modulusOf } from "../unrolling/counters.ts";
 import type { Context } from "../values/context.ts";
 import type { Evaluation } from "../values/evaluator.ts";
 import { alternativesOf } from "./alternatives.ts";
@@ -31,11 +31,6 @@ import type { Plan } from "./plan.ts";
 import type { Speculation } from "./speculation.ts";
 import type { Step } from "./steps.ts";
 import type { Storage } from "./storage.ts";
-
-/** Asks for the piece to be cut, so that a choice is the same all over each part. */
-export class Cut {
-  constructor(readonly along: Union) {}
-}
 
 /**
  * Which choices a piece is cut for. With "columns", the choice of a row is made as the code runs. With "single", only
@@ -53,6 +48,8 @@ export interface Workshop {
 
 export class StatementBuilder {
   readonly drafts: Drafts;
+  /** The first choice that the operations make as they run, and that cutting the piece along it would settle. */
+  choice: Conjunction | undefined;
   private readonly formulas: Formulas;
   private readonly known = new Map<Value, Operation>();
   private readonly reached = new Map<string, Truth>();
@@ -63,7 +60,7 @@ export class StatementBuilder {
   constructor(
     private readonly shop: Workshop,
     private readonly steps: readonly Step[],
-    private readonly piece: Conjunction,
+    readonly piece: Conjunction,
     private readonly cutting: Cutting,
   ) {
     this.drafts = new Drafts(shop.context.symbols, shop.arrays.flatLoops);
@@ -173,8 +170,9 @@ export class StatementBuilder {
   }
 
   private fromFormula({ root, value, needs }: Evaluation, instruction: Instruction): Operation {
+    const { plan } = this.shop;
     const { symbols, assumptions } = this.shop.context;
-    assumptions.meet(needs, [this.piece], this.step.instruction);
+    assumptions.meet(needs, plan.inputs.domainOf(this.step.block), this.step.instruction);
     // A parameter must be small, which a seed or a hash is not.
     const isComputed = (id: number): boolean => {
       const definition = symbols.definition(id);
@@ -269,7 +267,7 @@ export class StatementBuilder {
       [reach.offset, ...reach.subscripts].map((part) => part && polynomialKey(part)).join("|");
     const reaches = all.length > 1 ? all.filter(({ domain }) => !isEmpty([...this.piece, ...domain])) : all;
     const isOne = new Set(reaches.map(spelling)).size === 1;
-    if (!isOne && reaches.length > 0 && this.cutting !== "none") throw new Cut([reaches[0].domain]);
+    if (!isOne && reaches.length > 0) this.noteChoice(reaches[0].domain);
     const { offset: unsplit, subscripts } = isOne
       ? reaches[0]
       : { offset: site.offset, subscripts: (all[0]?.subscripts ?? []).map(() => undefined) };
@@ -333,7 +331,11 @@ export class StatementBuilder {
     const met = where.filter((part) => part.length === 0 || !isEmpty([...this.piece, ...part]));
     if (met.length === 0) return false;
     if (met.some((part) => part.every((constraint) => implies(this.piece, constraint)))) return true;
-    if (this.cutting !== "none") throw new Cut([met[0]]);
+    this.noteChoice(met[0]);
     return this.formulas.holds(met);
+  }
+
+  private noteChoice(where: Conjunction): void {
+    if (this.cutting !== "none" && this.shop.arrays.flatLoops.admits([...this.piece, ...where])) this.choice ??= where;
   }
 }

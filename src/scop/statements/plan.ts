@@ -5,7 +5,7 @@
  */
 import type { Instruction, Value } from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
-import { EVERYWHERE, without } from "../algebra/sets.ts";
+import { without } from "../algebra/sets.ts";
 import { resultsOf } from "../flow/results.ts";
 import { errnoSetBy, isExpensive } from "../flow/screen.ts";
 import type { Arrays } from "../memory/arrays.ts";
@@ -114,7 +114,7 @@ export class Plan {
           instruction: value,
           block,
           position,
-          domain: block === extent.exit ? EVERYWHERE : domains.of(block),
+          domain: this.inputs.domainOf(block),
           assigns: { cell, value },
         },
       ];

@@ -38,12 +38,11 @@ export class Context {
     readonly names: SourceNames,
     /** The blocks of other SCoPs, which may be versioned before this one. */
     readonly claimed: ReadonlySet<BasicBlock>,
-    /** Instructions that are taken as they come, since an earlier attempt to see through them assumed too much. */
+    /** Instructions that are taken as they come, since seeing through them would assume too much. */
     readonly opaque: ReadonlySet<Value>,
-    overwritten: ReadonlySet<Value>,
   ) {
     this.layout = extent.entry.fn.module.dataLayout;
-    this.invariants = new Invariants(extent, this.symbols, this.domains, this.isLasting, overwritten);
+    this.invariants = new Invariants(extent, this.symbols, this.domains, this.isLasting);
   }
 
   readonly isLasting = (value: Value): boolean => value.kind !== "instruction" || !this.claimed.has(value.block);

@@ -26,10 +26,12 @@ import { overhangOf } from "./fields.ts";
 import { overlap, type Place, placeOf, readableBytes } from "./places.ts";
 
 const MAX_SIZE_VALUES = 256;
+const MAX_TABLE_LEVELS = 8;
 
-/** Asks for another attempt, in which these loads are not invariant: they are from rows of a table that is written. */
-export class Overwritten {
-  constructor(readonly loads: readonly Instruction[]) {}
+interface Writes {
+  readonly places: readonly Place[];
+  /** The levels of tables whose rows vary, and are stored to. */
+  readonly tables: ReadonlySet<string>;
 }
 
 export class Invariants {
@@ -38,17 +40,16 @@ export class Invariants {
   private readonly copies = new Map<Instruction, Instruction[]>();
   private readonly verdicts = new Map<Instruction, boolean>();
   private readonly layout: DataLayout;
+  private writes: Writes | undefined;
   private inputs: Set<Value> | undefined;
   private sizes: Set<Value> | undefined;
 
   constructor(
     private readonly extent: Extent,
-    symbols: Symbols,
+    private readonly symbols: Symbols,
     private readonly domains: Pick<Domains, "isAffinelyReached" | "affineDominator">,
     /** Whether the operands of an instruction before the extent will still be at hand when it is versioned. */
     private readonly isLasting: (value: Value) => boolean,
-    /** Loads that an earlier attempt found `Overwritten`. */
-    private readonly overwritten: ReadonlySet<Value>,
   ) {
     this.layout = extent.entry.fn.module.dataLayout;
     const byKey = new Map<string, Instruction>();
@@ -84,25 +85,51 @@ export class Invariants {
     return instruction.operands.every((operand) => !this.extent.contains(operand) || this.firsts.has(operand));
   }
 
+  /** Forgetting a load can show that the rows of another table vary, so this goes on until nothing changes. */
   private forgetOverwritten(): void {
+    for (let before = -1; before !== this.firsts.size; ) {
+      before = this.firsts.size;
+      this.writes = undefined;
+      const { instructions } = this.extent;
+      const overwritten = new Set(
+        instructions.filter((load) => load.opcode === "load" && this.firsts.has(load) && this.isPlainlyWritten(load)),
+      );
+      for (const instruction of instructions)
+        if (overwritten.has(instruction) || !this.hasFixedOperands(instruction)) this.firsts.delete(instruction);
+    }
+  }
+
+  /** Whether a store has the same root and may meet the load, or goes to a row of the same table. */
+  isPlainlyWritten(load: LoadInst): boolean {
+    this.writes ??= this.findWrites();
+    const { root, window } = this.place(load.pointer, this.layout.storeSize(load.type));
+    const { places, tables } = this.writes;
+    return (
+      places.some((store) => store.root === root && overlap(store.window, window)) || tables.has(this.tableOf(root))
+    );
+  }
+
+  private findWrites(): Writes {
     const { instructions } = this.extent;
-    const written = instructions.flatMap((store) => {
+    const places = instructions.flatMap((store) => {
       if (store.opcode === "store") return [this.place(store.pointer, this.layout.storeSize(store.accessType))];
       if (!isBlockOperation(store)) return [];
       const length = store.operand(2);
       return [this.place(store.operand(0), length.kind === "int" ? length.number : Number.POSITIVE_INFINITY)];
     });
-    const isOverwritten = (load: LoadInst): boolean => {
-      const { root, window } = this.place(load.pointer, this.layout.storeSize(load.type));
-      return (
-        this.overwritten.has(load) || written.some((store) => store.root === root && overlap(store.window, window))
-      );
-    };
-    const overwritten = new Set(
-      instructions.filter((load) => load.opcode === "load" && this.firsts.has(load) && isOverwritten(load)),
+    const rows = instructions.filter(
+      (row) => row.opcode === "load" && row.type.kind === "ptr" && !this.firsts.has(row),
     );
-    for (const instruction of instructions)
-      if (overwritten.has(instruction) || !this.hasFixedOperands(instruction)) this.firsts.delete(instruction);
+    const varying = new Set(rows.map((row) => this.tableOf(row)));
+    return { places, tables: new Set(places.map(({ root }) => this.tableOf(root)).filter((key) => varying.has(key))) };
+  }
+
+  /** A key that is equal for the pointers which the extent loads from one level of one table. */
+  private tableOf(row: Value): string {
+    let [table, levels] = [row, 0];
+    for (; this.extent.contains(table) && table.opcode === "load" && levels < MAX_TABLE_LEVELS; levels++)
+      table = this.place(table.pointer, 0).root;
+    return `${this.symbols.idOf(table)} ${levels}`;
   }
 
   /**

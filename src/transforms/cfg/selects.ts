@@ -15,13 +15,28 @@ import { eraseIfDead } from "../edit/erase.ts";
 import { appendJump } from "../edit/make.ts";
 import { forgetPath, isLoadableAt, isSpeculatable } from "../edit/speculate.ts";
 
-/** Whether all of `arm` but its branch could run before `branch`, the only way into it, within `budget` instructions. */
-function canHoist(arm: BasicBlock, branch: BrInst, budget: number): boolean {
+export interface SpeculationLimits {
+  /** How many instructions of a branch's arm may be run unconditionally. With none, no select is made. */
+  readonly speculation: number;
+  /** Floating-point arithmetic stays under its condition. */
+  readonly floatsMayTrap?: boolean;
+}
+
+/** Comparisons aside, which do only for a NaN. */
+function raisesFloatExceptions(instruction: Instruction): boolean {
+  const operation = instruction.opcode === "call" ? instruction.intrinsic : instruction.opcode;
+  if (["fcmp", "fneg", "fabs", "copysign", "fpext", "select", "bitcast"].includes(operation ?? "")) return false;
+  return instruction.operands.some(({ type }) => (type.kind === "vector" ? type.element : type).kind === "float");
+}
+
+/** Whether all of `arm` but its branch could run before `branch`, the only way into it, within the limits. */
+function canHoist(arm: BasicBlock, branch: BrInst, limits: SpeculationLimits): boolean {
   if (!arm.hasOneUse || arm === branch.parent || arm.last?.opcode !== "br") return false;
   let cost = 0;
   for (let at = arm.first; at?.next; at = at.next) {
     if (isDebugIntrinsic(at)) continue;
-    if ((at.opcode !== "load" && !isSpeculatable(at)) || (!isCast(at) && ++cost > budget)) return false;
+    if (limits.floatsMayTrap && raisesFloatExceptions(at)) return false;
+    if ((at.opcode !== "load" && !isSpeculatable(at)) || (!isCast(at) && ++cost > limits.speculation)) return false;
   }
   // Loads come last, since judging them costs most.
   for (let at = arm.first; at !== null; at = at.next)
@@ -43,7 +58,7 @@ function jumpTarget(block: BasicBlock): BasicBlock | null {
 }
 
 /** Flattens the diamond or triangle that starts at `block`. Its join may have other predecessors too. */
-export function convertToSelects(block: BasicBlock, budget: number): boolean {
+export function convertToSelects(block: BasicBlock, limits: SpeculationLimits): boolean {
   const branch = block.terminator;
   if (branch.opcode !== "br" || branch.condition === null) return false;
   const { trueTarget, falseTarget } = branch;
@@ -52,18 +67,18 @@ export function convertToSelects(block: BasicBlock, budget: number): boolean {
   const join =
     afterTrue === falseTarget ? falseTarget : afterFalse === trueTarget || afterTrue === afterFalse ? afterFalse : null;
   if (join === null || trueTarget === falseTarget) return false;
-  if (trueTarget !== join && !canHoist(trueTarget, branch, budget)) return false;
-  return (falseTarget === join || canHoist(falseTarget, branch, budget)) && flatten(branch, join, budget);
+  if (trueTarget !== join && !canHoist(trueTarget, branch, limits)) return false;
+  return (falseTarget === join || canHoist(falseTarget, branch, limits)) && flatten(branch, join, limits);
 }
 
-function flatten(branch: BrInst, join: BasicBlock, budget: number): boolean {
+function flatten(branch: BrInst, join: BasicBlock, limits: SpeculationLimits): boolean {
   const { block, successors } = branch;
   const condition = branch.operand(0);
   const arms = successors.filter((target) => target !== join);
   const [whenTrue, whenFalse] = successors.map((target) => (target === join ? block : target));
   const phis = join.phis;
   const differing = phis.filter((phi) => phi.incomingValueFor(whenTrue) !== phi.incomingValueFor(whenFalse));
-  if (differing.length > budget) return false;
+  if (differing.length > limits.speculation) return false;
 
   for (const arm of arms) hoist(arm, branch);
   const builder = new IRBuilder(branch);
@@ -91,18 +106,18 @@ function choose(builder: IRBuilder, condition: Value, a: Value, b: Value, name: 
  * Joins the two branches of `a && b` or `a || b` into one. The joint condition is a select rather than an `and` or
  * `or`, since `b` may be poison where it was not evaluated.
  */
-export function joinConditions(block: BasicBlock, budget: number): boolean {
+export function joinConditions(block: BasicBlock, limits: SpeculationLimits): boolean {
   const first = block.terminator;
   if (first.opcode !== "br" || first.condition === null || first.trueTarget === first.falseTarget) return false;
   const { trueTarget, falseTarget } = first;
-  return joinArm(first, trueTarget, falseTarget, budget) || joinArm(first, falseTarget, trueTarget, budget);
+  return joinArm(first, trueTarget, falseTarget, limits) || joinArm(first, falseTarget, trueTarget, limits);
 }
 
 /** `first` leads to `arm` and `shared`. They are joined if `arm` ends in a branch to `shared` too. */
-function joinArm(first: BrInst, arm: BasicBlock, shared: BasicBlock, budget: number): boolean {
+function joinArm(first: BrInst, arm: BasicBlock, shared: BasicBlock, limits: SpeculationLimits): boolean {
   const second = arm.terminator;
   if (second.opcode !== "br" || (second.trueTarget === shared) === (second.falseTarget === shared)) return false;
-  if (!canHoist(arm, first, budget)) return false;
+  if (!canHoist(arm, first, limits)) return false;
   const { block } = first;
   for (let phi = shared.first; phi?.opcode === "phi"; phi = phi.next)
     if (phi.incomingValueFor(block) !== phi.incomingValueFor(arm)) return false;

@@ -1,5 +1,5 @@
 /**
- * Unrolls time loops whose buffers take turns, by swapping two pointers or by a subscript such as `t % 2`. After one
+ * Finds time loops whose buffers take turns, by swapping two pointers or by a subscript such as `t % 2`. After one
  * period each buffer is back in its first role, so in the unrolled loop every access has a fixed base and is affine.
  */
 import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
@@ -13,9 +13,11 @@ import {
   type PhiInst,
   type Value,
 } from "../../ir/index.ts";
-import { Exits } from "../flow/exits.ts";
+import { isSearch } from "../canonical/searches.ts";
+import { judgeCalls, reachedWithoutUnwinding } from "../canonical/summaries.ts";
+import { chequeredLoops } from "./chequerboards.ts";
 import { derived, modulusOf, stepsByOne } from "./counters.ts";
-import { closeLoop, plainExit, unroll } from "./unroll.ts";
+import type { Unrolling } from "./unroll.ts";
 
 const MAX_PERIOD = 3;
 
@@ -57,17 +59,27 @@ function periodOf(loop: Loop): number {
   );
 }
 
-/** Says whether it changed anything. Loops must be in `loop-simplify` form, and stay so. */
-export function unrollPeriods(fn: IRFunction): boolean {
-  const exits = new Exits(new LoopInfo(new DominatorTree(fn)));
-  // Only the outermost periodic loop of a nest is unrolled, so one analysis serves for them all.
-  const chosen: { loop: Loop; exit: BasicBlock; period: number }[] = [];
-  for (const loop of exits.loops.preorder()) {
-    const period = chosen.at(-1)?.loop.contains(loop) ? 1 : periodOf(loop);
-    const exit = period > 1 ? plainExit(loop, exits, period) : undefined;
-    if (exit !== undefined) chosen.push({ loop, exit, period });
-  }
-  for (const { loop, exit } of chosen) closeLoop(loop, exit);
-  for (const { loop, period } of chosen) unroll(loop, period);
-  return chosen.length > 0;
+/** Whether the unrolled loop has a chance of being modelled. */
+function isPromising(loop: Loop): boolean {
+  // Each copy would test for equality only every other value.
+  const testsEquality = (loop.isRotated() ? loop.latches() : [loop.header]).some(({ terminator }) => {
+    const test = terminator.operand(0);
+    return isOpcode(test, "icmp") && (test.predicate === "eq" || test.predicate === "ne");
+  });
+  const repeated = reachedWithoutUnwinding(loop.header, (block) => loop.contains(block));
+  return !testsEquality && !loop.preorder().some(isSearch) && judgeCalls(repeated, new Map()) === "plain";
+}
+
+/** These loops, and those over a chequerboard, which have a period of two. All must be in `loop-simplify` form. */
+export function periodicLoops(fn: IRFunction): Unrolling[] {
+  const loops = new LoopInfo(new DominatorTree(fn));
+  const chequered = chequeredLoops(loops);
+  let outermost: Loop | undefined;
+  return loops.preorder().flatMap((loop) => {
+    const period = outermost?.contains(loop) ? 1 : periodOf(loop);
+    const factor = chequered.has(loop) && period !== 2 ? 2 * period : period;
+    if (factor === 1 || !isPromising(loop)) return [];
+    if (period > 1) outermost = loop;
+    return [{ loop, factor }];
+  });
 }

@@ -1,0 +1,60 @@
+/**
+ * Two kinds of short loop are unrolled completely. One walks a list on the stack, as `std::min({a, b, c})` does, and the list can then
+ * become values. The other visits a cell's neighbours, which wrap around, and would cut its statements into too many
+ * pieces. Other loops stay: those are the model's to reorder.
+ */
+
+import { DominatorTree, LoopInfo, ScalarEvolution, underlyingObject } from "../../analysis/index.ts";
+import { type BasicBlock, type IRFunction, isOpcode, type PhiInst } from "../../ir/index.ts";
+import { isCheapToCopy } from "../edit/clone.ts";
+import type { Unrolling } from "./unroll.ts";
+
+const MAX_USERS = 32;
+
+interface Kind {
+  /** Whether a header's phi marks a loop of this kind. */
+  readonly marks: (phi: PhiInst) => boolean;
+  /** The most times that the header may run. */
+  readonly trips: number;
+  readonly blocks: number;
+  readonly blockSize: number;
+  readonly leastDepth: number;
+}
+
+function startsInSlot(phi: PhiInst): boolean {
+  return phi.type.kind === "ptr" && phi.operandUses.some(({ value }) => isOpcode(underlyingObject(value), "alloca"));
+}
+
+/** Whether a counter starts at -1, and is a term of a remainder. */
+function wrapsAround(phi: PhiInst): boolean {
+  if (!phi.operands.some((value) => value.kind === "int" && value.isAllOnes)) return false;
+  const users = new Set(phi.instructionUsers);
+  for (const user of users)
+    if (users.size < MAX_USERS && (user.opcode === "add" || user.opcode === "sext"))
+      for (const next of user.instructionUsers) users.add(next);
+  return [...users].some(({ opcode }) => opcode === "srem" || opcode === "urem");
+}
+
+const KINDS: readonly Kind[] = [
+  { marks: startsInSlot, trips: 9, blocks: 4, blockSize: 16, leastDepth: 1 },
+  { marks: wrapsAround, trips: 4, blocks: 32, blockSize: 96, leastDepth: 2 },
+];
+
+export function shortLoops(fn: IRFunction): Unrolling[] {
+  const marked = fn.blocks.flatMap((header) => {
+    const kind = header.first?.opcode === "phi" ? KINDS.find(({ marks }) => header.phis.some(marks)) : undefined;
+    return kind === undefined ? [] : [{ header, kind }];
+  });
+  if (marked.length === 0) return [];
+  const loops = new LoopInfo(new DominatorTree(fn));
+  const evolution = new ScalarEvolution(loops);
+  return marked.flatMap(({ header, kind }) => {
+    const loop = loops.loopOf(header);
+    if (loop?.header !== header || !loop.isInnermost || loop.blocks.length > kind.blocks) return [];
+    const isCheap = (block: BasicBlock): boolean =>
+      block.terminator.opcode === "br" && isCheapToCopy(block, kind.blockSize);
+    const trips =
+      loop.depth >= kind.leastDepth && loop.blocks.every(isCheap) ? evolution.constantTripCount(loop) : null;
+    return trips === null || trips > kind.trips ? [] : [{ loop, factor: Number(trips), isComplete: true }];
+  });
+}
