@@ -13,7 +13,7 @@ export function stepName({ statement }: Piece, { form }: Step): string {
   const terms = form.counters.flatMap((coefficient, at) =>
     coefficient === 0 ? [] : [`${coefficient === 1 ? "" : `${coefficient}*`}${statement.loops[at].name}`],
   );
-  return terms.join("+") || "0";
+  return terms.join("+").replace(/\+-/g, "-").replace(/-1\*/g, "-") || "0";
 }
 
 /** The busiest piece of one of the source's nests, unless all its work is done elsewhere. */

@@ -21,6 +21,7 @@ import { isLockstep, nest, type Plan, sequenceOf } from "../plan/plan.ts";
 import { profileStatements } from "../plan/profile.ts";
 import { lanesPerRegister } from "../plan/strategies/lanes.ts";
 import { lastVariable, padRow, type Row, rowsEqual } from "../presburger/row.ts";
+import { withFloorNames } from "../presburger/text/print.ts";
 import type { ScheduleNode, ScheduleTree } from "../schedule/tree/nodes.ts";
 import { computeDependences } from "../scop/dependences.ts";
 import type { Access, ScopArray, Statement } from "../scop/model.ts";
@@ -46,14 +47,15 @@ const CONSEQUENCES: Record<Illegality["kind"], string> = {
 };
 
 /** The part as a statement of its own, whose last counters are its floors. */
-function withFloorCounters({ statement, floors, domain }: Part): Statement {
+function withFloorCounters({ statement, floors, domain }: Part, parameters: readonly string[]): Statement {
   if (statement.loops.length + floors.length > MOST_COUNTERS)
     throw new ScheduleError(`${statement.name} may have at most ${MOST_COUNTERS} counters and different floors`);
   const widened = withOperations(statement, (access) => ({
     ...access,
     subscripts: access.subscripts.map((row) => row && padRow(row, domain.dimension)),
   }));
-  const loops = floors.map((_, at) => ({ name: `floor${at}` }));
+  const names = withFloorNames([...parameters, ...statement.loops.map(({ name }) => name)], floors);
+  const loops = names.slice(statement.domain.dimension).map((name) => ({ name }));
   return { ...widened, domain, loops: [...statement.loops, ...loops] };
 }
 
@@ -178,7 +180,7 @@ export function planOfTree(tree: ScheduleTree, named: NamedScop, settings: Setti
   const outline = outlineOf(strands, marks);
   const widened = new Set(strands.flatMap(({ needsFloors, part }) => (needsFloors ? [part.statement] : [])));
   const statements = strands.map(({ part }) =>
-    widened.has(part.statement) ? withFloorCounters(part) : part.statement,
+    widened.has(part.statement) ? withFloorCounters(part, named.parameters) : part.statement,
   );
   const scop = widened.size === 0 ? named.scop : { ...named.scop, statements: [...new Set(statements)] };
   const dependences = computeDependences(scop);

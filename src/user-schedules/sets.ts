@@ -31,6 +31,14 @@ export interface ScopSets {
 
 const identifier = (name: string): string => (isKeyword(name) ? `${name}_` : name);
 
+/** Coalescing would do this too, but it merges neighbouring distances into forms that are hard to read. */
+function withoutRepeats(relation: Relation): Relation {
+  const { pieces } = relation;
+  return relation.withPieces(
+    pieces.filter((piece, at) => !pieces.slice(0, at).some((other) => isInside(piece, other))),
+  );
+}
+
 /** A band of `member` over `child`, which takes in the child's members if that is a band. */
 export function bandOver(member: BandMember, child: ScheduleNode): ScheduleNode {
   return child.kind === "band"
@@ -116,11 +124,7 @@ export class NamedScop {
         return [Relation.fromPolyhedra(space, [Polyhedron.of(space.variables, equalities, [])])];
       }),
     );
-    return new UnionRelation(relations, this.parameters).map((relation) =>
-      relation.withPieces(
-        relation.pieces.filter((piece, at, all) => !all.slice(0, at).some((other) => isInside(piece, other))),
-      ),
-    );
+    return new UnionRelation(relations, this.parameters).map(withoutRepeats);
   }
 
   dependences(): UnionRelation {
@@ -130,7 +134,7 @@ export class NamedScop {
         [relation],
       ).gistParameters(this.context),
     );
-    return new UnionRelation(relations, this.parameters).coalesce();
+    return new UnionRelation(relations, this.parameters).map(withoutRepeats);
   }
 }
 

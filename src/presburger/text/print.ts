@@ -82,7 +82,8 @@ function functionClauses({ space, pieces }: RawFunction): string[] {
   });
 }
 
-function withFloorNames(names: readonly string[], floors: readonly Floor[]): string[] {
+/** The names, and then the text of each floor. */
+export function withFloorNames(names: readonly string[], floors: readonly Floor[]): string[] {
   const all = names.slice();
   for (const { numerator, denominator } of floors) all.push(`floor(${operandText(numerator, all)}/${denominator})`);
   return all;
