@@ -1,7 +1,7 @@
 import { PassError } from "../pass/errors.ts";
 import type { LoopOptions } from "../plan/options.ts";
 import { tuningIn } from "../tune/record.ts";
-import { type FlagTable, integer, list, text, toggle } from "./command-line.ts";
+import { choice, type FlagTable, integer, list, text, toggle } from "./command-line.ts";
 import { readJson } from "./files.ts";
 
 /** Whoever asks for this wants to find the bug, so the stack goes into the message. */
@@ -22,13 +22,19 @@ export async function loopOptionsOf(flags: LoopFlags): Promise<LoopOptions> {
   return { ...flags, schedules: scheduleFolders(importSchedules, exportSchedules) };
 }
 
+const VERSION = choice("lw-versions", ["avx2", "avx512", "own"], "without -march, what to build fast versions for");
+
 /** The `-lw-` flags, which every command that optimises loops takes. */
 export const LOOP_FLAGS: FlagTable<LoopFlags> = {
   parallel: toggle("lw-parallel", "run outer loops on all cores, through the OpenMP runtime"),
   only: list("lw-only", "functions", "optimise only these functions (source or symbol names, with commas)"),
   skip: list("lw-skip", "functions", "leave these functions as they are"),
   processUnprofitable: toggle("lw-process-unprofitable", "turn off every 'is it worth it' test, at run time too"),
-  versions: list("lw-versions", "targets", "without -march, build fast versions for these: avx2, avx512, own"),
+  versions: {
+    ...VERSION,
+    operand: "names",
+    parse: (names) => names.split(",").map((name) => VERSION.parse(name, undefined)),
+  },
   tileSize: integer("lw-tile-size", "iterations", 1, "the edge of every cache tile"),
   l1Bytes: integer("lw-l1-size", "bytes", 1024, "the size of the first-level data cache"),
   l2Bytes: integer("lw-l2-size", "bytes", 1024, "the size of the second-level cache"),

@@ -1,3 +1,4 @@
+import type { VersionName } from "../target/extensions.ts";
 import type { Machine } from "../target/machine.ts";
 import type { ScheduleExchange } from "./given.ts";
 
@@ -14,8 +15,8 @@ export interface LoopOptions {
   readonly processUnprofitable?: boolean;
   /** Runs the outermost parallel loop on the OpenMP runtime. */
   readonly parallel?: boolean;
-  /** What to build each fast version for, in a file for x86-64 without AVX. `own` is the file's own target. */
-  readonly versions?: readonly string[];
+  /** What to build each fast version for, in a file for x86-64 without AVX. By default, `avx2` and `avx512`. */
+  readonly versions?: readonly VersionName[];
   /** The edge of every cache tile, in iterations. */
   readonly tileSize?: number;
   readonly l1Bytes?: number;

@@ -3,19 +3,27 @@ import type { IRFunction } from "../ir/index.ts";
 import { AVX, AVX512, architectureOf, describeMachine, featuresOf, type Machine } from "./machine.ts";
 import { x86Features } from "./x86.ts";
 
+/** `own` is the file's own target. */
+export type VersionName = "own" | "avx2" | "avx512";
+
 export interface Extension {
-  readonly name: "avx2" | "avx512";
+  readonly name: VersionName;
   /** A processor with one extension has those of a lower rank too. */
   readonly rank: number;
   readonly features: readonly string[];
-  /** It fuses nothing, because the file's own target does not, and the bits are to be the same. */
+  /** It fuses none of the source's arithmetic, because the file's own target does not, and the bits are to be the same. */
   readonly machine: Machine;
 }
 
 /** Best first. */
 export const EXTENSIONS: readonly Extension[] = [
-  { name: "avx512", rank: 3, features: ["+avx512f", "+avx512vl", "+avx512bw", "+avx512dq"], machine: AVX512 },
-  { name: "avx2", rank: 2, features: ["+avx2"], machine: AVX },
+  {
+    name: "avx512",
+    rank: 3,
+    features: ["+avx512f", "+avx512vl", "+avx512bw", "+avx512dq"],
+    machine: { ...AVX512, hasFma: true },
+  },
+  { name: "avx2", rank: 2, features: ["+avx2", "+fma"], machine: { ...AVX, hasFma: true } },
 ];
 
 /** Those that a function for an old x86-64 processor lacks, and that its flags do not forbid. */

@@ -28,7 +28,7 @@ function isLibmName(name: string): name is LibmName {
 
 /** The function that a call within a SCoP computes, if this machine and its C library allow it in lanes. */
 export function libmFunctionOf(call: Instruction, machine: Machine): LibmFunction | undefined {
-  if (call.opcode !== "call" || machine.vectorBits < 256 || !machine.fusesMultiplyAdd) return undefined;
+  if (call.opcode !== "call" || machine.vectorBits < 256 || !machine.hasFma) return undefined;
   const { calledFunction: callee, type, args } = call;
   const isDouble = type.text === "double";
   if (!callee?.isDeclaration || (!isDouble && type.text !== "float")) return undefined;

@@ -10,6 +10,9 @@ export interface Machine extends Caches {
   readonly vectorRegisters: number;
   /** The narrowest element that has masked loads and stores; infinite if none has. */
   readonly maskedBits: number;
+  /** `llvm.fma` is one instruction. */
+  readonly hasFma: boolean;
+  /** The source's `a * b + c` is that instruction too. */
   readonly fusesMultiplyAdd: boolean;
   /** No optimising compiler reads our code: it goes to a WebAssembly engine. */
   readonly isLastOptimiser: boolean;
@@ -35,6 +38,7 @@ const SCALAR: Machine = {
   automaticVectorBits: 0,
   vectorRegisters: 16,
   maskedBits: Number.POSITIVE_INFINITY,
+  hasFma: false,
   fusesMultiplyAdd: false,
   isLastOptimiser: false,
   isJustInTime: false,
@@ -49,7 +53,7 @@ const SSE2: Machine = { ...SCALAR, vectorBits: 128, automaticVectorBits: 128 };
 export const AVX: Machine = { ...SSE2, vectorBits: 256, automaticVectorBits: 256, maskedBits: 32 };
 /** LLVM keeps its own vectors to 256 bits on most of these processors. Skylake-SP and Zen 4 have this cache. */
 export const AVX512: Machine = { ...AVX, vectorBits: 512, vectorRegisters: 32, maskedBits: 8, l2Bytes: 1024 * KIB };
-const NEON: Machine = { ...SSE2, vectorRegisters: 32, fusesMultiplyAdd: true };
+const NEON: Machine = { ...SSE2, vectorRegisters: 32, hasFma: true, fusesMultiplyAdd: true };
 /** An engine keeps two of x86's sixteen registers to itself. */
 const SIMD128: Machine = { ...SSE2, vectorRegisters: 14, prefetches: false };
 /** WebAssembly from our own back end, which leaves room after every object. Engines vectorise nothing. */
@@ -83,7 +87,7 @@ function x86(fn: IRFunction, is64Bit: boolean): Machine {
   const processor = X86_PROCESSORS.get(fn.attributes.string("target-cpu") ?? "");
   const has = x86Features([...(is64Bit ? ["+sse2"] : []), ...(processor?.features ?? []), ...featuresOf(fn)]);
   if (!has.has("sse2")) return SCALAR;
-  const own = { ...processor?.caches, fusesMultiplyAdd: has.has("fma") };
+  const own = { ...processor?.caches, hasFma: has.has("fma"), fusesMultiplyAdd: has.has("fma") };
   if (is64Bit && has.has("avx512vl")) return { ...AVX512, ...own, maskedBits: has.has("avx512bw") ? 8 : 32 };
   return { ...(has.has("avx") ? AVX : SSE2), ...own, vectorRegisters: is64Bit ? 16 : 8 };
 }

@@ -67,7 +67,7 @@ describe("the guard before a new loop", () => {
     const { ir } = optimise(
       moduleOf(X86, loop("i", 0, "%n", "%end = add nsw i64 %i, 1", ...step("first", "0"), inner)),
     );
-    const added = /^define .*\.loops\([^}]*^}/m.exec(ir)[0];
+    const added = /^define .*\.avx2\([^}]*^}/m.exec(ir)[0];
     expect(added.match(/br i1 .*\.loop/g)).toHaveLength(2);
     return added.match(/br i1 (?!.*\.loop)/g).length;
   }

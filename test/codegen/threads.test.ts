@@ -3,6 +3,7 @@ import { projectIn } from "../helpers/commands.ts";
 import { describeWith, loopwright, scratchFolder } from "../helpers/oracles.ts";
 import { Rig } from "../nests/rig.ts";
 import { expectSameBits, JACOBI, LU, MATMUL, RIG_NEEDS, SCRATCH_ROW, SOME_RUNS } from "../optimise/kernels.ts";
+import { CC, program } from "./programs.ts";
 
 const PROGRAM = `#include <stdio.h>
 enum { N = 97, M = 131, P = 53 };
@@ -69,6 +70,32 @@ describeWith([...RIG_NEEDS, "/usr/lib/llvm-22/lib/libomp.so"], "threads", () => 
     succeed([process.execPath, loopwright, "cc", ...flags, "teams.c", "-o", "teams"]);
     expect(succeed(["./teams"]).stdout).toBe("optimised 1, on threads 0");
     expect(succeed(["./teams", "large"]).stdout).toBe("optimised 1, on threads 1");
+  });
+
+  it.each([
+    ["use the caller's thread-local arrays", "tls-parallel.c", "clang-15", "-lomp", "64000000\n"],
+    ["take on the caller's floating-point mode", "ftz.c", "clang-22", "-l:libgomp.so.1", "0\n"],
+    [
+      "are not misled by a program's OpenMP stubs",
+      "omp-stubs.c",
+      "clang-22",
+      "-lomp",
+      "thread 0 of 1 (max 1): 64000000\n",
+    ],
+  ])("%s", (_, file, clang, runtime, expected) => {
+    const { succeed, read } = projectIn(folder);
+    succeed([...CC, "-lw-versions=own", "-lw-parallel", "-c", program(file), "-o", "a.o"], {
+      env: { LOOPWRIGHT_CLANG: clang },
+    });
+    expect(read("a.o")).toContain("GOMP_parallel");
+    succeed(["clang-22", "a.o", "-L/usr/lib/llvm-22/lib", runtime]);
+    expect(succeed(["./a.out"], { env: team(4) }).stdout).toBe(expected);
+  });
+
+  it("are watched by AddressSanitizer", () => {
+    const { succeed, attempt } = projectIn(folder);
+    succeed([...CC, "-lw-versions=own", "-lw-parallel", "-fsanitize=address", program("asan-parallel.c")]);
+    expect(attempt(["./a.out"], { env: team(2) }).stderr).toMatch(/heap-buffer-overflow.*twice\.parallel/s);
   });
 
   it.each([

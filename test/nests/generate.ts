@@ -112,6 +112,7 @@ export function generate(seed: number): Generated {
     l1Bytes: random.pick([undefined, undefined, 1024, 4096]),
     l2Bytes: random.pick([undefined, undefined, 1024, 8192, 65536]),
     parallel: random.chance(0.2),
+    versions: [["own"], ["own"], ["avx2"], ["avx2", "avx512"]][seed % 4],
   };
   return {
     source,

@@ -17,7 +17,14 @@ export function optimiseCase(module: Module, { source, options, whim, schedule }
   const name = nameOf(source);
   const schedules = schedule === undefined ? undefined : randomSchedules(schedule, verdict.schedules);
   const pass = optimiseLoops(
-    { processUnprofitable: true, ...options, schedules, countRunsIn: "optimised_runs", onInternalError: rethrow },
+    {
+      processUnprofitable: true,
+      versions: ["own"],
+      ...options,
+      schedules,
+      countRunsIn: "optimised_runs",
+      onInternalError: rethrow,
+    },
     ({ result }) => {
       verdict.outcomes.push(result.kind === "rejected" ? result.reason.kind : result.kind);
       if (result.kind === "optimised") verdict.strategies.push(...strategiesOf(result.optimised, result.scop));

@@ -28,7 +28,7 @@ function avoidGathers(fn: IRFunction, { nest }: Program): void {
     addFeatures(fn, ["+prefer-no-gather", "+prefer-no-scatter"]);
 }
 
-/** The file's own target rounds each product, and AVX-512 would not. */
+/** The file's own target rounds each product, and LLVM would not where it has FMA. */
 function forbidFusing(fn: IRFunction): void {
   for (const instruction of fn.instructions) {
     if (instruction.info.flags & Flag.contract) instruction.flags &= ~Flag.contract;

@@ -2,7 +2,7 @@
 import type { IRBuilder, IRFunction, Value } from "../../ir/index.ts";
 import type { LoopOptions } from "../../plan/options.ts";
 import type { Scop } from "../../scop/model.ts";
-import { type Extension, extensionsOpenTo } from "../../target/extensions.ts";
+import { type Extension, extensionsOpenTo, type VersionName } from "../../target/extensions.ts";
 import { architectureOf, describeMachine } from "../../target/machine.ts";
 import { enginePlatform, type Platform, type Processor } from "../platform.ts";
 import { FLOAT_CONTROLS, isInitialMode } from "./float-control.ts";
@@ -15,6 +15,9 @@ import { forkLoop } from "./threads.ts";
 const SYSTEMS = /-(linux|darwin|macos|ios|windows|mingw|cygwin|freebsd|netbsd|openbsd|dragonfly|solaris|fuchsia|haiku)/;
 /** LLVM's numbers for the code models `tiny` and `kernel`. */
 const CRAMPED_CODE_MODELS = [0, 2];
+
+/** A third, for processors from before 2013, would add a half to the compile time. They keep the original loops. */
+const DEFAULT_VERSIONS: readonly VersionName[] = ["avx2", "avx512"];
 
 /** Kernels and firmware are often built with a system's triple, and then only `-ffreestanding` tells. */
 function isHosted({ module, attributes }: IRFunction): boolean {
@@ -35,7 +38,7 @@ function processorWith(extension: Extension): Processor {
   return { machine: extension.machine, needs: { extension, isPresent } };
 }
 
-export function platformOf(fn: IRFunction, { versions = ["own"] }: LoopOptions): Platform {
+export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS }: LoopOptions): Platform {
   const host = describeMachine(fn);
   if (host.isLastOptimiser) return enginePlatform(fn);
   const architecture = architectureOf(fn.module);

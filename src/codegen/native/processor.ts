@@ -5,10 +5,8 @@ import { runtimeFunction } from "./runtime.ts";
 
 const bits = (...positions: number[]): number => positions.reduce((mask, position) => mask | (1 << position), 0);
 
-/** Leaf 1, ECX: OSXSAVE and AVX. Without the first, `xgetbv` is an illegal instruction. */
-const AVX = bits(27, 28);
-/** The same with FMA and F16C, which LLVM takes AVX-512 to include. */
-const FMA_F16C = bits(12, 29);
+/** Leaf 1, ECX: FMA, OSXSAVE, AVX, and F16C, which LLVM takes AVX-512 to include. `xgetbv` is illegal without OSXSAVE. */
+const AVX = bits(12, 27, 28, 29);
 /** Leaf 7, EBX: AVX2; and with it AVX-512 F, DQ, BW and VL. */
 const [AVX2, AVX512] = [bits(5), bits(5, 16, 17, 30, 31)];
 /** XCR0: the system saves the YMM registers; and the masks and the ZMM registers. */
@@ -45,12 +43,10 @@ recent:
   %extended = extractvalue { i32, i32, i32, i32 } %leaf7, 1
   ${hasAll("ymm", "saved", SAVES_YMM)}
   ${hasAll("zmm", "saved", SAVES_ZMM)}
-  ${hasAll("fma", "basic", FMA_F16C)}
   ${hasAll("avx2", "extended", AVX2)}
   ${hasAll("avx512", "extended", AVX512)}
   %runs.avx2 = and i1 %ymm, %avx2
-  %has.avx512 = and i1 %fma, %avx512
-  %runs.avx512 = and i1 %zmm, %has.avx512
+  %runs.avx512 = and i1 %zmm, %avx512
   %lower = select i1 %runs.avx2, i8 2, i8 1
   %best = select i1 %runs.avx512, i8 3, i8 %lower
   br label %keep

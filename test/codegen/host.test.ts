@@ -1,0 +1,71 @@
+import { expect, it } from "vitest";
+import { projectIn } from "../helpers/commands.ts";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { CC } from "./programs.ts";
+
+const COLUMN_SUMS = `for (int j = 0; j < 8000; j++) {
+  double sum = 0;
+  for (int i = 0; i < n; i++) sum += a[i][j];
+  out[j] += sum / 2;
+}`;
+
+const REPEATED = `double a[16][8000], out[8000];
+void pause(void);
+void thrice(int n) { ${COLUMN_SUMS} pause(); ${COLUMN_SUMS} pause(); ${COLUMN_SUMS} }`;
+
+/** `reload` may keep `*gain` in a register only while LLVM knows that a store to `field` cannot change it. */
+const STATIC_POINTERS = `#include <stdlib.h>
+static double *field, *gain;
+void start(int n) { field = malloc(8L * n * n), gain = malloc(8), *gain = n; }
+void fill(int n, const double *a) {
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++) field[i * n + j] = a[i * n + j] * *gain;
+}
+double reload(void) { double before = *gain; *field = 1; return before + *gain; }`;
+
+/** The same, but the caller has the block too. */
+const SHARED_POINTERS = `${STATIC_POINTERS}
+double *reveal(void) { return field; }`;
+
+const SMALL_HELPER = `void scale(int n, int m, float *a, const float *b) {
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n; i++) a[i * m + j] += b[i * m + j];
+}
+void caller(int n, int m, float *a, const float *b) { scale(n, m, a, b); }`;
+
+describeWith(["clang-22"], "the function around a fast version", () => {
+  const folder = scratchFolder();
+  const compile = (source: string, ...flags: string[]) => {
+    const { succeed, read } = projectIn(folder, { "a.c": source });
+    const { stdout, stderr } = succeed([...CC.slice(0, -1), "-lw-versions=own", ...flags, "-S", "a.c", "-o", "-"]);
+    return { stdout, stderr, read, succeed };
+  };
+  const bodyOf = (ir: string, name: string) => new RegExp(`^define [^\\n]*@${name}\\(.*?^}`, "ms").exec(ir)[0];
+
+  it("gets none of its frame, and shares one among identical nests", () => {
+    const { stdout } = compile(REPEATED, "-emit-llvm");
+    expect(bodyOf(stdout, "thrice")).not.toContain("alloca");
+    expect(bodyOf(stdout, "thrice").match(/@thrice\.fast\(/g)).toHaveLength(3);
+    expect(stdout.match(/^define .*@thrice\./gm)).toHaveLength(2);
+  });
+
+  it("is inlined at the cost that it had", () => {
+    const flags = ["-Rpass=inline", "-Rpass-missed=inline"];
+    const { stdout, stderr, succeed } = compile(SMALL_HELPER, "-lw-only=scale", ...flags);
+    const costIn = (remarks: string) => Number(/'scale' inlined into 'caller' with \(cost=(-?\d+)/.exec(remarks)[1]);
+    expect(stdout).toContain("scale.fast");
+    expect(Math.abs(costIn(stderr) - costIn(succeed(["clang-22", "-O2", ...flags, "-c", "a.c"]).stderr))).toBeLessThan(
+      30,
+    );
+  });
+
+  it("leaves LLVM knowing that blocks behind static pointers are apart", () => {
+    const { stdout } = compile(STATIC_POINTERS, "-emit-llvm");
+    expect(stdout).toContain("@fill.fast");
+    expect(bodyOf(stdout, "reload").match(/load double/g)).toHaveLength(1);
+  });
+
+  it("still tests for overlap when such a block gets out", () => {
+    expect(bodyOf(compile(SHARED_POINTERS, "-emit-llvm").stdout, "fill.fast")).toContain("ptrtoint");
+  });
+});

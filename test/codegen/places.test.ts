@@ -1,0 +1,54 @@
+import { beforeAll, expect, it } from "vitest";
+import { projectIn } from "../helpers/commands.ts";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { CC, program } from "./programs.ts";
+
+describeWith(["clang-22"], "a fast version", () => {
+  const { succeed } = projectIn(scratchFolder());
+  beforeAll(() => {
+    succeed([...CC, "-lw-versions=own", "-g", "-pthread", program("places.c"), "-lm", "-o", "places"]);
+  });
+
+  it.each([
+    ["runs on eight threads at once", "threads 8", "8 right, 8 fast"],
+    ["gives way to the original when the pool is used up", "threads 70", "70 right, 64 fast"],
+    ["runs in a signal handler that interrupts it", "handler", "2 right, 2 fast"],
+    ["runs on a stack of one page", "coroutine", "1 right, 1 fast"],
+    ["takes over the scratch of runs that were jumped out of", "jumps", "1 right, 1 fast"],
+    ["does not run with traps on", "traps", "1 right, 0 fast"],
+    ["does not run in another rounding mode", "upward", "1 right, 0 fast"],
+    ["runs when tiny numbers are flushed to zero", "flushing", "1 right, 1 fast"],
+  ])("%s", (_, place, expected) => {
+    expect(succeed(["./places", ...place.split(" ")], { timeout: 60_000 }).stdout).toBe(expected);
+  });
+
+  it("keeps the sums of very many rows within its scratch", () => {
+    const sizes = ["-DROWS=40003", "-DCOLUMNS=35", "-DDEPTH=300", program("product.c")];
+    succeed([...CC, "-lw-versions=own", "-lw-l2-size=65536", ...sizes, "-o", "tall"]);
+    succeed(["clang-22", "-O2", ...sizes, "-o", "plain"]);
+    expect(succeed(["./tall"]).stdout).toBe(succeed(["./plain"]).stdout.replace(/0$/, "1"));
+  });
+});
+
+describeWith(["clang-22", "llvm-nm-22"], "an object with a fast version", () => {
+  const { succeed } = projectIn(scratchFolder());
+
+  it.each([
+    ["--target=x86_64-linux-gnu", true],
+    ["--target=i686-linux-gnu -msse2", true],
+    ["--target=aarch64-linux-gnu -moutline-atomics -fstack-protector-strong", true],
+    ["--target=arm64-apple-macos", true],
+    ["--target=x86_64-windows-msvc", true],
+    ["--target=x86_64-linux-gnu -ffreestanding", false],
+    ["--target=aarch64-none-elf", false],
+    ["--target=wasm32 -msimd128", false],
+  ])("needs no library under %s, and has a pool: %s", (flags, hasPool) => {
+    succeed([...CC.slice(0, -1), ...flags.split(" "), "-c", program("product.c"), "-o", "product.o"]);
+    succeed(["clang-22", "-O2", ...flags.split(" "), "-c", program("product.c"), "-o", "plain.o"]);
+    const symbols = (...args) => succeed(["llvm-nm-22", "-j", ...args]).stdout.split("\n");
+    const allowed = [...symbols("-u", "plain.o"), "__stack_pointer", "_GLOBAL_OFFSET_TABLE_"];
+    expect(symbols("-u", "product.o").filter((name) => !allowed.includes(name))).toEqual([]);
+    expect(symbols("product.o").join()).toContain("add_columns.fast");
+    expect(symbols("product.o").join().includes("__loopwright_scratch")).toBe(hasPool);
+  });
+});
