@@ -28,13 +28,15 @@
 #include <xmmintrin.h>
 #endif
 
-enum { ARRAYS = 10, SLOTS = 3 * ARRAYS, SLOT_BYTES = 1 << 26, ROOM = 1 << 23, CANARY = 256, MOST_TOUCHES = 40000000 };
+enum { ARRAYS = 10, SLOTS = 3 * ARRAYS, ROOM = 1 << 23, CANARY = 256, MOST_TOUCHES = 40000000 };
 enum { ROWS_IN_PLANE = 29, GS_BASE = 1 << 20, MOST_SCRATCH = 16 << 20, ORIGINAL_STACK = 1 << 16 };
 /* Three calls, each on its own copy of the arrays. The last is of the optimised kernel again, from a signal handler. */
 enum { BEFORE, AFTER, HANDLER, SIDES };
 enum { TO_NEAREST, UPWARD, DOWNWARD, TOWARD_ZERO, FLUSH_TO_ZERO };
 enum { I8, I16, I32, I64, F32, F64, TABLE };
 enum { ORDINARY, SPECIAL, TIES };
+/* So far apart that a wild subscript does not reach another array. */
+static const long SLOT_BYTES = 1l << 34;
 static const int size_of[] = {1, 2, 4, 8, 4, 8, sizeof(char *)};
 
 /* Memory that one or more arrays lie in. A table holds pointers into the slot `rows`. */
@@ -347,11 +349,12 @@ int main(int count, char **args) {
 #ifdef __x86_64__
   syscall(SYS_arch_prctl, ARCH_SET_GS, GS_BASE);
 #endif
-  arena = reserve((size_t)SLOTS * SLOT_BYTES, PROT_READ | PROT_WRITE), heap = guarded_room(), stack = guarded_room();
-  char *second_arena = reserve((size_t)SLOTS * SLOT_BYTES, PROT_READ | PROT_WRITE);
+  arena = reserve(SLOTS * SLOT_BYTES, PROT_NONE), heap = guarded_room(), stack = guarded_room();
   for (long at = 0; at < SLOTS; at++) {
-    long middle = at * SLOT_BYTES + SLOT_BYTES / 2;
-    slots[at] = (Slot){.origin = {[BEFORE] = arena + middle, [HANDLER] = second_arena + middle}, .room = guarded_room()};
+    char *middle = arena + at * SLOT_BYTES + SLOT_BYTES / 2;
+    mprotect(middle - 2 * ROOM, 4 * ROOM, PROT_READ | PROT_WRITE);
+    slots[at].origin[BEFORE] = middle, slots[at].room = guarded_room();
+    slots[at].origin[HANDLER] = reserve(4 * ROOM, PROT_READ | PROT_WRITE) + 2 * ROOM;
   }
   static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGVTALRM};
   struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};

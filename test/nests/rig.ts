@@ -164,12 +164,12 @@ export class Rig {
     writeFileSync(join(this.folder, file), PRELUDE + cases.map(({ source }) => source).join("\n"));
   }
 
-  private moduleOf({ flags, level, isPreoptimised, clang = NEWEST, target }: Build): Module {
+  private moduleOf({ flags, level, isPreoptimised, clang = NEWEST, target }: Build, file = "kernels.c"): Module {
     const unoptimised = [level === "-O2" ? level : "-O3", "-Xclang", "-disable-llvm-passes"];
     const passes = isPreoptimised ? ["-O1", "-fno-unroll-loops"] : unoptimised;
     const machine = target === "wasm32" ? ["--target=wasm32", "-fvisibility=default"] : ["-fPIC"];
     const output = ["-fno-discard-value-names", "-S", "-emit-llvm", "-o", "-"];
-    return parseModule(this.clang(clang, ...machine, ...flags, ...passes, ...output, "kernels.c"), {
+    return parseModule(this.clang(clang, ...machine, ...flags, ...passes, ...output, file), {
       llvmVersion: clang,
     });
   }
@@ -188,10 +188,8 @@ export class Rig {
     );
   }
 
-  private runNatively(
-    cases: readonly Case[],
-    { flags, level = "-O0", clang = NEWEST, planFor, isPreoptimised }: Build,
-  ) {
+  private runNatively(cases: readonly Case[], build: Build) {
+    const { flags, level = "-O0", clang = NEWEST, planFor, isPreoptimised } = build;
     const libraryOf = (name: string, ...args: string[]) => {
       this.clang(clang, ...args, "-fPIC", "-c", "-o", `${name}.o`);
       this.clang(NEWEST, ...LIBRARY, `${name}.o`, "-o", `${name}.so`);
@@ -210,7 +208,10 @@ export class Rig {
     const doubtful = cases.filter((_, at) => answers[at].some(isDoubtful));
     if (doubtful.length === 0) return answers;
     this.write("control.c", doubtful);
-    const library = libraryOf("control", ...flags, level === "-O0" ? "-O2" : level, "control.c");
+    if (isPreoptimised) writeFileSync(join(this.folder, "control.ll"), printModule(this.moduleOf(build, "control.c")));
+    const library = isPreoptimised
+      ? libraryOf("control", level, "control.ll")
+      : libraryOf("control", ...flags, level === "-O0" ? "-O2" : level, "control.c");
     const control = this.run(doubtful, environment, library);
     return answers.map((runs, at) =>
       runs.map((run, count) =>
