@@ -13,6 +13,8 @@ export interface Flag<Value> {
   /** What the help calls its value, if it takes one. */
   readonly operand?: string;
   readonly help: string;
+  /** Its value names a file or a folder, which it reads or writes. Compilers' caches have to know. */
+  readonly path?: "input" | "output";
   /** `earlier` is the value so far, when the flag is given again. A bad `text` is an `InputError`. */
   parse(text: string, earlier: Value | undefined): Value;
 }

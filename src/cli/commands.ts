@@ -20,6 +20,16 @@ export const commands: readonly CommandEntry[] = [
     run: async (args) => (await import("./commands/cc.ts")).cc(["--driver-mode=g++", ...args]),
   },
   {
+    name: "flang",
+    summary: "compile Fortran as flang does, with faster loops",
+    run: async (args) => (await import("./commands/cc.ts")).flang(args),
+  },
+  {
+    name: "rustc",
+    summary: "compile Rust as rustc does, with faster loops",
+    run: async (args) => (await import("./commands/rustc.ts")).rustc(args),
+  },
+  {
     name: "explain",
     summary: "say what becomes of each loop nest, and why",
     run: async (args) => (await import("./commands/explain.ts")).explain(args),

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../support/located-error.ts";
 import { planClang } from "../toolchain/clang-plan.ts";
-import { findClang } from "../toolchain/find-clang.ts";
+import { CLANG, findCompiler } from "../toolchain/find-compiler.ts";
 import { expandResponseFiles, splitWords } from "../toolchain/response-files.ts";
 import { Workspace } from "../toolchain/workspace.ts";
 import { readJson } from "./files.ts";
@@ -56,7 +56,7 @@ export async function forClang(units: readonly Unit[]): Promise<Unit[]> {
   );
   if (asked.size === 0) return [...units];
   const { diagnostics } = await Workspace.use((workspace) =>
-    planClang(findClang(), [...asked, "-c", "-x", "c", "-"], workspace),
+    planClang(CLANG, findCompiler(CLANG), [...asked, "-c", "-x", "c", "-"], workspace),
   );
   const unknown = new Set([...diagnostics.matchAll(/unknown argument:? '(.*?)'/g)].map(([, flag]) => flag));
   return units.map(({ file, flags }) => ({ file, flags: flags.filter((flag) => !unknown.has(flag)) }));

@@ -15,7 +15,7 @@ const vm: typeof import("node:vm") = require("node:vm");
 /** "check" is `opt` without the optimiser, and a quarter of the size. */
 export type ScriptName = "commands" | "check";
 
-export const PRECOMPILED_COMMANDS = ["cc", "c++", "opt"];
+export const PRECOMPILED_COMMANDS = ["cc", "c++", "flang", "rustc", "opt"];
 const CHECKING_FLAGS = ["-", "-S", "-o", "-disable-output", "-passes=verify"];
 
 /**

@@ -39,12 +39,19 @@ export const LOOP_FLAGS: FlagTable<LoopFlags> = {
   l1Bytes: integer("lw-l1-size", "bytes", 1024, "the size of the first-level data cache"),
   l2Bytes: integer("lw-l2-size", "bytes", 1024, "the size of the second-level cache"),
   budget: integer("lw-budget", "steps", 0, "the work that one nest may take before it is left as written"),
-  exportSchedules: text("lw-export-schedules", "folder", "write each nest's model and schedule to a file there"),
-  importSchedules: text("lw-import-schedules", "folder", "compile with the schedules that are there"),
+  exportSchedules: {
+    ...text("lw-export-schedules", "folder", "write each nest's model and schedule to a file there"),
+    path: "output",
+  },
+  importSchedules: {
+    ...text("lw-import-schedules", "folder", "compile with the schedules that are there"),
+    path: "input",
+  },
   countRunsIn: text("lw-count-runs", "symbol", "count the runs of optimised nests in this 64-bit global"),
   profile: toggle("lw-profile", "add the probes that 'loopwright tune' reads"),
   tuning: {
     ...text("lw-tuning", "file", "plan by this record of 'loopwright tune'"),
+    path: "input",
     parse: (path) => tuningIn(readJson(path), path),
   },
   onInternalError: {

@@ -1,4 +1,6 @@
-/** The step that `cc` puts between clang's front end and its optimiser. */
+/** The step that `cc`, `flang` and `rustc` put between a compiler's front end and its optimiser. */
+
+import { NEWEST_LLVM } from "../ir/dialect.ts";
 import { type Module, parseModule, writeModule } from "../ir/index.ts";
 import { PassManager } from "../pass/manager.ts";
 import { optimiseLoops } from "../pipeline/optimise-loops.ts";
@@ -6,46 +8,49 @@ import { surveyLoops } from "../pipeline/survey-loops.ts";
 import type { LoopOptions } from "../plan/options.ts";
 import { InputError, LocatedError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
-import { hasFullDebugInfo, optimisesForSpeed } from "../toolchain/compile-job.ts";
-import type { Compilation } from "../toolchain/drive-clang.ts";
-import { interruptibly } from "../toolchain/interruptible.ts";
+import type { Compilation } from "../toolchain/compilation.ts";
 import { tuneEngineForNests } from "./engine.ts";
 import { type LoopFlags, loopOptionsOf } from "./loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { showProgress } from "./progress.ts";
 import { remarkPrinter, remarksAskedOfClang } from "./remarks.ts";
+import { NewerLLVMError } from "./rewriter.ts";
 
 /** The text of the module with its loops optimised, or nothing if they stay as they are. */
 export async function rewriteModule(compilation: Compilation, flags: LoopFlags): Promise<Uint8Array | undefined> {
-  const { job, source, dialect, ir } = compilation;
+  const { job, source, dialect, ir, interruptibly } = compilation;
+  // What a newer LLVM has added must show at once, and not as a fault in one function after another.
+  const lazy = (dialect ?? 0) <= NEWEST_LLVM;
   const file = `IR of ${source}`;
   const optimise = (text: Uint8Array, kinds: readonly Remark["kind"][], options: LoopOptions): Module | undefined => {
-    const module = parseModule(text, { file, lazy: true, llvmVersion: dialect });
+    const module = parseModule(text, { file, lazy, llvmVersion: dialect });
     const manager = new PassManager([showProgress(), { remark: remarkPrinter(kinds, source), remarkKinds: kinds }]);
-    return manager.add(optimisesForSpeed(job) ? optimiseLoops(options) : surveyLoops()).run(module)
+    return manager.add(compilation.isForSpeed ? optimiseLoops(options) : surveyLoops()).run(module)
       ? module
       : undefined;
   };
   await tuneEngineForNests(ir);
   const asked = remarksAskedOfClang(job.args);
   // Remarks and exported schedules speak in the source's names. To add those to the real compilation would change its output.
-  const explainsApart = (asked.length > 0 || flags.exportSchedules !== undefined) && !hasFullDebugInfo(job);
+  const explainsApart = asked.length > 0 || flags.exportSchedules !== undefined;
   try {
-    const annotated = explainsApart ? await compilation.irWithDebugInfo() : undefined;
+    const annotated = explainsApart ? await compilation.irWithDebugInfo?.() : undefined;
     const options = await loopOptionsOf(flags);
     if (annotated !== undefined) await interruptibly(() => optimise(annotated, asked, options));
     const quiet = await loopOptionsOf({ ...flags, exportSchedules: undefined });
-    const module = await interruptibly(() =>
-      annotated === undefined ? optimise(ir, [...asked, "warning"], options) : optimise(ir, ["warning"], quiet),
-    );
-    if (module === undefined) return undefined;
-    const chunks: Buffer[] = [];
-    writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));
-    return Buffer.concat(chunks);
+    return await interruptibly(() => {
+      const module =
+        annotated === undefined ? optimise(ir, [...asked, "warning"], options) : optimise(ir, ["warning"], quiet);
+      if (module === undefined) return undefined;
+      const chunks: Buffer[] = [];
+      writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));
+      return Buffer.concat(chunks);
+    });
   } catch (error) {
     // A fault in the user's schedules is theirs to mend. One in the IR that clang wrote is ours.
     const isInIR = error instanceof LocatedError && error.location.file === file;
     if ((flags.importSchedules ?? flags.exportSchedules) && error instanceof InputError && !isInIR) throw error;
+    if (isInIR && !lazy) throw new NewerLLVMError();
     flags.onInternalError?.(error);
     const reason = error instanceof Error ? error.message : error;
     printDiagnostic(

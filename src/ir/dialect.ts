@@ -1,6 +1,11 @@
 /** What differs between the texts of LLVM 15 to 23, as far as Loopwright may write it itself. */
 import { Flag, type Opcode } from "./opcodes.ts";
 
+export const OLDEST_LLVM = 15;
+export const NEWEST_LLVM = 23;
+/** Of a module that shows no version. The newest reads its text too, which is not so the other way round. */
+export const DEFAULT_LLVM = 22;
+
 /** The first version that prints `splat (i32 1)`. */
 export const SPLAT_SINCE = 20;
 

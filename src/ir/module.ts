@@ -1,15 +1,11 @@
 import { type Constant, constPoison } from "./constants.ts";
 import { DataLayout } from "./data-layout.ts";
+import { DEFAULT_LLVM } from "./dialect.ts";
 import { IRFunction } from "./function.ts";
 import { type Comdat, GlobalAlias, type GlobalValue, GlobalVariable } from "./globals.ts";
 import { type MDNode, ValueMetadata } from "./metadata.ts";
 import { type FunctionType, identifiedStruct, type StructType, type Type } from "./types.ts";
 import { IRError, type User, type Value } from "./value.ts";
-
-export const OLDEST_LLVM = 15;
-export const NEWEST_LLVM = 23;
-/** Of a module that shows no version. The newest reads its text too, which is not so the other way round. */
-export const DEFAULT_LLVM = 22;
 
 /** The text that a module was read from, kept to locate errors. */
 export interface ModuleSource {

@@ -1,6 +1,7 @@
-/** Asks clang's driver what it would run, so that we never have to understand its flags. */
+/** Asks the driver of clang or flang what it would run, so that we never have to understand its flags. */
+import { llvmVersionIn } from "../ir/dialect.ts";
 import { InputError } from "../support/located-error.ts";
-import { INSTALL_ADVICE, OLDEST_CLANG } from "./find-clang.ts";
+import { type Driver, installAdvice } from "./find-compiler.ts";
 import { fromBytes } from "./raw-bytes.ts";
 import { splitWords } from "./response-files.ts";
 import type { Workspace } from "./workspace.ts";
@@ -11,7 +12,7 @@ export interface Job {
 }
 
 export interface ClangPlan {
-  /** Clang's major version, if it said. */
+  /** The major version of its LLVM, if it said. */
   readonly version: number | undefined;
   /** The lines that say which clang this is. */
   readonly banner: string;
@@ -22,18 +23,24 @@ export interface ClangPlan {
 }
 
 /** A quoted word may hold a line break, so a job is not always one line. */
-const JOB = /^(?: "(?:[^"\\]|\\.)*")+\r?\n/gms;
+const JOB = /^(?: "(?:[^"\\]|\\.)*")+\n/gms;
 const BANNER =
-  /^(?:.*clang version \d|Target:|Thread model:|InstalledDir:|Build config:|.*[Cc]onfiguration file).*\n/gm;
+  /^(?:.*[cf]lang(?:-new)? version \d|Target:|Thread model:|InstalledDir:|Build config:|.*[Cc]onfiguration file).*\n/gm;
 
-export async function planClang(clang: string, args: readonly string[], workspace: Workspace): Promise<ClangPlan> {
-  const env = { ...process.env, TMPDIR: workspace.folder };
-  const { status, stdout, stderr } = await workspace.run(clang, ["-###", ...args], { env });
-  const text = fromBytes(stderr);
-  const version = Number(/clang version (\d+)/.exec(text + stdout)?.[1]) || undefined;
-  if (version !== undefined && version < OLDEST_CLANG) {
-    throw new InputError(`${clang} is clang ${version}, which is too old. ${INSTALL_ADVICE}`);
-  }
+export async function planClang(
+  driver: Driver,
+  path: string,
+  args: readonly string[],
+  workspace: Workspace,
+): Promise<ClangPlan> {
+  // The second is the one that Windows looks at first.
+  const env = { ...process.env, TMPDIR: workspace.folder, TMP: workspace.folder };
+  const { status, stdout, stderr } = await workspace.run(path, ["-###", ...args], { env });
+  const raw = fromBytes(stderr);
+  const text = raw.endsWith("\r\n") ? raw.replaceAll("\r\n", "\n") : raw;
+  const version = llvmVersionIn(text + stdout) ?? undefined;
+  if (version !== undefined && version < driver.oldest)
+    throw new InputError(`${path} is ${driver.name} ${version}, which is too old. ${installAdvice(driver)}`);
   const remarks = text.replace(JOB, "").replaceAll(" (in-process)\n", "");
   const diagnostics = remarks.replace(BANNER, "");
   // Clang 15 exits with 0 here even after an error.

@@ -1,61 +1,52 @@
 /**
- * Runs a clang command line with our own step between its front end and its optimiser, by replaying the driver's plan.
+ * Runs a command line of clang or flang with our own step between its front end and its optimiser, by replaying the
+ * driver's plan.
  *
  * The replay is used only if some module was rewritten, or is already under way, and every job then succeeds. In all
  * other cases plain clang runs, so its diagnostics, its exit status and its tidying up after a failure need no imitation.
  */
 
-import { readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type ClangPlan, flagValue, type Job, planClang } from "./clang-plan.ts";
-import { backEndOf, optimisesForSpeed, runFrontEnd, sourceOf, withDebugInfo, withUseOrder } from "./compile-job.ts";
-import { findClang } from "./find-clang.ts";
+import type { Compilation, Rewriter } from "./compilation.ts";
+import {
+  backEndOf,
+  canCut,
+  hasFullDebugInfo,
+  isFrontEnd,
+  marksLines,
+  optimisesForSpeed,
+  runFrontEnd,
+  sourceOf,
+  withDebugInfo,
+  withUseOrder,
+} from "./compile-job.ts";
+import { type Driver, FLANG, findCompiler } from "./find-compiler.ts";
 import { headStart } from "./head-start.ts";
 import { toBytes } from "./raw-bytes.ts";
 import { joinWords } from "./response-files.ts";
 import { canResume } from "./resume.ts";
 import { stderrHasColours, writeToStderr, writeToStdout } from "./streams.ts";
-import { type Outcome, Workspace } from "./workspace.ts";
+import { contentsOf, type Outcome, Workspace } from "./workspace.ts";
 
 /** A path to one of our descriptors, but for standard output and error. It may be a pipe, which can be read only once. */
 const OWN_INPUT = /\/dev\/stdin|\/(dev|proc\/self)\/fd\/(?![12]\b)/;
 const OWN_OUTPUT = /\/dev\/std(out|err)|\/(dev|proc\/self)\/fd\/[12]\b/;
 
-export interface Compilation {
-  readonly job: Job;
-  readonly source: string;
-  /** Clang's major version. */
-  readonly dialect: number | undefined;
-  /** The module before any of LLVM's passes. */
-  readonly ir: Buffer;
-  /** The same module with the source's lines and names, whatever the command line says about debug information. */
-  irWithDebugInfo(): Promise<Buffer | undefined>;
-}
-
-export interface Rewriter {
-  /** The text of the changed module, or nothing to leave it as it is. */
-  rewrite(compilation: Compilation): Promise<Uint8Array | undefined>;
-  /** Clang refused a rewritten module, with these words, but has built the original. */
-  rejected(diagnostics: string): void;
-  /** Rewritten modules may call the OpenMP runtime. */
-  readonly needsOpenMP: boolean;
-  /** It also wants the files that are built below -O2, to say why they stay as they are. */
-  readonly seesEveryLevel?: boolean;
-}
-
 /** A job whose first half is done. The changed IR waits in a file, so that only one module is in memory at a time. */
 interface Rewritten {
-  readonly path: string;
+  readonly file: number;
   /** If not, the file holds clang's own IR. */
   readonly isChanged: boolean;
   readonly stdout: Buffer;
   readonly stderr: Buffer;
 }
 
-export function driveClang(args: readonly string[], rewriter: Rewriter): Promise<Outcome["status"]> {
-  const clang = findClang();
-  return Workspace.use((workspace) => new ClangRun(clang, args, workspace, rewriter).run());
+export function driveClang(driver: Driver, args: readonly string[], rewriter: Rewriter): Promise<Outcome["status"]> {
+  const clang = findCompiler(driver);
+  return Workspace.use((workspace) => new ClangRun(driver, clang, args, workspace, rewriter).run());
 }
 
 class ClangRun {
@@ -65,6 +56,7 @@ class ClangRun {
   private readonly finished = new Map<Job, Outcome>();
 
   constructor(
+    private readonly driver: Driver,
     private readonly clang: string,
     private args: readonly string[],
     private readonly workspace: Workspace,
@@ -81,21 +73,33 @@ class ClangRun {
     if (replays && failure === undefined) return 0;
     const { status } = await this.workspace.run(this.clang, this.args, { input: this.input, passThrough: true });
     const isOurFault = status === 0 && [...rewritten.values()].some(({ isChanged }) => isChanged);
-    if (failure !== undefined && isOurFault) this.rewriter.rejected(failure.stderr.toString());
+    if (failure !== undefined && isOurFault) this.rewriter.rejected(failure.stderr.toString(), plan.version);
+    if (status === 0 && !this.args.includes("-###")) this.appendTrailer(plan);
     return status;
+  }
+
+  private appendTrailer({ jobs }: ClangPlan): void {
+    const trailer = jobs.length === 1 && marksLines(jobs[0]) ? this.rewriter.trailer?.() : undefined;
+    if (trailer === undefined) return;
+    const output = flagValue(jobs[0], "-o") ?? "-";
+    if (output === "-" || output === "/dev/stdout") writeToStdout(trailer);
+    else if (isRegularFile(output)) appendFileSync(toBytes(output), trailer);
   }
 
   private async plan(): Promise<ClangPlan> {
     // The driver decides on colour by looking at its own standard error, which is our pipe while it plans.
     const colour = stderrHasColours() ? ["-fcolor-diagnostics"] : [];
-    const plan = (): Promise<ClangPlan> => planClang(this.clang, [...colour, ...this.args], this.workspace);
+    const plan = (): Promise<ClangPlan> =>
+      planClang(this.driver, this.clang, [...colour, ...this.args], this.workspace);
     const first = await plan();
     const last = first.jobs.at(-1);
-    const mayLink = last !== undefined && !last.args[0]?.startsWith("-cc1") && !last.args.includes("-r");
+    const mayLink = last !== undefined && !isFrontEnd(last) && last.args[0] !== "-cc1as" && !last.args.includes("-r");
     if (!(mayLink && this.rewriter.needsOpenMP)) return first;
     // Not -fopenmp, which would also switch on the source's own pragmas.
-    const libraries = join(dirname(realpathSync(this.clang)), "..", "lib");
-    this.args = this.argsWith("--start-no-unused-arguments", `-L${libraries}`, "-lomp", "--end-no-unused-arguments");
+    const flags = openMPLinkFlags(this.clang, first.banner);
+    this.args = this.argsWith(
+      ...(this.driver === FLANG ? flags : ["--start-no-unused-arguments", ...flags, "--end-no-unused-arguments"]),
+    );
     return plan();
   }
 
@@ -122,7 +126,7 @@ class ClangRun {
     const { workspace } = this;
     const rewritten = new Map<Job, Rewritten>();
     const sources = jobs.map((job) =>
-      this.rewriter.seesEveryLevel || optimisesForSpeed(job) ? sourceOf(job) : undefined,
+      (optimisesForSpeed(job) ? canCut(job, version) : this.rewriter.seesEveryLevel) ? sourceOf(job) : undefined,
     );
     if (sources.every((source) => source === undefined)) return rewritten;
     const isAlone = sources.filter((source) => source !== undefined).length === 1;
@@ -136,14 +140,22 @@ class ClangRun {
       } else if (source === "-" || isRegularFile(source)) {
         const { ir, stdout, stderr } = await runFrontEnd(resumes ? withUseOrder(job) : job, workspace, this.input);
         if (ir === undefined) return new Map();
-        const irWithDebugInfo = async (): Promise<Buffer | undefined> =>
-          (await runFrontEnd(withDebugInfo(job), workspace, this.input)).ir;
-        const mayStartEarly = isAlone && !resumes && stdout.length === 0;
-        const changed = await this.rewrite({ job, source, dialect: version, ir, irWithDebugInfo }, mayStartEarly);
+        const compilation: Compilation = {
+          source,
+          dialect: version,
+          ir,
+          isForSpeed: optimisesForSpeed(job),
+          job,
+          irWithDebugInfo: hasFullDebugInfo(job)
+            ? undefined
+            : async () => (await runFrontEnd(withDebugInfo(job), workspace, this.input)).ir,
+          interruptibly: workspace.interruptibly,
+        };
+        const changed = await this.rewrite(compilation, isAlone && !resumes && stdout.length === 0);
         if (changed === undefined && !resumes) continue;
-        const path = workspace.newPath("ll");
-        writeFileSync(path, changed ?? ir);
-        rewritten.set(job, { path, isChanged: changed !== undefined, stdout, stderr });
+        const file = workspace.newNamelessFile();
+        writeFileSync(file, changed ?? ir);
+        rewritten.set(job, { file, isChanged: changed !== undefined, stdout, stderr });
       }
     }
     return rewritten;
@@ -180,7 +192,7 @@ class ClangRun {
       const firstHalf = rewritten.get(job);
       if (firstHalf) outputs.push(firstHalf);
       const { program, args } = firstHalf ? backEndOf(job) : job;
-      const input = firstHalf ? readFileSync(firstHalf.path) : this.input;
+      const input = firstHalf ? contentsOf(firstHalf.file) : this.input;
       // What we capture is a socket, which cannot be opened by name.
       const passThrough = args.some((arg) => OWN_OUTPUT.test(arg));
       if (passThrough) flush();
@@ -193,6 +205,12 @@ class ClangRun {
     flush();
     return undefined;
   }
+}
+
+/** Not -fopenmp, which would also switch on the source's own pragmas. `target` is any text that names it. */
+export function openMPLinkFlags(clang: string, target: string): string[] {
+  const libraries = join(dirname(realpathSync(clang)), "..", "lib");
+  return [`-L${libraries}`, target.includes("-windows-msvc") ? "-llibomp" : "-lomp"];
 }
 
 /** Not a pipe or a device, which can be read only once. */

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -35,7 +35,8 @@ int main() {
   "flags.rsp": '-O2\r\n"-lw-skip=multiply" -c',
   "text.c": "#define QUOTE(x) #x\n#define QUOTED(x) QUOTE(x)\nconst char text[] = QUOTED(TEXT);\n",
   "wide.rsp": Buffer.from("\ufeff-DTEXT=wide\r\n", "utf16le"),
-  "windows.rsp": "-DTEXT=a\\tb",
+  "wide-flags.rsp": Buffer.from("\ufeff-O2 -c -lw-skip=multiply\r\n", "utf16le"),
+  "windows.rsp": String.raw`-DTEXT=a\tb"c d"\"e\\"f""g"\\\" -w`,
   Makefile: "app: main.o multiply.o\n\t$(CXX) $^ -o $@\n",
   "CMakeLists.txt":
     "cmake_minimum_required(VERSION 3.13)\nproject(app C CXX)\nadd_executable(app main.cpp multiply.c)\n",
@@ -57,7 +58,7 @@ describe("finding clang", () => {
   function withClangs(versions, env = {}) {
     const { attempt, folder } = project({ LOOPWRIGHT_CLANG: "", ...env });
     for (const [name, version] of Object.entries(versions)) {
-      const script = `#!/bin/sh\ncase $1 in -dumpversion) echo ${version}.0.0;; *) echo clang version ${version}.0.0;; esac\n`;
+      const script = `#!/bin/sh\necho ${typeof version === "number" ? `clang version ${version}.0.0` : version}\n`;
       writeFileSync(join(folder, name), script, { mode: 0o755 });
     }
     return attempt([process.execPath, loopwright, "cc", "--version"], { env: { PATH: folder } });
@@ -69,6 +70,10 @@ describe("finding clang", () => {
     );
     expect(withClangs({ "clang-17": 17, clang: 18 }).stdout).toContain("version 18");
     expect(withClangs({ "clang-17": 17, mine: 15 }, { LOOPWRIGHT_CLANG: "mine" }).stdout).toContain("version 15");
+    expect(withClangs({ "clang-18": 18, clang: "Apple clang version 17.0.0" }).stdout).toContain("Apple");
+    expect(withClangs({ clang: "Apple clang version 14.0.3" }).status).toBe(0);
+    expect(withClangs({ "clang.exe": 19, clang: 16 }).stdout).toContain("version 16");
+    expect(withClangs({ "mine.exe": 19 }, { LOOPWRIGHT_CLANG: "mine" }).stdout).toContain("version 19");
   });
 
   it.each([
@@ -145,15 +150,19 @@ describeWith(["clang-15", "clang-22"], "loopwright cc", () => {
     ]);
   });
 
-  it("stops optimising at once on Ctrl-C", async () => {
+  it.each([
+    ["SIGINT", 0],
+    ["SIGTERM", 0],
+    ["SIGHUP", 1 << 20],
+  ])("stops optimising at once on %s, with %i bytes of data for clang to start on", async (signal, bytes) => {
     const { folder, env, temporaryFiles } = project();
     const count = 200;
     const functions = Array.from({ length: count }, (_, at) => MULTIPLY.replace("multiply", `multiply${at}`));
-    writeFileSync(join(folder, "many.c"), functions.join(""));
+    writeFileSync(join(folder, "many.c"), `${functions.join("")}const char data[] = "${"x".repeat(bytes)}";`);
     const child = spawn("lwcc", words("-O2 -g -c -Rpass=loopwright many.c"), { cwd: folder, env });
     let remarks = "";
-    child.stderr.on("data", (chunk) => (remarks += chunk)).once("data", () => child.kill("SIGINT"));
-    expect(await once(child, "close")).toEqual([null, "SIGINT"]);
+    child.stderr.on("data", (chunk) => (remarks += chunk)).once("data", () => child.kill(signal));
+    expect(await once(child, "close")).toEqual([null, signal]);
     expect(remarks.match(/remark:/g).length).toBeLessThan(count);
     expect(remarks).not.toContain("warning");
     expect(temporaryFiles()).toEqual([]);
@@ -169,6 +178,8 @@ describeWith(["clang-15", "clang-22"], "loopwright cc", () => {
     ["-O2 -c optnone.c", "optnone.c"],
     ["-O2 -c -lw-only=other multiply.c", "multiply.c"],
     ["@flags.rsp multiply.c", "multiply.c"],
+    ["@wide-flags.rsp multiply.c", "multiply.c"],
+    ["--rsp-quoting=windows @flags.rsp multiply.c", "multiply.c"],
   ])("gives clang's own object for %s", (line, source) => {
     expect(object(words(`lwcc ${line}`))).toBe(object(words(`clang-22 -O2 -c ${source}`)));
   });
@@ -211,6 +222,23 @@ describeWith(["clang-22", "make", "cmake", "ccache", "distcc", "distccd"], "buil
     expect(compile(cached, "ccache lwcc -lw-skip=multiply")).not.toBe(direct);
   });
 
+  it.each([{}, { CCACHE_DEPEND: "1" }])("ccache notices the files that our flags name: %j", (mode) => {
+    const cached = project({ CCACHE_DIR: join(scratch, "ccache"), CCACHE_COMPILERCHECK: "lwcc --version" });
+    const schedules = join(cached.folder, "schedules");
+    const build = (flag, env = mode) =>
+      cached.attempt(words(`ccache lwcc -O2 -MD -c multiply.c ${flag}=schedules`), { env });
+    for (let round = 0; round < 2; round++) {
+      rmSync(schedules, { recursive: true, force: true });
+      build("-lw-export-schedules", {});
+      expect(readdirSync(schedules)).toHaveLength(1);
+    }
+    expect(build("-lw-import-schedules").status).toBe(0);
+    const [name] = readdirSync(schedules);
+    expect(cached.read("multiply.d")).toContain(name);
+    writeFileSync(join(schedules, name), "[");
+    expect(build("-lw-import-schedules").status).toBe(1);
+  });
+
   it("distcc compiles on a server", async () => {
     const probe = createServer().listen(0, "127.0.0.1");
     await once(probe, "listening");
@@ -234,7 +262,13 @@ describeWith(["clang-22", "make", "cmake", "ccache", "distcc", "distccd"], "buil
         server.on("exit", () => reject(new Error("distccd did not start")));
       });
       const object = compile(remote, "distcc lwcc");
-      expect(object).not.toBe(compile(remote, "distcc lwcc --lw-skip=multiply"));
+      const skipped = compile(remote, "distcc lwcc --lw-skip=multiply");
+      expect(object).not.toBe(skipped);
+      expect(compile(remote, "distcc lwcc -lw-skip=multiply")).toBe(skipped);
+      const exporting = words("distcc lwcc -O2 -c multiply.c -lw-export-schedules=schedules");
+      expect(remote.attempt(exporting).stderr).toContain("needs the same flags and files");
+      remote.succeed(exporting, { env: { DISTCC_FALLBACK: "1" } });
+      expect(readdirSync(join(remote.folder, "schedules"))).toHaveLength(1);
     } finally {
       server.kill();
     }

@@ -2,8 +2,9 @@
 // An empty $ANSWER leaves modules as they are.
 import { writeFileSync } from "node:fs";
 import { driveClang } from "../../src/toolchain/drive-clang.ts";
+import { CLANG } from "../../src/toolchain/find-compiler.ts";
 
-const status = await driveClang(process.argv.slice(2), {
+const status = await driveClang(CLANG, process.argv.slice(2), {
   needsOpenMP: process.env.NEEDS_OPENMP !== undefined,
   async rewrite({ ir }) {
     if (process.env.PAUSE) await new Promise((resolve) => setTimeout(resolve, 60_000, writeFileSync(1, "paused")));

@@ -1,14 +1,15 @@
-import { type Compilation, driveClang } from "../../toolchain/drive-clang.ts";
+import { driveClang } from "../../toolchain/drive-clang.ts";
+import { CLANG, type Driver, FLANG } from "../../toolchain/find-compiler.ts";
 import { withRawBytes } from "../../toolchain/raw-bytes.ts";
 import { expandResponseFiles } from "../../toolchain/response-files.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
+import { carriedFlags, dependencyFlags, trailerOf } from "../carried-flags.ts";
 import { type CommandLine, parseCommandLine } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
 import { LOOP_FLAGS, type LoopFlags } from "../loop-flags.ts";
-import { HOW_TO_REPORT, printDiagnostic } from "../messages.ts";
-import { VERSION_LINE } from "../version.ts";
+import { buildLine, isLoopFlag, isOurs, rewriterFor } from "../rewriter.ts";
 
-const COMMAND_LINE: CommandLine<LoopFlags> = {
+const CC: CommandLine<LoopFlags> = {
   usage: "loopwright cc [clang's arguments] [options]",
   description: `Runs clang, and at -O2 and above optimises loop nests on the way. Every flag but --help and those that
 start with -lw- is clang's: -help lists them. LOOPWRIGHT_CLANG names the clang to use; by default it is
@@ -23,28 +24,34 @@ the newest on PATH.`,
   ],
 };
 
-const isOurs = (arg: string): boolean => /^--?lw-/.test(arg) || arg === "--help";
+const FORTRAN: CommandLine<LoopFlags> = {
+  usage: "loopwright flang [flang's arguments] [options]",
+  description: `Runs flang, and at -O2 and above optimises loop nests on the way. Every flag but --help and those that
+start with -lw- is flang's: -help lists them. LOOPWRIGHT_FLANG names the flang to use; by default it is
+the newest on PATH.`,
+  flags: LOOP_FLAGS,
+  examples: [
+    "loopwright flang -O3 -march=native solver.f90 -o solver",
+    'make FC="loopwright flang"',
+    "cmake -B build -DCMAKE_Fortran_COMPILER=lwflang -DCMAKE_BUILD_TYPE=Release",
+  ],
+};
 
-/** A build runs this for every file and every link, so whatever only some runs need is loaded by them alone. */
-export async function cc(commandLine: readonly string[]): Promise<ExitStatus> {
-  const args = expandResponseFiles(withRawBytes(commandLine));
-  const options = parseCommandLine(COMMAND_LINE, args.filter(isOurs))?.flags;
+export const cc = (args: readonly string[]): Promise<ExitStatus> => standIn(CLANG, CC, args);
+export const flang = (args: readonly string[]): Promise<ExitStatus> => standIn(FLANG, FORTRAN, args);
+
+async function standIn(driver: Driver, command: CommandLine<LoopFlags>, given: readonly string[]): Promise<ExitStatus> {
+  const all = expandResponseFiles(withRawBytes(given));
+  const args = all.filter((arg) => !isOurs(arg));
+  const ours = [...carriedFlags(args, all.filter(isLoopFlag)), ...all.filter(isOurs)];
+  const options = parseCommandLine(command, ours)?.flags;
   if (options === undefined) return 0;
-  const status = await driveClang(
-    args.filter((arg) => !isOurs(arg)),
-    {
-      needsOpenMP: options.parallel === true,
-      seesEveryLevel: args.some((arg) => /^-R(pass-missed|everything)/.test(arg)),
-      rewrite: async (compilation: Compilation) =>
-        (await import("../rewrite-module.ts")).rewriteModule(compilation, options),
-      rejected(diagnostics: string): void {
-        options.onInternalError?.(new Error(`clang rejected the optimised code:\n${diagnostics}`));
-        printDiagnostic(`loopwright: warning: the loops stay as written, because clang rejected the optimised code:`);
-        printDiagnostic(`${diagnostics}${HOW_TO_REPORT}`);
-      },
-    },
-  );
-  // Clang's own first line stays the first, for the build systems that read it. ccache hashes both.
-  if (status === 0 && args.includes("--version")) writeToStdout(`${VERSION_LINE}\n`);
+  const listsDependencies = driver === CLANG && args.some((arg) => /^-(Wp,-)?MM?D?(,|$)/.test(arg));
+  const status = await driveClang(driver, [...(listsDependencies ? dependencyFlags(ours) : []), ...args], {
+    ...rewriterFor(driver.name, args, options),
+    trailer: ours.length > 0 ? () => trailerOf(ours) : undefined,
+  });
+  // The compiler's own first line stays the first, for the build systems that read it. ccache hashes both.
+  if (status === 0 && args.includes("--version")) writeToStdout(`${buildLine()}\n`);
   return status;
 }

@@ -13,6 +13,7 @@ import {
   type GlobalVariable,
   type Instruction,
   IRBuilder,
+  intType,
   isOpcode,
   type Use,
   type Value,
@@ -112,7 +113,9 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
 
   const finish = (results: ReadonlyMap<PrivateArray, Value> = new Map()): Area => {
     const { counter } = options;
-    if (counter !== undefined) builder.atomicRMW("add", counter, constInt(counter.valueType, 1), "monotonic");
+    // Rust's and Fortran's variables are arrays of bytes.
+    const counted = counter?.valueType.kind === "int" ? counter.valueType : intType(64);
+    if (counter !== undefined) builder.atomicRMW("add", counter, constInt(counted, 1), "monotonic");
     probe?.ran(builder);
     const end = fn.addBlock("lw.end", refusal);
     builder.br(end);

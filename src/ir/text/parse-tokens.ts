@@ -2,8 +2,8 @@
  * The parser is one object, built up in layers: tokens, types, constants, metadata, attributes, operands,
  * calls, instructions, bodies, globals, the module. This layer has the helpers that all of them use.
  */
-import { llvmVersionIn } from "../dialect.ts";
-import { Module, type ModuleSource, NEWEST_LLVM } from "../module.ts";
+import { llvmVersionIn, NEWEST_LLVM } from "../dialect.ts";
+import { Module, type ModuleSource } from "../module.ts";
 import { Lexer, type Token } from "./lexer.ts";
 
 /** How deeply types, constants and inline metadata may nest. */

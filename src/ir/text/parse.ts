@@ -1,9 +1,9 @@
 /** Reads a module in two steps: all that stands outside function bodies, and then each body. */
 import { LocatedError } from "../../support/located-error.ts";
 import { DataLayout } from "../data-layout.ts";
-import { ASM_BLOCKS_SINCE, llvmVersionIn } from "../dialect.ts";
+import { ASM_BLOCKS_SINCE, DEFAULT_LLVM, llvmVersionIn, NEWEST_LLVM, OLDEST_LLVM } from "../dialect.ts";
 import { intrinsicInfo, SHORT_SIGNATURES_SINCE } from "../intrinsics.ts";
-import { DEFAULT_LLVM, type Module, NEWEST_LLVM, OLDEST_LLVM, type SummaryField, type SummaryTerm } from "../module.ts";
+import type { Module, SummaryField, SummaryTerm } from "../module.ts";
 import { IRError } from "../value.ts";
 import { GlobalParser } from "./parse-globals.ts";
 

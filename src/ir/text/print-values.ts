@@ -1,12 +1,12 @@
 /** The printer is one object, built up in layers: values, metadata, instructions, the module. */
 import type { BasicBlock } from "../basic-block.ts";
 import { type ConstantAggregate, type ConstantExpr, splatValue } from "../constants.ts";
-import { flagSince, SPLAT_SINCE } from "../dialect.ts";
+import { DEFAULT_LLVM, flagSince, SPLAT_SINCE } from "../dialect.ts";
 import type { Argument, IRFunction } from "../function.ts";
 import type { GlobalValue } from "../globals.ts";
 import type { Instruction } from "../instruction-types.ts";
 import type { Metadata } from "../metadata.ts";
-import { DEFAULT_LLVM, type Module } from "../module.ts";
+import type { Module } from "../module.ts";
 import { Flag, OPCODE_INFO } from "../opcodes.ts";
 import { quote, quoteBytes, spellName } from "../strings.ts";
 import type { Value } from "../value.ts";

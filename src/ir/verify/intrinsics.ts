@@ -1,9 +1,9 @@
 /** Declarations and calls of intrinsics. Those of single targets are taken on trust. */
 import { isConstant } from "../constants.ts";
+import { NEWEST_LLVM, OLDEST_LLVM } from "../dialect.ts";
 import type { IRFunction } from "../function.ts";
 import { type CallLike, isCallLike } from "../instruction-types.ts";
 import { type IntrinsicInfo, intrinsicInfo } from "../intrinsics.ts";
-import { NEWEST_LLVM, OLDEST_LLVM } from "../module.ts";
 import { functionType, intType, scalarType, type Type } from "../types.ts";
 import type { Value } from "../value.ts";
 import { fail } from "./fault.ts";

@@ -4,9 +4,11 @@
  * calls.ts, intrinsics.ts, attachments.ts), its debug locations and its exception pads; all metadata that the
  * module reaches; and the module's flags.
  */
+
+import { NEWEST_LLVM } from "../dialect.ts";
 import type { IRFunction } from "../function.ts";
 import type { MDNode } from "../metadata.ts";
-import { type Module, NEWEST_LLVM } from "../module.ts";
+import type { Module } from "../module.ts";
 import { errorAt } from "../source.ts";
 import { printInstruction, valueName } from "../text/print.ts";
 import { IRError, type Value } from "../value.ts";

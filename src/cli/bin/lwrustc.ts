@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+// `loopwright rustc` in one word, for cargo's RUSTC_WRAPPER.
+import { launch } from "../launch.ts";
+
+await launch(["rustc", ...process.argv.slice(2)]);
