@@ -2,11 +2,11 @@
 
 import type { Settings } from "../plan/options.ts";
 import type { Piece } from "../plan/piece.ts";
-import type { LoopPlan, Plan } from "../plan/plan.ts";
+import { depthOf, type LoopPlan, type Plan } from "../plan/plan.ts";
 import { panelBytes } from "../plan/strategies/register-tiles.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
 import { generateAst } from "../schedule/ast/generate.ts";
-import type { AstNode, CallNode, ForNode } from "../schedule/ast/nodes.ts";
+import type { AstExpr, AstNode, CallNode, ForNode } from "../schedule/ast/nodes.ts";
 import type { ScheduleTree } from "../schedule/tree/nodes.ts";
 import type { Access, Scop, ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
@@ -32,6 +32,9 @@ import { withThreads } from "./threads.ts";
 import { spellOutTiles } from "./tiles.ts";
 
 class AstReader {
+  /** The counters of the loops of lanes around the node at hand, by the plan's names for them. */
+  private readonly lanes = new Map<string, AstExpr>();
+
   constructor(
     private readonly scop: Scop,
     private readonly pieces: ReadonlyMap<string, Piece>,
@@ -63,13 +66,17 @@ class AstReader {
     const { iterator, lower, upper } = node;
     if (upper === undefined) throw new Error("a loop of the plan has no end");
     const plan = node.tag as LoopPlan;
+    const name = loopName(depthOf(plan));
+    if (plan.role.kind === "lanes") this.lanes.set(name, nameExpr(iterator));
+    const body = this.read(node.body);
+    this.lanes.delete(name);
     const loop: Loop = {
       kind: "loop",
       iterator,
       lower,
       upper,
       step: exprOf(Number(node.step)),
-      body: this.read(node.body),
+      body,
       plan,
       part: "whole",
     };
@@ -84,7 +91,9 @@ class AstReader {
   private call({ statement, counters: values }: CallNode): StraightLine {
     const piece = this.pieces.get(statement);
     if (piece === undefined) throw new Error(`the AST calls ${statement}, which is not in the plan`);
-    const places = new Map<Access, Place>(this.packing.places.get(piece));
+    // The AST may give a constant for the counter of a statement that only one lane runs. A panel is still read by lanes.
+    const packed = { piece, counters: [], places: this.packing.places.get(piece) ?? new Map() };
+    const places = new Map<Access, Place>(bindInstance(packed, this.lanes).places);
     for (const { access } of piece.statement.operations.filter(accessesMemory)) {
       const placement = this.placements.get(access.array);
       if (placement !== undefined) places.set(access, placement(piece, access));
