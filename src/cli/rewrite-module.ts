@@ -8,6 +8,7 @@ import { surveyLoops } from "../pipeline/survey-loops.ts";
 import type { LoopOptions } from "../plan/options.ts";
 import { InputError, LocatedError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
+import type { StackRestraints } from "../target/stack.ts";
 import type { Compilation } from "../toolchain/compilation.ts";
 import { tuneEngineForNests } from "./engine.ts";
 import { type LoopFlags, loopOptionsOf } from "./loop-flags.ts";
@@ -16,8 +17,12 @@ import { showProgress } from "./progress.ts";
 import { remarkPrinter, remarksAskedOfClang } from "./remarks.ts";
 import { NewerLLVMError } from "./rewriter.ts";
 
-/** The text of the module with its loops optimised, or nothing if they stay as they are. */
-export async function rewriteModule(compilation: Compilation, flags: LoopFlags): Promise<Uint8Array | undefined> {
+/** The text of the module with its loops optimised, or nothing if they stay as they are. A second attempt has a `stack`, and is silent. */
+export async function rewriteModule(
+  compilation: Compilation,
+  flags: LoopFlags,
+  stack?: StackRestraints,
+): Promise<Uint8Array | undefined> {
   const { job, source, dialect, ir, interruptibly } = compilation;
   // What a newer LLVM has added must show at once, and not as a fault in one function after another.
   const lazy = (dialect ?? 0) <= NEWEST_LLVM;
@@ -25,12 +30,12 @@ export async function rewriteModule(compilation: Compilation, flags: LoopFlags):
   const optimise = (text: Uint8Array, kinds: readonly Remark["kind"][], options: LoopOptions): Module | undefined => {
     const module = parseModule(text, { file, lazy, llvmVersion: dialect });
     const manager = new PassManager([showProgress(), { remark: remarkPrinter(kinds, source), remarkKinds: kinds }]);
-    return manager.add(compilation.isForSpeed ? optimiseLoops(options) : surveyLoops()).run(module)
+    return manager.add(compilation.isForSpeed ? optimiseLoops({ ...options, stack }) : surveyLoops()).run(module)
       ? module
       : undefined;
   };
   await tuneEngineForNests(ir);
-  const asked = remarksAskedOfClang(job.args);
+  const asked = stack ? [] : remarksAskedOfClang(job.args);
   // Remarks and exported schedules speak in the source's names. To add those to the real compilation would change its output.
   const explainsApart = asked.length > 0 || flags.exportSchedules !== undefined;
   try {

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { NEWEST_LLVM } from "../ir/dialect.ts";
+import { StackRestraints } from "../target/stack.ts";
 import type { Rewriter } from "../toolchain/compilation.ts";
 import type { LoopFlags } from "./loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
@@ -23,6 +24,8 @@ export function buildLine(): string {
 /** `compiler` is its name, for messages. */
 export function rewriterFor(compiler: string, args: readonly string[], options: LoopFlags): Rewriter {
   let hasGivenUp = false;
+  /** For the sources that are being compiled again. */
+  const stacks = new Map<string, StackRestraints>();
   const giveUp = (dialect: number | undefined): undefined => {
     printDiagnostic(
       `loopwright: warning: this is plain ${compiler}, because it is of LLVM ${dialect} and ${VERSION_LINE} reads ` +
@@ -36,11 +39,25 @@ export function rewriterFor(compiler: string, args: readonly string[], options: 
     async rewrite(compilation) {
       if (hasGivenUp) return undefined;
       try {
-        return await (await import("./rewrite-module.ts")).rewriteModule(compilation, options);
+        return await (await import("./rewrite-module.ts")).rewriteModule(
+          compilation,
+          options,
+          stacks.size > 0 ? (stacks.get(compilation.source) ?? new StackRestraints()) : undefined,
+        );
       } catch (error) {
         if (error instanceof NewerLLVMError) return giveUp(compilation.dialect);
         throw error;
       }
+    },
+    outgrowsStack(source, usage): boolean {
+      const stack = stacks.get(source) ?? new StackRestraints();
+      const hosts = stack.tighten(usage);
+      if (hosts.length > 0) stacks.set(source, stack);
+      for (const host of args.some((arg) => /^-Rpass(-missed)?=.*loopwright/.test(arg)) ? hosts : []) {
+        const remedy = stack.on(host) === "as-written" ? "they stay as written" : "they get smaller register tiles";
+        printDiagnostic(`${source}: remark: the new loops of ${host} took over 4 KiB of stack, so ${remedy}`);
+      }
+      return hosts.length > 0;
     },
     rejected(diagnostics, dialect): void {
       if ((dialect ?? 0) > NEWEST_LLVM) {

@@ -79,8 +79,9 @@ function isAmong(fn: IRFunction, names: readonly string[] = []): boolean {
   return names.some((name) => isNamed(fn.name, name));
 }
 
-function exclusionOf(fn: IRFunction, { only, skip, tuning, schedules }: LoopOptions): LeftAlone | undefined {
+function exclusionOf(fn: IRFunction, { only, skip, stack, tuning, schedules }: LoopOptions): LeftAlone | undefined {
   if ((only !== undefined && !isAmong(fn, only)) || isAmong(fn, skip)) return "opted-out";
+  if (stack?.on(fn.name) === "as-written") return "opted-out";
   if (fn.attributes.has("optnone")) return "optnone";
   if (tuning && !schedules?.hasPlansFor(fn) && isAllCold(fn, tuning)) return "cold";
   return fn.attributes.has("optsize") || fn.attributes.has("minsize") ? "for-size" : undefined;

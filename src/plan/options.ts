@@ -1,5 +1,6 @@
 import type { VersionName } from "../target/extensions.ts";
 import type { Machine } from "../target/machine.ts";
+import type { StackRestraints } from "../target/stack.ts";
 import type { ScheduleExchange } from "./given.ts";
 
 export interface TunedNest {
@@ -30,6 +31,8 @@ export interface LoopOptions {
   readonly countRunsIn?: string;
   /** Takes plans from the user, and hands over the chosen ones. @internal */
   readonly schedules?: ScheduleExchange;
+  /** What earlier attempts have shown of the size of each function's frames. @internal */
+  readonly stack?: StackRestraints | undefined;
   /** Adds the probes that `loopwright tune` reads. */
   readonly profile?: boolean;
   /** What `loopwright tune` has recorded of each nest, by its name there. @internal */

@@ -22,6 +22,8 @@ export interface Rewriter {
   rewrite(compilation: Compilation): Promise<Uint8Array | undefined>;
   /** The LLVM of version `dialect` refused a rewritten module, with these words. The original has been built. */
   rejected(diagnostics: string, dialect: number | undefined): void;
+  /** Hears the text of `-fstack-usage` for a rewritten module, and says whether it must be rewritten again. */
+  outgrowsStack?(source: string, usage: string): boolean;
   /** Rewritten modules may call the OpenMP runtime. */
   readonly needsOpenMP: boolean;
   /** It also wants the files that are built below -O2, to say why they stay as they are. */

@@ -28,6 +28,7 @@ import { headStart } from "./head-start.ts";
 import { toBytes } from "./raw-bytes.ts";
 import { joinWords } from "./response-files.ts";
 import { canResume } from "./resume.ts";
+import { stackUsageOf, withStackUsage } from "./stack-usage.ts";
 import { stderrHasColours, writeToStderr, writeToStdout } from "./streams.ts";
 import { contentsOf, type Outcome, Workspace } from "./workspace.ts";
 
@@ -67,9 +68,13 @@ class ClangRun {
     const plan = await this.plan();
     if (plan.jobs.length > 0) await this.writeCompilationDatabase();
     const runsOnce = this.args.some((arg) => arg === "-###" || OWN_INPUT.test(arg));
-    const rewritten = runsOnce ? new Map<Job, Rewritten>() : await this.rewriteAll(plan);
+    return this.attempt(plan, runsOnce ? new Map() : await this.rewriteAll(plan));
+  }
+
+  private async attempt(plan: ClangPlan, rewritten: ReadonlyMap<Job, Rewritten>): Promise<Outcome["status"]> {
     const replays = rewritten.size + this.finished.size > 0;
     const failure = replays ? await this.replay(plan, rewritten) : undefined;
+    if (failure === "too-much-stack") return this.attempt(plan, await this.rewriteAll(plan));
     if (replays && failure === undefined) return 0;
     const { status } = await this.workspace.run(this.clang, this.args, { input: this.input, passThrough: true });
     const isOurFault = status === 0 && [...rewritten.values()].some(({ isChanged }) => isChanged);
@@ -130,7 +135,7 @@ class ClangRun {
     );
     if (sources.every((source) => source === undefined)) return rewritten;
     const isAlone = sources.filter((source) => source !== undefined).length === 1;
-    if (jobs.some((job) => job.args.at(-1) === "-")) this.input = await buffer(process.stdin);
+    if (jobs.some((job) => job.args.at(-1) === "-")) this.input ??= await buffer(process.stdin);
     for (const [index, job] of jobs.entries()) {
       const source = sources[index];
       if (source === undefined) {
@@ -174,7 +179,10 @@ class ClangRun {
   }
 
   /** Runs every job and returns the first that fails. What they print is held back until all have succeeded. */
-  private async replay(plan: ClangPlan, rewritten: ReadonlyMap<Job, Rewritten>): Promise<Outcome | undefined> {
+  private async replay(
+    plan: ClangPlan,
+    rewritten: ReadonlyMap<Job, Rewritten>,
+  ): Promise<Outcome | "too-much-stack" | undefined> {
     const verbose = this.args.includes("-v");
     const said = (text: string): Pick<Outcome, "stdout" | "stderr"> => ({
       stdout: Buffer.alloc(0),
@@ -191,7 +199,8 @@ class ClangRun {
       if (verbose) outputs.push(said(` ${joinWords([job.program, ...job.args])}\n`));
       const firstHalf = rewritten.get(job);
       if (firstHalf) outputs.push(firstHalf);
-      const { program, args } = firstHalf ? backEndOf(job) : job;
+      const whole = firstHalf ? backEndOf(job) : job;
+      const { program, args } = firstHalf?.isChanged ? withStackUsage(whole, this.workspace) : whole;
       const input = firstHalf ? contentsOf(firstHalf.file) : this.input;
       // What we capture is a socket, which cannot be opened by name.
       const passThrough = args.some((arg) => OWN_OUTPUT.test(arg));
@@ -200,6 +209,8 @@ class ClangRun {
       // Only with the source at hand does the back end say where its warnings belong.
       const lostPositions = firstHalf?.isChanged === false && outcome.stderr.length > 0;
       if (outcome.status !== 0 || lostPositions) return outcome;
+      const usage = firstHalf?.isChanged ? stackUsageOf({ ...job, args }) : undefined;
+      if (usage !== undefined && this.rewriter.outgrowsStack?.(sourceOf(job) ?? "", usage)) return "too-much-stack";
       outputs.push(outcome);
     }
     flush();

@@ -33,11 +33,24 @@ const SMALL_HELPER = `void scale(int n, int m, float *a, const float *b) {
 }
 void caller(int n, int m, float *a, const float *b) { scale(n, m, a, b); }`;
 
+/** All the quotients are live at once, each in a vector. */
+function spilling(count: number) {
+  const each = (term: (k: number) => string, joint: string) =>
+    Array.from({ length: count }, (_, k) => term(k)).join(joint);
+  return `void spill(int n, double *a) {
+    for (int j = 0; j < n; j++)
+      for (int i = 0; i < n; i++) {
+        double ${each((k) => `q${k} = a[i * n + j] / ${k}.3`, ", ")}, sum = ${each((k) => `q${k}`, " + ")};
+        a[i * n + j] = ${each((k) => `q${k} * sum`, " + ")};
+      }
+  }`;
+}
+
 describeWith(["clang-22"], "the function around a fast version", () => {
   const folder = scratchFolder();
   const compile = (source: string, ...flags: string[]) => {
     const { succeed, read } = projectIn(folder, { "a.c": source });
-    const { stdout, stderr } = succeed([...CC.slice(0, -1), "-lw-versions=own", ...flags, "-S", "a.c", "-o", "-"]);
+    const { stdout, stderr } = succeed([...CC.slice(0, -1), "-lw-versions=own", "-S", "a.c", "-o", "-", ...flags]);
     return { stdout, stderr, read, succeed };
   };
   const bodyOf = (ir: string, name: string) => new RegExp(`^define [^\\n]*@${name}\\(.*?^}`, "ms").exec(ir)[0];
@@ -57,6 +70,22 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     expect(Math.abs(costIn(stderr) - costIn(succeed(["clang-22", "-O2", ...flags, "-c", "a.c"]).stderr))).toBeLessThan(
       30,
     );
+  });
+
+  it.each([
+    [100, "they get smaller register tiles"],
+    [170, "they stay as written"],
+  ])("is compiled again when %i vectors would spill over 4 KiB: %s", (count, remedy) => {
+    const flags = ["-march=x86-64-v4", "-lw-process-unprofitable", "-Rpass=loopwright", "-fstack-usage", "-o", "a.s"];
+    const { stderr, read } = compile(spilling(count), ...flags);
+    expect(stderr.trim().split("\n").at(-1)).toContain(remedy);
+    expect(
+      Math.max(
+        ...read("a.su")
+          .match(/(?<=\t)\d+/g)
+          .map(Number),
+      ),
+    ).toBeLessThan(4096);
   });
 
   it("leaves LLVM knowing that blocks behind static pointers are apart", () => {

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { type Module, parseModule, printModule } from "../../src/ir/index.ts";
 import type { LoopOptions } from "../../src/plan/options.ts";
 import { OWN_VENDOR } from "../../src/target/machine.ts";
+import { StackRestraints } from "../../src/target/stack.ts";
 import { optimiseCase } from "./optimise-case.ts";
 import { describeRun, type Run } from "./runs.ts";
 import { BINARY_FUNCTIONS, INTEGERS, REALS, UNARY_FUNCTIONS } from "./values.ts";
@@ -202,7 +203,7 @@ export class Rig {
       EXTRA_STACK: level === "-O0" ? 0 : FAST_VERSION_STACK,
     };
     writeFileSync(join(this.folder, "after.ll"), withScratchWatched(this.ir));
-    const answers = this.run(cases, environment, libraryOf("after", level, "after.ll"));
+    const answers = this.run(cases, environment, libraryOf("after", level, "-fstack-usage", "after.ll"));
     const isDoubtful = (run: Answer) =>
       isFault(run) && (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined);
     const doubtful = cases.filter((_, at) => answers[at].some(isDoubtful));
@@ -232,13 +233,15 @@ export class Rig {
     );
   }
 
-  check(cases: readonly Case[], build: Build): Verdict[] {
+  check(cases: readonly Case[], build: Build, stack = new StackRestraints()): Verdict[] {
     this.write("kernels.c", cases);
     const module = this.moduleOf(build);
     const triple = module.targetTriple;
     if (build.planFor) module.targetTriple = triple.replace(/^\w+/, build.planFor);
     if (build.target ?? build.planFor) module.targetTriple = module.targetTriple.replace(/-\w+/, `-${OWN_VENDOR}`);
-    const verdicts = cases.map((one) => optimiseCase(module, build.target ? withoutThreads(one) : one));
+    const verdicts = cases
+      .map((one) => ({ ...one, options: { ...one.options, stack } }))
+      .map((one) => optimiseCase(module, build.target ? withoutThreads(one) : one));
     module.targetTriple = triple;
     // A function that failed half way may have left the module in any state.
     if (verdicts.some(({ fault }) => fault)) {
@@ -253,6 +256,10 @@ export class Rig {
         build.target === "wasm32"
           ? this.runAsWebAssembly(cases, build, module)
           : this.runNatively(build.planFor ? cases.map(unconfined) : cases, build);
+      // As `cc` does.
+      const hasFrames = !build.target && !build.planFor && (build.level ?? "-O0") !== "-O0";
+      if (hasFrames && stack.tighten(readFileSync(join(this.folder, "after.su"), "utf8")).length > 0)
+        return this.check(cases, build, stack);
       return all.map((runs, at) => {
         const wrong = runs.find(isFault);
         return { ...verdicts[at], runs, fault: wrong && `${wrong.verdict}: ${JSON.stringify(wrong)}` };

@@ -4,6 +4,7 @@ import type { LoopOptions } from "../../plan/options.ts";
 import type { Scop } from "../../scop/model.ts";
 import { type Extension, extensionsOpenTo, type VersionName } from "../../target/extensions.ts";
 import { architectureOf, describeMachine } from "../../target/machine.ts";
+import { withSmallTiles } from "../../target/stack.ts";
 import { enginePlatform, type Platform, type Processor } from "../platform.ts";
 import { FLOAT_CONTROLS, isInitialMode } from "./float-control.ts";
 import { STATIC_POOL } from "./pool.ts";
@@ -38,18 +39,23 @@ function processorWith(extension: Extension): Processor {
   return { machine: extension.machine, needs: { extension, isPresent } };
 }
 
-export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS }: LoopOptions): Platform {
+export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS, stack }: LoopOptions): Platform {
   const host = describeMachine(fn);
   if (host.isLastOptimiser) return enginePlatform(fn);
   const architecture = architectureOf(fn.module);
-  const own = { machine: host };
+  const restrained = (processor: Processor): Processor =>
+    stack?.on(fn.name) === "small-tiles" ? { ...processor, machine: withSmallTiles(processor.machine) } : processor;
+  const own = restrained({ machine: host });
   // With no lanes, a fast version does just the arithmetic that the original does. WebAssembly has only one mode.
   const control = architecture && host.vectorBits > 0 ? FLOAT_CONTROLS[architecture] : undefined;
   const aliasing = (): PrivateMemory => new PrivateMemory();
   if (control === undefined) return { host, aliasing, processorsFor: () => [own] };
   const hasSystem = isHosted(fn);
   const newer = (hasSystem ? extensionsOpenTo(fn) : []).filter(({ name }) => versions.includes(name));
-  const processors = [...newer.map(processorWith), ...(newer.length === 0 || versions.includes("own") ? [own] : [])];
+  const processors = [
+    ...newer.map(processorWith).map(restrained),
+    ...(newer.length === 0 || versions.includes("own") ? [own] : []),
+  ];
   return {
     host,
     aliasing,
