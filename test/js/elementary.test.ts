@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { FORMULAS } from "../../src/js/compile/numbers/elementary.ts";
-import { disagreements, samplesFor } from "../../src/js/compile/numbers/engine.ts";
-import { add, mul, sub, withHighWord } from "../../src/js/compile/numbers/formulas.ts";
+import { withHighWord } from "../../src/js/compile/numbers/formulas.ts";
+import { kernel } from "../../src/js/kernel.ts";
+import { FINGERPRINTS, fingerprintOf, followsFormula, SAMPLES, sampleAt } from "../../src/js/runtime/maths.ts";
 import { ODD_NUMBERS } from "./generator.ts";
 import { expectCompiled, parsed, ramp } from "./helpers.ts";
 
@@ -39,56 +39,41 @@ it.each([
   expectCompiled(mapping(expression), () => [new Float64Array(hard.length), hard]);
 });
 
-/** Runs a kernel twice with another `Math.exp`, and counts the calls that it gets the second time. */
-async function runWith(exp) {
-  vi.resetModules();
-  const { kernel } = await import("../../src/js/kernel.ts");
-  const spy = vi.spyOn(Math, "exp").mockImplementation(exp);
-  const fast = kernel(parsed(mapping("Math.exp(a[i])")), { strict: true });
+it.each(["Math.exp(a[i])", "a[i] * Math.exp(0.7)"])("notices that it runs on another engine, in %s", (expression) => {
+  const fast = kernel(parsed(mapping(expression)), { strict: true });
   const [out, a] = [new Float64Array(102), new Float64Array(102).fill(0.7)];
   fast(out, a);
-  spy.mockClear();
+  const [before, exp] = [out[1], Math.exp];
+  vi.spyOn(Math, "exp").mockImplementation((x) => (x === 0.7 ? 2 * exp(x) : exp(x)));
   fast(out, a);
-  return { calls: spy.mock.calls.length, value: out[1] };
-}
-
-it("calls an engine whose last bits differ", async () => {
-  const other = (x) => Math.E ** x;
-  expect(await runWith(other)).toEqual({ calls: 100, value: other(0.7) });
+  expect(out[1]).toBe(2 * before);
 });
 
-// Engines for other processors may be built with fused multiply-add.
+// Engines for other processors may be built with fused multiply-add, and Node 24 has the C library's pow.
 describe.runIf(process.arch === "x64")("where the engine follows fdlibm", () => {
-  it("does not call it", async () => {
-    expect((await runWith(Math.exp)).calls).toBe(0);
+  const [xs, ys] = [0, 1].map((argument) => ramp(Float64Array, SAMPLES, (at) => sampleAt(at, argument)));
+
+  it.each(Object.keys(FINGERPRINTS))("the formula for %s agrees on the samples", (name) => {
+    expect(followsFormula(name) || name === "pow").toBe(true);
+    const fn = parsed(`(xs, ys) => xs.map((x, i) => Math.${name}(x, ys[i]))`);
+    const imports = vi.spyOn(WebAssembly.Module, "imports");
+    const [actual, expected] = [kernel(fn, { strict: true })(xs, ys), fn(xs, ys)];
+    expect(actual.findIndex((value, at) => !Object.is(value, expected[at]))).toBe(-1);
+    const calls = imports.mock.results[0].value.some((entry) => entry.name.startsWith("Math."));
+    expect(calls).toBe(!followsFormula(name));
   });
 
-  const halves = (x) => [x * 134217729 - (x * 134217729 - x)].flatMap((high) => [high, x - high]);
-  /** By Dekker's product and Knuth's sum. */
-  function fma(x, y, z) {
-    const [[a, b], [c, d], product] = [halves(x), halves(y), x * y];
-    const sum = product + z;
-    const lost = product - (sum - (sum - product)) + (z - (sum - product)) + (a * c - product + a * d + b * c + b * d);
-    return Number.isFinite(lost) && sum !== 0 ? sum + lost : sum;
-  }
-  const is = (term, operator) => term.primitive === operator().primitive;
-  function fused(term, known = new Map()) {
-    if (term.primitive === undefined || known.has(term)) return known.get(term) ?? term;
-    const operands = term.operands.map((operand) => fused(operand, known));
-    const [left, right] = operands;
-    const sign = is(term, add) ? 1 : is(term, sub) ? -1 : 0;
-    let result = { ...term, operands };
-    if (sign && is(left, mul))
-      result = { primitive: { compute: (x, y, z) => fma(x, y, sign * z) }, operands: [...left.operands, right] };
-    else if (sign && is(right, mul))
-      result = { primitive: { compute: (x, y, z) => fma(sign * x, y, z) }, operands: [...right.operands, left] };
-    return known.set(term, result).get(term);
-  }
-
-  it.each(NAMES)("the samples tell %s from one with fused multiply-add", (name) => {
-    const formula = FORMULAS.get(name)({ argument: 0 });
-    const samples = [samplesFor(0)];
-    expect(disagreements(formula, Math[name], samples)).toEqual([]);
-    expect(disagreements({ ...formula, value: fused(formula.value) }, Math[name], samples).length).toBeGreaterThan(7);
+  it.each(NAMES)("the samples tell %s from one that differs in the last bit, once in 20,000", (name) => {
+    const bits = new Float64Array(1);
+    const words = new Uint32Array(bits.buffer);
+    const engine = Math[name];
+    const other = (x) => {
+      bits[0] = x;
+      const isRare = (words[0] ^ words[1]) % 20011 === 7;
+      bits[0] = engine(x);
+      words[0] ^= isRare;
+      return bits[0];
+    };
+    expect(fingerprintOf(other)).not.toBe(FINGERPRINTS[name]);
   });
 });

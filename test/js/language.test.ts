@@ -200,17 +200,13 @@ it.each([
   ],
   ["is recursive", "(a) => { const f = (n) => (n ? n * f(n - 1) : 1); return f(a.length); }", pair, /recursive/],
   ["builds a string", "(a) => 'n' + a.length", pair, /not a number/],
-  ["changes an object", "(o) => { o.n = 2; }", () => [{ n: 1 }], /changes something/],
-  ["gets overlapping views", SHIFT, () => [pair()[0]].flatMap((a) => [a.subarray(1), a]), /overlaps/],
   ["gets one row twice", "(m) => { m[0][0]++; m[1][0]++; }", () => [Array(2).fill(new Int8Array(2))], /overlaps/],
-  ["gets shared memory", SHIFT, () => [new Float64Array(new SharedArrayBuffer(320)), pair()[1]], /shared/],
   [
     "gets a resizable buffer",
     SHIFT,
     () => [new Float64Array(new ArrayBuffer(320, { maxByteLength: 640 })), pair()[1]],
     /resizable/,
   ],
-  ["gets a long plain array", SHIFT, () => [pair()[0], Array(99).fill(1)], /plain array/],
   ["gets big integers", SHIFT, () => [pair()[0], new BigInt64Array(40)], /not an array of numbers/],
   ["gets a proxy", "(o) => o.n", () => [new Proxy({ n: 1 }, { get: () => 2 })], /proxy/],
   ["gets a false length", "(a) => a.length", () => [withProperty(pair()[0], "length", { value: 3 })], /length/],
@@ -223,7 +219,7 @@ it("runs a getter exactly as often as the function does", () => {
     const tally = { reads: 0 };
     return [withProperty({}, "n", { get: () => ++tally.reads }), tally];
   };
-  expectFallback("(o, tally) => { const { n } = o; for (let i = 0; i < 3; i++) o.n; }", counting, /getter/);
+  expectCompiled("(o, tally) => { const { n } = o; for (let i = 0; i < 3; i++) o.n; }", counting);
 });
 
 it("throws what the function throws for a detached buffer", () => {

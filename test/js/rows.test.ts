@@ -61,34 +61,36 @@ it("leaves frozen rows to the function", () => {
 const SWAP = "[a[1], a[2]] = [a[2], a[1]];";
 
 it.each([
+  `const old = a[1]; ${SWAP} let t = a[0]; ${EACH} { t[i]++; t = old; }`,
+  `const c = a.map((row) => row.slice()), t = c[1]; ${EACH} { t[i]++; [c[1], c[i]] = [c[i], c[1]]; } return c;`,
+  `const c = []; ${EACH} c.push(new Int8Array(i)); return c;`,
+  "return a.map((row, i) => row.slice(i));",
+  `const c = []; ${EACH} { if (a[i][1] > 5) continue; c.push(${ROW}); } return c;`,
+  `const c = []; ${EACH} { c.push(${ROW}); i += a[i][1] | 0; } return c;`,
+  `const c = []; ${EACH} { c.push(${ROW}); if (a[i][1] > 5) break; } return c;`,
+  `const c = []; ${EACH} { c.push(${ROW}); n--; } return c;`,
+  `const c = []; ${EACH} { let row = ${ROW}; row = a[i]; c.push(row); } return c;`,
+  `const c = []; ${EACH} { c.push(${ROW}); a[0][i] = c.length; }`,
+  `const c = [], d = c; ${EACH} c.push(${ROW}); ${EACH} d.push(${ROW}); return c;`,
+  `const c = []; let s = 0; ${COLUMNS} { const d = c; ${EACH} d.push(${ROW}); s += d.length; } return s;`,
+  `const row = ${ROW}, c = a.map(() => row); c[0][0] = 1; return c;`,
+  "const c = a.map((row) => row); c[0][0] = 1;",
+  `const c = new Array(n).fill(${ROW}); c[0][0] = 1; return c;`,
+])("keeps the identity of rows that do not come one after another in %s", (body) => {
+  expectCompiled(kernelOf(body), matrix);
+});
+
+it.each([
   ["a[1] = a[2];", /swapping two/],
   ["const t = a[1]; a[1] = a[2]; a[3] = t;", /swapping two/],
   ["const t = a[1]; a[1] = a[2]; a[1][0]++; a[2] = t;", /swapping two/],
   ["const t = a[1]; a[1] = a[2]; if (t[1] > 5) a[2] = t;", /swapping two/],
   [`const t = a[1].subarray(1); ${SWAP} t[0]++;`, /before a swap/],
   [`const t = a[1]; ${EACH} { t[i]++; ${SWAP} }`, /before a swap/],
-  [`const old = a[1]; ${SWAP} let t = a[0]; ${EACH} { t[i]++; t = old; }`, /before a swap/],
-  [`const c = []; ${EACH} c.push(new Int8Array(i)); return c;`, /different lengths/],
-  ["return a.map((row, i) => row.slice(i));", /different lengths/],
-  [`const c = []; ${EACH} { if (a[i][1] > 5) continue; c.push(${ROW}); } return c;`, /one row in each/],
-  [`const c = []; ${EACH} { c.push(${ROW}); i += a[i][1] | 0; } return c;`, /one row in each/],
-  [`const c = []; ${EACH} { c.push(${ROW}); if (a[i][1] > 5) break; } return c;`, /same type/],
-  [`const c = []; ${EACH} { c.push(${ROW}); n--; } return c;`, /bound that changes/],
-  [`const c = []; ${EACH} { c[n - 1 - i] = ${ROW}.fill(i); } return c;`, /counter/],
-  [`const c = []; ${EACH} { let row = ${ROW}; row = a[i]; c.push(row); } return c;`, /new row/],
+  [`const c = []; ${EACH} { c[n - 1 - i] = ${ROW}.fill(i); } return c;`, /out of bounds/],
   [`const c = []; ${EACH} { c.push(${ROW}); c[i + 1][0] = 1; } return c;`, /out of bounds/],
-  [`const c = []; ${EACH} { c.push(${ROW}); a[0][i] = c.length; }`, /plain array/],
-  [`const c = [], d = c; ${EACH} c.push(${ROW}); return d;`, /plain array/],
-  [`const c = [], d = c; ${EACH} c.push(${ROW}); ${EACH} d.push(${ROW}); return c;`, /plain array/],
-  [
-    `const c = []; let s = 0; ${COLUMNS} { const d = c; ${EACH} d.push(${ROW}); s += d.length; } return s;`,
-    /plain array/,
-  ],
-  [`const c = new Array(n + 1); ${EACH} c[i] = ${ROW}; return c;`, /room/],
+  [`const c = new Array(n + 1); ${EACH} c[i] = ${ROW}; return c;`, /holes/],
   [`const c = new Array(n); ${EACH} c.push(${ROW}); return c;`, /holes/],
-  [`const row = ${ROW}, c = a.map(() => row); c[0][0] = 1; return c;`, /new typed arrays/],
-  ["const c = a.map((row) => row); c[0][0] = 1;", /new typed arrays/],
-  [`const c = new Array(n).fill(${ROW}); c[0][0] = 1; return c;`, /plain array/],
 ])("runs the function itself for %s", (body, reason) => {
   expectFallback(kernelOf(body), matrix, reason);
 });

@@ -52,7 +52,7 @@ function guessArguments({ node }: Source): unknown[] {
       ),
     );
   };
-  return node.params.map((param) => forPattern(param, 0));
+  return ("params" in node ? node.params : []).map((param) => forPattern(param, 0));
 }
 
 /**

@@ -1,15 +1,36 @@
 /** Finds the values of the caller's that a kernel reads, as it is lowered. */
-import { closureOf } from "../runtime/closures.ts";
-import { ARGUMENTS, arraysOf, type Call, type Input, SCOPE, twinOf, valueIn } from "../runtime/inputs.ts";
+import {
+  aliasesOf,
+  type Call,
+  type Input,
+  isAddable,
+  overlaps,
+  type Step,
+  shapeAmong,
+  valueIn,
+} from "../runtime/inputs.ts";
 import { generous, hull, INT32, LENGTHS, type Range, within } from "../runtime/ranges.ts";
-import { contentsOf, type Shape, shapeOf } from "../runtime/shapes.ts";
+import { contentsOf, innermostRows, type Shape, shapeOf } from "../runtime/shapes.ts";
+
+/** A plain array that is no larger starts as a list, whose numbers are parameters and whose length is a constant. */
+const MAX_SHORT_LENGTH = 16;
+const MAX_SHORT_ELEMENTS = 32;
+/** A longer string is no mode or name to compare with. */
+const MAX_CONSTANT_LENGTH = 32;
 
 /** What a kernel's earlier variants assumed. A new one assumes no more, so that few are ever made. */
 export class History {
   readonly ranges: Map<string, Range> = new Map();
-  /** The paths of numbers that have been other than integers, or other than constant. */
+  /** The paths of numbers that have been other than integers. */
   readonly reals: Set<string> = new Set();
+  /** The first value of each variable, and the first length of each list, until it has had another. */
   readonly constants: Map<string, unknown> = new Map();
+  /** The paths of strings and short arrays that have to be in memory, and of variables and properties that are assigned. */
+  readonly inMemory: Set<string> = new Set();
+  readonly assigned: Set<string> = new Set();
+
+  /** Whether code may rely on what this engine's `Math` gives. Such code has inputs that are `via: "maths"`. */
+  trustsEngine = true;
 
   widened(key: string, seen: Range, limits: Range): Range {
     const earlier = this.ranges.get(key);
@@ -20,11 +41,18 @@ export class History {
     this.ranges.set(key, bounds);
     return bounds;
   }
+
+  isConstant(key: string, value: number): boolean {
+    if (!this.constants.has(key)) this.constants.set(key, value);
+    if (!Object.is(this.constants.get(key), value)) this.constants.set(key, undefined);
+    return this.constants.get(key) !== undefined;
+  }
 }
 
 export class Inputs {
   readonly list: Input[] = [];
   readonly values: unknown[] = [];
+  private readonly byPath = new Map<string, number>();
 
   /** `isLoose` takes a number that has ever been fractional for a real. */
   constructor(
@@ -33,35 +61,104 @@ export class Inputs {
     private readonly isLoose: boolean,
   ) {}
 
-  /** The index of an input, which is added if it is new. */
-  find(parent: number, key: string | number, isName = false): number {
-    const known = this.list.findIndex(
-      (input) => input.parent === parent && input.key === key && input.isName === isName,
-    );
-    if (known >= 0) return known;
-    const value = valueIn(this.call, this.values, { parent, key, isName });
-    const path = `${this.list[parent]?.path ?? parent}${isName ? ":" : "."}${key}`;
-    const { constants } = this.history;
-    if (!constants.has(path)) constants.set(path, value);
-    const isConstant =
-      (isName || (parent === ARGUMENTS && key === "length")) &&
-      (key === "length" || Object.is(constants.get(path), value));
-    const shape = this.generalised(path, shapeOf(value, isConstant));
-    if (typeof value !== "number") constants.set(path, undefined);
-    this.list.push({ parent, key, isName, path, shape, twin: twinOf(this.values, value, shape), contents: undefined });
-    return this.values.push(value) - 1;
+  get trustsEngine(): boolean {
+    return this.history.trustsEngine;
   }
 
-  /** A free name of the kernel, if `owner` is `SCOPE`, or of the function that is that input. */
+  /** Forgets all inputs, so that they are found again in other shapes. */
+  reset(): void {
+    this.list.length = this.values.length = 0;
+    this.byPath.clear();
+  }
+
+  /** The index of an input, which is added if it is new. */
+  find(step: Step): number {
+    const { list, values } = this;
+    const key = step.via === "private" ? `(${list[step.key as number].path})` : JSON.stringify(step.key);
+    const operands = step.operands?.map((operand) => (Object.is(operand, -0) ? "-0" : operand)) ?? "";
+    const path = `${list[step.parent]?.path ?? ""} ${step.via} ${key}${operands}`;
+    const known = this.byPath.get(path);
+    if (known !== undefined) return known;
+    const value = valueIn(this.call, values, step);
+    const shape = this.generalised(path, shapeAmong(values, value, step, this.wanted(path, step, value)));
+    this.byPath.set(path, list.push({ ...step, path, shape }) - 1);
+    return values.push(value) - 1;
+  }
+
+  /** The first input that has the same object. */
+  original(index: number): number {
+    const { shape } = this.list[index];
+    return shape.kind === "twin" ? shape.of : index;
+  }
+
+  property(parent: number, key: string | number): number {
+    return this.find({ parent, via: "property", key });
+  }
+
+  /** A free name of the kernel, if `owner` is `CALL`, or of the function that is that input. */
   named(owner: number, name: string): number | undefined {
-    const names = owner === SCOPE ? this.call.scope : closureOf(this.values[owner] as object)?.names;
-    return names !== undefined && name in names ? this.find(owner, name, true) : undefined;
+    const parent = this.find({ parent: owner, via: "names", key: "" });
+    // That a name is absent is an assumption too.
+    const index = this.find({ parent, via: "name", key: name });
+    return name in (this.values[parent] as object) ? index : undefined;
+  }
+
+  private wanted(path: string, { via, key }: Step, value: unknown): Shape["kind"] | undefined {
+    const { history } = this;
+    if (typeof value === "number") {
+      const isFixed = via === "name" && !history.assigned.has(path) && history.isConstant(path, value);
+      return isFixed || via === "maths" || (via === "argument" && key === "length") ? "constant" : undefined;
+    }
+    if (typeof value === "string")
+      return value.length > MAX_CONSTANT_LENGTH || history.inMemory.has(path) ? "array" : undefined;
+    const shape = Array.isArray(value) ? shapeOf(value, "array") : undefined;
+    if (shape?.kind !== "array" || shape.sizes[0].high === 0) return undefined;
+    const isShort =
+      shape.flavour !== "typed" &&
+      shape.sizes[0].high <= MAX_SHORT_LENGTH &&
+      shape.sizes.reduce((product, { high }) => product * high, 1) <= MAX_SHORT_ELEMENTS &&
+      history.isConstant(`${path} length`, shape.sizes[0].high);
+    return isShort && !history.inMemory.has(path) ? undefined : "array";
+  }
+
+  /** Asks for a list or a string as an array in memory, from the next `reset` on. False if it cannot be one. */
+  moveToMemory(index: number): boolean {
+    const { path } = this.list[index];
+    if (this.history.inMemory.has(path)) return false;
+    this.history.inMemory.add(path);
+    return true;
+  }
+
+  /** Notes that a variable or a property is assigned. False if that was known since before the last `reset`. */
+  markAssigned(index: number): boolean {
+    const { assigned } = this.history;
+    return assigned.size < assigned.add(this.list[index].path).size;
+  }
+
+  isAssigned(index: number): boolean {
+    return this.history.assigned.has(this.list[index].path) && !this.isAddable(index);
+  }
+
+  isAddable(index: number): boolean {
+    const input = this.list[index];
+    const isData = input.shape.kind !== "accessor" && input.shape.kind !== "unusable";
+    return input.via === "property" && isData && isAddable(this.values[input.parent] as object, input, this.values);
+  }
+
+  /** Undefined if it cannot be assigned. */
+  aliasesOf(index: number): number[] | undefined {
+    return aliasesOf(this.list, this.values, index);
+  }
+
+  isOverlapping(index: number): boolean {
+    return this.values.some((other) => overlaps(this.values[index], other));
   }
 
   assumeContents(index: number): Range {
     const input = this.list[index];
-    const limits = input.shape.kind === "array" ? input.shape.element : INT32;
-    input.contents = this.history.widened(`${input.path}[]`, contentsOf(arraysOf(this.values[index])), limits);
+    if (input.shape.kind !== "array") return INT32;
+    const seen = contentsOf(innermostRows(this.values[index], input.shape));
+    input.contents = this.history.widened(`${input.path}[]`, seen, input.shape.element);
     return input.contents;
   }
 
@@ -73,7 +170,6 @@ export class Inputs {
         ? { kind: "real" }
         : { kind: "integer", range: history.widened(path, shape.range, INT32) };
     if (shape.kind !== "array") return shape;
-    const rows = shape.rows && { ...shape.rows, width: history.widened(`${path} width`, shape.rows.width, LENGTHS) };
-    return { ...shape, length: history.widened(`${path} length`, shape.length, LENGTHS), rows };
+    return { ...shape, sizes: shape.sizes.map((size, at) => history.widened(`${path} size ${at}`, size, LENGTHS)) };
   }
 }

@@ -2,6 +2,7 @@
 import {
   type AnyNode,
   type ArrowFunctionExpression,
+  type ClassExpression,
   type FunctionDeclaration,
   type FunctionExpression,
   getLineInfo,
@@ -13,27 +14,39 @@ export type FunctionNode = FunctionExpression | ArrowFunctionExpression | Functi
 
 export const MAX_SOURCE_LENGTH = 200_000;
 
-/** A method's text is no expression, unless it stands in an object. */
+/** A method's text is no expression, unless it stands in an object, or for a private one in a class. */
 const WRAPPINGS = [
   ["(", "\n)"],
   ["({", "\n})"],
+  ["(class{", "\n})"],
 ];
 
-function functionIn(text: string): FunctionNode | undefined {
+function functionIn(text: string, isMember: boolean): FunctionNode | ClassExpression | undefined {
   try {
-    const { body } = parse(text, { ecmaVersion: "latest", allowImportExportEverywhere: true });
+    const { body } = parse(text, {
+      ecmaVersion: "latest",
+      allowImportExportEverywhere: true,
+      allowSuperOutsideMethod: true,
+      checkPrivateFields: false,
+    });
     if (body.length !== 1 || body[0].type !== "ExpressionStatement") return undefined;
     const [{ expression }] = body;
-    const [member] = expression.type === "ObjectExpression" ? expression.properties : [];
-    const node = member?.type === "Property" ? member.value : expression;
-    return node.type === "FunctionExpression" || node.type === "ArrowFunctionExpression" ? node : undefined;
+    const [member] =
+      expression.type === "ObjectExpression"
+        ? expression.properties
+        : isMember && expression.type === "ClassExpression"
+          ? expression.body.body
+          : [];
+    const node = member?.type === "Property" || member?.type === "MethodDefinition" ? member.value : expression;
+    const isWhole = node.type === "ClassExpression" && !isMember;
+    return node.type === "FunctionExpression" || node.type === "ArrowFunctionExpression" || isWhole ? node : undefined;
   } catch {
     return undefined;
   }
 }
 
 export class Source {
-  readonly node: FunctionNode;
+  readonly node: FunctionNode | ClassExpression;
   private readonly shift: number;
 
   constructor(
@@ -44,13 +57,13 @@ export class Source {
     if (text.length > MAX_SOURCE_LENGTH)
       throw new Refusal(`the function is longer than ${MAX_SOURCE_LENGTH} characters`, start);
     for (const [before, after] of WRAPPINGS) {
-      const node = functionIn(before + text + after);
+      const node = functionIn(before + text + after, before !== "(");
       if (node === undefined) continue;
       this.node = node;
       this.shift = before.length;
       return;
     }
-    throw new Refusal("the function's source cannot be read: it may be bound, built in, or a class", start);
+    throw new Refusal("the function's source cannot be read: it may be bound or built in", start);
   }
 
   placeOf(node: AnyNode): Place {

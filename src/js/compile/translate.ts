@@ -25,8 +25,8 @@ export function optimise({ fn, example }: Lowered, observe: (outcome: Outcome) =
 }
 
 function mayWriteInput(instruction: Instruction): boolean {
-  if (instruction.opcode === "store") {
-    const object = underlyingObject(instruction.pointer);
+  if (instruction.opcode === "store" || (instruction.opcode === "call" && instruction.intrinsic === "memset")) {
+    const object = underlyingObject(instruction.opcode === "store" ? instruction.pointer : instruction.operand(0));
     return !isOpcode(object, "alloca") && !(isOpcode(object, "call") && object.calledFunction?.name === "allocate");
   }
   if (instruction.opcode !== "call" || instruction.hasAttribute("speculatable")) return false;

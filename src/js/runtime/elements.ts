@@ -14,7 +14,7 @@ export type TypedArray =
 
 export interface ArrayClass<T extends TypedArray = TypedArray> {
   new (length: number): T;
-  new (buffer: ArrayBuffer, byteOffset: number, length: number): T;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): T;
   readonly BYTES_PER_ELEMENT: number;
   readonly name: string;
   readonly prototype: { set(source: ArrayLike<number>): void };
@@ -41,6 +41,10 @@ export const ELEMENTS: ReadonlyMap<string, Element> = new Map([
   element(Float32Array, -Infinity, Infinity),
   element(Float64Array, -Infinity, Infinity),
 ]);
+
+/** How the numbers of a plain array are held, and the code units of a string. */
+export const DOUBLE: Element = ELEMENTS.get("Float64Array") as Element;
+export const UNIT: Element = ELEMENTS.get("Uint16Array") as Element;
 
 const getterOf = (key: PropertyKey): (() => unknown) =>
   Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), key)?.get as () => unknown;

@@ -1,13 +1,13 @@
 /** A compiled kernel, and one call of it. A call either finishes or leaves no trace. */
 import { HOST } from "../../wasm/memory.ts";
 import { type Arena, HEAP_START, scratchArena, trimScratch, workspaces } from "./arena.ts";
-import type { Exit, Result } from "./contract.ts";
-import { type Contract, ENTRY } from "./contract.ts";
+import { type Contract, ENTRY, type Exit, TransferFailure } from "./contract.ts";
 import { isTypedArray } from "./elements.ts";
+import { hazardOf } from "./hazards.ts";
 import type { Input } from "./inputs.ts";
 import { hostMath } from "./maths.ts";
-import { isProxy, propertyOf } from "./shapes.ts";
-import { hasOverlap, Transfer, TransferFailure } from "./transfer.ts";
+import { isProxy, propertyOf } from "./properties.ts";
+import { Transfer } from "./transfer.ts";
 
 export type Attempt =
   | { readonly kind: "done"; readonly value: unknown; readonly copiedBytes: number; readonly runningTime: number }
@@ -33,19 +33,14 @@ const SERVICES: Readonly<Record<string, (...args: number[]) => unknown>> = {
   },
   malloc: (bytes) => active?.malloc(bytes >>> 0),
   free: (address) => active?.free(address),
-  allocate: (site, length, bytes) => active?.allocate(site, length * bytes),
+  allocate: (site, bytes, fill) => active?.allocate(site, bytes, fill),
+  grow: (site, address, used, bytes) => active?.grow(site, address, used, bytes),
   keep: (address) => active?.kept.push(address),
   result: (number) => active?.handed.push(number),
-  swapRows: (address, i, j, width, bytes) => active?.swapRows(address, i, j, width * bytes),
+  swapRows: (address, i, j, bytes) => active?.swapRows(address, i, j, bytes),
   backUp: () => active?.backUp(),
   modulo: (x, y) => x % y,
 };
-
-function returnsArray(result: Result): boolean {
-  if (result.kind === "list") return result.items.some(returnsArray);
-  if (result.kind === "record") return result.fields.some(([, field]) => returnsArray(field));
-  return result.kind === "array" || result.kind === "view";
-}
 
 export class Executable {
   private readonly instances = new WeakMap<Arena, Instance>();
@@ -89,6 +84,8 @@ export class Executable {
   }
 
   run(values: readonly unknown[]): Attempt {
+    const reason = hazardOf(this.code, this.inputs, values);
+    if (reason !== undefined) return { kind: "unfit", reason };
     const workspace = this.workspaceOf(values);
     if (workspace !== undefined) {
       const attempt = this.runIn(workspace, values);
@@ -103,20 +100,16 @@ export class Executable {
 
   private runIn(arena: Arena, values: readonly unknown[]): Attempt {
     const { inputs, code } = this;
-    if (hasOverlap(inputs, values, code.written))
-      return { kind: "unfit", reason: "an array that is written overlaps another" };
     const { run, stack } =
       this.instances.get(arena) ?? this.adopt(arena, new WebAssembly.Instance(this.binary, this.importsFor(arena)));
-    const [transfer, top] = [new Transfer(arena), stack.value];
+    const [transfer, top] = [new Transfer(arena, inputs, values), stack.value];
     active = transfer;
     try {
-      for (const [at, input] of inputs.entries()) transfer.pass(input, values[at], code.written.has(at));
-      if (transfer.isAmbiguous && code.results.some(returnsArray))
-        throw new TransferFailure("two arrays start at one address, and either might be returned");
+      transfer.pass();
       const started = performance.now();
-      const result = code.results[run(...transfer.parameters)];
+      const ending = code.endings[run(...transfer.parameters)];
       const runningTime = performance.now() - started;
-      return { kind: "done", value: transfer.commit(result, values), copiedBytes: transfer.copiedBytes, runningTime };
+      return { kind: "done", value: transfer.commit(ending), copiedBytes: transfer.copiedBytes, runningTime };
     } catch (thrown) {
       stack.value = top;
       transfer.undo();

@@ -1,6 +1,6 @@
 /** A guess at the work of a call. Calls of one size class share their timings. It runs none of the caller's code. */
 import { lengthOf } from "./elements.ts";
-import { isImageData, isProxy } from "./shapes.ts";
+import { isImageData, isProxy } from "./properties.ts";
 
 const MAX_PROPERTIES = 32;
 const BITS = 64;

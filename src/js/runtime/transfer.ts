@@ -1,21 +1,25 @@
 /** One call's memory: copies of the caller's arrays, what the kernel allocates, and the way back. */
-
 import { ALIGNMENT, type Arena } from "./arena.ts";
-import type { Result } from "./contract.ts";
-import { untag } from "./contract.ts";
-import type { ArrayClass, TypedArray } from "./elements.ts";
-import { arraysOf, type Input } from "./inputs.ts";
-import type { ArrayShape } from "./shapes.ts";
+import { type Ending, type Result, TransferFailure } from "./contract.ts";
+import { type ArrayClass, isTypedArray, type TypedArray } from "./elements.ts";
+import { assignTo, type Input, isAssignable } from "./inputs.ts";
+import { elementAt } from "./properties.ts";
+import { copyOut, ENTRY_BYTES, Results } from "./results.ts";
+import { type ArrayShape, innermostRows, rowsOf } from "./shapes.ts";
 
-/** Thrown when the arguments cannot be handed over, or the result handed back. Nothing has changed by then. */
-export class TransferFailure {
-  constructor(readonly reason: string) {}
-}
+type Row = TypedArray | string | unknown[];
 
+/** Where the innermost rows of an input are. */
 interface Placed {
-  array: TypedArray;
-  readonly Class: ArrayClass;
+  readonly index: number;
+  readonly shape: ArrayShape;
   readonly address: number;
+  /** In the order of their places, which swaps change. */
+  readonly rows: Row[];
+  readonly addresses: readonly number[];
+  /** For rows in shared memory that may be written: what they held when they were copied. */
+  readonly snapshots: Map<Row, TypedArray>;
+  isSwapped: boolean;
 }
 
 interface Block {
@@ -23,48 +27,57 @@ interface Block {
   readonly end: number;
 }
 
-/** Whether an array that is written shares bytes with any other. */
-export function hasOverlap(
-  inputs: readonly Input[],
-  values: readonly unknown[],
-  written: ReadonlySet<number>,
-): boolean {
-  const byBuffer = new Map<ArrayBufferLike, { start: number; end: number; isWritten: boolean }[]>();
-  for (const [at, { shape, twin }] of inputs.entries())
-    for (const { buffer, byteOffset, byteLength } of shape.kind === "array" && twin === undefined
-      ? arraysOf(values[at])
-      : []) {
-      const span = { start: byteOffset, end: byteOffset + byteLength, isWritten: written.has(at) };
-      if (byteLength > 0 && byBuffer.get(buffer)?.push(span) === undefined) byBuffer.set(buffer, [span]);
-    }
-  for (const spans of byBuffer.values()) {
-    let [reached, writtenTo] = [0, 0];
-    for (const { start, end, isWritten } of spans.sort((a, b) => a.start - b.start)) {
-      if (start < (isWritten ? reached : writtenTo)) return true;
-      reached = Math.max(reached, end);
-      if (isWritten) writtenTo = end;
-    }
+function copyPlain(row: unknown[], numbers: TypedArray, start: number, type: string, isWritten: boolean): void {
+  for (let at = 0; at < row.length; at++) {
+    const item = elementAt(row, at);
+    if (typeof item !== type) throw new TransferFailure(`an array of ${type}s has a hole, a getter or something else`);
+    numbers[start + at] = item as number;
   }
-  return false;
+  if (!isWritten) return;
+  try {
+    // biome-ignore lint/correctness/noSelfAssign: it throws now if writing back would
+    for (let at = 0; at < row.length; at++) row[at] = row[at];
+  } catch {
+    throw new TransferFailure("an array that is written is frozen");
+  }
 }
+
+/** Another thread may own the elements that have not changed. */
+function copyChanges(...arrays: [before: TypedArray, after: TypedArray, target: TypedArray]): void {
+  const [before, after, target] = arrays.map(({ buffer, byteOffset, byteLength, BYTES_PER_ELEMENT: bytes }) => {
+    const Word: ArrayClass = bytes === 1 ? Uint8Array : bytes === 2 ? Uint16Array : Int32Array;
+    return new Word(buffer, byteOffset, byteLength / Word.BYTES_PER_ELEMENT);
+  });
+  for (let at = 0; at < target.length; at++) if (after[at] !== before[at]) target[at] = after[at];
+}
+
+const namesArray = (result: Result): boolean =>
+  result.kind === "list"
+    ? result.items.some(namesArray)
+    : result.kind === "object"
+      ? result.fields.some(([, field]) => namesArray(field))
+      : result.kind === "array" || result.kind === "view";
 
 export class Transfer {
   readonly parameters: number[] = [];
-  /** The numbers that the returned value is made from. */
+  /** The numbers that the call's results are made from. */
   readonly handed: number[] = [];
   /** Addresses within arrays that the next allocation must spare. */
   readonly kept: number[] = [];
   copiedBytes = 0;
   private readonly blocks = new Set<number>();
   private readonly bySite = new Map<number, Block[]>();
-  private readonly copies: Placed[] = [];
-  /** By their address, the caller's arrays of rows that may be written, with a copy for each place. */
-  private readonly tables = new Map<number, { readonly rows: TypedArray[]; readonly places: readonly Placed[] }>();
+  private readonly placed: Placed[] = [];
+  /** For each buffer whose views may overlap, the address that its first byte would have. */
+  private readonly buffers = new Map<ArrayBufferLike, number>();
   private readonly inPlace: TypedArray[] = [];
   private backups: TypedArray[] | undefined;
-  private readonly origins: { readonly address: number; readonly value: unknown }[] = [];
 
-  constructor(readonly arena: Arena) {}
+  constructor(
+    readonly arena: Arena,
+    private readonly inputs: readonly Input[],
+    private readonly values: readonly unknown[],
+  ) {}
 
   /** Returns 0 when there is no room. */
   malloc(bytes: number): number {
@@ -77,76 +90,134 @@ export class Transfer {
     if (this.blocks.delete(address)) this.arena.heap.release(address);
   }
 
-  /** A new array, which takes the place of those from the same site that are not kept. */
-  allocate(site: number, bytes: number): number {
-    const kept = this.kept.splice(0);
-    const live = (this.bySite.get(site) ?? []).filter(({ address, end }) => {
-      const isHeld = kept.some((held) => held >= address && held <= end);
-      if (!isHeld) this.free(address);
-      return isHeld;
-    });
-    const address = this.malloc(bytes);
-    if (address !== 0) this.arena.view(Uint8Array, address, bytes).fill(0);
-    this.bySite.set(site, [...live, { address, end: address + bytes }]);
-    return address;
-  }
-
   private reserve(bytes: number): number {
     const address = this.malloc(bytes);
     if (address === 0) throw new TransferFailure("the arrays do not fit in WebAssembly's memory");
     return address;
   }
 
-  private copyIn(array: TypedArray, Class: ArrayClass, address: number, isWritten: boolean): number {
-    this.arena.view(Class, address, array.length).set(array);
-    this.copiedBytes += array.byteLength;
-    if (isWritten) this.copies.push({ array, Class, address });
+  /** A new array, which takes the place of those from the same site that are not kept. Site -1 keeps all. */
+  allocate(site: number, bytes: number, fill: number): number {
+    const kept = this.kept.splice(0);
+    const live = (this.bySite.get(site) ?? []).filter(({ address, end }) => {
+      const isHeld = kept.some((held) => held >= address && held <= end);
+      if (!isHeld) this.free(address);
+      return isHeld;
+    });
+    if (site >= 0) this.bySite.set(site, live);
+    const address = this.grow(site, 0, 0, bytes);
+    if (fill >= 0) this.arena.view(Uint8Array, address, bytes).fill(fill);
     return address;
   }
 
-  private place(array: TypedArray, Class: ArrayClass, isWritten: boolean): number {
-    if (!this.arena.holds(array)) return this.copyIn(array, Class, this.reserve(array.byteLength), isWritten);
-    if (isWritten) this.inPlace.push(this.arena.view(Class, array.byteOffset, array.length));
-    return array.byteOffset;
+  /** A larger copy of an array. */
+  grow(site: number, from: number, used: number, bytes: number): number {
+    const address = this.reserve(bytes);
+    if (used > 0) new Uint8Array(this.arena.memory.buffer).copyWithin(address, from, from + used);
+    this.bySite.get(site)?.push({ address, end: address + bytes });
+    return address;
   }
 
-  private placeRows(
-    rows: readonly TypedArray[],
-    { element: { Class }, rows: shape }: ArrayShape,
-    isWritten: boolean,
-  ): number {
-    if (shape?.layout === "flat") {
-      const { byteLength } = rows[0];
-      const start = this.reserve(rows.length * byteLength);
-      for (const [at, row] of rows.entries()) this.copyIn(row, Class, start + at * byteLength, isWritten);
-      if (isWritten) this.tables.set(start, { rows: rows as TypedArray[], places: this.copies.slice(-rows.length) });
-      return start;
+  /** Views that may overlap are copied to where they do. */
+  private addressInBuffer({ buffer, byteOffset }: TypedArray): number {
+    if (!this.buffers.has(buffer)) {
+      const views = this.values.filter(
+        (view, at): view is TypedArray =>
+          Boolean(this.inputs[at].isOverlapping) && (view as TypedArray).buffer === buffer,
+      );
+      const start = Math.min(...views.map((view) => view.byteOffset - (view.byteOffset % ALIGNMENT)));
+      const end = Math.max(...views.map((view) => view.byteOffset + view.byteLength));
+      this.buffers.set(buffer, this.reserve(end - start) - start);
     }
-    const entries = [...rows.map((row) => this.place(row, Class, isWritten)), ...rows.map(({ length }) => length)];
-    const table = this.reserve(entries.length * 4);
-    this.arena.view(Int32Array, table, entries.length).set(entries);
-    return table;
+    return (this.buffers.get(buffer) as number) + byteOffset;
   }
 
-  pass({ shape, twin }: Input, value: unknown, isWritten: boolean): void {
-    if (shape.kind === "integer" || shape.kind === "real") this.parameters.push(value as number);
-    if (shape.kind !== "array" || twin !== undefined) return;
-    const arrays = arraysOf(value);
-    const address = shape.rows
-      ? this.placeRows(arrays, shape, isWritten)
-      : this.place(arrays[0], shape.element.Class, isWritten);
-    this.parameters.push(address, ...(shape.rows ? [arrays.length] : []), arrays[0].length);
-    this.origins.push({ address, value });
+  private isInPlace(row: Row, { layout, sizes }: ArrayShape): row is TypedArray {
+    return (layout !== "flat" || sizes.length === 1) && isTypedArray(row) && this.arena.holds(row);
+  }
+
+  private place(index: number, shape: ArrayShape): Placed {
+    const { arena } = this;
+    const { access, isOverlapping } = this.inputs[index];
+    const rows = Array.from(innermostRows<Row>(this.values[index], shape));
+    const [{ bytes }, isTable] = [shape.element, shape.layout !== "flat"];
+    // Elements that are not touched need no room, but each row needs an address, by which it may be returned.
+    const isSkipped = !access && rows.length === 1;
+    const sizeOf = (row: Row): number =>
+      isSkipped || this.isInPlace(row, shape) ? 0 : Math.max(row.length * bytes, isTable ? bytes : 0);
+    let next =
+      isOverlapping && !this.isInPlace(rows[0], shape)
+        ? this.addressInBuffer(this.values[index] as TypedArray)
+        : this.reserve(rows.reduce((total, row) => total + sizeOf(row), 0));
+    const addresses = rows.map((row) => {
+      next += sizeOf(row);
+      return this.isInPlace(row, shape) ? row.byteOffset : next - sizeOf(row);
+    });
+    const address = isTable ? this.reserve(rows.length * ENTRY_BYTES) : addresses[0];
+    const entries = arena.view(Int32Array, isTable ? address : 0, isTable ? 2 * rows.length : 0);
+    for (let at = 0; at < entries.length; at++) entries[at] = at % 2 ? rows[at >> 1].length : addresses[at >> 1];
+    return { index, shape, address, rows, addresses, snapshots: new Map(), isSwapped: false };
+  }
+
+  private all(Class: ArrayClass): TypedArray {
+    return this.arena.view(Class, 0, this.arena.memory.buffer.byteLength / Class.BYTES_PER_ELEMENT);
+  }
+
+  private copyIn({ index, shape, rows, addresses }: Placed): void {
+    const { values } = this;
+    const input = this.inputs[index];
+    const isWritten = input.access === "written";
+    const { Class, bytes } = shape.element;
+    const numbers = this.all(Class);
+    for (const [at, row] of rows.entries()) {
+      const start = addresses[at] / bytes;
+      if (this.isInPlace(row, shape)) {
+        if (isWritten) this.inPlace.push(numbers.subarray(start, start + row.length));
+        continue;
+      }
+      this.copiedBytes += row.length * bytes;
+      if (typeof row === "string")
+        for (let unit = 0; unit < row.length; unit++) numbers[start + unit] = row.charCodeAt(unit);
+      else if (Array.isArray(row)) copyPlain(row, numbers, start, shape.flavour.slice(0, -1), isWritten);
+      else numbers.set(row, start);
+    }
+    if (!isWritten || !input.isColumn || shape.sizes.length > 1) return;
+    const [objects, column] = [values[input.parent] as object[], rows[0]];
+    for (let at = 0; at < objects.length; at++)
+      if (!isAssignable(objects[at], input, values, column[at]))
+        throw new TransferFailure("an object that is written is frozen");
+  }
+
+  /** Copies what the code touches, and works out its parameters. */
+  pass(): void {
+    const { inputs, values, parameters } = this;
+    for (const [index, { shape, access }] of inputs.entries()) {
+      if (shape.kind === "integer" || shape.kind === "real") parameters.push(values[index] as number);
+      if (shape.kind !== "array") continue;
+      const placed = this.place(index, shape);
+      this.placed.push(placed);
+      if (access && shape.flavour !== "objects") this.copyIn(placed);
+      parameters.push(placed.address);
+      for (let level = 0, row = values[index] as Row; level < shape.sizes.length; level++, row = row[0] as Row)
+        parameters.push(row.length);
+    }
+    // Views that overlap are all in by now, so these are what the code will start from.
+    for (const { index, shape, rows, addresses, snapshots } of this.placed)
+      for (const [at, row] of inputs[index].access === "written" && isTypedArray(rows[0]) ? rows.entries() : [])
+        if (!((row as TypedArray).buffer instanceof ArrayBuffer))
+          snapshots.set(row, this.arena.view(shape.element.Class, addresses[at], row.length).slice());
   }
 
   /** The contents change places now, and the caller's rows when the call is committed. */
   swapRows(address: number, i: number, j: number, bytes: number): void {
-    const table = this.tables.get(address);
-    if (table !== undefined) {
-      const { rows, places } = table;
-      if (![i, j].every((at) => Object.getOwnPropertyDescriptor(rows, at)?.writable))
+    const placed = this.placed.find((other) => other.address === address && other.shape.sizes.length > 1);
+    if (placed !== undefined) {
+      const { rows, index, shape } = placed;
+      const isWritable = (at: number): unknown => Object.getOwnPropertyDescriptor(this.values[index], at)?.writable;
+      if (!isWritable(i) || !isWritable(j) || shape.sizes.length > 2 || this.inputs[index].isColumn)
         throw new TransferFailure("it swaps rows of an array that is frozen");
-      [places[i].array, places[j].array] = [places[j].array, places[i].array];
+      [rows[i], rows[j]] = [rows[j], rows[i]];
+      placed.isSwapped = true;
     }
     const [first, second] = [i, j].map((at) => this.arena.view(Uint8Array, address + at * bytes, bytes));
     const saved = first.slice();
@@ -164,53 +235,47 @@ export class Transfer {
     for (const [at, backup] of this.backups?.entries() ?? []) this.inPlace[at].set(backup);
   }
 
-  /** Whether two inputs start at one address, so that a returned array could be either. */
-  get isAmbiguous(): boolean {
-    return this.origins.some(({ address }, at) => this.origins.findIndex((other) => other.address === address) < at);
+  private copyBack({ index, shape, rows, addresses, snapshots, isSwapped }: Placed): void {
+    const { values } = this;
+    const input = this.inputs[index];
+    const { Class, bytes } = shape.element;
+    const numbers = this.all(Class);
+    for (const [at, row] of (rows as (TypedArray | unknown[])[]).entries()) {
+      const [start, before] = [addresses[at] / bytes, snapshots.get(row)];
+      if (isSwapped) (values[index] as Row[])[at] = row;
+      if (Array.isArray(row)) copyOut(numbers, start, row, shape.flavour === "booleans");
+      else if (before !== undefined) copyChanges(before, numbers.subarray(start, start + row.length), row);
+      else if (!this.isInPlace(row, shape))
+        Class.prototype.set.call(row, numbers.subarray(start, start + (row as TypedArray).length));
+    }
+    if (!input.isColumn || shape.sizes.length > 1) return;
+    const [objects, column] = [values[input.parent] as object[], rows[0]];
+    for (let at = 0; at < objects.length; at++) assignTo(objects[at], input, values, column[at]);
   }
 
-  /** Makes the call's writes visible, and builds what it returns. */
-  commit(result: Result, values: readonly unknown[]): unknown {
-    const { arena, handed, origins } = this;
-    for (const { array, Class, address } of this.copies)
-      Class.prototype.set.call(array, arena.view(Class, address, array.length));
-    for (const { rows, places } of this.tables.values())
-      for (const [at, { array }] of places.entries()) if (rows[at] !== array) rows[at] = array;
-    let taken = 0;
-    const build = (part: Result): unknown => {
-      switch (part.kind) {
-        case "number":
-          return handed[taken++];
-        case "boolean":
-          return handed[taken++] !== 0;
-        case "tagged":
-          return untag(handed[taken++], handed[taken++]);
-        case "view": {
-          const [start, length] = [handed[taken++] / part.element.bytes, handed[taken++]];
-          return (build(part.whole) as TypedArray).subarray(start, start + length);
-        }
-        case "fixed":
-          return part.value;
-        case "outside":
-          return values[part.input];
-        case "list":
-          return part.items.map(build);
-        case "record":
-          return Object.fromEntries(part.fields.map(([key, field]) => [key, build(field)]));
-        case "array": {
-          const [address, length, width] = [handed[taken++], handed[taken++], part.hasRows ? handed[taken++] : 0];
-          const known = origins.find((origin) => origin.address === address);
-          if (known !== undefined) return known.value;
-          const { Class, bytes } = part.element;
-          const row = (_: unknown, at: number): TypedArray =>
-            arena.view(Class, address + at * width * bytes, width).slice();
-          const value = part.hasRows ? Array.from({ length }, row) : arena.view(Class, address, length).slice();
-          origins.push({ address, value });
-          return value;
-        }
+  private introduce(results: Results): void {
+    for (const { index, shape, address, rows, addresses } of this.placed) {
+      const depth = shape.sizes.length;
+      results.know(address, depth, this.values[index]);
+      for (let level = 1; level < depth; level++) {
+        const own = level === depth - 1 ? rows : rowsOf(this.values[index], level);
+        for (let at = 0; at < own.length; at++)
+          results.know(addresses[(at * rows.length) / own.length], depth - level, own[at]);
       }
-    };
-    return build(result);
+    }
+  }
+
+  /** Builds what the call returns, which may still fail, and then makes its writes visible. */
+  commit({ returned, assignments }: Ending): unknown {
+    const { inputs, values } = this;
+    const results = new Results(this.arena, this.handed, values);
+    const wanted = [returned, ...assignments.map(([, result]) => result)];
+    if (wanted.some(namesArray)) this.introduce(results);
+    const [value, ...assigned] = wanted.map((result) => results.build(result));
+    for (const placed of this.placed) if (inputs[placed.index].access === "written") this.copyBack(placed);
+    for (const [at, [index]] of assignments.entries())
+      assignTo(values[inputs[index].parent] as object, inputs[index], values, assigned[at]);
+    return value;
   }
 
   release(): void {

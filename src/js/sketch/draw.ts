@@ -4,7 +4,8 @@ import { isInWorkspace } from "../runtime/arena.ts";
 import { closureOf, type PrivateName, textOf, UNKNOWN, valueOfName } from "../runtime/closures.ts";
 import { elementOf, isTypedArray, lengthOf, type TypedArray } from "../runtime/elements.ts";
 import type { Call } from "../runtime/inputs.ts";
-import { contentsOf, isProxy } from "../runtime/shapes.ts";
+import { isProxy } from "../runtime/properties.ts";
+import { contentsOf } from "../runtime/shapes.ts";
 import { builtinsByPath, type CallSketch, type Names, type Sketch, type Thing } from "./format.ts";
 import { wordsOf } from "./words.ts";
 
@@ -15,6 +16,10 @@ const MAX_DEPTH = 32;
 const MAX_THINGS = 4000;
 
 const ownValue = (object: object, key: string | number): unknown => Object.getOwnPropertyDescriptor(object, key)?.value;
+
+/** Nothing is assumed of the numbers in a long plain array. */
+const countToMeasure = (array: readonly unknown[]): number =>
+  typeof ownValue(array, 0) === "number" ? 1 : array.length;
 
 /** The positions of the first item, and of those with the least and the greatest of anything that compiled code assumes. */
 function extremesOf(array: readonly unknown[], words: ReadonlySet<string>): number[] {
@@ -33,13 +38,13 @@ function extremesOf(array: readonly unknown[], words: ReadonlySet<string>): numb
     else if (ArrayBuffer.isView(value)) note(`${path}#`, lengthOf(value));
     else if (Array.isArray(value)) {
       note(`${path}#`, value.length);
-      const inner = `${path}[`;
-      for (let index = 0; index < value.length; index++) measure(ownValue(value, index), inner, depth - 1);
+      const [inner, count] = [`${path}[`, countToMeasure(value)];
+      for (let index = 0; index < count; index++) measure(ownValue(value, index), inner, depth - 1);
     } else
       for (const key of Object.keys(value))
         if (words.has(key)) measure(ownValue(value, key), `${path}.${key}`, depth - 1);
   };
-  for (; at < array.length; at++) measure(ownValue(array, at), "", 3);
+  for (const count = countToMeasure(array); at < count; at++) measure(ownValue(array, at), "", 3);
   const found = [...records.values()].flatMap(({ lowAt, highAt }) => [lowAt, highAt]);
   return [...new Set([0, ...found])].slice(0, SHORT_ARRAY);
 }

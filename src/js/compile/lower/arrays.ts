@@ -1,19 +1,5 @@
-/** Typed arrays in linear memory: checked accesses, rows, views and new arrays. */
-
-import {
-  AttributeSet,
-  constInt,
-  Flag,
-  f32,
-  f64,
-  i32,
-  i64,
-  intType,
-  ptr,
-  type Type,
-  type Value,
-  voidType,
-} from "../../../ir/index.ts";
+/** Arrays in linear memory: checked accesses to their elements and rows, and views of them. */
+import { constInt, Flag, f32, f64, i32, i64, intType, ptr, type Type, type Value } from "../../../ir/index.ts";
 import { type Element, isTypedArray } from "../../runtime/elements.ts";
 import { hull, LENGTHS, meet, type Range, range, within, ZERO } from "../../runtime/ranges.ts";
 import { checkedInteger, ring } from "../numbers/arithmetic.ts";
@@ -30,10 +16,13 @@ import {
   toDouble,
   toSingle,
 } from "../numbers/number.ts";
-import { compare, int32Of } from "../numbers/operators.ts";
+import { compare, int32Of, isTruthy } from "../numbers/operators.ts";
 import type { Emitter } from "./emitter.ts";
+import { numberOf } from "./expressions.ts";
 import { searchedIndex } from "./lookups.ts";
-import type { ArrayValue, JsValue, Storage } from "./values.ts";
+import { holey, present, settled } from "./primitives.ts";
+import { requireCurrent } from "./swaps.ts";
+import { type ArrayType, type ArrayValue, bool, type JsValue, type Storage } from "./values.ts";
 
 /** Stores of counters make the contents grow once for each round that the counters take to settle. */
 const MAX_CONTENT_GROWTHS = 3;
@@ -62,78 +51,122 @@ export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Va
   return ir;
 }
 
-function exampleLength(e: Emitter, { storages: [{ input }], isPart }: ArrayValue): number {
-  const value = input === undefined || isPart ? undefined : e.inputs.values[input];
-  return isTypedArray(value) ? value.length : 0;
+function exampleLength(e: Emitter, { storages: [{ input }], isView, slot }: ArrayValue): number {
+  const value = input === undefined || isView || slot ? undefined : e.inputs.values[input];
+  return isTypedArray(value) || Array.isArray(value) ? value.length : 0;
 }
 
 const typeOf = ({ high, bytes }: Element): Type => (high < Infinity ? intType(8 * bytes) : bytes === 4 ? f32 : f64);
 
-const addressOf = ({ b }: Emitter, type: Type, base: Value, index: Value): Value =>
+export const addressOf = ({ b }: Emitter, type: Type, base: Value, index: Value): Value =>
   b.gep(type, base, [index], { flags: Flag.inbounds });
 
+/** How many elements each of the innermost items takes. */
+export const fieldsIn = ({ objects }: ArrayType): number => (typeof objects === "object" ? objects.fields.length : 1);
+
+/** The code units of a string are not an array to the program. */
+export const asValue = (array: ArrayValue): JsValue =>
+  array.flavour === "text" && array.widths.length === 0 ? { kind: "text", units: array } : array;
+
+export const isTyped = (value: JsValue): value is ArrayValue & { flavour: "typed" | "subclass" } =>
+  value.kind === "array" && value.widths.length === 0 && (value.flavour === "typed" || value.flavour === "subclass");
+
 function contentsOf(e: Emitter, storage: Storage, element: Element): Range {
-  if (!storage.isRead && typeOf(element) === i32) {
+  if (!storage.isRead && typeOf(element) === i32 && !storage.isViewed) {
     const before = storage.input === undefined ? ZERO : e.inputs.assumeContents(storage.input);
     storage.contents = hull(storage.contents ?? before, before);
   }
   storage.isRead = true;
-  return storage.contents ?? element;
+  return (storage.isViewed ? undefined : storage.contents) ?? element;
 }
 
 function noteStore(e: Emitter, storage: Storage, element: Element, stored: Range): void {
   storage.isWritten = true;
   const { contents } = storage;
-  if (typeOf(element) !== i32 || (contents !== undefined && within(stored, contents))) return;
+  if (typeOf(element) !== i32 || storage.isViewed || (contents !== undefined && within(stored, contents))) return;
   storage.contents = ++storage.growths > MAX_CONTENT_GROWTHS ? element : hull(contents ?? stored, stored);
   if (storage.isRead) e.knowledge.isSettled = false;
 }
 
-function readRow(
-  e: Emitter,
-  array: ArrayValue,
-  { layout, width }: NonNullable<ArrayValue["rows"]>,
-  index: Value,
-): ArrayValue {
+/** Where a table has the address of a row, and its length. */
+export function entryAt(e: Emitter, { pointer }: ArrayValue, index: Value): [Value, Value] {
+  const entry = addressOf(e, i64, pointer, index);
+  return [entry, addressOf(e, i32, entry, constInt(i32, 1))];
+}
+
+/** The index has been checked. */
+export function rowAt(e: Emitter, array: ArrayValue, index: Value): ArrayValue {
   const { b } = e;
-  e.halfSwap?.refuse();
-  const slot = { rows: array.pointer, index };
-  const row = { ...array, rows: undefined, length: width, isPart: true, slot, era: e.era };
+  const { layout, pointer: rows, storages } = array;
+  const [length, ...widths] = array.widths;
+  const origins = [...new Set(array.origins.flatMap((origin) => [...origin.rows]))];
+  const row: ArrayValue = { ...array, origins, length, widths, layout: "flat", slot: { rows, index }, era: e.era };
   if (layout === "flat") {
-    const start = b.mul(index, resized(b, width, index.type), { flags: Flag.nsw });
-    return { ...row, pointer: addressOf(e, typeOf(array.element), array.pointer, start) };
+    const times = (product: Value, size: Num): Value =>
+      b.mul(product, resized(b, size, index.type), { flags: Flag.nsw });
+    const start = [...array.widths, literal(fieldsIn(array))].reduce(times, index);
+    return { ...row, pointer: addressOf(e, typeOf(array.element), rows, start) };
   }
-  const pointer = b.load(ptr, addressOf(e, ptr, array.pointer, index));
+  const [entry, lengths] = entryAt(e, array, index);
+  const pointer = b.load(ptr, entry);
   if (layout === "table") return { ...row, pointer };
-  const lengths = addressOf(e, ptr, array.pointer, array.length.ir);
-  return { ...row, pointer, length: integer(b.load(i32, addressOf(e, i32, lengths, index)), range(0, width.high)) };
+  const ragged = { ...row, pointer, length: integer(b.load(i32, lengths), range(0, length.high)) };
+  if (storages.every(({ input }) => input !== undefined)) return ragged;
+  e.guard(b.icmp("ne", b.ptrtoint(pointer, i32), constInt(i32, 0)), "fault", "reads a row that is not there");
+  const held = storages.flatMap((storage) => (storage.rows.size > 0 ? [...storage.rows] : storage));
+  return { ...ragged, storages: [...new Set(held)], era: -1 };
 }
 
-function requireCurrent(e: Emitter, { era = e.era, storages }: ArrayValue): void {
-  if (era !== e.era && storages.some(({ isSwapped }) => isSwapped))
-    e.refuse("uses a row that was read before a swap: read it again");
-}
-
-export function readElement(e: Emitter, array: ArrayValue, key: Num): JsValue {
-  requireCurrent(e, array);
+/** The index has been checked. */
+export function loadAt(e: Emitter, array: ArrayValue, index: Value): Num {
   const { b } = e;
-  const { element, rows } = array;
-  const isConstant = rows === undefined && !array.storages.some(({ isWritten }) => isWritten);
-  const searched = isConstant ? searchedIndex(e, key, array.length) : undefined;
-  const index = searched ?? checkedIndex(e, key, array.length, exampleLength(e, array));
-  if (rows !== undefined) return readRow(e, array, rows, index);
+  const { element } = array;
   const contents = array.storages.map((storage) => contentsOf(e, storage, element)).reduce(hull);
   const loaded = b.load(typeOf(element), addressOf(e, typeOf(element), array.pointer, index));
   if (typeOf(element).kind === "float") return real(loaded);
   return integer(b.cast(element.low < 0 ? "sext" : "zext", loaded, integerType(contents)), contents);
 }
 
-export function writeElement(e: Emitter, array: ArrayValue, key: Num, value: Num): void {
+export function readElement(e: Emitter, array: ArrayValue, key: Num): JsValue {
   requireCurrent(e, array);
+  const { storages, objects, widths } = array;
+  const isConstant = widths.length === 0 && objects === undefined && !storages.some(({ isWritten }) => isWritten);
+  const searched = isConstant ? searchedIndex(e, key, array.length) : undefined;
+  const index = searched ?? checkedIndex(e, key, array.length, exampleLength(e, array));
+  if (widths.length > 0) {
+    e.halfSwap?.refuse();
+    return asValue(rowAt(e, array, index));
+  }
+  if (objects !== undefined) {
+    const place = integer(e.b.trunc(index, i32, { flags: Flag.nsw }), range(0, Math.max(array.length.high - 1, 0)));
+    return { kind: "item", objects, array: typeof objects === "number" ? undefined : array, index: place };
+  }
+  const number = loadAt(e, array, index);
+  const value = storages.some(({ mayHaveHoles }) => mayHaveHoles) ? holey(number) : number;
+  return array.flavour === "booleans" ? bool(isTruthy(e, numberOf(e, present(e, value)))) : value;
+}
+
+/** What a plain array holds for a number or a boolean. */
+function plainNumber(e: Emitter, { flavour, storages }: ArrayValue, value: JsValue): Num {
+  const isOwn = storages.every(({ input }) => input === undefined);
+  if (flavour === "numbers" && isOwn && value.kind === "tagged" && value.mayBeHole && value.tag.high === 0) {
+    for (const storage of storages) e.knowledge.flag(storage, "mayHaveHoles");
+    return value.number;
+  }
+  const known = settled(e, value);
+  if (known.kind === "unusable") e.refuse(`stores something that ${known.problem}`);
+  return `${known.kind}s` === flavour
+    ? numberOf(e, known)
+    : e.refuse(`stores something else in an array of ${flavour}`);
+}
+
+/** The index has been checked. */
+export function storeAt(e: Emitter, array: ArrayValue, index: Value, given: JsValue): void {
   const { b } = e;
   const { element } = array;
   const type = typeOf(element);
-  const address = addressOf(e, type, array.pointer, checkedIndex(e, key, array.length));
+  const value = isTyped(array) ? numberOf(e, given) : plainNumber(e, array, given);
+  const address = addressOf(e, type, array.pointer, index);
   let stored: Range = element;
   if (type.kind === "float") b.store((type === f32 ? toSingle : toDouble)(b, value), address);
   else if (element.Class === Uint8ClampedArray) b.store(toClampedByte(b, value), address);
@@ -174,7 +207,15 @@ export function subarray(e: Emitter, array: ArrayValue, start: Num, end: Num): A
   if (e.mayGuess) e.guard(b.icmp("sle", from, to), "guess", "ends before it starts");
   const length = integer(e.mayGuess ? size : b.intrinsic("smax", [i32], [size, constInt(i32, 0)]), range(0, end.high));
   const pointer = addressOf(e, typeOf(array.element), array.pointer, from);
-  return { ...array, pointer, length, isPart: true, slot: undefined, whole: array.isPart ? array.whole : array };
+  return {
+    ...array,
+    pointer,
+    length,
+    origins: [],
+    isView: true,
+    slot: undefined,
+    whole: array.isView ? array.whole : array,
+  };
 }
 
 export function checkedLength(e: Emitter, given: Num): Num {
@@ -182,34 +223,4 @@ export function checkedLength(e: Emitter, given: Num): Num {
   if (!within(x, LENGTHS))
     e.guard(e.b.icmp("ule", x.ir, constInt(x.ir.type, LENGTHS.high)), "fault", "has a length that is out of range");
   return integer(resized(e.b, x, i32), meet(LENGTHS, x));
-}
-
-function arraysIn(value: JsValue): ArrayValue[] {
-  if (value.kind === "array") return [value];
-  if (value.kind === "unusable") return [value.rowsSoFar ?? [], value.repeated?.item ?? []].flat().flatMap(arraysIn);
-  return value.kind === "list"
-    ? value.items.flatMap(arraysIn)
-    : value.kind === "record"
-      ? [...value.fields.values()].flatMap(arraysIn)
-      : [];
-}
-
-/** Zeroed, and with `width`, so many rows. The host frees what this place made earlier, unless it is still held. */
-export function newArray(e: Emitter, element: Element, count: Num, width?: Num): ArrayValue {
-  const { b, knowledge } = e;
-  const storage = knowledge.storage(`${e.site} ${element.Class.name}`);
-  const length = checkedLength(e, count);
-  const rows = width && { layout: "flat" as const, width: checkedLength(e, width) };
-  for (const held of [...e.variables.values(), ...e.pending].flatMap(arraysIn))
-    if (held.storages.includes(storage)) e.callHost("keep", voidType, [held.pointer]);
-  const elements = b.mul(resized(b, length, i64), resized(b, rows?.width ?? literal(1), i64));
-  const site = constInt(i32, [...knowledge.storages.values()].indexOf(storage));
-  const pointer = e.callHost("allocate", ptr, [
-    site,
-    toDouble(b, integer(elements, range(0, 2 ** 62))),
-    constInt(i32, element.bytes),
-  ]);
-  pointer.returnAttributes = AttributeSet.of("noalias");
-  e.guard(b.icmp("ne", b.ptrtoint(pointer, i32), constInt(i32, 0)), "fault", "does not fit in WebAssembly's memory");
-  return { kind: "array", element, storages: [storage], pointer, length, rows, isPart: false, isSubclass: false };
 }

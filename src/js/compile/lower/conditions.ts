@@ -7,33 +7,79 @@ import { limitFrom } from "../numbers/ceilings.ts";
 import { whole } from "../numbers/maths.ts";
 import { constantOf, isInteger, literal, type Num } from "../numbers/number.ts";
 import { COMPARISONS, compare, isTruthy } from "../numbers/operators.ts";
+import { callLibrary } from "./calls.ts";
 import type { Edge, Emitter } from "./emitter.ts";
-import { evaluate, numberOf } from "./expressions.ts";
+import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
 import type { Limit } from "./loops.ts";
 import { type Fork, fork, join } from "./merge.ts";
-import { areEqual, isNullish, tagged } from "./primitives.ts";
+import { areEqual, isNullish, present, tagged } from "./primitives.ts";
+import { isString, soleUnit } from "./strings.ts";
 import type { JsValue } from "./values.ts";
 
 export function truthOf(e: Emitter, value: JsValue): Value {
   if (value.kind === "unusable") e.refuse(value.problem);
   if (value.kind === "tagged") return isTruthy(e, value.number);
   if (value.kind === "number") return isTruthy(e, value);
+  if (value.kind === "text") return isTruthy(e, value.units.length);
+  if (value.kind === "item" && value.missing) return compare(e, ">=", value.index, literal(0));
   return value.kind === "boolean" ? value.ir : constBool(value.kind !== "fixed" || Boolean(value.value));
 }
 
-export function comparison(e: Emitter, operator: string, left: JsValue, right: JsValue): Value {
-  const isEquality = operator[0] === "=" || operator[0] === "!";
-  const isStrict = operator.length === 3;
-  const known = (isEqual: boolean): Value => constBool(isEqual === (operator[0] === "="));
-  if (isEquality && left.kind !== "unusable" && right.kind !== "unusable") {
-    const [x, y] = left.kind === "tagged" || right.kind === "tagged" ? [tagged(left, e.b), tagged(right, e.b)] : [];
-    if (x && y) return operator[0] === "=" ? areEqual(e, x, y, isStrict) : e.b.not(areEqual(e, x, y, isStrict));
-    if (!isStrict && (isNullish(left) || isNullish(right))) return known(isNullish(left) && isNullish(right));
-    if (left.kind === "fixed" && right.kind === "fixed") return known(left.value === right.value);
-    const isPrimitive = ({ kind }: JsValue): boolean => kind === "number" || kind === "boolean" || kind === "fixed";
-    if (isStrict && left.kind !== right.kind && (isPrimitive(left) || isPrimitive(right))) return known(false);
+const isPrimitive = (value: JsValue): boolean => tagged(value) !== undefined || isString(value);
+
+/** Whether two objects are one, if the lowering can tell. */
+function areOne(e: Emitter, x: JsValue, y: JsValue): Value | undefined {
+  if (x.kind === "item" && y.kind === "item" && x.objects === y.objects && typeof x.objects === "number") {
+    e.inputs.list[x.objects].access = "read";
+    return x.missing && y.missing && x.missing.value !== y.missing.value
+      ? undefined
+      : compare(e, "===", x.index, y.index);
   }
-  return compare(e, operator, numberOf(e, left), numberOf(e, right));
+  if (x.kind === "builtin" && y.kind === "builtin") return constBool(x.name === y.name);
+  const given = [...e.read.values()];
+  const isKnown = (value: JsValue): boolean =>
+    value.kind === "object" || value.kind === "growing" || given.includes(value);
+  return isKnown(x) && isKnown(y) ? constBool(x === y) : undefined;
+}
+
+function equality(e: Emitter, left: JsValue, right: JsValue, isStrict: boolean): Value | undefined {
+  if (left.kind === "unusable" || right.kind === "unusable") return undefined;
+  if (left.kind === "fixed" && right.kind === "fixed")
+    return constBool(left.value === right.value || (!isStrict && isNullish(left) && isNullish(right)));
+  const [x, y] = left.kind === "tagged" || right.kind === "tagged" ? [tagged(left, e.b), tagged(right, e.b)] : [];
+  if (x && y) return areEqual(e, x, y, isStrict);
+  const [fixed, other] = left.kind === "fixed" ? [left, right] : [right, left];
+  if (fixed.kind === "fixed" && isNullish(fixed)) {
+    const mayBe = other.kind === "item" && other.missing && (!isStrict || other.missing.value === fixed.value);
+    return mayBe ? e.b.not(truthOf(e, other)) : constBool(false);
+  }
+  if (isString(left) && isString(right)) {
+    const [p, q] = [soleUnit(left), soleUnit(right)];
+    return p && q ? compare(e, "===", p, q) : truthOf(e, callLibrary(e, "sameText", [left, right]));
+  }
+  if (!isPrimitive(left) && !isPrimitive(right)) return areOne(e, left, right);
+  const mayBeMissing = (value: JsValue): boolean =>
+    value.kind === "tagged" || (value.kind === "item" && Boolean(value.missing));
+  return isStrict && left.kind !== right.kind && !(mayBeMissing(left) && mayBeMissing(right))
+    ? constBool(false)
+    : undefined;
+}
+
+/** What an ordering compares: two characters, or else numbers. */
+function ordinals(e: Emitter, left: JsValue, right: JsValue): [Num, Num] {
+  const [p, q] = [soleUnit(left), soleUnit(right)];
+  return p && q ? [p, q] : [numberOf(e, left), numberOf(e, right)];
+}
+
+export function comparison(e: Emitter, operator: string, left: JsValue, right: JsValue): Value {
+  if (operator[0] === "<" || operator[0] === ">") return compare(e, operator, ...ordinals(e, left, right));
+  // Neither a hole nor NaN equals a number.
+  const [x, y] = [left, right].map((value) =>
+    left.kind === "number" || right.kind === "number" ? value : present(e, value),
+  );
+  const isEqual = equality(e, x, y, operator.length === 3);
+  if (isEqual === undefined) return compare(e, operator, numberOf(e, x), numberOf(e, y));
+  return operator[0] === "=" ? isEqual : e.b.not(isEqual);
 }
 
 function narrow(edges: readonly Edge[], value: Num, bounds: Range, limit: Num["limit"] = value.limit): void {
@@ -53,8 +99,8 @@ function ordered(e: Emitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] 
   const [lesser, greater] = [asBound(x, y, false), asBound(y, x, true)];
   const sides = fork(e, compare(e, isStrict ? "<" : "<=", lesser, greater));
   if (!isInteger(lesser) || !isInteger(greater)) return sides;
-  limits?.push({ lesser, greater });
   const gap = Number(isStrict);
+  limits?.push({ lesser, greater, gap });
   const limit = (bound: Num, below: number): Num["limit"] => (limits ? undefined : limitFrom(e, bound, below));
   narrow(sides.yes, lesser, range(-Infinity, greater.high - gap), limit(greater, gap));
   narrow(sides.yes, greater, range(lesser.low + gap, Infinity));
@@ -74,12 +120,12 @@ function untilEqual(e: Emitter, counter: JsValue, end: JsValue, limits: Limit[] 
 
 function branchOnComparison(e: Emitter, node: BinaryExpression, limits: Limit[] | undefined): Fork {
   const { operator } = node;
-  const [left, right] = [evaluate(e, node.left), evaluate(e, node.right)];
+  const [left, right] = evaluateAll(e, [node.left, node.right]);
   if (operator[0] !== "<" && operator[0] !== ">") {
     const counted = operator[0] === "!" && node.left.type !== "MemberExpression" && untilEqual(e, left, right, limits);
     return counted || fork(e, comparison(e, operator, left, right));
   }
-  const [x, y] = [numberOf(e, left), numberOf(e, right)];
+  const [x, y] = ordinals(e, left, right);
   return operator[0] === "<" ? ordered(e, operator === "<", x, y, limits) : ordered(e, operator === ">", y, x, limits);
 }
 

@@ -19,15 +19,25 @@ import {
   type Value,
   voidType,
 } from "../../../ir/index.ts";
-import type { Exit, Result } from "../../runtime/contract.ts";
-import { SCOPE } from "../../runtime/inputs.ts";
+import type { Ending, Exit } from "../../runtime/contract.ts";
+import { CALL } from "../../runtime/inputs.ts";
 import { type Place, Refusal } from "../../runtime/refusal.ts";
 import type { Inputs } from "../inputs.ts";
 import type { Num } from "../numbers/number.ts";
 import type { Source } from "../source.ts";
 import type { Knowledge } from "./knowledge.ts";
+import type { LoopTop } from "./loops.ts";
+import type { Size } from "./sizes.ts";
 import type { HalfSwap } from "./swaps.ts";
-import { type JsValue, Scope, type Variables } from "./values.ts";
+import {
+  type Binding,
+  type Growing,
+  type Instance,
+  type JsValue,
+  type Origin,
+  Scope,
+  type Variables,
+} from "./values.ts";
 
 /** A way into a join that has not been made yet. Its block has no terminator. */
 export interface Edge {
@@ -52,6 +62,10 @@ export interface Frame {
   readonly path: string;
   readonly targets: JumpTarget[];
   readonly returns: Edge[];
+  /** The input that the function is, if it is one. */
+  readonly input?: number | undefined;
+  /** In the constructor of a derived class: runs that of its parent. */
+  readonly callSuper?: ((args: readonly JsValue[]) => JsValue) | undefined;
 }
 
 const refusalAt = ({ problem, source, node }: { problem: string; source: Source; node: AnyNode }): Refusal =>
@@ -64,13 +78,23 @@ const MAX_SEARCH = 64;
 export class Emitter {
   readonly b: IRBuilder;
   readonly exits: Exit[] = [];
-  readonly results: Result[] = [];
+  readonly endings: Ending[] = [];
+  /** The built-in methods that are relied on, as a class's name and a key. */
+  readonly methods: Map<string, readonly [string, string]> = new Map();
+  /** The variables that stand for the inputs which are assigned. */
+  readonly cells: Map<number, Binding> = new Map();
+  /** For an object of the caller's, the properties that it is given. */
+  readonly additions: Map<number, Instance> = new Map();
+  /** The latest array from each origin that is being filled. */
+  readonly growing: Map<Origin, Growing> = new Map();
+  /** What can be done only when the whole function is there. */
+  readonly sizes: Size[] = [];
+  readonly invariantAllocations: { readonly call: CallInst; readonly before: BasicBlock }[] = [];
+  readonly lastChecks: (() => void)[] = [];
   /** The values of the inputs that have been read. */
   readonly read: Map<number, JsValue> = new Map();
-  /** Expressions that an enclosing statement lowers in its own way. */
-  readonly meanings: Map<AnyNode, () => JsValue> = new Map();
   variables: Variables = new Map();
-  scope: Scope = new Scope(SCOPE);
+  scope: Scope = new Scope(CALL);
   /** False after a jump, until the next join. */
   isLive = true;
   frame: Frame;
@@ -80,7 +104,10 @@ export class Emitter {
   readonly pending: JsValue[] = [];
   halfSwap: HalfSwap | undefined;
   era = 0;
-  loopDepth = 0;
+  /** The loops that we are in, from the outermost. */
+  readonly loops: LoopTop[] = [];
+  /** How many inputs there were when the round began. */
+  readonly knownInputs: number;
   /** The variables of the inner loops that have ended, since the latest loop began. */
   readonly searched: Set<Value> = new Set();
   private node: AnyNode;
@@ -88,6 +115,7 @@ export class Emitter {
   private written: { readonly source: Source; readonly node: AnyNode };
   private nodes = 0;
   private depth = 0;
+  private clock = 0;
 
   constructor(
     readonly fn: IRFunction,
@@ -96,6 +124,7 @@ export class Emitter {
     readonly knowledge: Knowledge,
   ) {
     this.b = new IRBuilder(fn.addBlock());
+    this.knownInputs = inputs.list.length;
     this.node = source.node;
     this.written = { source, node: source.node };
     this.frame = { source, node: source.node, caller: undefined, path: "", targets: [], returns: [] };
@@ -104,6 +133,16 @@ export class Emitter {
   /** Names the current operation, in the same way in every round. */
   get site(): string {
     return `${this.frame.path}${this.copy}/${this.node.start}-${this.node.end}`;
+  }
+
+  /** A later time than all before it. */
+  tick(): number {
+    return ++this.clock;
+  }
+
+  /** Whether a limit has been passed, which no change of plan would help. */
+  get isExhausted(): boolean {
+    return this.nodes > MAX_NODES || this.depth > MAX_DEPTH;
   }
 
   get mayGuess(): boolean {
@@ -154,7 +193,11 @@ export class Emitter {
   }
 
   giveUp(failure: Exit["failure"], problem: string): void {
-    const exit = constInt(i32, this.exits.push({ ...refusalAt({ ...this.written, problem }), failure }) - 1);
+    this.leaveBy({ ...refusalAt({ ...this.written, problem }), failure });
+  }
+
+  leaveBy(way: Exit): void {
+    const exit = constInt(i32, this.exits.push(way) - 1);
     this.callHost("giveUp", voidType, [exit], AttributeSet.of("noreturn", "cold"));
     this.b.unreachable();
     this.isLive = false;

@@ -2,6 +2,7 @@
 
 import type {
   AnyNode,
+  ArrayExpression,
   AssignmentExpression,
   BinaryExpression,
   Literal,
@@ -15,14 +16,21 @@ import { range } from "../../runtime/ranges.ts";
 import { negate } from "../numbers/arithmetic.ts";
 import { integer, literal, type Num } from "../numbers/number.ts";
 import { applyOperator, COMPARISONS, complement } from "../numbers/operators.ts";
-import { call, construct } from "./calls.ts";
+import { isTyped } from "./arrays.ts";
+import { construct } from "./builtins.ts";
+import { call, callLibrary } from "./calls.ts";
+import { isInstance } from "./classes.ts";
 import { branch, comparison, truthOf } from "./conditions.ts";
 import type { Edge, Emitter } from "./emitter.ts";
-import { keyOf, readProperty } from "./members.ts";
+import { makeArray } from "./growing.ts";
+import { arrayLiteral } from "./lists.ts";
+import { isArray, keyOf, readProperty, requireIterable } from "./members.ts";
 import { after, fork, join } from "./merge.ts";
-import { converted, isMissing, isNullish, settled } from "./primitives.ts";
+import { defineField, fieldsOf, isPrivate, newObject } from "./objects.ts";
+import { converted, isMissing, isNullish, present, settled, tagged } from "./primitives.ts";
+import { isString } from "./strings.ts";
 import { bool, type JsValue, UNDEFINED } from "./values.ts";
-import { bindPattern, readName, referenceTo } from "./variables.ts";
+import { bindPattern, readName, readThis, referenceTo } from "./variables.ts";
 
 export function numberOf(e: Emitter, value: JsValue): Num {
   if (value.kind === "number") return value;
@@ -40,8 +48,10 @@ function constant(e: Emitter, { value, regex }: Literal): JsValue {
 }
 
 function typeName(e: Emitter, value: JsValue): string {
-  if (value.kind === "unusable" || value.kind === "builtin") e.refuse("is not supported");
+  if (value.kind === "unusable" || value.kind === "builtin" || (value.kind === "item" && value.missing))
+    e.refuse("is not supported");
   if (value.kind === "number" || value.kind === "boolean") return value.kind;
+  if (isString(value)) return "string";
   return value.kind === "fixed" ? typeof value.value : value.kind === "closure" ? "function" : "object";
 }
 
@@ -55,16 +65,23 @@ function unary(e: Emitter, { operator, argument }: UnaryExpression): JsValue {
   return operator === "-" ? negate(e, x) : operator === "~" ? complement(e, x) : x;
 }
 
+function instanceOf(e: Emitter, value: JsValue, Class: JsValue): boolean {
+  if (Class.kind !== "builtin") return isInstance(e, value, Class);
+  const isKnown = tagged(value) !== undefined || (isArray(value) && !(isTyped(value) && value.flavour === "subclass"));
+  if (!isKnown || (Class.name !== "Array" && !ELEMENTS.has(Class.name))) e.refuse("is not supported");
+  return isArray(value) && (isTyped(value) ? value.element.Class.name : "Array") === Class.name;
+}
+
 function binary(e: Emitter, { operator, left, right }: BinaryExpression): JsValue {
-  const [x, y] = [evaluate(e, left), evaluate(e, right)];
+  const [x, y] = evaluateAll(e, [left, right]);
   if (operator in COMPARISONS) return bool(comparison(e, operator, x, y));
-  if (operator === "instanceof" && x.kind === "array" && !x.isSubclass && y.kind === "builtin" && ELEMENTS.has(y.name))
-    return bool(x.rows === undefined && x.element.Class.name === y.name);
+  if (operator === "instanceof") return bool(instanceOf(e, x, y));
   return applyOperator(e, operator, numberOf(e, x), numberOf(e, y));
 }
 
-function shortCircuit(e: Emitter, operator: string, left: JsValue, right: () => JsValue): JsValue {
-  if (operator === "??") {
+function shortCircuit(e: Emitter, operator: string, given: JsValue, right: () => JsValue): JsValue {
+  const left = operator === "??" ? present(e, given) : given;
+  if (operator === "??" && left.kind !== "item") {
     if (left.kind === "unusable") e.refuse(left.problem);
     if (left.kind !== "tagged") return isNullish(left) ? right() : left;
     const { yes, no } = fork(e, isMissing(e, left));
@@ -72,7 +89,9 @@ function shortCircuit(e: Emitter, operator: string, left: JsValue, right: () => 
   }
   const { yes, no } = fork(e, truthOf(e, left));
   const [taken, skipped] = operator === "&&" ? [yes, no] : [no, yes];
-  const value = left.kind === "boolean" ? bool(operator === "||") : left;
+  // What is truthy is no hole.
+  const kept = operator === "||" && left.kind === "tagged" && left.tag.high === 0 ? left.number : left;
+  const value = left.kind === "boolean" ? bool(operator === "||") : kept;
   return join(e, [...after(e, taken, right), ...skipped.map((edge): Edge => ({ ...edge, value }))]);
 }
 
@@ -94,18 +113,32 @@ function assign(e: Emitter, { operator, left, right }: AssignmentExpression): Js
   return stored(applyOperator(e, name, numberOf(e, old), numberOf(e, source())));
 }
 
-function record(e: Emitter, { properties }: ObjectExpression): JsValue {
-  const fields = new Map<string, JsValue>();
+function objectLiteral(e: Emitter, { properties }: ObjectExpression): JsValue {
+  const object = newObject(e);
   for (const property of properties) {
-    if (property.type !== "Property" || property.kind !== "init") e.refuse("has a spread or an accessor");
+    if (property.type === "SpreadElement") {
+      const source = evaluate(e, property.argument);
+      if (source.kind !== "object" && source.kind !== "record") e.refuse("spreads an object that is not made here");
+      for (const [key, value] of fieldsOf(e, source)) if (!isPrivate(key)) defineField(e, object, key, value);
+      continue;
+    }
+    if (property.kind !== "init") e.refuse("has an accessor");
     const key = keyOf(e, property.key, property.computed);
     if (key.kind !== "fixed" || key.value === "__proto__") e.refuse("has a key that is not a plain name");
-    fields.set(
-      String(key.value),
-      e.holding([...fields.values()], () => evaluate(e, property.value)),
-    );
+    defineField(e, object, String(key.value), evaluate(e, property.value));
   }
-  return { kind: "record", fields };
+  return object;
+}
+
+function arrayExpression(e: Emitter, { elements }: ArrayExpression): JsValue {
+  const [only] = elements;
+  if (elements.length === 0) return makeArray(e, e.knowledge.origin(e.site), undefined, true);
+  if (elements.length > 1 || only?.type !== "SpreadElement") return arrayLiteral(e, evaluateAll(e, elements));
+  const source = evaluate(e, only.argument);
+  requireIterable(e, source);
+  return source.kind === "list"
+    ? arrayLiteral(e, source.items)
+    : callLibrary(e, "copy", [{ kind: "builtin", name: "Array" }, source]);
 }
 
 export function evaluateAll(e: Emitter, nodes: readonly (AnyNode | null)[]): JsValue[] {
@@ -113,6 +146,7 @@ export function evaluateAll(e: Emitter, nodes: readonly (AnyNode | null)[]): JsV
   for (const node of nodes) {
     const isSpread = node?.type === "SpreadElement";
     const value = e.holding(values, () => evaluate(e, (isSpread ? node.argument : node) ?? e.refuse("has a hole")));
+    if (isSpread) requireIterable(e, value);
     if (!isSpread) values.push(value);
     else
       values.push(...(value.kind === "list" ? value.items : e.refuse("spreads something whose length is not fixed")));
@@ -132,6 +166,8 @@ function chain(e: Emitter, node: AnyNode): JsValue | undefined {
   if (node.type !== "MemberExpression") return evaluate(e, node);
   const owner = e.at(node.object, () => chain(e, node.object));
   if (owner === undefined || (node.optional && isNullish(owner))) return undefined;
+  if (node.optional && (owner.kind === "tagged" || (owner.kind === "item" && owner.missing)))
+    e.refuse("is not supported");
   const key = e.holding([owner], () => keyOf(e, node.property, node.computed));
   return readProperty(e, owner, key);
 }
@@ -142,6 +178,8 @@ function lowerExpression(e: Emitter, node: AnyNode): JsValue {
       return constant(e, node);
     case "Identifier":
       return readName(e, node.name);
+    case "ThisExpression":
+      return readThis(e);
     case "MemberExpression":
       return readProperty(e, ...evaluateMember(e, node));
     case "ChainExpression":
@@ -175,9 +213,9 @@ function lowerExpression(e: Emitter, node: AnyNode): JsValue {
     case "NewExpression":
       return construct(e, evaluate(e, node.callee), evaluateAll(e, node.arguments));
     case "ArrayExpression":
-      return { kind: "list", items: evaluateAll(e, node.elements) };
+      return arrayExpression(e, node);
     case "ObjectExpression":
-      return record(e, node);
+      return objectLiteral(e, node);
     case "ArrowFunctionExpression":
     case "FunctionExpression":
       return { kind: "closure", node, source: e.frame.source, scope: e.scope };
@@ -187,5 +225,5 @@ function lowerExpression(e: Emitter, node: AnyNode): JsValue {
 }
 
 export function evaluate(e: Emitter, node: AnyNode): JsValue {
-  return e.at(node, e.meanings.get(node) ?? ((): JsValue => lowerExpression(e, node)));
+  return e.at(node, () => lowerExpression(e, node));
 }

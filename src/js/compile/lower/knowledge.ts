@@ -2,8 +2,11 @@
  * What one round of lowering hands to the next. A round takes the types at the tops of loops and the contents of
  * arrays for granted, and corrects them where it finds otherwise. The first round to correct nothing is sound.
  */
+
+import { DOUBLE } from "../../runtime/elements.ts";
 import type { Range } from "../../runtime/ranges.ts";
-import type { JsValue, Storage } from "./values.ts";
+import type { Refusal } from "../../runtime/refusal.ts";
+import type { Closure, JsValue, Origin, RecordLayout, Storage } from "./values.ts";
 
 /** A variable that a loop changes. */
 export interface Carried {
@@ -14,6 +17,12 @@ export interface Carried {
   readonly growths: number;
 }
 
+/** Thrown to drop a round, when something is learnt that changes how values are held. */
+export class Restart {
+  /** With `resetsInputs`, the inputs are found anew, and so all that names one is forgotten. */
+  constructor(readonly resetsInputs: boolean = false) {}
+}
+
 export class Knowledge {
   readonly carried: Map<string, Carried> = new Map();
   readonly storages: Map<string, Storage> = new Map();
@@ -21,6 +30,12 @@ export class Knowledge {
   readonly guesses: Set<string> = new Set();
   /** The loops in which rows are swapped. */
   readonly swappingLoops: Set<string> = new Set();
+  readonly layouts: Map<string, RecordLayout> = new Map();
+  /** The branches that cannot be compiled, at which the code gives up instead. */
+  readonly abandoned: Map<string, Refusal> = new Map();
+  /** The private methods of classes, by their keys. */
+  readonly privateMethods: Map<string, Closure> = new Map();
+  private readonly origins = new Map<string, Origin>();
   isSettled = false;
   private guessesUsed = 0;
 
@@ -33,6 +48,39 @@ export class Knowledge {
     this.isSettled = true;
   }
 
+  restart({ resetsInputs }: Restart): void {
+    for (const known of [this.carried, this.storages, this.swappingLoops]) known.clear();
+    if (resetsInputs)
+      for (const known of [this.origins, this.layouts, this.abandoned, this.privateMethods]) known.clear();
+  }
+
+  /** The copies of a loop that is written out share one. */
+  origin(place: string): Origin {
+    const site = place.replace(/#\d+/g, "");
+    const isCautious = !this.mayGuess;
+    const origin = this.origins.get(site) ?? {
+      type: { element: DOUBLE, flavour: "numbers" },
+      depth: 0,
+      isTyped: false,
+      isInMemory: false,
+      grows: false,
+      moves: isCautious,
+      isTable: isCautious,
+      isDescending: false,
+      rows: new Set(),
+      home: undefined,
+      widest: [],
+    };
+    this.origins.set(site, origin);
+    return origin;
+  }
+
+  /** Sets a flag of a storage, which the code before may have gone by. */
+  flag(storage: Storage, name: "isSwapped" | "mayHaveHoles" | "isViewed" | "isKept"): void {
+    if (!storage[name]) this.isSettled = false;
+    storage[name] = true;
+  }
+
   guess(sites: readonly string[] = []): void {
     for (const site of this.mayGuess ? sites : []) this.guesses.add(site);
     if (this.guesses.size > this.guessesUsed) this.isSettled = false;
@@ -43,6 +91,7 @@ export class Knowledge {
       input,
       isRead: false,
       isWritten: false,
+      rows: new Set<Storage>(),
       contents: undefined,
       growths: 0,
     };

@@ -1,52 +1,79 @@
-/** Built-in functions that are written in JavaScript and inlined like any helper. Free names are primitives of calls.ts. */
+/** Built-in functions that are written in JavaScript and inlined like any helper. Free names are primitives of builtins.ts. */
 import { Source } from "../source.ts";
 import { type Closure, Scope } from "./values.ts";
 
-const each = (body: string): string => `for (let i = 0; i < a.length; i++) ${body};`;
+/** The length is read once, as the language's methods do. */
+const each = (body: string): string => `for (let i = 0, n = a.length; i < n; i++) ${body};`;
+/** A callback would not be called for a hole. */
+const visit = (body: string): string => `dense(a); ${each(body)}`;
+const made = (Type: string, length: string, item: string): string =>
+  `const out = blank(${Type}, ${length}); for (let i = 0, end = ${length}; i < end; i++) put(out, i, ${item}); return full(out);`;
 
+/** A method takes its array first. Those of `array` serve typed arrays and plain ones. */
 const SOURCES: Readonly<Record<string, string>> = {
-  ".fill": `(a, value, start = 0, end = a.length) => {
-    const x = +value, to = position(end, a.length);
+  "typed.fill": "(a, value, start, end) => fill(a, +value, start, end)",
+  "plain.fill": "(a, value, start, end) => fill(a, value, start, end)",
+  fill: `(a, x, start = 0, end = a.length) => {
+    const to = position(end, a.length);
     for (let i = position(start, a.length); i < to; i++) a[i] = x;
     return a; }`,
-  ".subarray": "(a, start = 0, end = a.length) => view(a, position(start, a.length), position(end, a.length))",
-  ".slice": "(a, start, end) => new a.constructor(a.subarray(start, end))",
-  ".set": `(target, source, offset = 0) => {
-    const at = whole(offset), a = mayOverlap(target, source) ? source.slice() : source;
+  "typed.subarray": "(a, start, end) => (classOf(a), part(a, start, end))",
+  part: "(a, start = 0, end = a.length) => view(a, position(start, a.length), position(end, a.length))",
+  "typed.slice": "(a, start, end) => copy(classOf(a), part(a, start, end))",
+  "plain.slice": `(a, start, end = a.length) => {
+    const from = position(start ?? 0, a.length), to = position(end, a.length);
+    const n = start === undefined ? to : Math.max(to - from, 0);
+    ${made("classOf(a)", "n", "a[from + i]")} }`,
+  "plain.concat": `(a, ...rest) => {
+    const out = [], b = rest[0];
+    classOf(a); expect(rest.length === 1);
+    ${each("out.push(a[i])")}
+    if (Array.isArray(b)) for (let i = 0; i < b.length; i++) out.push(b[i]); else out.push(b);
+    return out; }`,
+  "typed.set": `(target, source, offset = 0) => {
+    const at = whole(offset), a = mayOverlap(target, source) ? copy(classOf(source), source) : source;
     check(at >= 0); check(at + a.length <= target.length);
     ${each("target[at + i] = a[i]")} }`,
-  ".copyWithin": `(a, target, start, end) => {
-    const to = a.subarray(target), from = a.subarray(start, end);
-    to.set(from.subarray(0, Math.min(from.length, to.length)));
+  "typed.copyWithin": `(a, target, start, end) => {
+    const to = part(a, target), from = part(a, start, end);
+    to.set(part(from, 0, Math.min(from.length, to.length)));
     return a; }`,
-  ".forEach": `(a, f) => { ${each("f(a[i], i, a)")} }`,
-  ".map": `(a, f) => { const out = new a.constructor(a.length); ${each("out[i] = f(a[i], i, a)")} return out; }`,
-  ".reduce": `(a, f, ...first) => {
-    let total = first.length > 0 ? first[0] : a[0];
-    for (let i = first.length > 0 ? 0 : 1; i < a.length; i++) total = f(total, a[i], i, a);
+  "array.forEach": `(a, f) => { ${visit("f(a[i], i, a)")} }`,
+  "array.map": `(a, f) => { dense(a); const n = a.length; ${made("classOf(a)", "n", "f(a[i], i, a)")} }`,
+  "plain.filter": `(a, f) => { const out = []; classOf(a); ${visit("{ const x = a[i]; if (f(x, i, a)) out.push(x); }")} return out; }`,
+  "array.reduce": `(a, f, ...first) => {
+    dense(a);
+    let total = first.length > 0 ? first[0] : (check(a.length > 0), a[0]);
+    for (let i = first.length > 0 ? 0 : 1, n = a.length; i < n; i++) total = f(total, a[i], i, a);
     return total; }`,
-  ".some": `(a, f) => { ${each("if (f(a[i], i, a)) return true")} return false; }`,
-  ".every": `(a, f) => { ${each("if (!f(a[i], i, a)) return false")} return true; }`,
-  ".findIndex": `(a, f) => { ${each("if (f(a[i], i, a)) return i")} return -1; }`,
-  ".indexOf": `(a, x, start = 0) => {
-    for (let i = position(start, a.length); i < a.length; i++) if (a[i] === x) return i;
+  "array.some": `(a, f) => { ${visit("if (f(a[i], i, a)) return true")} return false; }`,
+  "array.every": `(a, f) => { ${visit("if (!f(a[i], i, a)) return false")} return true; }`,
+  "array.find": `(a, f) => { ${each("{ const x = a[i]; if (f(x, i, a)) return x; }")} }`,
+  "array.findIndex": `(a, f) => { ${each("if (f(a[i], i, a)) return i")} return -1; }`,
+  "array.indexOf": `(a, x, start = 0) => {
+    for (let i = position(start, a.length) | 0; i < a.length; i++) if (a[i] === x) return i;
     return -1; }`,
-  ".at": "(a, at) => { const i = whole(at); return a[i < 0 ? i + a.length : i]; }",
-  ".reverse": `(a) => {
-    for (let i = 0, last = a.length - 1; i < a.length >> 1; i++) [a[i], a[last - i]] = [a[last - i], a[i]];
+  "array.includes": `(a, x, start = 0) => {
+    for (let i = position(start, a.length); i < a.length; i++) if (a[i] === x || (x !== x && a[i] !== a[i])) return true;
+    return false; }`,
+  "array.at": "(a, at) => { const i = whole(at); return a[i < 0 ? i + a.length : i]; }",
+  "array.reverse": `(a) => {
+    for (let i = 0, last = a.length - 1; i < a.length >> 1; i++) { const x = a[i]; a[i] = a[last - i]; a[last - i] = x; }
     return a; }`,
-  tabulate: `(Type, { length }, f) => { const a = new Type(length); ${each("a[i] = f(undefined, i)")} return a; }`,
-  // The callback may change the source, which has been read to its end by then.
-  mapCopy: "(Type, a, f) => copy(Type, a.slice(), f)",
-  copy: `(Type, a, f) => { const out = new Type(a.length); ${each("out[i] = f === undefined ? a[i] : f(a[i], i)")} return out; }`,
-  rows: `(n, make) => {
-    const first = fresh(make, 0), out = rowsLike(first, n);
-    out[0].set(first);
-    for (let i = 1; i < out.length; i++) out[i].set(matches(fresh(make, i), first));
-    return out; }`,
-  repeat: "(n, f, item, ...whole) => rows(n, (i) => f(item, i, ...whole))",
-  mapRows: "(a, f) => rows(a.length, (i) => f(a[i], i, a))",
-  rowsFrom: "(a, f) => rows(a.length, (i) => f(a[i], i))",
+  "text.charCodeAt": "(s, at = 0) => unitAt(s, at)",
+  "text.charAt": "(s, at = 0) => s[+at]",
+  sameText: `(a, b) => { if (a.length !== b.length) return false; ${each("if (unitAt(a, i) !== unitAt(b, i)) return false")} return true; }`,
+  dense: `(a) => { if (mayHaveHoles(a)) ${each("present(a[i])")} }`,
+  // Engines throw for some hundred thousand arguments.
+  extreme: `(a, f) => { let best = f(); expect(a.length <= 65536); ${each("best = f(best, a[i])")} return best; }`,
+  tabulate: `(Type, n, f) => { ${made("Type", "n", "f(undefined, i)")} }`,
+  repeat: `(n, item, whole, f) => { ${made("Array", "n", "f(item, i, whole)")} }`,
+  mapCopy: "(Type, a, f) => copy(Type, copy(Array, a), f)",
+  copy: `(Type, a, f) => {
+    const n = a.length, out = blank(Type, n);
+    for (let i = 0; i < n; i++) put(out, i, f === undefined ? a[i] : f(a[i], i));
+    expect(a.length === n);
+    return full(out); }`,
   isNaN: "(x) => +x !== +x",
   isFinite: "(x) => Math.abs(x) < Infinity",
   Boolean: "(x) => !!x",
@@ -56,12 +83,8 @@ const SOURCES: Readonly<Record<string, string>> = {
   "Number.isInteger": "x => Number.isFinite(x) && Math.floor(x) === x",
 };
 
-/** These are the same on plain arrays. */
-export const GENERIC_METHODS: readonly string[] = ["forEach", "reduce", "some", "every", "findIndex"];
-
 const parsed = new Map<string, Source>();
 
-/** A method's name starts with a dot, and it takes its array first. */
 export function libraryFunction(name: string): Closure | undefined {
   if (!Object.hasOwn(SOURCES, name)) return undefined;
   const source = parsed.get(name) ?? new Source(SOURCES[name], name);

@@ -7,9 +7,9 @@ import { range, within } from "../../runtime/ranges.ts";
 import { integer, integerType, isInteger, literal, type Num, resized } from "../numbers/number.ts";
 import { applyOperator, compare } from "../numbers/operators.ts";
 import type { Emitter } from "./emitter.ts";
-import type { Binding } from "./values.ts";
+import { hiddenBinding } from "./values.ts";
 
-const STRAYED: Binding = { name: "strayed", key: "strayed", isConstant: false, path: "" };
+const STRAYED = hiddenBinding("", "strayed");
 
 export function clearStrays(e: Emitter): void {
   e.variables.set(STRAYED, literal(0));
@@ -19,7 +19,7 @@ const flagOf = (e: Emitter): Num => e.variables.get(STRAYED) as Num;
 
 /** Undefined for an index that is better checked at once. */
 export function searchedIndex(e: Emitter, key: Num, length: Num): Value | undefined {
-  if (!e.mayGuess || e.loopDepth === 0 || !isInteger(key) || within(key, range(0, length.low - 1))) return undefined;
+  if (!e.mayGuess || e.loops.length === 0 || !isInteger(key) || within(key, range(0, length.low - 1))) return undefined;
   if (!e.isSearched(key)) return undefined;
   const { b } = e;
   const type = integerType(key);

@@ -5,7 +5,7 @@
  */
 
 import type { AnyNode } from "acorn";
-import type { PhiInst } from "../../../ir/index.ts";
+import type { BasicBlock, PhiInst } from "../../../ir/index.ts";
 import {
   ANY,
   hull,
@@ -21,19 +21,29 @@ import {
   ZERO,
 } from "../../runtime/ranges.ts";
 import { shifted } from "../numbers/arithmetic.ts";
-import { isInteger, literal, type Num } from "../numbers/number.ts";
+import { isInteger, type Num } from "../numbers/number.ts";
 import { namesIn, nodesUnder } from "../source.ts";
 import type { Emitter } from "./emitter.ts";
+import { copyOf, reconcile } from "./identities.ts";
 import type { Carried } from "./knowledge.ts";
 import { checkStrays } from "./lookups.ts";
-import { assemble, childrenOf, common, isSame, partsOf } from "./merge.ts";
+import { assemble, childrenOf, common, isSame, mapChildren, partsOf } from "./merge.ts";
 import { isNullish } from "./primitives.ts";
 import { type Binding, type JsValue, MIXED, type Variables } from "./values.ts";
 
-/** Every iteration starts with `lesser <= greater`. */
+/** Every iteration starts with `lesser + gap <= greater`. */
 export interface Limit {
   readonly lesser: Num;
   readonly greater: Num;
+  readonly gap: number;
+}
+
+/** A loop runs at most `(to - from + extra) / step` times, rounded up. */
+export interface Span {
+  readonly from: Num;
+  readonly to: Num;
+  readonly extra: number;
+  readonly step: number;
 }
 
 interface Variable {
@@ -67,23 +77,29 @@ function loosened(pattern: JsValue): JsValue {
     isInteger(x) && within(x, INT32)
       ? size(x, INT32)
       : { ...size(x, ANY), form: isInteger(x) ? "double" : x.form, mayBeNaN: true, mayBeMinusZero: true };
+  const each = <T extends JsValue>(child: T): T => loosened(child) as T;
   switch (pattern.kind) {
     case "number":
       return number(pattern);
     case "boolean":
+    case "outside":
       return pattern;
     case "tagged":
       return { ...pattern, number: number(pattern.number) };
-    case "array": {
-      const { length, rows } = pattern;
-      return { ...pattern, length: size(length, LENGTHS), rows: rows && { ...rows, width: size(rows.width, LENGTHS) } };
-    }
+    case "array":
+      return {
+        ...pattern,
+        length: size(pattern.length, LENGTHS),
+        widths: pattern.widths.map((width) => size(width, LENGTHS)),
+      };
+    case "text":
+    case "character":
+    case "item":
     case "list":
-      return { ...pattern, items: pattern.items.map(loosened) };
     case "record":
-      return { ...pattern, fields: new Map([...pattern.fields].map(([name, field]) => [name, loosened(field)])) };
+      return mapChildren(pattern, each);
     default:
-      return isNullish(pattern) ? loosened(common(pattern, literal(0))) : MIXED;
+      return isNullish(pattern) ? pattern : MIXED;
   }
 }
 
@@ -98,18 +114,20 @@ function patternAtTop(key: string, first: JsValue, { seen, travel }: Carried): J
   };
 }
 
+/** What is known of a value besides its children. It only ever grows, so counts will do. */
+function factsOf(value: JsValue): string {
+  if (value.kind === "array")
+    return String([value.storages.length, value.origins.length, value.era, value.isView, value.flavour]);
+  if (value.kind === "list" || value.kind === "record")
+    return String((value.kind === "list" ? value.origins : value.sites).length);
+  return String(Boolean(value.kind === "tagged" ? value.mayBeHole : value.kind === "item" && value.missing));
+}
+
 function covers(top: JsValue, last: JsValue): boolean {
   const both = common(top, last);
   if (top.kind === "number" && both.kind === "number")
     return both.form === top.form && within(both, top) && both.mayBeMinusZero === top.mayBeMinusZero;
-  if (top.kind === "array" && both.kind === "array")
-    return (
-      both.storages.length === top.storages.length &&
-      both.era === top.era &&
-      both.isPart === top.isPart &&
-      both.isSubclass === top.isSubclass
-    );
-  if (both.kind !== top.kind) return false;
+  if (both.kind !== top.kind || factsOf(both) !== factsOf(top)) return false;
   const children = childrenOf(both);
   return childrenOf(top).every((child, at) => covers(child, children[at]));
 }
@@ -118,7 +136,14 @@ export class LoopTop {
   readonly limits: Limit[] = [];
   private readonly carried = new Map<Binding, Variable>();
   private readonly atTop: Variables;
-  private readonly header;
+  readonly header: BasicBlock;
+  /** The block before it, the variables there, and the time on the emitter's clock. */
+  readonly before: BasicBlock;
+  readonly entry: Variables;
+  readonly start: number;
+  /** Once it is closed: how far its counter goes, and by how much each integer changes in an iteration. */
+  span: Span | undefined;
+  readonly steps: Map<Binding, Range> = new Map();
   private readonly site: string;
   private readonly swaps: boolean;
   private readonly era: number;
@@ -131,17 +156,21 @@ export class LoopTop {
     const { b, knowledge } = e;
     e.halfSwap?.refuse();
     e.searched.clear();
-    const [before, names] = [b.block, namesAssignedIn(loop)];
-    this.header = e.fn.addBlock();
+    const names = namesAssignedIn(loop);
     this.site = e.site;
+    const isAssigned = (binding: Binding): boolean => names.has(binding.name) && e.scope.find(binding.name) === binding;
+    const firsts = [...e.variables]
+      .filter(([binding]) => !binding.isConstant && (knowledge.carried.has(this.keyOf(binding)) || isAssigned(binding)))
+      .map(([binding, value]) => [binding, copyOf(e, value)] as const);
+    const before = b.block;
+    [this.before, this.entry, this.start] = [before, new Map(e.variables), e.tick()];
+    this.header = e.fn.addBlock();
     this.swaps = knowledge.swappingLoops.has(this.site);
     if (this.swaps) e.era++;
     this.era = e.era;
-    for (const [binding, first] of e.variables) {
-      if (binding.isConstant) continue;
+    for (const [binding, first] of firsts) {
       const key = this.keyOf(binding);
       const known = knowledge.carried.get(key);
-      if (known === undefined && !(names.has(binding.name) && e.scope.find(binding.name) === binding)) continue;
       const pattern = patternAtTop(key, first, known ?? UNSEEN);
       const phis = partsOf(b.atEnd(before), first, pattern).map((value) =>
         b.atEnd(this.header).phi(value.type, [{ value, block: before }], binding.name),
@@ -159,6 +188,11 @@ export class LoopTop {
     return `${this.site} ${binding.key}`;
   }
 
+  /** Whether a key among some `Drifts` is that of one of its variables. */
+  carries(key: string): boolean {
+    return [...this.carried.values()].some((variable) => variable.key === key);
+  }
+
   /** Adds the back edge, and corrects what was taken for granted at the top. */
   close(): void {
     const { b, variables, knowledge, era, searched } = this.e;
@@ -168,9 +202,13 @@ export class LoopTop {
     }
     const iterations = this.mostIterations();
     if (iterations === Infinity) checkStrays(this.e);
+    const lasts = new Map(
+      [...this.carried.keys()].map((binding) => [binding, copyOf(this.e, variables.get(binding) ?? MIXED)]),
+    );
     for (const [binding, top] of this.atTop) {
-      const last = variables.get(binding) ?? MIXED;
+      const last = lasts.get(binding) ?? variables.get(binding) ?? MIXED;
       const variable = this.carried.get(binding);
+      if (variable) reconcile(this.e, [variable.first, last]);
       // A helper has assigned to it.
       if (variable === undefined && !isSame(top, last)) this.learn(this.keyOf(binding), UNSEEN);
       if (last.kind === "number" && last.ir.kind === "instruction" && last.ir.opcode === "phi")
@@ -188,10 +226,16 @@ export class LoopTop {
 
   private mostIterations(): number {
     let most = Infinity;
-    for (const [binding, { key, first }] of this.carried) {
+    for (const [binding, { key, first, top }] of this.carried) {
       const step = this.stepOf(key, this.e.variables.get(binding));
       if (step === undefined || first.kind !== "number") continue;
-      for (const { lesser, greater } of this.limits) {
+      this.steps.set(binding, step);
+      for (const { lesser, greater, gap } of this.limits) {
+        const isCounter = ({ ir }: Num): boolean => top.kind === "number" && ir === top.ir;
+        if (isCounter(lesser) && step.low > 0)
+          this.span ??= { from: first, to: greater, extra: 1 - gap, step: step.low };
+        if (isCounter(greater) && step.high < 0)
+          this.span ??= { from: lesser, to: first, extra: 1 - gap, step: -step.high };
         const [rising, falling] = [lesser.drifts?.get(key), greater.drifts?.get(key)];
         if (rising && step.low > 0) most = Math.min(most, (greater.high - rising.low - first.low) / step.low);
         if (falling && step.high < 0) most = Math.min(most, (first.high + falling.high - lesser.low) / -step.high);

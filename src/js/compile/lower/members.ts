@@ -1,93 +1,145 @@
 /** Properties and elements. */
-
 import type { AnyNode } from "acorn";
-import { constInt } from "../../../ir/index.ts";
 import { ELEMENTS } from "../../runtime/elements.ts";
-import { constantOf, literal, type Num } from "../numbers/number.ts";
-import { applyOperator } from "../numbers/operators.ts";
-import { checkedIndex, readElement, writeElement } from "./arrays.ts";
+import { literal, type Num } from "../numbers/number.ts";
+import { isTyped, readElement } from "./arrays.ts";
+import { byteLengthOf, placeInBuffer } from "./buffers.ts";
 import type { Emitter } from "./emitter.ts";
-import { evaluate, numberOf } from "./expressions.ts";
-import { assemble, common, partsOf } from "./merge.ts";
-import { readInput } from "./outside.ts";
+import { evaluate } from "./expressions.ts";
+import { lengthOf, readGrowing, store } from "./growing.ts";
+import { readItem, writeItem } from "./items.ts";
+import { Restart } from "./knowledge.ts";
+import { pick } from "./lists.ts";
+import { isPrivate, readField, readFrom, writeField, writeOutside } from "./objects.ts";
 import { settled } from "./primitives.ts";
-import { writeRow } from "./swaps.ts";
-import { type JsValue, type List, UNDEFINED } from "./values.ts";
+import { isString, lengthOfString, unitAt } from "./strings.ts";
+import { type ArrayValue, type Growing, type JsValue, type List, type Origin, UNDEFINED } from "./values.ts";
 
 export function keyOf(e: Emitter, node: AnyNode, isComputed: boolean): JsValue {
-  return !isComputed && node.type === "Identifier"
-    ? { kind: "fixed", value: node.name }
-    : settled(e, evaluate(e, node));
+  if (node.type === "PrivateIdentifier") {
+    const { surroundings } = e.scope;
+    const name = surroundings === "library" ? undefined : e.inputs.named(surroundings, `#${node.name}`);
+    return {
+      kind: "fixed",
+      value: `#${e.inputs.original(name ?? e.refuse("is private to a class whose source was not seen"))}`,
+    };
+  }
+  const key: JsValue =
+    !isComputed && node.type === "Identifier" ? { kind: "fixed", value: node.name } : settled(e, evaluate(e, node));
+  return key.kind === "fixed" && isPrivate(String(key.value)) ? e.refuse("is not supported") : key;
 }
 
-/** A small table, such as the offsets of a cell's neighbours, is a chain of selects. */
-function pick(e: Emitter, { items }: List, key: Num): JsValue {
-  const { b } = e;
-  const fixed = constantOf(key);
-  if (fixed !== undefined) return items[fixed] ?? UNDEFINED;
-  if (items.length === 0) return UNDEFINED;
-  const index = checkedIndex(e, key, literal(items.length));
-  const pattern = items.reduce(common);
-  const parts = items
-    .map((item) => partsOf(b, item, pattern))
-    .reduce((earlier, own, at) => {
-      const isThis = b.icmp("eq", index, constInt(index.type, at));
-      return own.map((part, position) =>
-        part === earlier[position] ? part : b.select(isThis, part, earlier[position]),
-      );
-    });
-  return assemble(pattern, parts);
+export const isArray = (value: JsValue): value is Extract<JsValue, { kind: "array" | "growing" | "list" }> =>
+  value.kind === "array" || value.kind === "growing" || value.kind === "list";
+
+/** Notes that the code takes a method or an accessor of an array or a string for the built-in one. */
+export function relyOn(e: Emitter, object: JsValue, key: string): void {
+  const typed = isTyped(object) ? (object.flavour === "subclass" ? "" : object.element.Class.name) : undefined;
+  const className = typed ?? (isString(object) ? "String" : "Array");
+  e.methods.set(`${className}.${key}`, [className, key]);
+}
+
+export function requireIterable(e: Emitter, value: JsValue): asserts value is ArrayValue | Growing | List {
+  if (!isArray(value))
+    e.refuse(value.kind === "unusable" ? value.problem : "goes through something other than an array");
+  relyOn(e, value, "values");
 }
 
 function builtinProperty(owner: string, name: string): JsValue | undefined {
-  const holder =
-    owner === "Math" ? Math : owner === "Number" ? Number : owner === "Array" ? Array : ELEMENTS.get(owner)?.Class;
+  const holder = ELEMENTS.get(owner)?.Class ?? { Math, Number, Array, Object }[owner];
   const value: unknown =
     holder && (Object.hasOwn(holder, name) || name === "from" || name === "of") ? Reflect.get(holder, name) : undefined;
   if (typeof value === "number") return literal(value);
   return typeof value === "function" ? { kind: "builtin", name: `${owner}.${name}` } : undefined;
 }
 
+function typedProperty(e: Emitter, array: ArrayValue, name: string): JsValue | undefined {
+  if (name === "BYTES_PER_ELEMENT") return array.flavour === "typed" ? literal(array.element.bytes) : undefined;
+  relyOn(e, array, name);
+  if (name === "buffer") return { kind: "buffer", array };
+  if (name === "byteOffset") return placeInBuffer(e, array, name);
+  if (name === "byteLength") return byteLengthOf(e, array);
+  return name === "constructor" && array.flavour === "typed"
+    ? { kind: "builtin", name: array.element.Class.name }
+    : undefined;
+}
+
 function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | undefined {
+  if (isString(object)) return name === "length" ? lengthOfString(e, object) : undefined;
   switch (object.kind) {
     case "array":
-      if (name === "length") return object.length;
-      if (object.rows || object.isSubclass) return undefined;
-      if (name === "constructor") return { kind: "builtin", name: object.element.Class.name };
-      if (name === "byteLength") return applyOperator(e, "*", object.length, literal(object.element.bytes));
-      return name === "BYTES_PER_ELEMENT" ? literal(object.element.bytes) : undefined;
+    case "growing":
+      return name === "length" ? lengthOf(e, object) : isTyped(object) ? typedProperty(e, object, name) : undefined;
     case "list":
       return name === "length" ? literal(object.items.length) : undefined;
+    case "buffer":
+      return name === "byteLength" ? placeInBuffer(e, object.array, name) : undefined;
+    case "object":
     case "record":
-      return object.fields.get(name) ?? (name in Object.prototype ? undefined : UNDEFINED);
+      return readField(e, object, name);
+    case "item":
+      return readItem(e, object, name);
     case "outside":
-      return readInput(e, e.inputs.find(object.input, name), name);
+    case "closure":
+      return object.input === undefined ? undefined : readFrom(e, object.input, object, name);
     case "builtin":
       return builtinProperty(object.name, name);
+    case "number":
+    case "boolean":
+      // As in a test of whether something is a matrix or a size.
+      return name in Object(0) || name in Object(false) || isPrivate(name) ? undefined : UNDEFINED;
     default:
       return undefined;
   }
 }
 
+/** The new arrays that a value was read from before anything was stored in them. */
+const untyped = new WeakMap<JsValue, readonly Origin[]>();
+
+function indexed(e: Emitter, object: JsValue, key: Num): JsValue | undefined {
+  if (object.kind === "list") return pick(e, object, key);
+  if (isString(object)) return { kind: "character", unit: unitAt(e, object, key) };
+  if (object.kind !== "array" && object.kind !== "growing") return undefined;
+  const value = object.kind === "array" ? readElement(e, object, key) : readGrowing(e, object, key);
+  const origins = object.kind === "array" ? object.origins : [object.origin];
+  if (!isTyped(object) && origins.length > 0 && (value.kind === "number" || value.kind === "tagged"))
+    untyped.set(value, origins);
+  return value;
+}
+
+/** An array that is indexed twice holds rows, even if the store that would tell comes later in its loop. */
+function guessRows(object: JsValue): void {
+  const origins = untyped.get(object)?.filter(({ isTyped: isKnown, depth }) => !isKnown && depth === 0) ?? [];
+  for (const origin of origins) origin.depth = 1;
+  if (origins.length > 0) throw new Restart();
+}
+
 export function readProperty(e: Emitter, object: JsValue, key: JsValue): JsValue {
-  if (object.kind === "unusable") {
-    if (object.rowsSoFar && key.kind === "number") return readElement(e, object.rowsSoFar, key);
-    const length = key.kind === "fixed" && key.value === "length" ? object.blank?.length : undefined;
-    return length ?? e.refuse(`reads from something that ${object.problem}`);
-  }
+  if (object.kind === "unusable") e.refuse(`reads from something that ${object.problem}`);
   if (key.kind === "unusable") e.refuse(`has an index that ${key.problem}`);
-  if (key.kind === "number" && object.kind === "array") return readElement(e, object, key);
-  if (key.kind === "number" && object.kind === "list") return pick(e, object, key);
-  return (
-    (key.kind === "fixed" ? namedProperty(e, object, String(key.value)) : undefined) ??
-    e.refuse("is not a property that can be compiled")
-  );
+  guessRows(object);
+  const value =
+    key.kind === "number"
+      ? indexed(e, object, key)
+      : key.kind === "fixed"
+        ? namedProperty(e, object, String(key.value))
+        : undefined;
+  return value ?? e.refuse("is not a property that can be compiled");
 }
 
 export function writeProperty(e: Emitter, object: JsValue, key: JsValue, value: JsValue): void {
   if (object.kind === "unusable") e.refuse(`writes to something that ${object.problem}`);
-  if (object.kind !== "array" || key.kind !== "number")
-    e.refuse("changes something other than an element of a typed array");
-  if (object.rows) writeRow(e, object, key, value);
-  else writeElement(e, object, key, numberOf(e, value));
+  guessRows(object);
+  if (key.kind === "number") store(e, object, key, value);
+  else if (key.kind !== "fixed") e.refuse("has a key that is neither a number nor a name");
+  else if (object.kind === "object") writeField(e, object, String(key.value), value);
+  else if (object.kind === "item") writeItem(e, object, String(key.value), value);
+  else if ((object.kind === "outside" || object.kind === "closure") && object.input !== undefined)
+    writeOutside(e, object.input, object, String(key.value), value);
+  else
+    e.refuse(
+      object.kind === "record"
+        ? "changes an object that is one of several"
+        : "changes a property that cannot be compiled",
+    );
 }

@@ -1,26 +1,30 @@
 /** The caller's values as the compiled function sees them: numbers, addresses and lengths are its parameters. */
-import { constPoison, f64, i32, ptr, type Type, type Value } from "../../../ir/index.ts";
+import { AttributeSet, constPoison, f64, i32, ptr, type Type, type Value } from "../../../ir/index.ts";
 import { ELEMENTS } from "../../runtime/elements.ts";
-import { arraysOf, type Input } from "../../runtime/inputs.ts";
+import { CALL, type Input } from "../../runtime/inputs.ts";
 import { hostMath } from "../../runtime/maths.ts";
+import { nativeName } from "../../runtime/properties.ts";
 import { Refusal } from "../../runtime/refusal.ts";
+import { type ArrayShape, rowsOf } from "../../runtime/shapes.ts";
 import { integer, literal, real } from "../numbers/number.ts";
 import { Source } from "../source.ts";
+import { asValue } from "./arrays.ts";
 import type { Emitter } from "./emitter.ts";
-import { bool, type JsValue, Scope } from "./values.ts";
+import { Restart } from "./knowledge.ts";
+import { listOf } from "./lists.ts";
+import { bool, hiddenBinding, type JsValue, Scope } from "./values.ts";
 
-export function parameterTypes({ shape, twin }: Input): Type[] {
-  if (shape.kind === "array") return twin !== undefined ? [] : shape.rows ? [ptr, i32, i32] : [ptr, i32];
+export function parameterTypes({ shape }: Input): Type[] {
+  if (shape.kind === "array") return [ptr, ...shape.sizes.map(() => i32)];
   return shape.kind === "integer" ? [i32] : shape.kind === "real" ? [f64] : [];
 }
 
 /** The values of the integer parameters in the call that is being compiled. */
 export function exampleOf({ fn, inputs }: Emitter): Map<Value, bigint> {
   const numbers = inputs.list.flatMap((input, at) => {
-    const value = inputs.values[at];
-    const sizes = input.shape.kind === "array" ? [arraysOf(value).length, arraysOf(value)[0].length] : [];
-    const own = input.shape.kind === "array" ? [undefined, ...sizes.slice(input.shape.rows ? 0 : 1)] : [value];
-    return parameterTypes(input).map((_, position) => own[position]);
+    const [{ shape }, value] = [input, inputs.values[at]];
+    if (shape.kind === "array") return [0, ...shape.sizes.map((_, level) => rowsOf(value, level)[0].length)];
+    return parameterTypes(input).map(() => value);
   });
   return new Map(fn.args.flatMap((arg, at) => (arg.type === i32 ? [[arg, BigInt(Number(numbers[at]))]] : [])));
 }
@@ -31,85 +35,141 @@ function parametersOf(e: Emitter, index: number, name: string): Value[] {
   const start = list.slice(0, index).flatMap(parameterTypes).length;
   return parameterTypes(list[index]).map((type, at) => {
     const parameter = e.fn.args.at(start + at);
-    if (parameter === undefined) {
-      e.knowledge.isSettled = false;
-      return e.callHost(`unknown.${type}`, type, [constPoison(type)]);
-    }
-    parameter.name = [name, `${name}.length`, `${name}[0].length`][at];
+    if (parameter === undefined) return e.callHost(`unknown.${type}`, type, [constPoison(type)]);
+    parameter.name = at === 0 ? name : `${name}${"[0]".repeat(at - 1)}.length`;
     return parameter;
   });
 }
 
-const GLOBALS = ["Number", "Boolean", "Array", "isNaN", "isFinite", ...ELEMENTS.keys()];
-const NATIVE = /\{\s*\[native code\]\s*\}$/;
+const GLOBALS = ["Number", "Boolean", "Array", "Object", "isNaN", "isFinite", ...ELEMENTS.keys()];
 
-function functionOf(e: Emitter, index: number, text: string, name: string): JsValue {
-  const global = GLOBALS.find((known) => e.inputs.values[index] === Reflect.get(globalThis, known));
-  if (global !== undefined && NATIVE.test(text)) return { kind: "builtin", name: global };
-  const member = /^function (\w+)\(\) \{\s*\[native code\]/.exec(text)?.[1];
-  if (member !== undefined && e.inputs.values[index] === hostMath(member))
-    return { kind: "builtin", name: `Math.${member}` };
+const sources = new WeakMap<Input, Source | undefined>();
+
+function sourceOf(input: Input, text: string, name: string): Source | undefined {
   try {
-    const source = new Source(text, name);
-    return {
-      kind: "closure",
-      node: source.node,
-      source,
-      scope: new Scope(index),
-    };
+    if (!sources.has(input)) sources.set(input, new Source(text, name));
   } catch (error) {
-    if (error instanceof Refusal) return { kind: "unusable", problem: "is a function whose source cannot be read" };
-    throw error;
+    if (!(error instanceof Refusal)) throw error;
   }
+  return sources.get(input);
+}
+
+function functionOf(e: Emitter, input: number, text: string, name: string): JsValue {
+  const value = e.inputs.values[input];
+  const native = nativeName(value) ?? "";
+  if (value === hostMath(native)) return { kind: "builtin", name: `Math.${native}` };
+  if (GLOBALS.includes(native) && value === Reflect.get(globalThis, native)) return { kind: "builtin", name: native };
+  const source = sourceOf(e.inputs.list[input], text, name);
+  return source
+    ? { kind: "closure", node: source.node, source, scope: new Scope(input), input }
+    : { kind: "unusable", problem: "is a function whose source cannot be read" };
+}
+
+function arrayOf(e: Emitter, index: number, shape: ArrayShape, [pointer, ...sizes]: readonly Value[]): JsValue {
+  const input = e.inputs.list[index];
+  const storage = e.knowledge.storage(input.path, index);
+  input.isOverlapping = e.inputs.isOverlapping(index);
+  storage.isViewed ||= input.isOverlapping;
+  // The host checks that what is written overlaps nothing else.
+  if (pointer.kind === "argument" && !input.isOverlapping) pointer.attributes = AttributeSet.of("noalias");
+  const [length, ...widths] = sizes.map((size, at) => integer(size, shape.sizes[at]));
+  const { element, flavour, layout } = shape;
+  const objects = flavour === "objects" ? index : undefined;
+  return asValue({
+    kind: "array",
+    element,
+    flavour,
+    objects,
+    layout,
+    storages: [storage],
+    origins: [],
+    pointer,
+    length,
+    widths,
+    isView: false,
+  });
 }
 
 function valueOfInput(e: Emitter, index: number, name: string): JsValue {
-  const { shape, twin, path } = e.inputs.list[index];
-  if (twin !== undefined) return readInput(e, twin, name);
-  const [first, length, width] = parametersOf(e, index, name);
+  const { shape } = e.inputs.list[index];
+  const parameters = parametersOf(e, index, name);
   switch (shape.kind) {
+    case "twin":
+      return givenValue(e, shape.of, name);
     case "integer":
-      return integer(first, shape.range);
+      return integer(parameters[0], shape.range);
     case "real":
-      return real(first);
+      return real(parameters[0]);
     case "constant": {
       const { value } = shape;
-      return typeof value === "number"
-        ? literal(value)
-        : typeof value === "boolean"
-          ? bool(value)
-          : { kind: "fixed", value };
+      if (typeof value === "number") return literal(value);
+      return typeof value === "boolean" ? bool(value) : { kind: "fixed", value, input: index };
     }
     case "array":
-      return {
-        ...shape,
-        storages: [e.knowledge.storage(path, index)],
-        pointer: first,
-        length: integer(length, shape.length),
-        rows: shape.rows && { layout: shape.rows.layout, width: integer(width, shape.rows.width) },
-        isPart: false,
-      };
-    case "list":
-      return {
-        kind: "list",
-        items: Array.from({ length: shape.length }, (_, at) =>
-          e.at(e.frame.node, () => readInput(e, e.inputs.find(index, at), name)),
-        ),
-        input: index,
-      };
+      return arrayOf(e, index, shape, parameters);
+    case "list": {
+      const item = (_: unknown, at: number): JsValue =>
+        e.at(e.frame.node, () => readInput(e, e.inputs.property(index, at), name));
+      return listOf(e, Array.from({ length: shape.length }, item), [index]);
+    }
     case "object":
       return { kind: "outside", input: index };
     case "function":
       return functionOf(e, index, shape.text, name);
+    case "accessor":
+      return { kind: "unusable", problem: "comes from a getter" };
     case "unusable":
       return shape;
   }
 }
 
-export function readInput(e: Emitter, index: number, name: string): JsValue {
+/** What an input is when the call begins. */
+export function givenValue(e: Emitter, index: number, name: string): JsValue {
   const value = e.read.get(index) ?? valueOfInput(e, index, name);
   e.read.set(index, value);
-  // Not to run a getter would be a difference, even if its value is never used.
-  if (value.kind === "unusable" && e.inputs.list[index].parent >= 0) e.refuse(value.problem);
   return value;
+}
+
+/** What an input is now. */
+export function readInput(e: Emitter, index: number, name: string): JsValue {
+  if (index >= e.knownInputs && e.inputs.isAssigned(index)) throw new Restart();
+  const cell = e.cells.get(index);
+  const value = (cell && e.variables.get(cell)) ?? givenValue(e, index, name);
+  // Not to run a getter or a trap would be a difference, even if its value is never used.
+  if (value.kind === "unusable" && cell === undefined && e.inputs.list[index].parent !== CALL) e.refuse(value.problem);
+  return value;
+}
+
+/** Gives each of the caller's variables and properties that are assigned a variable of ours, until the call ends. */
+export function openCells(e: Emitter): void {
+  const { inputs, cells } = e;
+  for (const [index, input] of inputs.list.slice(0, e.knownInputs).entries()) {
+    const aliases = inputs.isAssigned(index) && !cells.has(index) ? inputs.aliasesOf(index) : undefined;
+    input.aliases = aliases;
+    if (aliases === undefined) continue;
+    const name = input.via === "private" ? String(inputs.list[Number(input.key)].key) : String(input.key);
+    const cell = hiddenBinding(input.path, name);
+    for (const alias of [index, ...aliases]) cells.set(alias, cell);
+    e.variables.set(cell, givenValue(e, index, name));
+  }
+}
+
+export function assignInput(e: Emitter, index: number, value: JsValue): void {
+  const { inputs } = e;
+  const { shape, via } = inputs.list[index];
+  if (shape.kind === "unusable") e.refuse(`assigns to something that ${shape.problem}`);
+  if (inputs.markAssigned(index) || index >= e.knownInputs)
+    throw new Restart(shape.kind === "constant" && via === "name");
+  const cell = e.cells.get(index);
+  // To assign to an inherited alias would make a new property.
+  if (cell === undefined || (via === "property" && inputs.aliasesOf(index) === undefined))
+    e.refuse(
+      via === "name" ? "assigns to a variable outside the function" : "assigns to a property that cannot be changed",
+    );
+  e.variables.set(cell, value);
+}
+
+/** Starts again with a short array or a string of the caller's in memory, unless that has been tried. */
+export function moveInputToMemory(e: Emitter, index: number): void {
+  if (e.inputs.moveToMemory(index)) throw new Restart(true);
 }

@@ -20,6 +20,16 @@ export function tagged(value: JsValue, b?: IRBuilder): Tagged | undefined {
   return pair(value.value === null ? NULL : UNDEFINED, literal(0));
 }
 
+/** A number from a plain array in which NaN may be a hole. Arithmetic treats the two alike. */
+export const holey = (number: Num): Tagged => ({ kind: "tagged", tag: literal(NUMBER), number, mayBeHole: true });
+
+/** For where a hole and NaN would differ. The call is given up at either. */
+export function present(e: Emitter, value: JsValue): JsValue {
+  if (value.kind !== "tagged" || !value.mayBeHole) return value;
+  e.guard(compare(e, "===", value.number, value.number), "fault", "is a hole, or NaN where there could be one");
+  return value.tag.high === NUMBER ? value.number : { ...value, mayBeHole: false };
+}
+
 export const isMissing = (e: Emitter, { tag }: Tagged): Value => compare(e, ">", tag, literal(BOOLEAN));
 
 export function areEqual(e: Emitter, x: Tagged, y: Tagged, isStrict: boolean): Value {
@@ -38,7 +48,8 @@ export function converted(e: Emitter, { tag, number }: Tagged): Num {
 }
 
 /** For where the type matters, as in an index. The call is given up unless a tagged value is a number. */
-export function settled(e: Emitter, value: JsValue): JsValue {
+export function settled(e: Emitter, given: JsValue): JsValue {
+  const value = present(e, given);
   if (value.kind !== "tagged") return value;
   e.guard(compare(e, "===", value.tag, literal(NUMBER)), "fault", "uses something that is not a number");
   return value.number;

@@ -10,17 +10,19 @@ import type {
   VariableDeclaration,
   WhileStatement,
 } from "acorn";
-import { constantOf, literal } from "../numbers/number.ts";
+import { Refusal } from "../../runtime/refusal.ts";
+import { constantOf, literal, type Num } from "../numbers/number.ts";
 import { applyOperator } from "../numbers/operators.ts";
+import { isLoop, nodesUnder } from "../source.ts";
 import { branch, comparison } from "./conditions.ts";
 import type { Edge, Emitter, JumpTarget } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
+import { Restart } from "./knowledge.ts";
 import { checkStrays } from "./lookups.ts";
 import { type Limit, LoopTop } from "./loops.ts";
-import { readProperty } from "./members.ts";
+import { readProperty, requireIterable } from "./members.ts";
 import { after, type Fork, fork, join } from "./merge.ts";
 import { returnFromKernel } from "./results.ts";
-import { blankArray, RowLoop } from "./rows.ts";
 import { iterationsToUnroll } from "./unrolling.ts";
 import { type JsValue, UNDEFINED } from "./values.ts";
 import { bindPattern, declare, inScope, redeclareAll } from "./variables.ts";
@@ -41,8 +43,7 @@ function perform(e: Emitter, node: Expression): undefined {
 function initialise(e: Emitter, { kind, declarations }: VariableDeclaration): void {
   if (kind.includes("using")) e.refuse("is not supported");
   for (const { id, init } of declarations) {
-    const isEmptyArray = id.type === "Identifier" && init?.type === "ArrayExpression" && init.elements.length === 0;
-    const value = isEmptyArray ? blankArray(e) : init ? evaluate(e, init) : UNDEFINED;
+    const value = init ? evaluate(e, init) : UNDEFINED;
     if (init || kind !== "var") bindPattern(e, id, value, kind !== "var");
   }
 }
@@ -98,12 +99,12 @@ function loop(
     e.copy = copy;
     if (!e.isLive) return;
     const top = new LoopTop(e, node);
-    e.loopDepth++;
+    e.loops.push(top);
     iterate(top.limits);
     if (e.isLive) top.close();
-    e.loopDepth--;
+    e.loops.pop();
   });
-  if (e.loopDepth === 0) checkStrays(e);
+  if (e.loops.length === 0) checkStrays(e);
 }
 
 function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): void {
@@ -114,39 +115,29 @@ function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): voi
     else if (init) perform(e, init);
     // Iterations have variables of their own: a function that the initialiser made keeps the first ones.
     if (init?.type === "VariableDeclaration" && init.kind === "let") redeclareAll(e);
-    const rows = RowLoop.of(e, node);
-    const check = (condition: Expression, limits: Limit[] | undefined): Fork => {
-      rows?.beforeTest();
-      return branch(e, condition, limits);
-    };
     loop(e, node, labels, {
-      unrolled: rows ? 0 : unrolled,
-      test: test ? (limits) => check(test, limits) : undefined,
-      enter: () => rows?.enter(),
-      update(): void {
-        rows?.beforeUpdate();
-        if (update) perform(e, update);
-      },
+      unrolled,
+      test: test ? (limits) => branch(e, test, limits) : undefined,
+      update: () => update && perform(e, update),
     });
-    rows?.finish();
   });
 }
 
 function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[], unrolled: number): void {
   const { left } = node;
   const items = evaluate(e, node.right);
-  if (node.await || (items.kind !== "list" && (items.kind !== "array" || items.isSubclass)))
-    e.refuse("loops over something other than an array");
+  if (node.await) e.refuse("is not supported");
+  requireIterable(e, items);
   const counter = declare(e, "", false);
   const position = (): JsValue => e.variables.get(counter) ?? UNDEFINED;
   e.variables.set(counter, literal(0));
-  const length = items.kind === "list" ? literal(items.items.length) : items.length;
-  if (constantOf(length) === 0) return;
+  const length = (): Num => numberOf(e, readProperty(e, items, { kind: "fixed", value: "length" }));
+  if (items.kind !== "growing" && constantOf(length()) === 0) return;
   const parts: LoopParts = {
     unrolled,
     test(limits): Fork {
-      limits?.push({ lesser: numberOf(e, position()), greater: length });
-      return fork(e, comparison(e, "<", position(), length));
+      limits?.push({ lesser: numberOf(e, position()), greater: length(), gap: 1 });
+      return fork(e, comparison(e, "<", position(), length()));
     },
     enter(): void {
       const item = readProperty(e, items, position());
@@ -202,6 +193,26 @@ export function returnValueOf(e: Emitter, node: Expression | null | undefined): 
   } else leaveFunction(e, node ? evaluate(e, node) : UNDEFINED);
 }
 
+const MAX_ABANDONED = 16;
+
+/** A branch without loops that cannot be compiled is likely to be a rare one, which logs or reports. The code gives up there. */
+function executeOrGiveUp(e: Emitter, node: Statement | null | undefined): undefined {
+  if (!node) return;
+  const { abandoned } = e.knowledge;
+  const site = e.at(node, () => e.site);
+  const refusal = abandoned.get(site);
+  if (refusal !== undefined) return void e.leaveBy({ ...refusal, failure: "fault" });
+  const depth = e.loops.length;
+  try {
+    execute(e, node);
+  } catch (thrown) {
+    const isRare = e.loops.length === depth && !nodesUnder(node).some(isLoop) && abandoned.size < MAX_ABANDONED;
+    if (!(thrown instanceof Refusal) || !isRare || e.isExhausted || !e.knowledge.isSettled) throw thrown;
+    abandoned.set(site, thrown);
+    throw new Restart();
+  }
+}
+
 function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]): unknown {
   switch (node.type) {
     case "EmptyStatement":
@@ -217,10 +228,8 @@ function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]):
       });
     case "IfStatement": {
       const { yes, no } = branch(e, node.test);
-      return join(e, [
-        ...after(e, yes, () => execute(e, node.consequent)),
-        ...after(e, no, () => execute(e, node.alternate)),
-      ]);
+      const run = yes.length > 0 && no.length > 0 ? executeOrGiveUp : execute;
+      return join(e, [...after(e, yes, () => run(e, node.consequent)), ...after(e, no, () => run(e, node.alternate))]);
     }
     case "ForStatement":
       return forLoop(e, node, labels);

@@ -1,15 +1,16 @@
 /** Scopes, names, assignment and destructuring. */
 
-import type { AnyNode, Pattern } from "acorn";
+import type { AnyNode, Identifier, Pattern } from "acorn";
 import { ELEMENTS } from "../../runtime/elements.ts";
-import { SCOPE } from "../../runtime/inputs.ts";
+import { CALL } from "../../runtime/inputs.ts";
 import { literal } from "../numbers/number.ts";
 import { namesIn } from "../source.ts";
 import type { Emitter } from "./emitter.ts";
 import { evaluate, evaluateMember } from "./expressions.ts";
-import { keyOf, readProperty, writeProperty } from "./members.ts";
-import { readInput } from "./outside.ts";
-import { settled } from "./primitives.ts";
+import { keyOf, readProperty, requireIterable, writeProperty } from "./members.ts";
+import { assignInput, readInput } from "./outside.ts";
+import { settled, tagged } from "./primitives.ts";
+import { isString } from "./strings.ts";
 import { type Binding, type JsValue, Scope, UNDEFINED } from "./values.ts";
 
 /** `__name` is what esbuild wraps functions in to keep their names. It also writes `**` as `__pow` for old targets. */
@@ -68,10 +69,29 @@ export function readName(e: Emitter, name: string): JsValue {
   if (name === "Math" || name === "Array" || ELEMENTS.has(name) || surroundings === "library")
     return { kind: "builtin", name };
   return e.refuse(
-    surroundings === SCOPE
+    surroundings === CALL
       ? "comes from outside the function: pass it in the scope option"
       : "comes from outside a helper: wrap the helper in kernel(), with a scope of its own",
   );
+}
+
+export function readThis(e: Emitter): JsValue {
+  let kernel = e.frame;
+  while (kernel.caller) kernel = kernel.caller;
+  const isGiven =
+    !e.scope.find("this") && e.scope.surroundings === CALL && kernel.node.type !== "ArrowFunctionExpression";
+  const value = isGiven
+    ? readInput(e, e.inputs.find({ parent: CALL, via: "argument", key: "this" }), "this")
+    : readName(e, "this");
+  // In sloppy mode it would be the global object, or a wrapper.
+  return tagged(value) || isString(value) ? e.refuse("is not an object") : value;
+}
+
+function outerReference(e: Emitter, node: Identifier): Reference {
+  const { surroundings } = e.scope;
+  const index = surroundings === "library" ? undefined : e.inputs.named(surroundings, node.name);
+  if (index === undefined) return e.refuse("assigns to a variable outside the function");
+  return { held: [], read: () => evaluate(e, node), write: (value) => assignInput(e, index, value) };
 }
 
 /** Something that can be assigned to, with its object and key already evaluated. */
@@ -91,16 +111,14 @@ export function referenceTo(e: Emitter, node: AnyNode, isDeclaration = false): R
     };
   }
   if (node.type !== "Identifier") return e.refuse("is not supported");
-  const binding = e.scope.find(node.name) ?? e.refuse("assigns to a variable outside the function");
+  const binding = e.scope.find(node.name);
+  if (binding === undefined) return outerReference(e, node);
   return {
     held: [],
     read: () => evaluate(e, node),
     write(value): void {
       if (!isDeclaration && (binding.isConstant || !e.variables.has(binding)))
         e.refuse("assigns to a constant, or to a variable before its declaration");
-      // The caller may be in the middle of an expression that holds the old array, which would then be freed.
-      if (binding.path !== e.frame.path && value.kind !== "number" && value.kind !== "boolean")
-        e.refuse("assigns something other than a number to a variable of an enclosing function");
       // Reports speak of values by these names.
       const held = value.kind === "number" ? value.ir : value.kind === "array" ? value.pointer : undefined;
       if (isDeclaration && held?.kind === "instruction" && held.name === "") held.name = binding.name;
@@ -120,8 +138,7 @@ function bindParts(e: Emitter, pattern: Pattern, value: JsValue, isDeclaration: 
     if (isMissing && pattern.left.type === "MemberExpression") e.refuse("is not supported");
     bindPattern(e, pattern.left, isMissing ? evaluate(e, pattern.right) : settled(e, value), isDeclaration);
   } else if (pattern.type === "ArrayPattern") {
-    if (value.kind !== "list" && (value.kind !== "array" || value.isSubclass))
-      e.refuse("takes apart something other than an array");
+    requireIterable(e, value);
     for (const [at, element] of pattern.elements.entries())
       if (element !== null) bindPattern(e, element, readProperty(e, value, literal(at)), isDeclaration);
   } else if (pattern.type === "ObjectPattern") {

@@ -1,10 +1,9 @@
 /** The functions of `Math`. */
 import { constBool, constFloat, constInt, f32, f64, i32, i64, type Value } from "../../../ir/index.ts";
-import { hostMath } from "../../runtime/maths.ts";
 import { corners, holdsZero, hull, INT32, magnitude, range, SAFE, UINT32, within } from "../../runtime/ranges.ts";
 import type { Emitter } from "../lower/emitter.ts";
 import { originsOf, perhapsInteger, power, wholeQuotient } from "./arithmetic.ts";
-import { callEngine } from "./engine.ts";
+import { callEngine, foldMath } from "./engine.ts";
 import {
   ceilingFrom,
   constantOf,
@@ -107,8 +106,9 @@ function sign(e: Emitter, x: Num): Num {
 export function callMath(e: Emitter, name: string, args: readonly Num[]): Num {
   const { b } = e;
   const constants = args.flatMap((arg) => constantOf(arg) ?? []);
-  if (name !== "random" && constants.length === args.length) return literal(hostMath(name)(...constants));
-  const [x, y = literal(Number.NaN)] = args;
+  const folded = name !== "random" && constants.length === args.length ? foldMath(e, name, constants) : undefined;
+  if (folded !== undefined) return folded;
+  const [x = literal(Number.NaN), y = literal(Number.NaN)] = args;
   const imported = (operands: readonly Num[]): Num => real(callEngine(e, name, operands));
   switch (name) {
     case "min":

@@ -12,6 +12,7 @@ import {
 import { corners, hull, INT32, magnitude, type Range, range, UINT32, within } from "../../runtime/ranges.ts";
 import type { Emitter } from "../lower/emitter.ts";
 import { divide, power, remainder, ring, wholeQuotient } from "./arithmetic.ts";
+import { foldMath } from "./engine.ts";
 import {
   constantOf,
   fitsSingle,
@@ -76,7 +77,8 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
 export function applyOperator(e: Emitter, operator: string, x: Num, y: Num): Num {
   const [fold, emit] = OPERATORS[operator] ?? e.refuse(`uses the operator ${operator}`);
   const [left, right] = [constantOf(x), constantOf(y)];
-  return left === undefined || right === undefined ? emit(e, x, y) : literal(fold(left, right));
+  if (left === undefined || right === undefined) return emit(e, x, y);
+  return operator === "**" ? (foldMath(e, "pow", [left, right]) ?? emit(e, x, y)) : literal(fold(left, right));
 }
 
 export function complement(e: Emitter, x: Num): Num {
@@ -95,7 +97,22 @@ export const COMPARISONS: Readonly<Record<string, readonly [IntPredicate, FloatP
   "!==": ["ne", "une"],
 };
 
-export function compare({ b }: Emitter, operator: string, x: Num, y: Num): Value {
+/** The answer, if the ranges leave only one. */
+function foregone(operator: string, x: Num, y: Num): boolean | undefined {
+  const isUnequal = operator[0] === "!";
+  const answers = new Set([
+    ...(x.low < y.high ? [isUnequal || operator[0] === "<"] : []),
+    ...(x.high > y.low ? [isUnequal || operator[0] === ">"] : []),
+    ...(x.low <= y.high && y.low <= x.high ? [!isUnequal && operator.endsWith("=")] : []),
+  ]);
+  return answers.size === 1 && !x.mayBeNaN && !y.mayBeNaN ? answers.has(true) : undefined;
+}
+
+export function compare(e: Emitter, operator: string, x: Num, y: Num): Value {
+  const { b } = e;
+  // Tests of arguments choose between a function's cases, of which the others then need not compile.
+  const answer = foregone(operator, x, y);
+  if (answer !== undefined && e.isInvariant(x) && e.isInvariant(y)) return constBool(answer);
   const [ofIntegers, ofReals] = COMPARISONS[operator];
   if (isInteger(x) && isInteger(y)) {
     const type = integerType(hull(x, y));

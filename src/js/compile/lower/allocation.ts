@@ -1,0 +1,77 @@
+/** Memory for the arrays that a kernel makes. The host hands it out, and frees what a place made earlier unless it is held. */
+import {
+  AttributeSet,
+  constFloat,
+  constInt,
+  Flag,
+  f64,
+  i8,
+  i32,
+  ptr,
+  type Value,
+  voidType,
+} from "../../../ir/index.ts";
+import { ENTRY_BYTES } from "../../runtime/results.ts";
+import { type Num, resized, toDouble } from "../numbers/number.ts";
+import { fieldsIn } from "./arrays.ts";
+import type { Emitter } from "./emitter.ts";
+import { childrenOf } from "./merge.ts";
+import type { ArrayValue, JsValue, Storage } from "./values.ts";
+
+type Unplaced = Omit<ArrayValue, "pointer">;
+
+/** Bytes of all ones make a NaN, which stands for a hole. */
+const [ZEROS, HOLES, ANYTHING] = [0, 255, -1];
+
+function arraysIn(value: JsValue): ArrayValue[] {
+  if (value.kind === "buffer") return [value.array];
+  return value.kind === "array" ? [value] : childrenOf(value).flatMap(arraysIn);
+}
+
+/** The bytes of so many items, as a constant and some integers to multiply it by. */
+function factorsOf(array: Unplaced, count: Num): [number, Num[]] {
+  if (array.layout !== "flat") return [ENTRY_BYTES, [count]];
+  return [array.element.bytes * fieldsIn(array), [count, ...array.widths]];
+}
+
+/** In a double, which cannot overflow. */
+export function bytesOf({ b }: Emitter, array: Unplaced, count: Num): Value {
+  const [unit, factors] = factorsOf(array, count);
+  return factors.reduce<Value>((product, factor) => b.fmul(product, toDouble(b, factor)), constFloat(f64, unit));
+}
+
+const siteOf = ({ knowledge }: Emitter, storage: Storage): Value =>
+  constInt(i32, storage.isKept ? -1 : [...knowledge.storages.values()].indexOf(storage));
+
+export function allocate(e: Emitter, array: Unplaced): ArrayValue {
+  const { b } = e;
+  const [storage] = array.storages;
+  const held = [...e.variables.values(), ...e.pending]
+    .flatMap(arraysIn)
+    .filter(({ storages }) => storages.includes(storage));
+  for (const { pointer } of held) e.callHost("keep", voidType, [pointer]);
+  const fill = array.layout !== "flat" || array.flavour === "typed" ? ZEROS : storage.mayHaveHoles ? HOLES : ANYTHING;
+  const [outermost] = e.loops;
+  // Where no iteration sees another's array, one serves them all, if its size allows.
+  const isReusable = outermost !== undefined && held.length === 0 && !storage.isKept && !array.origins[0].moves;
+  const pointer = e.callHost("allocate", ptr, [
+    siteOf(e, storage),
+    bytesOf(e, array, array.length),
+    constInt(i32, isReusable ? ANYTHING : fill),
+  ]);
+  pointer.returnAttributes = AttributeSet.of("noalias");
+  if (isReusable) e.invariantAllocations.push({ call: pointer, before: outermost.before });
+  if (isReusable && fill !== ANYTHING) {
+    const [unit, factors] = factorsOf(array, array.length);
+    const times = (product: Value, factor: Num): Value => b.mul(product, resized(b, factor, i32), { flags: Flag.nsw });
+    b.memset(pointer, constInt(i8, fill), factors.reduce(times, constInt(i32, unit)));
+  }
+  return { ...array, pointer };
+}
+
+/** A copy of a full array, with room for `length` items. */
+export function enlarged(e: Emitter, array: ArrayValue, length: Num): ArrayValue {
+  const sizes = [array.length, length].map((count) => bytesOf(e, array, count));
+  const pointer = e.callHost("grow", ptr, [siteOf(e, array.storages[0]), array.pointer, ...sizes]);
+  return { ...array, pointer, length };
+}

@@ -1,0 +1,205 @@
+/** Calls of the language's own functions and methods, and the primitives from which library.ts makes most of them. */
+import type { AnyNode, CallExpression } from "acorn";
+import { ELEMENTS } from "../../runtime/elements.ts";
+import { hostMath } from "../../runtime/maths.ts";
+import { callMath } from "../numbers/maths.ts";
+import { literal, type Num } from "../numbers/number.ts";
+import { isTyped, positionIn, subarray, wholeNumber } from "./arrays.ts";
+import { viewOf } from "./buffers.ts";
+import { callLibrary } from "./calls.ts";
+import { instantiate } from "./classes.ts";
+import { truthOf } from "./conditions.ts";
+import type { Emitter } from "./emitter.ts";
+import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
+import { add, lengthOf, makeArray, makeTypedArray, memoryOf, store } from "./growing.ts";
+import { libraryFunction } from "./library.ts";
+import { arrayLiteral, listOf } from "./lists.ts";
+import { isArray, relyOn, requireIterable, writeProperty } from "./members.ts";
+import { fieldsOf } from "./objects.ts";
+import { isNullish, present, tagged } from "./primitives.ts";
+import { isString, unitAt } from "./strings.ts";
+import { bool, type JsValue, UNDEFINED } from "./values.ts";
+
+export function construct(e: Emitter, Type: JsValue, args: readonly JsValue[]): JsValue {
+  if (Type.kind !== "builtin") return instantiate(e, Type, args);
+  const [first = literal(0), ...rest] = args;
+  if (Type.name === "Array") {
+    if (args.length !== 1) return arrayLiteral(e, args);
+    const length = first.kind === "number" ? first : e.refuse("has a length that is not a number");
+    return makeArray(e, e.knowledge.origin(e.site), length, false);
+  }
+  const element = ELEMENTS.get(Type.name) ?? e.refuse("makes something that cannot be compiled");
+  if (first.kind === "buffer") return viewOf(e, first.array, element, rest);
+  if (!isArray(first)) return makeTypedArray(e, element, numberOf(e, first));
+  if (!isTyped(first)) requireIterable(e, first);
+  return callLibrary(e, "copy", [Type, first]);
+}
+
+/** `new Array(length).fill(value)`, which has no holes. Where rows or objects follow, a primitive only keeps their places. */
+function filled(e: Emitter, length: Num, value: JsValue): JsValue {
+  const origin = e.knowledge.origin(e.site);
+  const holdsObjects = (): boolean => origin.depth > 0 || origin.type.flavour === "objects";
+  if (isNullish(value) || (tagged(value) && holdsObjects())) {
+    const refuse = e.refusal("fills an array of numbers with null");
+    if (value.kind === "fixed" && value.value === null) e.lastChecks.push(() => holdsObjects() || refuse());
+    return makeArray(e, origin, length, false);
+  }
+  const { isTyped: wasTyped } = origin;
+  const array = callLibrary(e, "plain.fill", [e.holding([value], () => makeArray(e, origin, length, true)), value]);
+  if (value.kind === "number") origin.isTyped = wasTyped;
+  return array;
+}
+
+/** The length in `new Array(length)` or `Array(length)`. */
+function lengthIn(e: Emitter, node: AnyNode | null | undefined): AnyNode | undefined {
+  if ((node?.type !== "NewExpression" && node?.type !== "CallExpression") || node.arguments.length !== 1)
+    return undefined;
+  if (node.callee.type !== "Identifier" || node.callee.name !== "Array") return undefined;
+  const Type = evaluate(e, node.callee);
+  return Type.kind === "builtin" && Type.name === "Array" && node.arguments[0].type !== "SpreadElement"
+    ? node.arguments[0]
+    : undefined;
+}
+
+function methodCall(node: AnyNode, name: string): { object: AnyNode; args: readonly AnyNode[] } | undefined {
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression" || node.arguments.length > 1)
+    return undefined;
+  const { object, property, computed } = node.callee;
+  return !computed && property.type === "Identifier" && property.name === name
+    ? { object, args: node.arguments }
+    : undefined;
+}
+
+/** `Array(n).fill(x)`, and `map` on that or on `[...Array(n)]`: the ways to get rid of a new array's holes. */
+export function callOnNewArray(e: Emitter, node: CallExpression): JsValue | undefined {
+  const map = methodCall(node, "map");
+  const source = map?.object ?? node;
+  const fill = methodCall(source, "fill");
+  const [only, ...others] = map && source.type === "ArrayExpression" ? source.elements : [];
+  const size = lengthIn(
+    e,
+    fill?.object ?? (only?.type === "SpreadElement" && others.length === 0 ? only.argument : undefined),
+  );
+  if (size === undefined) return undefined;
+  const [length, item = UNDEFINED] = evaluateAll(e, [size, ...(fill?.args ?? [])]);
+  if (length.kind !== "number") e.refuse("has a length that is not a number");
+  for (const key of [fill ? "fill" : "values", ...(map ? ["map"] : [])]) relyOn(e, listOf(e, []), key);
+  if (map === undefined) return filled(e, length, item);
+  const whole: JsValue = { kind: "unusable", problem: "is an array that is only there to be mapped" };
+  return callLibrary(e, "repeat", [length, item, whole, ...e.holding([item], () => evaluateAll(e, map.args))]);
+}
+
+/** For `{ length: n }`. */
+function lengthOnly(e: Emitter, value: JsValue): JsValue | undefined {
+  const fields = value.kind === "object" && !value.lineage ? fieldsOf(e, value) : [];
+  return fields.length === 1 && fields[0][0] === "length" ? fields[0][1] : undefined;
+}
+
+function from(e: Emitter, owner: string, [source = UNDEFINED, f = UNDEFINED, ...rest]: readonly JsValue[]): JsValue {
+  const [Type, length] = [{ kind: "builtin", name: owner } as const, lengthOnly(e, source)];
+  if (rest.length > 0) e.refuse("is given a value for this");
+  if (length && owner === "Array" && f === UNDEFINED) return filled(e, numberOf(e, length), f);
+  if (length) return callLibrary(e, "tabulate", [Type, length, f]);
+  requireIterable(e, source);
+  // A typed array's source has been read to its end before the callback can change it.
+  return callLibrary(e, owner === "Array" || f === UNDEFINED || source.kind === "list" ? "copy" : "mapCopy", [
+    Type,
+    source,
+    f,
+  ]);
+}
+
+const builtin = (name: string): JsValue => ({ kind: "builtin", name });
+
+/** The free names of library.ts. */
+const PRIMITIVES: Readonly<Record<string, (e: Emitter, ...args: JsValue[]) => JsValue | undefined>> = {
+  position: (e, given, length) => positionIn(e, numberOf(e, given), numberOf(e, length)),
+  whole: (e, x) => wholeNumber(e, numberOf(e, x), "has an offset that is not an integer"),
+  view: (e, a, start, end) => (a.kind === "array" ? subarray(e, a, numberOf(e, start), numberOf(e, end)) : undefined),
+  mayOverlap: (_, a, b) =>
+    bool(
+      a.kind === "array" &&
+        b.kind === "array" &&
+        a.storages.some((one) => b.storages.some((other) => one === other || (one.isViewed && other.isViewed))),
+    ),
+  mayHaveHoles: (e, a) =>
+    bool(
+      isArray(a) &&
+        a.kind !== "list" &&
+        memoryOf(e, a).widths.length === 0 &&
+        memoryOf(e, a).storages.some((storage) => storage.mayHaveHoles),
+    ),
+  present,
+  check: (e, holds) => void e.guard(truthOf(e, holds), "throw", "is out of bounds"),
+  expect: (e, holds) => void e.guard(truthOf(e, holds), "fault", "is too long, or changes as it is read"),
+  unitAt: (e, text, index) => unitAt(e, text, numberOf(e, index)),
+  /** The class of the arrays that its methods make. */
+  classOf(e, a) {
+    relyOn(e, a, "constructor");
+    return builtin(isTyped(a) ? a.element.Class.name : "Array");
+  },
+  /** `blank`, then `put` for each index in turn, then `full`. */
+  blank(e, Type, length) {
+    if (Type.kind !== "builtin" || Type.name !== "Array") return construct(e, Type, [numberOf(e, length)]);
+    const origin = e.knowledge.origin(e.site);
+    return makeArray(e, origin, origin.grows ? undefined : numberOf(e, length), true);
+  },
+  put: (e, a, index, value) =>
+    void (a.kind === "growing" && a.origin.grows ? add(e, a, value) : store(e, a, numberOf(e, index), value)),
+  full(e, a) {
+    if (a.kind === "growing" && !a.origin.grows) e.variables.set(a.count, memoryOf(e, a).length);
+    return a;
+  },
+};
+
+export function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]): JsValue {
+  const [owner, member] = name.split(".");
+  const [first = UNDEFINED, second = UNDEFINED] = args;
+  if (owner === "Math" && member !== undefined) {
+    // As a callback it is given more than it looks at.
+    const used = /^(min|max|hypot)$/.test(member) ? args : args.slice(0, hostMath(member).length);
+    return callMath(
+      e,
+      member,
+      used.map((arg) => numberOf(e, arg)),
+    );
+  }
+  if (member === "from" && (ELEMENTS.has(owner) || owner === "Array")) return from(e, owner, args);
+  if (member === "of" && ELEMENTS.has(owner)) return callLibrary(e, "copy", [builtin(owner), listOf(e, args)]);
+  if (Object.hasOwn(PRIMITIVES, name)) return PRIMITIVES[name](e, ...args) ?? UNDEFINED;
+  switch (name) {
+    case "Array":
+      return construct(e, builtin(name), args);
+    case "Array.isArray":
+      if (first.kind === "unusable" || first.kind === "builtin") e.refuse("is not supported");
+      return bool(isArray(first) && !isTyped(first));
+    case "Object.assign":
+      if (args.length !== 2 || second.kind !== "object" || second.lineage)
+        e.refuse("copies from something other than a literal");
+      for (const [key, value] of fieldsOf(e, second)) writeProperty(e, first, { kind: "fixed", value: key }, value);
+      return first;
+    case "__name":
+      return first.kind === "closure" && second.kind === "fixed"
+        ? first
+        : e.refuse("is not a function that can be compiled");
+    default:
+      return callLibrary(e, name, args);
+  }
+}
+
+/** The methods that call a function. A second argument would be its `this`. */
+const TAKES_CALLBACK = /^(forEach|map|filter|some|every|find|findIndex)$/;
+
+export function callMethod(e: Emitter, object: JsValue, name: string, args: readonly JsValue[]): JsValue {
+  const family = isString(object) ? "text" : isTyped(object) ? "typed" : "plain";
+  if (isTyped(object) && object.flavour === "subclass" && /^(map|slice|subarray|filter)$/.test(name))
+    e.refuse("is not a method of a plain typed array");
+  if (TAKES_CALLBACK.test(name) && args.length > 1) e.refuse("is given a value for this");
+  relyOn(e, object, name);
+  if (name === "push" && family === "plain") {
+    for (const value of args) e.holding(args, () => add(e, object, value));
+    return object.kind === "growing" ? lengthOf(e, object) : e.refuse("pushes nothing");
+  }
+  const own = `${family}.${name}`;
+  return callLibrary(e, family === "text" || libraryFunction(own) ? own : `array.${name}`, [object, ...args]);
+}

@@ -1,0 +1,106 @@
+/**
+ * Objects in arrays. Those of the caller's are taken apart into a column for each field that is used, so that they
+ * can run in lanes. New ones lie one after another.
+ */
+import { constInt, Flag, i32, type Value } from "../../../ir/index.ts";
+import { isTruthy } from "../numbers/operators.ts";
+import { loadAt, readElement, storeAt } from "./arrays.ts";
+import type { Emitter } from "./emitter.ts";
+import { store } from "./growing.ts";
+import { isFresh, noteChange } from "./identities.ts";
+import { Restart } from "./knowledge.ts";
+import { callAccessor, readInherited, stepTo } from "./objects.ts";
+import { givenValue, readInput } from "./outside.ts";
+import { settled } from "./primitives.ts";
+import { requireCurrent } from "./swaps.ts";
+import { type ArrayValue, bool, type Instance, type Item, type JsValue, MIXED, type RecordLayout } from "./values.ts";
+
+export function layoutOf(e: Emitter, { fields: bindings, lineage }: Instance): RecordLayout {
+  const fields = [...bindings].flatMap(([key, binding]): RecordLayout["fields"] => {
+    const kind = e.variables.get(binding)?.kind;
+    if (kind === "number" || kind === "tagged" || kind === "boolean")
+      return [[key, kind === "boolean" ? kind : "number"]];
+    return kind === undefined
+      ? []
+      : e.refuse("puts an object in an array, and its fields are not all numbers and booleans");
+  });
+  if (fields.length === 0) e.refuse("puts an empty object in an array");
+  const { layouts } = e.knowledge;
+  const id = JSON.stringify([fields, lineage]);
+  const layout = layouts.get(id) ?? { fields, lineage, isChanged: false };
+  layouts.set(id, layout);
+  return layout;
+}
+
+/** The array as one of numbers or booleans, and the index in it of one field of an object. */
+function fieldAt(
+  { b }: Emitter,
+  array: ArrayValue,
+  layout: RecordLayout,
+  index: Value,
+  field: number,
+): [ArrayValue, Value] {
+  const start = b.mul(b.trunc(index, i32), constInt(i32, layout.fields.length), { flags: Flag.nsw });
+  const flavour = `${layout.fields[field][1]}s` as const;
+  return [{ ...array, flavour, objects: undefined }, b.add(start, constInt(i32, field), { flags: Flag.nsw })];
+}
+
+/** The index has been checked. */
+export function storeObject(e: Emitter, array: ArrayValue, index: Value, object: Instance): void {
+  if (!isFresh(e, object)) e.refuse("may put one object in an array twice");
+  noteChange(e, object);
+  const layout = layoutOf(e, object);
+  Object.assign(object, { isCopied: true, storedAs: layout });
+  for (const [field, [key]] of layout.fields.entries()) {
+    const binding = object.fields.get(key);
+    storeAt(e, ...fieldAt(e, array, layout, index, field), settled(e, (binding && e.variables.get(binding)) ?? MIXED));
+  }
+}
+
+/** The column of a field, if the objects have one each, and in any case its input. */
+function columnOf(e: Emitter, objects: number, key: string): [number, ArrayValue | undefined] {
+  const index = e.inputs.find({ ...stepTo(objects, key), isColumn: true });
+  const { shape } = e.inputs.list[index];
+  if (shape.kind === "unusable") e.refuse(`differs from one object to the next, or ${shape.problem}`);
+  const [column, all] = [index, objects].map((input) => givenValue(e, input, input === index ? key : ""));
+  return [index, column.kind === "array" && all.kind === "array" ? { ...column, length: all.length } : undefined];
+}
+
+function requirePresent(e: Emitter, { index, missing }: Item): void {
+  if (missing) e.guard(e.b.icmp("sge", index.ir, constInt(index.ir.type, 0)), "throw", "is not an object");
+}
+
+export function readItem(e: Emitter, item: Item, key: string): JsValue {
+  const { objects, array, index } = item;
+  requirePresent(e, item);
+  if (typeof objects === "number") {
+    const [input, column] = columnOf(e, objects, key);
+    if (column) return readElement(e, column, index);
+    return callAccessor(e, input, item, key) ?? readInput(e, input, key);
+  }
+  const field = objects.fields.findIndex(([name]) => name === key);
+  if (field < 0 || array === undefined) return readInherited(e, objects.lineage, item, key);
+  requireCurrent(e, array);
+  const number = loadAt(e, ...fieldAt(e, array, objects, index.ir, field));
+  return objects.fields[field][1] === "boolean" ? bool(isTruthy(e, number)) : number;
+}
+
+export function writeItem(e: Emitter, item: Item, key: string, value: JsValue): void {
+  const { objects, array, index } = item;
+  const problem = "changes an object in an array, other than by a number or a boolean in a field that has one";
+  requirePresent(e, item);
+  if (typeof objects === "number") {
+    const [input, column] = columnOf(e, objects, key);
+    if (column?.widths.length === 0) store(e, column, index, value);
+    else if (!callAccessor(e, input, item, key, value)) e.refuse(problem);
+    return;
+  }
+  const field = objects.fields.findIndex(([name]) => name === key);
+  if (field < 0 || array === undefined) e.refuse(problem);
+  if (!objects.isChanged) {
+    objects.isChanged = true;
+    throw new Restart();
+  }
+  requireCurrent(e, array);
+  storeAt(e, ...fieldAt(e, array, objects, index.ir, field), settled(e, value));
+}
