@@ -56,7 +56,7 @@ const LITERALS = "0 1 2 3 4 7 255 (-1) (-3) (-0) 0.5 0.25 0.1 65536 1103515245 2
 const OPERATORS = "+ + + - - * * * / % & | ^ << >> >>>".split(" ");
 const FUNCTIONS = "abs floor ceil round trunc sqrt sign fround clz32 exp log sin cos tanh".split(" ");
 
-function chance(seed) {
+export function chance(seed) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
   const next = () => {
     state = (state + 0x6d2b79f5) | 0;
@@ -132,7 +132,34 @@ export function generateSource(seed) {
     ])();
   };
   const block = (depth) => Array.from({ length: 1 + below(2) }, () => statement(depth)).join("\n");
+  /** Its counter outlives it, and is read then, whether or not it ran. */
+  const lasting = (depth) => {
+    const [i, step, end] = [`i${counters.length}`, pick([1, 2, 3, 3, 5]), pick(["n", "m", "m - 9", counter()])];
+    const [start, up] = [pick(["0", "2", counter(), counter()]), next() < 0.7];
+    counters.push(i);
+    const body =
+      next() < 0.6 ? `sum += a[${counters[0]} * m + ${i}] * b[${i} * m + ${counters.at(-2) ?? 0}];` : block(depth - 1);
+    counters.pop();
+    const header = up
+      ? `${start}; for (; ${i} ${pick(["<", "<="])} ${end}; ${i} += ${step})`
+      : `${end}; for (; ${i} > ${start}; ${i} -= ${step})`;
+    const place = `c[${counters[0] ?? 0} * m + ${counter()}]`;
+    const use = pick([
+      `${place} = ${i} + sum;`,
+      `${place} = sum * 2 + ${i};`,
+      `u += ${i};`,
+      `t = ${i}; ${place} = sum;`,
+    ]);
+    return `{ let sum = 0, ${i} = ${header} {\n${body}\n} ${use} }`;
+  };
+  /** Each value is used twice by the next layer. */
+  const network = () => {
+    const layer = "w = Math.min(p, q); q = Math.max(p, q); p = w;";
+    const difference = () => `Math.fround(${element()}) - Math.fround(${element()})`;
+    return `{ let w, p = ${difference()}, q = ${difference()}; ${layer.repeat(pick([3, 40]))} s = Math.fround(p); }`;
+  };
   const loop = (depth) => {
+    if (next() < (counters.length > 1 ? 0.45 : 0.12)) return lasting(depth);
     const [i, end] = [`i${counters.length}`, pick(["n", "m", "n", "m", "n - 1", "m / 2", "3", counter()])];
     const start = pick(["0", "0", "0", "1", counter()]);
     counters.push(i);
@@ -169,6 +196,11 @@ export function generateSource(seed) {
       () => `${pick(variables)}${pick(["++", "--"])};`,
       () => `if (${test(0)}) ${pick(variables)} = ${pick(["undefined", "null", test(0), `t ?? ${number(0)}`])};`,
       () => `{ let at = 0; for (let k = 0; k < m; k++) if (a[k] < ${number(0)}) at = k; s = b[at * n] + c[at]; }`,
+      () => `if (${counter()} ${pick(["<", ">", "!=="])} ${pick([counter(), "m - 3"])}) ${simple()}`,
+      () => `if (${test(0)}) ${pick(variables)} = ${element()} ${pick(["/", "%"])} ${element()};`,
+      () => `s = 1 / ${pick(arrays)}.indexOf(${pick([element(), "a[0]"])}, ${pick(["-0", "x", counter()])});`,
+      () => `for (let k = 0, first = () => k; k < 5; k++) u += first() + k;`,
+      network,
       () => `[s, t] = [t, ${number(1)}];`,
       () => `${pick(arrays)}.fill(${number(0)}, ${counter()}, ${pick(["m", "-2", "n * m"])});`,
       () => `${pick(arrays)}.set(${pick(arrays)}.subarray(${counter()}, m), ${counter()});`,
@@ -199,5 +231,6 @@ export function generateArguments(seed, round, create = (Type, length) => new Ty
     return array;
   });
   if (round > 0 && next() < 0.15) arrays[1] = pick([arrays[0], arrays[0].subarray(1)]);
+  if (round > 0 && next() < 0.1) arrays[below(3)][pick(["fill", "set", "indexOf"])] = () => 7;
   return [n, m, scalar(), scalar(), ...arrays];
 }

@@ -1,36 +1,15 @@
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
 import { KernelError, kernel } from "../../src/index.ts";
 import { root } from "../helpers/oracles.ts";
+import { outcomeOf, parsed, plain, same } from "./outcomes.ts";
 
 /** The library as users get it. */
 export const built = () => import(join(root, "dist/index.js"));
 
-/** A function with exactly this text, which the test runner's own transpiler has not touched. */
-export const parsed = (source, scope = {}) =>
-  new Function(...Object.keys(scope), `return (${source})`)(...Object.values(scope));
+export { outcomeOf, parsed, same };
 
 export const ramp = (Type, length, value = (i) => ((i * 37) % 101) - 30) => Type.from({ length }, (_, i) => value(i));
-
-export function outcomeOf(fn, args) {
-  try {
-    const returned = fn(...args);
-    return { returned, which: args.indexOf(returned), args };
-  } catch (thrown) {
-    return { thrown, args };
-  }
-}
-
-/** Typed arrays become plain ones, since Node compares their bytes and so tells one NaN from another. */
-function plain(value) {
-  if (ArrayBuffer.isView(value)) return [value.constructor.name, ...value];
-  if (value instanceof Error) return String(value);
-  if (typeof value !== "object" || value === null) return typeof value === "function" ? String(value) : value;
-  return Array.isArray(value) ? value.map(plain) : Object.entries(value).map(plain);
-}
-
-export const same = (a, b) => isDeepStrictEqual(plain(a), plain(b));
 
 export function expectSame(actual, expected) {
   if (!same(actual, expected)) expect(plain(actual)).toStrictEqual(plain(expected));

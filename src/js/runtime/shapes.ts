@@ -131,7 +131,9 @@ export function shapeOf(value: unknown, wanted?: Shape["kind"]): Shape {
     return isTypedArray(value) ? arrayShape(value) : unusable("is not an array of numbers");
   if (!Array.isArray(value)) return { kind: value instanceof Accessor ? "accessor" : "object" };
   if (wanted === "array" || value.length > MAX_LIST_LENGTH || !isPlainArray(value)) return arrayShape(value);
-  return Object.keys(value).length !== value.length ? unusable("has holes") : { kind: "list", length: value.length };
+  return [...Array(value.length).keys()].some((at) => !Object.hasOwn(value, at))
+    ? unusable("has holes")
+    : { kind: "list", length: value.length };
 }
 
 /** Whether code that was compiled for one shape is right for another. Code for reals is right, but slow, for integers. */
