@@ -11,18 +11,23 @@ function waitForPipe(error: unknown): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
 }
 
-export function readStdin(): Buffer {
-  const chunks: Buffer[] = [];
-  const scratch = Buffer.allocUnsafe(1 << 16);
+/** Returns the number of bytes, which is 0 only at the end. */
+export function readSomeStdin(target: Uint8Array): number {
   for (;;) {
     try {
-      const length = readSync(STDIN, scratch);
-      if (length === 0) return Buffer.concat(chunks);
-      chunks.push(Buffer.from(scratch.subarray(0, length)));
+      return readSync(STDIN, target);
     } catch (error) {
       waitForPipe(error);
     }
   }
+}
+
+export function readStdin(): Buffer {
+  const chunks: Buffer[] = [];
+  const scratch = Buffer.allocUnsafe(1 << 16);
+  for (let length = readSomeStdin(scratch); length > 0; length = readSomeStdin(scratch))
+    chunks.push(Buffer.from(scratch.subarray(0, length)));
+  return Buffer.concat(chunks);
 }
 
 function writeAll(descriptor: number, chunk: string | Uint8Array): void {

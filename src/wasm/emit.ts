@@ -5,7 +5,7 @@ import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { encodeModule, type Segment } from "./binary/sections.ts";
 import { locatedAt } from "./errors.ts";
 import type { Body } from "./graph.ts";
-import { Linker } from "./linker.ts";
+import { Linker, LONGEST_GAP } from "./linker.ts";
 import { lowerFunction } from "./lower/function.ts";
 import { Unsupported } from "./lower/types.ts";
 import { alignUp, DEFAULT_STACK_BYTES, PAGE_BYTES, RESERVED_BYTES, SLACK_BYTES } from "./memory.ts";
@@ -64,6 +64,23 @@ function bodyOf(original: IRFunction, linker: Linker, consume: boolean): Body {
   }
 }
 
+/** Engines allow few segments, so those of neighbouring variables become one. */
+function joined(segments: readonly Segment[]): Segment[] {
+  const endOf = ({ address, bytes }: Segment): number => address + bytes.length;
+  const groups: Segment[][] = [];
+  for (const segment of segments.toSorted((a, b) => a.address - b.address)) {
+    const group = groups.at(-1);
+    if (group && segment.address - endOf(group[group.length - 1]) <= LONGEST_GAP) group.push(segment);
+    else groups.push([segment]);
+  }
+  return groups.map((group) => {
+    const [{ address }] = group;
+    const bytes = new Uint8Array(endOf(group[group.length - 1]) - address);
+    for (const part of group) bytes.set(part.bytes, part.address - address);
+    return { address, bytes };
+  });
+}
+
 /** Declarations become imports from `env`. Throws an error that names whatever cannot be lowered. */
 export function emitWasm(module: Module, options: WasmOptions = {}): Uint8Array<ArrayBuffer> {
   const { dataLayout } = module;
@@ -102,6 +119,6 @@ export function emitWasm(module: Module, options: WasmOptions = {}): Uint8Array<
     globals: globals.set("__heap_base", heapBase),
     pages: Math.ceil((heapBase + SLACK_BYTES) / PAGE_BYTES),
     importsMemory: options.importMemory ?? false,
-    segments,
+    segments: joined(segments),
   });
 }

@@ -17,6 +17,8 @@ import { alignUp } from "./memory.ts";
 
 /** A 32-bit memory, less a page for the slack at its end. */
 const MOST_BYTES = 2 ** 32 - 2 ** 16;
+/** A segment of data holds no longer stretch of zeros. */
+export const LONGEST_GAP = 4096;
 
 export class Linker {
   readonly types: Representation;
@@ -146,7 +148,8 @@ export class Linker {
     const runs: { address: number; bytes: number[] }[] = [];
     const put = (address: number, byte: number): void => {
       const run = runs.at(-1);
-      if (run === undefined || address - run.address - run.bytes.length > 4096) runs.push({ address, bytes: [byte] });
+      if (run === undefined || address - run.address - run.bytes.length > LONGEST_GAP)
+        runs.push({ address, bytes: [byte] });
       else {
         while (run.address + run.bytes.length < address) run.bytes.push(0);
         run.bytes.push(byte);

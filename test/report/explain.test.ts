@@ -148,6 +148,16 @@ while (Math.random() < 0.5);
   });
 });
 
+describeWith(["xmllint"], "view's SVG", () => {
+  it.each(["cfg", "regions"])("is well formed whatever the names hold: %s", (graph) => {
+    const name = String.raw`"a\01\0A\0D\22--\FF\EF\BF\BF\C2\85&#1;&x;<]]>\5C"`;
+    const loop = `define void @${name}(i1 %c) {\nbr label %${name}\n${name}:\nbr i1 %c, label %${name}, label %e\ne:\nret void\n}`;
+    const { succeed } = projectIn(scratch, { "a.ll": loop });
+    succeed(command("view", "a.ll", "-graph", graph, "-o", "a.svg"));
+    expect(succeed(["xmllint", "--nonet", "--noout", "a.svg"]).stderr).toBe("");
+  });
+});
+
 describe("view", () => {
   const project = projectIn(scratch, {
     "two.ll": `define void @diamond(i1 %c) {

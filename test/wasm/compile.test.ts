@@ -210,3 +210,16 @@ describe("the heap", () => {
     expect(memory.buffer.byteLength).toBe(65536);
   });
 });
+
+describe("a module of very many variables", () => {
+  const variables = (linkage) =>
+    parseModule(Array.from({ length: 100_001 }, (_, at) => `@v${at} = ${linkage} global ptr @v${(at + 1) % 100_001}`).join("\n"));
+
+  it("has few enough segments", () => {
+    const module = variables("internal");
+    module.getGlobal("v0").linkage = "external";
+    expect(WebAssembly.validate(emitWasm(module))).toBe(true);
+  });
+
+  it("cannot export them all", () => expect(() => emitWasm(variables(""))).toThrow(/exports, and 100000 is the limit/));
+});

@@ -9,9 +9,16 @@ import type { RegionInfo } from "./region-info.ts";
 
 const FILLS = ["#f4f7fb", "#dbe9f6", "#e3f2d9", "#fdeccf", "#efe0f3", "#fbe0e0"];
 
+/** What XML cannot hold even as an entity, and other control characters but for the line break. */
+const NO_TEXT = /[^\n\P{Cc}]|\p{Cs}|[\ufffe\uffff]/gu;
+
 /** Graphviz expands backslash sequences and HTML entities even in a plain label. */
 function escaped(text: string): string {
-  return text.replace(/[\\"]/g, "\\$&").replaceAll("&", "&amp;").replaceAll("\n", "\\l");
+  return text
+    .replace(NO_TEXT, (character) => `\\${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`)
+    .replace(/[\\"]/g, "\\$&")
+    .replaceAll("&", "&amp;")
+    .replaceAll("\n", "\\l");
 }
 
 /** The opening of a graph, with a box for each block. */

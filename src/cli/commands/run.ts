@@ -1,11 +1,12 @@
-import { readSync } from "node:fs";
+import { once } from "node:events";
 import { isatty } from "node:tty";
+import { isMainThread, Worker, workerData } from "node:worker_threads";
 import { type Module, parseModule, verifyModule } from "../../ir/index.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { parsePipeline } from "../../pass/pipeline-syntax.ts";
 import { standardRegistry } from "../../pipeline/registry.ts";
 import { InputError } from "../../support/located-error.ts";
-import { writeToStderr, writeToStdout } from "../../toolchain/streams.ts";
+import { readSomeStdin, writeToStderr, writeToStdout } from "../../toolchain/streams.ts";
 import { unoptimisedIR } from "../../toolchain/unoptimised-ir.ts";
 import { runMain } from "../../wasm/libc/main.ts";
 import type { World } from "../../wasm/libc/process.ts";
@@ -45,16 +46,29 @@ const COMMAND_LINE: CommandLine<Flags> = {
 };
 
 const SOURCE_FILE = /\.(c|i|cc|cpp|cxx|c\+\+|C)$/;
-/** Some systems turn these on, and they call functions that our library lacks. */
-const UNHARDENED = ["-U_FORTIFY_SOURCE", "-fno-stack-protector"];
+/** Hardening, and the inline <ctype.h> of macOS, call functions that our library lacks. */
+const PLAIN_LIBRARY = ["-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=0", "-fno-stack-protector", "-D_DONT_USE_CTYPE_INLINE_"];
+/**
+ * Calls nest on the engine's own stack, which in Node's main thread holds a tenth of what a native program's 8 MiB do.
+ * So the command starts anew in a thread with room for as many of the engine's frames, which are larger.
+ */
+const ENGINE_STACK_MEBIBYTES = 128;
 
-async function load(path: string, { folders = [], macros = [] }: Partial<Flags>): Promise<Module> {
-  const text = readInput(path);
-  if (SOURCE_FILE.test(path)) {
-    const [{ ir, dialect }] = await unoptimisedIR([...UNHARDENED, ...folders, ...macros, "--", path]);
-    return parseModule(ir, { file: `IR of ${path}`, llvmVersion: dialect });
-  }
-  const module = parseModule(text, { file: path === "-" ? "<stdin>" : path });
+interface Text {
+  readonly ir: Uint8Array;
+  readonly dialect?: number;
+}
+
+async function textOf(path: string, { folders = [], macros = [] }: Partial<Flags>): Promise<Text> {
+  const ir = readInput(path);
+  return SOURCE_FILE.test(path)
+    ? (await unoptimisedIR([...PLAIN_LIBRARY, ...folders, ...macros, "--", path]))[0]
+    : { ir };
+}
+
+function load(path: string, { ir, dialect }: Text): Module {
+  if (SOURCE_FILE.test(path)) return parseModule(ir, { file: `IR of ${path}`, llvmVersion: dialect });
+  const module = parseModule(ir, { file: path === "-" ? "<stdin>" : path });
   verifyModule(module);
   return module;
 }
@@ -65,7 +79,7 @@ function worldOf(args: readonly string[]): World {
     args,
     environment: process.env,
     isInteractive: isatty(1),
-    read: () => buffer.subarray(0, readSync(0, buffer)),
+    read: () => buffer.subarray(0, readSomeStdin(buffer)),
     write: (stream, bytes) => (stream === "stdout" ? writeToStdout : writeToStderr)(bytes),
   };
 }
@@ -76,7 +90,12 @@ export async function run(args: readonly string[]): Promise<ExitStatus> {
   const { flags, operands } = parsed;
   const [path] = operands;
   if (path === undefined) throw new InputError("run needs a file: loopwright run program.ll");
-  const module = await load(path, flags);
+  if (isMainThread) {
+    const resourceLimits = { stackSizeMb: ENGINE_STACK_MEBIBYTES };
+    const options = { argv: ["run", ...args], workerData: await textOf(path, flags), resourceLimits };
+    return (await once(new Worker(process.argv[1], options), "exit"))[0];
+  }
+  const module = load(path, workerData);
   const passes = parsePipeline(
     `default<O${flags.level ?? (SOURCE_FILE.test(path) ? 2 : 0)}>`,
     standardRegistry(await loopOptionsOf(flags)),
@@ -89,6 +108,11 @@ export async function run(args: readonly string[]): Promise<ExitStatus> {
   try {
     return runMain(module, worldOf(operands));
   } catch (error) {
+    if (error instanceof RangeError && /Out of memory/.test(error.message))
+      throw new InputError(
+        "the memory was refused. Node reserves 10 GiB of addresses for it: raise 'ulimit -v', or set " +
+          "NODE_OPTIONS=--disable-wasm-trap-handler",
+      );
     const isTrap =
       error instanceof WebAssembly.RuntimeError || (error instanceof RangeError && /call stack/.test(error.message));
     if (!isTrap) throw error;

@@ -1,5 +1,6 @@
 /** A whole module in the binary format. */
 
+import { InputError } from "../../support/located-error.ts";
 import type { Body, Indexed } from "../graph.ts";
 import { HOST } from "../memory.ts";
 import { encodeBody } from "./code.ts";
@@ -56,6 +57,12 @@ const FUNCTION_REFERENCE = 0x70;
 const NO_MAXIMUM = 0;
 const FUNCTION_NAMES = 1;
 
+/** Engines refuse a module with more than the JavaScript API for WebAssembly allows. */
+function checkLimit(what: string, count: number, most: number): void {
+  if (count > most)
+    throw new InputError(`the module is too large for WebAssembly: it has ${count} ${what}, and ${most} is the limit`);
+}
+
 function initialiser(out: Writer, value: number): Writer {
   return out
     .raw(opcode("i32.const").bytes)
@@ -102,6 +109,11 @@ export function encodeModule(module: WasmModule): Uint8Array<ArrayBuffer> {
     ...[...module.globals.keys()].map((name, index) => [name, Kind.global, index] as const),
     ...[...module.exports].map(([name, fn]) => [name, Kind.function, fn.index] as const),
   ];
+  checkLimit("imports", imported.length + Number(module.importsMemory), 100_000);
+  checkLimit("exports", exports.length, 100_000);
+  checkLimit("functions", defined.length, 1_000_000);
+  checkLimit("data segments", module.segments.length, 100_000);
+  checkLimit("pages of memory", module.pages, 65_536);
   section(Section.export, exports, (out, [name, kind, index]) => out.name(name).byte(kind).unsigned(index));
   section(Section.element, module.table.length > 0 ? [module.table] : [], (out, table) =>
     initialiser(out.byte(0), 1).vector(table, (fn) => out.unsigned(fn.index)),
@@ -111,6 +123,7 @@ export function encodeModule(module: WasmModule): Uint8Array<ArrayBuffer> {
 
   const names = new Writer();
   names.vector(functions, (fn) => names.unsigned(fn.index).name(fn.name));
-  return whole.byte(Section.custom).sized(new Writer().name("name").byte(FUNCTION_NAMES).sized(names.bytes).bytes)
-    .bytes;
+  whole.byte(Section.custom).sized(new Writer().name("name").byte(FUNCTION_NAMES).sized(names.bytes).bytes);
+  checkLimit("bytes", whole.bytes.length, 2 ** 30);
+  return whole.bytes;
 }

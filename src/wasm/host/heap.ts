@@ -4,15 +4,31 @@ import { alignUp, PAGE_BYTES, SLACK_BYTES } from "../memory.ts";
 const GRAIN = 16;
 /** Freed blocks up to this size wait for another of their size, unmerged. */
 const SMALL_BYTES = 512;
+/** How many of the holes of about the right size are tried. Trying all would take quadratic time. */
+const TRIES = 8;
+
+interface Hole {
+  readonly start: number;
+  readonly end: number;
+  /** In its bin. */
+  index: number;
+}
+
+const binOf = (size: number): number => 31 - Math.clz32(size);
 
 export class Heap {
   /** The highest address that has been asked for, whether or not there was room. */
   peak = 0;
-  private readonly sizes = new Map<number, number>();
-  private readonly small = new Map<number, number[]>();
-  /** The larger free blocks: where each ends by where it starts, and the reverse. */
-  private readonly ends = new Map<number, number>();
-  private readonly starts = new Map<number, number>();
+  /**
+   * By page, a number for each grain; a Map holds too few. Where a block in use starts it is its size in grains, and
+   * where a small free one does, minus the grain of the next of that size.
+   */
+  private readonly tags: Int32Array[] = [];
+  /** The first small free block of each size in grains. */
+  private readonly small = new Uint32Array(SMALL_BYTES / GRAIN + 1);
+  /** The other free blocks: by both of their ends, which no two share, and by the logarithm of their size. */
+  private readonly holes = new Map<number, Hole>();
+  private readonly bins = Array.from({ length: 32 }, (): Hole[] => []);
 
   /** Everything from `top` on is free. The memory grows when it must. */
   constructor(
@@ -23,41 +39,57 @@ export class Heap {
   /** Returns 0 when there is no room. */
   allocate(bytes: number, align = GRAIN): number {
     const size = alignUp(Math.max(bytes, 1), GRAIN);
-    const address = (align <= GRAIN ? this.small.get(size)?.pop() : undefined) ?? this.carve(size, align);
-    if (address !== 0) this.sizes.set(address, size);
+    let address = size <= SMALL_BYTES ? this.small[size / GRAIN] : 0;
+    if (address !== 0 && address % align === 0) this.small[size / GRAIN] = -GRAIN * this.tagAt(address);
+    else address = this.carve(size, align);
+    if (address !== 0) this.tag(address, size / GRAIN);
     return address;
   }
 
   /** Undefined if no block in use starts there. */
   sizeOf(address: number): number | undefined {
-    return this.sizes.get(address);
+    const grains = this.tagAt(address);
+    return grains > 0 ? GRAIN * grains : undefined;
   }
 
   release(address: number): void {
-    const size = this.sizes.get(address);
+    const size = this.sizeOf(address);
     if (size === undefined) {
       if (address !== 0) throw new WebAssembly.RuntimeError("free() of an address that is not allocated");
-      return;
+    } else if (size > SMALL_BYTES) {
+      this.tag(address, 0);
+      this.addHole(address, address + size);
+    } else {
+      this.tag(address, -this.small[size / GRAIN] / GRAIN);
+      this.small[size / GRAIN] = address;
     }
-    this.sizes.delete(address);
-    if (size > SMALL_BYTES) this.addFree(address, address + size);
-    else if (this.small.get(size)?.push(address) === undefined) this.small.set(size, [address]);
+  }
+
+  private tagAt(address: number): number {
+    return this.tags[Math.floor(address / PAGE_BYTES)]?.[(address % PAGE_BYTES) / GRAIN] ?? 0;
+  }
+
+  private tag(address: number, value: number): void {
+    const page = Math.floor(address / PAGE_BYTES);
+    this.tags[page] ??= new Int32Array(PAGE_BYTES / GRAIN);
+    this.tags[page][(address % PAGE_BYTES) / GRAIN] = value;
   }
 
   private carve(size: number, align: number): number {
-    for (const [start, end] of this.ends) {
-      const address = alignUp(start, align);
-      if (address + size > end) continue;
-      this.removeFree(start, end);
-      this.addFree(start, address);
-      this.addFree(address + size, end);
+    for (let bin = binOf(size); bin < this.bins.length && this.holes.size > 0; bin++) {
+      const hole = this.bins[bin].slice(-TRIES).find(({ start, end }) => alignUp(start, align) + size <= end);
+      if (hole === undefined) continue;
+      const address = alignUp(hole.start, align);
+      this.removeHole(hole);
+      this.addHole(hole.start, address);
+      this.addHole(address + size, hole.end);
       return address;
     }
     const [start, address] = [this.top, alignUp(this.top, align)];
     this.peak = Math.max(this.peak, address + size + SLACK_BYTES);
     if (!this.reach(address + size + SLACK_BYTES)) return 0;
     this.top = address + size;
-    this.addFree(start, address);
+    this.addHole(start, address);
     return address;
   }
 
@@ -77,20 +109,27 @@ export class Heap {
     }
   }
 
-  private removeFree(start: number, end: number): void {
-    this.ends.delete(start);
-    this.starts.delete(end);
+  private removeHole(hole: Hole): void {
+    this.holes.delete(hole.start);
+    this.holes.delete(hole.end);
+    const bin = this.bins[binOf(hole.end - hole.start)];
+    const last = bin[bin.length - 1];
+    last.index = hole.index;
+    bin[hole.index] = last;
+    bin.pop();
   }
 
-  private addFree(from: number, to: number): void {
+  private addHole(from: number, to: number): void {
     if (from === to) return;
-    const [start, end] = [this.starts.get(from) ?? from, this.ends.get(to) ?? to];
-    if (start < from) this.removeFree(start, from);
-    if (end > to) this.removeFree(to, end);
+    const [before, after] = [this.holes.get(from), this.holes.get(to)];
+    for (const neighbour of [before, after]) if (neighbour) this.removeHole(neighbour);
+    const [start, end] = [before?.start ?? from, after?.end ?? to];
     if (end === this.top) this.top = start;
     else {
-      this.ends.set(start, end);
-      this.starts.set(end, start);
+      const bin = this.bins[binOf(end - start)];
+      const hole = { start, end, index: bin.length };
+      bin.push(hole);
+      this.holes.set(start, hole).set(end, hole);
     }
   }
 }

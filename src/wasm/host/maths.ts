@@ -49,8 +49,8 @@ const pow = (base: number, exponent: number): number =>
 function remainder(a: number, b: number): number {
   const size = Math.abs(b);
   let rest = Math.abs(a) % (2 * size);
-  if (2 * rest > size) rest -= size;
-  if (2 * rest >= size) rest -= size;
+  // Halfway between two quotients, the even one wins: 0 or 2.
+  if (2 * rest > size) rest -= 2 * (rest - size) >= size ? 2 * size : size;
   return isNegative(a) ? -rest : rest;
 }
 

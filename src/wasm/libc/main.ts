@@ -15,23 +15,20 @@ import {
 import { InputError } from "../../support/located-error.ts";
 import { type HostFunction, Program } from "../compile.ts";
 import { emitWasm } from "../emit.ts";
-import { mathFunction } from "../host/maths.ts";
 import { CONSTRUCTORS, DESTRUCTORS } from "../structors.ts";
+import { mathFunctions, settingErrno } from "./math.ts";
+import { numberFunctions } from "./numbers.ts";
 import { type Library, Process, Termination, type World } from "./process.ts";
 import { STREAMS, Streams, streamFunctions } from "./stdio.ts";
-import {
-  ABORTED,
-  allocationFunctions,
-  numberFunctions,
-  randomFunctions,
-  searchFunctions,
-  systemFunctions,
-} from "./stdlib.ts";
+import { ABORTED, allocationFunctions, randomFunctions, searchFunctions, systemFunctions } from "./stdlib.ts";
 import { characterFunctions, stringFunctions } from "./string.ts";
+import { refuseHandlers, THROWER } from "./unwinding.ts";
 
 /** As on Linux. */
 const STACK_BYTES = 8 << 20;
 const EXACT_FUNCTIONS = /^(sqrt|fabs|floor|ceil|trunc|rint|nearbyint|round)f?$/;
+/** The headers of glibc and of macOS rename some functions, by the version of the standard. */
+const DECORATION = /^__isoc\d+_|^\p{Cc}_|\$\w+$/gu;
 
 function defineVariables(module: Module): void {
   const define = (name: string, make: (type: Type) => Constant): void => {
@@ -47,11 +44,12 @@ function defineVariables(module: Module): void {
 }
 
 /** The functions that are a few instructions get bodies, which saves a call into JavaScript. */
-function defineInstructions(module: Module): void {
+function defineInstructions(module: Module, readsErrno: boolean): void {
   for (const fn of module.functions) {
     const isInteger = /^l{0,2}abs$/.test(fn.name);
     const operator = isInteger ? "abs" : EXACT_FUNCTIONS.exec(fn.name)?.[1];
     if (operator === undefined || !fn.isDeclaration || fn.returnType.kind !== (isInteger ? "int" : "float")) continue;
+    if (readsErrno && operator === "sqrt") continue;
     if (fn.args.length !== 1 || fn.args[0].type !== fn.returnType) continue;
     const builder = new IRBuilder(fn.addBlock());
     builder.ret(builder.intrinsic(operator, [fn.returnType], isInteger ? [...fn.args, constBool(false)] : fn.args));
@@ -59,20 +57,19 @@ function defineInstructions(module: Module): void {
 }
 
 function libraryOf(process: Process, streams: Streams, module: Module): Library {
-  const rounding = ["round", "rint"].flatMap((name) =>
-    [`l${name}`, `ll${name}`, `l${name}f`, `ll${name}f`].map((each) => [each, mathFunction(name)]),
-  );
-  // libstdc++'s containers throw through these, and nothing can catch.
   const throwers = module.functions.flatMap(({ name }) => {
-    const error = /^_ZSt\d+__throw_([a-z_]+?)(?:v|PKcz?)$/.exec(name)?.[1];
+    const error = THROWER.exec(name)?.[1];
     return error === undefined ? [] : [[name, (): never => abortWith(`uncaught exception: ${error}`)]];
   });
   const abortWith = (message: string): never => {
     streams.write(STREAMS.stderr, `${message}\n`);
     throw new Termination(ABORTED);
   };
+  const assertionFailed = (condition: number, file: number, line: number, fn: number): never =>
+    abortWith(`${process.text(file)}:${line}: ${process.text(fn)}: Assertion \`${process.text(condition)}' failed.`);
   return {
-    ...Object.fromEntries([...rounding, ...throwers]),
+    ...Object.fromEntries(throwers),
+    ...mathFunctions(process),
     ...allocationFunctions(process),
     ...numberFunctions(process),
     ...randomFunctions(),
@@ -81,8 +78,8 @@ function libraryOf(process: Process, streams: Streams, module: Module): Library 
     ...characterFunctions(process),
     ...stringFunctions(process),
     ...streamFunctions(process, streams, module),
-    __assert_fail: (condition, file, line, fn) =>
-      abortWith(`${process.text(file)}:${line}: ${process.text(fn)}: Assertion \`${process.text(condition)}' failed.`),
+    __assert_fail: assertionFailed,
+    __assert_rtn: (fn, file, line, condition) => assertionFailed(condition, file, line, fn),
   };
 }
 
@@ -102,11 +99,14 @@ function adapt(fn: Library[string], { params, returnType }: FunctionType, proces
 
 function argumentsOfMain(process: Process, { params }: FunctionType): (number | bigint)[] {
   const { world, wordBytes } = process;
-  const pointers = [...world.args.map((arg) => process.newString(new TextEncoder().encode(arg))), 0];
-  const argv = process.allocate(pointers.length * wordBytes);
-  for (const [index, pointer] of pointers.entries()) process.store(argv + index * wordBytes, pointer);
-  // The null pointer at the end of `argv` serves as an empty `envp`.
-  const values = [world.args.length, argv, argv + world.args.length * wordBytes];
+  const listOf = (strings: readonly string[]): number => {
+    const pointers = [...strings.map((text) => process.newString(new TextEncoder().encode(text))), 0];
+    const list = process.allocate(pointers.length * wordBytes);
+    for (const [index, pointer] of pointers.entries()) process.store(list + index * wordBytes, pointer);
+    return list;
+  };
+  const settings = Object.entries(params.length > 2 ? world.environment : {}).map((entry) => entry.join("="));
+  const values = [world.args.length, listOf(world.args), listOf(settings)];
   return params.map((type, index) => {
     const bits = type.kind === "int" ? type.bits : 8 * wordBytes;
     return bits > 32 ? BigInt(values[index] ?? 0) : values[index];
@@ -120,17 +120,22 @@ export function runMain(module: Module, world: World): number {
     .find((fn) => fn && !fn.isDeclaration);
   if (!main) throw new InputError("there is no function main to run");
   defineVariables(module);
-  defineInstructions(module);
+  refuseHandlers(module);
+  const readsErrno = ["__errno_location", "__error"].some((name) => module.getFunction(name) !== null);
+  defineInstructions(module, readsErrno);
   const process: Process = new Process(world, module.dataLayout.pointerBits() / 8, () => program);
   const streams = new Streams(process);
   const library = new Map(Object.entries(libraryOf(process, streams, module)));
   const bytes = emitWasm(module, { exports: [main.name], stackBytes: STACK_BYTES, consume: true });
   const program: Program = new Program(bytes, (name) => {
-    // glibc's headers rename some functions by the version of the standard.
-    const [fn, declaration] = [library.get(name.replace(/^__isoc\d+_/, "")), module.getFunction(name)];
+    const plain = name.replace(DECORATION, "");
+    const fn = library.get(name) ?? library.get(plain) ?? (readsErrno ? settingErrno(plain, process) : undefined);
+    const declaration = module.getFunction(name);
     return fn && declaration ? adapt(fn, declaration.functionType, process) : undefined;
   });
   try {
+    // Made now, since there may be no room left when it is first set.
+    process.fail(0, undefined);
     process.exitHandlers.push(() => program.call(DESTRUCTORS));
     program.call(CONSTRUCTORS);
     const status = program.call(main.name, ...argumentsOfMain(process, main.functionType));

@@ -22,12 +22,22 @@ export class Termination {
 
 export const toBytes = (text: string): Uint8Array => Uint8Array.from(text, (character) => character.charCodeAt(0));
 
+/** So many arguments go into one call. */
+const CHUNK_BYTES = 8192;
+
 /** One character for each byte. */
 export function toText(bytes: Uint8Array): string {
   let text = "";
-  for (const byte of bytes) text += String.fromCharCode(byte);
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES)
+    text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + CHUNK_BYTES));
   return text;
 }
+
+/** The same on Linux, macOS and Windows. */
+export const Errno = { ENOMEM: 12, EINVAL: 22, EDOM: 33, ERANGE: 34 };
+
+/** How far past its end a match may have had to look: to tell `inf` from `infinity`. */
+const LOOKAHEAD = 8;
 
 export class Process {
   readonly exitHandlers: (() => void)[] = [];
@@ -63,6 +73,31 @@ export class Process {
     return this.data(address, 4).getUint32(0, true);
   }
 
+  byteAt(address: number): number {
+    const byte = this.bytes[address];
+    if (byte === undefined) throw new WebAssembly.RuntimeError("memory access out of bounds");
+    return byte;
+  }
+
+  /** A `size_t` whose top bit is set arrives as a negative number. */
+  size(value: number): number {
+    return value < 0 ? value + 2 ** (8 * this.wordBytes) : value;
+  }
+
+  get errnoAddress(): number {
+    return this.static("errno", () => {
+      const address = this.allocate(4);
+      this.store(address, 0, 4);
+      return address;
+    });
+  }
+
+  /** Sets `errno`, and returns `result`. */
+  fail<Result>(code: number, result: Result): Result {
+    this.store(this.errnoAddress, code, 4);
+    return result;
+  }
+
   /** Stores a little-endian integer, by default as wide as a pointer. */
   store(address: number, value: number, size = this.wordBytes): void {
     const bytes = this.view(address, size);
@@ -71,13 +106,22 @@ export class Process {
 
   /** A C string without its terminator, cut off at `limit` bytes. */
   string(address: number, limit = Number.POSITIVE_INFINITY): Uint8Array {
-    const rest = this.bytes.subarray(address, address + limit);
+    const rest = this.bytes.subarray(address, address + this.size(limit));
     const length = rest.indexOf(0);
     return length >= 0 ? rest.subarray(0, length) : this.view(address, limit);
   }
 
   text(address: number, limit?: number): string {
     return toText(this.string(address, limit));
+  }
+
+  /** Matches at the start of a C string, in time for the match alone: a long text is often read number by number. */
+  match(address: number, pattern: RegExp): RegExpExecArray | null {
+    for (let limit = 4 * LOOKAHEAD; ; limit *= 2) {
+      const text = this.text(address, limit);
+      const match = pattern.exec(text);
+      if (text.length < limit || (match?.[0].length ?? 0) + LOOKAHEAD < limit) return match;
+    }
   }
 
   putString(address: number, bytes: Uint8Array): number {
@@ -88,7 +132,7 @@ export class Process {
   }
 
   allocate(size: number, align?: number): number {
-    return size < 0 ? 0 : this.program().heap.allocate(size, align);
+    return this.program().heap.allocate(this.size(size), align);
   }
 
   /** `bytes` must not lie in the memory, which may move. */

@@ -45,15 +45,16 @@ export class Streams {
     return this.input.length === 0 ? EOF : this.input[this.position++];
   }
 
-  /** Up to `limit` bytes, or through the first that is `last`. */
-  read(limit: number, last = EOF): Uint8Array {
-    const bytes: number[] = [];
-    while (bytes.length < limit && bytes.at(-1) !== last) {
+  /** Fills `target`, or stops after the first byte that is `last`. Returns the number of bytes. */
+  read(target: Uint8Array, last = EOF): number {
+    let count = 0;
+    while (count < target.length) {
       const byte = this.readByte();
       if (byte === EOF) break;
-      bytes.push(byte);
+      target[count++] = byte;
+      if (byte === last) break;
     }
-    return Uint8Array.from(bytes);
+    return count;
   }
 }
 
@@ -65,13 +66,27 @@ function argumentsAt(process: Process, start: number): Arguments {
     cursor = address + size;
     return process.data(address, size);
   };
+  const pointer = (): number => next(wordBytes).getUint32(0, true);
   return {
     wordBits: 8 * wordBytes,
     integer: (bits) => (bits === 64 ? next(8).getBigInt64(0, true) : BigInt(next(4).getInt32(0, true))),
-    double: () => next(8).getFloat64(0, true),
-    string(limit): string | null {
-      const address = next(wordBytes).getUint32(0, true);
-      return address === 0 ? null : process.text(address, limit);
+    double(): [number, boolean] {
+      const bytes = next(8);
+      return [bytes.getFloat64(0, true), bytes.getInt8(7) < 0];
+    },
+    string(limit, isWide): string | null {
+      const address = pointer();
+      if (address === 0 || !isWide) return address === 0 ? null : process.text(address, limit);
+      let text = "";
+      for (let at = address; text.length < limit && process.loadWord(at) !== 0; at += 4)
+        text += String.fromCharCode(Math.min(process.loadWord(at), 0xffff));
+      return text;
+    },
+    store: (value, bits) => process.store(pointer(), value, bits / 8),
+    seek(position): void {
+      // Otherwise where one lies depends on the types of all before it.
+      if (wordBytes !== 8) throw new WebAssembly.RuntimeError("printf's numbered arguments need 64-bit pointers");
+      cursor = start + 8 * (position - 1);
     },
   };
 }
@@ -80,14 +95,16 @@ export function streamFunctions(process: Process, streams: Streams, module: Modu
   const { size: listSize, cursor } = argumentListOf(module);
   // A `va_list` that is more than a pointer is passed by its address.
   const listed = (list: number): number => (listSize === process.wordBytes ? list : process.loadWord(list + cursor));
-  const formatted = (template: number, rest: number): string =>
+  const formatted = (template: number, rest: number): string | undefined =>
     format(process.text(template), argumentsAt(process, rest));
-  const fprintf = (stream: number, template: number, rest: number): number =>
-    streams.write(stream, formatted(template, rest));
+  const fprintf = (stream: number, template: number, rest: number): number => {
+    const text = formatted(template, rest);
+    return text === undefined ? EOF : streams.write(stream, text);
+  };
   const snprintf = (target: number, size: number, template: number, rest: number): number => {
     const text = formatted(template, rest);
-    if (size !== 0) process.putString(target, toBytes(size < 0 ? text : text.slice(0, size - 1)));
-    return text.length;
+    if (size !== 0) process.putString(target, toBytes(text?.slice(0, process.size(size) - 1) ?? ""));
+    return text?.length ?? EOF;
   };
   const fputc = (byte: number, stream = STREAMS.stdout): number => {
     streams.write(stream, String.fromCharCode(byte & 255));
@@ -104,11 +121,17 @@ export function streamFunctions(process: Process, streams: Streams, module: Modu
     vsprintf: (target, template, list) => snprintf(target, -1, template, listed(list)),
     vsnprintf: (target, size, template, list) => snprintf(target, size, template, listed(list)),
     puts: (text) => streams.write(STREAMS.stdout, `${process.text(text)}\n`),
-    fputs: (text, stream) => Math.min(1, streams.write(stream, process.text(text))),
+    fputs: (text, stream) => streams.write(stream, process.text(text)),
     putchar: fputc,
     putc: fputc,
     fputc,
-    fwrite: (start, size, count, stream) => streams.write(stream, toText(process.view(start, size * count))) && count,
+    fwrite(start, size, count, stream): number {
+      const bytes = process.view(start, size * count);
+      // In pieces, since it may be longer than a string can be.
+      for (let at = 0; at < bytes.length; at += 16 * BUFFER_BYTES)
+        streams.write(stream, toText(bytes.subarray(at, at + 16 * BUFFER_BYTES)));
+      return size && count;
+    },
     fflush: () => streams.flush(),
     setbuf: () => 0,
     setvbuf: () => 0,
@@ -116,13 +139,11 @@ export function streamFunctions(process: Process, streams: Streams, module: Modu
     getc: getchar,
     fgetc: getchar,
     fgets(target, size): number {
-      const line = streams.read(size - 1, NEWLINE);
-      return line.length === 0 && size > 1 ? 0 : process.putString(target, line);
+      const count = streams.read(process.view(target, Math.max(size - 1, 0)), NEWLINE);
+      if (count === 0 && size !== 1) return 0;
+      process.store(target + count, 0, 1);
+      return target;
     },
-    fread(target, size, count): number {
-      const bytes = streams.read(size * count);
-      process.view(target, bytes.length).set(bytes);
-      return size && Math.floor(bytes.length / size);
-    },
+    fread: (target, size, count) => size && Math.floor(streams.read(process.view(target, size * count)) / size),
   };
 }

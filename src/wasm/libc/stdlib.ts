@@ -1,15 +1,16 @@
 /** <stdlib.h>, C++'s allocation, and the clocks. */
-import { decompose } from "../host/maths.ts";
-import { type Library, type Process, Termination } from "./process.ts";
+import { Errno, type Library, type Process, Termination } from "./process.ts";
 
-const ENOMEM = 12;
 /** What a shell reports of a program that SIGABRT ended. */
 export const ABORTED = 134;
 
 export function allocationFunctions(process: Process): Library {
-  const malloc = (size: number): number => process.allocate(size);
+  const malloc = (size: number): number => process.allocate(size) || process.fail(Errno.ENOMEM, 0);
   const free = (address: number): void => process.program().heap.release(address);
-  const aligned = (align: number, size: number): number => process.allocate(size, Math.max(align, 16));
+  // As in glibc, an alignment that is no power of two stands for the next that is.
+  const aligned = (align: number, size: number): number =>
+    process.allocate(size, 2 ** Math.ceil(Math.log2(Math.max(process.size(align), 16)))) ||
+    process.fail(Errno.ENOMEM, 0);
   const create = (size: number): number => {
     const address = malloc(size);
     if (address === 0) throw new WebAssembly.RuntimeError("operator new is out of memory");
@@ -19,15 +20,21 @@ export function allocationFunctions(process: Process): Library {
     malloc,
     free,
     calloc(count, size): number {
-      const address = count < 0 || size < 0 ? 0 : malloc(count * size);
-      if (address !== 0) process.view(address, count * size).fill(0);
+      const bytes = process.size(count) * process.size(size);
+      const address = malloc(bytes);
+      if (address !== 0) process.view(address, bytes).fill(0);
       return address;
     },
-    realloc(old, size): number {
-      const held = process.program().heap.sizeOf(old) ?? 0;
-      if (size > 0 && size <= held) return old;
+    realloc(old, wanted): number {
+      const [held, size] = [process.program().heap.sizeOf(old) ?? 0, process.size(wanted)];
+      if (old !== 0 && size === 0) {
+        free(old);
+        return 0;
+      }
+      // A block that shrinks by half gives its room back.
+      if (size <= held && 2 * size > held) return old;
       // Room to spare keeps an array that grows by small steps from being copied at each.
-      const address = (size > 0 && malloc(Math.max(size, Math.ceil(1.5 * held)))) || malloc(size);
+      const address = (size > held && process.allocate(Math.max(size, Math.ceil(1.5 * held)))) || malloc(size);
       if (address === 0) return 0;
       process.bytes.copyWithin(address, old, old + Math.min(held, size));
       free(old);
@@ -36,67 +43,14 @@ export function allocationFunctions(process: Process): Library {
     aligned_alloc: aligned,
     memalign: aligned,
     posix_memalign(result, align, size): number {
+      if (align < process.wordBytes || !Number.isInteger(Math.log2(align))) return Errno.EINVAL;
       const address = aligned(align, size);
-      if (address === 0) return ENOMEM;
+      if (address === 0) return Errno.ENOMEM;
       process.store(result, address);
       return 0;
     },
     ...Object.fromEntries(["_Znwm", "_Znam"].map((name) => [name, create])),
     ...Object.fromEntries(["_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"].map((name) => [name, free])),
-  };
-}
-
-export function numberFunctions(process: Process): Library {
-  const parseInteger =
-    (bits: number, isSigned: boolean) =>
-    (start: number, end = 0, base = 10): bigint => {
-      const text = process.text(start);
-      const hexadecimalPrefix = base === 0 || base === 16 ? "(0x(?=[\\da-f]))?" : "";
-      const [head, sign, prefix] = new RegExp(`^[ \\t-\\r]*([-+]?)${hexadecimalPrefix}`, "i").exec(text) ?? [""];
-      const radix = prefix ? 16 : base || (text[head.length] === "0" ? 8 : 10);
-      let [position, magnitude] = [head.length, 0n];
-      for (; Number.parseInt(text[position] ?? "", 36) < radix; position++)
-        magnitude = magnitude * BigInt(radix) + BigInt(Number.parseInt(text[position], 36));
-      if (end !== 0) process.store(end, start + (position > head.length ? position : 0));
-      const limit = (1n << BigInt(isSigned ? bits - 1 : bits)) - (isSigned && sign === "-" ? 0n : 1n);
-      if (magnitude > limit) return isSigned && sign === "-" ? -limit : limit;
-      return sign === "-" ? -magnitude : magnitude;
-    };
-  const strtod = (start: number, end = 0): number => {
-    const [text = "", sign, body = "0"] =
-      /^[ \t-\r]*([-+]?)((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)/i.exec(process.text(start)) ?? [];
-    if (end !== 0) process.store(end, start + text.length);
-    return (sign === "-" ? -1 : 1) * (/^i/i.test(body) ? Number.POSITIVE_INFINITY : Number(body));
-  };
-  const [strtol, strtoll] = [8 * process.wordBytes, 64].map((bits) => parseInteger(bits, true));
-  const frexp = (value: number, result: number): number => {
-    const [integer, scale] = decompose(Math.abs(value));
-    const length = integer.toString(2).length;
-    const isOrdinary = value !== 0 && Number.isFinite(value);
-    process.store(result, isOrdinary ? scale + length : 0, 4);
-    return isOrdinary ? (Math.sign(value) * Number(integer)) / 2 ** length : value;
-  };
-  const modf =
-    (size: 4 | 8) =>
-    (value: number, whole: number): number => {
-      process.data(whole, size)[size === 4 ? "setFloat32" : "setFloat64"](0, Math.trunc(value), true);
-      return Math.abs(value) === Number.POSITIVE_INFINITY ? 0 * Math.sign(value) : value % 1;
-    };
-  return {
-    strtol,
-    strtoll,
-    strtoul: parseInteger(8 * process.wordBytes, false),
-    strtoull: parseInteger(64, false),
-    atoi: strtol,
-    atol: strtol,
-    atoll: strtoll,
-    strtod,
-    strtof: strtod,
-    atof: strtod,
-    frexp,
-    frexpf: frexp,
-    modf: modf(8),
-    modff: modf(4),
   };
 }
 
@@ -123,6 +77,7 @@ export function randomFunctions(): Library {
 export function searchFunctions(process: Process): Library {
   return {
     qsort(start, count, size, comparator): void {
+      process.view(start, count * size);
       const order = Array.from({ length: count }, (_, index) => index * size);
       order.sort((a, b) => process.call(comparator, start + a, start + b));
       const array = process.view(start, count * size);
@@ -144,12 +99,7 @@ export function searchFunctions(process: Process): Library {
 
 export function systemFunctions(process: Process): Library {
   const { wordBytes, world, exitHandlers } = process;
-  const errno = (): number =>
-    process.static("errno", () => {
-      const address = process.allocate(4);
-      process.store(address, 0, 4);
-      return address;
-    });
+  const errno = (): number => process.errnoAddress;
   /** Seconds as a `time_t` of 64 bits, and then their fraction. */
   const putTime = (address: number, milliseconds: number, ticksPerSecond: number): number => {
     process.store(address, Math.floor(milliseconds / 1000), 8);
@@ -174,6 +124,7 @@ export function systemFunctions(process: Process): Library {
     __cxa_guard_acquire: (guard) => process.view(guard, 1)[0] === 0,
     __cxa_guard_release: (guard) => process.store(guard, 1, 1),
     __errno_location: errno,
+    __error: errno,
     getenv(name): number {
       const key = new TextDecoder().decode(process.string(name));
       const value = Object.hasOwn(world.environment, key) ? world.environment[key] : undefined;

@@ -49,32 +49,50 @@ export function characterFunctions(process: Process): Library {
   };
 }
 
-/** The end of an array counts as a zero. */
-function compare(a: Uint8Array, b: Uint8Array): number {
-  let index = 0;
-  while (index < a.length && a[index] === b[index]) index++;
-  return (a[index] ?? 0) - (b[index] ?? 0);
+/** Knuth, Morris and Pratt's table: for each prefix of `wanted`, the length of the longest shorter one that ends it. */
+function bordersOf(wanted: Uint8Array): Uint32Array {
+  const borders = new Uint32Array(wanted.length + 1);
+  for (let [at, length] = [1, 0]; at < wanted.length; at++) {
+    while (length > 0 && wanted[at] !== wanted[length]) length = borders[length];
+    if (wanted[at] === wanted[length]) length++;
+    borders[at + 1] = length;
+  }
+  return borders;
 }
 
+/** None reads further than its answer needs, since programs call them at one place after another in a long text. */
 export function stringFunctions(process: Process): Library {
-  const string = (address: number, limit?: number): Uint8Array =>
-    process.string(address, limit !== undefined && limit < 0 ? undefined : limit);
+  const string = (address: number, limit?: number): Uint8Array => process.string(address, limit);
   const found = (start: number, index: number): number => (index < 0 ? 0 : start + index);
-  const terminated = (address: number): Uint8Array => process.view(address, string(address).length + 1);
   const memmove = (target: number, source: number, size: number): number => {
     process.view(target, size).set(process.view(source, size));
     return target;
   };
-  const memcmp = (a: number, b: number, size: number): number => compare(process.view(a, size), process.view(b, size));
+  const comparison =
+    (endsAtZero: boolean, fold: (byte: number) => number = Number) =>
+    (a: number, b: number, limit = Number.POSITIVE_INFINITY): number => {
+      for (let [index, end] = [0, process.size(limit)]; index < end; index++) {
+        const byte = process.byteAt(a + index);
+        const difference = fold(byte) - fold(process.byteAt(b + index));
+        if (difference !== 0 || (endsAtZero && byte === 0)) return difference;
+      }
+      return 0;
+    };
   const strncat = (target: number, source: number, limit?: number): number => {
     process.putString(target + string(target).length, string(source, limit));
     return target;
   };
-  const span = (address: number, set: number, isIn: boolean): number => {
-    const members = string(set);
-    return terminated(address).findIndex((byte) => byte === 0 || members.includes(byte) !== isIn);
+  /** The address of the first byte that passes, or else of the terminator. */
+  const seek = (start: number, passes: (byte: number) => boolean): number => {
+    for (let address = start; ; address++) {
+      const byte = process.byteAt(address);
+      if (byte === 0 || passes(byte)) return address;
+    }
   };
-  const strncmp = (a: number, b: number, limit?: number): number => compare(string(a, limit), string(b, limit));
+  const pastSpan = (start: number, set: number, isIn: boolean): number => {
+    const members = new Set(string(set));
+    return seek(start, (byte) => members.has(byte) !== isIn);
+  };
   const strndup = (source: number, limit?: number): number => process.newString(string(source, limit).slice());
   let nextToken = 0;
   return {
@@ -84,14 +102,16 @@ export function stringFunctions(process: Process): Library {
       process.view(target, size).fill(byte);
       return target;
     },
-    memcmp,
-    bcmp: memcmp,
-    memchr: (start, byte, size) => found(start, process.bytes.subarray(start, start + size).indexOf(byte & 255)),
+    memcmp: comparison(false),
+    bcmp: comparison(false),
+    memchr: (start, byte, size) =>
+      found(start, process.bytes.subarray(start, start + process.size(size)).indexOf(byte & 255)),
     strlen: (address) => string(address).length,
     strnlen: (address, limit) => string(address, limit).length,
-    strcmp: strncmp,
-    strncmp,
-    strcasecmp: (a, b) => compare(string(a).map(tolower), string(b).map(tolower)),
+    strcmp: comparison(true),
+    strncmp: comparison(true),
+    strcasecmp: comparison(true, tolower),
+    strncasecmp: comparison(true, tolower),
     strcpy: (target, source) => process.putString(target, string(source)),
     stpcpy: (target, source) => process.putString(target, string(source)) + string(target).length,
     strncpy(target, source, size): number {
@@ -100,19 +120,32 @@ export function stringFunctions(process: Process): Library {
     },
     strcat: strncat,
     strncat,
-    strchr: (start, byte) => found(start, terminated(start).indexOf(byte & 255)),
-    strrchr: (start, byte) => found(start, terminated(start).lastIndexOf(byte & 255)),
-    strstr: (start, wanted) => found(start, process.text(start).indexOf(process.text(wanted))),
-    strspn: (address, set) => span(address, set, true),
-    strcspn: (address, set) => span(address, set, false),
+    strchr(start, wanted): number {
+      const address = seek(start, (byte) => byte === (wanted & 255));
+      return process.byteAt(address) === (wanted & 255) ? address : 0;
+    },
+    strrchr: (start, byte) => found(start, process.view(start, string(start).length + 1).lastIndexOf(byte & 255)),
+    strstr(start, needle): number {
+      const wanted = string(needle);
+      if (wanted.length === 0) return start;
+      const borders = bordersOf(wanted);
+      let matched = 0;
+      const last = seek(start, (byte) => {
+        while (matched > 0 && wanted[matched] !== byte) matched = borders[matched];
+        return wanted[matched] === byte && ++matched === wanted.length;
+      });
+      return matched === wanted.length ? last + 1 - matched : 0;
+    },
+    strspn: (start, set) => pastSpan(start, set, true) - start,
+    strcspn: (start, set) => pastSpan(start, set, false) - start,
     strpbrk(start, set): number {
-      const address = start + span(start, set, false);
-      return process.bytes[address] === 0 ? 0 : address;
+      const address = pastSpan(start, set, false);
+      return process.byteAt(address) === 0 ? 0 : address;
     },
     strtok(address, separators): number {
-      const start = (address || nextToken) + span(address || nextToken, separators, true);
-      const end = start + span(start, separators, false);
-      nextToken = process.bytes[end] === 0 ? end : end + 1;
+      const start = pastSpan(address || nextToken, separators, true);
+      const end = pastSpan(start, separators, false);
+      nextToken = process.byteAt(end) === 0 ? end : end + 1;
       if (start === end) return 0;
       process.bytes[end] = 0;
       return start;
