@@ -1,6 +1,7 @@
 /** The architectures and target features whose meaning is known here, and what each does to arithmetic and memory. */
 import type { IRFunction, Module } from "../ir/index.ts";
 import { listed } from "../support/words.ts";
+import { OWN_VENDOR } from "./machine.ts";
 
 interface Architecture {
   readonly names: RegExp;
@@ -61,6 +62,8 @@ const featuresOf = (fn: IRFunction): string[] => fn.attributes.string("target-fe
 export function unknownInTarget(fn: IRFunction): string | undefined {
   const architecture = architectureOf(fn.module);
   if (architecture === undefined) return `the architecture ${architectureName(fn.module)}`;
+  // Our own back end reads no features: those that a function has are for the machine that its IR was made for.
+  if (fn.module.targetTriple.includes(`-${OWN_VENDOR}-`)) return undefined;
   const unknown = featuresOf(fn).find((name) => name.startsWith("+") && !architecture.isUnderstood(name.slice(1)));
   return unknown && `the target feature ${unknown}`;
 }

@@ -213,7 +213,9 @@ describe("the heap", () => {
 
 describe("a module of very many variables", () => {
   const variables = (linkage) =>
-    parseModule(Array.from({ length: 100_001 }, (_, at) => `@v${at} = ${linkage} global ptr @v${(at + 1) % 100_001}`).join("\n"));
+    parseModule(
+      Array.from({ length: 100_001 }, (_, at) => `@v${at} = ${linkage} global ptr @v${(at + 1) % 100_001}`).join("\n"),
+    );
 
   it("has few enough segments", () => {
     const module = variables("internal");
