@@ -1,10 +1,11 @@
 // Bundles the library and the commands into dist/. Chunks are shared, so each class exists once and a
 // command loads only the code that it uses.
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { precompileCommands } from "./precompile.mjs";
 
+const BUNDLERS = ["vite", "webpack", "rollup", "esbuild"];
 const executables = readdirSync("src/cli/bin").map((file) => [file.replace(/\.ts$/, ""), `src/cli/bin/${file}`]);
 
 /** Compiled kernels are cached under this, so that no other build takes them. */
@@ -17,8 +18,13 @@ function digestOfSources() {
 }
 
 rmSync("dist/chunks", { recursive: true, force: true });
+const common = { bundle: true, format: "esm", platform: "neutral", target: "es2023", logLevel: "warning" };
+// By itself, since users' bundlers take it in.
+await build({ ...common, entryPoints: ["src/js/runtime/index.ts"], outfile: "dist/runtime.js" });
 await build({
+  ...common,
   entryPoints: {
+    ...Object.fromEntries(BUNDLERS.map((name) => [name, `src/tools/bundlers/${name}.ts`])),
     index: "src/index.ts",
     presburger: "src/presburger.ts",
     register: "src/tools/register.ts",
@@ -28,14 +34,17 @@ await build({
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
   splitting: true,
-  format: "esm",
-  platform: "neutral",
-  target: "es2023",
   packages: "external",
   external: ["node:*"],
   define: { LOOPWRIGHT_BUILD: JSON.stringify(digestOfSources()) },
-  logLevel: "warning",
 });
+// CommonJS gets the same modules, through Node's `require` of an ES module.
+for (const name of ["index", "presburger"])
+  writeFileSync(`dist/${name}.cjs`, `module.exports = require("./${name}.js");\n`);
+for (const name of BUNDLERS)
+  writeFileSync(
+    `dist/${name}.cjs`,
+    `module.exports = require("./${name}.js").default;\nmodule.exports.default = module.exports;\n`,
+  );
 await precompileCommands();

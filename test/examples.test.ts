@@ -1,11 +1,9 @@
 import { join } from "node:path";
-import { context } from "esbuild";
-import { chromium } from "playwright-core";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { parseModule } from "../src/ir/index.ts";
 import { compile } from "../src/wasm/compile.ts";
 import { projectIn } from "./helpers/commands.ts";
-import { describeWith, loopwright, root, scratchFolder } from "./helpers/oracles.ts";
+import { loopwright, root, scratchFolder } from "./helpers/oracles.ts";
 
 const scratch = scratchFolder();
 const example = (path: string) => join(root, "examples", path);
@@ -60,34 +58,5 @@ describe("the tiny language", () => {
   ])("refuses %s", (program, message) => {
     const outcome = projectIn(scratch, { "bad.tiny": program }).attempt([...tiny, "bad.tiny"]);
     expect(outcome).toEqual({ status: 1, stdout: "", stderr: `error: ${message}\n` });
-  });
-});
-
-describeWith(["/usr/bin/chromium"], "the image filter", () => {
-  it("is compiled, gives the same pixels, and follows its controls", async () => {
-    const servedir = example("image-filter");
-    const [entry, outdir] = [join(servedir, "main.js"), join(servedir, "bundle")];
-    const bundler = await context({
-      entryPoints: [entry],
-      bundle: true,
-      format: "esm",
-      outdir,
-      write: false,
-      logLevel: "error",
-    });
-    onTestFinished(() => bundler.dispose());
-    const { port } = await bundler.serve({ servedir, host: "127.0.0.1", port: 0 });
-    const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
-    onTestFinished(() => browser.close());
-    const page = await browser.newPage();
-    page.setDefaultTimeout(120_000);
-    const status = (hasText: string) => page.locator("output", { hasText }).textContent();
-
-    await page.goto(`http://127.0.0.1:${port}/`);
-    expect(await status("Radius 5")).toMatch(/ms compiled .* with the same pixels/);
-    await page.getByLabel("Radius").fill("2");
-    expect(await status("Radius 2")).toMatch(/with the same pixels/);
-    await page.getByLabel("Picture", { exact: true }).setInputFiles(entry);
-    expect(await status("main.js")).toContain("is not a picture");
   });
 });

@@ -40,6 +40,11 @@ export const commands: readonly CommandEntry[] = [
     run: async (args) => (await import("./commands/tune.ts")).tune(args),
   },
   {
+    name: "build",
+    summary: "compile a JavaScript module's kernels ahead of time",
+    run: async (args) => (await import("./commands/build.ts")).build(args),
+  },
+  {
     name: "view",
     summary: "draw a function's control flow, dominators or regions",
     run: async (args) => (await import("./commands/view.ts")).view(args),

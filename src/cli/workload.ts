@@ -5,9 +5,10 @@ import { closeSync, mkdirSync, openSync, readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { isatty } from "node:tty";
+import type { Kernels } from "../js/build/record.ts";
 import { InputError } from "../support/located-error.ts";
 import { ARENA_VARIABLE } from "../tune/arena.ts";
-import { merged, type Profile, type ProfiledNest } from "../tune/profile.ts";
+import { merged, type Profile } from "../tune/profile.ts";
 import type { ExitStatus } from "./commands.ts";
 import { readJson } from "./files.ts";
 import { printDiagnostic } from "./messages.ts";
@@ -20,6 +21,9 @@ export interface Run {
   readonly stderr: string;
   /** Undefined if nothing that ran was built to be profiled. */
   readonly profile: Profile | undefined;
+  readonly isNative: boolean;
+  /** The calls that functions with "use kernel" have met. */
+  readonly kernels: readonly Kernels[];
 }
 
 /** The pause between samples grows with the run, up to this. */
@@ -48,10 +52,14 @@ function startSampling(sampler: Sampler): () => void {
   return () => clearTimeout(timer);
 }
 
-/** What JavaScript's kernels have written on leaving. */
-function kernelsIn(folder: string): ProfiledNest[] {
-  return readdirSync(folder).flatMap((name) => (readJson(join(folder, name)) as Profile).nests);
+/** What each of JavaScript's kernels writes. The compiling is done only to measure, so its time does not count. */
+interface KernelProfile extends Pick<Profile, "nests"> {
+  readonly compileSeconds: number;
+  readonly kernels?: Kernels;
 }
+
+/** This module is in a chunk, one level down. */
+const REGISTER = new URL("../register.js", import.meta.url).href;
 
 export class Workload {
   /** Our standard input, as far as the first run has taken it. The second gets the same. */
@@ -71,6 +79,7 @@ export class Workload {
     const env = {
       ...process.env,
       [ARENA_VARIABLE]: arena,
+      NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} --import ${REGISTER}`,
       LOOPWRIGHT_PROFILE: kernels,
       LOOPWRIGHT_ORIGINAL: loops === "original" ? "1" : undefined,
     };
@@ -93,14 +102,25 @@ export class Workload {
         if (child.stdin) process.stdin.destroy();
         for (const output of outputs) closeSync(output);
       });
-    const seconds = (performance.now() - started) / 1000;
+    const elapsed = (performance.now() - started) / 1000;
+    const written = readdirSync(kernels).map((name) => readJson(join(kernels, name)) as KernelProfile);
+    const compiling = written.reduce((sum, one) => sum + one.compileSeconds, 0);
+    // More than the whole run means that processes compiled side by side.
+    const seconds = compiling < elapsed ? elapsed - compiling : elapsed;
     if (sampler.isFull)
       printDiagnostic("loopwright: warning: there were too many threads, and the last were not measured");
-    const [native, scripted] = [sampler.finish(), kernelsIn(kernels)];
+    const [native, scripted] = [sampler.finish(), written.flatMap(({ nests }) => nests)];
     const nests = [...(native ?? []), ...merged(scripted)];
     const { busySeconds, samples } = sampler;
     const profile = native || scripted.length > 0 ? { seconds, busySeconds, samples, nests } : undefined;
-    return { status: signal ?? code, stdout, stderr, profile };
+    return {
+      status: signal ?? code,
+      stdout,
+      stderr,
+      profile,
+      isNative: native !== undefined,
+      kernels: written.flatMap((one) => (one.kernels ? [one.kernels] : [])),
+    };
   }
 
   private feed(stdin: NodeJS.WritableStream): void {

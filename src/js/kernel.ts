@@ -3,6 +3,7 @@
 import { Compiler } from "./compile/compiler.ts";
 import { LiveRunner } from "./live.ts";
 import { inspectedClosure } from "./node/inspector.ts";
+import { isProfiling, ProfiledRunner } from "./node/profile.ts";
 import { inspectWith, stamp, textOf } from "./runtime/closures.ts";
 import type { Place } from "./runtime/refusal.ts";
 import type { CallReport, Ticket } from "./runtime/runner.ts";
@@ -64,7 +65,7 @@ export function kernel<F extends AnyFunction>(fn: F, { scope, strict }: KernelOp
     return known;
   };
   const compiler = new Compiler(text, name);
-  const runner = new (strict ? StrictRunner : LiveRunner)({
+  const runner = new (isProfiling() ? ProfiledRunner : strict ? StrictRunner : LiveRunner)({
     text,
     name,
     identity: () => (typeof scope === "function" ? textOf(scope) : Object.getOwnPropertyNames(scope ?? {}).join()),

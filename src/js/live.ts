@@ -6,7 +6,7 @@ import { Cache } from "./node/cache.ts";
 import { scratchArena } from "./runtime/arena.ts";
 import { Executable } from "./runtime/executable.ts";
 import type { Call } from "./runtime/inputs.ts";
-import type { Times } from "./runtime/pace.ts";
+import { FEW_CALLS, type Times } from "./runtime/pace.ts";
 import { Refusal } from "./runtime/refusal.ts";
 import { type CallReport, now, Runner, reportOf } from "./runtime/runner.ts";
 import { bitsIn, isSmall } from "./runtime/sizes.ts";
@@ -201,7 +201,7 @@ export class LiveRunner extends Runner {
     this.sizer.trust = 0;
     const sizeClass = this.sizer.classOf(call.self, call.args);
     const pace = this.paceOf(sizeClass);
-    if (!isSmall(sizeClass) || pace.prefersCompiled) pace.presume(1, isPromising ? 4 : 1);
+    if (!isSmall(sizeClass) || pace.prefersCompiled) pace.presume(1, isPromising ? FEW_CALLS : 1);
     return { compiled: true, loops, copiedBytes: 0 };
   }
 }

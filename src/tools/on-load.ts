@@ -1,15 +1,17 @@
 /** Transforms a module as Node loads it. */
+
 import remapping from "@jridgewell/remapping";
 import { originalPositionFor, TraceMap } from "@jridgewell/trace-mapping";
 import { getLineInfo } from "acorn";
 import type MagicString from "magic-string";
 import { isFunctionNode } from "../js/compile/source.ts";
 import { type Definition, warningFor } from "../js/directive.ts";
+import { isProfiling } from "../js/node/profile.ts";
 import { freeNamesOf } from "../js/transform/free-names.ts";
 import { instrument, literal, RUNTIME } from "../js/transform/instrument.ts";
-import { type KernelSite, obstacleTo, type Site, Survey } from "../js/transform/survey.ts";
+import { idOf, type KernelSite, obstacleTo, type Site, Survey } from "../js/transform/survey.ts";
 import { LocatedError } from "../support/located-error.ts";
-import { GLOBAL, isRecording } from "./selection.ts";
+import { GLOBAL } from "./selection.ts";
 
 const INLINE_MAP = /\/\/# sourceMappingURL=data:application\/json;(?:charset=utf-8;)?base64,([\w+/=]+)\s*$/;
 
@@ -31,7 +33,7 @@ export function definitionOf(survey: Survey, kernel: KernelSite, map?: TraceMap)
   return {
     text: survey.kernelTextOf(kernel),
     name: kernel.name,
-    id: `${file}#${kernel.path}`,
+    id: idOf(survey, kernel),
     file,
     line,
     isGenerated: map !== undefined,
@@ -39,18 +41,18 @@ export function definitionOf(survey: Survey, kernel: KernelSite, map?: TraceMap)
 }
 
 /** For the runtime that `loopwright/register` installs. Undefined if nothing is to change. */
-export function instrumentLive(text: string, file: string, prelude = "", map?: TraceMap): MagicString | undefined {
+export function instrumentLive(text: string, file: string, map?: TraceMap): MagicString | undefined {
   let survey: Survey;
   try {
     survey = new Survey(text, file);
   } catch (error) {
     // If it is the module's fault, the engine will say so.
     if (!(error instanceof LocatedError)) throw error;
-    if (!isRecording())
+    if (!isProfiling())
       console.warn(warningFor(file, error.location.line, "the module", `it could not be read: ${error.reason}`));
     return undefined;
   }
-  if (survey.kernels.length === 0 && !isRecording()) return undefined;
+  if (survey.kernels.length === 0 && !isProfiling()) return undefined;
   const kernels = new Map<KernelSite, string>();
   const warnings: string[] = [];
   for (const kernel of survey.kernels) {
@@ -60,10 +62,10 @@ export function instrumentLive(text: string, file: string, prelude = "", map?: T
   }
   return instrument(survey, {
     // A loader's thread may end before its own output is written, so the module does the warning.
-    runtime: `${prelude}function ${RUNTIME}(){return globalThis[${literal(GLOBAL)}]}${warnings.join("")}`,
+    runtime: `function ${RUNTIME}(){return globalThis[${literal(GLOBAL)}]}${warnings.join("")}`,
     kernels,
     about: (site) =>
-      isRecording() || needsMark(site, survey) ? { text: survey.textOf(site), id: `${file}#${site.path}` } : undefined,
+      isProfiling() || needsMark(site, survey) ? { text: survey.textOf(site), id: idOf(survey, site) } : undefined,
   });
 }
 
@@ -72,7 +74,7 @@ export function transformOnLoad(text: string, file: string): string {
   const inline = INLINE_MAP.exec(text);
   if (inline === null) return instrumentLive(text, file)?.toString() ?? text;
   const earlier = Buffer.from(inline[1], "base64").toString();
-  const code = instrumentLive(text.slice(0, inline.index), file, "", new TraceMap(earlier));
+  const code = instrumentLive(text.slice(0, inline.index), file, new TraceMap(earlier));
   if (code === undefined) return text;
   const map = remapping([code.generateMap({ hires: "boundary", source: file }).toString(), earlier], () => null);
   return `${code}//# sourceMappingURL=data:application/json;base64,${Buffer.from(map.toString()).toString("base64")}`;

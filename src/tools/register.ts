@@ -13,7 +13,7 @@ interface Internals {
   prototype: { _compile(text: string, file: string, ...rest: unknown[]): unknown };
 }
 
-installRuntime();
+await installRuntime();
 
 const { registerHooks, prototype } = Module as unknown as Internals;
 if (registerHooks) registerHooks({ load: (url, context, next) => transformLoaded(url, next(url, context)) });

@@ -3,10 +3,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buildSync, transformSync } from "esbuild";
-import { type Browser, chromium } from "playwright-core";
+import type { Browser } from "playwright-core";
 import { minify } from "terser";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { kernel } from "../../src/index.ts";
+import { launchChromium } from "../helpers/browsers.ts";
 import { describeWith, root, run, scratchFolder } from "../helpers/oracles.ts";
 import { expectSame, ramp } from "./helpers.ts";
 
@@ -102,7 +103,7 @@ describeWith(["/usr/bin/chromium"], "in Chromium", () => {
   let browser: Browser;
   beforeAll(async () => {
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-    browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
+    browser = await launchChromium();
   }, 120_000);
   afterAll(async () => {
     await browser?.close();

@@ -1,8 +1,10 @@
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
+import { RECORD_FILE } from "../../js/build/record.ts";
 import { InputError } from "../../support/located-error.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
 import { Workspace } from "../../toolchain/workspace.ts";
+import { readRecord, updatedRecord } from "../../tools/records.ts";
 import { type Comparison, type Difference, type RankedNest, rankNests } from "../../tune/comparison.ts";
 import { comparisonAsPage } from "../../tune/page.ts";
 import { isRecord, recordText } from "../../tune/record.ts";
@@ -86,7 +88,7 @@ async function compareRuns(
   command: readonly string[],
   files: readonly string[],
   workspace: Workspace,
-): Promise<Comparison> {
+): Promise<[Comparison, Run[]]> {
   const workload = new Workload(command, workspace.folder);
   // Whatever the first run pays for cold caches must not count in our favour.
   const optimised = await workload.run("optimised");
@@ -111,7 +113,7 @@ async function compareRuns(
   ];
   const bytesOf = (path: string): Buffer => (existsSync(path) ? readInput(path) : Buffer.alloc(0));
   const statuses = { what: "exit status", original: String(original.status), optimised: String(optimised.status) };
-  return {
+  const comparison = {
     command,
     status: Number(original.status || optimised.status),
     compared: [...pairs.map(([what]) => what), statuses.what],
@@ -124,6 +126,7 @@ async function compareRuns(
     gain: original.profile.seconds / optimised.profile.seconds,
     nests: rankNests(original.profile, optimised.profile).map(withShortPaths),
   };
+  return [comparison, [optimised, original]];
 }
 
 function isReplaceable(path: string): boolean {
@@ -143,13 +146,22 @@ export async function tune(args: readonly string[]): Promise<ExitStatus> {
   if (record === "-" || (html === "-" && json)) throw new InputError("only one output can go to standard output");
   if (!isReplaceable(record))
     throw new InputError(`'${record}' is not a record of 'loopwright tune', and would be lost`);
-  const comparison = await Workspace.use((workspace) => compareRuns(parsed.operands, compare, workspace));
+  if (existsSync(RECORD_FILE)) readRecord(RECORD_FILE);
+  const [comparison, runs] = await Workspace.use((workspace) => compareRuns(parsed.operands, compare, workspace));
   if (html !== undefined) writeOutput(html, (write) => write(comparisonAsPage(comparison, sourceReader())));
   if (json) writeToStdout(`${JSON.stringify({ version: 1, ...comparison }, null, 2)}\n`);
   else if (html !== "-") writeToStdout(comparisonAsText(comparison));
   // A run that stopped halfway would have its other nests taken for cold.
   if (comparison.status !== 0)
     throw new InputError(`the workload failed with status ${comparison.status}, so no record was written`);
+  const kernels = runs.flatMap((run) => run.kernels);
+  if (kernels.length > 0) {
+    writeOutput(RECORD_FILE, (write) => write(updatedRecord(RECORD_FILE, kernels)));
+    printDiagnostic(`The kernels' calls are in ${RECORD_FILE}, for 'loopwright build' and the plugins. Commit it.`);
+  }
+  // Test runners print their own times, so with no native code it takes more than what was printed to fail.
+  if (!runs.some(({ isNative }) => isNative))
+    return comparison.differences.every(({ what }) => what.startsWith("standard ")) ? 0 : DIFFERENT;
   writeOutput(record, (write) => write(recordText(comparison.nests)));
   printDiagnostic(`The record is ${record}. Build with -lw-tuning=${record} to use it.`);
   return comparison.differences.length === 0 ? 0 : DIFFERENT;

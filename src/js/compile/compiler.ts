@@ -1,4 +1,5 @@
 /** Compiles the variants of one kernel. */
+import type { Outcome } from "../../report/outcome.ts";
 import type { Call } from "../runtime/inputs.ts";
 import { messageOf, type Place, Refusal } from "../runtime/refusal.ts";
 import { EXACT_VARIANTS, type LoopReport, type Variant } from "../runtime/variant.ts";
@@ -39,7 +40,7 @@ export class Compiler {
     }
   }
 
-  compile(call: Call, mayGuess: boolean): Variant {
+  compile(call: Call, mayGuess: boolean, observe?: (outcome: Outcome) => void): Variant {
     const inputs = this.inputsOf(call);
     const loops: LoopReport[] = [];
     const found = { inputs: inputs.list, loops, mayGuess };
@@ -49,6 +50,7 @@ export class Compiler {
       let isSure = true;
       optimise(lowered, (outcome) => {
         loops.push(...loopReportsOf(outcome, this.start));
+        observe?.(outcome);
         isSure &&= isSureToGain(outcome);
       });
       const callsHost = fn.module.functions.some(({ name }) => /^(Math|modulo)/.test(name));

@@ -11,6 +11,8 @@ const WARM = HOPE.length - 1;
 /** The slower way is tried again when the quicker has run for so many times its cost, and then ever more rarely. */
 const FIRST_PATIENCE = 32;
 const MAX_PATIENCE = 1024;
+/** Code that is expected to win runs so often before the function is first timed. */
+export const FEW_CALLS = 4;
 /** After an attempt that came to nothing, the function runs for so many times what that cost. */
 const PAUSE = 20;
 /** No compiled call, with its checks and copies, is quicker than this. */
@@ -19,7 +21,7 @@ const LEAST_TIME = 0.003;
 const SAMPLING_TIME = 0.02;
 const MAX_SKIPS = 255;
 
-/** What a call took as the function, or 0 if it was compiled untimed; and compiled, if that was slower. */
+/** What a call took as the function, or 0 if it was compiled untimed; and compiled, where that is known. */
 export type Times = readonly [plain: number, compiled?: number];
 
 class Way {
@@ -41,6 +43,7 @@ class Way {
     const { total } = this;
     if (total < BLOCK_TIME || this.calls === 0) return 0;
     const mean = total / this.calls;
+    if (this.latest === Infinity) this.blocks = 0;
     this.time = Math.min(this.latest, mean);
     this.latest = mean;
     this.blocks++;
@@ -74,7 +77,7 @@ export class Pace {
   private presumedLead = 0;
 
   constructor(times?: Times) {
-    if (times?.[0] === 0) this.presume(1, 1);
+    if (times?.[0] === 0) this.presume(1, FEW_CALLS);
     if (!times?.[0]) return;
     this.plain.assume(times[0]);
     if (times[1] !== undefined) this.compiled.assume(times[1]);

@@ -44,6 +44,13 @@ export class Sizer {
   }
 }
 
+export const bitsOfClass = (sizeClass: number): [elements: number, product: number] => [
+  elementBits(sizeClass),
+  sizeClass % BITS,
+];
+
+export const classOfBits = ([elements, product]: readonly [number, number]): number => elements * BITS + product;
+
 export const elementBits = (sizeClass: number): number => Math.floor(sizeClass / BITS);
 
 /** The bits of the larger of a class's two measures. */

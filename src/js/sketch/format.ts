@@ -44,6 +44,8 @@ export interface Thing extends Names {
   label?: number;
   /** Where it is not the usual one for the type. */
   prototype?: Sketch;
+  /** Of an instance: a place for its class, if that stands nowhere else. */
+  class?: Sketch;
   /** Those that some function mentions, private ones too. */
   fields?: Fields;
   getters?: Fields;

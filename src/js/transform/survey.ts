@@ -68,6 +68,8 @@ export const parametersOf = ({ params }: FunctionNode): string[] =>
 export const isOnce = ({ around }: Site): boolean =>
   !around.some((node) => isFunctionNode(node) || isLoop(node) || node.type === "PropertyDefinition");
 
+export const idOf = ({ file }: Survey, { path }: Site): string => `${file}#${path}`;
+
 export class Survey {
   readonly program: Program;
   /** Each after those inside it. */

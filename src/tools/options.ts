@@ -1,0 +1,4 @@
+export interface BuildOptions {
+  /** The record of `loopwright tune`. By default it is the nearest `loopwright-kernels.json` above each module. */
+  readonly record?: string | undefined;
+}
