@@ -1,12 +1,14 @@
 // Times each kernel of bench/kernels/js as it is and through kernel(), copying included, and compares every value.
-// Each runs in a process of its own, so that its first call pays for a cold compiler.
-// Usage: npm run bench:js -- [NAME ...]
+// Each runs in a process of its own, with no cache, so that its first calls meet a cold compiler.
+// Usage: [PERCENT=SIZE] npm run bench:js -- [NAME ...]
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { kernel } from "../dist/index.js";
 import { data } from "./kernels/js/data.mjs";
+
+process.env.LOOPWRIGHT_CACHE = "off";
 
 const folder = new URL("kernels/js/", import.meta.url);
 
@@ -16,20 +18,32 @@ function timed(fn, args) {
   return { time: performance.now() - started, outcome: [returned, args] };
 }
 
+const CALLS = 10;
+const PERCENT = Number(process.env.PERCENT ?? 100);
+const sum = (times) => times.reduce((total, time) => total + time);
+
+/** The first calls, on a copy of the function that the engine has not seen. */
+async function coldCalls(name, wrap) {
+  const { default: plain, inputs } = await import(new URL(`${name}.mjs?${wrap.name}`, folder));
+  const fn = wrap(plain);
+  const calls = Array.from({ length: CALLS }, () => timed(fn, inputs(data(PERCENT))));
+  return { fn, inputs, times: calls.map(({ time }) => time), outcome: calls.at(-1).outcome };
+}
+
 async function measure(name) {
-  const { default: plain, inputs } = await import(new URL(`${name}.mjs`, folder));
-  const fast = kernel(plain);
-  const rounds = [0, 1, 2].map(() => {
-    const [expected, actual] = [plain, fast].map((fn) => timed(fn, inputs(data())));
-    if (!isDeepStrictEqual(actual.outcome, expected.outcome)) throw new Error(`${name} gives other values`);
-    return [expected.time, actual.time];
-  });
-  const [engine, ours] = [0, 1].map((who) => Math.min(...rounds.map((round) => round[who])));
+  const asWritten = (fn) => fn;
+  const engine = await coldCalls(name, asWritten);
+  const ours = await coldCalls(name, kernel);
+  await ours.fn.prepare(...ours.inputs(data(PERCENT)));
+  const warm = [0, 1, 2].map(() => timed(ours.fn, ours.inputs(data(PERCENT))));
+  if (![ours, ...warm].every(({ outcome }) => isDeepStrictEqual(outcome, engine.outcome)))
+    throw new Error(`${name} gives other values`);
+  const [before, after] = [engine.times, warm.map(({ time }) => time)].map((times) => Math.min(...times));
   return {
-    "engine, ms": engine,
-    "kernel, ms": ours,
-    "speed-up": engine / ours,
-    "first call": rounds[0][0] / rounds[0][1],
+    "engine, ms": before,
+    "kernel, ms": after,
+    "speed-up": before / after,
+    "first ten calls": sum(engine.times) / sum(ours.times),
   };
 }
 

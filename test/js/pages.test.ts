@@ -60,7 +60,7 @@ describeWith([CHROMIUM], "in Chromium", () => {
     const server = spawn(process.execPath, [join(root, "playground/serve.mjs")]);
     onTestFinished(() => void server.kill());
     const { page, status } = await open(/http\S+/.exec((await once(server.stdout, "data")).toString())[0]);
-    expect(await status("As written")).toContain("The values are the same");
+    expect(await status("With Loopwright")).toContain("The values are the same");
     expect(await page.locator("article").first().textContent()).toMatch(
       /line 4.*Optimised.*Iteration space.*The new loops/s,
     );
@@ -75,6 +75,6 @@ describeWith([CHROMIUM], "in Chromium", () => {
     await page.getByRole("button", { name: "Stop" }).click();
     await status("Stopped");
     await run('function f(x) { "use kernel"; return x + Math.random(); }\nconst main = () => f(1);');
-    expect(await status("As written")).toMatch(/values differ.*ran as written/s);
+    expect(await status("With Loopwright")).toMatch(/values differ.*ran as written/s);
   });
 });
