@@ -15,7 +15,7 @@ const EXAMPLES = {
   "Heat spreading": heat,
   "Shortest paths": paths,
   "A class with a filter": filter,
-  "A loop that cannot gain": chain,
+  "A recurrence, with little to gain": chain,
 };
 
 const [form, status, verdicts] = ["form", "output", "#verdicts"].map((selector) => document.querySelector(selector));
@@ -27,6 +27,7 @@ const editor = new EditorView({
   extensions: [
     basicSetup,
     javascript(),
+    EditorView.lineWrapping,
     EditorView.contentAttributes.of({ "aria-label": "Program" }),
     matchMedia("(prefers-color-scheme: dark)").matches ? oneDark : [],
   ],
