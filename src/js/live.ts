@@ -4,11 +4,12 @@ import { awaitBackground, hasBackground, pollBackground, type Reply, sendToBackg
 import { isNode } from "./node/builtin.ts";
 import { Cache } from "./node/cache.ts";
 import { scratchArena } from "./runtime/arena.ts";
+import { now } from "./runtime/clock.ts";
 import { Executable } from "./runtime/executable.ts";
 import type { Call } from "./runtime/inputs.ts";
 import { FEW_CALLS, type Times } from "./runtime/pace.ts";
 import { Refusal } from "./runtime/refusal.ts";
-import { type CallReport, now, Runner, reportOf } from "./runtime/runner.ts";
+import { type CallReport, Runner, reportOf } from "./runtime/runner.ts";
 import { bitsIn, isSmall } from "./runtime/sizes.ts";
 import { EXACT_VARIANTS, isRefusal, restore, type Variant } from "./runtime/variant.ts";
 import { sketchOf } from "./sketch/draw.ts";

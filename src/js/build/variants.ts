@@ -49,9 +49,14 @@ export function variantsFor(text: string, name: string, wanted: readonly Wanted[
     for (const { call, varied, loosened, mayGuess } of wanted.toSorted((a, b) => +a.mayGuess - +b.mayGuess)) {
       const standIns = standInsFor(isWidest ? loosened : call);
       if (variants.some(({ inputs }) => matchInputs(inputs, standIns, true))) continue;
-      const compiler = new Compiler(text, name, new WideHistory(isWidest));
-      compiler.learn(standInsFor(varied));
-      variants.push(compiler.compile(standIns, mayGuess));
+      for (const trustsEngine of [true, false]) {
+        const compiler = new Compiler(text, name, Object.assign(new WideHistory(isWidest), { trustsEngine }));
+        compiler.learn(standInsFor(varied));
+        const variant = compiler.compile(standIns, mayGuess);
+        variants.push(variant);
+        // Code that relies on this engine's `Math` is followed by code for any other.
+        if (!variant.inputs.some(({ via }) => via === "maths")) break;
+      }
     }
     return variants;
   });

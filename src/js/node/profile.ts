@@ -2,8 +2,9 @@
 
 import type { RecordedKernel } from "../build/record.ts";
 import { type LiveOptions, LiveRunner } from "../live.ts";
+import { now } from "../runtime/clock.ts";
 import type { Call } from "../runtime/inputs.ts";
-import { now, type Ticket } from "../runtime/runner.ts";
+import type { Ticket } from "../runtime/runner.ts";
 import { bitsOfClass, isSmall } from "../runtime/sizes.ts";
 import { isRefusal, type Variant } from "../runtime/variant.ts";
 import { sketchOf } from "../sketch/draw.ts";

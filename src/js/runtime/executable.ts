@@ -1,6 +1,7 @@
 /** A compiled kernel, and one call of it. A call either finishes or leaves no trace. */
 import { HOST } from "../../wasm/memory.ts";
 import { type Arena, HEAP_START, scratchArena, trimScratch, workspaces } from "./arena.ts";
+import { now } from "./clock.ts";
 import { type Contract, ENTRY, type Exit, TransferFailure } from "./contract.ts";
 import { isTypedArray } from "./elements.ts";
 import { hazardOf } from "./hazards.ts";
@@ -106,9 +107,9 @@ export class Executable {
     active = transfer;
     try {
       transfer.pass();
-      const started = performance.now();
+      const started = now();
       const ending = code.endings[run(...transfer.parameters)];
-      const runningTime = performance.now() - started;
+      const runningTime = now() - started;
       return { kind: "done", value: transfer.commit(ending), copiedBytes: transfer.copiedBytes, runningTime };
     } catch (thrown) {
       stack.value = top;

@@ -1,4 +1,5 @@
 /** Decides how each call of one kernel runs, and runs it if that is compiled. A subclass says where variants come from. */
+import { now } from "./clock.ts";
 import { type Attempt, Executable } from "./executable.ts";
 import { type Call, matchInputs } from "./inputs.ts";
 import { Pace, type Times } from "./pace.ts";
@@ -27,10 +28,6 @@ export interface Match {
   readonly entry: Entry;
   readonly values: readonly unknown[];
 }
-
-/** Worklets have no `performance`. Under Node the first look at it is slow, so that is not left to a call. */
-const clock: { now(): number } = globalThis.performance ?? Date;
-export const now = (): number => clock.now();
 
 /** Loading stored code takes some 3 ms, which is to be a tenth of what the function has taken or will in ten calls. */
 const LOADING_TIME = 30;
