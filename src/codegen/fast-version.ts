@@ -13,23 +13,18 @@ import {
   type LoadInst,
   type Value,
 } from "../ir/index.ts";
-import { buffersIn, type Program } from "../lower/nest.ts";
-import type { SizeTest } from "../lower/worthwhile.ts";
+import { buffersIn } from "../lower/nest.ts";
+import type { Version } from "../optimise/version.ts";
 import type { PrivateArray, Scop } from "../scop/model.ts";
 import { Emitter } from "../vector/emitter.ts";
-import { Indices } from "../vector/indices.ts";
 import { LoopEmitter } from "./loops.ts";
 import type { Platform, Processor } from "./platform.ts";
 import { Scratch } from "./scratch.ts";
-import { emitSizeTest, weakestOf } from "./size-test.ts";
-import type { CheckFlow } from "./versioning/flow.ts";
+import { emitSizeTests, weakestOf } from "./size-test.ts";
 import { type Area, type Site, type VersionOptions, versionScop } from "./versioning/version-scop.ts";
 
-export interface Variant {
+export interface Variant extends Version {
   readonly processor: Processor;
-  readonly program: Program;
-  /** Undefined when it is to run at any size. */
-  readonly sizeTest: SizeTest | undefined;
 }
 
 export interface FastVersion {
@@ -70,14 +65,14 @@ interface Emitted {
 
 function emitVariant(
   scop: Scop,
-  { processor, program, sizeTest }: Variant,
+  { vectorised, program, sizeTest }: Variant,
   platform: Platform,
   site: Site,
   held: readonly LoadInst[],
 ): Emitted {
   const { builder } = site;
   const reloaded = new Map<Value, Value>(held.map((load) => [load, builder.load(load.type, load.pointer, load.name)]));
-  const emitter: Emitter = new Emitter(scop, processor.machine, builder, {
+  const emitter: Emitter = new Emitter(vectorised, builder, {
     name: (name) => scratch.sizes.get(name) ?? parameterNamed(scop, site.parameters, name),
     invariant: (value) => reloaded.get(value) ?? site.valueOf(value),
     buffer: (buffer) => scratch.addressOf(buffer),
@@ -103,11 +98,7 @@ export function emitFastVersion(
   counter?: GlobalVariable,
   { regions, probe }: Pick<VersionOptions, "regions" | "probe"> = {},
 ): FastVersion {
-  const areBigEnough = (tests: readonly SizeTest[], flow: CheckFlow, parameters: readonly Value[]): Value[] => {
-    const indices = new Indices(flow.builder, (name) => parameterNamed(scop, parameters, name));
-    return tests.map((test) => emitSizeTest(test, flow.builder, indices));
-  };
-  const tests = variants.flatMap(({ sizeTest }) => sizeTest ?? []);
+  const tests = variants.flatMap(({ sizeTest }) => (sizeTest ? [sizeTest] : []));
   const hasSizes = tests.length === variants.length;
   const aliasing = platform.aliasing?.();
   const held = scop.preconditions.values
@@ -121,12 +112,12 @@ export function emitFastVersion(
     regions,
     probe,
     worthwhile: (flow, parameters) =>
-      hasSizes ? flow.any(areBigEnough(weakestOf(tests), flow, parameters)) : constBool(true),
+      hasSizes ? emitSizeTests([weakestOf(tests)], flow.builder, parameters)[0] : constBool(true),
     prelude(flow, parameters) {
       const { builder } = flow;
       const supported = variants.map(({ processor }) => processor.needs?.isPresent(builder) ?? constBool(true));
       flow.fallBackUnless(flow.any(supported), "processor");
-      const fit = hasSizes && variants.length > 1 ? areBigEnough(tests, flow, parameters) : [];
+      const fit = hasSizes ? emitSizeTests(tests, builder, parameters) : [];
       suits = supported.map((condition, at) => flow.all([condition, fit[at] ?? constBool(true)]));
       if (fit.length > 0) flow.fallBackUnless(flow.any(suits), "too-small");
       if (platform.hasDefaultArithmetic && usesFloats(scop))

@@ -1,20 +1,24 @@
 /** Loops, branches and blocks of a nest as IR. */
+
 import { type BrInst, constInt, i32, i64, type MDNode, mdTuple, type Value } from "../ir/index.ts";
 import { atMost, constantOf, minus, namesIn } from "../lower/expressions.ts";
 import { descendants, isThreaded, type Loop, type Nest, type StraightLine, straightLinesOf } from "../lower/nest.ts";
 import { tripsOf } from "../plan/plan.ts";
-import { connective, nameExpr } from "../schedule/ast/expressions.ts";
+import { connective } from "../schedule/ast/expressions.ts";
 import type { Machine } from "../target/machine.ts";
-import { Carrier, findCarries } from "../vector/carried.ts";
 import type { Emitter } from "../vector/emitter.ts";
-import { locate } from "../vector/locations.ts";
-import { PromotionFinder, withPromoted } from "../vector/promoted.ts";
-import { findSlides, Slider } from "../vector/sliding.ts";
+import { Carrier } from "../vector/recipes/carried.ts";
+import { withPromoted } from "../vector/recipes/promoted.ts";
+import { anyIsWanted } from "../vector/recipes/skipped.ts";
+import { Slider } from "../vector/recipes/sliding.ts";
+import { TransposedBlock, unrollingFor } from "../vector/recipes/transposed.ts";
 import { type LoopContext, StraightLineEmitter } from "../vector/straight-line.ts";
-import { findWalks, TransposedBlock, unrollingFor } from "../vector/transposed.ts";
+import type { LoopRecipes, Stream } from "../vector/vectorise.ts";
 
 const LONG_LOOP = 64;
 const OUTERMOST: LoopContext = { slotOf: () => undefined, accessGroup: undefined };
+
+const NO_RECIPES: LoopRecipes = { promotion: { conditions: [], promoted: [] }, waiting: undefined, stream: undefined };
 
 function attachHints(latch: BrInst, hints: readonly MDNode[]): void {
   const identity = mdTuple([null, ...hints], true);
@@ -46,14 +50,11 @@ function unrollingOf(
 export class LoopEmitter {
   /** The branches that skip a loop with no iterations, where that depends on parameters or on one counter. */
   readonly entryGuards: BrInst[] = [];
-  private readonly promotions: PromotionFinder;
 
   constructor(
     private readonly emitter: Emitter,
     private readonly fork: (loop: Loop) => void,
-  ) {
-    this.promotions = new PromotionFinder(emitter);
-  }
+  ) {}
 
   emit(nest: Nest, context: LoopContext = OUTERMOST): void {
     const { emitter } = this;
@@ -79,7 +80,7 @@ export class LoopEmitter {
     const { emitter } = this;
     const { builder } = emitter;
     const [address] = new StraightLineEmitter(emitter, context, undefined)
-      .memory(locate(emitter, instance, access, 1))
+      .memory(emitter.locator.locate(instance, access, 1))
       .eachAddress();
     const element = builder.udiv(builder.ptrtoint(address, i64), constInt(i64, emitter.sizeOf(access.type)));
     const phase = builder.urem(element, constInt(i64, width));
@@ -91,11 +92,18 @@ export class LoopEmitter {
 
   private guardedLoop(loop: Loop, context: LoopContext): void {
     const { emitter } = this;
-    const { conditions, promoted } = this.promotions.find(loop, context);
+    const { promotion, waiting, stream } = emitter.vectorised.loops.get(loop) ?? NO_RECIPES;
     const runs = (constantOf(minus(loop.upper, loop.lower)) ?? -1) >= 0;
-    const guards = [...(runs ? [] : [atMost(loop.lower, loop.upper)]), ...conditions];
-    const enter = (): void =>
-      isThreaded(loop) ? this.fork(loop) : withPromoted(emitter, context, promoted, (inner) => this.loop(loop, inner));
+    const guards = [...(runs ? [] : [atMost(loop.lower, loop.upper)]), ...promotion.conditions];
+    const run = (): void =>
+      withPromoted(emitter, context, promotion.promoted, (inner) =>
+        stream ? this.vectorLoop(loop, stream, inner) : this.loop(loop, inner),
+      );
+    const enter = (): void => {
+      if (isThreaded(loop)) this.fork(loop);
+      else if (waiting) emitter.branch(anyIsWanted(emitter, context, waiting), run);
+      else run();
+    };
     if (guards.length === 0) enter();
     else {
       const { block } = emitter.builder;
@@ -108,11 +116,6 @@ export class LoopEmitter {
   private loop(loop: Loop, context: LoopContext): void {
     const { emitter } = this;
     const { body } = loop;
-    const isWhole = body.kind === "straight" && body.lanes && body.lanes.edge.length + body.lanes.active.length === 0;
-    if (isWhole && constantOf(loop.step) === 1) {
-      this.vectorLoop(loop, body, context);
-      return;
-    }
     const role = loop.plan?.role;
     const isInnermost = descendants(body).every(({ kind }) => kind !== "loop");
     const isLeftToLlvm =
@@ -124,17 +127,10 @@ export class LoopEmitter {
     else if (isInnermost && !isLeftToLlvm) markFinished(latch, loop.part === "edge" ? "never" : "if-constant");
   }
 
-  /** A loop around one run in which all the lanes take part. */
-  private vectorLoop(loop: Loop, run: StraightLine, context: LoopContext): void {
+  private vectorLoop(loop: Loop, { line: run, slides, carries, walks }: Stream, context: LoopContext): void {
     const { emitter } = this;
     const { builder, indices } = emitter;
     const { iterator } = loop;
-    const [counter] = indices.polynomialOf(nameExpr(iterator))[0].variables;
-    const moving = this.promotions.usesIn(run).filter(({ location }) => context.slotOf(location) === undefined);
-    const slides = findSlides(emitter, counter, moving);
-    const uses = moving.filter((use) => !slides.some(({ members }) => members.some((member) => member.use === use)));
-    const carries = findCarries(emitter, counter, uses);
-    const walks = findWalks(emitter, counter, uses, carries);
     const [lower, upper] = [loop.lower, loop.upper].map((expr) => indices.value(expr));
     const carrier = indices.assuming(iterator, lower, () => new Carrier(emitter, context, run, carries));
     const slider = indices.assuming(iterator, lower, () => new Slider(emitter, context, run.lanes, slides));

@@ -1,33 +1,46 @@
-/** The run-time test of whether a call is big enough for the new loops. */
+/** Whether a call has the sizes that a version is for. The parameters are unchecked: wrapping can only misjudge it. */
+import type { Measure } from "../cost/samples.ts";
+import type { SizeTest, Threshold } from "../cost/size-tests.ts";
+import { constBool, constInt, type IRBuilder, i64, type Value } from "../ir/index.ts";
+import { rowExpr } from "../lower/expressions.ts";
+import { nameExpr } from "../schedule/ast/expressions.ts";
+import { Indices } from "../vector/indices.ts";
 
-import type { IRBuilder } from "../ir/index.ts";
-import { constBool, constInt, i64, type Value } from "../ir/index.ts";
-import type { SizeTest } from "../lower/worthwhile.ts";
-import { printExpr } from "../schedule/ast/print-c.ts";
-import { groupBy } from "../scop/memory/arrays.ts";
-import type { Indices } from "../vector/indices.ts";
+/** Products saturate here, so that the next factor cannot overflow them. It is beyond every useful threshold. */
+const LARGEST_MEASURE = 2 ** 31;
 
-/** The parameters are unchecked: wrapping can only misjudge the size. */
-export function emitSizeTest({ loops, leastWork }: SizeTest, builder: IRBuilder, indices: Indices): Value {
-  const enough = constInt(i64, leastWork);
-  let work: Value = constInt(i64, 1);
-  let passes: Value = constBool(true);
-  for (const [at, { extent, least }] of loops.entries()) {
-    const trips = indices.value(extent);
-    work = builder.mul(at > 3 ? indices.extremum("min", work, enough) : work, indices.extremum("min", trips, enough));
-    if (least > 1) passes = builder.and(builder.icmp("sge", trips, constInt(i64, least)), passes);
-  }
-  return builder.and(builder.icmp("sge", work, enough), passes);
+/** A short test that passes whenever any of these does: the lower limits that all their cases have. */
+export function weakestOf(tests: readonly SizeTest[]): SizeTest {
+  const cases = tests.flat();
+  const leastOf = (measure: Measure): number =>
+    Math.min(...cases.map((thresholds) => thresholds.find((one) => one.measure === measure)?.least ?? 0));
+  return [cases[0].map(({ measure }) => ({ measure, least: leastOf(measure), below: Number.POSITIVE_INFINITY }))];
 }
 
-/** Fewer tests, of which one passes whenever one of these does: those on the same extents keep their least thresholds. */
-export function weakestOf(tests: readonly SizeTest[]): SizeTest[] {
-  const extentsOf = ({ loops }: SizeTest): string => loops.map(({ extent }) => printExpr(extent)).join();
-  return groupBy(tests, extentsOf).map((alike) => ({
-    loops: alike[0].loops.map((loop, at) => ({
-      ...loop,
-      least: Math.min(...alike.map(({ loops }) => loops[at].least)),
-    })),
-    leastWork: Math.min(...alike.map(({ leastWork }) => leastWork)),
-  }));
+export function emitSizeTests(all: readonly SizeTest[], builder: IRBuilder, parameters: readonly Value[]): Value[] {
+  const indices = new Indices(builder, (name) => parameters[Number(name)]);
+  const names = parameters.map((_, at) => nameExpr(`${at}`));
+  const capped = (value: Value): Value => builder.intrinsic("umin", [i64], [value, constInt(i64, LARGEST_MEASURE)]);
+  const measured = new Map<Measure, Value>();
+  const measuredAs = (measure: Measure): Value => {
+    const factors = measure.map((row) => indices.value(rowExpr(row, names)));
+    const value = measured.get(measure) ?? factors.reduce((a, b) => builder.mul(capped(a), capped(b)));
+    measured.set(measure, value);
+    return value;
+  };
+  const tests = ({ measure, least, below }: Threshold): Value[] => {
+    const limit = (value: number): Value => constInt(i64, Math.min(value, LARGEST_MEASURE));
+    return [
+      ...(least > 0 ? [builder.icmp("sge", measuredAs(measure), limit(least))] : []),
+      ...(Number.isFinite(below) ? [builder.icmp("slt", measuredAs(measure), limit(below))] : []),
+    ];
+  };
+  const joined = (operator: "and" | "or", values: readonly Value[]): Value =>
+    values.length > 0 ? values.reduce((a, b) => builder.binary(operator, a, b)) : constBool(operator === "and");
+  return all.map((test) =>
+    joined(
+      "or",
+      test.map((thresholds) => joined("and", thresholds.flatMap(tests))),
+    ),
+  );
 }

@@ -9,7 +9,7 @@ import {
   substituteExpr,
 } from "../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
-import { type Instance, mapChildren, type Nest } from "./nest.ts";
+import { descendants, type Instance, type Loop, mapChildren, type Nest } from "./nest.ts";
 
 export type Operand = AstExpr | number;
 
@@ -156,4 +156,10 @@ export function bindNest(nest: Nest, values: Bindings): Nest {
   if (bound.kind === "if") return { ...bound, condition: substituteCondition(bound.condition, values) };
   const [lower, upper, step] = [bound.lower, bound.upper, bound.step].map((expr) => substituteExpr(expr, values));
   return { ...bound, lower, upper, step };
+}
+
+/** Tells whether an expression keeps its value throughout a run of the loop. */
+export function fixedIn(loop: Loop): (expr: AstExpr | AstCondition) => boolean {
+  const moving = new Set(descendants(loop).flatMap((node) => (node.kind === "loop" ? [node.iterator] : [])));
+  return (expr) => !namesIn(expr).some((name) => moving.has(name));
 }

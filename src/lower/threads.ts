@@ -3,12 +3,11 @@
  * Every instance does what it did on one thread, so the bits do not depend on the number of threads.
  */
 
-import { depthOf, type LoopPlan, leavesOf } from "../plan/plan.ts";
+import { depthOf, instancesFrom, type LoopPlan, leavesOf } from "../plan/plan.ts";
 import { connective, nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
 import { atMost, bindNest, constantOf, extreme, extremum, minus, plus } from "./expressions.ts";
 import { buffersIn, type Loop, mapChildren, type Nest, straightLinesOf } from "./nest.ts";
-import { instancesFrom } from "./worthwhile.ts";
 
 /** Instances that take about as long as waking the threads does, several times over. */
 const LEAST_SHARED_WORK = 20_000;

@@ -1,11 +1,10 @@
 /** Cuts each jammed or vector loop into full register tiles and what is left over. */
 
+import { edgeLanes, type LanesRole, lanesPerRegister, masksEdges } from "../plan/lanes.ts";
 import { loopColumn, type Role, strideAlong } from "../plan/piece.ts";
 import { depthOf, tripsOf } from "../plan/plan.ts";
-import { lanesPerRegister } from "../plan/strategies/lanes.ts";
 import { connective, nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
-import { accessesMemory } from "../scop/operations.ts";
 import { reductionOf } from "../scop/reductions.ts";
 import type { Machine } from "../target/machine.ts";
 import {
@@ -20,17 +19,7 @@ import {
   roundDown,
 } from "./expressions.ts";
 import { alone, jammed, vectorised } from "./lockstep.ts";
-import {
-  blockOf,
-  descendants,
-  type Instance,
-  isThreaded,
-  LANE,
-  type Loop,
-  mapChildren,
-  type Nest,
-  straightLinesOf,
-} from "./nest.ts";
+import { blockOf, descendants, isThreaded, LANE, type Loop, mapChildren, type Nest } from "./nest.ts";
 import { withPartialResults } from "./reductions.ts";
 
 const LEAST_ALIGNED_TILES = 24;
@@ -38,8 +27,6 @@ const LEAST_ALIGNED_TILES = 24;
 const LEAST_REDUCTION_LANES = 4;
 
 const FLOATING_CHAINS = 4;
-
-type LanesRole = Extract<Role, { kind: "lanes" }>;
 
 /** The first iteration that tiles of `size`, laid from `lower`, leave over. */
 function leftOver({ lower, upper }: Pick<Loop, "lower" | "upper">, size: number): AstExpr {
@@ -78,20 +65,6 @@ function jam(loop: Loop, size: number): Nest {
   ]);
 }
 
-/** A masked gather on each iteration of an inner loop costs more than running the lanes one by one. */
-function masksCheaply({ piece, places }: Instance, depth: number, machine: Machine): boolean {
-  const innermost = loopColumn(piece, piece.steps.length - 1);
-  return piece.profile.operations.every(({ operation, address, bits }) => {
-    if (!accessesMemory(operation) || address === undefined || !piece.statement.operations.includes(operation))
-      return true;
-    const [across, step] = [loopColumn(piece, depth), innermost].map((column) =>
-      Math.abs(strideAlong(piece, address.strides, column)),
-    );
-    const isGathered = !places.has(operation.access) && across > address.size && step !== 0;
-    return !isGathered && (across === 0 ? 64 : bits) >= machine.maskedBits;
-  });
-}
-
 class Vectoriser {
   private readonly mayMask: boolean;
   private readonly counter: AstExpr;
@@ -101,10 +74,7 @@ class Vectoriser {
     private readonly role: LanesRole,
     machine: Machine,
   ) {
-    const depth = loop.plan ? depthOf(loop.plan) : 0;
-    this.mayMask = straightLinesOf(loop).every(({ instances }) =>
-      instances.every((instance) => masksCheaply(instance, depth, machine)),
-    );
+    this.mayMask = loop.plan !== undefined && masksEdges(loop.plan, machine);
     this.counter = nameExpr(loop.iterator);
   }
 
@@ -116,10 +86,9 @@ class Vectoriser {
     return unlessEmpty({ ...this.loop, lower, upper, body: alone(this.loop, "lanes"), part: "edge" });
   }
 
-  /** The ragged end of a jammed tile is a few iterations long; at any other edge, half a tile wastes least. */
+  /** The ragged end of a jammed tile is a few iterations long. */
   private get edgeWidth(): number {
-    const { size, register } = this.role;
-    return this.loop.part === "edge" ? register : Math.max(register, size / 2);
+    return this.loop.part === "edge" ? this.role.register : edgeLanes(this.role);
   }
 
   private maskedTiles(lower: AstExpr, upper: AstExpr, startsEarly: boolean): Loop | undefined {

@@ -1,12 +1,13 @@
 /** Takes each loop nest of a canonical function through the optimiser, and says what became of it. */
-import type { Loop, LoopInfo } from "../analysis/index.ts";
 
+import type { Loop, LoopInfo } from "../analysis/index.ts";
 import { emitFastVersion, type FastVersion, type Variant } from "../codegen/fast-version.ts";
 import { enginePlatform, type Platform, settingsFor } from "../codegen/platform.ts";
 import { claimedBuffers } from "../codegen/scratch.ts";
 import type { Probe } from "../codegen/versioning/flow.ts";
 import type { GlobalVariable, IRFunction, Value } from "../ir/index.ts";
 import { lowerGiven, optimiseScop } from "../optimise/optimise.ts";
+import type { Version } from "../optimise/version.ts";
 import { type FunctionSchedules, GIVEN_BUDGET } from "../plan/given.ts";
 import type { LoopOptions, Settings, TunedNest } from "../plan/options.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
@@ -20,8 +21,10 @@ import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import type { FunctionProbes } from "../tune/probes.ts";
 import { furtherObstacles } from "./obstacles.ts";
 
-/** About two seconds of work. */
+/** For each stage of one nest: under a second of work. */
 const DEFAULT_BUDGET = 600_000;
+/** Plans for calls of different shapes. Each costs about as much code and compile time as a version for a processor. */
+const MOST_VERSIONS = 3;
 
 export interface NestHooks {
   /** Hears of each nest, before its code changes. */
@@ -51,7 +54,12 @@ function hidesInnerNest({ statements }: Scop): boolean {
   );
 }
 
+function gainOf(result: Result): number {
+  return result.kind === "optimised" ? result.optimised.gain : 1;
+}
+
 class NestImprover {
+  private readonly planned = new Map<Scop, { result: Result; variants: Variant[] }>();
   readonly fastVersions: FastVersion[] = [];
   private readonly platform: Platform;
   readonly search: ScopOptions;
@@ -99,6 +107,11 @@ class NestImprover {
         continue;
       }
       const { result, variants } = this.planVariants(scop);
+      const inner = result.kind === "optimised" && hidesInnerNest(scop) ? splitScop(scop, this.search) : undefined;
+      if (inner?.scops.length && inner.scops.every((part) => gainOf(this.planVariants(part).result) > gainOf(result))) {
+        this.improve(inner);
+        continue;
+      }
       const hasParts = loops.length > 1 || (result.kind === "already-good" && hidesInnerNest(scop));
       if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts) {
         if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);
@@ -134,14 +147,19 @@ class NestImprover {
 
   /** The best processor speaks for the nest. What does not pay on one is not tried for a lesser. */
   private planVariants(scop: Scop): { result: Result; variants: Variant[] } {
+    const known = this.planned.get(scop);
+    if (known !== undefined) return known;
     const results: Result[] = [];
     const variants: Variant[] = [];
-    for (const processor of this.platform.processorsFor(scop)) {
-      const result = this.plan(scop, settingsFor(this.options, this.platform, processor));
+    const processors = this.platform.processorsFor(scop);
+    for (const processor of processors) {
+      const mostVersions = processor.machine.isJustInTime || processors.length > 1 ? 1 : MOST_VERSIONS;
+      const result = this.plan(scop, { ...settingsFor(this.options, this.platform, processor), mostVersions });
       results.push(result);
       if (result.kind !== "optimised") break;
-      variants.push({ processor, program: result.optimised.program, sizeTest: result.optimised.sizeTest });
+      for (const version of [result.optimised, ...result.optimised.others]) variants.push({ ...version, processor });
     }
+    this.planned.set(scop, { result: results[0], variants });
     return { result: results[0], variants };
   }
 
@@ -152,11 +170,15 @@ class NestImprover {
       const given = this.hooks.schedules?.planFor(scop, settings);
       const verdict = given
         ? withBudget(GIVEN_BUDGET, () => lowerGiven(given, settings))
-        : withBudget(options.budget ?? DEFAULT_BUDGET, () =>
-            optimiseScop(scop, settings, options.processUnprofitable ?? false),
+        : optimiseScop(
+            scop,
+            { ...settings, budget: options.budget ?? DEFAULT_BUDGET },
+            options.processUnprofitable ?? false,
           );
       if (verdict.kind !== "optimised") return { kind: verdict.kind, scop };
-      return !settings.mayAllocate && claimedBuffers(verdict.program.nest, this.fn.module.dataLayout).length > 0
+      const claims = ({ program }: Version): boolean =>
+        claimedBuffers(program.nest, this.fn.module.dataLayout).length > 0;
+      return !settings.mayAllocate && [verdict, ...verdict.others].some(claims)
         ? { kind: "needs-heap", scop }
         : { kind: "optimised", scop, optimised: verdict };
     } catch (error) {

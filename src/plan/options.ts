@@ -48,6 +48,12 @@ export interface Settings {
   readonly host: Machine;
   readonly tileSize: number | undefined;
   readonly parallel: boolean;
+  /** The steps that each stage may take for one nest. No limit, unless it is given. */
+  readonly budget?: number;
+  /** How many plans a nest may have, for calls of different shapes. One, unless it is given. */
+  readonly mostVersions?: number;
+  /** The value of each parameter in a typical call, where that is known. */
+  readonly typical?: readonly (number | undefined)[] | undefined;
   /** Whether the new code may claim scratch beyond a little stack. */
   readonly mayAllocate: boolean;
 }

@@ -2,7 +2,7 @@
  * Part of a statement's instances, partly scheduled. The loops chosen so far have become parameters of it, so every
  * step of planning sees the same thing: a polyhedron over shared variables and the counters that are still its own.
  *
- * Variables, in order: the SCoP's parameters, the width of a window, the loops so far, the own counters.
+ * Variables, in order: the SCoP's parameters, the width of a panel, the loops so far, the own counters.
  */
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import {
@@ -17,6 +17,7 @@ import {
 } from "../presburger/row.ts";
 import type { Access, Scop, Statement } from "../scop/model.ts";
 import type { Profile } from "./profile.ts";
+import { type Range, rangeOf, type Sizes } from "./trip-counts.ts";
 
 /** An affine function of a piece's instances that keeps its meaning as loops are added. */
 export interface Form {
@@ -47,7 +48,9 @@ export interface Step {
   readonly role: Role;
   /** The counter that the loop stands for, if any was left for it. */
   readonly counter: number | undefined;
-  /** The nominal number of iterations. */
+  /** How many values the counter takes in one run of the loop. */
+  readonly range: Range;
+  /** The number of iterations at the sizes that the plan is made for. */
   readonly trips: number;
 }
 
@@ -59,7 +62,9 @@ export interface PieceState {
   readonly own: readonly number[];
   /** Each counter of the statement, over the piece's variables. */
   readonly counters: readonly Row[];
-  /** The nominal number of values of each counter in one iteration of the loops so far. */
+  /** How many values each counter takes in one iteration of the loops so far. */
+  readonly ranges: readonly Range[];
+  /** The same at the sizes that the plan is made for, and at least 1. */
   readonly extents: readonly number[];
   /** The loads that read from a packed panel. */
   readonly packed: readonly Access[];
@@ -91,13 +96,33 @@ export function dimensionOf(piece: PieceState): number {
   return sharedCount(piece) + piece.own.length;
 }
 
-export function wholeStatement(scop: Scop, statement: Statement, profile: Profile): Piece {
+function wholeStatement(scop: Scop, statement: Statement, profile: Profile, sizes: Sizes): Piece {
   const parameters = scop.parameters.length;
   const own = sequence(0, statement.loops.length);
   const counters = own.map((c) => variableRow(parameters + 1 + own.length, parameters + 1 + c));
   const domain = lazy(() => statement.domain.insertVariables(parameters, 1));
-  return { statement, profile, parameters, steps: [], own, counters, extents: profile.extents, packed: [], domain };
+  const ranges = profile.bounds.map(rangeOf);
+  const extents = ranges.map((range) => Math.max(1, Math.round(range(sizes))));
+  return { statement, profile, parameters, steps: [], own, counters, ranges, extents, packed: [], domain };
 }
+
+/** A piece for each statement, with no loop chosen yet. */
+export function wholeStatements(scop: Scop, profiles: readonly Profile[], sizes: Sizes): Piece[] {
+  return scop.statements.map((statement, at) => wholeStatement(scop, statement, profiles[at], sizes));
+}
+
+/** The piece, with the number of values of one counter changed. */
+export function narrowed(piece: Piece, counter: number | undefined, change: (extent: number) => number): Piece {
+  if (counter === undefined) return piece;
+  const range = piece.ranges[counter];
+  return {
+    ...piece,
+    ranges: piece.ranges.with(counter, (sizes) => change(range(sizes))),
+    extents: piece.extents.with(counter, Math.max(1, Math.ceil(change(piece.extents[counter])))),
+  };
+}
+
+const ONCE: Range = () => 1;
 
 export function counterForm(piece: PieceState, counter: number, shift: Row = [0]): Form {
   return { shared: shift, counters: piece.counters.map((_, c) => Number(c === counter)) };
@@ -165,10 +190,16 @@ export function enterLoop(piece: Piece, form: Form, role: Role): Piece {
   const size = Math.min(extent, role.kind === "plain" ? 1 : role.size);
   const isExact = counter === undefined || piece.profile.isBounded[counter] || size === 1 || extent % size === 0;
   const trips = isExact ? Math.ceil(extent / size) : extent / size + 0.25;
+  const range = counter === undefined ? ONCE : piece.ranges[counter];
+  const most = role.kind === "plain" ? 1 : role.size;
   return {
     ...piece,
     own,
-    steps: [...piece.steps, { form, role, counter, trips }],
+    steps: [...piece.steps, { form, role, counter, range, trips }],
+    ranges:
+      counter === undefined
+        ? piece.ranges
+        : piece.ranges.with(counter, most === 1 ? ONCE : (sizes) => Math.min(most, range(sizes))),
     counters: piece.counters.map((value) => composeRow(value, dimension, images)),
     extents: counter === undefined ? piece.extents : piece.extents.with(counter, size),
     domain: lazy(() => {
@@ -178,14 +209,10 @@ export function enterLoop(piece: Piece, form: Form, role: Role): Piece {
   };
 }
 
-/** The instances with `row >= 0` for each row, or undefined if there are none. `extents` corrects some counters'. */
-export function restrict(
-  piece: Piece,
-  rows: readonly Row[],
-  extents: readonly number[] = piece.extents,
-): Piece | undefined {
+/** The instances with `row >= 0` for each row, or undefined if there are none. */
+export function restrict(piece: Piece, rows: readonly Row[]): Piece | undefined {
   const domain = piece.domain().add([], rows);
-  return domain.isEmpty() ? undefined : { ...piece, extents, domain: lazy(() => domain.simplify()) };
+  return domain.isEmpty() ? undefined : { ...piece, domain: lazy(() => domain.simplify()) };
 }
 
 /** The nominal number of instances in one iteration of the loops so far. */
@@ -207,6 +234,13 @@ export function strideAlong(piece: PieceState, strides: readonly number[], colum
 /** A bit for each counter that changes with the variable in `column`. */
 export function countersMovedBy(piece: PieceState, column: number): number {
   return piece.counters.reduce((bits, row, c) => (row[column + 1] === 0 ? bits : bits | (1 << c)), 0);
+}
+
+/** The step of the loop that runs in step as `kind`, and its column, if there is one. */
+export function lockstepOf(piece: PieceState, kind: "jam" | "lanes"): { column: number; size: number } | undefined {
+  const depth = piece.steps.findIndex(({ role }) => role.kind === kind);
+  const role = piece.steps[depth]?.role;
+  return role?.kind === kind ? { column: loopColumn(piece, depth), size: role.size } : undefined;
 }
 
 export function isTiled({ steps }: PieceState): boolean {

@@ -75,3 +75,12 @@ export function isWavefrontRole(role: Role): boolean {
 
 export const SEQUENTIAL: Role = { kind: "plain", parallel: false, reduction: false };
 export const PARALLEL: Role = { kind: "plain", parallel: true, reduction: false };
+
+/** The nominal number of a leaf's instances in one run of the loop at `depth`. */
+export function instancesFrom({ steps }: Piece, depth: number): number {
+  return steps.slice(depth).reduce((count, { role, trips }) => count * trips * (isLockstep(role) ? role.size : 1), 1);
+}
+
+export function busiestLeaf(plan: Plan): Piece {
+  return leavesOf(plan).reduce((best, piece) => (instancesFrom(piece, 0) > instancesFrom(best, 0) ? piece : best));
+}

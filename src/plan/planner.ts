@@ -4,16 +4,16 @@
  * that apply to it, most of which plan what lies inside their own loops in the same way.
  */
 
+import { sequence } from "../presburger/row.ts";
 import type { Dependence } from "../scop/dependences.ts";
-import type { Scop } from "../scop/model.ts";
 import { spend } from "../support/budget.ts";
 import { carryingAxis, parallelAxes, sourceAxis } from "./axes.ts";
-import { CostModel } from "./cost/estimate.ts";
+import type { Costs } from "./costs.ts";
+import { smallestGroups } from "./groups.ts";
 import type { Settings } from "./options.ts";
-import { heaviest, isTiled, wholeStatement } from "./piece.ts";
+import { heaviest, isTiled, type Piece } from "./piece.ts";
 import { PARALLEL, type Plan, SEQUENTIAL, sequenceOf } from "./plan.ts";
 import { type Axis, components, type Problem, subproblem, wholeProblem } from "./problem.ts";
-import { profileStatements } from "./profile.ts";
 import {
   around,
   type Continuation,
@@ -22,7 +22,7 @@ import {
   triangularBlocks,
   wavefronts,
 } from "./strategies/bands.ts";
-import { byLoop, inOrder } from "./strategies/in-order.ts";
+import { byLoop } from "./strategies/in-order.ts";
 import { RegisterTiler } from "./strategies/register-tiles.ts";
 import { sharedLoops } from "./strategies/shared-loops.ts";
 import { splitAtPin } from "./strategies/split-points.ts";
@@ -37,78 +37,58 @@ interface Choice {
   readonly cycles: number;
 }
 
-/**
- * The components, with neighbours of one loop body joined where that costs no parallel axis, as with the channels of a
- * pixel. The search for fusions grows with the square of their number, and `kernel()` plans while its caller waits.
- */
-function withSiblingsJoined(problem: Problem): number[][] {
-  const freedom = (part: readonly number[]): number => parallelAxes(subproblem(problem, part)).length;
-  const bodyOf = (at: number): unknown => problem.pieces[at].statement.loops.at(-1);
-  const parts: number[][] = [];
-  for (const part of components(problem)) {
-    const last = parts.at(-1) ?? [];
-    const joined = [...last, ...part];
-    const areSiblings = last.length > 0 && joined.every((at) => bodyOf(at) === bodyOf(part[0]));
-    if (areSiblings && freedom(joined) >= Math.max(1, freedom(last), freedom(part))) last.push(...part);
-    else parts.push(part);
-  }
-  return parts;
-}
-
 class Planner {
-  private readonly rest: Continuation = (problem) => this.plan(problem);
+  private readonly rest: Continuation = (problem) => this.fused(problem);
 
   constructor(
     private readonly settings: Settings,
-    private readonly costs: CostModel,
+    private readonly costs: Costs,
   ) {}
 
-  plan(problem: Problem): Plan {
-    const statements = [...new Set(problem.pieces.map(({ statement }) => statement))];
-    const isArranged = statements.length > 1 && statements.some(({ loops }) => loops.some((loop) => loop.isArranged));
-    return isArranged ? this.asArranged(problem) : this.fused(problem);
-  }
-
   /** The input's loops as far as the last that is arranged, with each nest inside or beside them planned alone. */
-  private asArranged(problem: Problem): Plan {
+  asArranged(problem: Problem): Plan {
     const level = problem.pieces[0].steps.length;
     const plans = byLoop(problem.pieces, level).map((group) => {
       const members = group.map((piece) => problem.pieces.indexOf(piece));
       const part = subproblem(problem, members);
       const axis = sourceAxis(part, level);
       const isKept = group.some(({ statement }) => statement.loops.slice(level).some((loop) => loop.isArranged));
-      return axis && isKept ? around(part, [{ axis, role: SEQUENTIAL }], this.rest) : this.fused(part);
+      return axis && isKept
+        ? around(part, [{ axis, role: SEQUENTIAL }], (inner) => this.asArranged(inner))
+        : this.fused(part);
     });
     return sequenceOf(plans);
   }
 
-  /** The cheapest way to cut the sequence of components into fused groups, by dynamic programming. */
-  private fused(problem: Problem): Plan {
-    const parts = this.settings.machine.isJustInTime ? withSiblingsJoined(problem) : components(problem);
-    const loopOf = (part: number): unknown => {
-      const piece = problem.pieces[parts[part]?.[0]];
-      return piece?.statement.loops[piece.own[0]];
-    };
-    const depthOf = (part: number): number => problem.pieces[parts[part][0]].own.length;
-    const isBoundary = (part: number): boolean => loopOf(part) === undefined || loopOf(part) !== loopOf(part - 1);
+  /** The cheapest way to cut the sequence of smallest groups into fused ones, by dynamic programming. */
+  fused(problem: Problem): Plan {
+    const { settings, costs } = this;
+    const parts = smallestGroups(problem, settings.machine);
+    const leaders = parts.map(([first]) => problem.pieces[first]);
+    const loops = leaders.map(({ statement, own }) => statement.loops[own[0]]);
+    const startsNest = (part: number): boolean => loops[part] === undefined || loops[part] !== loops[part - 1];
+    // A pass over the rows of a matrix may be followed, in its own loop, by scalar work that need not share the rows.
+    const endsRows = (end: number): boolean => leaders[end - 1].own.length === 2 && leaders[end].own.length < 2;
     const best: Choice[] = [{ plans: [], cycles: 0 }];
     for (let end = 1; end <= parts.length; end++) {
       const choices: Choice[] = [];
       const consider = (start: number, plan: Plan): void => {
-        choices.push({ plans: [...best[start].plans, plan], cycles: best[start].cycles + this.costs.cycles(plan) });
+        choices.push({ plans: [...best[start].plans, plan], cycles: best[start].cycles + costs.cycles(plan) });
       };
       const group = (start: number): Problem => subproblem(problem, parts.slice(start, end).flat());
+      const starts = sequence(Math.max(0, end - LONGEST_FUSION), Math.min(end, LONGEST_FUSION) - 1).reverse();
       consider(end - 1, this.component(group(end - 1)));
-      for (let start = end - 2; start >= Math.max(0, end - LONGEST_FUSION); start--) {
+      for (const start of starts) {
         const fused = group(start);
         const axes = parallelAxes(fused);
         if (axes.length === 0) break;
-        consider(start, this.costs.cheapest(this.registerTiles(fused, axes)));
+        consider(start, costs.cheapest(this.registerTiles(fused, axes)));
       }
-      if (isBoundary(end) || (depthOf(end - 1) === 2 && depthOf(end) < 2))
-        for (let start = end - 2; start >= Math.max(0, end - LONGEST_FUSION); start--)
-          if (isBoundary(start) && !(this.settings.machine.isJustInTime && parallelAxes(group(start)).length > 1))
-            for (const plan of sharedLoops(group(start), this.settings, this.rest)) consider(start, plan);
+      for (const start of startsNest(end) || endsRows(end) ? starts.filter(startsNest) : []) {
+        const shared = group(start);
+        if (settings.machine.isJustInTime && parallelAxes(shared).length > 1) continue;
+        for (const plan of sharedLoops(shared, settings, costs, this.rest)) consider(start, plan);
+      }
       best.push(choices.reduce((a, b) => (b.cycles < a.cycles ? b : a)));
     }
     return sequenceOf(best[parts.length].plans);
@@ -165,21 +145,13 @@ class Planner {
   }
 }
 
-export interface Planned {
-  readonly plan: Plan;
-  /** The estimated time of the loops as they are written, over that of the plan. */
-  readonly gain: number;
-  readonly cycles: number;
-}
-
-export function planScop(scop: Scop, dependences: readonly Dependence[], settings: Settings): Planned {
-  const profiles = profileStatements(scop);
-  const pieces = scop.statements.flatMap((statement) => {
-    const profile = profiles.get(statement);
-    return profile === undefined ? [] : [wholeStatement(scop, statement, profile)];
-  });
-  const costs = new CostModel(scop, settings.machine);
-  const plan = new Planner(settings, costs).plan(wholeProblem(pieces, dependences));
-  const cycles = costs.cycles(plan);
-  return { plan, cycles, gain: costs.cycles(inOrder(pieces, dependences)) / cycles };
+export function planPieces(
+  pieces: readonly Piece[],
+  dependences: readonly Dependence[],
+  settings: Settings,
+  costs: Costs,
+): Plan {
+  const [planner, problem] = [new Planner(settings, costs), wholeProblem(pieces, dependences)];
+  const isArranged = pieces.some(({ statement }) => statement.loops.some((loop) => loop.isArranged));
+  return isArranged ? planner.asArranged(problem) : planner.fused(problem);
 }

@@ -1,19 +1,22 @@
-/**
- * Statements as the cost model sees them. Sizes are rarely known when compiling, so each loop gets a nominal trip
- * count and each parameter a nominal value.
- */
+/** Statements as the planner and the cost model see them, at any sizes. */
 import type { Type } from "../ir/index.ts";
-import type { Polyhedron } from "../presburger/polyhedron.ts";
-import { lastVariable, rowsOpposite, variableRow } from "../presburger/row.ts";
-import type { Access, Operation, Scop, SourceLoop, Statement } from "../scop/model.ts";
-import { accessesMemory, inputsOf, operatorOf } from "../scop/operations.ts";
+import type { Access, Operation, Scop, Statement } from "../scop/model.ts";
+import { accessesMemory, effectsOf, inputsOf, operatorOf } from "../scop/operations.ts";
 import { fromRow, type Polynomial, polynomialKey } from "../scop/polynomial.ts";
+import { isConstantBound, rangeOf, type Sizes, type TripBound, tripBounds } from "./trip-counts.ts";
 
-/** An address as a linear function of the counters, in bytes, at the nominal sizes. */
+/**
+ * An address as a linear function of the counters, in bytes. Each parameter has a large value unlike the others', so
+ * that a stride which is not known looks long, and two that are equal are so by no accident.
+ */
 export interface NominalAddress {
   readonly size: number;
   readonly offset: number;
   readonly strides: readonly number[];
+  /** A bit for each counter whose stride is not a constant. */
+  readonly unknown: number;
+  /** A bit for each counter that moves the part of the address that depends on data. */
+  readonly indirect: number;
 }
 
 export interface OperationProfile {
@@ -26,22 +29,18 @@ export interface OperationProfile {
   readonly inputs: readonly number[];
   readonly bits: number;
   readonly address: NominalAddress | undefined;
+  /** The source needs it only where a condition on data holds. */
+  readonly isConditional: boolean;
 }
 
 export interface Profile {
   readonly operations: readonly OperationProfile[];
-  readonly extents: readonly number[];
-  /** For each counter, whether its extent is a known bound rather than a guess. */
+  /** For each counter. */
+  readonly bounds: readonly (readonly TripBound[])[];
+  /** For each counter, whether a constant is among its bounds. */
   readonly isBounded: readonly boolean[];
 }
 
-/** Extents by the number of long loops that index the data: large enough that the data overflows the caches. */
-const NOMINAL_EXTENTS = [1, 1_000_000, 2000, 1000, 128, 64];
-const NOMINAL_TIME_STEPS = 100;
-const NOMINAL_TAPS = 16;
-const NOMINAL_TAPS_PER_SIDE = 5;
-/** A bound beyond this comes from the range of a type, and says nothing of the size. */
-const LARGEST_TELLING_BOUND = 60_000;
 /** Stands for a distance that depends on data, or on where a private array is put. */
 const FAR = 1_000_003;
 
@@ -56,6 +55,17 @@ function evaluate(polynomial: Polynomial, parameters: readonly number[], counter
   return sum;
 }
 
+function strideOf({ offset }: Access, values: readonly number[], counter: number): number {
+  return evaluate(offset, values, values.length + counter) - evaluate(offset, values, -1);
+}
+
+/** The strides of an access at real sizes. */
+export function stridesAt(access: Access, address: NominalAddress, { values }: Sizes): readonly number[] {
+  const known = address.unknown & ~address.indirect;
+  if (known === 0) return address.strides;
+  return address.strides.map((stride, c) => (known & (1 << c) ? strideOf(access, values, c) : stride));
+}
+
 function counterBits(polynomial: Polynomial, parameters: number): number {
   let bits = 0;
   for (const { variables } of polynomial)
@@ -63,34 +73,25 @@ function counterBits(polynomial: Polynomial, parameters: number): number {
   return bits;
 }
 
-/** The most values that a counter takes while the outer ones stand still, if a constant bounds that. */
-function boundOnTrips(domain: Polyhedron, column: number): number | undefined {
-  if (domain.equalities.some((row) => lastVariable(row) === column)) return 1;
-  const bounds = domain.inequalities.filter((row) => lastVariable(row) === column);
-  const widths = bounds.flatMap((lower) =>
-    bounds
-      .filter((upper) => lower[column + 1] > 0 && rowsOpposite(lower, upper, 1))
-      .map((upper) => Math.floor((Number(lower[0]) + Number(upper[0])) / Number(lower[column + 1])) + 1),
-  );
-  if (widths.length > 0) return Math.max(1, Math.min(...widths));
-  const [least, most] = [domain.minimum, domain.maximum].map((f) =>
-    f.call(domain, variableRow(domain.dimension, column)),
-  );
-  if (typeof least !== "number" || typeof most !== "number" || most - least >= LARGEST_TELLING_BOUND) return undefined;
-  return most - least + 1;
+/** What a statement computes whichever way its conditions on data fall. */
+function unconditional(statement: Statement): Set<Operation> {
+  const needed = new Set<Operation>();
+  const need = (operation: Operation): unknown => needed.add(("guard" in operation && operation.guard) || operation);
+  effectsOf(statement).forEach(need);
+  for (const operation of statement.operations.toReversed())
+    if (needed.has(operation))
+      (operation.kind === "select" ? [operation.condition] : inputsOf(operation)).forEach(need);
+  return needed;
 }
 
 class Profiler {
   private readonly identities = new Map<unknown, number>();
-  /** Of each loop, and of the loops that each parameter ends. */
-  private readonly extents = new Map<SourceLoop | number, number>();
   private readonly parameters: number;
-  /** At first unlike each other, so that equal strides are no accident. */
-  private readonly values: number[];
+  private readonly values: readonly number[];
 
   constructor(private readonly scop: Scop) {
     this.parameters = scop.parameters.length;
-    this.values = scop.parameters.map((_, at) => 1009 + 6 * at);
+    this.values = scop.parameters.map((_, at) => 1009 + 6 * at * at);
   }
 
   private intern(key: unknown): number {
@@ -103,23 +104,27 @@ class Profiler {
     return type.kind === "void" ? 0 : this.scop.function.module.dataLayout.storeSize(type);
   }
 
-  private address(access: Access, statement: Statement, pointerCounters: number): NominalAddress {
-    const { parameters } = this;
+  private address(access: Access, { loops }: Statement, indirect: number): NominalAddress {
+    const { parameters, values } = this;
     const size = this.sizeOf(access.type);
-    const { array, subscripts } = access;
+    const { array, subscripts, offset } = access;
     if (array.kind === "private") {
       // The last subscript is contiguous; the rest only have to look far apart.
       const scale = (at: number): number =>
         at === subscripts.length - 1 ? size : size * 1003 * 7 ** (subscripts.length - at - 2);
       const along = (index: number): number =>
         subscripts.reduce((sum, row, at) => sum + Number(row?.[index] ?? 0) * scale(at), 0);
-      return { size, offset: along(0), strides: statement.loops.map((_, c) => along(1 + parameters + c)) };
+      const strides = loops.map((_, c) => along(1 + parameters + c));
+      return { size, offset: along(0), strides, unknown: 0, indirect: 0 };
     }
-    const offset = evaluate(access.offset, this.values, -1);
-    const strides = statement.loops.map((_, c) =>
-      pointerCounters & (1 << c) ? FAR * (c + 1) : evaluate(access.offset, this.values, parameters + c) - offset,
-    );
-    return { size, offset, strides };
+    const products = offset.filter(({ variables }) => variables.length > 1);
+    return {
+      size,
+      offset: evaluate(offset, values, -1),
+      strides: loops.map((_, c) => (indirect & (1 << c) ? FAR * (c + 1) : strideOf(access, values, c))),
+      unknown: indirect | counterBits(products, parameters),
+      indirect,
+    };
   }
 
   private keyOf(operation: Operation): string {
@@ -140,106 +145,46 @@ class Profiler {
     }
   }
 
-  /** The parameter that ends a loop, if one does. */
-  private endOf({ domain }: Statement, counter: number): number | undefined {
-    const column = this.parameters + counter;
-    const ends = domain.inequalities.filter((row) => lastVariable(row) === column && row[column + 1] === -1);
-    return ends.map((row) => this.values.findIndex((_, at) => row[at + 1] === 1)).find((at) => at >= 0);
-  }
-
-  /** Gives each parameter that ends a loop about the value that the loop's extent implies. */
-  sizeParameters(): void {
-    for (const [at] of this.values.entries()) {
-      const extent = this.extents.get(at);
-      if (extent !== undefined) this.values[at] = extent + (extent > NOMINAL_TAPS ? 2 * at + 3 : 0);
-    }
-  }
-
-  operations(statement: Statement): OperationProfile[] {
-    const profiles: OperationProfile[] = [];
+  profile(statement: Statement): Profile {
+    const operations: OperationProfile[] = [];
     const positions = new Map(statement.operations.map((operation, at) => [operation, at]));
+    const always = unconditional(statement);
     for (const operation of statement.operations) {
       const inputs = inputsOf(operation).map((input) => positions.get(input) ?? 0);
-      let counters = inputs.reduce((bits, at) => bits | profiles[at].counters, 0);
+      let counters = inputs.reduce((bits, at) => bits | operations[at].counters, 0);
       let address: NominalAddress | undefined;
       if (accessesMemory(operation)) {
-        const { pointer } = operation.access;
-        address = this.address(
-          operation.access,
-          statement,
-          pointer ? profiles[positions.get(pointer) ?? 0].counters : 0,
-        );
-        const { offset, subscripts } = operation.access;
+        const { pointer, offset, subscripts } = operation.access;
+        const indirect = pointer ? operations[positions.get(pointer) ?? 0].counters : 0;
+        address = this.address(operation.access, statement, indirect);
         for (const polynomial of [offset, ...subscripts.map((row) => fromRow(row ?? []))])
           counters |= counterBits(polynomial, this.parameters);
       } else if (operation.kind === "index") counters = counterBits(operation.polynomial, this.parameters);
-      const identity = this.intern(`${this.keyOf(operation)}(${inputs.map((at) => profiles[at].identity)})`);
+      const identity = this.intern(`${this.keyOf(operation)}(${inputs.map((at) => operations[at].identity)})`);
       const bits = 8 * this.sizeOf(operation.kind === "store" ? operation.access.type : operation.type);
-      profiles.push({ operation, identity, counters, inputs, bits, address });
+      operations.push({ operation, identity, counters, inputs, bits, address, isConditional: !always.has(operation) });
     }
-    return profiles;
-  }
-
-  /** Statements come deepest first, so that a loop has the extent that suits its busiest statement. */
-  profile(statement: Statement): Profile {
-    const operations = this.operations(statement);
-    const domain = statement.domain.intersect(
-      this.scop.context.insertVariables(this.parameters, statement.loops.length),
-    );
-    const bounds = statement.loops.map((_, c) => boundOnTrips(domain, this.parameters + c));
-    const addresses = operations.flatMap(({ address }) => address ?? []);
-    const written = operations.flatMap(({ operation, address }) => (operation.kind === "store" && address) || []);
-    const isTime = (c: number): boolean => addresses.every(({ strides }) => strides[c] === 0);
-    // A counter that slides a window along another counter's dimension, as in `in[x + tap]`.
-    const endsAlone = (c: number): boolean =>
-      statement.domain.inequalities.some((row) =>
-        row.slice(this.parameters + 1).every((entry, at) => (at === c ? entry < 0 : entry === 0)),
-      );
-    const slidesWith = (c: number, other: number): boolean =>
-      other !== c && addresses.some(({ strides }) => [1, 2].includes(Math.abs(strides[other] / strides[c])));
-    const isSummedOver = (c: number): boolean =>
-      endsAlone(c) &&
-      written.every(({ strides }) => strides[c] === 0) &&
-      statement.loops.some((_, other) => slidesWith(c, other) && written.some(({ strides }) => strides[other] !== 0));
-    // Its length is what the other's is short by, as in `x <= width - size` and `tap < size`.
-    const shortens = (c: number): boolean =>
-      statement.domain.inequalities.some((row) => {
-        const other = lastVariable(row) - this.parameters;
-        const end = this.endOf(statement, c);
-        return end !== undefined && row[end + 1] < 0 && row[this.parameters + other + 1] < 0 && slidesWith(c, other);
-      });
-    const unknown = statement.loops
-      .map((_, c) => c)
-      .filter((c) => (bounds[c] ?? Number.POSITIVE_INFINITY) > NOMINAL_TAPS);
-    const taps = unknown.filter(unknown.some(shortens) ? shortens : isSummedOver);
-    const long = unknown.filter((c) => !isTime(c) && !taps.includes(c) && !statement.loops[c].isArranged);
-    const guess = (c: number): number => {
-      if (taps.includes(c)) return taps.length > 1 ? NOMINAL_TAPS_PER_SIDE : NOMINAL_TAPS;
-      return isTime(c)
-        ? NOMINAL_TIME_STEPS
-        : NOMINAL_EXTENTS[
-            Math.min(long.length + Math.floor(taps.length / 2) * Number(long.length > 2), NOMINAL_EXTENTS.length - 1)
-          ];
-    };
-    const extents = statement.loops.map((loop, c) => {
-      if (bounds[c] === 1) return 1;
-      // The length of a block says nothing of the size that cuts the last block short.
-      const isBlock = bounds[c] !== undefined && statement.loops.some(({ isArranged }) => isArranged);
-      const end = (isBlock ? undefined : this.endOf(statement, c)) ?? loop;
-      const extent = bounds[c] ?? this.extents.get(loop) ?? this.extents.get(end) ?? guess(c);
-      for (const key of [loop, end]) if (!this.extents.has(key)) this.extents.set(key, extent);
-      return extent;
-    });
-    return { operations, extents, isBounded: bounds.map((bound) => bound !== undefined) };
+    const bounds = tripBounds(statement, this.parameters);
+    return { operations, bounds, isBounded: bounds.map((ofLoop) => ofLoop.some(isConstantBound)) };
   }
 }
 
-export function profileStatements(scop: Scop): Map<Statement, Profile> {
+/** In the order of the statements. */
+export function profileStatements(scop: Scop): Profile[] {
   const profiler = new Profiler(scop);
-  const deepestFirst = scop.statements.toSorted((a, b) => b.loops.length - a.loops.length);
-  const profiles = deepestFirst.map((statement) => [statement, profiler.profile(statement)] as const);
-  profiler.sizeParameters();
-  return new Map(
-    profiles.map(([statement, profile]) => [statement, { ...profile, operations: profiler.operations(statement) }]),
-  );
+  return scop.statements.map((statement) => profiler.profile(statement));
+}
+
+export function instancesAt({ bounds }: Profile, sizes: Sizes): number {
+  return bounds.reduce((product, ofLoop) => product * rangeOf(ofLoop)(sizes), 1);
+}
+
+/**
+ * The arithmetic of a model, by the estimated numbers of its instances. No rewrite changes the true figure, so this
+ * shows how far the estimates of two forms are apart. A copy counts for a little, in case there is nothing else.
+ */
+export function workAt(profiles: readonly Profile[], sizes: Sizes): number {
+  const arithmetic = ({ operations }: Profile): number =>
+    operations.reduce((count, { operation }) => count + Number(operation.kind === "compute"), 0.01);
+  return profiles.reduce((sum, profile) => sum + instancesAt(profile, sizes) * arithmetic(profile), 1e-9);
 }

@@ -1,8 +1,7 @@
 /** What the run-time check in front of the new loops assumes, in words. */
-import { constantOf } from "../lower/expressions.ts";
+import type { Threshold } from "../cost/size-tests.ts";
+import { rowExpr } from "../lower/expressions.ts";
 import type { Optimised } from "../optimise/optimise.ts";
-import { substituteExpr } from "../schedule/ast/expressions.ts";
-import type { AstExpr } from "../schedule/ast/nodes.ts";
 import { printExpr } from "../schedule/ast/print-c.ts";
 import { complement, content, withoutConstant } from "../scop/algebra/terms.ts";
 import type { Assumption, AssumptionKind } from "../scop/assumptions.ts";
@@ -62,17 +61,17 @@ function assumptions(words: Vocabulary): string[] {
   });
 }
 
-function sizes(words: Vocabulary, { scop, sizeTest }: Optimised): string[] {
-  if (sizeTest === undefined || sizeTest.loops.every(({ extent }) => constantOf(extent) !== undefined)) return [];
-  const values = new Map(scop.parameters.map(({ name }, at) => [name, words.terms.toExpr(words.parameters[at])]));
-  const text = (extent: AstExpr): string => printExpr(words.terms.tidy(substituteExpr(extent, values)));
-  const work = sizeTest.loops.map(({ extent }) => arithmetic(text(extent))).reduce((a, b) => infix(a, "*", b));
-  const each = sizeTest.loops
-    .filter(({ extent, least }) => least > 1 && constantOf(extent) === undefined)
-    .sort((a, b) => a.least - b.least)
-    .map(({ extent, least }): [string, number] => [text(extent), Math.ceil(least)]);
-  const strictest = [...new Map(each)].map(([extent, least]) => `${extent} >= ${least}`);
-  return [`there is enough work to pay (${[`${work.text} >= ${sizeTest.leastWork}`, ...strictest].join(", ")})`];
+function sizes(words: Vocabulary, optimised: Optimised): string[] {
+  const cases = [optimised, ...optimised.others].flatMap(({ sizeTest }) => sizeTest ?? [[]]);
+  if (cases.some(({ length }) => length === 0)) return [];
+  const parameters = words.parameters.map((parameter) => words.terms.toExpr(parameter));
+  const factor = (row: readonly number[]): string => printExpr(words.terms.tidy(rowExpr(row, parameters)));
+  const text = ({ measure, least, below }: Threshold): string => {
+    const product = measure.map((row) => arithmetic(factor(row))).reduce((a, b) => infix(a, "*", b)).text;
+    if (!Number.isFinite(below)) return `${product} >= ${least}`;
+    return `${least > 0 ? `${least} <= ` : ""}${product} < ${below}`;
+  };
+  return [`there is enough work to pay (${cases.map((all) => all.map(text).join(", ")).join("; or ")})`];
 }
 
 export function runTimeCheck(optimised: Optimised): string[] {

@@ -1,10 +1,10 @@
 /** A corner of a statement's iteration space, at small sizes and seen along two of its loops. */
 import type { Optimised } from "../optimise/optimise.ts";
 import type { Piece, Step } from "../plan/piece.ts";
+import { stepName } from "../plan/print.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { sequence, variableRow } from "../presburger/row.ts";
 import type { SourceLoop, Statement } from "../scop/model.ts";
-import { stepName } from "./summary.ts";
 
 /** Down and across. */
 export type Pair = readonly [number, number];

@@ -2,19 +2,11 @@
 
 import type { Loop } from "../analysis/index.ts";
 import { descendants, isThreaded } from "../lower/nest.ts";
-import { busiestLeaf } from "../lower/worthwhile.ts";
 import type { Optimised } from "../optimise/optimise.ts";
-import type { Piece, Step } from "../plan/piece.ts";
-import { leavesOf, sequenceOf } from "../plan/plan.ts";
+import type { Piece } from "../plan/piece.ts";
+import { busiestLeaf, leavesOf, sequenceOf } from "../plan/plan.ts";
+import { stepName } from "../plan/print.ts";
 import type { ScopArray } from "../scop/model.ts";
-
-/** The loop of the source that a step stands for, or the sum of those that it is skewed across. */
-export function stepName({ statement }: Piece, { form }: Step): string {
-  const terms = form.counters.flatMap((coefficient, at) =>
-    coefficient === 0 ? [] : [`${coefficient === 1 ? "" : `${coefficient}*`}${statement.loops[at].name}`],
-  );
-  return terms.join("+").replace(/\+-/g, "-").replace(/-1\*/g, "-") || "0";
-}
 
 /** The busiest piece of one of the source's nests, unless all its work is done elsewhere. */
 export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {

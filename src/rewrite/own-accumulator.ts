@@ -3,12 +3,14 @@
  * follows an update from `t[i][j - 1]`, which chains the reductions of a whole row. Started from the identity, and
  * joined to the element at its end, each reduction waits only for its operands.
  */
-import { combineRows, sequence, variableRow } from "../presburger/row.ts";
+
+import { combineRows } from "../presburger/row.ts";
 import type { Dependence } from "../scop/dependences.ts";
 import type { Access, Load, Operation, PrivateArray, Scop, Statement } from "../scop/model.ts";
 import { withOperations } from "../scop/operations.ts";
-import { involves, ZERO } from "../scop/polynomial.ts";
+import { involves } from "../scop/polynomial.ts";
 import { identityOf, joining, reductionOf } from "../scop/reductions.ts";
+import { expanded, ownCopy } from "./expand.ts";
 
 function apart(
   scop: Scop,
@@ -44,22 +46,15 @@ function apart(
   if (!isChained || !isRecurrence || readsItself || !shadow.exact) return undefined;
 
   const { type } = reduction.update;
-  const array: PrivateArray = { kind: "private", name: `${name}_partial`, type, depth, extents: [], isResult: false };
-  const partial = (dimension: number): Access => ({
-    array,
-    type,
-    alignment: 1,
-    subscripts: sequence(scop.parameters.length, depth).map((at) => variableRow(dimension, at)),
-    offset: ZERO,
-  });
+  const array = expanded(`${name}_partial`, type, depth);
   const outside = (access: Access): Access => ({
     ...access,
     subscripts: access.subscripts.map((row) => row?.slice(0, -1)),
   });
   const around = { ...statement, loops: loops.slice(0, depth), domain: shadow.polyhedron.removeRedundant() };
   const start: Operation = { kind: "invariant", type, value: identity };
-  const clear: Operation = { kind: "store", access: partial(column), value: start };
-  const total: Load = { kind: "load", type, access: partial(column) };
+  const clear: Operation = { kind: "store", access: ownCopy(array, around), value: start };
+  const total: Load = { kind: "load", type, access: ownCopy(array, around) };
   const old: Load = { ...reduction.load, access: outside(element[0]) };
   const joined = joining(reduction, old, total);
   const keep: Operation = { ...reduction.store, access: outside(element[1]), value: joined };
@@ -67,7 +62,7 @@ function apart(
     array,
     statements: [
       { ...around, name: `${name}_start`, operations: [start, clear] },
-      withOperations(statement, (access) => (element.includes(access) ? partial(column + 1) : access)),
+      withOperations(statement, (access) => (element.includes(access) ? ownCopy(array, statement) : access)),
       { ...around, name: `${name}_end`, operations: [old, total, joined, keep] },
     ],
   };

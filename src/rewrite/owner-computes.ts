@@ -1,13 +1,15 @@
 /**
- * Turns a scatter into a gather. In `c[i + j] += a[i] * b[j]` neither loop is parallel; with `i + j` as the outer
+ * The owner-computes rule: each element gets all its updates in one iteration of an outer loop. In `c[i + j] += a[i] * b[j]` neither loop is parallel; with `i + j` as the outer
  * counter and `j` run backwards inside it, each element gets the same terms in the same order, all in one iteration.
  */
-import { combineRows, type Row, remapRow, sequence, variableRow } from "../presburger/row.ts";
+
+import { combineRows, type Row, sequence, variableRow } from "../presburger/row.ts";
 import { type Dependence, sharedDepth } from "../scop/dependences.ts";
 import type { Scop, SourceLoop, Statement } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { add, fromRow, type Polynomial, scale, substitute, variable } from "../scop/polynomial.ts";
 import { inBasis } from "./basis.ts";
+import { keepsOrder } from "./reorder.ts";
 
 /** A subscript that moves as the variable in `outer` plus `sign` times that in `inner`. */
 interface Sum {
@@ -42,20 +44,6 @@ function changeOfBasis(dimension: number, sums: readonly Sum[]): { forward: Row[
   return { forward, backward };
 }
 
-/** Whether a dependence of a statement on itself still runs forwards when these are its variables. */
-function staysInOrder({ relation }: Dependence, parameters: number, variables: readonly Row[]): boolean {
-  const depth = variables.length - parameters;
-  const at = (first: number, row: Row): Row =>
-    remapRow(row, relation.dimension, [...sequence(0, parameters), ...sequence(first, depth)]);
-  let pairs = relation;
-  for (const row of variables.slice(parameters)) {
-    const distance = combineRows(1, at(parameters + depth, row), -1, at(parameters, row));
-    if (!pairs.implies(distance)) return false;
-    pairs = pairs.addEquality(distance);
-  }
-  return true;
-}
-
 /** For reports: a loop over a sum is named after it, and the others keep the source's variables. */
 function renamed(
   loops: readonly SourceLoop[],
@@ -81,21 +69,15 @@ function renamed(
   });
 }
 
-function gathered(scop: Scop, statement: Statement, dependences: readonly Dependence[]): Scop | undefined {
+function owned(scop: Scop, statement: Statement, dependences: readonly Dependence[]): Scop | undefined {
   const parameters = scop.parameters.length;
   const sums = sumsOf(statement, parameters);
   if (sums.length === 0) return undefined;
   const level = Math.min(...sums.map(({ outer }) => outer)) - parameters;
   const { forward, backward } = changeOfBasis(statement.domain.dimension, sums);
-  const inside = dependences.filter(
-    ({ source, target, level: carried }) =>
-      [source.statement, target.statement].includes(statement) &&
-      carried >= level &&
-      sharedDepth(source.statement, target.statement) > level,
-  );
-  const allows = (dependence: Dependence): boolean =>
-    dependence.source.statement === dependence.target.statement && staysInOrder(dependence, parameters, forward);
-  if (inside.length === 0 || !inside.every(allows)) return undefined;
+  const isCarried = ({ source, target, level: carrying }: Dependence): boolean =>
+    source.statement === statement && target.statement === statement && carrying >= level;
+  if (!dependences.some(isCarried)) return undefined;
   // It leaves the loop that it shared with others, and runs in a new one just after.
   const end = scop.statements.findLastIndex((other) => sharedDepth(other, statement) > level);
   const loops = renamed(statement.loops, parameters, sums, backward).toSpliced(
@@ -103,14 +85,13 @@ function gathered(scop: Scop, statement: Statement, dependences: readonly Depend
     level,
     ...statement.loops.slice(0, level),
   );
-  const statements = scop.statements.toSpliced(end + 1, 0, { ...inBasis(statement, backward), loops });
-  return { ...scop, statements: statements.filter((other) => other !== statement) };
+  const to = { ...inBasis(statement, backward), loops };
+  const statements = scop.statements.toSpliced(end + 1, 0, to).filter((other) => other !== statement);
+  const moves = new Map([[statement, { to, counters: forward.slice(parameters) }]]);
+  return keepsOrder({ ...scop, statements }, moves, dependences) ? { ...scop, statements } : undefined;
 }
 
-/** The same computation with its scattered updates gathered. */
+/** The same computation with the updates of each element together. */
 export function withOwnerComputes(scop: Scop, analyse: (scop: Scop) => readonly Dependence[]): Scop {
-  return scop.statements.reduce(
-    (current, statement) => gathered(current, statement, analyse(current)) ?? current,
-    scop,
-  );
+  return scop.statements.reduce((current, statement) => owned(current, statement, analyse(current)) ?? current, scop);
 }

@@ -3,15 +3,17 @@
  * some outer loops fills before it reads it only seems to chain those iterations. It gets a copy for each of them,
  * and the last copy is written back, so the program's memory ends as it did.
  */
+
 import { BasicSet } from "../presburger/basic-set.ts";
 import { isCovered } from "../presburger/difference.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { projectPiece } from "../presburger/projection.ts";
 import { combineRows, lastVariable, padRow, type Row, sequence, variableRow } from "../presburger/row.ts";
 import { type Dependence, sharedDepth } from "../scop/dependences.ts";
-import type { Access, Load, MemoryArray, Operation, PrivateArray, Scop, Statement, Store } from "../scop/model.ts";
+import type { Access, Load, MemoryArray, Operation, Scop, Statement, Store } from "../scop/model.ts";
 import { accessesMemory, withOperations } from "../scop/operations.ts";
-import { involves, ZERO } from "../scop/polynomial.ts";
+import { involves } from "../scop/polynomial.ts";
+import { expanded, ownCopy } from "./expand.ts";
 
 interface Use {
   readonly statement: Statement;
@@ -124,21 +126,14 @@ function privatise(scop: Scop, array: MemoryArray, dependences: readonly Depende
 
   const { access: real } = filler.operation;
   const { name } = array;
-  const copies: PrivateArray = {
-    kind: "private",
-    name: `${name}_private`,
-    type: real.type,
+  const copies = expanded(
+    `${name}_private`,
+    real.type,
     depth,
-    extents: real.subscripts.map(() => undefined),
-    isResult: false,
-  };
-  const toCopy = (statement: Statement, access: Access): Access => {
-    if (access.array !== array) return access;
-    const counters = sequence(scop.parameters.length, depth).map((column) =>
-      variableRow(statement.domain.dimension, column),
-    );
-    return { ...access, array: copies, subscripts: [...counters, ...access.subscripts], offset: ZERO };
-  };
+    real.subscripts.map(() => undefined),
+  );
+  const toCopy = (statement: Statement, access: Access): Access =>
+    access.array === array ? ownCopy(copies, statement, access.subscripts) : access;
   const load: Operation = { kind: "load", type: real.type, access: toCopy(filler.statement, real) };
   const writeBack: Statement = {
     name: `keep_${name}`,

@@ -2,20 +2,21 @@
  * Undoes tiling done by hand. A loop over blocks is only an order on the points of the loop inside it; where the
  * dependences allow the plain order, it is dropped, and the planner tiles for the machine at hand.
  */
+
 import {
   combineRows,
   composeRow,
   lastVariable,
   type Row,
-  remapRow,
   rowsOpposite,
   sequence,
   variableRow,
 } from "../presburger/row.ts";
-import { type Dependence, sharedDepth } from "../scop/dependences.ts";
+import type { Dependence } from "../scop/dependences.ts";
 import type { Access, PrivateArray, Scop, ScopArray, SourceLoop, Statement } from "../scop/model.ts";
 import { accessesMemory, withOperations } from "../scop/operations.ts";
 import { fromRow, involves, type Polynomial, substitute } from "../scop/polynomial.ts";
+import { keepsOrder, type Move } from "./reorder.ts";
 
 /** Loop `inner` runs through block number `outer`. Its point is its counter plus `step` times that number. */
 interface Blocking {
@@ -105,32 +106,6 @@ class Untiler {
   }
 }
 
-/** Whether a dependence inside the block loop is still in order without it. */
-function survives(
-  { source, target, relation }: Dependence,
-  scop: Scop,
-  blockings: ReadonlyMap<Statement, Blocking>,
-): boolean {
-  const parameters = scop.parameters.length;
-  const [from, to] = [source.statement, target.statement];
-  const counter = (statement: Statement, level: number, first: number): Row => {
-    const blocking = blockings.get(statement);
-    const own =
-      blocking?.inner === level
-        ? pointRow(statement, parameters, blocking)
-        : variableRow(statement.domain.dimension, parameters + level);
-    return remapRow(own, relation.dimension, [...sequence(0, parameters), ...sequence(first, statement.loops.length)]);
-  };
-  let pairs = relation;
-  for (const level of sequence(0, sharedDepth(from, to))) {
-    if (level === blockings.get(from)?.outer) continue;
-    const distance = combineRows(1, counter(to, level, from.domain.dimension), -1, counter(from, level, parameters));
-    if (!pairs.implies(distance)) return false;
-    pairs = pairs.addEquality(distance);
-  }
-  return pairs.isEmpty() || scop.statements.indexOf(from) < scop.statements.indexOf(to);
-}
-
 function without(scop: Scop, loop: SourceLoop, analyse: (scop: Scop) => readonly Dependence[]): Scop | undefined {
   const parameters = scop.parameters.length;
   const blockings = new Map<Statement, Blocking>();
@@ -150,20 +125,21 @@ function without(scop: Scop, loop: SourceLoop, analyse: (scop: Scop) => readonly
     if (blocking === undefined) return undefined;
     blockings.set(statement, blocking);
   }
-  const isInside = ({ source, target }: Dependence): boolean =>
-    blockings.has(source.statement) && blockings.has(target.statement);
-  if (
-    !analyse(scop)
-      .filter(isInside)
-      .every((dependence) => survives(dependence, scop, blockings))
-  )
-    return undefined;
   const untiler = new Untiler(parameters);
-  const statements = scop.statements.map((statement) => {
-    const blocking = blockings.get(statement);
-    return blocking ? untiler.statement(statement, blocking) : statement;
-  });
-  return { ...scop, statements, arrays: scop.arrays.map((array) => untiler.arrays.get(array) ?? array) };
+  const moves = new Map<Statement, Move>();
+  for (const [statement, blocking] of blockings) {
+    const counters = statement.loops.map(
+      (_, level): Row => variableRow(statement.domain.dimension, parameters + level),
+    );
+    counters[blocking.inner] = pointRow(statement, parameters, blocking);
+    moves.set(statement, {
+      to: untiler.statement(statement, blocking),
+      counters: counters.toSpliced(blocking.outer, 1),
+    });
+  }
+  const statements = scop.statements.map((statement) => moves.get(statement)?.to ?? statement);
+  const untiled = { ...scop, statements, arrays: scop.arrays.map((array) => untiler.arrays.get(array) ?? array) };
+  return keepsOrder(untiled, moves, analyse(scop)) ? untiled : undefined;
 }
 
 /** The same computation without its loops over blocks. */

@@ -1,5 +1,6 @@
 /** Questions about the straight-line code of a statement. */
 
+import { constBool } from "../ir/index.ts";
 import { mathFunctionOf } from "../target/library-calls.ts";
 import type { Access, Compute, Load, Operation, Statement, Store } from "./model.ts";
 import type { Polynomial } from "./polynomial.ts";
@@ -28,6 +29,10 @@ export function accessesMemory(operation: Operation): operation is Load | Store 
 
 export function isWritable(access: Access): boolean {
   return access.array.kind === "private" || access.array.isWritten;
+}
+
+export function mayWriteErrno(operation: Operation): boolean {
+  return operation.kind === "compute" && operation.instruction.opcode === "call" && !operation.speculatable;
 }
 
 /** The opcode, or the intrinsic that is called. The library's square root is the intrinsic's, plus `errno`. */
@@ -73,6 +78,16 @@ export function canLoadEarly({ operations }: Statement, load: Load): boolean {
       .slice(0, operations.indexOf(load))
       .some((other) => other.kind === "store" && other.access.array === array)
   );
+}
+
+/** The guard, and the conditions that must each hold for it to. */
+export function conjunctsOf(guard: Operation): Operation[] {
+  const isFalse = (operation: Operation): boolean =>
+    operation.kind === "invariant" && operation.value === constBool(false);
+  const conjuncts = new Set([guard]);
+  for (const part of conjuncts)
+    if (part.kind === "select" && isFalse(part.whenFalse)) conjuncts.add(part.condition).add(part.whenTrue);
+  return [...conjuncts];
 }
 
 export function haveSameSubscripts(a: Access, b: Access): boolean {

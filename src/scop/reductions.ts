@@ -12,12 +12,25 @@ import {
 import type { Compute, Load, Operation, Statement, Store } from "./model.ts";
 import { haveSameSubscripts, inputsOf, operatorOf } from "./operations.ts";
 
-const REORDERABLE = new Set(["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "minimum", "maximum"]);
-const REORDERABLE_IF_FAST = new Set(["fadd", "fmul", "fmuladd", "minnum", "maxnum"]);
+/** For each operator that may take part in a reduction, the one that joins two of its partial results. */
+const EXACT: ReadonlyMap<string, string> = new Map([
+  ...["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "minimum", "maximum"].map(
+    (name) => [name, name] as const,
+  ),
+  ["sub", "add"],
+]);
+const IF_FAST: ReadonlyMap<string, string> = new Map([
+  ...["fadd", "fmul", "minnum", "maxnum"].map((name) => [name, name] as const),
+  ["fsub", "fadd"],
+  ["fmuladd", "fadd"],
+]);
+/** The one operand that may be the accumulator, where it matters. */
+const ACCUMULATING_OPERAND: Readonly<Record<string, number>> = { sub: 0, fsub: 0, fmuladd: 2 };
 
-/** An update `x = x op e` whose instances may run in any order with the same result. */
+/** Updates `x = x op e`, several or conditional ones too, whose instances may run in any order with the same result. */
 export interface Reduction {
   readonly load: Load;
+  /** The last of the updates. */
   readonly update: Compute;
   readonly store: Store;
   /** The operation that joins two partial results. */
@@ -25,20 +38,37 @@ export interface Reduction {
 }
 
 /** Integer arithmetic allows reordering, and so do the user's own fast-math flags. */
-export function reductionOf({ operations }: Statement): Reduction | undefined {
-  const stores = operations.filter((operation) => operation.kind === "store");
-  const [store] = stores;
-  if (stores.length !== 1 || store.guard !== undefined || store.value.kind !== "compute") return undefined;
-  const update = store.value;
+function joinerOf(update: Compute, partial: ReadonlySet<Operation>): string | undefined {
   const operator = operatorOf(update);
-  const isFast = (update.instruction.flags & Flag.reassoc) !== 0;
-  if (!REORDERABLE.has(operator) && !(isFast && REORDERABLE_IF_FAST.has(operator))) return undefined;
-  const load = (operator === "fmuladd" ? update.operands.slice(2) : update.operands).find(
-    (operand): operand is Load => operand.kind === "load" && haveSameSubscripts(operand.access, store.access),
+  const positions = update.operands.flatMap((operand, at) => (partial.has(operand) ? at : []));
+  if (positions.length !== 1 || positions[0] !== (ACCUMULATING_OPERAND[operator] ?? positions[0])) return undefined;
+  return EXACT.get(operator) ?? (update.instruction.flags & Flag.reassoc ? IF_FAST.get(operator) : undefined);
+}
+
+export function reductionOf({ operations }: Statement): Reduction | undefined {
+  const [store, ...others] = operations.filter((operation) => operation.kind === "store");
+  if (store === undefined || others.length > 0 || store.guard !== undefined) return undefined;
+  const load = operations.find(
+    (step): step is Load => step.kind === "load" && haveSameSubscripts(step.access, store.access),
   );
-  const uses = (value: Operation): number => operations.flatMap(inputsOf).filter((input) => input === value).length;
-  if (load === undefined || uses(load) !== 1 || uses(update) !== 1) return undefined;
-  return { load, update, store, operator: operator === "fmuladd" ? "fadd" : operator };
+  if (load === undefined || load.guard !== undefined) return undefined;
+  // The values that the accumulator flows into. Each must hold it exactly once, and nothing else may see them.
+  const partial = new Set<Operation>([load]);
+  let found: Reduction | undefined;
+  for (const step of operations) {
+    if (step === store || !inputsOf(step).some((input) => partial.has(input))) continue;
+    if (step.kind === "select") {
+      if (partial.has(step.condition) || !partial.has(step.whenTrue) || !partial.has(step.whenFalse)) return undefined;
+    } else {
+      const operator = step.kind === "compute" ? joinerOf(step, partial) : undefined;
+      if (step.kind !== "compute" || operator === undefined || operator !== (found?.operator ?? operator))
+        return undefined;
+      found = { load, update: step, store, operator };
+    }
+    partial.add(step);
+  }
+  const { pointer } = store.access;
+  return partial.has(store.value) && !(pointer && partial.has(pointer)) ? found : undefined;
 }
 
 /** The value that joining leaves unchanged. */
@@ -54,7 +84,7 @@ export function identityOf({ operator, update: { type } }: Reduction): Constant 
 
 /** An instruction that is only ever copied, and so belongs to no function. */
 function additionOf(type: Type): Instruction {
-  const addition = createTemplate("fadd", type, [constPoison(type), constPoison(type)]);
+  const addition = createTemplate(type.kind === "float" ? "fadd" : "add", type, [constPoison(type), constPoison(type)]);
   addition.erase();
   return addition;
 }
@@ -63,7 +93,7 @@ function additionOf(type: Type): Instruction {
 export function joining({ operator, update }: Reduction, a: Operation, b: Operation): Compute {
   return {
     ...update,
-    instruction: operator === "fadd" ? additionOf(update.type) : update.instruction,
+    instruction: operator.endsWith("add") ? additionOf(update.type) : update.instruction,
     operands: [a, b],
   };
 }

@@ -30,6 +30,16 @@ export function withBudget<T>(steps: number, work: () => T): T {
   }
 }
 
+/** What `work` gives, or undefined if a budget that was granted within it ran out. */
+export function unlessOverBudget<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof BudgetExceededError && meter.spent <= meter.limit) return undefined;
+    throw error;
+  }
+}
+
 export function spend(steps: number): void {
   meter.spent += steps;
   if (meter.spent > meter.limit) throw new BudgetExceededError(meter.granted);

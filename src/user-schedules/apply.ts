@@ -27,10 +27,8 @@ export function applySchedule(scop: Scop, tree: ScheduleTree, options: ApplyOpti
   const platform = platformOf(scop.function, { versions: ["own"] });
   const [processor] = platform.processorsFor(scop);
   const settings = settingsFor(options, platform, processor);
-  const { program } = lowerGiven(planOfTree(tree, new NamedScop(scop), settings), settings);
-  if (!settings.mayAllocate && claimedBuffers(program.nest, scop.function.module.dataLayout).length > 0)
+  const version = lowerGiven(planOfTree(tree, new NamedScop(scop), settings), settings);
+  if (!settings.mayAllocate && claimedBuffers(version.program.nest, scop.function.module.dataLayout).length > 0)
     throw new ScheduleError("this schedule needs scratch memory, and the target has none");
-  emitFastVersion(scop, [{ processor, program, sizeTest: undefined }], platform, options.counter, {
-    regions: options.regions,
-  });
+  emitFastVersion(scop, [{ ...version, processor }], platform, options.counter, { regions: options.regions });
 }

@@ -4,10 +4,9 @@
  */
 import type { Loop, LoopInfo } from "../analysis/index.ts";
 import type { IRFunction, Module } from "../ir/index.ts";
+import { planAsModelled } from "../optimise/search.ts";
 import { type FunctionSchedules, GIVEN_BUDGET, type GivenPlan, type ScheduleExchange } from "../plan/given.ts";
 import type { Settings } from "../plan/options.ts";
-import { planScop } from "../plan/planner.ts";
-import { computeDependences } from "../scop/dependences.ts";
 import type { Scop } from "../scop/model.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import type { Remark } from "../support/remark.ts";
@@ -47,7 +46,7 @@ function exported(scop: Scop, settings: Settings, chosen: Pick<GivenPlan, "scop"
   const named = new NamedScop(scop);
   if (chosen === undefined) return printScheduleFile(named, named.treeOver(named.asWritten()), [AS_WRITTEN]);
   const isOwn = chosen.scop === scop;
-  const { plan } = isOwn ? chosen : planScop(scop, computeDependences(scop), settings);
+  const plan = isOwn ? chosen.plan : planAsModelled(scop, settings);
   return printScheduleFile(named, treeOfPlan(plan, named, settings.parallel), isOwn ? [] : [REWRITTEN]);
 }
 

@@ -3,6 +3,7 @@
  * are the refusals. It also says which loops are parallel: all are taken to be, until it objects.
  */
 import type { GivenPlan } from "../plan/given.ts";
+import { lanesPerRegister } from "../plan/lanes.ts";
 import { checkPlan, type Illegality } from "../plan/legality.ts";
 import type { Settings } from "../plan/options.ts";
 import {
@@ -15,11 +16,9 @@ import {
   restrict,
   rowOf,
   sharedCount,
-  wholeStatement,
 } from "../plan/piece.ts";
 import { isLockstep, nest, type Plan, sequenceOf } from "../plan/plan.ts";
-import { profileStatements } from "../plan/profile.ts";
-import { lanesPerRegister } from "../plan/strategies/lanes.ts";
+import { nominalPieces } from "../plan/sizes.ts";
 import { lastVariable, padRow, type Row, rowsEqual } from "../presburger/row.ts";
 import { withFloorNames } from "../presburger/text/print.ts";
 import type { ScheduleNode, ScheduleTree } from "../schedule/tree/nodes.ts";
@@ -184,13 +183,8 @@ export function planOfTree(tree: ScheduleTree, named: NamedScop, settings: Setti
   );
   const scop = widened.size === 0 ? named.scop : { ...named.scop, statements: [...new Set(statements)] };
   const dependences = computeDependences(scop);
-  const profiles = profileStatements(scop);
-  const pieces = new Map(
-    statements.flatMap((statement, at): [Strand, Piece][] => {
-      const profile = profiles.get(statement);
-      return profile ? [[strands[at], wholeStatement(scop, statement, profile)]] : [];
-    }),
-  );
+  const whole = nominalPieces(scop);
+  const pieces = new Map(statements.map((statement, at) => [strands[at], whole[scop.statements.indexOf(statement)]]));
   const refusal = ({ kind, dependence, pairs, counters }: Illegality, node?: ScheduleNode): ScheduleError => {
     const witness = new Witness(pairs, named.parameters);
     const [first, second] = (["source", "target"] as const).map((end) =>

@@ -1,4 +1,5 @@
 /** What all parts of the code generator share while they write one function. */
+
 import {
   type AllocaInst,
   type BasicBlock,
@@ -14,6 +15,8 @@ import type { Buffer } from "../lower/nest.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Machine } from "../target/machine.ts";
 import { Indices } from "./indices.ts";
+import type { Locator } from "./locations.ts";
+import type { Vectorised } from "./vectorise.ts";
 
 /** The values that come from outside the loops. Each is at hand throughout them. */
 export interface Surroundings {
@@ -24,20 +27,26 @@ export interface Surroundings {
 }
 
 export class Emitter {
+  readonly locator: Locator;
+  readonly scop: Scop;
+  readonly machine: Machine;
   readonly indices: Indices;
   private readonly spillSlots = new Map<string, AllocaInst>();
 
   constructor(
-    readonly scop: Scop,
-    readonly machine: Machine,
+    readonly vectorised: Vectorised,
     readonly builder: IRBuilder,
     readonly surroundings: Surroundings,
   ) {
-    this.indices = new Indices(builder, (name) => surroundings.name(name));
+    const { locator } = vectorised;
+    this.locator = locator;
+    this.scop = locator.scop;
+    this.machine = locator.machine;
+    this.indices = new Indices(builder, (name) => surroundings.name(name), locator.atoms);
   }
 
   sizeOf(type: Type): number {
-    return this.builder.module.dataLayout.allocSize(type);
+    return this.locator.sizeOf(type);
   }
 
   indexType(pointer: Value): IntType {

@@ -2,6 +2,7 @@
  * Bounds, conditions, indices and masks as IR. Bounds and counters are all `i64`. Each part of an expression is
  * computed once, in the outermost loop where its value is fixed; nothing here can trap.
  */
+
 import {
   type BasicBlock,
   constInt,
@@ -18,27 +19,21 @@ import {
 } from "../ir/index.ts";
 import { exprOf, isLinearIn, mentions, minus, namesIn } from "../lower/expressions.ts";
 import { LANE } from "../lower/nest.ts";
-import { asLinear, nameExpr, substituteCondition } from "../schedule/ast/expressions.ts";
+import { substituteCondition } from "../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr, Comparison, DivisionExpr } from "../schedule/ast/nodes.ts";
 import { printCondition, printExpr } from "../schedule/ast/print-c.ts";
 import {
-  add,
   asConstant,
-  constant,
   constantTerm,
   involves,
   type Polynomial,
   polynomialKey,
-  scale,
   stride,
-  substitute,
   type Term,
-  variable,
   ZERO,
 } from "../scop/polynomial.ts";
+import { Atoms, atLane, LANE_VARIABLE } from "./atoms.ts";
 
-/** The variable of a polynomial that stands for the lane. */
-export const LANE_VARIABLE = 0;
 /** Beyond this distance from a tile, all its lanes compare alike. */
 const MASK_REACH = 1 << 24;
 
@@ -50,18 +45,10 @@ interface Frame {
   readonly known: Map<string, Value>;
 }
 
-export function atLane(polynomial: Polynomial, lane: number): Polynomial {
-  if (!involves(polynomial, LANE_VARIABLE)) return polynomial;
-  return substitute(polynomial, (index) => (index === LANE_VARIABLE ? constant(lane) : variable(index)));
-}
-
 export class Indices {
   private readonly frames: Frame[] = [];
   /** What has been computed on the way here, innermost last. */
   private readonly scopes: Map<string, Value>[] = [new Map()];
-  /** The expressions that the variables of polynomials stand for. */
-  private readonly atoms: AstExpr[] = [nameExpr(LANE)];
-  private readonly atomNumbers = new Map([[LANE, LANE_VARIABLE]]);
   private readonly assumed = new Map<string, Value>();
   private readonly identities = new Map<Value, number>();
 
@@ -69,6 +56,7 @@ export class Indices {
   constructor(
     private readonly builder: IRBuilder,
     private readonly outer: (name: string) => Value,
+    private readonly atoms = new Atoms(),
   ) {}
 
   /** Runs `emit` for code that does not dominate what follows it. */
@@ -135,26 +123,6 @@ export class Indices {
     return Math.max(0, ...namesIn(expr).map(depth));
   }
 
-  polynomialOf(expr: AstExpr): Polynomial {
-    const { constant: offset, terms } = asLinear(expr);
-    return add(
-      constant(offset),
-      ...terms.map(({ coefficient, term }) => scale(variable(this.atom(term)), coefficient)),
-    );
-  }
-
-  /** The names that a polynomial's variables depend on. */
-  namesOf(polynomial: Polynomial): string[] {
-    return polynomial.flatMap(({ variables }) => variables.flatMap((index) => namesIn(this.atoms[index])));
-  }
-
-  private atom(term: AstExpr): number {
-    const key = printExpr(term);
-    const index = this.atomNumbers.get(key) ?? this.atoms.push(term) - 1;
-    this.atomNumbers.set(key, index);
-    return index;
-  }
-
   name(name: string): Value {
     return (
       this.assumed.get(name) ?? this.frames.findLast(({ iterator }) => iterator === name)?.counter ?? this.outer(name)
@@ -163,7 +131,7 @@ export class Indices {
 
   value(expr: AstExpr): Value {
     if (expr.kind === "name") return this.name(expr.name);
-    if (expr.kind === "linear") return this.polynomial(this.polynomialOf(expr), i64);
+    if (expr.kind === "linear") return this.polynomial(this.atoms.polynomialOf(expr), i64);
     return this.remember(printExpr(expr), this.depthOf(expr), () => {
       if ("dividend" in expr) return this.divide(expr);
       return expr.operands.map((operand) => this.value(operand)).reduce((a, b) => this.extremum(expr.kind, a, b));
@@ -202,19 +170,19 @@ export class Indices {
   }
 
   private depthOfTerm({ variables }: Term): number {
-    return Math.max(0, ...variables.map((index) => this.depthOf(this.atoms[index])));
+    return Math.max(0, ...variables.map((index) => this.depthOf(this.atoms.termOf(index))));
   }
 
   private product(term: Term, type: IntType): Value {
     const { builder } = this;
-    const depth = (index: number): number => this.depthOf(this.atoms[index]);
+    const depth = (index: number): number => this.depthOf(this.atoms.termOf(index));
     let key = `${type} ${term.coefficient}`;
     let product: Value = constInt(type, term.coefficient);
     for (const index of term.variables.toSorted((a, b) => depth(a) - depth(b))) {
       const [before, isFirst] = [product, product.kind === "int" && product.isOne];
       key += `*${index}`;
       product = this.remember(key, depth(index), () => {
-        const factor = builder.sextOrTrunc(this.value(this.atoms[index]), type);
+        const factor = builder.sextOrTrunc(this.value(this.atoms.termOf(index)), type);
         return isFirst ? factor : builder.mul(factor, before);
       });
     }
@@ -296,7 +264,7 @@ export class Indices {
 
   private linearMask({ operator, left, right }: Comparison, width: number): Value {
     const { builder } = this;
-    const slack = this.polynomialOf(operator === ">=" ? minus(left, right) : minus(right, left));
+    const slack = this.atoms.polynomialOf(operator === ">=" ? minus(left, right) : minus(right, left));
     const step = constantTerm(stride(slack, LANE_VARIABLE));
     if ((step < 0n ? -step : step) * BigInt(width) >= MASK_REACH)
       return builder.icmp(

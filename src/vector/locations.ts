@@ -1,10 +1,11 @@
 /** Where an access of one statement instance goes, in terms of the new loops. */
 
+import type { Type } from "../ir/index.ts";
 import type { Buffer, Instance } from "../lower/nest.ts";
-import { loadsAsWords } from "../plan/lane-accesses.ts";
 import { sequence } from "../presburger/row.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
-import type { Access, MemoryArray, Operation } from "../scop/model.ts";
+import type { AstExpr } from "../schedule/ast/nodes.ts";
+import type { Access, MemoryArray, Operation, Scop } from "../scop/model.ts";
 import { isWritable, neededBy } from "../scop/operations.ts";
 import {
   add,
@@ -22,8 +23,10 @@ import {
   variable,
   ZERO,
 } from "../scop/polynomial.ts";
-import type { Emitter } from "./emitter.ts";
-import { atLane, LANE_VARIABLE } from "./indices.ts";
+import type { Machine } from "../target/machine.ts";
+import { Atoms, atLane, LANE_VARIABLE } from "./atoms.ts";
+import { isStrided } from "./recipes/direct.ts";
+import { laneShape } from "./recipes/recipe.ts";
 
 export interface Location {
   readonly instance: Instance;
@@ -42,40 +45,88 @@ export function isBuffer(owner: Buffer | MemoryArray): owner is Buffer {
   return !("kind" in owner);
 }
 
-/** A polynomial over the parameters and an instance's counters, in terms of the new loops. */
-export function instantiate({ scop, indices }: Emitter, { counters }: Instance, polynomial: Polynomial): Polynomial {
-  const { parameters } = scop;
-  return substitute(polynomial, (index) =>
-    indices.polynomialOf(counters[index - parameters.length] ?? nameExpr(parameters[index].name)),
-  );
-}
+/** Locates the accesses of one SCoP's new loops. It makes no IR. */
+export class Locator {
+  private readonly parameters: readonly AstExpr[];
+  private readonly located = new WeakMap<Instance, Map<Access, Location>[]>();
 
-export function locate(emitter: Emitter, instance: Instance, access: Access, lanes: number): Location {
-  const { indices } = emitter;
-  const place = instance.places.get(access);
-  let owner: Location["owner"];
-  let offset: Polynomial;
-  let subscripts: Location["subscripts"];
-  if (place !== undefined) {
-    const index = place.index.map((expr) => indices.polynomialOf(expr));
-    const element = index.reduce(
-      (sum, next, at) => add(multiply(sum, indices.polynomialOf(place.buffer.extents[at])), next),
-      ZERO,
+  constructor(
+    readonly scop: Scop,
+    readonly machine: Machine,
+    readonly atoms = new Atoms(),
+  ) {
+    this.parameters = scop.parameters.map(({ name }) => nameExpr(name));
+  }
+
+  sizeOf(type: Type): number {
+    return this.scop.function.module.dataLayout.allocSize(type);
+  }
+
+  /** A polynomial over the parameters and an instance's counters, in terms of the new loops. */
+  instantiate({ counters }: Instance, polynomial: Polynomial): Polynomial {
+    const { parameters, atoms } = this;
+    return substitute(polynomial, (index) =>
+      atoms.polynomialOf(parameters[index] ?? counters[index - parameters.length]),
     );
-    [owner, offset, subscripts] = [place.buffer, scale(element, emitter.sizeOf(place.buffer.type)), index];
-  } else if (access.array.kind === "memory") {
-    owner = access.array;
-    offset = instantiate(emitter, instance, access.offset);
-    subscripts = access.subscripts.map((row) => row && instantiate(emitter, instance, fromRow(row)));
-  } else throw new Error(`the private array ${access.array.name} has no storage`);
-  const parts = [offset, ...subscripts];
-  const width = parts.some((part) => part && involves(part, LANE_VARIABLE)) ? lanes : 1;
-  const isKnown =
-    place !== undefined || access.pointer === undefined || (subscripts.length > 0 && !subscripts.includes(undefined));
-  const key = isKnown
-    ? `${width} ${access.type} ${parts.map((part) => polynomialKey(part ?? ZERO)).join("|")}`
-    : undefined;
-  return { instance, access, owner, offset, subscripts, width, key };
+  }
+
+  locate(instance: Instance, access: Access, lanes: number): Location {
+    const byWidth = this.located.get(instance) ?? [];
+    this.located.set(instance, byWidth);
+    byWidth[lanes] ??= new Map();
+    const location = byWidth[lanes].get(access) ?? this.place(instance, access, lanes);
+    byWidth[lanes].set(access, location);
+    return location;
+  }
+
+  private place(instance: Instance, access: Access, lanes: number): Location {
+    const { atoms } = this;
+    const place = instance.places.get(access);
+    let owner: Location["owner"];
+    let offset: Polynomial;
+    let subscripts: Location["subscripts"];
+    if (place !== undefined) {
+      const index = place.index.map((expr) => atoms.polynomialOf(expr));
+      const element = index.reduce(
+        (sum, next, at) => add(multiply(sum, atoms.polynomialOf(place.buffer.extents[at])), next),
+        ZERO,
+      );
+      [owner, offset, subscripts] = [place.buffer, scale(element, this.sizeOf(place.buffer.type)), index];
+    } else if (access.array.kind === "memory") {
+      owner = access.array;
+      offset = this.instantiate(instance, access.offset);
+      subscripts = access.subscripts.map((row) => row && this.instantiate(instance, fromRow(row)));
+    } else throw new Error(`the private array ${access.array.name} has no storage`);
+    const parts = [offset, ...subscripts];
+    const width = parts.some((part) => part && involves(part, LANE_VARIABLE)) ? lanes : 1;
+    const isKnown =
+      place !== undefined || access.pointer === undefined || (subscripts.length > 0 && !subscripts.includes(undefined));
+    const key = isKnown
+      ? `${width} ${access.type} ${parts.map((part) => polynomialKey(part ?? ZERO)).join("|")}`
+      : undefined;
+    return { instance, access, owner, offset, subscripts, width, key };
+  }
+
+  /** Whether the lanes are too far apart for a plain vector access. */
+  isStrided({ access: { type }, offset, width }: Location): boolean {
+    const step = Number(asConstant(stride(offset, LANE_VARIABLE)));
+    return isStrided(laneShape(type, this.sizeOf(type), width, step), this.machine);
+  }
+
+  /** What the data-dependent part of an address is computed from; undefined for a part that cannot be computed early. */
+  pointerIngredients({ instance, access, owner }: Location): (Polynomial | undefined)[] {
+    const of = (operation: Operation): (Polynomial | undefined)[] => {
+      if (operation.kind === "index") return [this.instantiate(instance, operation.polynomial)];
+      if (operation.kind === "load") {
+        const isFixed = !operation.guard && !isWritable(operation.access);
+        return [isFixed ? this.instantiate(instance, operation.access.offset) : undefined];
+      }
+      return operation.kind === "compute" && !operation.speculatable ? [undefined] : [];
+    };
+    return access.pointer && !isBuffer(owner)
+      ? neededBy(instance.piece.statement.operations, [access.pointer]).flatMap(of)
+      : [];
+  }
 }
 
 /** The least and greatest change of a subscript from the first lane to any other, if they are constants. */
@@ -123,13 +174,6 @@ export function moved(polynomial: Polynomial, index: number, by: number): Polyno
   return substitute(polynomial, (other) => (other === index ? add(variable(other), constant(by)) : variable(other)));
 }
 
-/** Whether the lanes are not side by side in memory. */
-export function isGather(emitter: Emitter, { access, offset, width }: Location): boolean {
-  const step = Math.abs(Number(asConstant(stride(offset, LANE_VARIABLE))));
-  const size = emitter.sizeOf(access.type);
-  return width > 1 && step !== size && !loadsAsWords(emitter.machine, size, step);
-}
-
 /** Narrows a comparison to `lag` iterations ago of the loop whose variable is `counter`, or to some lanes. */
 export interface Occasion {
   readonly counter: number;
@@ -150,24 +194,4 @@ export function mayCoincide(now: Location, earlier: Location, occasion?: Occasio
   return (occasion?.lanes ?? sequence(0, now.width)).some((lane) =>
     others.some((other) => gaps.every(({ gap, step }) => gap + step * (other - lane) === 0)),
   );
-}
-
-/** What the data-dependent part of an address is computed from. Undefined stands for a part that is not safe to compute early. */
-export function pointerIngredients(
-  emitter: Emitter,
-  { instance, access, owner }: Location,
-): (Polynomial | undefined)[] {
-  const of = (operation: Operation): (Polynomial | undefined)[] => {
-    if (operation.kind === "index") return [instantiate(emitter, instance, operation.polynomial)];
-    if (operation.kind === "load")
-      return [
-        operation.guard || isWritable(operation.access)
-          ? undefined
-          : instantiate(emitter, instance, operation.access.offset),
-      ];
-    return operation.kind === "compute" && !operation.speculatable ? [undefined] : [];
-  };
-  return access.pointer && !isBuffer(owner)
-    ? neededBy(instance.piece.statement.operations, [access.pointer]).flatMap(of)
-    : [];
 }

@@ -12,9 +12,9 @@ import type { Compute, Load, Operation, Store } from "../scop/model.ts";
 import { effectsOf, inputsOf, neededBy } from "../scop/operations.ts";
 import { involves, polynomialKey } from "../scop/polynomial.ts";
 import { Arithmetic } from "./arithmetic.ts";
+import { LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
-import { LANE_VARIABLE } from "./indices.ts";
-import { areAlike, areApart, instantiate, isBuffer, type Location, locate, mayCoincide } from "./locations.ts";
+import { areAlike, areApart, isBuffer, type Location, mayCoincide } from "./locations.ts";
 import { MemoryAccess } from "./memory.ts";
 
 export interface LoopContext {
@@ -111,6 +111,15 @@ export class StraightLineEmitter {
     else emitAll();
   }
 
+  /** Whether a condition of an instance holds in any lane. Part of a guard may be poison where the rest is false. */
+  holdsAnywhere(instance: Instance, condition: Operation): Value {
+    this.values = new Map();
+    this.isSpeculated = true;
+    const value = this.valueOf(instance, condition);
+    const frozen = this.once("freeze", [value], () => this.emitter.builder.freeze(value));
+    return this.anywhere(frozen) ?? frozen;
+  }
+
   private valueOf(instance: Instance, wanted: Operation): Value {
     const operation = instance.standIns?.get(wanted) ?? wanted;
     const value = this.values.get(operation) ?? this.evaluate(instance, operation);
@@ -124,7 +133,7 @@ export class StraightLineEmitter {
       case "invariant":
         return surroundings.invariant(operation.value);
       case "index": {
-        const polynomial = instantiate(this.emitter, instance, operation.polynomial);
+        const polynomial = this.emitter.locator.instantiate(instance, operation.polynomial);
         if (!involves(polynomial, LANE_VARIABLE)) return indices.polynomial(polynomial, operation.type);
         return this.once(`${operation.type} ${polynomialKey(polynomial)}`, [], () =>
           indices.vector(polynomial, operation.type, this.width),
@@ -191,7 +200,7 @@ export class StraightLineEmitter {
   }
 
   private load(instance: Instance, { access, guard: condition }: Load): Value {
-    const location = locate(this.emitter, instance, access, this.width);
+    const location = this.emitter.locator.locate(instance, access, this.width);
     const guard = condition && this.valueOf(instance, condition);
     const keys = [this.keyOf(location, undefined), this.keyOf(location, guard)];
     const known = this.contents.find((entry) => entry.location.owner === location.owner && keys.includes(entry.key));
@@ -224,7 +233,7 @@ export class StraightLineEmitter {
   }
 
   private store(instance: Instance, operation: Store): void {
-    const location = locate(this.emitter, instance, operation.access, this.width);
+    const location = this.emitter.locator.locate(instance, operation.access, this.width);
     const value = this.valueOf(instance, operation.value);
     const guard = operation.guard && this.valueOf(instance, operation.guard);
     const key = this.keyOf(location, undefined);

@@ -1,10 +1,9 @@
-/** The loads and stores of a run, located, in order. */
-import { constBool, isCompare } from "../ir/index.ts";
+/** The loads and stores of a straight line, located, in order. */
+import { isCompare } from "../ir/index.ts";
 import type { StraightLine } from "../lower/nest.ts";
 import type { Operation, Store } from "../scop/model.ts";
-import { accessesMemory, operatorOf } from "../scop/operations.ts";
-import type { Emitter } from "./emitter.ts";
-import { areAlike, type Location, locate } from "./locations.ts";
+import { accessesMemory, conjunctsOf, operatorOf } from "../scop/operations.ts";
+import { areAlike, type Location, type Locator } from "./locations.ts";
 import { liveOperations } from "./straight-line.ts";
 
 export interface Use {
@@ -16,13 +15,13 @@ export interface Use {
   readonly needsOldValue: boolean;
 }
 
-export function usesOf(emitter: Emitter, run: StraightLine): Use[] {
+export function usesOf(locator: Locator, run: StraightLine): Use[] {
   return run.instances.flatMap((instance) => {
     const located = new Map<Operation, Location>();
     return liveOperations(instance)
       .filter(accessesMemory)
       .map((operation) => {
-        const location = locate(emitter, instance, operation.access, run.lanes?.width ?? 1);
+        const location = locator.locate(instance, operation.access, run.lanes?.width ?? 1);
         located.set(operation, location);
         const isOld = (input: Operation): boolean => {
           const read = located.get(input);
@@ -39,15 +38,9 @@ const SUMS = new Set(["add", "sub", "fadd", "fsub", "fmuladd"]);
 
 function buildsOn({ value, guard }: Store, isOld: (input: Operation) => boolean): boolean {
   const isSum = value.kind === "compute" && SUMS.has(operatorOf(value)) && value.operands.some(isOld);
-  const conjuncts = new Set(guard ? [guard] : []);
-  for (const part of conjuncts)
-    if (part.kind === "select" && isFalse(part.whenFalse)) conjuncts.add(part.condition).add(part.whenTrue);
+  const conjuncts = guard ? conjunctsOf(guard) : [];
   return (
     isSum ||
-    [...conjuncts].some((part) => part.kind === "compute" && isCompare(part.instruction) && part.operands.some(isOld))
+    conjuncts.some((part) => part.kind === "compute" && isCompare(part.instruction) && part.operands.some(isOld))
   );
-}
-
-function isFalse(operation: Operation): boolean {
-  return operation.kind === "invariant" && operation.value === constBool(false);
 }

@@ -1,5 +1,5 @@
 /** Any candidate plan may win on some kernel or machine, so each has to be right, not just today's cheapest. */
-import { CostModel } from "../../src/plan/cost/estimate.ts";
+import { CostModel } from "../../src/cost/cost-model.ts";
 import type { Plan } from "../../src/plan/plan.ts";
 import { Random } from "./random.ts";
 

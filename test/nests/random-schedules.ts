@@ -1,9 +1,9 @@
 /** Gives each nest a user's schedule: a tree bent at random, for as long as the import takes it. */
+
+import { planAsModelled } from "../../src/optimise/search.ts";
 import type { ScheduleExchange } from "../../src/plan/given.ts";
 import type { Settings } from "../../src/plan/options.ts";
-import { planScop } from "../../src/plan/planner.ts";
 import * as isl from "../../src/presburger.ts";
-import { computeDependences } from "../../src/scop/dependences.ts";
 import type { Scop } from "../../src/scop/model.ts";
 import { printScheduleFile, ScheduleFile } from "../../src/user-schedules/file.ts";
 import { planOfTree } from "../../src/user-schedules/plan-of-tree.ts";
@@ -86,7 +86,7 @@ export function randomTree(random: Random, named: NamedScop, settings: Settings)
     });
   const start = random.pick(["written", "written", "written", "scheduled", "chosen"]);
   if (start === "chosen") {
-    attempt(() => treeOfPlan(planScop(scop, computeDependences(scop), settings).plan, named, settings.parallel), true);
+    attempt(() => treeOfPlan(planAsModelled(scop, settings), named, settings.parallel), true);
     return tree;
   }
   if (start === "scheduled") {

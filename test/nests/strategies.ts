@@ -42,8 +42,7 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
       loops.some(({ loop }, at) => at > 0 && loop && loop.depth < (loops[at - 1].loop?.depth ?? 0)),
     ),
     "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
-    gathering:
-      !isInBlocks && scop.statements.some(({ loops }) => loops.some(({ loop, variable }) => loop && !variable)),
+    gathering: scop.statements.some(({ loops }) => loops.some(({ name }) => /_(plus|minus)_/.test(name))),
     "wavefront in step": straightLinesOf(program.nest).some(
       ({ lanes, instances }) =>
         (lanes || instances.length > 3) &&

@@ -31,8 +31,8 @@ describeWith(RIG_NEEDS, "the original loops", () => {
     expectSameBits(check(kernel("logs", "double *a", body), [{ sizes }]));
   });
 
-  it("run for a small call or a thin one, which allocates nothing", () => {
-    const calls = [[4, 4, 4], [200, 1, 200], sizes].map((one) => ({ sizes: one }));
+  it("run for a small call or one with nothing to reorder, which allocates nothing", () => {
+    const calls = [[4, 4, 4], [1, 1, 4000], sizes].map((one) => ({ sizes: one }));
     const verdict = check(MATMUL, calls, { processUnprofitable: false });
     expectSameBits(verdict, "either");
     expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 0, 1]);

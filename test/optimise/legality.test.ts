@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { functionAnalyses } from "../../src/pass/index.ts";
 import { findIllegality } from "../../src/plan/legality.ts";
-import { type Role, wholeStatement } from "../../src/plan/piece.ts";
+import type { Role } from "../../src/plan/piece.ts";
 import { nest, PARALLEL, type Plan, SEQUENTIAL, sequenceOf } from "../../src/plan/plan.ts";
-import { profileStatements } from "../../src/plan/profile.ts";
+import { nominalPieces } from "../../src/plan/sizes.ts";
 import { computeDependences } from "../../src/scop/dependences.ts";
 import { findScops } from "../../src/scop/find.ts";
 import { canonicaliseLoops } from "../../src/transforms/canonicalise.ts";
@@ -24,8 +24,7 @@ function modelOf(...body: string[]) {
   const fn = moduleOf(X86, ...body).lookup("nest");
   canonicaliseLoops(fn);
   const [scop] = findScops(fn, functionAnalyses(fn), { minimumDepth: 1 }).scops;
-  const profiles = profileStatements(scop);
-  const pieces = scop.statements.map((statement) => wholeStatement(scop, statement, profiles.get(statement)));
+  const pieces = nominalPieces(scop);
   const dependences = computeDependences(scop);
   return { pieces, faultIn: (plan: Plan) => findIllegality(plan, dependences) };
 }

@@ -61,7 +61,7 @@ class Share implements Surroundings {
     private readonly before: IRBuilder,
     private readonly start: IRBuilder,
   ) {
-    this.emitter = new Emitter(parent.scop, parent.machine, parent.builder, this);
+    this.emitter = new Emitter(parent.vectorised, parent.builder, this);
   }
 
   private once(key: Buffer | Value, make: () => Value): Value {

@@ -1,7 +1,8 @@
 /** `-time-passes`, `-stats` and `-opt-bisect-limit`. */
+import { observingStages } from "../../support/stages.ts";
 import type { Instrumentation } from "../instrumentation.ts";
 
-/** Reports the time of each pass and analysis, without that of the passes and analyses that it ran in turn. */
+/** Reports the time of each pass, stage of a pass and analysis, without that of those that it ran in turn. */
 export function timePasses(write: (text: string) => void): Instrumentation {
   const totals = new Map<string, { milliseconds: number; runs: number }>();
   const running: { milliseconds: number }[] = [];
@@ -26,6 +27,7 @@ export function timePasses(write: (text: string) => void): Instrumentation {
   return {
     beforePass: (step) => enter(step.pass.name),
     beforeAnalysis: (analysis) => enter(`[${analysis.name}]`),
+    aroundPass: ({ pass }, _, run) => observingStages({ enter: (name) => enter(`${pass.name}: ${name}`), leave }, run),
     afterPass: leave,
     afterAnalysis: leave,
     finish(): void {

@@ -2,13 +2,14 @@
 import { addConstant, combineRows, complementRow, type Row, variableRow } from "../../presburger/row.ts";
 import { outermostBand } from "../../schedule/scheduler/outermost-band.ts";
 import { accessesMemory } from "../../scop/operations.ts";
-import { OPEN_ROWS } from "../cost/body.ts";
+import { lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
 import type { Settings } from "../options.ts";
 import {
   addForms,
   dimensionOf,
   type Form,
   heaviest,
+  narrowed,
   type Piece,
   pivotOf,
   type Role,
@@ -18,8 +19,6 @@ import {
 } from "../piece.ts";
 import { type Level, nest, type Plan, SEQUENTIAL } from "../plan.ts";
 import { type Axis, inside, type Problem, refine } from "../problem.ts";
-
-import { lanesPerRegister } from "./lanes.ts";
 
 /** Plans what is left inside some loops. */
 export type Continuation = (problem: Problem) => Plan;
@@ -125,6 +124,20 @@ export function timeTiles(
 }
 
 const TRIANGULAR_BLOCK = 64;
+/** The side of a square of sums that wait in scratch, in blocks: 4.5 MiB of doubles. */
+const SCRATCH_BLOCKS = 12;
+
+/** The axes of a table of scalars that would have to wait in scratch from one block of `leader` to the next. */
+function expandedAxes({ pieces }: Problem, band: readonly Axis[], leader: Axis): Axis[] {
+  const at = pieces.indexOf(heaviest(pieces));
+  const { statement } = pieces[at];
+  const depths = statement.operations
+    .filter(accessesMemory)
+    .map(({ access: { array } }) => (array.kind === "private" ? array.depth : 0));
+  const numbersCopies = (axis: Axis): boolean => axis[at].counters.findLastIndex(Boolean) < Math.max(0, ...depths);
+  const axes = band.filter(numbersCopies);
+  return axes.length > 1 && !numbersCopies(leader) ? axes : [];
+}
 
 /** The members of the band that never fall behind member `leader`, as `i` and `j` keep ahead of `k` in LU. */
 function followers(problem: Problem, band: readonly Axis[], leader: Axis): Axis[] {
@@ -153,9 +166,10 @@ function blocks(
     const within = combineRows(1, row, -size, variableRow(dimensionOf(part), sharedCount(part) - 1));
     const beyond = side === "end" ? addConstant(within, -size) : complementRow(within);
     const counter = pivotOf(part, row);
-    const narrowed =
-      counter === undefined ? part.extents : part.extents.with(counter, Math.min(size, part.extents[counter]));
-    const both = [restrict(part, [complementRow(beyond)], narrowed), restrict(part, [beyond])];
+    // On average, half of the block is left.
+    const near = narrowed(part, counter, (extent) => Math.min(size / 2, extent));
+    const far = narrowed(part, counter, (extent) => Math.max(0, extent - size / 2));
+    const both = [restrict(near, [complementRow(beyond)]), restrict(far, [beyond])];
     return (side === "end" ? both : both.toReversed()).flatMap((half) => half ?? []);
   };
   const split = (piece: Piece, at: number): Piece[] =>
@@ -182,7 +196,10 @@ export function triangularBlocks(
     cuts: [],
   });
   if (cuts.length === 0) return [];
-  const plans = [blocks(problem, leader, tileSize ?? TRIANGULAR_BLOCK, cuts, "end", rest)];
+  const size = tileSize ?? TRIANGULAR_BLOCK;
+  const role = { kind: "tile", size: SCRATCH_BLOCKS * size, parallel: false } as const;
+  const tiles = expandedAxes(problem, band, leader).map((axis): Level => ({ axis, role }));
+  const plans = [around(problem, tiles, (inner) => blocks(inner, leader, size, cuts, "end", rest))];
   if (heaviest(problem.pieces).own.length === 2)
     plans.unshift(blocks(problem, cuts[0], tileSize ?? OPEN_ROWS, [leader], "start", rest));
   return plans;

@@ -8,15 +8,14 @@
 import type { Access, Load } from "../../scop/model.ts";
 import { accessesMemory, canLoadEarly } from "../../scop/operations.ts";
 import { carryingAxis, counterOf } from "../axes.ts";
-import { OPEN_ROWS } from "../cost/body.ts";
-import type { CostModel } from "../cost/estimate.ts";
+import type { Costs } from "../costs.ts";
+import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
 import type { Settings } from "../options.ts";
 import { heaviest, type Piece } from "../piece.ts";
 import { type Level, nest, PARALLEL, type Plan } from "../plan.ts";
 import type { Axis, Edge, Problem } from "../problem.ts";
 import type { OperationProfile } from "../profile.ts";
 import { inOrder, type Vectoriser } from "./in-order.ts";
-import { busyPieces, lanesPerRegister } from "./lanes.ts";
 
 /** `rows` copies along `jam`, each of `vectors` registers of `register` lanes along `lanes`. */
 interface Tile {
@@ -49,7 +48,7 @@ export class RegisterTiler {
     private readonly problem: Problem,
     private readonly axes: readonly Axis[],
     private readonly settings: Settings,
-    private readonly costs: CostModel,
+    private readonly costs: Costs,
   ) {
     this.busiest = problem.pieces.indexOf(heaviest(problem.pieces));
     this.busy = busyPieces(problem.pieces);
@@ -201,7 +200,7 @@ export class RegisterTiler {
     });
   }
 
-  private window(tile: Tile, lanes: Axis, packs: readonly OperationProfile[][]): Level {
+  private panel(tile: Tile, lanes: Axis, packs: readonly OperationProfile[][]): Level {
     const strip = tile.vectors * tile.register;
     let bytes = 0;
     for (const [at, piece] of this.problem.pieces.entries())
@@ -240,7 +239,7 @@ export class RegisterTiler {
       const accesses = (loads: OperationProfile[]): Access[] =>
         loads.flatMap(({ operation }) => (accessesMemory(operation) ? [operation.access] : []));
       const pieces = problem.pieces.map((piece, at) => ({ ...piece, packed: accesses(packs[at]) }));
-      return [build(pieces, [...outer, this.window(tile, lanes, packs), ...middle, ...point])];
+      return [build(pieces, [...outer, this.panel(tile, lanes, packs), ...middle, ...point])];
     }
     const levels = [...outer, ...middle, ...point];
     const arrangements = [levels, ...this.streamingBlock(tile).map((block) => [block, ...levels])];
@@ -271,7 +270,7 @@ export class RegisterTiler {
 }
 
 /** Gives an innermost parallel loop explicit lanes, where the cost model prefers them. */
-export function innermostLanes({ machine }: Settings, costs: CostModel): Vectoriser {
+export function innermostLanes({ machine }: Settings, costs: Costs): Vectoriser {
   return (pieces, extent, build, plain) => {
     const register = lanesPerRegister(pieces, extent, machine);
     if (register === undefined) return plain;

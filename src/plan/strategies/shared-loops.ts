@@ -1,17 +1,23 @@
 /** An outer loop around statements that are distributed inside it, so that what they share stays in the cache. */
+
 import type { ScopArray } from "../../scop/model.ts";
 import { accessesMemory } from "../../scop/operations.ts";
 import { isForward, isParallel, sourceAxis, spread } from "../axes.ts";
+import type { Costs } from "../costs.ts";
 import type { Settings } from "../options.ts";
 import { type Form, heaviest, isTiled, type Piece } from "../piece.ts";
 import { PARALLEL, type Plan, SEQUENTIAL } from "../plan.ts";
 import type { Axis, Problem } from "../problem.ts";
 import { around, type Continuation } from "./bands.ts";
 
-/** Rows that go through one statement after another: few enough to stay cached, and enough to jam. */
-const ROW_BLOCK = 16;
-/** Rows that go through a chain of deeper nests: enough to pay for packing, and a multiple of every tile's height. */
-const DEEP_BLOCK = 96;
+/**
+ * The iterations that go through one statement after another, by the depth of the nest. Elements: few enough for the
+ * first cache. Rows: few enough to stay cached, and enough to jam. Rows of deeper nests: enough to pay for packing, and
+ * a multiple of every tile's height.
+ */
+const BLOCKS = [512, 16, 96];
+/** The data of a shorter single loop stays in the caches as it is. */
+const LEAST_STRIP_MINED = 16_384;
 
 /** For each array that a piece of two loops walks in both, the loop that goes from row to row. */
 function rowCounters({ own, profile }: Piece): Map<ScopArray, number> {
@@ -41,14 +47,17 @@ function rowAxis(problem: Problem): Axis | undefined {
   );
 }
 
-export function sharedLoops(problem: Problem, { tileSize }: Settings, rest: Continuation): Plan[] {
-  const { own } = heaviest(problem.pieces);
-  if (own.length < 2 || problem.pieces.some(isTiled)) return [];
+export function sharedLoops(problem: Problem, { tileSize }: Settings, costs: Costs, rest: Continuation): Plan[] {
+  const { own, extents } = heaviest(problem.pieces);
+  const size = tileSize ?? BLOCKS[Math.min(own.length, BLOCKS.length) - 1];
+  if (own.length === 0 || problem.pieces.some(isTiled) || (own.length === 1 && extents[own[0]] < LEAST_STRIP_MINED))
+    return [];
   const axes = [own.length === 2 ? rowAxis(problem) : undefined, sourceAxis(problem, own[0])];
   const axis = axes.find((candidate) => candidate && isForward(problem, candidate));
   if (axis === undefined) return [];
   const parallel = isParallel(problem, axis);
-  const size = tileSize ?? (own.length === 2 ? ROW_BLOCK : DEEP_BLOCK);
-  const role = own.length > 3 ? (parallel ? PARALLEL : SEQUENTIAL) : ({ kind: "tile", size, parallel } as const);
-  return [around(problem, [{ axis, role }], rest)];
+  const blocked =
+    own.length > BLOCKS.length ? undefined : around(problem, [{ axis, role: { kind: "tile", size, parallel } }], rest);
+  if (blocked !== undefined && !costs.overflowsScratch(blocked)) return [blocked];
+  return [...(blocked ? [blocked] : []), around(problem, [{ axis, role: parallel ? PARALLEL : SEQUENTIAL }], rest)];
 }

@@ -14,7 +14,7 @@ import {
   rowsEqual,
   variableRow,
 } from "../../presburger/row.ts";
-import { restrict, sharedCount } from "../piece.ts";
+import { narrowed, restrict, sharedCount } from "../piece.ts";
 import { type Edge, type Problem, refine } from "../problem.ts";
 
 /** The one iteration, over the shared variables, that an end of the edge is always at. */
@@ -38,11 +38,12 @@ export function splitAtPin(problem: Problem): Problem | undefined {
   const past = combineRows(1, variableRow(shared + 1, shared), -1, padRow(pin, shared + 1));
   return refine(problem, (piece) => {
     const [counter] = piece.own;
-    const half = piece.extents.with(counter, Math.ceil(piece.extents[counter] / 2));
+    const half = narrowed(piece, counter, (extent) => extent / 2);
+    const point = narrowed(piece, counter, () => 1);
     return [
-      restrict(piece, [complementRow(past)], half),
-      restrict(piece, [past, negateRow(past)], piece.extents.with(counter, 1)),
-      restrict(piece, [addConstant(past, -1)], half),
+      restrict(half, [complementRow(past)]),
+      restrict(point, [past, negateRow(past)]),
+      restrict(half, [addConstant(past, -1)]),
     ].flatMap((part) => part ?? []);
   });
 }

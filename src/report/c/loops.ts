@@ -13,16 +13,15 @@ import {
   ROW_IN_TILE,
   straightLinesOf,
 } from "../../lower/nest.ts";
-import { instancesFrom } from "../../lower/worthwhile.ts";
 import type { Optimised } from "../../optimise/optimise.ts";
 import type { Role } from "../../plan/piece.ts";
-import { depthOf, isLockstep } from "../../plan/plan.ts";
+import { depthOf, instancesFrom, isLockstep } from "../../plan/plan.ts";
+import { stepName } from "../../plan/print.ts";
 import { asLinear, nameExpr, substituteExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import { printCondition, printExpr } from "../../schedule/ast/print-c.ts";
 import type { SourceLoop } from "../../scop/model.ts";
 import type { Polynomial } from "../../scop/polynomial.ts";
-import { stepName } from "../summary.ts";
 import { Buffers } from "./buffers.ts";
 import { type Surroundings, statementLines } from "./statements.ts";
 import { Vocabulary } from "./vocabulary.ts";

@@ -2,10 +2,10 @@
 import type { Optimised } from "../../optimise/optimise.ts";
 import type { Piece, Role } from "../../plan/piece.ts";
 import { depthOf, type Plan } from "../../plan/plan.ts";
+import { stepName } from "../../plan/print.ts";
 import { Vocabulary } from "../c/vocabulary.ts";
 import type { Locator } from "../entries.ts";
 import { userPosition } from "../sites.ts";
-import { stepName } from "../summary.ts";
 import { html, type Markup } from "./markup.ts";
 
 function roleText(role: Role): string {

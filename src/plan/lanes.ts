@@ -1,7 +1,14 @@
-/** How many vector lanes suit some statements. */
-import type { Type } from "../../ir/index.ts";
-import type { Machine } from "../../target/machine.ts";
-import { heaviest, type PieceState, weightOf } from "../piece.ts";
+/** How many vector lanes suit some statements, and what becomes of the iterations that fill no whole vector. */
+import type { Type } from "../ir/index.ts";
+import { accessesMemory } from "../scop/operations.ts";
+import type { Machine } from "../target/machine.ts";
+import { heaviest, loopColumn, type PieceState, type Role, strideAlong, weightOf } from "./piece.ts";
+import { depthOf, type LoopPlan, leavesOf } from "./plan.ts";
+
+export type LanesRole = Extract<Role, { kind: "lanes" }>;
+
+/** More rows than this, walked side by side, are more than the cache and its prefetcher keep open. */
+export const OPEN_ROWS = 16;
 
 function fitsALane(type: Type): boolean {
   if (type.kind === "int") return [1, 8, 16, 32, 64].includes(type.bits);
@@ -41,4 +48,25 @@ export function lanesPerRegister(pieces: readonly PieceState[], extent: number, 
   const round = bits >= machine.maskedBits ? Math.ceil : Math.floor;
   const lanes = Math.min(machine.vectorBits / bits, 2 ** round(Math.log2(extent)));
   return lanes >= 2 ? lanes : undefined;
+}
+
+/** Whether edges run as masked vectors. A masked gather in an inner loop costs more than running the lanes one by one. */
+export function masksEdges(loop: LoopPlan, machine: Machine): boolean {
+  return leavesOf(loop).every((piece) =>
+    piece.profile.operations.every(({ operation, address, bits }) => {
+      if (!accessesMemory(operation) || address === undefined || !piece.statement.operations.includes(operation))
+        return true;
+      const [across, step] = [depthOf(loop), piece.steps.length - 1].map((depth) =>
+        Math.abs(strideAlong(piece, address.strides, loopColumn(piece, depth))),
+      );
+      const isOurs = operation.access.array.kind === "private" || piece.packed.includes(operation.access);
+      const isGathered = !isOurs && across > address.size && step !== 0;
+      return !isGathered && (across === 0 ? 64 : bits) >= machine.maskedBits;
+    }),
+  );
+}
+
+/** The lanes of a masked tile at an edge. Half a tile wastes least. */
+export function edgeLanes({ size, register }: LanesRole): number {
+  return Math.max(register, size / 2);
 }

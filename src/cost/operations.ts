@@ -1,8 +1,8 @@
 /** Rough costs of arithmetic on a current out-of-order core, in cycles. */
-import type { Operation } from "../../scop/model.ts";
-import { LANEWISE_INTRINSICS, operatorOf } from "../../scop/operations.ts";
-import { libmFunctionOf } from "../../target/libm.ts";
-import type { Machine } from "../../target/machine.ts";
+import type { Operation } from "../scop/model.ts";
+import { LANEWISE_INTRINSICS, operatorOf } from "../scop/operations.ts";
+import { libmFunctionOf } from "../target/libm.ts";
+import type { Machine } from "../target/machine.ts";
 
 export interface OperationCost {
   /** Reciprocal throughput. */

@@ -2,15 +2,30 @@
  * Passes vectors from one iteration to the next in registers (predictive commoning). Along a wavefront, most of what
  * a lane loads was loaded or stored a moment ago, by itself or by its neighbour; a shuffle then replaces a gather.
  */
-import { type AllocaInst, type Value, vectorType } from "../ir/index.ts";
-import type { StraightLine } from "../lower/nest.ts";
-import { sequence } from "../presburger/row.ts";
-import { type Polynomial, subtract } from "../scop/polynomial.ts";
-import type { Emitter } from "./emitter.ts";
-import { LANE_VARIABLE } from "./indices.ts";
-import { areAlike, isGather, type Location, mayCoincide, moved } from "./locations.ts";
-import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
-import type { Use } from "./uses.ts";
+
+import { type AllocaInst, type Value, vectorType } from "../../ir/index.ts";
+import type { StraightLine } from "../../lower/nest.ts";
+import { sequence } from "../../presburger/row.ts";
+import { type Polynomial, subtract } from "../../scop/polynomial.ts";
+import { LANE_VARIABLE } from "../atoms.ts";
+import type { Emitter } from "../emitter.ts";
+import { areAlike, type Location, type Locator, mayCoincide, moved } from "../locations.ts";
+import { type LoopContext, StraightLineEmitter } from "../straight-line.ts";
+import type { Use } from "../uses.ts";
+import { type LoopRecipe, registersOf } from "./recipe.ts";
+
+export const carried: LoopRecipe = {
+  description: "passed on in registers",
+  seemsToFit: ({ operation, offset, across, along }, peers) =>
+    operation.kind === "load" &&
+    peers.some(
+      (other) =>
+        other.across === across &&
+        other.along === along &&
+        [0, across, -across].includes(offset + along - other.offset),
+    ),
+  cost: (shape, machine) => ({ accesses: 1, shuffles: registersOf(shape, machine) }),
+};
 
 /** In the next iteration, lane `l` of `load` is what lane `l - shift` of `source` is at the end of this one. */
 export interface Carry {
@@ -36,8 +51,8 @@ function follows(load: Location, source: Location, counter: number, shift: numbe
   });
 }
 
-/** `counter` is the loop's variable in polynomials, and `uses` are those of its one run that are not promoted. */
-export function findCarries(emitter: Emitter, counter: number, uses: readonly Use[]): Carry[] {
+/** `counter` is the loop's variable in polynomials, and `uses` are those of its one straight line that are not promoted. */
+export function findCarries(locator: Locator, counter: number, uses: readonly Use[]): Carry[] {
   const overwrites = (store: Use, location: Location): boolean =>
     store.location.owner === location.owner &&
     (store.location.key === location.key ? store.isGuarded : mayCoincide(location, store.location));
@@ -51,7 +66,7 @@ export function findCarries(emitter: Emitter, counter: number, uses: readonly Us
   return steady.flatMap((use) => {
     const load = use.location;
     const isFirst = uses.find(({ location }) => areAlike(location, load)) === use;
-    if (use.isStore || !isFirst || !isGather(emitter, load)) return [];
+    if (use.isStore || !isFirst || !locator.isStrided(load)) return [];
     const sources = (shift: number): Carry[] =>
       steady
         .filter(({ location }) => follows(load, location, counter, shift))

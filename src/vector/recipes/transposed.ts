@@ -2,16 +2,33 @@
  * Lanes that each walk along a row of their own. A few iterations are unrolled, so that each lane loads or stores 16
  * contiguous bytes, and the block is transposed in registers: a few shuffles in place of a gather or a scatter.
  */
-import { type AllocaInst, type IRBuilder, type Value, vectorType } from "../ir/index.ts";
-import type { StraightLine } from "../lower/nest.ts";
-import { CHUNK_BYTES, isTransposable } from "../plan/lane-accesses.ts";
-import { sequence } from "../presburger/row.ts";
-import { asConstant, involves, stride } from "../scop/polynomial.ts";
+
+import { type AllocaInst, type IRBuilder, type Value, vectorType } from "../../ir/index.ts";
+import type { StraightLine } from "../../lower/nest.ts";
+import { sequence } from "../../presburger/row.ts";
+import { asConstant, involves, stride } from "../../scop/polynomial.ts";
+import type { Emitter } from "../emitter.ts";
+import { areAlike, type Location, type Locator, mayCoincide } from "../locations.ts";
+import { type LoopContext, StraightLineEmitter } from "../straight-line.ts";
+import type { Use } from "../uses.ts";
 import type { Carry } from "./carried.ts";
-import type { Emitter } from "./emitter.ts";
-import { areAlike, isGather, type Location, mayCoincide, pointerIngredients } from "./locations.ts";
-import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
-import type { Use } from "./uses.ts";
+import { type LoopRecipe, registersOf } from "./recipe.ts";
+
+/** What each lane loads or stores at once: shuffles within this many bytes are the cheap ones on every target. */
+const CHUNK_BYTES = 16;
+
+function isTransposable(elementBytes: number, lanes: number): boolean {
+  return (elementBytes === 4 || elementBytes === 8) && elementBytes * lanes >= CHUNK_BYTES;
+}
+
+export const transposed: LoopRecipe = {
+  description: "transposed in registers",
+  seemsToFit: ({ shape: { size, width }, along }) => Math.abs(along) === size && isTransposable(size, width),
+  cost(shape, machine) {
+    const [registers, chunks] = [registersOf(shape, machine), (shape.width * shape.size) / CHUNK_BYTES];
+    return { accesses: chunks, shuffles: (chunks - registers) / 2 + registers * Math.log2(CHUNK_BYTES / shape.size) };
+  },
+};
 
 export interface Walk {
   readonly location: Location;
@@ -26,8 +43,8 @@ export function unrollingFor(emitter: Emitter, walks: readonly Walk[]): number {
   return Math.max(...walks.map(({ location }) => CHUNK_BYTES / emitter.sizeOf(location.access.type)));
 }
 
-/** `counter` is the loop's variable in polynomials, and `uses` are those of its one run that are not promoted. */
-export function findWalks(emitter: Emitter, counter: number, uses: readonly Use[], carries: readonly Carry[]): Walk[] {
+/** `counter` is the loop's variable in polynomials, and `uses` are those of its one straight line that are not promoted. */
+export function findWalks(locator: Locator, counter: number, uses: readonly Use[], carries: readonly Carry[]): Walk[] {
   const walks: Walk[] = [];
   const carryOf = (location: Location): Carry | undefined => carries.find(({ load }) => areAlike(load, location));
   // Moving a load up or a store down within a block must not take one past the other.
@@ -40,16 +57,16 @@ export function findWalks(emitter: Emitter, counter: number, uses: readonly Use[
   };
   for (const use of uses) {
     const { location } = use;
-    const size = emitter.sizeOf(location.access.type);
+    const size = locator.sizeOf(location.access.type);
     const direction = Number(asConstant(stride(location.offset, counter))) / size;
     const peers = uses.filter((other) => other.location.owner === location.owner);
     const same = peers.filter((other) => areAlike(other.location, location));
     if (same[0] !== use || Math.abs(direction) !== 1 || location.key === undefined) continue;
-    if (!isGather(emitter, location) || !isTransposable(size, location.width) || location.access.type.kind === "ptr")
+    if (!locator.isStrided(location) || !isTransposable(size, location.width) || location.access.type.kind === "ptr")
       continue;
     if (
       same.some(({ isGuarded }) => isGuarded) ||
-      !pointerIngredients(emitter, location).every((part) => part && !involves(part, counter))
+      !locator.pointerIngredients(location).every((part) => part && !involves(part, counter))
     )
       continue;
     const stores = peers.filter(({ isStore }) => isStore);

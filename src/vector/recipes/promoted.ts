@@ -1,10 +1,11 @@
 /**
- * Keeps in registers what a loop reads or updates at a fixed address: it is loaded before the loop and, if changed,
+ * Scalar promotion. Keeps in registers what a loop reads or updates at a fixed address: it is loaded before the loop and, if changed,
  * stored after it. That adds no access, because only what the loop certainly makes is moved: where the loop may not
  * have stored at all, the store after it is conditional too.
  */
-import { type AllocaInst, constZero, i1, intType, type Type, type Value, vectorType } from "../ir/index.ts";
-import { atMost, namesIn } from "../lower/expressions.ts";
+
+import { type AllocaInst, constZero, i1, intType, type Type, type Value, vectorType } from "../../ir/index.ts";
+import { atMost, fixedIn } from "../../lower/expressions.ts";
 import {
   descendants,
   isThreaded,
@@ -13,15 +14,24 @@ import {
   type Nest,
   type StraightLine,
   straightLinesOf,
-} from "../lower/nest.ts";
-import { mayOverlapWithin } from "../plan/overlap.ts";
-import { nameExpr } from "../schedule/ast/expressions.ts";
-import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
-import { asConstant } from "../scop/polynomial.ts";
-import type { Emitter } from "./emitter.ts";
-import { areAlike, areApart, isBuffer, type Location, movesAway, pointerIngredients } from "./locations.ts";
-import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
-import { type Use, usesOf } from "./uses.ts";
+} from "../../lower/nest.ts";
+import { mayOverlapWithin } from "../../plan/overlap.ts";
+import { nameExpr } from "../../schedule/ast/expressions.ts";
+import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
+import { haveSameSubscripts } from "../../scop/operations.ts";
+import { asConstant } from "../../scop/polynomial.ts";
+import type { Emitter } from "../emitter.ts";
+import { areAlike, areApart, isBuffer, type Location, type Locator, movesAway } from "../locations.ts";
+import { type LoopContext, StraightLineEmitter } from "../straight-line.ts";
+import { type Use, usesOf } from "../uses.ts";
+import type { Motion } from "./recipe.ts";
+
+/** The planner's guess. A conditional access waits in a register only if the loop reads its element anyway. */
+export function seemsPromotable({ operation: { guard, access }, along }: Motion, peers: readonly Motion[]): boolean {
+  const isAlwaysRead = ({ operation: other }: Motion): boolean =>
+    other.kind === "load" && other.guard === undefined && haveSameSubscripts(other.access, access);
+  return along === 0 && (guard === undefined || peers.some(isAlwaysRead));
+}
 
 export interface Promoted {
   readonly location: Location;
@@ -44,20 +54,20 @@ export class PromotionFinder {
   private readonly overlaps = new Map<string, boolean>();
   private readonly numbers = new Map<object, number>();
 
-  constructor(private readonly emitter: Emitter) {}
+  constructor(private readonly locator: Locator) {}
 
   usesIn(run: StraightLine): Use[] {
-    const uses = this.uses.get(run) ?? usesOf(this.emitter, run);
+    const uses = this.uses.get(run) ?? usesOf(this.locator, run);
     this.uses.set(run, uses);
     return uses;
   }
 
   /** Whether the loop starts beyond a fixed location, and moves away from it. */
   private isLeftBehind({ iterator, lower }: Loop, fixed: Location, other: Location): boolean {
-    const { indices } = this.emitter;
-    const [counter] = indices.polynomialOf(nameExpr(iterator))[0].variables;
+    const { atoms } = this.locator;
+    const counter = atoms.variableOf(nameExpr(iterator));
     const starts = lower.kind === "max" ? lower.operands : [lower];
-    return starts.some((start) => movesAway(fixed, other, counter, indices.polynomialOf(start)));
+    return starts.some((start) => movesAway(fixed, other, counter, atoms.polynomialOf(start)));
   }
 
   private mayOverlap(loop: Loop, a: Location, b: Location): boolean {
@@ -72,11 +82,10 @@ export class PromotionFinder {
     return overlaps;
   }
 
-  find(loop: Loop, context: LoopContext): Promotion {
+  /** `outer` are the locations that the loops around it have promoted. */
+  find(loop: Loop, outer: readonly Location[]): Promotion {
     if (descendants(loop).some(isThreaded)) return { conditions: [], promoted: [] };
-    const { indices } = this.emitter;
-    const moving = new Set(descendants(loop).flatMap((node) => (node.kind === "loop" ? [node.iterator] : [])));
-    const isFixed = (expr: AstExpr | AstCondition): boolean => !namesIn(expr).some((name) => moving.has(name));
+    const isFixed = fixedIn(loop);
     const { conditions, core } = alwaysReached(loop.body, isFixed);
     const certainRuns = new Set(
       (core.kind === "block" ? core.children : [core]).filter(
@@ -89,7 +98,7 @@ export class PromotionFinder {
 
     const uses = straightLinesOf(loop)
       .flatMap((run) => this.usesIn(run))
-      .filter(({ location }) => context.slotOf(location) === undefined);
+      .filter(({ location }) => !outer.some((other) => areAlike(other, location)));
     const promoted: Promoted[] = [];
     const seen = new Set<Use>();
     for (const use of uses) {
@@ -99,8 +108,8 @@ export class PromotionFinder {
       const same = peers.filter((other) => other.location.key === location.key);
       for (const other of same) seen.add(other);
       if (
-        ![location.offset, ...location.subscripts, ...pointerIngredients(this.emitter, location)].every(
-          (part) => part !== undefined && !indices.namesOf(part).some((name) => moving.has(name)),
+        ![location.offset, ...location.subscripts, ...this.locator.pointerIngredients(location)].every(
+          (part) => part !== undefined && this.locator.atoms.termsOf(part).every(isFixed),
         )
       )
         continue;

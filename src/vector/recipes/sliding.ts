@@ -4,17 +4,38 @@
  * loads one element for the first lane. What a lane stores, the next one soon overwrites, so only the last lane's
  * stores go to memory, and those of the final iterations.
  */
-import { type AllocaInst, constInt, i64, type Value, vectorType } from "../ir/index.ts";
-import type { Lanes } from "../lower/nest.ts";
-import { WIDEST_SLIDE } from "../plan/lane-accesses.ts";
-import { sequence } from "../presburger/row.ts";
-import { add, asConstant, constant, stride, subtract } from "../scop/polynomial.ts";
-import type { Emitter } from "./emitter.ts";
-import { LANE_VARIABLE } from "./indices.ts";
-import { areAlike, areApart, isGather, type Location } from "./locations.ts";
-import type { MemoryAccess } from "./memory.ts";
-import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
-import type { Use } from "./uses.ts";
+
+import { type AllocaInst, constInt, i64, type Value, vectorType } from "../../ir/index.ts";
+import type { Lanes } from "../../lower/nest.ts";
+import { sequence } from "../../presburger/row.ts";
+import { add, asConstant, constant, stride, subtract } from "../../scop/polynomial.ts";
+import { LANE_VARIABLE } from "../atoms.ts";
+import type { Emitter } from "../emitter.ts";
+import { areAlike, areApart, type Location, type Locator } from "../locations.ts";
+import type { MemoryAccess } from "../memory.ts";
+import { type LoopContext, StraightLineEmitter } from "../straight-line.ts";
+import type { Use } from "../uses.ts";
+import { carried } from "./carried.ts";
+import type { LoopRecipe } from "./recipe.ts";
+
+/** Each element between two lanes takes a register. */
+const WIDEST_SLIDE = 4;
+
+function isSpacing(iterations: number): boolean {
+  return Number.isInteger(iterations) && iterations >= 1 && iterations <= WIDEST_SLIDE;
+}
+
+export const sliding: LoopRecipe = {
+  description: "slid along the lanes",
+  seemsToFit({ operation, offset, across, along }, peers) {
+    if (!isSpacing(-across / along) || operation.access.pointer) return false;
+    const staysBetweenLanes = peers.every(
+      (other) => other.along === 0 || (other.across === across && Math.abs(other.offset - offset) < Math.abs(across)),
+    );
+    return staysBetweenLanes || peers.every((other) => other.operation.kind === "load");
+  },
+  cost: carried.cost,
+};
 
 /** Register `lag` holds, in each lane, the element that `leader` was at `lag` iterations ago. */
 export interface Slide {
@@ -36,14 +57,14 @@ function lagOf(other: Location, location: Location, step: number): number {
   return other.access.type === location.access.type && Number.isInteger(lag) ? lag : Number.NaN;
 }
 
-/** `counter` is the loop's variable in polynomials, and `uses` are those of its one run that are not promoted. */
-export function findSlides(emitter: Emitter, counter: number, uses: readonly Use[]): Slide[] {
+/** `counter` is the loop's variable in polynomials, and `uses` are those of its one straight line that are not promoted. */
+export function findSlides(locator: Locator, counter: number, uses: readonly Use[]): Slide[] {
   const slides: Slide[] = [];
   for (const use of uses) {
     const { location } = use;
     const step = bytesPer(location, counter);
     const spacing = -bytesPer(location, LANE_VARIABLE) / step;
-    if (!Number.isInteger(spacing) || spacing < 1 || spacing > WIDEST_SLIDE || location.width < 2) continue;
+    if (!isSpacing(spacing) || location.width < 2) continue;
     const free = uses.filter(
       (other) =>
         other.location.owner === location.owner &&
@@ -61,8 +82,8 @@ export function findSlides(emitter: Emitter, counter: number, uses: readonly Use
       !members.some((member) => member.use === other) &&
       !members.every((member) => areFieldsApart(member.use.location, other.location));
     const isPlain = members.every((member) => !member.use.isGuarded && !member.use.location.access.pointer);
-    const fits = Math.abs(step) >= emitter.sizeOf(location.access.type) && location.access.type.text !== "i1";
-    if (isPlain && fits && !uses.some(meets) && (isStored || isGather(emitter, location)))
+    const fits = Math.abs(step) >= locator.sizeOf(location.access.type) && location.access.type.text !== "i1";
+    if (isPlain && fits && !uses.some(meets) && (isStored || locator.isStrided(location)))
       slides.push({ leader: location, step, spacing, members });
   }
   return slides;

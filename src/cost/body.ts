@@ -1,0 +1,230 @@
+/** What straight-line code asks of a processor's ports on each iteration of its loop, whatever the sizes. */
+import { countersMovedBy, lockstepOf, type Piece, strideAlong } from "../plan/piece.ts";
+import type { NominalAddress, OperationProfile } from "../plan/profile.ts";
+import type { Load, ScopArray, Store } from "../scop/model.ts";
+import { accessesMemory, mayWriteErrno } from "../scop/operations.ts";
+import type { Machine } from "../target/machine.ts";
+import { carried } from "../vector/recipes/carried.ts";
+import { contiguous, directRecipe, isStrided } from "../vector/recipes/direct.ts";
+import { seemsPromotable } from "../vector/recipes/promoted.ts";
+import { laneShape, type Motion, type Recipe, registersOf } from "../vector/recipes/recipe.ts";
+import { sliding } from "../vector/recipes/sliding.ts";
+import { transposed } from "../vector/recipes/transposed.ts";
+import type { Proved } from "../vector/vectorise.ts";
+import { interleaved, significantBits } from "./llvm.ts";
+import { costOf } from "./operations.ts";
+import { Ports } from "./ports.ts";
+
+/** A statement in the body; `times` is above 1 when a short loop around it will be unrolled. */
+export interface Item {
+  readonly piece: Piece;
+  readonly times: number;
+}
+
+export interface Body {
+  readonly items: readonly Item[];
+  /** The loop that repeats it. */
+  readonly column: number;
+  /** The jammed copies. */
+  readonly rows: number;
+  readonly lanes: { readonly column: number; readonly size: number } | undefined;
+  /** The private arrays that live within one register tile, laid out to suit it. */
+  readonly local: ReadonlySet<ScopArray>;
+}
+
+/** Whose code is priced. */
+export interface Author {
+  readonly machine: Machine;
+  /** It is the source as LLVM compiles it. That is priced at its best, and our code at its worst. */
+  readonly isSource: boolean;
+  /** Once a plan is vectorised, this replaces the guesses. */
+  readonly proved?: ReadonlyMap<Piece, Proved>;
+}
+
+/** An access that goes to memory on each iteration. What it waits for depends on the sizes. */
+export interface Walker {
+  readonly piece: Piece;
+  readonly operation: Load | Store;
+  readonly address: NominalAddress;
+  readonly copies: number;
+  readonly width: number;
+}
+
+export interface BodyPrice {
+  readonly always: Ports;
+  /** What runs only where a condition on data holds. */
+  readonly conditional: Ports;
+  /** Cycles before and after the loop. */
+  readonly once: number;
+  /** The branches on data that an iteration takes. */
+  readonly branches: number;
+  readonly walkers: readonly Walker[];
+}
+
+/** A vector of the program's memory straddles two lines most of the time. Fitted to the stencil benchmarks. */
+const UNALIGNED = 1.4;
+/** A select that stands in for a conditional store. */
+const CHOICE_CYCLES = 0.3;
+/** The test of an index, and the arithmetic on it that no optimiser will clear away. */
+const UNOPTIMISED_ACCESS_CYCLES = 1.5;
+/** The clamp, remainder or test of parity that the model has cut out of a subscript. */
+const BENT_ACCESS_CYCLES = 0.7;
+
+interface Placed extends Motion {
+  readonly item: Item;
+  readonly address: NominalAddress;
+  readonly profile: OperationProfile;
+}
+
+/** Equal for the same element. The counters get values unlike each other, so that other strides give other places. */
+export function placeOf({ strides, offset }: NominalAddress): number {
+  return strides.reduce((sum, stride, c) => sum + stride * (101 + 13 * c), offset);
+}
+
+class BodyPricer implements BodyPrice {
+  readonly always = new Ports();
+  readonly conditional = new Ports();
+  readonly walkers: Walker[] = [];
+  branches = 0;
+  private readonly outside = new Ports();
+  private readonly seen = new Set<number>();
+  private readonly touched = new Map<ScopArray, Set<number>>();
+  private readonly motions = new Map<ScopArray, Placed[]>();
+
+  constructor(
+    private readonly body: Body,
+    private readonly author: Author,
+  ) {
+    for (const item of body.items)
+      for (const profile of item.piece.profile.operations) {
+        const { operation, address } = profile;
+        if (!accessesMemory(operation) || address === undefined) continue;
+        const peers = this.motions.get(operation.access.array) ?? [];
+        this.motions.set(operation.access.array, peers);
+        peers.push(this.motionOf(item, profile, operation, address));
+      }
+    for (const peers of this.motions.values()) for (const motion of peers) this.access(motion, peers);
+    for (const item of body.items) this.arithmetic(item);
+  }
+
+  get once(): number {
+    return this.outside.cycles();
+  }
+
+  private isStored(array: ScopArray): boolean {
+    return this.motions.get(array)?.some(({ shape }) => shape.isStore) ?? false;
+  }
+
+  private motionOf(item: Item, profile: OperationProfile, operation: Load | Store, address: NominalAddress): Placed {
+    const { piece } = item;
+    const { lanes, column, local } = this.body;
+    const { access, guard } = operation;
+    const inLanes = lanes ? countersMovedBy(piece, lanes.column) : 0;
+    const across = lanes ? strideAlong(piece, address.strides, lanes.column) : 0;
+    const isLaidOut = local.has(access.array) || piece.packed.includes(access);
+    const stride = isLaidOut ? address.size : address.unknown & inLanes ? Number.NaN : across;
+    const shape = {
+      ...laneShape(access.type, address.size, across === 0 ? 1 : (lanes?.size ?? 1), stride),
+      isStore: operation.kind === "store",
+      isMasked: guard !== undefined && (!this.author.isSource || this.guardMoves(item, profile)),
+    };
+    const along = strideAlong(piece, address.strides, column);
+    return { item, profile, operation, address, shape, offset: address.offset, across, along };
+  }
+
+  private guardMoves({ piece }: Item, { inputs }: OperationProfile): boolean {
+    const guard = piece.profile.operations[inputs[inputs.length - 1]];
+    return (guard.counters & countersMovedBy(piece, this.body.column)) !== 0;
+  }
+
+  /** How many of the jammed copies of an access touch an element that none has touched before. */
+  private freshCopies({ item, operation, address }: Placed): number {
+    const places = this.touched.get(operation.access.array) ?? new Set();
+    this.touched.set(operation.access.array, places);
+    const before = places.size;
+    const jam = lockstepOf(item.piece, "jam");
+    const step = jam ? strideAlong(item.piece, address.strides, jam.column) : 0;
+    const origin = placeOf(address) + (operation.kind === "store" ? 0.5 : 0);
+    for (let row = 0; row < this.body.rows; row++) places.add(origin + row * step);
+    return item.times * (places.size - before);
+  }
+
+  private recipeOf(motion: Placed, peers: readonly Placed[]): Recipe {
+    const { machine, isSource, proved } = this.author;
+    const { shape, item, operation } = motion;
+    if (shape.width === 1) return contiguous;
+    const direct = directRecipe(shape, machine);
+    if (!isStrided(shape, machine)) return direct;
+    if (this.body.lanes?.column === this.body.column) return isSource && interleaved.fits(shape) ? interleaved : direct;
+    if (proved) return proved.get(item.piece)?.recipes.get(operation.access) ?? direct;
+    const isPlain = operation.guard === undefined && item.times === 1;
+    return [sliding, carried, transposed].find((recipe) => isPlain && recipe.seemsToFit(motion, peers)) ?? direct;
+  }
+
+  private access(motion: Placed, peers: readonly Placed[]): void {
+    const { machine, isSource } = this.author;
+    const { item, operation, shape, address, profile } = motion;
+    const { piece } = item;
+    const { array } = operation.access;
+    const copies = this.freshCopies(motion);
+    if (copies === 0 || (isSource && array.kind === "private" && array.extents.length === 0)) return;
+    const isPromoted = seemsPromotable(motion, peers);
+    const ports = isPromoted ? this.outside : this.portsFor(profile);
+    const recipe = this.recipeOf(motion, peers);
+    const { accesses, shuffles } = recipe.cost(shape, machine);
+    const isPacked = piece.packed.includes(operation.access);
+    const isUnaligned = recipe === contiguous && shape.width > 1 && !isPacked;
+    ports[shape.isStore ? "stores" : "loads"] += copies * accesses * (isUnaligned ? UNALIGNED : 1);
+    ports.arithmetic += copies * shuffles;
+    if (isSource && machine.isLastOptimiser) this.always.stalls += copies * UNOPTIMISED_ACCESS_CYCLES;
+    if (isSource && piece.statement.isStraightened) this.always.stalls += copies * BENT_ACCESS_CYCLES;
+    if (isPromoted && operation.guard) this.always.arithmetic += CHOICE_CYCLES * copies * registersOf(shape, machine);
+    else if (shape.isMasked) {
+      const hasMasks = shape.width > 1 && recipe === contiguous && shape.size * 8 >= machine.maskedBits;
+      if (hasMasks) ports.stalls += copies * accesses;
+      else if (shape.width === 1) this.branches += copies;
+      else ports.stalls += 2 * copies * shape.width;
+    }
+    // What is the same in all lanes of a panel comes from a row panel.
+    const isInRowPanel = piece.packed.length > 0 && shape.width === 1 && !this.isStored(array);
+    if (!isPromoted && !isPacked && !isInRowPanel && array.kind === "memory")
+      this.walkers.push({ piece, operation, address, copies, width: shape.width });
+  }
+
+  /** Scalar code branches around what it does not need. Vector code does it all, but for calls. */
+  private portsFor({ isConditional, operation }: OperationProfile): Ports {
+    const branches = this.author.isSource ? this.body.lanes === undefined : mayWriteErrno(operation);
+    return isConditional && branches ? this.conditional : this.always;
+  }
+
+  private arithmetic({ piece, times }: Item): void {
+    const { lanes, column, rows } = this.body;
+    const { machine, isSource } = this.author;
+    const { operations } = piece.profile;
+    const [inJam, inLanes, inLoop] = [lockstepOf(piece, "jam")?.column, lanes?.column, column].map((at) =>
+      at === undefined ? 0 : countersMovedBy(piece, at),
+    );
+    const widths = isSource && lanes ? significantBits(piece) : operations.map(({ bits }) => bits);
+    const moves: boolean[] = [];
+    for (const [at, profile] of operations.entries()) {
+      const { operation, counters, inputs } = profile;
+      const isRepeated = accessesMemory(operation) ? this.isStored(operation.access.array) : mayWriteErrno(operation);
+      moves.push((counters & inLoop) !== 0 || isRepeated || inputs.some((input) => moves[input]));
+      if (this.seen.has(profile.identity)) continue;
+      this.seen.add(profile.identity);
+      const cost = costOf(operation, profile.bits, machine);
+      let cycles = cost.scalar;
+      if (lanes && (counters & inLanes) !== 0) {
+        // A comparison works at the width of its operands.
+        const bits = widths[at] === 0 ? 0 : Math.max(widths[at], widths[inputs[0]] ?? 0);
+        const registers = Math.ceil((lanes.size * bits) / machine.vectorBits);
+        cycles = cost.vector === undefined ? lanes.size * (cost.scalar + 1) : cost.vector * registers;
+      }
+      (moves[at] ? this.portsFor(profile) : this.outside).arithmetic += cycles * times * (counters & inJam ? rows : 1);
+    }
+  }
+}
+
+export function priceBody(body: Body, author: Author): BodyPrice {
+  return new BodyPricer(body, author);
+}

@@ -1,0 +1,66 @@
+/** The costs that guide the planner. */
+
+import type { Costs } from "../plan/costs.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { Sizes } from "../plan/trip-counts.ts";
+import { MOST_SCRATCH_BYTES } from "../target/machine.ts";
+import { Estimate } from "./estimate.ts";
+import type { Pricer } from "./pricer.ts";
+import { Traffic } from "./traffic.ts";
+
+/** A plan should have the scratch for calls with loops this many times as long, or it counts as this much slower. */
+const HEADROOM = { lengths: 8, penalty: 2 };
+/** Earlier candidates are simpler, and a later one has to be clearly better. */
+const CLEARLY_BETTER = 0.97;
+
+/** Sizes, and how much a cycle at them counts. */
+export interface Weighted {
+  readonly sizes: Sizes;
+  readonly weight: number;
+}
+
+export class CostModel implements Costs {
+  private readonly estimates: readonly Estimate[];
+  private readonly larger: Traffic;
+  private readonly known = new Map<Plan, number>();
+
+  constructor(
+    pricer: Pricer,
+    private readonly points: readonly Weighted[],
+    largest: readonly number[],
+  ) {
+    this.estimates = points.map(({ sizes }) => new Estimate(pricer, sizes));
+    const values = points[0].sizes.values.map((value, at) => Math.min(largest[at], HEADROOM.lengths * value));
+    this.larger = new Traffic(pricer.locality, { values, density: 1 }, 1);
+  }
+
+  private mean(cycles: (estimate: Estimate) => number): number {
+    return this.estimates.reduce((sum, estimate, at) => sum + this.points[at].weight * cycles(estimate), 0);
+  }
+
+  private scratchPenalty(plan: Plan): number {
+    if (!this.overflowsScratch(plan)) return 1;
+    return HEADROOM.penalty * Math.max(1, this.estimates[0].traffic.scratch(plan) / MOST_SCRATCH_BYTES);
+  }
+
+  cycles(plan: Plan): number {
+    if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.cycles(child), 0);
+    const cycles = this.known.get(plan) ?? this.mean((each) => each.cold(plan)) * this.scratchPenalty(plan);
+    this.known.set(plan, cycles);
+    return cycles;
+  }
+
+  waitsForMemory(plan: Plan): boolean {
+    return this.mean((estimate) => estimate.cold(plan)) > 2 * this.mean((estimate) => estimate.working(plan));
+  }
+
+  overflowsScratch(plan: Plan): boolean {
+    return this.larger.scratch(plan) > MOST_SCRATCH_BYTES;
+  }
+
+  cheapest(plans: readonly Plan[]): Plan {
+    if (plans.length === 1) return plans[0];
+    const costs = plans.map((plan) => this.cycles(plan));
+    return plans[costs.reduce((best, cost, at) => (cost < CLEARLY_BETTER * costs[best] ? at : best), 0)];
+  }
+}

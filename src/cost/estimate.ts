@@ -1,0 +1,217 @@
+/** About how many cycles a plan takes at some sizes. The figure only ever serves to compare plans with each other. */
+import { edgeLanes, OPEN_ROWS } from "../plan/lanes.ts";
+import { type Role, strideAlong } from "../plan/piece.ts";
+import { depthOf, isLockstep, type LoopPlan, type Plan } from "../plan/plan.ts";
+import { stridesAt } from "../plan/profile.ts";
+import type { Range, Sizes } from "../plan/trip-counts.ts";
+import type { Body, BodyPrice, Item } from "./body.ts";
+import type { LoopFacts, Pricer, Tile } from "./pricer.ts";
+import { extentAt, isLookup, LINE, outermostPieces, Traffic } from "./traffic.ts";
+
+// The constants are fitted to the benchmark kernels and to `bench/shapes.mjs`, on Zen 3 and Zen 5.
+
+/** To enter a loop. Ours have bounds to work out. */
+const LOOP_START_CYCLES = { source: 2, planned: 6 };
+/** For LLVM's tests of overlap and length before a vector loop, and for joining its partial results after it. */
+const VECTOR_START_CYCLES = 4;
+/** The work after a loop starts this many cycles' worth of instructions before the loop's last chain has ended. */
+const OVERLAPPED_CYCLES = 40;
+const MISPREDICTION_CYCLES = 16;
+/** How much of the shorter of computing and fetching does not hide behind the longer. */
+const UNHIDDEN_SHARE = 0.4;
+/** Bytes a cycle. */
+const RATES = { memory: 6, l3: 16, l2: 64 };
+/** What one core can count on of the last cache. */
+const L3_BYTES = 8 << 20;
+const USABLE_CACHE = 0.75;
+/** For each element that is copied into a panel, and for each row of them. */
+const PACKING_CYCLES = 1.2;
+const LEAST_PACKED_ROW = 4;
+const LONE_POINT_CYCLES = 20;
+/** Beyond this stride no prefetcher follows. */
+const FAR_STRIDE = 512;
+const PAGE = 4096;
+/** A walk down this many pages misses the first level of address translation; then the caches; then the second level. */
+const TRANSLATED_PAGES = [64, 256, 1500];
+const FAR_LINE_CYCLES = 2.5;
+/** With this many tiles, the edge is too small a part to price on its own. */
+const MANY_TILES = 12;
+
+const ENDLESS: Sizes = { values: new Array(256).fill(1e9), density: 1 };
+
+type Lockstep = Extract<Role, { kind: "jam" | "lanes" }>;
+
+/** What the loops around some code have settled. */
+interface Context extends Tile {
+  /** A test has found that the guards hold. */
+  readonly isEntered?: boolean;
+}
+
+/** The tiles that a loop in step falls into, and how many of each there are. A length that can vary gets the mean. */
+function tilesOf(role: Lockstep, { masksEdges }: LoopFacts, extent: number, isFixed: boolean): [number, number?][] {
+  const { size } = role;
+  if (extent >= MANY_TILES * size) return [[extent / size + (isFixed && extent % size === 0 ? 0 : 0.25)]];
+  const leftOf = (count: number, width: number): number =>
+    isFixed || count < width ? count % width : Math.min((width - 1) / 2, count - width);
+  const rest = leftOf(extent, size);
+  const full: [number] = [(extent - rest) / size];
+  if (role.kind === "jam") return [full, [rest, 1]];
+  if (masksEdges) {
+    const width = edgeLanes(role);
+    return [full, [rest === 0 ? 0 : isFixed || rest < width ? Math.ceil(rest / width) : rest / width + 0.4, width]];
+  }
+  const single = leftOf(rest, role.register);
+  return [full, [(rest - single) / role.register, role.register], [single, 1]];
+}
+
+export class Estimate {
+  readonly traffic: Traffic;
+  private readonly known = new Map<Plan, number>();
+  private readonly isSource: boolean;
+
+  constructor(
+    private readonly pricer: Pricer,
+    private readonly sizes: Sizes,
+  ) {
+    this.isSource = pricer.author.isSource;
+    this.traffic = new Traffic(pricer.locality, sizes, this.isSource ? sizes.density : 1);
+  }
+
+  /** A part of a nest, which finds nothing in the caches. */
+  cold(plan: Plan): number {
+    return this.withTraffic(plan, Number.POSITIVE_INFINITY);
+  }
+
+  /** A whole nest that is called again and again, so that its data stays in whichever cache it fits. */
+  warm(plan: Plan): number {
+    return this.withTraffic(plan, this.traffic.touched(outermostPieces(plan)) + this.traffic.scratch(plan));
+  }
+
+  private withTraffic(plan: Plan, data: number): number {
+    if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.withTraffic(child, data), 0);
+    const { l1Bytes, l2Bytes } = this.pricer.author.machine;
+    const into = (bytes: number): number =>
+      data <= USABLE_CACHE * bytes ? 0 : this.traffic.into(USABLE_CACHE * bytes, plan);
+    const working = this.working(plan) + into(l1Bytes) / RATES.l2;
+    const waiting = into(l2Bytes) / (data <= L3_BYTES ? RATES.l3 : RATES.memory);
+    return Math.max(working, waiting) + UNHIDDEN_SHARE * Math.min(working, waiting);
+  }
+
+  /** The time with every access a hit. */
+  working(plan: Plan, context: Context = { local: new Set() }): number {
+    if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.working(child, context), 0);
+    if (plan.kind === "leaf") {
+      const price = this.pricer.leaf(plan.piece, context);
+      return this.pricer.repeatsOf(plan.piece, context) * (price.once + this.issued(price, context));
+    }
+    const isUsual = context.rows === undefined && context.width === undefined && !context.isEntered;
+    let cycles = isUsual ? this.known.get(plan) : undefined;
+    if (cycles === undefined) {
+      const { parts, items } = this.pricer.factsOf(plan);
+      const own = isLockstep(plan.role) || items ? this.pricer.locality.localTo(plan) : undefined;
+      const within = own?.size ? { ...context, local: new Set([...context.local, ...own]) } : context;
+      cycles = parts.reduce((sum, part) => sum + this.unlessSkipped(part, within), 0);
+      if (isUsual) this.known.set(plan, cycles);
+    }
+    return cycles;
+  }
+
+  private unlessSkipped(loop: LoopPlan, context: Context): number {
+    const facts = this.pricer.factsOf(loop);
+    const { role } = loop;
+    const isOneTile = isLockstep(role) && extentAt(loop, ENDLESS) === role.size;
+    const start = isOneTile ? 0 : LOOP_START_CYCLES[this.isSource ? "source" : "planned"];
+    if (facts.skips === undefined || context.isEntered) return start + this.loop(loop, facts, context);
+    const { rows, lanes } = this.pricer.shapeOf(loop.outside[0], context);
+    const points = (facts.skips.byRow ? rows : 1) * (facts.skips.byLane ? (lanes?.size ?? 1) : 1);
+    const share = 1 - (1 - this.sizes.density) ** points;
+    const test = this.isSource ? 1 : start;
+    return (
+      test + share * ((1 - share) * MISPREDICTION_CYCLES + this.loop(loop, facts, { ...context, isEntered: true }))
+    );
+  }
+
+  private loop(loop: LoopPlan, facts: LoopFacts, context: Context): number {
+    const { role, body } = loop;
+    const { items } = facts;
+    const repeated = (trips: number, inner: Context): number => {
+      if (trips === 0) return 0;
+      return items ? this.innermost(loop, items, trips, inner) : trips * this.working(body, inner);
+    };
+    // The strips of all the panels are priced as one run of the loop over lanes.
+    if (role.kind === "panel") return this.packing(loop) + repeated(1, context);
+    const extent = extentAt(loop, this.sizes);
+    if (role.kind === "plain") return repeated(extent, context);
+    if (role.kind === "tile") return repeated(Math.max(Math.min(1, extent), extent / role.size), context);
+    const range = this.wholeRange(loop);
+    const tiles = tilesOf(role, facts, range(this.sizes), range(this.sizes) === range(ENDLESS));
+    // A wavefront starts and ends with a triangle of points that run one at a time.
+    const ragged = role.parallel ? 0 : tiles[0][0] * LONE_POINT_CYCLES * role.size ** 2;
+    const shaped = (size: number | undefined): Context =>
+      size === undefined || size === role.size
+        ? context
+        : { ...context, [role.kind === "jam" ? "rows" : "width"]: size };
+    return tiles.reduce((sum, [count, size]) => sum + repeated(count, shaped(size)), ragged);
+  }
+
+  private wholeRange(loop: LoopPlan): Range {
+    const panel =
+      loop.role.kind === "lanes" ? loop.outside[0].steps.findIndex(({ role }) => role.kind === "panel") : -1;
+    const depth = panel < 0 ? depthOf(loop) : panel;
+    return (sizes) => loop.inside.reduce((most, { steps }) => Math.max(most, steps[depth].range(sizes)), 0);
+  }
+
+  private packing(panel: LoopPlan): number {
+    let elements = 0;
+    for (const [at, { profile, packed, ranges }] of panel.outside.entries()) {
+      const lanes = panel.inside[at].steps[depthOf(panel)].counter;
+      const extentOf = (c: number): number => Math.max(ranges[c](this.sizes), c === lanes ? LEAST_PACKED_ROW : 0);
+      for (const { operation, counters } of profile.operations)
+        if (operation.kind === "load" && packed.includes(operation.access))
+          elements += ranges.reduce((product, _, c) => (counters & (1 << c) ? product * extentOf(c) : product), 1);
+    }
+    return PACKING_CYCLES * elements;
+  }
+
+  /** One iteration, by its ports and branches. */
+  private issued({ always, conditional, branches }: BodyPrice, { isEntered }: Context): number {
+    const density = isEntered ? 1 : this.sizes.density;
+    // A predictor learns about half of what a coin would get wrong.
+    return always.cycles(conditional, density) + (branches * density * (1 - density) * MISPREDICTION_CYCLES) / 2;
+  }
+
+  /** What each iteration waits for where an access crosses rows. */
+  private farLines({ walkers }: BodyPrice, { column, lanes }: Body, trips: number): number {
+    let cycles = 0;
+    for (const { piece, operation, address, copies, width } of walkers) {
+      if (isLookup(address)) continue;
+      const strides = stridesAt(operation.access, address, this.sizes);
+      const step = Math.abs(strideAlong(piece, strides, column));
+      const across = lanes && width > 1 ? Math.abs(strideAlong(piece, strides, lanes.column)) : 0;
+      if (across >= FAR_STRIDE && width > OPEN_ROWS) cycles += FAR_LINE_CYCLES * copies * width;
+      const rows = trips * (lanes?.column === column ? width : 1);
+      const pages = this.isSource ? rows * Math.min(1, step / PAGE) : rows;
+      if (step < FAR_STRIDE) continue;
+      // Lanes that follow each other down a diagonal find most of their lines already there.
+      const follows = lanes?.column !== column && Math.abs(step - across) < LINE;
+      const lines = follows ? 1 : Math.min(width, Math.ceil((width * Math.max(across, address.size)) / LINE));
+      cycles += TRANSLATED_PAGES.filter((reach) => pages > reach).length * FAR_LINE_CYCLES * copies * lines;
+    }
+    return cycles;
+  }
+
+  private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Context): number {
+    const { body, price, latency, automatic } = this.pricer.innermost(loop, items, context);
+    const each = this.issued(price, context) + this.farLines(price, body, trips);
+    const chained = (trips - OVERLAPPED_CYCLES / each) * latency;
+    const asPlanned = this.pricer.repeatsOf(items[0].piece, context) * (price.once + Math.max(trips * each, chained));
+    const size = automatic?.body.lanes?.size;
+    if (automatic === undefined || size === undefined) return asPlanned;
+    const vector = this.issued(automatic.price, context) + this.farLines(automatic.price, automatic.body, trips / size);
+    // LLVM gives the last iterations narrower vectors.
+    const isWhole = trips % size === 0 && trips === extentAt(loop, ENDLESS);
+    const leftOver = isWhole ? 0 : Math.min(trips, this.isSource ? Math.sqrt(size) : size);
+    const vectors = Math.max(1, (trips - leftOver / 2) / size);
+    return Math.min(asPlanned, VECTOR_START_CYCLES + automatic.price.once + vectors * vector + leftOver * each);
+  }
+}

@@ -1,0 +1,46 @@
+/** How many times faster than the original a plan is expected to be, in a call of some size. */
+import type { Plan } from "../plan/plan.ts";
+import type { Sizes } from "../plan/trip-counts.ts";
+import { type Machine, MOST_SCRATCH_BYTES } from "../target/machine.ts";
+import { Estimate } from "./estimate.ts";
+import type { Original } from "./original.ts";
+import type { Pricer } from "./pricer.ts";
+
+/** What stands between a plan's estimate and a real gain. */
+interface Terms {
+  /** The model is rough, so a smaller estimated gain is as likely to be a loss. */
+  readonly margin: number;
+  /** For the run-time check, the call and the claim on scratch. */
+  readonly entryCycles: number;
+}
+
+/** With no optimiser after us the new loops cannot lose to the old, and their check replaces one on every access. */
+export function termsOf({ isLastOptimiser }: Machine): Terms {
+  return isLastOptimiser ? { margin: 1, entryCycles: 20 } : { margin: 1.3, entryCycles: 250 };
+}
+
+/** At no density may a plan be slower than this. */
+const LEAST_AT_ANY_DENSITY = 0.95;
+/** Threads are counted as two, since the machine is not known. It takes this long to wake them. */
+const WAKING_CYCLES = 20_000;
+
+export interface Priced {
+  readonly plan: Plan;
+  readonly pricer: Pricer;
+  readonly isThreaded: boolean;
+}
+
+/** The geometric mean over the densities, or the worst if that is a loss. It is 0 where the plan cannot run. */
+export function gainAt(sizes: Sizes, { plan, pricer, isThreaded }: Priced, original: Original): number {
+  const gains = original.cycles(sizes).map((before, at) => {
+    const estimate = new Estimate(pricer, { ...sizes, density: original.densities[at] });
+    if (estimate.traffic.scratch(plan) > MOST_SCRATCH_BYTES) return 0;
+    const alone = estimate.warm(plan);
+    return (
+      before /
+      (termsOf(pricer.author.machine).entryCycles + (isThreaded ? Math.min(alone, alone / 2 + WAKING_CYCLES) : alone))
+    );
+  });
+  const worst = Math.min(...gains);
+  return worst < LEAST_AT_ANY_DENSITY ? worst : gains.reduce((a, b) => a * b) ** (1 / gains.length);
+}

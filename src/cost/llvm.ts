@@ -1,0 +1,62 @@
+/** What LLVM's vectoriser makes of an innermost loop, coarsely. It takes the source's loops, and those that we leave it. */
+import { laneBits } from "../plan/lanes.ts";
+import type { Piece } from "../plan/piece.ts";
+import type { LoopPlan } from "../plan/plan.ts";
+import { accessesMemory, mayWriteErrno, operatorOf } from "../scop/operations.ts";
+import { reductionOf } from "../scop/reductions.ts";
+import { type LaneShape, type Recipe, registersOf } from "../vector/recipes/recipe.ts";
+import type { Author } from "./body.ts";
+
+/** LLVM's default for `-max-interleave-group-factor`. */
+const WIDEST_INTERLEAVING = 8;
+
+/** The fields of neighbouring structs are loaded or stored together, and shuffled apart. */
+export const interleaved: Recipe & { fits(shape: LaneShape): boolean } = {
+  description: "interleaved",
+  fits: ({ size, stride }) => Math.abs(stride) <= WIDEST_INTERLEAVING * size,
+  cost: (shape, machine) => ({ accesses: registersOf(shape, machine), shuffles: registersOf(shape, machine) }),
+};
+
+/**
+ * The width at which each operation can be done, going by where its operands came from. In a sum, widening is free:
+ * there are instructions for sums of absolute differences and for dot products of narrow integers.
+ */
+export function significantBits({ profile, statement }: Piece): number[] {
+  const reduction = reductionOf(statement);
+  const exact: number[] = [];
+  return profile.operations.map(({ operation, inputs, bits }) => {
+    const operands = inputs.map((at) => exact[at]);
+    const widest = Math.max(1, ...operands);
+    const operator = operation.kind === "compute" ? operatorOf(operation) : operation.kind;
+    const isResize = ["zext", "sext", "trunc"].includes(operator);
+    let needed = bits;
+    if (operation.kind === "store" || operation.type.kind !== "int") needed = bits;
+    else if (operation === reduction?.load) needed = 1;
+    else if (operation.kind === "invariant" && operation.value.kind === "int")
+      needed = operation.value.value.toString(2).length;
+    else if (operator === "add" || operator === "sub") needed = widest + 1;
+    else if (operator === "mul") needed = operands[0] + operands[1];
+    else if (isResize || /^(select|abs|[su]m(in|ax)|and|or|xor|[la]shr)$/.test(operator)) needed = widest;
+    exact.push(Math.min(bits, needed));
+    return isResize && reduction ? 0 : Math.max(8, 2 ** Math.ceil(Math.log2(exact[exact.length - 1])));
+  });
+}
+
+/** The lanes that the loop gets from whoever compiles it, if it gets any. */
+export function automaticLanes({ role, inside }: LoopPlan, { machine, isSource }: Author): number | undefined {
+  if (role.kind !== "plain" || !(role.parallel || role.reduction || role.flowsDown)) return undefined;
+  // Where nothing after us vectorises a reduction, we do (lower/reductions.ts).
+  const isOurs = machine.isLastOptimiser && role.reduction && !isSource;
+  const vectorBits = isOurs ? machine.vectorBits : machine.automaticVectorBits;
+  const widest = laneBits(inside);
+  const operations = inside.flatMap(({ statement }) => statement.operations);
+  if (vectorBits === 0 || widest === undefined || operations.some(mayWriteErrno)) return undefined;
+  const accesses = operations.filter(accessesMemory);
+  // LLVM often gives up on a loop with conditional accesses.
+  if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;
+  if (inside.some(({ statement }) => statement.isStraightened)) return undefined;
+  const loaded = inside.flatMap(({ profile }) =>
+    profile.operations.flatMap(({ operation, bits, counters }) => (operation.kind === "load" && counters ? bits : [])),
+  );
+  return vectorBits / (role.reduction ? Math.min(widest, ...loaded) : widest);
+}

@@ -1,0 +1,56 @@
+/** The loops as they are written, priced as their own compiler will treat them: what every plan has to beat. */
+import { wholeStatements } from "../plan/piece.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { Profile } from "../plan/profile.ts";
+import { inOrder } from "../plan/strategies/in-order.ts";
+import type { Sizes } from "../plan/trip-counts.ts";
+import type { Dependence } from "../scop/dependences.ts";
+import type { Scop } from "../scop/model.ts";
+import type { Machine } from "../target/machine.ts";
+import type { Weighted } from "./cost-model.ts";
+import { Estimate } from "./estimate.ts";
+import { Pricer } from "./pricer.ts";
+
+/** How often the conditions on data may hold: always, by chance, for about one lane of a vector, and never. */
+const DENSITIES = [1, 0.5, 0.06, 0];
+/** Where they change the time by less than this factor, one density stands for all. */
+const TELLING_SPREAD = 1.4;
+
+export class Original {
+  /** Nothing says how much of the work the source's branches skip, so a plan has to hold its own at each of these. */
+  readonly densities: readonly number[];
+  private readonly plan: Plan;
+  private readonly pricer: Pricer;
+  private readonly known = new Map<Sizes, number[]>();
+
+  constructor(
+    scop: Scop,
+    profiles: readonly Profile[],
+    dependences: readonly Dependence[],
+    machine: Machine,
+    nominal: Sizes,
+  ) {
+    this.plan = inOrder(wholeStatements(scop, profiles, nominal), dependences);
+    this.pricer = new Pricer(scop, { machine, isSource: true });
+    const [full, idle] = [1, 0].map((density) => new Estimate(this.pricer, { ...nominal, density }).working(this.plan));
+    this.densities = full > TELLING_SPREAD * idle ? DENSITIES : [nominal.density];
+  }
+
+  /** At each density. */
+  cycles(sizes: Sizes): readonly number[] {
+    const cycles =
+      this.known.get(sizes) ??
+      this.densities.map((density) => new Estimate(this.pricer, { ...sizes, density }).warm(this.plan));
+    this.known.set(sizes, cycles);
+    return cycles;
+  }
+
+  /** The densities, weighted so that the planner minimises the mean of its time over the original's. */
+  weighted(sizes: Sizes): Weighted[] {
+    const cycles = this.cycles(sizes);
+    return this.densities.map((density, at) => ({
+      sizes: { ...sizes, density },
+      weight: Math.max(1, cycles[0]) / Math.max(1, cycles[at]) / cycles.length,
+    }));
+  }
+}

@@ -1,0 +1,187 @@
+/** All that a plan's time is made of and that does not depend on the sizes, each part worked out once. */
+import { masksEdges } from "../plan/lanes.ts";
+import { countersMovedBy, lockstepOf, loopColumn, type Piece } from "../plan/piece.ts";
+import { depthOf, isLockstep, type LoopPlan, leavesOf, type Plan, sequenceOf, tripsOf } from "../plan/plan.ts";
+import { fixedGuards } from "../plan/skipping.ts";
+import type { Scop, ScopArray, Statement } from "../scop/model.ts";
+import { type Author, type Body, type BodyPrice, type Item, priceBody } from "./body.ts";
+import { automaticLanes } from "./llvm.ts";
+import { Locality } from "./locality.ts";
+import { recurrence } from "./recurrence.ts";
+
+/** Loops of known, short length get unrolled by whoever compiles the result. */
+const UNROLLED_TRIPS = 8;
+const UNROLLED_TOTAL = 32;
+/** A statement that has under this share of a loop's iterations is peeled off it. */
+const PEELED_SHARE = 0.25;
+
+/** The iterations that run in step. Where one is not given, it is the plan's full number. */
+export interface Tile {
+  readonly rows?: number;
+  readonly width?: number;
+  /** The private arrays that live within it. */
+  readonly local: ReadonlySet<ScopArray>;
+}
+
+export interface InnermostPrice {
+  readonly body: Body;
+  readonly price: BodyPrice;
+  readonly latency: number;
+  /** The same loop on the lanes that the compiler after us gives it. */
+  readonly automatic: { readonly body: Body; readonly price: BodyPrice } | undefined;
+}
+
+export interface LoopFacts {
+  /** The loop, or the loops that it falls into where its statements run on different parts of its range. */
+  readonly parts: readonly LoopPlan[];
+  /** Its statements, if it holds no loop that will stay one. */
+  readonly items: readonly Item[] | undefined;
+  readonly masksEdges: boolean;
+  /** Set if a test before it skips it: which of the iterations in step have conditions of their own. */
+  readonly skips: { readonly byRow: boolean; readonly byLane: boolean } | undefined;
+  readonly prices: Map<number, InnermostPrice>;
+}
+
+function straightLine(plan: Plan): Item[] | undefined {
+  if (plan.kind === "leaf") return [{ piece: plan.piece, times: 1 }];
+  if (plan.kind === "sequence") {
+    const parts = plan.children.map(straightLine);
+    return parts.includes(undefined) ? undefined : parts.flatMap((part) => part ?? []);
+  }
+  const depth = depthOf(plan);
+  const trips = tripsOf(plan);
+  const isKnown = plan.inside.every(({ steps, profile }) => profile.isBounded[steps[depth].counter ?? -1] ?? true);
+  if (plan.role.kind !== "plain" || trips > UNROLLED_TRIPS || !isKnown) return undefined;
+  const items = straightLine(plan.body)?.map(({ piece, times }) => ({ piece, times: times * trips }));
+  return items?.every(({ times }) => times <= UNROLLED_TOTAL) ? items : undefined;
+}
+
+function restrictedTo(kept: readonly Statement[], plan: Plan): Plan[] {
+  const isKept = ({ statement }: Piece): boolean => kept.includes(statement);
+  if (plan.kind === "leaf") return isKept(plan.piece) ? [plan] : [];
+  if (plan.kind === "sequence") return plan.children.flatMap((child) => restrictedTo(kept, child));
+  const body = restrictedTo(kept, plan.body);
+  const [outside, inside] = [plan.outside.filter(isKept), plan.inside.filter(isKept)];
+  return body.length > 0 ? [{ ...plan, outside, inside, body: sequenceOf(body) }] : [];
+}
+
+/** The statements of a loop that run together. Borders run apart, and so do the cases of one statement of the source. */
+function companions(loop: LoopPlan): Statement[][] {
+  const extents = new Map<Statement, number>();
+  for (const [at, { statement, extents: ofCounters }] of loop.outside.entries()) {
+    const extent = ofCounters[loop.inside[at].steps[depthOf(loop)].counter ?? -1] ?? 1;
+    extents.set(statement, Math.max(extent, extents.get(statement) ?? 0));
+  }
+  const longest = Math.max(...extents.values());
+  const [long, short]: Statement[][][] = [[], []];
+  for (const [statement, extent] of extents) {
+    const groups = extent < PEELED_SHARE * longest ? short : long;
+    const isCase = (other: Statement): boolean =>
+      other.instruction !== undefined &&
+      other.instruction === statement.instruction &&
+      other.domain !== statement.domain;
+    const group = groups.find((members) => !members.some(isCase)) ?? groups[groups.push([]) - 1];
+    group.push(statement);
+  }
+  return [...long, ...short];
+}
+
+export class Pricer {
+  readonly locality: Locality;
+  private readonly facts = new Map<LoopPlan, LoopFacts>();
+  private readonly leaves = new Map<Piece, Map<number, BodyPrice>>();
+
+  constructor(
+    scop: Scop,
+    readonly author: Author,
+  ) {
+    this.locality = new Locality(scop);
+  }
+
+  factsOf(loop: LoopPlan): LoopFacts {
+    let facts = this.facts.get(loop);
+    if (facts === undefined) {
+      const groups = loop.outside.length > 1 ? companions(loop) : [];
+      facts = {
+        parts: groups.length > 1 ? (groups.flatMap((group) => restrictedTo(group, loop)) as LoopPlan[]) : [loop],
+        items: straightLine(loop.body),
+        masksEdges: loop.role.kind === "lanes" && masksEdges(loop, this.author.machine),
+        skips: this.skipsOf(loop),
+        prices: new Map(),
+      };
+      this.facts.set(loop, facts);
+    }
+    return facts;
+  }
+
+  private skipsOf(loop: LoopPlan): LoopFacts["skips"] {
+    const { proved } = this.author;
+    const guards = fixedGuards(loop);
+    if (guards === undefined || leavesOf(loop).some((leaf) => proved?.get(leaf)?.isSkipped === false)) return undefined;
+    const differsAlong = (kind: "jam" | "lanes"): boolean =>
+      loop.outside.some((piece) => {
+        const column = lockstepOf(piece, kind)?.column;
+        return column !== undefined && (guards.get(piece.statement)?.counters ?? 0) & countersMovedBy(piece, column);
+      });
+    return { byRow: differsAlong("jam"), byLane: differsAlong("lanes") };
+  }
+
+  /** The rows and lanes of a piece's code. */
+  shapeOf(piece: Piece, { rows, width }: Tile): Pick<Body, "rows" | "lanes"> {
+    const lanes = this.author.proved?.get(piece)?.hasLanes === false ? undefined : lockstepOf(piece, "lanes");
+    return {
+      rows: rows ?? lockstepOf(piece, "jam")?.size ?? 1,
+      lanes: lanes && width !== 1 ? { column: lanes.column, size: width ?? lanes.size } : undefined,
+    };
+  }
+
+  /** How many times the code runs for one tile: more than once if it lost the lanes that it was planned with. */
+  repeatsOf(piece: Piece, { width }: Tile): number {
+    const lanes = lockstepOf(piece, "lanes");
+    return lanes && this.author.proved?.get(piece)?.hasLanes === false ? (width ?? lanes.size) : 1;
+  }
+
+  leaf(piece: Piece, tile: Tile): BodyPrice {
+    const prices = this.leaves.get(piece) ?? new Map<number, BodyPrice>();
+    this.leaves.set(piece, prices);
+    let price = prices.get(keyOf(tile));
+    if (price === undefined) {
+      const column = loopColumn(piece, piece.steps.length - 1);
+      const body = { items: [{ piece, times: 1 }], column, local: tile.local, ...this.shapeOf(piece, tile) };
+      price = priceBody(body, this.author);
+      prices.set(keyOf(tile), price);
+    }
+    return price;
+  }
+
+  innermost(loop: LoopPlan, items: readonly Item[], tile: Tile): InnermostPrice {
+    const { prices } = this.factsOf(loop);
+    const known = prices.get(keyOf(tile));
+    if (known !== undefined) return known;
+    const { author } = this;
+    const { role } = loop;
+    const [{ piece }] = items;
+    const column = loopColumn(piece, depthOf(loop));
+    const body: Body = { items, column, local: tile.local, ...this.shapeOf(piece, tile) };
+    const isFree = isLockstep(role) || (role.kind === "plain" && role.parallel);
+    const size = lockstepOf(piece, "lanes") ? undefined : automaticLanes(loop, author);
+    const vector = size === undefined ? undefined : { ...body, lanes: { column, size } };
+    const { machine } = author;
+    const vectorBits = machine.automaticVectorBits || machine.vectorBits;
+    const price = {
+      body,
+      price: priceBody(body, author),
+      latency: isFree ? 0 : recurrence(items, column, machine),
+      automatic: vector && {
+        body: vector,
+        price: priceBody(vector, { ...author, machine: { ...machine, vectorBits } }),
+      },
+    };
+    prices.set(keyOf(tile), price);
+    return price;
+  }
+}
+
+function keyOf({ rows = 0, width = 0 }: Tile): number {
+  return 64 * width + rows;
+}

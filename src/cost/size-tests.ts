@@ -1,0 +1,111 @@
+import type { Measure } from "./samples.ts";
+
+/** Holds when `least <= measure < below`. */
+export interface Threshold {
+  readonly measure: Measure;
+  readonly least: number;
+  readonly below: number;
+}
+
+/** Passes when all the thresholds of any one of its cases hold. */
+export type SizeTest = readonly (readonly Threshold[])[];
+
+export interface Sample {
+  /** Of each measure. */
+  readonly values: readonly number[];
+  /** Of each plan, by `benefitOf`. */
+  readonly benefits: readonly number[];
+}
+
+/** Splits on one measure merge, so a case has far fewer comparisons than this. */
+const DEEPEST = 12;
+/** What a case has to add to the mean benefit. */
+const LEAST_IMPROVEMENT = 0.004;
+/** How much more a shortfall from the margin counts than a gain beyond it, and how much more again a loss does. */
+const DOUBT = 3;
+const LOSS = 20;
+
+/** What it is worth to run a plan with this estimated gain, against 0 for the original loops. */
+export function benefitOf(gain: number, margin: number): number {
+  // A call that is too large for the scratch falls back by itself.
+  if (gain === 0) return -LEAST_IMPROVEMENT;
+  const beyond = Math.log(Math.max(gain, 0.1) / margin);
+  return beyond >= 0 ? beyond : DOUBT * beyond + LOSS * Math.min(0, beyond + Math.log(margin));
+}
+
+type Ranges = readonly (readonly [least: number, below: number])[];
+
+/** The calls within some ranges of the measures, and the plan that they go to: -1 for none. */
+interface Leaf {
+  readonly ranges: Ranges;
+  readonly plan: number;
+}
+
+interface Tree {
+  readonly leaves: readonly Leaf[];
+  /** The sum of its benefits, less the price of its leaves. */
+  readonly worth: number;
+}
+
+/** What each choice loses against the best, the original loops first. It is capped so that all real losses look alike. */
+function regretsOf({ benefits }: Sample): number[] {
+  const best = Math.max(0, ...benefits);
+  return [0, ...benefits].map((benefit) => Math.min(1, best - benefit));
+}
+
+/** Between close samples a threshold stands at the one that was tried, and between distant ones in the middle. */
+function between(before: number, after: number): number {
+  return after > 2 * before && before > 0 ? Math.ceil(Math.sqrt(before * after)) : after;
+}
+
+/** The split that leaves the least variance in the regrets. */
+function bestSplit(samples: readonly Sample[]): { measure: number; least: number } | undefined {
+  const rows = samples.map((sample) => ({ values: sample.values, regrets: regretsOf(sample) }));
+  const totals = rows[0].regrets.map((_, choice) => rows.reduce((sum, { regrets }) => sum + regrets[choice], 0));
+  const squares = (sums: readonly number[], count: number): number =>
+    sums.reduce((sum, one) => sum + one * one, 0) / count;
+  let [best, explained]: [ReturnType<typeof bestSplit>, number] = [undefined, squares(totals, rows.length) + 1e-3];
+  for (const measure of rows[0].values.keys()) {
+    const [lower, upper] = [totals.map(() => 0), [...totals]];
+    rows.sort((a, b) => a.values[measure] - b.values[measure]);
+    for (let count = 1; count < rows.length; count++) {
+      for (const [choice, regret] of rows[count - 1].regrets.entries()) {
+        lower[choice] += regret;
+        upper[choice] -= regret;
+      }
+      const [before, after] = [rows[count - 1].values[measure], rows[count].values[measure]];
+      if (before === after) continue;
+      const own = squares(lower, count) + squares(upper, rows.length - count);
+      if (own > explained) [best, explained] = [{ measure, least: between(before, after) }, own];
+    }
+  }
+  return best;
+}
+
+function grow(samples: readonly Sample[], ranges: Ranges, depth: number, price: number): Tree {
+  const totals = samples[0].benefits.map((_, plan) => samples.reduce((sum, { benefits }) => sum + benefits[plan], 0));
+  const most = Math.max(0, ...totals);
+  const whole = { leaves: [{ ranges, plan: most > 0 ? totals.indexOf(most) : -1 }], worth: most - price };
+  const perfect = samples.reduce((sum, { benefits }) => sum + Math.max(0, ...benefits), 0);
+  const split = depth > 0 && perfect - most > price ? bestSplit(samples) : undefined;
+  if (split === undefined) return whole;
+  const { measure, least } = split;
+  const half = (from: number, below: number): Tree => {
+    const own = samples.filter(({ values }) => values[measure] >= from && values[measure] < below);
+    return grow(own, ranges.with(measure, [from, below]), depth - 1, price);
+  };
+  const [low, high] = [half(ranges[measure][0], least), half(least, ranges[measure][1])];
+  const worth = low.worth + high.worth;
+  return worth > whole.worth ? { leaves: [...low.leaves, ...high.leaves], worth } : whole;
+}
+
+/** A test for each plan. No call passes two of them, and one that no call passes has no cases. */
+export function fitSizeTests(measures: readonly Measure[], samples: readonly Sample[]): SizeTest[] {
+  const all: Ranges = measures.map(() => [0, Number.POSITIVE_INFINITY]);
+  const { leaves } = grow(samples, all, DEEPEST, LEAST_IMPROVEMENT * samples.length);
+  const thresholdsOf = ({ ranges }: Leaf): Threshold[] =>
+    ranges.flatMap(([least, below], at) =>
+      least > 0 || Number.isFinite(below) ? { measure: measures[at], least, below } : [],
+    );
+  return samples[0].benefits.map((_, plan) => leaves.filter((leaf) => leaf.plan === plan).map(thresholdsOf));
+}

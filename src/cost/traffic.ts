@@ -1,0 +1,192 @@
+/**
+ * The bytes that a plan moves into a cache, by footprints (Ferrante, Sarkar and Thrash, "On estimating and enhancing
+ * cache effectiveness", 1991): a loop whose single iteration fits the cache loads each line that it touches once.
+ */
+import type { Piece } from "../plan/piece.ts";
+import { depthOf, type LoopPlan, leavesOf, type Plan } from "../plan/plan.ts";
+import { type NominalAddress, type Profile, stridesAt } from "../plan/profile.ts";
+import type { Sizes } from "../plan/trip-counts.ts";
+import type { Access, ScopArray } from "../scop/model.ts";
+import { accessesMemory } from "../scop/operations.ts";
+import type { Locality } from "./locality.ts";
+
+export const LINE = 64;
+/** How many address streams the hardware follows at once, and the run of bytes that it takes to pick one up. */
+const STREAMS = 32;
+const RUN_UP = 1024;
+/** A line that is fetched on demand against one that is streamed; fitted to the column sums among the benchmarks. */
+const WORST_SCATTER = 12;
+/** Scratch that overflows the cache also has to be mapped, page by page. */
+const FRESH_MEMORY = 2;
+/** A line that is written is also written back, partly behind other work. */
+const WRITING = 1.5;
+
+/** Accesses of a statement to one array with the same strides, which count as one. */
+interface Sweep {
+  readonly access: Access;
+  readonly address: NominalAddress;
+  isWritten: boolean;
+  isGuarded: boolean;
+}
+
+/** `count` runs of `length` contiguous bytes. */
+interface Footprint {
+  readonly count: number;
+  readonly length: number;
+}
+
+/** The counters that move an access, shortest stride first. */
+type Layout = readonly { readonly counter: number; readonly stride: number }[];
+
+const sweepsByProfile = new WeakMap<Profile, Sweep[]>();
+
+function sweepsOf(profile: Profile): Sweep[] {
+  const known = sweepsByProfile.get(profile);
+  if (known !== undefined) return known;
+  const sweeps: Sweep[] = [];
+  for (const { operation, address } of profile.operations) {
+    if (!accessesMemory(operation) || address === undefined || isLookup(address)) continue;
+    const { access } = operation;
+    const twin = sweeps.find(
+      (other) => other.access.array === access.array && String(other.address.strides) === String(address.strides),
+    );
+    const sweep = twin ?? { access, address, isWritten: false, isGuarded: true };
+    sweep.isWritten ||= operation.kind === "store";
+    sweep.isGuarded &&= operation.guard !== undefined;
+    if (twin === undefined) sweeps.push(sweep);
+  }
+  sweepsByProfile.set(profile, sweeps);
+  return sweeps;
+}
+
+/** Data alone picks the element. Such tables are small as a rule, and no order of the loops changes their misses. */
+export function isLookup({ strides, indirect }: NominalAddress): boolean {
+  return indirect !== 0 && strides.every((stride, c) => stride === 0 || indirect & (1 << c));
+}
+
+const bytesOf = ({ count, length }: Footprint): number => count * Math.max(length, LINE);
+
+function scatter({ count, length }: Footprint): number {
+  return count > STREAMS ? Math.min(WORST_SCATTER, 1 + RUN_UP / length) : 1;
+}
+
+/** The largest number of values that the loop's counter takes for any of its pieces. */
+export function extentAt(loop: LoopPlan, sizes: Sizes): number {
+  const depth = depthOf(loop);
+  let most = 0;
+  for (const { steps } of loop.inside) most = Math.max(most, steps[depth].range(sizes));
+  return most;
+}
+
+export class Traffic {
+  private readonly layouts = new Map<Sweep, Layout>();
+  private readonly footprints = new Map<Piece, Footprint[]>();
+
+  /** `guarded` is the share of the accesses with a guard that are made. */
+  constructor(
+    private readonly locality: Locality,
+    private readonly sizes: Sizes,
+    private readonly guarded: number,
+  ) {}
+
+  private layoutOf(sweep: Sweep): Layout {
+    const layout =
+      this.layouts.get(sweep) ??
+      stridesAt(sweep.access, sweep.address, this.sizes)
+        .map((stride, counter) => ({ counter, stride: Math.abs(stride) }))
+        .filter(({ stride }) => stride > 0)
+        .sort((a, b) => a.stride - b.stride);
+    this.layouts.set(sweep, layout);
+    return layout;
+  }
+
+  private footprintOf(sweep: Sweep, extents: readonly number[]): Footprint {
+    const isPrivate = sweep.access.array.kind === "private";
+    let [count, length, rows, previous] = [1, sweep.address.size, 1, 0];
+    for (const { counter, stride } of this.layoutOf(sweep)) {
+      const extent = extents[counter];
+      if (isPrivate) length *= extent;
+      else if (stride <= Math.max(LINE, Math.min(length, RUN_UP))) length += stride * (extent - 1);
+      // Counters with one stride slide along one dimension.
+      else if (stride === previous) rows += extent - 1;
+      else [count, rows] = [count * rows, extent];
+      previous = stride;
+    }
+    return { count: count * rows, length };
+  }
+
+  /** For each sweep, in one iteration of the loops around the piece. */
+  private footprintsOf(piece: Piece): Footprint[] {
+    let footprints = this.footprints.get(piece);
+    if (footprints === undefined) {
+      const extents = piece.ranges.map((range) => Math.max(1, range(this.sizes)));
+      footprints = sweepsOf(piece.profile).map((sweep) => this.footprintOf(sweep, extents));
+      this.footprints.set(piece, footprints);
+    }
+    return footprints;
+  }
+
+  /** Sums over the arrays that the pieces touch, taking for each the most that `bytes` gives. */
+  private overArrays(
+    pieces: readonly Piece[],
+    isCounted: (array: ScopArray) => boolean,
+    bytes: (footprint: Footprint, sweep: Sweep, piece: number, at: number) => number,
+  ): number {
+    const [arrays, most]: [ScopArray[], number[]] = [[], []];
+    pieces.forEach((piece, position) => {
+      const footprints = this.footprintsOf(piece);
+      sweepsOf(piece.profile).forEach((sweep, at) => {
+        const { array } = sweep.access;
+        if (!isCounted(array)) return;
+        const slot = arrays.includes(array) ? arrays.indexOf(array) : arrays.push(array) - 1;
+        most[slot] = Math.max(most[slot] ?? 0, bytes(footprints[at], sweep, position, at));
+      });
+    });
+    return most.reduce((sum, amount) => sum + amount, 0);
+  }
+
+  /** The bytes of the program's own memory that the pieces touch. */
+  touched(pieces: readonly Piece[]): number {
+    return this.overArrays(pieces, ({ kind }) => kind === "memory", bytesOf);
+  }
+
+  /** The most scratch that any loop of the plan needs for the values that outlive one of its iterations. */
+  scratch(plan: Plan): number {
+    if (plan.kind === "leaf" || !this.locality.hasPrivateArrays) return 0;
+    if (plan.kind === "sequence") return Math.max(...plan.children.map((child) => this.scratch(child)));
+    const local = this.locality.localTo(plan);
+    const own = this.overArrays(plan.outside, (array) => array.kind === "private" && !local.has(array), bytesOf);
+    return Math.max(own, this.scratch(plan.body));
+  }
+
+  /** What a loop that keeps its lines loads, weighted up where it fetches them in many short runs. */
+  private streamed({ outside, inside }: LoopPlan, isCounted: (array: ScopArray) => boolean): number {
+    return this.overArrays(outside, isCounted, (all, { access, isWritten, isGuarded }, position, at) => {
+      const { steps, packed } = outside[position];
+      const bytes = bytesOf(all) * (isWritten ? WRITING : 1) * (isGuarded ? this.guarded : 1);
+      if (access.array.kind === "private") return FRESH_MEMORY * bytes;
+      // Panels and the blocks of a recurrence cut rows short on purpose, and the work on them hides the wait.
+      const isBlocked = steps.some(({ role }) => role.kind === "panel" || (role.kind === "tile" && !role.parallel));
+      if (isBlocked && packed.includes(access)) return bytes;
+      return Math.max(scatter(this.footprintsOf(inside[position])[at]), isBlocked ? 1 : scatter(all)) * bytes;
+    });
+  }
+
+  /** Into a cache that starts without any of it. Private arrays that live within one iteration never leave the cache. */
+  into(capacity: number, plan: Plan): number {
+    if (plan.kind === "leaf") return 0;
+    if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.into(capacity, child), 0);
+    const { role, inside, body } = plan;
+    const extent = extentAt(plan, this.sizes);
+    const local = this.locality.localTo(plan);
+    const isCounted = (array: ScopArray): boolean => !local.has(array);
+    if (extent === 0) return 0;
+    if (this.overArrays(inside, isCounted, bytesOf) <= capacity) return this.streamed(plan, isCounted);
+    return Math.max(1, extent / (role.kind === "plain" ? 1 : role.size)) * this.into(capacity, body);
+  }
+}
+
+export function outermostPieces(plan: Plan): readonly Piece[] {
+  if (plan.kind === "sequence") return plan.children.flatMap(outermostPieces);
+  return plan.kind === "loop" ? plan.outside : leavesOf(plan);
+}

@@ -1,0 +1,58 @@
+/** The models of one nest that are worth planning: as it is written, and after each rewrite that applies to it. */
+
+import type { Settings } from "../plan/options.ts";
+import { type Profile, profileStatements } from "../plan/profile.ts";
+import { withSumsInPlace } from "../rewrite/contract.ts";
+import { withHeavyWorkApart } from "../rewrite/cut.ts";
+import { withOwnAccumulators } from "../rewrite/own-accumulator.ts";
+import { withOwnerComputes } from "../rewrite/owner-computes.ts";
+import { withPivotBlocks } from "../rewrite/pivot-blocks.ts";
+import { withPrivateScratch } from "../rewrite/privatise.ts";
+import { withWindowsSliding } from "../rewrite/slide-windows.ts";
+import { withReductionsTurned } from "../rewrite/turn-reductions.ts";
+import { withoutHandTiling } from "../rewrite/untile.ts";
+import { computeDependences, type Dependence } from "../scop/dependences.ts";
+import type { Scop } from "../scop/model.ts";
+import { stage } from "../support/stages.ts";
+
+/** A model, with what the planner needs to know of it. All the forms of a nest have the same parameters. */
+export interface Form {
+  readonly scop: Scop;
+  readonly dependences: readonly Dependence[];
+  readonly profiles: readonly Profile[];
+}
+
+export class Forms {
+  /** With no trace left of how the source tiles its loops, counts its windows or keeps the sums of a recurrence. */
+  readonly plain: Form;
+  private readonly known = new Map<Scop, Form>();
+  private readonly analyse = (scop: Scop): readonly Dependence[] => this.of(scop).dependences;
+
+  constructor(readonly written: Scop) {
+    this.plain = this.of(withSumsInPlace(withWindowsSliding(withoutHandTiling(written, this.analyse))));
+  }
+
+  of(scop: Scop): Form {
+    const form = this.known.get(scop) ?? {
+      scop,
+      dependences: stage("dependences", () => computeDependences(scop)),
+      profiles: profileStatements(scop),
+    };
+    this.known.set(scop, form);
+    return form;
+  }
+
+  /** The plain form first. */
+  candidates({ mayAllocate, machine, tileSize }: Settings): Form[] {
+    const { analyse } = this;
+    const { scop, dependences } = this.plain;
+    const withScratch = (): Scop[] => [
+      machine.isJustInTime ? scop : withPivotBlocks(scop, tileSize),
+      withPrivateScratch(scop, analyse),
+      withHeavyWorkApart(scop, dependences),
+      withOwnAccumulators(scop, dependences),
+    ];
+    const rewritten = [withReductionsTurned(scop, dependences), withOwnerComputes(scop, analyse)];
+    return [...new Set([scop, ...rewritten, ...(mayAllocate ? withScratch() : [])])].map((form) => this.of(form));
+  }
+}

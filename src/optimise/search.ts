@@ -1,0 +1,115 @@
+/** Plans one nest at one size or another, and says what a plan gains where. */
+
+import { CostModel } from "../cost/cost-model.ts";
+import { gainAt, type Priced } from "../cost/gain.ts";
+import { Original } from "../cost/original.ts";
+import { Pricer } from "../cost/pricer.ts";
+import type { SizeTest } from "../cost/size-tests.ts";
+import { descendants, isThreaded } from "../lower/nest.ts";
+import type { Settings } from "../plan/options.ts";
+import { wholeStatements } from "../plan/piece.ts";
+import type { Plan } from "../plan/plan.ts";
+import { planPieces } from "../plan/planner.ts";
+import { type Profile, workAt } from "../plan/profile.ts";
+import { SizeSpace } from "../plan/sizes.ts";
+import type { Sizes } from "../plan/trip-counts.ts";
+import type { Scop } from "../scop/model.ts";
+import { unlessOverBudget, withBudget } from "../support/budget.ts";
+import { stage } from "../support/stages.ts";
+import { type Form, Forms } from "./forms.ts";
+import { type Planned, type Realised, realise, type Version } from "./version.ts";
+
+/** A rewrite costs scratch and code that the estimate does not see in full, so it has to be this much faster. */
+const LEAST_GAIN_OF_REWRITE = 1.3;
+
+/** Checking a blocked plan takes many steps, though quick ones, and it is only done for a plan that gains. */
+const REALISING_BUDGETS = 3;
+
+export type Candidate = Planned & Priced & Pick<Form, "profiles">;
+
+export class Search {
+  readonly space: SizeSpace;
+  readonly forms: Forms;
+  private readonly candidates: readonly Form[];
+  private readonly original: Original;
+
+  constructor(
+    written: Scop,
+    private readonly settings: Settings,
+    mayRewrite = true,
+  ) {
+    this.forms = this.budgeted("rewrite", () => new Forms(written));
+    this.candidates = mayRewrite
+      ? (unlessOverBudget(() => this.budgeted("rewrite", () => this.forms.candidates(settings))) ?? [this.forms.plain])
+      : [this.forms.of(written)];
+    this.space = new SizeSpace(this.forms.plain.scop, this.forms.plain.profiles, settings.typical);
+    const { profiles, dependences } = this.budgeted("rewrite", () => this.forms.of(written));
+    this.original = new Original(written, profiles, dependences, settings.host, this.space.nominal);
+  }
+
+  /** A stage has the budget to itself, so that a nest is not given up half way for what it has already cost. */
+  private budgeted<T>(name: string, work: () => T, budgets = 1): T {
+    return withBudget(budgets * (this.settings.budget ?? Number.POSITIVE_INFINITY), () => stage(name, work));
+  }
+
+  /** How many times more work a form seems to do than the written one, because its domains have other shapes. */
+  private excess(profiles: readonly Profile[], sizes: Sizes): number {
+    const written = this.forms.of(this.forms.written).profiles;
+    return profiles === written ? 1 : workAt(profiles, sizes) / workAt(written, sizes);
+  }
+
+  private planForm({ scop, dependences, profiles }: Form, sizes: Sizes): Candidate & { cycles: number } {
+    const { settings } = this;
+    const pricer = new Pricer(scop, { machine: settings.machine, isSource: false });
+    const costs = new CostModel(pricer, this.original.weighted(sizes), this.space.largest);
+    const plan = this.budgeted("plan", () =>
+      planPieces(wholeStatements(scop, profiles, sizes), dependences, settings, costs),
+    );
+    return {
+      scop,
+      dependences,
+      plan,
+      profiles,
+      pricer,
+      isThreaded: settings.parallel,
+      cycles: costs.cycles(plan) / this.excess(profiles, sizes),
+    };
+  }
+
+  /** The best plan of any form. A rewrite that is too much work to plan is passed over. */
+  planAt(sizes: Sizes): Candidate {
+    const [plain, ...rewritten] = this.candidates;
+    let best = this.planForm(plain, sizes);
+    for (const form of rewritten) {
+      const other = unlessOverBudget(() => this.planForm(form, sizes));
+      if (other !== undefined && LEAST_GAIN_OF_REWRITE * other.cycles < best.cycles) best = other;
+    }
+    return best;
+  }
+
+  /** The plan's loops, priced again with the recipes that were proved for them. */
+  realise(candidate: Candidate): Candidate & Realised {
+    const { machine } = this.settings;
+    const realised = this.budgeted("lower", () => realise(candidate, this.settings), REALISING_BUDGETS);
+    const pricer = new Pricer(realised.scop, { machine, isSource: false, proved: realised.vectorised.proved });
+    return { ...candidate, ...realised, pricer, isThreaded: descendants(realised.outline).some(isThreaded) };
+  }
+
+  versionOf(candidate: Candidate & Realised, sizeTest: SizeTest | undefined): Version {
+    return { ...candidate, sizeTest, gainAt: (sizes) => this.gainAt(sizes, candidate) };
+  }
+
+  gainAt(sizes: Sizes, candidate: Candidate): number {
+    return stage("price", () => gainAt(sizes, candidate, this.original) * this.excess(candidate.profiles, sizes));
+  }
+
+  originalCycles(sizes: Sizes): number {
+    return Math.max(...this.original.cycles(sizes));
+  }
+}
+
+/** The best plan for the statements of a SCoP as they are, with no rewrite. */
+export function planAsModelled(scop: Scop, settings: Settings): Plan {
+  const search = new Search(scop, settings, false);
+  return search.planAt(search.space.nominal).plan;
+}

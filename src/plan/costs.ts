@@ -1,0 +1,11 @@
+import type { Plan } from "./plan.ts";
+
+/** What the planner asks of the cost model, at the sizes that it plans for. */
+export interface Costs {
+  cycles(plan: Plan): number;
+  /** Of plans for the same pieces, the simplest of those that are about the fastest. */
+  cheapest(plans: readonly Plan[]): Plan;
+  waitsForMemory(plan: Plan): boolean;
+  /** Whether the values that pass out of the plan's loops take more scratch than a call should have. */
+  overflowsScratch(plan: Plan): boolean;
+}

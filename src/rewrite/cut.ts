@@ -1,0 +1,110 @@
+/**
+ * Cuts a statement where work enters a cycle of its dependences. A division, a root or a call that only feeds a
+ * recurrence, as in a sum of forces, is itself free of it. As a statement of its own it can run on vector lanes, and
+ * leave the additions in their order. Its results are expanded.
+ */
+import type { Dependence } from "../scop/dependences.ts";
+import { doesErrnoOrderMatter } from "../scop/flow/screen.ts";
+import type { Access, Operation, PrivateArray, Scop, Statement } from "../scop/model.ts";
+import {
+  effectsOf,
+  inputsOf,
+  LANEWISE_INTRINSICS,
+  mayWriteErrno,
+  neededBy,
+  operatorOf,
+  withOperations,
+} from "../scop/operations.ts";
+import { expanded, ownCopy } from "./expand.ts";
+
+/** Each costs a store and a load. */
+const MOST_CUT_VALUES = 4;
+
+function isHeavy(operation: Operation): boolean {
+  if (operation.kind !== "compute") return false;
+  const operator = operatorOf(operation);
+  return (
+    operator === "fdiv" ||
+    operator === "sqrt" ||
+    (operation.instruction.opcode === "call" && !LANEWISE_INTRINSICS.has(operator))
+  );
+}
+
+function differsInField(a: Access, b: Access): boolean {
+  return a.subscripts.some((row, at) => {
+    const other = b.subscripts[at];
+    return row && other && row[0] !== other[0] && String(row.slice(1)) === String(other.slice(1));
+  });
+}
+
+/** What a cut needs of each operation that goes first: that nothing which it overtakes could have changed its result. */
+function mayGoFirst({ extent }: Scop, { operations }: Statement, operation: Operation): boolean {
+  if (operation.kind === "store") return false;
+  if (operation.kind !== "load") return !mayWriteErrno(operation) || !doesErrnoOrderMatter(extent.instructions);
+  const { access } = operation;
+  return !operations
+    .slice(0, operations.indexOf(operation))
+    .some(
+      (other) => other.kind === "store" && other.access.array === access.array && !differsInField(other.access, access),
+    );
+}
+
+interface Cut {
+  readonly statements: readonly Statement[];
+  readonly arrays: readonly PrivateArray[];
+}
+
+/** The statement as two, of which the first computes `values` and the second reads them; or undefined if it may not be. */
+function cutAt(
+  scop: Scop,
+  statement: Statement,
+  values: readonly Exclude<Operation, { kind: "store" }>[],
+): Cut | undefined {
+  const { operations, loops, name } = statement;
+  const early = neededBy(operations, values);
+  if (!early.every((operation) => mayGoFirst(scop, statement, operation))) return undefined;
+  const arrays = values.map(({ type }, at) => expanded(`${name}_term${at || ""}`, type, loops.length));
+  const stores = values.map(
+    (value, at): Operation => ({ kind: "store", access: ownCopy(arrays[at], statement), value }),
+  );
+  const loads = new Map<Operation, Operation>(
+    values.map((value, at) => [value, { kind: "load", type: value.type, access: ownCopy(arrays[at], statement) }]),
+  );
+  const rest = withOperations(statement, undefined, undefined, loads);
+  const effects = effectsOf(rest).filter((effect) => !early.includes(operations[rest.operations.indexOf(effect)]));
+  const producer = withOperations({ ...statement, name: `${name}_early`, operations: [...early, ...stores] });
+  return { statements: [producer, { ...rest, operations: neededBy(rest.operations, effects) }], arrays };
+}
+
+/** Cuts at the last heavy operations that no instance of the statement feeds. */
+function cutHeavyWork(scop: Scop, statement: Statement, dependences: readonly Dependence[]): Cut | undefined {
+  const { operations, loops } = statement;
+  const own = dependences.filter(
+    ({ source, target }) => source.statement === statement && target.statement === statement,
+  );
+  if (!own.some(({ level }) => level === loops.length - 1)) return undefined;
+  const free = new Set<Operation>();
+  for (const operation of operations) {
+    const isFed = operation.kind === "load" && own.some(({ target }) => target.accesses.includes(operation.access));
+    if (!isFed && mayGoFirst(scop, statement, operation) && inputsOf(operation).every((input) => free.has(input)))
+      free.add(operation);
+  }
+  const heavy = operations.flatMap((step) => (step.kind === "compute" && free.has(step) && isHeavy(step) ? step : []));
+  const stopsAtHeavy = (operation: Operation): Operation[] =>
+    heavy.some((one) => one === operation) ? [] : inputsOf(operation);
+  const stores = operations.filter(({ kind }) => kind === "store");
+  const reached = neededBy(operations, stores, stopsAtHeavy);
+  const values = heavy.filter((value) => reached.includes(value));
+  return values.length > 0 && values.length <= MOST_CUT_VALUES ? cutAt(scop, statement, values) : undefined;
+}
+
+/** The same computation with its heavy arithmetic taken out of its recurrences. */
+export function withHeavyWorkApart(scop: Scop, dependences: readonly Dependence[]): Scop {
+  const cuts = scop.statements.map((statement) => cutHeavyWork(scop, statement, dependences));
+  if (cuts.every((cut) => cut === undefined)) return scop;
+  return {
+    ...scop,
+    statements: cuts.flatMap((cut, at) => cut?.statements ?? scop.statements[at]),
+    arrays: [...scop.arrays, ...cuts.flatMap((cut) => cut?.arrays ?? [])],
+  };
+}

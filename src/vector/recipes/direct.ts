@@ -1,0 +1,123 @@
+/**
+ * The recipes that go to memory on every execution. The shape of the lanes alone decides between them. No lane that is
+ * masked off is read or written, and such a lane loads zero.
+ */
+import { constZero, intType, type Value, vectorType } from "../../ir/index.ts";
+import { sequence } from "../../presburger/row.ts";
+import type { Machine } from "../../target/machine.ts";
+import type { MemoryAccess } from "../memory.ts";
+import { type LaneShape, type Recipe, registersOf } from "./recipe.ts";
+
+export interface DirectRecipe extends Recipe {
+  fits(shape: LaneShape, machine: Machine): boolean;
+  load(memory: MemoryAccess, mask: Value | undefined): Value;
+  store(memory: MemoryAccess, vector: Value, mask: Value | undefined): void;
+}
+
+/** Up to this stride, in elements, one wide load and a shuffle beat a load for each lane. */
+const WIDEST_SHUFFLED_STRIDE = 4;
+
+/** A vector in the order of memory, which is backwards for a stride of -1. */
+function ordered({ emitter, width, stride }: MemoryAccess, vector: Value): Value {
+  return stride > 0 ? vector : emitter.builder.shuffleVector(vector, null, sequence(0, width).reverse());
+}
+
+function lowestAddress(memory: MemoryAccess): Value {
+  return memory.addressOf(memory.stride > 0 ? 0 : memory.width - 1);
+}
+
+export const contiguous: DirectRecipe = {
+  description: "accessed a vector at a time",
+  fits: ({ size, stride }) => Math.abs(stride) === size,
+  cost(shape, machine) {
+    const registers = registersOf(shape, machine);
+    return { accesses: registers, shuffles: shape.stride < 0 ? registers : 0 };
+  },
+  load(memory, mask) {
+    const { builder } = memory.emitter;
+    const { align, lanesType } = memory;
+    const loaded = mask
+      ? builder.maskedLoad(lanesType, lowestAddress(memory), align, ordered(memory, mask), constZero(lanesType))
+      : builder.load(lanesType, lowestAddress(memory), { align });
+    return ordered(memory, loaded);
+  },
+  store(memory, vector, mask) {
+    const { builder } = memory.emitter;
+    const [value, address] = [ordered(memory, vector), lowestAddress(memory)];
+    if (mask) builder.maskedStore(value, address, memory.align, ordered(memory, mask));
+    else builder.store(value, address, { align: memory.align });
+  },
+};
+
+/** Scalar accesses, since hardware gathers and scatters are slower on most processors. Only masks need those. */
+export const gathered: DirectRecipe = {
+  description: "gathered",
+  fits: () => true,
+  // Each lane also has its address to work out.
+  cost: ({ width }) => ({ accesses: 2 * width, shuffles: width }),
+  load(memory, mask) {
+    const { builder, indices } = memory.emitter;
+    const { align, type, lanesType } = memory;
+    if (mask) return builder.maskedLoad(lanesType, memory.allAddresses(), align, mask, constZero(lanesType));
+    const addresses = memory.eachAddress();
+    return indices.gather(memory.width, (lane) => builder.load(type, addresses[lane], { align }));
+  },
+  store(memory, vector, mask) {
+    const { builder } = memory.emitter;
+    const { align } = memory;
+    if (mask) builder.maskedStore(vector, memory.allAddresses(), align, mask);
+    else
+      for (const [lane, address] of memory.eachAddress().entries())
+        builder.store(builder.extractElement(vector, lane), address, { align });
+  },
+};
+
+/** Lanes such as one channel of some pixels are the low parts of wider lanes. To load those reads past the last. */
+const words: DirectRecipe = {
+  description: "cut from wider words",
+  fits: ({ size, stride, isInteger, isMasked }, { mayOverRead }) =>
+    mayOverRead && isInteger && !isMasked && size < stride && (stride === 2 || stride === 4),
+  cost: (shape, machine) => ({
+    accesses: shape.isStore ? shape.width : registersOf({ ...shape, size: shape.stride }, machine),
+    shuffles: 0,
+  }),
+  load(memory) {
+    const { builder } = memory.emitter;
+    const wide = vectorType(memory.width, intType(8 * memory.stride));
+    return builder.trunc(builder.load(wide, memory.addressOf(0), { align: memory.align }), memory.lanesType);
+  },
+  store: gathered.store,
+};
+
+/** Loads all that lies between the first lane and the last, and drops the elements in between. */
+const shuffled: DirectRecipe = {
+  description: "loaded whole and shuffled",
+  fits({ size, stride, isStore, isMasked }, { isLastOptimiser }) {
+    // Our own back end has a short sequence only for every second word.
+    const widest = isLastOptimiser ? (size === 4 ? 2 : 0) : WIDEST_SHUFFLED_STRIDE;
+    return !isStore && !isMasked && stride % size === 0 && stride > size && stride <= widest * size;
+  },
+  cost(shape, machine) {
+    const spanned = (registersOf(shape, machine) * shape.stride) / shape.size;
+    return { accesses: 2 * spanned, shuffles: spanned };
+  },
+  load(memory) {
+    const { builder } = memory.emitter;
+    const { width, type, align } = memory;
+    const elements = memory.stride / memory.emitter.sizeOf(type);
+    const spanned = builder.load(vectorType((width - 1) * elements + 1, type), memory.addressOf(0), { align });
+    const lanes = sequence(0, width).map((lane) => lane * elements);
+    return builder.shuffleVector(spanned, null, lanes);
+  },
+  store: gathered.store,
+};
+
+/** The cheapest that fits. */
+export function directRecipe(shape: LaneShape, machine: Machine): DirectRecipe {
+  return [contiguous, words, shuffled].find((recipe) => recipe.fits(shape, machine)) ?? gathered;
+}
+
+/** Whether a recipe that spans iterations could do better. */
+export function isStrided(shape: LaneShape, machine: Machine): boolean {
+  return shape.width > 1 && [shuffled, gathered].includes(directRecipe(shape, machine));
+}

@@ -1,0 +1,58 @@
+/**
+ * A recipe is one way to carry out a load or a store on vector lanes. Its file has all there is to it: when the planner
+ * may count on it, what it costs, the proof that it is safe where it needs one, its code, and its name in reports.
+ */
+import type { Type } from "../../ir/index.ts";
+import type { Load, Store } from "../../scop/model.ts";
+import type { Machine } from "../../target/machine.ts";
+
+/** How the lanes of an access lie in memory. */
+export interface LaneShape {
+  /** The bytes of an element. */
+  readonly size: number;
+  readonly isInteger: boolean;
+  readonly width: number;
+  /** In bytes from lane to lane; NaN unless it is a constant. */
+  readonly stride: number;
+  readonly isStore: boolean;
+  readonly isMasked: boolean;
+}
+
+/** That of a load with no mask. Bits do not pack into a vector as they do into memory, so they have no stride. */
+export function laneShape(type: Type, size: number, width: number, stride: number): LaneShape {
+  const known = type.text === "i1" ? Number.NaN : stride;
+  return { size, isInteger: type.kind === "int", width, stride: known, isStore: false, isMasked: false };
+}
+
+/** The instructions that one execution takes. */
+export interface RecipeCost {
+  readonly accesses: number;
+  readonly shuffles: number;
+}
+
+export interface Recipe {
+  /** Finishes the sentence "the array is ...". */
+  readonly description: string;
+  cost(shape: LaneShape, machine: Machine): RecipeCost;
+}
+
+/** An access in an innermost loop as the planner knows it, by nominal addresses in bytes. */
+export interface Motion {
+  readonly operation: Load | Store;
+  readonly shape: LaneShape;
+  readonly offset: number;
+  /** From lane to lane, and from one iteration to the next. */
+  readonly across: number;
+  readonly along: number;
+}
+
+/** A recipe that spans iterations. `seemsToFit` is a quick guess; the stage that vectorises proves it for the winner. */
+export interface LoopRecipe extends Recipe {
+  /** `peers` are all the accesses of the loop to the same array, this one among them. */
+  seemsToFit(motion: Motion, peers: readonly Motion[]): boolean;
+}
+
+/** The registers that the lanes fill. */
+export function registersOf({ size, width }: LaneShape, { vectorBits }: Machine): number {
+  return Math.ceil((width * size * 8) / (vectorBits || 64));
+}
