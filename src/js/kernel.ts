@@ -2,8 +2,9 @@
 
 import { Compiler } from "./compile/compiler.ts";
 import { LiveRunner } from "./live.ts";
+import { isProfiling } from "./node/builtin.ts";
 import { inspectedClosure } from "./node/inspector.ts";
-import { isProfiling, ProfiledRunner } from "./node/profile.ts";
+import { ProfiledRunner } from "./node/profile.ts";
 import { inspectWith, stamp, textOf } from "./runtime/closures.ts";
 import type { Place } from "./runtime/refusal.ts";
 import type { CallReport, Ticket } from "./runtime/runner.ts";
@@ -72,6 +73,10 @@ export function kernel<F extends AnyFunction>(fn: F, { scope, strict }: KernelOp
     compile: (call, mayGuess) => compiler.compile(call, mayGuess),
   });
   function wrapper(this: unknown, ...args: unknown[]): unknown {
+    if (runner.unseen > 0) {
+      runner.unseen--;
+      return Reflect.apply(fn, this, args);
+    }
     const ticket = runner.enter(this, args, names);
     if (ticket?.isDone) return ticket.value;
     const value: unknown = Reflect.apply(fn, this, args);

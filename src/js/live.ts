@@ -11,7 +11,7 @@ import { FEW_CALLS, type Times } from "./runtime/pace.ts";
 import { Refusal } from "./runtime/refusal.ts";
 import { type CallReport, Runner, reportOf } from "./runtime/runner.ts";
 import { bitsIn, isSmall } from "./runtime/sizes.ts";
-import { EXACT_VARIANTS, isRefusal, restore, type Variant } from "./runtime/variant.ts";
+import { bytesOf, EXACT_VARIANTS, isRefusal, restore, type Variant } from "./runtime/variant.ts";
 import { sketchOf } from "./sketch/draw.ts";
 import type { CallSketch } from "./sketch/format.ts";
 
@@ -192,14 +192,14 @@ export class LiveRunner extends Runner {
     if (isRefusal(code)) return reportOf(code);
     try {
       if (!(entry.code instanceof Executable)) {
-        const executable = new Executable(await WebAssembly.compile(code.bytes), inputs, code.contract);
+        const executable = new Executable(await WebAssembly.compile(bytesOf(code)), inputs, code.contract);
         await executable.instantiate(values);
         entry.code = executable;
       }
     } catch (error) {
       return reportOf(this.refusedByEngine(error));
     }
-    this.sizer.trust = 0;
+    this.unseen = this.sizer.trust = 0;
     const sizeClass = this.sizer.classOf(call.self, call.args);
     const pace = this.paceOf(sizeClass);
     if (!isSmall(sizeClass) || pace.prefersCompiled) pace.presume(1, isPromising ? FEW_CALLS : 1);

@@ -1,7 +1,8 @@
 /** Puts the runtime where transformed modules look for it. */
 import { type Definition, DirectiveRunner } from "../js/directive.ts";
+import { isProfiling } from "../js/node/builtin.ts";
 import { inspectedClosure } from "../js/node/inspector.ts";
-import { isProfiling, ProfiledRunner } from "../js/node/profile.ts";
+import { ProfiledRunner } from "../js/node/profile.ts";
 import { inspectWith } from "../js/runtime/closures.ts";
 import * as marks from "../js/runtime/marks.ts";
 import type { Runner } from "../js/runtime/runner.ts";

@@ -6,7 +6,7 @@ import { getLineInfo } from "acorn";
 import type MagicString from "magic-string";
 import { isFunctionNode } from "../js/compile/source.ts";
 import { type Definition, warningFor } from "../js/directive.ts";
-import { isProfiling } from "../js/node/profile.ts";
+import { isProfiling } from "../js/node/builtin.ts";
 import { freeNamesOf } from "../js/transform/free-names.ts";
 import { instrument, literal, RUNTIME } from "../js/transform/instrument.ts";
 import { idOf, type KernelSite, obstacleTo, type Site, Survey } from "../js/transform/survey.ts";

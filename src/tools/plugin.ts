@@ -2,7 +2,7 @@
 
 import { fileURLToPath } from "node:url";
 import { createUnplugin, type UnpluginInstance, type UnpluginOptions } from "unplugin";
-import { isProfiling } from "../js/node/profile.ts";
+import { isProfiling } from "../js/node/builtin.ts";
 import { Builder, RUNTIME_MODULE } from "./builder.ts";
 import { instrumentLive } from "./on-load.ts";
 import type { BuildOptions } from "./options.ts";

@@ -1,6 +1,6 @@
 /** `node --import loopwright/register`: compiles the functions that say "use kernel". */
 import Module, { type LoadFnOutput } from "node:module";
-import { transformLoaded } from "./hooks.ts";
+import { selected } from "./hooks.ts";
 import { installRuntime } from "./install.ts";
 import { transformOnLoad } from "./on-load.ts";
 import { isToBeTransformed } from "./selection.ts";
@@ -16,7 +16,14 @@ interface Internals {
 await installRuntime();
 
 const { registerHooks, prototype } = Module as unknown as Internals;
-if (registerHooks) registerHooks({ load: (url, context, next) => transformLoaded(url, next(url, context)) });
+if (registerHooks)
+  registerHooks({
+    load(url, context, next) {
+      const loaded = next(url, context);
+      const module = selected(url, loaded);
+      return module ? { ...loaded, source: transformOnLoad(...module) } : loaded;
+    },
+  });
 else Module.register("./hooks.js", import.meta.url);
 
 // `require` passes the hook by in Node 20, and under loaders such as tsx.

@@ -1,7 +1,7 @@
 /** Which modules are transformed as they load. This is all that is run for the others. */
 
 import { fileURLToPath } from "node:url";
-import { isProfiling } from "../js/node/profile.ts";
+import { isProfiling } from "../js/node/builtin.ts";
 
 /** This module is in a chunk, one level down. */
 const OWN_FOLDER = fileURLToPath(new URL("..", import.meta.url));
@@ -13,8 +13,6 @@ export const mayHaveKernels = (text: string): boolean => /["']use kernel["']/.te
 
 /** A record must name the helpers that kernels use, so then each of the project's own modules is marked. */
 export function isToBeTransformed(text: string, file: string): boolean {
-  if (text.includes(`globalThis["${GLOBAL}"]`)) return false;
-  return (
-    mayHaveKernels(text) || (isProfiling() && !/[\\/]node_modules[\\/]/.test(file) && !file.startsWith(OWN_FOLDER))
-  );
+  if (file.startsWith(OWN_FOLDER) || text.includes(`globalThis["${GLOBAL}"]`)) return false;
+  return mayHaveKernels(text) || (isProfiling() && !/[\\/]node_modules[\\/]/.test(file));
 }

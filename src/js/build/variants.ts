@@ -1,7 +1,6 @@
 /** The variants of a kernel that is built ahead of time. No more can be made later, so they take more than was seen. */
 import { Compiler } from "../compile/compiler.ts";
 import { History } from "../compile/inputs.ts";
-import { store } from "../compile/store.ts";
 import { matchInputs } from "../runtime/inputs.ts";
 import { hull, INT32, LENGTHS, type Range, range } from "../runtime/ranges.ts";
 import type { Refusal } from "../runtime/refusal.ts";
@@ -39,7 +38,7 @@ class WideHistory extends History {
   }
 }
 
-const bytesOf = ({ code }: Variant): string => JSON.stringify(store(isRefusal(code) ? code : code.bytes));
+const binaryOf = ({ code }: Variant): string => (isRefusal(code) ? "" : code.base64);
 
 /** In the order in which they are to be tried, or why there are none. */
 export function variantsFor(text: string, name: string, wanted: readonly Wanted[]): Variant[] | Refusal {
@@ -62,6 +61,6 @@ export function variantsFor(text: string, name: string, wanted: readonly Wanted[
   });
   const [close, widest] = tiers.map((variants) => variants.filter(({ code }) => !isRefusal(code)));
   if (close.length === 0) return tiers[0][0].code as Refusal;
-  const same = new Set(widest.map(bytesOf));
-  return [...close.filter((variant) => !same.has(bytesOf(variant))), ...widest];
+  const same = new Set(widest.map(binaryOf));
+  return [...close.filter((variant) => !same.has(binaryOf(variant))), ...widest];
 }

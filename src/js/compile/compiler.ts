@@ -7,6 +7,7 @@ import { History, Inputs } from "./inputs.ts";
 import { isSureToGain, loopReportsOf } from "./loop-reports.ts";
 import { type Lowered, lowerKernel } from "./lower/lower.ts";
 import { Source } from "./source.ts";
+import { base64Of } from "./store.ts";
 import { emit, optimise } from "./translate.ts";
 
 export class Compiler {
@@ -54,7 +55,11 @@ export class Compiler {
         isSure &&= isSureToGain(outcome);
       });
       const callsHost = fn.module.functions.some(({ name }) => /^(Math|modulo)/.test(name));
-      return { ...found, isPromising: !callsHost && loops.length > 0 && isSure, code: { contract, bytes: emit(fn) } };
+      return {
+        ...found,
+        isPromising: !callsHost && loops.length > 0 && isSure,
+        code: { contract, base64: base64Of(emit(fn)) },
+      };
     } catch (error) {
       const code =
         error instanceof Refusal

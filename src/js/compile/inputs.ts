@@ -165,6 +165,9 @@ export class Inputs {
   private generalised(path: string, shape: Shape): Shape {
     const { history } = this;
     if (shape.kind === "real") history.reals.add(path);
+    // A counter that the kernel itself advances would soon leave any narrower range.
+    if (shape.kind === "integer" && history.assigned.has(path))
+      history.widened(path, { ...shape.range, high: INT32.high }, INT32);
     if (shape.kind === "integer")
       return this.isLoose && history.reals.has(path)
         ? { kind: "real" }

@@ -22,3 +22,6 @@ export const isNode = (): boolean => typeof globalThis.process?.getBuiltinModule
 
 export const builtin = <Name extends keyof Modules>(name: Name): Modules[Name] =>
   process.getBuiltinModule(name) as Modules[Name];
+
+/** Under `loopwright tune`. */
+export const isProfiling = (): boolean => isNode() && Boolean(process.env.LOOPWRIGHT_PROFILE);

@@ -8,9 +8,7 @@ import type { Ticket } from "../runtime/runner.ts";
 import { bitsOfClass, isSmall } from "../runtime/sizes.ts";
 import { isRefusal, type Variant } from "../runtime/variant.ts";
 import { sketchOf } from "../sketch/draw.ts";
-import { builtin, isNode } from "./builtin.ts";
-
-export const isProfiling = (): boolean => isNode() && Boolean(process.env.LOOPWRIGHT_PROFILE);
+import { builtin } from "./builtin.ts";
 
 /** Small calls are compiled only so often, for their types' sake, unless each takes over `SHORT_CALL` milliseconds. */
 const SMALL_CALLS = 16;
@@ -97,7 +95,7 @@ export class ProfiledRunner extends LiveRunner {
       function: options.name,
       location: origin && { file: origin.file, line: origin.line, column: 1 },
       status: refusal ? "refused" : loop?.optimised ? "optimised" : "left-alone",
-      message: refusal?.reason ?? loop?.message ?? "compiled as it is",
+      message: refusal?.reason ?? loop?.message.replace(/^loop nest [\w ]+: /, "") ?? "compiled as it is",
       seconds: totals.time / 1000,
       fastCalls: totals.fastCalls,
       fallbacks,

@@ -35,5 +35,5 @@ class BuiltRunner extends Runner {
   }
 }
 
-export const kernel = (built: Built): Pick<Runner, "enter"> =>
-  built.format === BUILT_FORMAT ? new BuiltRunner(built) : { enter: () => undefined };
+export const kernel = (built: Built): Pick<Runner, "enter" | "unseen"> =>
+  built.format === BUILT_FORMAT ? new BuiltRunner(built) : { unseen: 0, enter: () => undefined };

@@ -18,7 +18,7 @@ const PAUSE = 20;
 /** No compiled call, with its checks and copies, is quicker than this. */
 const LEAST_TIME = 0.003;
 /** Reading the clock twice takes 0.1 µs, so it is read once in this long. */
-const SAMPLING_TIME = 0.02;
+const SAMPLING_TIME = 0.05;
 const MAX_SKIPS = 255;
 
 /** What a call took as the function, or 0 if it was compiled untimed; and compiled, where that is known. */

@@ -5,7 +5,7 @@ import { type Call, matchInputs } from "./inputs.ts";
 import { Pace, type Times } from "./pace.ts";
 import { messageOf, type Place, Refusal } from "./refusal.ts";
 import { elementBits, isSmall, Sizer } from "./sizes.ts";
-import { isRefusal, type LoopReport, type Variant } from "./variant.ts";
+import { bytesOf, isRefusal, type LoopReport, type Variant } from "./variant.ts";
 
 export type CallReport =
   | { readonly compiled: true; readonly loops: readonly LoopReport[]; readonly copiedBytes: number }
@@ -29,12 +29,21 @@ export interface Match {
   readonly values: readonly unknown[];
 }
 
-/** Loading stored code takes some 3 ms, which is to be a tenth of what the function has taken or will in ten calls. */
+/** Loading stored code takes some 4 ms, so it waits until the function has taken this long, or will in a few calls. */
 const LOADING_TIME = 30;
+const EXPECTED_CALLS = 4;
+/** A longer gap among short calls may be a long call that went unseen. A hundredth of it is spent on looking at all. */
+const GAP = 1;
+const LOOKS_PER_MILLISECOND = 250;
 /** Where the compiled code has led by so much, it is presumed to do so with more elements too. */
 const CLEAR_LEAD = 2;
 
 export class Runner {
+  /**
+   * While this is positive, the caller counts it down and runs the function without calling `enter`. Even sizing a call
+   * up takes 40 ns, which is too much for a run of short ones.
+   */
+  unseen = 0;
   /** The latest first. */
   protected readonly entries: Entry[] = [];
   protected readonly paces: Map<number, Pace> = new Map();
@@ -47,6 +56,8 @@ export class Runner {
   private recentClass = -1;
   private recentPace = new Pace();
   private isLoaded = false;
+  private lastLook = Infinity;
+  private looks = 0;
 
   constructor(name: string) {
     this.start = { function: name, line: 1, column: 1 };
@@ -111,7 +122,10 @@ export class Runner {
   private decide(sizeClass: number, self: unknown, args: readonly unknown[], names: () => object): Ticket {
     const pace = this.recentPace;
     let started = now();
-    if (pace.wantsCompiled && (this.isLoaded || pace.isPresumed || this.spent + 10 * pace.plainTime >= LOADING_TIME)) {
+    if (
+      pace.wantsCompiled &&
+      (this.isLoaded || pace.isPresumed || this.spent + EXPECTED_CALLS * pace.plainTime >= LOADING_TIME)
+    ) {
       const outcome = this.run(self, args, names, () => {
         started = now();
       });
@@ -123,11 +137,17 @@ export class Runner {
       pace.wasted(time, "failure" in outcome);
       started += time;
     } else this.skip(sizeClass);
-    const end = (): void => {
-      this.spent += pace.ranPlain(now() - started);
-      this.sizer.trust = Math.min(pace.skips, 15);
-    };
-    return { isDone: false, end };
+    return { isDone: false, end: () => this.ranPlain(pace, started) };
+  }
+
+  private ranPlain(pace: Pace, started: number): void {
+    const ended = now();
+    this.spent += pace.ranPlain(ended - started);
+    const gap = ended - this.lastLook;
+    this.looks = Math.max(this.looks - pace.skips - 1, gap > GAP ? gap * LOOKS_PER_MILLISECOND : 0);
+    this.lastLook = ended;
+    if (this.looks > 0) this.sizer.trust = Math.min(pace.skips, 15);
+    else [this.unseen, pace.skips] = [pace.skips, 0];
   }
 
   protected load(): void {
@@ -151,7 +171,7 @@ export class Runner {
 
   private codeOf({ inputs, code }: Variant): Executable | Refusal {
     try {
-      return isRefusal(code) ? code : new Executable(new WebAssembly.Module(code.bytes), inputs, code.contract);
+      return isRefusal(code) ? code : new Executable(new WebAssembly.Module(bytesOf(code)), inputs, code.contract);
     } catch (error) {
       return this.refusedByEngine(error);
     }

@@ -12,7 +12,8 @@ export interface LoopReport extends Place {
 
 export interface Code {
   readonly contract: Contract;
-  readonly bytes: Uint8Array<ArrayBuffer>;
+  /** The WebAssembly module. */
+  readonly base64: string;
 }
 
 export interface Variant {
@@ -30,24 +31,22 @@ export const EXACT_VARIANTS = 4;
 
 export const isRefusal = (value: object): value is Refusal => "reason" in value;
 
-/** JSON, in which an array starts with a word for what it stands for. `compile/store.ts` writes it. */
+/** JSON, in which an object with the key `$` names what JSON lacks. `compile/store.ts` writes it. */
 export type Stored = null | boolean | number | string | readonly Stored[] | { readonly [key: string]: Stored };
 
-function bytesOf(base64: string): Uint8Array {
+export function bytesOf({ base64 }: Code): Uint8Array<ArrayBuffer> {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return bytes;
 }
 
+/** It works in place, since it runs cold, in a kernel's first call. */
 export function restore(stored: Stored): unknown {
   if (typeof stored !== "object" || stored === null) return stored;
-  if (!Array.isArray(stored))
-    return Object.fromEntries(Object.entries(stored).map(([key, part]) => [key, restore(part)]));
-  const [word, ...parts] = stored;
-  if (word === "list") return parts.map(restore);
-  if (word === "set") return new Set(parts.map(restore));
-  if (word === "number") return Number(parts[0]);
-  if (word === "element") return ELEMENTS.get(parts[0]);
-  return word === "bytes" ? bytesOf(parts[0]) : undefined;
+  const parts = stored as Record<string, unknown>;
+  if (typeof parts.$ === "string")
+    return parts.$ === "undefined" ? undefined : (ELEMENTS.get(parts.$) ?? Number(parts.$));
+  for (const key in parts) if (typeof parts[key] === "object") parts[key] = restore(parts[key] as Stored);
+  return parts;
 }
