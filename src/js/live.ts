@@ -1,7 +1,7 @@
 /** A kernel that is compiled while the program runs: in the background where there is one, and through the cache. */
 import { store } from "./compile/store.ts";
 import { awaitBackground, hasBackground, pollBackground, type Reply, sendToBackground } from "./node/background.ts";
-import { isNode } from "./node/builtin.ts";
+import { builtin, isNode } from "./node/builtin.ts";
 import { Cache } from "./node/cache.ts";
 import { scratchArena } from "./runtime/arena.ts";
 import { now } from "./runtime/clock.ts";
@@ -15,8 +15,12 @@ import { bytesOf, EXACT_VARIANTS, isRefusal, restore, type Variant } from "./run
 import { sketchOf } from "./sketch/draw.ts";
 import type { CallSketch } from "./sketch/format.ts";
 
-/** Times are in milliseconds. A process that ends waits for the compiler only if the function has taken this long. */
-const WORTH_WAITING = 100;
+/**
+ * In milliseconds, what the function must have taken before the background is started: ten times what that costs this
+ * thread, which on one processor includes the other's start.
+ */
+const FIRST_WAIT = 100;
+const FIRST_WAIT_ALONE = 600;
 /** Where compiling blocks, it waits until the function has taken four times as long as it is expected to. */
 const BLOCKING_SHARE = 1 / 4;
 const USUAL_COMPILE_TIME = 400;
@@ -134,7 +138,7 @@ export class LiveRunner extends Runner {
       this.pending = undefined;
       done();
     };
-    const isWorthWaiting = (): boolean => (this.isWanted || this.spent >= WORTH_WAITING) && (cache?.open() ?? false);
+    const isWorthWaiting = (): boolean => cache?.open() ?? false;
     if (!sendToBackground({ text, name, sketch, earlier, mayGuess, cache }, { isWorthWaiting, deliver })) return false;
     this.pending = new Promise((resolve) => {
       done = resolve;
@@ -151,10 +155,12 @@ export class LiveRunner extends Runner {
       return this.pending === undefined ? undefined : this.refusal("it is being compiled");
     }
     if (this.entries.length >= EXACT_VARIANTS && this.find(call, mayGuess, false)) return undefined;
-    const obstacle = this.obstacle();
-    if (obstacle !== undefined || this.isImmediate) return obstacle ?? this.compileHere(call, mayGuess);
+    if (this.isImmediate) return this.obstacle() ?? this.compileHere(call, mayGuess);
     const waiting = this.refusal("it has not yet taken long enough to be worth compiling");
-    if (this.spent < this.nextCompile) return waiting;
+    const firstWait = isNode() && builtin("os").availableParallelism() === 1 ? FIRST_WAIT_ALONE : FIRST_WAIT;
+    if (this.spent < Math.max(this.nextCompile, this.isWanted ? 0 : firstWait)) return waiting;
+    const obstacle = this.obstacle();
+    if (obstacle !== undefined) return obstacle;
     if (this.order(call, mayGuess)) return this.refusal("it is being compiled");
     return this.spent * BLOCKING_SHARE < USUAL_COMPILE_TIME ? waiting : this.compileHere(call, mayGuess);
   }

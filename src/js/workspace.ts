@@ -1,11 +1,11 @@
 /** Memory in which kernels use arrays in place. */
-import { alignUp, PAGE_BYTES } from "../wasm/memory.ts";
-import { ALIGNMENT, Arena, HEAP_START, MAX_PAGES, workspaces } from "./runtime/arena.ts";
+import { alignUp } from "../wasm/memory.ts";
+import { ALIGNMENT, Arena, HEAP_START, MAX_BYTES, workspaces } from "./runtime/arena.ts";
 import { type ArrayClass, ELEMENTS, type TypedArray } from "./runtime/elements.ts";
 
 /** Room for what a call copies in and allocates. A call that needs more copies all of its arrays elsewhere. */
 const SPARE_BYTES = 32 << 20;
-const MAX_BYTES = MAX_PAGES * PAGE_BYTES - HEAP_START - SPARE_BYTES;
+const MOST_BYTES = MAX_BYTES - HEAP_START - SPARE_BYTES;
 
 const isCount = (count: number): boolean => Number.isSafeInteger(count) && count >= 0;
 
@@ -17,13 +17,11 @@ export class Workspace {
 
   /** Each array takes its bytes, rounded up to a multiple of 64. */
   constructor(readonly byteLength: number) {
-    if (!isCount(byteLength) || byteLength > MAX_BYTES)
-      throw new RangeError(`a workspace has from 0 to ${MAX_BYTES} bytes, not ${byteLength}`);
+    if (!isCount(byteLength) || byteLength > MOST_BYTES)
+      throw new RangeError(`a workspace has from 0 to ${MOST_BYTES} bytes, not ${byteLength}`);
     const bytes = alignUp(byteLength, ALIGNMENT);
     try {
-      // Growing would detach the arrays, so it has its whole size from the start. Untouched pages cost nothing.
-      const pages = Math.ceil((HEAP_START + bytes + SPARE_BYTES) / PAGE_BYTES);
-      const arena = new Arena(pages, pages, HEAP_START + bytes);
+      const arena = new Arena(HEAP_START + bytes + SPARE_BYTES, HEAP_START + bytes);
       [this.#buffer, this.#start] = [arena.memory.buffer, HEAP_START];
       workspaces.set(this.#buffer, arena);
     } catch {

@@ -95,7 +95,7 @@ it("asks only once for a memory that is refused", () => {
     "main.mjs": `${SCALE} let asked = 0;
     WebAssembly.Memory = class { constructor() { asked++; throw new RangeError("could not allocate"); } };
     const a = input();
-    for (let call = 0; call < 2000; call++) fast(a.fill(1, 0, 1));
+    for (let after = 0; after < 100; after += asked) fast(a.fill(1, 0, 1));
     console.log(asked, a[0], fast.lastCall.reason);`,
   });
   expect(project.node("main.mjs").stdout).toMatch(/^1 2 .*could not allocate/);

@@ -52,7 +52,7 @@ it("runs a call that needs more than the spare room, and then gives the memory b
   b[9] = 4;
   strict(ADD)(a, b);
   expect(a[9]).toBe(4);
-  await expect.poll(() => scratchArena().memory.buffer.byteLength, { timeout: 5000 }).toBeLessThan(4 << 20);
+  await expect.poll(() => scratchArena().heap.peak, { timeout: 5000 }).toBeLessThan(4 << 20);
 });
 
 it("refuses what is no size, no class, or too much", () => {

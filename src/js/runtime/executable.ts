@@ -1,6 +1,6 @@
 /** A compiled kernel, and one call of it. A call either finishes or leaves no trace. */
 import { HOST } from "../../wasm/memory.ts";
-import { type Arena, HEAP_START, scratchArena, trimScratch, workspaces } from "./arena.ts";
+import { type Arena, enlargeScratch, HEAP_START, scratchArena, trimScratch, workspaces } from "./arena.ts";
 import { now } from "./clock.ts";
 import { type Contract, ENTRY, type Exit, TransferFailure } from "./contract.ts";
 import { isTypedArray } from "./elements.ts";
@@ -90,11 +90,12 @@ export class Executable {
     const workspace = this.workspaceOf(values);
     if (workspace !== undefined) {
       const attempt = this.runIn(workspace, values);
-      const hadRoom = workspace.heap.peak <= workspace.memory.buffer.byteLength;
+      const hadRoom = !workspace.isOutgrown;
       if (attempt.kind !== "done" || attempt.copiedBytes > 0) workspace.wipe();
       if (attempt.kind === "done" || hadRoom) return attempt;
     }
-    const attempt = this.runIn(scratchArena(), values);
+    let attempt = this.runIn(scratchArena(), values);
+    while (attempt.kind !== "done" && enlargeScratch()) attempt = this.runIn(scratchArena(), values);
     trimScratch(attempt.kind === "done" ? attempt.runningTime : 0);
     return attempt;
   }

@@ -158,8 +158,9 @@ export function assignInput(e: Emitter, index: number, value: JsValue): void {
   const { inputs } = e;
   const { shape, via } = inputs.list[index];
   if (shape.kind === "unusable") e.refuse(`assigns to something that ${shape.problem}`);
-  if (inputs.markAssigned(index) || index >= e.knownInputs)
-    throw new Restart(shape.kind === "constant" && via === "name");
+  const isNews = inputs.markAssigned(index);
+  if (isNews || index >= e.knownInputs)
+    throw new Restart((shape.kind === "constant" && via === "name") || (isNews && shape.kind === "integer"));
   const cell = e.cells.get(index);
   // To assign to an inherited alias would make a new property.
   if (cell === undefined || (via === "property" && inputs.aliasesOf(index) === undefined))
