@@ -1,4 +1,4 @@
-/* Prints the milliseconds of the quickest of three runs of product.c, and a hash of its result. */
+/* Runs product.c three times and prints a hash of its result. Given a size, it first prints the best time in milliseconds. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,5 +27,6 @@ int main(int argc, char **argv) {
   }
   uint64_t hash = 14695981039346656037u;
   for (size_t i = 0; i < count * sizeof *c; i++) hash = (hash ^ ((unsigned char *)c)[i]) * 1099511628211u;
-  printf("%f %016llx\n", best, (unsigned long long)hash);
+  if (argc > 1) printf("%f ", best);
+  printf("%016llx\n", (unsigned long long)hash);
 }

@@ -3,12 +3,21 @@
 // Usage: node scripts/check-package.mjs [tarball] [git]
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const SHIPPED = /^(package\.json|README\.md|LICENSE|dist\/(?!.*\b(test|bench)\b).*)$/;
+const SHIPPED = /^(package\.json|(README|CHANGELOG)\.md|LICENSE|(docs|examples)\/.*|dist\/(?!.*\b(test|bench)\b).*)$/;
 const SOURCES = { tarball: pack, git: (repository) => `git+${pathToFileURL(repository)}` };
 const tool = (name) => resolve("node_modules", ".bin", name);
 const scratch = mkdtempSync(join(tmpdir(), "loopwright-package-"));
@@ -63,6 +72,17 @@ function tryLibrary(project) {
   run(project, process.execPath, "library.mjs");
 }
 
+/** The README's commands for C, from a global installation. */
+function tryReadme(source) {
+  const prefix = mkdtempSync(join(scratch, "global "));
+  const [, commands] = /^## Use\n.*?```sh\n(.*?)```/ms.exec(readFileSync("README.md", "utf8"));
+  const script = `export npm_config_prefix="$PWD" PATH="$PWD/bin:$PATH"
+    npm install --global --prefer-offline --no-audit --no-fund "$0"
+    ${commands}`;
+  assert.match(run(prefix, "sh", "-ec", script, source), /The two runs had the same.*calls ran fast/s);
+  console.log("the README's commands work");
+}
+
 function tryInstalled(source) {
   const project = mkdtempSync(join(scratch, "café "));
   writeFileSync(join(project, "package.json"), "{}");
@@ -76,7 +96,11 @@ function tryInstalled(source) {
 try {
   const repository = copyRepository();
   const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SOURCES);
-  for (const name of wanted) tryInstalled(SOURCES[name](repository));
+  for (const name of wanted) {
+    const source = SOURCES[name](repository);
+    tryInstalled(source);
+    if (name === "tarball") tryReadme(source);
+  }
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -7,7 +7,7 @@ import { CLANG, findCompiler } from "../toolchain/find-compiler.ts";
 import { expandResponseFiles, splitWords } from "../toolchain/response-files.ts";
 import { Workspace } from "../toolchain/workspace.ts";
 import { readJson } from "./files.ts";
-import { languageOf, TAKES_WORD } from "./load-module.ts";
+import { isOtherLanguage, languageOf, TAKES_WORD } from "./load-module.ts";
 
 export interface Unit {
   readonly file: string;
@@ -15,7 +15,8 @@ export interface Unit {
   readonly flags: readonly string[];
 }
 
-const COMPILER = /^([\w.-]+-)?(cc|gcc|clang|icx|icpx|lwcc|(c|g|clang|lwc)\+\+)(-[\d.]+)?$/;
+const COMPILER =
+  /^([\w.-]+-)?(cc|gcc|clang|icx|icpx|lwcc|gfortran|(lw)?flang|(lw)?rustc|(c|g|clang|lwc)\+\+)(-[\d.]+)?$/;
 const LAUNCHERS = ["ccache", "sccache", "distcc", "npx", "loopwright"];
 /** What writes files, stops early, links, or hides where the source is. None of it changes a loop. */
 const NEEDLESS =
@@ -45,7 +46,7 @@ export function unitsOfCommand(words: readonly string[], directory?: string, onl
     else if (!word.startsWith("-")) files.push(word);
     else if (word !== "--" && !NEEDLESS.test(word)) flags.push(word);
   }
-  const isSource = (file: string): boolean => languageOf(file, flags) !== undefined;
+  const isSource = (file: string): boolean => languageOf(file, flags) !== undefined || isOtherLanguage(file);
   return (only === undefined ? files : [only]).filter(isSource).map((file) => ({ file: inDirectory(file), flags }));
 }
 
@@ -82,7 +83,7 @@ export function unitsOfDatabase(path: string, wanted: readonly string[]): Unit[]
   });
   // A file that goes into both a static and a shared library is listed twice.
   const distinct = [...new Map(units.map((unit) => [unit.file, unit])).values()];
-  if (distinct.length === 0) throw new InputError(`'${database}' compiles no C or C++`);
+  if (distinct.length === 0) throw new InputError(`'${database}' compiles no C, C++ or Fortran`);
   if (wanted.length === 0) return distinct;
   return wanted.flatMap((name) => {
     const found = distinct.filter(({ file }) => `${file}/`.startsWith(join(resolve(name), "/")));

@@ -14,47 +14,62 @@ import { tuneEngineForNests } from "./engine.ts";
 import { type LoopFlags, loopOptionsOf } from "./loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { showProgress } from "./progress.ts";
-import { remarkPrinter, remarksAskedOfClang } from "./remarks.ts";
+import { recordFileOf, recordOf, remarkPrinter, remarksAskedOfClang } from "./remarks.ts";
 import { NewerLLVMError } from "./rewriter.ts";
 
-/** The text of the module with its loops optimised, or nothing if they stay as they are. A second attempt has a `stack`, and is silent. */
+/**
+ * The text of the module with its loops optimised, or nothing if they stay as they are. `records` gets the text for the
+ * job's optimisation record, by its file. A second attempt has a `stack`, and is silent.
+ */
 export async function rewriteModule(
   compilation: Compilation,
   flags: LoopFlags,
+  records: Map<string, string>,
   stack?: StackRestraints,
 ): Promise<Uint8Array | undefined> {
   const { job, source, dialect, ir, interruptibly } = compilation;
   // What a newer LLVM has added must show at once, and not as a fault in one function after another.
   const lazy = (dialect ?? 0) <= NEWEST_LLVM;
   const file = `IR of ${source}`;
+  const printed = stack ? [] : remarksAskedOfClang(job.args);
+  const recordFile = stack ? undefined : recordFileOf(job);
   const optimise = (text: Uint8Array, kinds: readonly Remark["kind"][], options: LoopOptions): Module | undefined => {
     const module = parseModule(text, { file, lazy, llvmVersion: dialect });
-    const manager = new PassManager([showProgress(), { remark: remarkPrinter(kinds, source), remarkKinds: kinds }]);
+    const print = remarkPrinter([...printed, "warning"], source);
+    const remark = (each: Remark): void => {
+      if (!kinds.includes(each.kind)) return;
+      print(each);
+      if (recordFile !== undefined) records.set(recordFile, (records.get(recordFile) ?? "") + recordOf(each));
+    };
+    const manager = new PassManager([showProgress(), { remark, remarkKinds: kinds }]);
     return manager.add(compilation.isForSpeed ? optimiseLoops({ ...options, stack }) : surveyLoops()).run(module)
       ? module
       : undefined;
   };
   await tuneEngineForNests(ir);
-  const asked = stack ? [] : remarksAskedOfClang(job.args);
+  const asked = recordFile === undefined ? printed : (["passed", "missed"] as const);
   // Remarks and exported schedules speak in the source's names. To add those to the real compilation would change its output.
   const explainsApart = asked.length > 0 || flags.exportSchedules !== undefined;
   try {
-    const annotated = explainsApart ? await compilation.irWithDebugInfo?.() : undefined;
+    const named = explainsApart || flags.profile ? await compilation.irWithDebugInfo?.() : undefined;
+    // A profiled program holds those names itself.
+    const [real, annotated] = flags.profile ? [named ?? ir, undefined] : [ir, named];
     const options = await loopOptionsOf(flags);
     if (annotated !== undefined) await interruptibly(() => optimise(annotated, asked, options));
     const quiet = await loopOptionsOf({ ...flags, exportSchedules: undefined });
     return await interruptibly(() => {
       const module =
-        annotated === undefined ? optimise(ir, [...asked, "warning"], options) : optimise(ir, ["warning"], quiet);
+        annotated === undefined ? optimise(real, [...asked, "warning"], options) : optimise(real, ["warning"], quiet);
       if (module === undefined) return undefined;
       const chunks: Buffer[] = [];
       writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));
       return Buffer.concat(chunks);
     });
   } catch (error) {
-    // A fault in the user's schedules is theirs to mend. One in the IR that clang wrote is ours.
+    // A fault in the user's schedules or flags is theirs to mend. One in the IR that clang wrote is ours.
     const isInIR = error instanceof LocatedError && error.location.file === file;
-    if ((flags.importSchedules ?? flags.exportSchedules) && error instanceof InputError && !isInIR) throw error;
+    if ((flags.importSchedules ?? flags.exportSchedules ?? flags.profile) && error instanceof InputError && !isInIR)
+      throw error;
     if (isInIR && !lazy) throw new NewerLLVMError();
     flags.onInternalError?.(error);
     const reason = error instanceof Error ? error.message : error;

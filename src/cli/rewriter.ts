@@ -1,10 +1,11 @@
 /** What `cc`, `flang` and `rustc` share. A build runs them for every file, so the optimiser is loaded only when needed. */
 import { createHash } from "node:crypto";
-import { readFileSync, realpathSync } from "node:fs";
+import { appendFileSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { NEWEST_LLVM } from "../ir/dialect.ts";
 import { StackRestraints } from "../target/stack.ts";
 import type { Rewriter } from "../toolchain/compilation.ts";
+import { toBytes } from "../toolchain/raw-bytes.ts";
 import type { LoopFlags } from "./loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { VERSION_LINE } from "./version.ts";
@@ -22,10 +23,15 @@ export function buildLine(): string {
 }
 
 /** `compiler` is its name, for messages. */
-export function rewriterFor(compiler: string, args: readonly string[], options: LoopFlags): Rewriter {
+export function rewriterFor(
+  compiler: string,
+  args: readonly string[],
+  options: LoopFlags,
+): Rewriter & { saveRecords(): void } {
   let hasGivenUp = false;
   /** For the sources that are being compiled again. */
   const stacks = new Map<string, StackRestraints>();
+  const records = new Map<string, string>();
   const giveUp = (dialect: number | undefined): undefined => {
     printDiagnostic(
       `loopwright: warning: this is plain ${compiler}, because it is of LLVM ${dialect} and ${VERSION_LINE} reads ` +
@@ -42,6 +48,7 @@ export function rewriterFor(compiler: string, args: readonly string[], options: 
         return await (await import("./rewrite-module.ts")).rewriteModule(
           compilation,
           options,
+          records,
           stacks.size > 0 ? (stacks.get(compilation.source) ?? new StackRestraints()) : undefined,
         );
       } catch (error) {
@@ -58,6 +65,10 @@ export function rewriterFor(compiler: string, args: readonly string[], options: 
         printDiagnostic(`${source}: remark: the new loops of ${host} took over 4 KiB of stack, so ${remedy}`);
       }
       return hosts.length > 0;
+    },
+    // The compiler writes each record afresh, so ours are added once it has finished.
+    saveRecords(): void {
+      for (const [file, text] of records) appendFileSync(toBytes(file), text);
     },
     rejected(diagnostics, dialect): void {
       if ((dialect ?? 0) > NEWEST_LLVM) {

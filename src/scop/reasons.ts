@@ -70,7 +70,7 @@ const REASONS = {
   convergent: { text: "the loop calls $, which must run in step with other threads" },
   "unsupported-type": {
     text: "the loop computes with $, which are not plain numbers or pointers",
-    advice: "write it on single elements and leave vectors to the compiler",
+    advice: "write it on single numbers",
   },
   "stack-array": {
     text: "the loop declares a variable-length array or calls alloca",

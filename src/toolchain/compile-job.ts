@@ -64,7 +64,9 @@ export function hasFullDebugInfo(job: Job): boolean {
 
 /** The same job, but its IR has the source's lines and names, and it writes no file but its output. */
 export function withDebugInfo(job: Job): Job {
-  const args = withoutFrontEndOutputs(job.args).filter((arg) => arg !== "-discard-value-names");
+  const args = withoutFrontEndOutputs(job.args).filter(
+    (arg, at, all) => arg !== "-discard-value-names" && ![arg, all[at - 1]].includes("-opt-record-file"),
+  );
   // The lesser kinds leave out the fields of a class that is not constructed in this file.
   return { ...job, args: [...args, "-debug-info-kind=standalone", ...(isFortran(job) ? [] : ["-dwarf-version=5"])] };
 }

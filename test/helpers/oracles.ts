@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { afterAll, describe, it } from "vitest";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
-export const shared = join(root, "..", "shared");
+export const shared = process.env.LOOPWRIGHT_OUTSIDE_TESTS ?? join(root, "..", "shared");
 /** The built command, to be run by `process.execPath`. */
 export const loopwright = join(root, "dist", "loopwright.js");
 /** Where `.ci/run` puts it. Its own default target has no system headers or libraries. */

@@ -152,7 +152,7 @@ export const CASES: Record<string, Case> = {
   },
   vectors: {
     code: "unsupported-type",
-    advice: "on single elements",
+    advice: "on single numbers",
     before: "for (int i = 0; i < n; i++) for (int j = 0; j < n; j += 4) *(Four *)&a[i * n + j] += *(Four *)&b[j];",
     edits: [["j += 4) *(Four *)&a[i * n + j] += *(Four *)&b[j]", "j++) a[i * n + j] += b[j]"]],
   },

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { parseAllDocuments } from "yaml";
 import { projectIn } from "../helpers/commands.ts";
 import { describeWith, loopwright, root, scratchFolder } from "../helpers/oracles.ts";
 
@@ -60,6 +61,18 @@ describeWith(["clang-22"], "explain on C and C++", () => {
     expect(found.sort((a, b) => a - b)).toEqual(lines);
     expect(build("-o", "quiet.o").stderr).toBe("");
     expect(project.read("loud.o") === project.read("quiet.o")).toBe(true);
+  });
+
+  it("adds its remarks to the optimisation record, and prints none", () => {
+    const args = ["cc", "-O2", "-c", "mixed.c", "-fsave-optimization-record", "-lw-only=logged"];
+    expect(project.succeed(command(...args)).stderr).toBe("");
+    const documents = parseAllDocuments(project.read("mixed.opt.yaml"), { logLevel: "silent" });
+    const records = documents.map((each) => ({ tag: each.contents.tag, ...each.toJS() }));
+    expect(records.some(({ Pass }) => Pass !== "loopwright")).toBe(true);
+    expect(records.filter((each) => each.Pass === "loopwright" && each.Function === "logged")).toMatchObject([
+      { tag: "!Missed", Name: "call", DebugLoc: { File: "mixed.c", Line: 42 } },
+      { tag: "!Passed", Args: [{ String: expect.stringMatching(/^loop nest optimised in logged: /) }] },
+    ]);
   });
 
   it("speaks of a class by its own fields, and not of the library's loops", () => {
@@ -137,7 +150,7 @@ while (Math.random() < 0.5);
     [["broken.ll", "--html", "old.html"], "broken.ll:2:3: error"],
     [["absent.c"], "cannot read 'absent.c'"],
     [["--html", "kernels.mjs", "bare.ll"], "looks like a source file"],
-    [["-DN=1", "bare.ll"], "'-DN=1' is for C and C++"],
+    [["-DN=1", "bare.ll"], "'-DN=1' is a compiler's flag"],
     [["--jsno", "bare.ll"], "-json"],
     [[], "needs a file"],
   ])("refuses %j", (args, message) => {

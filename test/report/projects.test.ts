@@ -112,7 +112,7 @@ void scatter(int n, int f, float *out, const float *a, const float *w) {
     [["-p", "bad.json"], "bad.json:1:17: error: this is not JSON"],
     [["-p", "include"], "cannot read 'include/compile_commands.json'"],
     [["-p", "build", "many.c"], "has no command for 'many.c'"],
-    [["gcc", "a.o", "-o", "a"], "compiles no C or C++ file"],
+    [["gcc", "a.o", "-o", "a"], "compiles no source file"],
   ])("refuses %j", (args, message) => {
     const { status, stdout, stderr } = project.attempt(explain(...args));
     expect([status, stdout]).toEqual([1, ""]);

@@ -54,8 +54,7 @@ int main(int argc, char **argv) {
 describeWith(["clang-22"], "tune", () => {
   const project = projectIn(scratchFolder(), { "library.c": LIBRARY, "main.c": MAIN, "notes.txt": "mine" });
   const command = (...args) => [process.execPath, loopwright, ...args];
-  const cc = (...args) =>
-    project.succeed(command("cc", "-O2", ...(args[0] === "-lw-profile" ? ["-g"] : []), "-lw-fatal-errors", ...args));
+  const cc = (...args) => project.succeed(command("cc", "-O2", "-lw-fatal-errors", ...args));
   const tune = (...args) => project.attempt(command("tune", ...args), { input: "for both runs\n" });
   let report: { nests: Record<string, never>[]; differences: unknown[] };
   beforeAll(() => {

@@ -47,10 +47,12 @@ async function standIn(driver: Driver, command: CommandLine<LoopFlags>, given: r
   const options = parseCommandLine(command, ours)?.flags;
   if (options === undefined) return 0;
   const listsDependencies = driver === CLANG && args.some((arg) => /^-(Wp,-)?MM?D?(,|$)/.test(arg));
+  const rewriter = rewriterFor(driver.name, args, options);
   const status = await driveClang(driver, [...(listsDependencies ? dependencyFlags(ours) : []), ...args], {
-    ...rewriterFor(driver.name, args, options),
+    ...rewriter,
     trailer: ours.length > 0 ? () => trailerOf(ours) : undefined,
   });
+  if (status === 0) rewriter.saveRecords();
   // The compiler's own first line stays the first, for the build systems that read it. ccache hashes both.
   if (status === 0 && args.includes("--version")) writeToStdout(`${buildLine()}\n`);
   return status;

@@ -31,7 +31,7 @@ const COMMAND_LINE: CommandLine<Flags> = {
        loopwright explain [options] -p <folder> [files]
        loopwright explain [options] <a compiler's command>`,
   description: `Says what becomes of each loop nest: the new loops and what they assume, or all that stops it.
-A file is C, C++, LLVM IR, JavaScript or TypeScript, and is never run. C and C++ are read at -O3, with
+A file is C, C++, Fortran, Rust, LLVM IR, JavaScript or TypeScript, and is never run. C and C++ are read at -O3, with
 any of clang's -I, -D, -U, -O, -std, -f and -m flags.`,
   flags: {
     database: text("p", "folder", "take the files and their flags from compile_commands.json"),
@@ -71,7 +71,7 @@ function unitsOf(files: readonly string[], command: readonly string[], database:
   if (files.length > 0 || database !== undefined)
     throw new InputError("explain takes files, or -p, or a compiler's command, but not two of those");
   const units = unitsOfCommand(command);
-  if (units.length === 0) throw new InputError(`this '${command[0]}' command compiles no C or C++ file`);
+  if (units.length === 0) throw new InputError(`this '${command[0]}' command compiles no source file`);
   return units;
 }
 
