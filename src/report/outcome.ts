@@ -6,7 +6,7 @@ import { adviceFor, type Reason } from "../scop/reasons.ts";
 import type { Remark } from "../support/remark.ts";
 import { Vocabulary } from "./c/vocabulary.ts";
 import { aboutCall } from "./calls.ts";
-import { isFromC, type LoopSite, sourceName, userPosition } from "./sites.ts";
+import { type LoopSite, languageOf, sourceName, userPosition } from "./sites.ts";
 import { summarise } from "./summary.ts";
 
 interface Wording {
@@ -90,12 +90,12 @@ export function verdictOf({ result, function: fn }: Outcome, at: number): Verdic
 export function whyNot(result: Exclude<Result, { kind: "optimised" }>, fn: IRFunction): Verdict {
   if (result.kind === "rejected") return obstacleOf(result.reason);
   const { message, advice, adviceForC = advice }: LeftAloneWording = LEFT_ALONE[result.kind];
-  return { message, advice: isFromC(fn) ? adviceForC : advice };
+  return { message, advice: languageOf(fn) === "C" ? adviceForC : advice };
 }
 
 export function obstacleOf(reason: Reason): Verdict {
   const { kind, message, instruction } = reason;
-  const isC = isFromC(instruction.fn);
+  const isC = languageOf(instruction.fn) === "C";
   const general = { message, advice: adviceFor(kind, isC), cause: userPosition(instruction.debugLoc) };
   return isCallLike(instruction) ? { ...general, ...aboutCall(reason, instruction, isC) } : general;
 }

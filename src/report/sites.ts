@@ -17,6 +17,8 @@ export interface LoopSite {
 /** Malformed input can make scopes cyclic. */
 const MAX_SCOPES = 256;
 
+const RUST_LIBRARY = /(^|\/)library\/(core|alloc|std)\/src\//;
+
 function chain(first: MDNode | null, link: string): MDNode[] {
   const nodes: MDNode[] = [];
   for (let node = first; node !== null && nodes.length < MAX_SCOPES; node = node.nodeField(link)) nodes.push(node);
@@ -24,26 +26,30 @@ function chain(first: MDNode | null, link: string): MDNode[] {
 }
 
 function isInLibrary(node: MDNode | null): boolean {
-  return chain(node, "scope").some(
-    (scope) => scope.tag === "DINamespace" && /^(std$|__)/.test(scope.stringField("name") ?? ""),
+  return chain(node, "scope").some((scope) =>
+    scope.tag === "DINamespace"
+      ? /^(std$|__)/.test(scope.stringField("name") ?? "")
+      : scope.nodeField("file")?.stringField("filename")?.match(RUST_LIBRARY),
   );
 }
 
-/** The loops of C++'s own library are not the user's to change. */
+/** The loops of C++'s or Rust's own library are not the user's to change. */
 export function isLibraryCode(fn: IRFunction): boolean {
   return isInLibrary(fn.subprogram) || /^_ZN?K?St/.test(fn.name);
 }
 
-/** Without debug information, only a function for a real processor is taken to be. */
-export function isFromC(fn: IRFunction): boolean {
+/** "C" covers C++. Without debug information, a function for a real processor is taken to be that. */
+export function languageOf(fn: IRFunction): "C" | "Fortran" | "other" {
   const language = fn.subprogram?.nodeField("unit")?.field("language");
-  if (typeof language !== "object" || language?.kind !== "keywords") return fn.attributes.string("target-cpu") !== null;
-  return /^DW_LANG_C(\d|_plus|$)/.test(language.words[0]);
+  if (typeof language !== "object" || language?.kind !== "keywords")
+    return fn.attributes.string("target-cpu") === null ? "other" : "C";
+  const [word] = language.words;
+  return /^DW_LANG_C(\d|_plus|$)/.test(word) ? "C" : word.startsWith("DW_LANG_Fortran") ? "Fortran" : "other";
 }
 
 export function sourceName({ name, subprogram }: IRFunction): string {
   const qualifier = subprogram?.nodeField("scope")?.stringField("name");
-  return (qualifier ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);
+  return (qualifier && !qualifier.startsWith("{") ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);
 }
 
 /** For code that was inlined from the standard library, the user's call. */

@@ -1,5 +1,6 @@
 /** Names from the source for the parts of a model. */
 import { type IRFunction, isOpcode, MDNode, MetadataOperand, type Value, ValueMetadata } from "../ir/index.ts";
+import { fragmentOf } from "../transforms/edit/debug.ts";
 
 export interface Description {
   readonly value: Value;
@@ -7,6 +8,8 @@ export interface Description {
   readonly variable: MDNode;
   /** The value is the variable's address. */
   readonly isAddress: boolean;
+  /** If it is only a part of the variable, that part's offset in bytes. */
+  readonly partAt: number | undefined;
 }
 
 /** The variables that debug information says each value is, or is the address of. */
@@ -20,16 +23,34 @@ export function debugDescriptions(fn: IRFunction): Description[] {
         operands: instruction.args.flatMap((operand) => (operand instanceof MetadataOperand ? [operand.metadata] : [])),
       });
     for (const { name, operands } of records) {
-      const [subject, variable] = operands;
+      const [subject, variable, expression] = operands;
+      const part = expression instanceof MDNode ? fragmentOf(expression) : null;
       if (subject instanceof ValueMetadata && variable instanceof MDNode)
-        found.push({ value: subject.value, variable, isAddress: name.endsWith("declare") });
+        found.push({
+          value: subject.value,
+          variable,
+          isAddress: name.endsWith("declare"),
+          partAt: part ? part[0] / 8 : undefined,
+        });
     }
   }
   return found;
 }
 
+/** Flang's variable for an extent, or the iterator of a `for` loop in Rust. */
+export function isCompilers(variable: MDNode): boolean {
+  const name = variable.stringField("name") ?? "";
+  return (
+    name.startsWith(".") || (name === "iter" && /\.rs$/.test(variable.nodeField("file")?.stringField("filename") ?? ""))
+  );
+}
+
 function describedValues(fn: IRFunction): Map<Value, string | undefined> {
-  const descriptions = debugDescriptions(fn).reverse();
+  // The first description wins, and a whole variable wins over a part of one.
+  const descriptions = debugDescriptions(fn)
+    .filter(({ variable }) => !isCompilers(variable))
+    .sort((a, b) => Number(a.partAt !== undefined) - Number(b.partAt !== undefined))
+    .reverse();
   return new Map(descriptions.map(({ value, variable }) => [value, variable.stringField("name") ?? undefined]));
 }
 

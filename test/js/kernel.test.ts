@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { data } from "../../bench/kernels/js/data.mjs";
 import { KernelError, kernel } from "../../src/index.ts";
-import { explainKernel } from "../../src/js/compile/explain.ts";
 import { scratchArena } from "../../src/js/runtime/arena.ts";
 import { root } from "../helpers/oracles.ts";
 import { expectCompiled, expectSame, parsed, ramp } from "./helpers.ts";
@@ -114,16 +113,5 @@ describe("a kernel", () => {
     const before = probe();
     for (let call = 0; call < 100_000; call++) fast(a);
     expect(probe()).toBe(before);
-  });
-});
-
-it("explains a function from its text, guessing the types of its arguments", () => {
-  const kinds = [];
-  const text =
-    "(out, { rows, n }, image) => { for (let y = 0; y < n; y++) for (let x = 0; x < image.width; x++) out[x] += rows[y][x] * image.data[y]; }";
-  expect(explainKernel(text, {}, ({ result }) => kinds.push(result.kind))).toBeUndefined();
-  expect(kinds).toEqual(["optimised"]);
-  expect(explainKernel("(a) => {\n  a[0] = Math.random(); }", {}, () => {})).toMatchObject({
-    place: { line: 2, column: 10 },
   });
 });

@@ -48,7 +48,7 @@ any of clang's -I, -D, -U, -O, -std, -f and -m flags.`,
   ],
 };
 
-const SCRIPT_FILE = /\.[cm]?[jt]s$/i;
+const SCRIPT_FILE = /\.[cm]?[jt]sx?$/i;
 const isLoopFlag = (flag: string): boolean => /^--?lw-/.test(flag);
 
 /** Our own arguments, and the words of a compiler's command after them, which may be in one pair of quotes. */
@@ -87,8 +87,13 @@ async function entriesOf(
     const { only, skip, ...others } = options;
     if (Object.keys(others).length > 0)
       throw new InputError("of the -lw- flags, only -lw-only and -lw-skip apply to JavaScript");
-    const { explainModule } = await import("../../js/compile/explain-module.ts");
-    return explainModule(new TextDecoder().decode(readInput(file)), file, options, illustrate);
+    const [{ explainModule }, { Survey }, { Modules }] = await Promise.all([
+      import("../../js/explain/module.ts"),
+      import("../../js/transform/survey.ts"),
+      import("../../tools/modules.ts"),
+    ]);
+    const survey = new Survey(new TextDecoder().decode(readInput(file)), file);
+    return explainModule(survey, new Modules(survey), options, illustrate);
   }
   const { module, isForSpeed } = await loadModule(file, clangFlags);
   const entries = new Entries(

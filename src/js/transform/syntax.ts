@@ -11,7 +11,7 @@ export function parseModule(text: string, file: string): Program {
     Parser.extend(tsPlugin({ jsx })).parse(text, { ...OPTIONS, sourceType: "module", locations: true });
   const plain = (sourceType: "module" | "script") => (): Program => Parser.parse(text, { ...OPTIONS, sourceType });
   // `f<T>(x)` is JavaScript too, with another meaning, so the file's name decides what comes first.
-  const readings = /\.[cm]?tsx?$/.test(file)
+  const readings = /\.[cm]?tsx?$/i.test(file)
     ? [typed(file.endsWith("x")), plain("script")]
     : [plain("module"), plain("script"), typed(true)];
   const errors: (SyntaxError & { pos: number })[] = [];

@@ -36,7 +36,11 @@ export interface Typed {
 }
 
 /** With a constant divisor, the constant is shared out too, so that the rest of it lies in `[least, least + divisor)`. */
-function divideTerms(dividend: Polynomial, divisor: Polynomial, least = 0n): [quotient: Polynomial, rest: Polynomial] {
+export function divideTerms(
+  dividend: Polynomial,
+  divisor: Polynomial,
+  least = 0n,
+): [quotient: Polynomial, rest: Polynomial] {
   const { quotient, remainder } = divide(dividend, divisor);
   const size = asConstant(divisor);
   const carry = size === undefined ? 0n : floorDivide(constantTerm(remainder) - least, size);

@@ -24,7 +24,7 @@ export function bytesOf(node: SourceType, field: "size" | "offset" = "size"): nu
   return (node?.numberField(field) ?? 0) / 8;
 }
 
-function elementsOf(type: SourceType): MDNode[] {
+export function elementsOf(type: SourceType): MDNode[] {
   return (type?.nodeField("elements")?.operands ?? []).filter((element) => element instanceof MDNode);
 }
 

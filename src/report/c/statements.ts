@@ -5,7 +5,7 @@ import type { AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Access, Operation, Store } from "../../scop/model.ts";
 import { inputsOf } from "../../scop/operations.ts";
 import { add, type Polynomial, scale, substitute } from "../../scop/polynomial.ts";
-import { dereference, type Typed } from "./addresses.ts";
+import type { Typed } from "./addresses.ts";
 import { givesUnsigned, infixOperator, operationText } from "./operators.ts";
 import { arithmetic, atom, bracketed, type CText, choice, infix, typeName } from "./text.ts";
 import type { Vocabulary } from "./vocabulary.ts";
@@ -132,7 +132,7 @@ class StatementPrinter {
     if (array.kind !== "memory") return { text: array.name, type: null };
     const { base, offset } = pointer ? this.address(pointer) : words.address(array.base);
     const size = words.scop.function.module.dataLayout.allocSize(type);
-    return dereference(words.terms, base, add(offset, this.polynomial(access.offset)), size);
+    return words.at(base, add(offset, this.polynomial(access.offset)), size);
   }
 
   /** A looked-up index may come already scaled to bytes. */

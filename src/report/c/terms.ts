@@ -18,6 +18,10 @@ export class Terms {
     return known;
   }
 
+  textsIn(polynomial: Polynomial): string[] {
+    return [...new Set(polynomial.flatMap(({ variables }) => variables))].map((id) => this.texts[id]);
+  }
+
   counter(name: string, depth: number): void {
     this.ranks.set(this.atom(name)[0].variables[0], depth);
   }

@@ -12,7 +12,7 @@ import {
 import type { Conjunction } from "../../scop/algebra/symbols.ts";
 import { content, negate, shrink } from "../../scop/algebra/terms.ts";
 import type { Scop, ScopArray } from "../../scop/model.ts";
-import { debugDescriptions, SourceNames } from "../../scop/names.ts";
+import { debugDescriptions, isCompilers, SourceNames } from "../../scop/names.ts";
 import {
   add,
   asConstant,
@@ -25,8 +25,10 @@ import {
   ZERO,
 } from "../../scop/polynomial.ts";
 import { preorder } from "../../support/graph/traversal.ts";
+import { languageOf } from "../sites.ts";
 import { dereference, type Typed } from "./addresses.ts";
-import { holdsUnsigned, isReserved, typeOf } from "./debug-types.ts";
+import { holdsUnsigned, isRecord, isReserved, memberAt, tagOf, typeOf } from "./debug-types.ts";
+import { descriptorField, fortranElement, hasDescriptor } from "./fortran.ts";
 import { operationText } from "./operators.ts";
 import { Terms } from "./terms.ts";
 import { arithmetic, atom, bracketed, type CText, infix } from "./text.ts";
@@ -39,13 +41,33 @@ interface Variable extends Typed {
   readonly isOwn: boolean;
 }
 
+/** For a variable that has been taken apart into its fields. */
+function partName(name: string, variable: MDNode, value: Value, offset: number): string {
+  const field = memberAt(typeOf(variable), offset)?.stringField("name") ?? "";
+  // The fields of Rust's slices.
+  if (field === "length" && value.type.kind === "int") return `${name}.len()`;
+  return field === "data_ptr" || !/^[a-z]\w*$/i.test(field) ? name : `${name}.${field}`;
+}
+
 function variablesOf(fn: IRFunction): Map<Value, Variable> {
   const variables = new Map<Value, Variable>();
-  for (const { value, variable, isAddress } of debugDescriptions(fn)) {
-    const text = variable.stringField("name");
+  for (const { value, variable, isAddress, partAt } of debugDescriptions(fn)) {
+    const name = variable.stringField("name");
+    const text = name !== null && partAt !== undefined ? partName(name, variable, value, partAt) : name;
     const isOwn = enclosingSubprogram(variable) === fn.subprogram;
-    if (text === null || isReserved(text) || Number(variables.get(value)?.isOwn ?? -1) >= Number(isOwn)) continue;
-    variables.set(value, { text, type: typeOf(variable), isObject: isAddress, isOwn });
+    if (
+      text === null ||
+      isReserved(text) ||
+      isCompilers(variable) ||
+      Number(variables.get(value)?.isOwn ?? -1) >= Number(isOwn)
+    )
+      continue;
+    variables.set(value, {
+      text,
+      type: partAt === undefined ? typeOf(variable) : typeOf(memberAt(typeOf(variable), partAt) ?? null),
+      isObject: isAddress,
+      isOwn,
+    });
   }
   // Our JavaScript front end gives lines alone, and names its values after the variables.
   if (fn.subprogram === null && fn.instructions.some(({ debugLoc }) => debugLoc !== null))
@@ -102,6 +124,10 @@ export class Vocabulary {
     if (literal !== undefined || variable?.isOwn) return atom(literal ?? variable?.text ?? "");
     if (value.kind === "instruction" && depth < MAX_DEPTH) {
       if (isOpcode(value, "load")) return atom(this.pointer(value, depth).text);
+      // Flang clamps each extent at zero.
+      const isExtent =
+        languageOf(this.scop.function) === "Fortran" && isOpcode(value, "call") && value.intrinsic === "smax";
+      if (isExtent && constantText(value.args[1]) === "0") return this.value(value.args[0], depth + 1);
       const operands = isOpcode(value, "call") ? value.args : value.operands;
       if (!["phi", "invoke", "alloca"].includes(value.opcode) && (value.opcode !== "call" || value.intrinsic !== null))
         return asSize(
@@ -155,7 +181,26 @@ export class Vocabulary {
 
   private loaded(base: Typed, offset: Polynomial, load: Instruction): Typed {
     if (base.isObject && base.type === null && offset.length === 0) return { text: base.text, type: null };
-    return dereference(this.terms, base, offset, this.scop.function.module.dataLayout.allocSize(load.type));
+    if (base.isObject && hasDescriptor(base.type)) return descriptorField(base, offset);
+    return this.at(base, offset, this.scop.function.module.dataLayout.allocSize(load.type));
+  }
+
+  /** The `size` bytes at `offset` from a pointer. */
+  at(base: Typed, offset: Polynomial, size: number): Typed {
+    const { terms, scop } = this;
+    if (languageOf(scop.function) !== "Fortran" || tagOf(base.type) !== "array_type")
+      return dereference(terms, base, offset, size);
+    const spellings = (variable: MDNode): Polynomial[] =>
+      debugDescriptions(scop.function).flatMap(({ value, variable: own }) => {
+        if (own !== variable || value.kind === "poison") return [];
+        // The model may have assumed that an extent is not below zero, and multiplied it out.
+        const bare = isOpcode(value, "call") && value.intrinsic === "smax" ? value.args[0] : value;
+        return [terms.atom(bracketed(this.value(value))), this.multipliedOut(bare, 0)];
+      });
+    const [element, rest] = fortranElement(terms, base, offset, spellings);
+    return rest.length === 0 && !isRecord(element.type)
+      ? element
+      : dereference(terms, { ...element, isObject: true }, rest, size);
   }
 
   /** A pointer as one that the source has a name for, and bytes from there. */

@@ -46,7 +46,7 @@ export class Counting {
     const { symbols, extent } = this.context;
     const known = this.counters.get(loop);
     if (known !== undefined) return known;
-    const phi = this.testedPhi(loop);
+    const phi = this.namesake(loop);
     const counter = symbols.define({
       kind: "counter",
       depth: extent.loopsAround(loop.header).length,
@@ -138,15 +138,24 @@ export class Counting {
 
   /** The variable that a counter is named after, if that is an integer and steps with it. */
   sourceVariable(loop: Loop, counter: number): Polynomial | undefined {
-    const phi = this.testedPhi(loop);
+    const phi = this.namesake(loop);
     const isKnown = phi?.type.kind === "int" && this.recurrences.has(phi) && counter === this.counter(loop);
     return isKnown ? this.induction(phi, loop)?.value : undefined;
   }
 
-  private testedPhi(loop: Loop): PhiInst | undefined {
-    return this.testedValues(loop).find(
+  /** The variable that is tested, unless another of the source's steps by one and that does not. Flang tests a count of its own. */
+  private namesake(loop: Loop): PhiInst | undefined {
+    const tested = this.testedValues(loop).filter(
       (value): value is PhiInst => isOpcode(value, "phi") && value.block === loop.header,
     );
+    const isStep = (next: Value, phi: PhiInst): boolean =>
+      (isOpcode(next, "add") || isOpcode(next, "sub")) &&
+      next.lhs === phi &&
+      next.rhs.kind === "int" &&
+      magnitude(next.rhs.value) === 1n;
+    const counts = (phi: PhiInst): boolean =>
+      phi.operands.some((next) => isStep(next, phi)) && this.context.names.of(phi) !== undefined;
+    return [...tested, ...loop.header.phis].find(counts) ?? tested[0];
   }
 
   /** The instructions of the loop from which its tests are computed, nearest first. */

@@ -80,7 +80,7 @@ export function describe(kind: "value" | "declare", variable: Variable, value: V
 }
 
 /** The offset and size in bits of an expression that only names a part of its variable. */
-function fragmentOf({ operands }: MDNode): readonly [number, number] | null {
+export function fragmentOf({ operands }: MDNode): readonly [number, number] | null {
   const [operator, offset, size] = operands;
   if (operands.length !== 3 || typeof offset !== "number" || typeof size !== "number") return null;
   const isKeyword = typeof operator === "object" && operator?.kind === "keywords";

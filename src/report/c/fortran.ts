@@ -1,0 +1,70 @@
+/** Fortran's arrays as its source spells them: `a(i, j)` from an offset in bytes, and `size(a, 1)` from a descriptor. */
+import { MDNode } from "../../ir/index.ts";
+import { divide } from "../../scop/algebra/terms.ts";
+import { add, asConstant, constant, multiply, type Polynomial, ZERO } from "../../scop/polynomial.ts";
+import { divideTerms, type Typed } from "./addresses.ts";
+import { bytesOf, elementsOf, type SourceType, tagOf, typeOf } from "./debug-types.ts";
+import type { Terms } from "./terms.ts";
+
+/** In flang's `CFI_cdesc_t`, these words for each dimension follow a header. */
+const [HEADER_BYTES, WORD_BYTES] = [24, 8];
+const INQUIRIES = ["lbound", "size", "stride"];
+
+export const hasDescriptor = (type: SourceType): boolean =>
+  tagOf(type) === "array_type" && type?.field("dataLocation") != null;
+
+/** What is loaded from the descriptor of an array. Its first word is the address of the elements. */
+export function descriptorField(array: Typed, offset: Polynomial): Typed {
+  const word = (Number(asConstant(offset) ?? 0n) - HEADER_BYTES) / WORD_BYTES;
+  if (word < 0)
+    return offset.length === 0
+      ? { text: array.text, type: array.type }
+      : { text: `element_size(${array.text})`, type: null };
+  const [inquiry, dimension] = [INQUIRIES[word % INQUIRIES.length], Math.floor(word / INQUIRIES.length) + 1];
+  return { text: `${inquiry}(${array.text}, ${dimension})`, type: null };
+}
+
+/**
+ * An element of an array, and the offset that is left within it. `spellings` gives the ways in which an offset may
+ * hold one of the compiler's variables for an extent or a bound.
+ */
+export function fortranElement(
+  terms: Terms,
+  { text, type }: Typed,
+  offset: Polynomial,
+  spellings: (variable: MDNode) => Polynomial[],
+): [element: Typed, rest: Polynomial] {
+  const ranges = elementsOf(type);
+  const bytes = constant(Math.max(1, bytesOf(typeOf(type))));
+  const valuesOf = (range: MDNode, field: string): Polynomial[] => {
+    const [given, fixed] = [range.field(field), range.numberField(field)];
+    return fixed !== null ? [constant(fixed)] : given instanceof MDNode ? spellings(given) : [];
+  };
+  const stridesOf = (dimension: number): Polynomial[] => {
+    if (!hasDescriptor(type) && dimension === 0) return [bytes];
+    if (!hasDescriptor(type))
+      return stridesOf(dimension - 1).flatMap((inner) =>
+        valuesOf(ranges[dimension - 1], "count").map((count) => multiply(inner, count)),
+      );
+    // A descriptor's stride is in bytes, unless it has been divided into elements.
+    const own = `stride(${text}, ${dimension + 1})`;
+    const found = terms.textsIn(offset).filter((atom) => atom.includes(own));
+    const strides = found.map((atom) => (atom === own ? terms.atom(atom) : multiply(terms.atom(atom), bytes)));
+    return dimension === 0 ? [...strides, bytes] : strides;
+  };
+  let rest = offset;
+  const subscripts = [...ranges.entries()].reverse().map(([dimension, range]) => {
+    const strides = stridesOf(dimension).filter(({ length }) => length > 0);
+    const stride = strides.find((each) => divide(rest, each).quotient.length > 0) ?? strides[0];
+    // In a(i - 1, j) the first subscript's constant is below zero.
+    const fixed = stride && dimension > 0 && divide(rest, stride).remainder.length > 1 ? asConstant(stride) : undefined;
+    const [index, left] = stride ? divideTerms(rest, stride, -(fixed ?? 0n) / 4n) : [ZERO, rest];
+    rest = left;
+    const isStored = range.nodeField("lowerBound")?.tag === "DIExpression";
+    const [lower = constant(1)] = isStored
+      ? [terms.atom(`lbound(${text}, ${dimension + 1})`)]
+      : valuesOf(range, "lowerBound");
+    return terms.print(add(index, lower));
+  });
+  return [{ text: `${text}(${subscripts.reverse().join(", ")})`, type: typeOf(type) }, rest];
+}
