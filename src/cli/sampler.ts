@@ -40,7 +40,8 @@ export class Sampler {
   private readonly records: number[] = [];
   /** The records of each thread that is alive. It has several if it has called `exec`, or a library hides its symbols. */
   private readonly live = new Map<number, number[]>();
-  private readonly described: (NestDescription & Counted)[] = [];
+  /** They are read at the end, when that takes no time from the workload. */
+  private readonly texts: { readonly offset: number; readonly length: number }[] = [];
   private readonly tallies = new Map<number, Tally>();
 
   constructor(path: string, runsOriginal: boolean) {
@@ -76,11 +77,7 @@ export class Sampler {
       if (bytes > 0 && thread !== 0) {
         this.records.push(this.scanned);
         this.live.set(thread, [this.scanned, ...(this.live.get(thread) ?? [])]);
-      } else if (bytes > 0) {
-        const text = Buffer.alloc(head[TEXT.length]);
-        readSync(this.file, text, 0, text.length, this.scanned + 8 * TEXT.start);
-        for (const nest of JSON.parse(text.toString())) this.described.push(nest);
-      }
+      } else if (bytes > 0) this.texts.push({ offset: this.scanned + 8 * TEXT.start, length: head[TEXT.length] });
       this.scanned += Math.max(bytes, LINE_BYTES);
     }
   }
@@ -121,10 +118,15 @@ export class Sampler {
   finish(): ProfiledNest[] | undefined {
     this.findRecords(true);
     const counts = this.counts();
+    const described = this.texts.flatMap(({ offset, length }): (NestDescription & Counted)[] => {
+      const text = Buffer.alloc(length);
+      readSync(this.file, text, 0, length, offset);
+      return JSON.parse(text.toString());
+    });
     closeSync(this.file);
     if (this.records.length === 0) return undefined;
     // An inline function is described by each file that uses it.
-    const distinct = new Map(this.described.map((nest) => [nest.tag, nest]));
+    const distinct = new Map(described.map((nest) => [nest.tag, nest]));
     return [...distinct.values()].map(({ tag, refusals, parameters, ...description }) => {
       const { seconds = 0, samples = 0, sizes } = this.tallies.get(tag) ?? {};
       const failures = refusals.map((why, at): [string, number] => [why, counts.get(tag + 1 + at) ?? 0]);

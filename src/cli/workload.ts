@@ -31,16 +31,18 @@ const LONGEST_PAUSE_MILLISECONDS = 20;
 const SAMPLES_WANTED = 1000;
 /** When the workload leaves it no processor of its own, the sampler works for at most this part of the time. */
 const SAMPLER_SHARE = 0.015;
+/** Of one sample in milliseconds, waking included, as measured on an AMD EPYC. */
+const USUAL_COST = 0.1;
 
 /** Samples until the function that it returns is called. */
 function startSampling(sampler: Sampler): () => void {
   const [started, processors] = [performance.now(), availableParallelism()];
-  let [last, usage, cost] = [started, process.cpuUsage(), 0];
+  let [last, usage, cost] = [started, process.cpuUsage(), USUAL_COST];
   const tick = (): void => {
     const now = performance.now();
     const running = sampler.sample((now - last) / 1000);
     const { user, system } = process.cpuUsage(usage);
-    // It falls at once and rises slowly, since a sample that reads a module's description says nothing of the next.
+    // It falls at once and rises slowly, since one slow sample says little of the next.
     cost = Math.min((user + system) / 1000, 1.1 * cost + 0.01);
     [last, usage] = [now, process.cpuUsage()];
     const wanted = Math.min((now - started) / SAMPLES_WANTED, LONGEST_PAUSE_MILLISECONDS);

@@ -152,9 +152,12 @@ class NestImprover {
     const results: Result[] = [];
     const variants: Variant[] = [];
     const processors = this.platform.processorsFor(scop);
+    const sizes = this.hooks.tuned?.(scop.extent.loops)?.sizes;
+    const typical =
+      sizes?.length === scop.parameters.length ? sizes.map((size) => (size > 0 ? size : undefined)) : undefined;
     for (const processor of processors) {
       const mostVersions = processor.machine.isJustInTime || processors.length > 1 ? 1 : MOST_VERSIONS;
-      const result = this.plan(scop, { ...settingsFor(this.options, this.platform, processor), mostVersions });
+      const result = this.plan(scop, { ...settingsFor(this.options, this.platform, processor), mostVersions, typical });
       results.push(result);
       if (result.kind !== "optimised") break;
       for (const version of [result.optimised, ...result.optimised.others]) variants.push({ ...version, processor });

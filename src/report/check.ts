@@ -71,7 +71,7 @@ function sizes(words: Vocabulary, optimised: Optimised): string[] {
     if (!Number.isFinite(below)) return `${product} >= ${least}`;
     return `${least > 0 ? `${least} <= ` : ""}${product} < ${below}`;
   };
-  return [`there is enough work to pay (${cases.map((all) => all.map(text).join(", ")).join("; or ")})`];
+  return [`the sizes make it pay (${cases.map((all) => all.map(text).join(", ")).join("; or ")})`];
 }
 
 export function runTimeCheck(optimised: Optimised): string[] {

@@ -1,6 +1,7 @@
 /** Where loops and instructions are in the user's own source. */
 import type { Loop } from "../analysis/index.ts";
 import { type DebugPosition, debugPosition, type IRFunction, type MDNode } from "../ir/index.ts";
+import { RUST_LIBRARY } from "../scop/names.ts";
 
 export interface LoopSite {
   /** Its blocks are only valid while its outcome is. */
@@ -16,8 +17,6 @@ export interface LoopSite {
 
 /** Malformed input can make scopes cyclic. */
 const MAX_SCOPES = 256;
-
-const RUST_LIBRARY = /(^|\/)library\/(core|alloc|std)\/src\//;
 
 function chain(first: MDNode | null, link: string): MDNode[] {
   const nodes: MDNode[] = [];

@@ -7,6 +7,7 @@ import type { Piece } from "../plan/piece.ts";
 import { busiestLeaf, leavesOf, sequenceOf } from "../plan/plan.ts";
 import { stepName } from "../plan/print.ts";
 import type { ScopArray } from "../scop/model.ts";
+import { counted, listed } from "./overview.ts";
 
 /** The busiest piece of one of the source's nests, unless all its work is done elsewhere. */
 export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {
@@ -32,8 +33,15 @@ export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: Scop
     else order.push(name);
     const manner = "parallel" in role && role.parallel ? "" : ", on a wavefront";
     if (role.kind === "jam") rest.push(`unroll-and-jam of ${name} by ${role.size}${manner}`);
+    if (role.kind === "plain" && role.reduction && !role.parallel) rest.push(`a reduction along ${name}`);
     if (role.kind === "lanes") rest.push(`${role.size} lanes along ${name}${manner}`);
   }
+  const promoted = [...optimised.vectorised.loops.values()]
+    .flatMap(({ promotion }) => promotion.promoted)
+    .flatMap(({ location: { instance, access }, stored }) =>
+      instance.piece === piece && access.array.kind === "memory" && stored !== "never" ? nameOf(access.array) : [],
+    );
+  const others = optimised.others.length;
   const packed = [...new Set(piece.packed.map(({ array }) => nameOf(array)))];
   return [
     ...(optimised.origin === undefined ? [] : [`by the schedule in ${optimised.origin}`]),
@@ -41,6 +49,8 @@ export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: Scop
     ...(tiles.length > 0 ? [`tiles of ${tiles.join(", ")}`] : []),
     ...rest,
     ...(packed.length > 0 ? [`${packed.join(" and ")} packed`] : []),
+    ...(promoted.length > 0 ? [`scalar promotion of ${listed([...new Set(promoted)])}`] : []),
     ...(descendants(optimised.outline).some(isThreaded) ? ["on threads"] : []),
+    ...(others > 0 ? [`${counted(others, "more plan")} for other sizes`] : []),
   ].join("; ");
 }

@@ -2,6 +2,8 @@
 import { type IRFunction, isOpcode, MDNode, MetadataOperand, type Value, ValueMetadata } from "../ir/index.ts";
 import { fragmentOf } from "../transforms/edit/debug.ts";
 
+export const RUST_LIBRARY: RegExp = /(^|\/)library\/(core|alloc|std)\/src\//;
+
 export interface Description {
   readonly value: Value;
   /** A `DILocalVariable`. */
@@ -37,12 +39,10 @@ export function debugDescriptions(fn: IRFunction): Description[] {
   return found;
 }
 
-/** Flang's variable for an extent, or the iterator of a `for` loop in Rust. */
+/** Flang's variable for an extent, the iterator of a `for` loop in Rust, or a variable of Rust's library. */
 export function isCompilers(variable: MDNode): boolean {
-  const name = variable.stringField("name") ?? "";
-  return (
-    name.startsWith(".") || (name === "iter" && /\.rs$/.test(variable.nodeField("file")?.stringField("filename") ?? ""))
-  );
+  const [name, file] = [variable.stringField("name") ?? "", variable.nodeField("file")?.stringField("filename") ?? ""];
+  return name.startsWith(".") || (name === "iter" && file.endsWith(".rs")) || RUST_LIBRARY.test(file);
 }
 
 function describedValues(fn: IRFunction): Map<Value, string | undefined> {

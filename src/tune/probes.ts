@@ -84,6 +84,8 @@ function markEdges(fn: IRFunction, owners: ReadonlyMap<BasicBlock, number>): voi
 /** Hears of the nests of one function, and adds its probes once the function has its final body. */
 export class FunctionProbes {
   readonly regions: Region[] = [];
+  /** The blocks that there were when the last fast version had been written. */
+  private known: ReadonlySet<BasicBlock> | undefined;
 
   constructor(
     private readonly fn: IRFunction,
@@ -138,6 +140,7 @@ export class FunctionProbes {
     });
     Object.assign(nest, { refusals });
     blocks.push(...copy.blocks.filter((block) => !earlier.has(block)));
+    this.known = new Set(copy.blocks);
     return result;
   }
 
@@ -155,6 +158,11 @@ export class FunctionProbes {
     for (const { nest, sites, blocks } of this.regions.toSorted((a, b) => depthOf(a) - depthOf(b)))
       for (const block of isAdopted ? blocks : (byPlace.get(placeKey(sites[0]))?.shift()?.blocks ?? []))
         owners.set(block, nest.tag);
+    // A fast version has since become a call, in blocks of its own that lead on to its nest's.
+    for (const block of isAdopted ? fn.blocks.filter((each) => this.known?.has(each) === false).reverse() : []) {
+      const owner = block.successors.map((next) => owners.get(next)).find(Boolean);
+      if (owner !== undefined) owners.set(block, owner);
+    }
     // A coroutine may leave a nest for a while, and come back on another thread.
     if (owners.size > 0 && !fn.attributes.has("presplitcoroutine")) markEdges(fn, owners);
   }

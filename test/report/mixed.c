@@ -34,7 +34,7 @@ void small(float c[3][3], float a[3][3]) {
 
 void good(int n, float *restrict x, const float *restrict y) {
   for (int i = 0; i < n; i++)
-    for (int j = 0; j < n; j++) x[i * n + j] += y[i * n + j];
+    for (int j = 0; j < n; j++) *x = *x * 0.5f + y[i * n + j];
 }
 
 void logged(int steps, int n, float *sums, const float *grid) {

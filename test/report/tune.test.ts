@@ -25,7 +25,7 @@ void sums(int n, float *sum, const float *grid);
 static float grid[1000 * 1000];
 static void *work(void *unused) {
   float sum[1000] = {0};
-  for (int i = 0; i < 50; i++) sums(1000, sum, grid);
+  for (int i = 0; i < 400; i++) sums(1000, sum, grid);
   return unused;
 }
 static void spin(void) {
@@ -68,10 +68,14 @@ describeWith(["clang-22"], "tune", () => {
 
   it("counts the calls of a library's nest, from threads and child processes, by how they ended", () => {
     expect(report.differences).toEqual([]);
-    expect(nestAt("library.c", 2)).toMatchObject({ function: "sums", status: "optimised", fastCalls: 100 });
+    expect(nestAt("library.c", 2)).toMatchObject({ function: "sums", status: "optimised", fastCalls: 800 });
     expect(nestAt("library.c", 2).fallbacks).toEqual({ overlap: 7, "too-small": 3 });
     expect(nestAt("library.c", 2).sizes).toEqual({ n: 1000 });
     expect(project.read("page.html")).toContain("7 calls fell back because two arrays may alias");
+  });
+
+  it("gives a fast version's time to its nest, and not to the loop that calls it", () => {
+    expect(nestAt("library.c", 2).seconds).toBeGreaterThan(nestAt("main.c", 12).seconds);
   });
 
   it("gives time to refused nests, and none to loops that wait or never run", () => {
@@ -99,6 +103,14 @@ describeWith(["clang-22"], "tune", () => {
     expect(codes(LIBRARY, "hot")).toEqual(["sums"]);
     expect(codes(LIBRARY, "lost")).toEqual([]);
     expect(codes(LIBRARY.replace("-=", "*="), "cold")).toEqual(["unused"]);
+  });
+
+  it("has a build plan for the recorded sizes", () => {
+    const record = project.read("loopwright-tuning.json");
+    writeFileSync(join(project.folder, "short.json"), record.replace("[1000]", "[12]"));
+    const plan = (file) =>
+      JSON.parse(project.succeed(command("explain", "--json", `-lw-tuning=${file}`, "library.c")).stdout).nests[0];
+    expect(plan("short.json").message).not.toBe(plan("loopwright-tuning.json").message);
   });
 
   it("shows where two runs differ", () => {

@@ -93,7 +93,7 @@ async function entriesOf(
       import("../../tools/modules.ts"),
     ]);
     const survey = new Survey(new TextDecoder().decode(readInput(file)), file);
-    return explainModule(survey, new Modules(survey), options, illustrate);
+    return explainModule(survey, Object.assign(new Modules(survey), { shortPath }), options, illustrate);
   }
   const { module, isForSpeed } = await loadModule(file, clangFlags);
   const entries = new Entries(

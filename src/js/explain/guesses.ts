@@ -39,7 +39,7 @@ export class Guesser {
     private readonly declarations: Declarations,
   ) {
     this.nodes = allUnder(within.node);
-    this.integers = integerNamesIn(within.node);
+    this.integers = integerNamesIn(within, declarations);
   }
 
   ofName(name: string, depth = 0): Sketch {

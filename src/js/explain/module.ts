@@ -16,6 +16,8 @@ import { callOf, type Subject, subjectsOf } from "./subjects.ts";
 
 export interface Project {
   readonly importer: Importer;
+  /** As the report is to show it. */
+  readonly shortPath: (file: string) => string;
   siteOf(id: string): { readonly site: Site; readonly survey: Survey } | undefined;
 }
 
@@ -45,7 +47,8 @@ function fillInHelpers(call: CallSketch, project: Project): Map<string, Position
     const [parent] = site.around;
     thing.text = survey.textOf(site);
     const origin = positionAt(survey, (isMethod(parent) && "key" in parent ? parent.key : site.node).start);
-    for (const name of [key, site.name]) origins.set(name, origins.get(name) ?? origin);
+    for (const name of [key, site.name])
+      origins.set(name, origins.get(name) ?? { ...origin, file: project.shortPath(origin.file) });
   }
   return origins;
 }

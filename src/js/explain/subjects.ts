@@ -5,7 +5,15 @@ import { constantAt } from "../build/constants.ts";
 import type { Declarations } from "../build/declarations.ts";
 import { type FunctionNode, isFunctionNode, isLoop, namesIn, nodesUnder } from "../compile/source.ts";
 import type { CallSketch, Fields, Sketch } from "../sketch/format.ts";
-import { isClassNode, isMethod, keyOf, parametersOf, type Site, type Survey } from "../transform/survey.ts";
+import {
+  inferredName,
+  isClassNode,
+  isMethod,
+  keyOf,
+  parametersOf,
+  type Site,
+  type Survey,
+} from "../transform/survey.ts";
 import { withoutCasts } from "../transform/syntax.ts";
 import { allUnder, Guesser, isThing, typeText } from "./guesses.ts";
 
@@ -35,10 +43,12 @@ export function subjectsOf(survey: Survey): Subject[] {
     const { node, around } = site;
     if (!isFunctionNode(node)) continue;
     const isMarked = wrapped.has(node) || survey.kernels.some((kernel) => kernel.node === node);
+    // In `const blur = kernel(() => {})` the function has no name of its own.
+    const name = (site.name === "anonymous" && wrapped.has(node) && inferredName(around[1])) || site.name;
     const inside = survey.sites.filter((inner) => inner.around.find(isFunctionNode) === node);
-    const isWrapper = !nodesUnder(node.body).some(isLoop) && inside.every(({ name }) => name !== "anonymous");
+    const isWrapper = !nodesUnder(node.body).some(isLoop) && inside.every((inner) => inner.name !== "anonymous");
     if (isMarked || !(isWrapper || around.some((outer) => subjects.has(outer))))
-      subjects.set(node, { ...site, node, wrapping: wrapped.get(node) });
+      subjects.set(node, { ...site, name, node, wrapping: wrapped.get(node) });
   }
   return [...subjects.values()];
 }

@@ -15,6 +15,7 @@ const NOTATION = [
     "b packed, b_panel, strips",
     "Part of b is copied in the order of use. strips is chosen at run time to fit the cache.",
   ],
+  ["scalar promotion of c", "An element of c stays in a register through an inner loop, and is stored once."],
   ["wavefront, diagonal", "Each of the iterations that run together is a little behind the last, on which it depends."],
   ["i_count", "Counts the iterations of a loop whose own variable is a pointer, or does not step by one."],
   ["scratch", "A scalar or a work array that now has a copy for each of several iterations."],
