@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { transformSync } from "esbuild";
 import { describe, expect, it } from "vitest";
@@ -46,4 +46,26 @@ describe("the manual's examples", () => {
     const { status, stdout } = attempt([join(root, "node_modules", ".bin", "tsc"), "-p", "."]);
     expect(status, stdout).toBe(0);
   });
+});
+
+it("has no link to a page or a heading that is not there", () => {
+  const anchorsIn = (path) =>
+    [...readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = pages
+    .filter((page) => page.endsWith(".md"))
+    .flatMap((page) => {
+      const prose = readFileSync(join(root, page), "utf8")
+        .replace(/^```.*?^```$/gms, "")
+        .replace(/`[^`\n]*`/g, "");
+      return [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, file, anchor]) => {
+        const path = file ? join(root, page, "..", file) : join(root, page);
+        return existsSync(path) && (anchor === undefined || anchorsIn(path).includes(anchor)) ? [] : `${page}: ${link}`;
+      });
+    });
+  expect(broken).toEqual([]);
 });
