@@ -2,12 +2,15 @@
 import { DominatorTree } from "../analysis/index.ts";
 import type { IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
+import { isWrittenBy } from "../target/front-ends.ts";
 import { removeDeadValues } from "./adce.ts";
 import { splitComplexProducts } from "./canonical/complex-products.ts";
 import { splitFloatPairs } from "./canonical/float-pairs.ts";
 import { fixArrayLengths, multiplySquares, pinConditionalCalls } from "./canonical/front-end-habits.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
+import { countIterators } from "./canonical/iterators.ts";
+import { dropPromises, unwrapOptions } from "./canonical/options.ts";
 import { type HelperSummaries, hasLoop } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { unknownIn } from "./canonical/understood.ts";
@@ -42,6 +45,7 @@ export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = n
   } finally {
     inliner.release();
   }
+  if (isWrittenBy(fn.module, "rustc")) finishIterators(fn);
   fixArrayLengths(fn);
   multiplySquares(fn);
   if (hasLoop(fn) && splitComplexProducts(fn) + splitFloatPairs(fn) > 0) simplify(fn, new DominatorTree(fn));
@@ -66,6 +70,16 @@ function simplify(fn: IRFunction, dominators: DominatorTree, options = NATIVE): 
   return (fn.blockCount > 1 ? simplifyCFG(fn, options) : 0) + rewriteIdioms(fn) > 0;
 }
 
+function finishIterators(fn: IRFunction): void {
+  const settle = (): void => {
+    for (let round = 0; round < MAX_ROUNDS; round++)
+      if (unwrapOptions(fn) + Number(simplify(fn, new DominatorTree(fn))) === 0) break;
+  };
+  if (dropPromises(fn) > 0) settle();
+  removeDeadValues(fn);
+  if (countIterators(fn) > 0) settle();
+}
+
 function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
   if (fn.blockCount > 1) removeUnreachableBlocks(fn);
   replaceAggregates(fn);
@@ -76,6 +90,7 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
     const dominators = new DominatorTree(fn);
     replaceAggregates(fn, dominators);
     changed = simplify(fn, dominators);
+    if (isWrittenBy(fn.module, "rustc") && unwrapOptions(fn) > 0) changed = true;
     // A function that was passed to a helper may now be called by name.
     mayInline = inlined > 0 && inliner.sitesIn(fn).length > 0;
     changed ||= mayInline || unrollLoops(fn, shortLoops(fn)) > 0;

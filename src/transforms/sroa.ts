@@ -7,7 +7,7 @@ import { describe, partOf, takeDeclarations } from "./edit/debug.ts";
 import { slotSize, staticSlots } from "./edit/slots.ts";
 import { promoteSlots } from "./mem2reg.ts";
 import { findUses } from "./sroa/accesses.ts";
-import { choosePieces } from "./sroa/pieces.ts";
+import { choosePieces, isBytes, isPartlyUntyped } from "./sroa/pieces.ts";
 import { type Part, rewriteSlot } from "./sroa/rewrite.ts";
 import { unmergeLoads } from "./unmerge-loads.ts";
 
@@ -18,13 +18,16 @@ export function replaceAggregates(fn: IRFunction, knownDominators?: DominatorTre
   let count = 0;
   for (let split = 1; split > 0; count += split) {
     count += promoteSlots(fn, dominators);
-    split = splitSlots(fn);
+    split = splitSlots(fn, false) || splitSlots(fn, true);
   }
   return count;
 }
 
-/** Returns how many slots were split, or relieved of a select or phi. */
-function splitSlots(fn: IRFunction): number {
+/**
+ * Returns how many slots were split, or relieved of a select or phi. Rust declares every slot as bytes. Unless it
+ * `guesses`, one of those waits while some of it is only copied: splitting the other end of the copy will tell its types.
+ */
+function splitSlots(fn: IRFunction, guesses: boolean): number {
   const partsOf = new Map<AllocaInst, Part[]>();
   let unmerged = 0;
   for (const slot of staticSlots(fn)) {
@@ -35,6 +38,7 @@ function splitSlots(fn: IRFunction): number {
       if ((uses.opcode === "select" || uses.opcode === "phi") && unmergeLoads(uses)) unmerged++;
       continue;
     }
+    if ((isBytes(slot) && isPartlyUntyped(uses)) !== guesses) continue;
     const pieces = choosePieces(slot, uses);
     if (pieces !== null) partsOf.set(slot, rewriteSlot(slot, uses, pieces));
   }

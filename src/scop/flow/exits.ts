@@ -1,6 +1,7 @@
 /** Tells the edges that a loop is meant to take from those that report an error or give up early. */
 import { alwaysContinues, type Loop, type LoopInfo, ModRef, memoryEffect } from "../../analysis/index.ts";
 import { type BasicBlock, type Instruction, isCallLike } from "../../ir/index.ts";
+import { isUnusualVersion } from "../values/descriptors.ts";
 
 /** How far a failure may be from its `abort` or `throw`. */
 const MAX_ERROR_BLOCKS = 8;
@@ -16,7 +17,7 @@ function calls(block: BasicBlock, attribute: string): boolean {
 }
 
 function isErrorBlock(start: BasicBlock): boolean {
-  if (calls(start, "cold")) return true;
+  if (calls(start, "cold") || isUnusualVersion(start)) return true;
   let block: BasicBlock | null = start;
   for (let steps = 0; block !== null && steps < MAX_ERROR_BLOCKS; steps++) {
     const last: BasicBlock["terminator"] = block.terminator;

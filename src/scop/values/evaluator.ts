@@ -32,6 +32,7 @@ import {
 import { mergedValue, selectedValue } from "./choices.ts";
 import type { Context } from "./context.ts";
 import { dataRange, formulaRange } from "./data-ranges.ts";
+import { assumedStride } from "./descriptors.ts";
 import { exactly, type Integer, interpret, NARROW, needsOf, strictNeeds, widthOf } from "./integer.ts";
 
 /** An integer, or a pointer that lies so many bytes from its root. */
@@ -119,7 +120,10 @@ export class Evaluator {
       spend(1);
       const isInside = context.extent.contains(value);
       if (!isInside) this.lookBack++;
-      const result = this.reloaded(value) ?? (this.follows(value) ? this.evaluate(value) : undefined);
+      const result =
+        assumedStride(context, value) ??
+        this.reloaded(value) ??
+        (this.follows(value) ? this.evaluate(value) : undefined);
       if (!isInside) this.lookBack--;
       return result !== undefined && this.isModest(result) ? result : this.unknown(value, true, result);
     });
@@ -295,6 +299,14 @@ export class Evaluator {
         value: symbols.extreme("max", [values[0], negate(values[0])]),
         exact: equal(this.at(call.operand(1), call.block).value, negate(ONE)),
         needs,
+      };
+    // Pieces whose length is known only at run time, as Rust's `chunks` makes them: the last is assumed to be whole.
+    const whole = values.findIndex((value, at) => symbols.isInvariant(value) && !symbols.isAffine(values[1 - at]));
+    if (name === "umin" && whole >= 0)
+      return {
+        value: values[whole],
+        exact: true,
+        needs: strictNeeds(call, [{ needs }], subtract(values[1 - whole], values[whole])),
       };
     return { value: symbols.extreme(name.endsWith("min") ? "min" : "max", values), exact: true, needs };
   }

@@ -3,6 +3,7 @@ import { DominatorTree, LoopInfo } from "../../analysis/index.ts";
 import {
   type AllocaInst,
   type CallInst,
+  constNumber,
   Flag,
   type Instruction,
   IRBuilder,
@@ -56,12 +57,11 @@ export function fixArrayLengths(fn: IRFunction): void {
 export function multiplySquares(fn: IRFunction): void {
   for (const call of fn.instructions) {
     if (call.opcode !== "call" || call.argCount !== 2) continue;
-    const isPower = (call.intrinsic ?? mathFunctionOf(call)) === "pow";
+    const isPower = /^powi?$/.test(call.intrinsic ?? mathFunctionOf(call) ?? "");
     const [base, exponent] = call.args;
     if (
       !isPower ||
-      exponent.kind !== "float" ||
-      exponent.value !== 2 ||
+      exponent !== constNumber(exponent.type, 2) ||
       base.type !== call.type ||
       call.hasAttribute("strictfp")
     )

@@ -70,14 +70,17 @@ export class HelperInliner {
     const callee = call.calledFunction;
     const summary = summaryOf(call, this.summaries);
     if (callee === null || summary === null) return null;
-    if (!isInLoop && (summary.hasLoop || summary.size > LIMITS.untidyElsewhere)) return null;
+    // What a constructor puts in a local variable, such as an iterator, is known only once it is inlined.
+    const mayBeLarge = isInLoop || callee.args[0]?.attributes.has("sret");
+    if (!isInLoop && (summary.hasLoop || summary.size > (mayBeLarge ? LIMITS.inLoop : LIMITS.untidyElsewhere)))
+      return null;
     if (!this.helpers.has(callee)) {
       if (this.work + summary.size > LIMITS.work || this.depth > MAX_CALL_DEPTH) return null;
       this.work += summary.size;
       this.prepare(callee, isInLoop);
     }
     const helper = this.helpers.get(callee) ?? null;
-    if (helper === null || helper.size > (isInLoop ? LIMITS.inLoop : LIMITS.elsewhere)) return null;
+    if (helper === null || helper.size > (mayBeLarge ? LIMITS.inLoop : LIMITS.elsewhere)) return null;
     const personality = call.fn.personality ?? helper.body.personality;
     return personality === (helper.body.personality ?? personality) ? helper : null;
   }

@@ -2,6 +2,7 @@
 import {
   type BinaryInst,
   constInt,
+  constZero,
   Flag,
   type Instruction,
   type IntPredicate,
@@ -16,6 +17,7 @@ import {
 import { eraseIfDead } from "../edit/erase.ts";
 import { complemented } from "../simplify/arithmetic.ts";
 import { unmergeLoads } from "../unmerge-loads.ts";
+import { integerBehind } from "./copied-integers.ts";
 
 /** Returns how many instructions were rewritten. */
 export function rewriteIdioms(fn: IRFunction): number {
@@ -51,10 +53,16 @@ function rewritten(instruction: Instruction): Value | null {
     case "icmp": {
       // C turns every comparison into an int, and compares that with zero.
       const { lhs, rhs, predicate } = instruction;
+      const integer = rhs.kind === "null" && isOpcode(lhs, "inttoptr") ? integerBehind(lhs) : null;
+      if (integer !== null) return new IRBuilder(instruction).icmp(predicate, integer, constZero(integer.type));
       if (!isOpcode(lhs, "zext") || lhs.value.type !== instruction.type || rhs.kind !== "int" || !rhs.isZero)
         return null;
       return predicate === "eq" ? new IRBuilder(instruction).not(lhs.value) : null;
     }
+    case "ptrtoint":
+      return instruction.type === instruction.fn.module.dataLayout.intPtrType()
+        ? integerBehind(instruction.value)
+        : null;
     case "zext":
     case "sext": {
       const inner = instruction.value;

@@ -1,4 +1,12 @@
-import { type Constant, constantElement, constZero, hasFixedSize, type LoadInst, type Type } from "../../ir/index.ts";
+import {
+  type Constant,
+  constantElement,
+  constUndef,
+  constZero,
+  hasFixedSize,
+  type LoadInst,
+  type Type,
+} from "../../ir/index.ts";
 import { addressRoot, constantOffset } from "../edit/address.ts";
 
 /** What a load reads, if that is a member of a constant global variable. */
@@ -13,6 +21,7 @@ export function loadedConstant(load: LoadInst): Constant | null {
   while (member !== null && offset + layout.storeSize(load.type) <= layout.storeSize(member.type)) {
     if (offset === 0 && member.type === load.type) return member;
     if (member.kind === "zero") return constZero(load.type);
+    if (member.kind === "undef") return constUndef(load.type);
     const type: Type = member.type;
     let index: number;
     if (type.kind === "array" && layout.allocSize(type.element) > 0) {

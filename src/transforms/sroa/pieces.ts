@@ -1,5 +1,14 @@
 /** Cuts a slot into pieces so that every access covers whole pieces. */
-import { type AllocaInst, type DataLayout, intType, scalarType, type Type } from "../../ir/index.ts";
+import {
+  type AllocaInst,
+  arrayType,
+  type DataLayout,
+  i8,
+  intType,
+  ptr,
+  scalarType,
+  type Type,
+} from "../../ir/index.ts";
 import { type Field, fieldsOf, MAX_PIECES, type SlotUses } from "./accesses.ts";
 
 /** Padding is copied as an integer, of at most this many bytes. */
@@ -19,6 +28,25 @@ function hasPlainBits(type: Type, layout: DataLayout): boolean {
   return lane.bits % 8 === 0 && lane.text !== "ppc_fp128" && layout.sizeInBits(type) === 8 * layout.storeSize(type);
 }
 
+export const isBytes = ({ allocatedType: type }: AllocaInst): boolean => type.kind === "array" && type.element === i8;
+
+/** Whether some bytes are copied but never accessed. */
+export function isPartlyUntyped({ accesses, transfers }: SlotUses): boolean {
+  const fields = accesses.flatMap(({ fields }) => fields).sort((a, b) => a.start - b.start);
+  const reach = (from: number): number =>
+    fields.reduce((to, { start, end }) => (start <= to ? Math.max(to, end) : to), from);
+  return transfers.some(({ start, end }) => reach(start) < end);
+}
+
+/** Bytes stand for words as wide as their alignment allows, and any word that could be a pointer for one. */
+function declaredType(slot: AllocaInst, layout: DataLayout): Type {
+  const { allocatedType: type, align } = slot;
+  const bits = Math.min(8 * align, layout.pointerBits());
+  return type.kind === "array" && isBytes(slot) && bits > 8 && (8 * type.length) % bits === 0
+    ? arrayType((8 * type.length) / bits, bits === layout.pointerBits() ? ptr : intType(bits))
+    : type;
+}
+
 /** In order of address; null when the slot should stay in memory. */
 export function choosePieces(slot: AllocaInst, uses: SlotUses): Piece[] | null {
   const layout = slot.fn.module.dataLayout;
@@ -29,7 +57,7 @@ export function choosePieces(slot: AllocaInst, uses: SlotUses): Piece[] | null {
   const accessed = [...distinct.values()];
   const ranges = [...accessed, ...uses.transfers];
   // Bytes that are only copied keep the types they were declared with, so that pointers stay pointers.
-  const declared = uses.transfers.length === 0 ? [] : fieldsOf(slot.allocatedType, 0, layout);
+  const declared = uses.transfers.length === 0 ? [] : fieldsOf(declaredType(slot, layout), 0, layout);
   if (declared === null) return null;
   const isInsideAccess = (cut: number): boolean => accessed.some(({ start, end }) => start < cut && cut < end);
   const edges = ({ start, end }: { start: number; end: number }): number[] => [start, end];

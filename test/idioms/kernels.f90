@@ -1,0 +1,104 @@
+! Nests as Fortran programmers write them. idioms.f90 runs them.
+module kernels
+  implicit none
+  real(8), allocatable :: x(:, :), y(:, :), z(:, :)
+  type grid
+    integer :: n
+    real(8), allocatable :: v(:, :)
+  end type
+contains
+  subroutine assumed_shape(c, a, b)
+    real(8) :: c(:, :), a(:, :), b(:, :), s
+    integer :: i, j, k
+    do j = 1, size(c, 2); do i = 1, size(c, 1)
+      s = 0
+      do k = 1, size(a, 2); s = s + a(i, k) * b(k, j); end do
+      c(i, j) = s
+    end do; end do
+  end subroutine
+  subroutine contiguous_shape(c, a, b)
+    real(8), contiguous :: c(:, :), a(:, :), b(:, :)
+    integer :: i, j, k
+    do j = 1, size(c, 2); do i = 1, size(c, 1); do k = 1, size(a, 2)
+      c(i, j) = c(i, j) + a(i, k) * b(k, j)
+    end do; end do; end do
+  end subroutine
+  subroutine sections(c, a, b)
+    real(8) :: c(:, :), a(:, :), b(:, :)
+    integer :: j, k
+    do j = 1, size(c, 2); do k = 1, size(a, 2)
+      c(:, j) = c(:, j) + a(:, k) * b(k, j)
+    end do; end do
+  end subroutine
+  subroutine dot_products(c, a, b)
+    real(8) :: c(:, :), a(:, :), b(:, :)
+    integer :: i, j
+    do j = 1, size(c, 2); do i = 1, size(c, 1)
+      c(i, j) = dot_product(a(i, :), b(:, j))
+    end do; end do
+  end subroutine
+  subroutine whole_arrays(c, a, b)
+    real(8) :: c(:, :), a(:, :), b(:, :)
+    integer :: t, n
+    n = size(c, 1)
+    do t = 1, 20
+      a(2:n-1, 2:n-1) = 0.25d0 * (c(1:n-2, 2:n-1) + c(3:n, 2:n-1) + c(2:n-1, 1:n-2) + c(2:n-1, 3:n))
+      c = a + b
+    end do
+  end subroutine
+  subroutine concurrent_sums(n, c, a, b)
+    integer :: n, i, j
+    real(8) :: c(n, n), a(n, n), b(n, n)
+    do concurrent (j = 1:n, i = 1:n)
+      c(i, j) = sum(a(i, :) * b(:, j))
+    end do
+  end subroutine
+  subroutine intrinsic_product(n, c, a, b)
+    integer :: n
+    real(8) :: c(n, n), a(n, n), b(n, n)
+    c = matmul(a, b)
+  end subroutine
+  subroutine leading_dimensions(n, c, ldc, a, lda, b, ldb)
+    integer :: n, ldc, lda, ldb, i, j, k
+    real(8) :: c(ldc, *), a(lda, *), b(ldb, *)
+    do j = 1, n; do k = 1, n; do i = 1, n
+      c(i, j) = c(i, j) + a(i, k) * b(k, j)
+    end do; end do; end do
+  end subroutine
+  subroutine module_arrays(n)
+    integer :: n, i, j, k
+    do j = 1, n; do i = 1, n; do k = 1, n
+      z(i, j) = z(i, j) + x(i, k) * y(k, j)
+    end do; end do; end do
+  end subroutine
+  subroutine components(c, a, b)
+    type(grid) :: c, a, b
+    integer :: i, j, k
+    do j = 1, c%n; do i = 1, c%n; do k = 1, c%n
+      c%v(i, j) = c%v(i, j) + a%v(i, k) * b%v(k, j)
+    end do; end do; end do
+  end subroutine
+  subroutine pointers(c, a, b)
+    real(8), pointer :: c(:, :), a(:, :), b(:, :)
+    integer :: i, j, k
+    do j = 1, size(c, 2); do i = 1, size(c, 1); do k = 1, size(a, 2)
+      c(i, j) = c(i, j) + a(i, k) * b(k, j)
+    end do; end do; end do
+  end subroutine
+  subroutine complex_product(n, c, a, b)
+    integer :: n, i, j, k
+    complex(8) :: c(n, n), a(n, n), b(n, n)
+    do j = 1, n; do i = 1, n; do k = 1, n
+      c(i, j) = c(i, j) + a(i, k) * b(k, j)
+    end do; end do; end do
+  end subroutine
+  subroutine complex_sums(c, a, b)
+    complex(4) :: c(:, :), a(:, :), b(:, :), s
+    integer :: i, j, k
+    do j = 1, size(c, 2); do i = 1, size(c, 1)
+      s = 0
+      do k = 1, size(a, 1); s = s + conjg(a(k, i)) * b(k, j); end do
+      c(i, j) = s
+    end do; end do
+  end subroutine
+end module
