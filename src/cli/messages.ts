@@ -1,6 +1,6 @@
 /** What the commands say on standard error. */
 
-import { PassError } from "../pass/errors.ts";
+import { culpritOf, PassError } from "../pass/errors.ts";
 import { InputError, LocatedError } from "../support/located-error.ts";
 import { stderrHasColours, writeToStderr } from "../toolchain/streams.ts";
 
@@ -23,4 +23,6 @@ export function reportError(error: unknown): void {
   else if (error instanceof InputError || error instanceof PassError || fromSystem) {
     printDiagnostic(`loopwright: error: ${error.message}`);
   } else printDiagnostic(`loopwright: error: ${error instanceof Error ? error.stack : error}\n${HOW_TO_REPORT}`);
+  const culprit = error instanceof InputError ? culpritOf(error) : undefined;
+  if (culprit !== undefined) printDiagnostic(`loopwright: note: ${culprit}`);
 }

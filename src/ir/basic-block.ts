@@ -4,6 +4,7 @@ import { type Instruction, isExceptionPad, isTerminator, type PhiInst, type Term
 import { noteDetached } from "./leaks.ts";
 import { NONE } from "./lists.ts";
 import type { DebugRecord, ValueMetadata } from "./metadata.ts";
+import { checkedName, expectKind } from "./misuse.ts";
 import { i32, labelType, type Type } from "./types.ts";
 import { IRError, type Use, ValueBase } from "./value.ts";
 
@@ -15,8 +16,7 @@ let blocksMade = 0;
 export class BasicBlock extends ValueBase {
   readonly kind = "block";
   readonly type: Type = labelType;
-  /** A hint, or "". The printer makes names unique. */
-  name: string;
+  /** @internal */ hint: string;
   firstUse: Use | null = null;
   /** Null while it is in no function. */
   parent: IRFunction | null = null;
@@ -39,8 +39,17 @@ export class BasicBlock extends ValueBase {
   /** A block in no function. `IRFunction.addBlock` makes one in place. */
   constructor(name = "") {
     super();
-    this.name = name;
+    this.hint = checkedName(name);
     noteDetached(this);
+  }
+
+  /** A hint, or "". The printer makes names unique. */
+  get name(): string {
+    return this.hint;
+  }
+
+  set name(name: string) {
+    this.hint = checkedName(name);
   }
 
   /** `parent`, for a block known to be in a function. */
@@ -132,6 +141,7 @@ export class BasicBlock extends ValueBase {
 
   /** Puts an instruction before `position`, or at the end for null, taking it from where it was. */
   insert(instruction: Instruction, position: Instruction | null): void {
+    expectKind(instruction, "instruction", "what is inserted");
     if (instruction === position) return;
     if (instruction.erased) throw new IRError(`cannot insert an erased ${instruction.opcode} instruction`);
     if (position !== null && position.parent !== this) throw new IRError("the position is not in this block");

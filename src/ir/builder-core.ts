@@ -4,6 +4,7 @@ import { foldInstruction } from "./fold.ts";
 import type { IRFunction } from "./function.ts";
 import type { Instruction } from "./instruction-types.ts";
 import type { MDNode } from "./metadata.ts";
+import { expectKind } from "./misuse.ts";
 import type { Module } from "./module.ts";
 import { Flag } from "./opcodes.ts";
 import { typeFault } from "./type-rules.ts";
@@ -31,6 +32,7 @@ export class BuilderCore {
   }
 
   atEnd(block: BasicBlock): this {
+    expectKind(block, "block", "where the builder goes");
     this.endOf = block;
     this.position = null;
     return this;
@@ -38,6 +40,7 @@ export class BuilderCore {
 
   /** The point follows the instruction if that is moved. */
   before(instruction: Instruction): this {
+    expectKind(instruction, "instruction", "where the builder goes");
     this.position = instruction;
     return this;
   }
@@ -76,28 +79,33 @@ export class BuilderCore {
 
   /** Checks and inserts an instruction made elsewhere, such as a clone. It keeps its location, if it has one. */
   insert<I extends Instruction>(instruction: I, options?: Options): I {
-    this.prepare(instruction, options);
-    return this.place(instruction);
+    return this.build(instruction, options, () => this.place(instruction));
   }
 
   protected foldOrInsert(instruction: Instruction, options?: Options): Value {
-    this.prepare(instruction, options);
-    const folded = foldInstruction(instruction);
-    if (folded === null) return this.place(instruction);
-    instruction.erase();
-    return folded;
+    return this.build(instruction, options, () => {
+      const folded = foldInstruction(instruction);
+      if (folded === null) return this.place(instruction);
+      instruction.erase();
+      return folded;
+    });
   }
 
-  private prepare(instruction: Instruction, options: Options = {}): void {
-    const { name = instruction.name, flags = 0 }: BuildOptions =
-      typeof options === "string" ? { name: options } : options;
-    instruction.name = name;
-    instruction.flags |= flags;
-    const allowed = instruction.info.flags | (instruction.opcode === "landingpad" ? Flag.cleanup : 0);
-    const fault = (flags & ~allowed) === 0 ? typeFault(instruction) : `${instruction.opcode} cannot have these flags`;
-    if (fault === null) return;
-    instruction.erase();
-    throw new IRError(fault);
+  /** An instruction that is refused must not stay among the users of its operands. */
+  private build<Result>(instruction: Instruction, options: Options | undefined, finish: () => Result): Result {
+    try {
+      const { name = instruction.name, flags = 0 }: BuildOptions =
+        typeof options === "string" ? { name: options } : (options ?? {});
+      instruction.name = name;
+      instruction.flags |= flags;
+      const allowed = instruction.info.flags | (instruction.opcode === "landingpad" ? Flag.cleanup : 0);
+      const fault = (flags & ~allowed) === 0 ? typeFault(instruction) : `${instruction.opcode} cannot have these flags`;
+      if (fault !== null) throw new IRError(fault);
+      return finish();
+    } catch (error) {
+      instruction.erase();
+      throw error;
+    }
   }
 
   /** A phi joins the block's other phis, wherever in the block the builder stands. */

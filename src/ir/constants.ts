@@ -205,6 +205,7 @@ export function constBool(value: boolean): ConstantInt {
 
 export function constFloatFromBits(type: Type, bits: bigint): ConstantFloat {
   if (type.kind !== "float") throw new IRError(`a floating-point constant cannot have type ${type}`);
+  if (BigInt.asUintN(type.bits, bits) !== bits) throw new IRError(`${type} has only ${type.bits} bits`);
   const key = bits.toString(32);
   // The prefix keeps the digits apart from the markers' names.
   const known = poolOf(type).get(`#${key}`) as ConstantFloat | undefined;
@@ -217,6 +218,7 @@ export function constFloat(type: Type, value: number): ConstantFloat {
 }
 
 function marker(kind: MarkerKind, type: Type): ConstantMarker {
+  if (type.kind === "void" || type.kind === "function") throw new IRError(`there is no constant of type ${type}`);
   return (poolOf(type).get(kind) ?? remember(type, kind, new Marker(kind, type) as ConstantMarker)) as ConstantMarker;
 }
 
@@ -244,6 +246,14 @@ function laneKey(lane: Constant): string | null {
 
 /** As in LLVM, elements that are all zero, all `undef` or all `poison` give that marker. */
 export function constAggregate(type: Type, elements: readonly Constant[]): Constant {
+  const fits = (element: Constant, index: number): boolean =>
+    element?.type === elementTypeAt(type, index) && isConstant(element);
+  if (
+    !elements.every(fits) ||
+    elementTypeAt(type, elements.length) !== null ||
+    !["array", "struct", "vector"].includes(type.kind)
+  )
+    throw new IRError(`these elements do not make a constant of type ${type}`);
   if (elements.every(isZeroConstant)) return constZero(type);
   if (elements.every((element) => element.kind === "poison")) return constPoison(type);
   if (elements.every((element) => element.kind === "undef")) return constUndef(type);
@@ -258,7 +268,7 @@ export function constAggregate(type: Type, elements: readonly Constant[]): Const
 }
 
 export function constVector(lanes: readonly Constant[]): Constant {
-  return constAggregate(vectorType(lanes.length, lanes[0].type), lanes);
+  return constAggregate(vectorType(lanes.length, lanes[0]?.type), lanes);
 }
 
 export function constSplat(length: number, lane: Constant, scalable = false): Constant {

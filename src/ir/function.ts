@@ -6,13 +6,13 @@ import type { Instruction } from "./instruction-types.ts";
 import { noteDetached, withoutLeakTracking } from "./leaks.ts";
 import { mapped } from "./lists.ts";
 import type { MDNode, ValueMetadata } from "./metadata.ts";
+import { checkedName, expectKind } from "./misuse.ts";
 import type { FunctionType, Type } from "./types.ts";
 import { IRError, type Use, ValueBase } from "./value.ts";
 
 export class Argument extends ValueBase {
   readonly kind = "argument";
-  /** A hint, or "". The printer makes names unique. */
-  name = "";
+  /** @internal */ hint = "";
   firstUse: Use | null = null;
   attributes: AttributeSet = AttributeSet.empty;
   /** @internal */ mentions: ValueMetadata[] | null = null;
@@ -25,6 +25,15 @@ export class Argument extends ValueBase {
     readonly index: number,
   ) {
     super();
+  }
+
+  /** A hint, or "". The printer makes names unique. */
+  get name(): string {
+    return this.hint;
+  }
+
+  set name(name: string) {
+    this.hint = checkedName(name);
   }
 }
 
@@ -170,6 +179,8 @@ export class IRFunction extends GlobalBase {
 
   /** A new empty block, before `position` or at the end. */
   addBlock(name = "", position: BasicBlock | null = null): BasicBlock {
+    if (typeof name === "object") throw new IRError("addBlock takes a name, and makes a block; insertBlock moves one");
+    if (position !== null && position.parent !== this) throw new IRError("the position is not in this function");
     const block = new BasicBlock(name);
     this.insertBlock(block, position);
     return block;
@@ -177,6 +188,7 @@ export class IRFunction extends GlobalBase {
 
   /** Puts a block before `position` or at the end, taking it from where it was, in any function. */
   insertBlock(block: BasicBlock, position: BasicBlock | null = null): void {
+    expectKind(block, "block", "what is inserted");
     if (block === position) return;
     if (block.erased) throw new IRError(`cannot insert the erased block "${block.name}"`);
     if (position !== null && position.parent !== this) throw new IRError("the position is not in this function");

@@ -8,6 +8,7 @@ import type { BundleShape, Incoming, Instruction, InstructionOf, SwitchCase, Tai
 import { calleeAttributes } from "./intrinsics.ts";
 import { withoutLeakTracking } from "./leaks.ts";
 import { NONE } from "./lists.ts";
+import { expectKind } from "./misuse.ts";
 import { type AtomicOrdering, Flag, OPCODE_INFO, type Opcode, type OpcodeInfo } from "./opcodes.ts";
 import type { Type } from "./types.ts";
 import { IRError, type Value } from "./value.ts";
@@ -49,7 +50,7 @@ const NOT_ATOMIC: AtomicDetails = { ordering: null, failureOrdering: null, syncS
 class InstructionNode extends InstructionBase {
   clone(): InstructionNode {
     const copy = new InstructionNode(this.info, this.type, this.operands);
-    copy.name = this.name;
+    copy.hint = this.hint;
     copy.flags = this.flags;
     copy.debugLoc = this.debugLoc;
     copy.attachments = this.attachments;
@@ -312,6 +313,8 @@ class InstructionNode extends InstructionBase {
     }));
   }
   addCase(value: ConstantInt, target: BasicBlock): void {
+    expectKind(value, "int", "a case");
+    expectKind(target, "block", "the target of a case");
     if (value.type !== this.operand(0).type) throw new IRError("a case must have the type of the switch's condition");
     this.appendOperand(value);
     this.appendOperand(target);
@@ -328,6 +331,7 @@ class InstructionNode extends InstructionBase {
     return this.operandUses.map(({ value, index }) => ({ value, block: this.incomingBlocks[index] }));
   }
   addIncoming(value: Value, block: BasicBlock): void {
+    expectKind(block, "block", "the source of a phi's value");
     if (value.type !== this.type) throw new IRError(`a phi of type ${this.type} cannot take a ${value.type}`);
     this.appendOperand(value);
     this.incomingBlocks.push(block);
@@ -368,8 +372,12 @@ export function createInstruction<O extends Opcode>(
   operands: readonly Value[],
 ): InstructionOf<O> {
   // Plain JavaScript may pass a number, or an argument that is not there. Nothing may use the others by then.
-  for (let index = 0; index < operands.length; index++)
-    if (operands[index]?.type === undefined) throw new IRError(`operand ${index + 1} of ${opcode} is not a value`);
+  for (let index = 0; index < operands.length; index++) {
+    const operand = operands[index];
+    if (operand?.type === undefined) throw new IRError(`operand ${index + 1} of ${opcode} is not a value`);
+    if ((operand.kind === "instruction" || operand.kind === "block") && operand.erased)
+      throw new IRError(`operand ${index + 1} of ${opcode} has been erased`);
+  }
   return instructionFromRow(OPCODE_INFO.get(opcode) as OpcodeInfo, type, operands) as InstructionOf<O>;
 }
 

@@ -16,6 +16,7 @@ import {
   type ValueMetadata,
   withAttachment,
 } from "./metadata.ts";
+import { checkedName } from "./misuse.ts";
 import { Flag, type FlagName, type Opcode, type OpcodeInfo, POISON_FLAGS } from "./opcodes.ts";
 import type { Pattern } from "./text/pattern.ts";
 import type { Type } from "./types.ts";
@@ -29,8 +30,7 @@ export abstract class InstructionBase extends UserBase {
   /** The opcode's row in the table. */
   readonly info: OpcodeInfo;
   readonly type: Type;
-  /** A hint, or "". The printer makes names unique. */
-  name = "";
+  /** @internal */ hint = "";
   firstUse: Use | null = null;
   operandUses: Use[];
   /** Null while it is in no block. */
@@ -66,6 +66,15 @@ export abstract class InstructionBase extends UserBase {
 
   private get self(): Instruction {
     return this as InstructionBase as Instruction;
+  }
+
+  /** A hint, or "". The printer makes names unique. */
+  get name(): string {
+    return this.hint;
+  }
+
+  set name(name: string) {
+    this.hint = checkedName(name);
   }
 
   /** `parent`, for an instruction known to be in a block. */

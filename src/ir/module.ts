@@ -4,7 +4,8 @@ import { DEFAULT_LLVM } from "./dialect.ts";
 import { IRFunction } from "./function.ts";
 import { type Comdat, GlobalAlias, type GlobalValue, GlobalVariable } from "./globals.ts";
 import { type MDNode, ValueMetadata } from "./metadata.ts";
-import { type FunctionType, identifiedStruct, type StructType, type Type } from "./types.ts";
+import { checkedName, expectKind } from "./misuse.ts";
+import { checkPart, type FunctionType, identifiedStruct, type StructType, type Type } from "./types.ts";
 import { IRError, type User, type Value } from "./value.ts";
 
 /** The text that a module was read from, kept to locate errors. */
@@ -87,6 +88,7 @@ export class Module {
 
   /** A new function, a declaration until it gets a block. A name that is taken gets a suffix. */
   addFunction(name: string, type: FunctionType): IRFunction {
+    expectKind(type, "function", "the type of a function");
     return this.adopt(new IRFunction(type, this.dataLayout.programAddressSpace), name);
   }
 
@@ -100,6 +102,10 @@ export class Module {
 
   /** A new variable. A name that is taken gets a suffix. */
   addGlobal(name: string, valueType: Type, initializer: Constant | null = null, addressSpace = 0): GlobalVariable {
+    checkedName(name);
+    checkPart("a variable", valueType);
+    if (initializer !== null && initializer.type !== valueType)
+      throw new IRError(`a variable of type ${valueType} cannot start as a ${initializer.type}`);
     const variable = new GlobalVariable(valueType, addressSpace);
     variable.initializer = initializer;
     return this.adopt(variable, name);
@@ -107,7 +113,8 @@ export class Module {
 
   /** A new named struct. A name that is taken gets a suffix. */
   addStruct(name: string, fields: readonly Type[], packed = false): StructType {
-    let type = identifiedStruct(name);
+    for (const field of fields) checkPart("a struct", field);
+    let type = identifiedStruct(checkedName(name));
     while (this.structs.has(type.text)) type = identifiedStruct(`${name}.${this.nextSuffix++}`);
     this.structs.set(type.text, type);
     return Object.assign(type, { fields, packed, opaque: false });
@@ -128,6 +135,7 @@ export class Module {
 
   /** @internal */
   adopt<G extends GlobalValue>(value: G, name: string): G {
+    checkedName(name);
     value.parent = this;
     this.members.add(value);
     this.arrivals.push(value);
@@ -137,6 +145,7 @@ export class Module {
 
   /** @internal */
   rename(value: GlobalValue, name: string): void {
+    checkedName(name);
     this.symbols.delete(value.symbol);
     value.symbol = name;
     if (name === "") return;

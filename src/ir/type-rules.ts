@@ -107,7 +107,8 @@ function gepFault({ sourceType, operandUses: operands, type: result }: GetElemen
     if (position === 1) continue;
     if (type.kind === "struct") {
       const field = index.kind === "int" ? index : (splatValue(index) ?? index);
-      const next = field.kind === "int" && field.type === i32 ? elementTypeAt(type, field.number) : null;
+      const isScalable = index.type.kind === "vector" && index.type.scalable;
+      const next = field.kind === "int" && field.type === i32 && !isScalable ? elementTypeAt(type, field.number) : null;
       if (next === null) return `an index into ${type} must be an i32 constant that names one of its fields`;
       type = next;
     } else if (type.kind === "array" || type.kind === "vector") type = type.element;

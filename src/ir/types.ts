@@ -3,6 +3,7 @@
  * A derived type is remembered by its youngest part, so types built on a module's structs die with that module.
  */
 import type { ConstantPool } from "./constants.ts";
+import { IRError } from "./misuse.ts";
 import { quote, spellName } from "./strings.ts";
 
 export type Type =
@@ -121,6 +122,30 @@ export const tokenType: SimpleType = makeType({ kind: "token", text: "token" });
 export const amxType: SimpleType = makeType({ kind: "x86_amx", text: "x86_amx" });
 export const mmxType: SimpleType = makeType({ kind: "x86_mmx", text: "x86_mmx" });
 
+const NOT_DATA = ["void", "label", "metadata", "function", "token"];
+const LANES = ["int", "byte", "float", "ptr", "target"];
+
+/** Which kinds of type may stand where. */
+const PARTS = {
+  "a vector": (kind) => LANES.includes(kind),
+  "an array": (kind) => kind !== "x86_amx" && !NOT_DATA.includes(kind),
+  "a struct": (kind) => !NOT_DATA.includes(kind),
+  "a variable": (kind) => kind !== "x86_amx" && !NOT_DATA.includes(kind),
+  "a parameter": (kind) => kind !== "void" && kind !== "function",
+  "a function's result": (kind) => kind !== "function" && kind !== "label" && kind !== "metadata",
+} satisfies Record<string, (kind: string) => boolean>;
+
+/** @internal Why a type cannot stand in this place, or null. */
+export function partFault(place: keyof typeof PARTS, part: Type): string | null {
+  return part instanceof TypeNode && PARTS[place](part.kind) ? null : `${place} cannot hold ${part}`;
+}
+
+/** @internal */
+export function checkPart(place: keyof typeof PARTS, part: Type): void {
+  const fault = partFault(place, part);
+  if (fault !== null) throw new IRError(fault);
+}
+
 function intern<T extends Type>(label: string, parts: readonly Type[], describe: () => Description<T>): T {
   let owner: Type = voidType;
   let key = label;
@@ -150,6 +175,7 @@ export function byteType(bits: number): ByteType {
 }
 
 export function pointerType(addressSpace = 0): PointerType {
+  if (addressSpace !== (addressSpace & 0xffffff)) throw new RangeError(`there is no address space ${addressSpace}`);
   const text = addressSpace === 0 ? "ptr" : `ptr addrspace(${addressSpace})`;
   return intern<PointerType>(text, [], () => ({ kind: "ptr", text, addressSpace }));
 }
@@ -175,6 +201,7 @@ const list = (types: readonly Type[]): string => types.map((type) => type.text).
 
 export function vectorType(length: number, element: Type, scalable = false): VectorType {
   if (!Number.isInteger(length) || length < 1) throw new RangeError(`a vector cannot have ${length} lanes`);
+  checkPart("a vector", element);
   const head = `<${scalable ? "vscale x " : ""}${length}`;
   return intern<VectorType>(head, [element], () => ({
     kind: "vector",
@@ -187,6 +214,7 @@ export function vectorType(length: number, element: Type, scalable = false): Vec
 
 export function arrayType(length: number | bigint, element: Type): ArrayType {
   if (!Number.isInteger(Number(length)) || length < 0) throw new RangeError(`an array cannot have ${length} elements`);
+  checkPart("an array", element);
   return intern<ArrayType>(`[${length}`, [element], () => ({
     kind: "array",
     text: `[${length} x ${element.text}]`,
@@ -201,6 +229,7 @@ export function structBodyText(fields: readonly Type[], packed: boolean): string
 }
 
 export function structType(fields: readonly Type[], packed = false): StructType {
+  for (const field of fields) checkPart("a struct", field);
   return intern<StructType>(packed ? "<{" : "{", fields, () => ({
     kind: "struct",
     text: structBodyText(fields, packed),
@@ -218,6 +247,8 @@ export function identifiedStruct(name: string | number): StructType {
 }
 
 export function functionType(returnType: Type, params: readonly Type[], variadic = false): FunctionType {
+  checkPart("a function's result", returnType);
+  for (const param of params) checkPart("a parameter", param);
   return intern<FunctionType>(variadic ? "(..." : "(", [returnType, ...params], () => ({
     kind: "function",
     text: `${returnType.text} (${[...params, ...(variadic ? ["..."] : [])].join(", ")})`,

@@ -7,6 +7,7 @@ import type { GlobalValue } from "./globals.ts";
 import type { Instruction } from "./instruction-types.ts";
 import { mapped, NONE } from "./lists.ts";
 import type { MetadataOperand, ValueMetadata } from "./metadata.ts";
+import { IRError } from "./misuse.ts";
 import type { Type } from "./types.ts";
 
 /** Anything that can be an operand. Narrow it by `kind`. */
@@ -14,10 +15,7 @@ export type Value = Instruction | Argument | BasicBlock | Constant | InlineAsm |
 /** Anything that has operands. */
 export type User = Instruction | ConstantAggregate | ConstantExpr | GlobalValue;
 
-/** Misuse of the IR by a program, such as adding an integer to a float or erasing a value still in use. */
-export class IRError extends Error {
-  override name = "IRError";
-}
+export { IRError };
 
 /** One operand of one user, and a link in its value's use list. */
 export interface Use {
@@ -38,6 +36,7 @@ const NO_USES: Use[] = NONE.slice();
 const usedValue = (use: Use): Value => use.value;
 
 function setUse(this: Use, value: Value): void {
+  if (value?.type === undefined) throw new IRError("an operand must be a value");
   detach(this);
   this.value = value;
   value.attachUse(this);

@@ -1,5 +1,6 @@
 /** Plugins are plain JavaScript, so what the types promise of a pass or an analysis is checked before it is planned. */
 import { PassError } from "./errors.ts";
+import { INSTALLATION } from "./units.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
 
@@ -31,6 +32,11 @@ export function checkDeclaration(kind: "pass" | "analysis", declaration: unknown
   if (typeof name !== "string") throw new PassError(`each ${kind} must be an object with a name, a unit and run`);
   const owner = `${kind} '${name}'`;
   if (fieldsOf(unit).level === undefined) throw new PassError(`${owner} needs a unit, such as functionUnit`);
+  if ((fieldsOf(unit).installation ?? INSTALLATION) !== INSTALLATION)
+    throw new PassError(
+      `${owner} uses another installation of Loopwright than the one that runs it. Import "loopwright" by that name ` +
+        "and leave it out of bundles, or install it only once",
+    );
   if (typeof run !== "function") throw new PassError(`${owner} needs a function 'run'`);
   if (run.constructor.name === "AsyncFunction") throw new PassError(`'run' of ${owner} cannot be async`);
   checkList(owner, "requires", requires, "an array of analyses");

@@ -6,6 +6,8 @@ import type { Remark } from "../support/remark.ts";
 export interface OuterUnit<Subject> {
   readonly name: string;
   readonly level: "module" | "function";
+  /** @internal See `INSTALLATION`. */
+  readonly installation?: object;
   /** The subject as a trace or an error names it. */
   describe(subject: Subject): string;
 }
@@ -15,6 +17,8 @@ export interface InnerUnit<Subject> {
   /** The word that opens its batch in a pipeline, as in `loop(licm)`. */
   readonly name: string;
   readonly level: "inner";
+  /** @internal See `INSTALLATION`. */
+  readonly installation?: object;
   /** The function analyses that `list` and `refresh` use. */
   readonly requires?: readonly AnalysisKey[];
   describe(subject: Subject): string;

@@ -19,9 +19,10 @@ describeWith(["shared"], "LLVM's test files", () => {
     }
   });
 
-  it("rejects nineteen in twenty invalid files", () => {
+  it("gives every invalid file a located error", () => {
     const files = llvmTests("invalid");
-    expect(files.filter(({ bytes }) => errorIn(bytes) !== null).length / files.length).toBeGreaterThan(0.95);
+    expect(files).toHaveLength(250);
+    expect(files.filter(({ bytes }) => errorIn(bytes) === null).map(({ name }) => name)).toEqual([]);
   });
 });
 

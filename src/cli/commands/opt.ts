@@ -1,9 +1,7 @@
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import { IRError, type Module, parseModule, verifyModule, writeModule } from "../../ir/index.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { parsePipeline } from "../../pass/pipeline-syntax.ts";
-import { listPasses, type PassLibrary, PassRegistry } from "../../pass/registry.ts";
+import { listPasses, PassRegistry } from "../../pass/registry.ts";
 import { verifyPass } from "../../pass/verify-passes.ts";
 import { InputError } from "../../support/located-error.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
@@ -77,7 +75,8 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
   const registry = onlyChecks
     ? new PassRegistry().add({ passes: [verifyPass] })
     : (await import("../../pipeline/registry.ts")).standardRegistry(await loopOptionsOf(flags));
-  for (const file of flags.plugins ?? []) registry.add(await loadPlugin(file));
+  if (flags.plugins)
+    for (const plugin of await (await import("../plugins.ts")).loadPlugins(flags.plugins)) registry.add(plugin);
   if (flags.printPasses) {
     writeToStdout(listPasses(registry));
     return 0;
@@ -107,23 +106,4 @@ function verifyOutput(module: Module): void {
     if (!(error instanceof InputError || error instanceof IRError)) throw error;
     throw new InputError(`a pass left invalid IR; -verify-each tells which\n${error.message}`);
   }
-}
-
-/** A plugin exports `passes`, `analyses` or both. */
-async function loadPlugin(file: string): Promise<PassLibrary> {
-  const plugin: PassLibrary = await import(pathToFileURL(resolve(file)).href).catch((error: Error) => {
-    throw new InputError(`cannot load the plugin '${file}': ${error.message}`);
-  });
-  const lists = [plugin.passes, plugin.analyses].filter((list) => list !== undefined);
-  const isEntry = (entry: unknown): boolean => {
-    // Not a copy, which would lose the methods of a class.
-    const { name, unit, run, create, defaultImplementation }: Record<string, unknown> = Object(entry);
-    return typeof name === "string" && typeof (create ?? defaultImplementation ?? (unit && run)) === "function";
-  };
-  if (lists.length === 0 || !lists.every((list) => Array.isArray(list) && list.every(isEntry))) {
-    throw new InputError(
-      `the plugin '${file}' must export 'passes' or 'analyses': arrays of objects with a name, a unit and run`,
-    );
-  }
-  return plugin;
 }

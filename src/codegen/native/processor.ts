@@ -1,6 +1,7 @@
 /** The test of which extensions an x86-64 processor has, and its system saves (Intel's manual, volume 1, 14.3 and 15.2). */
-import { constInt, type IRBuilder, i8, type Value } from "../../ir/index.ts";
+import { arrayType, constInt, type IRBuilder, i8, i32, type Value } from "../../ir/index.ts";
 import type { Extension } from "../../target/extensions.ts";
+import { isWrittenBy } from "../../target/front-ends.ts";
 import { runtimeFunction } from "./runtime.ts";
 
 const bits = (...positions: number[]): number => positions.reduce((mask, position) => mask | (1 << position), 0);
@@ -57,7 +58,20 @@ keep:
 }
 `;
 
+/** By rank, the bits of `__cpu_model`'s fourth word: AVX2 and FMA; and with them AVX-512 F, VL, BW and DQ. */
+const MODEL_BITS: Readonly<Record<number, number>> = { 2: bits(10, 14), 3: bits(10, 14, 15, 20, 21, 22) };
+
+/** Flang cannot assemble. But it always links libgcc or compiler-rt, which ask the processor as the program starts. */
+function hasExtensionByModel(builder: IRBuilder, rank: number): Value {
+  const { module } = builder;
+  const model = module.getGlobal("__cpu_model") ?? module.addGlobal("__cpu_model", arrayType(4, i32));
+  model.dsoLocal = true;
+  const wanted = constInt(i32, MODEL_BITS[rank]);
+  return builder.icmp("eq", builder.and(builder.load(i32, builder.gep(i32, model, [3]), { align: 4 }), wanted), wanted);
+}
+
 export function hasExtension(builder: IRBuilder, { rank }: Extension): Value {
+  if (isWrittenBy(builder.module, "flang")) return hasExtensionByModel(builder, rank);
   const found = builder.call(runtimeFunction(builder.fn, "loopwright.processor", TEXT), []);
   return builder.icmp("uge", found, constInt(i8, rank));
 }

@@ -1,6 +1,8 @@
 /** A function's blocks, with their debug records, attachments and use-list order directives. */
+
 import type { BasicBlock } from "../basic-block.ts";
 import type { IRFunction } from "../function.ts";
+import { isGlobal } from "../globals.ts";
 import type { Instruction } from "../instruction-types.ts";
 import { type Attachment, type DebugRecord, type MDNode, withAttachment } from "../metadata.ts";
 import { typeFault } from "../type-rules.ts";
@@ -27,6 +29,9 @@ export interface SkippedBody {
 }
 
 export class BodyParser extends RepeatParser {
+  /** These can be made only once every body has been read. */
+  readonly lastChecks: (() => unknown)[] = [];
+
   /** Most instructions with an attachment have just one, and one of few: they share their lists. */
   private readonly singleAttachments = new Map<MDNode, readonly Attachment[]>();
 
@@ -64,7 +69,7 @@ export class BodyParser extends RepeatParser {
     block.append(inst);
     if (inst.type !== voidType) {
       const key = this.claimLocal(name, start);
-      if (typeof key !== "number") inst.name = key.text;
+      if (typeof key !== "number") inst.hint = key.text;
       this.defineLocal(key, inst, start);
     } else if (name !== null) this.fail("an instruction that gives no value cannot have a name", start);
     return inst;
@@ -118,7 +123,6 @@ export class BodyParser extends RepeatParser {
     this.parsePermutation(this.parseTypedValue());
   }
 
-  /** The number of uses is checked only for local values: for others, some may be in bodies still unread. */
   protected parsePermutation(value: Value): void {
     this.expect(",");
     const { start } = this;
@@ -128,7 +132,15 @@ export class BodyParser extends RepeatParser {
       this.fail("the indices of a use-list order must be a permutation", start);
     if (indices.every((index, position) => index === position))
       this.fail("a use-list order must change the order", start);
-    const count = value.kind === "instruction" || value.kind === "argument" ? value.uses.length : indices.length;
-    if (count !== indices.length) this.fail(`the value has ${count} uses, not ${indices.length}`, start);
+    const checkCount = (): void => {
+      const count = value.uses.length;
+      if (count !== indices.length) this.fail(`the value has ${count} uses, not ${indices.length}`, start);
+    };
+    if (value.kind === "instruction" || value.kind === "argument") checkCount();
+    // Equal constants are one user to LLVM, and several here.
+    else if (isGlobal(value))
+      this.lastChecks.push(
+        () => value.users.some(({ kind }) => kind === "expr" || kind === "aggregate") || checkCount(),
+      );
   }
 }

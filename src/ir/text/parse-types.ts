@@ -5,6 +5,7 @@ import {
   functionType,
   identifiedStruct,
   MAX_INT_BITS,
+  partFault,
   pointerType,
   ptr,
   type StructType,
@@ -124,7 +125,8 @@ export class TypeParser extends TokenParser {
     const fields = this.parseList("}", () => {
       const { start } = this;
       const type = this.parseType();
-      return NOT_ELEMENTS.includes(type.kind) ? this.fail(`a struct cannot hold ${type}`, start) : type;
+      this.check(partFault("a struct", type), start);
+      return type;
     });
     if (packed) this.expect(">");
     return fields;
@@ -143,11 +145,8 @@ export class TypeParser extends TokenParser {
     const element = this.parseType();
     this.nesting--;
     this.expect(close);
-    const { kind } = element;
-    if (close === "]" && kind !== "x86_amx" && !NOT_ELEMENTS.includes(kind)) return arrayType(length, element);
-    if (close === ">" && (kind === "int" || kind === "byte" || kind === "float" || kind === "ptr" || kind === "target"))
-      return vectorType(Number(length), element, scalable);
-    return this.fail(`${close === "]" ? "an array" : "a vector"} cannot hold ${element}`, start);
+    this.check(partFault(close === "]" ? "an array" : "a vector", element), start);
+    return close === "]" ? arrayType(length, element) : vectorType(Number(length), element, scalable);
   }
 
   private parseTargetType(): Type {

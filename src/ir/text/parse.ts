@@ -167,7 +167,10 @@ class ModuleParser extends GlobalParser {
 export function parseModule(text: string | Uint8Array, options: ParseOptions = {}): Module {
   const bytes = typeof text === "string" ? new TextEncoder().encode(text) : text;
   if (!ArrayBuffer.isView(bytes)) throw new IRError("parseModule takes a string or a Uint8Array");
-  const module = new ModuleParser({ file: options.file ?? "<input>", bytes, nodes: [] }, options.llvmVersion).parse();
-  if (options.lazy !== true) module.materialiseAll();
+  const parser = new ModuleParser({ file: options.file ?? "<input>", bytes, nodes: [] }, options.llvmVersion);
+  const module = parser.parse();
+  if (options.lazy === true) return module;
+  module.materialiseAll();
+  for (const check of parser.lastChecks) check();
   return module;
 }

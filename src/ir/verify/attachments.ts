@@ -111,6 +111,12 @@ export function checkAttachments(inst: Instruction): void {
     const { name, node } = inst.attachments[index];
     if (CARRIERS.get(name)?.includes(inst.opcode) === false) fail(inst, `!${name} does not apply to ${inst.opcode}`);
     if (!fits(inst, name, node)) fail(inst, `the !${name} of this instruction is malformed`);
+    if (
+      name !== "llvm.loop" &&
+      node.tag === "" &&
+      node.operands.some((part) => part instanceof MDNode && part.tag === "DILocation")
+    )
+      fail(inst, `the !${name} of an instruction cannot hold a location`);
     if (name === "prof") checkBranchWeights(inst, node);
   }
 }

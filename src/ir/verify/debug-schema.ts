@@ -63,9 +63,6 @@ export function fieldRules(tag: string): Map<string, FieldRule> | null {
   return new Map(fields.map(([, name, required, kind]) => [name, { kind, required: required !== "" }]));
 }
 
-export const ENUMERATOR =
-  /^(?:DW_(?:ATE|LANG|LLVM_LANG|LNAME|CC|VIRTUALITY|MACINFO|APPLE_ENUM_KIND)_\w+|CSK_(?:MD5|SHA1|SHA256)|NoDebug|FullDebug|LineTablesOnly|DebugDirectivesOnly|Default|GNU|None|Apple|Binary|Decimal|Rational)$/;
-
 const FLAGS = `Zero Private Protected Public FwdDecl AppleBlock ReservedBit4 Virtual Artificial Explicit Prototyped
   ObjcClassComplete ObjectPointer Vector StaticMember LValueReference RValueReference ExportSymbols SingleInheritance
   MultipleInheritance VirtualInheritance IntroducedVirtual BitField NoReturn TypePassByValue TypePassByReference
@@ -75,3 +72,21 @@ const SUBPROGRAM_FLAGS =
 const alternatives = (names: string): string => `(?:${names.replace(/\s+/g, "|")})`;
 
 export const FLAG = new RegExp(`^(?:\\d+|DIFlag${alternatives(FLAGS)}|DISPFlag${alternatives(SUBPROGRAM_FLAGS)})$`);
+
+/** Those of DWARF 5 and its registry. A vendor's own start with its name in capitals. */
+const TAGS = `null access_declaration call_site(?:_parameter)? catch_block class_template common_(?:block|inclusion)
+  condition constant dwarf_procedure entry_point enumerator form(?:al_parameter|at_label) friend function_template
+  generic_subrange imported_(?:declaration|module) inheritance inlined_subroutine label lexical_block member module
+  namelist(?:_item)? namespace subprogram template_(?:alias|type_parameter|value_parameter) try_block typedef
+  unspecified_parameters variable variant(?:_part)? with_stmt (?:compile|imported|partial|skeleton|type)_unit
+  (?:array|atomic|base|class|coarray|const|dynamic|enumeration|file|immutable|interface|packed|pointer|ptr_to_member
+  reference|restrict|rvalue_reference|set|shared|string|structure|subrange|subroutine|thrown|union|unspecified
+  volatile)_type [A-Z]+_\\w+`;
+const LANGUAGES = `Ada\\d+ Assembly BLISS C\\d* CPP_for_OpenCL C_plus_plus(?:_\\d+)? C_sharp Cobol\\d+ Crystal D Dylan
+  Fortran\\d+ GLSL(?:_ES)? Go HIP HLSL Haskell Hylo Java Julia Kotlin Metal Mips_Assembler Modula[23] Mojo Move OCaml
+  ObjC(?:_plus_plus)? OpenCL(?:_CPP)? PLI Pascal83 Python RenderScript Ruby Rust SYCL Swift UPC Zig [A-Z]+_\\w+`;
+const OTHER_ENUMERATORS = `DW_(?:ATE|LLVM_LANG|LNAME|CC|VIRTUALITY|MACINFO|APPLE_ENUM_KIND)_\\w+ CSK_(?:MD5|SHA1|SHA256)
+  NoDebug FullDebug LineTablesOnly DebugDirectivesOnly Default GNU None Apple Binary Decimal Rational`;
+
+export const TAG = new RegExp(`^DW_TAG_${alternatives(TAGS)}$`);
+export const ENUMERATOR = new RegExp(`^(?:DW_LANG_${alternatives(LANGUAGES)}|${alternatives(OTHER_ENUMERATORS)})$`);

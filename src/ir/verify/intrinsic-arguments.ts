@@ -9,6 +9,18 @@ const ROUNDING = /^round\.(?:dynamic|tonearest|tonearestaway|downward|upward|tow
 const EXCEPTIONS = /^fpexcept\.(?:ignore|maytrap|strict)$/;
 /** Their last pointer needs the type that it points to. */
 const EXCLUSIVE_ACCESS = /^(?:aarch64\.(?:lda?|stl?)xr|arm\.(?:ldr|lda|str|stl)ex)$/;
+/** Targets' own intrinsics, and which of their arguments go into the instruction's encoding; from the end if negative. */
+const IMMEDIATES: readonly (readonly [RegExp, readonly number[]])[] = [
+  [/^arm\.cdp2?$/, [0, 1, 2, 3, 4, 5]],
+  [/^arm\.m(?:cr|rc)2?$/, [0, 1, -3, -2, -1]],
+  [/^arm\.m(?:crr|rrc)2?$/, [0, 1, -1]],
+  [/^arm\.(?:ld|st)c2?l?$/, [0, 1]],
+  [/^arm\.space$/, [0]],
+  [/^s390\.vfi[ds]b$/, [1, 2]],
+  [/^s390\.(?:vf(?:max|min|tci)[ds]b|v(?:strc|fae)z?[bhf]s?|verim[bhfg]|lcbb|vlbb|vpdi|vmslg|vsldb?|vsrd)$/, [-1]],
+];
+/** They move two, three or four registers of one type. */
+const STRUCTURED_ACCESS = /^aarch64\.neon\.(?:ld|st)(?:1x)?[234](?:lane|r)?$/;
 const MAX_CASTS = 8;
 const ALL_FLOAT_CLASSES = 1023;
 
@@ -89,6 +101,14 @@ function checkFamily(call: CallLike, name: string): void {
       fail(call, `the result of llvm.${name} needs at least 2 bits`);
   } else if (EXCLUSIVE_ACCESS.test(name) && !call.paramAttributes[call.argCount - 1]?.has("elementtype"))
     fail(call, `the pointer of llvm.${name} needs elementtype`);
+  else if (STRUCTURED_ACCESS.test(name)) {
+    const types = [...(call.type.kind === "struct" ? call.type.fields : []), ...call.args.map(({ type }) => type)];
+    if (new Set(types.filter(({ kind }) => kind === "vector")).size > 1)
+      fail(call, `the vectors of llvm.${name} must have one type`);
+  }
+  for (const index of IMMEDIATES.find(([names]) => names.test(name))?.[1] ?? [])
+    if (call.args.at(index)?.kind !== "int")
+      fail(call, `argument ${(index < 0 ? call.argCount : 0) + index + 1} of llvm.${name} must be a constant`);
 }
 
 export function checkIntrinsicArguments(call: CallLike, fullName: string): void {

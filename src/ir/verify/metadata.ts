@@ -1,7 +1,7 @@
 /** Checks each metadata node that a module reaches, once. */
 import type { Instruction } from "../instruction-types.ts";
 import { MDNode, type MDOperand } from "../metadata.ts";
-import { ENUMERATOR, type FieldRule, FLAG, fieldRules } from "./debug-schema.ts";
+import { ENUMERATOR, type FieldRule, FLAG, fieldRules, TAG } from "./debug-schema.ts";
 import { fail } from "./fault.ts";
 
 const tagOf = (operand: MDOperand): string | null => (operand instanceof MDNode ? operand.tag : null);
@@ -30,7 +30,7 @@ function hasKind(operand: MDOperand, kind: string): boolean {
   if (kind === "f") return operand.words.every((word) => FLAG.test(word));
   return (
     operand.words.length === 1 &&
-    (kind === "t" ? operand.words[0].startsWith("DW_TAG_") : kind === "e" && ENUMERATOR.test(operand.words[0]))
+    (kind === "t" ? TAG.test(operand.words[0]) : kind === "e" && ENUMERATOR.test(operand.words[0]))
   );
 }
 
@@ -60,7 +60,9 @@ function checkExpression(node: MDNode): void {
       name === "DW_OP_LLVM_fragment" || (name === "DW_OP_stack_value" && next !== "DW_OP_LLVM_fragment")
         ? index < operands.length
         : name === "DW_OP_swap" && operands.length === 1;
-    const badEntry = name === "DW_OP_LLVM_entry_value" && (operands[index - 1] !== 1 || index > 4);
+    // DWARF's own operator counts bytes, so the IR has one that counts operators in its place.
+    const badEntry =
+      name === "DW_OP_entry_value" || (name === "DW_OP_LLVM_entry_value" && (operands[index - 1] !== 1 || index > 4));
     if (misplaced || badEntry || index > operands.length) fail(node, `${name} is misused in this expression`);
   }
 }
