@@ -1,4 +1,5 @@
 /** Room for buffers: registers or a little stack for the smallest, and for the rest one block, claimed before the first write. */
+
 import {
   arrayType,
   constInt,
@@ -23,12 +24,9 @@ import {
   placesIn,
 } from "../lower/nest.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
-import { POOL_BYTES } from "../target/machine.ts";
+import { POOL_BYTES, STACK_SCRATCH_BYTES } from "../target/machine.ts";
 import type { Emitter } from "../vector/emitter.ts";
 import { type Allocator, SCRATCH_ALIGNMENT } from "./platform.ts";
-
-/** A quarter of the 4 KiB that a fast version may use. The rest is for LLVM's spills. */
-const STACK_BYTES = 1024;
 
 function constantLength({ extents }: Buffer): number {
   return extents.reduce((length, extent) => length * Math.max(1, constantOf(extent) ?? POOL_BYTES), 1);
@@ -46,7 +44,7 @@ export function claimedBuffers(nest: Nest, layout: DataLayout): Buffer[] {
     .sort((a, b) => bytes(a) - bytes(b))
     .filter((buffer) => {
       used += bytes(buffer);
-      return used > STACK_BYTES;
+      return used > STACK_SCRATCH_BYTES;
     });
 }
 

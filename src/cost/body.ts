@@ -37,6 +37,8 @@ export interface Author {
   readonly machine: Machine;
   /** It is the source as LLVM compiles it. That is priced at its best, and our code at its worst. */
   readonly isSource: boolean;
+  /** The scratch that a call may have. */
+  readonly scratchBytes?: number;
   /** Once a plan is vectorised, this replaces the guesses. */
   readonly proved?: ReadonlyMap<Piece, Proved>;
 }
@@ -218,7 +220,8 @@ class BodyPricer implements BodyPrice {
         // A comparison works at the width of its operands.
         const bits = widths[at] === 0 ? 0 : Math.max(widths[at], widths[inputs[0]] ?? 0);
         const registers = Math.ceil((lanes.size * bits) / machine.vectorBits);
-        cycles = cost.vector === undefined ? lanes.size * (cost.scalar + 1) : cost.vector * registers;
+        cycles =
+          cost.vector === undefined ? lanes.size * (cost.scalar + 1) : cost.vector * registers + (cost.perVector ?? 0);
       }
       (moves[at] ? this.portsFor(profile) : this.outside).arithmetic += cycles * times * (counters & inJam ? rows : 1);
     }

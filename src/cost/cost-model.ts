@@ -3,7 +3,6 @@
 import type { Costs } from "../plan/costs.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
-import { MOST_SCRATCH_BYTES } from "../target/machine.ts";
 import { Estimate } from "./estimate.ts";
 import type { Pricer } from "./pricer.ts";
 import { Traffic } from "./traffic.ts";
@@ -25,7 +24,7 @@ export class CostModel implements Costs {
   private readonly known = new Map<Plan, number>();
 
   constructor(
-    pricer: Pricer,
+    private readonly pricer: Pricer,
     private readonly points: readonly Weighted[],
     largest: readonly number[],
   ) {
@@ -40,7 +39,7 @@ export class CostModel implements Costs {
 
   private scratchPenalty(plan: Plan): number {
     if (!this.overflowsScratch(plan)) return 1;
-    return HEADROOM.penalty * Math.max(1, this.estimates[0].traffic.scratch(plan) / MOST_SCRATCH_BYTES);
+    return HEADROOM.penalty * Math.max(1, this.estimates[0].traffic.scratch(plan) / this.pricer.scratchBytes);
   }
 
   cycles(plan: Plan): number {
@@ -55,7 +54,7 @@ export class CostModel implements Costs {
   }
 
   overflowsScratch(plan: Plan): boolean {
-    return this.larger.scratch(plan) > MOST_SCRATCH_BYTES;
+    return this.larger.scratch(plan) > this.pricer.scratchBytes;
   }
 
   cheapest(plans: readonly Plan[]): Plan {

@@ -19,6 +19,10 @@ const OVERLAPPED_CYCLES = 40;
 const MISPREDICTION_CYCLES = 16;
 /** How much of the shorter of computing and fetching does not hide behind the longer. */
 const UNHIDDEN_SHARE = 0.4;
+/** The same for a loop's chain of dependences and the rest of its work. */
+const UNHIDDEN_CHAIN = 0.15;
+/** LLVM's vectors are not aligned, and have no masks for the ends of short rows. */
+const LEFT_TO_LLVM = 1.1;
 /** Bytes a cycle. */
 const RATES = { memory: 6, l3: 16, l2: 64 };
 /** What one core can count on of the last cache. */
@@ -34,6 +38,8 @@ const PAGE = 4096;
 /** A walk down this many pages misses the first level of address translation; then the caches; then the second level. */
 const TRANSLATED_PAGES = [64, 256, 1500];
 const FAR_LINE_CYCLES = 2.5;
+/** Even a short walk down a strip is slow if the rows are a power of two apart, which cannot be ruled out. */
+const SET_CONFLICT_CYCLES = 0.5;
 /** With this many tiles, the edge is too small a part to price on its own. */
 const MANY_TILES = 12;
 
@@ -45,6 +51,10 @@ type Lockstep = Extract<Role, { kind: "jam" | "lanes" }>;
 interface Context extends Tile {
   /** A test has found that the guards hold. */
   readonly isEntered?: boolean;
+}
+
+function overlapped(a: number, b: number, unhidden = UNHIDDEN_SHARE): number {
+  return Math.max(a, b) + unhidden * Math.min(a, b);
 }
 
 /** The tiles that a loop in step falls into, and how many of each there are. A length that can vary gets the mean. */
@@ -92,9 +102,10 @@ export class Estimate {
     const { l1Bytes, l2Bytes } = this.pricer.author.machine;
     const into = (bytes: number): number =>
       data <= USABLE_CACHE * bytes ? 0 : this.traffic.into(USABLE_CACHE * bytes, plan);
-    const working = this.working(plan) + into(l1Bytes) / RATES.l2;
+    const [computing, refilling] = [this.working(plan), into(l1Bytes) / RATES.l2];
+    const working = this.isSource ? overlapped(computing, refilling) : computing + refilling;
     const waiting = into(l2Bytes) / (data <= L3_BYTES ? RATES.l3 : RATES.memory);
-    return Math.max(working, waiting) + UNHIDDEN_SHARE * Math.min(working, waiting);
+    return overlapped(working, waiting);
   }
 
   /** The time with every access a hit. */
@@ -195,7 +206,8 @@ export class Estimate {
       // Lanes that follow each other down a diagonal find most of their lines already there.
       const follows = lanes?.column !== column && Math.abs(step - across) < LINE;
       const lines = follows ? 1 : Math.min(width, Math.ceil((width * Math.max(across, address.size)) / LINE));
-      cycles += TRANSLATED_PAGES.filter((reach) => pages > reach).length * FAR_LINE_CYCLES * copies * lines;
+      const misses = TRANSLATED_PAGES.filter((reach) => pages > reach).length;
+      cycles += (misses * FAR_LINE_CYCLES + (width > 1 ? SET_CONFLICT_CYCLES : 0)) * copies * lines;
     }
     return cycles;
   }
@@ -204,14 +216,16 @@ export class Estimate {
     const { body, price, latency, automatic } = this.pricer.innermost(loop, items, context);
     const each = this.issued(price, context) + this.farLines(price, body, trips);
     const chained = (trips - OVERLAPPED_CYCLES / each) * latency;
-    const asPlanned = this.pricer.repeatsOf(items[0].piece, context) * (price.once + Math.max(trips * each, chained));
+    const asPlanned =
+      this.pricer.repeatsOf(items[0].piece, context) *
+      (price.once + overlapped(trips * each, Math.max(0, chained), UNHIDDEN_CHAIN));
     const size = automatic?.body.lanes?.size;
     if (automatic === undefined || size === undefined) return asPlanned;
     const vector = this.issued(automatic.price, context) + this.farLines(automatic.price, automatic.body, trips / size);
     // LLVM gives the last iterations narrower vectors.
     const isWhole = trips % size === 0 && trips === extentAt(loop, ENDLESS);
     const leftOver = isWhole ? 0 : Math.min(trips, this.isSource ? Math.sqrt(size) : size);
-    const vectors = Math.max(1, (trips - leftOver / 2) / size);
+    const vectors = Math.max(1, (trips - leftOver / 2) / size) * (this.isSource ? 1 : LEFT_TO_LLVM);
     return Math.min(asPlanned, VECTOR_START_CYCLES + automatic.price.once + vectors * vector + leftOver * each);
   }
 }

@@ -1,7 +1,7 @@
 /** How many times faster than the original a plan is expected to be, in a call of some size. */
 import type { Plan } from "../plan/plan.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
-import { type Machine, MOST_SCRATCH_BYTES } from "../target/machine.ts";
+import type { Machine } from "../target/machine.ts";
 import { Estimate } from "./estimate.ts";
 import type { Original } from "./original.ts";
 import type { Pricer } from "./pricer.ts";
@@ -16,7 +16,7 @@ interface Terms {
 
 /** With no optimiser after us the new loops cannot lose to the old, and their check replaces one on every access. */
 export function termsOf({ isLastOptimiser }: Machine): Terms {
-  return isLastOptimiser ? { margin: 1, entryCycles: 20 } : { margin: 1.3, entryCycles: 250 };
+  return isLastOptimiser ? { margin: 1, entryCycles: 20 } : { margin: 1.3, entryCycles: 400 };
 }
 
 /** At no density may a plan be slower than this. */
@@ -34,7 +34,7 @@ export interface Priced {
 export function gainAt(sizes: Sizes, { plan, pricer, isThreaded }: Priced, original: Original): number {
   const gains = original.cycles(sizes).map((before, at) => {
     const estimate = new Estimate(pricer, { ...sizes, density: original.densities[at] });
-    if (estimate.traffic.scratch(plan) > MOST_SCRATCH_BYTES) return 0;
+    if (estimate.traffic.scratch(plan) > pricer.scratchBytes) return 0;
     const alone = estimate.warm(plan);
     return (
       before /

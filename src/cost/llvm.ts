@@ -2,7 +2,7 @@
 import { laneBits } from "../plan/lanes.ts";
 import type { Piece } from "../plan/piece.ts";
 import type { LoopPlan } from "../plan/plan.ts";
-import { accessesMemory, mayWriteErrno, operatorOf } from "../scop/operations.ts";
+import { accessesMemory, isLibraryCall, mayWriteErrno, operatorOf } from "../scop/operations.ts";
 import { reductionOf } from "../scop/reductions.ts";
 import { type LaneShape, type Recipe, registersOf } from "../vector/recipes/recipe.ts";
 import type { Author } from "./body.ts";
@@ -50,7 +50,8 @@ export function automaticLanes({ role, inside }: LoopPlan, { machine, isSource }
   const vectorBits = isOurs ? machine.vectorBits : machine.automaticVectorBits;
   const widest = laneBits(inside);
   const operations = inside.flatMap(({ statement }) => statement.operations);
-  if (vectorBits === 0 || widest === undefined || operations.some(mayWriteErrno)) return undefined;
+  if (vectorBits === 0 || widest === undefined || operations.some((step) => mayWriteErrno(step) || isLibraryCall(step)))
+    return undefined;
   const accesses = operations.filter(accessesMemory);
   // LLVM often gives up on a loop with conditional accesses.
   if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;

@@ -9,6 +9,8 @@ export interface OperationCost {
   readonly scalar: number;
   /** For a full register; undefined when each lane is computed on its own. */
   readonly vector: number | undefined;
+  /** For a vector of any width, beside that. */
+  readonly perVector?: number;
   readonly latency: number;
 }
 
@@ -20,12 +22,21 @@ const RESIZE: OperationCost = { scalar: 0.1, vector: 0.7, latency: 1 };
 const CONVERSION: OperationCost = { scalar: 1, vector: 1, latency: 5 };
 const CALL: OperationCost = { scalar: 25, vector: undefined, latency: 30 };
 
+/** Between Zen 3's and Golden Cove's figures. */
+const DIVIDER = {
+  fdiv: { float: { cycles: 3.5, latency: 11 }, double: { cycles: 5, latency: 14 } },
+  sqrt: { float: { cycles: 5, latency: 14 }, double: { cycles: 8, latency: 19 } },
+};
+/** The latency of a formula for a library function, and its branch for the lanes that need the library. */
+const LIBM_CYCLES_PER_VECTOR = 120;
+
 export function costOf(operation: Operation, bits: number, machine: Machine): OperationCost {
   if (operation.kind === "select") return CHOICE;
   if (operation.kind === "index") return SIMPLE;
   if (operation.kind !== "compute") return FREE;
   const operator = operatorOf(operation);
-  const slowness = machine.vectorBits / 128;
+  // The divider takes 256 bits at a time, or all 512 on the newest cores.
+  const slowness = machine.vectorBits > 256 ? 1.5 : 1;
   switch (operator) {
     case "freeze":
     case "bitcast":
@@ -33,8 +44,10 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
     case "fmuladd":
       return machine.fusesMultiplyAdd ? FLOATING : { scalar: 1, vector: 1, latency: 4 };
     case "fdiv":
-    case "sqrt":
-      return { scalar: 4, vector: slowness * (bits === 64 ? 4 : 2.7), latency: bits === 64 ? 15 : 12 };
+    case "sqrt": {
+      const { cycles, latency } = DIVIDER[operator][bits === 64 ? "double" : "float"];
+      return { scalar: cycles, vector: cycles * slowness, latency };
+    }
     case "mul":
       return { scalar: 1, vector: bits === 64 ? 3 : 1, latency: 3 };
     case "sdiv":
@@ -65,7 +78,8 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
   const { instruction } = operation;
   if (instruction.opcode === "call" && operation.guard && instruction.hasAttribute("cold")) return CHOICE;
   const libm = libmFunctionOf(instruction, machine);
-  if (libm !== undefined) return { ...CALL, vector: (libm.cycles * 256) / bits, latency: 100 };
+  if (libm !== undefined)
+    return { ...CALL, vector: (libm.cycles * 256) / bits, perVector: LIBM_CYCLES_PER_VECTOR, latency: 100 };
   if (instruction.opcode === "call" && !LANEWISE_INTRINSICS.has(operator)) return CALL;
   if (instruction.info.class === "cast") return CONVERSION;
   return operation.type.kind === "float" || operator === "fcmp" ? FLOATING : SIMPLE;

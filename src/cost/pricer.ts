@@ -98,6 +98,10 @@ export class Pricer {
     this.locality = new Locality(scop);
   }
 
+  get scratchBytes(): number {
+    return this.author.scratchBytes ?? 0;
+  }
+
   factsOf(loop: LoopPlan): LoopFacts {
     let facts = this.facts.get(loop);
     if (facts === undefined) {
@@ -171,7 +175,7 @@ export class Pricer {
     const price = {
       body,
       price: priceBody(body, author),
-      latency: isFree ? 0 : recurrence(items, column, machine),
+      latency: isFree ? 0 : recurrence(body, machine),
       automatic: vector && {
         body: vector,
         price: priceBody(vector, { ...author, machine: { ...machine, vectorBits } }),

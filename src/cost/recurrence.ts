@@ -3,15 +3,15 @@ import { strideAlong } from "../plan/piece.ts";
 import type { ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
-import { type Item, placeOf } from "./body.ts";
+import { type Body, placeOf } from "./body.ts";
 import { costOf } from "./operations.ts";
 
-/** From a store to a load of the same element, beyond what a register would take. */
-const FORWARDING_LATENCY = 3;
+/** From a store to a load of the same element, beyond what a register would take. A vector that straddles two lines is not forwarded. */
+const FORWARDING_LATENCY = { scalar: 3, vector: 12 };
 /** Enough for a chain that skips an iteration or two to show. */
 const TIMED_ITERATIONS = 4;
 
-export function recurrence(items: readonly Item[], column: number, machine: Machine): number {
+export function recurrence({ items, column, lanes }: Body, machine: Machine): number {
   const ready = new Map<ScopArray, Map<number, number>>();
   const steps = items.map(({ piece, times }) =>
     piece.profile.operations.map(({ operation, inputs, address, bits }) => {
@@ -20,7 +20,9 @@ export function recurrence(items: readonly Item[], column: number, machine: Mach
       const written = ready.get(operation.access.array) ?? new Map<number, number>();
       ready.set(operation.access.array, written);
       const [place, step] = [placeOf(address), strideAlong(piece, address.strides, column)];
-      return { inputs, latency, memory: { written, place, step, isStore: operation.kind === "store" } };
+      const isVector = lanes && Math.abs(strideAlong(piece, address.strides, lanes.column)) === address.size;
+      const forwarding = step === 0 ? 0 : FORWARDING_LATENCY[isVector ? "vector" : "scalar"];
+      return { inputs, latency, memory: { written, place, step, forwarding, isStore: operation.kind === "store" } };
     }),
   );
   let finish = 0;
@@ -33,7 +35,7 @@ export function recurrence(items: readonly Item[], column: number, machine: Mach
         let time = inputs.reduce((latest, input) => Math.max(latest, done[input]), 0) + latency;
         if (memory !== undefined) {
           const place = memory.place + iteration * memory.step;
-          if (memory.isStore) memory.written.set(place, time + (memory.step === 0 ? 0 : FORWARDING_LATENCY));
+          if (memory.isStore) memory.written.set(place, time + memory.forwarding);
           else time = Math.max(time, memory.written.get(place) ?? 0);
         }
         done.push(time);

@@ -21,7 +21,7 @@ export function measureAt(measure: Measure, sizes: Sizes): number {
   return measure.reduce((product, row) => product * Math.max(0, valueAt({ row }, sizes)), 1);
 }
 
-function busiestFirst({ nominal }: SizeSpace, profiles: readonly Profile[]): Profile[] {
+export function busiestFirst({ nominal }: SizeSpace, profiles: readonly Profile[]): Profile[] {
   return profiles.toSorted((a, b) => instancesAt(b, nominal) - instancesAt(a, nominal));
 }
 
@@ -83,7 +83,7 @@ export function sampleSizes(space: SizeSpace, profiles: readonly Profile[], coun
   });
   const [busiest] = busiestFirst(space, profiles);
   const samples = new Map<string, Sizes>();
-  for (const lengths of [...corners(ladders).slice(0, count / 4), ...spread(ladders, 2 * count)]) {
+  for (const lengths of [...corners(ladders).slice(0, count / 24), ...spread(ladders, 2 * count)]) {
     const sizes = space.at(lengths);
     const instances = instancesAt(busiest, sizes);
     if (samples.size < count && instances > 0 && instances <= MOST_INSTANCES) samples.set(String(lengths), sizes);

@@ -1,4 +1,5 @@
-import type { Measure } from "./samples.ts";
+import type { Sizes } from "../plan/trip-counts.ts";
+import { type Measure, measureAt } from "./samples.ts";
 
 /** Holds when `least <= measure < below`. */
 export interface Threshold {
@@ -9,6 +10,14 @@ export interface Threshold {
 
 /** Passes when all the thresholds of any one of its cases hold. */
 export type SizeTest = readonly (readonly Threshold[])[];
+
+export function passes(test: SizeTest, sizes: Sizes): boolean {
+  const holds = ({ measure, least, below }: Threshold): boolean => {
+    const value = measureAt(measure, sizes);
+    return value >= least && value < below;
+  };
+  return test.some((thresholds) => thresholds.every(holds));
+}
 
 export interface Sample {
   /** Of each measure. */

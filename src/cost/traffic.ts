@@ -106,7 +106,7 @@ export class Traffic {
     for (const { counter, stride } of this.layoutOf(sweep)) {
       const extent = extents[counter];
       if (isPrivate) length *= extent;
-      else if (stride <= Math.max(LINE, Math.min(length, RUN_UP))) length += stride * (extent - 1);
+      else if (stride <= Math.min(length + (length > LINE ? 2 * LINE : LINE), RUN_UP)) length += stride * (extent - 1);
       // Counters with one stride slide along one dimension.
       else if (stride === previous) rows += extent - 1;
       else [count, rows] = [count * rows, extent];

@@ -131,6 +131,23 @@ function sinkIntoBranch(branch: Branch, points: Points): Nest {
   return everywhere ? { kind: "if", condition: everywhere, body: sink(body, points), otherwise: ragged } : ragged;
 }
 
+/** Conditions of which one must hold for the code to do anything, if it has such. */
+function triggersOf(nest: Nest): AstCondition[] | undefined {
+  if (nest.kind === "if") {
+    const others = nest.otherwise ? triggersOf(nest.otherwise) : [];
+    return others && [nest.condition, ...others];
+  }
+  const parts = nest.kind === "block" ? nest.children.map(triggersOf) : [undefined];
+  return parts.includes(undefined) ? undefined : parts.flatMap((part) => part ?? []);
+}
+
+/** A tile that none of a loop's statements reach, as when they are for a few rows only, asks once and not each time round. */
+function unlessIdle(loop: Loop): Nest {
+  const triggers = triggersOf(loop.body);
+  if (!triggers?.length || triggers.some((trigger) => mentions(trigger, loop.iterator))) return loop;
+  return { kind: "if", condition: connective("or", triggers), body: loop, otherwise: undefined };
+}
+
 function sinkIntoLoop(loop: Loop, points: Points): Nest {
   const { point } = points;
   const { lower, upper, body } = loop;
@@ -138,7 +155,7 @@ function sinkIntoLoop(loop: Loop, points: Points): Nest {
   const [raggedStart, raggedEnd] = [steady.lowers, steady.uppers].map(
     (bounds) => bounds.length > 1 || mentions(bounds[0], point),
   );
-  if (!raggedStart && !raggedEnd) return { ...loop, body: sink(body, points) };
+  if (!raggedStart && !raggedEnd) return unlessIdle({ ...loop, body: sink(body, points) });
   const bound = (kind: "min" | "max", expr: AstExpr): AstExpr =>
     extreme(kind, expr, point, exprOf(0), exprOf(points.size - 1));
   const ragged = (from: AstExpr, to: AstExpr): Nest => {

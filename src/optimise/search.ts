@@ -1,21 +1,24 @@
 /** Plans one nest at one size or another, and says what a plan gains where. */
 
+import type { Author } from "../cost/body.ts";
 import { CostModel } from "../cost/cost-model.ts";
 import { gainAt, type Priced } from "../cost/gain.ts";
 import { Original } from "../cost/original.ts";
 import { Pricer } from "../cost/pricer.ts";
+import { busiestFirst } from "../cost/samples.ts";
 import type { SizeTest } from "../cost/size-tests.ts";
 import { descendants, isThreaded } from "../lower/nest.ts";
 import type { Settings } from "../plan/options.ts";
 import { wholeStatements } from "../plan/piece.ts";
 import type { Plan } from "../plan/plan.ts";
 import { planPieces } from "../plan/planner.ts";
-import { type Profile, workAt } from "../plan/profile.ts";
+import { instancesAt, type Profile, workAt } from "../plan/profile.ts";
 import { SizeSpace } from "../plan/sizes.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import type { Scop } from "../scop/model.ts";
 import { unlessOverBudget, withBudget } from "../support/budget.ts";
 import { stage } from "../support/stages.ts";
+import { MOST_SCRATCH_BYTES, STACK_SCRATCH_BYTES } from "../target/machine.ts";
 import { type Form, Forms } from "./forms.ts";
 import { type Planned, type Realised, realise, type Version } from "./version.ts";
 
@@ -47,6 +50,11 @@ export class Search {
     this.original = new Original(written, profiles, dependences, settings.host, this.space.nominal);
   }
 
+  private get author(): Author {
+    const { machine, mayAllocate } = this.settings;
+    return { machine, isSource: false, scratchBytes: mayAllocate ? MOST_SCRATCH_BYTES : STACK_SCRATCH_BYTES };
+  }
+
   /** A stage has the budget to itself, so that a nest is not given up half way for what it has already cost. */
   private budgeted<T>(name: string, work: () => T, budgets = 1): T {
     return withBudget(budgets * (this.settings.budget ?? Number.POSITIVE_INFINITY), () => stage(name, work));
@@ -60,7 +68,7 @@ export class Search {
 
   private planForm({ scop, dependences, profiles }: Form, sizes: Sizes): Candidate & { cycles: number } {
     const { settings } = this;
-    const pricer = new Pricer(scop, { machine: settings.machine, isSource: false });
+    const pricer = new Pricer(scop, this.author);
     const costs = new CostModel(pricer, this.original.weighted(sizes), this.space.largest);
     const plan = this.budgeted("plan", () =>
       planPieces(wholeStatements(scop, profiles, sizes), dependences, settings, costs),
@@ -89,9 +97,8 @@ export class Search {
 
   /** The plan's loops, priced again with the recipes that were proved for them. */
   realise(candidate: Candidate): Candidate & Realised {
-    const { machine } = this.settings;
     const realised = this.budgeted("lower", () => realise(candidate, this.settings), REALISING_BUDGETS);
-    const pricer = new Pricer(realised.scop, { machine, isSource: false, proved: realised.vectorised.proved });
+    const pricer = new Pricer(realised.scop, { ...this.author, proved: realised.vectorised.proved });
     return { ...candidate, ...realised, pricer, isThreaded: descendants(realised.outline).some(isThreaded) };
   }
 
@@ -101,6 +108,11 @@ export class Search {
 
   gainAt(sizes: Sizes, candidate: Candidate): number {
     return stage("price", () => gainAt(sizes, candidate, this.original) * this.excess(candidate.profiles, sizes));
+  }
+
+  /** Whether the nest does a fair part of its work at these sizes, and not just its borders. */
+  runsAt(sizes: Sizes): boolean {
+    return instancesAt(busiestFirst(this.space, this.forms.plain.profiles)[0], sizes) > 0;
   }
 
   originalCycles(sizes: Sizes): number {

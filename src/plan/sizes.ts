@@ -82,7 +82,10 @@ export class SizeSpace {
       for (const [c, ofLoop] of profiles[at].bounds.entries())
         for (const bound of ofLoop)
           for (const length of lengthsIn(bound).filter((length) => !values.has(length)))
-            values.set(length, typical?.[length] ?? Math.min(this.largest[length], valueFor(bound, extents[c])));
+            values.set(
+              length,
+              Math.min(this.largest[length], Math.max(1, typical?.[length] ?? valueFor(bound, extents[c]))),
+            );
     }
     this.lengths = [...values.keys()];
     for (const at of deepestFirst) this.findRows(profiles[at], parameters.length);

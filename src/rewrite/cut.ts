@@ -9,7 +9,7 @@ import type { Access, Operation, PrivateArray, Scop, Statement } from "../scop/m
 import {
   effectsOf,
   inputsOf,
-  LANEWISE_INTRINSICS,
+  isLibraryCall,
   mayWriteErrno,
   neededBy,
   operatorOf,
@@ -21,13 +21,7 @@ import { expanded, ownCopy } from "./expand.ts";
 const MOST_CUT_VALUES = 4;
 
 function isHeavy(operation: Operation): boolean {
-  if (operation.kind !== "compute") return false;
-  const operator = operatorOf(operation);
-  return (
-    operator === "fdiv" ||
-    operator === "sqrt" ||
-    (operation.instruction.opcode === "call" && !LANEWISE_INTRINSICS.has(operator))
-  );
+  return isLibraryCall(operation) || (operation.kind === "compute" && ["fdiv", "sqrt"].includes(operatorOf(operation)));
 }
 
 function differsInField(a: Access, b: Access): boolean {

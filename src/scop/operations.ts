@@ -49,6 +49,15 @@ export const LANEWISE_INTRINSICS: ReadonlySet<string> = new Set(
   ),
 );
 
+/** Whether it is a call that no instruction stands for. */
+export function isLibraryCall(operation: Operation): boolean {
+  return (
+    operation.kind === "compute" &&
+    operation.instruction.opcode === "call" &&
+    !LANEWISE_INTRINSICS.has(operatorOf(operation))
+  );
+}
+
 /** Those of `operations` that `roots` need, in order. `inputs` says what each one reads. */
 export function neededBy(
   operations: readonly Operation[],

@@ -27,6 +27,9 @@ export interface Machine extends Caches {
 /** The most scratch that one run of a nest may take: an eighth of the native pool, so that eight threads all fit. */
 export const MOST_SCRATCH_BYTES = 8 * KIB * KIB;
 
+/** What lies on the stack instead: a quarter of the 4 KiB that a fast version may use. The rest is for LLVM's spills. */
+export const STACK_SCRATCH_BYTES = KIB;
+
 export const POOL_BYTES = 8 * MOST_SCRATCH_BYTES;
 
 /** The vendor in the triple of a module that is for our own WebAssembly back end, whatever its functions say. */
@@ -51,7 +54,7 @@ const SCALAR: Machine = {
 /** Widths, registers and masks are those of each instruction set's manual. */
 const SSE2: Machine = { ...SCALAR, vectorBits: 128, automaticVectorBits: 128 };
 export const AVX: Machine = { ...SSE2, vectorBits: 256, automaticVectorBits: 256, maskedBits: 32 };
-/** LLVM keeps its own vectors to 256 bits on most of these processors. Skylake-SP and Zen 4 have this cache. */
+/** LLVM keeps its own vectors to 256 bits on these processors, but for AMD's. Skylake-SP and Zen 4 have this cache. */
 export const AVX512: Machine = { ...AVX, vectorBits: 512, vectorRegisters: 32, maskedBits: 8, l2Bytes: 1024 * KIB };
 const NEON: Machine = { ...SSE2, vectorRegisters: 32, hasFma: true, fusesMultiplyAdd: true };
 /** An engine keeps two of x86's sixteen registers to itself. */
@@ -88,7 +91,10 @@ function x86(fn: IRFunction, is64Bit: boolean): Machine {
   const has = x86Features([...(is64Bit ? ["+sse2"] : []), ...(processor?.features ?? []), ...featuresOf(fn)]);
   if (!has.has("sse2")) return SCALAR;
   const own = { ...processor?.caches, hasFma: has.has("fma"), fusesMultiplyAdd: has.has("fma") };
-  if (is64Bit && has.has("avx512vl")) return { ...AVX512, ...own, maskedBits: has.has("avx512bw") ? 8 : 32 };
+  if (is64Bit && has.has("avx512vl")) {
+    const automaticVectorBits = fn.attributes.string("target-cpu")?.startsWith("znver") ? 512 : 256;
+    return { ...AVX512, ...own, automaticVectorBits, maskedBits: has.has("avx512bw") ? 8 : 32 };
+  }
   return { ...(has.has("avx") ? AVX : SSE2), ...own, vectorRegisters: is64Bit ? 16 : 8 };
 }
 

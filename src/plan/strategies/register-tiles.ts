@@ -6,7 +6,7 @@
  * (Goto and van de Geijn, "Anatomy of high-performance matrix multiplication", 2008).
  */
 import type { Access, Load } from "../../scop/model.ts";
-import { accessesMemory, canLoadEarly } from "../../scop/operations.ts";
+import { accessesMemory, canLoadEarly, isLibraryCall } from "../../scop/operations.ts";
 import { carryingAxis, counterOf } from "../axes.ts";
 import type { Costs } from "../costs.ts";
 import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
@@ -140,7 +140,9 @@ export class RegisterTiler {
       ? [8, 4, 2, 1].filter((vectors) => vectors === 1 || vectors * register <= this.extent(lanes))
       : [1];
     if (jam === undefined) {
-      const most = isStreaming ? 2 : this.crossesRows(lanes) ? OPEN_ROWS / register : CHAINS;
+      // A formula for a call is one long chain, which only more lanes can overlap.
+      const hasCalls = this.busy.some(({ statement }) => statement.operations.some(isLibraryCall));
+      const most = isStreaming ? (hasCalls ? 4 : 2) : this.crossesRows(lanes) ? OPEN_ROWS / register : CHAINS;
       const fitting = widths.filter(
         (vectors) =>
           (vectors === 1 || vectors <= most) &&

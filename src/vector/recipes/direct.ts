@@ -2,7 +2,7 @@
  * The recipes that go to memory on every execution. The shape of the lanes alone decides between them. No lane that is
  * masked off is read or written, and such a lane loads zero.
  */
-import { constZero, intType, type Value, vectorType } from "../../ir/index.ts";
+import { constNumber, constZero, i1, intType, type Value, vectorType } from "../../ir/index.ts";
 import { sequence } from "../../presburger/row.ts";
 import type { Machine } from "../../target/machine.ts";
 import type { MemoryAccess } from "../memory.ts";
@@ -53,8 +53,8 @@ export const contiguous: DirectRecipe = {
 export const gathered: DirectRecipe = {
   description: "gathered",
   fits: () => true,
-  // Each lane also has its address to work out.
-  cost: ({ width }) => ({ accesses: 2 * width, shuffles: width }),
+  // A load has two ports, and each lane's address takes about as long to work out.
+  cost: ({ width, isStore }) => ({ accesses: isStore ? width : 2 * width, shuffles: width }),
   load(memory, mask) {
     const { builder, indices } = memory.emitter;
     const { align, type, lanesType } = memory;
@@ -78,7 +78,7 @@ const words: DirectRecipe = {
   fits: ({ size, stride, isInteger, isMasked }, { mayOverRead }) =>
     mayOverRead && isInteger && !isMasked && size < stride && (stride === 2 || stride === 4),
   cost: (shape, machine) => ({
-    accesses: shape.isStore ? shape.width : registersOf({ ...shape, size: shape.stride }, machine),
+    accesses: shape.isStore ? shape.width : spannedRegisters(shape, machine),
     shuffles: 0,
   }),
   load(memory) {
@@ -89,18 +89,26 @@ const words: DirectRecipe = {
   store: gathered.store,
 };
 
+function hasSmallStride({ size, stride }: LaneShape, elements: number): boolean {
+  return stride % size === 0 && stride > size && stride <= elements * size;
+}
+
+function spannedRegisters(shape: LaneShape, machine: Machine): number {
+  return registersOf({ ...shape, size: shape.stride }, machine);
+}
+
 /** Loads all that lies between the first lane and the last, and drops the elements in between. */
 const shuffled: DirectRecipe = {
   description: "loaded whole and shuffled",
-  fits({ size, stride, isStore, isMasked }, { isLastOptimiser }) {
+  fits(shape, { isLastOptimiser }) {
     // Our own back end has a short sequence only for every second word.
-    const widest = isLastOptimiser ? (size === 4 ? 2 : 0) : WIDEST_SHUFFLED_STRIDE;
-    return !isStore && !isMasked && stride % size === 0 && stride > size && stride <= widest * size;
+    const widest = isLastOptimiser ? (shape.size === 4 ? 2 : 0) : WIDEST_SHUFFLED_STRIDE;
+    return !shape.isStore && !shape.isMasked && hasSmallStride(shape, widest);
   },
-  cost(shape, machine) {
-    const spanned = (registersOf(shape, machine) * shape.stride) / shape.size;
-    return { accesses: 2 * spanned, shuffles: spanned };
-  },
+  cost: (shape, machine) => ({
+    accesses: 2 * spannedRegisters(shape, machine),
+    shuffles: spannedRegisters(shape, machine),
+  }),
   load(memory) {
     const { builder } = memory.emitter;
     const { width, type, align } = memory;
@@ -112,12 +120,33 @@ const shuffled: DirectRecipe = {
   store: gathered.store,
 };
 
+/** Spreads the lanes out to their stride, and stores under a mask that leaves the elements in between alone. */
+const spread: DirectRecipe = {
+  description: "spread out and stored under a mask",
+  // Only where even bytes have masks are masked stores as quick as plain ones.
+  fits: (shape, machine) => shape.isStore && machine.maskedBits <= 8 && hasSmallStride(shape, WIDEST_SHUFFLED_STRIDE),
+  cost: (shape, machine) => ({
+    accesses: 1.5 * spannedRegisters(shape, machine),
+    shuffles: spannedRegisters(shape, machine),
+  }),
+  load: gathered.load,
+  store(memory, vector, mask) {
+    const { builder } = memory.emitter;
+    const { width } = memory;
+    const elements = memory.stride / memory.emitter.sizeOf(memory.type);
+    const lanes = sequence(0, width * elements).map((at) => (at % elements === 0 ? at / elements : width));
+    const apart = (value: Value): Value => builder.shuffleVector(value, constZero(value.type), lanes);
+    const all = constNumber(vectorType(width, i1), -1);
+    builder.maskedStore(apart(vector), memory.addressOf(0), memory.align, apart(mask ?? all));
+  },
+};
+
 /** The cheapest that fits. */
 export function directRecipe(shape: LaneShape, machine: Machine): DirectRecipe {
-  return [contiguous, words, shuffled].find((recipe) => recipe.fits(shape, machine)) ?? gathered;
+  return [contiguous, words, shuffled, spread].find((recipe) => recipe.fits(shape, machine)) ?? gathered;
 }
 
 /** Whether a recipe that spans iterations could do better. */
 export function isStrided(shape: LaneShape, machine: Machine): boolean {
-  return shape.width > 1 && [shuffled, gathered].includes(directRecipe(shape, machine));
+  return shape.width > 1 && ![contiguous, words].includes(directRecipe(shape, machine));
 }
