@@ -49,17 +49,21 @@ export class CostModel implements Costs {
     return cycles;
   }
 
+  computing(plan: Plan): number {
+    return this.mean((estimate) => estimate.working(plan));
+  }
+
   waitsForMemory(plan: Plan): boolean {
-    return this.mean((estimate) => estimate.cold(plan)) > 2 * this.mean((estimate) => estimate.working(plan));
+    return this.mean((estimate) => estimate.cold(plan)) > 2 * this.computing(plan);
   }
 
   overflowsScratch(plan: Plan): boolean {
     return this.larger.scratch(plan) > this.pricer.scratchBytes;
   }
 
-  cheapest(plans: readonly Plan[]): Plan {
+  cheapest(plans: readonly Plan[], by: "cycles" | "computing" = "cycles"): Plan {
     if (plans.length === 1) return plans[0];
-    const costs = plans.map((plan) => this.cycles(plan));
+    const costs = plans.map((plan) => this[by](plan));
     return plans[costs.reduce((best, cost, at) => (cost < CLEARLY_BETTER * costs[best] ? at : best), 0)];
   }
 }

@@ -6,7 +6,7 @@ import { stridesAt } from "../plan/profile.ts";
 import type { Range, Sizes } from "../plan/trip-counts.ts";
 import type { Body, BodyPrice, Item } from "./body.ts";
 import type { LoopFacts, Pricer, Tile } from "./pricer.ts";
-import { extentAt, isLookup, LINE, outermostPieces, Traffic } from "./traffic.ts";
+import { type Capacity, extentAt, isLookup, LINE, outermostPieces, Traffic } from "./traffic.ts";
 
 // The constants are fitted to the benchmark kernels and to `bench/shapes.mjs`, on Zen 3 and Zen 5.
 
@@ -21,13 +21,14 @@ const MISPREDICTION_CYCLES = 16;
 const UNHIDDEN_SHARE = 0.4;
 /** The same for a loop's chain of dependences and the rest of its work. */
 const UNHIDDEN_CHAIN = 0.15;
-/** LLVM's vectors are not aligned, and have no masks for the ends of short rows. */
+/** Where masks are cheap our vectors are aligned and have no scalar ends, unlike LLVM's. */
 const LEFT_TO_LLVM = 1.1;
 /** Bytes a cycle. */
-const RATES = { memory: 6, l3: 16, l2: 64 };
+const RATES = { memory: 6, l3: 28, l2: 64 };
 /** What one core can count on of the last cache. */
 const L3_BYTES = 8 << 20;
-const USABLE_CACHE = 0.75;
+/** Shares of each cache. The first has few ways, so it starts to lose lines early. */
+const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 } };
 /** For each element that is copied into a panel, and for each row of them. */
 const PACKING_CYCLES = 1.2;
 const LEAST_PACKED_ROW = 4;
@@ -100,11 +101,11 @@ export class Estimate {
   private withTraffic(plan: Plan, data: number): number {
     if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.withTraffic(child, data), 0);
     const { l1Bytes, l2Bytes } = this.pricer.author.machine;
-    const into = (bytes: number): number =>
-      data <= USABLE_CACHE * bytes ? 0 : this.traffic.into(USABLE_CACHE * bytes, plan);
-    const [computing, refilling] = [this.working(plan), into(l1Bytes) / RATES.l2];
+    const into = (bytes: number, { sure, limit }: Capacity): number =>
+      data <= sure * bytes ? 0 : this.traffic.into({ sure: sure * bytes, limit: limit * bytes }, plan);
+    const [computing, refilling] = [this.working(plan), into(l1Bytes, USABLE.l1) / RATES.l2];
     const working = this.isSource ? overlapped(computing, refilling) : computing + refilling;
-    const waiting = into(l2Bytes) / (data <= L3_BYTES ? RATES.l3 : RATES.memory);
+    const waiting = into(l2Bytes, USABLE.l2) / (data <= L3_BYTES ? RATES.l3 : RATES.memory);
     return overlapped(working, waiting);
   }
 
@@ -225,7 +226,7 @@ export class Estimate {
     // LLVM gives the last iterations narrower vectors.
     const isWhole = trips % size === 0 && trips === extentAt(loop, ENDLESS);
     const leftOver = isWhole ? 0 : Math.min(trips, this.isSource ? Math.sqrt(size) : size);
-    const vectors = Math.max(1, (trips - leftOver / 2) / size) * (this.isSource ? 1 : LEFT_TO_LLVM);
+    const vectors = Math.max(1, (trips - leftOver / 2) / size) * (this.isSource || this.pricer.author.machine.maskedBits > 8 ? 1 : LEFT_TO_LLVM);
     return Math.min(asPlanned, VECTOR_START_CYCLES + automatic.price.once + vectors * vector + leftOver * each);
   }
 }

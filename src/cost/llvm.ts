@@ -1,6 +1,6 @@
 /** What LLVM's vectoriser makes of an innermost loop, coarsely. It takes the source's loops, and those that we leave it. */
 import { laneBits } from "../plan/lanes.ts";
-import type { Piece } from "../plan/piece.ts";
+import { countersMovedBy, loopColumn, type Piece } from "../plan/piece.ts";
 import type { LoopPlan } from "../plan/plan.ts";
 import { accessesMemory, isLibraryCall, mayWriteErrno, operatorOf } from "../scop/operations.ts";
 import { reductionOf } from "../scop/reductions.ts";
@@ -42,6 +42,16 @@ export function significantBits({ profile, statement }: Piece): number[] {
   });
 }
 
+/** A conditional access that is not a run of elements would need a branch for each lane, and LLVM declines. */
+function hasLoneConditionalAccess(piece: Piece): boolean {
+  const moved = countersMovedBy(piece, loopColumn(piece, piece.steps.length - 1));
+  const { operations } = piece.profile;
+  return operations.some(({ operation, inputs, address }) => {
+    if (!accessesMemory(operation) || !operation.guard || !(operations[inputs[inputs.length - 1]].counters & moved)) return false;
+    return !address?.strides.some((stride, c) => moved & (1 << c) && Math.abs(stride) === address.size);
+  });
+}
+
 /** The lanes that the loop gets from whoever compiles it, if it gets any. */
 export function automaticLanes({ role, inside }: LoopPlan, { machine, isSource }: Author): number | undefined {
   if (role.kind !== "plain" || !(role.parallel || role.reduction || role.flowsDown)) return undefined;
@@ -55,7 +65,7 @@ export function automaticLanes({ role, inside }: LoopPlan, { machine, isSource }
   const accesses = operations.filter(accessesMemory);
   // LLVM often gives up on a loop with conditional accesses.
   if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;
-  if (inside.some(({ statement }) => statement.isStraightened)) return undefined;
+  if (inside.some(({ statement }) => statement.isStraightened) || inside.some(hasLoneConditionalAccess)) return undefined;
   const loaded = inside.flatMap(({ profile }) =>
     profile.operations.flatMap(({ operation, bits, counters }) => (operation.kind === "load" && counters ? bits : [])),
   );

@@ -31,7 +31,7 @@ const DEEPEST = 12;
 /** What a case has to add to the mean benefit. */
 const LEAST_IMPROVEMENT = 0.004;
 /** How much more a shortfall from the margin counts than a gain beyond it, and how much more again a loss does. */
-const DOUBT = 3;
+const DOUBT = 6;
 const LOSS = 20;
 
 /** What it is worth to run a plan with this estimated gain, against 0 for the original loops. */

@@ -78,6 +78,11 @@ export function extentAt(loop: LoopPlan, sizes: Sizes): number {
   return most;
 }
 
+export interface Capacity {
+  readonly sure: number;
+  readonly limit: number;
+}
+
 export class Traffic {
   private readonly layouts = new Map<Sweep, Layout>();
   private readonly footprints = new Map<Piece, Footprint[]>();
@@ -172,17 +177,22 @@ export class Traffic {
     });
   }
 
-  /** Into a cache that starts without any of it. Private arrays that live within one iteration never leave the cache. */
-  into(capacity: number, plan: Plan): number {
+  /**
+   * Into a cache that starts without any of it. An iteration keeps its lines if it has at most `sure` bytes, loses them
+   * all from `limit` on, and some in between. Private arrays that live within one iteration never leave the cache.
+   */
+  into(cache: Capacity, plan: Plan): number {
     if (plan.kind === "leaf") return 0;
-    if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.into(capacity, child), 0);
+    if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.into(cache, child), 0);
     const { role, inside, body } = plan;
     const extent = extentAt(plan, this.sizes);
     const local = this.locality.localTo(plan);
     const isCounted = (array: ScopArray): boolean => !local.has(array);
     if (extent === 0) return 0;
-    if (this.overArrays(inside, isCounted, bytesOf) <= capacity) return this.streamed(plan, isCounted);
-    return Math.max(1, extent / (role.kind === "plain" ? 1 : role.size)) * this.into(capacity, body);
+    const lost = Math.min(1, (this.overArrays(inside, isCounted, bytesOf) - cache.sure) / (cache.limit - cache.sure));
+    if (lost <= 0) return this.streamed(plan, isCounted);
+    const again = Math.max(1, extent / (role.kind === "plain" ? 1 : role.size)) * this.into(cache, body);
+    return lost < 1 ? lost * again + (1 - lost) * this.streamed(plan, isCounted) : again;
   }
 }
 

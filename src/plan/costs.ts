@@ -4,7 +4,9 @@ import type { Plan } from "./plan.ts";
 export interface Costs {
   cycles(plan: Plan): number;
   /** Of plans for the same pieces, the simplest of those that are about the fastest. */
-  cheapest(plans: readonly Plan[]): Plan;
+  cheapest(plans: readonly Plan[], by?: "cycles" | "computing"): Plan;
+  /** The cycles with every access a hit. */
+  computing(plan: Plan): number;
   waitsForMemory(plan: Plan): boolean;
   /** Whether the values that pass out of the plan's loops take more scratch than a call should have. */
   overflowsScratch(plan: Plan): boolean;

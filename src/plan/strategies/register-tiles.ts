@@ -276,6 +276,7 @@ export function innermostLanes({ machine }: Settings, costs: Costs): Vectoriser 
   return (pieces, extent, build, plain) => {
     const register = lanesPerRegister(pieces, extent, machine);
     if (register === undefined) return plain;
-    return costs.cheapest([plain, build({ kind: "lanes", size: register, register, parallel: true })]);
+    // Both wait for the same lines.
+    return costs.cheapest([plain, build({ kind: "lanes", size: register, register, parallel: true })], "computing");
   };
 }
