@@ -158,12 +158,14 @@ export class Estimate {
     const range = this.wholeRange(loop);
     const tiles = tilesOf(role, facts, range(this.sizes), range(this.sizes) === range(ENDLESS));
     // A wavefront starts and ends with a triangle of points that run one at a time.
-    const ragged = role.parallel ? 0 : tiles[0][0] * LONE_POINT_CYCLES * role.size ** 2;
+    const lone = role.parallel
+      ? 0
+      : tiles.reduce((sum, [count, size = role.size]) => sum + count * size * (size - 1), 0);
     const shaped = (size: number | undefined): Context =>
       size === undefined || size === role.size
         ? context
         : { ...context, [role.kind === "jam" ? "rows" : "width"]: size };
-    return tiles.reduce((sum, [count, size]) => sum + repeated(count, shaped(size)), ragged);
+    return tiles.reduce((sum, [count, size]) => sum + repeated(count, shaped(size)), LONE_POINT_CYCLES * lone);
   }
 
   private wholeRange(loop: LoopPlan): Range {
@@ -226,7 +228,9 @@ export class Estimate {
     // LLVM gives the last iterations narrower vectors.
     const isWhole = trips % size === 0 && trips === extentAt(loop, ENDLESS);
     const leftOver = isWhole ? 0 : Math.min(trips, this.isSource ? Math.sqrt(size) : size);
-    const vectors = Math.max(1, (trips - leftOver / 2) / size) * (this.isSource || this.pricer.author.machine.maskedBits > 8 ? 1 : LEFT_TO_LLVM);
+    const vectors =
+      Math.max(1, (trips - leftOver / 2) / size) *
+      (this.isSource || this.pricer.author.machine.maskedBits > 8 ? 1 : LEFT_TO_LLVM);
     return Math.min(asPlanned, VECTOR_START_CYCLES + automatic.price.once + vectors * vector + leftOver * each);
   }
 }

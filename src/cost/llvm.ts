@@ -1,7 +1,9 @@
 /** What LLVM's vectoriser makes of an innermost loop, coarsely. It takes the source's loops, and those that we leave it. */
+
 import { laneBits } from "../plan/lanes.ts";
 import { countersMovedBy, loopColumn, type Piece } from "../plan/piece.ts";
 import type { LoopPlan } from "../plan/plan.ts";
+import type { Operation } from "../scop/model.ts";
 import { accessesMemory, isLibraryCall, mayWriteErrno, operatorOf } from "../scop/operations.ts";
 import { reductionOf } from "../scop/reductions.ts";
 import { type LaneShape, type Recipe, registersOf } from "../vector/recipes/recipe.ts";
@@ -42,12 +44,29 @@ export function significantBits({ profile, statement }: Piece): number[] {
   });
 }
 
+/** LLVM sees that squares, magnitudes and their sums have a root, and takes it without the library. */
+function blockingCalls({ statement }: Piece): Operation[] {
+  const nonNegative = new Set<Operation>();
+  return statement.operations.filter((step) => {
+    if (step.kind !== "compute") return false;
+    const [operator, [a, b, c]] = [operatorOf(step), step.operands];
+    const isSum =
+      operator === "fadd"
+        ? nonNegative.has(a) && nonNegative.has(b)
+        : operator === "fmuladd" && a === b && nonNegative.has(c);
+    if (isSum || (operator === "fmul" && a === b) || operator === "fabs" || operator === "uitofp")
+      nonNegative.add(step);
+    return isLibraryCall(step) || (mayWriteErrno(step) && !nonNegative.has(a));
+  });
+}
+
 /** A conditional access that is not a run of elements would need a branch for each lane, and LLVM declines. */
 function hasLoneConditionalAccess(piece: Piece): boolean {
   const moved = countersMovedBy(piece, loopColumn(piece, piece.steps.length - 1));
   const { operations } = piece.profile;
   return operations.some(({ operation, inputs, address }) => {
-    if (!accessesMemory(operation) || !operation.guard || !(operations[inputs[inputs.length - 1]].counters & moved)) return false;
+    if (!accessesMemory(operation) || !operation.guard || !(operations[inputs[inputs.length - 1]].counters & moved))
+      return false;
     return !address?.strides.some((stride, c) => moved & (1 << c) && Math.abs(stride) === address.size);
   });
 }
@@ -60,12 +79,12 @@ export function automaticLanes({ role, inside }: LoopPlan, { machine, isSource }
   const vectorBits = isOurs ? machine.vectorBits : machine.automaticVectorBits;
   const widest = laneBits(inside);
   const operations = inside.flatMap(({ statement }) => statement.operations);
-  if (vectorBits === 0 || widest === undefined || operations.some((step) => mayWriteErrno(step) || isLibraryCall(step)))
-    return undefined;
+  if (vectorBits === 0 || widest === undefined || inside.flatMap(blockingCalls).length > 0) return undefined;
   const accesses = operations.filter(accessesMemory);
   // LLVM often gives up on a loop with conditional accesses.
   if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;
-  if (inside.some(({ statement }) => statement.isStraightened) || inside.some(hasLoneConditionalAccess)) return undefined;
+  if (inside.some(({ statement }) => statement.isStraightened) || inside.some(hasLoneConditionalAccess))
+    return undefined;
   const loaded = inside.flatMap(({ profile }) =>
     profile.operations.flatMap(({ operation, bits, counters }) => (operation.kind === "load" && counters ? bits : [])),
   );

@@ -17,6 +17,8 @@ export interface OperationCost {
 const FREE: OperationCost = { scalar: 0, vector: 0, latency: 0 };
 const SIMPLE: OperationCost = { scalar: 0.3, vector: 0.4, latency: 1 };
 const FLOATING: OperationCost = { scalar: 0.5, vector: 0.5, latency: 4 };
+/** Two cycles on the newest cores, and three or four before. */
+const ADDITION: OperationCost = { ...FLOATING, latency: 2.5 };
 const CHOICE: OperationCost = { scalar: 0.6, vector: 0.5, latency: 2 };
 const RESIZE: OperationCost = { scalar: 0.1, vector: 0.7, latency: 1 };
 const CONVERSION: OperationCost = { scalar: 1, vector: 1, latency: 5 };
@@ -41,8 +43,11 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
     case "freeze":
     case "bitcast":
       return FREE;
+    case "fadd":
+    case "fsub":
+      return ADDITION;
     case "fmuladd":
-      return machine.fusesMultiplyAdd ? FLOATING : { scalar: 1, vector: 1, latency: 4 };
+      return machine.fusesMultiplyAdd ? FLOATING : { ...ADDITION, scalar: 1, vector: 1 };
     case "fdiv":
     case "sqrt": {
       const { cycles, latency } = DIVIDER[operator][bits === 64 ? "double" : "float"];

@@ -30,6 +30,7 @@ export interface Sample {
 const DEEPEST = 12;
 /** What a case has to add to the mean benefit. */
 const LEAST_IMPROVEMENT = 0.004;
+const CLOSE_BELOW = 64;
 /** How much more a shortfall from the margin counts than a gain beyond it, and how much more again a loss does. */
 const DOUBT = 6;
 const LOSS = 20;
@@ -62,9 +63,9 @@ function regretsOf({ benefits }: Sample): number[] {
   return [0, ...benefits].map((benefit) => Math.min(1, best - benefit));
 }
 
-/** Between close samples a threshold stands at the one that was tried, and between distant ones in the middle. */
+/** Among small sizes, where edges decide, a threshold stands at the one that was tried; among large ones, halfway. */
 function between(before: number, after: number): number {
-  return after > 2 * before && before > 0 ? Math.ceil(Math.sqrt(before * after)) : after;
+  return before >= CLOSE_BELOW ? Math.ceil(Math.sqrt(before * after)) : after;
 }
 
 /** The split that leaves the least variance in the regrets. */
