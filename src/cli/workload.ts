@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { isatty } from "node:tty";
 import type { Kernels } from "../js/build/record.ts";
 import { InputError } from "../support/located-error.ts";
+import type { Workspace } from "../toolchain/workspace.ts";
 import { ARENA_VARIABLE } from "../tune/arena.ts";
 import { merged, type Profile } from "../tune/profile.ts";
 import type { ExitStatus } from "./commands.ts";
@@ -69,12 +70,12 @@ export class Workload {
 
   constructor(
     private readonly command: readonly string[],
-    private readonly folder: string,
+    private readonly workspace: Workspace,
   ) {}
 
   async run(loops: "original" | "optimised"): Promise<Run> {
     const [arena, kernels, stdout, stderr] = ["arena", "kernels", "out", "err"].map((name) =>
-      join(this.folder, `${loops}.${name}`),
+      join(this.workspace.folder, `${loops}.${name}`),
     );
     mkdirSync(kernels);
     const sampler = new Sampler(arena, loops === "original");
@@ -90,8 +91,7 @@ export class Workload {
     const started = performance.now();
     const child = spawn(program, args, { env, stdio: [isatty(0) ? "ignore" : "pipe", ...outputs] });
     const stopSampling = startSampling(sampler);
-    const interrupt = (): boolean => child.kill();
-    process.on("exit", interrupt);
+    this.workspace.adopt(child);
     // A program need not read its input.
     if (child.stdin) this.feed(child.stdin.on("error", () => {}));
     const [code, signal] = await once(child, "exit")
@@ -100,7 +100,6 @@ export class Workload {
       })
       .finally(() => {
         stopSampling();
-        process.off("exit", interrupt);
         if (child.stdin) process.stdin.destroy();
         for (const output of outputs) closeSync(output);
       });

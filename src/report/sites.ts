@@ -48,7 +48,7 @@ export function languageOf(fn: IRFunction): "C" | "Fortran" | "other" {
 
 export function sourceName({ name, subprogram }: IRFunction): string {
   const qualifier = subprogram?.nodeField("scope")?.stringField("name");
-  return (qualifier && !qualifier.startsWith("{") ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);
+  return (qualifier && !/^(\{|__)/.test(qualifier) ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);
 }
 
 /** For code that was inlined from the standard library, the user's call. */

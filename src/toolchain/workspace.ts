@@ -57,6 +57,12 @@ export class Workspace {
     }
   }
 
+  /** A signal that ends us goes to this program first. */
+  adopt(child: ChildProcess): void {
+    this.children.add(child);
+    child.once("exit", () => this.children.delete(child));
+  }
+
   newPath(extension: string): string {
     return join(this.folder, `${this.fileCount++}.${extension}`);
   }
@@ -108,8 +114,7 @@ export class Workspace {
     }
     const child = spawn(program, this.passable(program, args), { stdio, env });
     for (const [number, ours] of descriptors) if (typeof ours !== "number") ours(child.stdio[number] as Duplex);
-    this.children.add(child);
-    child.once("exit", () => this.children.delete(child));
+    this.adopt(child);
     abort?.addEventListener("abort", () => child.kill());
     // A program that fails early stops reading; its status says so.
     child.stdin?.on("error", () => {}).end(input);

@@ -9,7 +9,7 @@ export interface RankedNest extends Omit<ProfiledNest, "seconds" | "samples"> {
   readonly seconds: number;
   /** For an optimised nest that was sampled often enough. */
   readonly gain?: number | undefined;
-  /** The nest was never sampled with its new loops, so `gain` is the least that it can be. */
+  /** The new loops were sampled too seldom to be timed, so `gain` is the least that it can be. */
   readonly isGainAtLeast?: boolean | undefined;
   readonly verdict: TunedNest["verdict"];
 }
@@ -40,21 +40,24 @@ export interface Comparison {
 /** A nest with less could not change the whole run by as much as two runs differ anyway. */
 const COLD_SHARE = 0.002;
 const LEAST_SAMPLES = 5;
+/** What should have had this many samples gets none only once in twenty runs. */
+const MISSED_SAMPLES = 3;
 /** What two timings of the same code may differ by, besides the error of sampling. */
 const NOISE = 0.03;
 
+/** `resolution` is the time that one sample of the optimised run stands for. */
 function ranked(before: ProfiledNest | undefined, after: ProfiledNest, total: number, resolution: number): RankedNest {
-  const { seconds, samples: _, ...description } = after;
+  const { seconds, samples: fastSamples = Number.POSITIVE_INFINITY, ...description } = after;
   const { seconds: originalSeconds = 0, samples = Number.POSITIVE_INFINITY, sizes = after.sizes } = before ?? {};
   const isMeasured = after.status === "optimised" && originalSeconds > 0 && samples >= LEAST_SAMPLES;
-  const gain = isMeasured ? (seconds > 0 ? originalSeconds / seconds : samples) : undefined;
+  // New loops may be so quick that they fall between the samples.
+  const doubt = after.fastCalls > 0 && fastSamples < LEAST_SAMPLES ? MISSED_SAMPLES * resolution : 0;
+  const gain = isMeasured && seconds + doubt > 0 ? originalSeconds / (seconds + doubt) : undefined;
   const refusals = Object.keys(after.fallbacks);
   // Sizes that were too small may yet pay, once the nest is planned for them.
   const neverPasses = after.fastCalls === 0 && refusals.length > 0 && !refusals.includes("too-small");
-  const loses = after.fastCalls > 0 && gain !== undefined && gain < 1 - NOISE - 1 / Math.sqrt(samples);
-  // In a short run, a nest that gains may well fall between the samples.
-  const doubt = after.fastCalls > 0 && after.samples !== undefined ? resolution : 0;
-  const isCold = Math.max(originalSeconds, seconds) + doubt < COLD_SHARE * total;
+  const loses = after.fastCalls > 0 && doubt === 0 && (gain ?? 1) < 1 - NOISE - 2 / Math.sqrt(samples);
+  const isCold = Math.max(originalSeconds, seconds + doubt / MISSED_SAMPLES) < COLD_SHARE * total;
   return {
     ...description,
     sizes,
@@ -62,7 +65,7 @@ function ranked(before: ProfiledNest | undefined, after: ProfiledNest, total: nu
     originalSeconds,
     seconds,
     gain,
-    isGainAtLeast: (isMeasured && seconds === 0) || undefined,
+    isGainAtLeast: (isMeasured && doubt > 0) || undefined,
     verdict: isCold ? "cold" : loses || neverPasses || after.code === "lost" ? "lost" : "hot",
   };
 }
@@ -72,6 +75,13 @@ export function rankNests(original: Profile, optimised: Profile): RankedNest[] {
   const inNests = original.nests.reduce((sum, { seconds }) => sum + seconds, 0);
   const total = Math.max(original.seconds, original.busySeconds, inNests);
   return optimised.nests
-    .map((nest) => ranked(before.get(nest.id), nest, total, total / (original.samples + 1)))
+    .map((nest) =>
+      ranked(
+        before.get(nest.id),
+        nest,
+        total,
+        Math.max(optimised.seconds, optimised.busySeconds) / (optimised.samples + 1),
+      ),
+    )
     .sort((a, b) => b.share - a.share || b.seconds - a.seconds);
 }

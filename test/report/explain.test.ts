@@ -96,10 +96,17 @@ void flatten(const Grid &grid, std::vector<float> &all) {
   for (auto &row : grid)
     for (float value : row) all.push_back(value);
 }
+Grid transposed(const Grid &a, unsigned long n) {
+  Grid t(n, std::vector<float>(n));
+  for (unsigned long i = 0; i < n; i++)
+    for (unsigned long j = 0; j < n; j++) t[i][j] = a[j][i];
+  return t;
+}
 `;
-    const [multiply, flatten] = nestsOf(projectIn(scratch, { "grid.cpp": source }), "grid.cpp");
+    const [multiply, flatten, transposed] = nestsOf(projectIn(scratch, { "grid.cpp": source }), "grid.cpp");
     expect(multiply.loops).toContain("c[i][j] += ");
     expect(multiply.loops).toContain("b[0].size()");
+    expect(transposed.loops).toContain("t[i][j] = a[j][i]");
     expect(flatten.message).toContain("calls vector::push_back,");
   });
 });

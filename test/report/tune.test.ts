@@ -1,4 +1,6 @@
-import { writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
 import { projectIn } from "../helpers/commands.ts";
@@ -131,6 +133,16 @@ describeWith(["clang-22"], "tune", () => {
     expect([status, stderr]).toEqual([1, expect.stringMatching(message)]);
     expect([project.read("loopwright-tuning.json"), project.read("notes.txt")]).toEqual([before, "mine"]);
     expect(project.temporaryFiles()).toEqual([]);
+  });
+
+  it("ends its workload when it is ended itself", async () => {
+    const script = "echo $$ > pid; kill $PPID; exec sleep 30";
+    const child = spawn(process.execPath, [loopwright, "tune", "--", "sh", "-c", script], {
+      cwd: project.folder,
+      env: project.env,
+    });
+    expect(await once(child, "exit")).toEqual([null, "SIGTERM"]);
+    expect([existsSync(`/proc/${project.read("pid").trim()}`), project.temporaryFiles()]).toEqual([false, []]);
   });
 
   it("refuses a record of another version", () => {

@@ -89,7 +89,7 @@ async function compareRuns(
   files: readonly string[],
   workspace: Workspace,
 ): Promise<[Comparison, Run[]]> {
-  const workload = new Workload(command, workspace.folder);
+  const workload = new Workload(command, workspace);
   // Whatever the first run pays for cold caches must not count in our favour.
   const optimised = await workload.run("optimised");
   if (optimised.profile === undefined && optimised.status === 0)

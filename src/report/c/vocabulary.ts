@@ -5,7 +5,7 @@ import {
   type Instruction,
   type IRFunction,
   isOpcode,
-  type MDNode,
+  MDNode,
   type Value,
   valueName,
 } from "../../ir/index.ts";
@@ -49,6 +49,15 @@ function partName(name: string, variable: MDNode, value: Value, offset: number):
   return field === "data_ptr" || !/^[a-z]\w*$/i.test(field) ? name : `${name}.${field}`;
 }
 
+/** The only local variable of the function's own type. */
+function returnedLocal({ subprogram }: IRFunction): MDNode | undefined {
+  const [returned] = subprogram?.nodeField("type")?.nodeField("types")?.operands ?? [];
+  const locals = (subprogram?.nodeField("retainedNodes")?.operands ?? []).filter(
+    (node): node is MDNode => node instanceof MDNode && node.field("arg") === null && node.field("type") === returned,
+  );
+  return locals.length === 1 ? locals[0] : undefined;
+}
+
 function variablesOf(fn: IRFunction): Map<Value, Variable> {
   const variables = new Map<Value, Variable>();
   for (const { value, variable, isAddress, partAt } of debugDescriptions(fn)) {
@@ -69,6 +78,11 @@ function variablesOf(fn: IRFunction): Map<Value, Variable> {
       isOwn,
     });
   }
+  // A local that is returned is built in the caller's place, and its description does not survive.
+  const result = fn.args.find((arg) => arg.attributes.has("sret") && !variables.get(arg)?.isOwn);
+  const local = result && returnedLocal(fn);
+  if (result && local)
+    variables.set(result, { text: local.stringField("name") ?? "", type: typeOf(local), isObject: true, isOwn: true });
   // Our JavaScript front end gives lines alone, and names its values after the variables.
   if (fn.subprogram === null && fn.instructions.some(({ debugLoc }) => debugLoc !== null))
     for (const value of [...fn.args, ...fn.instructions])
