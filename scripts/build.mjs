@@ -42,9 +42,5 @@ await build({
 // CommonJS gets the same modules, through Node's `require` of an ES module.
 for (const name of ["index", "presburger"])
   writeFileSync(`dist/${name}.cjs`, `module.exports = require("./${name}.js");\n`);
-for (const name of BUNDLERS)
-  writeFileSync(
-    `dist/${name}.cjs`,
-    `module.exports = require("./${name}.js").default;\nmodule.exports.default = module.exports;\n`,
-  );
+for (const name of BUNDLERS) writeFileSync(`dist/${name}.cjs`, `module.exports = require("./${name}.js").default;\n`);
 await precompileCommands();

@@ -13,7 +13,10 @@ const DECLARATIONS = ["Class", "Interface", "TypeAlias", "Enum", "Function", "Va
 );
 
 const { name: packageName, exports } = JSON.parse(readFileSync("package.json", "utf8"));
-const entries = Object.entries(exports).map(([path, { types }]) => [packageName + path.slice(1), resolve(types)]);
+// Only code that a build has written imports the runtime.
+const entries = Object.entries(exports)
+  .filter(([path]) => path !== "./runtime")
+  .map(([path, { types }]) => [packageName + path.slice(1), resolve(types)]);
 const api = new API();
 const program = api.createProgram(
   entries.map(([, file]) => file),

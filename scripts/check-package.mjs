@@ -17,7 +17,8 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const SHIPPED = /^(package\.json|(README|CHANGELOG)\.md|LICENSE|(docs|examples)\/.*|dist\/(?!.*\b(test|bench)\b).*)$/;
+const SHIPPED =
+  /^(package\.json|(README|CHANGELOG)\.md|LICENSE|(docs|examples)\/.*|dist\/(?!.*[/.](test|bench)[/.]).*)$/;
 const SOURCES = { tarball: pack, git: (repository) => `git+${pathToFileURL(repository)}` };
 const tool = (name) => resolve("node_modules", ".bin", name);
 const scratch = mkdtempSync(join(tmpdir(), "loopwright-package-"));
@@ -49,7 +50,7 @@ function pack(repository) {
   assert.deepEqual(strays, [], "the tarball holds more than the product");
   const tarball = join(scratch, filename);
   run(scratch, tool("publint"), "run", "--strict", tarball);
-  run(scratch, tool("attw"), "--profile", "esm-only", tarball);
+  run(scratch, tool("attw"), tarball, "--profile", "node16", "--exclude-entrypoints", "register", "runtime");
   console.log(`${filename}: ${files.length} files; publint and attw pass`);
   return tarball;
 }
@@ -70,6 +71,10 @@ function tryCommands(project) {
 function tryLibrary(project) {
   run(project, tool("tsc"), "--strict", "--skipLibCheck", "false", "--module", "nodenext", "library.mts");
   run(project, process.execPath, "library.mjs");
+  run(project, tool("tsc"), "--strict", "--skipLibCheck", "false", "--module", "node16", "plugins.cts");
+  run(project, process.execPath, "plugins.cjs");
+  const forBundlers = ["--noEmit", "--module", "preserve", "--moduleResolution", "bundler"];
+  run(project, tool("tsc"), "--strict", ...forBundlers, "library.mts", "plugins.cts");
 }
 
 /** The README's commands for C, from a global installation. */
