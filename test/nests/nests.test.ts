@@ -24,15 +24,10 @@ describeWith([...RIG_NEEDS, "clang-15", "clang-19"], "generated loop nests", () 
 
   it("keep their bits, and most take the optimised path", () => {
     const verdicts = [...runnableCpus(), "wasm32"].flatMap((cpu, file) => {
-      const kernels = Array.from({ length: 12 }, (_, at) => generate(12 * file + at)).map((one) => ({
-        ...one,
-        runs: one.runs.map((run) => ({ ...run, traps: false, isConfined: false })),
-      }));
+      const kernels = Array.from({ length: 12 }, (_, at) => generate(12 * file + at));
       return rig.check(kernels, buildFor(cpu === "wasm32" ? 1 : file, [cpu]));
     });
-    expect(
-      verdicts.flatMap(({ fault }, seed) => (fault && !fault.includes("errno") ? `seed ${seed}: ${fault}` : [])),
-    ).toEqual([]);
+    expect(verdicts.flatMap(({ fault }, seed) => (fault ? `seed ${seed}: ${fault}` : []))).toEqual([]);
     const { kernels, tookOptimisedPath, runs, optimisedRuns } = tally(verdicts);
     expect(tookOptimisedPath / kernels).toBeGreaterThan(0.7);
     expect(optimisedRuns / runs).toBeGreaterThan(0.5);

@@ -93,7 +93,7 @@ void keep_real(double), keep_integer(long);
 #else
 #define FAR(type, name, address) type *name = address
 #endif
-#ifndef __NO_MATH_ERRNO__
+#if !defined __NO_MATH_ERRNO__ && !defined PREOPTIMISED
 int promises_errno;
 #endif
 `;
@@ -250,7 +250,9 @@ export class Rig {
       return verdicts.map((verdict) => (verdict.fault ? verdict : again.shift()));
     }
     this.ir = printModule(module);
-    this.clang(NEWEST, ...build.flags, "-O0", "-fPIC", ...WATCHED, ...LIBRARY, "kernels.c", "-o", "before.so");
+    // LLVM's passes turn some calls into intrinsics, which promise nothing of errno.
+    const flags = [...build.flags, ...(build.isPreoptimised ? ["-DPREOPTIMISED"] : [])];
+    this.clang(NEWEST, ...flags, "-O0", "-fPIC", ...WATCHED, ...LIBRARY, "kernels.c", "-o", "before.so");
     try {
       const all =
         build.target === "wasm32"
