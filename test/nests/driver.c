@@ -35,8 +35,8 @@ enum { BEFORE, AFTER, HANDLER, SIDES };
 enum { TO_NEAREST, UPWARD, DOWNWARD, TOWARD_ZERO, FLUSH_TO_ZERO };
 enum { I8, I16, I32, I64, F32, F64, TABLE };
 enum { ORDINARY, SPECIAL, TIES };
-/* So far apart that a wild subscript does not reach another array. */
-static const long SLOT_BYTES = 1l << 34;
+/* So far apart that a wild subscript does not reach another array, nor does one that wraps around at 2^32. */
+static const long SLOT_BYTES = 129l << 27;
 static const int size_of[] = {1, 2, 4, 8, 4, 8, sizeof(char *)};
 
 /* Memory that one or more arrays lie in. A table holds pointers into the slot `rows`. */
@@ -189,14 +189,18 @@ static struct {
   int error, raised;
 } outcomes[SIDES];
 
-/* The optimised code gets the trap of each exception that the original did not raise. */
+/*
+ * The optimised code gets the trap of each exception that the original did not raise. C's `<` raises "invalid" on a
+ * NaN, and clang's does only in some instructions, so that trap stays off where the data has NaNs.
+ */
 static void set_mode(int side) {
   static const int roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST};
   fesetenv(FE_DFL_ENV), fesetround(roundings[mode]);
 #ifdef __x86_64__
   if (mode == FLUSH_TO_ZERO) _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
 #endif
-  if (traps && side != BEFORE) feenableexcept((FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) & ~outcomes[BEFORE].raised);
+  int wanted = FE_DIVBYZERO | FE_OVERFLOW | (flavour == SPECIAL ? 0 : FE_INVALID);
+  if (traps && side != BEFORE) feenableexcept(wanted & ~outcomes[BEFORE].raised);
 }
 
 static void enter(int side) {

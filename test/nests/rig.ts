@@ -120,8 +120,11 @@ declare ptr @watched_claim(ptr, i64, ptr)
 declare void @watched_release(ptr, ptr, i64)
 `;
 
-/** Code for our own back end has a heap. */
-const unconfined = (one: Case): Case => ({ ...one, runs: one.runs.map((run) => ({ ...run, isConfined: false })) });
+/** Code for our own back end has a heap, and one floating-point mode. */
+const asInAnEngine = (one: Case): Case => ({
+  ...one,
+  runs: one.runs.map((run) => ({ ...run, isConfined: false, traps: false, mode: undefined })),
+});
 
 const withoutThreads = (one: Case): Case => ({ ...one, options: { ...one.options, parallel: false } });
 
@@ -257,7 +260,7 @@ export class Rig {
       const all =
         build.target === "wasm32"
           ? this.runAsWebAssembly(cases, build, module)
-          : this.runNatively(build.planFor ? cases.map(unconfined) : cases, build);
+          : this.runNatively(build.planFor ? cases.map(asInAnEngine) : cases, build);
       // As `cc` does.
       const hasFrames = !build.target && !build.planFor && (build.level ?? "-O0") !== "-O0";
       if (hasFrames && stack.tighten(readFileSync(join(this.folder, "after.su"), "utf8")).length > 0)
