@@ -1,4 +1,4 @@
-// Times set operations against libisl in one run: npm run bench:sets. ONLY=inputs or ONLY=optimiser runs one half.
+// Times set operations against libisl in one run: npm run bench:sets. ONLY=optimiser, inputs or layouts runs one part.
 // Both sides build their operands afresh, outside the clock, before each run; the least of the runs counts.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,6 +8,7 @@ import { buildIsl } from "../../test/presburger/isl.ts";
 import type { Case } from "./case.ts";
 import { islInputCases } from "./isl-inputs.ts";
 import { optimiserCases } from "./optimiser-calls.ts";
+import { layoutCases } from "./strided-layouts.ts";
 
 const RUNS = 3;
 
@@ -69,6 +70,7 @@ function report(title: string, cases: Case[]): void {
   console.table(Object.fromEntries([...rows, ["all", summary(timings)]]));
 }
 
-if (process.env.ONLY !== "inputs") report("the optimiser's calls", await optimiserCases("bench/kernels/c"));
-if (process.env.ONLY !== "optimiser")
-  report("isl's test inputs", islInputCases(process.env.ISL_TESTS ?? "../shared/isl-tests"));
+const wants = (part: string): boolean => (process.env.ONLY ?? part) === part;
+if (wants("optimiser")) report("the optimiser's calls", await optimiserCases("bench/kernels/c"));
+if (wants("inputs")) report("isl's test inputs", islInputCases(process.env.ISL_TESTS ?? "../shared/isl-tests"));
+if (wants("layouts")) report("strided layouts", layoutCases());

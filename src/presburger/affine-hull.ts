@@ -2,9 +2,12 @@
  * The integer affine hull by Karr's method ("Affine Relationships Among Variables of a Program", 1976): start from
  * the equalities of one point, and let each point that breaks one of them show how to mend the others.
  */
-import { neg } from "./int.ts";
+import type { Constraints } from "./constraints.ts";
+import { guessPoint } from "./guess.ts";
+import { type Int, neg } from "./int.ts";
 import type { Polyhedron } from "./polyhedron.ts";
 import {
+  addConstant,
   combineRows,
   evaluateRow,
   negateRow,
@@ -15,6 +18,19 @@ import {
   sequence,
   variableRow,
 } from "./row.ts";
+
+/**
+ * Whether simplified constraints plainly hold at a point with every inequality slack, and one step from it along each
+ * axis. Then they hide no equality. False promises nothing.
+ */
+export function hasRoom({ dimension, equalities, inequalities }: Constraints): boolean {
+  const narrowed = inequalities.map((row) => {
+    let step: Int = -1;
+    for (let i = 1; i < row.length; i++) if (row[i] < step) step = row[i];
+    return addConstant(row, step);
+  });
+  return guessPoint({ dimension, equalities, inequalities: narrowed }) !== undefined;
+}
 
 /** The equalities between the first `dimension` variables at all integer points. Undefined when there is no point. */
 export function sharedEqualities(dimension: number, polyhedra: readonly Polyhedron[]): Row[] | undefined {

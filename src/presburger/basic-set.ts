@@ -111,6 +111,8 @@ export class BasicSet {
   intersect(other: BasicSet): BasicSet {
     if (other.polyhedron.isUniverse()) return this;
     if (this.polyhedron.isUniverse()) return other;
+    if (this.floors.length + other.floors.length === 0)
+      return BasicSet.fromPolyhedron(this.polyhedron.intersect(other.polyhedron));
     const { list, own, theirs } = this.align(other);
     return BasicSet.withFloors(list.floors, own.add(theirs.equalities, theirs.inequalities));
   }

@@ -4,10 +4,12 @@
  * The candidate for a pair is made of the constraints of each that hold for the other, and, where one piece lies
  * flat against the other, of its constraints tilted to take the other in. An exact test then accepts or refuses it.
  */
+import { withDefaultBudget } from "../support/budget.ts";
 import { BasicSet, defineFloors } from "./basic-set.ts";
+import { sameFloors } from "./floors.ts";
 import { abs, type Int, neg } from "./int.ts";
 import { Polyhedron } from "./polyhedron.ts";
-import { addConstant, combineRows, complementRow, primitiveRow, type Row, variableRow } from "./row.ts";
+import { addConstant, combineRows, complementRow, evaluateRow, primitiveRow, type Row, variableRow } from "./row.ts";
 import { loadTableau } from "./sample.ts";
 import { Tableau } from "./tableau.ts";
 
@@ -19,29 +21,33 @@ interface Side {
 }
 
 export function coalescePieces(pieces: readonly BasicSet[]): BasicSet[] {
-  const done: BasicSet[] = [];
-  for (const piece of pieces) {
-    if (piece.isEmpty()) continue;
-    let current = piece.removeRedundant();
-    let position = done.length;
-    for (let i = done.length - 1; i >= 0; i--) {
-      const merged = mergePair(done[i], current);
-      if (merged === undefined) continue;
-      current = merged;
-      done.splice(i, 1);
-      position = Math.min(position, i);
-      i = done.length;
+  return withDefaultBudget(() => {
+    const done: BasicSet[] = [];
+    for (const piece of pieces) {
+      if (piece.isEmpty()) continue;
+      let current = piece.removeRedundant();
+      let position = done.length;
+      for (let i = done.length - 1; i >= 0; i--) {
+        const merged = mergePair(done[i], current);
+        if (merged === undefined) continue;
+        current = merged;
+        done.splice(i, 1);
+        position = Math.min(position, i);
+        i = done.length;
+      }
+      done.splice(position, 0, current);
     }
-    done.splice(position, 0, current);
-  }
-  return done;
+    return done;
+  });
 }
 
 /** One piece with the points of both, if one is found. */
 export function mergePair(first: BasicSet, second: BasicSet): BasicSet | undefined {
   const { list, own, theirs } = first.align(second);
   const space = defineFloors(Polyhedron.universe(list.variables), list);
-  const other = list.floors.length === 0 ? second.polyhedron : space.add(theirs.equalities, theirs.inequalities);
+  const other = sameFloors(list.floors, second.floors)
+    ? second.polyhedron
+    : space.add(theirs.equalities, theirs.inequalities);
   const a = classify(own, other);
   if (a?.cutting.length === 0) return first;
   const b = a && classify(other, own);
@@ -63,13 +69,11 @@ function classify(polyhedron: Polyhedron, other: Polyhedron): Side | undefined {
   const cutting: Row[] = [];
   if (other.isEmpty()) return { polyhedron, valid, cutting };
   const rows = polyhedron.halfSpaces();
-  const beyond = rows.map((row) => complementRow(addConstant(row, 1)));
-  if (beyond.some((row) => other.states(row))) return undefined;
-  for (const [i, row] of rows.entries()) {
-    if (other.implies(row)) valid.push(row);
-    else if (other.implies(beyond[i])) return undefined;
-    else cutting.push(row);
-  }
+  // Most pairs lie apart, and only a row that a point of the other is beyond can show it.
+  const point = other.sample() ?? [];
+  for (const row of rows)
+    if (evaluateRow(row, point) < -1 && other.implies(complementRow(addConstant(row, 1)))) return undefined;
+  for (const row of rows) (other.implies(row) ? valid : cutting).push(row);
   return { polyhedron, valid, cutting };
 }
 

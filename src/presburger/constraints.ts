@@ -56,12 +56,23 @@ export function reduceBy(row: Row, basis: readonly Row[]): Row {
   return result;
 }
 
+/** Whether no other row bounds one of its variables from the same side, so that none can make it redundant. */
+export function isOnlyBound(row: Row, rows: readonly Row[]): boolean {
+  for (let i = 1; i < row.length; i++) {
+    if (row[i] === 0) continue;
+    let rivals = 0;
+    for (let k = 0; k < rows.length; k++) if (rows[k][i] !== 0 && rows[k][i] > 0 === row[i] > 0) rivals++;
+    if (rivals === 1) return true;
+  }
+  return false;
+}
+
 /** Ignores the constant. Opposite rows get opposite hashes. */
 function directionHash(row: Row): number {
   let hash = 0;
   for (let i = 1; i < row.length; i++) {
     const entry = row[i];
-    hash = (hash * 31 + (typeof entry === "number" ? entry % 1021 : Number(entry % 1021n))) % 16777213;
+    hash = (Math.imul(hash, 31) + (typeof entry === "number" ? entry | 0 : Number(BigInt.asIntN(32, entry)))) | 0;
   }
   return hash;
 }
@@ -79,8 +90,8 @@ function mergeParallel(inequalities: readonly Row[], equalities: Row[]): Row[] |
       hashes.push(hash);
     } else if (row[0] < rows[same][0]) rows[same] = row;
     else continue;
-    let opposite = hashes.indexOf(0 - hash);
-    while (opposite >= 0 && !rowsOpposite(row, rows[opposite], 1)) opposite = hashes.indexOf(0 - hash, opposite + 1);
+    let opposite = hashes.indexOf(-hash | 0);
+    while (opposite >= 0 && !rowsOpposite(row, rows[opposite], 1)) opposite = hashes.indexOf(-hash | 0, opposite + 1);
     if (opposite < 0) continue;
     const gap = add(row[0], rows[opposite][0]);
     if (gap < 0) return undefined;

@@ -1,13 +1,16 @@
 /** Subtraction of basic sets: what is outside a conjunction fails a first constraint, which gives disjoint parts. */
+import { withDefaultBudget } from "../support/budget.ts";
 import { BasicSet } from "./basic-set.ts";
-import { complementRow, negateRow } from "./row.ts";
+import { complementRow, lastVariable, negateRow, type Row } from "./row.ts";
 
 function subtractOne(set: BasicSet, removed: BasicSet): BasicSet[] {
   const { list, own, theirs } = set.align(removed);
   if (own.isEmpty()) return [];
   if (own.add(theirs.equalities, theirs.inequalities).isEmpty()) return [set];
   const halfSpaces = theirs.equalities.flatMap((row) => [row, negateRow(row)]).concat(theirs.inequalities);
-  const cutting = halfSpaces.filter((row) => !own.implies(row));
+  // A part keeps the floors of the rows before its own, so those with the fewest floors go first.
+  const depth = (row: Row): number => Math.max(lastVariable(row), set.variables - 1);
+  const cutting = halfSpaces.filter((row) => !own.implies(row)).sort((a, b) => depth(a) - depth(b));
   const parts: BasicSet[] = [];
   let inside = own;
   for (const row of cutting) {
@@ -31,7 +34,7 @@ function* partsOutside(set: BasicSet, removed: readonly BasicSet[]): Generator<B
 }
 
 export function subtractPieces(pieces: readonly BasicSet[], removed: readonly BasicSet[]): BasicSet[] {
-  return pieces.flatMap((piece) => [...partsOutside(piece, removed)]);
+  return withDefaultBudget(() => pieces.flatMap((piece) => [...partsOutside(piece, removed)]));
 }
 
 export function isInside(piece: BasicSet, other: BasicSet): boolean {
@@ -43,18 +46,28 @@ export function isInside(piece: BasicSet, other: BasicSet): boolean {
 }
 
 export function isCovered(piece: BasicSet, cover: readonly BasicSet[]): boolean {
-  const point = piece.sample();
-  if (point === undefined) return true;
-  const near = cover.filter((other) => other.contains(point));
-  if (near.some((other) => isInside(piece, other))) return true;
-  return near.length > 0 && cover.length > 1 && partsOutside(piece, cover).next().done === true;
+  return withDefaultBudget(() => {
+    const point = piece.sample();
+    if (point === undefined) return true;
+    const near = cover.filter((other) => other.contains(point));
+    if (near.some((other) => isInside(piece, other))) return true;
+    return near.length > 0 && cover.length > 1 && partsOutside(piece, cover).next().done === true;
+  });
 }
 
 export function disjointPieces(pieces: readonly BasicSet[]): BasicSet[] {
-  return pieces.flatMap((piece, i) => subtractPieces([piece], pieces.slice(0, i)));
+  return withDefaultBudget(() => pieces.flatMap((piece, i) => subtractPieces([piece], pieces.slice(0, i))));
 }
 
 /** The non-empty intersections of a piece of each list. */
 export function intersectPieces(first: readonly BasicSet[], second: readonly BasicSet[]): BasicSet[] {
-  return first.flatMap((a) => second.map((b) => a.intersect(b))).filter((piece) => !piece.isEmpty());
+  return withDefaultBudget(() => {
+    const pieces: BasicSet[] = [];
+    for (const a of first)
+      for (const b of second) {
+        const both = a.intersect(b);
+        if (!both.isEmpty()) pieces.push(both);
+      }
+    return pieces;
+  });
 }

@@ -9,13 +9,15 @@ import { graphOf, lexOptimum, type Sense } from "./lexicographic.ts";
 import { projectPiece } from "./projection.ts";
 import { type Point, sequence } from "./row.ts";
 import { alignParameters, mergeParameters, requireSame, type Space, sameParameters, Tuple } from "./space.ts";
+import { SpaceTable } from "./space-table.ts";
 import { printDisjunctions } from "./text/print.ts";
+import type { Union } from "./unions.ts";
 
 /**
  * What sets and relations share: a union of basic sets in one space. All are immutable. Operands' parameters are
- * matched by name, and points list the parameters' values first.
+ * matched by name, and points list the parameters' values first. An operand may be text. If it is a union, so is the result.
  */
-export abstract class Disjunction<Self extends Disjunction<Self>> {
+export abstract class Disjunction<Self extends Disjunction<Self, Many>, Many extends Union<Self, Many>> {
   /** Over the space's variables. They may overlap, and may be empty. */
   readonly pieces: readonly BasicSet[];
 
@@ -23,16 +25,24 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
     readonly space: Space,
     pieces: readonly BasicSet[],
   ) {
-    const misfit = pieces.find((piece) => piece.variables !== space.variables);
-    if (misfit !== undefined)
-      throw new RangeError(`the space has ${space.variables} variables, but a piece has ${misfit.variables}`);
-    this.pieces = pieces.filter((piece) => !piece.polyhedron.isPlainlyEmpty());
+    const present: BasicSet[] = [];
+    for (const piece of pieces) {
+      if (piece.variables !== space.variables)
+        throw new RangeError(`the space has ${space.variables} variables, but a piece has ${piece.variables}`);
+      if (!piece.polyhedron.isPlainlyEmpty()) present.push(piece);
+    }
+    this.pieces = present;
   }
 
   protected abstract make(space: Space, pieces: readonly BasicSet[]): Self;
 
+  protected abstract parse(text: string): Self;
+
+  /** A union with this as its one member. */
+  abstract toUnion(): Many;
+
   private get self(): Self {
-    return this as Disjunction<Self> as Self;
+    return this as Disjunction<Self, Many> as Self;
   }
 
   withPieces(pieces: readonly BasicSet[]): Self {
@@ -50,18 +60,22 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
     return this.pieces.every((piece) => piece.isEmpty());
   }
 
-  isSubset(other: Self): boolean {
+  isSubset(operand: Self | Many | string): boolean {
+    if (operand instanceof SpaceTable) return this.toUnion().isSubset(operand);
+    const other = typeof operand === "string" ? this.parse(operand) : operand;
     const [a, b] = this.alignedWith(other);
     return a.pieces.every((piece) => isCovered(piece, b.pieces));
   }
 
-  isEqual(other: Self): boolean {
+  isEqual(operand: Self | Many | string): boolean {
+    if (operand instanceof SpaceTable) return this.toUnion().isEqual(operand);
+    const other = typeof operand === "string" ? this.parse(operand) : operand;
     const [a, b] = this.alignedWith(other);
     return a.isSubset(b) && b.isSubset(a);
   }
 
-  isDisjoint(other: Self): boolean {
-    return this.intersect(other).isEmpty();
+  isDisjoint(other: Self | Many | string): boolean {
+    return other instanceof SpaceTable ? other.isDisjoint(this.self) : this.intersect(other).isEmpty();
   }
 
   contains(point: Point): boolean {
@@ -79,12 +93,20 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
     return enumeratePoints(this.space.variables, this.pieces);
   }
 
-  union(other: Self): Self {
+  union(other: Self | string): Self;
+  union(other: Many): Many;
+  union(operand: Self | Many | string): Self | Many {
+    if (operand instanceof SpaceTable) return this.toUnion().union(operand);
+    const other = typeof operand === "string" ? this.parse(operand) : operand;
     const [a, b] = this.alignedWith(other);
     return a.withPieces(a.pieces.concat(b.pieces.filter((piece) => !a.pieces.includes(piece))));
   }
 
-  intersect(other: Self): Self {
+  intersect(other: Self | string): Self;
+  intersect(other: Many): Many;
+  intersect(operand: Self | Many | string): Self | Many {
+    if (operand instanceof SpaceTable) return this.toUnion().intersect(operand);
+    const other = typeof operand === "string" ? this.parse(operand) : operand;
     const [a, b] = this.alignedWith(other);
     return a.withPieces(intersectPieces(a.pieces, b.pieces));
   }
@@ -94,7 +116,11 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
     return this.restrictedBy(context, 0);
   }
 
-  subtract(other: Self): Self {
+  subtract(other: Self | string): Self;
+  subtract(other: Many): Many;
+  subtract(operand: Self | Many | string): Self | Many {
+    if (operand instanceof SpaceTable) return this.toUnion().subtract(operand);
+    const other = typeof operand === "string" ? this.parse(operand) : operand;
     const [a, b] = this.alignedWith(other);
     return a.withPieces(subtractPieces(a.pieces, b.pieces));
   }
@@ -104,7 +130,11 @@ export abstract class Disjunction<Self extends Disjunction<Self>> {
   }
 
   /** A simpler description that has the same points inside `context`. */
-  gist(context: Self): Self {
+  gist(context: Self | string): Self;
+  gist(context: Many): Many;
+  gist(operand: Self | Many | string): Self | Many {
+    if (operand instanceof SpaceTable) return this.toUnion().gist(operand);
+    const context = typeof operand === "string" ? this.parse(operand) : operand;
     const [own, known] = this.alignedWith(context);
     const { variables } = own.space;
     if (known.isSubset(own) && !known.isEmpty()) return own.withPieces([BasicSet.universe(variables)]);

@@ -4,8 +4,8 @@
  */
 import { spend } from "../support/budget.ts";
 import type { Constraints } from "./constraints.ts";
-import { abs, addProduct, mul, neg, sub } from "./int.ts";
-import { cancel, lastVariable, type Row } from "./row.ts";
+import { abs, add, addProduct, mul, neg, sub } from "./int.ts";
+import { cancel, lastVariable, type Row, rowsOpposite } from "./row.ts";
 
 /** The equality with the smallest non-zero coefficient of the variable. */
 function pivotEquality(constraints: Constraints, variable: number): Row | undefined {
@@ -38,6 +38,22 @@ export function eliminationIsExact(constraints: Constraints, variable: number): 
     for (const upper of inequalities) if (upper[index] < -1 && !pairIsExact(lower, upper, index)) return false;
   }
   return true;
+}
+
+/** Whether the shadow is just the rows that do not mention the variable. */
+export function eliminationOnlyDrops({ equalities, inequalities }: Constraints, variable: number): boolean {
+  const index = variable + 1;
+  let [lower, upper]: (Row | undefined)[] = [];
+  let [lowers, uppers] = [0, 0];
+  for (const row of inequalities) {
+    if (row[index] > 0) [lower, lowers] = [row, lowers + 1];
+    else if (row[index] < 0) [upper, uppers] = [row, uppers + 1];
+  }
+  let defining = 0;
+  for (const row of equalities) if (row[index] !== 0) defining++;
+  if (defining > 0) return defining === 1 && lowers + uppers === 0;
+  if (lower === undefined || upper === undefined) return true;
+  return lowers + uppers === 2 && rowsOpposite(lower, upper, 1) && add(lower[0], upper[0]) >= 0;
 }
 
 /** How many more rows there are after eliminating the variable; lowest for one that an equality gives. */

@@ -2,14 +2,18 @@ import { BasicSet, defineFloors } from "./basic-set.ts";
 import { Disjunction } from "./disjunction.ts";
 import { FloorList } from "./floors.ts";
 import { type Int, neg } from "./int.ts";
+import { graphOf } from "./lexicographic.ts";
 import type { Optimum, Polyhedron } from "./polyhedron.ts";
-import type { QuasiAffine } from "./quasi-affine.ts";
+import { QuasiAffine } from "./quasi-affine.ts";
 import { Relation } from "./relation.ts";
+import { sequence } from "./row.ts";
 import { Space, Tuple } from "./space.ts";
+import { SpaceTable } from "./space-table.ts";
 import { readOne } from "./text/read.ts";
+import { type UnionRelation, UnionSet } from "./unions.ts";
 
 /** A set of integer tuples in one space, such as `[n] -> { S[i, j] : 0 <= j <= i < n }`. */
-export class IntegerSet extends Disjunction<IntegerSet> {
+export class IntegerSet extends Disjunction<IntegerSet, UnionSet> {
   static parse(text: string, file?: string): IntegerSet {
     const { space, pieces } = readOne(text, "set", file);
     return new IntegerSet(space, pieces);
@@ -30,6 +34,14 @@ export class IntegerSet extends Disjunction<IntegerSet> {
 
   protected make(space: Space, pieces: readonly BasicSet[]): IntegerSet {
     return new IntegerSet(space, pieces);
+  }
+
+  protected parse(text: string): IntegerSet {
+    return IntegerSet.parse(text);
+  }
+
+  toUnion(): UnionSet {
+    return new UnionSet([this]);
   }
 
   get tuple(): Tuple {
@@ -56,7 +68,11 @@ export class IntegerSet extends Disjunction<IntegerSet> {
   }
 
   /** The image under the relation. */
-  apply(relation: Relation): IntegerSet {
+  apply(relation: Relation | string): IntegerSet;
+  apply(relation: UnionRelation): UnionSet;
+  apply(operand: Relation | UnionRelation | string): IntegerSet | UnionSet {
+    if (operand instanceof SpaceTable) return this.toUnion().apply(operand);
+    const relation = typeof operand === "string" ? Relation.parse(operand) : operand;
     return relation.intersectDomain(this).range();
   }
 
@@ -67,7 +83,17 @@ export class IntegerSet extends Disjunction<IntegerSet> {
 
   /** Relates each point to itself. */
   identity(): Relation {
-    return Relation.identity(this.space.parameters, this.tuple).intersectDomain(this);
+    return this.mapTo(this.tuple, 0);
+  }
+
+  /** Relates each point to its dimensions from `first` on, as `tuple`. @internal */
+  mapTo(tuple: Tuple, first: number): Relation {
+    const { parameters, variables } = this.space;
+    const values = sequence(parameters.length + first, tuple.size).map((v) => QuasiAffine.variable(variables, v));
+    return new Relation(
+      new Space(parameters, this.tuple, tuple),
+      this.pieces.map((domain) => graphOf({ domain, values })),
+    );
   }
 
   /** The set of `[this -> other]`. */

@@ -1,4 +1,5 @@
 /** Parametric lexicographic optima of unions, as functions in pieces. */
+import { withDefaultBudget } from "../support/budget.ts";
 import { BasicSet } from "./basic-set.ts";
 import { subtractPieces } from "./difference.ts";
 import { solveParametric } from "./parametric.ts";
@@ -23,9 +24,8 @@ export class UnboundedError extends RangeError {
 
 /** The optimum of the last `outputs` variables as a function of the others. */
 export function lexOptimum(pieces: readonly BasicSet[], outputs: number, sense: Sense): AffinePiece[] {
-  return pieces.reduce<AffinePiece[]>(
-    (best, piece) => pickBetter(best, optimumOfPiece(piece, outputs, sense), sense),
-    [],
+  return withDefaultBudget(() =>
+    pieces.reduce<AffinePiece[]>((best, piece) => pickBetter(best, optimumOfPiece(piece, outputs, sense), sense), []),
   );
 }
 
@@ -77,22 +77,24 @@ export function wherePositive(domain: BasicSet, gaps: readonly QuasiAffine[]): B
 
 /** The better of two functions where both are defined, and either where only it is. */
 export function pickBetter(first: readonly AffinePiece[], second: readonly AffinePiece[], sense: Sense): AffinePiece[] {
-  const lossesOfFirst = first.map((): BasicSet[] => []);
-  const lossesOfSecond = second.map((b) =>
-    first.flatMap((a, k) => {
-      const both = a.domain.intersect(b.domain);
-      if (both.isEmpty()) return [];
-      const gaps = a.values.map((value, i) => value.subtract(b.values[i]).scale(sense));
-      const secondWins = wherePositive(both, gaps);
-      lossesOfFirst[k].push(...secondWins);
-      return subtractPieces([both], secondWins);
-    }),
-  );
-  const rest = ({ domain, values }: AffinePiece, lost: readonly BasicSet[]): AffinePiece[] =>
-    subtractPieces([domain], lost).map((part) => ({ domain: part, values }));
-  return first
-    .flatMap((a, k) => rest(a, lossesOfFirst[k]))
-    .concat(second.flatMap((b, j) => rest(b, lossesOfSecond[j])));
+  return withDefaultBudget(() => {
+    const lossesOfFirst = first.map((): BasicSet[] => []);
+    const lossesOfSecond = second.map((b) =>
+      first.flatMap((a, k) => {
+        const both = a.domain.intersect(b.domain);
+        if (both.isEmpty()) return [];
+        const gaps = a.values.map((value, i) => value.subtract(b.values[i]).scale(sense));
+        const secondWins = wherePositive(both, gaps);
+        lossesOfFirst[k].push(...secondWins);
+        return subtractPieces([both], secondWins);
+      }),
+    );
+    const rest = ({ domain, values }: AffinePiece, lost: readonly BasicSet[]): AffinePiece[] =>
+      subtractPieces([domain], lost).map((part) => ({ domain: part, values }));
+    return first
+      .flatMap((a, k) => rest(a, lossesOfFirst[k]))
+      .concat(second.flatMap((b, j) => rest(b, lossesOfSecond[j])));
+  });
 }
 
 /** The points `[x, values(x)]`. */

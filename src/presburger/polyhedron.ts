@@ -4,11 +4,19 @@
  * A polyhedron is immutable. It remembers its simplex tableau and a point once it has them, and one made from it by
  * adding constraints starts from both: asking many questions of one base costs a few pivots each.
  */
-import { spend } from "../support/budget.ts";
-import { sharedEqualities } from "./affine-hull.ts";
-import { type Constraints, pushEquality, pushInequality, reduceBy, simplifyConstraints } from "./constraints.ts";
+import { spend, withDefaultBudget } from "../support/budget.ts";
+import { hasRoom, sharedEqualities } from "./affine-hull.ts";
+import {
+  type Constraints,
+  isOnlyBound,
+  pushEquality,
+  pushInequality,
+  reduceBy,
+  simplifyConstraints,
+} from "./constraints.ts";
 import { lexMinByDualSimplex } from "./dual-simplex.ts";
-import { cheapestVariable, eliminateVariable, occursIn } from "./elimination.ts";
+import { cheapestVariable, eliminateVariable, eliminationOnlyDrops, occursIn } from "./elimination.ts";
+import { guessPoint } from "./guess.ts";
 import { add, ceilDiv, floorDiv, type Int, neg, sub } from "./int.ts";
 import {
   addConstant,
@@ -17,6 +25,7 @@ import {
   composeRow,
   constantRow,
   evaluateRow,
+  lastVariable,
   negateRow,
   type Point,
   type Row,
@@ -73,12 +82,17 @@ export class Polyhedron implements Constraints {
     return result;
   }
 
+  /** From rows that are known to be simplified. */
+  private static simple(dimension: number, equalities: readonly Row[], inequalities: readonly Row[]): Polyhedron {
+    const result = new Polyhedron(dimension, equalities, inequalities, undefined);
+    result.simplified = true;
+    return result;
+  }
+
   private static simplifying(constraints: Constraints): Polyhedron {
     const simple = simplifyConstraints(constraints);
     if (simple === undefined) return Polyhedron.empty(constraints.dimension);
-    const result = new Polyhedron(simple.dimension, simple.equalities, simple.inequalities, undefined);
-    result.simplified = true;
-    return result;
+    return Polyhedron.simple(simple.dimension, simple.equalities, simple.inequalities);
   }
 
   add(equalities: readonly Row[], inequalities: readonly Row[]): Polyhedron {
@@ -115,7 +129,20 @@ export class Polyhedron implements Constraints {
 
   /** Moves variable `v` to `targets[v]` of `dimension` variables. Two with one target become equal; -1 fixes one at zero. */
   remap(dimension: number, targets: readonly number[]): Polyhedron {
-    return this.mapRows(dimension, (row) => remapRow(row, dimension, targets));
+    const move = (row: Row): Row => remapRow(row, dimension, targets);
+    if (!this.simplified || this.point === null) return this.mapRows(dimension, move);
+    // Variables that keep their order, or that only change places among inequalities, leave the rows simplified.
+    let [last, isInOrder] = [-1, true];
+    for (let v = 0; v < this.dimension; v++) {
+      const target = targets[v];
+      if (target > last) last = target;
+      else if (target < 0 ? this.involves(v) : targets.indexOf(target) < v) return this.mapRows(dimension, move);
+      else isInOrder &&= target < 0;
+    }
+    spend(this.equalities.length + this.inequalities.length);
+    const result = new Polyhedron(dimension, this.equalities.map(move), this.inequalities.map(move), undefined);
+    result.simplified = isInOrder || this.equalities.length === 0;
+    return result;
   }
 
   /** Adds `count` unconstrained variables before variable `at`. */
@@ -180,6 +207,8 @@ export class Polyhedron implements Constraints {
       this.point = base.point;
       return;
     }
+    if (this.simplified && this.tableau === undefined && base === undefined) this.point = guessPoint(this);
+    if (this.point !== undefined) return;
     const tableau = this.relaxation();
     const found = tableau && method(this, tableau);
     if (found !== "undecided") this.point = found ?? null;
@@ -243,6 +272,12 @@ export class Polyhedron implements Constraints {
     return high;
   }
 
+  /** No integer point is below this. Undefined when nothing bounds the form, or there is no point. @internal */
+  relaxedMinimum(row: Row): Int | undefined {
+    const relaxed = this.relaxation()?.minimise(row);
+    return relaxed && ceilDiv(relaxed[1], relaxed[0]);
+  }
+
   maximum(row: Row): Optimum {
     const least = this.minimum(negateRow(row));
     return typeof least === "string" ? least : neg(least);
@@ -265,6 +300,7 @@ export class Polyhedron implements Constraints {
   /** Simplified, with each inequality that cannot reach 1 over the rationals made an equality. */
   detectEqualities(): Polyhedron {
     const simple = this.simplify();
+    if (hasRoom(simple)) return simple;
     const tableau = simple.freshTableau();
     if (tableau === undefined) return Polyhedron.empty(this.dimension);
     const first = simple.dimension + simple.equalities.length;
@@ -279,6 +315,12 @@ export class Polyhedron implements Constraints {
 
   /** The equalities between the first `dimension` variables that hold throughout all the polyhedra. */
   static affineHullOf(dimension: number, polyhedra: readonly Polyhedron[]): Polyhedron {
+    const [first] = polyhedra;
+    if (polyhedra.length === 1 && first.dimension === dimension && first.simplified && hasRoom(first)) {
+      return Polyhedron.simple(dimension, first.equalities, NO_ROWS);
+    }
+    if (polyhedra.some((one) => one.equalities.length === 0 && one.simplified && hasRoom(one)))
+      return Polyhedron.universe(dimension);
     const equalities = sharedEqualities(dimension, polyhedra);
     return equalities === undefined
       ? Polyhedron.empty(dimension)
@@ -289,12 +331,11 @@ export class Polyhedron implements Constraints {
   removeRedundant(): Polyhedron {
     const simple = this.detectEqualities();
     if (simple.point === null) return simple;
+    if (simple.inequalities.every((row) => isOnlyBound(row, simple.inequalities))) return simple;
     const needed = Polyhedron.of(this.dimension, simple.equalities, NO_ROWS).neededOf(simple.inequalities);
     if (needed === undefined) return Polyhedron.empty(this.dimension);
     if (needed.length === simple.inequalities.length) return simple;
-    const result = new Polyhedron(this.dimension, simple.equalities, needed, undefined);
-    result.simplified = true;
-    return this.sameAs(result);
+    return this.sameAs(Polyhedron.simple(this.dimension, simple.equalities, needed));
   }
 
   /** A polyhedron with few constraints that has the same points as this one inside `context`. */
@@ -322,24 +363,28 @@ export class Polyhedron implements Constraints {
 
   /** The rational shadow along the variables, tightened. They keep their columns, and are unconstrained in it. */
   eliminate(variables: readonly number[]): Shadow {
-    let polyhedron = this.eliminateExactly(variables);
-    let exact = true;
-    for (;;) {
-      const next = cheapestVariable(polyhedron, variables, false);
-      if (next === undefined) return { polyhedron, exact: exact || polyhedron.point === null };
-      polyhedron = polyhedron.withoutVariable(next).eliminateExactly(variables);
-      exact = false;
-    }
+    return withDefaultBudget(() => {
+      let polyhedron = this.eliminateExactly(variables);
+      let exact = true;
+      for (;;) {
+        const next = cheapestVariable(polyhedron, variables, false);
+        if (next === undefined) return { polyhedron, exact: exact || polyhedron.point === null };
+        polyhedron = polyhedron.withoutVariable(next).eliminateExactly(variables);
+        exact = false;
+      }
+    });
   }
 
   /** Eliminates as many of the variables as can go without adding an integer point. */
   eliminateExactly(variables: readonly number[]): Polyhedron {
-    let polyhedron: Polyhedron = this;
-    for (;;) {
-      const next = cheapestVariable(polyhedron, variables, true);
-      if (next === undefined) return polyhedron;
-      polyhedron = polyhedron.withoutVariable(next);
-    }
+    return withDefaultBudget(() => {
+      let polyhedron = this.withoutDefined(variables);
+      for (;;) {
+        const next = cheapestVariable(polyhedron, variables, true);
+        if (next === undefined) return polyhedron;
+        polyhedron = polyhedron.withoutVariable(next);
+      }
+    });
   }
 
   /** Eliminates `count` variables from `first` on, and removes their columns. */
@@ -348,7 +393,24 @@ export class Polyhedron implements Constraints {
     return { polyhedron: polyhedron.mapRows(this.dimension - count, (row) => row.toSpliced(first + 1, count)), exact };
   }
 
+  /** In echelon form an equality's last variable occurs nowhere else, so one that gives it outright can simply go. */
+  private withoutDefined(variables: readonly number[]): Polyhedron {
+    if (!this.simplified || this.equalities.length === 0) return this;
+    const binding = this.equalities.filter((row) => {
+      const last = lastVariable(row);
+      return row[last + 1] !== 1 || !variables.includes(last);
+    });
+    return binding.length < this.equalities.length
+      ? Polyhedron.simple(this.dimension, binding, this.inequalities)
+      : this;
+  }
+
   private withoutVariable(variable: number): Polyhedron {
+    if (this.simplified && eliminationOnlyDrops(this, variable)) {
+      const rest = (rows: readonly Row[]): Row[] => rows.filter((row) => row[variable + 1] === 0);
+      spend(this.equalities.length + this.inequalities.length);
+      return Polyhedron.simple(this.dimension, rest(this.equalities), rest(this.inequalities));
+    }
     const shadow = Polyhedron.simplifying(eliminateVariable(this, variable));
     return shadow.inequalities.length > this.inequalities.length ? shadow.removeRedundant() : shadow;
   }
@@ -373,8 +435,8 @@ export class Polyhedron implements Constraints {
   private relaxation(): Tableau | undefined {
     if (this.tableau === undefined) {
       let { base } = this;
-      while (base !== undefined && base.tableau === undefined) base = base.base;
-      const inherited = base?.tableau;
+      while (base?.base !== undefined && base.tableau === undefined) base = base.base;
+      const inherited = base?.relaxation();
       if (base === undefined) this.tableau = this.freshTableau() ?? null;
       else
         this.tableau =

@@ -1,15 +1,30 @@
 /**
  * Exact integer projection. Each variable to be removed is eliminated, or shown to be a floor of those that stay.
- * Cheap rules settle nearly all of them; parametric integer programming settles the rest.
+ * Cheap rules settle nearly all of them. Slices (slices.ts) and parametric integer programming settle the rest.
  */
+import { unlessOverBudget, withBudget, withDefaultBudget } from "../support/budget.ts";
 import { BasicSet } from "./basic-set.ts";
 import { coalescePieces } from "./coalesce.ts";
-import { type Floor, FloorList, floorBounds, variableImages } from "./floors.ts";
-import { abs, add, sign, sub } from "./int.ts";
-import { columnEchelon } from "./lattice.ts";
+import { type Floor, FloorList, floorBounds } from "./floors.ts";
+import { abs, add, mul, neg, sign, sub } from "./int.ts";
 import { type Problem, solveParametric } from "./parametric.ts";
 import { Polyhedron } from "./polyhedron.ts";
-import { addConstant, lastVariable, negateRow, type Row, remapRow, rowsOpposite, sequence, zeros } from "./row.ts";
+import {
+  addConstant,
+  lastVariable,
+  negateRow,
+  type Row,
+  remapRow,
+  rowsOpposite,
+  sequence,
+  variableRow,
+} from "./row.ts";
+import { alongFirstUnknown, fewestSlices, type Slices } from "./slices.ts";
+
+/** With more, the unknowns have so much room that parametric programming needs few cuts. */
+const MOST_SLICES = 32;
+/** Where parametric programming ends this soon, it gives fewer pieces than slices do. */
+const QUICK_STEPS = 3000;
 
 /** The set with the given variables as its first unknowns. The floors that depend on them are unknowns too. */
 export function withUnknowns(set: BasicSet, unknowns: readonly number[]): Problem {
@@ -28,26 +43,76 @@ export function withUnknowns(set: BasicSet, unknowns: readonly number[]): Proble
   return { variables, floors, polyhedron: unmoved ? set.polyhedron : set.polyhedron.remap(targets.length, targets) };
 }
 
-/** The exact projection along the given variables, which are removed. */
+/** The exact projection along the given variables, which are removed. Its pieces may overlap. */
 export function projectPiece(set: BasicSet, removed: readonly number[]): BasicSet[] {
-  if (removed.length === 0) return [set];
-  let problem = withUnknowns(set, removed);
+  return removed.length === 0 ? [set] : withDefaultBudget(() => project(withUnknowns(set, removed)));
+}
+
+function project(whole: Problem): BasicSet[] {
+  const pieces: BasicSet[] = [];
+  const pending = [whole];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    const problem = simplified(next);
+    const { polyhedron, variables } = problem;
+    const known = knownCount(problem);
+    if (polyhedron.dimension === known) {
+      if (!polyhedron.isPlainlyEmpty()) pieces.push(toBasicSet(problem));
+      continue;
+    }
+    if (polyhedron.isEmpty()) continue;
+    if (!sequence(0, known).some((v) => polyhedron.involves(v))) return [BasicSet.universe(variables)];
+    const slices = fewestSlices(polyhedron, known);
+    if (slices === undefined || slices.count > MOST_SLICES) {
+      pieces.push(...byProgramming(problem));
+      continue;
+    }
+    const quick = slices.count > 2 && unlessOverBudget(() => withBudget(QUICK_STEPS, () => byProgramming(problem)));
+    if (quick) pieces.push(...quick);
+    else pending.push(...sliced(problem, slices));
+  }
+  return pieces.length > 1 ? pieces.filter((piece) => !piece.isEmpty()) : pieces;
+}
+
+/** The problem once the cheap rules can do no more. */
+function simplified(start: Problem): Problem {
+  let problem = start;
   let minimal = false;
   for (;;) {
     const polyhedron = problem.polyhedron.simplify();
     problem = { ...problem, polyhedron };
-    if (polyhedron.isPlainlyEmpty()) return [];
-    if (polyhedron.dimension === knownCount(problem)) return [toBasicSet(problem)];
+    if (polyhedron.isPlainlyEmpty() || polyhedron.dimension === knownCount(problem)) return problem;
     const next: Problem | undefined =
-      removeExactly(problem) ?? solveEquality(problem) ?? defineByBounds(problem, minimal);
-    if (next === undefined && minimal) break;
+      removeExactly(problem) ??
+      solveEquality(problem) ??
+      pinned(problem) ??
+      (minimal ? withUnitBounds(problem) : undefined);
+    if (next === undefined && minimal) return problem;
     minimal = next === undefined;
-    problem = next ?? { ...problem, polyhedron: polyhedron.removeRedundant() };
+    problem = next ?? { ...problem, polyhedron: withConstantFloors(problem).removeRedundant() };
   }
-  if (problem.polyhedron.isEmpty()) return [];
-  if (!sequence(0, knownCount(problem)).some((v) => problem.polyhedron.involves(v)))
-    return [BasicSet.universe(problem.variables)];
+}
+
+/** Says so where a floor has only one value, as `floor(s/1024)` has for `0 <= s < 1024`. */
+function withConstantFloors({ variables, floors, polyhedron }: Problem): Polyhedron {
+  const equalities = sequence(variables, floors.length).flatMap((variable) => {
+    const row = variableRow(polyhedron.dimension, variable);
+    const least = polyhedron.relaxedMinimum(row);
+    const isConstant = least !== undefined && polyhedron.relaxedMinimum(negateRow(row)) === neg(least);
+    return isConstant ? [addConstant(row, neg(least))] : [];
+  });
+  return polyhedron.add(equalities, []);
+}
+
+function byProgramming(problem: Problem): BasicSet[] {
   return coalescePieces(solveParametric(problem, 0).map(({ domain }) => toBasicSet(domain)));
+}
+
+function sliced(problem: Problem, { polyhedron, bound, count }: Slices): Problem[] {
+  const known = knownCount(problem);
+  return sequence(0, Number(count)).map((step) => {
+    const row = addConstant(bound, mul(-step, abs(bound[known + 1])));
+    return promote({ ...problem, polyhedron }, known, nearestValue(row, known, known));
+  });
 }
 
 function knownCount(problem: Problem): number {
@@ -65,14 +130,9 @@ function toBasicSet({ variables, floors, polyhedron }: Problem): BasicSet {
 
 /** Removes the unknowns whose shadow is exact, if there are any. */
 function removeExactly(problem: Problem): Problem | undefined {
-  const { dimension, equalities, inequalities } = problem.polyhedron;
   const known = knownCount(problem);
-  // In echelon form an equality's last variable occurs nowhere else, so one that gives an unknown can simply go.
-  const binding = equalities.filter((row) => lastVariable(row) < known || row[lastVariable(row) + 1] !== 1);
-  const start =
-    binding.length < equalities.length ? Polyhedron.of(dimension, binding, inequalities) : problem.polyhedron;
-  const unknowns = sequence(known, dimension - known);
-  const shadow = start.eliminateExactly(unknowns);
+  const unknowns = sequence(known, problem.polyhedron.dimension - known);
+  const shadow = problem.polyhedron.eliminateExactly(unknowns);
   const left = unknowns.filter((v) => shadow.involves(v));
   if (left.length === unknowns.length) return undefined;
   const targets = sequence(0, known).concat(unknowns.map((v) => (left.includes(v) ? known + left.indexOf(v) : -1)));
@@ -82,43 +142,68 @@ function removeExactly(problem: Problem): Problem | undefined {
 /** Changes the unknowns so that an equality mentions just one, `a*e = f`, which makes it the floor of `f/a`. */
 function solveEquality(problem: Problem): Problem | undefined {
   const { polyhedron } = problem;
-  const { dimension } = polyhedron;
   const known = knownCount(problem);
   const equality = polyhedron.equalities.find((row) => lastVariable(row) >= known);
   if (equality === undefined) return undefined;
-  const change = columnEchelon(dimension - known, [[0, ...equality.slice(known + 1)]]);
-  const images = variableImages(dimension, sequence(0, known)).concat(
-    change.images.map((image) => zeros(known).concat(image)),
+  const changed = alongFirstUnknown(polyhedron, known, [0, ...equality.slice(known + 1)]);
+  const row = changed.equalities[polyhedron.equalities.indexOf(equality)];
+  return promote(
+    { ...problem, polyhedron: changed },
+    known,
+    nearestValue(row[known + 1] < 0 ? row : negateRow(row), known, known),
   );
-  const factor = change.rows[0][1];
-  const rest = equality.slice(0, known + 1);
-  const floor = { numerator: factor > 0 ? negateRow(rest) : rest, denominator: abs(factor) };
-  return promote({ ...problem, polyhedron: polyhedron.preimage(dimension, images) }, known, floor);
 }
 
-/**
- * Fixes an unknown at one of its bounds, which mentions no other unknown. That loses nothing when an opposite bound
- * leaves room for one value only, or when it is the only bound on its side. The second rule waits until the
- * constraints are minimal, since it makes a floor where a redundant row may hide an exact elimination.
- */
-function defineByBounds(problem: Problem, minimal: boolean): Problem | undefined {
+/** The whole value of `variable` that is nearest to its bound `row`, which mentions no other unknown. */
+function nearestValue(row: Row, variable: number, known: number): Floor {
+  const size = abs(row[variable + 1]);
+  const rest = row.slice(0, known + 1);
+  return { numerator: row[variable + 1] < 0 ? rest : addConstant(negateRow(rest), sub(size, 1)), denominator: size };
+}
+
+function mentionsOneUnknown(row: Row, known: number): boolean {
+  return lastVariable(row) >= known && !row.slice(known + 1, lastVariable(row) + 1).some((entry) => entry !== 0);
+}
+
+/** Fixes an unknown whose two bounds leave room for one value only. */
+function pinned(problem: Problem): Problem | undefined {
   const { inequalities } = problem.polyhedron;
   const known = knownCount(problem);
   for (const row of inequalities) {
+    if (!mentionsOneUnknown(row, known)) continue;
     const variable = lastVariable(row);
-    if (variable < known || row.some((entry, i) => i > known && i <= variable && entry !== 0)) continue;
-    const factor = row[variable + 1];
-    const size = abs(factor);
-    const pinned = inequalities.some((other) => rowsOpposite(row, other, 1) && add(row[0], other[0]) < size);
-    const alone = minimal && inequalities.every((other) => other === row || sign(other[variable + 1]) !== sign(factor));
-    if (!pinned && !alone) continue;
-    const rest = row.slice(0, known + 1);
-    return promote(problem, variable, {
-      numerator: factor < 0 ? rest : addConstant(negateRow(rest), sub(size, 1)),
-      denominator: size,
-    });
+    const size = abs(row[variable + 1]);
+    if (inequalities.some((other) => rowsOpposite(row, other, 1) && add(row[0], other[0]) < size))
+      return promote(problem, variable, nearestValue(row, variable, known));
   }
   return undefined;
+}
+
+/**
+ * Rewrites `a*e >= f` as `e >= ceil(f/a)`, where that leaves unit bounds on one side of an unknown, whose shadow is
+ * then exact. It waits until the constraints are minimal, since a redundant row may hide an exact elimination.
+ */
+function withUnitBounds(problem: Problem): Problem | undefined {
+  const { dimension, equalities, inequalities } = problem.polyhedron;
+  const known = knownCount(problem);
+  const sides = sequence(known, dimension - known).flatMap((variable) =>
+    [1, -1].map((side) => inequalities.filter((row) => mul(side, row[variable + 1]) > 1)),
+  );
+  const [[row] = []] = sides
+    .filter((rows) => rows.length > 0 && rows.every((bound) => mentionsOneUnknown(bound, known)))
+    .sort((a, b) => a.length - b.length);
+  if (row === undefined) return undefined;
+  const variable = lastVariable(row);
+  const floor = nearestValue(row, variable, known);
+  const side = sign(row[variable + 1]);
+  const unit = variableRow(dimension + 1, variable + 1, side).with(known + 1, -side);
+  const others = Polyhedron.of(
+    dimension,
+    equalities,
+    inequalities.filter((other) => other !== row),
+  );
+  const polyhedron = others.insertVariables(known, 1).add([], [unit, ...floorBounds([floor], dimension + 1)]);
+  return { variables: problem.variables, floors: [...problem.floors, floor], polyhedron };
 }
 
 /** Makes an unknown the next floor. */

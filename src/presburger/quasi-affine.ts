@@ -3,11 +3,13 @@ import { type Int, neg, toInt } from "./int.ts";
 import {
   addConstant,
   canonicalRow,
+  combineRows,
   constantRow,
   evaluateRow,
   lastVariable,
   type Point,
   type Row,
+  remapRow,
   scaleRow,
   variableRow,
 } from "./row.ts";
@@ -35,6 +37,7 @@ export class QuasiAffine {
 
   /** A row over the list's variables and floors. Only the floors that it needs are kept. */
   static over(list: FloorList, row: Row): QuasiAffine {
+    if (list.floors.length === 0) return new QuasiAffine(list.variables, [], list.pad(row));
     const { floors, shrink } = pruneFloors(list.variables, list.floors, [row]);
     return new QuasiAffine(list.variables, floors.slice(), shrink(row));
   }
@@ -59,6 +62,8 @@ export class QuasiAffine {
 
   /** `this + factor * other` */
   add(other: QuasiAffine, factor: Int = 1): QuasiAffine {
+    if (this.floors.length + other.floors.length === 0)
+      return new QuasiAffine(this.variables, this.floors, combineRows(1, this.row, toInt(factor), other.row));
     const list = new FloorList(this.variables, this.floors);
     return QuasiAffine.over(list, list.combine(factor, other.rowIn(list), 1, this.row));
   }
@@ -88,6 +93,8 @@ export class QuasiAffine {
 
   /** Moves variable `v` to `targets[v]` of `variables`; a target of -1 fixes it at zero. */
   remap(variables: number, targets: readonly number[]): QuasiAffine {
+    if (this.floors.length === 0)
+      return new QuasiAffine(variables, this.floors, remapRow(this.row, variables, targets));
     const list = new FloorList(variables);
     return QuasiAffine.over(list, this.rowIn(list, variableImages(variables, targets)));
   }

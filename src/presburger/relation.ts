@@ -7,10 +7,12 @@ import { projectPiece } from "./projection.ts";
 import { QuasiAffine } from "./quasi-affine.ts";
 import { sequence, variableRow } from "./row.ts";
 import { alignParameters, mergeParameters, requireSame, Space, Tuple } from "./space.ts";
+import { SpaceTable } from "./space-table.ts";
 import { readOne } from "./text/read.ts";
+import { UnionRelation, type UnionSet } from "./unions.ts";
 
 /** A set of pairs of integer tuples in one space, such as `{ S[i] -> A[j] : i <= j < i + 4 }`. isl calls it a map. */
-export class Relation extends Disjunction<Relation> {
+export class Relation extends Disjunction<Relation, UnionRelation> {
   static parse(text: string, file?: string): Relation {
     const { space, pieces } = readOne(text, "relation", file);
     return new Relation(space, pieces);
@@ -57,6 +59,14 @@ export class Relation extends Disjunction<Relation> {
     return new Relation(space, pieces);
   }
 
+  protected parse(text: string): Relation {
+    return Relation.parse(text);
+  }
+
+  toUnion(): UnionRelation {
+    return new UnionRelation([this]);
+  }
+
   /** The same pairs under other tuples of the same total size. */
   withTuples(input: Tuple, output: Tuple): Relation {
     return new Relation(this.space.withTuples(input, output), this.pieces);
@@ -84,30 +94,54 @@ export class Relation extends Disjunction<Relation> {
     return new Relation(this.space.withTuples(output, input), pieces);
   }
 
-  intersectDomain(set: IntegerSet): Relation {
+  intersectDomain(set: IntegerSet | string): Relation;
+  intersectDomain(set: UnionSet): UnionRelation;
+  intersectDomain(operand: IntegerSet | UnionSet | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().intersectDomain(operand);
+    const set = typeof operand === "string" ? IntegerSet.parse(operand) : operand;
     requireSame(this.space.input, set.tuple);
     return this.restrictedBy(set, 0);
   }
 
-  intersectRange(set: IntegerSet): Relation {
+  intersectRange(set: IntegerSet | string): Relation;
+  intersectRange(set: UnionSet): UnionRelation;
+  intersectRange(operand: IntegerSet | UnionSet | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().intersectRange(operand);
+    const set = typeof operand === "string" ? IntegerSet.parse(operand) : operand;
     requireSame(this.space.output, set.tuple);
     return this.restrictedBy(set, this.space.input.size);
   }
 
-  subtractDomain(set: IntegerSet): Relation {
+  subtractDomain(set: IntegerSet | string): Relation;
+  subtractDomain(set: UnionSet): UnionRelation;
+  subtractDomain(operand: IntegerSet | UnionSet | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().subtractDomain(operand);
+    const set = typeof operand === "string" ? IntegerSet.parse(operand) : operand;
     return this.subtract(Relation.universe(this.space).intersectDomain(set));
   }
 
-  subtractRange(set: IntegerSet): Relation {
+  subtractRange(set: IntegerSet | string): Relation;
+  subtractRange(set: UnionSet): UnionRelation;
+  subtractRange(operand: IntegerSet | UnionSet | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().subtractRange(operand);
+    const set = typeof operand === "string" ? IntegerSet.parse(operand) : operand;
     return this.subtract(Relation.universe(this.space).intersectRange(set));
   }
 
-  gistDomain(context: IntegerSet): Relation {
+  gistDomain(context: IntegerSet | string): Relation;
+  gistDomain(context: UnionSet): UnionRelation;
+  gistDomain(operand: IntegerSet | UnionSet | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().gistDomain(operand);
+    const context = typeof operand === "string" ? IntegerSet.parse(operand) : operand;
     return this.gist(Relation.universe(this.space).intersectDomain(context));
   }
 
   /** Composition: from `A -> B` and `B -> C`, the relation `A -> C`. */
-  applyRange(next: Relation): Relation {
+  applyRange(next: Relation | string): Relation;
+  applyRange(next: UnionRelation): UnionRelation;
+  applyRange(operand: Relation | UnionRelation | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().applyRange(operand);
+    const next = typeof operand === "string" ? Relation.parse(operand) : operand;
     requireSame(this.space.output, next.space.input);
     const [first, second] = alignParameters<Relation, Relation>(this, next);
     const space = first.space.withTuples(first.space.input, second.space.output);
@@ -124,7 +158,11 @@ export class Relation extends Disjunction<Relation> {
   }
 
   /** From `A -> B` and `A -> C`, the relation `C -> B`. */
-  applyDomain(other: Relation): Relation {
+  applyDomain(other: Relation | string): Relation;
+  applyDomain(other: UnionRelation): UnionRelation;
+  applyDomain(operand: Relation | UnionRelation | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().applyDomain(operand);
+    const other = typeof operand === "string" ? Relation.parse(operand) : operand;
     return other
       .inverse()
       .applyRange(this)
@@ -147,7 +185,11 @@ export class Relation extends Disjunction<Relation> {
   }
 
   /** From `A -> B` and `A -> C`, the relation `A -> [B -> C]`. */
-  rangeProduct(other: Relation): Relation {
+  rangeProduct(other: Relation | string): Relation;
+  rangeProduct(other: UnionRelation): UnionRelation;
+  rangeProduct(operand: Relation | UnionRelation | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().rangeProduct(operand);
+    const other = typeof operand === "string" ? Relation.parse(operand) : operand;
     requireSame(this.space.input, other.space.input);
     const [a, b] = alignParameters<Relation, Relation>(this, other);
     const space = a.space.withTuples(a.space.input, Tuple.wrap(a.space.output, b.space.output));
@@ -157,19 +199,23 @@ export class Relation extends Disjunction<Relation> {
   }
 
   /** Like `rangeProduct`, with the outputs side by side in one tuple without a name. */
-  flatRangeProduct(other: Relation): Relation {
+  flatRangeProduct(other: Relation | string): Relation;
+  flatRangeProduct(other: UnionRelation): UnionRelation;
+  flatRangeProduct(operand: Relation | UnionRelation | string): Relation | UnionRelation {
+    if (operand instanceof SpaceTable) return this.toUnion().flatRangeProduct(operand);
+    const other = typeof operand === "string" ? Relation.parse(operand) : operand;
     const product = this.rangeProduct(other);
     return product.withTuples(product.space.input, Tuple.of(product.space.output.labels));
   }
 
   /** From `A -> B`, the relation `[A -> B] -> A`. */
   domainMap(): Relation {
-    return this.wrap().identity().rangeFactorDomain();
+    return this.wrap().mapTo(this.space.input, 0);
   }
 
   /** From `A -> B`, the relation `[A -> B] -> B`. */
   rangeMap(): Relation {
-    return this.wrap().identity().rangeFactorRange();
+    return this.wrap().mapTo(this.space.output, this.space.input.size);
   }
 
   /** From `A -> [B -> C]`, the relation `A -> B`. */

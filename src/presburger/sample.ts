@@ -6,6 +6,7 @@
  * (Verdoolaege, "isl: An Integer Set Library for the Polyhedral Model", 2010).
  */
 
+import { withDefaultBudget } from "../support/budget.ts";
 import { thinDirection } from "./basis-reduction.ts";
 import { type Constraints, simplifyConstraints } from "./constraints.ts";
 import { variableImages } from "./floors.ts";
@@ -43,7 +44,7 @@ export function loadTableau(
 /** An integer point of the constraints, given their tableau. */
 export function findPoint(constraints: Constraints, tableau: Tableau): Point | undefined {
   const found = branchAndBound(tableau, QUICK_NODES);
-  return found === "undecided" ? searchLattice(constraints) : found;
+  return found === "undecided" ? withDefaultBudget(() => searchLattice(constraints)) : found;
 }
 
 export function branchAndBound(root: Tableau, nodeLimit: number): Point | undefined | "undecided" {

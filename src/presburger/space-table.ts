@@ -1,4 +1,4 @@
-import { mergeParameters, type Space, type Tuple } from "./space.ts";
+import { isSame, mergeParameters, type Space, type Tuple } from "./space.ts";
 
 export interface Member<Self> {
   readonly space: Space;
@@ -8,25 +8,44 @@ export interface Member<Self> {
   isEmpty(): boolean;
 }
 
+/** So many are searched faster than they are hashed. */
+const FEW = 8;
+
 /** At most one member for each space, all over the same parameters, in the order they were first given. */
 export class SpaceTable<M extends Member<M>> {
   readonly parameters: readonly string[];
   readonly members: readonly M[];
-  private readonly byKey = new Map<string, M>();
+  private readonly byKey: Map<string, number> | undefined;
 
   constructor(members: readonly M[] = [], parameters: readonly string[] = []) {
-    this.parameters = members.reduce((all, { space }) => mergeParameters(all, space.parameters), parameters);
+    let all = parameters;
+    for (const { space } of members) all = mergeParameters(all, space.parameters);
+    const own: M[] = [];
+    this.parameters = all;
+    this.members = own;
+    this.byKey = members.length > FEW ? new Map() : undefined;
     for (const member of members) {
       if (member.pieces.length === 0) continue;
-      const aligned = member.withParameters(this.parameters);
-      this.byKey.set(member.space.key, this.get(member.space)?.union(aligned) ?? aligned);
+      const [aligned, at] = [member.withParameters(all), this.indexOf(member.space)];
+      if (at >= 0) own[at] = own[at].union(aligned);
+      else {
+        this.byKey?.set(member.space.key, own.length);
+        own.push(aligned);
+      }
     }
-    this.members = [...this.byKey.values()];
+  }
+
+  private indexOf(space: Space | Tuple): number {
+    const { byKey, members } = this;
+    if (byKey !== undefined) return byKey.get(space.key) ?? -1;
+    for (let at = 0; at < members.length; at++) if (isSame(members[at].space, space)) return at;
+    return -1;
   }
 
   /** The member in a space; for a set, its tuple will do. */
   get(space: Space | Tuple): M | undefined {
-    return this.byKey.get(space.key);
+    const at = this.indexOf(space);
+    return at < 0 ? undefined : this.members[at];
   }
 
   isEmpty(): boolean {
@@ -40,6 +59,12 @@ export class SpaceTable<M extends Member<M>> {
     otherKey: (other: Other) => Tuple | Space,
     join: (own: M, other: Other) => Result,
   ): Result[] {
+    if (others.length <= FEW) {
+      const results: Result[] = [];
+      for (const own of this.members)
+        for (const other of others) if (isSame(key(own), otherKey(other))) results.push(join(own, other));
+      return results;
+    }
     const groups = new Map<string, Other[]>();
     for (const other of others) {
       const group = groups.get(otherKey(other).key);

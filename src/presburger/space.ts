@@ -17,7 +17,7 @@ export class Tuple {
 
   /** From a number of dimensions, or their labels. */
   static of(dimensions: number | readonly (string | undefined)[], name?: string): Tuple {
-    const labels = typeof dimensions === "number" ? Array.from({ length: dimensions }, () => undefined) : dimensions;
+    const labels = typeof dimensions === "number" ? new Array(dimensions).fill(undefined) : dimensions;
     return new Tuple(name, labels, undefined, `${name ?? ""}[${labels.length}]`);
   }
 
@@ -46,15 +46,15 @@ export class Tuple {
 
 /** Variables are numbered in the order parameters, inputs, outputs. A set's dimensions are its outputs. */
 export class Space {
-  /** Equal for spaces with equal tuples, whatever their parameters. */
-  readonly key: string;
-
   constructor(
     readonly parameters: readonly string[],
     readonly input: Tuple,
     readonly output: Tuple,
-  ) {
-    this.key = input === Tuple.none ? output.key : `${input.key} -> ${output.key}`;
+  ) {}
+
+  /** Equal for spaces with equal tuples, whatever their parameters. */
+  get key(): string {
+    return this.input === Tuple.none ? this.output.key : `${this.input.key} -> ${this.output.key}`;
   }
 
   /** The space of a set; without a tuple, of a set of parameter values. */
@@ -107,6 +107,12 @@ export function alignParameters<A extends Parametrised<A>, B extends Parametrise
   return [a.withParameters(parameters), b.withParameters(parameters)];
 }
 
+/** Whether the keys are equal, without making them. */
+export function isSame(a: Tuple | Space, b: Tuple | Space): boolean {
+  if (a instanceof Space && b instanceof Space) return a.output.key === b.output.key && a.input.key === b.input.key;
+  return a.key === b.key;
+}
+
 export function requireSame(a: Tuple | Space, b: Tuple | Space): void {
-  if (a.key !== b.key) throw new TypeError(`the spaces { ${a.key} } and { ${b.key} } differ`);
+  if (!isSame(a, b)) throw new TypeError(`the spaces { ${a.key} } and { ${b.key} } differ`);
 }

@@ -14,16 +14,35 @@ export interface UnionPoint {
   readonly point: Point;
 }
 
-export abstract class Union<M extends Disjunction<M>, Self extends Union<M, Self>> extends SpaceTable<M> {
+type AnySet = UnionSet | IntegerSet | string;
+type AnyRelation = UnionRelation | Relation | string;
+
+function asUnionSet(value: AnySet): UnionSet {
+  return typeof value === "string" ? UnionSet.parse(value) : value instanceof IntegerSet ? value.toUnion() : value;
+}
+
+function asUnionRelation(value: AnyRelation): UnionRelation {
+  return typeof value === "string" ? UnionRelation.parse(value) : value instanceof Relation ? value.toUnion() : value;
+}
+
+export abstract class Union<M extends Disjunction<M, Self>, Self extends Union<M, Self>> extends SpaceTable<M> {
   protected abstract make(members: readonly M[], parameters: readonly string[]): Self;
+
+  protected abstract operand(value: Self | M | string): Self;
 
   private get self(): Self {
     return this as Union<M, Self> as Self;
   }
 
   map(change: (member: M) => M): Self {
-    const members = this.members.map(change);
-    return members.every((member, i) => member === this.members[i]) ? this.self : this.make(members, this.parameters);
+    let changed: M[] | undefined;
+    for (let at = 0; at < this.members.length; at++) {
+      const member = change(this.members[at]);
+      if (member === this.members[at]) continue;
+      changed ??= this.members.slice();
+      changed[at] = member;
+    }
+    return changed ? this.make(changed, this.parameters) : this.self;
   }
 
   filter(keep: (member: M) => boolean): Self {
@@ -35,25 +54,28 @@ export abstract class Union<M extends Disjunction<M>, Self extends Union<M, Self
     return this.make(this.members, mergeParameters(parameters, this.parameters));
   }
 
-  isSubset(other: Self): boolean {
+  isSubset(operand: Self | M | string): boolean {
+    const other = this.operand(operand);
     return this.members.every((member) => member.isSubset(other.get(member.space) ?? member.withPieces([])));
   }
 
-  isEqual(other: Self): boolean {
+  isEqual(operand: Self | M | string): boolean {
+    const other = this.operand(operand);
     return this.isSubset(other) && other.isSubset(this.self);
   }
 
-  isDisjoint(other: Self): boolean {
+  isDisjoint(other: Self | M | string): boolean {
     return this.intersect(other).isEmpty();
   }
 
-  union(other: Self): Self {
+  union(operand: Self | M | string): Self {
+    const other = this.operand(operand);
     return this.make(this.members.concat(other.members), mergeParameters(this.parameters, other.parameters));
   }
 
-  intersect(other: Self): Self {
+  intersect(other: Self | M | string): Self {
     return this.make(
-      this.pairs(spaceOf, other.members, spaceOf, (a, b) => a.intersect(b)),
+      this.pairs(spaceOf, this.operand(other).members, spaceOf, (a, b) => a.intersect(b)),
       this.parameters,
     );
   }
@@ -62,16 +84,17 @@ export abstract class Union<M extends Disjunction<M>, Self extends Union<M, Self
     return this.map((member) => member.intersectParameters(context));
   }
 
-  subtract(other: Self): Self {
+  subtract(operand: Self | M | string): Self {
+    const other = this.operand(operand);
     return this.map((member) => {
       const removed = other.get(member.space);
       return removed === undefined ? member : member.subtract(removed);
     });
   }
 
-  gist(context: Self): Self {
+  gist(context: Self | M | string): Self {
     return this.make(
-      this.pairs(spaceOf, context.members, spaceOf, (a, b) => a.gist(b)),
+      this.pairs(spaceOf, this.operand(context).members, spaceOf, (a, b) => a.gist(b)),
       this.parameters,
     );
   }
@@ -139,6 +162,10 @@ export class UnionSet extends Union<IntegerSet, UnionSet> {
     return new UnionSet(members, parameters);
   }
 
+  protected operand(value: AnySet): UnionSet {
+    return asUnionSet(value);
+  }
+
   /** The whole of each space that has a member. */
   universe(): UnionSet {
     return this.map(({ space }) => IntegerSet.universe(space));
@@ -152,9 +179,9 @@ export class UnionSet extends Union<IntegerSet, UnionSet> {
     );
   }
 
-  apply(relation: UnionRelation): UnionSet {
+  apply(relation: AnyRelation): UnionSet {
     return new UnionSet(
-      this.pairs(outputOf, relation.members, inputOf, (set, each) => set.apply(each)),
+      this.pairs(outputOf, asUnionRelation(relation).members, inputOf, (set, each) => set.apply(each)),
       this.parameters,
     );
   }
@@ -197,6 +224,10 @@ export class UnionRelation extends Union<Relation, UnionRelation> {
     return new UnionRelation(members, parameters);
   }
 
+  protected operand(value: AnyRelation): UnionRelation {
+    return asUnionRelation(value);
+  }
+
   domain(): UnionSet {
     return this.toSets((member) => member.domain());
   }
@@ -218,42 +249,43 @@ export class UnionRelation extends Union<Relation, UnionRelation> {
     return this.map((member) => member.inverse());
   }
 
-  intersectDomain(set: UnionSet): UnionRelation {
-    return this.joined(inputOf, set, outputOf, (a, b) => a.intersectDomain(b));
+  intersectDomain(set: AnySet): UnionRelation {
+    return this.joined(inputOf, asUnionSet(set), outputOf, (a, b) => a.intersectDomain(b));
   }
 
-  intersectRange(set: UnionSet): UnionRelation {
-    return this.joined(outputOf, set, outputOf, (a, b) => a.intersectRange(b));
+  intersectRange(set: AnySet): UnionRelation {
+    return this.joined(outputOf, asUnionSet(set), outputOf, (a, b) => a.intersectRange(b));
   }
 
-  subtractDomain(set: UnionSet): UnionRelation {
+  subtractDomain(operand: AnySet): UnionRelation {
+    const set = asUnionSet(operand);
     return this.map((member) =>
       member.subtractDomain(set.get(member.space.input) ?? IntegerSet.empty(Space.set([], member.space.input))),
     );
   }
 
-  subtractRange(set: UnionSet): UnionRelation {
+  subtractRange(set: AnySet): UnionRelation {
     return this.inverse().subtractDomain(set).inverse();
   }
 
-  gistDomain(context: UnionSet): UnionRelation {
-    return this.joined(inputOf, context, outputOf, (a, b) => a.gistDomain(b));
+  gistDomain(context: AnySet): UnionRelation {
+    return this.joined(inputOf, asUnionSet(context), outputOf, (a, b) => a.gistDomain(b));
   }
 
-  applyRange(next: UnionRelation): UnionRelation {
-    return this.joined(outputOf, next, inputOf, (a, b) => a.applyRange(b));
+  applyRange(next: AnyRelation): UnionRelation {
+    return this.joined(outputOf, asUnionRelation(next), inputOf, (a, b) => a.applyRange(b));
   }
 
-  applyDomain(other: UnionRelation): UnionRelation {
-    return this.joined(inputOf, other, inputOf, (a, b) => a.applyDomain(b));
+  applyDomain(other: AnyRelation): UnionRelation {
+    return this.joined(inputOf, asUnionRelation(other), inputOf, (a, b) => a.applyDomain(b));
   }
 
-  rangeProduct(other: UnionRelation): UnionRelation {
-    return this.joined(inputOf, other, inputOf, (a, b) => a.rangeProduct(b));
+  rangeProduct(other: AnyRelation): UnionRelation {
+    return this.joined(inputOf, asUnionRelation(other), inputOf, (a, b) => a.rangeProduct(b));
   }
 
-  flatRangeProduct(other: UnionRelation): UnionRelation {
-    return this.joined(inputOf, other, inputOf, (a, b) => a.flatRangeProduct(b));
+  flatRangeProduct(other: AnyRelation): UnionRelation {
+    return this.joined(inputOf, asUnionRelation(other), inputOf, (a, b) => a.flatRangeProduct(b));
   }
 
   domainMap(): UnionRelation {

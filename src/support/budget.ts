@@ -12,7 +12,7 @@ export class BudgetExceededError extends Error {
   }
 }
 
-const meter = { spent: 0, limit: Number.POSITIVE_INFINITY, granted: Number.POSITIVE_INFINITY };
+const meter = { spent: 0, limit: Number.POSITIVE_INFINITY, granted: Number.POSITIVE_INFINITY, depth: 0 };
 
 /** Runs the synchronous `work` within `steps`. Budgets nest: what an inner one spends counts against the outer. */
 export function withBudget<T>(steps: number, work: () => T): T {
@@ -22,12 +22,22 @@ export function withBudget<T>(steps: number, work: () => T): T {
     meter.limit = meter.spent + steps;
     meter.granted = steps;
   }
+  meter.depth++;
   try {
     return work();
   } finally {
+    meter.depth--;
     meter.limit = limit;
     meter.granted = granted;
   }
+}
+
+/** Ten seconds or so. The hardest operation on isl's test inputs takes a tenth of a second. */
+const DEFAULT_STEPS = 20_000_000;
+
+/** For work that can take exponential time: within the default budget, unless some other has been granted. */
+export function withDefaultBudget<T>(work: () => T): T {
+  return meter.depth > 0 ? work() : withBudget(DEFAULT_STEPS, work);
 }
 
 /** What `work` gives, or undefined if a budget that was granted within it ran out. */

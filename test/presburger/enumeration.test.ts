@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { IntegerSet, PiecewiseAffine, Relation } from "../../src/presburger.ts";
+import { IntegerSet, PiecewiseAffine, Relation, withBudget } from "../../src/presburger.ts";
 import { condition, expression } from "./formulas.ts";
+import { layoutText, randomLayout, slotsOf } from "./layouts.ts";
 import { cube, Random, rounds } from "./random.ts";
 
 const RADIUS = 2;
@@ -145,6 +146,39 @@ describe("sets and relations, against enumeration", () => {
       ];
       expect(all.map((each) => each.evaluate(point)?.[0])).toEqual(expected);
       expect(negative.contains(point)).toBe(x < 0);
+    }
+  });
+});
+
+describe("the slots of a strided layout", () => {
+  const rangeOf = (layout) => Relation.parse(layoutText(layout)).range();
+  const membersOf = (set: IntegerSet, modulus: number) =>
+    Array.from({ length: modulus + 2 }, (_, at) => at - 1).filter((slot) => set.contains([slot]));
+
+  it("are found in few steps, even for a large modulus", () => {
+    const layout = { sides: [6, 7, 7], strides: [196, 28, 2], modulus: 1024 };
+    expect(
+      new Set(
+        membersOf(
+          withBudget(20_000, () => rangeOf(layout)),
+          1024,
+        ),
+      ),
+    ).toEqual(slotsOf(layout));
+  });
+
+  it("can be complemented and subtracted", () => {
+    const random = new Random(3);
+    for (let round = 0; round < rounds(12); round++) {
+      const modulus = random.pick([64, 100, 256, 1024]);
+      const [a, b] = random.list(2, () => randomLayout(random, modulus, 9));
+      const [inA, inB] = [a, b].map(slotsOf);
+      const all = membersOf(IntegerSet.parse("{ [s] }"), modulus);
+      expect(membersOf(rangeOf(a), modulus), layoutText(a)).toEqual(all.filter((slot) => inA.has(slot)));
+      expect(membersOf(rangeOf(a).complement(), modulus)).toEqual(all.filter((slot) => !inA.has(slot)));
+      expect(membersOf(rangeOf(a).subtract(rangeOf(b)), modulus)).toEqual(
+        all.filter((slot) => inA.has(slot) && !inB.has(slot)),
+      );
     }
   });
 });

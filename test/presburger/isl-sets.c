@@ -80,6 +80,9 @@ static isl_rows *isl_rows_read_from_str(isl_ctx *context, const char *text) {
   UNARY(prefix "coalesce", A, A, coalesce)                               \
   UNARY(prefix "affineHull", A, A, affine_hull)                          \
   UNARY(prefix "simpleHull", A, A, simple_hull)                          \
+  OPERATION(prefix "isDisjoint", A, A, isl_bool, isl_##A##_is_disjoint(a, b)) \
+  OPERATION(prefix "union.coalesce", A, A, isl_##A, isl_##A##_coalesce(isl_##A##_union(TAKE(a), TAKE(b)))) \
+  OPERATION(prefix "union.simpleHull", A, A, isl_##A, isl_##A##_simple_hull(isl_##A##_union(TAKE(a), TAKE(b)))) \
   UNARY(prefix "lexMin", A, A, lexmin)                                   \
   UNARY(prefix "lexMax", A, A, lexmax)
 
@@ -87,6 +90,9 @@ static char *perform(const char *operation, const char *first, const char *secon
   SHARED("set.", union_set)
   SHARED("relation.", union_map)
   UNARY("set.parameterSet", union_set, set, params)
+  UNARY("set.identity", union_set, union_map, identity)
+  UNARY("relation.wrap", union_map, union_set, wrap)
+  UNARY("relation.domainMap", union_map, union_map, domain_map)
   BINARY("set.apply", union_set, union_map, apply)
   UNARY("relation.inverse", union_map, union_map, reverse)
   UNARY("relation.domain", union_map, union_set, domain)
@@ -97,6 +103,10 @@ static char *perform(const char *operation, const char *first, const char *secon
   BINARY("relation.rangeProduct", union_map, union_map, range_product)
   BINARY("relation.intersectDomain", union_map, union_set, intersect_domain)
   OPERATION("relation.isSingleValued", union_map, union_map, isl_bool, isl_union_map_is_single_valued(a))
+  /* isl leaves existential variables in a projection until it must remove them; we remove them at once. */
+  OPERATION("range.explicit", map, map, isl_set, isl_set_compute_divs(isl_map_range(TAKE(a))))
+  OPERATION("range.complement", map, map, isl_set, isl_set_complement(isl_map_range(TAKE(a))))
+  OPERATION("range.subtract", map, map, isl_set, isl_set_subtract(isl_map_range(TAKE(a)), isl_map_range(TAKE(b))))
   UNARY("one.complement", set, set, complement)
   OPERATION("one.affineHull", set, set, isl_set, isl_set_from_basic_set(isl_basic_set_remove_divs(isl_set_affine_hull(TAKE(a)))))
   OPERATION("one.minimum", set, aff, isl_val, isl_set_min_val(a, b))

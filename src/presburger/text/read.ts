@@ -1,4 +1,5 @@
 /** Reading sets, relations and functions in isl's notation. A fault is a `LocatedError`. */
+import { withDefaultBudget } from "../../support/budget.ts";
 import type { BasicSet } from "../basic-set.ts";
 import { disjointPieces } from "../difference.ts";
 import { neg } from "../int.ts";
@@ -142,28 +143,36 @@ function toTuple({ name, entries, nested }: TupleSyntax): Tuple {
 }
 
 export function readOne(text: string, shape: Shape, file?: string): RawDisjunction {
-  const reader = new Reader(text, file);
-  const members = reader.sameSpace((clause) => reader.disjunction(clause, shape));
-  return { space: members[0].space, pieces: members.flatMap(({ pieces }) => pieces) };
+  return withDefaultBudget(() => {
+    const reader = new Reader(text, file);
+    const members = reader.sameSpace((clause) => reader.disjunction(clause, shape));
+    return { space: members[0].space, pieces: members.flatMap(({ pieces }) => pieces) };
+  });
 }
 
 export function readUnion(text: string, shape: Shape, file?: string): RawUnion<RawDisjunction> {
-  const reader = new Reader(text, file);
-  return {
-    parameters: reader.parameters,
-    members: reader.lastClauses().map((clause) => reader.disjunction(clause, shape)),
-  };
+  return withDefaultBudget(() => {
+    const reader = new Reader(text, file);
+    return {
+      parameters: reader.parameters,
+      members: reader.lastClauses().map((clause) => reader.disjunction(clause, shape)),
+    };
+  });
 }
 
 /** The clauses of a function in one space. */
 export function readOneFunction(text: string, file?: string): RawFunction[] {
-  const reader = new Reader(text, file);
-  return reader.sameSpace((clause) => reader.function(clause));
+  return withDefaultBudget(() => {
+    const reader = new Reader(text, file);
+    return reader.sameSpace((clause) => reader.function(clause));
+  });
 }
 
 export function readFunctions(text: string, file?: string): RawUnion<RawFunction> {
-  const reader = new Reader(text, file);
-  return { parameters: reader.parameters, members: reader.lastClauses().map((clause) => reader.function(clause)) };
+  return withDefaultBudget(() => {
+    const reader = new Reader(text, file);
+    return { parameters: reader.parameters, members: reader.lastClauses().map((clause) => reader.function(clause)) };
+  });
 }
 
 /** `[n] -> name[{ ... }, { ... }]`, where each function has one output. */
@@ -171,21 +180,23 @@ export function readFunctionList(
   text: string,
   file?: string,
 ): { name: string | undefined; members: RawUnion<RawFunction>[] } {
-  const reader = new Reader(text, file);
-  const { tokens } = reader;
-  const name = tokens.at("name") ? tokens.next().text : undefined;
-  const member = (): RawUnion<RawFunction> => {
-    reader.addParameters();
-    const members = reader.parser.clauses().map((clause) => {
-      if (clause.tuples.at(-1)?.entries.length !== 1)
-        tokens.fail(clause.offset, "each function in a list has one output");
-      return reader.function(clause);
-    });
-    return { parameters: reader.parameters, members };
-  };
-  tokens.expect("[");
-  const members = tokens.at("]") ? [] : tokens.separated(",", member);
-  tokens.expect("]", "',' or ']'");
-  tokens.expect("end", "the end of the text");
-  return { name, members };
+  return withDefaultBudget(() => {
+    const reader = new Reader(text, file);
+    const { tokens } = reader;
+    const name = tokens.at("name") ? tokens.next().text : undefined;
+    const member = (): RawUnion<RawFunction> => {
+      reader.addParameters();
+      const members = reader.parser.clauses().map((clause) => {
+        if (clause.tuples.at(-1)?.entries.length !== 1)
+          tokens.fail(clause.offset, "each function in a list has one output");
+        return reader.function(clause);
+      });
+      return { parameters: reader.parameters, members };
+    };
+    tokens.expect("[");
+    const members = tokens.at("]") ? [] : tokens.separated(",", member);
+    tokens.expect("]", "',' or ']'");
+    tokens.expect("end", "the end of the text");
+    return { name, members };
+  });
 }

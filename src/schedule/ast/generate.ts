@@ -4,10 +4,12 @@
  *
  * This file takes pieces down the tree. `scan.ts` makes the loops of each dimension, and `emit.ts` the AST.
  */
+
 import type { IntegerSet } from "../../presburger/integer-set.ts";
 import type { PiecewiseAffine } from "../../presburger/piecewise-affine.ts";
 import { Tuple } from "../../presburger/space.ts";
 import type { UnionRelation } from "../../presburger/unions.ts";
+import { withDefaultBudget } from "../../support/budget.ts";
 import { InputError } from "../../support/located-error.ts";
 import type { BandMember, BandNode, FilterNode, ScheduleNode, ScheduleTree } from "../tree/nodes.ts";
 import { surveyTree } from "../tree/survey.ts";
@@ -177,10 +179,12 @@ function iteratorPrefix(names: readonly string[]): string {
 
 /** Throws an `InputError` for a tree that no loops can scan, such as one with no first instance. */
 export function generateAst(tree: ScheduleTree): AstNode {
-  const { parameters, statements } = surveyTree(tree);
-  const pieces = tree.domain.members.flatMap((set) => {
-    const piece = withNewCounters(blankPiece([]), set.tuple);
-    return intersect(piece, set, piece.counters);
+  return withDefaultBudget(() => {
+    const { parameters, statements } = surveyTree(tree);
+    const pieces = tree.domain.members.flatMap((set) => {
+      const piece = withNewCounters(blankPiece([]), set.tuple);
+      return intersect(piece, set, piece.counters);
+    });
+    return emit(nodeCode(tree.child, pieces, Context.universe()), iteratorPrefix([...parameters, ...statements]));
   });
-  return emit(nodeCode(tree.child, pieces, Context.universe()), iteratorPrefix([...parameters, ...statements]));
 }

@@ -1,9 +1,9 @@
 /** Brings the sets and functions of a schedule tree into pieces. */
 import type { BasicSet } from "../../presburger/basic-set.ts";
-import type { Disjunction } from "../../presburger/disjunction.ts";
 import type { Floor } from "../../presburger/floors.ts";
-import type { IntegerSet } from "../../presburger/integer-set.ts";
+import type { IntegerSet, IntegerSet } from "../../presburger/integer-set.ts";
 import type { PiecewiseAffine } from "../../presburger/piecewise-affine.ts";
+import type { Relation } from "../../presburger/relation.ts";
 import type { Row } from "../../presburger/row.ts";
 import { type Space, Tuple } from "../../presburger/space.ts";
 import { InputError } from "../../support/located-error.ts";
@@ -58,14 +58,14 @@ function constrain(piece: Piece, set: BasicSet, variables: readonly Form[]): Pie
   return { ...defined, rows: defined.rows.concat(set.polyhedron.halfSpaces().map((row) => formOf(row, images))) };
 }
 
-function disjointParts<Self extends Disjunction<Self>>(set: Disjunction<Self>): readonly BasicSet[] {
+function disjointParts(set: IntegerSet | Relation): readonly BasicSet[] {
   return set.pieces.length > 1 ? set.coalesce().makeDisjoint().pieces : set.pieces;
 }
 
 /** Disjoint parts of the piece, in which `dimensions` are a point of `set`. */
-export function intersect<Self extends Disjunction<Self>>(
+export function intersect(
   piece: Piece,
-  set: Disjunction<Self>,
+  set: IntegerSet | Relation,
   dimensions: readonly Form[],
 ): Piece[] {
   if (set.pieces.length === 1 && set.pieces[0].polyhedron.isUniverse()) return [piece];

@@ -1,4 +1,5 @@
 /** The scheduler on named sets and relations: from schedule constraints to a schedule tree. */
+
 import type { BasicSet } from "../../presburger/basic-set.ts";
 import { affineHullOf } from "../../presburger/hull.ts";
 import { IntegerSet } from "../../presburger/integer-set.ts";
@@ -10,6 +11,7 @@ import { rowsEqual, sequence, variableRow } from "../../presburger/row.ts";
 import { mergeParameters, Space, Tuple } from "../../presburger/space.ts";
 import { UnionAffine } from "../../presburger/union-affine.ts";
 import { type UnionRelation, UnionSet } from "../../presburger/unions.ts";
+import { withDefaultBudget } from "../../support/budget.ts";
 import { InputError } from "../../support/located-error.ts";
 import { leaf, type ScheduleNode, type ScheduleTree } from "../tree/nodes.ts";
 import { Edge, entryOf, GeneratorCache, type Member, type Roles, Statement } from "./graph.ts";
@@ -34,22 +36,24 @@ export class NoScheduleError extends InputError {
 }
 
 export function computeSchedule(constraints: ScheduleConstraints, options: ScheduleOptions = {}): ScheduleTree {
-  checkOptions(options);
-  const { domain, context, validity, proximity = validity, coincidence = validity } = constraints;
-  const parameters = [validity, proximity, coincidence, context?.space].reduce(
-    (all, one) => mergeParameters(all, one?.parameters ?? []),
-    domain.parameters,
-  );
-  const instances = (context === undefined ? domain : domain.intersectParameters(context)).withParameters(parameters);
-  const statements = new Map(instances.members.map((set) => [set.tuple.key, statementOf(set)]));
-  const spaces = new Map([...statements.values()].map((statement, i) => [statement, instances.members[i].space]));
-  const edges = edgesOf({ validity, proximity, coincidence }, instances, statements);
-  const planner = new Planner(options, (cycle) => {
-    const names = cycle.map((statement) => entryOf(spaces, statement).output).map(({ name, key }) => name ?? key);
-    throw new NoScheduleError(`no affine schedule satisfies the validity constraints among ${names.join(", ")}`);
+  return withDefaultBudget(() => {
+    checkOptions(options);
+    const { domain, context, validity, proximity = validity, coincidence = validity } = constraints;
+    const parameters = [validity, proximity, coincidence, context?.space].reduce(
+      (all, one) => mergeParameters(all, one?.parameters ?? []),
+      domain.parameters,
+    );
+    const instances = (context === undefined ? domain : domain.intersectParameters(context)).withParameters(parameters);
+    const statements = new Map(instances.members.map((set) => [set.tuple.key, statementOf(set)]));
+    const spaces = new Map([...statements.values()].map((statement, i) => [statement, instances.members[i].space]));
+    const edges = edgesOf({ validity, proximity, coincidence }, instances, statements);
+    const planner = new Planner(options, (cycle) => {
+      const names = cycle.map((statement) => entryOf(spaces, statement).output).map(({ name, key }) => name ?? key);
+      throw new NoScheduleError(`no affine schedule satisfies the validity constraints among ${names.join(", ")}`);
+    });
+    const child = nodeOf(planner.plan({ statements: [...statements.values()], edges }), spaces);
+    return { kind: "domain", domain: context === undefined ? domain : instances, child };
   });
-  const child = nodeOf(planner.plan({ statements: [...statements.values()], edges }), spaces);
-  return { kind: "domain", domain: context === undefined ? domain : instances, child };
 }
 
 function checkOptions({

@@ -128,8 +128,10 @@ describeWith(["shared", "cc", "/usr/include/isl/ast_build.h"], "isl's test trees
 
   it("print as trees that we read back the same", () => {
     for (const { file, tree } of cases) {
-      const text = printScheduleTree(tree);
-      expect(printScheduleTree(parseScheduleTree(text)), file).toBe(text);
+      // The floors of a projection may come back in another order.
+      const again = parseScheduleTree(printScheduleTree(tree));
+      expect(again.domain.isEqual(tree.domain), file).toBe(true);
+      expect(printScheduleTree({ ...again, domain: tree.domain }), file).toBe(printScheduleTree(tree));
     }
   }, 60_000);
 
