@@ -217,10 +217,15 @@ export class Rig {
       ? libraryOf("control", level, "control.ll")
       : libraryOf("control", ...flags, level === "-O0" ? "-O2" : level, "control.c");
     const control = this.run(doubtful, environment, library);
+    // LLVM takes traps to be off, and may run an operation early that our IR keeps under its condition.
+    const isTrap = (run: Answer) => level !== "-O0" && run.traps && run.verdict === "Floating point exception";
+    const literal = answers.flat().some(isTrap) && this.run(doubtful, {}, libraryOf("literal", "-O0", "after.ll"));
     return answers.map((runs, at) =>
-      runs.map((run, count) =>
-        isDoubtful(run) && isFault(control[doubtful.indexOf(cases[at])][count]) ? { ...run, verdict: "open" } : run,
-      ),
+      runs.map((run, count) => {
+        const twinIn = (other: Answer[][]) => other[doubtful.indexOf(cases[at])][count];
+        const isOpen = isDoubtful(run) && (isFault(twinIn(control)) || (isTrap(run) && !isFault(twinIn(literal))));
+        return isOpen ? { ...run, verdict: "open" } : run;
+      }),
     );
   }
 
