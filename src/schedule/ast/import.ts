@@ -1,7 +1,7 @@
 /** Brings the sets and functions of a schedule tree into pieces. */
 import type { BasicSet } from "../../presburger/basic-set.ts";
 import type { Floor } from "../../presburger/floors.ts";
-import type { IntegerSet, IntegerSet } from "../../presburger/integer-set.ts";
+import type { IntegerSet } from "../../presburger/integer-set.ts";
 import type { PiecewiseAffine } from "../../presburger/piecewise-affine.ts";
 import type { Relation } from "../../presburger/relation.ts";
 import type { Row } from "../../presburger/row.ts";
@@ -63,11 +63,7 @@ function disjointParts(set: IntegerSet | Relation): readonly BasicSet[] {
 }
 
 /** Disjoint parts of the piece, in which `dimensions` are a point of `set`. */
-export function intersect(
-  piece: Piece,
-  set: IntegerSet | Relation,
-  dimensions: readonly Form[],
-): Piece[] {
+export function intersect(piece: Piece, set: IntegerSet | Relation, dimensions: readonly Form[]): Piece[] {
   if (set.pieces.length === 1 && set.pieces[0].polyhedron.isUniverse()) return [piece];
   const variables = imagesOf(set.space, dimensions);
   return disjointParts(set).flatMap((part) => settle(constrain(piece, part, variables)));
