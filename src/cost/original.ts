@@ -33,7 +33,8 @@ export class Original {
     this.plan = inOrder(wholeStatements(scop, profiles, nominal), dependences);
     this.pricer = new Pricer(scop, { machine, isSource: true });
     const [full, idle] = [1, 0].map((density) => new Estimate(this.pricer, { ...nominal, density }).working(this.plan));
-    this.densities = full > TELLING_SPREAD * idle ? DENSITIES : [nominal.density];
+    // A kernel is timed against its function as it runs, which catches the calls that skip most of their work.
+    this.densities = full <= TELLING_SPREAD * idle ? [nominal.density] : machine.isJustInTime ? [1] : DENSITIES;
   }
 
   /** At each density. */

@@ -133,3 +133,28 @@ it("leaves no assignment behind when it gives up", () => {
     /out of bounds/,
   );
 });
+
+it("answers libraries' tests of what an argument is", () => {
+  check(
+    `const { toString } = Object.prototype;
+     const isAnyArray = (x) => toString.call(x).endsWith("Array]");
+     function kinds(...all) { "use kernel"; const [x, y, z] = all; return [isAnyArray(x), isAnyArray(y), isAnyArray(z), ArrayBuffer.isView(y)]; }
+     return [kinds([1], new Int8Array(2), 3), kinds(Object.assign([1], { [Symbol.toStringTag]: "List" }), new Int8Array(2), 3)];`,
+    true,
+    /toStringTag/,
+  );
+});
+
+it.each([
+  ["", true],
+  ["constructor() { made++; }", /private fields/],
+])("makes a derived class with private fields, unless its parent has code: %s", (parent, outcome) => {
+  check(
+    `let made = 0;
+     class Base { ${parent} }
+     class Cell extends Base { #x; constructor(x) { super(); this.#x = x; } get x() { return this.#x; } }
+     function make(x) { "use kernel"; return new Cell(x); }
+     return [make(4).x, made];`,
+    outcome,
+  );
+});

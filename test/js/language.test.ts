@@ -112,6 +112,14 @@ it.each([
     "arrays made from others",
     "(a) => [Int8Array.from(a, (x, i) => (a[39 - i] = x * 3)), Float32Array.from({ length: 7 }, (_, i) => i / 3), Uint8Array.of(a[0], 2)]",
   ],
+  [
+    "loops through a generator",
+    "(a, b) => { function* pairs(n) { for (let i = 0; i < n; i++) { yield [i, b[i]]; if (i & 1) yield [0, 1]; } } let s = 0; for (const [i, x] of pairs(40)) { if (x < 0) continue; if (i > 30) break; a[i] += s += x; } return s; }",
+  ],
+  [
+    "recursion that the types end",
+    "(a, b) => { const sum = (x) => (typeof x === 'number' ? x : x.reduce((s, y) => s + sum(y), 0)); return sum([a, a.slice(3)]) + sum(b); }",
+  ],
   ["a search from minus zero", "(a) => 1 / a.fill(7).indexOf(7, -0)"],
   [
     "a function made in a loop's header",

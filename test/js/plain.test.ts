@@ -20,6 +20,7 @@ describe("arrays of numbers", () => {
     `const c = [0, 0, 0]; ${EACH} c[i % 3] += a[i]; return c;`,
     `const seen = Array(9).fill(false); ${EACH} seen[i % 7] = !seen[i % 7] && a[i] > 0; return seen;`,
     "return [a.map(Math.sqrt), Math.max(...a), Math.min(...b.slice(1, -1)), [...a].reverse(), a.concat(b)];",
+    "return [[1, ...a, b[0], ...[2, 3], ...b], [...a, 0]];",
     "return a.filter((x) => x > 1).map((x, i) => x * i).reduce((s, x) => s + x, 0);",
     "return [Array.from(a), Array.from({ length: 5 }, (_, i) => a[i % 3]), [...Array(3)].map((_, i) => i), Float32Array.from(a)];",
     "return [a.indexOf(a[2]), a.includes(99), a.find((x) => x > 3), b.every((x) => x < 99), b.fill(2, 1)];",
@@ -78,6 +79,11 @@ describe("arrays of numbers", () => {
     const [a, b] = withItem({ get: () => ++reads })();
     expect(() => expectCompiled(DOUBLE, () => [a, b])).toThrow(/getter/);
     expect(reads).toBe(2);
+  });
+
+  it("fills an array of holes, provided that none is left", () => {
+    expectCompiled(DOUBLE, ...[3, 90].map((length) => () => [new Array(length), numbers(length)]));
+    expectFallback("(a) => { a[1] = 2; }", () => [new Array(90)], /holes/);
   });
 
   it("converts only what is touched", () => {
@@ -185,6 +191,18 @@ describe("arrays of objects", () => {
     ],
   ])("leaves %s to the function", (_, source, make, reason) => {
     expectFallback(source, make, reason);
+  });
+
+  it("takes a few objects whose arrays differ in size", () => {
+    const source =
+      "(layers, x) => layers.reduce((v, { w, bias }) => w.map((row) => row.reduce((s, y, i) => s + y * v[i], bias)), x)";
+    expectCompiled(source, () => [
+      [
+        { w: grid(9, 20), bias: 1 },
+        { w: grid(2, 9), bias: 0.5 },
+      ],
+      numbers(20),
+    ]);
   });
 
   it("converts only the fields that are used", () => {

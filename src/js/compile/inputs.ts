@@ -28,6 +28,8 @@ export class History {
   /** The paths of strings and short arrays that have to be in memory, and of variables and properties that are assigned. */
   readonly inMemory: Set<string> = new Set();
   readonly assigned: Set<string> = new Set();
+  /** The paths of strides that have been 1. */
+  readonly units: Set<string> = new Set();
 
   /** Whether code may rely on what this engine's `Math` gives. Such code has inputs that are `via: "maths"`. */
   trustsEngine = true;
@@ -106,7 +108,8 @@ export class Inputs {
   private wanted(path: string, { via, key }: Step, value: unknown): Shape["kind"] | undefined {
     const { history } = this;
     if (typeof value === "number") {
-      const isFixed = via === "name" && !history.assigned.has(path) && history.isConstant(path, value);
+      const mayBeFixed = via === "name" || history.units.has(path);
+      const isFixed = mayBeFixed && !history.assigned.has(path) && history.isConstant(path, value);
       return isFixed || via === "maths" || (via === "argument" && key === "length") ? "constant" : undefined;
     }
     if (typeof value === "string")
@@ -115,6 +118,7 @@ export class Inputs {
     if (shape?.kind !== "array" || shape.sizes[0].high === 0) return undefined;
     const isShort =
       shape.flavour !== "typed" &&
+      !shape.hasHoles &&
       shape.sizes[0].high <= MAX_SHORT_LENGTH &&
       shape.sizes.reduce((product, { high }) => product * high, 1) <= MAX_SHORT_ELEMENTS &&
       history.isConstant(`${path} length`, shape.sizes[0].high);
@@ -127,6 +131,12 @@ export class Inputs {
     if (this.history.inMemory.has(path)) return false;
     this.history.inMemory.add(path);
     return true;
+  }
+
+  /** Asks for a number as a constant, from the next `reset` on, if it is 1 and has never been asked for. */
+  takeForUnit(index: number): boolean {
+    const [{ path }, { units }] = [this.list[index], this.history];
+    return this.values[index] === 1 && units.size < units.add(path).size;
   }
 
   /** Notes that a variable or a property is assigned. False if that was known since before the last `reset`. */

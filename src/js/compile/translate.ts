@@ -18,9 +18,11 @@ import { canonicaliseFlatFunction } from "../../transforms/canonicalise.ts";
 import { emitWasm } from "../../wasm/emit.ts";
 import { ENTRY } from "../runtime/contract.ts";
 import type { Lowered } from "./lower/lower.ts";
+import { straightenRing } from "./rings/rings.ts";
 
-export function optimise({ fn, example }: Lowered, observe: (outcome: Outcome) => void): void {
+export function optimise({ fn, example, wrongGuess }: Lowered, observe: (outcome: Outcome) => void): void {
   canonicaliseFlatFunction(fn);
+  for (let rings = 0; wrongGuess && straightenRing(fn, rings, wrongGuess); rings++) canonicaliseFlatFunction(fn);
   improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe, example });
 }
 

@@ -11,7 +11,7 @@ export interface Closure {
   readonly text?: string;
   /** Names the function from run to run: see `transform/survey.ts`. */
   readonly id?: string;
-  /** For a class with private members: an instance that has them, and on which none of the class's code has run. */
+  /** For a class with private members: an instance that has them, and on which none of the class's code has run. Its parents' has. */
   readonly blank?: (newTarget: object) => object;
 }
 

@@ -29,8 +29,8 @@ export interface Ending {
 export interface Lineage {
   readonly Class: number;
   readonly prototype: number;
-  /** The most derived class that has private members. */
-  readonly maker: number | undefined;
+  /** The most derived class that has private members. Null if its parents have code that a blank instance would run. */
+  readonly maker: number | null | undefined;
 }
 
 /** For a private field the key is the input that holds its name. */

@@ -89,11 +89,11 @@ function replacedMethod(
   values: readonly unknown[],
 ): string | undefined {
   return methods.find(([className, name]) => {
-    const key = name === "values" ? Symbol.iterator : name;
+    const key = name === "values" ? Symbol.iterator : name === "[Symbol.toStringTag]" ? Symbol.toStringTag : name;
     const isBuiltIn = (holder: object): boolean => {
       const found = propertyOf(holder, key);
       const native = nativeName(found instanceof Accessor ? found.get : found);
-      return native === (name === "constructor" ? className : name);
+      return found === undefined ? key === Symbol.toStringTag : native === (name === "constructor" ? className : name);
     };
     const Class = ELEMENTS.get(className)?.Class ?? (className === "String" ? String : Array);
     if (className !== "" && !isBuiltIn(Class.prototype)) return true;

@@ -21,6 +21,8 @@ export interface ArrayShape {
   /** Its length, then that of its rows, of their rows, and so on. */
   readonly sizes: readonly Range[];
   readonly layout: RowLayout;
+  /** It starts with a hole, as `new Array(n)` does that is passed in to be filled. Holes are held as NaN. */
+  readonly hasHoles: boolean;
 }
 
 export type Shape =
@@ -95,17 +97,20 @@ function arrayShape(value: unknown): Shape {
     sizes.push(range(low, high));
     if (low < high && sizes.length > 2) break;
     const layout = low < high ? "ragged" : isPlaced && sizes.length === 2 ? "table" : "flat";
+    const hasHoles = sizes.length === 1 && sample === undefined && !(0 in (value as object));
     const shape = (flavour: Flavour, held = DOUBLE): Shape => ({
       kind: "array",
       element: held,
       flavour,
       sizes,
       layout,
+      hasHoles,
     });
     if (element) return shape(isSubclass ? "subclass" : "typed", element);
     if (isText) return shape("text", UNIT);
     if (typeof sample === "number" || typeof sample === "boolean")
       return shape(typeof sample === "number" ? "numbers" : "booleans");
+    if (hasHoles) return shape("numbers");
     if (sample === undefined) return unusable("has holes, or getters");
     if (total > MAX_ROWS || low < high) break;
     if (sizes.length === 1 && isObject(sample))
@@ -149,6 +154,7 @@ export function admits(wide: Shape, shape: Shape, isExact: boolean): boolean {
         shape.element === wide.element &&
         shape.flavour === wide.flavour &&
         shape.layout === wide.layout &&
+        shape.hasHoles === wide.hasHoles &&
         shape.sizes.length === wide.sizes.length &&
         shape.sizes.every((size, at) => within(size, wide.sizes[at]))
       );

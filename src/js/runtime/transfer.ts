@@ -4,7 +4,7 @@ import { type Ending, type Result, TransferFailure } from "./contract.ts";
 import { type ArrayClass, isTypedArray, type TypedArray } from "./elements.ts";
 import { assignTo, type Input, isAssignable } from "./inputs.ts";
 import { elementAt } from "./properties.ts";
-import { copyOut, ENTRY_BYTES, Results } from "./results.ts";
+import { copyOut, ENTRY_BYTES, Results, refuseHoles } from "./results.ts";
 import { type ArrayShape, innermostRows, rowsOf } from "./shapes.ts";
 
 type Row = TypedArray | string | unknown[];
@@ -27,16 +27,22 @@ interface Block {
   readonly end: number;
 }
 
-function copyPlain(row: unknown[], numbers: TypedArray, start: number, type: string, isWritten: boolean): void {
+function copyPlain(row: unknown[], numbers: TypedArray, start: number, { flavour, hasHoles }: ArrayShape): void {
+  const type = flavour === "numbers" ? "number" : "boolean";
   for (let at = 0; at < row.length; at++) {
     const item = elementAt(row, at);
-    if (typeof item !== type) throw new TransferFailure(`an array of ${type}s has a hole, a getter or something else`);
+    if (typeof item !== type && !(hasHoles && !(at in row)))
+      throw new TransferFailure(`an array of ${flavour} has a hole, a getter or something else`);
     numbers[start + at] = item as number;
   }
-  if (!isWritten) return;
+}
+
+/** Throws now if writing back would. */
+function requireWritable(row: unknown[], { hasHoles }: ArrayShape): void {
   try {
-    // biome-ignore lint/correctness/noSelfAssign: it throws now if writing back would
-    for (let at = 0; at < row.length; at++) row[at] = row[at];
+    if (hasHoles && !Object.isExtensible(row)) throw row;
+    // biome-ignore lint/correctness/noSelfAssign: only its failing counts
+    for (let at = 0; at < row.length; at++) if (!hasHoles || at in row) row[at] = row[at];
   } catch {
     throw new TransferFailure("an array that is written is frozen");
   }
@@ -178,8 +184,9 @@ export class Transfer {
       this.copiedBytes += row.length * bytes;
       if (typeof row === "string")
         for (let unit = 0; unit < row.length; unit++) numbers[start + unit] = row.charCodeAt(unit);
-      else if (Array.isArray(row)) copyPlain(row, numbers, start, shape.flavour.slice(0, -1), isWritten);
+      else if (Array.isArray(row)) copyPlain(row, numbers, start, shape);
       else numbers.set(row, start);
+      if (isWritten && Array.isArray(row)) requireWritable(row, shape);
     }
     if (!isWritten || !input.isColumn || shape.sizes.length > 1) return;
     const [objects, column] = [values[input.parent] as object[], rows[0]];
@@ -272,7 +279,10 @@ export class Transfer {
     const wanted = [returned, ...assignments.map(([, result]) => result)];
     if (wanted.some(namesArray)) this.introduce(results);
     const [value, ...assigned] = wanted.map((result) => results.build(result));
-    for (const placed of this.placed) if (inputs[placed.index].access === "written") this.copyBack(placed);
+    const written = this.placed.filter(({ index }) => inputs[index].access === "written");
+    for (const { shape, address, rows } of written)
+      if (shape.hasHoles) refuseHoles(this.arena.view(Float64Array, address, rows[0].length));
+    for (const placed of written) this.copyBack(placed);
     for (const [at, [index]] of assignments.entries())
       assignTo(values[inputs[index].parent] as object, inputs[index], values, assigned[at]);
     return value;

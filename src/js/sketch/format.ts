@@ -71,7 +71,7 @@ export interface CallSketch extends Names {
   this?: Sketch;
 }
 
-const OWNERS = "Math Number Array Object Function Boolean String isNaN isFinite Error RangeError TypeError";
+const OWNERS = "Math Number Array ArrayBuffer Object Function Boolean String isNaN isFinite Error RangeError TypeError";
 let builtins: Map<string, unknown> | undefined;
 
 /** By paths such as `Math.sqrt`. */
@@ -84,6 +84,6 @@ export function builtinsByPath(): ReadonlyMap<string, unknown> {
       );
       return [[name, owner], ...members.map(([key, { value }]): [string, unknown] => [`${name}.${key}`, value])];
     }),
-  );
+  ).set("Object.prototype.toString", Object.prototype.toString);
   return builtins;
 }

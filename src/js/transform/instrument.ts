@@ -170,11 +170,12 @@ class Instrumenter {
     const isHarmless = (param: AnyNode): boolean =>
       param.type === "Identifier" ||
       (param.type === "AssignmentPattern" && isHarmless(param.left) && param.right.type === "Literal");
-    if (superClass || initialisers.some((value) => isFunctionNode(value) || isClassNode(value))) return undefined;
+    if (initialisers.some((value) => isFunctionNode(value) || isClassNode(value))) return undefined;
     if (!constructors.every(({ params, body }) => params.every(isHarmless) && !body.body.some(isDirective)))
       return undefined;
     for (const { start } of initialisers) this.code.appendLeft(start, " $lwIsBlank?void 0:");
-    for (const { body } of constructors) this.code.prependLeft(body.start + 1, "if($lwIsBlank)return;");
+    for (const { body } of constructors)
+      this.code.prependLeft(body.start + 1, `if($lwIsBlank){${superClass ? "super();" : ""}return}`);
     this.appendix.push("var $lwIsBlank;");
     return "$lwTarget=>{$lwIsBlank=true;try{return Reflect.construct(this,[],$lwTarget)}finally{$lwIsBlank=false}}";
   }

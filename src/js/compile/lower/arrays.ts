@@ -19,6 +19,7 @@ import {
 import { compare, int32Of, isTruthy } from "../numbers/operators.ts";
 import type { Emitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
+import { itemAt } from "./items.ts";
 import { searchedIndex } from "./lookups.ts";
 import { holey, present, settled } from "./primitives.ts";
 import { requireCurrent } from "./swaps.ts";
@@ -137,10 +138,8 @@ export function readElement(e: Emitter, array: ArrayValue, key: Num): JsValue {
     e.halfSwap?.refuse();
     return asValue(rowAt(e, array, index));
   }
-  if (objects !== undefined) {
-    const place = integer(e.b.trunc(index, i32, { flags: Flag.nsw }), range(0, Math.max(array.length.high - 1, 0)));
-    return { kind: "item", objects, array: typeof objects === "number" ? undefined : array, index: place };
-  }
+  if (objects !== undefined)
+    return itemAt(e, objects, typeof objects === "number" ? undefined : array, index, array.length.high);
   const number = loadAt(e, array, index);
   const value = storages.some(({ mayHaveHoles }) => mayHaveHoles) ? holey(number) : number;
   return array.flavour === "booleans" ? bool(isTruthy(e, numberOf(e, present(e, value)))) : value;

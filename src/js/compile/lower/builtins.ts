@@ -152,6 +152,16 @@ const PRIMITIVES: Readonly<Record<string, (e: Emitter, ...args: JsValue[]) => Js
   },
 };
 
+/** `Object.prototype.toString.call(value)`. */
+export function tagOf(e: Emitter, value: JsValue): JsValue {
+  if (value.kind !== "number" && !isArray(value)) e.refuse("is not supported");
+  if (isArray(value)) relyOn(e, value, "[Symbol.toStringTag]");
+  return {
+    kind: "fixed",
+    value: `[object ${isTyped(value) ? value.element.Class.name : isArray(value) ? "Array" : "Number"}]`,
+  };
+}
+
 export function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]): JsValue {
   const [owner, member] = name.split(".");
   const [first = UNDEFINED, second = UNDEFINED] = args;
@@ -171,8 +181,9 @@ export function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]):
     case "Array":
       return construct(e, builtin(name), args);
     case "Array.isArray":
+    case "ArrayBuffer.isView":
       if (first.kind === "unusable" || first.kind === "builtin") e.refuse("is not supported");
-      return bool(isArray(first) && !isTyped(first));
+      return bool(member === "isView" ? isTyped(first) : isArray(first) && !isTyped(first));
     case "Object.assign":
       if (args.length !== 2 || second.kind !== "object" || second.lineage)
         e.refuse("copies from something other than a literal");
@@ -196,6 +207,14 @@ export function callMethod(e: Emitter, object: JsValue, name: string, args: read
     e.refuse("is not a method of a plain typed array");
   if (TAKES_CALLBACK.test(name) && args.length > 1) e.refuse("is given a value for this");
   relyOn(e, object, name);
+  const [part] = args;
+  if (
+    object.kind === "fixed" &&
+    args.length === 1 &&
+    part.kind === "fixed" &&
+    /^(startsWith|endsWith|includes)$/.test(name)
+  )
+    return bool(Reflect.apply(Reflect.get(String.prototype, name), object.value, [part.value]));
   if (name === "push" && family === "plain") {
     for (const value of args) e.holding(args, () => add(e, object, value));
     return object.kind === "growing" ? lengthOf(e, object) : e.refuse("pushes nothing");

@@ -2,7 +2,7 @@
 import type { AnyNode, CallExpression } from "acorn";
 import { nativeName } from "../../runtime/properties.ts";
 import { type FunctionNode, namesIn, nodesUnder } from "../source.ts";
-import { callBuiltin, callMethod, callOnNewArray } from "./builtins.ts";
+import { callBuiltin, callMethod, callOnNewArray, tagOf } from "./builtins.ts";
 import type { Emitter, Frame } from "./emitter.ts";
 import { evaluate, evaluateAll, evaluateMember } from "./expressions.ts";
 import { libraryFunction } from "./library.ts";
@@ -52,7 +52,8 @@ export function runFunction(
   receiver: JsValue | undefined,
 ): void {
   const { params, body } = node;
-  if (node.async || node.generator) e.refuse("is async or a generator");
+  if (node.async || (node.generator && !e.frame.onYield))
+    e.refuse("is async, or a generator that no for...of goes through at once");
   e.scope = new Scope(e.scope);
   // These are declared and never initialised, so that they cannot be taken for names from outside.
   if (node.type !== "ArrowFunctionExpression") declare(e, "arguments", true);
@@ -91,25 +92,30 @@ export function runFunction(
 const mayHoldClosure = (value: JsValue): boolean =>
   value.kind === "closure" || value.kind === "object" || childrenOf(value).some(mayHoldClosure);
 
+/** Recursion whose depth the types settle, as in copying an array of any rank, is inlined so far. */
+const MAX_RECURSION = 4;
+
 export function inline(
   e: Emitter,
   { node, source, scope, input }: Closure,
   args: readonly JsValue[],
   receiver: JsValue = UNDEFINED,
-  callSuper?: Frame["callSuper"],
+  hooks: Pick<Frame, "callSuper" | "onYield"> = {},
 ): JsValue {
   const [caller, outer] = [e.frame, e.scope];
   if (node.type === "ClassExpression") return e.refuse("calls a class without new");
+  let depth = 0;
   for (let frame: Frame | undefined = caller; frame !== undefined; frame = frame.caller)
-    if (frame.node === node && scope.surroundings !== "library") e.refuse("is recursive");
-  const frame: Frame = { source, node, caller, path: `${e.site}>`, targets: [], returns: [], input, callSuper };
+    if (frame.node === node) depth++;
+  if (depth > MAX_RECURSION && scope.surroundings !== "library") e.exhaust("is recursive");
+  const frame: Frame = { source, node, caller, path: `${e.site}>`, targets: [], returns: [], input, ...hooks };
   [e.frame, e.scope] = [frame, scope];
   e.holding([receiver, ...args], () => e.at(node, () => runFunction(e, node, args, receiver)));
   [e.frame, e.scope] = [caller, outer];
-  if (frame.returns.length === 0) e.refuse("never returns");
+  if (frame.returns.length === 0 && !hooks.onYield) e.refuse("never returns");
   const value = join(e, frame.returns);
   const locals = [...e.variables.keys()].filter(({ path }) => path.startsWith(frame.path));
-  if (callSuper && !locals.some(({ name, path }) => name === "this" && path === frame.path))
+  if (hooks.callSuper && !locals.some(({ name, path }) => name === "this" && path === frame.path))
     e.refuse("may not call super");
   if (!mayHoldClosure(value)) for (const binding of locals) e.variables.delete(binding);
   return value;
@@ -150,7 +156,10 @@ function callSpread(e: Emitter, callee: JsValue, nodes: CallExpression["argument
   return array.kind === "list" ? invoke(e, callee, array.items) : callLibrary(e, "extreme", [array, callee]);
 }
 
-export function call(e: Emitter, node: CallExpression): JsValue {
+/** With `onYield`, a generator is run to its end, and the result is undefined. */
+export function call(e: Emitter, node: CallExpression): JsValue;
+export function call(e: Emitter, node: CallExpression, onYield: Frame["onYield"]): JsValue | undefined;
+export function call(e: Emitter, node: CallExpression, onYield?: Frame["onYield"]): JsValue | undefined {
   const { callee, arguments: nodes } = node;
   if (callee.type === "Super") return callParent(e, nodes);
   const onNewArray = callOnNewArray(e, node);
@@ -159,11 +168,19 @@ export function call(e: Emitter, node: CallExpression): JsValue {
   const args = (): JsValue[] => e.holding([object], () => evaluateAll(e, nodes));
   if (key?.kind === "fixed" && (isArray(object) || isString(object)))
     return callMethod(e, object, String(key.value), args());
-  if (key?.kind === "fixed" && key.value === "call" && object.kind === "closure" && isPlainCall(e, object)) {
+  if (
+    key?.kind === "fixed" &&
+    key.value === "call" &&
+    (object.kind === "builtin" || (object.kind === "closure" && isPlainCall(e, object)))
+  ) {
     const [receiver = UNDEFINED, ...rest] = args();
-    return inline(e, object, rest, receiver);
+    return object.kind === "builtin" && object.name === "Object.prototype.toString"
+      ? tagOf(e, receiver)
+      : invoke(e, object, rest, receiver);
   }
   const method = key ? e.at(callee, () => readProperty(e, object, key)) : evaluate(e, callee);
+  if (onYield && method.kind === "closure" && method.node.type !== "ClassExpression" && method.node.generator)
+    return void inline(e, method, args(), object, { onYield });
   return callSpread(e, method, nodes) ?? invoke(e, method, args(), object);
 }
 

@@ -113,7 +113,7 @@ function initialise(
     return object;
   };
   if (node === undefined || ancestors.length === 0) e.holding(args, () => callSuper(args));
-  const returned = node && inline(e, { ...Class, node }, args, object, ancestors.length > 0 ? callSuper : undefined);
+  const returned = node && inline(e, { ...Class, node }, args, object, ancestors.length > 0 ? { callSuper } : {});
   return (returned ?? UNDEFINED) === UNDEFINED || returned === object
     ? object
     : e.refuse("has a constructor that returns something");
@@ -122,7 +122,17 @@ function initialise(
 export function instantiate(e: Emitter, Class: JsValue, args: readonly JsValue[]): JsValue {
   const classes = ancestry(e, Class);
   const maker = classes.find((one) => membersOf(one).some(({ key }) => key.type === "PrivateIdentifier"))?.input;
-  const lineage = { Class: classes[0].input as number, prototype: prototypeProperty(e, Class), maker };
+  const hasCode = (one: Closure): boolean =>
+    one.node.type !== "ClassExpression" ||
+    membersOf(one).some((member) =>
+      member.type === "MethodDefinition" ? member.kind === "constructor" : member.value,
+    );
+  const isBlankable = !classes.slice(classes.findIndex(({ input }) => input === maker) + 1).some(hasCode);
+  const lineage = {
+    Class: classes[0].input as number,
+    prototype: prototypeProperty(e, Class),
+    maker: maker === undefined || isBlankable ? maker : null,
+  };
   return initialise(e, classes, newObject(e, lineage), args);
 }
 

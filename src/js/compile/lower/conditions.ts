@@ -10,6 +10,7 @@ import { COMPARISONS, compare, isTruthy } from "../numbers/operators.ts";
 import { callLibrary } from "./calls.ts";
 import type { Edge, Emitter } from "./emitter.ts";
 import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
+import { requireColumns } from "./items.ts";
 import type { Limit } from "./loops.ts";
 import { type Fork, fork, join } from "./merge.ts";
 import { areEqual, isNullish, present, tagged } from "./primitives.ts";
@@ -30,6 +31,7 @@ const isPrimitive = (value: JsValue): boolean => tagged(value) !== undefined || 
 /** Whether two objects are one, if the lowering can tell. */
 function areOne(e: Emitter, x: JsValue, y: JsValue): Value | undefined {
   if (x.kind === "item" && y.kind === "item" && x.objects === y.objects && typeof x.objects === "number") {
+    requireColumns(e, x.objects);
     e.inputs.list[x.objects].access = "read";
     return x.missing && y.missing && x.missing.value !== y.missing.value
       ? undefined

@@ -64,6 +64,8 @@ export interface Frame {
   readonly returns: Edge[];
   /** The input that the function is, if it is one. */
   readonly input?: number | undefined;
+  /** In a generator: runs the body of the loop that goes through it. */
+  readonly onYield?: ((value: JsValue) => void) | undefined;
   /** In the constructor of a derived class: runs that of its parent. */
   readonly callSuper?: ((args: readonly JsValue[]) => JsValue) | undefined;
 }
@@ -104,6 +106,7 @@ export class Emitter {
   readonly pending: JsValue[] = [];
   halfSwap: HalfSwap | undefined;
   era = 0;
+  isExhausted = false;
   /** The loops that we are in, from the outermost. */
   readonly loops: LoopTop[] = [];
   /** How many inputs there were when the round began. */
@@ -140,9 +143,10 @@ export class Emitter {
     return ++this.clock;
   }
 
-  /** Whether a limit has been passed, which no change of plan would help. */
-  get isExhausted(): boolean {
-    return this.nodes > MAX_NODES || this.depth > MAX_DEPTH;
+  /** Refuses for a limit, which giving up in one branch would not help. */
+  exhaust(problem: string): never {
+    this.isExhausted = true;
+    this.refuse(problem);
   }
 
   get mayGuess(): boolean {
@@ -162,8 +166,8 @@ export class Emitter {
       if (/Statement|Member|Call|New/.test(node.type)) this.b.debugLoc = locationOf(this.frame.source, node);
     }
     if (++this.nodes > MAX_NODES)
-      this.refuse(`takes the kernel past ${MAX_NODES} operations, with its helpers inlined`);
-    if (++this.depth > MAX_DEPTH) this.refuse(`is nested more than ${MAX_DEPTH} deep`);
+      this.exhaust(`takes the kernel past ${MAX_NODES} operations, with its helpers inlined`);
+    if (++this.depth > MAX_DEPTH) this.exhaust(`is nested more than ${MAX_DEPTH} deep`);
     const result = action();
     this.depth--;
     [this.node, this.written, this.b.debugLoc] = [outer, written, location];

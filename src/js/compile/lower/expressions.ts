@@ -22,7 +22,7 @@ import { call, callLibrary } from "./calls.ts";
 import { isInstance } from "./classes.ts";
 import { branch, comparison, truthOf } from "./conditions.ts";
 import type { Edge, Emitter } from "./emitter.ts";
-import { makeArray } from "./growing.ts";
+import { add, makeArray } from "./growing.ts";
 import { arrayLiteral } from "./lists.ts";
 import { isArray, keyOf, readProperty, requireIterable } from "./members.ts";
 import { after, fork, join } from "./merge.ts";
@@ -131,14 +131,23 @@ function objectLiteral(e: Emitter, { properties }: ObjectExpression): JsValue {
 }
 
 function arrayExpression(e: Emitter, { elements }: ArrayExpression): JsValue {
-  const [only] = elements;
-  if (elements.length === 0) return makeArray(e, e.knowledge.origin(e.site), undefined, true);
-  if (elements.length > 1 || only?.type !== "SpreadElement") return arrayLiteral(e, evaluateAll(e, elements));
-  const source = evaluate(e, only.argument);
-  requireIterable(e, source);
-  return source.kind === "list"
-    ? arrayLiteral(e, source.items)
-    : callLibrary(e, "copy", [{ kind: "builtin", name: "Array" }, source]);
+  const items: JsValue[] = [];
+  /** Once an array of unknown length is spread, this has the items. */
+  let array = elements.length === 0 ? makeArray(e, e.knowledge.origin(e.site), undefined, true) : undefined;
+  for (const node of elements) {
+    const isSpread = node?.type === "SpreadElement";
+    const value = e.holding(items, () => evaluate(e, (isSpread ? node.argument : node) ?? e.refuse("has a hole")));
+    if (isSpread) requireIterable(e, value);
+    if (!isSpread || value.kind === "list") items.push(...(isSpread && value.kind === "list" ? value.items : [value]));
+    else if (elements.length === 1) return callLibrary(e, "copy", [{ kind: "builtin", name: "Array" }, value]);
+    else {
+      array ??= e.holding([...items, value], () => makeArray(e, e.knowledge.origin(e.site), undefined, true));
+      for (const item of items.splice(0)) add(e, array, item);
+      e.at(node, () => callLibrary(e, "append", [array as JsValue, value]));
+    }
+  }
+  for (const item of array ? items : []) add(e, array as JsValue, item);
+  return array ?? arrayLiteral(e, items);
 }
 
 export function evaluateAll(e: Emitter, nodes: readonly (AnyNode | null)[]): JsValue[] {

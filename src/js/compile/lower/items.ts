@@ -3,17 +3,66 @@
  * can run in lanes. New ones lie one after another.
  */
 import { constInt, Flag, i32, type Value } from "../../../ir/index.ts";
+import { range } from "../../runtime/ranges.ts";
+import { integer } from "../numbers/number.ts";
 import { isTruthy } from "../numbers/operators.ts";
 import { loadAt, readElement, storeAt } from "./arrays.ts";
 import type { Emitter } from "./emitter.ts";
 import { store } from "./growing.ts";
 import { isFresh, noteChange } from "./identities.ts";
 import { Restart } from "./knowledge.ts";
+import { listOf, pick } from "./lists.ts";
 import { callAccessor, readInherited, stepTo } from "./objects.ts";
-import { givenValue, readInput } from "./outside.ts";
+import { givenValue, moveInputToMemory, readInput } from "./outside.ts";
 import { settled } from "./primitives.ts";
 import { requireCurrent } from "./swaps.ts";
 import { type ArrayValue, bool, type Instance, type Item, type JsValue, MIXED, type RecordLayout } from "./values.ts";
+
+/** The index has been checked against a length of at most `most`. */
+export function itemAt(
+  { b }: Emitter,
+  objects: Item["objects"],
+  array: Item["array"],
+  index: Value,
+  most: number,
+): Item {
+  return {
+    kind: "item",
+    objects,
+    array,
+    index: integer(b.trunc(index, i32, { flags: Flag.nsw }), range(0, Math.max(most - 1, 0))),
+  };
+}
+
+/** For when the objects of a short array have to be in memory after all. */
+export function requireColumns(e: Emitter, objects: number): void {
+  if (e.inputs.list[objects].shape.kind !== "list") return;
+  moveInputToMemory(e, objects);
+  e.refuse("is one of some objects that are too unlike each other");
+}
+
+/** The objects of a short array, such as the layers of a network, may differ in their sizes. Each has inputs of its own. */
+function pickField(e: Emitter, objects: number, item: Item, key: string): JsValue | undefined {
+  const list = givenValue(e, objects, "");
+  if (list.kind !== "list") return undefined;
+  const inputs = list.items.flatMap((object) =>
+    object.kind === "outside" && !e.additions.has(object.input) ? e.inputs.find(stepTo(object.input, key)) : [],
+  );
+  const isPlain =
+    inputs.length === list.items.length && inputs.every((input) => e.inputs.list[input].shape.kind !== "accessor");
+  const field = isPlain
+    ? pick(
+        e,
+        listOf(
+          e,
+          inputs.map((input) => readInput(e, input, key)),
+        ),
+        item.index,
+      )
+    : MIXED;
+  if (field.kind === "unusable") requireColumns(e, objects);
+  return field;
+}
 
 export function layoutOf(e: Emitter, { fields: bindings, lineage }: Instance): RecordLayout {
   const fields = [...bindings].flatMap(([key, binding]): RecordLayout["fields"] => {
@@ -74,6 +123,8 @@ export function readItem(e: Emitter, item: Item, key: string): JsValue {
   const { objects, array, index } = item;
   requirePresent(e, item);
   if (typeof objects === "number") {
+    const picked = pickField(e, objects, item, key);
+    if (picked) return picked;
     const [input, column] = columnOf(e, objects, key);
     if (column) return readElement(e, column, index);
     return callAccessor(e, input, item, key) ?? readInput(e, input, key);
@@ -90,6 +141,7 @@ export function writeItem(e: Emitter, item: Item, key: string, value: JsValue): 
   const problem = "changes an object in an array, other than by a number or a boolean in a field that has one";
   requirePresent(e, item);
   if (typeof objects === "number") {
+    requireColumns(e, objects);
     const [input, column] = columnOf(e, objects, key);
     if (column?.widths.length === 0) store(e, column, index, value);
     else if (!callAccessor(e, input, item, key, value)) e.refuse(problem);

@@ -27,9 +27,10 @@ const SOURCES: Readonly<Record<string, string>> = {
   "plain.concat": `(a, ...rest) => {
     const out = [], b = rest[0];
     classOf(a); expect(rest.length === 1);
-    ${each("out.push(a[i])")}
-    if (Array.isArray(b)) for (let i = 0; i < b.length; i++) out.push(b[i]); else out.push(b);
+    append(out, a);
+    if (Array.isArray(b)) append(out, b); else out.push(b);
     return out; }`,
+  append: `(out, a) => { ${each("out.push(a[i])")} }`,
   "typed.set": `(target, source, offset = 0) => {
     const at = whole(offset), a = mayOverlap(target, source) ? copy(classOf(source), source) : source;
     check(at >= 0); check(at + a.length <= target.length);

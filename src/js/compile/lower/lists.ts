@@ -5,6 +5,7 @@ import { checkedIndex } from "./arrays.ts";
 import type { Emitter } from "./emitter.ts";
 import { add, makeArray, store } from "./growing.ts";
 import { copiesOf, MAX_PARTS, partsIn } from "./identities.ts";
+import { itemAt } from "./items.ts";
 import { Restart } from "./knowledge.ts";
 import { assemble, common, partsOf } from "./merge.ts";
 import { moveInputToMemory } from "./outside.ts";
@@ -44,6 +45,14 @@ export function pick(e: Emitter, list: List, key: Num): JsValue {
   const { b } = e;
   const fixed = constantOf(key);
   if (fixed !== undefined) return list.items[fixed] ?? UNDEFINED;
+  const [objects] = list.origins;
+  if (
+    typeof objects === "number" &&
+    !list.isCopy &&
+    list.items.length > 0 &&
+    list.items.every(({ kind }) => kind === "outside")
+  )
+    return itemAt(e, objects, undefined, checkedIndex(e, key, literal(list.items.length)), list.items.length);
   if (list.items.length > MAX_SELECTS || list.origins.some((origin) => typeof origin === "number"))
     moveToMemory(e, list);
   if (list.items.length === 0) return UNDEFINED;

@@ -29,6 +29,8 @@ export interface Lowered {
   /** The integers among its parameters, in the call that it is compiled for. */
   readonly example: ReadonlyMap<Value, bigint> | undefined;
   readonly contract: Contract;
+  /** Where guesses are allowed: adds an exit for one that is made later, and gives its number. */
+  readonly wrongGuess: (() => number) | undefined;
 }
 
 function round(source: Source, inputs: Inputs, knowledge: Knowledge): Emitter {
@@ -73,7 +75,13 @@ function finish(e: Emitter): Lowered {
     if (assumed && shape.kind === "array")
       input.contents = isViewed || !contents || within(shape.element, contents) ? undefined : contents;
   }
-  return { fn, example: exampleOf(e), contract: { exits, endings, methods: [...methods.values()] } };
+  const { source } = e.frame;
+  const exit = {
+    ...new Refusal("a loop is not of the form that it seemed to be", source.placeOf(source.node)),
+    failure: "guess" as const,
+  };
+  const wrongGuess = e.mayGuess ? (): number => exits.push(exit) - 1 : undefined;
+  return { fn, wrongGuess, example: exampleOf(e), contract: { exits, endings, methods: [...methods.values()] } };
 }
 
 /** Throws a `Refusal` for what cannot be compiled. Unless it `mayGuess`, the code gives up only where it must. */

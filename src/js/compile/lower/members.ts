@@ -46,7 +46,9 @@ export function requireIterable(e: Emitter, value: JsValue): asserts value is Ar
 }
 
 function builtinProperty(owner: string, name: string): JsValue | undefined {
-  const holder = ELEMENTS.get(owner)?.Class ?? { Math, Number, Array, Object }[owner];
+  if ("Object.prototype.toString.".startsWith(`${owner}.${name}.`))
+    return { kind: "builtin", name: `${owner}.${name}` };
+  const holder = ELEMENTS.get(owner)?.Class ?? { Math, Number, Array, ArrayBuffer, Object }[owner];
   const value: unknown =
     holder && (Object.hasOwn(holder, name) || name === "from" || name === "of") ? Reflect.get(holder, name) : undefined;
   if (typeof value === "number") return literal(value);

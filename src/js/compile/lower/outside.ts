@@ -6,7 +6,7 @@ import { hostMath } from "../../runtime/maths.ts";
 import { nativeName } from "../../runtime/properties.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { type ArrayShape, rowsOf } from "../../runtime/shapes.ts";
-import { integer, literal, real } from "../numbers/number.ts";
+import { integer, literal, type Num, real } from "../numbers/number.ts";
 import { Source } from "../source.ts";
 import { asValue } from "./arrays.ts";
 import type { Emitter } from "./emitter.ts";
@@ -41,7 +41,7 @@ function parametersOf(e: Emitter, index: number, name: string): Value[] {
   });
 }
 
-const GLOBALS = ["Number", "Boolean", "Array", "Object", "isNaN", "isFinite", ...ELEMENTS.keys()];
+const GLOBALS = ["Number", "Boolean", "Array", "ArrayBuffer", "Object", "isNaN", "isFinite", ...ELEMENTS.keys()];
 
 const sources = new WeakMap<Input, Source | undefined>();
 
@@ -57,6 +57,7 @@ function sourceOf(input: Input, text: string, name: string): Source | undefined 
 function functionOf(e: Emitter, input: number, text: string, name: string): JsValue {
   const value = e.inputs.values[input];
   const native = nativeName(value) ?? "";
+  if (value === Object.prototype.toString && native) return { kind: "builtin", name: "Object.prototype.toString" };
   if (value === hostMath(native)) return { kind: "builtin", name: `Math.${native}` };
   if (GLOBALS.includes(native) && value === Reflect.get(globalThis, native)) return { kind: "builtin", name: native };
   const source = sourceOf(e.inputs.list[input], text, name);
@@ -69,6 +70,7 @@ function arrayOf(e: Emitter, index: number, shape: ArrayShape, [pointer, ...size
   const input = e.inputs.list[index];
   const storage = e.knowledge.storage(input.path, index);
   input.isOverlapping = e.inputs.isOverlapping(index);
+  storage.mayHaveHoles ||= shape.hasHoles;
   storage.isViewed ||= input.isOverlapping;
   // The host checks that what is written overlaps nothing else.
   if (pointer.kind === "argument" && !input.isOverlapping) pointer.attributes = AttributeSet.of("noalias");
@@ -159,8 +161,8 @@ export function assignInput(e: Emitter, index: number, value: JsValue): void {
   const { shape, via } = inputs.list[index];
   if (shape.kind === "unusable") e.refuse(`assigns to something that ${shape.problem}`);
   const isNews = inputs.markAssigned(index);
-  if (isNews || index >= e.knownInputs)
-    throw new Restart((shape.kind === "constant" && via === "name") || (isNews && shape.kind === "integer"));
+  const isNumber = shape.kind === "integer" || (shape.kind === "constant" && typeof shape.value === "number");
+  if (isNews || index >= e.knownInputs) throw new Restart(isNews && isNumber);
   const cell = e.cells.get(index);
   // To assign to an inherited alias would make a new property.
   if (cell === undefined || (via === "property" && inputs.aliasesOf(index) === undefined))
@@ -168,6 +170,14 @@ export function assignInput(e: Emitter, index: number, value: JsValue): void {
       via === "name" ? "assigns to a variable outside the function" : "assigns to a property that cannot be changed",
     );
   e.variables.set(cell, value);
+}
+
+/** An argument that is 1 and multiplies a counter is a stride. Taken for a constant, it lets the loop run in lanes. */
+export function noteFactors(e: Emitter, x: Num, y: Num): void {
+  const [stride, other] = x.ir.kind === "argument" ? [x, y] : [y, x];
+  if (stride.ir.kind !== "argument" || e.isInvariant(other) || e.isData(other)) return;
+  const index = [...e.read].find(([, value]) => value.kind === "number" && value.ir === stride.ir)?.[0];
+  if (index !== undefined && e.inputs.takeForUnit(index)) throw new Restart(true);
 }
 
 /** Starts again with a short array or a string of the caller's in memory, unless that has been tried. */

@@ -14,6 +14,7 @@ import { Refusal } from "../../runtime/refusal.ts";
 import { constantOf, literal, type Num } from "../numbers/number.ts";
 import { applyOperator } from "../numbers/operators.ts";
 import { isLoop, nodesUnder } from "../source.ts";
+import { call } from "./calls.ts";
 import { branch, comparison } from "./conditions.ts";
 import type { Edge, Emitter, JumpTarget } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
@@ -37,7 +38,9 @@ function perform(e: Emitter, node: Expression): undefined {
     const { yes, no } = branch(e, node.left);
     const [taken, skipped] = node.operator === "&&" ? [yes, no] : [no, yes];
     join(e, [...after(e, taken, () => perform(e, node.right)), ...skipped]);
-  } else evaluate(e, node);
+  } else if (node.type === "YieldExpression" && !node.delegate && e.frame.onYield)
+    e.frame.onYield(node.argument ? evaluate(e, node.argument) : UNDEFINED);
+  else evaluate(e, node);
 }
 
 function initialise(e: Emitter, { kind, declarations }: VariableDeclaration): void {
@@ -123,10 +126,37 @@ function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): voi
   });
 }
 
+function bindItem(e: Emitter, { left }: ForOfStatement, item: JsValue): void {
+  if (left.type === "VariableDeclaration") bindPattern(e, left.declarations[0].id, item, left.kind !== "var");
+  else bindPattern(e, left, item, false);
+}
+
+/** What a loop goes through. If that is a call of a generator, this lowers it, with the loop's body at each `yield`. */
+function itemsOf(e: Emitter, node: ForOfStatement, labels: readonly string[]): JsValue | undefined {
+  const { right } = node;
+  if (right.type !== "CallExpression") return evaluate(e, right);
+  const { frame, scope, copy } = e;
+  let items: JsValue | undefined;
+  withTarget(e, "loop", labels, ({ continues }) => {
+    const onYield = (item: JsValue): void => {
+      const inner = { frame: e.frame, scope: e.scope, copy: e.copy };
+      Object.assign(e, { frame, scope, copy: `${copy}(${e.site})` });
+      inScope(e, [node.left], () => {
+        bindItem(e, node, item);
+        execute(e, node.body);
+      });
+      join(e, [...e.leave(), ...continues.splice(0)]);
+      Object.assign(e, inner);
+    };
+    items = e.at(right, () => call(e, right, onYield));
+  });
+  return items;
+}
+
 function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[], unrolled: number): void {
-  const { left } = node;
-  const items = evaluate(e, node.right);
   if (node.await) e.refuse("is not supported");
+  const items = itemsOf(e, node, labels);
+  if (items === undefined) return;
   requireIterable(e, items);
   const counter = declare(e, "", false);
   const position = (): JsValue => e.variables.get(counter) ?? UNDEFINED;
@@ -139,11 +169,7 @@ function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[], unro
       limits?.push({ lesser: numberOf(e, position()), greater: length(), gap: 1 });
       return fork(e, comparison(e, "<", position(), length()));
     },
-    enter(): void {
-      const item = readProperty(e, items, position());
-      if (left.type === "VariableDeclaration") bindPattern(e, left.declarations[0].id, item, left.kind !== "var");
-      else bindPattern(e, left, item, false);
-    },
+    enter: () => bindItem(e, node, readProperty(e, items, position())),
     update: () => e.variables.set(counter, applyOperator(e, "+", numberOf(e, position()), literal(1))),
   };
   e.holding([items], () => loop(e, node, labels, parts));

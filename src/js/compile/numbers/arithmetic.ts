@@ -17,6 +17,7 @@ import {
   within,
 } from "../../runtime/ranges.ts";
 import type { Emitter } from "../lower/emitter.ts";
+import { noteFactors } from "../lower/outside.ts";
 import { callEngine } from "./engine.ts";
 import {
   ceilingFrom,
@@ -112,6 +113,7 @@ function inIntegers(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
 
 export function ring(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
   const bounds = rangeOf(opcode, x, y);
+  if (opcode === "mul" && isInteger(x) && isInteger(y)) noteFactors(e, x, y);
   if (!isInteger(x) || !isInteger(y)) return { ...inDoubles(e, `f${opcode}`, x, y, bounds), origins: originsOf(x, y) };
   if (e.isGuessedInteger) return guessed(e, inIntegers(e, opcode, guessed(e, x), guessed(e, y)));
   return within(bounds, SAFE)

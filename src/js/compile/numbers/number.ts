@@ -149,7 +149,7 @@ export function truncated(b: IRBuilder, x: Value, type: Type): Value {
 export function toInt32(b: IRBuilder, x: Num, isSize: boolean): Num {
   if (isInteger(x))
     return within(x, INT32)
-      ? { ...integer(resized(b, x, i32), x), drifts: x.drifts }
+      ? { ...integer(resized(b, x, i32), x), drifts: x.drifts, ceiling: x.ceiling }
       : integer(lowWord(b, x.ir), INT32);
   const constant = constantOf(x);
   if (constant !== undefined) return literal(constant | 0);

@@ -52,6 +52,9 @@ function shift(e: Emitter, opcode: "shl" | "ashr" | "lshr", left: Num, right: Nu
   const bounds = corners(isUnsigned ? UINT32 : x, count, (p, q) =>
     opcode === "shl" ? p * 2 ** q : Math.floor(p / 2 ** q),
   );
+  // As a product it keeps what is known of its operand, and the modeller need not ask whether it wraps.
+  if (opcode === "shl" && count.low === count.high && within(bounds, INT32) && !e.isData(x))
+    return { ...ring(e, "mul", x, literal(2 ** count.low)), signed: undefined, mayBeMinusZero: false };
   const ir = constantOf(count) === 0 ? x.ir : b.binary(opcode, x.ir, count.ir);
   if (within(bounds, INT32)) return integer(ir, bounds);
   return isUnsigned ? integer(b.zext(ir, i64), bounds) : integer(ir, INT32);
@@ -100,9 +103,10 @@ export const COMPARISONS: Readonly<Record<string, readonly [IntPredicate, FloatP
 /** The answer, if the ranges leave only one. */
 function foregone(operator: string, x: Num, y: Num): boolean | undefined {
   const isUnequal = operator[0] === "!";
+  const mayDiffer = x.ir !== y.ir;
   const answers = new Set([
-    ...(x.low < y.high ? [isUnequal || operator[0] === "<"] : []),
-    ...(x.high > y.low ? [isUnequal || operator[0] === ">"] : []),
+    ...(mayDiffer && x.low < y.high ? [isUnequal || operator[0] === "<"] : []),
+    ...(mayDiffer && x.high > y.low ? [isUnequal || operator[0] === ">"] : []),
     ...(x.low <= y.high && y.low <= x.high ? [!isUnequal && operator.endsWith("=")] : []),
   ]);
   return answers.size === 1 && !x.mayBeNaN && !y.mayBeNaN ? answers.has(true) : undefined;
