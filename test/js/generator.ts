@@ -158,6 +158,18 @@ export function generateSource(seed) {
     const difference = () => `Math.fround(${element()}) - Math.fround(${element()})`;
     return `{ let w, p = ${difference()}, q = ${difference()}; ${layer.repeat(pick([3, 40]))} s = Math.fround(p); }`;
   };
+  const ring = () => {
+    const forth = pick(["h = (h + 1) % m;", "h = (h + 1) & 15;", "if (++h >= m) h = 0;", "if (--h < 0) h = m - 1;"]);
+    const place = forth.includes("&")
+      ? `(h ${pick("+-")} k) & 15`
+      : pick(["(h + m - k) % m", "(h + k + 1) % m", "h < k ? h - k + m : h - k"]);
+    const parts = [
+      `c[h] = a[j] + ${pick(["s", "1"])};`,
+      `for (let k = 0; k < ${pick(["m", "n", "9"])}; k++) s += b[k] * c[${place}];`,
+      forth,
+    ];
+    return `{ let h = ${pick(["0", "1", "x"])}; for (let j = 0; j < n; j++) { ${[...parts.splice(below(3), 1), ...parts].join(" ")} } u = h; }`;
+  };
   const loop = (depth) => {
     if (next() < (counters.length > 1 ? 0.45 : 0.12)) return lasting(depth);
     const [i, end] = [`i${counters.length}`, pick(["n", "m", "n", "m", "n - 1", "m / 2", "3", counter()])];
@@ -201,6 +213,7 @@ export function generateSource(seed) {
       () => `s = 1 / ${pick(arrays)}.indexOf(${pick([element(), "a[0]"])}, ${pick(["-0", "x", counter()])});`,
       () => `for (let k = 0, first = () => k; k < 5; k++) u += first() + k;`,
       network,
+      ring,
       () => `[s, t] = [t, ${number(1)}];`,
       () => `${pick(arrays)}.fill(${number(0)}, ${counter()}, ${pick(["m", "-2", "n * m"])});`,
       () => `${pick(arrays)}.set(${pick(arrays)}.subarray(${counter()}, m), ${counter()});`,

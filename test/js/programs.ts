@@ -222,7 +222,8 @@ function generateBody(random) {
           () => `${any("flat")} = ${VALUES.flat()};`,
           () => `${any("rows")}[${index()}] = ${VALUES.flat()};`,
           () => `if (${test()}) ${any("object")} = ${pick([VALUES.object(), object()])};`,
-          () => `${pick(["o", "this", any("object")])}.extra = ${pick([number, row, object])()};`,
+          () =>
+            `${pick(["o", "this", any("object")])}.${scope.counter.length > 0 ? "y" : "extra"} = ${pick([number, row, object])()};`,
           () => `if (${test()}) return ${pick([number, row, object])()};`,
         );
   };
@@ -243,7 +244,7 @@ export function generateProgram(seed) {
   return `${PRELUDE}
 const numbers = (n, k) => ${flat}.from(ramp(n, (i) => ((i + k) * 7) % 11 ${pick(["- 2", "/ 4"])}));
 class Machine {
-  #total = 0; #spare; steps = 0;
+  #total = 0; #spare; steps = 0; y = 0;
   load(n) { this.cells = numbers(n, 5); this.#spare = numbers(n, 6); }
   get width() { return this.cells.length; }
   get hidden() { return [this.#total, this.#spare]; }

@@ -16,7 +16,7 @@ const SPELLINGS = [
   `ring[head] = x[i]; ${TAPS} s += taps[t] * ring[(head - t) & mask]; head = (head + 1) & mask;`,
   `ring[head] = x[i]; let k = head; ${TAPS} { s += taps[t] * ring[k]; if (--k < 0) k = n - 1; } if (++head >= n) head = 0;`,
   `head = head === 0 ? n - 1 : head - 1; ring[head] = x[i]; ${TAPS} { let k = head + t; if (k >= n) k -= n; s += taps[t] * ring[k]; }`,
-  `${TAPS} s += taps[t] * ring[(head + t) % n]; ring[head] = x[i]; head++; if (head === n) head = 0;`,
+  `for (let t = 0; t < n; t++) s += taps[0] * ring[(head + t) % n]; ring[head] = x[i]; head++; if (head === n) head = 0;`,
   `ring[i % n] = x[i]; ${TAPS} { const k = (i % n) - t; s += taps[t] * ring[k < 0 ? k + n : k]; }`,
 ];
 

@@ -17,6 +17,7 @@ import {
   toSingle,
 } from "../numbers/number.ts";
 import { compare, int32Of, isTruthy } from "../numbers/operators.ts";
+import { narrow } from "./conditions.ts";
 import type { Emitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { itemAt } from "./items.ts";
@@ -29,6 +30,8 @@ import { type ArrayType, type ArrayValue, bool, type JsValue, type Storage } fro
 const MAX_CONTENT_GROWTHS = 3;
 /** An array with an element for each value of a narrow index is guessed to have one in later calls too. */
 const MAX_TABLE_INDEX = 2 ** 17;
+
+const LOOSE = 2 ** 31 - 2;
 
 export function wholeNumber(e: Emitter, x: Num, problem: string): Num {
   if (isInteger(x)) return x;
@@ -49,6 +52,8 @@ export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Va
   if (ceiling !== undefined && isInteger(ceiling))
     e.guard(compare(e, "<", ceiling, length), "guess", "may be out of bounds");
   else e.guard(b.icmp("ult", ir, resized(b, length, type)), "fault", "is out of bounds");
+  // A position that moves by data or wraps around has no range but this.
+  if (!within(index, range(-LOOSE, LOOSE))) narrow([e], index, range(0, length.high - 1));
   return ir;
 }
 

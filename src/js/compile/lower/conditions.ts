@@ -84,7 +84,12 @@ export function comparison(e: Emitter, operator: string, left: JsValue, right: J
   return operator[0] === "=" ? isEqual : e.b.not(isEqual);
 }
 
-function narrow(edges: readonly Edge[], value: Num, bounds: Range, limit: Num["limit"] = value.limit): void {
+export function narrow(
+  edges: readonly Pick<Edge, "variables">[],
+  value: Num,
+  bounds: Range,
+  limit: Num["limit"] = value.limit,
+): void {
   for (const { variables } of edges)
     for (const [binding, held] of variables)
       if (held === value) variables.set(binding, { ...value, ...meet(value, bounds), limit });

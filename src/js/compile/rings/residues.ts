@@ -45,6 +45,11 @@ export class NotCyclic {}
 const MAX_DEPTH = 24;
 const INT32_MAX = constant(2 ** 31 - 1);
 
+/** Whether a 32-bit value may differ from the sum that it is taken for. */
+function mayWrap(value: Value): boolean {
+  return (isOpcode(value, "add") || isOpcode(value, "sub") || isOpcode(value, "trunc")) && !value.hasFlag("nsw");
+}
+
 export class Residues {
   readonly atoms: Atom[] = [];
   modulus: Polynomial | undefined;
@@ -83,9 +88,9 @@ export class Residues {
     const isSum = value.opcode === "add" || value.opcode === "sub";
     if (isSum && (!isInvariant || value.hasFlag("nsw")))
       return (value.opcode === "add" ? add : subtract)(operand(0), operand(1));
-    if (value.opcode === "sext" && !(isOpcode(value.value, "add") && !value.value.hasFlag("nsw"))) return operand(0);
+    if (value.opcode === "sext" && !mayWrap(value.value)) return operand(0);
     if (isInvariant) return this.newAtom({ kind: "invariant", value });
-    if (value.opcode === "trunc" && value.hasFlag("nsw")) return operand(0);
+    if (value.opcode === "trunc" && value.type.text === "i32") return operand(0);
     if (value.opcode === "srem") return this.wrapped(value, operand(0), operand(1), ZERO, INT32_MAX);
     if (value.opcode === "select") return this.selected(value, depth);
     if (value.opcode === "phi") return this.carried(value, depth);
@@ -179,6 +184,24 @@ export class Residues {
   isWrapped(polynomial: Polynomial): boolean {
     const [id] = variablesOf(polynomial);
     return this.atoms[id]?.kind === "wrapped" && equal(polynomial, variable(id));
+  }
+
+  /** The checks of bounds and of overflow on what is wrapped. They become conditions, and so are true. */
+  takeChecks(): Instruction[] {
+    const values = new Set(this.atoms.flatMap((atom) => (atom.kind === "wrapped" ? atom.value : [])));
+    const checks: Instruction[] = [];
+    for (const value of values)
+      for (const user of value.instructionUsers) {
+        const isSimple = user.operands.slice(1).every((other) => this.loop.isInvariant(other));
+        if (!isSimple || user.operand(0) !== value || !this.loops.loopOf(value.block)?.contains(user)) continue;
+        if (/^(add|sub|sext)$/.test(user.opcode) || (user.opcode === "trunc" && user.type.text === "i32"))
+          values.add(user);
+        if (user.opcode !== "icmp" || user.predicate !== "ult") continue;
+        const [operand, end] = [value, user.rhs].map((side) => this.linear(side, user));
+        this.ranges.push({ at: user, operand, low: ZERO, high: plus(end, -1) });
+        checks.push(user);
+      }
+    return checks;
   }
 
   /** What must hold for all that has been analysed to wrap as it seems to. */

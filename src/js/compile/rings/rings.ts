@@ -7,6 +7,7 @@
 import { DominatorTree, type Loop, LoopInfo, underlyingObject } from "../../../analysis/index.ts";
 import {
   AttributeSet,
+  constBool,
   constFloat,
   constInt,
   Flag,
@@ -60,6 +61,8 @@ interface Ring {
   /** How many iterations before its own each load's element was written. */
   readonly ages: ReadonlyMap<LoadInst, Polynomial>;
   readonly conditions: readonly Condition[];
+  /** The tests that the conditions make true. */
+  readonly checks: readonly Instruction[];
 }
 
 /** Whether nothing else points into it. */
@@ -142,7 +145,9 @@ function ringAt(store: StoreInst, loop: Loop, loops: LoopInfo): Ring | undefined
   const ages = new Map(loads.map((load) => [load, ageOf(load)]));
   const head = subtract(written, scale(variable(k), direction));
   const iterations = iterationsOf(loop, residues, k);
+  const checks = residues.takeChecks();
   return {
+    checks,
     loop,
     residues,
     base,
@@ -240,20 +245,6 @@ class Straightener {
     return b.srem(b.add(b.srem(x, n), n, EXACT), n);
   }
 
-  /** The bounds checks of wrapped indices hold if the array has a place for each residue. */
-  private relaxChecks(): void {
-    const { b, ring } = this;
-    for (const atom of ring.residues.atoms) {
-      const values = atom.kind === "wrapped" ? [atom.value] : [];
-      for (const value of values)
-        for (const user of value.instructionUsers) {
-          if (user.opcode === "trunc" || user.opcode === "sext") values.push(user);
-          if (user.opcode === "icmp" && user.predicate === "ult" && user.lhs === value && ring.loop.contains(user))
-            user.replaceAndErase(b.before(user).icmp("sle", this.emit(ring.modulus), b.sext(user.rhs, i64)));
-        }
-    }
-  }
-
   run(site: number): void {
     const { b, ring } = this;
     const { loop, residues, base, store, modulus, head, direction } = ring;
@@ -263,7 +254,6 @@ class Straightener {
     const element = (array: Value, index: Value): Value => b.gep(type, array, [index], { flags: Flag.inbounds });
     const place = (time: Value): Value =>
       element(base, this.wrap(b.add(this.emit(head), b.mul(time, long(direction)))));
-    this.relaxChecks();
     for (const { value, congruent } of residues.atoms.filter((atom) => atom.kind === "wrapped"))
       if (value.opcode === "phi" && value.block === loop.header) {
         b.before(exit);
@@ -273,13 +263,14 @@ class Straightener {
     const limits = [plus(modulus, -1), subtract(MAX_MODULUS, modulus)].map((natural) => ({ at: entry, natural }));
     for (const { at, natural } of [...limits, ...ring.conditions])
       this.guard(at, () => b.icmp("sge", this.emit(natural), long(0)));
+    for (const check of ring.checks) check.replaceAndErase(constBool(true));
     if (residues.isMasked)
       this.guard(entry, () => b.icmp("eq", b.and(this.emit(modulus), this.emit(plus(modulus, -1))), long(0)));
     b.before(entry);
     const [n, count] = [this.emit(modulus), b.intrinsic("smax", [i64], [this.emit(ring.iterations), long(0)])];
     const bytes = b.fmul(b.sitofp(b.add(n, count), f64), constFloat(f64, b.module.dataLayout.allocSize(type)));
     const allocate = b.module.declareFunction("allocate", functionType(ptr, [i32, f64, i32]));
-    const line = b.call(allocate, [constInt(i32, site), bytes, constInt(i32, -1)], base.name);
+    const line = b.call(allocate, [constInt(i32, site), bytes, constInt(i32, -1)], "ring");
     line.returnAttributes = AttributeSet.of("noalias");
     const now = add(modulus, residues.counterOf(loop));
     for (const [access, age] of [[store, ZERO] as const, ...ring.ages]) {
