@@ -192,7 +192,9 @@ export class Residues {
     const checks: Instruction[] = [];
     for (const value of values)
       for (const user of value.instructionUsers) {
-        const isSimple = user.operands.slice(1).every((other) => this.loop.isInvariant(other));
+        const isSimple = user.operands
+          .slice(1)
+          .every((other) => this.loop.isInvariant(isOpcode(other, "sext") ? other.value : other));
         if (!isSimple || user.operand(0) !== value || !this.loops.loopOf(value.block)?.contains(user)) continue;
         if (/^(add|sub|sext)$/.test(user.opcode) || (user.opcode === "trunc" && user.type.text === "i32"))
           values.add(user);
