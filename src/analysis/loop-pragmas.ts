@@ -10,11 +10,15 @@ export interface LoopPragmas {
   readonly staysRolled: boolean;
   /** It asks for vectors, which lets LLVM reorder its floating-point reductions. */
   readonly allowsReordering: boolean;
+  /** In our copy of a loop for a likely size of its tiles or groups, that size. */
+  readonly likelySize: number | undefined;
 }
+
+export const LIKELY_SIZE = "lw.likely_size";
 
 const isUnderstood = listed(`
   mustprogress parallel_accesses isvectorized isdistributed estimated_trip_count align peeled.count unroll.*
-  unroll_and_jam.* vectorize.* interleave.* distribute.* pipeline.* licm_versioning.* unswitch.*`);
+  unroll_and_jam.* vectorize.* interleave.* distribute.* pipeline.* licm_versioning.* unswitch.* lw.*`);
 
 /** By name, each with its number if it has one. */
 function propertiesOf(loop: Loop): Map<string, number | undefined> {
@@ -44,6 +48,7 @@ export function pragmasOf(loop: Loop): LoopPragmas {
       (what) => isOff(what) || properties.get(`${what}.count`) === 1,
     ),
     allowsReordering: width > 1 || (properties.has("vectorize.enable") && !isOff("vectorize")),
+    likelySize: properties.get(LIKELY_SIZE),
   };
 }
 

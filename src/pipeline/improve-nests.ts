@@ -1,6 +1,6 @@
 /** Takes each loop nest of a canonical function through the optimiser, and says what became of it. */
 
-import type { Loop, LoopInfo } from "../analysis/index.ts";
+import { type Loop, type LoopInfo, pragmasOf } from "../analysis/index.ts";
 import { emitFastVersion, type FastVersion, type Variant } from "../codegen/fast-version.ts";
 import { enginePlatform, type Platform, settingsFor } from "../codegen/platform.ts";
 import { claimedBuffers } from "../codegen/scratch.ts";
@@ -133,6 +133,8 @@ class NestImprover {
     // An optimised part speaks for the nest around it.
     for (let around = loops[0].parent; around !== null && result.kind === "optimised"; around = around.parent)
       this.unreported.delete(around);
+    // The loop for all other sizes speaks for a version that came to nothing.
+    if (result.kind !== "optimised" && pragmasOf(loops[0]).likelySize !== undefined) return;
     this.hooks.observe?.({
       function: this.fn,
       loops: loops.map((loop) => this.sites.get(loop) ?? siteOf(loop)),

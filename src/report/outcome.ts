@@ -1,4 +1,5 @@
 /** What became of each loop nest: the optimiser's one output besides code. */
+import { pragmasOf } from "../analysis/index.ts";
 import { type DebugPosition, type IRFunction, isCallLike } from "../ir/index.ts";
 import type { Optimised } from "../optimise/optimise.ts";
 import type { Scop } from "../scop/model.ts";
@@ -84,7 +85,10 @@ export interface Verdict extends Wording {
 export function verdictOf({ result, function: fn }: Outcome, at: number): Verdict {
   if (result.kind !== "optimised") return whyNot(result, fn);
   const { optimised, scop } = result;
-  return { message: summarise(optimised, scop.extent.loops[at], (array) => new Vocabulary(scop).arrayName(array)) };
+  const nest = scop.extent.loops[at];
+  const { likelySize } = pragmasOf(nest);
+  const summary = summarise(optimised, nest, (array) => new Vocabulary(scop).arrayName(array));
+  return { message: likelySize === undefined ? summary : `for tiles or groups of ${likelySize}, ${summary}` };
 }
 
 export function whyNot(result: Exclude<Result, { kind: "optimised" }>, fn: IRFunction): Verdict {

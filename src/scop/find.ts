@@ -1,10 +1,11 @@
 /** Finds the SCoPs of a function: the longest runs of neighbouring loop nests that can be modelled together. */
 
 import { type Loop, type LoopInfo, loopsAnalysis, pragmasOf } from "../analysis/index.ts";
-import { type BasicBlock, IRError, type IRFunction } from "../ir/index.ts";
+import { type BasicBlock, type Instruction, IRError, type IRFunction } from "../ir/index.ts";
 import type { Analyses } from "../pass/index.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { type Unknown, unknownIn } from "../transforms/canonical/understood.ts";
+import { stopsVectoriser } from "../transforms/canonical/vectoriser-obstacles.ts";
 import { buildScop } from "./build.ts";
 import { takesChunks } from "./flow/chunks.ts";
 import { Exits } from "./flow/exits.ts";
@@ -17,7 +18,7 @@ import { type Reason, Rejection } from "./reasons.ts";
 export interface ScopOptions {
   /** The steps that modelling one candidate may take. */
   readonly budget?: number;
-  /** Loops are not modelled unless their run of siblings has a nest at least this deep. By default all are. */
+  /** Loops are not modelled unless their run of siblings has a nest at least this deep, or LLVM cannot vectorise them. */
   readonly minimumDepth?: number;
 }
 
@@ -37,6 +38,16 @@ const DEFAULT_BUDGET = 300_000;
 /** The most nests that are put in one SCoP, so that the work on a function grows as its length does. */
 const MAX_NESTS = 12;
 const MAX_BLOCKS_BETWEEN = 64;
+/** The most loops that a `switch` may choose between. One call runs only one of them, but all would be planned. */
+const MAX_ALTERNATIVES = 4;
+
+/** The `switch` that has each of many loops in a case of its own. */
+function switchBetween(loops: readonly Loop[]): Instruction | undefined {
+  const choices = loops.flatMap((loop) => loop.preheader()?.singlePredecessor?.terminator ?? []);
+  return choices.find(
+    (choice) => choice.opcode === "switch" && choices.filter((other) => other === choice).length > MAX_ALTERNATIVES,
+  );
+}
 
 function depthOf(loop: Loop): number {
   return loop.preorder().reduce((deepest, inner) => Math.max(deepest, inner.depth), 0) - loop.depth + 1;
@@ -65,7 +76,9 @@ class Finder {
   search(siblings: readonly Loop[]): void {
     const pending = this.runsOf(siblings).reverse();
     for (let run = pending.pop(); run !== undefined; run = pending.pop()) {
-      if (run.every((loop) => depthOf(loop) < (this.options.minimumDepth ?? 1))) continue;
+      const isShallow = run.every((loop) => depthOf(loop) < (this.options.minimumDepth ?? 1));
+      if (isShallow && run.length > 1) pending.push(...run.map((loop) => [loop]).reverse());
+      if (isShallow && (run.length > 1 || !stopsVectoriser(run[0]))) continue;
       const reason = this.attempt(run);
       if (reason === undefined) continue;
       if (run.length > 1) pending.push(...splitAt(run, reason, this.exits.loops).reverse());
@@ -109,6 +122,8 @@ class Finder {
     for (const loop of run.flatMap((nest) => nest.preorder())) {
       const { terminator } = loop.header;
       if (this.inFunclets.has(loop.header)) throw new Rejection("funclet", terminator);
+      const dispatch = switchBetween(loop.children);
+      if (dispatch !== undefined) throw new Rejection("too-large", dispatch);
       const { veto } = pragmasOf(loop);
       if (veto !== undefined) throw new Rejection("pragma", terminator, veto);
     }

@@ -1,7 +1,9 @@
 /** The loads and divisions that the run-time check makes in advance, and what it must test before each. */
+
 import type { Instruction, Value } from "../ir/index.ts";
 import { without } from "./algebra/sets.ts";
 import type { Union } from "./algebra/symbols.ts";
+import { doesErrnoOrderMatter, errnoSetBy } from "./flow/screen.ts";
 import { type Danger, Dangers } from "./memory/dangers.ts";
 import type { Separation, Separations } from "./memory/separations.ts";
 import { constant, type Polynomial } from "./polynomial.ts";
@@ -9,13 +11,15 @@ import { Rejection } from "./reasons.ts";
 import { inspects, type Sources } from "./sources.ts";
 import type { Context } from "./values/context.ts";
 
-/** A load or a division that is done in advance, but only where the original would do it, or reads the same struct. */
+/** A load, a division or a library call that is done in advance, but only where the original would do it, or reads the same struct. */
 export interface Hoist {
   readonly instruction: Instruction;
   readonly when: Union;
   readonly position: number;
   /** Unless 0, the original is only known to read the same struct up to so many bytes before this load's end. */
   readonly overhang: number;
+  /** It is a call that is assumed to leave `errno` alone, since its error would have to come in turn with others. */
+  readonly mustSucceed: boolean;
   /** What is assumed up to this position must be tested first. */
   readonly horizon: number;
   /** What must be apart first, since otherwise the original may not do what the loads so far say that it does. */
@@ -137,6 +141,7 @@ class HoistFinder {
         instruction,
         when,
         overhang: candidate.overhang,
+        mustSucceed: errnoSetBy(instruction) !== "none" && doesErrnoOrderMatter(extent.instructions),
         position: extent.position(point),
         horizon,
         after: [...new Set(after)],

@@ -1,17 +1,20 @@
 /** From a front end's unoptimised output to the loops that the polyhedral model is built from. */
+
 import { DominatorTree } from "../analysis/index.ts";
 import type { IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { isWrittenBy } from "../target/front-ends.ts";
 import { removeDeadValues } from "./adce.ts";
+import { promoteCallbacks } from "./canonical/callbacks.ts";
 import { splitComplexProducts } from "./canonical/complex-products.ts";
 import { splitFloatPairs } from "./canonical/float-pairs.ts";
 import { fixArrayLengths, multiplySquares, pinConditionalCalls } from "./canonical/front-end-habits.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
 import { countIterators } from "./canonical/iterators.ts";
+import { versionLikelySizes } from "./canonical/likely-sizes.ts";
 import { dropPromises, unwrapOptions } from "./canonical/options.ts";
-import { type HelperSummaries, hasLoop } from "./canonical/summaries.ts";
+import { type HelperSummaries, hasLoop, summarise } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { unknownIn } from "./canonical/understood.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
@@ -19,6 +22,7 @@ import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
 import { type SimplifyCFGOptions, simplifyCFG } from "./simplifycfg.ts";
 import { replaceAggregates } from "./sroa.ts";
+import { loopsOverLocalArrays } from "./unrolling/local-arrays.ts";
 import { periodicLoops } from "./unrolling/periods.ts";
 import { shortLoops } from "./unrolling/short-loops.ts";
 import { unrollLoops } from "./unrolling/unroll.ts";
@@ -42,6 +46,11 @@ export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = n
   const inliner = new HelperInliner(tidy, summaries);
   try {
     tidy(fn, inliner, false);
+    if (promoteCallbacks(fn, (callee) => summarise(callee, summaries) !== null) > 0) tidy(fn, inliner, false);
+    if (unrollLoops(fn, loopsOverLocalArrays(fn)) > 0) {
+      simplify(fn, new DominatorTree(fn));
+      tidy(fn, inliner, false);
+    }
   } finally {
     inliner.release();
   }
@@ -51,6 +60,10 @@ export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = n
   if (hasLoop(fn) && splitComplexProducts(fn) + splitFloatPairs(fn) > 0) simplify(fn, new DominatorTree(fn));
   removeDeadValues(fn);
   simplifyLoops(fn);
+  if (versionLikelySizes(fn) > 0) {
+    simplify(fn, new DominatorTree(fn));
+    simplifyLoops(fn);
+  }
   forwardSwappedPointers(fn);
   pinConditionalCalls(fn);
   unrollLoops(fn, periodicLoops(fn));

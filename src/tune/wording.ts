@@ -14,6 +14,7 @@ const REFUSALS: Readonly<Record<string, string>> = {
   "error-exit": "an assertion or an early exit might be taken",
   processor: "the processor lacks the instructions",
   "floating-point-mode": "traps were on, or rounding was not to nearest",
+  "library-error": "a mathematical function, called once for the whole nest, reported an error",
   scratch: "no scratch memory was free",
 };
 /** The sampler takes 200 to 1,000 samples in a second. */

@@ -26,7 +26,7 @@ extern int **kept;
 int *one;
 void *rows_outside(int **);
 static inline int twice_inside(int x) { return 2 * x; }
-static int (*chosen)(int) = twice_inside;
+static int (*chosen)(int) = twice_outside;
 void choose(int (*f)(int)) { chosen = f; }
 __attribute__((noinline)) static int twice_apart(int x) { return 2 * x; }
 __attribute__((weak)) int twice_weak(int x) { return 2 * x; }

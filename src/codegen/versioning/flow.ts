@@ -3,7 +3,8 @@ import { type BasicBlock, constBool, constInt, type IRBuilder, i64, mdTuple, typ
 import type { AssumptionKind } from "../../scop/assumptions.ts";
 
 /** Why a run takes the original loops. */
-export type Refusal = AssumptionKind | "too-small" | "processor" | "floating-point-mode" | "overlap" | "scratch";
+export type Refusal =
+  AssumptionKind | "too-small" | "processor" | "floating-point-mode" | "overlap" | "scratch" | "library-error";
 
 /** Code that `-lw-profile` adds to a check. It adds no blocks. */
 export interface Probe {

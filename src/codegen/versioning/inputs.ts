@@ -1,5 +1,14 @@
 /** The invariants of a SCoP, computed before it: as IR values, and as the numbers that its polynomials speak of. */
-import { AttributeSet, constInt, constZero, Flag, type Instruction, i64, type Value } from "../../ir/index.ts";
+import {
+  AttributeSet,
+  constInt,
+  constNumber,
+  constZero,
+  Flag,
+  type Instruction,
+  i64,
+  type Value,
+} from "../../ir/index.ts";
 import { integerRange } from "../../scop/algebra/intervals.ts";
 import { type Conjunction, PARAMETER_LIMIT, type Union } from "../../scop/algebra/symbols.ts";
 import type { Hoist } from "../../scop/hoists.ts";
@@ -31,17 +40,30 @@ export class Inputs {
   }
 
   /** Where the original would not have run it, its value is not used, and is zero. */
-  hoist({ instruction, when, overhang }: Hoist): void {
+  hoist({ instruction, when, overhang, mustSucceed }: Hoist): void {
     const key = this.scop.preconditions.representative(instruction);
     const earlier = this.hoisted.get(key);
     const operands = instruction.operands.map((operand) => this.value(operand));
-    const [value] = this.flow.when(this.holdsInAny(when), [earlier ?? constZero(instruction.type)], () => [
-      overhang > 0 ? this.loadBeyond(instruction, operands[0], overhang) : this.copy(instruction, operands),
-    ]);
+    const [value] = this.flow.when(this.holdsInAny(when), [earlier ?? constZero(instruction.type)], () => {
+      const copy =
+        overhang > 0 ? this.loadBeyond(instruction, operands[0], overhang) : this.copy(instruction, operands);
+      if (mustSucceed) this.flow.fallBackUnless(this.succeeded(copy, operands[0]), "library-error");
+      return [copy];
+    });
     this.hoisted.set(key, value);
     if (earlier === undefined) return;
     this.copies.clear();
     this.numbers.clear();
+  }
+
+  /** An error gives a NaN, an infinity, or less than the least normal number. From 0 or 1 such a result is exact. */
+  private succeeded(result: Value, argument: Value): Value {
+    const { builder } = this.flow;
+    const number = (value: number): Value => constNumber(result.type, value);
+    const size = builder.intrinsic("fabs", [result.type], [result]);
+    const isNormal = builder.fcmp("oge", size, number(result.type.text === "float" ? 2 ** -126 : 2 ** -1022));
+    const isExact = [0, 1].map((value) => builder.fcmp("oeq", argument, number(value)));
+    return builder.and(builder.fcmp("olt", size, number(Infinity)), this.flow.any([isNormal, ...isExact]));
   }
 
   /** A struct may have been allocated short, but memory can be read to the end of its page or tagged granule. */

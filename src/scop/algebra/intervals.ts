@@ -1,6 +1,6 @@
 /** What can be said of an invariant polynomial before the program runs: its range, and whether it is likely to be positive. */
 import { asConstant, constantTerm, type Polynomial } from "../polynomial.ts";
-import { type Conjunction, PARAMETER_LIMIT, type Symbols } from "./symbols.ts";
+import { type Conjunction, type Definition, PARAMETER_LIMIT, type Symbols } from "./symbols.ts";
 import { floorDivide, magnitude } from "./terms.ts";
 
 export interface Interval {
@@ -8,9 +8,8 @@ export interface Interval {
   readonly high: bigint;
 }
 
-const ascending = (a: bigint, b: bigint): number => Number(a - b);
-export const least = (values: readonly bigint[]): bigint => values.toSorted(ascending)[0];
-export const greatest = (values: readonly bigint[]): bigint => values.toSorted(ascending)[values.length - 1];
+export const least = (values: readonly bigint[]): bigint => values.reduce((a, b) => (b - a < 0n ? b : a));
+export const greatest = (values: readonly bigint[]): bigint => values.reduce((a, b) => (b - a > 0n ? b : a));
 
 export function reach({ low, high }: Interval): bigint {
   return greatest([magnitude(low), magnitude(high)]);
@@ -35,8 +34,16 @@ export function fixedRange(bounds: {
   return low === undefined || high === undefined ? undefined : { low, high };
 }
 
+const knownRanges = new WeakMap<Definition, Interval>();
+
 function symbolRange(symbols: Symbols, id: number): Interval {
   const definition = symbols.definition(id);
+  const range = knownRanges.get(definition) ?? definedRange(symbols, definition);
+  knownRanges.set(definition, range);
+  return range;
+}
+
+function definedRange(symbols: Symbols, definition: Definition): Interval {
   const ranges = (parts: readonly Polynomial[]): Interval[] => parts.map((part) => rangeOf(symbols, part));
   if ("operands" in definition) {
     const pick = definition.kind === "min" ? least : greatest;

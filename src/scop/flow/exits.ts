@@ -1,6 +1,8 @@
 /** Tells the edges that a loop is meant to take from those that report an error or give up early. */
+
 import { alwaysContinues, type Loop, type LoopInfo, ModRef, memoryEffect } from "../../analysis/index.ts";
 import { type BasicBlock, type Instruction, isCallLike } from "../../ir/index.ts";
+import { UNEXPECTED } from "../../transforms/canonical/callbacks.ts";
 import { isUnusualVersion } from "../values/descriptors.ts";
 
 /** How far a failure may be from its `abort` or `throw`. */
@@ -12,12 +14,13 @@ function onlyComputes(call: Instruction): boolean {
 
 function calls(block: BasicBlock, attribute: string): boolean {
   for (let at = block.first; at !== null; at = at.next)
-    if (isCallLike(at) && at.hasAttribute(attribute) && !onlyComputes(at)) return true;
+    if (isCallLike(at) && (at.hasAttribute(attribute) || at.attributes.get(attribute) !== null) && !onlyComputes(at))
+      return true;
   return false;
 }
 
 function isErrorBlock(start: BasicBlock): boolean {
-  if (calls(start, "cold") || isUnusualVersion(start)) return true;
+  if (calls(start, "cold") || calls(start, UNEXPECTED) || isUnusualVersion(start)) return true;
   let block: BasicBlock | null = start;
   for (let steps = 0; block !== null && steps < MAX_ERROR_BLOCKS; steps++) {
     const last: BasicBlock["terminator"] = block.terminator;

@@ -3,8 +3,10 @@
  * The run-time check finds them with an inspector loop (Saltz, Mirchandaney and Crowley, 1991) that repeats the
  * look-up, over just those counters on which it depends.
  */
+
 import type { Loop } from "../../analysis/index.ts";
 import type { Instruction, LoadInst, Value } from "../../ir/index.ts";
+import { ARITHMETIC_FOR_AN_INSPECTION, arithmeticIn } from "../../transforms/canonical/vectoriser-obstacles.ts";
 import type { Nest } from "../algebra/bounds.ts";
 import { project } from "../algebra/sets.ts";
 import { isSpeculatable } from "../flow/screen.ts";
@@ -106,8 +108,12 @@ export class Inspections {
     if (headed !== undefined && !used.includes(this.context.counting.counter(headed)))
       block = extent.immediateDominator(block);
     if (tested?.contains(block)) return undefined;
-    // A loop as deep as the nest would cost about as much as the nest.
-    if (!extent.blocks.some((other) => extent.loopsAround(other).length > used.length)) return undefined;
+    // A loop as deep as the nest would cost about as much as the nest, unless that has much arithmetic.
+    const isShallower = extent.blocks.some((other) => extent.loopsAround(other).length > used.length);
+    const work = arithmeticIn(
+      extent.instructions.filter((step) => extent.loopsAround(step.block).length >= used.length),
+    );
+    if (!isShallower && work < ARITHMETIC_FOR_AN_INSPECTION * (this.found.size + 1)) return undefined;
     const shadows = domains.of(block).map((piece) =>
       project(
         piece,

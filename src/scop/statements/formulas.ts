@@ -1,7 +1,7 @@
 /** Operations that compute a polynomial whose symbols are not all counters and parameters. */
 
 import { type IntType, i64, type Value } from "../../ir/index.ts";
-import { implies } from "../algebra/sets.ts";
+import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Symbols, Union } from "../algebra/symbols.ts";
 import { collect, equal, ONE, plus } from "../algebra/terms.ts";
 import type { Operation } from "../model.ts";
@@ -56,11 +56,13 @@ export class Formulas {
         .map((operand) => this.wide(operand))
         .reduce((a, b) => drafts.select(drafts.compare(predicate, a, b), a, b));
     } else if ("dividend" in definition) wide = this.division(definition.kind, definition.dividend, definition.divisor);
-    else if (definition.kind === "cases")
-      wide = definition.cases.reduce(
+    else if (definition.kind === "cases") {
+      const [first, ...others] = definition.cases.filter(({ when }) => !isEmpty([...this.domain, ...when]));
+      wide = others.reduce(
         (rest, { when, value }) => drafts.select(this.holds([when]), this.wide(value), rest),
-        wide,
+        this.wide(first?.value ?? ZERO),
       );
+    }
     return drafts.resize(wide, type, true);
   }
 

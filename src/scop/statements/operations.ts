@@ -15,7 +15,7 @@ import { modulusOf } from "../../transforms/unrolling/counters.ts";
 import { splitIntoCases } from "../algebra/cases.ts";
 import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
-import { variablesOf } from "../algebra/terms.ts";
+import { equal, variablesOf } from "../algebra/terms.ts";
 import type { Edge } from "../flow/extent.ts";
 import { errnoSetBy, isSpeculatable } from "../flow/screen.ts";
 import type { Arrays, Reach } from "../memory/arrays.ts";
@@ -44,6 +44,14 @@ export interface Workshop {
   readonly plan: Plan;
   readonly storage: Storage;
   readonly speculation: Speculation;
+}
+
+/** The subscripts on which some of a site's reaches agree. */
+function commonSubscripts(some: readonly Reach[], all: readonly Reach[]): Reach["subscripts"] {
+  return (all[0]?.subscripts ?? []).map((_, at) => {
+    const [first, ...others] = some.map(({ subscripts }) => subscripts[at]);
+    return first && others.every((other) => other && equal(other, first)) ? first : undefined;
+  });
 }
 
 export class StatementBuilder {
@@ -241,14 +249,22 @@ export class StatementBuilder {
     const { symbols } = this.shop.context;
     const all = arrays.reaches(site);
     const { isWritten, local } = arrays.groupOf(site);
-    if (all.length < 2 || isWritten || local || this.cutting === "all" || this.cutting === "none") return all;
-    const row = site.offset.filter(({ variables }) => variables.length > 1 && variables.some(this.formulas.isComputed));
+    if (all.length < 2 || local || this.cutting === "all" || this.cutting === "none") return all;
+    if (site.isWrite || (isWritten && this.cutting === "single")) return all;
+    const choices = site.offset.filter(({ variables }) => variables.some(this.formulas.isComputed));
+    const row = choices.filter((term) => !this.bendsInnermost(site, [term]));
+    if (row.length === 0 || (this.cutting === "single" && row.length === choices.length)) return all;
     const [rows, columns] = [row, subtract(site.offset, row)].map((part) => splitIntoCases(symbols, part, this.piece));
-    const isMixed = site.offset.some((term) => !row.includes(term) && term.variables.some(this.formulas.isComputed));
-    if (row.length === 0 || rows === undefined || columns === undefined) return all;
-    if (this.cutting === "single" && !isMixed) return all;
-    const start = rows.length === 1 ? rows[0].value : symbols.piecewise(rows);
-    return columns.map(({ when, value }) => ({ domain: when, offset: add(start, value), subscripts: [] }));
+    if (rows === undefined || columns === undefined) return all;
+    const start = symbols.piecewise(rows);
+    return columns.map(({ when, value }) => ({
+      domain: when,
+      offset: add(start, value),
+      subscripts: commonSubscripts(
+        all.filter(({ domain }) => !isEmpty([...this.piece, ...when, ...domain])),
+        all,
+      ),
+    }));
   }
 
   /** Whether an offset is other than affine along the innermost loop around a site. */
@@ -270,7 +286,7 @@ export class StatementBuilder {
     if (!isOne && reaches.length > 0) this.noteChoice(reaches[0].domain);
     const { offset: unsplit, subscripts } = isOne
       ? reaches[0]
-      : { offset: site.offset, subscripts: (all[0]?.subscripts ?? []).map(() => undefined) };
+      : { offset: site.offset, subscripts: commonSubscripts(reaches, all) };
     if (this.bendsInnermost(site, site.offset)) this.bends.push(this.bendsInnermost(site, unsplit));
     const common = { array: storage.ofGroup(group), type: site.type, alignment: site.alignment };
     if (group.local !== undefined)

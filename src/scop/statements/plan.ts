@@ -17,6 +17,8 @@ import { type Copy, depthOf, shareVariables, type Variable } from "./variables.t
 
 /** The most instructions of an outer loop that an inner one computes again. */
 const MAX_SUNK = 12;
+/** The most instructions that a statement computes again, where it could join the one that has them. */
+const MAX_REPEATED = 60;
 /** Room between two positions for the assignments on one edge. */
 const TICK = 2 ** -16;
 
@@ -293,6 +295,22 @@ export class Plan {
     );
   }
 
+  /** A store at an index from data must run in order. The work that does not depend on what is there need not. */
+  private keepApartFromScatter({ instruction }: Step, computed: ReadonlySet<Instruction>): void {
+    const { arrays, context, inputs } = this;
+    const [site] = arrays.sitesOf(instruction);
+    if (instruction.opcode !== "store" || !context.symbols.hasData(site.offset)) return;
+    const ordered = new Set([instruction as Instruction]);
+    const operandsOf = (user: Instruction): Instruction[] =>
+      user.operands.map((operand) => inputs.resolve(operand)).filter((operand) => inputs.isOwn(operand));
+    for (const value of [...computed].sort((a, b) => context.extent.position(a) - context.extent.position(b))) {
+      const isRead = value.opcode === "load" && arrays.groupOf(arrays.sitesOf(value)[0]) === arrays.groupOf(site);
+      if (isRead || operandsOf(value).some((operand) => ordered.has(operand))) ordered.add(value);
+    }
+    for (const operand of [...ordered].flatMap(operandsOf))
+      if (computed.has(operand) && !ordered.has(operand) && operand.type.kind === "float") this.kept.add(operand);
+  }
+
   private group(): void {
     const { context } = this;
     const steps = this.withoutSplitStarts(this.effectiveSteps());
@@ -310,7 +328,10 @@ export class Plan {
         firsts[at] = Math.min(firsts[at], ...others.map((other) => steps.indexOf(other)));
         return true;
       };
-      const { computed, read } = this.needs.get(step) ?? { computed: [], read: [] };
+      const { computed, read } = this.needs.get(step) ?? { computed: new Set<Instruction>(), read: [] };
+      const repeated = [...computed].flatMap((instruction) => firstUsers.get(instruction) ?? []);
+      if (repeated.length > MAX_REPEATED) joins(repeated, step);
+      if (computed.size > MAX_REPEATED) this.keepApartFromScatter(step, computed);
       for (const instruction of computed) {
         const first = firstUsers.get(instruction) ?? step;
         firstUsers.set(instruction, first);

@@ -1,6 +1,6 @@
 /** The arrays of the model, made as statements come to need them. */
 import { type BasicBlock, i8, type Type } from "../../ir/index.ts";
-import { doesErrnoOrderMatter } from "../flow/screen.ts";
+import { doesErrnoOrderMatter, errnoSetBy } from "../flow/screen.ts";
 import type { Group } from "../memory/arrays.ts";
 import type { FlatLoops } from "../memory/flat-loops.ts";
 import type { MemoryArray, PrivateArray, ScopArray } from "../model.ts";
@@ -25,7 +25,11 @@ export class Storage {
     private readonly flatLoops: FlatLoops,
     private readonly names: UniqueNames,
   ) {
-    if (doesErrnoOrderMatter(context.extent.instructions)) {
+    if (
+      doesErrnoOrderMatter(
+        context.extent.instructions.filter((call) => errnoSetBy(call) !== "none" && !context.invariants.has(call)),
+      )
+    ) {
       const array = this.privateArray("errno", i8, 0, [], false);
       this.arrays.set("errno", array);
       this.errno = { array, type: i8, alignment: 1, subscripts: [], offset: ZERO };

@@ -53,14 +53,11 @@ export class Invariants {
   ) {
     this.layout = extent.entry.fn.module.dataLayout;
     const byKey = new Map<string, Instruction>();
-    const fromMemory = new Set<Value>();
     const isErrnoFixed = !doesErrnoOrderMatter(extent.instructions);
     for (const instruction of extent.instructions) {
       if (!this.hasFixedOperands(instruction)) continue;
-      if (instruction.opcode === "load" || instruction.operands.some((operand) => fromMemory.has(operand)))
-        fromMemory.add(instruction);
-      // A call that sets errno must not run on a value that the check then finds to be overwritten.
-      const isMovableCall = errnoSetBy(instruction) !== "none" && isErrnoFixed && !fromMemory.has(instruction);
+      // Where the order of errors matters, the check sees from its result that a call made in advance had none.
+      const isMovableCall = errnoSetBy(instruction) !== "none" && (isErrnoFixed || instruction.type.kind === "float");
       if (!mayBeInvariant(instruction) && !isMovableCall) continue;
       const operands = instruction.operands.map((operand) => this.spelling(operand, symbols));
       const key = `${signatureOf(instruction)} ${operands}`;

@@ -1,18 +1,30 @@
 /** Inlines the helpers of a function, each tidied first in a private copy, so that the module stays as it is. */
-import { DominatorTree, LoopInfo } from "../../analysis/index.ts";
+
+import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
 import type { IRFunction } from "../../ir/index.ts";
 import { inlineCall } from "../edit/inline-call.ts";
 import { hasInlinableBody, type InlineSite, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
 import { WorkingCopy } from "../edit/working-copy.ts";
-import { type HelperSummaries, MAX_CALL_DEPTH, summaryOf } from "./summaries.ts";
+import { isSearch, mayBeCounted } from "./searches.ts";
+import {
+  type HelperSummaries,
+  inHelpers,
+  isArithmetic,
+  judgeCalls,
+  MAX_CALL_DEPTH,
+  reachedWithoutUnwinding,
+  summaryOf,
+} from "./summaries.ts";
 
 /** In instructions. */
 const LIMITS = {
   /** A helper called in a loop, once it is tidied and its own helpers are inlined. */
-  inLoop: 500,
+  inLoop: 1500,
   /** Elsewhere only accessors and the like matter, since they hide the bounds and bases of loops. */
   elsewhere: 40,
   untidyElsewhere: 120,
+  /** The nests that helpers bring into one loop. With more, such as the layers of a network, it has little to share. */
+  nests: 3,
   /** What one round inlines into one function. */
   growth: 8000,
   /** All helpers that are tidied for one function. */
@@ -47,8 +59,9 @@ export class HelperInliner {
     const sites = this.sitesIn(fn);
     if (sites.length === 0) return 0;
     const loops = isHot || fn.blockCount === 1 ? null : new LoopInfo(new DominatorTree(fn));
-    const isInLoop = (call: InlineSite): boolean => isHot || (loops?.loopOf(call.block) ?? null) !== null;
-    const inLoops = new Set(sites.filter(isInLoop));
+    const around = new Set(sites.flatMap(({ block }) => loops?.loopOf(block) ?? []));
+    const promising = new Set<Loop | null | undefined>([...around].filter((loop) => this.isPromising(loop)));
+    const inLoops = new Set(sites.filter(({ block }) => isHot || promising.has(loops?.loopOf(block))));
     let growth = 0;
     let count = 0;
     for (const call of [...inLoops, ...sites.filter((site) => !inLoops.has(site))]) {
@@ -59,6 +72,20 @@ export class HelperInliner {
       count++;
     }
     return count;
+  }
+
+  /**
+   * Whether a loop has a chance of a model once its helpers are inlined. Otherwise copies of them would only be
+   * canonicalised for nothing, and their nests planned a second time.
+   */
+  private isPromising(loop: Loop): boolean {
+    const blocks = reachedWithoutUnwinding(loop.header, (block) => loop.contains(block));
+    if (judgeCalls(blocks, this.summaries) === "opaque" || loop.preorder().some(isSearch)) return false;
+    if (!mayBeCounted(loop) || inHelpers("nests", blocks, this.summaries) > LIMITS.nests) return false;
+    const calls = blocks.flatMap(({ instructions }) => instructions.filter(isInlineSite));
+    return calls.every(
+      (call) => call.calledFunction === null || isArithmetic(call) || this.helperFor(call, true) !== null,
+    );
   }
 
   /** Deletes the private copies. */

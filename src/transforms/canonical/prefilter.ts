@@ -1,11 +1,12 @@
 import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
 import type { IRFunction } from "../../ir/index.ts";
-import { isSearch } from "./searches.ts";
+import { isSearch, mayBeCounted } from "./searches.ts";
 import { type HelperSummaries, hasLoop, judgeCalls, reachedWithoutUnwinding } from "./summaries.ts";
+import { stopsVectoriser } from "./vectoriser-obstacles.ts";
 
 /**
  * Whether `fn` is worth copying and canonicalising: once its helpers are inlined it will have a loop within a loop,
- * with no unknown call in either, and neither ending on what it finds in memory.
+ * or one that LLVM cannot vectorise, with no unknown call in it, and not ending on what it finds in memory.
  */
 export function mayHaveLoopNest(fn: IRFunction, summaries: HelperSummaries = new Map()): boolean {
   if (fn.isDeclaration || !hasLoop(fn)) return false;
@@ -14,7 +15,8 @@ export function mayHaveLoopNest(fn: IRFunction, summaries: HelperSummaries = new
       reachedWithoutUnwinding(loop.header, (block) => loop.contains(block)),
       summaries,
     );
-    return (calls === "loops" || (calls === "plain" && !loop.isInnermost)) && !loop.preorder().some(isSearch);
+    if (calls === "opaque" || !mayBeCounted(loop)) return false;
+    return (calls === "loops" || !loop.isInnermost || stopsVectoriser(loop)) && !loop.preorder().some(isSearch);
   };
   // A loop around an opaque one is opaque too, so the lowest two levels decide.
   const loops = new LoopInfo(new DominatorTree(fn)).postorder();

@@ -1,12 +1,12 @@
 /** Recognises, before slots are promoted, loops that walk through memory until they find something. */
 import type { Loop } from "../../analysis/index.ts";
-import { type Instruction, isOpcode, type Value } from "../../ir/index.ts";
+import { type BasicBlock, type Instruction, isCallLike, isOpcode, type Value } from "../../ir/index.ts";
 
 /** How many of the instructions behind a value are looked at. */
 const MAX_SOURCES = 32;
 
 /** The instructions of `loop` that `start` is computed from, itself included, through slots but not through calls. */
-function sourcesOf(start: Value, loop: Loop): Instruction[] {
+export function sourcesOf(start: Value, loop: Loop): Instruction[] {
   const sources = new Set<Instruction>();
   const add = (value: Value): void => {
     if (value.kind === "instruction" && sources.size < MAX_SOURCES && loop.contains(value)) sources.add(value);
@@ -21,7 +21,7 @@ function sourcesOf(start: Value, loop: Loop): Instruction[] {
 }
 
 /** Whether a value comes round the loop: through a phi of the header, or a slot that is stored from itself. */
-function advances(value: Value, loop: Loop): boolean {
+export function advances(value: Value, loop: Loop): boolean {
   return sourcesOf(value, loop).some((source) => {
     if (source.opcode === "phi") return source.parent === loop.header;
     return source.opcode === "store" && sourcesOf(source.value, loop).includes(source);
@@ -37,4 +37,15 @@ export function isSearch(loop: Loop): boolean {
       (source) => source.opcode === "load" && advances(source.pointer, loop),
     );
   });
+}
+
+/** Whether the loop, or one around it, may turn out to have a counter. A call can hide one, as an iterator's does. */
+export function mayBeCounted(loop: Loop): boolean {
+  for (let around: Loop | null = loop; around !== null; around = around.parent) {
+    const level = around;
+    const counts = ({ terminator }: BasicBlock): boolean =>
+      advances(terminator, level) || sourcesOf(terminator, level).some(isCallLike);
+    if (level.exitingBlocks().some(counts)) return true;
+  }
+  return false;
 }

@@ -14,7 +14,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { isSearch } from "../canonical/searches.ts";
-import { judgeCalls, reachedWithoutUnwinding } from "../canonical/summaries.ts";
+import { callsOnlyArithmetic } from "../canonical/summaries.ts";
 import { chequeredLoops } from "./chequerboards.ts";
 import { derived, modulusOf, stepsByOne } from "./counters.ts";
 import type { Unrolling } from "./unroll.ts";
@@ -66,8 +66,7 @@ function isPromising(loop: Loop): boolean {
     const test = terminator.operand(0);
     return isOpcode(test, "icmp") && (test.predicate === "eq" || test.predicate === "ne");
   });
-  const repeated = reachedWithoutUnwinding(loop.header, (block) => loop.contains(block));
-  return !testsEquality && !loop.preorder().some(isSearch) && judgeCalls(repeated, new Map()) === "plain";
+  return !testsEquality && !loop.preorder().some(isSearch) && callsOnlyArithmetic(loop);
 }
 
 /** These loops, and those over a chequerboard, which have a period of two. All must be in `loop-simplify` form. */

@@ -1,0 +1,120 @@
+/** The shapes of real programs' hot loops: each takes its fast version where it may, and keeps its bits. */
+import { expect, it } from "vitest";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { compare, irOf, optimise } from "./support.ts";
+
+const DATA = `#include <errno.h>
+  #include <string.h>
+  #define KERNEL __attribute__((noinline)) void
+  float x[6000], y[6000], z[6000];
+  static void show(void) {
+    unsigned hash = errno, bits;
+    for (int i = 0; i < 6000; i++) memcpy(&bits, y + i, 4), hash = hash * 31 + (y[i] == y[i] ? bits : 1);
+    printf("%d %x\\n", errno, hash);
+  }
+  static void reset(void) {
+    errno = 0;
+    for (int i = 0; i < 6000; i++) x[i] = i % 17 + 0.3f, y[i] = i % 5, z[i] = 1.f / (i % 7 + 1);
+  }`;
+
+describeWith(["clang-22"], "from real programs,", () => {
+  const folder = scratchFolder();
+  /** Makes each call on fresh data, and gives how many took a fast version. */
+  const runsOf = (kernel: string, calls: string[], options = {}) => {
+    const main = `int main(void) { ${calls.map((call) => `reset(); ${call}; show();`).join("\n")} printf("%lld", runs); }`;
+    const { expected, actual, runs } = compare(folder, `${DATA}\n${kernel}\n${main}`, { only: ["f"], ...options });
+    expect(actual).toEqual(expected);
+    return runs;
+  };
+  const FORCED = { processUnprofitable: true };
+
+  it("a single loop calls pow once, unless that has an error to report in its turn", () => {
+    const kernel = `KERNEL f(int n, const float *keep, int t) {
+      for (int i = 0; i < n; i++) y[i] -= z[i] / sqrtf(x[i]) / (1 - powf(*keep, t));
+    }`;
+    const calls = ["0.9f}, 3", "0.f}, 3", "0.5f}, 1000", "2.f}, 1000"].flatMap((rest) =>
+      ["", "x[7] = -1,"].map((spoil) => `${spoil} f(6000, &(float){${rest})`),
+    );
+    expect(runsOf(kernel, calls)).toBe(4);
+  });
+
+  it("a single loop reads its size and its arrays once, unless it overwrites them", () => {
+    const kernel = `struct Image { unsigned char *to, *from; int size; } image;
+      KERNEL f(struct Image *p) { for (int i = 0; i < p->size; i++) p->to[i] = p->from[i] >> 1 & 63; }`;
+    const call = (to: string) => `image = (struct Image){(void *)${to}, (void *)x, 24000}; f(&image)`;
+    expect(runsOf(kernel, [call("y"), `${call("&image.size").replace("(void *)x", "memset(z, 0, 99)")}`])).toBe(1);
+  });
+
+  it("a single loop that LLVM can vectorise is not even copied", () => {
+    const source =
+      "struct V { float *p; int n; }; void f(struct V *v) { for (int i = 0; i < v->n; i++) v->p[i] *= 2; }";
+    expect(optimise(irOf(source)).said.f).toMatch(/single loop/);
+  });
+
+  it("a callback is inlined where it is one of the file's functions", () => {
+    const kernel = `struct Net { float (*squash)(float); };
+      static float soft(float v) { return v / (1 + fabsf(v)); }
+      static float ramp(float v) { return v > 900 ? v : 0; }
+      static float loud(float v) { printf("%a\\n", v); return v; }
+      KERNEL f(int n, const struct Net *net) {
+        for (int i = 0; i < n; i++) {
+          float sum = 0;
+          for (int k = 0; k < n; k++) sum += x[i * n + k] * z[k];
+          y[i] = net->squash(sum);
+        }
+      }`;
+    const calls = ["soft", "ramp", "loud", "cosf"].map((name) => `f(70, &(struct Net){${name}})`);
+    expect(runsOf(kernel, [...calls, "f(0, 0)"], FORCED)).toBe(3);
+  });
+
+  it("tiles whose size is a variable have a model for the likely sizes", () => {
+    const kernel = `int tile;
+      KERNEL f(int n) {
+        int ii, jj = -1;
+        for (ii = 0; ii < n; ii += tile)
+          for (jj = 0; jj < n; jj += tile)
+            for (int i = ii; i < (ii + tile < n ? ii + tile : n); i++)
+              for (int j = jj; j < (jj + tile < n ? jj + tile : n); j++) y[j * n + i] += x[i * n + j];
+        y[0] = ii + jj;
+      }`;
+    const runsFor = (tile: number) => runsOf(kernel, [`tile = ${tile}; f(70)`], FORCED);
+    // The other sizes have a fast version for one tile at a time.
+    expect([32, 35].map(runsFor)).toEqual([1, 4]);
+  });
+
+  it("neighbours chosen by ?: in three dimensions are cut only along the rows", () => {
+    const kernel = `KERNEL f(int nx, int ny, int nz, float *now, float *next) {
+      for (int s = 0; s < 4; s++) {
+        for (int k = 0; k < nz; k++) for (int j = 0; j < ny; j++) for (int i = 0; i < nx; i++) {
+          int at = i + j * nx + k * nx * ny;
+          next[at] = 0.1f * (now[i == 0 ? at : at - 1] + now[i == nx - 1 ? at : at + 1] + now[j == 0 ? at : at - nx] +
+            now[j == ny - 1 ? at : at + nx] + now[k == 0 ? at : at - nx * ny] + now[k == nz - 1 ? at : at + nx * ny]);
+        }
+        float *spare = now; now = next; next = spare;
+      }
+    }`;
+    const sizes = ["37, 5, 3", "1, 4, 4", "9, 1, 2", "2, 2, 1"];
+    expect(
+      runsOf(
+        kernel,
+        sizes.map((size) => `f(${size}, y, x)`),
+        FORCED,
+      ),
+    ).toBe(4);
+  });
+
+  it("a helper's nest is planned once, unless the loop around its call can join it", () => {
+    const source = (other: string) => `void log_it(int);
+      static void times(int n, float *y, const float *m, const float *x) {
+        for (int i = 0; i < n; i++) { float s = 0; for (int k = 0; k < n; k++) s += m[i * n + k] * x[k]; y[i] = s; }
+      }
+      void f(int n, float *y, const float *m, const float *x) {
+        for (int b = 0; b < n; b++) { times(n, y + b * n, m, x + b * n); ${other} }
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) printf("%f", y[i * n + j]);
+        for (int i = 0; i < 2; i++) for (int j = 0; j < 2; j++) y[i + j]++;
+      }`;
+    const saidOf = (other: string) => optimise(irOf(`int printf(const char *, ...);${source(other)}`)).said.f;
+    expect(saidOf("")).toMatch(/nest optimised/);
+    expect(saidOf("log_it(b);")).not.toMatch(/nest optimised/);
+  });
+});
