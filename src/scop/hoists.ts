@@ -1,6 +1,7 @@
 /** The loads and divisions that the run-time check makes in advance, and what it must test before each. */
 
 import type { Instruction, Value } from "../ir/index.ts";
+import { withoutQuotient } from "./algebra/cases.ts";
 import { without } from "./algebra/sets.ts";
 import type { Union } from "./algebra/symbols.ts";
 import { doesErrnoOrderMatter, errnoSetBy } from "./flow/screen.ts";
@@ -87,6 +88,7 @@ class HoistFinder {
         if (this.candidates.has(key)) continue;
         const candidate = { instruction: copy, ...place, ...this.whenRun(point) };
         this.candidates.set(key, candidate);
+        this.assumeWayTo(point);
         this.needed.addValue(copy);
         for (const operand of copy.operands) this.steering.addValue(operand);
         this.steering.add(...candidate.when.flat());
@@ -179,6 +181,45 @@ class HoistFinder {
       .map((piece) => piece.map(atStart))
       .filter((piece) => piece.every((constraint) => symbols.isAffine(constraint)) && bounds.nest(piece).exact)
       .map((piece) => assumptions.whenInhabited(piece));
+  }
+
+  /**
+   * What the branches before a point assume may speak of a value that is loaded only there, such as a loop's step, and
+   * then cannot be tested in time. Up to that load they have run in their loop's first iteration alone, which is
+   * assumed apart.
+   */
+  private assumeWayTo(point: Instruction): void {
+    const { context } = this;
+    const { extent, domains, invariants, symbols, counting, assumptions } = context;
+    const isLater = (value: Value): boolean =>
+      extent.contains(value) &&
+      !invariants.isHarmless(value) &&
+      invariants.copiesOf(value).every((copy) => extent.position(copy) >= extent.position(point));
+    const waits = (...polynomials: Polynomial[]): boolean =>
+      [...context.sources().add(...polynomials).values].some(isLater);
+    for (const block of extent.blocks) {
+      const loops = extent.loopsAround(block);
+      if (extent.position(block.terminator) >= extent.position(point)) break;
+      if (loops.length === 0 || !loops.every((loop) => loop.contains(point))) continue;
+      let [needs, domain] = [domains.needsOfBranch(block).map(({ constraint }) => constraint), domains.of(block)];
+      if (needs.length === 0 || !waits(...needs, ...domain.flat())) continue;
+      for (const loop of loops.toReversed()) {
+        const atStart = (constraint: Polynomial): Polynomial =>
+          withoutQuotient(
+            symbols,
+            symbols.replace(constraint, counting.counter(loop), counting.start(loop)),
+            () => true,
+          );
+        [needs, domain] = [needs.map(atStart), domain.map((piece) => piece.map(atStart))];
+        if (!waits(...needs, ...domain.flat())) break;
+      }
+      const isTimely = (constraint: Polynomial): boolean => !waits(constraint);
+      const around = domain.map((piece) =>
+        piece.filter((constraint) => isTimely(constraint) && symbols.isAffine(constraint)),
+      );
+      if (!assumptions.tryAssume("no-wrap", needs.filter(isTimely), around, block.terminator))
+        throw new Rejection("conditional-load", point);
+    }
   }
 
   /** When an instruction runs at least once, said in terms of what is computed before it. */

@@ -45,6 +45,15 @@ describeWith(["clang-22"], "from real programs,", () => {
     expect(runsOf(kernel, [call("y"), `${call("&image.size").replace("(void *)x", "memset(z, 0, 99)")}`])).toBe(1);
   });
 
+  it("a loop's step is not read where a test on an unsigned number keeps the original from it", () => {
+    const kernel = `KERNEL f(int n, const unsigned *first, const unsigned *step) {
+      unsigned s = first[0];
+      for (int k = 0; k < n && s <= k; k++) s += step[0];
+      y[0] = s;
+    }`;
+    expect(runsOf(kernel, ["f(9, &(unsigned){1u << 31}, 0)", "f(9, &(unsigned){0}, &(unsigned){2})"], FORCED)).toBe(1);
+  });
+
   it("a single loop that LLVM can vectorise is not even copied", () => {
     const source =
       "struct V { float *p; int n; }; void f(struct V *v) { for (int i = 0; i < v->n; i++) v->p[i] *= 2; }";

@@ -43,11 +43,17 @@ export class Domains {
     const { extent, assumptions } = this.context;
     for (const loop of extent.blocks.flatMap((block) => extent.loopHeadedBy(block) ?? [])) this.tests(loop);
     for (const block of extent.blocks) {
-      const loop = extent.loopsAround(block).at(-1);
-      const test = loop && this.tests(loop).find((candidate) => candidate.block === block);
-      const needs = test?.needs ?? extent.onward(block).flatMap((to) => this.turn({ from: block, to }).needs);
+      const needs = this.needsOfBranch(block);
       if (needs.length > 0 && !assumptions.meet(needs, this.of(block), block.terminator)) return;
     }
+  }
+
+  /** What the model's reading of a block's branch rests on. */
+  needsOfBranch(block: BasicBlock): readonly Need[] {
+    const { extent } = this.context;
+    const loop = extent.loopsAround(block).at(-1);
+    const test = loop && this.tests(loop).find((candidate) => candidate.block === block);
+    return test?.needs ?? extent.onward(block).flatMap((to) => this.turn({ from: block, to }).needs);
   }
 
   isAffinelyReached(block: BasicBlock): boolean {
