@@ -16,8 +16,8 @@ interface Wording {
 
 const REASONS = {
   "tangled-flow": {
-    text: "control jumps into or around the loop in a way that has no nesting",
-    advice: "write the jumps as loops and if statements",
+    text: "a goto, break or return jumps into or out of the loop in a way that has no nesting",
+    advice: "keep each decision in a variable, and write the jumps as loops and if statements",
   },
   "unsupported-branch": {
     text: "the loop holds a computed jump or assembly that jumps",

@@ -17,7 +17,7 @@ const REFUSALS: Readonly<Record<string, string>> = {
   "library-error": "a mathematical function, called once for the whole nest, reported an error",
   scratch: "no scratch memory was free",
 };
-/** The sampler takes 200 to 1,000 samples in a second. */
+/** The sampler takes 150 to 1,000 samples in a second. */
 const SHORT_SECONDS = 0.5;
 
 export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
