@@ -83,7 +83,7 @@ function emitVariant(
     if (platform.fork === undefined) throw new Error("the new loops use threads, and this target has none");
     platform.fork(emitter, loop, scratch, sizeTest === undefined);
   });
-  loops.emit(program.nest);
+  emitter.divergence.around(() => loops.emit(program.nest));
   const results = new Map<PrivateArray, Value>();
   for (const buffer of buffersIn(program.nest))
     if (buffer.result) results.set(buffer.result, builder.load(buffer.type, scratch.addressOf(buffer)));

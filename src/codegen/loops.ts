@@ -6,6 +6,7 @@ import { descendants, isThreaded, type Loop, type Nest, type StraightLine, strai
 import { tripsOf } from "../plan/plan.ts";
 import { connective } from "../schedule/ast/expressions.ts";
 import type { Machine } from "../target/machine.ts";
+import { endsOnData } from "../vector/divergence.ts";
 import type { Emitter } from "../vector/emitter.ts";
 import { Carrier } from "../vector/recipes/carried.ts";
 import { withPromoted } from "../vector/recipes/promoted.ts";
@@ -96,9 +97,11 @@ export class LoopEmitter {
     const runs = (constantOf(minus(loop.upper, loop.lower)) ?? -1) >= 0;
     const guards = [...(runs ? [] : [atMost(loop.lower, loop.upper)]), ...promotion.conditions];
     const run = (): void =>
-      withPromoted(emitter, context, promotion.promoted, (inner) =>
-        stream ? this.vectorLoop(loop, stream, inner) : this.loop(loop, inner),
-      );
+      withPromoted(emitter, context, promotion.promoted, (inner) => {
+        if (endsOnData(loop)) emitter.divergence.loop(loop, () => this.emit(loop.body, inner));
+        else if (stream) this.vectorLoop(loop, stream, inner);
+        else this.loop(loop, inner);
+      });
     const enter = (): void => {
       if (isThreaded(loop)) this.fork(loop);
       else if (waiting) emitter.branch(anyIsWanted(emitter, context, waiting), run);

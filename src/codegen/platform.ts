@@ -38,7 +38,7 @@ export interface Platform {
   /** The function's own machine, on which the original loops run. */
   readonly host: Machine;
   /** Best first. */
-  processorsFor(scop: Scop): readonly Processor[];
+  processorsFor(scop?: Scop): readonly Processor[];
   /** Without one, scratch is limited to a few words of stack. */
   readonly allocator?: Allocator | undefined;
   /** Asked once for each fast version. */

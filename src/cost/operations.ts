@@ -30,7 +30,7 @@ const DIVIDER = {
   sqrt: { float: { cycles: 5, latency: 14 }, double: { cycles: 8, latency: 19 } },
 };
 /** The latency of a formula for a library function, and its branch for the lanes that need the library. */
-const LIBM_CYCLES_PER_VECTOR = 120;
+const LIBM_CYCLES_PER_VECTOR = 40;
 
 export function costOf(operation: Operation, bits: number, machine: Machine): OperationCost {
   if (operation.kind === "select") return CHOICE;
@@ -84,7 +84,13 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
   if (instruction.opcode === "call" && operation.guard && instruction.hasAttribute("cold")) return CHOICE;
   const libm = libmFunctionOf(instruction, machine);
   if (libm !== undefined)
-    return { ...CALL, vector: (libm.cycles * 256) / bits, perVector: LIBM_CYCLES_PER_VECTOR, latency: 100 };
+    return {
+      ...CALL,
+      scalar: libm.scalarCycles,
+      vector: (libm.laneCycles * 256) / bits,
+      perVector: LIBM_CYCLES_PER_VECTOR,
+      latency: 100,
+    };
   if (instruction.opcode === "call" && !LANEWISE_INTRINSICS.has(operator)) return CALL;
   if (instruction.info.class === "cast") return CONVERSION;
   return operation.type.kind === "float" || operator === "fcmp" ? FLOATING : SIMPLE;

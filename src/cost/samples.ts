@@ -26,7 +26,7 @@ export function busiestFirst({ nominal }: SizeSpace, profiles: readonly Profile[
 }
 
 /** A loop that goes in strides is measured by what it covers. */
-function integral({ row }: TripBound): number[] {
+export function integral({ row }: TripBound): number[] {
   const unit = Math.min(1, ...row.slice(1).flatMap((entry) => (entry === 0 ? [] : Math.abs(entry))));
   return row.map((entry) => Math.round(entry / unit));
 }

@@ -17,6 +17,8 @@ export interface Optimised extends Version {
   readonly others: readonly Version[];
   /** The file that the plan came from, if it is a user's. */
   readonly origin?: string;
+  /** For lanes across an irregular loop, the share of them that is expected to be at work. */
+  readonly occupancy?: number;
 }
 
 export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" };

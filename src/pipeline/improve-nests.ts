@@ -1,11 +1,11 @@
 /** Takes each loop nest of a canonical function through the optimiser, and says what became of it. */
 
-import { type Loop, type LoopInfo, pragmasOf } from "../analysis/index.ts";
+import { DominatorTree, type Loop, LoopInfo, pragmasOf } from "../analysis/index.ts";
 import { emitFastVersion, type FastVersion, type Variant } from "../codegen/fast-version.ts";
 import { enginePlatform, type Platform, settingsFor } from "../codegen/platform.ts";
 import { claimedBuffers } from "../codegen/scratch.ts";
 import type { Probe } from "../codegen/versioning/flow.ts";
-import type { GlobalVariable, IRFunction, Value } from "../ir/index.ts";
+import type { BasicBlock, GlobalVariable, IRFunction, Value } from "../ir/index.ts";
 import { lowerGiven, optimiseScop } from "../optimise/optimise.ts";
 import type { Version } from "../optimise/version.ts";
 import { type FunctionSchedules, GIVEN_BUDGET } from "../plan/given.ts";
@@ -19,12 +19,15 @@ import { accessesMemory } from "../scop/operations.ts";
 import { failsFor } from "../scop/preconditions.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import type { FunctionProbes } from "../tune/probes.ts";
+import { IrregularLoops, type Optimiser } from "./irregular-loops.ts";
 import { furtherObstacles } from "./obstacles.ts";
 
 /** For each stage of one nest: under a second of work. */
 const DEFAULT_BUDGET = 600_000;
 /** Plans for calls of different shapes. Each costs about as much code and compile time as a version for a processor. */
 const MOST_VERSIONS = 3;
+/** A plan that gains less waits to see whether lanes across an irregular loop will do. Those mostly gain more. */
+const LEAST_FINAL_GAIN = 2;
 
 export interface NestHooks {
   /** Hears of each nest, before its code changes. */
@@ -64,25 +67,33 @@ class NestImprover {
   private readonly platform: Platform;
   readonly search: ScopOptions;
   /** Made before any code changes. */
-  private readonly sites = new Map<Loop, LoopSite>();
+  private readonly sites = new Map<BasicBlock, LoopSite>();
   /** The nests that have no answer yet, and what to say if they get none. */
   private readonly unreported: Map<Loop, Result>;
+  private readonly irregular: IrregularLoops;
+  /** The answers that hold unless an irregular loop in or around their nests is improved. */
+  private readonly waiting: { readonly loops: readonly Loop[]; readonly result: Result }[] = [];
 
   constructor(
     private readonly fn: IRFunction,
     private readonly options: LoopOptions,
     private readonly hooks: NestHooks,
     nests: readonly Loop[],
+    loops: LoopInfo,
   ) {
     this.unreported = new Map(nests.map((nest) => [nest, { kind: "single-loop" }]));
     for (const nest of hooks.observe ? nests : []) {
       const site = siteOf(nest);
-      for (const loop of nest.preorder()) this.sites.set(loop, loop === nest ? site : siteOf(loop, site));
+      for (const loop of nest.preorder()) this.sites.set(loop.header, loop === nest ? site : siteOf(loop, site));
     }
     this.platform = hooks.platform ?? enginePlatform(fn);
     // A single loop is best left to LLVM's vectoriser, where there is one.
     const takesAll = options.processUnprofitable || this.platform.host.isLastOptimiser || hooks.schedules?.hasPlans;
     this.search = { minimumDepth: takesAll ? 1 : 2 };
+    const isOurs = (loop: Loop): boolean =>
+      !hooks.onlyExplains && !hooks.schedules?.hasPlans && (hooks.tuned?.([loop])?.verdict ?? "hot") === "hot";
+    const [{ machine }] = this.platform.processorsFor();
+    this.irregular = new IrregularLoops(loops, isOurs, machine, options.processUnprofitable ?? false);
   }
 
   improve({ scops, rejected }: FoundScops): void {
@@ -117,29 +128,70 @@ class NestImprover {
         if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);
         this.improve(splitScop(scop, this.search));
       } else {
-        this.report(loops, result);
+        const isGood = gainOf(result) >= LEAST_FINAL_GAIN || (result.kind === "optimised" && this.options.parallel);
+        for (const loop of isGood ? loops : []) this.irregular.forget(loop);
+        if (!this.report(loops, result) && variants.length > 0) continue;
         const settings = settingsFor(this.options, this.platform, this.platform.processorsFor(scop)[0]);
         schedules?.record(scop, settings, result.kind === "optimised" ? result.optimised : undefined);
-        const { counter, probes } = this.hooks;
-        const emit = (probe?: Probe): FastVersion =>
-          emitFastVersion(scop, variants, this.platform, counter?.(), { probe });
-        if (variants.length > 0) this.fastVersions.push(probes ? probes.around(scop, emit) : emit());
+        if (variants.length > 0) this.generate(scop, variants);
       }
     }
   }
 
-  private report(loops: readonly Loop[], result: Result): void {
+  private generate(scop: Scop, variants: readonly Variant[]): void {
+    const { counter, probes } = this.hooks;
+    const emit = (probe?: Probe): FastVersion => emitFastVersion(scop, variants, this.platform, counter?.(), { probe });
+    this.fastVersions.push(probes ? probes.around(scop, emit) : emit());
+  }
+
+  /** Tries the irregular loops, and then gives the answers that waited for that. */
+  improveIrregular(): void {
+    const improved: Loop[] = [];
+    this.irregular.attempt(this.hooks.example !== undefined, (loop, twin, optimise) => {
+      const { result, variants } = this.planVariants(twin, optimise);
+      if (result.kind !== "optimised") return false;
+      this.irregular.forget(loop);
+      this.report([loop], result);
+      this.generate(twin, variants);
+      improved.push(loop);
+      return true;
+    });
+    const isLeft = (loop: Loop): boolean => !improved.some((done) => done.contains(loop) || loop.contains(done));
+    for (const { loops, result } of this.waiting.splice(0)) {
+      const left = loops.filter(isLeft);
+      if (left.length > 0 && result.kind !== "optimised") this.report(left, result);
+      else if (left.length > 0) {
+        // The function has changed since they were modelled.
+        const now = new LoopInfo(new DominatorTree(this.fn));
+        this.improve(
+          scopsAmong(
+            now,
+            this.search,
+            left.flatMap(({ header }) => now.loopOf(header) ?? []),
+          ),
+        );
+      }
+    }
+  }
+
+  /** False if the answer has to wait. */
+  private report(loops: readonly Loop[], result: Result): boolean {
     for (const loop of loops) this.unreported.delete(loop);
     // An optimised part speaks for the nest around it.
     for (let around = loops[0].parent; around !== null && result.kind === "optimised"; around = around.parent)
       this.unreported.delete(around);
     // The loop for all other sizes speaks for a version that came to nothing.
-    if (result.kind !== "optimised" && pragmasOf(loops[0]).likelySize !== undefined) return;
+    if (result.kind !== "optimised" && pragmasOf(loops[0]).likelySize !== undefined) return true;
+    if (loops.some((loop) => this.irregular.concerns(loop))) {
+      this.waiting.push({ loops, result });
+      return false;
+    }
     this.hooks.observe?.({
       function: this.fn,
-      loops: loops.map((loop) => this.sites.get(loop) ?? siteOf(loop)),
+      loops: loops.map((loop) => this.sites.get(loop.header) ?? siteOf(loop)),
       result,
     });
+    return true;
   }
 
   /** The search passes over loops that are too shallow. */
@@ -148,7 +200,7 @@ class NestImprover {
   }
 
   /** The best processor speaks for the nest. What does not pay on one is not tried for a lesser. */
-  private planVariants(scop: Scop): { result: Result; variants: Variant[] } {
+  private planVariants(scop: Scop, optimise: Optimiser = optimiseScop): { result: Result; variants: Variant[] } {
     const known = this.planned.get(scop);
     if (known !== undefined) return known;
     const results: Result[] = [];
@@ -159,7 +211,11 @@ class NestImprover {
       sizes?.length === scop.parameters.length ? sizes.map((size) => (size > 0 ? size : undefined)) : undefined;
     for (const processor of processors) {
       const mostVersions = processor.machine.isJustInTime || processors.length > 1 ? 1 : MOST_VERSIONS;
-      const result = this.plan(scop, { ...settingsFor(this.options, this.platform, processor), mostVersions, typical });
+      const result = this.plan(
+        scop,
+        { ...settingsFor(this.options, this.platform, processor), mostVersions, typical },
+        optimise,
+      );
       results.push(result);
       if (result.kind !== "optimised") break;
       for (const version of [result.optimised, ...result.optimised.others]) variants.push({ ...version, processor });
@@ -168,14 +224,14 @@ class NestImprover {
     return { result: results[0], variants };
   }
 
-  private plan(scop: Scop, settings: Settings): Result {
+  private plan(scop: Scop, settings: Settings, optimise: Optimiser): Result {
     const { options } = this;
     if (this.hooks.onlyExplains) return { kind: "unpromising", scop };
     try {
       const given = this.hooks.schedules?.planFor(scop, settings);
       const verdict = given
         ? withBudget(GIVEN_BUDGET, () => lowerGiven(given, settings))
-        : optimiseScop(
+        : optimise(
             scop,
             { ...settings, budget: options.budget ?? DEFAULT_BUDGET },
             options.processUnprofitable ?? false,
@@ -196,8 +252,9 @@ class NestImprover {
 /** Gives the fast versions that it has written into the function. */
 export function improveNests(loops: LoopInfo, options: LoopOptions, hooks: NestHooks = {}): FastVersion[] {
   const nests = loops.topLevel.flatMap((nest) => (takesChunks(nest) ? nest.children : [nest]));
-  const improver = new NestImprover(loops.fn, options, hooks, nests);
+  const improver = new NestImprover(loops.fn, options, hooks, nests, loops);
   improver.improve(scopsAmong(loops, improver.search));
+  improver.improveIrregular();
   hooks.schedules?.close();
   improver.reportSkipped();
   return improver.fastVersions;

@@ -6,6 +6,7 @@ import type { Optimised } from "../optimise/optimise.ts";
 import type { Piece } from "../plan/piece.ts";
 import { busiestLeaf, leavesOf, sequenceOf } from "../plan/plan.ts";
 import { stepName } from "../plan/print.ts";
+import { isMarked } from "../scop/irregular/markers.ts";
 import type { ScopArray } from "../scop/model.ts";
 import { counted, listed } from "./overview.ts";
 
@@ -17,6 +18,21 @@ export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {
       loops.some(({ loop }) => loop === nest) || (instruction?.erased === false && nest.contains(instruction)),
   );
   return pieces.length === 0 ? undefined : busiestLeaf(sequenceOf(pieces.map((piece) => ({ kind: "leaf", piece }))));
+}
+
+/** What lanes across an irregular loop do beyond plain arithmetic. */
+function irregularities({ scop, plan, occupancy }: Optimised): string[] {
+  if (occupancy === undefined) return [];
+  const operations = scop.statements.flatMap((statement) => statement.operations);
+  const isTiled = leavesOf(plan).some(({ steps }) => steps[0]?.role.kind === "tile");
+  const facts = [
+    occupancy < 1 &&
+      `inner loops run until their last lane is done, with about ${Math.round(100 * occupancy)}% of the lanes at work`,
+    operations.some((operation) => isMarked(operation, "load")) &&
+      "each look-up is tested against what the loop writes",
+    isTiled && "what depends on the order is applied afterwards",
+  ];
+  return facts.filter((fact) => fact !== false);
 }
 
 export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: ScopArray) => string): string {
@@ -50,6 +66,7 @@ export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: Scop
     ...rest,
     ...(packed.length > 0 ? [`${packed.join(" and ")} packed`] : []),
     ...(promoted.length > 0 ? [`scalar promotion of ${listed([...new Set(promoted)])}`] : []),
+    ...irregularities(optimised),
     ...(descendants(optimised.outline).some(isThreaded) ? ["on threads"] : []),
     ...(others > 0 ? [`${counted(others, "more plan")} for other sizes`] : []),
   ].join("; ");

@@ -20,6 +20,8 @@ export interface ScopOptions {
   readonly budget?: number;
   /** Loops are not modelled unless their run of siblings has a nest at least this deep, or LLVM cannot vectorise them. */
   readonly minimumDepth?: number;
+  /** @internal The loops within one that cannot be modelled are not tried. */
+  readonly keepsWhole?: boolean;
 }
 
 export interface RejectedLoop {
@@ -88,7 +90,7 @@ class Finder {
           (outer) => outer.loop.contains(loop) && outer.reason.instruction === reason.instruction,
         );
         if (!isKnown && !takesChunks(loop)) this.rejected.push({ loop, reason });
-        pending.push(...this.runsOf(loop.children).reverse());
+        if (!this.options.keepsWhole) pending.push(...this.runsOf(loop.children).reverse());
       }
     }
   }

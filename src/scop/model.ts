@@ -99,6 +99,8 @@ export interface PrivateArray {
   readonly extents: readonly (number | undefined)[];
   /** Whether its last value is used after the SCoP; then it is a scalar of depth 0. */
   readonly isResult: boolean;
+  /** @internal It holds nothing. Calls that may set `errno` store to it, which keeps them in order. */
+  readonly isErrno?: boolean;
 }
 
 export interface Access {

@@ -116,7 +116,11 @@ export class FunctionProbes {
         refusals: [],
         parameters: words?.parameters.map((parameter) => words.terms.print(parameter)) ?? [],
       };
-      this.regions.push({ nest, sites: group, blocks: scop?.extent.blocks.slice(1) ?? [...loops[0].blocks] });
+      this.regions.push({
+        nest,
+        sites: group,
+        blocks: [...(scop?.extent.blocks.slice(1) ?? []), ...loops.flatMap(({ blocks }) => blocks)],
+      });
     }
   }
 

@@ -1,4 +1,5 @@
 /** A copy of an instruction of the input, on one value or on all the lanes. */
+
 import {
   arrayType,
   type CallInst,
@@ -9,16 +10,19 @@ import {
   createInstruction,
   Flag,
   i64,
+  intType,
   isCompare,
   POISON_FLAGS,
   type Value,
   vectorType,
 } from "../ir/index.ts";
+import { errnoSetBy } from "../scop/flow/screen.ts";
 import type { Compute } from "../scop/model.ts";
 import { LANEWISE_INTRINSICS, operatorOf } from "../scop/operations.ts";
 import { libmFunctionOf } from "../target/libm.ts";
 import type { Emitter } from "./emitter.ts";
-import { callInLanes } from "./libm/lanes.ts";
+import { keepingErrnoOrder } from "./errno.ts";
+import { callInLanes, MOST_LIBM_LANES } from "./libm/lanes.ts";
 
 /** Up to this many lanes, a call for each is written out; beyond it, a loop makes them. */
 const WRITTEN_OUT_CALLS = 4;
@@ -64,6 +68,26 @@ export class Arithmetic {
     return call;
   }
 
+  /** Once for all of `width` lanes, or those of a mask. */
+  uniform(operands: readonly Value[], width: number, mask: () => Value | undefined): Value {
+    return this.inLane(() => this.lastLane(width, mask()), operands);
+  }
+
+  private inLane(lane: () => Value, operands: readonly Value[]): Value {
+    const call = (): Value => this.plain(operands);
+    const { builder, divergence } = this.emitter;
+    const slot = errnoSetBy(this.operation.instruction) === "none" ? undefined : divergence.errnoLane;
+    return slot ? keepingErrnoOrder(builder, slot, lane(), call) : call();
+  }
+
+  private lastLane(width: number, mask: Value | undefined): Value {
+    const { builder } = this.emitter;
+    if (mask?.type.kind !== "vector") return constInt(i64, width - 1);
+    const bits = builder.bitcast(mask, intType(width));
+    const above = builder.intrinsic("ctlz", [bits.type], [bits, constBool(false)]);
+    return builder.sub(constInt(i64, width - 1), builder.zextOrTrunc(above, i64));
+  }
+
   /** `mask` says in which lanes the original runs. `spread` makes a vector of an operand. */
   lanewise(operands: readonly Value[], width: number, mask: Value | undefined, spread: (value: Value) => Value): Value {
     const { builder, indices } = this.emitter;
@@ -79,15 +103,12 @@ export class Arithmetic {
       return this.plain([first, ...safe], width);
     }
     const libm = libmFunctionOf(instruction, this.emitter.machine);
-    if (libm !== undefined)
-      return callInLanes(this.emitter, {
-        libm,
-        call: instruction,
-        args: operands.map(spread),
-        width,
-        mask,
-        callInLane: (_, args) => this.plain(args),
-      });
+    if (libm !== undefined && width <= MOST_LIBM_LANES && (width & (width - 1)) === 0) {
+      const args = operands.map(spread);
+      return this.emitter.guarded(mask && indices.anyLane(mask), args[0].type, () =>
+        callInLanes(this.emitter, libm, args, width, mask),
+      );
+    }
     if (!LANEWISE_INTRINSICS.has(operator)) {
       const wanted = speculatable ? undefined : mask;
       return this.emitter.guarded(wanted && indices.anyLane(wanted), vectorType(width, type), () =>
@@ -95,17 +116,19 @@ export class Arithmetic {
       );
     }
     const args = operator === "abs" ? [spread(operands[0]), constBool(false)] : operands.map(spread);
-    if (!speculatable) this.keepErrno(args[0], mask);
+    if (!speculatable) this.keepErrno(args[0], width, mask);
     const overloads = [vectorType(width, type), ...(operator.startsWith("fpto") ? [args[0].type] : [])];
     return builder.intrinsic(operator, overloads, args, { flags: this.flags });
   }
 
   /** The library's square root sets `errno` for any negative number, so one call stands for all such lanes. */
-  private keepErrno(radicand: Value, mask: Value | undefined): void {
+  private keepErrno(radicand: Value, width: number, mask: Value | undefined): void {
     const { builder, indices } = this.emitter;
     const negative = builder.fcmp("olt", radicand, constZero(radicand.type));
     const counted = mask ? builder.select(mask, negative, constZero(mask.type)) : negative;
-    this.emitter.branch(indices.anyLane(counted), () => this.plain([constNumber(this.operation.type, -1)]));
+    this.emitter.branch(indices.anyLane(counted), () =>
+      this.uniform([constNumber(this.operation.type, -1)], width, () => counted),
+    );
   }
 
   private callEachLane(operands: readonly Value[], width: number, mask: Value | undefined): Value {
@@ -114,7 +137,8 @@ export class Arithmetic {
     const { type } = this.operation;
     const call = (lane: Value, argument: (operand: Value) => Value): Value =>
       emitter.guarded(mask && builder.extractElement(mask, lane), type, () =>
-        this.plain(
+        this.inLane(
+          () => lane,
           operands.map((operand) => (operand.type.kind === "vector" ? builder.freeze(argument(operand)) : operand)),
         ),
       );

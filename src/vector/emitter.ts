@@ -14,6 +14,7 @@ import {
 import type { Buffer } from "../lower/nest.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Machine } from "../target/machine.ts";
+import { Divergence } from "./divergence.ts";
 import { Indices } from "./indices.ts";
 import type { Locator } from "./locations.ts";
 import type { Vectorised } from "./vectorise.ts";
@@ -31,6 +32,7 @@ export class Emitter {
   readonly scop: Scop;
   readonly machine: Machine;
   readonly indices: Indices;
+  readonly divergence: Divergence;
   private readonly spillSlots = new Map<string, AllocaInst>();
 
   constructor(
@@ -43,6 +45,7 @@ export class Emitter {
     this.scop = locator.scop;
     this.machine = locator.machine;
     this.indices = new Indices(builder, (name) => surroundings.name(name), locator.atoms);
+    this.divergence = new Divergence(this);
   }
 
   sizeOf(type: Type): number {

@@ -8,6 +8,7 @@ import type { Instance, Lanes, StraightLine } from "../lower/nest.ts";
 import { connective } from "../schedule/ast/expressions.ts";
 import type { AstCondition } from "../schedule/ast/nodes.ts";
 import { doesErrnoOrderMatter, errnoSetBy } from "../scop/flow/screen.ts";
+import { markerOf } from "../scop/irregular/markers.ts";
 import type { Compute, Load, Operation, Store } from "../scop/model.ts";
 import { effectsOf, inputsOf, neededBy } from "../scop/operations.ts";
 import { involves, polynomialKey } from "../scop/polynomial.ts";
@@ -175,9 +176,21 @@ export class StraightLineEmitter {
       () => {
         if (instruction.parent?.parent === emitter.builder.fn)
           emitter.builder.debugLoc = instruction.debugLoc ?? emitter.builder.debugLoc;
+        const marker = markerOf(instruction);
+        const lanes = (): Value | undefined => (this.lanes ? this.within(this.mask, guard) : guard);
+        if (marker !== undefined)
+          return emitter.divergence.mark(marker, {
+            instance,
+            operation,
+            operands,
+            width: this.lanes?.width,
+            mask: lanes(),
+          });
         const arithmetic = new Arithmetic(emitter, operation, this.isSpeculated);
         if (!operands.some((operand) => this.varies(operand)))
-          return emitter.guarded(this.anywhere(guard), operation.type, () => arithmetic.plain(operands));
+          return emitter.guarded(this.anywhere(guard), operation.type, () =>
+            arithmetic.uniform(operands, this.width, lanes),
+          );
         const mask = operation.speculatable ? undefined : this.within(this.mask, guard);
         return arithmetic.lanewise(operands, this.width, mask, (value) => this.spread(value));
       },

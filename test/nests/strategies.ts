@@ -26,7 +26,7 @@ function strategyOf(loop: LoopPlan): string | undefined {
   return role.parallel ? "cache tiles" : "streaming blocks";
 }
 
-export function strategiesOf({ plan, program, scop }: Optimised, written: Scop): string[] {
+export function strategiesOf({ plan, program, scop, occupancy }: Optimised, written: Scop): string[] {
   const loops = loopsOf(plan);
   const lanes = straightLinesOf(program.nest).flatMap((run) => run.lanes ?? []);
   const named = loops.flatMap((loop) => strategyOf(loop) ?? []);
@@ -56,6 +56,7 @@ export function strategiesOf({ plan, program, scop }: Optimised, written: Scop):
       !isInBlocks && scop.arrays.some((array) => array.kind === "private" && array.extents.includes(undefined)),
     "hand tiles undone": depthOf(scop) < depthOf(written),
     "heavy work apart": !isInBlocks && scop.statements.length > written.statements.length,
+    irregular: occupancy !== undefined,
     threads: descendants(program.nest).some(isThreaded),
   };
   return [...new Set([...named, ...Object.keys(facts).filter((name) => facts[name])])];

@@ -59,7 +59,7 @@ export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS, stack 
   return {
     host,
     aliasing,
-    processorsFor: (scop) => (passesWideVectors(scop, host.vectorBits) ? [own] : processors),
+    processorsFor: (scop) => (scop && passesWideVectors(scop, host.vectorBits) ? [own] : processors),
     allocator: hasSystem ? STATIC_POOL : undefined,
     hasDefaultArithmetic: (builder) => isInitialMode(builder, control),
     // MemorySanitizer takes what the runtime writes for uninitialised.

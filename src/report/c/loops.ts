@@ -3,6 +3,7 @@
  * over the source's own variable wherever that takes only a change of origin. Vector lanes and jammed rows are shown
  * as the loops that they come from, with a comment.
  */
+
 import { constantOf, exprOf, minus, namesIn, plus, times } from "../../lower/expressions.ts";
 import {
   type Instance,
@@ -22,6 +23,7 @@ import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import { printCondition, printExpr } from "../../schedule/ast/print-c.ts";
 import type { SourceLoop } from "../../scop/model.ts";
 import type { Polynomial } from "../../scop/polynomial.ts";
+import { isOpen } from "../../vector/divergence.ts";
 import { Buffers } from "./buffers.ts";
 import { type Surroundings, statementLines } from "./statements.ts";
 import { Vocabulary } from "./vocabulary.ts";
@@ -151,7 +153,8 @@ class Listing implements Surroundings {
     this.enter(loop.iterator, { name, sign, shift }, role !== undefined && isLockstep(role));
     const inner = derived && { ...derived, name: this.unusedName(derived.name) };
     const opening = inner ? [this.derive(loop.iterator, inner)] : [];
-    this.headed(`for (long ${name} = ${first}; ${test}; ${name}${step})`, comments, loop.body, indent, opening);
+    const header = isOpen(loop) ? "while (true)" : `for (long ${name} = ${first}; ${test}; ${name}${step})`;
+    this.headed(header, comments, loop.body, indent, opening);
     this.values.delete(loop.iterator);
     for (const closed of [name, inner?.name ?? name]) this.open.delete(closed);
   }

@@ -1,10 +1,12 @@
 /** One instance of a statement as lines of C. */
+
 import type { Value } from "../../ir/index.ts";
 import type { Instance, Place } from "../../lower/nest.ts";
 import type { AstExpr } from "../../schedule/ast/nodes.ts";
-import type { Access, Operation, Store } from "../../scop/model.ts";
+import { isMarked } from "../../scop/irregular/markers.ts";
+import type { Access, Compute, Operation, Store } from "../../scop/model.ts";
 import { inputsOf } from "../../scop/operations.ts";
-import { add, type Polynomial, scale, substitute } from "../../scop/polynomial.ts";
+import { add, constant, type Polynomial, scale, substitute } from "../../scop/polynomial.ts";
 import type { Typed } from "./addresses.ts";
 import { givesUnsigned, infixOperator, operationText } from "./operators.ts";
 import { arithmetic, atom, bracketed, type CText, choice, infix, typeName } from "./text.ts";
@@ -52,6 +54,8 @@ class StatementPrinter {
         this.lines.push(this.store(operation));
         continue;
       }
+      if (operation.kind === "compute" && isMarked(operation, "while"))
+        this.lines.push(`if (no_lane(${this.text(operation.operands[0]).text})) break;`);
       const text = this.expression(operation);
       const uses = readers.get(operation)?.length ?? 0;
       const isOverwritten =
@@ -86,6 +90,7 @@ class StatementPrinter {
     const { words } = this.around;
     if (operation.kind === "invariant") return words.value(operation.value);
     if (operation.kind === "index") return arithmetic(words.terms.print(this.polynomial(operation.polynomial)));
+    if (operation.kind === "compute" && isMarked(operation, "load")) return atom(this.lookUp(operation).text);
     if (operation.kind === "compute") return operationText(operation.instruction, operation.operands.map(this.text));
     if (operation.kind === "load") {
       const element = this.element(operation.access);
@@ -133,6 +138,14 @@ class StatementPrinter {
     const { base, offset } = pointer ? this.address(pointer) : words.address(array.base);
     const size = words.scop.function.module.dataLayout.allocSize(type);
     return words.at(base, add(offset, this.polynomial(access.offset)), size);
+  }
+
+  private lookUp({ operands: [table, index, ...constants], type }: Compute): Typed {
+    const { words } = this.around;
+    const { base, offset } = this.address(table);
+    const [step, start] = constants.map((number) => BigInt(this.text(number).text));
+    const bytes = add(offset, scale(this.index(index), step), constant(start));
+    return words.at(base, bytes, words.scop.function.module.dataLayout.allocSize(type));
   }
 
   /** A looked-up index may come already scaled to bytes. */

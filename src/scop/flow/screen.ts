@@ -13,6 +13,7 @@ import {
 import { listed } from "../../support/words.ts";
 import { type ErrnoEffect, errnoEffect, isCheapCall, isHint, locatesErrno } from "../../target/library-calls.ts";
 import { isDroppableMetadata } from "../../transforms/canonical/understood.ts";
+import { markerOf } from "../irregular/markers.ts";
 import { Rejection } from "../reasons.ts";
 
 const BLOCK_OPERATIONS = ["memset", "memcpy", "memmove", "memset.inline", "memcpy.inline"];
@@ -27,6 +28,11 @@ function isPure(call: CallInst): boolean {
 
 export function errnoSetBy(instruction: Instruction): ErrnoEffect {
   return instruction.opcode !== "call" || isPure(instruction) ? "none" : (errnoEffect(instruction) ?? "none");
+}
+
+/** Whether a call has to be made, and in its place, whatever becomes of its result. */
+export function isOrderedCall(instruction: Instruction): boolean {
+  return errnoSetBy(instruction) !== "none" || markerOf(instruction) !== undefined;
 }
 
 /** Whether the calls may leave different values in `errno`. */

@@ -19,7 +19,7 @@ import {
 } from "../../ir/index.ts";
 import type { Symbols } from "../algebra/symbols.ts";
 import type { FlatLoops } from "../memory/flat-loops.ts";
-import type { Access, Operation } from "../model.ts";
+import type { Access, Operation, Select } from "../model.ts";
 import { type Polynomial, polynomialKey } from "../polynomial.ts";
 import { signatureOf } from "../values/invariants.ts";
 
@@ -140,6 +140,10 @@ export class Drafts {
       condition.instruction.opcode === "xor" &&
       condition.operands[1] === this.asOperation(true);
     if (isNegation) return this.select(condition.operands[0], whenFalse, whenTrue);
+    // In `a ? (a && b ? x : y) : y`, the inner choice says it all.
+    const isImplied = ({ condition: inner }: Select): boolean =>
+      inner.kind === "select" && inner.condition === condition && inner.whenFalse === this.asOperation(false);
+    if (whenTrue.kind === "select" && whenTrue.whenFalse === whenFalse && isImplied(whenTrue)) return whenTrue;
     return this.add({ kind: "select", type: typeOf(whenTrue), condition, whenTrue, whenFalse }, "");
   }
 

@@ -17,7 +17,7 @@ import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
 import { equal, variablesOf } from "../algebra/terms.ts";
 import type { Edge } from "../flow/extent.ts";
-import { errnoSetBy, isSpeculatable } from "../flow/screen.ts";
+import { errnoSetBy, isOrderedCall, isSpeculatable } from "../flow/screen.ts";
 import type { Arrays, Reach } from "../memory/arrays.ts";
 import type { Site } from "../memory/sites.ts";
 import type { Operation } from "../model.ts";
@@ -211,7 +211,7 @@ export class StatementBuilder {
     );
     if (instruction.opcode === "select") return drafts.select(operands[0], operands[1], operands[2]);
     if (isSpeculatable(instruction)) return drafts.compute(instruction, operands);
-    const position = errnoSetBy(instruction) === "none" ? undefined : context.extent.position(instruction);
+    const position = isOrderedCall(instruction) ? context.extent.position(instruction) : undefined;
     return drafts.compute(instruction, operands, this.isReached(instruction.block), position);
   }
 

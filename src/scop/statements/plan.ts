@@ -7,7 +7,7 @@ import type { Instruction, Value } from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
 import { without } from "../algebra/sets.ts";
 import { resultsOf } from "../flow/results.ts";
-import { errnoSetBy, isExpensive } from "../flow/screen.ts";
+import { isExpensive, isOrderedCall } from "../flow/screen.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { Context } from "../values/context.ts";
 import { alternativesOf } from "./alternatives.ts";
@@ -49,7 +49,7 @@ export class Plan {
     this.inputs = new Inputs(context, arrays);
     this.effects = extent.instructions.flatMap((instruction) => {
       const [site] = arrays.sitesOf(instruction);
-      if (!site?.isWrite && (errnoSetBy(instruction) === "none" || context.invariants.has(instruction))) return [];
+      if (!site?.isWrite && (!isOrderedCall(instruction) || context.invariants.has(instruction))) return [];
       return [
         {
           instruction,

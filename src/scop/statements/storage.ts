@@ -30,7 +30,7 @@ export class Storage {
         context.extent.instructions.filter((call) => errnoSetBy(call) !== "none" && !context.invariants.has(call)),
       )
     ) {
-      const array = this.privateArray("errno", i8, 0, [], false);
+      const array = { ...this.privateArray("errno", i8, 0, [], false), isErrno: true };
       this.arrays.set("errno", array);
       this.errno = { array, type: i8, alignment: 1, subscripts: [], offset: ZERO };
     }

@@ -6,7 +6,7 @@ import { stopsVectoriser } from "./vectoriser-obstacles.ts";
 
 /**
  * Whether `fn` is worth copying and canonicalising: once its helpers are inlined it will have a loop within a loop,
- * or one that LLVM cannot vectorise, with no unknown call in it, and not ending on what it finds in memory.
+ * or one that LLVM cannot vectorise, with no unknown call in it, and no search of text or of a list.
  */
 export function mayHaveLoopNest(fn: IRFunction, summaries: HelperSummaries = new Map()): boolean {
   if (fn.isDeclaration || !hasLoop(fn)) return false;

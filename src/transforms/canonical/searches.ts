@@ -1,6 +1,6 @@
 /** Recognises, before slots are promoted, loops that walk through memory until they find something. */
 import type { Loop } from "../../analysis/index.ts";
-import { type BasicBlock, type Instruction, isCallLike, isOpcode, type Value } from "../../ir/index.ts";
+import { type BasicBlock, type Instruction, i8, isCallLike, isOpcode, type Value } from "../../ir/index.ts";
 
 /** How many of the instructions behind a value are looked at. */
 const MAX_SOURCES = 32;
@@ -28,13 +28,18 @@ export function advances(value: Value, loop: Loop): boolean {
   });
 }
 
-/** Such a loop has no trip count, so no model holds it. Exits that end the program are not counted. */
+/**
+ * Such a loop has no trip count, and if it goes through text or a list, it does too little else to gain from lanes.
+ * Exits that end the program are not counted.
+ */
 export function isSearch(loop: Loop): boolean {
+  const isLink = ({ type }: Value): boolean => type.kind === "ptr" || type === i8;
+  if (loop.blocks.some(({ instructions }) => instructions.some(({ opcode }) => opcode === "fcmp"))) return false;
   return loop.exitingBlocks().some(({ terminator }) => {
     if (terminator.opcode !== "br" && terminator.opcode !== "switch") return false;
     if (terminator.successors.every((to) => loop.contains(to) || to.terminator.opcode === "unreachable")) return false;
     return sourcesOf(terminator.operand(0), loop).some(
-      (source) => source.opcode === "load" && advances(source.pointer, loop),
+      (source) => source.opcode === "load" && isLink(source) && advances(source.pointer, loop),
     );
   });
 }

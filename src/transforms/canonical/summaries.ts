@@ -6,6 +6,7 @@
 import { DominatorTree, type Loop, LoopInfo, mayWrite, predecessorsOf } from "../../analysis/index.ts";
 import { type BasicBlock, type IRFunction, isOpcode, type Value } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
+import { isElementary } from "../../target/libm.ts";
 import { errnoEffect, locatesErrno, multipliesComplex } from "../../target/library-calls.ts";
 import { explore } from "../edit/cfg.ts";
 import { type InlineSite, inlinableCallee, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
@@ -24,7 +25,7 @@ const MAX_BRANCHES = 120;
 /** Of a helper whose calls, error exits aside, can all become plain code. */
 export interface Summary {
   readonly size: number;
-  /** Whether it or one of its helpers has a loop. */
+  /** Whether it or one of its helpers has a loop, or calls a function such as `exp`, which is as much work as one. */
   readonly hasLoop: boolean;
   /** How many loops with loops in them it has, with its helpers. Those are optimised where they stand. */
   readonly nests: number;
@@ -118,6 +119,7 @@ export function judgeCalls(
   let bringsLoops = false;
   for (const block of blocks)
     for (let at = block.first; at !== null; at = at.next) {
+      bringsLoops ||= isElementary(at);
       if (!isInlineSite(at) || at.intrinsic !== null) continue;
       const summary = summaryOf(at, summaries, depth);
       if (summary === null && !isArithmetic(at) && !mayCallHelper(at, summaries, depth)) return "opaque";

@@ -29,7 +29,7 @@ const LOG2E: Pair<number> = { high: Math.LOG2E, low: 2.0355273740931033e-17 };
 const PI: Pair<number> = { high: Math.PI, low: 1.2246467991473532e-16 };
 /** Adding it rounds to an integer, which then stands in the low bits of the sum. */
 const ROUNDER = 1.5 * 2 ** 52;
-const [FLOAT_ULP, DOUBLE_ULP] = [2 ** -23, 2 ** -52];
+const DOUBLE_ULP = 2 ** -52;
 /** Within these, an exponential is a normal number. */
 const [FLOAT_EXPONENT_LIMIT, DOUBLE_EXPONENT_LIMIT] = [87, 707];
 /** glibc reduces a greater argument of a sine in another way. */
@@ -195,13 +195,20 @@ function reduceAngle(reals: Reals, x: Value, shift: number): { k: Value; factor:
   };
 }
 
-/** The library errs by 0.5607 ulp, and eight terms by 0.0001. */
+/**
+ * The library's 0.5607 ulp is a relative error of 4.22 * 2^-30, in its polynomial for results below the root of a half.
+ * Over all floats, its other polynomial stays within 2^-33, and our eight terms within 2^-37. Without fused
+ * multiply-add, glibc also rounds the multiple of pi that it takes off an argument below 120.
+ */
 function sineOfFloat(shift: number): Formula {
   return (reals, x) => {
     const { k, factor, isValid } = reduceAngle(reals, x, shift);
     const r = reals.fma(k, -PI.low, reals.fma(k, -PI.high, x));
     const high = reals.mul(r, reals.polynomial(sinSeries(8), reals.mul(r, r)));
-    return { high, factor, margin: reals.mul(reals.binade(high), 0.0615 * FLOAT_ULP), isValid };
+    const reduction = reals.select(reals.compare(k, "oeq", 0), 0, 2 ** -45);
+    const size = reals.abs(high);
+    const relative = reals.select(reals.compare(size, "olt", 0.71), 4.3 * 2 ** -30, 1.5 * 2 ** -33);
+    return { high, factor, margin: reals.fma(size, relative, reduction), isValid };
   };
 }
 
@@ -247,12 +254,12 @@ const FORMULAS: Readonly<Record<LibmName, readonly [Formula, Formula]>> = {
  */
 export function evaluate(
   reals: Reals,
-  { name, isDouble }: LibmFunction,
+  { name, type }: LibmFunction,
   args: readonly Value[],
 ): { value: Value; isSure: Value } {
   const { builder, width } = reals;
   const [x, y] = args.map((arg) => builder.fpext(arg, vectorType(width, f64)));
-  const { high, low, margin, factor, isValid } = FORMULAS[name][Number(isDouble)](reals, x, y);
+  const { high, low, margin, factor, isValid } = FORMULAS[name][Number(type === f64)](reals, x, y);
   const scaled = (real: Value): Value => (factor ? reals.mul(real, factor) : real);
   const [above, below] = low
     ? [reals.add(low, margin), reals.sub(low, margin)].map((end) => reals.add(high, end))

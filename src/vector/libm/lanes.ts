@@ -1,72 +1,134 @@
-/** A function of the C library on all the lanes, with the library's bits: a formula, and a call for each unsure lane. */
+/**
+ * A function of the C library on all the lanes, with the library's bits: a formula, and a call for each lane in which
+ * that is unsure. Both are in one function for the module, which works in place on up to 64 lanes in memory. Written out
+ * at each call, a formula on that many vectors would spill kilobytes.
+ */
 import {
-  type CallInst,
+  arrayType,
   constBool,
   constInt,
   constZero,
+  functionType,
+  type IRBuilder,
+  type IRFunction,
   i8,
-  i32,
   i64,
   intType,
-  mdTuple,
+  ptr,
+  type Type,
   type Value,
+  vectorType,
+  voidType,
 } from "../../ir/index.ts";
 import type { LibmFunction } from "../../target/libm.ts";
+import type { Machine } from "../../target/machine.ts";
 import type { Emitter } from "../emitter.ts";
+import { keepingErrnoOrder } from "../errno.ts";
 import { evaluate } from "./formulas.ts";
+import { addLibmHelper, libraryFunction } from "./helpers.ts";
 import { Reals } from "./reals.ts";
 import { Trust, trialOf } from "./trial.ts";
 
-export interface LibmCall {
-  readonly libm: LibmFunction;
-  readonly call: CallInst;
-  readonly args: readonly Value[];
-  readonly width: number;
-  /** The lanes whose results are wanted, and which may set `errno`. */
-  readonly mask: Value | undefined;
-  /** Calls the library for one lane. */
-  callInLane(lane: Value, args: readonly Value[]): Value;
+/** The bits of a mask. */
+export const MOST_LIBM_LANES = 64;
+
+const ALIGNMENT = 64;
+
+/** Replaces the arguments of the lanes in which the formula is sure by its results. Returns those lanes. */
+function estimate(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[], mask: Value, chunk: number): Value {
+  const { type } = libm;
+  const [before, loop, after] = [builder.block, ...["estimate", "estimated"].map((name) => builder.fn.addBlock(name))];
+  builder.br(loop);
+  builder.atEnd(loop);
+  const [first, earlier] = [0, 0].map(() => builder.phi(i64, [{ value: constZero(i64), block: before }]));
+  const places = lanes.map((start) => builder.gep(type, start, [first]));
+  const args = places.map((place) => builder.freeze(builder.load(vectorType(chunk, type), place, { align: 1 })));
+  const { value, isSure } = evaluate(new Reals(builder, chunk), libm, args);
+  builder.store(builder.select(isSure, value, args[0]), places[0], { align: 1 });
+  const sure = builder.or(earlier, builder.shl(builder.zext(builder.bitcast(isSure, intType(chunk)), i64), first));
+  first.addIncoming(builder.add(first, constInt(i64, chunk)), loop);
+  earlier.addIncoming(sure, loop);
+  const left = builder.lshr(builder.lshr(mask, first), constInt(i64, chunk));
+  builder.condBr(builder.icmp("ne", left, constZero(i64)), loop, after);
+  builder.atEnd(after);
+  return sure;
 }
 
-/** Replaces the lanes of `results` whose bits are set in `unsure`, lowest first. There must be one. */
-function repair(emitter: Emitter, { call, args, callInLane }: LibmCall, results: Value, unsure: Value): Value {
-  const { builder } = emitter;
-  const [output, ...inputs] = [results, ...args].map((vector, at) => {
-    const slot = emitter.spillSlot(vector.type, at);
-    builder.store(vector, slot, { align: slot.align });
+/** Calls the library for the lanes whose bits are set, lowest first. */
+function repair(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[], unsure: Value, order?: Value): void {
+  const { type } = libm;
+  const [before, test, loop, after] = [
+    builder.block,
+    ...["unsure", "repair", "done"].map((name) => builder.fn.addBlock(name)),
+  ];
+  builder.br(test);
+  const left = builder.atEnd(test).phi(i64, [{ value: unsure, block: before }]);
+  builder.condBr(builder.icmp("ne", left, constZero(i64)), loop, after);
+  const lane = builder.atEnd(loop).intrinsic("cttz", [i64], [left, constBool(true)]);
+  const places = lanes.map((start) => builder.gep(type, start, [lane]));
+  const args = places.map((place) => builder.load(type, place));
+  const call = (): Value => builder.call(libraryFunction(builder.module, libm), args);
+  builder.store(order ? keepingErrnoOrder(builder, order, lane, call) : call(), places[0]);
+  left.addIncoming(builder.and(left, builder.sub(left, constInt(i64, 1))), loop);
+  builder.br(test);
+  builder.atEnd(after);
+}
+
+/** Takes a mask, the lanes of each argument, and if `errno` has to be kept in order, the slot for that. */
+function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOrdered: boolean): IRFunction {
+  const { module } = emitter.builder;
+  const { vectorBits } = emitter.machine;
+  const { arity, symbol } = libm;
+  const name = `loopwright.${symbol}.${chunk}in${vectorBits}${isOrdered ? ".ordered" : ""}`;
+  const known = module.getFunction(name);
+  if (known !== null) return known;
+  const pointers = new Array<Type>(arity + Number(isOrdered)).fill(ptr);
+  const builder = addLibmHelper(module, name, functionType(voidType, [i64, ...pointers]), vectorBits);
+  const { fn } = builder;
+  const [mask, ...rest] = fn.args;
+  const lanes = rest.slice(0, arity);
+  const { trust, run } = trialOf(module, libm);
+  const [trusted, trying, calling] = ["trusted", "trying", "calling"].map((label) => fn.addBlock(label));
+  const state = builder.load(i8, trust);
+  state.ordering = "monotonic";
+  const cases = [
+    { value: constInt(i8, Trust.untried), target: trying },
+    { value: constInt(i8, Trust.granted), target: trusted },
+  ];
+  builder.switch(state, calling, cases);
+  builder.atEnd(trying).call(run, []);
+  builder.br(calling);
+  const doubted = builder.atEnd(trusted).and(mask, builder.not(estimate(builder, libm, lanes, mask, chunk)));
+  const incoming = [fn.entry, trying].map((block) => ({ value: mask as Value, block }));
+  incoming.push({ value: doubted, block: builder.block });
+  builder.br(calling);
+  repair(builder, libm, lanes, builder.atEnd(calling).phi(i64, incoming), rest[arity]);
+  builder.ret();
+  return fn;
+}
+
+/** The lanes of one step of the formula: as many as leave it registers enough. */
+function chunkOf({ vectorBits, vectorRegisters }: Machine, width: number): number {
+  return Math.min(width, (vectorBits / 64) * (vectorRegisters > 16 ? 4 : 2));
+}
+
+/** Lanes that are off in `mask` call nothing, and have any value. */
+export function callInLanes(
+  emitter: Emitter,
+  libm: LibmFunction,
+  args: readonly Value[],
+  width: number,
+  mask?: Value,
+): Value {
+  const { builder, machine } = emitter;
+  const order = emitter.divergence.errnoLane;
+  const lanes = args.map((arg, at) => {
+    const slot = emitter.spillSlot(arrayType(MOST_LIBM_LANES, i64), at);
+    builder.store(arg, slot, { align: ALIGNMENT });
     return slot;
   });
-  const [before, after, loop] = [builder.block, emitter.newBlock("lw.repaired"), emitter.newBlock("lw.repair")];
-  builder.br(loop);
-  const left = builder.atEnd(loop).phi(unsure.type, [{ value: unsure, block: before }]);
-  const lane = builder.zextOrTrunc(builder.intrinsic("cttz", [left.type], [left, constBool(true)]), i64);
-  const own = inputs.map((slot) => builder.load(call.type, builder.gep(call.type, slot, [lane])));
-  builder.store(callInLane(lane, own), builder.gep(call.type, output, [lane]));
-  const rest = builder.and(left, builder.sub(left, constInt(left.type, 1)));
-  left.addIncoming(rest, builder.block);
-  builder.condBr(builder.icmp("ne", rest, constZero(left.type)), loop, after);
-  return builder.atEnd(after).load(results.type, output, { align: output.align });
-}
-
-export function callInLanes(emitter: Emitter, request: LibmCall): Value {
-  const { builder } = emitter;
-  const { libm, call, width, mask } = request;
-  const args = request.args.map((arg) => builder.freeze(arg));
-  const { trust, run } = trialOf(builder, libm, call);
-  const { value, isSure } = evaluate(new Reals(builder, width), libm, args);
-  const state = builder.load(i8, trust);
-  state.ordering = "unordered";
-  const bits = intType(width);
-  const isTrusted = builder.icmp("eq", state, constInt(i8, Trust.granted));
-  const doubted = builder.not(builder.select(isTrusted, builder.bitcast(isSure, bits), constZero(bits)));
-  const unsure = mask ? builder.and(doubted, builder.bitcast(mask, bits)) : doubted;
-  const incoming = [{ value, block: builder.block }];
-  emitter.branch(builder.icmp("ne", unsure, constZero(bits)), () => {
-    emitter.branch(builder.icmp("eq", state, constInt(i8, Trust.untried)), () => builder.call(run, []));
-    const repaired = repair(emitter, { ...request, args }, value, unsure);
-    incoming.push({ value: repaired, block: builder.block });
-  });
-  // A call overwrites every vector register. Calling the branch rare keeps the spills inside it.
-  incoming[0].block.terminator.setMetadata("prof", mdTuple(["branch_weights", constInt(i32, 1), constInt(i32, 30)]));
-  return builder.phi(value.type, incoming);
+  const bits = builder.zext(mask ? builder.bitcast(mask, intType(width)) : constInt(intType(width), -1), i64);
+  const block = blockFunction(emitter, libm, chunkOf(machine, width), order !== undefined);
+  builder.call(block, [bits, ...lanes, ...(order ? [order] : [])]);
+  return builder.load(args[0].type, lanes[0], { align: ALIGNMENT });
 }

@@ -2,26 +2,26 @@
  * The test, on first use, that the function which the program was linked with is as accurate as its margin says.
  * Some thousands of arguments take a few dozen microseconds, and a library that errs by 0.01 ulp more fails on several.
  */
+
 import {
-  attribute,
-  type CallInst,
   constInt,
   constNumber,
   constVector,
   f64,
   functionType,
   type GlobalVariable,
-  IRBuilder,
+  type IRBuilder,
   type IRFunction,
   i8,
   i32,
-  stringAttribute,
+  type Module,
   type Value,
   vectorType,
   voidType,
 } from "../../ir/index.ts";
 import type { LibmFunction, LibmName } from "../../target/libm.ts";
 import { evaluate } from "./formulas.ts";
+import { addLibmHelper, libraryFunction } from "./helpers.ts";
 import { Reals } from "./reals.ts";
 
 export const Trust = { untried: 0, granted: 1, refused: 2 } as const;
@@ -50,9 +50,8 @@ const RANGES: Readonly<Record<LibmName, readonly (readonly [number, number])[]>>
 /** The fractions of their multiples are spread evenly. */
 const IRRATIONALS = [(Math.sqrt(5) - 1) / 2, Math.SQRT2 - 1];
 
-function define(run: IRFunction, trust: GlobalVariable, libm: LibmFunction, call: CallInst): void {
-  const [entry, loop, exit] = ["entry", "loop", "exit"].map((name) => run.addBlock(name));
-  const builder = new IRBuilder(entry);
+function define(builder: IRBuilder, trust: GlobalVariable, libm: LibmFunction): void {
+  const [entry, loop, exit] = [builder.block, ...["loop", "exit"].map((name) => builder.fn.addBlock(name))];
   const reals = new Reals(builder, WIDTH);
   builder.br(loop);
   const first = builder.atEnd(loop).phi(i32, [{ value: constInt(i32, 0), block: entry }]);
@@ -61,12 +60,12 @@ function define(run: IRFunction, trust: GlobalVariable, libm: LibmFunction, call
   const args = RANGES[libm.name].map(([low, high], at) => {
     const multiple = reals.mul(builder.sitofp(numbers, vectorType(WIDTH, f64)), IRRATIONALS[at]);
     const fraction = reals.sub(multiple, builder.intrinsic("floor", [multiple.type], [multiple]));
-    return builder.fptrunc(reals.fma(fraction, high - low, low), vectorType(WIDTH, call.type));
+    return builder.fptrunc(reals.fma(fraction, high - low, low), vectorType(WIDTH, libm.type));
   });
   const { value, isSure } = evaluate(reals, libm, args);
   const expected = lanes.reduce((vector: Value, lane) => {
     const own = args.map((arg) => builder.extractElement(arg, lane));
-    return builder.insertElement(vector, builder.callIndirect(call.functionType, call.callee, own), lane);
+    return builder.insertElement(vector, builder.call(libraryFunction(builder.module, libm), own), lane);
   }, value);
   const wrong = builder.and(isSure, builder.fcmp("une", value, expected));
   const isWrong = builder.intrinsic("vector.reduce.or", [wrong.type], [wrong]);
@@ -78,20 +77,14 @@ function define(run: IRFunction, trust: GlobalVariable, libm: LibmFunction, call
   builder.ret();
 }
 
-/** The module's one trial of the function that `call` calls. */
-export function trialOf({ module }: IRBuilder, libm: LibmFunction, call: CallInst): Trial {
-  const name = `loopwright.${libm.name}${libm.isDouble ? "" : "f"}`;
+/** The module's one trial of a function. */
+export function trialOf(module: Module, libm: LibmFunction): Trial {
+  const name = `loopwright.${libm.symbol}`;
   const [known, knownTrust] = [module.getFunction(`${name}.try`), module.getGlobal(`${name}.trust`)];
   if (known !== null && knownTrust !== null) return { trust: knownTrust, run: known };
   const trust = module.addGlobal(`${name}.trust`, i8, constInt(i8, Trust.untried));
-  const run = module.addFunction(`${name}.try`, functionType(voidType, []));
   trust.linkage = "internal";
-  run.linkage = "internal";
-  // Only code that has these instructions calls it.
-  run.attributes = run.attributes.with(
-    ...["cold", "noinline", "nounwind"].map((word) => attribute(word)),
-    stringAttribute("target-features", "+avx,+fma"),
-  );
-  define(run, trust, libm, call);
-  return { trust, run };
+  const builder = addLibmHelper(module, `${name}.try`, functionType(voidType, []), 64 * WIDTH);
+  define(builder, trust, libm);
+  return { trust, run: builder.fn };
 }

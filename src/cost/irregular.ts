@@ -1,0 +1,234 @@
+/**
+ * What it would gain to run the iterations of one loop in lanes. It reads the IR, not the model, for two reasons: most
+ * candidates lose and are not worth a twin, and the original's price rests on its branches, which the model has lost.
+ */
+import type { Loop } from "../analysis/index.ts";
+import { type BasicBlock, type Instruction, isOpcode, type LoadInst, type StoreInst, type Value } from "../ir/index.ts";
+import { choicesFor } from "../scop/irregular/look-ups.ts";
+import { type Shapes, stayingOf, stepOf } from "../scop/irregular/shapes.ts";
+import type { Operation } from "../scop/model.ts";
+import { libmFunctionOf } from "../target/libm.ts";
+import { isHint } from "../target/library-calls.ts";
+import type { Machine } from "../target/machine.ts";
+import { costOf, type OperationCost } from "./operations.ts";
+
+export interface Prospect {
+  readonly gain: number;
+  /** The iterations that run in step, and how many of them one register holds. */
+  readonly lanes: number;
+  readonly register: number;
+  /** The share of the lanes that is expected to be at work. */
+  readonly occupancy: number;
+}
+
+/** For a loop whose length is not known. */
+const NOMINAL_TRIPS = 16;
+/** A loop that ends on data runs as long as its slowest lane. The benchmarks' lanes are busy for 50 to 90% of that. */
+const OCCUPANCY = 0.6;
+/** In cycles, as all that follow. */
+const MISPREDICTION = 14;
+const LOAD_LATENCY = 5;
+/** For each lane: of a gather instruction, of separate loads, and of a masked access where there is no such thing. */
+const [GATHERED, PIECED_TOGETHER, BRANCHED] = [1, 1.6, 4];
+/** Instructions in a tile, beyond which decoding and compiling cost more than a wider one gains. */
+const LARGEST_TILE = 800;
+const MOST_LANES = 64;
+
+/** The length of a loop whose first test compares a counter with a constant. */
+function constantTrips(loop: Loop): number | undefined {
+  const terms = stayingOf(loop.header, loop)?.terms ?? [];
+  for (const [phi, bound] of terms.map((term) => (isOpcode(term, "icmp") ? term.operands : []))) {
+    if (phi === undefined || !isOpcode(phi, "phi") || phi.block !== loop.header || bound.kind !== "int") continue;
+    const [start, step] = [phi.incomingValueFor(loop.enteringBlock() ?? loop.header), stepOf(phi, loop)?.operand(1)];
+    if (start.kind === "int" && step?.kind === "int")
+      return Math.max(1, Math.abs(Number(bound.value - start.value) / Number(step.value)));
+  }
+  return undefined;
+}
+
+class Appraiser {
+  /** How often a block runs for one iteration: as written, and in lanes, which take both arms of every branch. */
+  private readonly frequency = new Map<BasicBlock, number>();
+  private readonly repeats = new Map<Loop, number>();
+  private readonly working: readonly Instruction[];
+  private readonly dataBits: number;
+
+  constructor(
+    private readonly shapes: Shapes,
+    private readonly machine: Machine,
+  ) {
+    this.working = shapes.instructions.filter((step) => !(step.opcode === "call" && isHint(step)));
+    const data = this.working.filter((step) => shapes.varies(step) && shapes.isData(step) && !this.isAddress(step));
+    const weigh = (bits: number): number => data.filter((step) => this.bitsOf(step) === bits).length;
+    this.dataBits = [64, 32, 16].find((bits) => weigh(bits) > data.length / 5) ?? (weigh(8) > 0 ? 8 : 32);
+    for (const loop of shapes.root.preorder()) {
+      const spread = shapes.divergent.has(loop) ? 1 / OCCUPANCY : 1;
+      const outer = (loop.parent && this.repeats.get(loop.parent)) ?? 1;
+      this.repeats.set(loop, loop === shapes.root ? 1 : outer * this.tripsOf(loop) * spread);
+    }
+    for (const block of shapes.root.blocks) this.frequency.set(block, this.findFrequency(block));
+  }
+
+  private tripsOf(loop: Loop): number {
+    const known = constantTrips(loop) ?? NOMINAL_TRIPS;
+    return this.shapes.divergent.has(loop) ? Math.min(known, NOMINAL_TRIPS) : known;
+  }
+
+  /** Each arm of a branch is as likely as the other. */
+  private findFrequency(block: BasicBlock): number {
+    const { shapes, frequency } = this;
+    if (block === shapes.root.header) return 1;
+    const loop = shapes.loopOf(block.terminator);
+    const taken = (from: BasicBlock): number => {
+      let own = shapes.loopOf(from.terminator);
+      if (own.contains(block))
+        return (frequency.get(from) ?? 0) / from.successors.filter((to) => own.contains(to)).length;
+      while (own.parent !== null && !own.parent.contains(block)) own = own.parent;
+      return (frequency.get(own.header) ?? 0) / this.tripsOf(own) / Math.max(1, shapes.exitsOf(own).length);
+    };
+    const entered = block.predecessors.reduce((sum, from) => sum + taken(from), 0);
+    return loop.header === block ? entered * this.tripsOf(loop) : entered;
+  }
+
+  private isAddress(step: Instruction): boolean {
+    return (
+      step.opcode === "getelementptr" ||
+      (step.instructionUsers.every(({ opcode }) => opcode === "getelementptr") &&
+        step.hasUses &&
+        step.opcode !== "load")
+    );
+  }
+
+  /** A comparison or a conversion works at the width of its operand, if that is wider. */
+  private bitsOf(step: Instruction): number {
+    const sizeOf = ({ type }: Value): number =>
+      type.kind === "int" || type.kind === "float" || type.kind === "ptr"
+        ? step.fn.module.dataLayout.sizeInBits(type)
+        : 0;
+    const isWidening = step.opcode === "load" || step.opcode === "call" || step.operandCount === 0;
+    return Math.max(sizeOf(step), isWidening ? 0 : sizeOf(step.operand(0)));
+  }
+
+  private costOf(instruction: Instruction): OperationCost {
+    const { type } = instruction;
+    const operands = instruction.operands.map((value): Operation => ({ kind: "invariant", type: value.type, value }));
+    return costOf(
+      { kind: "compute", type, instruction, operands, speculatable: true },
+      this.bitsOf(instruction),
+      this.machine,
+    );
+  }
+
+  private isConditional({ block }: Instruction): boolean {
+    const { shapes } = this;
+    const { dominators } = shapes.exits.loops;
+    for (
+      let [inner, loop] = [block, shapes.loopOf(block.terminator)];
+      ;
+      [inner, loop] = [loop.header, loop.parent ?? loop]
+    ) {
+      if (shapes.divergent.has(loop) || !dominators.dominates(inner, loop.latch() ?? inner)) return true;
+      if (loop === shapes.root) return false;
+    }
+  }
+
+  private scalarCycles(step: Instruction): number {
+    const { shapes } = this;
+    const loop = shapes.loopOf(step);
+    if (step.opcode === "phi" || (this.isAddress(step) && step.info.class !== "binary")) return 0;
+    if (step.isTerminator) {
+      if (!shapes.isData(step.operand(0))) return step.successors.length > 1 ? 0.5 : 0;
+      const ends = shapes.exitsOf(loop).some(({ from }) => from === step.block);
+      return 0.5 + (ends ? MISPREDICTION / this.tripsOf(loop) : 0);
+    }
+    if (step.opcode === "store") return 1;
+    if (step.opcode !== "load") return this.costOf(step).scalar;
+    // In a search, each load has to wait for the one before.
+    const isSearch = (part: Instruction): boolean =>
+      part.opcode === "phi" && part.block === loop.header && loop !== shapes.root && stepOf(part, loop) === undefined;
+    return shapes.isData(step.pointer) && shapes.sliceOf(step.pointer, loop).some(isSearch) ? LOAD_LATENCY : 0.5;
+  }
+
+  /** For each lane. */
+  private accessCycles(access: LoadInst | StoreInst): number {
+    const { shapes, machine } = this;
+    const { pointer } = access;
+    const bits = 8 * access.fn.module.dataLayout.storeSize(access.accessType);
+    const share = Math.max(bits, this.dataBits) / machine.vectorBits;
+    if (shapes.isPrivate(pointer))
+      return share * (shapes.isData(pointer) ? 1.5 * (choicesFor(access) ?? Number.POSITIVE_INFINITY) : 1);
+    const isMasked = this.isConditional(access);
+    if (Math.abs(shapes.stride(pointer)) === bits / 8) return isMasked && bits < machine.maskedBits ? BRANCHED : share;
+    const hasGathers = machine.vectorBits >= 512 && bits >= 32;
+    if (shapes.isData(pointer) && access.opcode === "load") return hasGathers ? GATHERED : PIECED_TOGETHER;
+    return isMasked && !hasGathers ? BRANCHED : PIECED_TOGETHER;
+  }
+
+  private laneCycles(step: Instruction, lanes: number): number {
+    const { shapes, machine } = this;
+    const isAccess = step.opcode === "load" || step.opcode === "store";
+    if (shapes.isOrdered(step))
+      return shapes.loopOf(step) === shapes.root ? 0.5 + this.scalarCycles(step) : Number.POSITIVE_INFINITY;
+    if (isAccess && (shapes.varies(step.pointer) || shapes.isPrivate(step.pointer))) return this.accessCycles(step);
+    if (!shapes.varies(step) || (!shapes.isData(step) && this.isAddress(step))) return this.scalarCycles(step) / lanes;
+    const bits = this.bitsOf(step);
+    const share = (bits > 1 && !this.isAddress(step) ? bits : this.dataBits) / machine.vectorBits;
+    if (step.opcode === "phi") return 0.5 * share * (step.operandCount - 1);
+    if (step.isTerminator) return share;
+    const { scalar, vector } = this.costOf(step);
+    if (vector === undefined) return scalar + PIECED_TOGETHER;
+    return vector * share;
+  }
+
+  /** The vectors that an inner loop keeps in registers: those that it carries, and those that it reads from outside. */
+  private pressureOf(loop: Loop): number {
+    const { shapes } = this;
+    const inputs = loop.blocks.flatMap(({ instructions }) =>
+      instructions.flatMap((step) =>
+        step.opcode === "phi" ? [] : step.operands.filter((input) => loop.isInvariant(input)),
+      ),
+    );
+    return [...new Set([...inputs, ...loop.header.phis])].filter(
+      (value) => shapes.varies(value) && shapes.isData(value),
+    ).length;
+  }
+
+  /** Several vectors at once hide each other's latency, until they no longer fit the registers. */
+  private lanes(register: number): number {
+    const { shapes, machine, working } = this;
+    const inner = shapes.root.preorder().filter((loop) => loop.isInnermost && loop !== shapes.root);
+    const pressure = Math.max(0, ...inner.map((loop) => this.pressureOf(loop)));
+    const fits = (vectors: number): boolean =>
+      vectors * (pressure + 1) <= 1.5 * machine.vectorRegisters && vectors * working.length <= LARGEST_TILE;
+    const vectors = (inner.length > 0 ? [4, 2] : [2]).find(fits) ?? 1;
+    // A call of libm has a long latency and often a mispredicted repair, which more lanes share.
+    const least = working.some((step) => libmFunctionOf(step, machine)) ? Math.max(32, 4 * register) : 1;
+    const most = Math.min(MOST_LANES, 2 ** Math.floor(Math.log2(constantTrips(shapes.root) ?? MOST_LANES)));
+    return Math.min(most, Math.max(least, vectors * register));
+  }
+
+  prospect(): Prospect {
+    const { shapes, working } = this;
+    const full = this.machine.vectorBits / this.dataBits;
+    const lanes = this.lanes(full);
+    const total = (cycles: (step: Instruction) => number): number =>
+      working.reduce((sum, step) => sum + cycles(step), 0);
+    const written = total((step) => (this.frequency.get(step.block) ?? 0) * this.scalarCycles(step));
+    const inLanes = total((step) => (this.repeats.get(shapes.loopOf(step)) ?? 1) * this.laneCycles(step, lanes));
+    const depth = Math.max(
+      0,
+      ...[...shapes.divergent].map((loop) => [...shapes.divergent].filter((outer) => outer.contains(loop)).length),
+    );
+    const register = Math.min(full, lanes);
+    return {
+      gain: register < 2 ? 0 : (written / inLanes) * (register / full),
+      lanes,
+      register,
+      occupancy: OCCUPANCY ** depth,
+    };
+  }
+}
+
+export function appraise(shapes: Shapes, machine: Machine): Prospect {
+  return new Appraiser(shapes, machine).prospect();
+}

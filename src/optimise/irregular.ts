@@ -1,0 +1,132 @@
+/**
+ * The plan for a twin (scop/irregular/): lanes across its outermost loop, and all within that in the source's order.
+ * So a loop that ends on data is never tiled or moved, and each lane does just what its iteration did.
+ */
+
+import type { Prospect } from "../cost/irregular.ts";
+import { integral } from "../cost/samples.ts";
+import type { SizeTest } from "../cost/size-tests.ts";
+import { sourceAxis } from "../plan/axes.ts";
+import { laneBits } from "../plan/lanes.ts";
+import type { Settings } from "../plan/options.ts";
+import type { Piece, Role } from "../plan/piece.ts";
+import { nest, type Plan, SEQUENTIAL, sequenceOf } from "../plan/plan.ts";
+import { nominalPieces } from "../plan/sizes.ts";
+import { byLoop, inOrder } from "../plan/strategies/in-order.ts";
+import { isConstantBound, tripBounds } from "../plan/trip-counts.ts";
+import { withOrderedWorkAfterwards } from "../rewrite/afterwards.ts";
+import { computeDependences, type Dependence } from "../scop/dependences.ts";
+import { errnoSetBy } from "../scop/flow/screen.ts";
+import { isMarked } from "../scop/irregular/markers.ts";
+import type { Operation, Scop, Statement } from "../scop/model.ts";
+import { accessesMemory } from "../scop/operations.ts";
+import { involves, stride } from "../scop/polynomial.ts";
+import { hasThreadErrno } from "../target/libm.ts";
+import { endsEveryOpenLoop } from "../vector/divergence.ts";
+import type { Verdict } from "./optimise.ts";
+import { realise } from "./version.ts";
+
+/** Less than the planner's own threshold allows for, since no one knows how far the lanes will diverge. */
+export const LEAST_IRREGULAR_GAIN = 1.5;
+
+const NO_GAIN: Verdict = { kind: "already-good" };
+
+const mayGiveUp = (operation: Operation): boolean => isMarked(operation, "load") || isMarked(operation, "require");
+const setsErrno = (operation: Operation): boolean =>
+  operation.kind === "compute" && errnoSetBy(operation.instruction) !== "none";
+
+/** The code generator keeps `errno` in the lanes' order by itself, so the scalar that orders the calls can go. */
+function withoutErrnoOrder(scop: Scop): Scop {
+  const isOrdering = (operation: Operation): boolean =>
+    operation.kind === "store" && operation.access.array.kind === "private" && operation.access.array.isErrno === true;
+  if (!hasThreadErrno(scop.function.module)) return scop;
+  const statements = scop.statements.map((statement) => ({
+    ...statement,
+    operations: statement.operations.filter((operation) => !isOrdering(operation)),
+  }));
+  return { ...scop, statements };
+}
+
+/**
+ * Whether the original loop can take over wherever a tile gives up. The tile must have stored nothing yet, and the
+ * bytes that the SCoP may write must be known. To start again from the first iteration, it must read none of them.
+ */
+function canGiveUp({ statements, parameters }: Scop, isRestarted: boolean): boolean {
+  const steps = statements.flatMap((statement) => statement.operations.map((operation) => ({ statement, operation })));
+  const tests = steps.filter(({ operation }) => mayGiveUp(operation));
+  return steps.every(({ statement, operation }, at) => {
+    if (tests.length === 0 || !accessesMemory(operation) || operation.access.array.kind !== "memory") return true;
+    const { array, pointer, offset } = operation.access;
+    if (operation.kind === "load") return !(isRestarted && array.isWritten);
+    const counters = statement.loops.map((_, c) => parameters.length + c);
+    const isLinear = counters.every((a) => counters.every((b) => !involves(stride(offset, a), b)));
+    const comesLater = (test: (typeof steps)[number]): boolean =>
+      steps.indexOf(test) > at || (statement.loops.length > 1 && test.statement.loops[1] === statement.loops[1]);
+    return pointer === undefined && isLinear && !tests.some(comesLater);
+  });
+}
+
+function planOf(
+  scop: Scop,
+  dependences: readonly Dependence[],
+  late: ReadonlySet<Statement>,
+  lanes: Role & { size: number },
+): Plan | undefined {
+  const pieces = nominalPieces(scop);
+  if (laneBits(pieces) === undefined) return undefined;
+  const around = (group: readonly Piece[], role: Role, body: (inside: readonly Piece[]) => Plan): Plan =>
+    nest(group, [{ axis: sourceAxis({ pieces: group }, 0) ?? [], role }], body);
+  const rest = (inside: readonly Piece[]): Plan => inOrder(inside, dependences, undefined, 1);
+  const inTwoSteps = (inside: readonly Piece[]): Plan => {
+    const [early, ordered] = [false, true].map((isLate) =>
+      inside.filter(({ statement }) => late.has(statement) === isLate),
+    );
+    return sequenceOf([around(early, lanes, rest), around(ordered, SEQUENTIAL, rest)]);
+  };
+  const plans = byLoop(pieces, 0).map((group): Plan => {
+    if (group[0].statement.loops.length === 0) return { kind: "leaf", piece: group[0] };
+    if (!group.some(({ statement }) => late.has(statement))) return around(group, lanes, rest);
+    return around(group, { kind: "tile", size: lanes.size, parallel: false }, inTwoSteps);
+  });
+  return sequenceOf(plans);
+}
+
+/** Passes when the loop around a statement has so many iterations. */
+function atLeast(iterations: number, statement: Statement, { parameters }: Scop): SizeTest {
+  const [bounds] = tripBounds(statement, parameters.length);
+  const thresholds = bounds
+    .filter((bound) => !isConstantBound(bound))
+    .map((bound) => {
+      const row = integral(bound);
+      const stride = Math.max(...row.map((entry, at) => (at > 0 && entry !== 0 ? entry / bound.row[at] : 1)));
+      return { measure: [row], least: Math.round(iterations * stride), below: Number.POSITIVE_INFINITY };
+    });
+  return [thresholds];
+}
+
+export function optimiseTwin(twin: Scop, prospect: Prospect, settings: Settings, force: boolean): Verdict {
+  const { gain, lanes, register, occupancy } = prospect;
+  if (gain <= (force ? 0 : LEAST_IRREGULAR_GAIN)) return NO_GAIN;
+  const unordered = withoutErrnoOrder(twin);
+  const known = computeDependences(unordered);
+  const split = withOrderedWorkAfterwards(unordered, known);
+  if (split === undefined) return NO_GAIN;
+  const { scop, late } = split;
+  const opening = scop.statements.find(({ operations }) => operations.some((step) => isMarked(step, "iteration")));
+  const marker = opening?.operations.find((step) => isMarked(step, "iteration"));
+  if (opening?.loops.length !== 1 || marker?.kind !== "compute") return NO_GAIN;
+  const isRestarted = marker.operands[0].kind === "invariant";
+  const lateWork = [...late].filter(({ loops }) => loops.length > 0).flatMap(({ operations }) => operations);
+  if (lateWork.length > 0 && (!isRestarted || lateWork.some(setsErrno))) return NO_GAIN;
+  if (!canGiveUp(scop, isRestarted)) return NO_GAIN;
+
+  const dependences = scop === unordered ? known : computeDependences(scop);
+  const plan = planOf(scop, dependences, late, { kind: "lanes", size: lanes, register, parallel: true });
+  if (plan === undefined) return NO_GAIN;
+  const realised = realise({ scop, dependences, plan }, { ...settings, parallel: false });
+  const { program, vectorised } = realised;
+  if (![...vectorised.proved.values()].some(({ hasLanes }) => hasLanes) || !endsEveryOpenLoop(program.nest))
+    return NO_GAIN;
+  const sizeTest = force ? undefined : atLeast(Math.max(register, lanes / 2), opening, scop);
+  return { ...realised, kind: "optimised", gain, gainAt: () => gain, sizeTest, others: [], occupancy };
+}

@@ -1,0 +1,111 @@
+/** The second attempt, at loops that hold what the planner cannot use: loops that end on data, look-ups and libm. */
+
+import { type Loop, type LoopInfo, pragmasOf } from "../analysis/index.ts";
+import { appraise } from "../cost/irregular.ts";
+import { intType } from "../ir/index.ts";
+import { LEAST_IRREGULAR_GAIN, optimiseTwin } from "../optimise/irregular.ts";
+import type { Verdict } from "../optimise/optimise.ts";
+import type { Settings } from "../plan/options.ts";
+import { Exits } from "../scop/flow/exits.ts";
+import { screen } from "../scop/flow/screen.ts";
+import { Shapes } from "../scop/irregular/shapes.ts";
+import { shapesAt, Twin } from "../scop/irregular/twin.ts";
+import type { Scop } from "../scop/model.ts";
+import { Rejection } from "../scop/reasons.ts";
+import { withBudget } from "../support/budget.ts";
+import { libmFunctionOf } from "../target/libm.ts";
+import type { Machine } from "../target/machine.ts";
+
+export type Optimiser = (scop: Scop, settings: Settings, force: boolean) => Verdict;
+
+/** A twin has more statements than its loop, and their dependences grow as the square of that. */
+const MOST_BLOCKS = 120;
+/** Each twin has its function analysed a few times over, so a function gets only so many. */
+const MOST_CANDIDATES = 24;
+
+function isIrregular(shapes: Shapes, machine: Machine): boolean {
+  return (
+    shapes.divergent.size > 0 ||
+    shapes.instructions.some((step) =>
+      step.opcode === "load" || step.opcode === "store"
+        ? shapes.isScattered(step.pointer) && !shapes.isOrdered(step)
+        : shapes.varies(step) && libmFunctionOf(step, machine) !== undefined,
+    )
+  );
+}
+
+function mayHaveTwin(loop: Loop): boolean {
+  const isPlain = (inner: Loop): boolean =>
+    inner.preheader() !== null && inner.latch() !== null && !pragmasOf(inner).veto;
+  if (loop.blocks.length > MOST_BLOCKS || !loop.preorder().every(isPlain)) return false;
+  try {
+    screen(loop.blocks.flatMap(({ instructions }) => instructions));
+    return true;
+  } catch (thrown) {
+    if (thrown instanceof Rejection) return false;
+    throw thrown;
+  }
+}
+
+export class IrregularLoops {
+  /** In the order to try them: those with no ordered work first, and inner ones before outer ones. */
+  private readonly candidates: Set<Loop>;
+
+  constructor(
+    loops: LoopInfo,
+    isWanted: (loop: Loop) => boolean,
+    private readonly machine: Machine,
+    force: boolean,
+  ) {
+    const exits = new Exits(loops);
+    const isCandidate = (shapes: Shapes): boolean =>
+      shapes.isCounted(shapes.root) &&
+      [...shapes.divergent].every((loop) => shapes.exitsOf(loop).length > 0) &&
+      isIrregular(shapes, machine) &&
+      appraise(shapes, machine).gain > (force ? 0 : LEAST_IRREGULAR_GAIN);
+    const isOrdered = (shapes: Shapes): number => Number(shapes.instructions.some((step) => shapes.isOrdered(step)));
+    const found = (machine.vectorBits > 0 ? loops.postorder() : [])
+      .filter(mayHaveTwin)
+      .map((loop) => new Shapes(loop, exits))
+      .filter((shapes) => isCandidate(shapes) && isWanted(shapes.root))
+      .sort((a, b) => isOrdered(a) - isOrdered(b));
+    this.candidates = new Set(found.slice(0, MOST_CANDIDATES).map(({ root }) => root));
+  }
+
+  /** Whether a loop is a candidate, or is within or around one. */
+  concerns(loop: Loop): boolean {
+    return [...this.candidates].some((candidate) => candidate.contains(loop) || loop.contains(candidate));
+  }
+
+  /** Gives up the candidates that share code with a loop. */
+  forget(loop: Loop): void {
+    for (const candidate of this.candidates)
+      if (candidate.contains(loop) || loop.contains(candidate)) this.candidates.delete(candidate);
+  }
+
+  /** `improve` plans a twin, and says whether it has written a fast version. Afterwards no candidate is left. */
+  attempt(hasSoftErrors: boolean, improve: (loop: Loop, twin: Scop, optimise: Optimiser) => boolean): void {
+    for (const loop of this.candidates) {
+      // The attempts before this one may have touched it.
+      const shapes = shapesAt(loop.header);
+      const optimise: Optimiser = (scop, settings, force) =>
+        withBudget(settings.budget ?? Number.POSITIVE_INFINITY, () =>
+          optimiseTwin(scop, appraise(shapes, settings.machine), settings, force),
+        );
+      const flagType = intType(Math.min(64, this.machine.vectorBits / appraise(shapes, this.machine).register));
+      // Where the fast version cannot give up, the run-time check may still be able to bound what it reads.
+      const looksUp = shapes.instructions.some((load) => load.opcode === "load" && shapes.isScattered(load.pointer));
+      for (const mayLookUp of looksUp ? [true, false] : [true]) {
+        const twin = new Twin(loop.header, { flagType, mayLookUp, hasSoftErrors });
+        const scop = twin.model();
+        if (scop === undefined || !improve(loop, scop, optimise)) twin.discard();
+        else {
+          twin.adopt();
+          this.forget(loop);
+          break;
+        }
+      }
+      this.candidates.delete(loop);
+    }
+  }
+}

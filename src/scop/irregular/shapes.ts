@@ -1,0 +1,277 @@
+/**
+ * What each value within a loop would be like if the loop's iterations were lanes: the same in all of them or not, and
+ * a formula in the counters or data (Karrenberg and Hack, "Whole-function vectorization", 2011).
+ * It only steers the rewriting of a twin and its price. Whether that can run in lanes is for the model to prove.
+ */
+import { addressStep, type Loop, underlyingObject } from "../../analysis/index.ts";
+import {
+  type BasicBlock,
+  type DataLayout,
+  type Instruction,
+  i1,
+  isOpcode,
+  type PhiInst,
+  type Value,
+} from "../../ir/index.ts";
+import { listed } from "../../support/words.ts";
+import type { Exits } from "../flow/exits.ts";
+import type { Edge } from "../flow/extent.ts";
+
+/** The condition on which a block stays in its loop: each of `terms` must be `sense`. */
+export interface Staying {
+  readonly terms: readonly Value[];
+  readonly sense: boolean;
+}
+
+const keepsAffine = listed("add sub mul shl sext zext trunc getelementptr icmp select smin smax umin umax");
+
+/** The instruction that adds one and the same amount to a header's phi in each iteration. */
+export function stepOf(phi: PhiInst, loop: Loop): Instruction | undefined {
+  const next = phi.incomingValueFor(loop.latch() ?? loop.header);
+  if (!isOpcode(next, "add") && !isOpcode(next, "sub") && !isOpcode(next, "getelementptr")) return undefined;
+  return next.operandCount === 2 && next.operand(0) === phi && loop.isInvariant(next.operand(1)) ? next : undefined;
+}
+
+export function stayingOf({ terminator }: BasicBlock, loop: Loop): Staying | undefined {
+  if (terminator.opcode !== "br" || terminator.condition === null) return undefined;
+  const sense = loop.contains(terminator.trueTarget);
+  if (sense === loop.contains(terminator.falseTarget)) return undefined;
+  const [pending, terms]: Value[][] = [[terminator.condition], []];
+  for (let term = pending.pop(); term !== undefined; term = pending.pop()) {
+    const shortCut = isOpcode(term, "select") ? term.operand(sense ? 2 : 1) : undefined;
+    if (isOpcode(term, sense ? "and" : "or")) pending.push(term.rhs, term.lhs);
+    else if (isOpcode(term, "select") && shortCut?.kind === "int" && shortCut.isZero === sense)
+      pending.push(term.operand(sense ? 1 : 2), term.operand(0));
+    else terms.push(term);
+  }
+  return { terms, sense };
+}
+
+export class Shapes {
+  readonly instructions: readonly Instruction[];
+  /** The loops within whose iterations no formula counts. */
+  readonly divergent = new Set<Loop>();
+  /** The phis that carry a result from one iteration to the next. */
+  readonly accumulators: readonly PhiInst[];
+  private readonly changing = new Set<Value>();
+  private readonly data = new Set<Value>();
+  private readonly varying = new Set<Value>();
+  private readonly ordered = new Set<Value>();
+  private readonly strides = new Map<Value, number>();
+  private readonly layout: DataLayout;
+
+  /** `root` and the loops within it must have preheaders and single latches. */
+  constructor(
+    readonly root: Loop,
+    readonly exits: Exits,
+  ) {
+    this.layout = root.header.fn.module.dataLayout;
+    const all = root.blocks.flatMap(({ instructions }) => instructions);
+    this.instructions = all;
+    const written = new Set(
+      all.flatMap((store) => (store.opcode === "store" ? [underlyingObject(store.pointer)] : [])),
+    );
+    const rereads = all.filter((load) => load.opcode === "load" && written.has(underlyingObject(load.pointer)));
+    const phis = all.filter((phi): phi is PhiInst => phi.opcode === "phi" && phi.operandCount > 1);
+    this.spread(this.changing, [...phis, ...rereads]);
+    this.spread(
+      this.data,
+      all.filter((instruction) => this.changing.has(instruction) && !this.isAffineStep(instruction)),
+    );
+    const merges = phis.filter((phi) => this.loopOf(phi).header !== phi.block);
+    this.spread(this.varying, [...root.header.phis, ...merges, ...rereads]);
+    this.findDivergent();
+    for (const instruction of all) this.strides.set(instruction, this.findStride(instruction));
+    this.accumulators = root.header.phis.filter((phi) => stepOf(phi, root) === undefined);
+    const shared = rereads.filter((load) => this.isShared(load.operand(0)));
+    this.spread(this.ordered, [...this.accumulators, ...shared]);
+  }
+
+  loopOf({ block }: Instruction): Loop {
+    return this.exits.loops.loopOf(block) ?? this.root;
+  }
+
+  /** Whether no formula in the counters gives it. */
+  isData(value: Value): boolean {
+    return this.data.has(value);
+  }
+
+  varies(value: Value): boolean {
+    return this.varying.has(value);
+  }
+
+  /** Whether it depends on what earlier iterations did. */
+  isOrdered(instruction: Instruction): boolean {
+    return this.ordered.has(instruction) || (instruction.opcode === "store" && this.isShared(instruction.pointer));
+  }
+
+  /** By how much it grows from lane to lane; NaN unless that is a known constant. */
+  stride(value: Value): number {
+    return this.strides.get(value) ?? 0;
+  }
+
+  /** Whether each lane has an address of its own, which depends on data. */
+  isScattered(pointer: Value): boolean {
+    return this.isData(pointer) && Number.isNaN(this.stride(pointer));
+  }
+
+  /** Whether the address is in a local array that is made anew in each iteration. */
+  isPrivate(pointer: Value): boolean {
+    const object = underlyingObject(pointer);
+    return (
+      isOpcode(object, "alloca") &&
+      object.instructionUsers.some(
+        (user) => user.opcode === "call" && user.intrinsic === "lifetime.start" && this.root.contains(user),
+      )
+    );
+  }
+
+  /** The edges that leave a loop, other than those that report an error. */
+  exitsOf(loop: Loop): Edge[] {
+    return loop
+      .exitingBlocks()
+      .flatMap((from) =>
+        [...new Set(from.successors)]
+          .filter((to) => !loop.contains(to) && !this.exits.isError(to))
+          .map((to) => ({ from, to })),
+      );
+  }
+
+  /** Whether a formula in the counters says when the loop ends. */
+  isCounted(loop: Loop): boolean {
+    const [exit, other] = this.exitsOf(loop);
+    if (exit === undefined || other !== undefined || this.loopOf(exit.from.terminator) !== loop) return false;
+    const terms = stayingOf(exit.from, loop)?.terms ?? [];
+    return (
+      this.exits.loops.dominators.dominates(exit.from, loop.latch() ?? loop.header) &&
+      terms.some((term) => this.counts(term, loop)) &&
+      !terms.some((term) => this.isData(term))
+    );
+  }
+
+  /** The part of a divergent loop's first test that a formula decides, as `n < limit` in `n < limit && small(z)`. */
+  boundOf(loop: Loop): Value | undefined {
+    const isExit = this.exitsOf(loop).some(({ from }) => from === loop.header);
+    return isExit ? stayingOf(loop.header, loop)?.terms.find((term) => this.counts(term, loop)) : undefined;
+  }
+
+  /** The instructions of a loop that a value is computed from, as far back as phis. */
+  sliceOf(value: Value, loop: Loop): Instruction[] {
+    const slice = new Set(value.kind === "instruction" && loop.contains(value) ? [value] : []);
+    for (const member of slice)
+      for (const operand of member.opcode === "phi" ? [] : member.operands)
+        if (operand.kind === "instruction" && loop.contains(operand)) slice.add(operand);
+    return [...slice];
+  }
+
+  private counts(term: Value, loop: Loop): boolean {
+    if (!isOpcode(term, "icmp") || this.isData(term)) return false;
+    const phis = this.sliceOf(term, loop).filter((part): part is PhiInst => part.opcode === "phi");
+    return phis.length > 0 && phis.every((phi) => phi.block === loop.header && stepOf(phi, loop) !== undefined);
+  }
+
+  private isShared(pointer: Value): boolean {
+    return !this.isPrivate(pointer) && (this.stride(pointer) === 0 || this.isScattered(pointer));
+  }
+
+  private spread(marked: Set<Value>, seeds: readonly Instruction[]): void {
+    const reached = new Set(seeds.filter((seed) => !marked.has(seed)));
+    for (const instruction of reached) {
+      marked.add(instruction);
+      for (const user of instruction.instructionUsers)
+        if (!marked.has(user) && this.root.contains(user)) reached.add(user);
+    }
+  }
+
+  private isAffineStep(instruction: Instruction): boolean {
+    const { opcode, operands } = instruction;
+    if (instruction.opcode === "phi") return instruction.operandCount === 1 || this.isInduction(instruction);
+    if (opcode === "mul") return !operands.every((factor) => this.changing.has(factor));
+    if (opcode === "shl") return !this.changing.has(operands[1]);
+    if (opcode === "and" || opcode === "or" || opcode === "xor")
+      return instruction.type === i1 || instruction.hasFlag("disjoint");
+    return keepsAffine((instruction.opcode === "call" && instruction.intrinsic) || opcode);
+  }
+
+  /** Whether a phi only has fixed amounts added to it, perhaps by inner loops. */
+  private isInduction(phi: PhiInst): boolean {
+    const loop = this.loopOf(phi);
+    if (loop.header !== phi.block) return false;
+    let value = phi.incomingValueFor(loop.latch() ?? loop.header);
+    while (value !== phi) {
+      if (
+        value.kind !== "instruction" ||
+        !loop.contains(value) ||
+        (value.block === loop.header && value.opcode === "phi")
+      )
+        return false;
+      if (value.opcode === "phi") {
+        const inner = this.loopOf(value);
+        if (value.operandCount > 1 && inner.header !== value.block) return false;
+        value =
+          value.operandCount === 1 ? value.operand(0) : value.incomingValueFor(inner.enteringBlock() ?? inner.header);
+      } else {
+        const [first, ...amounts] = value.operands;
+        if (!["add", "sub", "getelementptr"].includes(value.opcode)) return false;
+        if (amounts.some((amount) => this.changing.has(amount))) return false;
+        value = first;
+      }
+    }
+    return true;
+  }
+
+  /** What such a loop carries or leaves behind is data, which can make other loops divergent in turn. */
+  private findDivergent(): void {
+    const inner = this.root.preorder().slice(1);
+    const next = (): Loop | undefined => inner.find((loop) => !this.divergent.has(loop) && !this.isCounted(loop));
+    for (let loop = next(); loop !== undefined; loop = next()) this.addDivergent(loop);
+  }
+
+  private addDivergent(loop: Loop): void {
+    this.divergent.add(loop);
+    const isBounded = this.boundOf(loop) !== undefined;
+    const carried = loop.header.phis.filter((phi) => !isBounded || stepOf(phi, loop) === undefined);
+    const later = loop.blocks
+      .flatMap(({ instructions }) => instructions.flatMap(({ instructionUsers }) => instructionUsers))
+      .filter((user) => !loop.contains(user) && this.root.contains(user));
+    for (const marked of [this.changing, this.data, this.varying]) this.spread(marked, [...carried, ...later]);
+  }
+
+  private findStride(instruction: Instruction): number {
+    if (!this.varies(instruction)) return 0;
+    const [first, second] = instruction.operands;
+    const factor = second?.kind === "int" ? Number(second.value) : Number.NaN;
+    switch (instruction.opcode) {
+      case "phi": {
+        if (this.isData(instruction)) return Number.NaN;
+        const loop = this.loopOf(instruction);
+        if (loop.header !== instruction.block) return this.stride(first);
+        if (loop !== this.root) return this.stride(instruction.incomingValueFor(loop.enteringBlock() ?? loop.header));
+        const step = stepOf(instruction, loop);
+        const moved = step && addressStep(step, this.layout)?.offset;
+        if (moved) return moved.terms.length === 0 ? Number(moved.constant) : Number.NaN;
+        const amount = step?.operand(1);
+        return amount?.kind === "int" ? Number(amount.value) * (step?.opcode === "sub" ? -1 : 1) : Number.NaN;
+      }
+      case "add":
+        return this.stride(first) + this.stride(second);
+      case "sub":
+        return this.stride(first) - this.stride(second);
+      case "mul":
+        return first.kind === "int" ? Number(first.value) * this.stride(second) : this.stride(first) * factor;
+      case "shl":
+        return this.stride(first) * 2 ** factor;
+      case "sext":
+      case "zext":
+      case "trunc":
+        return this.stride(first);
+      case "getelementptr":
+        return (addressStep(instruction, this.layout)?.offset?.terms ?? []).reduce(
+          (sum, { index, scale }) => sum + this.stride(index) * Number(scale),
+          this.stride(first),
+        );
+      default:
+        return Number.NaN;
+    }
+  }
+}

@@ -1,0 +1,257 @@
+/**
+ * A copy of a loop that is rewritten until the model can hold it. It never runs: it is there to be modelled and to have
+ * a fast version written beside it, and then it is erased. The loop itself stays as it was, for when that gives up.
+ *
+ *     preheader -> fast version --(finished)--> exit
+ *                       \--(refused, or gave up)--> the loop, from iteration `resume` --/
+ */
+
+import { DominatorTree, hasSideEffects, type Loop, LoopInfo, underlyingObject } from "../../analysis/index.ts";
+import {
+  type AllocaInst,
+  type BasicBlock,
+  constBool,
+  constInt,
+  constZero,
+  type Instruction,
+  type IntType,
+  IRBuilder,
+  type IRFunction,
+  i1,
+  i64,
+  isOpcode,
+  type LoadInst,
+  type StoreInst,
+  type Value,
+} from "../../ir/index.ts";
+import { keepOnlySuccessor, removeUnreachableBlocks } from "../../transforms/edit/cfg.ts";
+import { cloneBlocks, type ValueMap } from "../../transforms/edit/clone.ts";
+import { splitEdge } from "../../transforms/edit/split.ts";
+import { closeValues } from "../../transforms/lcssa.ts";
+import { scopsAmong } from "../find.ts";
+import { Exits } from "../flow/exits.ts";
+import { isBlockOperation } from "../flow/screen.ts";
+import type { Scop } from "../model.ts";
+import { flagLoop } from "./flags.ts";
+import { choicesFor, chooseAmong, markLookUps } from "./look-ups.ts";
+import { eraseMarkers, mark, markerOf } from "./markers.ts";
+import { Shapes, stepOf } from "./shapes.ts";
+
+export interface TwinOptions {
+  readonly flagType: IntType;
+  /** Whether it may read where the model cannot bound, and give up if that is written. */
+  readonly mayLookUp: boolean;
+  /** Whether its error exits only guard accesses to a sandbox, so that lanes may run past one before it is noticed. */
+  readonly hasSoftErrors: boolean;
+}
+
+/** How many loads that the modeller objects to become look-ups, one attempt at a time. */
+const MOST_OBJECTIONS = 6;
+
+const isAccess = (access: Instruction): access is LoadInst | StoreInst =>
+  access.opcode === "load" || access.opcode === "store";
+
+export function shapesAt(header: BasicBlock): Shapes {
+  const loops = new LoopInfo(new DominatorTree(header.fn));
+  return new Shapes(loops.loopOf(header) as Loop, new Exits(loops));
+}
+
+/** The slots that only the loop uses. Each needs a copy too, or it would not be private to the twin. */
+function ownSlots({ instructions, root }: Shapes): AllocaInst[] {
+  const slots = instructions.flatMap(({ operands }) => operands.filter((slot) => isOpcode(slot, "alloca")));
+  return [...new Set(slots)].filter(
+    (slot) => !root.contains(slot) && slot.instructionUsers.every((user) => root.contains(user)),
+  );
+}
+
+export class Twin {
+  private readonly fn: IRFunction;
+  private readonly original: Shapes;
+  private readonly preheader: BasicBlock;
+  private readonly header: BasicBlock;
+  /** Where the twin ends. */
+  private readonly end: BasicBlock;
+  /** The first iteration that the fast version has left to do, or -1. */
+  private readonly resume: AllocaInst;
+  private readonly slots: AllocaInst[];
+  private shapes: Shapes;
+
+  /** The loop at `header` must be counted. */
+  constructor(
+    header: BasicBlock,
+    private readonly options: TwinOptions,
+  ) {
+    this.fn = header.fn;
+    const { instructions, exits } = shapesAt(header);
+    closeValues(instructions, exits.loops);
+    this.original = new Shapes(exits.loops.loopOf(header) as Loop, exits);
+    const { root } = this.original;
+    const [exit] = this.original.exitsOf(root);
+    this.preheader = root.preheader() as BasicBlock;
+    const builder = new IRBuilder().atStart(this.fn.entry);
+    this.resume = builder.alloca(i64, "lw.resume");
+    const map: ValueMap = new Map(ownSlots(this.original).map((slot) => [slot, builder.insert(slot.clone())]));
+    this.slots = [...map.values()] as AllocaInst[];
+
+    const entry = this.fn.addBlock("twin", header);
+    map.set(this.preheader, entry);
+    const copies = cloneBlocks(root.blocks, this.fn, map, header);
+    const copyOf = (block: BasicBlock): BasicBlock => copies[root.blocks.indexOf(block)];
+    for (const phi of root.exitBlocks().flatMap(({ phis }) => phis))
+      for (const { value, block } of phi.incoming)
+        if (root.contains(block)) phi.addIncoming(map.get(value) ?? value, copyOf(block));
+    this.header = copyOf(header);
+    this.end = splitEdge(copyOf(exit.from), exit.to, "twin.end");
+    builder.debugLoc = header.terminator.debugLoc;
+    builder.atEnd(entry).br(this.header);
+    this.preheader.terminator.erase();
+    builder.atEnd(this.preheader).condBr(constBool(true), entry, header);
+    this.shapes = shapesAt(this.header);
+  }
+
+  /** With nothing carried from one iteration to the next, the loop can take over at any of them. */
+  private get isResumable(): boolean {
+    return !this.original.instructions.some((instruction) => this.original.isOrdered(instruction));
+  }
+
+  private refresh(): void {
+    this.shapes = shapesAt(this.header);
+  }
+
+  private markIterations(): void {
+    const { header, shapes } = this;
+    const { root } = shapes;
+    const [preheader, latch] = [root.preheader() as BasicBlock, root.latch() as BasicBlock];
+    const builder = new IRBuilder(latch.terminator);
+    let number: Value = constZero(i64);
+    if (this.isResumable) {
+      const phi = builder.atStart(header).phi(i64, [{ value: number, block: preheader }], "iteration");
+      phi.addIncoming(builder.beforeTerminator(latch).add(phi, constInt(i64, 1)), latch);
+      number = phi;
+    }
+    const isEffect = (step: Instruction): boolean => hasSideEffects(step) || markerOf(step) !== undefined;
+    const testsFirst =
+      shapes.exitsOf(root)[0].from === header && latch !== header && !header.instructions.some(isEffect);
+    const body = header.successors.find((block) => root.contains(block)) as BasicBlock;
+    builder.atStart(testsFirst ? splitEdge(header, body, "iteration") : header);
+    const writes = shapes.instructions.some(
+      (store) => (store.opcode === "store" && !shapes.isPrivate(store.pointer)) || isBlockOperation(store),
+    );
+    mark(builder, "iteration", i1, [number, this.resume, constBool(this.isResumable || !writes)]);
+  }
+
+  /** An error exit that the run-time check cannot rule out makes the fast version give up when it comes to that. */
+  private markRequirements(): void {
+    const { root, exits, divergent } = this.shapes;
+    for (const block of root.exitingBlocks()) {
+      const branch = block.terminator;
+      const onward = block.successors.find((to) => root.contains(to));
+      if (branch.opcode !== "br" || branch.condition === null || onward === undefined) continue;
+      if (!block.successors.some((to) => !root.contains(to) && exits.isError(to))) continue;
+      if (!this.shapes.isData(branch.condition) && ![...divergent].some((loop) => loop.contains(block))) continue;
+      const builder = new IRBuilder(branch);
+      mark(builder, "require", i1, [onward === branch.trueTarget ? branch.condition : builder.not(branch.condition)]);
+      keepOnlySuccessor(block, onward);
+    }
+  }
+
+  /** A loop without a bound must see all the lanes, so branches on their counter become branches on data. */
+  private hideLaneConditions(): void {
+    const { shapes } = this;
+    for (const block of shapes.root.blocks) {
+      const { terminator } = block;
+      const condition = terminator.operand(0);
+      if (shapes.loopOf(terminator).isExiting(block) || !shapes.varies(condition) || shapes.isData(condition)) continue;
+      terminator.operandUses[0].set(new IRBuilder(terminator).freeze(condition));
+    }
+  }
+
+  private flagLoops(): void {
+    for (;;) {
+      const { shapes } = this;
+      const loop = shapes.root.preorder().findLast((inner) => shapes.divergent.has(inner));
+      if (loop === undefined) return;
+      flagLoop(loop, shapes, this.options.flagType);
+      this.refresh();
+    }
+  }
+
+  private rewriteAccesses(): void {
+    const { shapes } = this;
+    const accesses = shapes.instructions.filter(isAccess).filter(({ pointer }) => shapes.isData(pointer));
+    const isLookUp = (load: LoadInst | StoreInst): load is LoadInst =>
+      load.opcode === "load" && shapes.isScattered(load.pointer) && !shapes.isOrdered(load);
+    const choices = accesses.filter(({ pointer }) => shapes.isPrivate(pointer));
+    const others = accesses.filter((access) => !choices.includes(access));
+    if (this.options.mayLookUp) markLookUps(others.filter(isLookUp), shapes);
+    for (const access of choices) {
+      const count = choicesFor(access);
+      if (count !== undefined) chooseAmong(access, count);
+    }
+  }
+
+  /** Rewrites the twin, and models it if that is then possible. */
+  model(): Scop | undefined {
+    const steps = [
+      ...(this.options.hasSoftErrors && this.options.mayLookUp ? [this.markRequirements] : []),
+      ...([...this.shapes.divergent].some((loop) => !this.shapes.boundOf(loop)) ? [this.hideLaneConditions] : []),
+      this.flagLoops,
+      this.rewriteAccesses,
+      this.markIterations,
+    ];
+    for (const step of steps) {
+      step.call(this);
+      this.refresh();
+    }
+    for (let objections = 0; ; objections++) {
+      const { shapes } = this;
+      const { scops, rejected } = scopsAmong(shapes.exits.loops, { keepsWhole: true }, [shapes.root]);
+      const load = rejected.at(0)?.reason.instruction;
+      const mayMend = this.options.mayLookUp && objections < MOST_OBJECTIONS && load?.opcode === "load";
+      if (!mayMend || isOpcode(underlyingObject(load.pointer), "alloca")) return scops.at(0);
+      markLookUps([load], shapes);
+      this.refresh();
+    }
+  }
+
+  /** Once its fast version is written: makes the loop itself the fallback, and erases the twin. */
+  adopt(): void {
+    const { preheader, header, end, resume } = this;
+    const { root } = this.original;
+    const resumed = splitEdge(preheader, root.header, "resume");
+    const builder = new IRBuilder(preheader.terminator);
+    builder.store(constZero(i64), resume);
+    keepOnlySuccessor(preheader, preheader.successors[0]);
+    const first = builder.beforeTerminator(resumed).load(i64, resume);
+    for (const phi of this.isResumable ? root.header.phis : []) {
+      const start = phi.operandUses[phi.incomingBlocks.indexOf(resumed)];
+      start.set(advanced(builder, start.value, stepOf(phi, root) as Instruction, first));
+    }
+    const [exit] = end.successors;
+    end.terminator.erase();
+    const isDone = builder.atEnd(end).icmp("slt", builder.load(i64, resume), constZero(i64));
+    builder.condBr(isDone, exit, resumed);
+    const entering = header.predecessors.filter((block) => !this.shapes.root.contains(block));
+    for (const block of entering) block.terminator.replaceOperand(header, resumed);
+    this.sweep();
+  }
+
+  discard(): void {
+    keepOnlySuccessor(this.preheader, this.original.root.header);
+    this.sweep();
+  }
+
+  private sweep(): void {
+    removeUnreachableBlocks(this.fn);
+    for (const slot of [this.resume, ...this.slots]) if (!slot.hasUses) slot.erase();
+    eraseMarkers(this.fn.module);
+  }
+}
+
+/** `start` after so many steps. */
+function advanced(builder: IRBuilder, start: Value, step: Instruction, count: Value): Value {
+  const amount = step.opcode === "getelementptr" ? builder.sextOrTrunc(step.operand(1), i64) : step.operand(1);
+  const total = builder.mul(amount, builder.sextOrTrunc(count, amount.type));
+  if (step.opcode === "getelementptr") return builder.gep(step.sourceType, start, [total]);
+  return step.opcode === "add" ? builder.add(start, total) : builder.sub(start, total);
+}

@@ -1,0 +1,189 @@
+/** The markers of a twin (scop/irregular/markers.ts) as code: loops that run while any lane is alive, and giving up. */
+
+import {
+  type AllocaInst,
+  type BasicBlock,
+  constInt,
+  constZero,
+  i32,
+  i64,
+  intType,
+  mdTuple,
+  type Value,
+} from "../ir/index.ts";
+import { constantOf } from "../lower/expressions.ts";
+import { childrenOf, descendants, type Instance, type Loop, type Nest } from "../lower/nest.ts";
+import { depthOf } from "../plan/plan.ts";
+import { doesErrnoOrderMatter } from "../scop/flow/screen.ts";
+import { isMarked, type Marker, NO_BOUND } from "../scop/irregular/markers.ts";
+import type { Compute, Operation } from "../scop/model.ts";
+import { hasThreadErrno } from "../target/libm.ts";
+import type { Emitter } from "./emitter.ts";
+import { LookUps } from "./look-ups.ts";
+
+/** A marker in one run of straight-line code. */
+export interface Marking {
+  readonly instance: Instance;
+  readonly operation: Compute;
+  readonly operands: readonly Value[];
+  /** Undefined outside lanes. */
+  readonly width: number | undefined;
+  /** The lanes in which it runs, or outside lanes, whether it does. Undefined for all. */
+  readonly mask: Value | undefined;
+}
+
+/**
+ * With fewer than one lane in so many at work, the original loops are faster: a step of a tile costs about as much as
+ * that share of its lanes would alone. The second is for loops with look-ups, whose cost grows with the lanes.
+ */
+const [SPARSEST, SPARSEST_WITH_LOOK_UPS] = [16, 5];
+/** The steps of a wholly idle tile that are put up with before that. */
+const PATIENCE = 1024;
+
+/** The `while` markers with which all the lanes of a loop can leave it together. */
+function exitsOf(loop: Loop): Instance[] {
+  const depth = loop.plan && depthOf(loop.plan) + 1;
+  const own = (nest: Nest): Instance[] => {
+    if (nest.kind !== "straight") return nest.kind === "loop" ? [] : childrenOf(nest).flatMap(own);
+    const ends = ({ piece }: Instance): boolean =>
+      piece.steps.length === depth && piece.statement.operations.some((step) => isMarked(step, "while"));
+    return nest.lanes?.active.length ? [] : nest.instances.filter(ends);
+  };
+  return own(loop.body);
+}
+
+export function endsOnData(loop: Loop): boolean {
+  return exitsOf(loop).length > 0;
+}
+
+/** Whether nothing but its data ends a loop. */
+export function isOpen({ upper }: Loop): boolean {
+  return (constantOf(upper) ?? 0) >= NO_BOUND - 1;
+}
+
+/** Whether each loop without a bound is sure to be left. */
+export function endsEveryOpenLoop(nest: Nest): boolean {
+  return descendants(nest).every((loop) => loop.kind !== "loop" || !isOpen(loop) || endsOnData(loop));
+}
+
+export class Divergence {
+  private readonly lookUps: LookUps;
+  private readonly exits = new Map<Instance, BasicBlock>();
+  private readonly operations: readonly Operation[];
+  /** Where the fast version ends. */
+  private end: BasicBlock | undefined;
+  /** The steps that lanes have worked, less those that they should have. */
+  private credit: AllocaInst | undefined;
+  /** Where lanes run past each other's calls, the slot that keeps `errno` in order (errno.ts). */
+  errnoLane: AllocaInst | undefined;
+
+  constructor(private readonly emitter: Emitter) {
+    this.lookUps = new LookUps(emitter, (condition) => this.giveUpIf(condition));
+    this.operations = emitter.scop.statements.flatMap(({ operations }) => operations);
+  }
+
+  private has(marker: Marker): boolean {
+    return this.operations.some((operation) => isMarked(operation, marker));
+  }
+
+  /** Emits all the new loops. If they get to their end, nothing is left for the original ones to do. */
+  around(emit: () => void): void {
+    const { emitter } = this;
+    const { builder, surroundings, machine } = emitter;
+    const opening = this.operations.find((operation) => isMarked(operation, "iteration"));
+    const [, resume, isFree] = (opening?.kind === "compute" ? opening.operands : []).map((operand) =>
+      operand.kind === "invariant" ? operand.value : undefined,
+    );
+    if (resume === undefined) {
+      emit();
+      return;
+    }
+    this.end = emitter.newBlock("lw.end");
+    // Elsewhere counting the lanes of a mask is slow, and tiles are too narrow to lose much.
+    if (this.has("while") && isFree?.kind === "int" && !isFree.isZero && machine.vectorBits >= 256) {
+      this.credit = emitter.slot(i64, "lw.credit");
+      builder.store(constZero(i64), this.credit);
+    }
+    if (doesErrnoOrderMatter(emitter.scop.extent.instructions) && hasThreadErrno(builder.module))
+      this.errnoLane = emitter.slot(i64, "lw.errno.lane");
+    emitter.indices.scoped(emit);
+    builder.store(constInt(i64, -1), surroundings.invariant(resume));
+    builder.br(this.end);
+    builder.atEnd(this.end);
+  }
+
+  /** Emits a loop that `endsOnData`. */
+  loop(loop: Loop, body: () => void): void {
+    const markers = exitsOf(loop);
+    const { emitter } = this;
+    const { builder, indices } = emitter;
+    const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => indices.value(expr));
+    const after = emitter.newBlock(`${loop.iterator}.dead`);
+    for (const marker of markers) this.exits.set(marker, after);
+    emitter.repeat(loop.iterator, lower, upper, isOpen(loop) ? constZero(i64) : step, body);
+    for (const marker of markers) this.exits.delete(marker);
+    builder.br(after);
+    builder.atEnd(after);
+  }
+
+  private leaveIf(condition: Value, target: BasicBlock): void {
+    const onward = this.emitter.newBlock("lw.onward");
+    const branch = this.emitter.builder.condBr(condition, target, onward);
+    branch.setMetadata("prof", mdTuple(["branch_weights", constInt(i32, 1), constInt(i32, 30)]));
+    this.emitter.builder.atEnd(onward);
+  }
+
+  private giveUpIf(condition: Value): void {
+    if (this.end === undefined) throw new Error("a marker stands outside a twin");
+    this.leaveIf(condition, this.end);
+  }
+
+  /** Those lanes of the marker's in which a condition holds. */
+  private where({ mask }: Marking, condition: Value): Value {
+    const { builder } = this.emitter;
+    if (mask === undefined) return condition;
+    const isNarrower = mask.type.kind === "vector" && condition.type.kind !== "vector";
+    return builder.select(
+      mask,
+      isNarrower ? builder.splat(mask.type.length, condition) : condition,
+      constZero(mask.type),
+    );
+  }
+
+  private sparsest(): number {
+    return this.has("load") ? SPARSEST_WITH_LOOK_UPS : SPARSEST;
+  }
+
+  private open({ operands: [number, resume], width }: Marking): void {
+    const { builder, indices } = this.emitter;
+    const { credit, errnoLane } = this;
+    // A tile that is aligned to its stores may start before the loop does.
+    const first = number.type.kind === "vector" ? builder.extractElement(number, 0) : number;
+    builder.store(indices.extremum("max", first, constZero(i64)), resume);
+    if (errnoLane) builder.store(constZero(i64), errnoLane);
+    if (credit && width)
+      this.giveUpIf(builder.icmp("slt", builder.load(i64, credit), constInt(i64, -PATIENCE * width)));
+  }
+
+  private goOn(marking: Marking): void {
+    const { builder, indices } = this.emitter;
+    const exit = this.exits.get(marking.instance);
+    if (exit === undefined) return;
+    const alive = this.where(marking, marking.operands[0]);
+    this.leaveIf(builder.not(indices.anyLane(alive)), exit);
+    if (this.credit === undefined || alive.type.kind !== "vector") return;
+    const bits = builder.bitcast(alive, intType(alive.type.length));
+    const busy = builder.zextOrTrunc(builder.intrinsic("ctpop", [bits.type], [bits]), i64);
+    const earned = builder.sub(builder.mul(busy, constInt(i64, this.sparsest())), constInt(i64, alive.type.length));
+    builder.store(builder.add(builder.load(i64, this.credit), earned), this.credit);
+  }
+
+  mark(marker: Marker, marking: Marking): Value {
+    const { builder, indices } = this.emitter;
+    if (marker === "load") return this.lookUps.read(marking);
+    if (marker === "iteration") this.open(marking);
+    else if (marker === "while") this.goOn(marking);
+    else this.giveUpIf(indices.anyLane(this.where(marking, builder.not(builder.freeze(marking.operands[0])))));
+    return constZero(marking.operation.type);
+  }
+}

@@ -1,0 +1,184 @@
+/**
+ * Reads whose addresses come from data, and so have no range that the run-time check could test. Each is tested as it
+ * happens against the bytes that the SCoP may write. Lanes that are off read nothing of the program's.
+ */
+import {
+  constBool,
+  constInt,
+  constNumber,
+  constZero,
+  type IntType,
+  i8,
+  i32,
+  i64,
+  intType,
+  type Type,
+  type Value,
+  vectorType,
+} from "../ir/index.ts";
+import { minus, plus } from "../lower/expressions.ts";
+import { overallSpan } from "../lower/spans.ts";
+import { variableRow } from "../presburger/row.ts";
+import { nameExpr } from "../schedule/ast/expressions.ts";
+import type { AstExpr } from "../schedule/ast/nodes.ts";
+import type { Access, MemoryArray, Statement } from "../scop/model.ts";
+import { type Polynomial, stride, substitute, ZERO } from "../scop/polynomial.ts";
+import type { Marking } from "./divergence.ts";
+import type { Emitter } from "./emitter.ts";
+
+/** Addresses, as `i64`, from `start` up to `end`. */
+interface Range {
+  readonly start: Value;
+  readonly end: Value;
+}
+
+/** Offsets within this fit the 32 bits of a gather instruction's lanes. */
+const REACH = 2 ** 31 - 1;
+
+export class LookUps {
+  constructor(
+    private readonly emitter: Emitter,
+    private readonly giveUpIf: (condition: Value) => void,
+  ) {}
+
+  /** The least or greatest offset of a store, over the box around its domain. */
+  private extreme(kind: "min" | "max", { domain, loops }: Statement, { offset }: Access): Value {
+    const { builder, indices, locator, scop } = this.emitter;
+    const { parameters } = scop;
+    const fixed = (polynomial: Polynomial): Value =>
+      indices.polynomial(
+        substitute(polynomial, (at) =>
+          at < parameters.length ? locator.atoms.polynomialOf(nameExpr(parameters[at].name)) : ZERO,
+        ),
+        i64,
+      );
+    return loops.reduce((sum: Value, _, c) => {
+      const step = stride(offset, parameters.length + c);
+      if (step.length === 0) return sum;
+      const { first, count } = overallSpan(scop, [
+        { domain, row: variableRow(domain.dimension, parameters.length + c) },
+      ]);
+      const at = (counter: AstExpr): Value => builder.mul(fixed(step), indices.value(counter));
+      return builder.add(sum, indices.extremum(kind, at(first), at(minus(plus(first, count), 1))));
+    }, fixed(offset));
+  }
+
+  /** A range for each array that is written, computed once before all the loops. */
+  private written(): Range[] {
+    const { builder, indices, scop, surroundings } = this.emitter;
+    const arrays = scop.arrays.filter((array): array is MemoryArray => array.kind === "memory");
+    return arrays.flatMap((array) => {
+      const stores = scop.statements.flatMap((statement) =>
+        statement.operations.flatMap((step) =>
+          step.kind === "store" && step.access.array === array ? [{ statement, ...step }] : [],
+        ),
+      );
+      const bound = (kind: "min" | "max"): Value =>
+        indices.remember(`${kind} of ${array.name}`, 0, () => {
+          const offsets = stores.map(({ statement, access }) => {
+            const size = constInt(i64, kind === "max" ? this.emitter.sizeOf(access.type) : 0);
+            return builder.add(this.extreme(kind, statement, access), size);
+          });
+          const base = builder.ptrtoint(surroundings.invariant(array.base), i64);
+          return builder.add(
+            base,
+            offsets.reduce((a, b) => indices.extremum(kind, a, b)),
+          );
+        });
+      return stores.length === 0 ? [] : [{ start: bound("min"), end: bound("max") }];
+    });
+  }
+
+  /** Whether `size` bytes at an address, or at each of a vector of them, meet a written range. */
+  private isWritten(address: Value, size: number): Value | undefined {
+    const { builder } = this.emitter;
+    const type = this.emitter.indexType(address);
+    const spread = (value: Value): Value => {
+      const cut = builder.zextOrTrunc(value, type);
+      return address.type.kind === "vector" ? builder.splat(address.type.length, cut) : cut;
+    };
+    const tests = this.written().map(({ start, end }) => {
+      const first = builder.sub(start, constInt(i64, size - 1));
+      const [from, length] = [spread(first), spread(builder.sub(end, first))];
+      return builder.icmp("ult", builder.sub(builder.ptrtoint(address, from.type), from), length);
+    });
+    return tests.length === 0 ? undefined : tests.reduce((a, b) => builder.or(a, b));
+  }
+
+  /** The least and greatest index, as `i32`, of the stretch around `table` that is not written and that a gather reaches. */
+  private window(table: Value, step: number, size: number, depth: number): Value[] {
+    const { builder, indices } = this.emitter;
+    const limit = (kind: "min" | "max"): Value => {
+      const origin = builder.ptrtoint(table, i64);
+      const bytes = this.written().reduce(
+        (nearest: Value, { start, end }) => {
+          const after = builder.sub(end, origin);
+          const isBelow = builder.icmp("sle", after, constZero(i64));
+          if (kind === "min") return builder.select(isBelow, indices.extremum("max", nearest, after), nearest);
+          const before = builder.sub(builder.sub(start, origin), constInt(i64, size));
+          return builder.select(isBelow, nearest, indices.extremum("min", nearest, before));
+        },
+        constInt(i64, kind === "min" ? -REACH : REACH),
+      );
+      // Division rounds towards zero, which is the safe way unless the table itself is written.
+      const index = builder.trunc(builder.sdiv(bytes, constInt(i64, step)), i32);
+      return kind === "min"
+        ? index
+        : builder.select(builder.icmp("slt", bytes, constZero(i64)), constInt(i32, -REACH - 1), index);
+    };
+    return (["min", "max"] as const).map((kind) =>
+      indices.remember(`${kind} index ${indices.identify(table)} ${step} ${size}`, depth, () => limit(kind)),
+    );
+  }
+
+  private test(isUnsafe: Value | undefined, mask: Value | undefined): void {
+    const { builder, indices } = this.emitter;
+    if (isUnsafe === undefined) return;
+    this.giveUpIf(indices.anyLane(mask ? builder.select(mask, isUnsafe, constZero(mask.type)) : isUnsafe));
+  }
+
+  /** Only AVX-512's gathers are sure to beat a load for each lane. */
+  private gather(type: Type, addresses: Value, width: number, mask: Value | undefined): Value {
+    const { emitter } = this;
+    const { builder, machine } = emitter;
+    const lanes = vectorType(width, type);
+    if (machine.vectorBits >= 512 && emitter.sizeOf(type) >= 4)
+      return builder.maskedLoad(lanes, addresses, 1, mask ?? builder.splat(width, constBool(true)), constZero(lanes));
+    const safe = mask ? builder.select(mask, addresses, builder.splat(width, emitter.spillSlot(i64, 0))) : addresses;
+    return emitter.indices.gather(width, (lane) =>
+      builder.load(type, builder.extractElement(safe, lane), { align: 1 }),
+    );
+  }
+
+  read({ operation, operands, width = 1, mask }: Marking): Value {
+    const { emitter } = this;
+    const { builder, indices } = emitter;
+    const [base, index] = operands;
+    const [step, offset] = operands.slice(2).map((constant) => (constant.kind === "int" ? constant.number : 0));
+    const { type } = operation;
+    const [size, wide] = [emitter.sizeOf(type), emitter.indexType(base)];
+    const shaped = (scalar: IntType): Type => (index.type.kind === "vector" ? vectorType(width, scalar) : scalar);
+    const scaled = (scalar: IntType): Value =>
+      builder.mul(builder.sextOrTrunc(index, shaped(scalar)), constNumber(shaped(scalar), step));
+    const depth = operation.operands[0].kind === "invariant" ? 0 : Number.POSITIVE_INFINITY;
+    const table = indices.remember(`${indices.identify(base)} + ${offset}`, depth, () =>
+      builder.gep(i8, base, [constInt(wide, offset)]),
+    );
+    if (base.type.kind !== "vector" && index.type.kind !== "vector") {
+      const [address, isWanted] = [builder.gep(i8, table, [scaled(wide)]), mask && indices.anyLane(mask)];
+      this.test(this.isWritten(address, size), isWanted);
+      return emitter.guarded(isWanted, type, () => builder.load(type, address, { align: 1 }));
+    }
+    const lanes = mask && mask.type.kind !== "vector" ? builder.splat(width, mask) : mask;
+    if (base.type.kind === "vector" || index.type !== vectorType(width, i32) || step <= 0 || wide.bits < 64) {
+      const addresses = builder.gep(i8, table, [scaled(wide)]);
+      this.test(this.isWritten(addresses, size), lanes);
+      return this.gather(type, addresses, width, lanes);
+    }
+    const [least, most] = this.window(table, step, size, depth).map((limit) => builder.splat(width, limit));
+    this.test(builder.or(builder.icmp("slt", index, least), builder.icmp("sgt", index, most)), lanes);
+    const unit = Math.min(8, step & -step);
+    const elements = builder.mul(index, constNumber(index.type, step / unit));
+    return this.gather(type, builder.gep(intType(8 * unit), table, [elements]), width, lanes);
+  }
+}

@@ -1,0 +1,114 @@
+import { beforeAll, expect, it } from "vitest";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { Rig, runnableCpus } from "../nests/rig.ts";
+import { expectSameBits, kernel, RIG_NEEDS } from "../optimise/kernels.ts";
+import { generateIrregular } from "./generate.ts";
+
+const each = (name, arrays, body) => kernel(name, arrays, `for (int i = 0; i < n; i++) { ${body} }`);
+const REALS = "float *out, const float *a, const float *t";
+
+/** Each is worth doing without being forced. */
+const GAINS = {
+  "a loop that ends on data": each(
+    "escape",
+    "int32_t *out, const float *a",
+    "float z = 0; int k = 0; while (k < m && z * z < 4) z = z * z + a[i], k++; out[i] = k;",
+  ),
+  "a loop with no bound, under a condition on the counter": each(
+    "halve",
+    "int32_t *out, const int32_t *a",
+    "if (i < 3) continue; unsigned x = a[i], s = 0; while (x > 1) s = s * 31 + x, x = x & 1 ? x / 4 : x / 2; out[i] = s;",
+  ),
+  "a return from two loops of a helper": `static float first(float x, int m) {
+      for (int j = 0; j < m; j++) for (int k = 0; k < 5; k++) { x = x * x - 0.1f * k; if (x > 1) return j + x; }
+      return -x;
+    }\n${each("returns", REALS, "out[i] = first(a[i], m);")}`,
+  "a search of a table": each(
+    "search",
+    REALS,
+    `int low = 0, high = 40;
+     while (high - low > 1) { int middle = (low + high) / 2; if (t[middle] > a[i]) high = middle; else low = middle; }
+     out[i] += t[low] * t[low + 1];`,
+  ),
+  "a sort in a private array": each(
+    "sort",
+    REALS,
+    `float w[5];
+     for (int k = 0; k < 5; k++) w[k] = a[i + k];
+     for (int k = 1; k < 5; k++) { float key = w[k]; int j = k; for (; j > 0 && w[j - 1] > key; j--) w[j] = w[j - 1]; w[j] = key; }
+     out[i] = w[2];`,
+  ),
+  "a sum and a histogram, afterwards": kernel(
+    "sums",
+    "int32_t *bins, const float *a",
+    `float sum = 0;
+     for (int i = 0; i < n; i++) {
+       float x = a[i]; int k = 0;
+       for (; k < m && fabsf(x) < 2; k++) x = x * x * x + a[i];
+       sum += x, bins[k]++;
+     }
+     keep_real(sum);`,
+  ),
+};
+
+describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
+  const folder = scratchFolder();
+  const flags = [`-march=${runnableCpus().slice(0, 2).at(-1)}`];
+  const options = { processUnprofitable: false };
+  let rig: Rig;
+  beforeAll(() => {
+    rig = new Rig(folder);
+  });
+  const runs = [70, 97, 256].map((n, seed) => ({ sizes: [n, 12], seed, data: seed ? "special" : "ordinary" }));
+
+  it("keep the bits of each kind", () => {
+    const verdicts = rig.check(
+      Object.values(GAINS).map((source) => ({ source, runs, options })),
+      { flags, level: "-O2" },
+    );
+    const kinds = Object.keys(GAINS).filter((_, at) => verdicts[at].strategies.includes("irregular"));
+    expect(kinds).toEqual(Object.keys(GAINS));
+    for (const verdict of verdicts) expectSameBits(verdict);
+  });
+
+  it("hand over to the original loop at the tile that looks up what the loop writes", () => {
+    const source = each("chase", REALS, "out[i] += t[i > 150 ? i - 5 + (a[i] > 0) : 300 + (a[i] > 0)] * a[i];");
+    const [verdict] = rig.check([{ source, runs: [{ sizes: [256], overlap: [0, 2, 0] }] }], { flags });
+    expect(verdict.strategies).toContain("irregular");
+    expectSameBits(verdict);
+  });
+
+  it.runIf(flags[0].endsWith("v3"))("leave the errno of the last iteration that sets one", () => {
+    const source = each(
+      "errors",
+      REALS,
+      "out[i] = logf(a[i]) + expf(200 * t[i]) + sqrtf(a[i] + t[i]) + asinf(2 * t[i]);",
+    );
+    const ties = Array.from({ length: 24 }, (_, seed) => ({ sizes: [40 + seed], seed, data: "ties" }));
+    const [verdict] = rig.check([{ source, runs: ties }], { flags, level: "-O2" });
+    expect(verdict.strategies).toContain("irregular");
+    expectSameBits(verdict);
+  });
+
+  it("stay out of a sparse matrix times a vector", () => {
+    const source = each(
+      "sparse",
+      `${REALS}, const uint8_t *first, const uint8_t *column`,
+      "float sum = 0; for (int k = first[i]; k < first[i + 1]; k++) sum += a[k] * t[column[k]]; out[i] = sum;",
+    );
+    for (const cpu of runnableCpus())
+      expectSameBits(rig.check([{ source, runs, options }], { flags: [`-march=${cpu}`] })[0], "original");
+  });
+
+  it("keep the bits of generated loops", () => {
+    const builds = [{ flags }, { flags: ["-ffp-contract=off"], target: "wasm32" }];
+    const verdicts = builds.flatMap((build, file) =>
+      rig.check(
+        Array.from({ length: 8 }, (_, at) => generateIrregular(8 * file + at)),
+        build,
+      ),
+    );
+    expect(verdicts.flatMap(({ fault }, seed) => (fault ? `seed ${seed}: ${fault}` : []))).toEqual([]);
+    expect(verdicts.filter(({ strategies }) => strategies.includes("irregular")).length).toBeGreaterThan(8);
+  });
+});
