@@ -2,8 +2,10 @@
  * What it would gain to run the iterations of one loop in lanes. It reads the IR, not the model, for two reasons: most
  * candidates lose and are not worth a twin, and the original's price rests on its branches, which the model has lost.
  */
+
 import type { Loop } from "../analysis/index.ts";
 import { type BasicBlock, type Instruction, isOpcode, type LoadInst, type StoreInst, type Value } from "../ir/index.ts";
+import { hoistableLoads } from "../scop/irregular/hoisting.ts";
 import { choicesFor } from "../scop/irregular/look-ups.ts";
 import { type Shapes, stayingOf, stepOf } from "../scop/irregular/shapes.ts";
 import type { Operation } from "../scop/model.ts";
@@ -139,13 +141,17 @@ class Appraiser {
     if (step.isTerminator) {
       if (!shapes.isData(step.operand(0))) return step.successors.length > 1 ? 0.5 : 0;
       const ends = shapes.exitsOf(loop).some(({ from }) => from === step.block);
-      return 0.5 + (ends ? MISPREDICTION / this.tripsOf(loop) : 0);
+      // Each loop that ends on data mispredicts its end, and other branches on data one time in eight.
+      return 0.5 + (ends ? MISPREDICTION / this.tripsOf(loop) : (Number(shapes.varies(step)) * MISPREDICTION) / 8);
     }
     if (step.opcode === "store") return 1;
     if (step.opcode !== "load") return this.costOf(step).scalar;
-    // In a search, each load has to wait for the one before.
+    // In a search, each load has to wait for the one before, and the next search for a mispredicted end.
     const isSearch = (part: Instruction): boolean =>
-      part.opcode === "phi" && part.block === loop.header && loop !== shapes.root && stepOf(part, loop) === undefined;
+      part.opcode === "phi" &&
+      part.block === loop.header &&
+      shapes.divergent.has(loop) &&
+      stepOf(part, loop) === undefined;
     return shapes.isData(step.pointer) && shapes.sliceOf(step.pointer, loop).some(isSearch) ? LOAD_LATENCY : 0.5;
   }
 
@@ -214,7 +220,11 @@ class Appraiser {
     const total = (cycles: (step: Instruction) => number): number =>
       working.reduce((sum, step) => sum + cycles(step), 0);
     const written = total((step) => (this.frequency.get(step.block) ?? 0) * this.scalarCycles(step));
-    const inLanes = total((step) => (this.repeats.get(shapes.loopOf(step)) ?? 1) * this.laneCycles(step, lanes));
+    const inner = shapes.root.preorder().slice(1);
+    const hoisted = new Set(inner.flatMap((loop) => hoistableLoads(loop, shapes)));
+    const homeOf = (step: Instruction): Loop =>
+      (hoisted.has(step) && shapes.loopOf(step).parent) || shapes.loopOf(step);
+    const inLanes = total((step) => (this.repeats.get(homeOf(step)) ?? 1) * this.laneCycles(step, lanes));
     const depth = Math.max(
       0,
       ...[...shapes.divergent].map((loop) => [...shapes.divergent].filter((outer) => outer.contains(loop)).length),

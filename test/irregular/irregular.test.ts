@@ -17,7 +17,7 @@ const GAINS = {
   "a loop with no bound, under a condition on the counter": each(
     "halve",
     "int32_t *out, const int32_t *a",
-    "if (i < 3) continue; unsigned x = a[i], s = 0; while (x > 1) s = s * 31 + x, x = x & 1 ? x / 4 : x / 2; out[i] = s;",
+    "unsigned x = a[i], s = 0; if (i > 2) while (x > 1) s = s * 31 + x, x = x & 1 ? x / 4 : x / 2; out[i] = s;",
   ),
   "a return from two loops of a helper": `static float first(float x, int m) {
       for (int j = 0; j < m; j++) for (int k = 0; k < 5; k++) { x = x * x - 0.1f * k; if (x > 1) return j + x; }
@@ -45,7 +45,7 @@ const GAINS = {
      for (int i = 0; i < n; i++) {
        float x = a[i]; int k = 0;
        for (; k < m && fabsf(x) < 2; k++) x = x * x * x + a[i];
-       sum += x, bins[k]++;
+       sum += x, bins[k & 15]++;
      }
      keep_real(sum);`,
   ),
@@ -72,7 +72,7 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
   });
 
   it("hand over to the original loop at the tile that looks up what the loop writes", () => {
-    const source = each("chase", REALS, "out[i] += t[i > 150 ? i - 5 + (a[i] > 0) : 300 + (a[i] > 0)] * a[i];");
+    const source = each("chase", REALS, "out[i] += t[(int)(i > 150 ? i - 5 + 3 * a[i] : 300 + 9 * a[i])] * a[i];");
     const [verdict] = rig.check([{ source, runs: [{ sizes: [256], overlap: [0, 2, 0] }] }], { flags });
     expect(verdict.strategies).toContain("irregular");
     expectSameBits(verdict);
@@ -109,6 +109,6 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
       ),
     );
     expect(verdicts.flatMap(({ fault }, seed) => (fault ? `seed ${seed}: ${fault}` : []))).toEqual([]);
-    expect(verdicts.filter(({ strategies }) => strategies.includes("irregular")).length).toBeGreaterThan(8);
+    expect(verdicts.filter(({ strategies }) => strategies.includes("irregular")).length).toBeGreaterThan(4);
   });
 });

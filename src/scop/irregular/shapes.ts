@@ -3,6 +3,7 @@
  * a formula in the counters or data (Karrenberg and Hack, "Whole-function vectorization", 2011).
  * It only steers the rewriting of a twin and its price. Whether that can run in lanes is for the model to prove.
  */
+
 import { addressStep, type Loop, underlyingObject } from "../../analysis/index.ts";
 import {
   type BasicBlock,
@@ -16,6 +17,7 @@ import {
 import { listed } from "../../support/words.ts";
 import type { Exits } from "../flow/exits.ts";
 import type { Edge } from "../flow/extent.ts";
+import { isBlockOperation } from "../flow/screen.ts";
 
 /** The condition on which a block stays in its loop: each of `terms` must be `sense`. */
 export interface Staying {
@@ -58,6 +60,7 @@ export class Shapes {
   private readonly varying = new Set<Value>();
   private readonly ordered = new Set<Value>();
   private readonly strides = new Map<Value, number>();
+  private readonly written: ReadonlySet<Value>;
   private readonly layout: DataLayout;
 
   /** `root` and the loops within it must have preheaders and single latches. */
@@ -68,10 +71,16 @@ export class Shapes {
     this.layout = root.header.fn.module.dataLayout;
     const all = root.blocks.flatMap(({ instructions }) => instructions);
     this.instructions = all;
-    const written = new Set(
-      all.flatMap((store) => (store.opcode === "store" ? [underlyingObject(store.pointer)] : [])),
+    this.written = new Set(
+      all.flatMap((store) =>
+        store.opcode === "store"
+          ? [underlyingObject(store.pointer)]
+          : isBlockOperation(store)
+            ? [underlyingObject(store.operand(0))]
+            : [],
+      ),
     );
-    const rereads = all.filter((load) => load.opcode === "load" && written.has(underlyingObject(load.pointer)));
+    const rereads = all.filter((load) => load.opcode === "load" && this.isWritten(load.pointer));
     const phis = all.filter((phi): phi is PhiInst => phi.opcode === "phi" && phi.operandCount > 1);
     this.spread(this.changing, [...phis, ...rereads]);
     this.spread(
@@ -108,6 +117,11 @@ export class Shapes {
   /** By how much it grows from lane to lane; NaN unless that is a known constant. */
   stride(value: Value): number {
     return this.strides.get(value) ?? 0;
+  }
+
+  /** Whether the loop stores through the pointer that this one is made from. */
+  isWritten(pointer: Value): boolean {
+    return this.written.has(underlyingObject(pointer));
   }
 
   /** Whether each lane has an address of its own, which depends on data. */

@@ -33,6 +33,7 @@ import { Exits } from "../flow/exits.ts";
 import { isBlockOperation } from "../flow/screen.ts";
 import type { Scop } from "../model.ts";
 import { flagLoop } from "./flags.ts";
+import { hoistLoads } from "./hoisting.ts";
 import { choicesFor, chooseAmong, markLookUps } from "./look-ups.ts";
 import { eraseMarkers, mark, markerOf } from "./markers.ts";
 import { Shapes, stepOf } from "./shapes.ts";
@@ -166,6 +167,11 @@ export class Twin {
     }
   }
 
+  private hoist(): void {
+    for (const { header } of this.shapes.root.preorder().slice(1))
+      if (hoistLoads(this.shapes.exits.loops.loopOf(header) as Loop, this.shapes)) this.refresh();
+  }
+
   private flagLoops(): void {
     for (;;) {
       const { shapes } = this;
@@ -193,6 +199,7 @@ export class Twin {
   /** Rewrites the twin, and models it if that is then possible. */
   model(): Scop | undefined {
     const steps = [
+      this.hoist,
       ...(this.options.hasSoftErrors && this.options.mayLookUp ? [this.markRequirements] : []),
       ...([...this.shapes.divergent].some((loop) => !this.shapes.boundOf(loop)) ? [this.hideLaneConditions] : []),
       this.flagLoops,
