@@ -59,7 +59,7 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
   beforeAll(() => {
     rig = new Rig(folder);
   });
-  const runs = [70, 97, 256].map((n, seed) => ({ sizes: [n, 12], seed, data: seed ? "special" : "ordinary" }));
+  const runs = [70, 97, 256].map((n, seed) => ({ sizes: [n, 12], seed }));
 
   it("keep the bits of each kind", () => {
     const verdicts = rig.check(

@@ -156,7 +156,7 @@ export class Twin {
     }
   }
 
-  /** A loop without a bound must see all the lanes, so branches on their counter become branches on data. */
+  /** Makes data of the branches on the lanes' counter, so that all the lanes go through one copy of each statement. */
   private hideLaneConditions(): void {
     const { shapes } = this;
     for (const block of shapes.root.blocks) {
@@ -198,10 +198,12 @@ export class Twin {
 
   /** Rewrites the twin, and models it if that is then possible. */
   model(): Scop | undefined {
+    const hasOpenLoop = [...this.shapes.divergent].some((loop) => !this.shapes.boundOf(loop));
     const steps = [
       this.hoist,
       ...(this.options.hasSoftErrors && this.options.mayLookUp ? [this.markRequirements] : []),
-      ...([...this.shapes.divergent].some((loop) => !this.shapes.boundOf(loop)) ? [this.hideLaneConditions] : []),
+      // A bounds check may rest on such a branch, and is better made on entry.
+      ...(this.options.hasSoftErrors && !hasOpenLoop ? [] : [this.hideLaneConditions]),
       this.flagLoops,
       this.rewriteAccesses,
       this.markIterations,
