@@ -209,24 +209,24 @@ export class Rig {
     const answers = this.run(cases, environment, libraryOf("after", level, "-fstack-usage", "after.ll"));
     const isDoubtful = (run: Answer) =>
       isFault(run) && (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined);
-    const doubtful = cases.filter((_, at) => answers[at].some(isDoubtful));
+    const doubtful = cases
+      .map((one, at) => ({ ...one, runs: answers[at].filter(isDoubtful) }))
+      .filter(({ runs }) => runs.length > 0);
     if (doubtful.length === 0) return answers;
     this.write("control.c", doubtful);
     if (isPreoptimised) writeFileSync(join(this.folder, "control.ll"), printModule(this.moduleOf(build, "control.c")));
     const library = isPreoptimised
       ? libraryOf("control", level, "control.ll")
       : libraryOf("control", ...flags, level === "-O0" ? "-O2" : level, "control.c");
-    const control = this.run(doubtful, environment, library);
+    const control = this.run(doubtful, environment, library).flat();
     // LLVM takes traps to be off, and may run an operation early that our IR keeps under its condition.
     const isTrap = (run: Answer) => level !== "-O0" && run.traps && run.verdict === "Floating point exception";
-    const literal = answers.flat().some(isTrap) && this.run(doubtful, {}, libraryOf("literal", "-O0", "after.ll"));
-    return answers.map((runs, at) =>
-      runs.map((run, count) => {
-        const twinIn = (other: Answer[][]) => other[doubtful.indexOf(cases[at])][count];
-        const isOpen = isDoubtful(run) && (isFault(twinIn(control)) || (isTrap(run) && !isFault(twinIn(literal))));
-        return isOpen ? { ...run, verdict: "open" } : run;
-      }),
-    );
+    const failed = doubtful.flatMap(({ runs }) => runs);
+    const isUnexplained = (run: Answer, at: number) => isTrap(run) && !isFault(control[at]);
+    const literal =
+      failed.some(isUnexplained) && this.run(doubtful, {}, libraryOf("literal", "-O0", "after.ll")).flat();
+    const open = failed.filter((run, at) => isFault(control[at]) || (isTrap(run) && !isFault(literal[at])));
+    return answers.map((runs) => runs.map((run) => (open.includes(run) ? { ...run, verdict: "open" } : run)));
   }
 
   /** Only the native driver can tell which runs are defined. */
