@@ -201,3 +201,17 @@ describeWith(RIG_NEEDS, "a load from a fixed place in an array that the nest wri
     expect(optimised.length).toBeGreaterThan(cases.length / 2);
   });
 });
+
+describeWith(RIG_NEEDS, "the test on entry", () => {
+  const folder = scratchFolder();
+
+  it("loads nothing for a loop that an unsigned comparison keeps from running", () => {
+    const source = kernel(
+      "step",
+      "uint32_t *a, uint32_t *b",
+      "uint32_t s = a[0]; int k = 0; while (k < p && s <= k) { s += b[0]; k++; } a[1] = s;",
+    );
+    const runs = Array.from({ length: 8 }, (_, seed) => ({ sizes: [1, 1, 16], seed }));
+    expectSameBits(new Rig(folder).check([{ source, runs }], { flags: [] })[0], "either");
+  });
+});
