@@ -60,9 +60,11 @@ export function rewriterFor(
       const stack = stacks.get(source) ?? new StackRestraints();
       const hosts = stack.tighten(usage);
       if (hosts.length > 0) stacks.set(source, stack);
-      for (const host of args.some((arg) => /^-Rpass(-missed)?=.*loopwright/.test(arg)) ? hosts : []) {
+      const kind = options.importSchedules === undefined ? "remark" : "warning";
+      const isTold = kind === "warning" || args.some((arg) => /^-Rpass(-missed)?=.*loopwright/.test(arg));
+      for (const host of isTold ? hosts : []) {
         const remedy = stack.on(host) === "as-written" ? "they stay as written" : "they get smaller register tiles";
-        printDiagnostic(`${source}: remark: the new loops of ${host} took over 4 KiB of stack, so ${remedy}`);
+        printDiagnostic(`${source}: ${kind}: the new loops of ${host} took over 4 KiB of stack, so ${remedy}`);
       }
       return hosts.length > 0;
     },

@@ -57,8 +57,10 @@ function hidesInnerNest({ statements }: Scop): boolean {
   );
 }
 
+/** Nothing is to take the place of a user's schedule. */
 function gainOf(result: Result): number {
-  return result.kind === "optimised" ? result.optimised.gain : 1;
+  if (result.kind !== "optimised") return 1;
+  return result.optimised.origin === undefined ? result.optimised.gain : Number.POSITIVE_INFINITY;
 }
 
 class NestImprover {
@@ -113,7 +115,7 @@ class NestImprover {
         continue;
       }
       const { verdict = "hot" } = this.hooks.tuned?.(loops) ?? {};
-      if (verdict !== "hot") {
+      if (verdict !== "hot" && !schedules?.has(scop)) {
         this.report(loops, { kind: verdict, scop });
         continue;
       }

@@ -22,6 +22,7 @@ export interface GivenPlan {
 
 export interface FunctionSchedules {
   readonly hasPlans: boolean;
+  has(scop: Scop): boolean;
   /** Whether there is none for the SCoP, but one for some of its loops. */
   isGivenInParts(scop: Scop): boolean;
   planFor(scop: Scop, settings: Settings): GivenPlan | undefined;

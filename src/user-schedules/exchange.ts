@@ -84,11 +84,14 @@ class Nests implements FunctionSchedules {
     return first === last ? first : `${first}-${last.replace(/.*\./, "")}`;
   }
 
+  has(scop: Scop): boolean {
+    return this.files.has(this.nameOf(scop));
+  }
+
   isGivenInParts(scop: Scop): boolean {
-    const name = this.nameOf(scop);
     const numbers = scop.extent.loops.map((loop) => this.numbers.get(loop));
     const isPart = (nest: string): boolean => numbers.some((number) => `${nest}.`.startsWith(`${number}.`));
-    return !this.files.has(name) && [...this.unused].some(isPart);
+    return !this.has(scop) && [...this.unused].some(isPart);
   }
 
   planFor(scop: Scop, settings: Settings): GivenPlan | undefined {

@@ -11,6 +11,7 @@ import {
   countersMovedBy,
   type Form,
   loopColumn,
+  narrowed,
   type Piece,
   type Role,
   restrict,
@@ -19,7 +20,7 @@ import {
 } from "../plan/piece.ts";
 import { isLockstep, nest, type Plan, sequenceOf } from "../plan/plan.ts";
 import { nominalPieces } from "../plan/sizes.ts";
-import { lastVariable, padRow, type Row, rowsEqual } from "../presburger/row.ts";
+import { combineRows, lastVariable, padRow, type Row, rowsEqual, sequence, variableRow } from "../presburger/row.ts";
 import { withFloorNames } from "../presburger/text/print.ts";
 import type { ScheduleNode, ScheduleTree } from "../schedule/tree/nodes.ts";
 import { computeDependences } from "../scop/dependences.ts";
@@ -56,6 +57,19 @@ function withFloorCounters({ statement, floors, domain }: Part, parameters: read
   const names = withFloorNames([...parameters, ...statement.loops.map(({ name }) => name)], floors);
   const loops = names.slice(statement.domain.dimension).map((name) => ({ name }));
   return { ...widened, domain, loops: [...statement.loops, ...loops] };
+}
+
+/** A filter may keep a counter near an outer one, as within a diagonal block. Remarks and lowering go by the sizes. */
+function sizedAs({ statement, domain }: Part, whole: Piece): Piece {
+  const counter = (c: number): Row => variableRow(domain.dimension, whole.parameters + c);
+  return statement.loops.reduce((piece, _, c) => {
+    const widths = sequence(0, c).map((outer) => {
+      const gap = combineRows(1, counter(c), -1, counter(outer));
+      const [least, most] = [domain.minimum(gap), domain.maximum(gap)];
+      return typeof least === "number" && typeof most === "number" ? most - least + 1 : Number.POSITIVE_INFINITY;
+    });
+    return narrowed(piece, c, (extent) => Math.min(extent, ...widths));
+  }, whole);
 }
 
 function formOf({ part }: Strand, piece: Piece, row: Row): Form {
@@ -184,7 +198,12 @@ export function planOfTree(tree: ScheduleTree, named: NamedScop, settings: Setti
   const scop = widened.size === 0 ? named.scop : { ...named.scop, statements: [...new Set(statements)] };
   const dependences = computeDependences(scop);
   const whole = nominalPieces(scop);
-  const pieces = new Map(statements.map((statement, at) => [strands[at], whole[scop.statements.indexOf(statement)]]));
+  const pieces = new Map(
+    statements.map((statement, at) => [
+      strands[at],
+      sizedAs(strands[at].part, whole[scop.statements.indexOf(statement)]),
+    ]),
+  );
   const refusal = ({ kind, dependence, pairs, counters }: Illegality, node?: ScheduleNode): ScheduleError => {
     const witness = new Witness(pairs, named.parameters);
     const [first, second] = (["source", "target"] as const).map((end) =>

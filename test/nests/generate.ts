@@ -81,6 +81,7 @@ function runsFor(random: Random, source: string, writer: Writer): Run[] {
       traps: count === 6 || count === 20 || count === 3,
       isInterrupted: count < 3 || count === 16,
       isConfined: count % 2 === 0 || count === 1,
+      mallocFails: count === 19,
     };
   });
 }

@@ -118,7 +118,7 @@ export function randomSchedules(seed: number, texts: string[]): ScheduleExchange
   };
   return {
     hasPlansFor: () => true,
-    open: () => ({ hasPlans: true, isGivenInParts: () => false, planFor, record() {}, close() {} }),
+    open: () => ({ hasPlans: true, has: () => true, isGivenInParts: () => false, planFor, record() {}, close() {} }),
     strays: () => [],
   };
 }

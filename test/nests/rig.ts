@@ -7,7 +7,7 @@ import type { LoopOptions } from "../../src/plan/options.ts";
 import { OWN_VENDOR } from "../../src/target/machine.ts";
 import { StackRestraints } from "../../src/target/stack.ts";
 import { optimiseCase } from "./optimise-case.ts";
-import { describeRun, type Run } from "./runs.ts";
+import { describeRun, nameOf, type Run } from "./runs.ts";
 import { BINARY_FUNCTIONS, INTEGERS, REALS, UNARY_FUNCTIONS } from "./values.ts";
 import { comparerOf, fitsWebAssembly } from "./webassembly.ts";
 
@@ -268,9 +268,11 @@ export class Rig {
           : this.runNatively(build.planFor ? cases.map(asInAnEngine) : cases, build);
       // As `cc` does.
       const hasFrames = !build.target && !build.planFor && (build.level ?? "-O0") !== "-O0";
-      if (hasFrames && stack.tighten(readFileSync(join(this.folder, "after.su"), "utf8")).length > 0)
-        return this.check(cases, build, stack);
+      const hosts = hasFrames ? stack.tighten(readFileSync(join(this.folder, "after.su"), "utf8")) : [];
+      const large = cases.filter(({ source }) => hosts.includes(nameOf(source)));
+      const again = large.length > 0 ? this.check(large, build, stack) : [];
       return all.map((runs, at) => {
+        if (large.includes(cases[at])) return again.shift();
         const wrong = runs.find(isFault);
         return { ...verdicts[at], runs, fault: wrong && `${wrong.verdict}: ${JSON.stringify(wrong)}` };
       });

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import * as lw from "../../src/index.ts";
 import { checkSchedule, replaceNode, skew, tile } from "../../src/presburger.ts";
 import { scheduleExchange } from "../../src/user-schedules/exchange.ts";
-import { loop, moduleOf, optimise, PRODUCT, recurrence, X86 } from "../optimise/ir-nests.ts";
+import { element, loop, moduleOf, optimise, PRODUCT, recurrence, X86 } from "../optimise/ir-nests.ts";
 
 const DIAGONAL = recurrence([-1, 1]);
 const FILE = "module.nest.1.yaml";
@@ -56,6 +56,21 @@ describe("an exported schedule", () => {
   ])("is stale once the nest's %s differ", (key, changed) => {
     expect(() => importing(files, changed)).toThrow(/^module.nest.1.yaml:\d+:\d+: error: the nest has changed since/);
     if (key === "reads") expect(() => importing(files, changed)).toThrow(/'reads' would now be/);
+  });
+
+  it("gives the same plan back for a nest that is cut into blocks", () => {
+    const update = [element("x", "%a", "%i", "%k"), element("y", "%a", "%k", "%j"), element("z", "%a", "%i", "%j")];
+    const body = [...update, "%xy = fmul float %x, %y", "%new = fsub float %z, %xy", "store float %new, ptr %z.at"];
+    const lu = loop(
+      "k",
+      0,
+      "%n",
+      "%past = add nsw i64 %k, 1",
+      loop("i", "%past", "%n", loop("j", "%past", "%n", ...body)),
+    );
+    const { files, remarks } = exportedFrom(lu);
+    expect(files[FILE]).toMatch(/filter: .*floor/);
+    expect(importing(files, lu).remarks).toEqual([remarks[0].replace(": ", `: by the schedule in ${FILE}; `)]);
   });
 
   it("finds no nest in a function that has lost it", () => {
