@@ -100,3 +100,21 @@ it("asks only once for a memory that is refused", () => {
   });
   expect(project.node("main.mjs").stdout).toMatch(/^1 2 .*could not allocate/);
 });
+
+it("leaves the engine's view of the program as it was: no buffer detached, no doubles boxed", () => {
+  const project = new Project(scratch, {
+    "main.mjs": `import { kernel } from "loopwright";
+    WebAssembly.Memory.prototype.grow = new Proxy(WebAssembly.Memory.prototype.grow, {
+      apply(grow, memory, args) { const pages = grow.apply(memory, args); console.log("grown"); return pages; },
+    });
+    const sum = kernel((rows, more) => {
+      let s = more[1];
+      for (let y = 0; y < rows.length; y++) for (let x = 0; x < rows[y].length; x++) s += rows[y][x];
+      return s;
+    }, { strict: true });
+    const rows = Array.from({ length: 500 }, () => Array.from({ length: 500 }, () => 0.5));
+    for (let call = 0; call < 3; call++) sum(rows, new Float64Array(5e6));
+    console.log(%HasDoubleElements(rows[250]));`,
+  });
+  expect(project.node("--allow-natives-syntax", "--no-concurrent-recompilation", "main.mjs").stdout).toBe("true\n");
+});

@@ -37,9 +37,12 @@ export function propertyOf(object: object, key: PropertyKey): unknown {
 /** Unlike a descriptor, its answer is no new object, and so it takes half the time. */
 const lookUpGetter: (this: object, key: number) => unknown = Reflect.get(Object.prototype, "__lookupGetter__");
 
+/** Where one `array[at]` meets arrays of doubles and of objects, V8 boxes the doubles for good, and their owner slows. */
+const readAt = Array.prototype.at;
+
 /** Undefined for a hole, and for a getter. */
 export const elementAt = (array: readonly unknown[], at: number): unknown =>
-  lookUpGetter.call(array, at) === undefined ? array[at] : undefined;
+  lookUpGetter.call(array, at) === undefined ? readAt.call(array, at) : undefined;
 
 const natives = new WeakMap<object, string | undefined>();
 
