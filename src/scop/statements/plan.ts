@@ -8,7 +8,7 @@ import { spend } from "../../support/budget.ts";
 import { without } from "../algebra/sets.ts";
 import { resultsOf } from "../flow/results.ts";
 import { isExpensive, isOrderedCall } from "../flow/screen.ts";
-import type { Arrays } from "../memory/arrays.ts";
+import { type Arrays, groupBy } from "../memory/arrays.ts";
 import type { Context } from "../values/context.ts";
 import { alternativesOf } from "./alternatives.ts";
 import { Inputs } from "./inputs.ts";
@@ -19,6 +19,8 @@ import { type Copy, depthOf, shareVariables, type Variable } from "./variables.t
 const MAX_SUNK = 12;
 /** The most instructions that a statement computes again, where it could join the one that has them. */
 const MAX_REPEATED = 60;
+/** In a longer stretch, neighbouring steps of one kind are one statement: planning takes the square of their number. */
+const MAX_STRETCH = 12;
 /** Room between two positions for the assignments on one edge. */
 const TICK = 2 ** -16;
 
@@ -295,12 +297,21 @@ export class Plan {
     );
   }
 
+  /** Whether a step is likely to have to run in the loop's order: it updates a variable, or is a scatter. */
+  private isOrdered({ instruction, assigns }: Step): boolean {
+    if (assigns !== undefined) return assigns.cell.kind === "phi";
+    return this.arrays
+      .sitesOf(instruction)
+      .some(({ offset, isWrite }) => isWrite && this.context.symbols.hasData(offset));
+  }
+
   /** A store at an index from data must run in order. The work that does not depend on what is there need not. */
-  private keepApartFromScatter({ instruction }: Step, computed: ReadonlySet<Instruction>): void {
+  private keepApartFromScatter(step: Step, computed: ReadonlySet<Instruction>): void {
     const { arrays, context, inputs } = this;
+    const { instruction } = step;
+    if (step.assigns !== undefined || !this.isOrdered(step)) return;
     const [site] = arrays.sitesOf(instruction);
-    if (instruction.opcode !== "store" || !context.symbols.hasData(site.offset)) return;
-    const ordered = new Set([instruction as Instruction]);
+    const ordered = new Set([instruction]);
     const operandsOf = (user: Instruction): Instruction[] =>
       user.operands.map((operand) => inputs.resolve(operand)).filter((operand) => inputs.isOwn(operand));
     for (const value of [...computed].sort((a, b) => context.extent.position(a) - context.extent.position(b))) {
@@ -347,6 +358,14 @@ export class Plan {
       for (const cell of read)
         if (!joins(this.reassignments(cell, step, steps), cell))
           (cell.kind === "phi" ? this.copied : this.unshared).add(cell.value);
+    }
+    const lengths = new Map(
+      groupBy(steps, (step) => stretches.get(step)).map((all) => [stretches.get(all[0]), all.length]),
+    );
+    for (const [at, step] of steps.entries()) {
+      const stretch = stretches.get(step);
+      const isLong = (lengths.get(stretch) ?? 0) > MAX_STRETCH && stretch !== at;
+      if (isLong && this.isOrdered(step) === this.isOrdered(steps[at - 1])) firsts[at] = Math.min(firsts[at], at - 1);
     }
     this.statements = [];
     for (let end = steps.length, start = end - 1; end > 0; end = start--) {
