@@ -9,7 +9,7 @@ import type { Hoist } from "../../scop/hoists.ts";
 import { groupBy } from "../../scop/memory/arrays.ts";
 import type { Separation } from "../../scop/memory/separations.ts";
 import type { Scop } from "../../scop/model.ts";
-import { asConstant, type Polynomial } from "../../scop/polynomial.ts";
+import type { Polynomial } from "../../scop/polynomial.ts";
 import { inspects, isLoadFree, polynomialsOf, type Sources } from "../../scop/sources.ts";
 import type { CheckFlow } from "./flow.ts";
 import { Inputs } from "./inputs.ts";
@@ -99,19 +99,16 @@ class Check {
 
   /** Tests what decides whether the original gets that far, and with `forSpans`, what the ends of arrays rest on. */
   private testUpTo(horizon: number, forSpans = true): void {
-    const due = this.scop.preconditions.assumptions.flatMap((assumption): Assumption[] => {
+    const isDue = (assumption: Assumption): boolean => {
       const { position, when, holds } = assumption;
-      const isReady = (constraint: Polynomial): boolean =>
-        this.isReady(this.inputs.sources().add(constraint), position);
-      if (position > horizon || this.tested.has(assumption) || !(forSpans || controlsFlow(assumption))) return [];
-      if (!isReady(holds)) return [];
-      const known = when.filter(isReady);
-      if (known.length === when.length) return [assumption];
-      // The next load's condition may take a value not to wrap, so that cannot wait for the load to say if it matters.
-      const isUrgent = assumption.kind === "no-wrap" && asConstant(holds) === undefined;
-      return isUrgent ? [{ ...assumption, when: known }] : [];
-    });
-    this.test(due);
+      return (
+        position <= horizon &&
+        !this.tested.has(assumption) &&
+        (forSpans || controlsFlow(assumption)) &&
+        this.isReady(this.inputs.sources().add(...when, holds), position)
+      );
+    };
+    this.test(this.scop.preconditions.assumptions.filter(isDue));
   }
 
   /** Whether values have been loaded, in every branch up to `position`. */
