@@ -19,11 +19,10 @@ import { accessesMemory } from "../scop/operations.ts";
 import { failsFor } from "../scop/preconditions.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import type { FunctionProbes } from "../tune/probes.ts";
+import { budgetFor } from "./budgets.ts";
 import { IrregularLoops, type Optimiser } from "./irregular-loops.ts";
 import { furtherObstacles } from "./obstacles.ts";
 
-/** For each stage of one nest: under a second of work. */
-const DEFAULT_BUDGET = 600_000;
 /** Plans for calls of different shapes. Each costs about as much code and compile time as a version for a processor. */
 const MOST_VERSIONS = 3;
 /** A plan that gains less waits to see whether lanes across an irregular loop will do. Those mostly gain more. */
@@ -125,7 +124,8 @@ class NestImprover {
         this.improve(inner);
         continue;
       }
-      const hasParts = loops.length > 1 || (result.kind === "already-good" && hidesInnerNest(scop));
+      const isTooLarge = result.kind === "over-budget" && loops[0].children.some(({ isInnermost }) => !isInnermost);
+      const hasParts = loops.length > 1 || isTooLarge || (result.kind === "already-good" && hidesInnerNest(scop));
       if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts) {
         if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);
         this.improve(splitScop(scop, this.search));
@@ -235,7 +235,7 @@ class NestImprover {
         ? withBudget(GIVEN_BUDGET, () => lowerGiven(given, settings))
         : optimise(
             scop,
-            { ...settings, budget: options.budget ?? DEFAULT_BUDGET },
+            { ...settings, budget: options.budget ?? budgetFor(scop) },
             options.processUnprofitable ?? false,
           );
       if (verdict.kind !== "optimised") return { kind: verdict.kind, scop };
