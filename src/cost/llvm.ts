@@ -83,7 +83,7 @@ export function automaticLanes({ role, inside }: LoopPlan, { machine, isSource }
   const accesses = operations.filter(accessesMemory);
   // LLVM often gives up on a loop with conditional accesses.
   if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;
-  if (inside.some(({ statement }) => statement.isStraightened) || inside.some(hasLoneConditionalAccess))
+  if (inside.some(({ statement }) => statement.stopsVectoriser) || inside.some(hasLoneConditionalAccess))
     return undefined;
   const loaded = inside.flatMap(({ profile }) =>
     profile.operations.flatMap(({ operation, bits, counters }) => (operation.kind === "load" && counters ? bits : [])),

@@ -19,11 +19,11 @@ import { constantTerm, type Polynomial, variable } from "./polynomial.ts";
 import { preconditionsOf } from "./preconditions.ts";
 import { Rejection } from "./reasons.ts";
 import { refuseOpenRoundings } from "./roundings.ts";
+import type { Effect } from "./statements/effects.ts";
 import { type Draft, Numbering } from "./statements/numbering.ts";
-import { type Cutting, StatementBuilder, type Workshop } from "./statements/operations.ts";
-import { Plan } from "./statements/plan.ts";
+import { type Cutting, StatementBuilder, type StatementContext } from "./statements/operations.ts";
+import { Partition } from "./statements/partition.ts";
 import { Speculation } from "./statements/speculation.ts";
-import type { Step } from "./statements/steps.ts";
 import { Storage } from "./statements/storage.ts";
 import { Context } from "./values/context.ts";
 
@@ -37,7 +37,7 @@ const MAX_COEFFICIENT = 1n << 20n;
 
 interface PlacedDraft extends Draft {
   readonly isStraightened: boolean;
-  readonly steps: readonly Step[];
+  readonly effects: readonly Effect[];
   /** The loop of each counter. */
   readonly loops: readonly (Loop | undefined)[];
 }
@@ -81,14 +81,14 @@ function evaluate(
 function model(context: Context, arrays: Arrays): Scop {
   const { extent, symbols } = context;
   const names = new UniqueNames();
-  const plan = new Plan(context, arrays);
-  const storage = new Storage(context, plan, arrays.flatLoops, names);
-  const shop = { context, arrays, plan, storage, speculation: new Speculation(context, arrays) };
-  const drafts = plan.statements.flatMap((steps) => draftsOf(shop, steps));
+  const partition = new Partition(context, arrays);
+  const storage = new Storage(context, partition, arrays.flatLoops, names);
+  const parts = { context, arrays, partition, storage, speculation: new Speculation(context, arrays) };
+  const drafts = partition.statements.flatMap((effects) => draftsOf(parts, effects));
   // With nothing to compute, the early exit is the point of the loop.
   if (drafts.length === 0 && extent.errorEdges.length > 0)
     throw new Rejection("early-exit", extent.errorEdges[0].from.terminator);
-  const results = new Map(plan.results.map((cell) => [cell.value, storage.ofCell(cell).array]));
+  const results = new Map(partition.results.map((cell) => [cell.value, storage.ofCell(cell).array]));
   for (const draft of drafts) limitCounters(context, draft);
   const separations = new Separations(context, arrays, (written, read) =>
     mayCoincide(context, storage, drafts, written, read),
@@ -126,10 +126,10 @@ function model(context: Context, arrays: Arrays): Scop {
   };
 }
 
-/** A statement for each convex piece of the steps' domain, cut further where that settles a choice. */
-function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
-  const { context, arrays } = shop;
-  const [{ block, domain, instruction, assigns }] = steps;
+/** A statement for each convex piece of the effects' domain, cut further where that settles a choice. */
+function draftsOf(parts: StatementContext, effects: readonly Effect[]): PlacedDraft[] {
+  const { context, arrays } = parts;
+  const [{ block, domain, instruction, assigns }] = effects;
   const element = assigns === undefined ? arrays.sitesOf(instruction)[0]?.element : undefined;
   const nest = context.extent.loopsAround(block).map((loop) => ({ loop, counter: context.counting.counter(loop) }));
   const levels = [...nest, ...(element === undefined ? [] : [{ loop: undefined, counter: element }])].flatMap(
@@ -143,7 +143,7 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
     const done: StatementBuilder[] = [];
     const pending = [...domain];
     for (let piece = pending.shift(); piece !== undefined; piece = pending.shift()) {
-      const built = new StatementBuilder(shop, steps, piece, cutting);
+      const built = new StatementBuilder(parts, effects, piece, cutting);
       const { choice } = built;
       if (choice === undefined) done.push(built);
       else {
@@ -159,12 +159,12 @@ function draftsOf(shop: Workshop, steps: readonly Step[]): PlacedDraft[] {
     const { operations, addresses } = drafts;
     if (operations.length === 0) return [];
     if (!arrays.flatLoops.admits(piece)) throw new Rejection("non-affine-bound", instruction);
-    return { steps, counters, loops, isStraightened, domain: arrays.flatLoops.domain(piece), operations, addresses };
+    return { effects, counters, loops, isStraightened, domain: arrays.flatLoops.domain(piece), operations, addresses };
   });
 }
 
-function limitCounters({ assumptions }: Context, { domain, counters, steps }: PlacedDraft): void {
-  const [{ instruction }] = steps;
+function limitCounters({ assumptions }: Context, { domain, counters, effects }: PlacedDraft): void {
+  const [{ instruction }] = effects;
   const weights = domain.map((constraint) =>
     withoutConstant(constraint).reduce((sum, term) => sum + magnitude(term.coefficient), 0n),
   );
@@ -226,7 +226,7 @@ function statementsOf(
     return found;
   };
   return drafts.map((draft, at) => {
-    const [{ instruction }] = draft.steps;
+    const [{ instruction }] = draft.effects;
     const nest: SourceLoop[] = [];
     for (const [depth, counter] of draft.counters.entries()) nest.push(sourceLoop(counter, nest, draft.loops[depth]));
     return {
@@ -234,7 +234,8 @@ function statementsOf(
       loops: nest,
       domain: numbering.polyhedron(draft.domain, draft.counters),
       operations: numbering.operations(draft),
-      ...((draft.isStraightened || isStopped(draft.loops.at(-1))) && { isStraightened: true }),
+      isStraightened: draft.isStraightened,
+      stopsVectoriser: draft.isStraightened || isStopped(draft.loops.at(-1)),
       instruction,
     };
   });

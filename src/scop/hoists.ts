@@ -5,7 +5,7 @@ import { withoutQuotient } from "./algebra/cases.ts";
 import { without } from "./algebra/sets.ts";
 import type { Union } from "./algebra/symbols.ts";
 import { doesErrnoOrderMatter, errnoSetBy } from "./flow/screen.ts";
-import { type Danger, Dangers } from "./memory/dangers.ts";
+import { type Hazard, Hazards } from "./memory/hazards.ts";
 import type { Separation, Separations } from "./memory/separations.ts";
 import { constant, type Polynomial } from "./polynomial.ts";
 import { Rejection } from "./reasons.ts";
@@ -43,7 +43,7 @@ class HoistFinder {
   readonly needed: Sources;
   /** Those on which addresses and control flow depend, as opposed to plain data. */
   private readonly steering: Sources;
-  readonly dangers: Dangers;
+  readonly hazards: Hazards;
 
   constructor(
     private readonly context: Context,
@@ -54,7 +54,7 @@ class HoistFinder {
     this.steering = context.sources().add(...parameters);
     for (const { separation } of separations.pairs) this.steering.addSeparation(separation);
     this.needed = values.reduce((all, value) => all.addValue(value), context.sources());
-    this.dangers = new Dangers(context, separations, this.steering);
+    this.hazards = new Hazards(context, separations, this.steering);
   }
 
   /** What protects one hoist may need another, so this goes on until nothing is added. */
@@ -123,7 +123,7 @@ class HoistFinder {
     const done = new Set<Value>();
     return ordered.map((candidate, at) => {
       const { instruction, point, when } = candidate;
-      const isTestable = ({ sources, position }: Danger): boolean => {
+      const isTestable = ({ sources, position }: Hazard): boolean => {
         const used = new Set([...sources.values].map((value) => invariants.representative(value)));
         return ordered.slice(at).every((later) => {
           const value = invariants.representative(later.instruction);
@@ -132,13 +132,13 @@ class HoistFinder {
           );
         });
       };
-      const dangers = this.dangersBefore(candidate, isTestable);
-      const horizon = Math.max(extent.position(point), ...dangers.map(({ position }) => position));
+      const hazards = this.hazardsBefore(candidate, isTestable);
+      const horizon = Math.max(extent.position(point), ...hazards.map(({ position }) => position));
       const isInspectedFirst = inspected !== undefined && inspected.position <= horizon;
-      if (isInspectedFirst && !this.dangers.toInspectors().every(isTestable))
+      if (isInspectedFirst && !this.hazards.toInspectors().every(isTestable))
         throw new Rejection("unprotected-load", instruction);
       done.add(invariants.representative(instruction));
-      const after = dangers.flatMap(({ separation }) => separation ?? []);
+      const after = hazards.flatMap(({ separation }) => separation ?? []);
       return {
         instruction,
         when,
@@ -151,18 +151,18 @@ class HoistFinder {
     });
   }
 
-  /** Where the dangers of earlier iterations cannot be tested in time, it is assumed that there are none. */
-  private dangersBefore(candidate: Candidate, isTestable: (danger: Danger) => boolean): Danger[] {
+  /** Where the hazards of earlier iterations cannot be tested in time, it is assumed that there are none. */
+  private hazardsBefore(candidate: Candidate, isTestable: (hazard: Hazard) => boolean): Hazard[] {
     const { extent, assumptions } = this.context;
     const { instruction, point, when } = candidate;
     const loops = extent.loopsAround(point.block);
-    const from = (prompt: number): Danger[] => this.dangers.before(instruction, point, loops[prompt]);
-    if (!this.dangers.exist) return [];
+    const from = (prompt: number): Hazard[] => this.hazards.before(instruction, point, loops[prompt]);
+    if (!this.hazards.exist) return [];
     const lateAt = (depth: number): Union => without(when, this.whenRunFirst(point, depth));
     candidate.prompt ??= loops.findLastIndex((_, at) => lateAt(at + 1).length === 0) + 1;
     for (;;) {
-      const dangers = from(candidate.prompt);
-      if (dangers.every(isTestable)) return dangers;
+      const hazards = from(candidate.prompt);
+      if (hazards.every(isTestable)) return hazards;
       const isAssumed =
         candidate.prompt < loops.length &&
         lateAt(++candidate.prompt).every((late) => assumptions.tryAssume("entered", [constant(-1)], [late], point));
@@ -257,5 +257,5 @@ export function findHoists(
 ): { hoists: Hoist[]; needed: Sources; separations: Separation[] } {
   const finder = new HoistFinder(context, separations, parameters, values);
   const hoists = finder.find();
-  return { hoists, needed: finder.needed, separations: finder.dangers.finalSeparations() };
+  return { hoists, needed: finder.needed, separations: finder.hazards.finalSeparations() };
 }

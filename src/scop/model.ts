@@ -70,6 +70,8 @@ export interface Statement {
   readonly instruction?: Instruction;
   /** Along its innermost loop, the source clamps or wraps a subscript, or tests a parity. This piece does not. @internal */
   readonly isStraightened?: boolean;
+  /** LLVM leaves the source's innermost loop scalar, for that or another reason that the model may not show. @internal */
+  readonly stopsVectoriser?: boolean;
 }
 
 export type ScopArray = MemoryArray | PrivateArray;

@@ -1,6 +1,6 @@
 /** The loops of a run-time check that find the least and the greatest of the values that a SCoP looks up. */
 import { constInt, i64, type Value } from "../../ir/index.ts";
-import type { Nest } from "../../scop/algebra/bounds.ts";
+import type { LoopBounds } from "../../scop/algebra/bounds.ts";
 import { integerRange } from "../../scop/algebra/intervals.ts";
 import { magnitude } from "../../scop/algebra/terms.ts";
 import { asConstant, type Polynomial, stride } from "../../scop/polynomial.ts";
@@ -52,7 +52,7 @@ export function inspect(inputs: Inputs, id: number): readonly Value[] {
     const wide = definition.signed ? builder.sextOrTrunc(found, i64) : builder.zextOrTrunc(found, i64);
     return [flow.least(least, wide), flow.greatest(greatest, wide)];
   };
-  const run = (levels: Nest["levels"], state: readonly Value[]): readonly Value[] => {
+  const run = (levels: LoopBounds["levels"], state: readonly Value[]): readonly Value[] => {
     if (levels.length === 0) return look(state);
     const [{ counter, constraints }, ...inner] = levels;
     const rooms = (sign: bigint): Value =>

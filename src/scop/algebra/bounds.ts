@@ -32,7 +32,7 @@ export interface Bound {
 }
 
 /** A domain as a loop nest. */
-export interface Nest {
+export interface LoopBounds {
   /** Outermost first: a counter, and the constraints in which it is the innermost. */
   readonly levels: readonly { readonly counter: number; readonly constraints: Conjunction }[];
   /** What the invariants satisfy when the domain has points. */
@@ -45,7 +45,7 @@ export interface Nest {
 export type Inspect = (id: number, greatest: boolean) => Polynomial | undefined;
 
 export class Bounds {
-  private readonly nests = new Map<string, Nest>();
+  private readonly nests = new Map<string, LoopBounds>();
   private readonly uppers = new Map<string, Bound | undefined>();
 
   constructor(
@@ -53,11 +53,11 @@ export class Bounds {
     private readonly inspect: Inspect,
   ) {}
 
-  nest(domain: Conjunction): Nest {
+  nest(domain: Conjunction): LoopBounds {
     const key = conjunctionKey(domain);
     const known = this.nests.get(key);
     if (known !== undefined) return known;
-    const levels: Nest["levels"][number][] = [];
+    const levels: LoopBounds["levels"][number][] = [];
     let [when, exact] = [domain, true];
     for (const counter of this.symbols.countersIn(...domain).reverse()) {
       levels.unshift({ counter, constraints: when.filter((constraint) => involves(constraint, counter)) });

@@ -8,7 +8,7 @@ import { negate, plus, variablesOf } from "../algebra/terms.ts";
 import { type Polynomial, subtract, variable } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
-import type { Test } from "../values/counting.ts";
+import type { ExitTest } from "../values/counting.ts";
 import type { Need } from "../values/integer.ts";
 import type { Edge } from "./extent.ts";
 
@@ -155,7 +155,7 @@ export class Domains {
     return where;
   }
 
-  tests(loop: Loop): readonly Test[] {
+  tests(loop: Loop): readonly ExitTest[] {
     const tests = this.context.counting.testsOf(loop);
     if (tests instanceof Rejection) throw tests;
     return tests;
@@ -207,7 +207,7 @@ export class Domains {
     const { extent, counting, symbols, assumptions } = this.context;
     const [counter, start, tests] = [counting.counter(loop), counting.start(loop), this.tests(loop)];
     const entered = this.of(extent.edgesInto(loop.header)[0].from);
-    const isPassed = (test: Test): boolean => extent.position(test.block) < extent.position(block);
+    const isPassed = (test: ExitTest): boolean => extent.position(test.block) < extent.position(block);
     const key = `${counter} ${tests.filter(isPassed).length}`;
     const known = this.iterationSets.get(key);
     if (known !== undefined) return known;

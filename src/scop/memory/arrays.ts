@@ -1,7 +1,7 @@
 /** Sorts the accesses of an extent into arrays, and gives subscripts to those of written ones. */
 import type { Instruction, Value } from "../../ir/index.ts";
 import { splitIntoCases } from "../algebra/cases.ts";
-import { recoverShape, type Shape } from "../algebra/dimensions.ts";
+import { type Delinearisation, delinearise } from "../algebra/delinearise.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
 import { content, floorDivide, gcd, modulo, plus, shrink, withoutConstant } from "../algebra/terms.ts";
 import { constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
@@ -10,7 +10,7 @@ import type { Context } from "../values/context.ts";
 import { overlap } from "../values/places.ts";
 import { FlatLoops } from "./flat-loops.ts";
 import { asLocalArray, type LocalArray } from "./local-arrays.ts";
-import { findSites, type Site } from "./sites.ts";
+import { type AccessSite, findSites } from "./sites.ts";
 
 /** A site on a convex part of its domain where its address makes no choices. */
 export interface Reach {
@@ -23,7 +23,7 @@ export interface Reach {
 export interface Group {
   /** For an array of rows, the table of their pointers. */
   readonly base: Value;
-  readonly sites: readonly Site[];
+  readonly sites: readonly AccessSite[];
   readonly isWritten: boolean;
   /** For an array of rows, the bytes between two entries in each level of its table, outermost first. */
   readonly rowStrides?: readonly bigint[];
@@ -36,10 +36,10 @@ const MAX_LEVELS = 3;
 export class Arrays {
   readonly groups: Group[] = [];
   readonly flatLoops: FlatLoops;
-  private readonly sites = new Map<Instruction, Site[]>();
-  private readonly paths = new Map<Site, readonly Site[]>();
-  private readonly groupBySite = new Map<Site, Group>();
-  private readonly reachesBySite = new Map<Site, readonly Reach[]>();
+  private readonly sites = new Map<Instruction, AccessSite[]>();
+  private readonly paths = new Map<AccessSite, readonly AccessSite[]>();
+  private readonly groupBySite = new Map<AccessSite, Group>();
+  private readonly reachesBySite = new Map<AccessSite, readonly Reach[]>();
 
   constructor(private readonly context: Context) {
     const { invariants } = context;
@@ -64,7 +64,7 @@ export class Arrays {
       for (const sites of groupBy(inTable, (site) => this.pathTo(site).length)) this.addRows(sites);
     for (const group of this.groups) for (const site of group.sites) this.groupBySite.set(site, group);
     // The check does not keep the sites of one array apart, so no load from written rows may be made in advance.
-    const isFixed = (site: Site): boolean => this.groupOf(site).isWritten && invariants.has(site.instruction);
+    const isFixed = (site: AccessSite): boolean => this.groupOf(site).isWritten && invariants.has(site.instruction);
     for (const site of rows)
       if (isFixed(site) || this.mayBeAssigned(this.tableEntry(site)))
         throw new Rejection("changing-pointer", site.instruction);
@@ -74,20 +74,20 @@ export class Arrays {
     this.flatLoops = new FlatLoops(context, this.groups);
   }
 
-  sitesOf(instruction: Instruction): readonly Site[] {
+  sitesOf(instruction: Instruction): readonly AccessSite[] {
     return this.sites.get(instruction) ?? [];
   }
 
-  groupOf(site: Site): Group {
+  groupOf(site: AccessSite): Group {
     return this.groupBySite.get(site) ?? this.groups[0];
   }
 
-  reaches(site: Site): readonly Reach[] {
+  reaches(site: AccessSite): readonly Reach[] {
     return this.reachesBySite.get(site) ?? [];
   }
 
   /** The loads of the pointers that lead to a site's row, outermost first. */
-  pathTo(site: Site): readonly Site[] {
+  pathTo(site: AccessSite): readonly AccessSite[] {
     return this.paths.get(site) ?? [];
   }
 
@@ -97,7 +97,7 @@ export class Arrays {
   }
 
   /** The load of the pointer to the row that a site is in. */
-  private tableEntry({ root, instruction }: Site): Site {
+  private tableEntry({ root, instruction }: AccessSite): AccessSite {
     const { extent, invariants, symbols } = this.context;
     const [entry] = extent.contains(root) && root.opcode === "load" ? this.sitesOf(root) : [];
     if (extent.contains(root) && invariants.isCandidate(root) && !invariants.has(root))
@@ -117,7 +117,7 @@ export class Arrays {
   }
 
   /** A store to another field of the table's structs leaves their pointers as they are. */
-  private mayBeAssigned(entry: Site): boolean {
+  private mayBeAssigned(entry: AccessSite): boolean {
     return this.groupOf(entry).sites.some((store) => {
       if (!store.isWrite) return false;
       const period = gcd(content(withoutConstant(store.offset)), content(withoutConstant(entry.offset)));
@@ -127,22 +127,24 @@ export class Arrays {
   }
 
   /** The arrays in a struct are arrays of their own, and so is what is loaded in advance. The check keeps them apart. */
-  private addObject(sites: readonly Site[]): void {
+  private addObject(sites: readonly AccessSite[]): void {
     const base = sites[0].root;
-    const add = (members: readonly Site[]): void => {
+    const add = (members: readonly AccessSite[]): void => {
       this.groups.push({ base, sites: members, isWritten: members.some(({ isWrite }) => isWrite) });
     };
     const local = asLocalArray(this.context, sites);
     if (local !== undefined) this.groups.push({ base, sites, isWritten: true, local });
     else if (!sites.some(({ isWrite }) => isWrite)) add(sites);
     else {
-      let clusters: Site[][] = [];
+      let clusters: AccessSite[][] = [];
       for (const site of sites) {
         if (this.context.invariants.has(site.instruction)) {
           add([site]);
           continue;
         }
-        const touched = clusters.filter((cluster) => cluster.some(({ window }) => overlap(window, site.window)));
+        const touched = clusters.filter((cluster) =>
+          cluster.some(({ byteRange }) => overlap(byteRange, site.byteRange)),
+        );
         clusters = [...clusters.filter((cluster) => !touched.includes(cluster)), [...touched.flat(), site]];
       }
       for (const cluster of clusters) add(sites.filter((site) => cluster.includes(site)));
@@ -150,18 +152,18 @@ export class Arrays {
   }
 
   /** The entries of a table may be structs with several pointers, each of which leads to an array. */
-  private addRows(sites: readonly Site[]): void {
+  private addRows(sites: readonly AccessSite[]): void {
     const [first] = sites.map((site) => this.pathTo(site));
     const rowStrides = first.map(
       ({ size }, level) =>
         sites.reduce((common, site) => gcd(common, content(withoutConstant(this.pathTo(site)[level].offset))), 0n) ||
         BigInt(size),
     );
-    const fields = (site: Site): string =>
+    const fields = (site: AccessSite): string =>
       this.pathTo(site)
         .map(({ offset }, level) => modulo(constantTerm(offset), rowStrides[level]))
         .join();
-    const indices = (site: Site): string =>
+    const indices = (site: AccessSite): string =>
       this.pathTo(site)
         .map(({ offset }) => polynomialKey(offset))
         .join();
@@ -174,9 +176,12 @@ export class Arrays {
   }
 
   /** Neighbouring nests that see one array in different shapes are better modelled apart, each with its subscripts. */
-  private refuseReshaping(parts: readonly { site: Site; offset: Polynomial }[], { dimensions }: Shape): void {
+  private refuseReshaping(
+    parts: readonly { site: AccessSite; offset: Polynomial }[],
+    { dimensions }: Delinearisation,
+  ): void {
     const { extent, symbols } = this.context;
-    const nestOf = ({ instruction }: Site): unknown => extent.loopsAround(instruction.block).at(0);
+    const nestOf = ({ instruction }: AccessSite): unknown => extent.loopsAround(instruction.block).at(0);
     const lost = parts.find(
       ({ offset }, at) => !symbols.hasData(offset) && dimensions.every((dimension) => dimension[at] === undefined),
     );
@@ -197,7 +202,7 @@ export class Arrays {
     );
     const needsShape = group.isWritten && group.local === undefined && parts.length > 0;
     const shape = needsShape
-      ? recoverShape(
+      ? delinearise(
           bounds,
           parts.map(({ offset, site, domain }) => ({
             ...site,

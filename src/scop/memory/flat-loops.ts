@@ -17,7 +17,7 @@ import {
 } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Group } from "./arrays.ts";
-import type { Site } from "./sites.ts";
+import type { AccessSite } from "./sites.ts";
 
 interface Split {
   /** Outermost first. */
@@ -46,7 +46,7 @@ export class FlatLoops {
     const leftAlone = groups.flatMap(({ local, rowStrides, sites }) =>
       local === undefined && rowStrides === undefined ? [] : sites.flatMap(({ domain }) => domain.flat()),
     );
-    const consider = (counter: number, site: Site, strides: readonly Polynomial[]): void => {
+    const consider = (counter: number, site: AccessSite, strides: readonly Polynomial[]): void => {
       if (!this.splits.has(counter) && !leftAlone.some((constraint) => involves(constraint, counter)))
         this.consider(counter, site, strides);
     };
@@ -103,7 +103,7 @@ export class FlatLoops {
   }
 
   /** For each counter that addresses take apart, the values of its digits, the least first. */
-  private divisorsIn(sites: readonly Site[]): Map<number, Polynomial[]> {
+  private divisorsIn(sites: readonly AccessSite[]): Map<number, Polynomial[]> {
     const { symbols } = this.context;
     const found = new Map<number, Polynomial[]>();
     for (const id of symbols.closure(...sites.map(({ offset }) => offset))) {
@@ -145,7 +145,7 @@ export class FlatLoops {
   }
 
   /** The strides that depend on parameters, the shortest first. Multiples of one stride give their common part. */
-  private rowStrides(sites: readonly Site[]): Polynomial[] {
+  private rowStrides(sites: readonly AccessSite[]): Polynomial[] {
     const parts = sites.flatMap(({ offset }) => collect(offset, this.context.symbols.varies));
     const strides = parts.filter(
       ({ monomial, coefficient }) =>
@@ -160,7 +160,7 @@ export class FlatLoops {
     return [...common.values()].sort((a, b) => degree(a) - degree(b));
   }
 
-  private consider(counter: number, site: Site, strides: readonly Polynomial[]): void {
+  private consider(counter: number, site: AccessSite, strides: readonly Polynomial[]): void {
     const { symbols, extent, counting, domains, assumptions } = this.context;
     const definition = symbols.definition(counter);
     const oldBounds = site.domain[0]?.filter((constraint) => involves(constraint, counter)) ?? [];

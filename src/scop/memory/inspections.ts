@@ -7,7 +7,7 @@
 import type { Loop } from "../../analysis/index.ts";
 import type { Instruction, LoadInst, Value } from "../../ir/index.ts";
 import { ARITHMETIC_FOR_AN_INSPECTION, arithmeticIn } from "../../transforms/canonical/vectoriser-obstacles.ts";
-import type { Nest } from "../algebra/bounds.ts";
+import type { LoopBounds } from "../algebra/bounds.ts";
 import { project } from "../algebra/sets.ts";
 import { isSpeculatable } from "../flow/screen.ts";
 import { type Polynomial, subtract, variable } from "../polynomial.ts";
@@ -16,7 +16,7 @@ import type { Context } from "../values/context.ts";
 
 export interface Inspection {
   /** The loops to run. Each iteration is one in which the original does the look-up too. */
-  readonly nests: readonly Nest[];
+  readonly nests: readonly LoopBounds[];
   /** What computes the value, in order. Other operands are invariants and inductions. */
   readonly slice: readonly Instruction[];
   readonly inductions: ReadonlyMap<Value, Polynomial>;

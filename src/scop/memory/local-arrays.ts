@@ -3,7 +3,7 @@ import { type Instruction, isOpcode } from "../../ir/index.ts";
 import { isLifetimeMarker, slotSize } from "../../transforms/edit/slots.ts";
 import { content } from "../algebra/terms.ts";
 import type { Context } from "../values/context.ts";
-import type { Site } from "./sites.ts";
+import type { AccessSite } from "./sites.ts";
 
 export interface LocalArray {
   readonly length: number;
@@ -14,11 +14,11 @@ export interface LocalArray {
 const MAX_BYTES = 4096;
 
 /** `sites` are all those that have one root. */
-export function asLocalArray({ extent, symbols }: Context, sites: readonly Site[]): LocalArray | undefined {
+export function asLocalArray({ extent, symbols }: Context, sites: readonly AccessSite[]): LocalArray | undefined {
   const [{ root, type, size }] = sites;
   const bytes = isOpcode(root, "alloca") ? slotSize(root) : null;
   if (bytes === null || bytes > MAX_BYTES || bytes % size !== 0) return undefined;
-  const isElement = (site: Site): boolean =>
+  const isElement = (site: AccessSite): boolean =>
     site.type === type && symbols.isAffine(site.offset) && content(site.offset) % BigInt(size) === 0n;
   if (!sites.every(isElement)) return undefined;
   const users = new Set<Instruction>(root.instructionUsers);
@@ -34,7 +34,7 @@ export function asLocalArray({ extent, symbols }: Context, sites: readonly Site[
   if (starts.length !== 1 || !extent.contains(starts[0])) return undefined;
   const [start] = starts;
   const around = extent.loopsAround(start.block);
-  const follows = ({ instruction }: Site): boolean =>
+  const follows = ({ instruction }: AccessSite): boolean =>
     extent.position(start) < extent.position(instruction) &&
     extent.dominates(start.block, instruction.block) &&
     around.every((loop) => loop.contains(instruction));

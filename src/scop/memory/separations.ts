@@ -7,8 +7,8 @@ import { type Polynomial, subtract, ZERO } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import type { Arrays, Group } from "./arrays.ts";
-import type { Site } from "./sites.ts";
-import { type Level, levelsOf } from "./tables.ts";
+import type { AccessSite } from "./sites.ts";
+import { levelsOf, type TableLevel } from "./tables.ts";
 
 /** The bytes from `low` up to `high` after a pointer, or after each pointer in a table. */
 export interface Span {
@@ -16,7 +16,7 @@ export interface Span {
   readonly low: Polynomial;
   readonly high: Polynomial;
   /** The levels of the table, outermost first. */
-  readonly rows?: readonly Level[];
+  readonly rows?: readonly TableLevel[];
 }
 
 /** With the same span twice, its rows must not overlap each other. */
@@ -30,7 +30,7 @@ export interface Separation {
 }
 
 /** A separation, with the arrays that it is about. */
-export interface Pair {
+export interface AliasPair {
   readonly separation: Separation;
   readonly written: Group;
   readonly other: Group;
@@ -46,7 +46,7 @@ function areDistinctObjects(a: Group, b: Group): boolean {
 }
 
 export class Separations {
-  readonly pairs: readonly Pair[];
+  readonly pairs: readonly AliasPair[];
   private readonly spans = new Map<Group, Span>();
   private readonly parts = new Map<string, Separation>();
 
@@ -59,9 +59,13 @@ export class Separations {
   }
 
   /** The separation of just some stores of a pair from some of its loads. Rows are always taken whole. */
-  part({ separation, written, other }: Pair, stores: readonly Site[], loads: readonly Site[]): Separation {
+  part(
+    { separation, written, other }: AliasPair,
+    stores: readonly AccessSite[],
+    loads: readonly AccessSite[],
+  ): Separation {
     const { symbols } = this.context;
-    const narrowed = (group: Group, sites: readonly Site[]): Group =>
+    const narrowed = (group: Group, sites: readonly AccessSite[]): Group =>
       group.rowStrides !== undefined || sites.length === group.sites.length ? group : { ...group, sites };
     const [a, b] = [narrowed(written, stores), narrowed(other, loads)];
     if (a === written && b === other) return separation;
@@ -71,12 +75,12 @@ export class Separations {
     return part;
   }
 
-  private find(mayCoincide: (written: Group, read: Group) => boolean): Pair[] {
+  private find(mayCoincide: (written: Group, read: Group) => boolean): AliasPair[] {
     const { symbols } = this.context;
     const groups = this.arrays.groups.filter(
       (group) => group.local === undefined && group.sites.some(({ domain }) => domain.length > 0),
     );
-    const found: Pair[] = [];
+    const found: AliasPair[] = [];
     for (const [at, written] of groups.entries()) {
       if (!written.isWritten) continue;
       // Subscripts tell addresses apart only if the offsets do not wrap around, which finding the span sees to.

@@ -9,9 +9,9 @@ import { add, type Polynomial, scale, subtract, variable } from "../polynomial.t
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import type { Need } from "../values/integer.ts";
-import { ANYWHERE, type Window } from "../values/places.ts";
+import { ANYWHERE, type ByteRange } from "../values/places.ts";
 
-export interface Site {
+export interface AccessSite {
   readonly instruction: Instruction;
   readonly isWrite: boolean;
   readonly type: Type;
@@ -24,7 +24,7 @@ export interface Site {
   readonly domain: Union;
   /** What else is known of the terms of the offset. */
   readonly guarantees: Conjunction;
-  readonly window: Window;
+  readonly byteRange: ByteRange;
   readonly rowSizes: readonly bigint[];
   /** For `memset` and `memcpy`: the counter of the loop over elements that they stand for. */
   readonly element?: number;
@@ -36,11 +36,11 @@ function siteAt(
   pointer: Value,
   type: Type,
   span: number,
-): Omit<Site, "isWrite" | "alignment"> {
+): Omit<AccessSite, "isWrite" | "alignment"> {
   const { values, invariants, layout, domains } = context;
   const { root = pointer, value: offset, needs } = values.at(pointer, instruction.block);
   const place = invariants.place(pointer, span);
-  const window = place.root === root ? place.window : ANYWHERE;
+  const byteRange = place.root === root ? place.byteRange : ANYWHERE;
   return {
     instruction,
     type,
@@ -50,13 +50,13 @@ function siteAt(
     needs,
     domain: domains.of(instruction.block),
     guarantees: domains.guarantees(instruction.block, offset),
-    window,
+    byteRange,
     rowSizes: place.rowSizes,
   };
 }
 
 /** The elements are those that the rest of the extent sees in the same memory, or else the widest that fit. */
-function blockSites(context: Context, call: CallInst, others: readonly Site[]): Site[] {
+function blockSites(context: Context, call: CallInst, others: readonly AccessSite[]): AccessSite[] {
   const { values, symbols, layout } = context;
   const isFill = call.intrinsic?.startsWith("memset") ?? false;
   const length = values.number(call.operand(2), false, call);
@@ -98,9 +98,9 @@ function blockSites(context: Context, call: CallInst, others: readonly Site[]): 
 }
 
 /** In the order of the extent. A block operation has its write first. */
-export function findSites(context: Context): Site[] {
+export function findSites(context: Context): AccessSite[] {
   const { extent, layout } = context;
-  const plain = extent.instructions.flatMap((access): Site[] => {
+  const plain = extent.instructions.flatMap((access): AccessSite[] => {
     if (access.opcode !== "load" && access.opcode !== "store") return [];
     const site = siteAt(context, access, access.pointer, access.accessType, layout.storeSize(access.accessType));
     return [{ ...site, isWrite: access.opcode === "store", alignment: access.align || layout.abiAlign(site.type) }];

@@ -19,10 +19,10 @@ import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import { leadsTo } from "../values/invariants.ts";
 import { recordIndex } from "./arrays.ts";
-import type { Site } from "./sites.ts";
+import type { AccessSite } from "./sites.ts";
 
 /** `count` pointers, `stride` bytes apart, from `start` bytes after the base or after each pointer of the level above. */
-export interface Level {
+export interface TableLevel {
   readonly start: Polynomial;
   readonly count: Polynomial;
   readonly stride: bigint;
@@ -40,9 +40,9 @@ interface Box {
 }
 
 /** The loads that lead to a row, outermost first. */
-type Path = readonly Site[];
+type Path = readonly AccessSite[];
 
-const lastOf = (path: Path): Site => path[path.length - 1];
+const lastOf = (path: Path): AccessSite => path[path.length - 1];
 
 /** Whether a path is followed whatever the data, by these loads or by others of the same entries. */
 function isCertain({ extent, domains }: Context, path: Path, paths: readonly Path[]): boolean {
@@ -86,7 +86,7 @@ function hullOf({ symbols }: Context, boxes: readonly Box[]): Box {
 }
 
 /** The entries are those that are certainly read. All other paths are assumed to stay among them. */
-export function levelsOf(context: Context, paths: readonly Path[], strides: readonly bigint[]): Level[] {
+export function levelsOf(context: Context, paths: readonly Path[], strides: readonly bigint[]): TableLevel[] {
   const { domains, assumptions } = context;
   const { instruction } = lastOf(paths[0]);
   const indicesOf = (path: Path): Polynomial[] => path.map(({ offset }, at) => recordIndex(offset, strides[at]));

@@ -4,7 +4,7 @@ import { equal } from "../algebra/terms.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { Context } from "../values/context.ts";
 import { leadsTo } from "../values/invariants.ts";
-import type { Step } from "./steps.ts";
+import type { Effect } from "./effects.ts";
 
 /** The blocks that can follow `start` in the same iteration of its loop. */
 function blocksAfter({ extent }: Context, start: BasicBlock): Set<BasicBlock> {
@@ -14,22 +14,22 @@ function blocksAfter({ extent }: Context, start: BasicBlock): Set<BasicBlock> {
 }
 
 /**
- * The steps among `steps` that store where `step` does, if exactly one of them runs whenever affine conditions allow
+ * The effects among `effects` that store where `effect` does, if exactly one of them runs whenever affine conditions allow
  * and nothing else touches the array before the last. The arms' values can then be selected, and stored by the last.
  */
 export function alternativesOf(
   context: Context,
   arrays: Arrays,
-  step: Step,
-  steps: readonly Step[],
-): Step[] | undefined {
+  effect: Effect,
+  effects: readonly Effect[],
+): Effect[] | undefined {
   const { extent, domains, symbols } = context;
-  const [site] = arrays.sitesOf(step.instruction);
-  if (step.assigns !== undefined || step.instruction.opcode !== "store" || domains.isAffinelyReached(step.block))
+  const [site] = arrays.sitesOf(effect.instruction);
+  if (effect.assigns !== undefined || effect.instruction.opcode !== "store" || domains.isAffinelyReached(effect.block))
     return undefined;
   if (symbols.hasData(site.offset) || !context.invariants.has(site.root)) return undefined;
   const { sites } = arrays.groupOf(site);
-  const arms = steps.filter(({ instruction, assigns }) => {
+  const arms = effects.filter(({ instruction, assigns }) => {
     const [other] = arrays.sitesOf(instruction);
     return (
       assigns === undefined &&
@@ -40,14 +40,14 @@ export function alternativesOf(
       !domains.isAffinelyReached(instruction.block)
     );
   });
-  const above = domains.affineDominator(step.block);
+  const above = domains.affineDominator(effect.block);
   if (
     !arms.every(({ block }) => extent.dominates(above, block)) ||
     !leadsTo(extent, above, new Set(arms.map(({ block }) => block)))
   )
     return undefined;
   const end = arms[arms.length - 1].position;
-  const isFollowed = ({ block, position }: Step): boolean => {
+  const isFollowed = ({ block, position }: Effect): boolean => {
     const after = blocksAfter(context, block);
     return sites.some(({ instruction }) => {
       const at = extent.position(instruction);

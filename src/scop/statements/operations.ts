@@ -1,4 +1,4 @@
-/** Turns the steps of a statement into operations, for one convex piece of its domain. */
+/** Turns the effects of a statement into operations, for one convex piece of its domain. */
 import {
   type BasicBlock,
   constFloatFromBits,
@@ -19,17 +19,17 @@ import { equal, variablesOf } from "../algebra/terms.ts";
 import type { Edge } from "../flow/extent.ts";
 import { errnoSetBy, isOrderedCall, isSpeculatable } from "../flow/screen.ts";
 import type { Arrays, Reach } from "../memory/arrays.ts";
-import type { Site } from "../memory/sites.ts";
+import type { AccessSite } from "../memory/sites.ts";
 import type { Operation } from "../model.ts";
 import { add, type Polynomial, polynomialKey, subtract, variable, ZERO } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Evaluation } from "../values/evaluator.ts";
 import { alternativesOf } from "./alternatives.ts";
 import { type Address, Drafts, type Truth } from "./drafts.ts";
+import type { Effect } from "./effects.ts";
 import { Formulas } from "./formulas.ts";
-import type { Plan } from "./plan.ts";
+import type { Partition } from "./partition.ts";
 import type { Speculation } from "./speculation.ts";
-import type { Step } from "./steps.ts";
 import type { Storage } from "./storage.ts";
 
 /**
@@ -38,10 +38,10 @@ import type { Storage } from "./storage.ts";
  */
 export type Cutting = "all" | "single" | "columns" | "none";
 
-export interface Workshop {
+export interface StatementContext {
   readonly context: Context;
   readonly arrays: Arrays;
-  readonly plan: Plan;
+  readonly partition: Partition;
   readonly storage: Storage;
   readonly speculation: Speculation;
 }
@@ -63,21 +63,21 @@ export class StatementBuilder {
   private readonly reached = new Map<string, Truth>();
   /** For each subscript that the source bends along its innermost loop, whether it is still bent in this piece. */
   private readonly bends: boolean[] = [];
-  private step: Step;
+  private effect: Effect;
 
   constructor(
-    private readonly shop: Workshop,
-    private readonly steps: readonly Step[],
+    private readonly parts: StatementContext,
+    private readonly effects: readonly Effect[],
     readonly piece: Conjunction,
     private readonly cutting: Cutting,
   ) {
-    this.drafts = new Drafts(shop.context.symbols, shop.arrays.flatLoops);
-    this.formulas = new Formulas(shop.context.symbols, this.drafts, piece, (value) => this.operation(value));
-    this.step = steps[0];
-    for (this.step of steps) {
-      const arms = alternativesOf(shop.context, shop.arrays, this.step, steps);
-      if (arms === undefined) this.addStep(this.step);
-      else if (arms.at(-1) === this.step) this.addAlternatives(arms);
+    this.drafts = new Drafts(parts.context.symbols, parts.arrays.flatLoops);
+    this.formulas = new Formulas(parts.context.symbols, this.drafts, piece, (value) => this.operation(value));
+    this.effect = effects[0];
+    for (this.effect of effects) {
+      const arms = alternativesOf(parts.context, parts.arrays, this.effect, effects);
+      if (arms === undefined) this.addEffect(this.effect);
+      else if (arms.at(-1) === this.effect) this.addAlternatives(arms);
     }
   }
 
@@ -87,8 +87,8 @@ export class StatementBuilder {
 
   /** Whether the source tests a parity in each innermost iteration, which the domain now says. */
   private isOneColour(): boolean {
-    const { extent, domains } = this.shop.context;
-    const { block } = this.step;
+    const { extent, domains } = this.parts.context;
+    const { block } = this.effect;
     const loop = extent.loopsAround(block).at(-1);
     if (!loop?.isInnermost || block === loop.header || !domains.isAffinelyReached(block)) return false;
     const test = extent.immediateDominator(block).terminator.operand(0);
@@ -96,24 +96,24 @@ export class StatementBuilder {
     return tested.some((value) => value.kind === "instruction" && modulusOf(value) === 2);
   }
 
-  private addAlternatives(arms: readonly Step[]): void {
-    const { position, instruction } = this.step;
-    const [site] = this.shop.arrays.sitesOf(instruction);
+  private addAlternatives(arms: readonly Effect[]): void {
+    const { position, instruction } = this.effect;
+    const [site] = this.parts.arrays.sitesOf(instruction);
     const options = arms.map((arm) => {
-      this.step = arm;
+      this.effect = arm;
       return { taken: this.isReached(arm.block), value: this.operation(arm.instruction.operand(0)) };
     });
     const value = options.reduceRight(
       (rest, { taken, value }) => this.drafts.select(taken, value, rest),
       options[options.length - 1].value,
     );
-    const alignment = Math.min(...arms.map((arm) => this.shop.arrays.sitesOf(arm.instruction)[0].alignment));
+    const alignment = Math.min(...arms.map((arm) => this.parts.arrays.sitesOf(arm.instruction)[0].alignment));
     this.drafts.store({ ...this.address(site), alignment }, value, true, position, instruction);
   }
 
-  private addStep({ instruction, block, edge, position, assigns }: Step): void {
+  private addEffect({ instruction, block, edge, position, assigns }: Effect): void {
     const { drafts } = this;
-    const { arrays, storage } = this.shop;
+    const { arrays, storage } = this.parts;
     const guard = edge === undefined ? this.isReached(block) : this.isTaken(edge);
     const [target, source] = assigns === undefined ? arrays.sitesOf(instruction) : [];
     if (guard === false) return;
@@ -127,7 +127,8 @@ export class StatementBuilder {
           : source
             ? drafts.load(this.address(source), guard, position - 1)
             : this.filling(instruction.operand(1), target.type);
-      const isAlways = guard !== true && instruction.opcode === "store" && this.shop.speculation.canAlwaysStore(target);
+      const isAlways =
+        guard !== true && instruction.opcode === "store" && this.parts.speculation.canAlwaysStore(target);
       const stored = isAlways
         ? drafts.update(guard, value, this.load(target, true, position), instruction.fn.module)
         : value;
@@ -144,21 +145,21 @@ export class StatementBuilder {
   private filling(byte: Value, type: Type): Operation {
     if (byte.kind !== "int") return this.operation(byte);
     const bits = BigInt(
-      `0x${byte.unsigned.toString(16).padStart(2, "0").repeat(this.shop.context.layout.storeSize(type))}`,
+      `0x${byte.unsigned.toString(16).padStart(2, "0").repeat(this.parts.context.layout.storeSize(type))}`,
     );
     return this.drafts.invariant(type.kind === "float" ? constFloatFromBits(type, bits) : constInt(type, bits));
   }
 
   private operation(given: Value): Operation {
-    const { context, plan, storage } = this.shop;
-    const value = plan.inputs.resolve(given);
-    if (!plan.inputs.isOwn(value) || (value.block !== context.extent.exit && context.invariants.has(value)))
+    const { context, partition, storage } = this.parts;
+    const value = partition.operands.resolve(given);
+    if (!partition.operands.isOwn(value) || (value.block !== context.extent.exit && context.invariants.has(value)))
       return this.drafts.invariant(value);
-    const formula = plan.inputs.formula(value, this.step.block);
+    const formula = partition.operands.formula(value, this.effect.block);
     if (formula !== undefined) return this.fromFormula(formula, value);
-    const cell = plan.cellFor(value, this.step);
+    const cell = partition.cellFor(value, this.effect);
     if (cell !== undefined) {
-      const variable = plan.variableOf(cell);
+      const variable = partition.variableOf(cell);
       const after = this.lastWrite(
         cell.position,
         ({ assigns }) => assigns !== undefined && variable.includes(assigns.cell),
@@ -170,17 +171,18 @@ export class StatementBuilder {
     return operation;
   }
 
-  /** The position of the statement's last such step up to `position`. */
-  private lastWrite(position: number, writes: (step: Step) => boolean): number {
+  /** The position of the statement's last such effect up to `position`. */
+  private lastWrite(position: number, writes: (effect: Effect) => boolean): number {
     return (
-      this.steps.findLast((step) => step.position <= position && writes(step))?.position ?? Number.NEGATIVE_INFINITY
+      this.effects.findLast((effect) => effect.position <= position && writes(effect))?.position ??
+      Number.NEGATIVE_INFINITY
     );
   }
 
   private fromFormula({ root, value, needs }: Evaluation, instruction: Instruction): Operation {
-    const { plan } = this.shop;
-    const { symbols, assumptions } = this.shop.context;
-    assumptions.meet(needs, plan.inputs.domainOf(this.step.block), this.step.instruction);
+    const { partition } = this.parts;
+    const { symbols, assumptions } = this.parts.context;
+    assumptions.meet(needs, partition.operands.domainOf(this.effect.block), this.effect.instruction);
     // A parameter must be small, which a seed or a hash is not.
     const isComputed = (id: number): boolean => {
       const definition = symbols.definition(id);
@@ -189,7 +191,7 @@ export class StatementBuilder {
       );
     };
     const integer = this.formulas.polynomial(
-      this.shop.arrays.flatLoops.polynomial(value),
+      this.parts.arrays.flatLoops.polynomial(value),
       instruction.type.kind === "int" ? instruction.type : i64,
       isComputed,
     );
@@ -198,10 +200,10 @@ export class StatementBuilder {
 
   private compute(instruction: Instruction): Operation {
     const { drafts } = this;
-    const { context, arrays } = this.shop;
+    const { context, arrays } = this.parts;
     if (instruction.opcode === "phi") return this.merge(instruction);
     if (instruction.opcode === "load") {
-      const { site, block } = this.shop.speculation.safestTwin(arrays.sitesOf(instruction)[0]);
+      const { site, block } = this.parts.speculation.safestTwin(arrays.sitesOf(instruction)[0]);
       const guard = this.isReached(block);
       if (guard === false) return drafts.invariant(constPoison(instruction.type));
       return this.load(site, guard, context.extent.position(instruction), instruction);
@@ -216,19 +218,19 @@ export class StatementBuilder {
   }
 
   /** What an element holds just before `position`. */
-  private load(site: Site, guard: Truth, position: number, instruction?: Instruction): Operation {
-    const { arrays } = this.shop;
-    const writes = (step: Step): boolean =>
-      step.assigns === undefined &&
-      step.position < position &&
-      arrays.sitesOf(step.instruction).some((other) => arrays.groupOf(other) === arrays.groupOf(site));
+  private load(site: AccessSite, guard: Truth, position: number, instruction?: Instruction): Operation {
+    const { arrays } = this.parts;
+    const writes = (effect: Effect): boolean =>
+      effect.assigns === undefined &&
+      effect.position < position &&
+      arrays.sitesOf(effect.instruction).some((other) => arrays.groupOf(other) === arrays.groupOf(site));
     return this.drafts.load(this.address(site), guard, this.lastWrite(position, writes), instruction);
   }
 
   private merge(phi: PhiInst): Operation {
-    const { context, plan } = this.shop;
+    const { context, partition } = this.parts;
     const given = context.extent.immediateDominator(phi.block);
-    const options = plan.inputs
+    const options = partition.operands
       .incoming(phi)
       .map(({ edge, value }) => ({ taken: this.isTaken(edge, given), value }))
       .filter(({ taken }) => taken !== false);
@@ -244,9 +246,9 @@ export class StatementBuilder {
    * Where a read is clamped or wrapped in two dimensions, the row can be computed as the code runs: lanes go along it.
    * That takes a third of the statements, or a ninth in three dimensions.
    */
-  private reachesOf(site: Site): readonly Reach[] {
-    const { arrays } = this.shop;
-    const { symbols } = this.shop.context;
+  private reachesOf(site: AccessSite): readonly Reach[] {
+    const { arrays } = this.parts;
+    const { symbols } = this.parts.context;
     const all = arrays.reaches(site);
     const { isWritten, local } = arrays.groupOf(site);
     if (all.length < 2 || local || this.cutting === "all" || this.cutting === "none") return all;
@@ -268,15 +270,15 @@ export class StatementBuilder {
   }
 
   /** Whether an offset is other than affine along the innermost loop around a site. */
-  private bendsInnermost({ instruction }: Site, offset: Polynomial): boolean {
-    const { symbols, extent, counting } = this.shop.context;
+  private bendsInnermost({ instruction }: AccessSite, offset: Polynomial): boolean {
+    const { symbols, extent, counting } = this.parts.context;
     const loop = extent.loopsAround(instruction.block).at(-1);
     const computed = variablesOf(offset).filter(this.formulas.isComputed).map(variable);
     return loop !== undefined && symbols.countersIn(...computed).includes(counting.counter(loop));
   }
 
-  private address(site: Site): Address {
-    const { arrays, storage } = this.shop;
+  private address(site: AccessSite): Address {
+    const { arrays, storage } = this.parts;
     const group = arrays.groupOf(site);
     const all = this.reachesOf(site);
     const spelling = (reach: Reach): string =>
@@ -302,17 +304,17 @@ export class StatementBuilder {
     const pointer =
       computed.length === 0
         ? root
-        : this.drafts.advance(root, this.formulas.polynomial(computed, this.shop.context.layout.indexType()));
+        : this.drafts.advance(root, this.formulas.polynomial(computed, this.parts.context.layout.indexType()));
     return { ...common, offset: subtract(offset, computed), subscripts, pointer };
   }
 
   /** Whether a block runs, or with `given`, whether it does once that has. */
   private isReached(block: BasicBlock, given?: BasicBlock): Truth {
-    const { context, plan } = this.shop;
+    const { context, partition } = this.parts;
     const { extent, domains, symbols } = context;
-    const gate = block === extent.exit ? extent.entry : plan.inputs.gate(block);
-    if (gate === extent.entry || (given !== undefined && gate === plan.inputs.gate(given))) return true;
-    if (domains.isAffinelyReached(block) && extent.dominates(block, this.step.block)) return true;
+    const gate = block === extent.exit ? extent.entry : partition.operands.gate(block);
+    if (gate === extent.entry || (given !== undefined && gate === partition.operands.gate(given))) return true;
+    if (domains.isAffinelyReached(block) && extent.dominates(block, this.effect.block)) return true;
     const key = `${symbols.idOf(gate)} ${given && symbols.idOf(given)}`;
     const truth =
       this.reached.get(key) ??
@@ -328,7 +330,7 @@ export class StatementBuilder {
   private isTaken(edge: Edge, given?: BasicBlock): Truth {
     const { drafts } = this;
     return drafts.and(this.isReached(edge.from, given), () => {
-      const { where, isAffine } = this.shop.context.domains.turn(edge);
+      const { where, isAffine } = this.parts.context.domains.turn(edge);
       const branch = edge.from.terminator;
       if (isAffine) return this.decide(where);
       const chooser = this.operation(branch.operand(0));
@@ -352,6 +354,6 @@ export class StatementBuilder {
   }
 
   private noteChoice(where: Conjunction): void {
-    if (this.cutting !== "none" && this.shop.arrays.flatLoops.admits([...this.piece, ...where])) this.choice ??= where;
+    if (this.cutting !== "none" && this.parts.arrays.flatLoops.admits([...this.piece, ...where])) this.choice ??= where;
   }
 }

@@ -3,14 +3,14 @@
  * store can put the old value back, if the SCoP is sure to write the element anyway: that adds no race and no fault.
  */
 import type { BasicBlock } from "../../ir/index.ts";
-import { recoverShape } from "../algebra/dimensions.ts";
+import { delinearise } from "../algebra/delinearise.ts";
 import { rangeOf } from "../algebra/intervals.ts";
 import { project, without } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
 import { equal, negate } from "../algebra/terms.ts";
 import { unionKey } from "../flow/domains.ts";
 import type { Arrays, Group } from "../memory/arrays.ts";
-import type { Site } from "../memory/sites.ts";
+import type { AccessSite } from "../memory/sites.ts";
 import { type Polynomial, subtract, variable } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import { leadsTo } from "../values/invariants.ts";
@@ -20,8 +20,8 @@ import { readableBytes } from "../values/places.ts";
 const MAX_COMPARED = 24;
 
 export class Speculation {
-  private readonly subscripts = new Map<Group, Map<Site, readonly (Polynomial | undefined)[]>>();
-  private readonly verdicts = new Map<Site, boolean>();
+  private readonly subscripts = new Map<Group, Map<AccessSite, readonly (Polynomial | undefined)[]>>();
+  private readonly verdicts = new Map<AccessSite, boolean>();
 
   constructor(
     private readonly context: Context,
@@ -29,7 +29,7 @@ export class Speculation {
   ) {}
 
   /** A site with the same address as a load, and a block such that the address can be read whenever that runs. */
-  safestTwin(load: Site): { site: Site; block: BasicBlock } {
+  safestTwin(load: AccessSite): { site: AccessSite; block: BasicBlock } {
     const { extent, domains } = this.context;
     const own = load.instruction.block;
     if (domains.isAffinelyReached(own)) return { site: load, block: own };
@@ -39,11 +39,11 @@ export class Speculation {
   }
 
   /** Whether a store under a condition on data may happen wherever the affine conditions allow. */
-  canAlwaysStore(store: Site): boolean {
+  canAlwaysStore(store: AccessSite): boolean {
     return !this.context.domains.isAffinelyReached(store.instruction.block) && this.isHarmless(store, true);
   }
 
-  private twins(site: Site): Site[] {
+  private twins(site: AccessSite): AccessSite[] {
     return this.arrays
       .groupOf(site)
       .sites.filter(
@@ -51,7 +51,7 @@ export class Speculation {
       );
   }
 
-  private isHarmless(site: Site, asStore: boolean): boolean {
+  private isHarmless(site: AccessSite, asStore: boolean): boolean {
     const { domains, symbols, invariants } = this.context;
     const { block } = site.instruction;
     if (domains.isAffinelyReached(block)) return true;
@@ -67,7 +67,7 @@ export class Speculation {
   }
 
   /** Whether the site's element is accessed, or written, all over its domain, by the site or on the other paths. */
-  private isCertain(site: Site, asStore: boolean): boolean {
+  private isCertain(site: AccessSite, asStore: boolean): boolean {
     const { extent, domains } = this.context;
     const above = domains.affineDominator(site.instruction.block);
     if (above === site.instruction.block) return true;
@@ -76,7 +76,7 @@ export class Speculation {
     return twins.includes(site) && leadsTo(extent, above, new Set(twins.map(({ instruction }) => instruction.block)));
   }
 
-  private isAlwaysReadable({ root, offset, domain, size }: Site): boolean {
+  private isAlwaysReadable({ root, offset, domain, size }: AccessSite): boolean {
     const { symbols, bounds, layout } = this.context;
     const bytes = readableBytes(root, layout);
     const isWithin = (piece: Conjunction): boolean => {
@@ -88,7 +88,7 @@ export class Speculation {
   }
 
   /** Whether each element that the site may touch is certainly accessed, or written, somewhere in the SCoP. */
-  private isCovered(site: Site, asStore: boolean): boolean {
+  private isCovered(site: AccessSite, asStore: boolean): boolean {
     const group = this.arrays.groupOf(site);
     if (group.rowStrides !== undefined || group.sites.length > MAX_COMPARED) return false;
     const certain = group.sites.filter(
@@ -105,7 +105,7 @@ export class Speculation {
   }
 
   /** The subscripts that a site takes on. Equal ones mean equal addresses, whether or not they stay within rows. */
-  private elements(site: Site, mustBeExact: boolean): Union | undefined {
+  private elements(site: AccessSite, mustBeExact: boolean): Union | undefined {
     const { symbols } = this.context;
     const subscripts = this.subscriptsIn(this.arrays.groupOf(site)).get(site);
     const known = subscripts?.filter((subscript) => subscript !== undefined) ?? [];
@@ -119,12 +119,12 @@ export class Speculation {
     return images.filter(({ exact }) => exact || !mustBeExact).map(({ shadow }) => shadow);
   }
 
-  private subscriptsIn(group: Group): Map<Site, readonly (Polynomial | undefined)[]> {
+  private subscriptsIn(group: Group): Map<AccessSite, readonly (Polynomial | undefined)[]> {
     let found = this.subscripts.get(group);
     if (found === undefined) {
       const { bounds, symbols } = this.context;
       const sites = group.sites.filter(({ offset, domain }) => domain.length > 0 && !symbols.hasData(offset));
-      const { dimensions } = recoverShape(
+      const { dimensions } = delinearise(
         bounds,
         sites.map((site) => ({ ...site, domain: site.domain[0] })),
         sites.flatMap(({ rowSizes }) => rowSizes),

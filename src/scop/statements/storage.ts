@@ -8,8 +8,8 @@ import type { UniqueNames } from "../names.ts";
 import { type Polynomial, variable, ZERO } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Address } from "./drafts.ts";
-import type { Plan } from "./plan.ts";
-import type { Cell } from "./steps.ts";
+import type { Cell } from "./effects.ts";
+import type { Partition } from "./partition.ts";
 import type { Variable } from "./variables.ts";
 
 export class Storage {
@@ -21,7 +21,7 @@ export class Storage {
 
   constructor(
     private readonly context: Context,
-    private readonly plan: Plan,
+    private readonly partition: Partition,
     private readonly flatLoops: FlatLoops,
     private readonly names: UniqueNames,
   ) {
@@ -60,10 +60,10 @@ export class Storage {
   }
 
   ofCell(cell: Cell): Address & { readonly array: PrivateArray } {
-    const { context, plan } = this;
-    const cells = plan.variableOf(cell);
+    const { context, partition } = this;
+    const cells = partition.variableOf(cell);
     const { type } = cell.value;
-    const subscripts = this.subscripts.get(cells) ?? this.counters(cell.block, plan.depthOf(cells));
+    const subscripts = this.subscripts.get(cells) ?? this.counters(cell.block, partition.depthOf(cells));
     this.subscripts.set(cells, subscripts);
     let array = this.arrays.get(cells);
     if (array?.kind !== "private") {

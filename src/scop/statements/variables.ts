@@ -2,18 +2,18 @@
  * Lets cells share a variable, so that an accumulator is one variable from its first value to its last use.
  *
  * Any cells may share one, unless they are assigned on the same edges: a cell counts as read at once after it is
- * assigned. Statements read it later than that, and the plan checks that no other assignment comes between.
+ * assigned. Statements read it later than that, and the partition checks that no other assignment comes between.
  */
 import type { BasicBlock } from "../../ir/index.ts";
 import { blockOfUse } from "../../transforms/edit/ssa.ts";
 import type { Context } from "../values/context.ts";
-import type { Cell, Step } from "./steps.ts";
+import type { Cell, Effect } from "./effects.ts";
 
 /** Cells that share storage. */
 export type Variable = readonly Cell[];
 
 export interface Copy {
-  readonly step: Step;
+  readonly effect: Effect;
   readonly from: Cell;
   readonly to: Cell;
 }
@@ -48,12 +48,12 @@ export function shareVariables(context: Context, cells: readonly Cell[], copies:
   return variables;
 }
 
-/** The most loops in each iteration of which the variable starts afresh, given the steps that touch it. */
-export function depthOf({ extent }: Context, variable: Variable, steps: readonly Step[]): number {
+/** The most loops in each iteration of which the variable starts afresh, given the effects that touch it. */
+export function depthOf({ extent }: Context, variable: Variable, effects: readonly Effect[]): number {
   const homes = variable.map(({ kind, block }) => {
     const loops = extent.loopsAround(block);
     return kind === "phi" && extent.loopHeadedBy(block) !== undefined ? loops.slice(0, -1) : loops;
   });
-  const nests = [...homes, ...steps.map(({ block }) => extent.loopsAround(block))];
+  const nests = [...homes, ...effects.map(({ block }) => extent.loopsAround(block))];
   return nests[0].filter((loop) => nests.every((nest) => nest.includes(loop))).length;
 }

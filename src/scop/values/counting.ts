@@ -21,7 +21,7 @@ interface Recurrence {
 }
 
 /** A test that may end a loop. None of the constraints under which the loop goes on gets easier with the counter. */
-export interface Test {
+export interface ExitTest {
   readonly block: BasicBlock;
   readonly stays: Conjunction;
   readonly needs: readonly Need[];
@@ -38,7 +38,7 @@ export class Counting {
   private readonly counters = new Map<Loop, number>();
   private readonly starts = new Map<Loop, Polynomial>();
   private readonly recurrences = new Map<PhiInst, Recurrence | undefined>();
-  private readonly tests = new Map<Loop, readonly Test[] | Rejection>();
+  private readonly tests = new Map<Loop, readonly ExitTest[] | Rejection>();
 
   constructor(private readonly context: Context) {}
 
@@ -95,9 +95,9 @@ export class Counting {
   }
 
   /** The tests of a loop in order, or why they do not bound its counter. */
-  testsOf(loop: Loop): readonly Test[] | Rejection {
+  testsOf(loop: Loop): readonly ExitTest[] | Rejection {
     return this.context.remember(this.tests, loop, () => {
-      const tests: Test[] = [];
+      const tests: ExitTest[] = [];
       for (const block of this.context.extent.tests(loop)) {
         const test = this.test(block, loop, tests.length > 0);
         if (test instanceof Rejection) return test;
@@ -212,7 +212,7 @@ export class Counting {
     return { holds, needs };
   }
 
-  private test(block: BasicBlock, loop: Loop, isExtra: boolean): Test | Rejection {
+  private test(block: BasicBlock, loop: Loop, isExtra: boolean): ExitTest | Rejection {
     const { symbols, conditions, extent } = this.context;
     const [counter, start, branch] = [this.counter(loop), this.start(loop), block.terminator];
     const onward = extent.exits.successors(block).filter((to) => loop.contains(to));

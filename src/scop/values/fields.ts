@@ -38,16 +38,16 @@ export function overhangOf(
   placeOf: (access: Instruction) => Place | undefined,
 ): number | undefined {
   const own = placeOf(load);
-  if (own === undefined || !own.isFixed || own.window.start < 0) return undefined;
+  if (own === undefined || !own.isFixed || own.byteRange.start < 0) return undefined;
   const earlier = [...leadIn(extent), ...extent.instructions.filter((other) => extent.dominates(other.block, block))];
   const ends = earlier.flatMap((access) => {
     const other = placeOf(access);
-    if (other?.root !== own.root || !other.isFixed || other.window.start < 0) return [];
-    return Math.max(own.window.end, other.window.end) <= Math.max(own.structBytes, other.structBytes)
-      ? [other.window.end]
+    if (other?.root !== own.root || !other.isFixed || other.byteRange.start < 0) return [];
+    return Math.max(own.byteRange.end, other.byteRange.end) <= Math.max(own.structBytes, other.structBytes)
+      ? [other.byteRange.end]
       : [];
   });
-  const overhang = Math.max(0, own.window.end - Math.max(...ends));
+  const overhang = Math.max(0, own.byteRange.end - Math.max(...ends));
   const isWatched = SANITIZERS.some((name) => load.fn.attributes.has(name));
   return overhang < protectionBytes(load.fn.module) && !isWatched ? overhang : undefined;
 }

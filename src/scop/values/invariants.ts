@@ -99,10 +99,11 @@ export class Invariants {
   /** Whether a store has the same root and may meet the load, or goes to a row of the same table. */
   isPlainlyWritten(load: LoadInst): boolean {
     this.writes ??= this.findWrites();
-    const { root, window } = this.place(load.pointer, this.layout.storeSize(load.type));
+    const { root, byteRange } = this.place(load.pointer, this.layout.storeSize(load.type));
     const { places, tables } = this.writes;
     return (
-      places.some((store) => store.root === root && overlap(store.window, window)) || tables.has(this.tableOf(root))
+      places.some((store) => store.root === root && overlap(store.byteRange, byteRange)) ||
+      tables.has(this.tableOf(root))
     );
   }
 
@@ -175,10 +176,10 @@ export class Invariants {
     const { extent, layout } = this;
     const placeOfAccess = ({ pointer, accessType }: LoadInst | StoreInst): Place =>
       this.place(pointer, layout.storeSize(accessType));
-    const { root, window, isFixed } = placeOfAccess(load);
+    const { root, byteRange, isFixed } = placeOfAccess(load);
     const touches = (access: LoadInst | StoreInst): boolean => {
       const other = placeOfAccess(access);
-      return other.root === root && other.isFixed && other.window.start === window.start;
+      return other.root === root && other.isFixed && other.byteRange.start === byteRange.start;
     };
     this.inputs ??= this.leavesOf(
       extent.instructions.flatMap(({ operands }) =>
@@ -212,8 +213,8 @@ export class Invariants {
   /** Whether it can run even where the original would not have. */
   isHarmless(instruction: Instruction): boolean {
     if (instruction.opcode !== "load") return isSpeculatable(instruction);
-    const { root, window, isFixed } = this.place(instruction.pointer, this.layout.storeSize(instruction.type));
-    return isFixed && window.start >= 0 && window.end <= readableBytes(root, this.layout);
+    const { root, byteRange, isFixed } = this.place(instruction.pointer, this.layout.storeSize(instruction.type));
+    return isFixed && byteRange.start >= 0 && byteRange.end <= readableBytes(root, this.layout);
   }
 
   copiesOf(instruction: Instruction): readonly Instruction[] {

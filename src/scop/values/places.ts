@@ -4,7 +4,7 @@ import { type DataLayout, elementTypeAt, isOpcode, type Type, type Value } from 
 import { slotSize } from "../../transforms/edit/slots.ts";
 
 /** Bytes from `start` up to `end`. */
-export interface Window {
+export interface ByteRange {
   readonly start: number;
   readonly end: number;
 }
@@ -12,8 +12,8 @@ export interface Window {
 export interface Place {
   readonly root: Value;
   /** What the types say it stays within. That is a guess, good for telling the arrays in a struct apart. */
-  readonly window: Window;
-  /** Whether the window is exactly what is accessed. */
+  readonly byteRange: ByteRange;
+  /** Whether the range is exactly what is accessed. */
   readonly isFixed: boolean;
   /** The sizes in bytes of the arrays that are stepped over. */
   readonly rowSizes: readonly bigint[];
@@ -21,10 +21,10 @@ export interface Place {
   readonly structBytes: number;
 }
 
-export const ANYWHERE: Window = { start: Number.NEGATIVE_INFINITY, end: Number.POSITIVE_INFINITY };
+export const ANYWHERE: ByteRange = { start: Number.NEGATIVE_INFINITY, end: Number.POSITIVE_INFINITY };
 const MAX_STEPS = 32;
 
-export function overlap(a: Window, b: Window): boolean {
+export function overlap(a: ByteRange, b: ByteRange): boolean {
   return a.start < b.end && b.start < a.end;
 }
 
@@ -46,7 +46,7 @@ export function placeOf(pointer: Value, size: number, layout: DataLayout, crosse
     } else break;
   }
   let start = 0;
-  let window = walks ? ANYWHERE : undefined;
+  let byteRange = walks ? ANYWHERE : undefined;
   /** The array that the steps so far have ended on, which a plain index then moves within. */
   let reached: Type | null = null;
   const rowSizes: bigint[] = [];
@@ -60,9 +60,9 @@ export function placeOf(pointer: Value, size: number, layout: DataLayout, crosse
           (type.kind === "array" ? type.element : null);
       if (type === null) break;
       if (type.kind === "array" && outer?.kind !== "struct") rowSizes.push(BigInt(layout.allocSize(type)));
-      if (index.kind === "int" || window !== undefined) continue;
+      if (index.kind === "int" || byteRange !== undefined) continue;
       const from = start + Number(layout.gepOffset(sourceType, indices.slice(0, at))?.constant ?? 0n);
-      window =
+      byteRange =
         outer?.kind === "array"
           ? { start: from, end: outer.length > 1 ? from + layout.allocSize(outer) : ANYWHERE.end }
           : ANYWHERE;
@@ -71,7 +71,13 @@ export function placeOf(pointer: Value, size: number, layout: DataLayout, crosse
     if (type?.kind === "array" || reached?.kind !== "array") reached = type;
   }
   const structBytes = steps[0]?.sourceType.kind === "struct" ? layout.allocSize(steps[0].sourceType) : 0;
-  return { root, window: window ?? { start, end: start + size }, isFixed: window === undefined, rowSizes, structBytes };
+  return {
+    root,
+    byteRange: byteRange ?? { start, end: start + size },
+    isFixed: byteRange === undefined,
+    rowSizes,
+    structBytes,
+  };
 }
 
 /** How many bytes from `object` on can be read wherever the function runs. */

@@ -7,7 +7,7 @@ import { negate } from "../algebra/terms.ts";
 import { unionKey } from "../flow/domains.ts";
 import type { Edge } from "../flow/extent.ts";
 import type { Arrays } from "../memory/arrays.ts";
-import type { Site } from "../memory/sites.ts";
+import type { AccessSite } from "../memory/sites.ts";
 import { subtract } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 
@@ -22,12 +22,12 @@ export interface Cell {
 }
 
 /** A store, a block operation, a call that may set `errno`, or an assignment to a cell. */
-export interface Step {
+export interface Effect {
   readonly instruction: Instruction;
   readonly block: BasicBlock;
   /** For an assignment to a phi. */
   readonly edge?: Edge;
-  /** As in the extent, with fractions for steps that stand between instructions. */
+  /** As in the extent, with fractions for effects that stand between instructions. */
   readonly position: number;
   readonly domain: Union;
   readonly assigns?: { readonly cell: Cell; readonly value: Value };
@@ -37,16 +37,16 @@ export function innermostLoop({ extent }: Context, block: BasicBlock): Loop | un
   return block === extent.exit ? undefined : extent.loopsAround(block).at(-1);
 }
 
-/** Numbers the stretches of neighbouring steps that run for the same counters, and so can share a statement. */
-export function stretchesOf(context: Context, steps: readonly Step[]): Map<Step, number> {
-  const stretches = new Map<Step, number>();
-  for (const [at, step] of steps.entries()) {
-    const last = steps[at - 1];
+/** Numbers the stretches of neighbouring effects that run for the same counters, and so can share a statement. */
+export function stretchesOf(context: Context, effects: readonly Effect[]): Map<Effect, number> {
+  const stretches = new Map<Effect, number>();
+  for (const [at, effect] of effects.entries()) {
+    const last = effects[at - 1];
     const continues =
       at > 0 &&
-      innermostLoop(context, last.block) === innermostLoop(context, step.block) &&
-      (last.domain === step.domain || unionKey(last.domain) === unionKey(step.domain));
-    stretches.set(step, continues ? (stretches.get(last) ?? at) : at);
+      innermostLoop(context, last.block) === innermostLoop(context, effect.block) &&
+      (last.domain === effect.domain || unionKey(last.domain) === unionKey(effect.domain));
+    stretches.set(effect, continues ? (stretches.get(last) ?? at) : at);
   }
   return stretches;
 }
@@ -55,8 +55,8 @@ export function stretchesOf(context: Context, steps: readonly Step[]): Map<Step,
 export function comesBetween(
   context: Context,
   { block, position }: { block: BasicBlock; position: number },
-  write: Step,
-  use: Step,
+  write: Effect,
+  use: Effect,
 ): boolean {
   const { extent } = context;
   const isEntered = (loop: Loop): boolean => !loop.contains(block) && loop.contains(write.block);
@@ -73,7 +73,7 @@ export function comesBetween(
 }
 
 /** Whether a store may touch what a load has read, in one iteration of the loops around the load. */
-export function mayClobber(arrays: Arrays, store: Site, load: Site): boolean {
+export function mayClobber(arrays: Arrays, store: AccessSite, load: AccessSite): boolean {
   if (arrays.groupOf(store) !== arrays.groupOf(load)) return false;
   return arrays.reaches(store).some((written) =>
     arrays.reaches(load).some((read) => {

@@ -36,7 +36,7 @@ import {
   withoutConstant,
 } from "./terms.ts";
 
-export interface Footprint {
+export interface FlatAccess {
   /** In bytes. */
   readonly offset: Polynomial;
   readonly size: number;
@@ -48,7 +48,7 @@ export interface Footprint {
 /** For each access, its subscript in one dimension: affine, or undefined. */
 type Dimension = readonly (Polynomial | undefined)[];
 
-export interface Shape {
+export interface Delinearisation {
   /** Outermost first. */
   readonly dimensions: readonly Dimension[];
   readonly assuming: Conjunction;
@@ -58,7 +58,11 @@ export interface Shape {
 const SHORTEST_GUESSED_ROW = 16n;
 
 /** `declared` holds the sizes in bytes of the rows that the types in the addresses declare. */
-export function recoverShape(bounds: Bounds, accesses: readonly Footprint[], declared: readonly bigint[]): Shape {
+export function delinearise(
+  bounds: Bounds,
+  accesses: readonly FlatAccess[],
+  declared: readonly bigint[],
+): Delinearisation {
   const common = withoutConstant(bounds.symbols.separate(commonTerms(accesses.map(({ offset }) => offset))).fixed);
   const offsets = accesses.map(({ offset }) => subtract(offset, common));
   const sizes = accesses.map(({ size }) => BigInt(size));
@@ -111,10 +115,10 @@ type Indices = readonly (Polynomial | undefined)[];
 class RowSplitter {
   constructor(
     private readonly bounds: Bounds,
-    private readonly accesses: readonly Footprint[],
+    private readonly accesses: readonly FlatAccess[],
   ) {}
 
-  split(indices: readonly Polynomial[], declared: readonly bigint[]): Shape {
+  split(indices: readonly Polynomial[], declared: readonly bigint[]): Delinearisation {
     const { symbols } = this.bounds;
     for (const length of this.rowLengths(indices, declared)) {
       const division = this.divideAll(indices, length);
@@ -143,7 +147,10 @@ class RowSplitter {
   }
 
   /** Where some accesses run through the array as if it had no rows, or go where data says, the others keep their subscripts. */
-  private withoutFlatAccesses(indices: readonly Polynomial[], declared: readonly bigint[]): Shape | undefined {
+  private withoutFlatAccesses(
+    indices: readonly Polynomial[],
+    declared: readonly bigint[],
+  ): Delinearisation | undefined {
     const hasRows = (index: Polynomial): boolean => this.strides([index]).some((step) => degree(step) > 0);
     const shaped = [...indices.keys()].filter(
       (at) => hasRows(indices[at]) && !this.bounds.symbols.hasData(indices[at]),
@@ -249,7 +256,7 @@ class RowSplitter {
   private divideOne(
     index: Polynomial,
     length: Polynomial,
-    { domain, guarantees }: Footprint,
+    { domain, guarantees }: FlatAccess,
   ): { outer: Polynomial; inner: Polynomial; low: Bound | undefined; high: Bound | undefined } {
     const { bounds } = this;
     const fixed = asConstant(length);

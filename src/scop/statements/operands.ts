@@ -6,14 +6,14 @@ import { conjunctionKey, type Union } from "../algebra/symbols.ts";
 import type { Edge } from "../flow/extent.ts";
 import { isSpeculatable } from "../flow/screen.ts";
 import type { Arrays } from "../memory/arrays.ts";
-import type { Site } from "../memory/sites.ts";
+import type { AccessSite } from "../memory/sites.ts";
 import type { Polynomial } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Evaluation } from "../values/evaluator.ts";
 import type { Need } from "../values/integer.ts";
-import type { Step } from "./steps.ts";
+import type { Effect } from "./effects.ts";
 
-export class Inputs {
+export class Operands {
   private readonly carried = new Map<PhiInst, boolean>();
   private readonly meetable = new Map<string, boolean>();
 
@@ -118,8 +118,8 @@ export class Inputs {
     return verdict;
   }
 
-  /** What a step computes with, and the conditions under which it does. */
-  ofStep({ instruction, block, edge, assigns }: Step): Value[] {
+  /** What an effect computes with, and the conditions under which it does. */
+  ofEffect({ instruction, block, edge, assigns }: Effect): Value[] {
     const conditions = edge === undefined ? this.conditionsOf(block) : this.conditionsOnEdges([edge], undefined);
     if (assigns !== undefined) return [assigns.value, ...conditions];
     const sites = this.arrays.sitesOf(instruction);
@@ -147,7 +147,7 @@ export class Inputs {
     return [...instruction.operands, ...(isSpeculatable(instruction) ? [] : this.conditionsOf(block))];
   }
 
-  private ofAddress({ root, offset }: Site): Value[] {
+  private ofAddress({ root, offset }: AccessSite): Value[] {
     return [root, ...this.dataIn(offset)];
   }
 

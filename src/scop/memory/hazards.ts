@@ -10,10 +10,10 @@ import type { Instruction } from "../../ir/index.ts";
 import { Rejection } from "../reasons.ts";
 import { inspects, polynomialsOf, type Sources } from "../sources.ts";
 import type { Context } from "../values/context.ts";
-import type { Pair, Separation, Separations } from "./separations.ts";
-import type { Site } from "./sites.ts";
+import type { AliasPair, Separation, Separations } from "./separations.ts";
+import type { AccessSite } from "./sites.ts";
 
-export interface Danger {
+export interface Hazard {
   /** What the test that rules it out is computed from. */
   readonly sources: Sources;
   /** Of the last instruction concerned. */
@@ -22,11 +22,11 @@ export interface Danger {
   readonly separation?: Separation;
 }
 
-function mayChange(store: Site, load: Site): boolean {
+function mayChange(store: AccessSite, load: AccessSite): boolean {
   return store.isWrite && tagsMayAlias(store.instruction.getMetadata("tbaa"), load.instruction.getMetadata("tbaa"));
 }
 
-export class Dangers {
+export class Hazards {
   private readonly protecting = new Map<Separation, Separation>();
 
   constructor(
@@ -41,7 +41,7 @@ export class Dangers {
   }
 
   /** Before the first run of a hoist. `late` is the outermost loop around it in whose first iteration it may not run. */
-  before(hoisted: Instruction, point: Instruction, late: Loop | undefined): Danger[] {
+  before(hoisted: Instruction, point: Instruction, late: Loop | undefined): Hazard[] {
     const { context } = this;
     const { extent, invariants, conditions, domains } = context;
     const at = (instruction: Instruction): number => extent.position(instruction);
@@ -55,12 +55,12 @@ export class Dangers {
     const mayComeFirst = (instruction: Instruction): boolean =>
       (at(instruction) < last || late?.contains(instruction) === true) &&
       !copies.some((copy) => at(copy) <= at(instruction) && extent.dominates(copy.block, instruction.block));
-    const isSeen = ({ instruction: store }: Site, { instruction: load }: Site): boolean =>
+    const isSeen = ({ instruction: store }: AccessSite, { instruction: load }: AccessSite): boolean =>
       at(store) < at(load) ||
       extent.loopsAround(load.block).some((loop) => loop.contains(store) && (loop === late || !loop.contains(point)));
     const stores = this.exposedPairs().flatMap(({ pair, loads }) => {
       const early = loads.filter(({ instruction }) => at(instruction) < last || mayComeFirst(instruction));
-      const changes = (store: Site, load: Site): boolean => mayChange(store, load) && isSeen(store, load);
+      const changes = (store: AccessSite, load: AccessSite): boolean => mayChange(store, load) && isSeen(store, load);
       const sites = pair.written.sites.filter(
         (store) => mayComeFirst(store.instruction) && early.some((load) => changes(store, load)),
       );
@@ -74,7 +74,7 @@ export class Dangers {
         position: at(edge.from.terminator),
       }));
     const parts = stores.map(({ pair, sites, changed }) =>
-      this.danger(this.separations.part(pair, sites, changed), [...sites, ...changed]),
+      this.hazard(this.separations.part(pair, sites, changed), [...sites, ...changed]),
     );
     const plain = parts.filter(({ separation }) => !this.loads(separation));
     // A test that goes through a table of rows loads as far as the whole extent does.
@@ -82,9 +82,9 @@ export class Dangers {
   }
 
   /** Before a loop of the check that loads. */
-  toInspectors(): Danger[] {
+  toInspectors(): Hazard[] {
     return this.exposedPairs().map(({ pair: { separation, written }, loads }) =>
-      this.danger(this.protection(separation), [...written.sites, ...loads]),
+      this.hazard(this.protection(separation), [...written.sites, ...loads]),
     );
   }
 
@@ -127,13 +127,13 @@ export class Dangers {
     return marked;
   }
 
-  private danger(separation: Separation, sites: readonly Site[]): Required<Danger> {
+  private hazard(separation: Separation, sites: readonly AccessSite[]): Required<Hazard> {
     const position = Math.max(...sites.map(({ instruction }) => this.context.extent.position(instruction)));
     return { separation, position, sources: this.context.sources().addSeparation(separation) };
   }
 
   /** The pairs in which a store may change a load that the check makes and then acts on. */
-  private exposedPairs(): { pair: Pair; loads: Site[] }[] {
+  private exposedPairs(): { pair: AliasPair; loads: AccessSite[] }[] {
     const { invariants, inspections } = this.context;
     const steering = new Set([...this.steering.values].map((value) => invariants.representative(value)));
     const isFollowed = (load: Instruction): boolean =>

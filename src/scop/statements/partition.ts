@@ -1,6 +1,6 @@
 /**
- * Decides what the statements are. Each step computes again whatever it needs, so that no scalar ties it to another.
- * Where that would be wrong (the memory has changed meanwhile) or costly, the steps concerned become one statement
+ * Decides what the statements are. Each effect computes again whatever it needs, so that no scalar ties it to another.
+ * Where that would be wrong (the memory has changed meanwhile) or costly, the effects concerned become one statement
  * if they are neighbours, and otherwise the value is kept in a variable.
  */
 import type { Instruction, Value } from "../../ir/index.ts";
@@ -11,36 +11,36 @@ import { isExpensive, isOrderedCall } from "../flow/screen.ts";
 import { type Arrays, groupBy } from "../memory/arrays.ts";
 import type { Context } from "../values/context.ts";
 import { alternativesOf } from "./alternatives.ts";
-import { Inputs } from "./inputs.ts";
-import { type Cell, comesBetween, innermostLoop, mayClobber, type Step, stretchesOf } from "./steps.ts";
+import { type Cell, comesBetween, type Effect, innermostLoop, mayClobber, stretchesOf } from "./effects.ts";
+import { Operands } from "./operands.ts";
 import { type Copy, depthOf, shareVariables, type Variable } from "./variables.ts";
 
 /** The most instructions of an outer loop that an inner one computes again. */
 const MAX_SUNK = 12;
 /** The most instructions that a statement computes again, where it could join the one that has them. */
 const MAX_REPEATED = 60;
-/** In a longer stretch, neighbouring steps of one kind are one statement: planning takes the square of their number. */
+/** In a longer stretch, neighbouring effects of one kind are one statement: planning takes the square of their number. */
 const MAX_STRETCH = 12;
 /** Room between two positions for the assignments on one edge. */
 const TICK = 2 ** -16;
 
-/** What a step computes by itself, and what it reads from cells. */
+/** What an effect computes by itself, and what it reads from cells. */
 interface Needs {
   readonly computed: Set<Instruction>;
   readonly read: Set<Cell>;
 }
 
-export class Plan {
-  readonly inputs: Inputs;
-  /** The steps of each statement, in order. */
-  statements: Step[][] = [];
+export class Partition {
+  readonly operands: Operands;
+  /** The effects of each statement, in order. */
+  statements: Effect[][] = [];
   results: Cell[] = [];
   private readonly kept = new Set<Instruction>();
   private readonly copied = new Set<Instruction>();
   private readonly unshared = new Set<Instruction>();
-  private readonly effects: Step[];
+  private readonly sideEffects: Effect[];
   private cells = new Map<string, Cell>();
-  private needs = new Map<Step, Needs>();
+  private needs = new Map<Effect, Needs>();
   private variables = new Map<Cell, Variable>();
 
   constructor(
@@ -48,8 +48,8 @@ export class Plan {
     private readonly arrays: Arrays,
   ) {
     const { extent, domains } = context;
-    this.inputs = new Inputs(context, arrays);
-    this.effects = extent.instructions.flatMap((instruction) => {
+    this.operands = new Operands(context, arrays);
+    this.sideEffects = extent.instructions.flatMap((instruction) => {
       const [site] = arrays.sitesOf(instruction);
       if (!site?.isWrite && (!isOrderedCall(instruction) || context.invariants.has(instruction))) return [];
       return [
@@ -70,12 +70,12 @@ export class Plan {
     }
   }
 
-  /** The cell from which `step` reads a value, if it does not compute it. */
-  cellFor(value: Instruction, step: Step): Cell | undefined {
-    const own = step.assigns?.cell.value === value ? step.assigns.cell.kind : undefined;
+  /** The cell from which `effect` reads a value, if it does not compute it. */
+  cellFor(value: Instruction, effect: Effect): Cell | undefined {
+    const own = effect.assigns?.cell.value === value ? effect.assigns.cell.kind : undefined;
     if (own === "kept") return undefined;
     if (this.kept.has(value)) return this.cell("kept", value);
-    if (value.opcode !== "phi" || !this.inputs.isCarried(value)) return undefined;
+    if (value.opcode !== "phi" || !this.operands.isCarried(value)) return undefined;
     return this.cell(this.copied.has(value) && own !== "copy" ? "copy" : "phi", value);
   }
 
@@ -87,7 +87,7 @@ export class Plan {
     return depthOf(
       this.context,
       variable,
-      this.statements.flat().filter((step) => this.touches(step, variable)),
+      this.statements.flat().filter((effect) => this.touches(effect, variable)),
     );
   }
 
@@ -109,7 +109,7 @@ export class Plan {
     return cell;
   }
 
-  private assignmentsTo(cell: Cell, serial: number): Step[] {
+  private assignmentsTo(cell: Cell, serial: number): Effect[] {
     const { extent, domains } = this.context;
     const { kind, value, block, position } = cell;
     if (kind !== "phi" || value.opcode !== "phi")
@@ -118,19 +118,19 @@ export class Plan {
           instruction: value,
           block,
           position,
-          domain: this.inputs.domainOf(block),
+          domain: this.operands.domainOf(block),
           assigns: { cell, value },
         },
       ];
-    return this.inputs.incoming(value).map(({ edge, value: input }) => {
-      const source = this.inputs.resolve(input);
+    return this.operands.incoming(value).map(({ edge, value: input }) => {
+      const source = this.operands.resolve(input);
       const loop = extent.loopHeadedBy(block);
       // Where the last iteration skips the back edge, the new value is better assigned where it is made.
       const isMade =
-        this.inputs.isOwn(source) &&
+        this.operands.isOwn(source) &&
         !this.context.invariants.has(source) &&
-        (source.opcode !== "phi" || !this.inputs.isCarried(source));
-      if (isMade && loop?.contains(source) && loop.isRotated() && !this.inputs.hasEnded(source, edge.from))
+        (source.opcode !== "phi" || !this.operands.isCarried(source));
+      if (isMade && loop?.contains(source) && loop.isRotated() && !this.operands.hasEnded(source, edge.from))
         this.kept.add(source);
       const { terminator } = edge.from;
       const instruction = source.kind === "instruction" && extent.contains(source) ? source : terminator;
@@ -146,62 +146,62 @@ export class Plan {
     });
   }
 
-  /** Finds all steps, starting from the effects and results and following what they need. */
+  /** Finds all effects, starting from the effects and results and following what they need. */
   private gather(results: readonly Instruction[]): void {
     this.cells = new Map();
     this.needs = new Map();
     this.results = results.map((value) => this.cell("result", value));
-    const visit = (step: Step): void => {
-      if (step.domain.length > 0) this.needs.set(step, this.needsOf(step));
+    const visit = (effect: Effect): void => {
+      if (effect.domain.length > 0) this.needs.set(effect, this.needsOf(effect));
     };
-    for (const step of this.effects) {
-      if (this.kept.has(step.instruction)) this.cell("kept", step.instruction);
-      else visit(step);
+    for (const effect of this.sideEffects) {
+      if (this.kept.has(effect.instruction)) this.cell("kept", effect.instruction);
+      else visit(effect);
     }
     let serial = 0;
-    for (const cell of this.cells.values()) for (const step of this.assignmentsTo(cell, serial++)) visit(step);
+    for (const cell of this.cells.values()) for (const effect of this.assignmentsTo(cell, serial++)) visit(effect);
   }
 
-  private needsOf(step: Step): Needs {
-    const { inputs } = this;
+  private needsOf(effect: Effect): Needs {
+    const { operands } = this;
     const needs: Needs = { computed: new Set(), read: new Set() };
-    const values = new Set(inputs.ofStep(step).map((value) => inputs.resolve(value)));
+    const values = new Set(operands.ofEffect(effect).map((value) => operands.resolve(value)));
     for (const value of values) {
       spend(1);
-      if (!this.isComputedInside(value, step)) continue;
-      if (this.cellFor(value, step) === undefined && !this.canSink(value, step)) this.kept.add(value);
-      const cell = this.cellFor(value, step);
+      if (!this.isComputedInside(value, effect)) continue;
+      if (this.cellFor(value, effect) === undefined && !this.canSink(value, effect)) this.kept.add(value);
+      const cell = this.cellFor(value, effect);
       if (cell !== undefined) needs.read.add(cell);
       else {
         needs.computed.add(value);
-        for (const input of inputs.ofInstruction(value)) values.add(inputs.resolve(input));
+        for (const input of operands.ofInstruction(value)) values.add(operands.resolve(input));
       }
     }
     return needs;
   }
 
-  private isComputedInside(value: Value, step: Step): value is Instruction {
-    const { inputs } = this;
-    if (!inputs.isOwn(value) || (value.block !== this.context.extent.exit && this.context.invariants.has(value)))
+  private isComputedInside(value: Value, effect: Effect): value is Instruction {
+    const { operands } = this;
+    if (!operands.isOwn(value) || (value.block !== this.context.extent.exit && this.context.invariants.has(value)))
       return false;
-    return inputs.formula(value, step.block) === undefined;
+    return operands.formula(value, effect.block) === undefined;
   }
 
-  /** Whether a step can compute a value of another loop. */
-  private canSink(value: Instruction, step: Step): boolean {
-    const { context, inputs } = this;
-    if (inputs.hasEnded(value, step.block)) return false;
-    if (innermostLoop(context, value.block) === innermostLoop(context, step.block)) return true;
+  /** Whether an effect can compute a value of another loop. */
+  private canSink(value: Instruction, effect: Effect): boolean {
+    const { context, operands } = this;
+    if (operands.hasEnded(value, effect.block)) return false;
+    if (innermostLoop(context, value.block) === innermostLoop(context, effect.block)) return true;
     const cone = new Set([value]);
     for (const instruction of cone) {
       const isHeavy = isExpensive(instruction) || instruction.opcode === "phi" || cone.size > MAX_SUNK;
-      if (isHeavy || inputs.hasEnded(instruction, step.block) || this.overwrites(instruction, step).length > 0)
+      if (isHeavy || operands.hasEnded(instruction, effect.block) || this.overwrites(instruction, effect).length > 0)
         return false;
-      for (const input of inputs.ofInstruction(instruction).map((operand) => inputs.resolve(operand)))
+      for (const input of operands.ofInstruction(instruction).map((operand) => operands.resolve(operand)))
         if (
-          this.isComputedInside(input, step) &&
+          this.isComputedInside(input, effect) &&
           !this.kept.has(input) &&
-          (input.opcode !== "phi" || !inputs.isCarried(input))
+          (input.opcode !== "phi" || !operands.isCarried(input))
         )
           cone.add(input);
     }
@@ -209,12 +209,12 @@ export class Plan {
   }
 
   /** The stores that may change what a load has read before `use` runs. */
-  private overwrites(load: Instruction, use: Step): Step[] {
+  private overwrites(load: Instruction, use: Effect): Effect[] {
     const { context, arrays } = this;
     const [site] = arrays.sitesOf(load);
     if (load.opcode !== "load" || !arrays.groupOf(site).isWritten) return [];
     const place = { block: load.block, position: context.extent.position(load) };
-    return this.effects.filter((write) => {
+    return this.sideEffects.filter((write) => {
       const [target] = arrays.sitesOf(write.instruction);
       return (
         target !== undefined &&
@@ -225,10 +225,10 @@ export class Plan {
     });
   }
 
-  /** The steps among `steps` that assign to a cell's variable before `use` has read the cell. */
-  private reassignments(cell: Cell, use: Step, steps: readonly Step[]): Step[] {
+  /** The effects among `effects` that assign to a cell's variable before `use` has read the cell. */
+  private reassignments(cell: Cell, use: Effect, effects: readonly Effect[]): Effect[] {
     const variable = this.variableOf(cell);
-    return steps.filter(
+    return effects.filter(
       (write) =>
         write.assigns !== undefined &&
         variable.includes(write.assigns.cell) &&
@@ -236,32 +236,32 @@ export class Plan {
     );
   }
 
-  /** The steps in order, without those that copy a variable to itself. */
-  private effectiveSteps(): Step[] {
+  /** The effects in order, without those that copy a variable to itself. */
+  private effectiveEffects(): Effect[] {
     const all = [...this.needs.keys()].sort((a, b) => a.position - b.position);
-    const copies = all.flatMap((step): Copy[] => {
-      const value = step.assigns && this.inputs.resolve(step.assigns.value);
-      const from = value && this.isComputedInside(value, step) ? this.cellFor(value, step) : undefined;
-      const to = step.assigns?.cell;
+    const copies = all.flatMap((effect): Copy[] => {
+      const value = effect.assigns && this.operands.resolve(effect.assigns.value);
+      const from = value && this.isComputedInside(value, effect) ? this.cellFor(value, effect) : undefined;
+      const to = effect.assigns?.cell;
       return from && to && from.kind !== "copy" && to.kind !== "copy" && !this.unshared.has(from.value)
-        ? [{ step, from, to }]
+        ? [{ effect, from, to }]
         : [];
     });
     this.variables = shareVariables(this.context, [...this.cells.values()], copies);
     let idle = copies.filter(({ from, to }) => this.variableOf(from) === this.variableOf(to));
     for (;;) {
-      const steps = all.filter((step) => !idle.some((copy) => copy.step === step));
-      const stillIdle = idle.filter(({ step, from }) => this.reassignments(from, step, steps).length === 0);
-      if (stillIdle.length === idle.length) return steps;
+      const effects = all.filter((effect) => !idle.some((copy) => copy.effect === effect));
+      const stillIdle = idle.filter(({ effect, from }) => this.reassignments(from, effect, effects).length === 0);
+      if (stillIdle.length === idle.length) return effects;
       idle = stillIdle;
     }
   }
 
-  /** Around a rotated loop, a variable gets its first value on the way in and on the way past. That is one step. */
-  private withoutSplitStarts(steps: readonly Step[]): Step[] {
+  /** Around a rotated loop, a variable gets its first value on the way in and on the way past. That is one effect. */
+  private withoutSplitStarts(effects: readonly Effect[]): Effect[] {
     const { domains } = this.context;
-    const result = [...steps];
-    for (const skip of steps) {
+    const result = [...effects];
+    for (const skip of effects) {
       const { assigns, edge, block } = skip;
       if (assigns === undefined || edge === undefined || !result.includes(skip) || !domains.way(edge).isAffine)
         continue;
@@ -291,14 +291,14 @@ export class Plan {
     return result;
   }
 
-  private touches(step: Step, variable: Variable): boolean {
-    return [step.assigns?.cell, ...(this.needs.get(step)?.read ?? [])].some(
+  private touches(effect: Effect, variable: Variable): boolean {
+    return [effect.assigns?.cell, ...(this.needs.get(effect)?.read ?? [])].some(
       (cell) => cell !== undefined && variable.includes(cell),
     );
   }
 
-  /** Whether a step is likely to have to run in the loop's order: it updates a variable, or is a scatter. */
-  private isOrdered({ instruction, assigns }: Step): boolean {
+  /** Whether an effect is likely to have to run in the loop's order: it updates a variable, or is a scatter. */
+  private isOrdered({ instruction, assigns }: Effect): boolean {
     if (assigns !== undefined) return assigns.cell.kind === "phi";
     return this.arrays
       .sitesOf(instruction)
@@ -306,14 +306,14 @@ export class Plan {
   }
 
   /** A store at an index from data must run in order. The work that does not depend on what is there need not. */
-  private keepApartFromScatter(step: Step, computed: ReadonlySet<Instruction>): void {
-    const { arrays, context, inputs } = this;
-    const { instruction } = step;
-    if (step.assigns !== undefined || !this.isOrdered(step)) return;
+  private keepApartFromScatter(effect: Effect, computed: ReadonlySet<Instruction>): void {
+    const { arrays, context, operands } = this;
+    const { instruction } = effect;
+    if (effect.assigns !== undefined || !this.isOrdered(effect)) return;
     const [site] = arrays.sitesOf(instruction);
     const ordered = new Set([instruction]);
     const operandsOf = (user: Instruction): Instruction[] =>
-      user.operands.map((operand) => inputs.resolve(operand)).filter((operand) => inputs.isOwn(operand));
+      user.operands.map((operand) => operands.resolve(operand)).filter((operand) => operands.isOwn(operand));
     for (const value of [...computed].sort((a, b) => context.extent.position(a) - context.extent.position(b))) {
       const isRead = value.opcode === "load" && arrays.groupOf(arrays.sitesOf(value)[0]) === arrays.groupOf(site);
       if (isRead || operandsOf(value).some((operand) => ordered.has(operand))) ordered.add(value);
@@ -324,53 +324,54 @@ export class Plan {
 
   private group(): void {
     const { context } = this;
-    const steps = this.withoutSplitStarts(this.effectiveSteps());
-    const stretches = stretchesOf(context, steps);
-    /** For each step, the first that must be in its statement. */
-    const firsts = steps.map((_, at) => at);
-    const firstUsers = new Map<Instruction, Step>();
-    for (const [at, step] of steps.entries()) {
-      spend(steps.length);
-      const joins = (others: readonly Step[], { block }: { block: Step["block"] }): boolean => {
-        const isNear = (other: Step): boolean =>
-          stretches.get(other) === stretches.get(step) && other.position < step.position;
-        const isCarriedIn = context.extent.loopsAround(step.block).some((loop) => !loop.contains(block));
+    const effects = this.withoutSplitStarts(this.effectiveEffects());
+    const stretches = stretchesOf(context, effects);
+    /** For each effect, the first that must be in its statement. */
+    const firsts = effects.map((_, at) => at);
+    const firstUsers = new Map<Instruction, Effect>();
+    for (const [at, effect] of effects.entries()) {
+      spend(effects.length);
+      const joins = (others: readonly Effect[], { block }: { block: Effect["block"] }): boolean => {
+        const isNear = (other: Effect): boolean =>
+          stretches.get(other) === stretches.get(effect) && other.position < effect.position;
+        const isCarriedIn = context.extent.loopsAround(effect.block).some((loop) => !loop.contains(block));
         if (others.length > 0 && (isCarriedIn || !others.every(isNear))) return false;
-        firsts[at] = Math.min(firsts[at], ...others.map((other) => steps.indexOf(other)));
+        firsts[at] = Math.min(firsts[at], ...others.map((other) => effects.indexOf(other)));
         return true;
       };
-      const { computed, read } = this.needs.get(step) ?? { computed: new Set<Instruction>(), read: [] };
+      const { computed, read } = this.needs.get(effect) ?? { computed: new Set<Instruction>(), read: [] };
       const repeated = [...computed].flatMap((instruction) => firstUsers.get(instruction) ?? []);
-      if (repeated.length > MAX_REPEATED) joins(repeated, step);
-      if (computed.size > MAX_REPEATED) this.keepApartFromScatter(step, computed);
+      if (repeated.length > MAX_REPEATED) joins(repeated, effect);
+      if (computed.size > MAX_REPEATED) this.keepApartFromScatter(effect, computed);
       for (const instruction of computed) {
-        const first = firstUsers.get(instruction) ?? step;
+        const first = firstUsers.get(instruction) ?? effect;
         firstUsers.set(instruction, first);
-        const sharers = first !== step && isExpensive(instruction) ? [first] : [];
-        if (!joins([...this.overwrites(instruction, step), ...sharers], instruction)) this.kept.add(instruction);
+        const sharers = first !== effect && isExpensive(instruction) ? [first] : [];
+        if (!joins([...this.overwrites(instruction, effect), ...sharers], instruction)) this.kept.add(instruction);
       }
-      const stretch = steps.filter((other) => stretches.get(other) === stretches.get(step));
-      const arms = alternativesOf(context, this.arrays, step, stretch) ?? [];
+      const stretch = effects.filter((other) => stretches.get(other) === stretches.get(effect));
+      const arms = alternativesOf(context, this.arrays, effect, stretch) ?? [];
       joins(
-        arms.filter(({ position }) => position < step.position),
-        step,
+        arms.filter(({ position }) => position < effect.position),
+        effect,
       );
       for (const cell of read)
-        if (!joins(this.reassignments(cell, step, steps), cell))
+        if (!joins(this.reassignments(cell, effect, effects), cell))
           (cell.kind === "phi" ? this.copied : this.unshared).add(cell.value);
     }
     const lengths = new Map(
-      groupBy(steps, (step) => stretches.get(step)).map((all) => [stretches.get(all[0]), all.length]),
+      groupBy(effects, (effect) => stretches.get(effect)).map((all) => [stretches.get(all[0]), all.length]),
     );
-    for (const [at, step] of steps.entries()) {
-      const stretch = stretches.get(step);
+    for (const [at, effect] of effects.entries()) {
+      const stretch = stretches.get(effect);
       const isLong = (lengths.get(stretch) ?? 0) > MAX_STRETCH && stretch !== at;
-      if (isLong && this.isOrdered(step) === this.isOrdered(steps[at - 1])) firsts[at] = Math.min(firsts[at], at - 1);
+      if (isLong && this.isOrdered(effect) === this.isOrdered(effects[at - 1]))
+        firsts[at] = Math.min(firsts[at], at - 1);
     }
     this.statements = [];
-    for (let end = steps.length, start = end - 1; end > 0; end = start--) {
+    for (let end = effects.length, start = end - 1; end > 0; end = start--) {
       for (let at = end - 1; at >= start; at--) start = Math.min(start, firsts[at]);
-      this.statements.unshift(steps.slice(start, end));
+      this.statements.unshift(effects.slice(start, end));
     }
   }
 }
