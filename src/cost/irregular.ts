@@ -4,7 +4,15 @@
  */
 
 import type { Loop } from "../analysis/index.ts";
-import { type BasicBlock, type Instruction, isOpcode, type LoadInst, type StoreInst, type Value } from "../ir/index.ts";
+import {
+  type BasicBlock,
+  type Instruction,
+  isOpcode,
+  type LoadInst,
+  type PhiInst,
+  type StoreInst,
+  type Value,
+} from "../ir/index.ts";
 import { hoistableLoads } from "../scop/irregular/hoisting.ts";
 import { choicesFor } from "../scop/irregular/look-ups.ts";
 import { type Shapes, stayingOf, stepOf } from "../scop/irregular/shapes.ts";
@@ -213,13 +221,38 @@ class Appraiser {
     return Math.min(most, Math.max(least, vectors * register));
   }
 
+  /** The longest that a loop's variable takes to come round. */
+  private recurrenceOf(loop: Loop): number {
+    const own = this.working.filter((step) => this.shapes.loopOf(step) === loop);
+    const roundTrip = (phi: PhiInst): number => {
+      const ready = new Map<Value, number>([[phi, 0]]);
+      for (const step of own) {
+        const inputs = step.operands.flatMap((operand) => ready.get(operand) ?? []);
+        if (inputs.length === 0 || loop.header.phis.includes(step as PhiInst)) continue;
+        ready.set(step, Math.max(...inputs) + (step.opcode === "phi" ? 0 : this.costOf(step).latency));
+      }
+      return Math.max(...phi.operands.map((next) => ready.get(next) ?? 0));
+    };
+    return Math.max(0, ...loop.header.phis.map(roundTrip));
+  }
+
+  /** What the original waits for its recurrences. Behind a mispredicted end, the next run cannot overlap them. */
+  private stalls(): number {
+    const { shapes, frequency } = this;
+    return [...shapes.divergent].reduce((sum, loop) => {
+      const own = this.working.filter((step) => loop.contains(step));
+      const busy = own.reduce((cycles, step) => cycles + (frequency.get(step.block) ?? 0) * this.scalarCycles(step), 0);
+      return sum + Math.max(0, (frequency.get(loop.header) ?? 0) * this.recurrenceOf(loop) - busy);
+    }, 0);
+  }
+
   prospect(): Prospect {
     const { shapes, working } = this;
     const full = this.machine.vectorBits / this.dataBits;
     const lanes = this.lanes(full);
     const total = (cycles: (step: Instruction) => number): number =>
       working.reduce((sum, step) => sum + cycles(step), 0);
-    const written = total((step) => (this.frequency.get(step.block) ?? 0) * this.scalarCycles(step));
+    const written = this.stalls() + total((step) => (this.frequency.get(step.block) ?? 0) * this.scalarCycles(step));
     const inner = shapes.root.preorder().slice(1);
     const hoisted = new Set(inner.flatMap((loop) => hoistableLoads(loop, shapes)));
     const homeOf = (step: Instruction): Loop =>

@@ -22,12 +22,15 @@ import type { Operation, Scop, Statement } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { involves, stride } from "../scop/polynomial.ts";
 import { hasThreadErrno } from "../target/libm.ts";
+import type { Machine } from "../target/machine.ts";
 import { endsEveryOpenLoop } from "../vector/divergence.ts";
 import type { Verdict } from "./optimise.ts";
 import { realise } from "./version.ts";
 
-/** Less than the planner's own threshold allows for, since no one knows how far the lanes will diverge. */
-export const LEAST_IRREGULAR_GAIN = 1.5;
+/** More than the planner asks, since no one knows how far the lanes will diverge. A kernel is timed before it is trusted. */
+export function leastGainOn({ isJustInTime }: Machine): number {
+  return isJustInTime ? 1 : 1.5;
+}
 
 const NO_GAIN: Verdict = { kind: "already-good" };
 
@@ -106,7 +109,7 @@ function atLeast(iterations: number, statement: Statement, { parameters }: Scop)
 
 export function optimiseTwin(twin: Scop, prospect: Prospect, settings: Settings, force: boolean): Verdict {
   const { gain, lanes, register, occupancy } = prospect;
-  if (gain <= (force ? 0 : LEAST_IRREGULAR_GAIN)) return NO_GAIN;
+  if (gain <= (force ? 0 : leastGainOn(settings.machine))) return NO_GAIN;
   const unordered = withoutErrnoOrder(twin);
   const known = computeDependences(unordered);
   const split = withOrderedWorkAfterwards(unordered, known);

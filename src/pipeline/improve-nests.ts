@@ -10,6 +10,8 @@ import { lowerGiven, optimiseScop } from "../optimise/optimise.ts";
 import type { Version } from "../optimise/version.ts";
 import { type FunctionSchedules, GIVEN_BUDGET } from "../plan/given.ts";
 import type { LoopOptions, Settings, TunedNest } from "../plan/options.ts";
+import type { Piece } from "../plan/piece.ts";
+import { busiestLeaf } from "../plan/plan.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
 import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../scop/find.ts";
@@ -54,6 +56,20 @@ function hidesInnerNest({ statements }: Scop): boolean {
     statements.some(({ loops }) => loops.length > 2) &&
     accesses.some(({ access }) => access.subscripts.includes(undefined))
   );
+}
+
+/** The planner loads such lanes one by one, through pointers of their own. Look-ups are cheaper. */
+function gathersInLanes(result: Result): boolean {
+  const gathers = ({ profile, steps }: Piece): boolean => {
+    const counter = steps.find(({ role }) => role.kind === "lanes")?.counter;
+    const pointers = profile.operations.flatMap(
+      ({ operation }) => (operation.kind === "load" && operation.access.pointer) || [],
+    );
+    return profile.operations.some(
+      ({ operation, counters }) => counter !== undefined && pointers.includes(operation) && (counters >> counter) & 1,
+    );
+  };
+  return result.kind === "optimised" && gathers(busiestLeaf(result.optimised.plan));
 }
 
 /** Nothing is to take the place of a user's schedule. */
@@ -130,7 +146,9 @@ class NestImprover {
         if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);
         this.improve(splitScop(scop, this.search));
       } else {
-        const isGood = gainOf(result) >= LEAST_FINAL_GAIN || (result.kind === "optimised" && this.options.parallel);
+        const isGood =
+          (gainOf(result) >= LEAST_FINAL_GAIN && !gathersInLanes(result)) ||
+          (result.kind === "optimised" && this.options.parallel);
         for (const loop of isGood ? loops : []) this.irregular.forget(loop);
         if (!this.report(loops, result) && variants.length > 0) continue;
         const settings = settingsFor(this.options, this.platform, this.platform.processorsFor(scop)[0]);

@@ -3,7 +3,7 @@
 import { type Loop, type LoopInfo, pragmasOf } from "../analysis/index.ts";
 import { appraise } from "../cost/irregular.ts";
 import { intType } from "../ir/index.ts";
-import { LEAST_IRREGULAR_GAIN, optimiseTwin } from "../optimise/irregular.ts";
+import { leastGainOn, optimiseTwin } from "../optimise/irregular.ts";
 import type { Verdict } from "../optimise/optimise.ts";
 import type { Settings } from "../plan/options.ts";
 import { Exits } from "../scop/flow/exits.ts";
@@ -62,7 +62,7 @@ export class IrregularLoops {
       shapes.isCounted(shapes.root) &&
       [...shapes.divergent].every((loop) => shapes.exitsOf(loop).length > 0) &&
       isIrregular(shapes, machine) &&
-      appraise(shapes, machine).gain > (force ? 0 : LEAST_IRREGULAR_GAIN);
+      appraise(shapes, machine).gain > (force ? 0 : leastGainOn(machine));
     const isOrdered = (shapes: Shapes): number => Number(shapes.instructions.some((step) => shapes.isOrdered(step)));
     const found = (machine.vectorBits > 0 ? loops.postorder() : [])
       .filter(mayHaveTwin)

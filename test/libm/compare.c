@@ -1,5 +1,6 @@
 /* Compares functions in lanes with the C library's own, bits and errno.
-   compare COUNT NAME...: COUNT blocks of random and hard arguments, or with 0, every float. */
+   compare COUNT NAME...: COUNT blocks of random and hard arguments, or with 0, every float.
+   With -1, every float from 2^-15 to 2^17 in size. */
 #include <errno.h>
 #include <math.h>
 #include <stdint.h>
@@ -51,10 +52,11 @@ FUNCTIONS(WRAP)
   static void compare_##name(long blocks) {                                                                            \
     static type x[N], y[N], ours[N], theirs[N];                                                                        \
     long wrong = 0, fewest = N;                                                                                        \
-    for (long block = 0; block < (blocks ? blocks : (1L << 32) / N); block++) {                                        \
+    for (long block = 0; block < (blocks > 0 ? blocks : (1L << 32) / N); block++) {                                    \
+      if (blocks < 0 && (unsigned)((block * N >> 23 & 255) - 112) >= 32) continue;                                     \
       for (uint32_t i = 0, bits = block * N; i < N; i++, bits++)                                                       \
-        if (blocks) x[i] = argument(block), y[i] = #name[0] == 'p' ? argument(block / 10) : 0;                         \
-        else memcpy(&x[i], &bits, 4);                                                                                  \
+        if (blocks > 0) x[i] = argument(block), y[i] = #name[0] == 'p' ? argument(block / 10) : 0;                     \
+        else __builtin_memcpy(&x[i], &bits, 4);                                                                        \
       errno = calls = 0;                                                                                               \
       name##_in_lanes(N, ours, x, y);                                                                                  \
       int left = errno;                                                                                                \

@@ -1,4 +1,4 @@
-/** `LIBM_BLOCKS=0` tries every float, and `LIBM_BLOCKS=250000` a billion arguments of each function. */
+/** `LIBM_BLOCKS=0` tries every float, -1 those of middling size, and `LIBM_BLOCKS=250000` a billion arguments of each function. */
 import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
 import { describeWith, loopwright, root, run, scratchFolder } from "../helpers/oracles.ts";
@@ -6,7 +6,7 @@ import { runnableCpus } from "../nests/rig.ts";
 
 const NAMES = ["exp", "exp2", "log", "log2", "sin", "cos", "pow"].flatMap((name) => [`${name}f`, name]);
 const BLOCKS = process.env.LIBM_BLOCKS ?? "200";
-const TRIED = BLOCKS === "0" ? NAMES.filter((name) => name.endsWith("f") && name !== "powf") : NAMES;
+const TRIED = Number(BLOCKS) <= 0 ? NAMES.filter((name) => name.endsWith("f") && name !== "powf") : NAMES;
 const source = (name) => join(root, "test", "libm", name);
 
 describeWith(["clang-22", "musl-gcc"], "the C library's functions in lanes", () => {

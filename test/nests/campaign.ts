@@ -3,10 +3,13 @@
  * file and a tally.
  * `npm run nests -- shrink SEED...` prints the smallest kernel that fails as each of those does.
  * With `SCHEDULES=1` in the environment, each nest gets a random user's schedule.
+ * With `IRREGULAR=1`, the kernels are those of test/irregular, which cannot be shrunk.
  */
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { generateIrregular } from "../irregular/generate.ts";
 import { buildFor, generate } from "./generate.ts";
 import { Rig, runnableCpus, type Verdict } from "./rig.ts";
 import { shrink } from "./shrink.ts";
@@ -16,7 +19,10 @@ import { tally } from "./tally.ts";
 const BATCH = 50;
 const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "native", "wasm32", "wasm32"]);
 
-const caseOf = (seed: number) => ({ ...generate(seed), schedule: process.env.SCHEDULES ? seed : undefined });
+const caseOf = (seed: number) =>
+  process.env.IRREGULAR
+    ? generateIrregular(seed)
+    : { ...generate(seed), schedule: process.env.SCHEDULES ? seed : undefined };
 
 function check(rig: Rig, first: number, count: number) {
   const verdicts: Verdict[] = [];

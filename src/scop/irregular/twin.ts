@@ -30,7 +30,7 @@ import { splitEdge } from "../../transforms/edit/split.ts";
 import { closeValues } from "../../transforms/lcssa.ts";
 import { scopsAmong } from "../find.ts";
 import { Exits } from "../flow/exits.ts";
-import { isBlockOperation } from "../flow/screen.ts";
+import { isBlockOperation, isSpeculatable } from "../flow/screen.ts";
 import type { Scop } from "../model.ts";
 import { flagLoop } from "./flags.ts";
 import { hoistLoads } from "./hoisting.ts";
@@ -46,7 +46,7 @@ export interface TwinOptions {
   readonly hasSoftErrors: boolean;
 }
 
-/** How many loads that the modeller objects to become look-ups, one attempt at a time. */
+/** How many of the modeller's objections are met, one attempt at a time. */
 const MOST_OBJECTIONS = 6;
 
 const isAccess = (access: Instruction): access is LoadInst | StoreInst =>
@@ -141,19 +141,41 @@ export class Twin {
     mark(builder, "iteration", i1, [number, this.resume, constBool(this.isResumable || !writes)]);
   }
 
-  /** An error exit that the run-time check cannot rule out makes the fast version give up when it comes to that. */
+  /** Whether lanes may come to an error exit and only then give up. A division or an ordered load might be moved above its test. */
+  private get mayRequire(): boolean {
+    const { hasSoftErrors, mayLookUp } = this.options;
+    const mayTrap = (step: Instruction): boolean =>
+      step.opcode === "load" ? this.original.isOrdered(step) : step.info.class === "binary" && !isSpeculatable(step);
+    return hasSoftErrors && mayLookUp && !this.original.instructions.some(mayTrap);
+  }
+
+  /** Turns an error exit into a test that gives up. Returns the block that follows it, if that is what it was. */
+  private require(branch: Instruction): BasicBlock | undefined {
+    const { root, exits } = this.shapes;
+    if (branch.opcode !== "br" || branch.condition === null) return undefined;
+    const onward = branch.successors.find((to) => root.contains(to));
+    if (onward === undefined || !branch.successors.some((to) => !root.contains(to) && exits.isError(to)))
+      return undefined;
+    const builder = new IRBuilder(branch);
+    mark(builder, "require", i1, [onward === branch.trueTarget ? branch.condition : builder.not(branch.condition)]);
+    keepOnlySuccessor(branch.block, onward);
+    return onward;
+  }
+
   private markRequirements(): void {
-    const { root, exits, divergent } = this.shapes;
-    for (const block of root.exitingBlocks()) {
-      const branch = block.terminator;
-      const onward = block.successors.find((to) => root.contains(to));
-      if (branch.opcode !== "br" || branch.condition === null || onward === undefined) continue;
-      if (!block.successors.some((to) => !root.contains(to) && exits.isError(to))) continue;
-      if (!this.shapes.isData(branch.condition) && ![...divergent].some((loop) => loop.contains(block))) continue;
-      const builder = new IRBuilder(branch);
-      mark(builder, "require", i1, [onward === branch.trueTarget ? branch.condition : builder.not(branch.condition)]);
-      keepOnlySuccessor(block, onward);
-    }
+    const { shapes } = this;
+    for (const { terminator } of shapes.root.exitingBlocks()) if (shapes.isData(terminator)) this.require(terminator);
+  }
+
+  /** Removes what the modeller objects to, if that is a load or a bounds check. */
+  private mend(objection: Instruction): boolean {
+    const guarded = this.mayRequire ? this.require(objection) : undefined;
+    // Only a look-up is sure to stay below its test.
+    const loads = (guarded?.instructions ?? [objection]).filter(
+      (load): load is LoadInst => load.opcode === "load" && !isOpcode(underlyingObject(load.pointer), "alloca"),
+    );
+    markLookUps(loads, this.shapes);
+    return guarded !== undefined || loads.length > 0;
   }
 
   /** Makes data of the branches on the lanes' counter, so that all the lanes go through one copy of each statement. */
@@ -186,7 +208,7 @@ export class Twin {
     const { shapes } = this;
     const accesses = shapes.instructions.filter(isAccess).filter(({ pointer }) => shapes.isData(pointer));
     const isLookUp = (load: LoadInst | StoreInst): load is LoadInst =>
-      load.opcode === "load" && shapes.isScattered(load.pointer) && !shapes.isOrdered(load);
+      load.opcode === "load" && (this.mayRequire || shapes.isScattered(load.pointer)) && !shapes.isOrdered(load);
     const choices = accesses.filter(({ pointer }) => shapes.isPrivate(pointer));
     const others = accesses.filter((access) => !choices.includes(access));
     if (this.options.mayLookUp) markLookUps(others.filter(isLookUp), shapes);
@@ -201,7 +223,7 @@ export class Twin {
     const hasOpenLoop = [...this.shapes.divergent].some((loop) => !this.shapes.boundOf(loop));
     const steps = [
       this.hoist,
-      ...(this.options.hasSoftErrors && this.options.mayLookUp ? [this.markRequirements] : []),
+      ...(this.mayRequire ? [this.markRequirements] : []),
       // A bounds check may rest on such a branch, and is better made on entry.
       ...(this.options.hasSoftErrors && !hasOpenLoop ? [] : [this.hideLaneConditions]),
       this.flagLoops,
@@ -215,10 +237,9 @@ export class Twin {
     for (let objections = 0; ; objections++) {
       const { shapes } = this;
       const { scops, rejected } = scopsAmong(shapes.exits.loops, { keepsWhole: true }, [shapes.root]);
-      const load = rejected.at(0)?.reason.instruction;
-      const mayMend = this.options.mayLookUp && objections < MOST_OBJECTIONS && load?.opcode === "load";
-      if (!mayMend || isOpcode(underlyingObject(load.pointer), "alloca")) return scops.at(0);
-      markLookUps([load], shapes);
+      const objection = rejected.at(0)?.reason.instruction;
+      if (!objection || !this.options.mayLookUp || objections === MOST_OBJECTIONS || !this.mend(objection))
+        return scops.at(0);
       this.refresh();
     }
   }
