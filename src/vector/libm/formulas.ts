@@ -150,10 +150,9 @@ function signedPower(reals: Reals, x: Value, y: Value, power: Estimate, hasLogar
   const { builder } = reals;
   const isNegative = reals.compare(x, "olt", 0);
   const rounded = reals.add(y, ROUNDER);
-  const isWhole = builder.and(
-    reals.compare(reals.sub(rounded, ROUNDER), "oeq", y),
-    reals.compare(reals.abs(y), "olt", 2 ** 50),
-  );
+  // A number that the processor flushes to zero is not whole to the library.
+  const isModest = builder.and(reals.compare(reals.abs(y), "oge", 1), reals.compare(reals.abs(y), "olt", 2 ** 50));
+  const isWhole = builder.and(reals.compare(reals.sub(rounded, ROUNDER), "oeq", y), isModest);
   const size = power.factor ?? 1;
   return {
     ...power,
@@ -183,11 +182,8 @@ function reduceAngle(reals: Reals, x: Value, shift: number): { k: Value; factor:
   const { builder } = reals;
   const rounded = reals.add(reals.fma(x, 1 / Math.PI, shift), ROUNDER);
   const size = reals.abs(x);
-  // The sign of a zero, and numbers that the processor may flush to zero, are the library's business.
-  const isPlain = builder.or(
-    reals.compare(size, "ogt", 2 ** -100),
-    builder.icmp("eq", reals.bits(x), reals.integer(0n)),
-  );
+  // Zeros with their signs, and numbers that the processor may flush to zero, are the library's business.
+  const isPlain = reals.compare(size, "ogt", 2 ** -100);
   return {
     k: reals.sub(reals.sub(rounded, ROUNDER), shift),
     factor: alternating(reals, rounded, 1),
