@@ -10,11 +10,12 @@ import { drawChart } from "./kernels/chart.mjs";
 
 const near = (path) => fileURLToPath(new URL(path, import.meta.url));
 const home = near("kernels/c");
-const sources = new Map(
-  readdirSync(home)
+const kernelsIn = (folder) =>
+  readdirSync(folder)
     .filter((file) => !file.startsWith("harness"))
-    .map((file) => [parse(file).name, join(home, file)]),
-);
+    .map((file) => [parse(file).name, join(folder, file)]);
+const [regular, irregular] = [home, near("kernels/irregular")].map((folder) => new Map(kernelsIn(folder)));
+const sources = new Map([...regular, ...irregular]);
 
 function positive(text) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Expected a positive integer.");
@@ -23,7 +24,7 @@ function positive(text) {
 
 program
   .name("npm run bench --")
-  .argument("[kernels...]", "names of files in bench/kernels/c (default: all)")
+  .argument("[kernels...]", "names of files in bench/kernels/c or irregular (default: all of c)")
   .option("--march <cpu>", "the processor to compile for; -march=CPU works too", "native")
   .option("--rounds <count>", "interleaved runs, of which the fastest counts", positive, 3)
   .option("--size <percent>", "scales every extent", positive, 100)
@@ -31,7 +32,7 @@ program
   .option("--chart <file>", "where to draw the results (default for a full native run: docs/kernels.svg)")
   .parse(process.argv.map((word) => word.replace(/^-march=/, "--march=")));
 const options = program.opts();
-const kernels = program.args.length > 0 ? program.args.map((word) => parse(word).name) : [...sources.keys()];
+const kernels = program.args.length > 0 ? program.args.map((word) => parse(word).name) : [...regular.keys()];
 for (const name of kernels) if (!sources.has(name)) program.error(`error: no kernel '${name}' in ${home}`);
 if (options.chart && !options.polly) program.error("error: the chart needs Polly's times");
 
@@ -58,7 +59,8 @@ function run([command, ...words], variables) {
 function build(name, compiler, source, libraries = []) {
   const object = join(scratch, `${name}.o`);
   const started = performance.now();
-  run([...compiler, "-O3", `-march=${options.march}`, "-fno-math-errno", "-I", home, "-c", source, "-o", object]);
+  const errno = irregular.has(parse(source).name) ? [] : ["-fno-math-errno"];
+  run([...compiler, "-O3", `-march=${options.march}`, ...errno, "-I", home, "-c", source, "-o", object]);
   const seconds = (performance.now() - started) / 1000;
   run([clang, object, harness, "-lm", "-lstdc++", ...libraries, "-o", join(scratch, name)]);
   return seconds;
