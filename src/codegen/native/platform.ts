@@ -62,8 +62,8 @@ export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS, stack 
     processorsFor: (scop) => (scop && passesWideVectors(scop, host.vectorBits) ? [own] : processors),
     allocator: hasSystem ? STATIC_POOL : undefined,
     hasDefaultArithmetic: (builder) => isInitialMode(builder, control),
-    // MemorySanitizer takes what the runtime writes for uninitialised.
-    fork: fn.attributes.has("sanitize_memory")
+    // These two cannot see into the OpenMP runtime, and report faults that are not there.
+    fork: ["sanitize_memory", "sanitize_thread"].some((name) => fn.attributes.has(name))
       ? undefined
       : (emitter, loop, scratch, force) => forkLoop(emitter, loop, scratch, control, force),
   };

@@ -109,7 +109,7 @@ function emitChunks({ emitter, names }: Share, loop: Loop, chunks: Value, taken:
   const preheader = builder.block;
   const [done, body, header] = ["done", "chunk", "next"].map((name) => emitter.newBlock(name));
   builder.br(header);
-  const number = builder.zext(builder.atEnd(header).atomicRMW("add", taken, constInt(i32, 1), "acq_rel"), i64);
+  const number = builder.zext(builder.atEnd(header).atomicRMW("add", taken, constInt(i32, 1), "monotonic"), i64);
   const round = builder.udiv(number, spread);
   builder.condBr(builder.icmp("ult", round, rounds), body, done);
   const position = builder.atEnd(body).add(builder.mul(builder.urem(number, spread), rounds), round);
@@ -140,7 +140,7 @@ function addTeamEntry(parent: IRBuilder, handover: Handover, scratch: Scratch, c
   const builder = addHelper(parent.fn, "team", voidType, [ptr], parent.debugLoc);
   const { fn } = builder;
   const [data] = fn.args;
-  const arrival = builder.atomicRMW("add", data, constInt(i32, 1), "acq_rel");
+  const arrival = builder.atomicRMW("add", data, constInt(i32, 1), "monotonic");
   const field = (value: Value): Value =>
     builder.load(value.type, builder.gep(recordOf(values), data, [0, 1 + values.indexOf(value)]));
   const run = (ownBlock: Value): void => {
@@ -199,10 +199,8 @@ export function forkLoop(parent: Emitter, loop: Loop, scratch: Scratch, control:
   const record = recordOf(values);
   const data = parent.slot(record, "lw.shared");
   for (const [at, value] of values.entries()) builder.store(value, builder.gep(record, data, [0, 1 + at]));
-  // The runtime orders all this too, but ThreadSanitizer cannot see into it.
-  builder.store(constInt(i32, 0), data).ordering = "release";
+  builder.store(constInt(i32, 0), data);
   runOnTeam(builder, addTeamEntry(builder, { share, block, mode, values }, scratch, control), data);
-  builder.load(i32, taken).ordering = "acquire";
   builder.br(after);
   builder.atEnd(after);
 }

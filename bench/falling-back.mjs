@@ -1,0 +1,71 @@
+// What a call pays for a fast version that it is too small for: nanoseconds for each call, beside clang's.
+// Usage: node bench/falling-back.mjs [FLAG...]   (after npm run build)
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const clang = process.env.LOOPWRIGHT_CLANG ?? "clang-22";
+const loopwright = fileURLToPath(new URL("../dist/loopwright.js", import.meta.url));
+
+const NESTS = {
+  product: `for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+    double sum = 0;
+    for (int k = 0; k < p; k++) sum += a[i * p + k] * b[k * m + j];
+    c[i * m + j] = sum;
+  }`,
+  columns: "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) c[i * m + j] = a[i * m + j] + b[j];",
+  filter: `for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+    double sum = 0;
+    for (int y = 0; y < p; y++) for (int x = 0; x < p; x++) sum += a[(i + y) * (m + p) + j + x] * b[y * p + x];
+    c[i * m + j] = sum;
+  }`,
+};
+const PARAMETERS = "int n, int m, int p, double *c, const double *a, const double *b";
+
+/** The nest as a function that is called, and inside a loop that changes its sizes. */
+const sourceOf = (nest) => `#include <stdio.h>
+#include <time.h>
+enum { CALLS = 1 << 20 };
+double a[256], b[256], c[256];
+volatile int size;
+__attribute__((noinline)) void called(${PARAMETERS}) { ${nest} }
+__attribute__((noinline)) void inside(double *c, const double *a, const double *b) {
+  for (int call = 0; call < CALLS; call++) { int n = size, m = size, p = size; ${nest} }
+}
+int main(void) {
+  for (size = 1; size <= 3; size++)
+    for (int isInside = 0; isInside < 2; isInside++) {
+      double best = 1e9;
+      for (int round = 0; round < 5; round++) {
+        double start = clock();
+        if (isInside) inside(c, a, b);
+        else for (int call = 0; call < CALLS; call++) called(size, size, size, c, a, b);
+        double time = (clock() - start) * 1e9 / CLOCKS_PER_SEC / CALLS;
+        if (time < best) best = time;
+      }
+      printf("%f ", best);
+    }
+}`;
+
+const folder = mkdtempSync(join(tmpdir(), "loopwright-bench-"));
+const run = ([program, ...args]) => execFileSync(program, args, { cwd: folder, encoding: "utf8" });
+const timesOf = (compiler) => {
+  run([...compiler, "-O3", ...process.argv.slice(2), "nest.c", "-o", "nest"]);
+  return run(["./nest"]).trim().split(" ").map(Number);
+};
+try {
+  const titles = [1, 2, 3].flatMap((size) => [`called, ${size}`, `inside, ${size}`]);
+  console.log(["clang's + ours", ...titles].map((title) => title.padStart(14)).join(""));
+  for (const [name, nest] of Object.entries(NESTS)) {
+    writeFileSync(join(folder, "nest.c"), sourceOf(nest));
+    const [theirs, ours] = [[clang], [process.execPath, loopwright, "cc"]].map(timesOf);
+    const cells = theirs.map(
+      (time, at) => `${time.toFixed(1)} ${ours[at] < time ? "-" : "+"} ${Math.abs(ours[at] - time).toFixed(1)}`,
+    );
+    console.log([name, ...cells].map((cell) => cell.padStart(14)).join(""));
+  }
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}
