@@ -80,8 +80,8 @@ function emitVariant(
   const scratch: Scratch = new Scratch(emitter, platform.allocator);
   scratch.claim(program, (condition) => site.fallBackUnless(condition, "scratch"));
   const loops = new LoopEmitter(emitter, (loop) => {
-    if (platform.fork === undefined) throw new Error("the new loops use threads, and this target has none");
-    platform.fork(emitter, loop, scratch, sizeTest === undefined);
+    if (platform.threads === undefined) throw new Error("the new loops use threads, and this target has none");
+    platform.threads.fork(emitter, loop, scratch, sizeTest === undefined);
   });
   emitter.divergence.around(() => loops.emit(program.nest));
   const results = new Map<PrivateArray, Value>();

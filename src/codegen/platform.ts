@@ -3,7 +3,8 @@
  * a bundle that only compiles JavaScript holds none of it.
  */
 import { functionType, type IRBuilder, type IRFunction, ptr, type Value, voidType } from "../ir/index.ts";
-import type { Loop } from "../lower/nest.ts";
+import type { Loop, Nest } from "../lower/nest.ts";
+import type { Threading } from "../lower/program.ts";
 import type { LoopOptions, Settings } from "../plan/options.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Extension } from "../target/extensions.ts";
@@ -34,6 +35,13 @@ export interface Aliasing {
   isHeld(value: Value): boolean;
 }
 
+export interface Threads {
+  /** Marks the loops that threads are to share. */
+  choose(nest: Nest): Nest;
+  /** Runs such a loop. Unless it is forced, a short one stays on the caller. */
+  fork(emitter: Emitter, loop: Loop, scratch: Scratch, force: boolean): void;
+}
+
 export interface Platform {
   /** The function's own machine, on which the original loops run. */
   readonly host: Machine;
@@ -45,17 +53,18 @@ export interface Platform {
   readonly aliasing?: () => Aliasing;
   /** Whether floating-point traps are off and rounding is to nearest. Undefined where that need not be tested. */
   readonly hasDefaultArithmetic?: ((builder: IRBuilder) => Value) | undefined;
-  /** Runs a loop on several threads. Unless it is forced, a short one stays on the caller. */
-  readonly fork?: ((emitter: Emitter, loop: Loop, scratch: Scratch, force: boolean) => void) | undefined;
+  readonly threads?: Threads | undefined;
 }
 
-export function settingsFor(options: LoopOptions, platform: Platform, { machine }: Processor): Settings {
+export function settingsFor(options: LoopOptions, platform: Platform, { machine }: Processor): Settings & Threading {
   const { l1Bytes = machine.l1Bytes, l2Bytes = machine.l2Bytes } = options;
+  const threads = options.parallel ? platform.threads : undefined;
   return {
     machine: { ...machine, l1Bytes, l2Bytes },
     host: platform.host,
     tileSize: options.tileSize,
-    parallel: options.parallel === true && platform.fork !== undefined,
+    parallel: threads !== undefined,
+    withThreads: threads?.choose,
     mayAllocate: platform.allocator !== undefined,
   };
 }

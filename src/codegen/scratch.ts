@@ -12,6 +12,7 @@ import {
   type Value,
 } from "../ir/index.ts";
 import { constantOf, namesIn } from "../lower/expressions.ts";
+import { type Lifetime, lifetimesIn, overlap } from "../lower/lifetimes.ts";
 import {
   type Buffer,
   buffersIn,
@@ -24,12 +25,12 @@ import {
   placesIn,
 } from "../lower/nest.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
-import { POOL_BYTES, STACK_SCRATCH_BYTES } from "../target/machine.ts";
+import { MOST_SCRATCH_BYTES, STACK_SCRATCH_BYTES } from "../target/machine.ts";
 import type { Emitter } from "../vector/emitter.ts";
 import { type Allocator, SCRATCH_ALIGNMENT } from "./platform.ts";
 
 function constantLength({ extents }: Buffer): number {
-  return extents.reduce((length, extent) => length * Math.max(1, constantOf(extent) ?? POOL_BYTES), 1);
+  return extents.reduce((length, extent) => length * Math.max(1, constantOf(extent) ?? MOST_SCRATCH_BYTES), 1);
 }
 
 /** The buffers that go in the claimed block. */
@@ -38,7 +39,7 @@ export function claimedBuffers(nest: Nest, layout: DataLayout): Buffer[] {
   const moving = placesIn(nest).filter(({ index }) => index.flatMap(namesIn).some((name) => name !== LANE));
   const indexed = new Set(moving.map(({ buffer }) => buffer));
   // The scalars of a register tile have fixed places, and so become values.
-  const inMemory = buffersIn(nest).filter((buffer) => indexed.has(buffer) || bytes(buffer) >= POOL_BYTES);
+  const inMemory = buffersIn(nest).filter((buffer) => indexed.has(buffer) || bytes(buffer) >= MOST_SCRATCH_BYTES);
   let used = 0;
   return inMemory
     .sort((a, b) => bytes(a) - bytes(b))
@@ -91,7 +92,7 @@ export class Scratch {
   /** It saturates at a size that is refused, so it cannot overflow. */
   private bytes({ type }: Buffer, extents: readonly AstExpr[]): Value {
     const { builder, indices } = this.emitter;
-    const capped = (value: Value): Value => indices.extremum("min", value, constInt(i64, POOL_BYTES));
+    const capped = (value: Value): Value => indices.extremum("min", value, constInt(i64, MOST_SCRATCH_BYTES));
     return extents
       .map((extent) => capped(indices.extremum("max", indices.value(extent), constInt(i64, 1))))
       .reduce((product, length) => capped(builder.mul(product, length)), constInt(i64, this.emitter.sizeOf(type)));
@@ -132,21 +133,28 @@ export class Scratch {
   /** `require` sends the run to the original loops unless its condition holds. */
   claim({ nest, panels }: Program, require: (condition: Value) => void): void {
     const { allocator } = this;
-    const { builder } = this.emitter;
+    const { builder, indices } = this.emitter;
     for (const each of panels) this.fitPanels(each);
     const wanted = claimedBuffers(nest, builder.module.dataLayout);
     if (wanted.length === 0) return;
     if (allocator === undefined) throw new Error("the new loops need scratch, and this target has none");
     const perThread = perThreadBuffers(nest);
     const [slack, mask] = [SCRATCH_ALIGNMENT - 1, -SCRATCH_ALIGNMENT].map((value) => constInt(i64, value));
-    let end: Value = constInt(i64, 0);
+    const lifetimes = lifetimesIn(nest);
+    const placed: (Lifetime & { readonly end: Value })[] = [];
+    const endOf = (parts: typeof placed): Value =>
+      parts.reduce((most: Value, { end }) => indices.extremum("max", most, end), constInt(i64, 0));
     for (const buffer of wanted.sort((a, b) => Number(perThread.has(b)) - Number(perThread.has(a)))) {
-      this.offsets.set(buffer, end);
-      end = builder.add(end, builder.and(builder.add(this.bytes(buffer, buffer.extents), slack), mask));
-      if (perThread.has(buffer)) this.threadBytes = builder.add(end, slack);
+      const lifetime = lifetimes.get(buffer) as Lifetime;
+      const offset = endOf(placed.filter((other) => overlap(lifetime, other)));
+      const rounded = builder.and(builder.add(this.bytes(buffer, buffer.extents), slack), mask);
+      this.offsets.set(buffer, offset);
+      placed.push({ ...lifetime, end: builder.add(offset, rounded) });
     }
-    const bytes = builder.add(end, slack);
-    require(builder.icmp("ule", bytes, constInt(i64, POOL_BYTES)));
+    const own = placed.slice(0, wanted.filter((buffer) => perThread.has(buffer)).length);
+    if (own.length > 0) this.threadBytes = builder.add(endOf(own), slack);
+    const bytes = builder.add(endOf(placed), slack);
+    require(builder.icmp("ule", bytes, constInt(i64, MOST_SCRATCH_BYTES)));
     const block = allocator.claim(builder, bytes);
     require(builder.icmp("ne", block, constZero(ptr)));
     this.claimed = { block, bytes };

@@ -8,7 +8,7 @@ import type { Pricer } from "./pricer.ts";
 import { Traffic } from "./traffic.ts";
 
 /** A plan should have the scratch for calls with loops this many times as long, or it counts as this much slower. */
-const HEADROOM = { lengths: 8, penalty: 2 };
+const HEADROOM = { lengths: 32, penalty: 2 };
 /** Earlier candidates are simpler, and a later one has to be clearly better. */
 const CLEARLY_BETTER = 0.97;
 

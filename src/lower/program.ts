@@ -28,7 +28,6 @@ import { withReductionTiles } from "./reduction-tiles.ts";
 import { withRowPanels } from "./row-panels.ts";
 import { scheduleTreeOf } from "./schedule-tree.ts";
 import { loopName, PANEL_WIDTH, variablesOf } from "./spans.ts";
-import { withThreads } from "./threads.ts";
 import { spellOutTiles } from "./tiles.ts";
 
 class AstReader {
@@ -112,7 +111,13 @@ export interface Lowered {
   readonly program: Program;
 }
 
-export function lowerPlan(scop: Scop, plan: Plan, settings: Settings): Lowered {
+/** Passed in, so that a bundle for WebAssembly alone holds no code for threads. */
+export interface Threading {
+  /** Chooses the loops that threads share. */
+  readonly withThreads?: ((nest: Nest) => Nest) | undefined;
+}
+
+export function lowerPlan(scop: Scop, plan: Plan, settings: Settings & Threading): Lowered {
   const placements = new Map(
     scop.arrays.map((array) => [array, array.kind === "private" ? placePrivateArray(scop, array, plan) : undefined]),
   );
@@ -121,7 +126,7 @@ export function lowerPlan(scop: Scop, plan: Plan, settings: Settings): Lowered {
   const read = new AstReader(scop, pieces, placements, packing).read(generateAst(tree));
   // A loop that runs only once is not in the AST, and its statements are alone in their tile.
   const origin = new Map([ROW_IN_TILE, LANE_IN_TILE].map((name) => [name, exprOf(0)]));
-  const outline = settings.parallel ? withThreads(read) : read;
+  const outline = settings.withThreads?.(read) ?? read;
   const { nest, panels } = withReductionTiles(outline, packing.panels);
   const program = { nest: bindNest(spellOutTiles(withRowPanels(nest), settings.machine), origin), panels };
   return { tree, outline, panels: [...packing.panels.values()], program };

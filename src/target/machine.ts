@@ -27,10 +27,8 @@ export interface Machine extends Caches {
 /** The most scratch that one run of a nest may take: an eighth of the native pool, so that eight threads all fit. */
 export const MOST_SCRATCH_BYTES = 8 * KIB * KIB;
 
-/** What lies on the stack instead: a quarter of the 4 KiB that a fast version may use. The rest is for LLVM's spills. */
+/** Scratch on the stack: a quarter of the 4 KiB that a fast version may use. The rest is for LLVM's spills. */
 export const STACK_SCRATCH_BYTES = KIB;
-
-export const POOL_BYTES = 8 * MOST_SCRATCH_BYTES;
 
 /** The vendor in the triple of a module that is for our own WebAssembly back end, whatever its functions say. */
 export const OWN_VENDOR = "loopwright";

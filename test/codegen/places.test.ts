@@ -22,6 +22,14 @@ describeWith(["clang-22"], "a fast version", () => {
     expect(succeed(["./places", ...place.split(" ")], { timeout: 60_000 }).stdout).toBe(expected);
   });
 
+  it("fits all pairs of many points, and three panels of 4 MiB in turn, in its scratch", () => {
+    const flags = ["-lw-versions=own", "-lw-l2-size=8388608", "-lw-process-unprofitable", "-lw-skip=main"];
+    succeed([...CC, ...flags, program("much-scratch.c"), "-o", "much"]);
+    succeed(["clang-22", "-O2", program("much-scratch.c"), "-o", "plain"]);
+    for (const args of [[], ["chain"]])
+      expect(succeed(["./much", ...args]).stdout).toBe(succeed(["./plain", ...args]).stdout.replace(/0$/, "1"));
+  });
+
   it("keeps the sums of very many rows within its scratch", () => {
     const sizes = ["-DROWS=40003", "-DCOLUMNS=35", "-DDEPTH=300", program("product.c")];
     succeed([...CC, "-lw-versions=own", "-lw-l2-size=65536", ...sizes, "-o", "tall"]);
@@ -48,7 +56,7 @@ describeWith(["clang-22", "llvm-nm-22"], "an object with a fast version", () => 
     const symbols = (...args) => succeed(["llvm-nm-22", "-j", ...args]).stdout.split("\n");
     const allowed = [...symbols("-u", "plain.o"), "__stack_pointer", "_GLOBAL_OFFSET_TABLE_"];
     expect(symbols("-u", "product.o").filter((name) => !allowed.includes(name))).toEqual([]);
-    expect(symbols("product.o").join()).toContain("add_columns.fast");
+    expect(symbols("product.o").join()).toContain("product.fast");
     expect(symbols("product.o").join().includes("__loopwright_scratch")).toBe(hasPool);
   });
 });

@@ -10,7 +10,7 @@ describeWith(["clang-15", "clang-19", "clang-22", "qemu-x86_64"], "versions for 
   const { succeed } = projectIn(scratchFolder());
   const versionsUnder = (...flags: string[]) =>
     succeed([...CC, ...flags, "-S", program("product.c"), "-o", "-"])
-      .stdout.match(/(?<=^add_columns\.)(avx2|avx512|loops)(?=:)/gm)
+      .stdout.match(/(?<=^product\.)(avx2|avx512|loops)(?=:)/gm)
       .sort();
 
   it.each([15, 19, 22])("are chosen by the processor, and keep the file's bits, with clang %i", (clang) => {

@@ -1,5 +1,6 @@
 /** What a function's target and system offer a fast version. */
 import type { IRBuilder, IRFunction, Value } from "../../ir/index.ts";
+import { withThreads } from "../../lower/threads.ts";
 import type { LoopOptions } from "../../plan/options.ts";
 import type { Scop } from "../../scop/model.ts";
 import { type Extension, extensionsOpenTo, type VersionName } from "../../target/extensions.ts";
@@ -63,8 +64,11 @@ export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS, stack 
     allocator: hasSystem ? STATIC_POOL : undefined,
     hasDefaultArithmetic: (builder) => isInitialMode(builder, control),
     // These two cannot see into the OpenMP runtime, and report faults that are not there.
-    fork: ["sanitize_memory", "sanitize_thread"].some((name) => fn.attributes.has(name))
+    threads: ["sanitize_memory", "sanitize_thread"].some((name) => fn.attributes.has(name))
       ? undefined
-      : (emitter, loop, scratch, force) => forkLoop(emitter, loop, scratch, control, force),
+      : {
+          choose: withThreads,
+          fork: (emitter, loop, scratch, force) => forkLoop(emitter, loop, scratch, control, force),
+        },
   };
 }

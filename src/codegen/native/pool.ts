@@ -6,13 +6,13 @@
  * owner was left by a run that `longjmp` or a cancellation cut short, and is taken over.
  */
 import { IRBuilder, type IRFunction, i8, type Value } from "../../ir/index.ts";
-import { architectureOf, POOL_BYTES } from "../../target/machine.ts";
+import { architectureOf, MOST_SCRATCH_BYTES } from "../../target/machine.ts";
 import type { Allocator } from "../platform.ts";
 import { runtimeFunction } from "./runtime.ts";
 
 const SLOTS = 64;
 /** 1 MiB, which holds a nest's panels on most processors. */
-const SLOT_BYTES = POOL_BYTES / SLOTS;
+const SLOT_BYTES = (8 * MOST_SCRATCH_BYTES) / SLOTS;
 /** Owners lie a pair of cache lines apart, since processors fetch lines in pairs. */
 const OWNER_BYTES = 128;
 /** The number is the version of the layout: objects from any release may be linked together. */

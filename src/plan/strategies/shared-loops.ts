@@ -16,6 +16,8 @@ import { around, type Continuation } from "./bands.ts";
  * a multiple of every tile's height.
  */
 const BLOCKS = [512, 16, 96];
+/** Enough to fill a vector, while a row of scratch for each may have 65,000 doubles. */
+const FEW_ROWS = 16;
 /** The data of a shorter single loop stays in the caches as it is. */
 const LEAST_STRIP_MINED = 16_384;
 
@@ -56,8 +58,11 @@ export function sharedLoops(problem: Problem, { tileSize }: Settings, costs: Cos
   const axis = axes.find((candidate) => candidate && isForward(problem, candidate));
   if (axis === undefined) return [];
   const parallel = isParallel(problem, axis);
-  const blocked =
-    own.length > BLOCKS.length ? undefined : around(problem, [{ axis, role: { kind: "tile", size, parallel } }], rest);
-  if (blocked !== undefined && !costs.overflowsScratch(blocked)) return [blocked];
-  return [...(blocked ? [blocked] : []), around(problem, [{ axis, role: parallel ? PARALLEL : SEQUENTIAL }], rest)];
+  const plans: Plan[] = [];
+  // Each is tried only if the last would need too much scratch.
+  for (const rows of own.length > BLOCKS.length ? [] : new Set([size, Math.min(size, FEW_ROWS)])) {
+    plans.push(around(problem, [{ axis, role: { kind: "tile", size: rows, parallel } }], rest));
+    if (!costs.overflowsScratch(plans[plans.length - 1])) return plans;
+  }
+  return [...plans, around(problem, [{ axis, role: parallel ? PARALLEL : SEQUENTIAL }], rest)];
 }

@@ -10,12 +10,6 @@ __attribute__((noinline)) void product(int n, int m, int p, double *c, const dou
     }
 }
 
-/* This one needs no scratch. */
-void add_columns(int n, float *to, const float *from) {
-  for (int j = 0; j < n; j++)
-    for (int i = 0; i < n; i++) to[i * n + j] += from[i * n + j];
-}
-
 #ifdef ROWS
 int printf(const char *, ...);
 double a[ROWS * DEPTH], b[DEPTH * COLUMNS], c[ROWS * COLUMNS];
