@@ -24,12 +24,17 @@ const NEEDLESS =
 const NEEDLESS_WITH_WORD = /^(-o|-M[FTQJ]|-[lL]|-Xlinker|--serialize-diagnostics)$/;
 
 /** Whether the words begin as a command that compiles. */
-export function isCompilerCommand([first = ""]: readonly string[]): boolean {
-  return COMPILER.test(basename(first)) || LAUNCHERS.includes(basename(first));
+export function isCompilerCommand(words: readonly string[]): boolean {
+  const first = basename(words[changesFolder(words) ? 3 : 0] ?? "");
+  return COMPILER.test(first) || LAUNCHERS.includes(first);
 }
+
+/** CMake's makefiles print `cd FOLDER && cc ...`. */
+const changesFolder = (words: readonly string[]): boolean => words[0] === "cd" && words[2] === "&&";
 
 /** `only` is the file that a database says the command is for. */
 export function unitsOfCommand(words: readonly string[], directory?: string, only?: string): Unit[] {
+  if (changesFolder(words)) return unitsOfCommand(words.slice(3), resolve(directory ?? ".", words[1]), only);
   const inDirectory = (path: string): string => (directory === undefined ? path : resolve(directory, path));
   const start = words.findIndex((word) => !LAUNCHERS.includes(basename(word)));
   const rest = expandResponseFiles(

@@ -78,10 +78,12 @@ void scatter(int n, int f, float *out, const float *a, const float *w) {
   });
 
   it("takes a pasted command, with our flags in it", () => {
-    const text = project.succeed(explain("lwcc -O2 -Iinclude -DREAL=float -lw-only=sums -c sums.c -o s.o")).stdout;
+    const text = project.succeed(
+      explain("cd build && lwcc -O2 -I../include -DREAL=float -lw-only=sums -c ../sums.c -o s.o"),
+    ).stdout;
     expect(text).toMatch(/^\d loop nests?: 1 optimised.*\nNot listed without --all: .*1 in functions that -lw-only/);
     expect(text).not.toContain("shared.h");
-    expect(readdirSync(project.folder)).not.toContain("s.o");
+    expect(readdirSync(directory)).not.toContain("s.o");
   });
 
   it("reports on the other files when one is broken, and on a header's loops once", () => {

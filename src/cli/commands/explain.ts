@@ -1,4 +1,5 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import type { Instrumentation } from "../../pass/instrumentation.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { optimiseLoops } from "../../pipeline/optimise-loops.ts";
 import { surveyLoops } from "../../pipeline/survey-loops.ts";
@@ -51,12 +52,17 @@ any of clang's -I, -D, -U, -O, -std, -f and -m flags.`,
 const SCRIPT_FILE = /\.[cm]?[jt]sx?$/i;
 const isLoopFlag = (flag: string): boolean => /^--?lw-/.test(flag);
 
+/** A folder may be named `clang`, and a file `gcc tests/a.c`. */
+function isSourcePath(arg: string): boolean {
+  return existsSync(arg) && (arg.includes(" ") || statSync(arg).isDirectory());
+}
+
 /** Our own arguments, and the words of a compiler's command after them, which may be in one pair of quotes. */
 function splitCommand(args: readonly string[]): [own: readonly string[], command: string[]] {
   const start = args.findIndex(
     (arg, at) =>
       isCompilerCommand(splitWords(arg)) &&
-      !statSync(arg, { throwIfNoEntry: false })?.isDirectory() &&
+      !isSourcePath(arg) &&
       !TAKES_WORD.test(args[at - 1] ?? "") &&
       !/^--?(p|html)$/.test(args[at - 1] ?? ""),
   );
@@ -79,6 +85,7 @@ async function entriesOf(
   { file, flags }: Unit,
   given: LoopFlags,
   illustrate: Illustrator | undefined,
+  progress: Instrumentation,
 ): Promise<Entry[]> {
   const clangFlags = flags.filter((flag) => !isLoopFlag(flag));
   const options = { ...parseCommandLine(COMMAND_LINE, flags.filter(isLoopFlag))?.flags, ...given };
@@ -100,7 +107,7 @@ async function entriesOf(
     ({ line, column, ...rest }) => ({ file: shortPath(pathOf(rest)), line, column }),
     illustrate,
   );
-  new PassManager([showProgress(), { remark: remarkPrinter(["warning"], file) }])
+  new PassManager([progress, { remark: remarkPrinter(["warning"], file) }])
     .add(isForSpeed ? optimiseLoops(await loopOptionsOf(options), entries.observe) : surveyLoops(entries.observe))
     .run(module);
   return entries.list();
@@ -114,9 +121,10 @@ async function survey(
 ): Promise<{ files: string[]; entries: Entry[] }> {
   const files: string[] = [];
   const entries: Entry[] = [];
+  const progress = showProgress();
   for (const unit of units) {
     try {
-      entries.push(...(await entriesOf(unit, options, illustrate)));
+      entries.push(...(await entriesOf(unit, options, illustrate, progress)));
       files.push(shortPath(unit.file));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
