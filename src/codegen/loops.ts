@@ -93,11 +93,11 @@ export class LoopEmitter {
 
   private guardedLoop(loop: Loop, context: LoopContext): void {
     const { emitter } = this;
-    const { promotion, waiting, stream } = emitter.vectorised.loops.get(loop) ?? NO_RECIPES;
+    const { promotion, waiting, assumed = context.assumed, stream } = emitter.vectorised.loops.get(loop) ?? NO_RECIPES;
     const runs = (constantOf(minus(loop.upper, loop.lower)) ?? -1) >= 0;
     const guards = [...(runs ? [] : [atMost(loop.lower, loop.upper)]), ...promotion.conditions];
     const run = (): void =>
-      withPromoted(emitter, context, promotion.promoted, (inner) => {
+      withPromoted(emitter, { ...context, assumed }, promotion.promoted, (inner) => {
         if (endsOnData(loop)) emitter.divergence.loop(loop, () => this.emit(loop.body, inner));
         else if (stream) this.vectorLoop(loop, stream, inner);
         else this.loop(loop, inner);

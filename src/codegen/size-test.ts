@@ -20,7 +20,8 @@ export function weakestOf(tests: readonly SizeTest[]): SizeTest {
 export function emitSizeTests(all: readonly SizeTest[], builder: IRBuilder, parameters: readonly Value[]): Value[] {
   const indices = new Indices(builder, (name) => parameters[Number(name)]);
   const names = parameters.map((_, at) => nameExpr(`${at}`));
-  const capped = (value: Value): Value => builder.intrinsic("umin", [i64], [value, constInt(i64, LARGEST_MEASURE)]);
+  const capped = (value: Value): Value =>
+    indices.extremum("min", indices.extremum("max", value, constInt(i64, 0)), constInt(i64, LARGEST_MEASURE));
   const measured = new Map<Measure, Value>();
   const measuredAs = (measure: Measure): Value => {
     const factors = measure.map((row) => indices.value(rowExpr(row, names)));

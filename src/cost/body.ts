@@ -1,7 +1,7 @@
 /** What straight-line code asks of a processor's ports on each iteration of its loop, whatever the sizes. */
 import { countersMovedBy, lockstepOf, type Piece, strideAlong } from "../plan/piece.ts";
 import type { NominalAddress, OperationProfile } from "../plan/profile.ts";
-import type { Load, ScopArray, Store } from "../scop/model.ts";
+import type { Load, Operation, ScopArray, Store } from "../scop/model.ts";
 import { accessesMemory, mayWriteErrno } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
 import { carried } from "../vector/recipes/carried.ts";
@@ -30,6 +30,8 @@ export interface Body {
   readonly lanes: { readonly column: number; readonly size: number } | undefined;
   /** The private arrays that live within one register tile, laid out to suit it. */
   readonly local: ReadonlySet<ScopArray>;
+  /** The guards that a test outside has found to hold. */
+  readonly assumed?: ReadonlySet<Operation> | undefined;
 }
 
 /** Whose code is priced. */
@@ -120,7 +122,8 @@ class BodyPricer implements BodyPrice {
   private motionOf(item: Item, profile: OperationProfile, operation: Load | Store, address: NominalAddress): Placed {
     const { piece } = item;
     const { lanes, column, local } = this.body;
-    const { access, guard } = operation;
+    const { access } = operation;
+    const isGuarded = operation.guard !== undefined && !this.body.assumed?.has(operation.guard);
     const inLanes = lanes ? countersMovedBy(piece, lanes.column) : 0;
     const across = lanes ? strideAlong(piece, address.strides, lanes.column) : 0;
     const isLaidOut = local.has(access.array) || piece.packed.includes(access);
@@ -128,10 +131,10 @@ class BodyPricer implements BodyPrice {
     const shape = {
       ...laneShape(access.type, address.size, across === 0 ? 1 : (lanes?.size ?? 1), stride),
       isStore: operation.kind === "store",
-      isMasked: guard !== undefined && (!this.author.isSource || this.guardMoves(item, profile)),
+      isMasked: isGuarded && (!this.author.isSource || this.guardMoves(item, profile)),
     };
     const along = strideAlong(piece, address.strides, column);
-    return { item, profile, operation, address, shape, offset: address.offset, across, along };
+    return { item, profile, operation, isGuarded, address, shape, offset: address.offset, across, along };
   }
 
   private guardMoves({ piece }: Item, { inputs }: OperationProfile): boolean {
@@ -159,7 +162,7 @@ class BodyPricer implements BodyPrice {
     if (!isStrided(shape, machine)) return direct;
     if (this.body.lanes?.column === this.body.column) return isSource && interleaved.fits(shape) ? interleaved : direct;
     if (proved) return proved.get(item.piece)?.recipes.get(operation.access) ?? direct;
-    const isPlain = operation.guard === undefined && item.times === 1;
+    const isPlain = !motion.isGuarded && item.times === 1;
     return [sliding, carried, transposed].find((recipe) => isPlain && recipe.seemsToFit(motion, peers)) ?? direct;
   }
 
@@ -180,7 +183,7 @@ class BodyPricer implements BodyPrice {
     ports.arithmetic += copies * shuffles;
     if (isSource && machine.isLastOptimiser) this.always.stalls += copies * UNOPTIMISED_ACCESS_CYCLES;
     if (isSource && piece.statement.isStraightened) this.always.stalls += copies * BENT_ACCESS_CYCLES;
-    if (isPromoted && operation.guard) this.always.arithmetic += CHOICE_CYCLES * copies * registersOf(shape, machine);
+    if (isPromoted && motion.isGuarded) this.always.arithmetic += CHOICE_CYCLES * copies * registersOf(shape, machine);
     else if (shape.isMasked) {
       const hasMasks = shape.width > 1 && recipe === contiguous && shape.size * 8 >= machine.maskedBits;
       if (hasMasks) ports.stalls += copies * accesses;

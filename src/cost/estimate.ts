@@ -39,8 +39,8 @@ const PAGE = 4096;
 /** A walk down this many pages misses the first level of address translation; then the caches; then the second level. */
 const TRANSLATED_PAGES = [64, 256, 1500];
 const FAR_LINE_CYCLES = 2.5;
-/** Even a short walk down a strip is slow if the rows are a power of two apart, which cannot be ruled out. */
-const SET_CONFLICT_CYCLES = 0.5;
+/** Even a short walk down a strip is slow if the rows are a power of two apart, which cannot be ruled out: for a few rows, and for more. */
+const SET_CONFLICT_CYCLES = [0.5, 2.5];
 /** With this many tiles, the edge is too small a part to price on its own. */
 const MANY_TILES = 12;
 
@@ -139,7 +139,10 @@ export class Estimate {
     const share = 1 - (1 - this.sizes.density) ** points;
     const test = this.isSource ? 1 : start;
     return (
-      test + share * ((1 - share) * MISPREDICTION_CYCLES + this.loop(loop, facts, { ...context, isEntered: true }))
+      test +
+      share *
+        ((1 - share) * MISPREDICTION_CYCLES +
+          this.loop(loop, facts, { ...context, isEntered: true, assumed: facts.skips.assumed }))
     );
   }
 
@@ -210,7 +213,10 @@ export class Estimate {
       const follows = lanes?.column !== column && Math.abs(step - across) < LINE;
       const lines = follows ? 1 : Math.min(width, Math.ceil((width * Math.max(across, address.size)) / LINE));
       const misses = TRANSLATED_PAGES.filter((reach) => pages > reach).length;
-      cycles += (misses * FAR_LINE_CYCLES + (width > 1 ? SET_CONFLICT_CYCLES : 0)) * copies * lines;
+      cycles +=
+        (misses * FAR_LINE_CYCLES + (width > 1 && misses === 0 ? SET_CONFLICT_CYCLES[rows > OPEN_ROWS ? 1 : 0] : 0)) *
+        copies *
+        lines;
     }
     return cycles;
   }

@@ -1,8 +1,8 @@
 /** All that a plan's time is made of and that does not depend on the sizes, each part worked out once. */
 import { masksEdges } from "../plan/lanes.ts";
-import { countersMovedBy, lockstepOf, loopColumn, type Piece } from "../plan/piece.ts";
+import { lockstepOf, loopColumn, type Piece } from "../plan/piece.ts";
 import { depthOf, isLockstep, type LoopPlan, leavesOf, type Plan, sequenceOf, tripsOf } from "../plan/plan.ts";
-import { fixedGuards } from "../plan/skipping.ts";
+import { type Skipping, skippingOf } from "../plan/skipping.ts";
 import type { Scop, ScopArray, Statement } from "../scop/model.ts";
 import { type Author, type Body, type BodyPrice, type Item, priceBody } from "./body.ts";
 import { automaticLanes } from "./llvm.ts";
@@ -21,6 +21,7 @@ export interface Tile {
   readonly width?: number;
   /** The private arrays that live within it. */
   readonly local: ReadonlySet<ScopArray>;
+  readonly assumed?: Body["assumed"];
 }
 
 export interface InnermostPrice {
@@ -37,8 +38,8 @@ export interface LoopFacts {
   /** Its statements, if it holds no loop that will stay one. */
   readonly items: readonly Item[] | undefined;
   readonly masksEdges: boolean;
-  /** Set if a test before it skips it: which of the iterations in step have conditions of their own. */
-  readonly skips: { readonly byRow: boolean; readonly byLane: boolean } | undefined;
+  /** Set if a test before it skips it. */
+  readonly skips: Skipping | undefined;
   readonly prices: Map<number, InnermostPrice>;
 }
 
@@ -118,16 +119,11 @@ export class Pricer {
     return facts;
   }
 
-  private skipsOf(loop: LoopPlan): LoopFacts["skips"] {
+  private skipsOf(loop: LoopPlan): Skipping | undefined {
     const { proved } = this.author;
-    const guards = fixedGuards(loop);
-    if (guards === undefined || leavesOf(loop).some((leaf) => proved?.get(leaf)?.isSkipped === false)) return undefined;
-    const differsAlong = (kind: "jam" | "lanes"): boolean =>
-      loop.outside.some((piece) => {
-        const column = lockstepOf(piece, kind)?.column;
-        return column !== undefined && (guards.get(piece.statement)?.counters ?? 0) & countersMovedBy(piece, column);
-      });
-    return { byRow: differsAlong("jam"), byLane: differsAlong("lanes") };
+    return proved && leavesOf(loop).some((leaf) => proved.get(leaf)?.isSkipped === false)
+      ? undefined
+      : skippingOf(loop);
   }
 
   /** The rows and lanes of a piece's code. */
@@ -151,7 +147,13 @@ export class Pricer {
     let price = prices.get(keyOf(tile));
     if (price === undefined) {
       const column = loopColumn(piece, piece.steps.length - 1);
-      const body = { items: [{ piece, times: 1 }], column, local: tile.local, ...this.shapeOf(piece, tile) };
+      const body = {
+        items: [{ piece, times: 1 }],
+        column,
+        local: tile.local,
+        assumed: tile.assumed,
+        ...this.shapeOf(piece, tile),
+      };
       price = priceBody(body, this.author);
       prices.set(keyOf(tile), price);
     }
@@ -166,7 +168,7 @@ export class Pricer {
     const { role } = loop;
     const [{ piece }] = items;
     const column = loopColumn(piece, depthOf(loop));
-    const body: Body = { items, column, local: tile.local, ...this.shapeOf(piece, tile) };
+    const body: Body = { items, column, local: tile.local, assumed: tile.assumed, ...this.shapeOf(piece, tile) };
     const isFree = isLockstep(role) || (role.kind === "plain" && role.parallel);
     const size = lockstepOf(piece, "lanes") ? undefined : automaticLanes(loop, author);
     const vector = size === undefined ? undefined : { ...body, lanes: { column, size } };
@@ -186,6 +188,6 @@ export class Pricer {
   }
 }
 
-function keyOf({ rows = 0, width = 0 }: Tile): number {
-  return 64 * width + rows;
+function keyOf({ rows = 0, width = 0, assumed }: Tile): number {
+  return 128 * width + 2 * rows + (assumed ? 1 : 0);
 }

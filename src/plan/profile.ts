@@ -1,6 +1,6 @@
 /** Statements as the planner and the cost model see them, at any sizes. */
-import type { Type } from "../ir/index.ts";
-import type { Access, Operation, Scop, Statement } from "../scop/model.ts";
+import { isCompare, type Type } from "../ir/index.ts";
+import type { Access, Compute, Operation, Scop, Statement } from "../scop/model.ts";
 import { accessesMemory, effectsOf, inputsOf, operatorOf } from "../scop/operations.ts";
 import { fromRow, type Polynomial, polynomialKey } from "../scop/polynomial.ts";
 import { isConstantBound, rangeOf, type Sizes, type TripBound, tripBounds } from "./trip-counts.ts";
@@ -84,6 +84,12 @@ function unconditional(statement: Statement): Set<Operation> {
   return needed;
 }
 
+/** What else than its operator and operands a result depends on. */
+function detailOf({ instruction }: Compute): unknown {
+  if (instruction.opcode === "call") return instruction.callee;
+  return instruction.opcode === "getelementptr" || isCompare(instruction) ? instruction : undefined;
+}
+
 class Profiler {
   private readonly identities = new Map<unknown, number>();
   private readonly parameters: number;
@@ -139,7 +145,7 @@ class Profiler {
         return `${operation.kind} ${this.intern(array)} ${polynomialKey(offset)} ${subscripts.join(";")}`;
       }
       case "compute":
-        return `${operatorOf(operation)} ${operation.type} ${operation.instruction.opcode.endsWith("cmp") ? this.intern(operation.instruction) : ""}`;
+        return `${operatorOf(operation)} ${operation.type} ${this.intern(detailOf(operation))}`;
       case "select":
         return "select";
     }

@@ -1,7 +1,7 @@
 /** Loops that do nothing unless a condition on data holds which does not change while they run. */
 import type { Operation, ScopArray, Statement } from "../scop/model.ts";
 import { conjunctsOf, effectsOf, neededBy } from "../scop/operations.ts";
-import { type Piece, sharedCount } from "./piece.ts";
+import { countersMovedBy, lockstepOf, type Piece, sharedCount } from "./piece.ts";
 import type { LoopPlan } from "./plan.ts";
 import type { OperationProfile } from "./profile.ts";
 
@@ -24,8 +24,25 @@ function fixedGuard(piece: Piece, written: ReadonlySet<ScopArray>): OperationPro
     );
 }
 
-/** For each statement in the loop, a guard of all that it does, if each has one that the loop cannot change. */
-export function fixedGuards({ outside }: LoopPlan): Map<Statement, OperationProfile> | undefined {
+export interface Skipping {
+  /** For each statement in the loop, a guard of all that it does. */
+  readonly guards: ReadonlyMap<Statement, Operation>;
+  /** Which of the iterations in step have conditions of their own. */
+  readonly byRow: boolean;
+  readonly byLane: boolean;
+  /** The guards, if they all have one value: inside the loop it is then known to be true. */
+  readonly assumed: ReadonlySet<Operation> | undefined;
+}
+
+/** The values of a guard's counters. */
+function argumentsOf(piece: Piece, { counters }: OperationProfile): string {
+  return piece.counters
+    .flatMap((row, c) => (counters & (1 << c) ? String(row.slice(0, sharedCount(piece) + 1)) : []))
+    .join(";");
+}
+
+/** How the loop can be skipped, if each of its statements has a guard that the loop cannot change. */
+export function skippingOf({ outside }: LoopPlan): Skipping | undefined {
   const isGuarded = ({ statement }: Piece): boolean =>
     effectsOf(statement).every((step) => "guard" in step && step.guard);
   if (!outside.every(isGuarded)) return undefined;
@@ -34,11 +51,27 @@ export function fixedGuards({ outside }: LoopPlan): Map<Statement, OperationProf
       statement.operations.flatMap((step) => (step.kind === "store" ? step.access.array : [])),
     ),
   );
-  const guards = new Map<Statement, OperationProfile>();
-  for (const piece of outside) {
+  const found = outside.flatMap((piece) => {
     const guard = fixedGuard(piece, written);
-    if (guard === undefined || (guards.get(piece.statement) ?? guard) !== guard) return undefined;
-    guards.set(piece.statement, guard);
-  }
-  return guards;
+    return guard ? { piece, guard } : [];
+  });
+  const guards = new Map(found.map(({ piece, guard }) => [piece.statement, guard.operation]));
+  if (
+    found.length < outside.length ||
+    found.some(({ piece, guard }) => guards.get(piece.statement) !== guard.operation)
+  )
+    return undefined;
+  const [byRow, byLane] = (["jam", "lanes"] as const).map((kind) =>
+    found.some(({ piece, guard }) => {
+      const column = lockstepOf(piece, kind)?.column;
+      return column !== undefined && guard.counters & countersMovedBy(piece, column);
+    }),
+  );
+  const values = new Set(found.map(({ piece, guard }) => `${guard.identity} ${argumentsOf(piece, guard)}`));
+  return {
+    guards,
+    byRow,
+    byLane,
+    assumed: values.size === 1 && !byRow && !byLane ? new Set(guards.values()) : undefined,
+  };
 }

@@ -23,6 +23,8 @@ export interface LoopContext {
   slotOf(location: Location): AllocaInst | undefined;
   /** For some of those slots, another that says which lanes have been stored to. */
   readonly storedLanes?: ReadonlyMap<AllocaInst, AllocaInst>;
+  /** The guards that a test outside has found to hold. */
+  readonly assumed?: ReadonlySet<Operation> | undefined;
   /** Marks the accesses of a parallel loop. */
   readonly accessGroup: MDNode | undefined;
 }
@@ -121,6 +123,10 @@ export class StraightLineEmitter {
     return this.anywhere(frozen) ?? frozen;
   }
 
+  private guardOf(instance: Instance, guard: Operation | undefined): Value | undefined {
+    return guard === undefined || this.context.assumed?.has(guard) ? undefined : this.valueOf(instance, guard);
+  }
+
   private valueOf(instance: Instance, wanted: Operation): Value {
     const operation = instance.standIns?.get(wanted) ?? wanted;
     const value = this.values.get(operation) ?? this.evaluate(instance, operation);
@@ -161,7 +167,7 @@ export class StraightLineEmitter {
     const { emitter } = this;
     const { instruction } = operation;
     const operands = operation.operands.map((operand) => this.valueOf(instance, operand));
-    const guard = operation.guard && this.valueOf(instance, operation.guard);
+    const guard = this.guardOf(instance, operation.guard);
     const detail = isCompare(instruction)
       ? instruction.predicate
       : instruction.opcode === "getelementptr"
@@ -214,7 +220,7 @@ export class StraightLineEmitter {
 
   private load(instance: Instance, { access, guard: condition }: Load): Value {
     const location = this.emitter.locator.locate(instance, access, this.width);
-    const guard = condition && this.valueOf(instance, condition);
+    const guard = this.guardOf(instance, condition);
     const keys = [this.keyOf(location, undefined), this.keyOf(location, guard)];
     const known = this.contents.find((entry) => entry.location.owner === location.owner && keys.includes(entry.key));
     const value = known?.value ?? this.read(location, guard);
@@ -248,7 +254,7 @@ export class StraightLineEmitter {
   private store(instance: Instance, operation: Store): void {
     const location = this.emitter.locator.locate(instance, operation.access, this.width);
     const value = this.valueOf(instance, operation.value);
-    const guard = operation.guard && this.valueOf(instance, operation.guard);
+    const guard = this.guardOf(instance, operation.guard);
     const key = this.keyOf(location, undefined);
     this.write(location, value, guard);
     // A carried value must outlast the stores between its lanes, since memory may not have it yet.

@@ -15,7 +15,7 @@ export interface Use {
   readonly needsOldValue: boolean;
 }
 
-export function usesOf(locator: Locator, run: StraightLine): Use[] {
+export function usesOf(locator: Locator, run: StraightLine, assumed?: ReadonlySet<Operation>): Use[] {
   return run.instances.flatMap((instance) => {
     const located = new Map<Operation, Location>();
     return liveOperations(instance)
@@ -29,7 +29,13 @@ export function usesOf(locator: Locator, run: StraightLine): Use[] {
         };
         const isStore = operation.kind === "store";
         const needsOldValue = isStore && location.key !== undefined && buildsOn(operation, isOld);
-        return { location, run, isStore, isGuarded: operation.guard !== undefined, needsOldValue };
+        return {
+          location,
+          run,
+          isStore,
+          isGuarded: operation.guard !== undefined && !assumed?.has(operation.guard),
+          needsOldValue,
+        };
       });
   });
 }

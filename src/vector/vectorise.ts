@@ -1,9 +1,11 @@
 /** Gives each loop the recipes that can be proved safe in it. The code generator follows them, and decides nothing. */
+
 import { constantOf } from "../lower/expressions.ts";
 import { childrenOf, isThreaded, type Loop, type Nest, type StraightLine, straightLinesOf } from "../lower/nest.ts";
 import type { Piece } from "../plan/piece.ts";
+import { skippingOf } from "../plan/skipping.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
-import type { Access, Scop } from "../scop/model.ts";
+import type { Access, Operation, Scop } from "../scop/model.ts";
 import type { Machine } from "../target/machine.ts";
 import { areAlike, type Location, Locator } from "./locations.ts";
 import { type Carry, carried, findCarries } from "./recipes/carried.ts";
@@ -25,6 +27,8 @@ export interface LoopRecipes {
   readonly promotion: Promotion;
   /** Set if a test before the loop can tell that it has nothing to do. */
   readonly waiting: readonly Waiting[] | undefined;
+  /** The guards that then hold in all of it. */
+  readonly assumed?: ReadonlySet<Operation> | undefined;
   readonly stream: Stream | undefined;
 }
 
@@ -46,11 +50,8 @@ export interface Vectorised {
 class Vectoriser implements Vectorised {
   readonly loops = new Map<Loop, LoopRecipes>();
   readonly proved = new Map<Piece, Proved>();
-  private readonly promotions: PromotionFinder;
 
-  constructor(readonly locator: Locator) {
-    this.promotions = new PromotionFinder(locator);
-  }
+  constructor(readonly locator: Locator) {}
 
   private factsOf(piece: Piece): Proved {
     const facts = this.proved.get(piece) ?? { hasLanes: false, isSkipped: false, recipes: new Map() };
@@ -59,30 +60,35 @@ class Vectoriser implements Vectorised {
   }
 
   /** `promoted` are the locations that outer loops keep in registers, and `isWanted` says that one has tested. */
-  visit(nest: Nest, promoted: readonly Location[], isWanted: boolean): void {
+  visit(nest: Nest, outer: PromotionFinder, promoted: readonly Location[], isWanted: boolean): void {
     if (nest.kind === "straight")
       for (const { piece } of nest.instances) this.factsOf(piece).hasLanes ||= nest.lanes !== undefined;
     if (nest.kind !== "loop" || nest.phaseOf || isThreaded(nest)) {
-      for (const child of childrenOf(nest)) this.visit(child, promoted, isWanted);
+      for (const child of childrenOf(nest)) this.visit(child, outer, promoted, isWanted);
       return;
     }
-    const waiting = isWanted ? undefined : findWaiting(nest);
+    const skipping = isWanted ? undefined : nest.plan && skippingOf(nest.plan);
+    const waiting = skipping && findWaiting(nest, skipping);
+    const assumed = waiting && skipping.assumed;
+    const finder = assumed ? new PromotionFinder(this.locator, assumed) : outer;
     for (const { instances } of waiting ? straightLinesOf(nest) : [])
       for (const { piece } of instances) this.factsOf(piece).isSkipped = true;
-    const promotion = this.promotions.find(nest, promoted);
+    const promotion = finder.find(nest, promoted);
     const inside = [...promoted, ...promotion.promoted.map(({ location }) => location)];
-    this.loops.set(nest, { promotion, waiting, stream: this.streamOf(nest, inside) });
-    this.visit(nest.body, inside, isWanted || waiting !== undefined);
+    this.loops.set(nest, { promotion, waiting, assumed, stream: this.streamOf(nest, finder, inside) });
+    this.visit(nest.body, finder, inside, isWanted || waiting !== undefined);
   }
 
-  private streamOf({ body: line, step, iterator }: Loop, promoted: readonly Location[]): Stream | undefined {
+  private streamOf(
+    { body: line, step, iterator }: Loop,
+    finder: PromotionFinder,
+    promoted: readonly Location[],
+  ): Stream | undefined {
     const { locator } = this;
     if (line.kind !== "straight" || !line.lanes || constantOf(step) !== 1) return undefined;
     if (line.lanes.edge.length + line.lanes.active.length > 0) return undefined;
     const counter = locator.atoms.variableOf(nameExpr(iterator));
-    const moving = this.promotions
-      .usesIn(line)
-      .filter(({ location }) => !promoted.some((other) => areAlike(other, location)));
+    const moving = finder.usesIn(line).filter(({ location }) => !promoted.some((other) => areAlike(other, location)));
     const slides = findSlides(locator, counter, moving);
     const uses = moving.filter((use) => !slides.some(({ members }) => members.some((member) => member.use === use)));
     const carries = findCarries(locator, counter, uses);
@@ -100,7 +106,7 @@ class Vectoriser implements Vectorised {
 
 export function vectorise(scop: Scop, nest: Nest, machine: Machine): Vectorised {
   const vectoriser = new Vectoriser(new Locator(scop, machine));
-  vectoriser.visit(nest, [], false);
+  vectoriser.visit(nest, new PromotionFinder(vectoriser.locator), [], false);
   const { locator, loops, proved } = vectoriser;
   return { locator, loops, proved };
 }

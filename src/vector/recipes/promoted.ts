@@ -18,6 +18,7 @@ import {
 import { mayOverlapWithin } from "../../plan/overlap.ts";
 import { nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
+import type { Operation } from "../../scop/model.ts";
 import { haveSameSubscripts } from "../../scop/operations.ts";
 import { asConstant } from "../../scop/polynomial.ts";
 import type { Emitter } from "../emitter.ts";
@@ -27,10 +28,10 @@ import { type Use, usesOf } from "../uses.ts";
 import type { Motion } from "./recipe.ts";
 
 /** The planner's guess. A conditional access waits in a register only if the loop reads its element anyway. */
-export function seemsPromotable({ operation: { guard, access }, along }: Motion, peers: readonly Motion[]): boolean {
-  const isAlwaysRead = ({ operation: other }: Motion): boolean =>
-    other.kind === "load" && other.guard === undefined && haveSameSubscripts(other.access, access);
-  return along === 0 && (guard === undefined || peers.some(isAlwaysRead));
+export function seemsPromotable({ operation, isGuarded, along }: Motion, peers: readonly Motion[]): boolean {
+  const isAlwaysRead = (other: Motion): boolean =>
+    !other.shape.isStore && !other.isGuarded && haveSameSubscripts(other.operation.access, operation.access);
+  return along === 0 && (!isGuarded || peers.some(isAlwaysRead));
 }
 
 export interface Promoted {
@@ -54,10 +55,14 @@ export class PromotionFinder {
   private readonly overlaps = new Map<string, boolean>();
   private readonly numbers = new Map<object, number>();
 
-  constructor(private readonly locator: Locator) {}
+  /** `assumed` are the guards that hold throughout the loops that it is asked about. */
+  constructor(
+    private readonly locator: Locator,
+    private readonly assumed?: ReadonlySet<Operation>,
+  ) {}
 
   usesIn(run: StraightLine): Use[] {
-    const uses = this.uses.get(run) ?? usesOf(this.locator, run);
+    const uses = this.uses.get(run) ?? usesOf(this.locator, run, this.assumed);
     this.uses.set(run, uses);
     return uses;
   }

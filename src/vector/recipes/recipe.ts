@@ -39,6 +39,7 @@ export interface Recipe {
 /** An access in an innermost loop as the planner knows it, by nominal addresses in bytes. */
 export interface Motion {
   readonly operation: Load | Store;
+  readonly isGuarded: boolean;
   readonly shape: LaneShape;
   readonly offset: number;
   /** From lane to lane, and from one iteration to the next. */

@@ -2,7 +2,7 @@
 import { constBool, i1, type Value } from "../../ir/index.ts";
 import { atMost, fixedIn, negation } from "../../lower/expressions.ts";
 import { childrenOf, type Loop, type Nest, type StraightLine } from "../../lower/nest.ts";
-import { fixedGuards } from "../../plan/skipping.ts";
+import type { Skipping } from "../../plan/skipping.ts";
 import { connective } from "../../schedule/ast/expressions.ts";
 import type { AstCondition } from "../../schedule/ast/nodes.ts";
 import type { Operation } from "../../scop/model.ts";
@@ -20,15 +20,13 @@ export interface Waiting {
  * All the code in the loop, if each instance has a guard that can be tested before it. That test makes the guard's
  * loads, so it must be known beforehand that the instance runs at all.
  */
-export function findWaiting(loop: Loop): Waiting[] | undefined {
-  const fixed = loop.plan && fixedGuards(loop.plan);
-  if (fixed === undefined) return undefined;
+export function findWaiting(loop: Loop, skipping: Skipping): Waiting[] | undefined {
   const isFixed = fixedIn(loop);
   const found: Waiting[] = [];
   const visit = (nest: Nest, conditions: readonly AstCondition[]): boolean => {
     if (!conditions.every(isFixed)) return false;
     if (nest.kind === "straight") {
-      const guards = nest.instances.flatMap(({ piece }) => fixed.get(piece.statement)?.operation ?? []);
+      const guards = nest.instances.flatMap(({ piece }) => skipping.guards.get(piece.statement) ?? []);
       found.push({ conditions, line: nest, guards });
       return guards.length === nest.instances.length && !nest.lanes?.active.length;
     }
