@@ -7,7 +7,7 @@ import type { Machine } from "../target/machine.ts";
 import { carried } from "../vector/recipes/carried.ts";
 import { contiguous, directRecipe, isStrided } from "../vector/recipes/direct.ts";
 import { seemsPromotable } from "../vector/recipes/promoted.ts";
-import { laneShape, type Motion, type Recipe, registersOf } from "../vector/recipes/recipe.ts";
+import { laneShape, type Motion, type Recipe, registersOf, rereads } from "../vector/recipes/recipe.ts";
 import { sliding } from "../vector/recipes/sliding.ts";
 import { transposed } from "../vector/recipes/transposed.ts";
 import type { Proved } from "../vector/vectorise.ts";
@@ -39,6 +39,8 @@ export interface Author {
   readonly machine: Machine;
   /** It is the source as LLVM compiles it. That is priced at its best, and our code at its worst. */
   readonly isSource: boolean;
+  /** The source's arrays are not known to be apart. */
+  readonly mayOverlap?: boolean;
   /** The scratch that a call may have. */
   readonly scratchBytes?: number;
   /** Once a plan is vectorised, this replaces the guesses. */
@@ -131,6 +133,7 @@ class BodyPricer implements BodyPrice {
     const shape = {
       ...laneShape(access.type, address.size, across === 0 ? 1 : (lanes?.size ?? 1), stride),
       isStore: operation.kind === "store",
+      isReread: operation.kind === "store" && rereads(piece.statement, access),
       isMasked: isGuarded && (!this.author.isSource || this.guardMoves(item, profile)),
     };
     const along = strideAlong(piece, address.strides, column);

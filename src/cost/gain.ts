@@ -1,10 +1,12 @@
 /** How many times faster than the original a plan is expected to be, in a call of some size. */
+
 import type { Plan } from "../plan/plan.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import type { Machine } from "../target/machine.ts";
 import { Estimate } from "./estimate.ts";
 import type { Original } from "./original.ts";
 import type { Pricer } from "./pricer.ts";
+import { outermostPieces } from "./traffic.ts";
 
 /** What stands between a plan's estimate and a real gain. */
 interface Terms {
@@ -19,6 +21,8 @@ export function termsOf({ isLastOptimiser }: Machine): Terms {
   return isLastOptimiser ? { margin: 1, entryCycles: 20 } : { margin: 1.3, entryCycles: 400 };
 }
 
+/** For each row that the run-time check has to look up and compare with the other arrays. */
+const INSPECTING_CYCLES = 10;
 /** At no density may a plan be slower than this. */
 const LEAST_AT_ANY_DENSITY = 0.95;
 /** Threads are counted as two, since the machine is not known. It takes this long to wake them. */
@@ -35,7 +39,7 @@ export function gainAt(sizes: Sizes, { plan, pricer, isThreaded }: Priced, origi
   const gains = original.cycles(sizes).map((before, at) => {
     const estimate = new Estimate(pricer, { ...sizes, density: original.densities[at] });
     if (estimate.traffic.scratch(plan) > pricer.scratchBytes) return 0;
-    const alone = estimate.warm(plan);
+    const alone = estimate.warm(plan) + INSPECTING_CYCLES * estimate.traffic.rowsOfTables(outermostPieces(plan));
     return (
       before /
       (termsOf(pricer.author.machine).entryCycles + (isThreaded ? Math.min(alone, alone / 2 + WAKING_CYCLES) : alone))

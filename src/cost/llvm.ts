@@ -1,9 +1,10 @@
 /** What LLVM's vectoriser makes of an innermost loop, coarsely. It takes the source's loops, and those that we leave it. */
 
+import { isOpcode } from "../ir/index.ts";
 import { laneBits } from "../plan/lanes.ts";
 import { countersMovedBy, loopColumn, type Piece } from "../plan/piece.ts";
 import type { LoopPlan } from "../plan/plan.ts";
-import type { Operation } from "../scop/model.ts";
+import type { Load, Operation, Store } from "../scop/model.ts";
 import { accessesMemory, isLibraryCall, mayWriteErrno, operatorOf } from "../scop/operations.ts";
 import { reductionOf } from "../scop/reductions.ts";
 import { type LaneShape, type Recipe, registersOf } from "../vector/recipes/recipe.ts";
@@ -60,19 +61,32 @@ function blockingCalls({ statement }: Piece): Operation[] {
   });
 }
 
-/** A conditional access that is not a run of elements would need a branch for each lane, and LLVM declines. */
-function hasLoneConditionalAccess(piece: Piece): boolean {
+/** Whether the source makes an access under a condition. The model may have made a select of that. */
+function isConditional(operation: Load | Store): boolean {
+  if (operation.guard !== undefined) return true;
+  if (operation.kind === "load" || operation.value.kind !== "select" || operation.access.array.kind === "private")
+    return false;
+  const stored = operation.instruction?.operand(0);
+  return stored !== undefined && !isOpcode(stored, "select") && !isOpcode(stored, "phi");
+}
+
+/** Whether some access would need a branch for each lane, or a test of overlap that has no bounds to go by. */
+function hasBlockingAccess(piece: Piece, { machine, mayOverlap }: Author): boolean {
   const moved = countersMovedBy(piece, loopColumn(piece, piece.steps.length - 1));
   const { operations } = piece.profile;
-  return operations.some(({ operation, inputs, address }) => {
-    if (!accessesMemory(operation) || !operation.guard || !(operations[inputs[inputs.length - 1]].counters & moved))
+  return operations.some(({ operation, inputs, address, bits }) => {
+    if (!accessesMemory(operation) || address === undefined) return false;
+    if (mayOverlap && address.indirect & moved) return true;
+    if (!isConditional(operation) || (operation.guard && !(operations[inputs[inputs.length - 1]].counters & moved)))
       return false;
-    return !address?.strides.some((stride, c) => moved & (1 << c) && Math.abs(stride) === address.size);
+    const isRun = address.strides.some((stride, c) => moved & (1 << c) && Math.abs(stride) === address.size);
+    return !isRun || bits < machine.maskedBits;
   });
 }
 
 /** The lanes that the loop gets from whoever compiles it, if it gets any. */
-export function automaticLanes({ role, inside }: LoopPlan, { machine, isSource }: Author): number | undefined {
+export function automaticLanes({ role, inside }: LoopPlan, author: Author): number | undefined {
+  const { machine, isSource } = author;
   if (role.kind !== "plain" || !(role.parallel || role.reduction || role.flowsDown)) return undefined;
   // Where nothing after us vectorises a reduction, we do (lower/reductions.ts).
   const isOurs = machine.isLastOptimiser && role.reduction && !isSource;
@@ -83,7 +97,7 @@ export function automaticLanes({ role, inside }: LoopPlan, { machine, isSource }
   const accesses = operations.filter(accessesMemory);
   // LLVM often gives up on a loop with conditional accesses.
   if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;
-  if (inside.some(({ statement }) => statement.stopsVectoriser) || inside.some(hasLoneConditionalAccess))
+  if (inside.some((piece) => piece.statement.stopsVectoriser || hasBlockingAccess(piece, author)))
     return undefined;
   const loaded = inside.flatMap(({ profile }) =>
     profile.operations.flatMap(({ operation, bits, counters }) => (operation.kind === "load" && counters ? bits : [])),

@@ -31,7 +31,7 @@ export class Original {
     nominal: Sizes,
   ) {
     this.plan = inOrder(wholeStatements(scop, profiles, nominal), dependences);
-    this.pricer = new Pricer(scop, { machine, isSource: true });
+    this.pricer = new Pricer(scop, { machine, isSource: true, mayOverlap: scop.preconditions.separations.length > 0 });
     const [full, idle] = [1, 0].map((density) => new Estimate(this.pricer, { ...nominal, density }).working(this.plan));
     // A kernel is timed against its function as it runs, which catches the calls that skip most of their work.
     this.densities = full <= TELLING_SPREAD * idle ? [nominal.density] : machine.isJustInTime ? [1] : DENSITIES;

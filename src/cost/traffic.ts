@@ -155,6 +155,15 @@ export class Traffic {
     return this.overArrays(pieces, ({ kind }) => kind === "memory", bytesOf);
   }
 
+  /** The rows that the pieces reach through tables of pointers or of offsets. */
+  rowsOfTables(pieces: readonly Piece[]): number {
+    return this.overArrays(
+      pieces,
+      () => true,
+      ({ count }, { address }) => (address.indirect ? count : 0),
+    );
+  }
+
   /** The most scratch that any loop of the plan needs for the values that outlive one of its iterations. */
   scratch(plan: Plan): number {
     if (plan.kind === "leaf" || !this.locality.hasPrivateArrays) return 0;

@@ -4,6 +4,7 @@ import type { Settings } from "../plan/options.ts";
 import { type Profile, profileStatements } from "../plan/profile.ts";
 import { withSumsInPlace } from "../rewrite/contract.ts";
 import { withHeavyWorkApart } from "../rewrite/cut.ts";
+import { withNarrowIntegers } from "../rewrite/narrow.ts";
 import { withOwnAccumulators } from "../rewrite/own-accumulator.ts";
 import { withOwnerComputes } from "../rewrite/owner-computes.ts";
 import { withPivotBlocks } from "../rewrite/pivot-blocks.ts";
@@ -23,13 +24,14 @@ export interface Form {
 }
 
 export class Forms {
-  /** With no trace left of how the source tiles its loops, counts its windows or keeps the sums of a recurrence. */
+  /** With no trace left of how the source tiles its loops, counts its windows, keeps its sums or widens its integers. */
   readonly plain: Form;
   private readonly known = new Map<Scop, Form>();
   private readonly analyse = (scop: Scop): readonly Dependence[] => this.of(scop).dependences;
 
   constructor(readonly written: Scop) {
-    this.plain = this.of(withSumsInPlace(withWindowsSliding(withoutHandTiling(written, this.analyse))));
+    const reordered = withWindowsSliding(withoutHandTiling(written, this.analyse));
+    this.plain = this.of(withNarrowIntegers(withSumsInPlace(reordered)));
   }
 
   of(scop: Scop): Form {

@@ -12,31 +12,48 @@ function freedom(problem: Problem, group: readonly number[]): number {
   return parallelAxes(subproblem(problem, group)).length;
 }
 
+function privateArraysOf({ statement }: Piece): ScopArray[] {
+  return statement.operations
+    .filter(accessesMemory)
+    .flatMap(({ access: { array } }) => (array.kind === "private" ? array : []));
+}
+
+function memoryWrittenBy({ statement }: Piece): ScopArray[] {
+  return statement.operations.flatMap((step) => (step.kind === "store" && step.access.array.kind === "memory" ? step.access.array : []));
+}
+
 /**
- * Joins neighbours of one loop body where that costs no parallel axis, as with the channels of a pixel. The search for
- * fusions grows with the square of their number, and `kernel()` plans while its caller waits.
+ * Joins neighbours where that costs no parallel axis, since the search for fusions grows with the square of their
+ * number. A sum stays with its start and its end if a register tile can hold all three. Where the program waits for
+ * us, so do the statements of one loop body, such as the channels of a pixel.
  */
-function withSiblingsJoined(problem: Problem, groups: Groups): Groups {
-  const bodyOf = (at: number): unknown => problem.pieces[at].statement.loops.at(-1);
+function withNeighboursJoined(problem: Problem, groups: Groups, { isJustInTime }: Machine): Groups {
+  const { pieces } = problem;
+  const bodyOf = (at: number): unknown => pieces[at].statement.loops.at(-1);
   const joined: number[][] = [];
   for (const group of groups) {
     const last = joined.at(-1) ?? [];
     const both = [...last, ...group];
-    const areSiblings = last.length > 0 && both.every((at) => bodyOf(at) === bodyOf(group[0]));
-    if (areSiblings && freedom(problem, both) >= Math.max(1, freedom(problem, last), freedom(problem, group)))
-      last.push(...group);
+    const areSiblings = isJustInTime && last.length > 0 && both.every((at) => bodyOf(at) === bodyOf(group[0]));
+    const scalars = new Set(last.flatMap((at) => privateArraysOf(pieces[at])));
+    // A second store to one array goes across the first, as in a symmetric matrix, and may want tiles of its own.
+    const written = new Set(last.flatMap((at) => memoryWrittenBy(pieces[at])));
+    const areLinked =
+      group.some((at) => privateArraysOf(pieces[at]).some((array) => scalars.has(array))) &&
+      !group.some((at) => memoryWrittenBy(pieces[at]).some((array) => written.has(array)));
+    const keepsAxes = (least: number): boolean =>
+      freedom(problem, both) >= Math.max(least, freedom(problem, last), freedom(problem, group));
+    if ((areSiblings || areLinked) && keepsAxes(areSiblings ? 1 : 2)) last.push(...group);
     else joined.push([...group]);
   }
   return joined;
 }
 
 /** The scalars of a piece that would fill a whole table if they had to outlive its loops. */
-function tablesOf({ statement, own }: Piece): ScopArray[] {
-  return statement.operations
-    .filter(accessesMemory)
-    .flatMap(({ access: { array } }) =>
-      array.kind === "private" && (own[1] ?? array.depth) < array.depth ? array : [],
-    );
+function tablesOf(piece: Piece): ScopArray[] {
+  return privateArraysOf(piece).filter(
+    (array) => array.kind === "private" && (piece.own[1] ?? array.depth) < array.depth,
+  );
 }
 
 /**
@@ -56,8 +73,8 @@ function withRecurrenceClosed(problem: Problem, groups: Groups): Groups {
 }
 
 /** In a valid order. */
-export function smallestGroups(problem: Problem, { isJustInTime }: Machine): Groups {
+export function smallestGroups(problem: Problem, machine: Machine): Groups {
   const groups = components(problem);
   if (groups.length < 2) return groups;
-  return withRecurrenceClosed(problem, isJustInTime ? withSiblingsJoined(problem, groups) : groups);
+  return withRecurrenceClosed(problem, withNeighboursJoined(problem, groups, machine));
 }

@@ -191,6 +191,10 @@ export function instancesAt({ bounds }: Profile, sizes: Sizes): number {
  */
 export function workAt(profiles: readonly Profile[], sizes: Sizes): number {
   const arithmetic = ({ operations }: Profile): number =>
-    operations.reduce((count, { operation }) => count + Number(operation.kind === "compute"), 0.01);
+    operations.reduce(
+      (count, { operation }) =>
+        count + Number(operation.kind === "compute" && operation.instruction.info.class !== "cast"),
+      0.01,
+    );
   return profiles.reduce((sum, profile) => sum + instancesAt(profile, sizes) * arithmetic(profile), 1e-9);
 }

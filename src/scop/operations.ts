@@ -114,6 +114,22 @@ export function effectsOf({ operations }: Statement): Operation[] {
   );
 }
 
+/** A copy of an operation that reads other values. */
+export function withInputs(operation: Operation, changed: (input: Operation) => Operation): Operation {
+  if (operation.kind === "invariant" || operation.kind === "index") return operation;
+  if (operation.kind === "select") {
+    const [condition, whenTrue, whenFalse] = inputsOf(operation).map(changed);
+    return { ...operation, condition, whenTrue, whenFalse };
+  }
+  const guard = operation.guard && changed(operation.guard);
+  if (operation.kind === "compute") return { ...operation, guard, operands: operation.operands.map(changed) };
+  const { pointer } = operation.access;
+  const access = { ...operation.access, pointer: pointer && changed(pointer) };
+  return operation.kind === "load"
+    ? { ...operation, guard, access }
+    : { ...operation, guard, access, value: changed(operation.value) };
+}
+
 /** A copy of the statement, with its accesses and indices changed and some operations replaced by ones without inputs. */
 export function withOperations(
   statement: Statement,
@@ -122,24 +138,10 @@ export function withOperations(
   replacements: ReadonlyMap<Operation, Operation> = new Map(),
 ): Statement {
   const copies = new Map<Operation, Operation>();
-  const copyOf = (input: Operation): Operation => copies.get(input) ?? input;
   const copy = (operation: Operation): Operation => {
-    if (operation.kind === "invariant") return operation;
     if (operation.kind === "index") return { ...operation, polynomial: changeIndex(operation.polynomial) };
-    if (operation.kind === "select")
-      return {
-        ...operation,
-        condition: copyOf(operation.condition),
-        whenTrue: copyOf(operation.whenTrue),
-        whenFalse: copyOf(operation.whenFalse),
-      };
-    const guard = operation.guard && copyOf(operation.guard);
-    if (operation.kind === "compute") return { ...operation, guard, operands: operation.operands.map(copyOf) };
-    const changed = changeAccess(operation.access);
-    const access = { ...changed, pointer: changed.pointer && copyOf(changed.pointer) };
-    return operation.kind === "load"
-      ? { ...operation, guard, access }
-      : { ...operation, guard, access, value: copyOf(operation.value) };
+    const moved = accessesMemory(operation) ? { ...operation, access: changeAccess(operation.access) } : operation;
+    return withInputs(moved, (input) => copies.get(input) ?? input);
   };
   for (const operation of statement.operations) copies.set(operation, replacements.get(operation) ?? copy(operation));
   return { ...statement, operations: [...copies.values()] };

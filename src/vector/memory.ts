@@ -6,7 +6,7 @@ import { atLane, LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
 import { isBuffer, type Location } from "./locations.ts";
 import { type DirectRecipe, directRecipe } from "./recipes/direct.ts";
-import { laneShape } from "./recipes/recipe.ts";
+import { laneShape, rereads } from "./recipes/recipe.ts";
 
 const CACHE_LINE = 64;
 
@@ -99,7 +99,8 @@ export class MemoryAccess {
   private recipe(isStore: boolean, mask: Value | undefined): DirectRecipe {
     const { emitter, type, width } = this;
     const shape = laneShape(type, emitter.sizeOf(type), width, this.stride);
-    return directRecipe({ ...shape, isStore, isMasked: mask !== undefined }, emitter.machine);
+    const isReread = isStore && rereads(this.location.instance.piece.statement, this.location.access);
+    return directRecipe({ ...shape, isStore, isMasked: mask !== undefined, isReread }, emitter.machine);
   }
 
   loadLanes(mask: Value | undefined): Value {

@@ -123,8 +123,8 @@ const shuffled: DirectRecipe = {
 /** Spreads the lanes out to their stride, and stores under a mask that leaves the elements in between alone. */
 const spread: DirectRecipe = {
   description: "spread out and stored under a mask",
-  // Only where even bytes have masks are masked stores as quick as plain ones.
-  fits: (shape, machine) => shape.isStore && machine.maskedBits <= 8 && hasSmallStride(shape, WIDEST_SHUFFLED_STRIDE),
+  // Only where even bytes have masks are masked stores as quick as plain ones, and a load that overlaps one waits.
+  fits: (shape, machine) => shape.isStore && !shape.isReread && machine.maskedBits <= 8 && hasSmallStride(shape, WIDEST_SHUFFLED_STRIDE),
   cost: (shape, machine) => ({
     accesses: 1.5 * spannedRegisters(shape, machine),
     shuffles: spannedRegisters(shape, machine),

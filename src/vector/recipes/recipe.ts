@@ -3,7 +3,7 @@
  * may count on it, what it costs, the proof that it is safe where it needs one, its code, and its name in reports.
  */
 import type { Type } from "../../ir/index.ts";
-import type { Load, Store } from "../../scop/model.ts";
+import type { Access, Load, Statement, Store } from "../../scop/model.ts";
 import type { Machine } from "../../target/machine.ts";
 
 /** How the lanes of an access lie in memory. */
@@ -16,12 +16,18 @@ export interface LaneShape {
   readonly stride: number;
   readonly isStore: boolean;
   readonly isMasked: boolean;
+  /** A store to an array that its statement reads too. */
+  readonly isReread?: boolean;
 }
 
 /** That of a load with no mask. Bits do not pack into a vector as they do into memory, so they have no stride. */
 export function laneShape(type: Type, size: number, width: number, stride: number): LaneShape {
   const known = type.text === "i1" ? Number.NaN : stride;
   return { size, isInteger: type.kind === "int", width, stride: known, isStore: false, isMasked: false };
+}
+
+export function rereads({ operations }: Statement, { array }: Access): boolean {
+  return operations.some((step) => step.kind === "load" && step.access.array === array);
 }
 
 /** The instructions that one execution takes. */
