@@ -19,7 +19,9 @@ function privateArraysOf({ statement }: Piece): ScopArray[] {
 }
 
 function memoryWrittenBy({ statement }: Piece): ScopArray[] {
-  return statement.operations.flatMap((step) => (step.kind === "store" && step.access.array.kind === "memory" ? step.access.array : []));
+  return statement.operations.flatMap((step) =>
+    step.kind === "store" && step.access.array.kind === "memory" ? step.access.array : [],
+  );
 }
 
 /**

@@ -59,11 +59,18 @@ function strideOf({ offset }: Access, values: readonly number[], counter: number
   return evaluate(offset, values, values.length + counter) - evaluate(offset, values, -1);
 }
 
-/** The strides of an access at real sizes. */
-export function stridesAt(access: Access, address: NominalAddress, { values }: Sizes): readonly number[] {
-  const known = address.unknown & ~address.indirect;
-  if (known === 0) return address.strides;
-  return address.strides.map((stride, c) => (known & (1 << c) ? strideOf(access, values, c) : stride));
+/** The strides of an access at real sizes. Where data picks the element within a row, the loop is taken to run along it. */
+export function stridesAt(
+  access: Access,
+  { strides, unknown, indirect, size }: NominalAddress,
+  { values }: Sizes,
+): readonly number[] {
+  if (unknown === 0) return strides;
+  const picksColumn = !strides.some((stride) => Math.abs(stride) === size);
+  return strides.map((stride, c) => {
+    if (indirect & (1 << c)) return picksColumn && indirect >> c === 1 ? size : stride;
+    return unknown & (1 << c) ? strideOf(access, values, c) : stride;
+  });
 }
 
 function counterBits(polynomial: Polynomial, parameters: number): number {

@@ -124,7 +124,8 @@ const shuffled: DirectRecipe = {
 const spread: DirectRecipe = {
   description: "spread out and stored under a mask",
   // Only where even bytes have masks are masked stores as quick as plain ones, and a load that overlaps one waits.
-  fits: (shape, machine) => shape.isStore && !shape.isReread && machine.maskedBits <= 8 && hasSmallStride(shape, WIDEST_SHUFFLED_STRIDE),
+  fits: (shape, machine) =>
+    shape.isStore && !shape.isReread && machine.maskedBits <= 8 && hasSmallStride(shape, WIDEST_SHUFFLED_STRIDE),
   cost: (shape, machine) => ({
     accesses: 1.5 * spannedRegisters(shape, machine),
     shuffles: spannedRegisters(shape, machine),
