@@ -242,6 +242,7 @@ export {
   verifyEach,
 } from "./pass/index.ts";
 export { standardRegistry } from "./pipeline/registry.ts";
+export { emitScop, planScop, printScopPlan, type ScopPlan } from "./pipeline/stages.ts";
 export type { LoopOptions } from "./plan/options.ts";
 export { type FoundScops, findScops } from "./scop/find.ts";
 export type { Scop } from "./scop/model.ts";

@@ -97,8 +97,7 @@ export function automaticLanes({ role, inside }: LoopPlan, author: Author): numb
   const accesses = operations.filter(accessesMemory);
   // LLVM often gives up on a loop with conditional accesses.
   if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;
-  if (inside.some((piece) => piece.statement.stopsVectoriser || hasBlockingAccess(piece, author)))
-    return undefined;
+  if (inside.some((piece) => piece.statement.stopsVectoriser || hasBlockingAccess(piece, author))) return undefined;
   const loaded = inside.flatMap(({ profile }) =>
     profile.operations.flatMap(({ operation, bits, counters }) => (operation.kind === "load" && counters ? bits : [])),
   );

@@ -1,4 +1,7 @@
+import { rowExpr } from "../lower/expressions.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
+import { nameExpr } from "../schedule/ast/expressions.ts";
+import { printExpr } from "../schedule/ast/print-c.ts";
 import { type Measure, measureAt } from "./samples.ts";
 
 /** Holds when `least <= measure < below`. */
@@ -17,6 +20,25 @@ export function passes(test: SizeTest, sizes: Sizes): boolean {
     return value >= least && value < below;
   };
   return test.some((thresholds) => thresholds.every(holds));
+}
+
+/** `factor` spells a row over the parameters. */
+export function thresholdText(
+  { measure, least, below }: Threshold,
+  factor: (row: readonly number[]) => string,
+): string {
+  const product = measure
+    .map(factor)
+    .map((text) => (measure.length > 1 && text.includes(" ") ? `(${text})` : text))
+    .join(" * ");
+  if (!Number.isFinite(below)) return `${product} >= ${least}`;
+  return `${least > 0 ? `${least} <= ` : ""}${product} < ${below}`;
+}
+
+export function printSizeTest(test: SizeTest, parameters: readonly string[]): string {
+  const factor = (row: readonly number[]): string => printExpr(rowExpr(row, parameters.map(nameExpr)));
+  const cases = test.map((thresholds) => thresholds.map((one) => thresholdText(one, factor)).join(" and ") || "called");
+  return cases.join("\n  or ");
 }
 
 export interface Sample {

@@ -3,13 +3,10 @@
 import { DominatorTree, type Loop, LoopInfo, pragmasOf } from "../analysis/index.ts";
 import { emitFastVersion, type FastVersion, type Variant } from "../codegen/fast-version.ts";
 import { enginePlatform, type Platform, settingsFor } from "../codegen/platform.ts";
-import { claimedBuffers } from "../codegen/scratch.ts";
 import type { Probe } from "../codegen/versioning/flow.ts";
 import type { BasicBlock, GlobalVariable, IRFunction, Value } from "../ir/index.ts";
-import { lowerGiven, optimiseScop } from "../optimise/optimise.ts";
-import type { Version } from "../optimise/version.ts";
-import { type FunctionSchedules, GIVEN_BUDGET } from "../plan/given.ts";
-import type { LoopOptions, Settings, TunedNest } from "../plan/options.ts";
+import type { FunctionSchedules } from "../plan/given.ts";
+import type { LoopOptions, TunedNest } from "../plan/options.ts";
 import type { Piece } from "../plan/piece.ts";
 import { busiestLeaf } from "../plan/plan.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
@@ -19,14 +16,12 @@ import { takesChunks } from "../scop/flow/chunks.ts";
 import type { Scop } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { failsFor } from "../scop/preconditions.ts";
-import { BudgetExceededError, withBudget } from "../support/budget.ts";
+import { stage } from "../support/stages.ts";
 import type { FunctionProbes } from "../tune/probes.ts";
-import { budgetFor } from "./budgets.ts";
 import { IrregularLoops, type Optimiser } from "./irregular-loops.ts";
 import { furtherObstacles } from "./obstacles.ts";
+import { type PlannedNest, planNest } from "./plan-nest.ts";
 
-/** Plans for calls of different shapes. Each costs about as much code and compile time as a version for a processor. */
-const MOST_VERSIONS = 3;
 /** A plan that gains less waits to see whether lanes across an irregular loop will do. Those mostly gain more. */
 const LEAST_FINAL_GAIN = 2;
 
@@ -79,7 +74,7 @@ function gainOf(result: Result): number {
 }
 
 class NestImprover {
-  private readonly planned = new Map<Scop, { result: Result; variants: Variant[] }>();
+  private readonly planned = new Map<Scop, PlannedNest>();
   readonly fastVersions: FastVersion[] = [];
   private readonly platform: Platform;
   readonly search: ScopOptions;
@@ -160,7 +155,8 @@ class NestImprover {
 
   private generate(scop: Scop, variants: readonly Variant[]): void {
     const { counter, probes } = this.hooks;
-    const emit = (probe?: Probe): FastVersion => emitFastVersion(scop, variants, this.platform, counter?.(), { probe });
+    const emit = (probe?: Probe): FastVersion =>
+      stage("emit", () => emitFastVersion(scop, variants, this.platform, counter?.(), { probe }));
     this.fastVersions.push(probes ? probes.around(scop, emit) : emit());
   }
 
@@ -219,53 +215,14 @@ class NestImprover {
     for (const [loop, result] of this.unreported) this.report([loop], result);
   }
 
-  /** The best processor speaks for the nest. What does not pay on one is not tried for a lesser. */
-  private planVariants(scop: Scop, optimise: Optimiser = optimiseScop): { result: Result; variants: Variant[] } {
-    const known = this.planned.get(scop);
-    if (known !== undefined) return known;
-    const results: Result[] = [];
-    const variants: Variant[] = [];
-    const processors = this.platform.processorsFor(scop);
-    const sizes = this.hooks.tuned?.(scop.extent.loops)?.sizes;
-    const typical =
-      sizes?.length === scop.parameters.length ? sizes.map((size) => (size > 0 ? size : undefined)) : undefined;
-    for (const processor of processors) {
-      const mostVersions = processor.machine.isJustInTime || processors.length > 1 ? 1 : MOST_VERSIONS;
-      const result = this.plan(
-        scop,
-        { ...settingsFor(this.options, this.platform, processor), mostVersions, typical },
-        optimise,
-      );
-      results.push(result);
-      if (result.kind !== "optimised") break;
-      for (const version of [result.optimised, ...result.optimised.others]) variants.push({ ...version, processor });
-    }
-    this.planned.set(scop, { result: results[0], variants });
-    return { result: results[0], variants };
-  }
-
-  private plan(scop: Scop, settings: Settings, optimise: Optimiser): Result {
-    const { options } = this;
-    if (this.hooks.onlyExplains) return { kind: "unpromising", scop };
-    try {
-      const given = this.hooks.schedules?.planFor(scop, settings);
-      const verdict = given
-        ? withBudget(GIVEN_BUDGET, () => lowerGiven(given, settings))
-        : optimise(
-            scop,
-            { ...settings, budget: options.budget ?? budgetFor(scop) },
-            options.processUnprofitable ?? false,
-          );
-      if (verdict.kind !== "optimised") return { kind: verdict.kind, scop };
-      const claims = ({ program }: Version): boolean =>
-        claimedBuffers(program.nest, this.fn.module.dataLayout).length > 0;
-      return !settings.mayAllocate && [verdict, ...verdict.others].some(claims)
-        ? { kind: "needs-heap", scop }
-        : { kind: "optimised", scop, optimised: verdict };
-    } catch (error) {
-      if (error instanceof BudgetExceededError) return { kind: "over-budget", scop };
-      throw error;
-    }
+  private planVariants(scop: Scop, optimise?: Optimiser): PlannedNest {
+    const { options, platform, hooks } = this;
+    if (hooks.onlyExplains) return { result: { kind: "unpromising", scop }, variants: [] };
+    const sizes = hooks.tuned?.(scop.extent.loops)?.sizes;
+    const planned =
+      this.planned.get(scop) ?? planNest(scop, { options, platform, optimise, schedules: hooks.schedules, sizes });
+    this.planned.set(scop, planned);
+    return planned;
   }
 }
 

@@ -10,10 +10,9 @@ import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
 import type { LoopOptions } from "../plan/options.ts";
 import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
 import { isLibraryCode } from "../report/sites.ts";
-
 import { InputError } from "../support/located-error.ts";
-
 import type { Remark } from "../support/remark.ts";
+import { stage } from "../support/stages.ts";
 import { canonicaliseLoops, type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { NestIds } from "../tune/identity.ts";
@@ -130,7 +129,7 @@ function improvedCopy(
     probes?.observe(outcome);
   };
   try {
-    canonicaliseLoops(copy.fn, helpers);
+    stage("canonicalise", () => canonicaliseLoops(copy.fn, helpers));
     const ids = (probed || tuning) && new NestIds(fn, copy.fn);
     probes = probed && ids && new FunctionProbes(fn, ids);
     const analyses = context.analysesOf(copy.fn);
@@ -149,7 +148,7 @@ function improvedCopy(
       const guards = fastVersions.flatMap(({ entryGuards }) => entryGuards);
       removeProvenGuards(guards, analyses.get(scalarEvolutionAnalysis));
       analyses.invalidate();
-      for (const version of fastVersions) outliner.outline(version);
+      for (const version of fastVersions) stage("emit", () => outliner.outline(version));
       improved = true;
     }
     if (reportsAll) dissolved(fn, seen).forEach(report);

@@ -28,6 +28,6 @@ function linesOf(plan: Plan): string[] {
   return [`for ${[...names].join(", ")}: ${roleText(plan.role)}`, ...linesOf(plan.body).map((line) => `  ${line}`)];
 }
 
-export function printPlan(plan: Plan): string {
+export function printLoops(plan: Plan): string {
   return `${linesOf(plan).join("\n")}\n`;
 }

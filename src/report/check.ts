@@ -6,7 +6,6 @@ import { printExpr } from "../schedule/ast/print-c.ts";
 import { complement, content, withoutConstant } from "../scop/algebra/terms.ts";
 import type { Assumption, AssumptionKind } from "../scop/assumptions.ts";
 import { asConstant, constantTerm, type Polynomial } from "../scop/polynomial.ts";
-import { arithmetic, infix } from "./c/text.ts";
 import { Vocabulary } from "./c/vocabulary.ts";
 import { listed } from "./overview.ts";
 
@@ -66,11 +65,7 @@ function sizes(words: Vocabulary, optimised: Optimised): string[] {
   if (cases.some(({ length }) => length === 0)) return [];
   const parameters = words.parameters.map((parameter) => words.terms.toExpr(parameter));
   const factor = (row: readonly number[]): string => printExpr(words.terms.tidy(rowExpr(row, parameters)));
-  const text = ({ measure, least, below }: Threshold): string => {
-    const product = measure.map((row) => arithmetic(factor(row))).reduce((a, b) => infix(a, "*", b)).text;
-    if (!Number.isFinite(below)) return `${product} >= ${least}`;
-    return `${least > 0 ? `${least} <= ` : ""}${product} < ${below}`;
-  };
+  const text = (threshold: Threshold): string => thresholdText(threshold, factor);
   return [`the sizes make it pay (${cases.map((all) => all.map(text).join(", ")).join("; or ")})`];
 }
 

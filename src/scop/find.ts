@@ -4,6 +4,7 @@ import { type Loop, type LoopInfo, loopsAnalysis, pragmasOf } from "../analysis/
 import { type BasicBlock, type Instruction, IRError, type IRFunction } from "../ir/index.ts";
 import type { Analyses } from "../pass/index.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
+import { stage } from "../support/stages.ts";
 import { type Unknown, unknownIn } from "../transforms/canonical/understood.ts";
 import { stopsVectoriser } from "../transforms/canonical/vectoriser-obstacles.ts";
 import { buildScop } from "./build.ts";
@@ -138,7 +139,9 @@ class Finder {
       if (extent.blocks.some((block) => block !== extent.entry && this.claimed.has(block)))
         throw new Rejection("tangled-flow", extent.entry.terminator);
       this.scops.push(
-        withBudget(this.options.budget ?? DEFAULT_BUDGET, () => buildScop(extent, this.names, this.claimed)),
+        withBudget(this.options.budget ?? DEFAULT_BUDGET, () =>
+          stage("model", () => buildScop(extent, this.names, this.claimed)),
+        ),
       );
       for (const block of extent.blocks.slice(1)) this.claimed.add(block);
       return undefined;
