@@ -76,16 +76,15 @@ function tilesOf(role: Lockstep, { masksEdges }: LoopFacts, extent: number, isFi
 }
 
 export class Estimate {
-  readonly traffic: Traffic;
   private readonly known = new Map<Plan, number>();
   private readonly isSource: boolean;
 
   constructor(
     private readonly pricer: Pricer,
     private readonly sizes: Sizes,
+    readonly traffic = new Traffic(pricer.locality, sizes, pricer.author.isSource ? sizes.density : 1),
   ) {
     this.isSource = pricer.author.isSource;
-    this.traffic = new Traffic(pricer.locality, sizes, this.isSource ? sizes.density : 1);
   }
 
   /** A part of a nest, which finds nothing in the caches. */

@@ -6,7 +6,7 @@ import type { Machine } from "../target/machine.ts";
 import { Estimate } from "./estimate.ts";
 import type { Original } from "./original.ts";
 import type { Pricer } from "./pricer.ts";
-import { outermostPieces } from "./traffic.ts";
+import { outermostPieces, Traffic } from "./traffic.ts";
 
 /** What stands between a plan's estimate and a real gain. */
 interface Terms {
@@ -36,14 +36,16 @@ export interface Priced {
 
 /** The geometric mean over the densities, or the worst if that is a loss. It is 0 where the plan cannot run. */
 export function gainAt(sizes: Sizes, { plan, pricer, isThreaded }: Priced, original: Original): number {
-  const gains = original.cycles(sizes).map((before, at) => {
-    const estimate = new Estimate(pricer, { ...sizes, density: original.densities[at] });
-    if (estimate.traffic.scratch(plan) > pricer.scratchBytes) return 0;
-    const alone = estimate.warm(plan) + INSPECTING_CYCLES * estimate.traffic.rowsOfTables(outermostPieces(plan));
-    return (
-      before /
-      (termsOf(pricer.author.machine).entryCycles + (isThreaded ? Math.min(alone, alone / 2 + WAKING_CYCLES) : alone))
-    );
+  const { entryCycles } = termsOf(pricer.author.machine);
+  const cycles = original.cycles(sizes);
+  // The entry alone takes as long.
+  if (Math.max(...cycles) <= entryCycles) return Math.max(1, cycles[0]) / (cycles[0] + entryCycles);
+  const traffic = new Traffic(pricer.locality, sizes, 1);
+  if (traffic.scratch(plan) > pricer.scratchBytes) return 0;
+  const entry = entryCycles + INSPECTING_CYCLES * traffic.rowsOfTables(outermostPieces(plan));
+  const gains = cycles.map((before, at) => {
+    const alone = new Estimate(pricer, { ...sizes, density: original.densities[at] }, traffic).warm(plan);
+    return before / (entry + (isThreaded ? Math.min(alone, alone / 2 + WAKING_CYCLES) : alone));
   });
   const worst = Math.min(...gains);
   return worst < LEAST_AT_ANY_DENSITY ? worst : gains.reduce((a, b) => a * b) ** (1 / gains.length);

@@ -51,7 +51,7 @@ export interface Sample {
 /** Splits on one measure merge, so a case has far fewer comparisons than this. */
 const DEEPEST = 12;
 /** What a case has to add to the mean benefit. */
-const LEAST_IMPROVEMENT = 0.004;
+const LEAST_IMPROVEMENT = 0.006;
 const CLOSE_BELOW = 64;
 /** How much more a shortfall from the margin counts than a gain beyond it, and how much more again a loss does. */
 const DOUBT = 6;
@@ -131,13 +131,54 @@ function grow(samples: readonly Sample[], ranges: Ranges, depth: number, price: 
   return worth > whole.worth ? { leaves: [...low.leaves, ...high.leaves], worth } : whole;
 }
 
-/** A test for each plan. No call passes two of them, and one that no call passes has no cases. */
+function holds(ranges: Ranges, { values }: Sample): boolean {
+  return ranges.every(([least, below], at) => values[at] >= least && values[at] < below);
+}
+
+/**
+ * A tree says in several leaves what one case could. So each limit goes that keeps out only calls which would do about
+ * as well with the leaf's plan, and then each case that the others cover.
+ */
+function simplified(leaves: readonly Leaf[], samples: readonly Sample[], price: number): Leaf[] {
+  const current = new Map(
+    samples.map((sample) => [
+      sample,
+      sample.benefits[leaves.find(({ ranges }) => holds(ranges, sample))?.plan ?? -1] ?? 0,
+    ]),
+  );
+  const regretOf = ({ ranges, plan }: Leaf): number =>
+    samples.reduce(
+      (sum, one) => sum + (holds(ranges, one) ? Math.max(0, (current.get(one) ?? 0) - one.benefits[plan]) : 0),
+      0,
+    );
+  const widened = (leaf: Leaf): Leaf =>
+    leaf.ranges.reduce((narrow, _, at) => {
+      const without = ({ ranges, plan }: Leaf, side: 0 | 1): Leaf => {
+        const range = side === 0 ? ([0, ranges[at][1]] as const) : ([ranges[at][0], Number.POSITIVE_INFINITY] as const);
+        const wider = { plan, ranges: ranges.with(at, range) };
+        return regretOf(wider) <= price ? wider : { ranges, plan };
+      };
+      return without(without(narrow, 1), 0);
+    }, leaf);
+  const cases = leaves.filter(({ plan }) => plan >= 0).map(widened);
+  const isCovered = (leaf: Leaf): boolean =>
+    samples.every(
+      (one) =>
+        !holds(leaf.ranges, one) ||
+        cases.some((other) => other !== leaf && other.plan === leaf.plan && holds(other.ranges, one)),
+    );
+  for (const leaf of [...cases]) if (isCovered(leaf)) cases.splice(cases.indexOf(leaf), 1);
+  return cases;
+}
+
+/** A test for each plan; one that no call passes has no cases. A call that passes two does about as well with either. */
 export function fitSizeTests(measures: readonly Measure[], samples: readonly Sample[]): SizeTest[] {
   const all: Ranges = measures.map(() => [0, Number.POSITIVE_INFINITY]);
-  const { leaves } = grow(samples, all, DEEPEST, LEAST_IMPROVEMENT * samples.length);
+  const price = LEAST_IMPROVEMENT * samples.length;
+  const cases = simplified(grow(samples, all, DEEPEST, price).leaves, samples, price / 2);
   const thresholdsOf = ({ ranges }: Leaf): Threshold[] =>
     ranges.flatMap(([least, below], at) =>
       least > 0 || Number.isFinite(below) ? { measure: measures[at], least, below } : [],
     );
-  return samples[0].benefits.map((_, plan) => leaves.filter((leaf) => leaf.plan === plan).map(thresholdsOf));
+  return samples[0].benefits.map((_, plan) => cases.filter((leaf) => leaf.plan === plan).map(thresholdsOf));
 }

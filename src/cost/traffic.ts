@@ -85,6 +85,7 @@ export interface Capacity {
 
 export class Traffic {
   private readonly layouts = new Map<Sweep, Layout>();
+  private readonly scratches = new Map<Plan, number>();
   private readonly footprints = new Map<Piece, Footprint[]>();
 
   /** `guarded` is the share of the accesses with a guard that are made. */
@@ -107,14 +108,20 @@ export class Traffic {
 
   private footprintOf(sweep: Sweep, extents: readonly number[]): Footprint {
     const isPrivate = sweep.access.array.kind === "private";
-    let [count, length, rows, previous] = [1, sweep.address.size, 1, 0];
+    let count = 1;
+    let length = sweep.address.size;
+    let rows = 1;
+    let previous = 0;
     for (const { counter, stride } of this.layoutOf(sweep)) {
       const extent = extents[counter];
       if (isPrivate) length *= extent;
       else if (stride <= Math.min(length + (length > LINE ? 2 * LINE : LINE), RUN_UP)) length += stride * (extent - 1);
       // Counters with one stride slide along one dimension.
       else if (stride === previous) rows += extent - 1;
-      else [count, rows] = [count * rows, extent];
+      else {
+        count *= rows;
+        rows = extent;
+      }
       previous = stride;
     }
     return { count: count * rows, length };
@@ -137,17 +144,22 @@ export class Traffic {
     isCounted: (array: ScopArray) => boolean,
     bytes: (footprint: Footprint, sweep: Sweep, piece: number, at: number) => number,
   ): number {
-    const [arrays, most]: [ScopArray[], number[]] = [[], []];
-    pieces.forEach((piece, position) => {
-      const footprints = this.footprintsOf(piece);
-      sweepsOf(piece.profile).forEach((sweep, at) => {
-        const { array } = sweep.access;
-        if (!isCounted(array)) return;
+    const arrays: ScopArray[] = [];
+    const most: number[] = [];
+    let sum = 0;
+    for (let position = 0; position < pieces.length; position++) {
+      const sweeps = sweepsOf(pieces[position].profile);
+      for (let at = 0; at < sweeps.length; at++) {
+        const { array } = sweeps[at].access;
+        if (!isCounted(array)) continue;
+        const amount = bytes(this.footprintsOf(pieces[position])[at], sweeps[at], position, at);
         const slot = arrays.includes(array) ? arrays.indexOf(array) : arrays.push(array) - 1;
-        most[slot] = Math.max(most[slot] ?? 0, bytes(footprints[at], sweep, position, at));
-      });
-    });
-    return most.reduce((sum, amount) => sum + amount, 0);
+        const before = most[slot] ?? 0;
+        most[slot] = Math.max(before, amount);
+        sum += most[slot] - before;
+      }
+    }
+    return sum;
   }
 
   /** The bytes of the program's own memory that the pieces touch. */
@@ -168,9 +180,13 @@ export class Traffic {
   scratch(plan: Plan): number {
     if (plan.kind === "leaf" || !this.locality.hasPrivateArrays) return 0;
     if (plan.kind === "sequence") return Math.max(...plan.children.map((child) => this.scratch(child)));
+    const known = this.scratches.get(plan);
+    if (known !== undefined) return known;
     const local = this.locality.localTo(plan);
     const own = this.overArrays(plan.outside, (array) => array.kind === "private" && !local.has(array), bytesOf);
-    return Math.max(own, this.scratch(plan.body));
+    const most = Math.max(own, this.scratch(plan.body));
+    this.scratches.set(plan, most);
+    return most;
   }
 
   /** What a loop that keeps its lines loads, weighted up where it fetches them in many short runs. */

@@ -13,7 +13,7 @@ export interface Optimised extends Version {
   readonly kind: "optimised";
   /** At the sizes that the first plan was made for. */
   readonly gain: number;
-  /** For calls of other shapes. No call passes the size tests of two versions. */
+  /** For calls of other shapes. The first whose size test passes runs. */
   readonly others: readonly Version[];
   /** The file that the plan came from, if it is a user's. */
   readonly origin?: string;

@@ -9,7 +9,7 @@ import type { Candidate, Search } from "./search.ts";
 import type { Realised, Version } from "./version.ts";
 
 /** Sizes at which plans are compared: enough to place a threshold within a rung or two in three dimensions. */
-const SAMPLES = { ahead: 160, justInTime: 32 };
+const SAMPLES = { ahead: 128, justInTime: 32 };
 /** The sizes that a plan is made for count as this share of all the samples. */
 const NOMINAL_SHARE = 1 / 16;
 /** Where a plan gains less than this, another is tried. */

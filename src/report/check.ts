@@ -1,5 +1,5 @@
 /** What the run-time check in front of the new loops assumes, in words. */
-import type { Threshold } from "../cost/size-tests.ts";
+import { type Threshold, thresholdText } from "../cost/size-tests.ts";
 import { rowExpr } from "../lower/expressions.ts";
 import type { Optimised } from "../optimise/optimise.ts";
 import { printExpr } from "../schedule/ast/print-c.ts";
