@@ -34,6 +34,8 @@ export interface NestHooks {
   readonly findsAllObstacles?: boolean;
   /** The arguments of a typical call. A nest whose run-time check they would fail is taken in smaller parts. */
   readonly example?: ReadonlyMap<Value, bigint> | undefined;
+  /** Whether an inner loop, if it comes to be taken by itself, is left to the caller. */
+  readonly isLeft?: (loop: Loop) => boolean;
   /** An integer that counts the runs of optimised code. */
   readonly counter?: (() => GlobalVariable) | undefined;
   /** Where the code is to run, if not in a WebAssembly engine. */
@@ -115,6 +117,7 @@ class NestImprover {
     for (const scop of scops) {
       const { loops } = scop.extent;
       const { example, schedules } = this.hooks;
+      if (loops.length === 1 && loops[0].parent && this.hooks.isLeft?.(loops[0])) continue;
       if (example && (loops.length > 1 || loops[0].children.length > 0) && failsFor(scop.preconditions, example)) {
         if (loops.length === 1) this.report(loops, { kind: "unmet", scop });
         this.improve(splitScop(scop, this.search));

@@ -158,6 +158,18 @@ export function generateSource(seed) {
     const difference = () => `Math.fround(${element()}) - Math.fround(${element()})`;
     return `{ let w, p = ${difference()}, q = ${difference()}; ${layer.repeat(pick([3, 40]))} s = Math.fround(p); }`;
   };
+  /** Its length comes from the data. */
+  const channels = () => {
+    const [sums, array] = [["p", "q", "r", "w"].slice(below(2)), pick(arrays)];
+    const form = pick([
+      (s, x) => `${s} += ${x} * tap;`,
+      (s, x) => `${s} = (${s} + tap * ${x}) | 0;`,
+      (s, x) => `${s} = ${s} * 0.5 - ${x};`,
+    ]);
+    const body = sums.map((sum, at) => form(sum, `${array}[at + ${at}]`)).join(" ");
+    return `for (let j = 0; j < n; j++) { let ${sums.map((sum) => `${sum} = 0`)}, at = j * ${pick([4, 90])};
+      for (let k = b[j] & 7; k > 0; k--, at += 4) { const tap = b[k]; ${body} } ${sums.map((sum, at) => `c[4 * j + ${at}] = ${sum};`).join(" ")} }`;
+  };
   const ring = () => {
     const forth = pick(["h = (h + 1) % m;", "h = (h + 1) & 15;", "if (++h >= m) h = 0;", "if (--h < 0) h = m - 1;"]);
     const place = forth.includes("&")
@@ -213,6 +225,7 @@ export function generateSource(seed) {
       () => `s = 1 / ${pick(arrays)}.indexOf(${pick([element(), "a[0]"])}, ${pick(["-0", "x", counter()])});`,
       () => `for (let k = 0, first = () => k; k < 5; k++) u += first() + k;`,
       network,
+      channels,
       ring,
       () => `[s, t] = [t, ${number(1)}];`,
       () => `${pick(arrays)}.fill(${number(0)}, ${counter()}, ${pick(["m", "-2", "n * m"])});`,

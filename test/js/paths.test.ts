@@ -1,6 +1,10 @@
 /** That the optimised loops are the ones that run. The loops as written would have their array backed up first. */
 import { expect, it } from "vitest";
 import { kernel, Workspace } from "../../src/index.ts";
+import { History, Inputs } from "../../src/js/compile/inputs.ts";
+import { lowerKernel } from "../../src/js/compile/lower/lower.ts";
+import { Source } from "../../src/js/compile/source.ts";
+import { optimise } from "../../src/js/compile/translate.ts";
 import { ODD_NUMBERS } from "./generator.ts";
 import { expectCompiled, expectFallback, expectSame, parsed, ramp } from "./helpers.ts";
 
@@ -90,4 +94,32 @@ it("takes a nest apart when the call that it is compiled for would fail its chec
     () => [ramp(Float64Array, W * H), new Float64Array(W * H), W, H],
   );
   expect(fast.lastCall.loops.map(({ optimised }) => optimised)).toEqual([false, true, true]);
+});
+
+it.each([3, 4])("runs %i channels in lanes where a table gives the number of taps", (count) => {
+  const sums = ["r", "g", "b", "o"].slice(0, count);
+  const source = `(pixels, taps, out) => { for (let x = 0, next = 0; x < 9; x++) {
+    let ${sums.map((sum) => `${sum} = 0`)}, at = 8 * x;
+    for (let left = taps[next++] & 7; left > 0; left--, at += 4) {
+      const tap = taps[next++];
+      ${sums.map((sum, channel) => `${sum} = (${sum} + tap * pixels[at + ${channel}]) | 0;`).join(" ")}
+    }
+    out.set([${sums}], 4 * x); } }`;
+  const make = (length) => () => [ramp(Uint8Array, length), ramp(Int16Array, 99), new Int32Array(36)];
+  expectCompiled(source, make(99));
+  expectFallback(source, make(66), /out of bounds/);
+  const inputs = new Inputs({ args: make(99)(), scope: {} }, new History(), false);
+  const lowered = lowerKernel(new Source(source, ""), inputs, true);
+  optimise(lowered, () => {});
+  expect(lowered.fn.instructions.map(({ opcode, type }) => `${opcode} ${type}`)).toContain("mul <4 x i32>");
+});
+
+it("reads the counter of a strided loop afterwards, also where that has not run", () => {
+  const source = `(n, p, a, b, c, count) => { for (let i = 0; i < n; i++) for (let j = 0; j < n; j++) {
+    let s = 0, k = i;
+    for (; k < p; k += 3) s += a[i * n + k] * b[k * n + j];
+    c[i * n + j] = s;
+    count[i * n + j] = k; } }`;
+  const make = () => [70, 60, ...[0, 1, 2].map(() => ramp(Float64Array, 4900)), new Int32Array(4900)];
+  expect(expectCompiled(source, make).lastCall.loops).toMatchObject([{ optimised: true }]);
 });

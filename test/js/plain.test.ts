@@ -20,6 +20,7 @@ describe("arrays of numbers", () => {
     `const c = [0, 0, 0]; ${EACH} c[i % 3] += a[i]; return c;`,
     `const seen = Array(9).fill(false); ${EACH} seen[i % 7] = !seen[i % 7] && a[i] > 0; return seen;`,
     "return [a.map(Math.sqrt), Math.max(...a), Math.min(...b.slice(1, -1)), [...a].reverse(), a.concat(b)];",
+    "for (const [i, x] of a.entries()) b[i] += x; for (const i of b.keys()) if (i > 1) a[i] = b[i - 1];",
     "return [[1, ...a, b[0], ...[2, 3], ...b], [...a, 0]];",
     "return a.filter((x) => x > 1).map((x, i) => x * i).reduce((s, x) => s + x, 0);",
     "return [Array.from(a), Array.from({ length: 5 }, (_, i) => a[i % 3]), [...Array(3)].map((_, i) => i), Float32Array.from(a)];",

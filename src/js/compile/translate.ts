@@ -13,17 +13,19 @@ import {
 import { improveNests } from "../../pipeline/improve-nests.ts";
 import type { Outcome } from "../../report/outcome.ts";
 import { postorder } from "../../support/graph/traversal.ts";
-
+import { removeDeadValues } from "../../transforms/adce.ts";
 import { canonicaliseFlatFunction } from "../../transforms/canonicalise.ts";
 import { emitWasm } from "../../wasm/emit.ts";
 import { ENTRY } from "../runtime/contract.ts";
+import { hasChannels, packChannels } from "./channels.ts";
 import type { Lowered } from "./lower/lower.ts";
 import { straightenRing } from "./rings/rings.ts";
 
 export function optimise({ fn, example, wrongGuess }: Lowered, observe: (outcome: Outcome) => void): void {
   canonicaliseFlatFunction(fn);
   for (let rings = 0; wrongGuess && straightenRing(fn, rings, wrongGuess); rings++) canonicaliseFlatFunction(fn);
-  improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe, example });
+  improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe, example, isLeft: hasChannels });
+  if (packChannels(fn)) removeDeadValues(fn);
 }
 
 function mayWriteInput(instruction: Instruction): boolean {

@@ -7,7 +7,7 @@ import type { Emitter, Frame } from "./emitter.ts";
 import { evaluate, evaluateAll, evaluateMember } from "./expressions.ts";
 import { libraryFunction } from "./library.ts";
 import { listOf } from "./lists.ts";
-import { isArray, readProperty, requireIterable } from "./members.ts";
+import { isArray, readProperty, relyOn, requireIterable } from "./members.ts";
 import { childrenOf, join } from "./merge.ts";
 import { givenValue } from "./outside.ts";
 import { execute, returnValueOf } from "./statements.ts";
@@ -166,6 +166,10 @@ export function call(e: Emitter, node: CallExpression, onYield?: Frame["onYield"
   if (onNewArray !== undefined) return onNewArray;
   const [object, key] = callee.type === "MemberExpression" ? evaluateMember(e, callee) : [UNDEFINED];
   const args = (): JsValue[] => e.holding([object], () => evaluateAll(e, nodes));
+  if (onYield && key?.kind === "fixed" && isArray(object) && (key.value === "entries" || key.value === "keys")) {
+    relyOn(e, object, key.value);
+    return void inline(e, libraryFunction(key.value) as Closure, [object, ...args()], UNDEFINED, { onYield });
+  }
   if (key?.kind === "fixed" && (isArray(object) || isString(object)))
     return callMethod(e, object, String(key.value), args());
   if (

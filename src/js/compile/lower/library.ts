@@ -47,6 +47,8 @@ const SOURCES: Readonly<Record<string, string>> = {
     let total = first.length > 0 ? first[0] : (check(a.length > 0), a[0]);
     for (let i = first.length > 0 ? 0 : 1, n = a.length; i < n; i++) total = f(total, a[i], i, a);
     return total; }`,
+  entries: "function* (a) { for (let i = 0; i < a.length; i++) yield [i, a[i]]; }",
+  keys: "function* (a) { for (let i = 0; i < a.length; i++) yield i; }",
   "array.some": `(a, f) => { ${visit("if (f(a[i], i, a)) return true")} return false; }`,
   "array.every": `(a, f) => { ${visit("if (!f(a[i], i, a)) return false")} return true; }`,
   "array.find": `(a, f) => { ${each("{ const x = a[i]; if (f(x, i, a)) return x; }")} }`,

@@ -258,7 +258,8 @@ export class LoopTop {
       }
     }
     if (!isCounted && covers(top, last)) return true;
-    const seen = common(top, last);
+    // How far a counter was thought to travel says nothing once it turns out to be none.
+    const seen = common(isCounted ? first : top, last);
     if (isCounted || seen.kind !== "number" || top.kind !== "number" || !isInteger(seen))
       return this.learn(key, { seen, travel: ZERO, growths: 0 });
     return this.learn(key, { seen: growths > 1 ? { ...seen, ...widen(top, seen) } : seen, travel: ZERO, growths });
