@@ -1,6 +1,6 @@
 // Times each kernel of bench/kernels/js as it is and through kernel(), copying included, and compares every value.
 // Each runs in a process of its own, with no cache, so that its first calls meet a cold compiler.
-// Usage: [PERCENT=SIZE] npm run bench:js -- [NAME ...]
+// Usage: [KERNELS=js-plain] [PERCENT=SIZE] npm run bench:js -- [NAME ...]
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -10,7 +10,7 @@ import { data } from "./kernels/js/data.mjs";
 
 process.env.LOOPWRIGHT_CACHE = "off";
 
-const folder = new URL("kernels/js/", import.meta.url);
+const folder = new URL(`kernels/${process.env.KERNELS ?? "js"}/`, import.meta.url);
 
 function timed(fn, args) {
   const started = performance.now();
@@ -49,7 +49,7 @@ async function measure(name) {
 
 /** The nanoseconds that the wrapper adds to a call on tiny arrays. */
 async function overhead() {
-  const { default: plain, inputs } = await import(new URL("matmul.mjs", folder));
+  const { default: plain, inputs } = await import(new URL("../js/matmul.mjs", folder));
   const args = inputs({ ...data(), size: () => 2 });
   const calls = 200_000;
   const repeat = (fn) => {

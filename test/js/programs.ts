@@ -93,6 +93,7 @@ function generateBody(random) {
       () =>
         choose(
           () => `TABLE[${index()} & 31]`,
+          () => pick([`(${row()}[${index()} - 1] ?? 2)`, `(${any("rows")}[${index()} + 1]?.[${index()}] || 1)`]),
           () => `${row()}.length`,
           () => `text.charCodeAt(${index()} % text.length)`,
         ),

@@ -45,8 +45,11 @@ export class Tally {
       this.calls++;
       if (report.compiled) this.compiled++;
       if (report.loops?.some((loop) => loop.optimised)) this.optimised++;
-      const reason = report.reason?.replace(/^`.*?` /, "");
-      if (reason) this.reasons.set(reason, (this.reasons.get(reason) ?? 0) + 1);
+      const reasons = report.reason
+        ? [report.reason]
+        : report.loops.flatMap((loop) => (loop.optimised ? [] : loop.message));
+      for (const reason of reasons.map((text) => text.replace(/^`.*?` |;.*/, "")))
+        this.reasons.set(reason, (this.reasons.get(reason) ?? 0) + 1);
     }
   }
 

@@ -62,6 +62,8 @@ function follow(from: object, { via, key }: Step, values: readonly unknown[]): u
   if (via === "names") return closureOf(from)?.names ?? Object.create(null);
   if (via === "prototype") return Object.getPrototypeOf(from);
   if (via === "buffer") return Reflect.get(key === "byteLength" ? (from as TypedArray).buffer : from, key);
+  if (typeof key === "number" && via === "property")
+    return propertyOf(from, key) instanceof Accessor ? HIDDEN : propertyOf(from, key);
   if (via !== "private") return propertyOf(from, via === "symbol" ? Reflect.get(Symbol, key) : key);
   try {
     return (values[key as number] as PrivateName).get(from);

@@ -1,12 +1,13 @@
 /** Calls. Every helper is inlined, so each call has its own types. */
 import type { AnyNode, CallExpression } from "acorn";
 import { nativeName } from "../../runtime/properties.ts";
-import { type FunctionNode, namesIn, nodesUnder } from "../source.ts";
+import { type FunctionNode, isFunctionNode, namesIn, nodesUnder } from "../source.ts";
 import { callBuiltin, callMethod, callOnNewArray, tagOf } from "./builtins.ts";
 import type { Emitter, Frame } from "./emitter.ts";
 import { evaluate, evaluateAll, evaluateMember } from "./expressions.ts";
 import { libraryFunction } from "./library.ts";
 import { listOf } from "./lists.ts";
+import { namesAssignedIn } from "./loops.ts";
 import { isArray, readProperty, relyOn, requireIterable } from "./members.ts";
 import { childrenOf, join } from "./merge.ts";
 import { givenValue } from "./outside.ts";
@@ -44,6 +45,31 @@ function findHoisted(e: Emitter, body: AnyNode): Hoisted {
   return { variables, functions };
 }
 
+const lookers = new WeakMap<FunctionNode, boolean>();
+
+/** Whether a function has `arguments` only to index it or take its length, as compilers write default values. */
+function onlyLooksAtArguments(fn: FunctionNode): boolean {
+  if (!lookers.has(fn)) {
+    const nodes = nodesUnder(fn.body);
+    const isIt = (node: AnyNode): boolean => node.type === "Identifier" && node.name === "arguments";
+    const looks = nodes.filter(
+      (node) =>
+        node.type === "MemberExpression" &&
+        isIt(node.object) &&
+        (node.computed || (node.property.type === "Identifier" && node.property.name === "length")),
+    );
+    // In sloppy mode it changes with the parameters, which an inner function could assign too.
+    const declared = nodes.flatMap((node) =>
+      namesIn(node.type === "VariableDeclarator" ? node.id : node.type === "ForOfStatement" ? node.left : null),
+    );
+    const mayChange =
+      nodes.some(isFunctionNode) ||
+      fn.params.flatMap(namesIn).some((name) => namesAssignedIn(fn.body).has(name) || declared.includes(name));
+    lookers.set(fn, looks.length > 0 && looks.length === nodes.filter(isIt).length && !mayChange);
+  }
+  return lookers.get(fn) ?? false;
+}
+
 /** Lowers a function's body in the current frame. The kernel's own `this` is an input, and has no receiver here. */
 export function runFunction(
   e: Emitter,
@@ -55,8 +81,9 @@ export function runFunction(
   if (node.async || (node.generator && !e.frame.onYield))
     e.refuse("is async, or a generator that no for...of goes through at once");
   e.scope = new Scope(e.scope);
-  // These are declared and never initialised, so that they cannot be taken for names from outside.
-  if (node.type !== "ArrowFunctionExpression") declare(e, "arguments", true);
+  // These are declared even where they get no value, so that they cannot be taken for names from outside.
+  const all = node.type === "ArrowFunctionExpression" ? undefined : declare(e, "arguments", true);
+  if (all && receiver && onlyLooksAtArguments(node)) e.variables.set(all, listOf(e, args));
   if (node.type !== "ArrowFunctionExpression" && receiver) {
     const self = declare(e, "this", true);
     if (e.frame.callSuper === undefined) e.variables.set(self, receiver);

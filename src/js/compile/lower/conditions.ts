@@ -9,10 +9,11 @@ import { constantOf, isInteger, literal, type Num } from "../numbers/number.ts";
 import { COMPARISONS, compare, isTruthy } from "../numbers/operators.ts";
 import { callLibrary } from "./calls.ts";
 import type { Edge, Emitter } from "./emitter.ts";
-import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
+import { evaluateAll, numberOf } from "./expressions.ts";
 import { requireColumns } from "./items.ts";
 import type { Limit } from "./loops.ts";
 import { type Fork, fork, join } from "./merge.ts";
+import { evaluateOptional } from "./optional.ts";
 import { areEqual, isNullish, present, tagged } from "./primitives.ts";
 import { isString, soleUnit } from "./strings.ts";
 import type { JsValue } from "./values.ts";
@@ -145,9 +146,12 @@ export function branch(e: Emitter, node: Expression | PrivateIdentifier, limits?
     }
     if (node.type === "BinaryExpression" && node.operator in COMPARISONS) return branchOnComparison(e, node, limits);
     if (node.type !== "LogicalExpression" || node.operator === "??") {
-      const value = evaluate(e, node);
+      const missing: Edge[] = [];
+      const value = evaluateOptional(e, node, "rows", missing);
+      if (!e.isLive) return { yes: [], no: missing };
       const countsDown = node.type === "UpdateExpression" && node.operator === "--";
-      return (countsDown && untilEqual(e, value, literal(0), limits)) || fork(e, truthOf(e, value));
+      const { yes, no } = (countsDown && untilEqual(e, value, literal(0), limits)) || fork(e, truthOf(e, value));
+      return { yes, no: [...missing, ...no] };
     }
     const isAnd = node.operator === "&&";
     const first = branch(e, node.left, isAnd ? limits : undefined);

@@ -6,6 +6,7 @@ import type {
   AssignmentExpression,
   BinaryExpression,
   Literal,
+  LogicalExpression,
   MemberExpression,
   ObjectExpression,
   UnaryExpression,
@@ -27,6 +28,7 @@ import { arrayLiteral } from "./lists.ts";
 import { isArray, keyOf, readProperty, requireIterable } from "./members.ts";
 import { after, fork, join } from "./merge.ts";
 import { defineField, fieldsOf, isPrivate, newObject } from "./objects.ts";
+import { evaluateOptional, type Leniency } from "./optional.ts";
 import { converted, isMissing, isNullish, present, settled, tagged } from "./primitives.ts";
 import { isString } from "./strings.ts";
 import { bool, type JsValue, UNDEFINED } from "./values.ts";
@@ -169,16 +171,26 @@ export function evaluateMember(e: Emitter, { object, property, computed }: Membe
   return [owner, e.holding([owner], () => keyOf(e, property, computed))];
 }
 
-/** A link of `a?.b.c`, or undefined once the chain is cut short. Whether it is, is known from the types. */
-function chain(e: Emitter, node: AnyNode): JsValue | undefined {
-  if (node.type === "CallExpression") e.refuse("is not supported");
-  if (node.type !== "MemberExpression") return evaluate(e, node);
-  const owner = e.at(node.object, () => chain(e, node.object));
-  if (owner === undefined || (node.optional && isNullish(owner))) return undefined;
-  if (node.optional && (owner.kind === "tagged" || (owner.kind === "item" && owner.missing)))
-    e.refuse("is not supported");
-  const key = e.holding([owner], () => keyOf(e, node.property, node.computed));
-  return readProperty(e, owner, key);
+/** `rest` goes on from an expression that has a value, and `otherwise` from one that has found nothing. */
+function optional(
+  e: Emitter,
+  node: AnyNode,
+  leniency: Leniency,
+  rest: (value: JsValue) => JsValue,
+  otherwise: () => JsValue,
+): JsValue {
+  const missing: Edge[] = [];
+  const value = evaluateOptional(e, node, leniency, missing);
+  if (missing.length === 0) return rest(value);
+  return join(e, [...(e.isLive ? e.leave(rest(value)) : []), ...after(e, missing, otherwise)]);
+}
+
+function logical(e: Emitter, { operator, left, right }: LogicalExpression): JsValue {
+  const second = (): JsValue => evaluate(e, right);
+  const rest = (value: JsValue): JsValue => shortCircuit(e, operator, value, second);
+  return operator === "&&"
+    ? optional(e, left, "rows", rest, () => UNDEFINED)
+    : optional(e, left, "anything", rest, second);
 }
 
 function lowerExpression(e: Emitter, node: AnyNode): JsValue {
@@ -192,13 +204,19 @@ function lowerExpression(e: Emitter, node: AnyNode): JsValue {
     case "MemberExpression":
       return readProperty(e, ...evaluateMember(e, node));
     case "ChainExpression":
-      return chain(e, node.expression) ?? UNDEFINED;
+      return optional(
+        e,
+        node,
+        "nothing",
+        (value) => value,
+        () => UNDEFINED,
+      );
     case "UnaryExpression":
       return unary(e, node);
     case "BinaryExpression":
       return binary(e, node);
     case "LogicalExpression":
-      return shortCircuit(e, node.operator, evaluate(e, node.left), () => evaluate(e, node.right));
+      return logical(e, node);
     case "ConditionalExpression": {
       const { yes, no } = branch(e, node.test);
       return join(e, [

@@ -59,7 +59,7 @@ const MAX_TRAVEL_GROWTHS = 6;
 
 const assigned = new WeakMap<AnyNode, ReadonlySet<string>>();
 
-function namesAssignedIn(loop: AnyNode): ReadonlySet<string> {
+export function namesAssignedIn(loop: AnyNode): ReadonlySet<string> {
   const targetOf = (node: AnyNode): AnyNode | null =>
     node.type === "AssignmentExpression" ? node.left : node.type === "UpdateExpression" ? node.argument : null;
   // The hidden counter of `for...of` has an empty name.

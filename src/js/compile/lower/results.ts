@@ -4,6 +4,7 @@ import type { ArrayResult, Field, Lineage, ObjectResult, Result } from "../../ru
 import { type Num, toDouble } from "../numbers/number.ts";
 import type { Emitter } from "./emitter.ts";
 import { completed } from "./growing.ts";
+import { readItem } from "./items.ts";
 import { checkStrays } from "./lookups.ts";
 import { fieldsOf, isPrivate } from "./objects.ts";
 import { present } from "./primitives.ts";
@@ -34,12 +35,16 @@ class Describer {
 
   /** A copy may be handed over as a new object, unless it may be the same as another. */
   private begin(value: JsValue, origins: readonly unknown[], isCopy: boolean): void {
+    this.note(origins, isCopy);
+    this.made.push(value);
+  }
+
+  private note(origins: readonly unknown[], isCopy: boolean): void {
     for (const origin of origins) {
       if (typeof origin === "number" || (this.origins.has(origin) && (isCopy || this.origins.get(origin))))
         this.e.refuse("returns an object that may or may not be the same as another");
       this.origins.set(origin, isCopy);
     }
-    this.made.push(value);
   }
 
   private array(array: ArrayValue): Result {
@@ -53,6 +58,7 @@ class Describer {
       this.hand(e.b.sub(addressOf(array), addressOf(whole)), array.length);
       return { kind: "view", whole: this.array(whole), element };
     }
+    if (typeof objects === "object") this.note([objects], false);
     this.hand(addressOf(array), array.length, ...widths);
     const item: ArrayResult["item"] =
       typeof objects === "object"
@@ -94,7 +100,14 @@ class Describer {
       case "closure":
         return { kind: "outside", input: value.input ?? e.refuse("returns a function") };
       case "item":
-        if (typeof value.objects !== "number") return e.refuse("returns an object from an array that it has made");
+        if (typeof value.objects !== "number") {
+          const { fields, lineage } = value.objects;
+          this.begin(value, [value.objects], true);
+          return objectResult(
+            lineage,
+            fields.map(([key]) => [key, this.describe(readItem(e, value, key))]),
+          );
+        }
         this.hand(value.index);
         return { kind: "item", input: value.objects, missing: value.missing?.value };
       case "text":
