@@ -4,7 +4,7 @@
  */
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
-import { runInNewContext } from "node:vm";
+import { Worker } from "node:worker_threads";
 import * as own from "../../src/js/index.ts";
 import { sourceOf, Tally } from "./trials.ts";
 
@@ -19,27 +19,26 @@ const library = values.library ? await import(pathToFileURL(values.library).href
 const [first, count] = positionals.map(Number);
 const tally = new Tally();
 
-function run(seed) {
-  const before = process.cpuUsage();
-  try {
-    runInNewContext("run()", { run: () => tally.run(seed, library) }, { timeout: PATIENCE * 1000 });
-  } catch (error) {
-    const isLate = error.code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
-    if (!isLate || process.cpuUsage(before).user > PATIENCE * 0.4e6)
-      tally.faults.push(`seed ${seed}: ${isLate ? "hangs" : error.stack}`);
-    else {
-      // The machine was busy with something else.
-      tally.seeds--;
-      run(seed);
-    }
-  }
-}
+/** It counts the processor's time, since the campaign may be stopped for a while. */
+const WATCHDOG = `
+  const { workerData: current } = require("node:worker_threads");
+  let [seed, since] = [-1, 0];
+  setInterval(() => {
+    const now = process.cpuUsage().user / 1e6;
+    if (current[0] !== seed) [seed, since] = [current[0], now];
+    if (now - since < ${PATIENCE}) return;
+    require("node:fs").writeSync(1, "seed " + seed + ": hangs\\n");
+    process.kill(process.pid);
+  }, 1000);`;
+const current = new Int32Array(new SharedArrayBuffer(4));
+new Worker(WATCHDOG, { eval: true, workerData: current, execArgv: [] }).unref();
 
 if (positionals[0] === "show") console.log(sourceOf(count));
 else {
   for (let seed = first; seed < first + count; seed++) {
     const known = tally.faults.length;
-    if (library === own || seed % 2 === 0) run(seed);
+    current[0] = seed;
+    if (library === own || seed % 2 === 0) tally.run(seed, library);
     for (const fault of tally.faults.slice(known)) console.log(fault);
     if ((seed - first) % 250 === 249) console.log(String(tally));
   }

@@ -84,6 +84,8 @@ export class Inputs {
     const value = valueIn(this.call, values, step);
     const shape = this.generalised(path, shapeAmong(values, value, step, this.wanted(path, step, value)));
     this.byPath.set(path, list.push({ ...step, path, shape }) - 1);
+    for (const [at, other] of values.entries())
+      if (overlaps(value, other)) list[at].isOverlapping = list[values.length].isOverlapping = true;
     return values.push(value) - 1;
   }
 
@@ -158,10 +160,6 @@ export class Inputs {
   /** Undefined if it cannot be assigned. */
   aliasesOf(index: number): number[] | undefined {
     return aliasesOf(this.list, this.values, index);
-  }
-
-  isOverlapping(index: number): boolean {
-    return this.values.some((other) => overlaps(this.values[index], other));
   }
 
   assumeContents(index: number): Range {

@@ -69,9 +69,8 @@ function functionOf(e: Emitter, input: number, text: string, name: string): JsVa
 function arrayOf(e: Emitter, index: number, shape: ArrayShape, [pointer, ...sizes]: readonly Value[]): JsValue {
   const input = e.inputs.list[index];
   const storage = e.knowledge.storage(input.path, index);
-  input.isOverlapping = e.inputs.isOverlapping(index);
   storage.mayHaveHoles ||= shape.hasHoles;
-  storage.isViewed ||= input.isOverlapping;
+  storage.isViewed ||= input.isOverlapping ?? false;
   // The host checks that what is written overlaps nothing else.
   if (pointer.kind === "argument" && !input.isOverlapping) pointer.attributes = AttributeSet.of("noalias");
   const [length, ...widths] = sizes.map((size, at) => integer(size, shape.sizes[at]));
