@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { projectIn } from "../helpers/commands.ts";
-import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { describeWith, loopwright, scratchFolder } from "../helpers/oracles.ts";
 import { runnableCpus } from "../nests/rig.ts";
 import { CC, program } from "./programs.ts";
 
@@ -26,6 +26,14 @@ describeWith(["clang-15", "clang-19", "clang-22", "qemu-x86_64"], "versions for 
     const runs = { Nehalem: 0, SandyBridge: 0, "Haswell,-xsave": 0, Haswell: 1, "Skylake-Server": 1 };
     for (const [cpu, count] of Object.entries(runs))
       expect([cpu, succeed(["qemu-x86_64", "-cpu", cpu, "./fast"]).stdout]).toEqual([cpu, `${hash} ${count}`]);
+  });
+
+  it("still run as WebAssembly", () => {
+    succeed(["clang-22", "-O0", ...SOURCE, "-o", "plain"]);
+    succeed(["clang-22", "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", ...SOURCE, "-o", "in.ll"]);
+    succeed([process.execPath, loopwright, "opt", "-O2", "-S", "-lw-count-runs=optimised_runs", "in.ll", "-o", "out.ll"]);
+    const { stdout } = succeed([process.execPath, loopwright, "run", "-O0", "out.ll"]);
+    expect(stdout).toBe(succeed(["./plain"]).stdout.replace(/0$/, "1"));
   });
 
   it.each([

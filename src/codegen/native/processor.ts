@@ -72,6 +72,7 @@ function hasExtensionByModel(builder: IRBuilder, rank: number): Value {
 
 export function hasExtension(builder: IRBuilder, { rank }: Extension): Value {
   if (isWrittenBy(builder.module, "flang")) return hasExtensionByModel(builder, rank);
-  const found = builder.call(runtimeFunction(builder.fn, "loopwright.processor", TEXT), []);
+  const ask = runtimeFunction(builder.fn, "loopwright.processor", TEXT);
+  const found = ask.instructionUsers.find(({ block }) => block === builder.block) ?? builder.call(ask, []);
   return builder.icmp("uge", found, constInt(i8, rank));
 }
