@@ -31,24 +31,28 @@ export function integral({ row }: TripBound): number[] {
   return row.map((entry) => Math.round(entry / unit));
 }
 
-/** The length of each loop, the size of each array that a busy statement sweeps, and its number of instances. */
+/** First the busiest statement's number of instances; then the length of each loop, and the size of each array. */
 export function measuresOf(space: SizeSpace, profiles: readonly Profile[]): Measure[] {
   const { nominal } = space;
   const measures = new Map<string, Measure>();
   const add = (bounds: readonly (TripBound | undefined)[]): void => {
     const rows = bounds.flatMap((bound) => (bound && !isConstantBound(bound) ? [integral(bound)] : []));
     // A power of a length says no more than the length, and nor does another constant term.
-    const key = [...new Set(rows.map((row) => String(row.slice(1))))].sort().join("*");
-    if (rows.length > 0 && !measures.has(key)) measures.set(key, rows);
+    const factors = new Map(rows.map((row) => [String(row.slice(1)), row]));
+    const key = [...factors.keys()].sort().join("*");
+    if (rows.length > 0 && !measures.has(key)) measures.set(key, factors.size > 1 ? rows : [rows[0]]);
   };
+  const tightestOf = ({ bounds }: Profile): TripBound[] =>
+    bounds.map((ofLoop) => ofLoop.toSorted((a, b) => valueAt(a, nominal) - valueAt(b, nominal))[0]);
   const ranked = busiestFirst(space, profiles);
+  add(tightestOf(ranked[0]));
   const uncovered = new Set(space.lengths);
   for (const bound of ranked.flatMap(({ bounds }) => bounds.flat()))
     if ([...uncovered].filter((at) => bound.row[at + 1] > 0 && uncovered.delete(at)).length > 0) add([bound]);
-  for (const { bounds, operations } of ranked.slice(0, BUSIEST)) {
-    const tightest = bounds.map((ofLoop) => ofLoop.toSorted((a, b) => valueAt(a, nominal) - valueAt(b, nominal))[0]);
+  for (const profile of ranked.slice(0, BUSIEST)) {
+    const tightest = tightestOf(profile);
     add(tightest);
-    for (const { address } of operations) add(tightest.filter((_, c) => address?.strides[c]));
+    for (const { address } of profile.operations) add(tightest.filter((_, c) => address?.strides[c]));
   }
   return [...measures.values()];
 }

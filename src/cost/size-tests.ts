@@ -171,14 +171,20 @@ function simplified(leaves: readonly Leaf[], samples: readonly Sample[], price: 
   return cases;
 }
 
-/** A test for each plan; one that no call passes has no cases. A call that passes two does about as well with either. */
+/**
+ * A test for each plan; one that no call passes has no cases. A call that passes two does about as well with either.
+ * The first measure is the amount of work.
+ */
 export function fitSizeTests(measures: readonly Measure[], samples: readonly Sample[]): SizeTest[] {
   const all: Ranges = measures.map(() => [0, Number.POSITIVE_INFINITY]);
   const price = LEAST_IMPROVEMENT * samples.length;
   const cases = simplified(grow(samples, all, DEEPEST, price).leaves, samples, price / 2);
+  // Few samples are tiny in every way, so each case also keeps out all that is smaller than any call that gains.
+  const smallest = Math.min(...samples.flatMap(({ values, benefits }) => (Math.max(...benefits) > 0 ? values[0] : [])));
   const thresholdsOf = ({ ranges }: Leaf): Threshold[] =>
-    ranges.flatMap(([least, below], at) =>
-      least > 0 || Number.isFinite(below) ? { measure: measures[at], least, below } : [],
-    );
+    ranges.flatMap(([from, below], at) => {
+      const least = at === 0 ? Math.max(from, smallest) : from;
+      return least > 0 || Number.isFinite(below) ? { measure: measures[at], least, below } : [];
+    });
   return samples[0].benefits.map((_, plan) => cases.filter((leaf) => leaf.plan === plan).map(thresholdsOf));
 }

@@ -1,7 +1,10 @@
 /** Names what a plan does, from its loops alone. */
+
 import { descendants, instancesIn, isThreaded, straightLinesOf } from "../../src/lower/nest.ts";
 import type { Optimised } from "../../src/optimise/optimise.ts";
 import { isWavefrontRole, type LoopPlan, leavesOf, type Plan } from "../../src/plan/plan.ts";
+import { withSumsInPlace } from "../../src/rewrite/contract.ts";
+import { withNarrowIntegers } from "../../src/rewrite/narrow.ts";
 import { withWindowsSliding } from "../../src/rewrite/slide-windows.ts";
 import type { Scop } from "../../src/scop/model.ts";
 
@@ -16,7 +19,7 @@ const isSplit = (pieces) => new Set(pieces.map(({ statement }) => statement)).si
 
 function strategyOf(loop: LoopPlan): string | undefined {
   const { role, body } = loop;
-  if (role.kind === "panel") return "window";
+  if (role.kind === "panel") return "panel tiles";
   if (role.kind === "jam" || role.kind === "lanes") return role.parallel ? role.kind : `wavefront ${role.kind}`;
   if (role.kind === "plain") return role.reduction ? "reduction" : undefined;
   const roles = leavesOf(loop)[0].steps.map((step) => step.role);
@@ -26,14 +29,17 @@ function strategyOf(loop: LoopPlan): string | undefined {
   return role.parallel ? "cache tiles" : "streaming blocks";
 }
 
-export function strategiesOf({ plan, program, scop, occupancy }: Optimised, written: Scop): string[] {
+export function strategiesOf(
+  { plan, program, scop, vectorised, others, occupancy }: Optimised,
+  written: Scop,
+): string[] {
   const loops = loopsOf(plan);
   const lanes = straightLinesOf(program.nest).flatMap((run) => run.lanes ?? []);
   const named = loops.flatMap((loop) => strategyOf(loop) ?? []);
   const isInBlocks = scop.statements.some((statement) => statement.loops.some(({ isArranged }) => isArranged));
   const facts = {
     panels: program.panels.some(({ buffers }) => buffers.length > 0),
-    slabs: program.panels.some(({ slab }) => slab !== undefined),
+    "reduction tiles": program.panels.some(({ slab }) => slab !== undefined),
     "row panels": instancesIn(program.nest).some(({ standIns }) => standIns !== undefined),
     "pivot blocks": isInBlocks,
     "sliding windows": withWindowsSliding(written) !== written,
@@ -42,7 +48,7 @@ export function strategiesOf({ plan, program, scop, occupancy }: Optimised, writ
       loops.some(({ loop }, at) => at > 0 && loop && loop.depth < (loops[at - 1].loop?.depth ?? 0)),
     ),
     "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
-    gathering: scop.statements.some(({ loops }) => loops.some(({ name }) => /_(plus|minus)_/.test(name))),
+    "owner computes": scop.statements.some(({ loops }) => loops.some(({ name }) => /_(plus|minus)_/.test(name))),
     "wavefront in step": straightLinesOf(program.nest).some(
       ({ lanes, instances }) =>
         (lanes || instances.length > 3) &&
@@ -57,6 +63,11 @@ export function strategiesOf({ plan, program, scop, occupancy }: Optimised, writ
     "hand tiles undone": depthOf(scop) < depthOf(written),
     "heavy work apart": !isInBlocks && scop.statements.length > written.statements.length,
     irregular: occupancy !== undefined,
+    "skipped loops": [...vectorised.loops.values()].some(({ waiting }) => waiting !== undefined),
+    "assumed guards": [...vectorised.loops.values()].some(({ assumed }) => assumed !== undefined),
+    "sums in place": withSumsInPlace(written) !== written,
+    "narrow integers": withNarrowIntegers(written) !== written,
+    "further plans": others.length > 0,
     threads: descendants(program.nest).some(isThreaded),
   };
   return [...new Set([...named, ...Object.keys(facts).filter((name) => facts[name])])];

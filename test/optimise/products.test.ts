@@ -34,7 +34,7 @@ describeWith(RIG_NEEDS, "a matrix product, pairwise distances and a dense layer"
     let verdicts: Verdict[];
     beforeAll(() => {
       const runs = Object.entries(GROUPS).flatMap(([group, members]) => members.map((run) => ({ ...run, group })));
-      // So small a cache makes a panel one strip wide at some of these sizes and several at others, and cuts slabs.
+      // So small a cache makes a panel one strip wide at some of these sizes and several at others, and tiles the reduction.
       const cases = SOURCES.map((source) => ({ source, runs, options: { l2Bytes: 8192 } }));
       verdicts = rig.check(cases, { flags: [`-march=${cpu}`, "-ffp-contract=off"], level: "-O3" });
     });
@@ -43,7 +43,7 @@ describeWith(RIG_NEEDS, "a matrix product, pairwise distances and a dense layer"
       const only = (group) => ({ ...verdicts[at], runs: verdicts[at].runs.filter((run) => run.group === group) });
 
       it("gets packed register tiles", () => {
-        expect(verdicts[at].strategies).toEqual(expect.arrayContaining(["jam", "lanes", "panels", "slabs"]));
+        expect(verdicts[at].strategies).toEqual(expect.arrayContaining(["jam", "lanes", "panels", "reduction tiles"]));
       });
       it("keeps its bits around every edge of a tile", () => expectSameBits(only("edges")));
       it("keeps its bits at sizes 0 and 1", () => expectSameBits(only("empty"), "either"));

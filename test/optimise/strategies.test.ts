@@ -50,11 +50,61 @@ const CHOICES: [string | RegExp, string][] = [
     ),
   ],
   [
-    "gathering",
+    "owner computes",
     kernel(
       "polynomial_product",
       "double *c, const double *a, const double *b",
       "for (int i = 0; i < m; i++) for (int j = 0; j < n; j++) c[i + j] += a[i] * b[j];",
+    ),
+  ],
+  [
+    "sums in place",
+    kernel(
+      "cholesky_by_sums",
+      "double *l, const double *a",
+      `for (int i = 0; i < n; i++)
+         for (int j = 0; j <= i; j++) {
+           double sum = a[i * ld + j];
+           for (int k = 0; k < j; k++) sum -= l[i * ld + k] * l[j * ld + k];
+           l[i * ld + j] = i == j ? sum * sum + 1 : sum / l[j * ld + j];
+         }`,
+    ),
+  ],
+  [
+    "pivot blocks",
+    kernel(
+      "paths_with_first_leg",
+      "float *d",
+      `for (int k = 0; k < MIN(n, m); k++)
+         for (int i = 0; i < n; i++) {
+           float first = d[i * ld + k];
+           for (int j = 0; j < m; j++) d[i * ld + j] = MIN(d[i * ld + j], first + d[k * ld + j]) * 0.75f;
+         }`,
+    ),
+  ],
+  [
+    "narrow integers",
+    kernel(
+      "sharpen_bytes",
+      "uint8_t *out, int8_t *least, const uint8_t *in, const int8_t *v",
+      `for (int j = 0; j < m; j++)
+         for (int i = 0; i < n; i++) {
+           int sharp = (5 * in[i * ld + j + 1] - in[i * ld + j] - 2 * in[i * ld + j + 2]) >> 1;
+           out[i * ld + j] = sharp < 0 ? 0 : sharp > 255 ? 255 : sharp;
+           int x = v[i * ld + j], size = x < -127 ? 127 : x < 0 ? -x : x;
+           least[j] = size < least[j] || in[i * ld + j] > 200 ? size : least[j];
+         }`,
+    ),
+  ],
+  [
+    "assumed guards",
+    kernel(
+      "rows_that_count",
+      "float *y, const float *a, const float *w",
+      `for (int i = 0; i < n; i++) {
+         if (w[i] < 0.25f) continue;
+         for (int j = 0; j < m; j++) y[j] += a[i * ld + j] * w[i];
+       }`,
     ),
   ],
   [

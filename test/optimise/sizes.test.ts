@@ -1,0 +1,108 @@
+import fc from "fast-check";
+import { beforeAll, describe, expect, it } from "vitest";
+import { measureAt } from "../../src/cost/samples.ts";
+import { benefitOf, fitSizeTests, passes } from "../../src/cost/size-tests.ts";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { Rig } from "../nests/rig.ts";
+import { expectSameBits, kernel, MATMUL, RIG_NEEDS } from "./kernels.ts";
+
+describe("the thresholds that are fitted to estimated gains", () => {
+  const [n, m] = [
+    [0, 1, 0],
+    [0, 0, 1],
+  ];
+  const measures = [[n, m], [n], [m]];
+  const ladder = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48];
+  const grid = ladder.flatMap((rows) => ladder.map((columns) => ({ values: [rows, columns], density: 1 })));
+  const fit = (...plans) =>
+    fitSizeTests(
+      measures,
+      grid.map((sizes) => ({
+        values: measures.map((measure) => measureAt(measure, sizes)),
+        benefits: plans.map((gain) => benefitOf(gain(...sizes.values), 1.3)),
+      })),
+    );
+
+  it("pass just the calls that gain, where each loop needs some length", () => {
+    const length = fc.constantFrom(...ladder.slice(0, 8));
+    const property = fc.property(length, length, (leastRows, leastColumns) => {
+      const gains = (rows, columns) => rows >= leastRows && columns >= leastColumns;
+      const [test] = fit((rows, columns) => (gains(rows, columns) ? 4 : 0.5));
+      expect(grid.map((sizes) => passes(test, sizes))).toEqual(grid.map(({ values }) => gains(...values)));
+    });
+    fc.assert(property, { seed: 1, numRuns: 30 });
+  });
+
+  it("send each call to the better of two plans", () => {
+    const [wide, thin] = fit(
+      (_, columns) => (columns >= 8 ? 10 : 0.6),
+      (rows) => (rows >= 4 ? 3 : 0.6),
+    );
+    const choiceAt = (...values) => [wide, thin].findIndex((test) => passes(test, { values, density: 1 }));
+    expect([choiceAt(32, 32), choiceAt(32, 2), choiceAt(2, 2)]).toEqual([0, 1, -1]);
+  });
+});
+
+describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
+  const folder = scratchFolder();
+  let rig: Rig;
+  beforeAll(() => {
+    rig = new Rig(folder);
+  });
+  const check = (source, runs, cpu = "x86-64-v3") =>
+    rig.check([{ source, runs, options: { processUnprofitable: false } }], {
+      flags: ["-ffp-contract=off", `-march=${cpu}`],
+    })[0];
+  const overRows = (name, arrays, term) =>
+    kernel(
+      name,
+      `int *out, ${arrays}`,
+      `for (int r = 0; r < n; r++) { int sum = 0; for (int i = 0; i < 128; i++) ${term}; out[r] = sum; }`,
+    );
+
+  it.each([
+    [
+      "absolute differences",
+      overRows("sad", "const uint8_t *t, const uint8_t *q", "sum += __builtin_abs(t[r * 128 + i] - q[i])"),
+    ],
+    ["widening products", overRows("dots", "const int16_t *t, const int16_t *q", "sum += t[r * 128 + i] * q[i]")],
+    ["a count", overRows("count", "const uint16_t *t", "if (t[r * 128 + i] > 30000) sum++")],
+    [
+      "rows that a zero skips",
+      kernel(
+        "skip_zeros",
+        "double *c, const double *a, const double *b",
+        `for (int i = 0; i < n; i++)
+           for (int k = 0; k < p; k++)
+             if (a[i * p + k] != 0) for (int j = 0; j < m; j++) c[i * m + j] += a[i * p + k] * b[k * m + j];`,
+      ),
+    ],
+  ])("leave to LLVM what it does as well: %s", (_, source) => {
+    const verdict = check(source, [{ sizes: [64, 64, 64] }]);
+    expect(verdict.outcomes).toEqual(["already-good"]);
+  });
+
+  it("give sums of columns a second plan, and keep the bits by either", () => {
+    const source = kernel(
+      "centre_columns",
+      "double *c, const double *a",
+      `for (int j = 0; j < m; j++) {
+         double sum = 0;
+         for (int i = 0; i < n; i++) sum += a[i * m + j];
+         for (int i = 0; i < n; i++) c[i * m + j] = a[i * m + j] - sum / n;
+       }`,
+    );
+    const verdict = check(source, [{ sizes: [2, 2000] }, { sizes: [300, 300] }]);
+    expect(verdict.strategies).toContain("further plans");
+    expectSameBits(verdict);
+  });
+
+  it("fall back when a loop is empty or too short, however long the others", () => {
+    const runs = [
+      [0, 900, 900],
+      [900, -3, 900],
+      [1, 1, 9000],
+    ].map((sizes) => ({ sizes }));
+    expectSameBits(check(MATMUL, runs), "original");
+  });
+});
