@@ -115,6 +115,33 @@ describe("with no record", () => {
     expect(project.node("out.cjs").stdout).toBe("1 1\n");
   });
 
+  it("takes them from a class, whose methods and private members it uses once minified", () => {
+    const project = new Project(scratch, {
+      "main.ts": `class Grid {
+        #cells: Float64Array;
+        constructor(n: number) { this.#cells = new Float64Array(n); }
+        get size(): number { return this.#cells.length; }
+        #bent(x: number) { return isNaN(x) ? 0 : x / 2; }
+        plus(k: number): Grid {
+          "use kernel";
+          const out = new Grid(this.size);
+          for (let i = 0; i < this.size; i++) out.#cells[i] = this.#bent(this.#cells[i] + k);
+          return out;
+        }
+        last() { return this.#cells.at(-1); }
+      }
+      ${COUNT_INSTANCES}
+      let sum = new Grid(1e6).plus(3);
+      for (let call = 0; call < 500 && !globalThis.instances; call++) sum = new Grid(1e6).plus(3);
+      console.log(globalThis.instances, sum.last(), sum.constructor === Grid);`,
+    });
+    expect(project.loopwright("build", "main.ts", "-o", "out.mjs").stderr).toBe("");
+    project.write({
+      "small.mjs": transformSync(readFileSync(project.path("out.mjs")), { minify: true, format: "esm" }).code,
+    });
+    expect(project.node("small.mjs").stdout).toBe("1 1.5 true\n");
+  });
+
   it("says what it needs", () => {
     expect(warningsFor(`\nfunction f(a, n, k = 1) { ${LOOP} }`, "a.js")).toEqual([
       expect.stringMatching(/a\.js:2: warning: f runs as it is: it needs the type of `a`, `n`.*loopwright tune/),

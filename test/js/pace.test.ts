@@ -54,6 +54,16 @@ it("starts from the times of an earlier process", () => {
   expect(after(steady(10), steady(100)).compiled).toBe(0);
 });
 
+it("does not hold one bad measurement against the code for ever", () => {
+  let [times, compiled] = [[10, 30], 0];
+  for (let process = 0; process < 8; process++) {
+    const pace = new Pace(times);
+    ({ compiled } = simulate(pace, 4, steady(10), steady(1)));
+    ({ times } = pace);
+  }
+  expect(compiled).toBe(4);
+});
+
 it("wastes little on code that keeps giving up", () => {
   const pace = new Pace();
   let attempts = 0;

@@ -22,7 +22,7 @@ ${COUNT_INSTANCES}
 const a = new Float64Array(5000).fill(1);
 // It never yields, so it is the calls themselves that must pick up the compiled code.
 let [sum, calls] = [0, 0];
-for (const end = Date.now() + 120_000; globalThis.instances === 0 && Date.now() < end; calls++) {
+for (const end = Date.now() + 30_000; globalThis.instances === 0 && Date.now() < end; calls++) {
   sum = total(a);
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
 }
@@ -32,6 +32,12 @@ const HELPER = "const SHIFT = 2; function shifted(x) { return x + SHIFT; }";
 
 it.each([
   ["an ES module", REGISTER, "main.mjs", program('import { shifted } from "./helper.mjs";').replaceAll("\n", "\r\n")],
+  [
+    "CommonJS under tsx",
+    [...TSX, ...REGISTER],
+    "main.ts",
+    program('import { shifted } from "./typed";', ": Float64Array"),
+  ],
   ["CommonJS", REGISTER, "main.cjs", `\ufeff${program('const { shifted } = require("./helper.cjs");')}`],
   [
     "TypeScript under tsx",
@@ -42,11 +48,23 @@ it.each([
 ])("compiles %s in the background, and keeps its lines", (_, flags, name, text) => {
   const helpers = {
     "helper.mjs": `${HELPER} export { shifted };`,
+    "typed.ts": `${HELPER} export { shifted };`,
     "helper.cjs": `${HELPER} exports.shifted = shifted;`,
   };
   const project = new Project(scratch, { [name]: text, ...helpers });
   expect(project.node(...flags, name)).toMatchObject({ stdout: "15000 1 4\n", stderr: "" });
 });
+
+it.skipIf(!process.features.typescript && !process.env.LOOPWRIGHT_TEST_NODE)(
+  "compiles TypeScript that Node strips",
+  () => {
+    const project = new Project(scratch, {
+      "main.cts": program(HELPER, ": Float64Array"),
+      "main.mts": program(HELPER, ": Float64Array"),
+    });
+    for (const name of ["main.cts", "main.mts"]) expect(project.node(...REGISTER, name).stdout).toBe("15000 1 4\n");
+  },
+);
 
 it("warns once of a function that cannot be compiled, with its place", () => {
   const project = new Project(scratch, {

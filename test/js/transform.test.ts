@@ -76,6 +76,11 @@ it.each([
   expect(obstacleTo(new Survey(text, "a.js").kernels[0])).toMatch(reason);
 });
 
+it("takes a function type for no function", () => {
+  const [kernel] = new Survey('function f(g: (x: number) => number) { "use kernel" }', "a.ts").kernels;
+  expect(obstacleTo(kernel)).toBeUndefined();
+});
+
 it("takes the types out of TypeScript", () => {
   const text = `class A<T> extends B<T> implements C, D {
     declare d: number; private readonly e?: number = 1; f!: string; [key: string]: unknown;

@@ -1,8 +1,7 @@
 /** What any function has closed over, which under Node the inspector can tell. It opens no port, and needs no flag. */
 import type { Session } from "node:inspector";
 import { type Closure, textOf } from "../runtime/closures.ts";
-import { ELEMENTS } from "../runtime/elements.ts";
-import { wordsOf } from "../sketch/words.ts";
+import { ASSUMED_NAMES, wordsOf } from "../sketch/words.ts";
 import { builtin } from "./builtin.ts";
 
 /** One level of a function's surroundings, with the present values of its variables. */
@@ -17,7 +16,6 @@ interface Answer {
 }
 
 const objectGroup = "loopwright";
-const ASSUMED = new Set(["Math", "Array", "undefined", "NaN", "Infinity", ...ELEMENTS.keys()]);
 
 class Inspector {
   /** Values pass through this to and from the protocol, which knows it by an id. */
@@ -85,7 +83,7 @@ function inspect(fn: object): Closure {
   for (const name of wordsOf(textOf(fn))) {
     const holder = (among: Level[]): Level | undefined => among.find(({ object }) => Object.hasOwn(object, name));
     if (holder(levels)) Object.defineProperty(names, name, { get: () => defined(holder(levelsOf())?.object[name]) });
-    else if (!ASSUMED.has(name) && Object.hasOwn(globalThis, name))
+    else if (!ASSUMED_NAMES.includes(name) && Object.hasOwn(globalThis, name))
       Object.defineProperty(names, name, {
         get: () => defined(Object.getOwnPropertyDescriptor(globalThis, name)?.value),
       });

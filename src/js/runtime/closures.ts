@@ -54,7 +54,11 @@ export function inspectWith(inspector: typeof inspect): void {
 
 export const closureOf = (fn: object): Closure | undefined => Stamp.read(fn) ?? inspect?.(fn);
 
-export const textOf = (fn: unknown): string => Stamp.read(fn as object)?.text ?? Function.prototype.toString.call(fn);
+export function textOf(fn: unknown): string {
+  const text = Stamp.read(fn as object)?.text ?? Function.prototype.toString.call(fn);
+  // Code is built under V8, and other engines lay out the text of a built-in differently.
+  return text.endsWith("[native code]\n}") ? text.replace(/\s+/g, " ") : text;
+}
 
 /** Stands for a name whose value cannot be had. */
 export const UNKNOWN: unique symbol = Symbol("unknown");

@@ -15,6 +15,8 @@ const MAX_PATIENCE = 1024;
 export const FEW_CALLS = 4;
 /** After an attempt that came to nothing, the function runs for so many times what that cost. */
 const PAUSE = 20;
+/** A loss may have been a busy machine's doing, so each process passes on only so much of its time. */
+const FADING = 0.8;
 /** No compiled call, with its checks and copies, is quicker than this. */
 const LEAST_TIME = 0.003;
 /** Reading the clock twice takes 0.1 µs, so it is read once in this long. */
@@ -112,7 +114,7 @@ export class Pace {
 
   get times(): Times | undefined {
     if (this.plain.blocks === 0) return this.isPresumed ? [0] : undefined;
-    return this.isSlower ? [this.plain.time, this.compiled.hope] : [this.plain.hope];
+    return this.isSlower ? [this.plain.time, FADING * this.compiled.hope] : [this.plain.hope];
   }
 
   /** Runs compiled next. Unless the function has been timed, that comes after `patience` of its presumed calls. */

@@ -22,6 +22,10 @@ export function isProxy(value: unknown): boolean {
 export const isImageData = (value: object): value is ImageData =>
   typeof ImageData === "function" && Object.getPrototypeOf(value) === ImageData.prototype;
 
+/** Undefined for an accessor. */
+export const ownValue = (object: object, key: PropertyKey): unknown =>
+  Object.getOwnPropertyDescriptor(object, key)?.value;
+
 export function propertyOf(object: object, key: PropertyKey): unknown {
   for (let holder: object | null = object; holder !== null; holder = Object.getPrototypeOf(holder)) {
     if (isProxy(holder)) return HIDDEN;

@@ -1,11 +1,9 @@
 /** A guess at the work of a call. Calls of one size class share their timings. It runs none of the caller's code. */
 import { lengthOf } from "./elements.ts";
-import { isImageData, isProxy } from "./properties.ts";
+import { isImageData, isProxy, ownValue } from "./properties.ts";
 
 const MAX_PROPERTIES = 32;
 const BITS = 64;
-
-const ownValue = (object: object, key: string | number): unknown => Object.getOwnPropertyDescriptor(object, key)?.value;
 
 function elementsIn(value: unknown, depth: number): number {
   if (typeof value === "string") return value.length;

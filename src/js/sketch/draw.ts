@@ -4,7 +4,7 @@ import { isInWorkspace } from "../runtime/arena.ts";
 import { closureOf, type PrivateName, textOf, UNKNOWN, valueOfName } from "../runtime/closures.ts";
 import { elementOf, isTypedArray, lengthOf, type TypedArray } from "../runtime/elements.ts";
 import type { Call } from "../runtime/inputs.ts";
-import { isProxy } from "../runtime/properties.ts";
+import { isProxy, ownValue } from "../runtime/properties.ts";
 import { contentsOf } from "../runtime/shapes.ts";
 import { builtinsByPath, type CallSketch, type Names, type Sketch, type Thing } from "./format.ts";
 import { wordsOf } from "./words.ts";
@@ -14,8 +14,6 @@ const SHORT_STRING = 64;
 /** Beyond these a value is unknown. The deepest that kernels were seen to reach is a third of this. */
 const MAX_DEPTH = 32;
 const MAX_THINGS = 4000;
-
-const ownValue = (object: object, key: string | number): unknown => Object.getOwnPropertyDescriptor(object, key)?.value;
 
 /** Nothing is assumed of the numbers in a long plain array. */
 const countToMeasure = (array: readonly unknown[]): number =>

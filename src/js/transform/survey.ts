@@ -1,7 +1,7 @@
 /** The functions and classes of a module, and which of them say "use kernel". */
 import type { AnyNode, BlockStatement, ClassDeclaration, ClassExpression, Program } from "acorn";
-import { type FunctionNode, isFunctionNode, isLoop, namesIn, nodesUnder } from "../compile/source.ts";
-import { ELEMENTS } from "../runtime/elements.ts";
+import { type FunctionNode, isFunctionNode, isLoop, namesIn } from "../compile/source.ts";
+import { ASSUMED_NAMES } from "../sketch/words.ts";
 import { boundBy, freeNamesOf, type Uses, variablesOf } from "./free-names.ts";
 import { childrenOf, isCast, parseModule, withoutTypes } from "./syntax.ts";
 
@@ -25,8 +25,6 @@ export interface KernelSite extends Site {
   readonly node: FunctionNode & { readonly body: BlockStatement };
   readonly directive: AnyNode;
 }
-
-const ASSUMED = ["Math", "Array", "undefined", "NaN", "Infinity", ...ELEMENTS.keys()];
 
 /** That of a property, a method or a field, unless it is computed. */
 export function keyOf(member: AnyNode): string | undefined {
@@ -121,7 +119,9 @@ export class Survey {
   namesAt(node: AnyNode, around: readonly AnyNode[]): Uses {
     const isDeclared = (name: string): boolean => around.some((outer) => this.declaredIn(outer).has(name));
     return new Map(
-      [...freeNamesOf(node)].filter(([name]) => name !== "arguments" && (!ASSUMED.includes(name) || isDeclared(name))),
+      [...freeNamesOf(node)].filter(
+        ([name]) => name !== "arguments" && (!ASSUMED_NAMES.includes(name) || isDeclared(name)),
+      ),
     );
   }
 
@@ -135,6 +135,8 @@ export class Survey {
   }
 }
 
+const holdsFunction = (node: AnyNode): boolean => isFunctionNode(node) || childrenOf(node).some(holdsFunction);
+
 /** Why a function cannot be given the code that makes it a kernel. */
 export function obstacleTo({ node, around }: KernelSite): string | undefined {
   if (node.async || node.generator) return "it is async or a generator";
@@ -143,8 +145,7 @@ export function obstacleTo({ node, around }: KernelSite): string | undefined {
     return "it is the constructor of a derived class";
   const implicit = ["arguments", "eval"].find((name) => freeNamesOf(node.body).has(name));
   if (implicit !== undefined) return `it uses \`${implicit}\``;
-  if (node.params.flatMap((param) => nodesUnder(param)).some(isFunctionNode))
-    return "a parameter has a function as its default";
+  if (node.params.some(holdsFunction)) return "a parameter has a function as its default";
   // The body is about to become a block, in which this is an error.
   const functions = node.body.body.flatMap((statement) =>
     statement.type === "FunctionDeclaration" ? [statement.id.name] : [],
