@@ -19,7 +19,7 @@ import { emitWasm } from "../../wasm/emit.ts";
 import { ENTRY } from "../runtime/contract.ts";
 import { hasChannels, packChannels } from "./channels.ts";
 import type { Lowered } from "./lower/lower.ts";
-import { straightenRing } from "./rings/rings.ts";
+import { straightenRing } from "./rings/straighten.ts";
 
 export function optimise({ fn, example, wrongGuess }: Lowered, observe: (outcome: Outcome) => void): void {
   canonicaliseFlatFunction(fn);

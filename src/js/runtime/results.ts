@@ -2,6 +2,7 @@
 import type { Arena } from "./arena.ts";
 import { closureOf, type PrivateName } from "./closures.ts";
 import { type ArrayResult, type ObjectResult, type Result, TransferFailure } from "./contract.ts";
+import { copyOut } from "./copies.ts";
 import type { TypedArray } from "./elements.ts";
 
 const AMBIGUOUS = Symbol("ambiguous");
@@ -141,9 +142,4 @@ const HOLES = "it leaves holes in an array, or NaN where there could be one";
 
 export function refuseHoles(numbers: TypedArray): void {
   if (numbers.includes(NaN)) throw new TransferFailure(HOLES);
-}
-
-export function copyOut(numbers: TypedArray, start: number, array: unknown[], areBooleans: boolean): void {
-  if (areBooleans) for (let at = 0; at < array.length; at++) array[at] = numbers[start + at] !== 0;
-  else for (let at = 0; at < array.length; at++) array[at] = numbers[start + at];
 }

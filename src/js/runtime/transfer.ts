@@ -1,10 +1,10 @@
 /** One call's memory: copies of the caller's arrays, what the kernel allocates, and the way back. */
 import { ALIGNMENT, type Arena } from "./arena.ts";
 import { type Ending, type Result, TransferFailure } from "./contract.ts";
+import { copyChanges, copyOut, copyPlain, requireWritable } from "./copies.ts";
 import { type ArrayClass, isTypedArray, type TypedArray } from "./elements.ts";
 import { assignTo, type Input, isAssignable } from "./inputs.ts";
-import { elementAt } from "./properties.ts";
-import { copyOut, ENTRY_BYTES, Results, refuseHoles } from "./results.ts";
+import { ENTRY_BYTES, Results, refuseHoles } from "./results.ts";
 import { type ArrayShape, innermostRows, rowsOf } from "./shapes.ts";
 
 type Row = TypedArray | string | unknown[];
@@ -25,36 +25,6 @@ interface Placed {
 interface Block {
   readonly address: number;
   readonly end: number;
-}
-
-function copyPlain(row: unknown[], numbers: TypedArray, start: number, { flavour, hasHoles }: ArrayShape): void {
-  const type = flavour === "numbers" ? "number" : "boolean";
-  for (let at = 0; at < row.length; at++) {
-    const item = elementAt(row, at);
-    if (typeof item !== type && !(hasHoles && !(at in row)))
-      throw new TransferFailure(`an array of ${flavour} has a hole, a getter or something else`);
-    numbers[start + at] = item as number;
-  }
-}
-
-/** Throws now if writing back would. */
-function requireWritable(row: unknown[], { hasHoles }: ArrayShape): void {
-  try {
-    if (hasHoles && !Object.isExtensible(row)) throw row;
-    // biome-ignore lint/correctness/noSelfAssign: only its failing counts
-    for (let at = 0; at < row.length; at++) if (!hasHoles || at in row) row[at] = row[at];
-  } catch {
-    throw new TransferFailure("an array that is written is frozen");
-  }
-}
-
-/** Another thread may own the elements that have not changed. */
-function copyChanges(...arrays: [before: TypedArray, after: TypedArray, target: TypedArray]): void {
-  const [before, after, target] = arrays.map(({ buffer, byteOffset, byteLength, BYTES_PER_ELEMENT: bytes }) => {
-    const Word: ArrayClass = bytes === 1 ? Uint8Array : bytes === 2 ? Uint16Array : Int32Array;
-    return new Word(buffer, byteOffset, byteLength / Word.BYTES_PER_ELEMENT);
-  });
-  for (let at = 0; at < target.length; at++) if (after[at] !== before[at]) target[at] = after[at];
 }
 
 const namesArray = (result: Result): boolean =>

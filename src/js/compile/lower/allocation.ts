@@ -15,7 +15,7 @@ import { ENTRY_BYTES } from "../../runtime/results.ts";
 import { type Num, resized, toDouble } from "../numbers/number.ts";
 import { fieldsIn } from "./arrays.ts";
 import type { Emitter } from "./emitter.ts";
-import { childrenOf } from "./merge.ts";
+import { childrenOf } from "./patterns.ts";
 import type { ArrayValue, JsValue, Storage } from "./values.ts";
 
 type Unplaced = Omit<ArrayValue, "pointer">;

@@ -7,8 +7,8 @@ import { CALL } from "../../runtime/inputs.ts";
 import type { Emitter } from "./emitter.ts";
 import { completed } from "./growing.ts";
 import { moveToMemory } from "./lists.ts";
-import { childrenOf } from "./merge.ts";
 import { moveInputToMemory } from "./outside.ts";
+import { childrenOf } from "./patterns.ts";
 import { type Identity, type JsValue, MIXED } from "./values.ts";
 
 /** Parts that are shared are merged as often as they occur, so this bounds that work. */

@@ -7,8 +7,8 @@ import { add, makeArray, store } from "./growing.ts";
 import { copiesOf, MAX_PARTS, partsIn } from "./identities.ts";
 import { itemAt } from "./items.ts";
 import { Restart } from "./knowledge.ts";
-import { assemble, common, partsOf } from "./merge.ts";
 import { moveInputToMemory } from "./outside.ts";
+import { assemble, common, partsOf } from "./patterns.ts";
 import { type JsValue, type List, UNDEFINED } from "./values.ts";
 
 /** A longer table is better looked up in memory than by a chain of selects. */

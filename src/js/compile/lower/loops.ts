@@ -27,7 +27,7 @@ import type { Emitter } from "./emitter.ts";
 import { copyOf, reconcile } from "./identities.ts";
 import type { Carried } from "./knowledge.ts";
 import { checkStrays } from "./lookups.ts";
-import { assemble, childrenOf, common, isSame, mapChildren, partsOf } from "./merge.ts";
+import { assemble, childrenOf, common, isSame, mapChildren, partsOf } from "./patterns.ts";
 import { isNullish } from "./primitives.ts";
 import { type Binding, type JsValue, MIXED, type Variables } from "./values.ts";
 
