@@ -75,6 +75,14 @@ export class StraightLineEmitter {
     return value;
   }
 
+  /** For code in a block that may be skipped, whose values later code cannot use. */
+  private unshared(make: () => Value): Value {
+    const known = this.computed.size;
+    const value = make();
+    if (this.computed.size > known) for (const key of [...this.computed.keys()].slice(known)) this.computed.delete(key);
+    return value;
+  }
+
   private spread(value: Value): Value {
     return this.varies(value)
       ? value
@@ -195,7 +203,7 @@ export class StraightLineEmitter {
         const arithmetic = new Arithmetic(emitter, operation, this.isSpeculated);
         if (!operands.some((operand) => this.varies(operand)))
           return emitter.guarded(this.anywhere(guard), operation.type, () =>
-            arithmetic.uniform(operands, this.width, lanes),
+            this.unshared(() => arithmetic.uniform(operands, this.width, lanes)),
           );
         const mask = operation.speculatable ? undefined : this.within(this.mask, guard);
         return arithmetic.lanewise(operands, this.width, mask, (value) => this.spread(value));

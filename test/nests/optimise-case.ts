@@ -34,7 +34,7 @@ export function optimiseCase(module: Module, { source, options, whim, schedule }
   const run = (_, context) => pass.run(Object.create(module, { functions: { value: [module.lookup(name)] } }), context);
   try {
     withNoisyCosts(whim, () => new PassManager().add({ ...pass, run }).run(module));
-    verifyFunction(module.lookup(name));
+    for (const fn of module.functions) if (fn.name.split(".")[0] === name) verifyFunction(fn);
   } catch (error) {
     verdict.fault = (error.cause ?? error).stack;
   }

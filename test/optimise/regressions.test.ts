@@ -215,3 +215,24 @@ describeWith(RIG_NEEDS, "the test on entry", () => {
     expectSameBits(new Rig(folder).check([{ source, runs }], { flags: [] })[0], "either");
   });
 });
+
+describeWith(RIG_NEEDS, "a guarded call that is the same in all lanes", () => {
+  const folder = scratchFolder();
+
+  it("leaves no mask behind for the code after it", () => {
+    const source = kernel(
+      "masks",
+      "float *a, const float *b",
+      `#define X (b[i] > 0 ? log2f(b[i]) : 1)
+       for (int i = 0; i < n; i++)
+         for (int j = 0; j <= i; j++) a[i * n + j] = X > 0 ? logf(X) : expf(-X * X);`,
+    );
+    const cases = [undefined, 11082].map((whim) => ({
+      source: source.replace("masks", `masks_${whim}`),
+      runs: SOME_RUNS,
+      whim,
+    }));
+    for (const verdict of new Rig(folder).check(cases, { flags: [`-march=${runnableCpus().at(-1)}`] }))
+      expectSameBits(verdict, "either");
+  });
+});
