@@ -71,6 +71,7 @@ function report(title: string, cases: Case[]): void {
 }
 
 const wants = (part: string): boolean => (process.env.ONLY ?? part) === part;
-if (wants("optimiser")) report("the optimiser's calls", await optimiserCases("bench/kernels/c"));
 if (wants("inputs")) report("isl's test inputs", islInputCases(process.env.ISL_TESTS ?? "../shared/isl-tests"));
 if (wants("layouts")) report("strided layouts", layoutCases());
+// Last, because it patches `Polyhedron` to record the calls, after which V8 runs all of it at half the speed.
+if (wants("optimiser")) report("the optimiser's calls", await optimiserCases("bench/kernels/c"));

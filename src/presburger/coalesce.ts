@@ -9,7 +9,16 @@ import { BasicSet, defineFloors } from "./basic-set.ts";
 import { sameFloors } from "./floors.ts";
 import { abs, type Int, neg } from "./int.ts";
 import { Polyhedron } from "./polyhedron.ts";
-import { addConstant, combineRows, complementRow, evaluateRow, primitiveRow, type Row, variableRow } from "./row.ts";
+import {
+  addConstant,
+  combineRows,
+  complementRow,
+  evaluateRow,
+  negateRow,
+  primitiveRow,
+  type Row,
+  variableRow,
+} from "./row.ts";
 import { loadTableau } from "./sample.ts";
 import { Tableau } from "./tableau.ts";
 
@@ -18,6 +27,13 @@ interface Side {
   readonly polyhedron: Polyhedron;
   readonly valid: readonly Row[];
   readonly cutting: readonly Row[];
+}
+
+/** Of branch and bound. A proof that takes more is given up, and the pair stays apart. */
+const NODES = 8;
+
+function holds(polyhedron: Polyhedron, row: Row): boolean {
+  return polyhedron.states(row) || polyhedron.addInequality(complementRow(row)).isQuicklyEmpty(NODES);
 }
 
 export function coalescePieces(pieces: readonly BasicSet[]): BasicSet[] {
@@ -72,17 +88,17 @@ function classify(polyhedron: Polyhedron, other: Polyhedron): Side | undefined {
   // Most pairs lie apart, and only a row that a point of the other is beyond can show it.
   const point = other.sample() ?? [];
   for (const row of rows)
-    if (evaluateRow(row, point) < -1 && other.implies(complementRow(addConstant(row, 1)))) return undefined;
-  for (const row of rows) (other.implies(row) ? valid : cutting).push(row);
+    if (evaluateRow(row, point) < -1 && holds(other, complementRow(addConstant(row, 1)))) return undefined;
+  for (const row of rows) (holds(other, row) ? valid : cutting).push(row);
   return { polyhedron, valid, cutting };
 }
 
 /** Whether all of `hull` that is outside the first piece is inside the second. */
 function isUnion(hull: Polyhedron, a: Side, b: Side): boolean {
-  hull.sample();
+  hull.isQuicklyEmpty(NODES);
   return a.cutting.every((row) => {
     const outside = hull.addInequality(complementRow(row));
-    return outside.isEmpty() || b.cutting.every((other) => outside.implies(other));
+    return outside.isQuicklyEmpty(NODES) || b.cutting.every((other) => holds(outside, other));
   });
 }
 
@@ -97,7 +113,9 @@ function largestCoefficient(rows: readonly Row[]): Int {
  * `body` too. Those that would have larger coefficients than either piece are left out.
  */
 function tiltAround(body: Side, flat: Side): Row[] {
-  const height = body.cutting.map((row) => addConstant(row, 1)).find((row) => flat.polyhedron.impliesEquality(row));
+  const height = body.cutting
+    .map((row) => addConstant(row, 1))
+    .find((row) => holds(flat.polyhedron, negateRow(row)) && holds(flat.polyhedron, row));
   if (height === undefined) return [];
   // The least `row / height` over the body is a linear program on the cone over it, cut at height 1.
   const { dimension, equalities, inequalities } = body.polyhedron;

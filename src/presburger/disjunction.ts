@@ -151,7 +151,7 @@ export abstract class Disjunction<Self extends Disjunction<Self, Many>, Many ext
     return this.gist(this.withPieces([BasicSet.universe(this.space.variables)]).intersectParameters(context));
   }
 
-  /** The same points in as few pieces as merging pairs can reach. */
+  /** The same points, with each pair of pieces merged that is quickly seen to be one. */
   coalesce(): Self {
     return this.pieces.length > 1 ? this.withPieces(coalescePieces(this.pieces)) : this.self;
   }

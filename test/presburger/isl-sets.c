@@ -11,13 +11,16 @@
 #include <isl/union_map.h>
 #include <isl/union_set.h>
 #include <isl/val.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <time.h>
 
-/* Random inputs can be very hard; isl gives up after this many operations. */
+/* Random inputs can be very hard; isl gives up after this many operations, or seconds of processor time. */
 #define MAX_OPERATIONS 20000000
+#define MAX_SECONDS 3
 #define COLUMNS isl_dim_cst, isl_dim_param, isl_dim_set, isl_dim_div
 
 static isl_ctx *ctx;
@@ -120,6 +123,8 @@ static char *perform(const char *operation, const char *first, const char *secon
   return NULL;
 }
 
+static void give_up(int signal) { isl_ctx_abort(ctx); }
+
 int main(int argc, char **argv) {
   int runs = argc > 1 ? atoi(argv[1]) : 1;
   char *line = NULL;
@@ -127,13 +132,16 @@ int main(int argc, char **argv) {
   ctx = isl_ctx_alloc();
   isl_options_set_on_error(ctx, ISL_ON_ERROR_CONTINUE);
   isl_ctx_set_max_operations(ctx, MAX_OPERATIONS);
+  signal(SIGVTALRM, give_up);
   while (getline(&line, &capacity, stdin) > 0) {
     char *operation = strtok(line, "\t\n"), *first = strtok(NULL, "\t\n"), *second = strtok(NULL, "\t\n");
     char *text = NULL;
     long long best = -1;
-    for (int run = 0; run < runs; run++) {
+    for (int run = 0; run < runs && (run == 0 || text); run++) {
       free(text);
       isl_ctx_reset_operations(ctx);
+      isl_ctx_resume(ctx);
+      setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = MAX_SECONDS}, NULL);
       text = perform(operation, first, second);
       if (best < 0 || elapsed < best) best = elapsed;
     }
