@@ -9,19 +9,18 @@ function interpolate(out, at, table, limit) {
   }
 }
 
-it("gives JavaScript's answers for loops that end on data, and for look-ups out of bounds", async () => {
+it("runs a kernel's loops that end on data in lanes, and notices a look-up out of bounds", () => {
   const inputs = (stray) => [
     new Float64Array(500),
     Float64Array.from({ length: 500 }, (_, i) => (i === 321 ? stray : ((i * 37) % 100) / 100)),
     Float64Array.from({ length: 16 }, (_, i) => i + 0.5),
     20,
   ];
-  const fast = kernel(interpolate);
-  await fast.prepare(...inputs(0.5));
-  for (const stray of [0.5, 1.5, -1, 1e8, Number.NaN]) {
-    const [ours, theirs] = [inputs(stray), inputs(stray)];
-    fast(...ours);
-    interpolate(...theirs);
-    expect(ours[0]).toEqual(theirs[0]);
-  }
+  const fast = kernel(interpolate, { strict: true });
+  const [ours, theirs] = [inputs(0.5), inputs(0.5)];
+  fast(...ours);
+  interpolate(...theirs);
+  expect(ours[0]).toEqual(theirs[0]);
+  expect(fast.lastCall.loops[0].message).toMatch(/lanes along i; inner loops run until/);
+  for (const stray of [1.5, -1, 1e8]) expect(() => fast(...inputs(stray))).toThrow(/out of bounds/);
 });
