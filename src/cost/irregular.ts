@@ -39,7 +39,7 @@ const OCCUPANCY = 0.6;
 const MISPREDICTION = 14;
 const LOAD_LATENCY = 5;
 /** For each lane: of a gather instruction, of separate loads, and of a masked access where there is no such thing. */
-const [GATHERED, PIECED_TOGETHER, BRANCHED] = [1, 1.6, 4];
+const [GATHERED, PIECED_TOGETHER, BRANCHED] = [1, 2, 4];
 /** Instructions in a tile, beyond which decoding and compiling cost more than a wider one gains. */
 const LARGEST_TILE = 800;
 const MOST_LANES = 64;

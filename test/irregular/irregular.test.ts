@@ -109,6 +109,6 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
       ),
     );
     expect(verdicts.flatMap(({ fault }, seed) => (fault ? `seed ${seed}: ${fault}` : []))).toEqual([]);
-    expect(verdicts.filter(({ strategies }) => strategies.includes("irregular")).length).toBeGreaterThan(4);
+    expect(verdicts.filter(({ strategies }) => strategies.includes("irregular")).length).toBeGreaterThan(8);
   });
 });

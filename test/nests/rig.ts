@@ -246,7 +246,7 @@ export class Rig {
     const module = this.moduleOf(build);
     const triple = module.targetTriple;
     if (build.planFor) module.targetTriple = triple.replace(/^\w+/, build.planFor);
-    if (build.target ?? build.planFor) module.targetTriple = module.targetTriple.replace(/-\w+/, `-${OWN_VENDOR}`);
+    if (build.target ?? build.planFor) module.targetTriple = module.targetTriple.replace(/-\w+|$/, `-${OWN_VENDOR}`);
     const verdicts = cases
       .map((one) => ({ ...one, options: { ...one.options, stack } }))
       .map((one) => optimiseCase(module, build.target ? withoutThreads(one) : one));
