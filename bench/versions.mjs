@@ -15,7 +15,15 @@ const run = (program, ...args) => execFileSync(program, args, { cwd: folder, enc
 
 /** Processor seconds of compiling, bytes of code, and the best seconds of running. */
 function measure(kernel, flag) {
-  const command = [process.execPath, near("../dist/loopwright.js"), "cc", "-O3", flag, "-c", near(`kernels/c/${kernel}.c`)];
+  const command = [
+    process.execPath,
+    near("../dist/loopwright.js"),
+    "cc",
+    "-O3",
+    flag,
+    "-c",
+    near(`kernels/c/${kernel}.c`),
+  ];
   const timer = ["-c", 'TIMEFORMAT="%U %S"; time "$@"', "bash", ...command, "-o", "kernel.o"];
   const { status, stderr } = spawnSync("bash", timer, { cwd: folder, encoding: "utf8" });
   if (status !== 0) throw new Error(stderr);
@@ -32,7 +40,12 @@ try {
   console.log("over -march=native".padEnd(26), "compile time", "code size", "speed");
   for (const [at, flag] of BUILDS.entries()) {
     const [time, size, seconds] = [0, 1, 2].map((figure) => mean((all) => all[at][figure] / all[0][figure]));
-    console.log(flag.padEnd(26), time.toFixed(2).padStart(12), size.toFixed(2).padStart(9), (1 / seconds).toFixed(2).padStart(5));
+    console.log(
+      flag.padEnd(26),
+      time.toFixed(2).padStart(12),
+      size.toFixed(2).padStart(9),
+      (1 / seconds).toFixed(2).padStart(5),
+    );
   }
 } finally {
   rmSync(folder, { recursive: true, force: true });

@@ -31,7 +31,17 @@ describeWith(["clang-15", "clang-19", "clang-22", "qemu-x86_64"], "versions for 
   it("still run as WebAssembly", () => {
     succeed(["clang-22", "-O0", ...SOURCE, "-o", "plain"]);
     succeed(["clang-22", "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", ...SOURCE, "-o", "in.ll"]);
-    succeed([process.execPath, loopwright, "opt", "-O2", "-S", "-lw-count-runs=optimised_runs", "in.ll", "-o", "out.ll"]);
+    succeed([
+      process.execPath,
+      loopwright,
+      "opt",
+      "-O2",
+      "-S",
+      "-lw-count-runs=optimised_runs",
+      "in.ll",
+      "-o",
+      "out.ll",
+    ]);
     const { stdout } = succeed([process.execPath, loopwright, "run", "-O0", "out.ll"]);
     expect(stdout).toBe(succeed(["./plain"]).stdout.replace(/0$/, "1"));
   });
