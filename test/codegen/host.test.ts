@@ -13,6 +13,21 @@ const REPEATED = `double a[16][8000], out[8000];
 void pause(void);
 void thrice(int n) { ${COLUMN_SUMS} pause(); ${COLUMN_SUMS} pause(); ${COLUMN_SUMS} }`;
 
+const LOCAL_ROWS = `void pause(void);
+static void row(int m, const double *a, const double *b, double *c) {
+  double sums[500];
+  for (int j = 0; j < 500; j++) {
+    sums[j] = 0;
+    for (int k = 0; k < m; k++) sums[j] += a[k] * b[k * 500 + j];
+  }
+  for (int j = 0; j < 500; j++) c[j] = sums[j] + sums[499 - j];
+}
+void twice(int n, int m, double *a, const double *b, double *c) {
+  for (int i = 0; i < n; i++) row(m, a + i * m, b, c + i * 500);
+  pause();
+  for (int i = 0; i < n; i++) row(m, c + i * m, b, a + i * 500);
+}`;
+
 /** `reload` may keep `*gain` in a register only while LLVM knows that a store to `field` cannot change it. */
 const STATIC_POINTERS = `#include <stdlib.h>
 static double *field, *gain;
@@ -60,6 +75,12 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     expect(bodyOf(stdout, "thrice")).not.toContain("alloca");
     expect(bodyOf(stdout, "thrice").match(/@thrice\.fast\(/g)).toHaveLength(3);
     expect(stdout.match(/^define .*@thrice\./gm)).toHaveLength(2);
+  });
+
+  it("still lets the local arrays of its nests share their room", () => {
+    const { read } = compile(LOCAL_ROWS, "-fstack-usage", "-o", "a.s");
+    expect(read("a.su")).toContain("twice.fast");
+    expect(Number(/:twice\t(\d+)/.exec(read("a.su"))[1])).toBeLessThan(4500);
   });
 
   it("is inlined at the cost that it had", () => {

@@ -80,7 +80,6 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
     ]),
   );
   const location = extent.loops[0].header.terminator.debugLoc ?? entry.terminator.debugLoc;
-  removeLifetimeMarkers(extent);
 
   const original = splitBlock(entry.terminator, "original");
   const sources = extent.edgesInto(exit).map(({ from }) => (from === entry ? original : from));
@@ -139,6 +138,7 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
       );
       for (const use of uses) use.set(phi);
     }
+    removeLifetimeMarkers(extent);
     updateAnalyses(extent, staysApart, options.regions);
     return { entry: start, end, refusal };
   };
@@ -153,15 +153,22 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   };
 }
 
-/** A slot without markers is live throughout, which is right for both versions. */
-function removeLifetimeMarkers({ instructions }: Extent): void {
-  for (const marker of instructions) {
-    if (marker.erased || marker.opcode !== "call" || !isLifetimeMarker(marker)) continue;
-    const pointers = new Set([underlyingObject(markedPointer(marker))]);
+/**
+ * The new loops do not pass the markers in the original ones, so a slot that is used outside those must be live throughout.
+ * The others keep theirs, and with them the room that they share in the frame.
+ */
+function removeLifetimeMarkers(extent: Extent): void {
+  const markers = extent.instructions
+    .filter((at) => at.opcode === "call")
+    .filter((at) => !at.erased && isLifetimeMarker(at));
+  for (const slot of new Set(markers.map((marker) => underlyingObject(markedPointer(marker))))) {
+    const pointers = new Set([slot]);
+    const users: Instruction[] = [];
     for (const pointer of pointers)
-      for (const user of pointer.instructionUsers) {
-        if (isLifetimeMarker(user)) user.erase();
-        else if (pointers.has(underlyingObject(user))) pointers.add(user);
-      }
+      for (const user of pointer.instructionUsers)
+        if (pointers.has(underlyingObject(user))) pointers.add(user);
+        else users.push(user);
+    if (users.every((user) => isLifetimeMarker(user) || extent.contains(user))) continue;
+    for (const user of users) if (isLifetimeMarker(user)) user.erase();
   }
 }
