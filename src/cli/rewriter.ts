@@ -1,7 +1,5 @@
 /** What `cc`, `flang` and `rustc` share. A build runs them for every file, so the optimiser is loaded only when needed. */
-import { createHash } from "node:crypto";
-import { appendFileSync, readFileSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { appendFileSync } from "node:fs";
 import { NEWEST_LLVM } from "../ir/dialect.ts";
 import { StackRestraints } from "../target/stack.ts";
 import type { Rewriter } from "../toolchain/compilation.ts";
@@ -15,12 +13,6 @@ export const isOurs = (arg: string): boolean => isLoopFlag(arg) || arg === "--he
 
 /** The IR is of an LLVM that is newer than any we know, and has something that we cannot read. */
 export class NewerLLVMError extends Error {}
-
-/** Our version, and a digest of our code: caches compare this, and two builds of one version may differ. */
-export function buildLine(): string {
-  const script = readFileSync(join(dirname(realpathSync(process.argv[1])), "chunks", "commands.script"));
-  return `${VERSION_LINE} (${createHash("sha1").update(script).digest("hex").slice(0, 12)})`;
-}
 
 /** `compiler` is its name, for messages. */
 export function rewriterFor(

@@ -3,11 +3,10 @@ import { CLANG, type Driver, FLANG } from "../../toolchain/find-compiler.ts";
 import { withRawBytes } from "../../toolchain/raw-bytes.ts";
 import { expandResponseFiles } from "../../toolchain/response-files.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
-import { carriedFlags, dependencyFlags, trailerOf } from "../carried-flags.ts";
 import { type CommandLine, parseCommandLine } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
 import { LOOP_FLAGS, type LoopFlags } from "../loop-flags.ts";
-import { buildLine, isLoopFlag, isOurs, rewriterFor } from "../rewriter.ts";
+import { isLoopFlag, isOurs, rewriterFor } from "../rewriter.ts";
 
 const CC: CommandLine<LoopFlags> = {
   usage: "loopwright cc [clang's arguments] [options]",
@@ -43,17 +42,25 @@ export const flang = (args: readonly string[]): Promise<ExitStatus> => standIn(F
 async function standIn(driver: Driver, command: CommandLine<LoopFlags>, given: readonly string[]): Promise<ExitStatus> {
   const all = expandResponseFiles(withRawBytes(given));
   const args = all.filter((arg) => !isOurs(arg));
-  const ours = [...carriedFlags(args, all.filter(isLoopFlag)), ...all.filter(isOurs)];
+  // Most command lines have no flag of ours and no preprocessed file, and need not wait for this to load.
+  const carrier = all.some((arg) => isLoopFlag(arg) || /\.ii?$/.test(arg))
+    ? await import("../carried-flags.ts")
+    : undefined;
+  const ours = [...(carrier?.carriedFlags(args, all.filter(isLoopFlag)) ?? []), ...all.filter(isOurs)];
   const options = parseCommandLine(command, ours)?.flags;
   if (options === undefined) return 0;
   const listsDependencies = driver === CLANG && args.some((arg) => /^-(Wp,-)?MM?D?(,|$)/.test(arg));
   const rewriter = rewriterFor(driver.name, args, options);
-  const status = await driveClang(driver, [...(listsDependencies ? dependencyFlags(ours) : []), ...args], {
-    ...rewriter,
-    trailer: ours.length > 0 ? () => trailerOf(ours) : undefined,
-  });
+  const status = await driveClang(
+    driver,
+    [...(carrier && listsDependencies ? carrier.dependencyFlags(ours) : []), ...args],
+    {
+      ...rewriter,
+      trailer: carrier && ours.length > 0 ? () => carrier.trailerOf(ours) : undefined,
+    },
+  );
   if (status === 0) rewriter.saveRecords();
   // The compiler's own first line stays the first, for the build systems that read it. ccache hashes both.
-  if (status === 0 && args.includes("--version")) writeToStdout(`${buildLine()}\n`);
+  if (status === 0 && args.includes("--version")) writeToStdout(`${(await import("../build-line.ts")).buildLine()}\n`);
   return status;
 }

@@ -5,7 +5,7 @@ import { type CommandLine, parseCommandLine } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
 import { LOOP_FLAGS, type LoopFlags } from "../loop-flags.ts";
 import { printDiagnostic } from "../messages.ts";
-import { buildLine, isOurs, rewriterFor } from "../rewriter.ts";
+import { isOurs, rewriterFor } from "../rewriter.ts";
 
 const COMMAND_LINE: CommandLine<LoopFlags> = {
   usage: "loopwright rustc [rustc's arguments] [options]",
@@ -42,6 +42,6 @@ export async function rustc(given: readonly string[]): Promise<ExitStatus> {
   // Cargo builds anew when the answer to -vV changes. Build scripts parse the short answer, so that stays as it is.
   const isVerbose = args.some((arg) => /^(--verbose|-V?vV?)$/.test(arg));
   if (status === 0 && isVerbose && new RustcCommandLine(args).asksForVersion)
-    writeToStdout(`wrapper: ${buildLine()}\n`);
+    writeToStdout(`wrapper: ${(await import("../build-line.ts")).buildLine()}\n`);
   return status;
 }
