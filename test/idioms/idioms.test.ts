@@ -34,6 +34,18 @@ describeWith(["rustc", "clang-22"], "Rust's idioms", () => {
     const [slow] = slowNests("rustc", "rustc", ["-O", source("idioms.rs")], ["131", "131 5", "1", "0"]);
     expect(slow).toEqual([]);
   });
+
+  it("are found where rustc has inlined none of their iterators", () => {
+    const command = [
+      process.execPath,
+      loopwright,
+      "explain",
+      "--json",
+      join(root, "bench/kernels/rust/matmul-iter.rs"),
+    ];
+    const { nests } = JSON.parse(projectIn(scratch).succeed(command).stdout);
+    expect(nests.find(({ function: name }) => name.endsWith("kernel")).status).toBe("optimised");
+  });
 });
 
 describeWith(["flang-22"], "Fortran's idioms", () => {
@@ -42,4 +54,17 @@ describeWith(["flang-22"], "Fortran's idioms", () => {
     const [slow] = slowNests("flang-22", "flang", flags, ["131", "131 2", "67 -1", "1", "0"]);
     expect(slow.filter((name) => name !== "whole_arrays")).toEqual([]);
   });
+});
+
+it("keeps the type tag of a descriptor whose copy is taken apart", () => {
+  const ir = `define i64 @f(ptr %p) {
+    %copy = alloca { ptr, i64 }
+    call void @llvm.memcpy.p0.p0.i32(ptr %copy, ptr %p, i32 16, i1 false), !tbaa !0
+    %field = getelementptr { ptr, i64 }, ptr %copy, i32 0, i32 1
+    %size = load i64, ptr %field
+    ret i64 %size
+  }
+  !0 = !{!1, !1, i64 0}  !1 = !{!"descriptor member", !2, i64 0}  !2 = !{!"root"}`;
+  const { stdout } = projectIn(scratch).succeed([process.execPath, loopwright, "opt", "-passes=sroa"], { input: ir });
+  expect(stdout).toMatch(/load i64, .*!tbaa/);
 });

@@ -17,6 +17,7 @@ import {
   type Value,
   vectorType,
 } from "../../ir/index.ts";
+import { withTypeTagOf } from "../edit/type-tags.ts";
 
 const LANES = [0, 1];
 const CARRIERS = /^(load|store|phi|select|(insert|extract)(element|value)|call|invoke|ret)$/;
@@ -58,9 +59,11 @@ function lanesOf(instruction: Instruction): Value[] | undefined {
             : type.kind === "struct"
               ? builder.gep(type, pointer, [0, constInt(i32, at)])
               : builder.gep(laneType, pointer, [at]);
-        return instruction.opcode === "load"
-          ? builder.load(laneType, address, options)
-          : builder.store(lane(instruction.value, at), address, options);
+        const access =
+          instruction.opcode === "load"
+            ? builder.load(laneType, address, options)
+            : builder.store(lane(instruction.value, at), address, options);
+        return withTypeTagOf(instruction, access);
       });
     }
     case "select": {

@@ -1,6 +1,7 @@
 /** Recognises, before slots are promoted, loops that walk through memory until they find something. */
 import type { Loop } from "../../analysis/index.ts";
 import { type BasicBlock, type Instruction, i8, isCallLike, isOpcode, type Value } from "../../ir/index.ts";
+import { constantOffset } from "../edit/address.ts";
 
 /** How many of the instructions behind a value are looked at. */
 const MAX_SOURCES = 32;
@@ -44,12 +45,21 @@ export function isSearch(loop: Loop): boolean {
   });
 }
 
+/** A member of a local struct, or a slot that a call fills: `sourcesOf` does not see what is put there. */
+function readsLocalObject(load: Instruction): boolean {
+  if (load.opcode !== "load") return false;
+  const { base } = constantOffset(load.pointer, load.fn.module.dataLayout);
+  const isFilledByCall = (user: Instruction): boolean => isCallLike(user) && user.intrinsic === null;
+  return isOpcode(base, "alloca") && (base !== load.pointer || base.instructionUsers.some(isFilledByCall));
+}
+
 /** Whether the loop, or one around it, may turn out to have a counter. A call can hide one, as an iterator's does. */
 export function mayBeCounted(loop: Loop): boolean {
   for (let around: Loop | null = loop; around !== null; around = around.parent) {
     const level = around;
     const counts = ({ terminator }: BasicBlock): boolean =>
-      advances(terminator, level) || sourcesOf(terminator, level).some(isCallLike);
+      advances(terminator, level) ||
+      sourcesOf(terminator, level).some((source) => isCallLike(source) || readsLocalObject(source));
     if (level.exitingBlocks().some(counts)) return true;
   }
   return false;

@@ -1,4 +1,5 @@
 /** Gives each piece of a slot a slot of its own, and turns every access into loads and stores of whole pieces. */
+
 import {
   type AllocaInst,
   constInt,
@@ -14,6 +15,7 @@ import {
 } from "../../ir/index.ts";
 import { insertSlot, suffixed } from "../edit/make.ts";
 import { markedPointer } from "../edit/slots.ts";
+import { withTypeTagOf } from "../edit/type-tags.ts";
 import type { Field, SlotUses, Transfer } from "./accesses.ts";
 import type { Piece } from "./pieces.ts";
 
@@ -128,8 +130,8 @@ function rewriteTransfer({ call, start, isTarget }: Transfer, parts: readonly Pa
     const offset = part.start - start;
     const address = offset === 0 ? other : builder.gep(i8, other, [offset], { flags: Flag.inbounds });
     const align = offset === 0 ? otherAlign : Math.min(otherAlign, offset & -offset);
-    if (isTarget) builder.store(builder.load(part.type, address, { align }), part.slot);
-    else builder.store(builder.load(part.type, part.slot), address, { align });
+    if (isTarget) builder.store(withTypeTagOf(call, builder.load(part.type, address, { align })), part.slot);
+    else withTypeTagOf(call, builder.store(builder.load(part.type, part.slot), address, { align }));
   }
   call.erase();
 }
