@@ -1,26 +1,30 @@
 /** How much planning a nest may take: the more it may gain, the more. */
 import type { Scop, Statement } from "../scop/model.ts";
+import { accessesMemory } from "../scop/operations.ts";
+import { involves } from "../scop/polynomial.ts";
 
-/** For each stage of one nest: under a second of work. */
+/** For each stage of one nest: about two seconds of work. */
 const FULL_BUDGET = 600_000;
-/** Enough for a few statements in two loops, as in a transposition or a matrix times a vector. */
-const SMALL_BUDGET = 100_000;
-/** A shallow nest with more has little reuse to find, and planning takes the square of their number. */
-const MOST_SHALLOW_STATEMENTS = 16;
+/** Without reuse the gain is at most that of lanes. A softmax over rows takes 125,000. */
+const STREAMING_BUDGET = 200_000;
+/** Planning takes the square of the number of statements, and the benchmarks' nests that gain have at most so many. */
+const MOST_STATEMENTS = 16;
 /** A loop of at most so many iterations stays in the cache, and so does what it would share. */
 const SHORT_TRIPS = 16;
 
-/** How many of a statement's loops may be long. */
-function longLoopsOf({ domain, loops }: Statement): number {
-  const first = domain.dimension - loops.length;
+/** Whether a long loop comes back to the same elements, as in a matrix product or a time loop. */
+function hasReuse({ domain, loops, operations }: Statement): boolean {
   const isShort = (variable: number): boolean =>
     domain.inequalities.some(
       (row) => row[0] < SHORT_TRIPS && row.every((entry, at) => at === 0 || entry === (at === variable + 1 ? -1 : 0)),
     );
-  return loops.filter((_, depth) => !isShort(first + depth)).length;
+  const long = loops.map((_, depth) => domain.dimension - loops.length + depth).filter((counter) => !isShort(counter));
+  const offsets = operations
+    .filter(accessesMemory)
+    .flatMap(({ access }) => (access.array.kind === "memory" ? [access.offset] : []));
+  return long.length > 1 && offsets.some((offset) => long.some((counter) => !involves(offset, counter)));
 }
 
 export function budgetFor({ statements }: Scop): number {
-  const depth = Math.max(0, ...statements.map(longLoopsOf));
-  return depth === 0 || (depth <= 2 && statements.length > MOST_SHALLOW_STATEMENTS) ? SMALL_BUDGET : FULL_BUDGET;
+  return statements.length <= MOST_STATEMENTS && statements.some(hasReuse) ? FULL_BUDGET : STREAMING_BUDGET;
 }

@@ -40,6 +40,11 @@ export interface FoundScops {
 const DEFAULT_BUDGET = 300_000;
 /** The most nests that are put in one SCoP, so that the work on a function grows as its length does. */
 const MAX_NESTS = 12;
+/**
+ * In instructions. Larger neighbours are modelled apart: their own work outweighs what they could share, and a joint
+ * plan that came to nothing would have to be made again for each. In the benchmarks they have at most 100.
+ */
+const MAX_JOINT_SIZE = 250;
 const MAX_BLOCKS_BETWEEN = 64;
 /** The most loops that a `switch` may choose between. One call runs only one of them, but all would be planned. */
 const MAX_ALTERNATIVES = 4;
@@ -54,6 +59,10 @@ function switchBetween(loops: readonly Loop[]): Instruction | undefined {
 
 function depthOf(loop: Loop): number {
   return loop.preorder().reduce((deepest, inner) => Math.max(deepest, inner.depth), 0) - loop.depth + 1;
+}
+
+function sizeOf(loops: readonly Loop[]): number {
+  return loops.flatMap(({ blocks }) => blocks).reduce((size, block) => size + block.instructions.length, 0);
 }
 
 class Finder {
@@ -101,7 +110,8 @@ class Finder {
     const runs: Loop[][] = [];
     for (const loop of siblings) {
       const run = runs.at(-1);
-      if (run !== undefined && run.length < MAX_NESTS && this.leadsOn(run[run.length - 1], loop)) run.push(loop);
+      const isShort = run !== undefined && run.length < MAX_NESTS && sizeOf([...run, loop]) <= MAX_JOINT_SIZE;
+      if (isShort && this.leadsOn(run[run.length - 1], loop)) run.push(loop);
       else runs.push([loop]);
     }
     return runs;

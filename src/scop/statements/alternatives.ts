@@ -14,7 +14,7 @@ function blocksAfter({ extent }: Context, start: BasicBlock): Set<BasicBlock> {
 }
 
 /**
- * The effects among `effects` that store where `effect` does, if exactly one of them runs whenever affine conditions allow
+ * Those of `effects` that store where `effect` does, if exactly one of them runs whenever affine conditions allow
  * and nothing else touches the array before the last. The arms' values can then be selected, and stored by the last.
  */
 export function alternativesOf(

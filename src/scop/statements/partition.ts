@@ -146,7 +146,7 @@ export class Partition {
     });
   }
 
-  /** Finds all effects, starting from the effects and results and following what they need. */
+  /** Finds all effects, starting from the stores, calls and results and following what they need. */
   private gather(results: readonly Instruction[]): void {
     this.cells = new Map();
     this.needs = new Map();
