@@ -16,6 +16,7 @@ import { versionLikelySizes } from "./canonical/likely-sizes.ts";
 import { dropPromises, unwrapOptions } from "./canonical/options.ts";
 import { type HelperSummaries, hasLoop, summarise } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
+import { guardTableBounds } from "./canonical/table-bounds.ts";
 import { unknownIn } from "./canonical/understood.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
 import { removeUnreachableBlocks } from "./edit/cfg.ts";
@@ -67,6 +68,7 @@ export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = n
   forwardSwappedPointers(fn);
   pinConditionalCalls(fn);
   unrollLoops(fn, periodicLoops(fn));
+  guardTableBounds(fn);
 }
 
 /** The same for a function that is in SSA form and has no helpers to inline, as our JavaScript front end makes them. */

@@ -91,6 +91,27 @@ describeWith(["clang-22"], "from real programs,", () => {
     expect([32, 35].map(runsFor)).toEqual([1, 4]);
   });
 
+  it.each([
+    ["a count", "for (int t = 0; t < taps[i]; t++) sum += x[j * 100 + first[i] + t] * z[i * 8 + t];"],
+    ["two ends", "for (int t = first[i]; t <= last[i]; t++) sum += x[j * 100 + t] * *w++;"],
+  ])("a loop bounded by %s from tables runs to the greatest, unless they differ widely", (_, loop) => {
+    const kernel = `int first[30], last[30], taps[30];
+      KERNEL f(int h, int n) {
+        for (int j = 0; j < h; j++)
+          for (int i = 0; i < n; i++) {
+            float sum = 0, *w = z + i * 8;
+            ${loop}
+            y[j * n + i] = sum;
+          }
+      }
+      static void fill(int most) {
+        for (int i = 0; i < 30; i++) first[i] = 2 * i, taps[i] = i == 7 ? most : 2 + i % 3, last[i] = first[i] + taps[i] - 1;
+      }`;
+    expect(
+      runsOf(kernel, ["fill(5); f(19, 30)", "fill(2); f(3, 11)", "fill(0); f(3, 11)", "fill(30); f(19, 30)"], FORCED),
+    ).toBe(2);
+  });
+
   it("neighbours chosen by ?: in three dimensions are cut only along the rows", () => {
     const kernel = `KERNEL f(int nx, int ny, int nz, float *now, float *next) {
       for (int s = 0; s < 4; s++) {

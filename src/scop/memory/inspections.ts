@@ -6,11 +6,13 @@
 
 import type { Loop } from "../../analysis/index.ts";
 import type { Instruction, LoadInst, Value } from "../../ir/index.ts";
+import { isRaisableLimit } from "../../transforms/canonical/table-bounds.ts";
 import { ARITHMETIC_FOR_AN_INSPECTION, arithmeticIn } from "../../transforms/canonical/vectoriser-obstacles.ts";
 import type { LoopBounds } from "../algebra/bounds.ts";
 import { project } from "../algebra/sets.ts";
+import { plus } from "../algebra/terms.ts";
 import { isSpeculatable } from "../flow/screen.ts";
-import { type Polynomial, subtract, variable } from "../polynomial.ts";
+import { type Polynomial, scale, subtract, variable } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 
@@ -22,11 +24,17 @@ export interface Inspection {
   readonly inductions: ReadonlyMap<Value, Polynomial>;
 }
 
+/** So many iterations cost less than starting a loop does. */
+const SHORT_LOOP = 4;
+
 export class Inspections {
   /** Whether a load reads an array that the extent never writes. Until the arrays are known, that is judged by its spelling. */
   private isReadOnly = (load: LoadInst): boolean => !this.context.invariants.isPlainlyWritten(load);
   /** By data symbol. */
   readonly found: Map<number, Inspection> = new Map();
+
+  /** The loops with a raised limit. */
+  private readonly entered = new Set<Loop>();
 
   constructor(private readonly context: Context) {}
 
@@ -37,13 +45,24 @@ export class Inspections {
       if (load.opcode === "load" && !isReadOnly(load)) throw new Rejection("data-bound", load);
   }
 
-  /** For the length of a row in a table of rows: an invariant that equals it, and what must hold for that. */
-  commonLength(id: number, tested: Loop): { length: Polynomial; provided: Polynomial } | undefined {
+  /**
+   * For a loop's bound from data: an invariant that can stand for it, and what must hold for that. The rows of a table
+   * must be equally long. A limit that may be raised is the greatest, if that at most about triples the iterations.
+   * Its loop is assumed never to be empty, so that what its body looks up in every iteration can be inspected.
+   */
+  commonLength(id: number, tested: Loop): { length: Polynomial; provided: Polynomial[] } | undefined {
     const definition = this.context.symbols.definition(id);
-    const inspection = definition.kind === "data" ? this.plan(definition.value, tested) : undefined;
-    if (!inspection?.slice.some(({ opcode, type }) => opcode === "load" && type.kind === "ptr")) return undefined;
+    if (definition.kind !== "data") return undefined;
+    const inspection = this.plan(definition.value, tested);
+    const isRaisable = isRaisableLimit(definition.value);
+    if (!inspection?.slice.some(({ opcode, type }) => opcode === "load" && (isRaisable || type.kind === "ptr")))
+      return undefined;
     this.found.set(id, inspection);
-    return { length: this.symbol(id, false), provided: subtract(this.symbol(id, false), this.symbol(id, true)) };
+    if (isRaisable) this.entered.add(tested);
+    const [least, greatest] = [this.symbol(id, false), this.symbol(id, true)];
+    return isRaisable
+      ? { length: greatest, provided: [plus(subtract(scale(least, 3), greatest), SHORT_LOOP), plus(least, -1)] }
+      : { length: least, provided: [subtract(least, greatest)] };
   }
 
   extreme(id: number, greatest: boolean): Polynomial | undefined {
@@ -94,7 +113,15 @@ export class Inspections {
       .filter((instruction) => !inductions.has(instruction))
       .sort((a, b) => extent.position(a) - extent.position(b));
     let block = domains.affineDominator(value.block);
-    const isReached = (instruction: Instruction): boolean => extent.dominates(instruction.block, block);
+    const used = symbols.countersIn(...inductions.values());
+    const around = extent.loopsAround(block).at(-1);
+    const isGuardPassed =
+      around !== undefined &&
+      this.entered.has(around) &&
+      block.singlePredecessor === around.header &&
+      !used.includes(this.context.counting.counter(around));
+    const certain = isGuardPassed ? block.successors[0] : block;
+    const isReached = (instruction: Instruction): boolean => extent.dominates(instruction.block, certain);
     if (
       ![...slice].every(
         (instruction) =>
@@ -102,7 +129,6 @@ export class Inspections {
       )
     )
       return undefined;
-    const used = symbols.countersIn(...inductions.values());
     // A loop's header runs whenever the loop is entered.
     const headed = extent.loopHeadedBy(block);
     if (headed !== undefined && !used.includes(this.context.counting.counter(headed)))

@@ -206,7 +206,7 @@ export class Counting {
       needs = strictNeeds(
         loop.header.terminator,
         [{ needs: needs.map((need) => ({ ...need, constraint: fixed(need.constraint) })) }],
-        common.provided,
+        ...common.provided,
       );
     }
     return { holds, needs };

@@ -2,6 +2,7 @@
  * Integers and pointers as polynomials in counters and invariants. Unlike scalar evolution, this does not stop at an
  * extension that may wrap: it goes on, and notes what must be true for that to be right.
  */
+
 import { addressStep } from "../../analysis/index.ts";
 import {
   type BasicBlock,
@@ -15,6 +16,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
+import { isRaisableLimit } from "../../transforms/canonical/table-bounds.ts";
 import { integerRange } from "../algebra/intervals.ts";
 import { content, degree, equal, magnitude, negate, ONE, plus } from "../algebra/terms.ts";
 import {
@@ -180,7 +182,9 @@ export class Evaluator {
       if (value.opcode === "phi") return mergedValue(this.context, value);
       if (this.context.invariants.has(value)) return undefined;
       if (value.opcode === "select") return selectedValue(this.context, value);
-      return value.opcode === "freeze" ? { ...this.at(value.value, value.block), exact: false } : undefined;
+      return value.opcode === "freeze" && !isRaisableLimit(value)
+        ? { ...this.at(value.value, value.block), exact: false }
+        : undefined;
     });
   }
 

@@ -31,7 +31,7 @@ const isUnderstoodAttribute = listed(`
 export const isDroppableMetadata: (name: string) => boolean = listed(`
   dbg DIAssignID tbaa tbaa.struct alias.scope noalias range nonnull noundef nofpclass align dereferenceable*
   invariant.load prof unpredictable annotation fpmath llvm.loop llvm.access.group llvm.mem.parallel_loop_access
-  nosanitize srcloc inline_history`);
+  nosanitize srcloc inline_history lw.*`);
 
 /** These are kept where they stand. */
 const isKeptMetadata = listed(`

@@ -44,12 +44,13 @@ function reloadsInvariants(loop: Loop, instructions: readonly Instruction[]): bo
   });
 }
 
-/** LLVM cannot bound such an index, to test for overlap. We can, by going through the indices first. */
-function gathersForMuchWork(loop: Loop, instructions: readonly Instruction[]): boolean {
-  const isIndex = (load: Instruction): boolean => load.opcode === "load" && load.type.kind === "int";
-  const isGather = (load: Instruction): boolean =>
-    load.opcode === "load" && sourcesOf(load.pointer, loop).some((index) => isIndex(index) && advances(index, loop));
-  return arithmeticIn(instructions) >= 4 * ARITHMETIC_FOR_AN_INSPECTION && instructions.some(isGather);
+/** Whether the loop loads at indices that it reads as it goes. */
+export function gathers(loop: Loop): boolean {
+  const isIndex = (load: Instruction): boolean =>
+    load.opcode === "load" && load.type.kind === "int" && advances(load.pointer, loop);
+  return loop.blocks.some(({ instructions }) =>
+    instructions.some((load) => load.opcode === "load" && sourcesOf(load.pointer, loop).some(isIndex)),
+  );
 }
 
 export function stopsVectoriser(loop: Loop): boolean {
@@ -62,6 +63,7 @@ export function stopsVectoriser(loop: Loop): boolean {
     pragmasOf(loop).likelySize !== undefined ||
     instructions.some(isStopping) ||
     reloadsInvariants(loop, instructions) ||
-    gathersForMuchWork(loop, instructions)
+    // LLVM cannot bound such indices, to test for overlap. We can, by going through them first.
+    (arithmeticIn(instructions) >= 4 * ARITHMETIC_FOR_AN_INSPECTION && gathers(loop))
   );
 }
