@@ -95,7 +95,7 @@ function measure(text) {
     const main = new Function(RUNTIME, code.toString())(() => runtime);
     const rounds = [];
     for (let spent = 0; rounds.length < 2 || (rounds.length < ROUNDS && spent < ENOUGH); spent += trial.time) {
-      Object.assign(trial, { isCompiled, time: 0 });
+      Object.assign(trial, { isCompiled, time: 0, depth: 0 });
       rounds.push({ value: main(), time: trial.time });
     }
     return { value: rounds[0].value, time: Math.min(...rounds.map(({ time }) => time)) };

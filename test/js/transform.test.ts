@@ -1,6 +1,7 @@
 /** A transformed module does what it did, and its kernels see the names that it sees. */
 import { expect, it } from "vitest";
 import { obstacleTo, Survey } from "../../src/js/transform/survey.ts";
+import { instrumentLive } from "../../src/tools/on-load.ts";
 import { runBothWays } from "./directives.ts";
 import { expectSame } from "./helpers.ts";
 
@@ -46,6 +47,10 @@ it.each([
     "lines without semicolons",
     "let n = 0\nconst a = () => {}\n[1, 2].forEach((x) => { n += x })\nconst b = () => () => {}\n`x`\nreturn n",
   ],
+  [
+    "each form of return",
+    'function f(x) { "use kernel"; try { if (x === 0) return; else if (x === 1) return(1),2\nelse if (x === 2) return\n(x++)\nif (x === 4) return function () {}\nreturn x++\n[9] } finally {} }\nreturn [0, 1, 2, 3, 4].map(f).map((r) => r?.name ?? r)',
+  ],
   ["keywords with no space", "const a = function(){return()=>n++}; let n = 1; return a()()"],
   ["functions declared twice", "function g() { return 1 } function g() { return 2 } return g()"],
   [
@@ -70,10 +75,18 @@ it.each([
 it.each([
   ['async function f() { "use kernel" }', /async/],
   ['function f() { "use kernel"; return arguments[0] }', /arguments/],
-  ['function f(g) { "use kernel"; function g() {} }', /twice/],
   ['class A extends B { constructor() { "use kernel"; super() } }', /derived/],
 ])("leaves %s alone", (text, reason) => {
   expect(obstacleTo(new Survey(text, "a.js").kernels[0])).toMatch(reason);
+});
+
+it("keeps the patterns by which Node finds the exports of CommonJS", () => {
+  const patterns = [
+    "module.exports = { f, g() {} };",
+    'Object.defineProperty(exports, "h", { get: function () { return m.h; } });',
+  ];
+  const code = instrumentLive(`function f() { "use kernel" } ${patterns.join(" ")}`, "a.cjs").toString();
+  for (const pattern of patterns) expect(code).toContain(pattern);
 });
 
 it("takes a function type for no function", () => {

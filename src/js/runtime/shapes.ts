@@ -36,7 +36,7 @@ export type Shape =
   | { readonly kind: "twin"; readonly of: number }
   | { readonly kind: "unusable"; readonly problem: string };
 
-const MAX_LIST_LENGTH = 64;
+export const MAX_LIST_LENGTH = 64;
 const MAX_DIMENSIONS = 4;
 /** Rows can be shared, so that a small structure has very many. */
 const MAX_ROWS = 2 ** 24;

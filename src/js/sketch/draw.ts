@@ -5,13 +5,13 @@ import { closureOf, type PrivateName, textOf, UNKNOWN, valueOfName } from "../ru
 import { elementOf, isTypedArray, lengthOf, type TypedArray } from "../runtime/elements.ts";
 import type { Call } from "../runtime/inputs.ts";
 import { isProxy, ownValue } from "../runtime/properties.ts";
-import { contentsOf } from "../runtime/shapes.ts";
+import { contentsOf, MAX_LIST_LENGTH } from "../runtime/shapes.ts";
 import { builtinsByPath, type CallSketch, type Names, type Sketch, type Thing } from "./format.ts";
 import { wordsOf } from "./words.ts";
 
-const SHORT_ARRAY = 64;
+const SHORT_ARRAY = MAX_LIST_LENGTH;
 const SHORT_STRING = 64;
-/** Beyond these a value is unknown. The deepest that kernels were seen to reach is a third of this. */
+/** Beyond these a value is unknown. */
 const MAX_DEPTH = 32;
 const MAX_THINGS = 4000;
 

@@ -3,7 +3,10 @@ import { type Arena, workspaces } from "../runtime/arena.ts";
 import { type PrivateName, stamp, UNKNOWN } from "../runtime/closures.ts";
 import { type ArrayClass, ELEMENTS, type TypedArray } from "../runtime/elements.ts";
 import type { Call } from "../runtime/inputs.ts";
+import { MAX_LIST_LENGTH } from "../runtime/shapes.ts";
 import { builtinsByPath, type CallSketch, type Names, type Sketch, type Thing } from "./format.ts";
+
+const MAX_ITEMS = 2 ** 23;
 
 const SPECIALS = new Map<string, unknown>([
   ["undefined", undefined],
@@ -17,6 +20,7 @@ class StandIns {
   private readonly labelled = new Map<number, Thing>();
   private readonly made = new Map<number, object>();
   private readonly cells = new Map<unknown, { value: unknown }>();
+  private items = 0;
   private readonly buffers = new Map<number, ArrayBufferLike>();
   private readonly privates = new WeakMap<object, Map<string, unknown>>();
 
@@ -79,11 +83,17 @@ class StandIns {
     const isHole = (item: Sketch): boolean =>
       typeof item === "object" && item !== null && "is" in item && item.is === "hole";
     const filler = isThing(items[0]) ? { ...items[0], label: undefined } : items[0];
-    for (let at = 0; at < length; at++) {
+    // Of a long array of numbers, only the first is looked at.
+    const count =
+      typeof filler === "number" && length > MAX_LIST_LENGTH ? Math.min(length, Math.max(items.length, 1)) : length;
+    this.items += count;
+    if (this.items > MAX_ITEMS) throw new RangeError(`there are over ${MAX_ITEMS} items in arrays`);
+    for (let at = 0; at < count; at++) {
       const item = at < items.length ? items[at] : filler;
       if (isHole(item)) array.length++;
       else array.push(this.make(item as Sketch));
     }
+    array.length = length;
   }
 
   private makeThing(thing: Thing): object {

@@ -4,7 +4,7 @@
  */
 import type { AnyNode, ClassBody, ObjectExpression } from "acorn";
 import MagicString from "magic-string";
-import { isFunctionNode, namesIn } from "../compile/source.ts";
+import { isFunctionNode, namesIn, nodesUnder } from "../compile/source.ts";
 import { declaredBy, freeNamesOf } from "./free-names.ts";
 import {
   type ClassNode,
@@ -106,8 +106,18 @@ class Instrumenter {
     this.ended.add(end);
   }
 
+  /** Node finds the exports of CommonJS by the shape of its text, which a mark would spoil. */
+  private isInExportPattern({ around: [member, object, user] }: Site): boolean {
+    if (member.type !== "Property") return false;
+    const pattern = isMethod(member)
+      ? /^(module\.exports\s*=|Object\.defineProperty\((module\.)?exports\b)/
+      : /^Object\.defineProperty\((module\.)?exports\b/;
+    return pattern.test(this.survey.text.slice(user.start, object.start));
+  }
+
   private isMarked(site: Site): boolean {
     const { node, around } = site;
+    if (this.isInExportPattern(site)) return false;
     if (around.some((outer) => this.survey.kernels.some((kernel) => kernel.node === outer))) return false;
     if (isClassNode(node)) return ![node, ...node.body.body].some(isDecorated) && this.plan.about(site) !== undefined;
     return !node.async && !node.generator && this.plan.about(site) !== undefined;
@@ -204,6 +214,19 @@ class Instrumenter {
     this.code.appendLeft(node.body.start + 1, code);
   }
 
+  /** Calls that throw go untimed: inside a `try`, V8 runs some loops three times as slowly. */
+  private endAtExits(body: AnyNode): void {
+    for (const node of nodesUnder(body)) {
+      if (node.type !== "ReturnStatement") continue;
+      const { argument, start, end } = node;
+      if (argument) this.code.prependRight(argument.start, " $lwEnd($lwCall,(").appendLeft(argument.end, "))");
+      else this.code.appendLeft(start + "return".length, " $lwEnd($lwCall)");
+      if (this.survey.text[end - 1] !== ";") this.code.appendLeft(end, ";");
+    }
+    this.code.appendRight(body.end - 1, ";$lwEnd($lwCall)");
+    this.appendix.push("function $lwEnd(call,value){call?.end();return value}");
+  }
+
   private enter(kernel: KernelSite, definition: string, number: number): void {
     const { node, around, directive } = kernel;
     const [runner, cached] = [`$lwKernel${number}`, `$lwNames${number}`];
@@ -214,8 +237,8 @@ class Instrumenter {
     const ticket = `(${runner}??=${runner}_()).unseen>0?void ${runner}.unseen--:${runner}.enter(${usesThis ? "this" : "void 0"},[${parametersOf(node).join()}],()=>${names})`;
     // With the directive gone, transforming the result again changes nothing.
     this.code.update(directive.start + 1, directive.start + 4, "was");
-    this.insertFirst(node.body.body, `const $lwCall=${ticket};if($lwCall?.isDone)return $lwCall.value;try{`);
-    this.code.appendRight(node.body.end - 1, "}finally{$lwCall?.end()}");
+    this.insertFirst(node.body.body, `const $lwCall=${ticket};if($lwCall?.isDone)return $lwCall.value;`);
+    this.endAtExits(node.body);
     this.appendix.push(`var ${runner},${cached};function ${runner}_(){return ${RUNTIME}().kernel(${definition})}`);
   }
 

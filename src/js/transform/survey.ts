@@ -2,7 +2,7 @@
 import type { AnyNode, BlockStatement, ClassDeclaration, ClassExpression, Program } from "acorn";
 import { type FunctionNode, isFunctionNode, isLoop, namesIn } from "../compile/source.ts";
 import { ASSUMED_NAMES } from "../sketch/words.ts";
-import { boundBy, freeNamesOf, type Uses, variablesOf } from "./free-names.ts";
+import { boundBy, freeNamesOf, type Uses } from "./free-names.ts";
 import { childrenOf, isCast, parseModule, withoutTypes } from "./syntax.ts";
 
 export const DIRECTIVE = "use kernel";
@@ -146,11 +146,5 @@ export function obstacleTo({ node, around }: KernelSite): string | undefined {
   const implicit = ["arguments", "eval"].find((name) => freeNamesOf(node.body).has(name));
   if (implicit !== undefined) return `it uses \`${implicit}\``;
   if (node.params.some(holdsFunction)) return "a parameter has a function as its default";
-  // The body is about to become a block, in which this is an error.
-  const functions = node.body.body.flatMap((statement) =>
-    statement.type === "FunctionDeclaration" ? [statement.id.name] : [],
-  );
-  const others = [...variablesOf(node.body), ...parametersOf(node)];
-  const twice = functions.find((name, at) => others.includes(name) || functions.indexOf(name) < at);
-  return twice && `it declares \`${twice}\` twice`;
+  return undefined;
 }
