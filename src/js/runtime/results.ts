@@ -76,8 +76,7 @@ export class Results {
   private blank({ lineage }: ObjectResult): object {
     const { values } = this;
     if (lineage?.maker === undefined) return lineage ? Object.create(values[lineage.prototype] as object) : {};
-    const maker = lineage.maker === null ? undefined : closureOf(values[lineage.maker] as object);
-    const object = maker?.blank?.(values[lineage.Class] as object);
+    const object = closureOf(values[lineage.maker as number] as object)?.blank?.(values[lineage.Class] as object);
     if (object === undefined)
       throw new TransferFailure("it makes an object with private fields, which only its class can");
     for (const key of Object.keys(object)) Reflect.deleteProperty(object, key);

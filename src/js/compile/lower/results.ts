@@ -11,12 +11,6 @@ import { present } from "./primitives.ts";
 import { requireCurrent } from "./swaps.ts";
 import { type ArrayValue, type JsValue, MIXED } from "./values.ts";
 
-const objectResult = (lineage: Lineage | undefined, fields: readonly (readonly [string, Result])[]): ObjectResult => ({
-  kind: "object",
-  lineage,
-  fields: fields.map(([key, field]): Field => [isPrivate(key) ? Number(key.slice(1)) : key, field]),
-});
-
 /** Hands values to the host as a list of numbers, and tells how to make them from it. */
 class Describer {
   /** The objects and lists, in the order in which the host makes them. */
@@ -47,6 +41,16 @@ class Describer {
     }
   }
 
+  private object(lineage: Lineage | undefined, fields: readonly (readonly [string, Result])[]): ObjectResult {
+    if (lineage?.maker === null)
+      this.e.refuse("leaves an object with private fields, whose class extends one with a constructor");
+    return {
+      kind: "object",
+      lineage,
+      fields: fields.map(([key, field]): Field => [isPrivate(key) ? Number(key.slice(1)) : key, field]),
+    };
+  }
+
   private array(array: ArrayValue): Result {
     const e: Emitter = this.e;
     const { whole, element, flavour, widths, objects, storages } = array;
@@ -62,7 +66,7 @@ class Describer {
     this.hand(addressOf(array), array.length, ...widths);
     const item: ArrayResult["item"] =
       typeof objects === "object"
-        ? objectResult(
+        ? this.object(
             objects.lineage,
             objects.fields.map(([key, kind]) => [key, { kind }]),
           )
@@ -103,7 +107,7 @@ class Describer {
         if (typeof value.objects !== "number") {
           const { fields, lineage } = value.objects;
           this.begin(value, [value.objects], true);
-          return objectResult(
+          return this.object(
             lineage,
             fields.map(([key]) => [key, this.describe(readItem(e, value, key))]),
           );
@@ -123,7 +127,7 @@ class Describer {
       case "record":
         if (value.kind === "object" && value.storedAs) e.refuse("returns an object that it has put in an array");
         this.begin(value, value.kind === "record" ? value.sites : [value.site], value.kind === "record");
-        return objectResult(
+        return this.object(
           value.lineage,
           fieldsOf(e, value).map(([key, field]) => [key, e.at(e.frame.node, () => this.describe(field))]),
         );
