@@ -13,6 +13,7 @@ import { isLibraryCode } from "../report/sites.ts";
 import { InputError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import { stage } from "../support/stages.ts";
+import { restoreTableBounds } from "../transforms/canonical/table-bounds.ts";
 import { canonicaliseLoops, type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { NestIds } from "../tune/identity.ts";
@@ -149,6 +150,7 @@ function improvedCopy(
       removeProvenGuards(guards, analyses.get(scalarEvolutionAnalysis));
       analyses.invalidate();
       for (const version of fastVersions) stage("emit", () => outliner.outline(version));
+      restoreTableBounds(copy.fn);
       improved = true;
     }
     if (reportsAll) dissolved(fn, seen).forEach(report);

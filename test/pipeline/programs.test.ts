@@ -1,6 +1,9 @@
 /** The shapes of real programs' hot loops: each takes its fast version where it may, and keeps its bits. */
+
 import { expect, it } from "vitest";
+import { findScops, functionAnalyses } from "../../src/index.ts";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { functionOf, transformed } from "../transforms/support.ts";
 import { compare, irOf, optimise } from "./support.ts";
 
 const DATA = `#include <errno.h>
@@ -107,9 +110,14 @@ describeWith(["clang-22"], "from real programs,", () => {
       static void fill(int most) {
         for (int i = 0; i < 30; i++) first[i] = 2 * i, taps[i] = i == 7 ? most : 2 + i % 3, last[i] = first[i] + taps[i] - 1;
       }`;
-    expect(
-      runsOf(kernel, ["fill(5); f(19, 30)", "fill(2); f(3, 11)", "fill(0); f(3, 11)", "fill(30); f(19, 30)"], FORCED),
-    ).toBe(2);
+    const calls = ["fill(5); f(19, 30)", "fill(2); f(3, 11)", "fill(0); f(3, 11)", "fill(30); f(19, 30)"];
+    const runs = runsOf(kernel, calls, FORCED);
+    // Forced, lanes across the columns take the second, a row at a time.
+    expect(runs).toBe(loop.includes("taps") ? 2 : 44);
+    const f = functionOf(
+      transformed(irOf(`float x[6000], y[6000], z[6000]; ${kernel.replace("KERNEL", "void")}`), "canonicalise-loops"),
+    );
+    expect(findScops(f, functionAnalyses(f)).rejected).toEqual([]);
   });
 
   it("neighbours chosen by ?: in three dimensions are cut only along the rows", () => {

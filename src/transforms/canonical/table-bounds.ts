@@ -7,6 +7,7 @@
 import { DominatorTree, type Loop, LoopInfo, mayUnroll } from "../../analysis/index.ts";
 import {
   type BasicBlock,
+  constInt,
   createInstruction,
   Flag,
   type ICmpInst,
@@ -37,6 +38,7 @@ export function isRaisableLimit(value: Value): boolean {
 
 interface Candidate {
   readonly loop: Loop;
+  readonly preheader: BasicBlock;
   readonly latch: BasicBlock;
   readonly test: ICmpInst;
   readonly start: Value;
@@ -105,11 +107,11 @@ function asCandidate(loop: Loop, loops: LoopInfo): Candidate | undefined {
     !gathers(loop) &&
     mayUnroll(loop) &&
     isSharedLookUp([start, test.rhs], loop, loops)
-    ? { loop, latch, test, start }
+    ? { loop, preheader, latch, test, start }
     : undefined;
 }
 
-function guardBody({ loop, latch, test, start }: Candidate): void {
+function guardBody({ loop, preheader, latch, test, start }: Candidate): void {
   const { header } = loop;
   const branch = header.terminator;
   const [body] = branch.successors;
@@ -128,19 +130,22 @@ function guardBody({ loop, latch, test, start }: Candidate): void {
     phi.removeIncoming(next);
     phi.addIncoming(value, next);
   }
-  const jump = guard.terminator;
-  new IRBuilder(jump).condBr(test, body, next);
-  jump.erase();
   const builder = new IRBuilder(branch);
-  const fromStart = (value: Value): Value =>
-    start.kind === "int" && start.isZero
-      ? value
-      : builder.sub(builder.sext(value, i64), builder.sext(start, i64), { flags: Flag.nsw });
-  const length = fromStart(test.rhs);
+  let [counter, length] = test.operands;
+  if (start.kind !== "int" || !start.isZero) {
+    // The old counter starts at data, so it is no function of the model's.
+    const fresh = prependPhi(header, i64, "tap");
+    fresh.addIncoming(constInt(i64, 0), preheader);
+    fresh.addIncoming(new IRBuilder(next.terminator).add(fresh, constInt(i64, 1), { flags: Flag.nsw }), next);
+    [counter, length] = [fresh, builder.sub(builder.sext(length, i64), builder.sext(start, i64), { flags: Flag.nsw })];
+  }
   const limit = builder.insert(createInstruction("freeze", length.type, [length]));
   limit.name = "limit";
   limit.setMetadata(LIMIT, mdTuple([]));
-  branch.setOperand(0, builder.icmp(test.predicate, fromStart(test.lhs), limit));
+  branch.setOperand(0, builder.icmp(test.predicate, counter, limit));
+  const jump = guard.terminator;
+  new IRBuilder(jump).condBr(builder.icmp(test.predicate, counter, length), body, next);
+  jump.erase();
 }
 
 /** Loops must be in `loop-simplify` form, and stay so. */
