@@ -32,8 +32,8 @@ export function withBudget<T>(steps: number, work: () => T): T {
   }
 }
 
-/** Ten seconds or so. The hardest operation on isl's test inputs takes a tenth of a second. */
-const DEFAULT_STEPS = 20_000_000;
+/** Two to twenty-five seconds. The hardest operation on isl's test inputs takes a tenth of a second. */
+const DEFAULT_STEPS = 50_000_000;
 
 /** For work that can take exponential time: within the default budget, unless some other has been granted. */
 export function withDefaultBudget<T>(work: () => T): T {

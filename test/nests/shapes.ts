@@ -667,9 +667,7 @@ function wideTable(w: Writer): Line[] {
   const [table, sums] = [w.array(1, 0), w.array(1, 0)];
   const column = (j: Counter) => {
     const [declaration, sum] = w.scalar();
-    const rows = w.loop({ size: "p", to: "MIN(p, 9)" }, (i) => [
-      w.update(sum, table.at({ text: `${i.text} * ${width} + ${j.text}` })),
-    ]);
+    const rows = w.loop({ size: "p" }, (i) => [w.update(sum, table.at({ text: `${i.text} * ${width} + ${j.text}` }))]);
     return [declaration, rows, w.update(sums.at(j), sum)];
   };
   return [w.loop({ size: `${width}` }, column)];

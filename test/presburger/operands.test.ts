@@ -43,6 +43,6 @@ describe("a set or relation in one space", () => {
 
 it("has a budget by default, which any other replaces", () => {
   const work = () => withDefaultBudget(() => spend(1e9));
-  expect(work).toThrow("the budget of 20000000 steps is exhausted");
+  expect(work).toThrow("the budget of 50000000 steps is exhausted");
   expect(() => withBudget(Number.POSITIVE_INFINITY, work)).not.toThrow();
 });
