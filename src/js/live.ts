@@ -195,6 +195,10 @@ export class LiveRunner extends Runner {
       return reportOf(obstacle ?? this.refusal("the code that was compiled for it does not fit"));
     const { entry, values } = match;
     const { inputs, code, loops, isPromising } = entry.variant;
+    this.unseen = this.sizer.trust = 0;
+    const sizeClass = this.sizer.classOf(call.self, call.args);
+    const pace = this.paceOf(sizeClass);
+    if (!isSmall(sizeClass) || pace.prefersCompiled) pace.presume(1, isPromising ? FEW_CALLS : 1);
     if (isRefusal(code)) return reportOf(code);
     try {
       if (!(entry.code instanceof Executable)) {
@@ -203,12 +207,9 @@ export class LiveRunner extends Runner {
         entry.code = executable;
       }
     } catch (error) {
-      return reportOf(this.refusedByEngine(error));
+      entry.code = this.refusedByEngine(error);
+      return reportOf(entry.code);
     }
-    this.unseen = this.sizer.trust = 0;
-    const sizeClass = this.sizer.classOf(call.self, call.args);
-    const pace = this.paceOf(sizeClass);
-    if (!isSmall(sizeClass) || pace.prefersCompiled) pace.presume(1, isPromising ? FEW_CALLS : 1);
     return { compiled: true, loops, copiedBytes: 0 };
   }
 }
