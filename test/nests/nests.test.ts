@@ -60,7 +60,12 @@ describeWith([...RIG_NEEDS, "clang-15", "clang-19"], "generated loop nests", () 
         after("void *volatile block = __builtin_malloc(8); __builtin_free(block);"),
         { isConfined: true },
       ],
-      ["Floating point exception", after("volatile float zero = 0, quotient = 1 / zero;"), { traps: true }],
+      // Not in control.c, or the trap would pass for clang's own.
+      [
+        "Floating point exception",
+        after("volatile float zero = *__FILE__ == 'c', quotient = 1 / zero;"),
+        { traps: true },
+      ],
       [
         "used too much memory",
         after("static volatile char pool[20 << 20]; for (int z = 0; z < 20 << 20; z += 99) pool[z] = 1;"),
