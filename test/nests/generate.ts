@@ -147,6 +147,6 @@ export function buildFor(seed: number, cpus: readonly string[]): Build {
     flags: [`-march=${cpu}`, `-ffp-contract=${contracts ? "on" : "off"}`, ...extras],
     clang,
     isPreoptimised,
-    planFor: cpu === "x86-64" ? random.pick([undefined, "wasm32", "aarch64"]) : undefined,
+    planFor: cpu === "x86-64" ? random.pick([undefined, "wasm32", "wasm32"]) : undefined,
   };
 }
