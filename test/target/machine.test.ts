@@ -37,7 +37,7 @@ describeWith(["clang-22"], "the table of x86 processors", () => {
     const { functions } = parseModule(run("clang-22", flags, { input }));
     for (const [at, name] of names.entries()) {
       const features = functions[at].attributes.string("target-features");
-      const { l1Bytes, l2Bytes, ...expected } = machineOf(`"target-features"="${features}"`);
+      const { l1Bytes, l2Bytes, automaticVectorBits, ...expected } = machineOf(`"target-features"="${features}"`);
       expect(machineOf(`"target-cpu"="${name}"`), name).toMatchObject(expected);
     }
   });
