@@ -120,6 +120,13 @@ declare ptr @watched_claim(ptr, i64, ptr)
 declare void @watched_release(ptr, ptr, i64)
 `;
 
+/** For plans for AArch64 that run here, where they get only the initial floating-point mode. */
+const withoutFpcr = (ir: string) =>
+  ir
+    .replace(/call i64 @llvm\.aarch64\.get\.fpcr\(\)/g, "freeze i64 0")
+    .replace(/^.* @llvm\.aarch64\.[gs]et\.fpcr\(.*$/gm, "")
+    .replaceAll('"target-features"="-outline-atomics"', "nounwind");
+
 /** Code for our own back end has a heap, and one floating-point mode. */
 const asInAnEngine = (one: Case): Case => ({
   ...one,
@@ -205,7 +212,7 @@ export class Rig {
       // At -O0 each value has a slot of its own on the stack.
       EXTRA_STACK: level === "-O0" ? 0 : FAST_VERSION_STACK,
     };
-    writeFileSync(join(this.folder, "after.ll"), withScratchWatched(this.ir));
+    writeFileSync(join(this.folder, "after.ll"), withScratchWatched(planFor ? withoutFpcr(this.ir) : this.ir));
     const answers = this.run(cases, environment, libraryOf("after", level, "-fstack-usage", "after.ll"));
     const isDoubtful = (run: Answer) =>
       isFault(run) && (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined);
