@@ -96,11 +96,15 @@ it("takes a nest apart when the call that it is compiled for would fail its chec
   expect(fast.lastCall.loops.map(({ optimised }) => optimised)).toEqual([false, true, true]);
 });
 
-it.each([3, 4])("runs %i channels in lanes where a table gives the number of taps", (count) => {
+it.each([
+  [3, "at += 4"],
+  [4, "at += 4"],
+  [4, "at = (at + 4) | 0"],
+])("runs %i channels in lanes where a table gives the number of taps, with %s", (count, step) => {
   const sums = ["r", "g", "b", "o"].slice(0, count);
   const source = `(pixels, taps, out) => { for (let x = 0, next = 0; x < 9; x++) {
     let ${sums.map((sum) => `${sum} = 0`)}, at = 8 * x;
-    for (let left = taps[next++] & 7; left > 0; left--, at += 4) {
+    for (let left = taps[next++] & 7; left > 0; left--, ${step}) {
       const tap = taps[next++];
       ${sums.map((sum, channel) => `${sum} = (${sum} + tap * pixels[at + ${channel}]) | 0;`).join(" ")}
     }

@@ -29,12 +29,14 @@ interface Group {
   readonly operands: readonly Group[];
 }
 
+const narrowest = (value: Value): Value => (isOpcode(value, "sext") ? value.value : value);
+
 function indexOf({ pointer }: LoadInst): { base: Value; index: Value; root: Value; offset: number } | undefined {
   if (!isOpcode(pointer, "getelementptr")) return undefined;
   const [base, index] = pointer.operands;
-  let [root, offset] = [index, 0];
+  let [root, offset] = [narrowest(index), 0];
   while (isOpcode(root, "add") && root.hasFlag("nsw") && root.rhs.kind === "int")
-    [root, offset] = [root.lhs, offset + root.rhs.number];
+    [root, offset] = [narrowest(root.lhs), offset + root.rhs.number];
   return { base, index, root, offset };
 }
 
@@ -123,7 +125,9 @@ function dropInnerChecks(loop: Loop, loads: readonly LoadInst[]): void {
   if (
     checks.every(
       (check, at) =>
-        check && check.operand(0) === indexOf(loads[at])?.index && check.operand(1) === checks[0]?.operand(1),
+        check &&
+        check.operand(0) === indexOf(loads[at])?.index &&
+        narrowest(check.operand(1)) === narrowest((checks[0] ?? check).operand(1)),
     )
   )
     for (const check of checks.slice(1, -1)) check?.replaceAndErase(constBool(true));
