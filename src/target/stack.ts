@@ -9,6 +9,9 @@ const MOST_FRAME_BYTES = 4096 - 384;
 /** A line of `-fstack-usage` for a function of ours: its host, its role and its bytes. */
 const FRAME = /:([^:\t\n]+)\.(fast|loops|avx2|avx512|parallel)\d*(?:\.[^\t\n]*)?\t(\d+)/g;
 
+/** The same for a function of the C library in lanes, and for the trial that it calls. */
+const LIBM_FRAMES = [/:loopwright\.\w+\.\d+in\d+[^\t\n]*\t(\d+)/g, /:loopwright\.\w+\.try\t(\d+)/g];
+
 export type Restraint = "none" | "small-tiles" | "as-written";
 
 /** Half the registers, and at most half the width of AVX-512's. */
@@ -16,7 +19,7 @@ export function withSmallTiles(machine: Machine): Machine {
   return { ...machine, vectorBits: Math.min(machine.vectorBits, 256), vectorRegisters: machine.vectorRegisters / 2 };
 }
 
-/** The functions whose check and largest loops together take too much. */
+/** The functions whose check and largest loops together take too much. Any of them may call the file's largest helper. */
 function hostsOverLimit(usage: string): string[] {
   const hosts = new Map<string, { check: number; loops: number }>();
   for (const [, host, role, bytes] of usage.matchAll(FRAME)) {
@@ -24,7 +27,12 @@ function hostsOverLimit(usage: string): string[] {
     const part = role === "fast" ? "check" : "loops";
     hosts.set(host, { ...largest, [part]: Math.max(largest[part], Number(bytes)) });
   }
-  return [...hosts].flatMap(([host, { check, loops }]) => (check + loops > MOST_FRAME_BYTES ? host : []));
+  const [block, trial] = LIBM_FRAMES.map((frame) =>
+    Math.max(0, ...[...usage.matchAll(frame)].map(([, bytes]) => Number(bytes))),
+  );
+  return [...hosts].flatMap(([host, { check, loops }]) =>
+    check + loops + block + trial > MOST_FRAME_BYTES ? host : [],
+  );
 }
 
 /** The restraints on the functions of one file. */

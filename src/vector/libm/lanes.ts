@@ -107,9 +107,12 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
   return fn;
 }
 
+/** On four vectors at once these spill 1.6 to 3.6 KB, and are no faster than on two. */
+const LONG_FORMULAS = ["pow", "sin", "cos"];
+
 /** The lanes of one step of the formula: as many as leave it registers enough. */
-function chunkOf({ vectorBits, vectorRegisters }: Machine, width: number): number {
-  return Math.min(width, (vectorBits / 64) * (vectorRegisters > 16 ? 4 : 2));
+function chunkOf({ vectorBits, vectorRegisters }: Machine, { symbol }: LibmFunction, width: number): number {
+  return Math.min(width, (vectorBits / 64) * (vectorRegisters > 16 && !LONG_FORMULAS.includes(symbol) ? 4 : 2));
 }
 
 /** Lanes that are off in `mask` call nothing, and have any value. */
@@ -128,7 +131,7 @@ export function callInLanes(
     return slot;
   });
   const bits = builder.zext(mask ? builder.bitcast(mask, intType(width)) : constInt(intType(width), -1), i64);
-  const block = blockFunction(emitter, libm, chunkOf(machine, width), order !== undefined);
+  const block = blockFunction(emitter, libm, chunkOf(machine, libm, width), order !== undefined);
   builder.call(block, [bits, ...lanes, ...(order ? [order] : [])]);
   return builder.load(args[0].type, lanes[0], { align: ALIGNMENT });
 }
