@@ -57,7 +57,7 @@ function runtimeText(description: string, hash: number): string {
 ${bytesConstant("loopwright.variable", `${ARENA_VARIABLE}\0`).definition}
 ${text.definition}
 
-declare ptr @getenv(ptr)
+declare ptr @secure_getenv(ptr)
 declare i32 @open(ptr, i32, ...)
 declare ptr @mmap(ptr, i64, i32, i32, i32, i64)
 declare i32 @close(i32)
@@ -188,7 +188,7 @@ define internal void @loopwright.start() nounwind {
   %is.mapped = icmp ne ptr %known, null
   br i1 %is.mapped, label %describe, label %ask
 ask:
-  %path = call ptr @getenv(ptr @loopwright.variable)
+  %path = call ptr @secure_getenv(ptr @loopwright.variable)
   %is.unasked = icmp eq ptr %path, null
   br i1 %is.unasked, label %done, label %map
 map:
