@@ -29,12 +29,16 @@ import { splitAtPin } from "./strategies/split-points.ts";
 
 /** The most components that are tried as one fused group. */
 const LONGEST_FUSION = 10;
+/** Up to this many are tried wherever they start. More must start a loop of the source, or extend a group that paid. */
+const FREE_FUSION = 3;
 /** Costing a candidate does no integer-set work, but has to be bounded like the rest. */
 const STEPS_PER_COSTED_PIECE = 40;
 
 interface Choice {
   readonly plans: readonly Plan[];
   readonly cycles: number;
+  /** The first component of the last plan. */
+  readonly start: number;
 }
 
 class Planner {
@@ -69,16 +73,18 @@ class Planner {
     const startsNest = (part: number): boolean => loops[part] === undefined || loops[part] !== loops[part - 1];
     // A pass over the rows of a matrix may be followed, in its own loop, by scalar work that need not share the rows.
     const endsRows = (end: number): boolean => leaders[end - 1].own.length === 2 && leaders[end].own.length < 2;
-    const best: Choice[] = [{ plans: [], cycles: 0 }];
+    const best: Choice[] = [{ plans: [], cycles: 0, start: 0 }];
     for (let end = 1; end <= parts.length; end++) {
       const choices: Choice[] = [];
       const consider = (start: number, plan: Plan): void => {
-        choices.push({ plans: [...best[start].plans, plan], cycles: best[start].cycles + costs.cycles(plan) });
+        choices.push({ plans: [...best[start].plans, plan], cycles: best[start].cycles + costs.cycles(plan), start });
       };
       const group = (start: number): Problem => subproblem(problem, parts.slice(start, end).flat());
       const starts = sequence(Math.max(0, end - LONGEST_FUSION), Math.min(end, LONGEST_FUSION) - 1).reverse();
       consider(end - 1, this.component(group(end - 1)));
-      for (const start of starts) {
+      const isPromising = (start: number): boolean =>
+        end - start <= FREE_FUSION || start === best[end - 1].start || (startsNest(start) && startsNest(end));
+      for (const start of starts.filter(isPromising)) {
         const fused = group(start);
         const axes = parallelAxes(fused);
         if (axes.length === 0) break;
