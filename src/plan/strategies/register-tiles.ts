@@ -5,8 +5,9 @@
  * Such an operand is packed into a contiguous panel where it would be read with a stride
  * (Goto and van de Geijn, "Anatomy of high-performance matrix multiplication", 2008).
  */
+
 import type { Access, Load } from "../../scop/model.ts";
-import { accessesMemory, canLoadEarly, isLibraryCall } from "../../scop/operations.ts";
+import { accessesMemory, canLoadEarly, isLibraryCall, operatorOf } from "../../scop/operations.ts";
 import { carryingAxis, counterOf } from "../axes.ts";
 import type { Costs } from "../costs.ts";
 import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
@@ -28,6 +29,8 @@ interface Tile {
 
 /** Instructions in the body of a tile, beyond which decoding and compiling cost more than the tile gains. */
 const LARGEST_BODY = 400;
+/** A call has the registers that are live saved and restored around it. */
+const CALL_SIZE = 40;
 /** Chains that keep two pipelines of four stages full. */
 const CHAINS = 8;
 /** Rows that are streamed side by side when lanes cross them and nothing is reused. */
@@ -125,13 +128,27 @@ export class RegisterTiler {
     );
   }
 
+  /** In instructions, for one register of one row. */
+  private bodySize(lanes: Axis | undefined, register: number): number {
+    const sizes = new Map<unknown, number>();
+    for (const piece of this.busy)
+      for (const { identity, operation, address } of piece.profile.operations) {
+        const stride = lanes && address ? Math.abs(address.strides[this.counter(piece, lanes)]) : 0;
+        const isScatter =
+          operation.kind === "store" && operation.access.array.kind === "memory" && stride > (address?.size ?? 0);
+        const isCall = operation.kind === "compute" && operatorOf(operation) === "call";
+        sizes.set(identity, isScatter ? 2 * register : isCall ? CALL_SIZE : 1);
+      }
+    return [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  }
+
   private shapes(lanes: Axis | undefined, jam: Axis | undefined): Tile[] {
     const { machine } = this.settings;
     const register = lanes ? lanesPerRegister(this.problem.pieces, this.extent(lanes), machine) : 1;
     if (register === undefined) return [];
     if (jam && this.problem.pieces.some((piece) => piece.statement.loops[this.counter(piece, jam)]?.staysRolled))
       return [];
-    const size = new Set(this.busy.flatMap(({ profile }) => profile.operations.map(({ identity }) => identity))).size;
+    const size = this.bodySize(lanes, register);
     const accumulators = this.accumulators();
     const isStreaming = this.busy.every((piece) => this.inner(piece).length === 0);
     const room = (vectors: number): number =>
