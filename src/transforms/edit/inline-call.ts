@@ -18,7 +18,7 @@ import {
 import { absorbSuccessor, addEdgeLike, callToInvoke, invokeToCall } from "./cfg.ts";
 import { cloneBlocks, cloneInstruction, type ValueMap } from "./clone.ts";
 import type { InlineSite } from "./inline-legality.ts";
-import { InlinedMetadata } from "./inline-metadata.ts";
+import { hasTooManyRecords, InlinedMetadata } from "./inline-metadata.ts";
 import { appendJump, insertSlot, prependPhi, suffixed } from "./make.ts";
 import { isLifetimeMarker } from "./slots.ts";
 import { splitBlock, splitEdge } from "./split.ts";
@@ -31,7 +31,7 @@ export function inlineCall(site: InlineSite, body: IRFunction): void {
   mergeAttributes(site.fn, body);
   const unwinds = site.opcode === "invoke" && !site.hasAttribute("nounwind") && body.instructions.some(mayUnwind);
   const call = site.opcode === "invoke" && !unwinds ? invokeToCall(site) : site;
-  const metadata = new InlinedMetadata(call, body.subprogram !== null);
+  const metadata = new InlinedMetadata(call, body.subprogram !== null, hasTooManyRecords(body));
   const map: ValueMap = new Map();
   const byValue = bindArguments(call, body, map);
   const inPlace = call.opcode === "call" && body.blockCount === 1 && body.entry.terminator.opcode === "ret";

@@ -1,9 +1,30 @@
 /** What changes in the metadata of instructions when they are inlined. */
-import { type CallLike, type Instruction, MDNode, type Metadata, MetadataOperand, mdNode } from "../../ir/index.ts";
+import {
+  type CallLike,
+  type Instruction,
+  type IRFunction,
+  MDNode,
+  type Metadata,
+  MetadataOperand,
+  mdNode,
+} from "../../ir/index.ts";
 import { isDebugIntrinsic } from "./debug.ts";
+import { sizeOf } from "./inline-legality.ts";
 
 /** These hold only within one run of the callee, or in its own function. */
 const LOCAL_METADATA = ["alias.scope", "noalias", "callsite", "memprof"];
+
+/** Far more than layers of accessors leave behind: so many debug records, and so many more for each instruction. */
+const [MOST_RECORDS, MOST_RECORDS_EACH] = [200, 10];
+
+/**
+ * The records of variables outlive instructions that are merged, and count in no limit of size, or `-g` would change the
+ * code. So in helpers that each call the next one twice, they alone would double at every level.
+ */
+export function hasTooManyRecords(body: IRFunction): boolean {
+  const records = body.instructions.reduce((sum, at) => sum + at.debugRecords.length + Number(isDebugIntrinsic(at)), 0);
+  return records > MOST_RECORDS + MOST_RECORDS_EACH * sizeOf(body);
+}
 
 export class InlinedMetadata {
   /** Distinct, so that two calls on one line stay apart. Null in a caller without debug information. */
@@ -13,6 +34,7 @@ export class InlinedMetadata {
   constructor(
     call: Pick<CallLike, "fn" | "debugLoc">,
     private readonly calleeHasDebugInfo: boolean,
+    private readonly dropsVariables = false,
   ) {
     const scope = call.fn.subprogram;
     if (scope === null) return;
@@ -23,10 +45,11 @@ export class InlinedMetadata {
   /** Updates the copy of one of the callee's instructions, or erases it if it only described the callee. */
   update(copy: Instruction): void {
     const keepsDebugInfo = this.site !== null && this.calleeHasDebugInfo;
+    const keepsVariables = keepsDebugInfo && !this.dropsVariables;
     if (!keepsDebugInfo) copy.debugLoc = copy.opcode === "alloca" ? null : this.site;
     else if (copy.debugLoc !== null) copy.debugLoc = this.location(copy.debugLoc);
     if (copy.debugRecords.length > 0)
-      copy.debugRecords = (keepsDebugInfo ? copy.debugRecords : []).map(({ name, operands }) => ({
+      copy.debugRecords = (keepsVariables ? copy.debugRecords : []).map(({ name, operands }) => ({
         name,
         operands: operands.map((operand) => this.operand(operand)),
       }));
@@ -36,7 +59,7 @@ export class InlinedMetadata {
       else if (name === "DIAssignID") copy.setMetadata(name, this.copyOf(node));
     }
     if (copy.opcode !== "call") return;
-    if (copy.intrinsic === "experimental.noalias.scope.decl" || (isDebugIntrinsic(copy) && !keepsDebugInfo))
+    if (copy.intrinsic === "experimental.noalias.scope.decl" || (isDebugIntrinsic(copy) && !keepsVariables))
       copy.erase();
     else if (copy.intrinsic === "dbg.assign")
       for (const use of copy.operandUses)
