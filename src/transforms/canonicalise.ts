@@ -11,9 +11,10 @@ import { splitFloatPairs } from "./canonical/float-pairs.ts";
 import { fixArrayLengths, multiplySquares, pinConditionalCalls } from "./canonical/front-end-habits.ts";
 import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
-import { countIterators } from "./canonical/iterators.ts";
+import { countIterators, trustSteps } from "./canonical/iterators.ts";
 import { versionLikelySizes } from "./canonical/likely-sizes.ts";
-import { dropPromises, unwrapOptions } from "./canonical/options.ts";
+import { copyMovedArguments } from "./canonical/moved-arguments.ts";
+import { dropPromises, keepPromises, unwrapOptions } from "./canonical/options.ts";
 import { type HelperSummaries, hasLoop, summarise } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { guardTableBounds } from "./canonical/table-bounds.ts";
@@ -44,6 +45,7 @@ const MAX_ROUNDS = 10;
  */
 export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = new Map()): void {
   if (unknownIn(fn) !== undefined) return;
+  if (isWrittenBy(fn.module, "rustc") && hasLoop(fn)) copyMovedArguments(fn);
   const inliner = new HelperInliner(tidy, summaries);
   try {
     tidy(fn, inliner, false);
@@ -98,14 +100,16 @@ function finishIterators(fn: IRFunction): void {
 function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
   if (fn.blockCount > 1) removeUnreachableBlocks(fn);
   replaceAggregates(fn);
+  const isRust = isWrittenBy(fn.module, "rustc");
   let mayInline = true;
   for (let round = 0, changed = true; changed && round < MAX_ROUNDS; round++) {
     const inlined: number = mayInline ? inliner.inlineInto(fn, isHot) : 0;
     if (inlined > 0) removeUnreachableBlocks(fn);
+    if (inlined > 0 && isRust) keepPromises(fn);
     const dominators = new DominatorTree(fn);
     replaceAggregates(fn, dominators);
     changed = simplify(fn, dominators);
-    if (isWrittenBy(fn.module, "rustc") && unwrapOptions(fn) > 0) changed = true;
+    if (isRust && trustSteps(fn) + unwrapOptions(fn) > 0) changed = true;
     // A function that was passed to a helper may now be called by name.
     mayInline = inlined > 0 && inliner.sitesIn(fn).length > 0;
     changed ||= mayInline || unrollLoops(fn, shortLoops(fn)) > 0;

@@ -95,6 +95,15 @@ fn returned(n: usize, a: &[f64], b: &[f64]) -> Vec<f64> {
     for i in 0..n { for j in 0..n { for k in 0..n { c[i * n + j] += a[i * n + k] * b[k * n + j]; } } }
     c
 }
+#[inline(never)]
+fn signed(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
+    let m = n as i32;
+    for i in 0..m { for j in (0..m).rev() { for k in 0..=m - 1 { c[i as usize * n + j as usize] += a[i as usize * n + k as usize] * b[k as usize * n + j as usize]; } } }
+}
+#[inline(never)]
+fn collected(n: usize, a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.chunks_exact(n).map(|row| row.iter().zip(b).map(|(x, y)| x * y).sum()).collect()
+}
 /// Ranges that end at the greatest number, and an iterator that is looked at after its loop has been left.
 #[inline(never)]
 fn edges(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
@@ -121,8 +130,9 @@ fn main() {
     let fill = |length: usize, seed: usize| -> Vec<f64> { (0..length).map(|i| 1.0 / (i % 1001 + seed) as f64).collect() };
     let (a, b, c) = (fill(n * n - argument(2), 1), fill(n * n, 2), fill(n * n, 3));
     macro_rules! on_slices { ($($kernel:ident)*) => { $(report(stringify!($kernel), c.clone(), |c| $kernel(n, c, &a, &b));)* } }
-    on_slices!(map_and_sum inclusive all_inclusive row_slices exact_chunks zipped_chunks chunks enumerated_chunks windows reversed stepped for_each edges);
+    on_slices!(map_and_sum inclusive all_inclusive row_slices exact_chunks zipped_chunks chunks enumerated_chunks windows reversed stepped for_each signed edges);
     report("returned", vec![], |c| *c = returned(n, &a, &b));
+    report("collected", vec![], |c| *c = collected(n, &a, &b));
     let matrix = |data: &[f64]| black_box(Matrix { rows: n, columns: n, data: data.to_vec() });
     report("by_index_trait", c.clone(), |c| { let mut m = matrix(c); by_index_trait(&mut m, &matrix(&a), &matrix(&b)); *c = m.data });
     let rows = |data: &[f64]| -> Vec<Vec<f64>> { black_box(data.chunks(n.max(1)).map(<[f64]>::to_vec).collect()) };

@@ -11,6 +11,7 @@ import {
   isOpcode,
   type Value,
 } from "../../ir/index.ts";
+import { keepOnlySuccessor, removeUnreachableBlocks } from "../edit/cfg.ts";
 import { prependPhi } from "../edit/make.ts";
 import { isSpeculatable } from "../edit/speculate.ts";
 import { closeValues } from "../lcssa.ts";
@@ -111,6 +112,36 @@ function stepThroughChunks(
   rest.replaceAndErase(left);
   start.replaceAndErase(place);
   return true;
+}
+
+const CHECKED_STEPS = new Map<string | null, "add" | "sub">([
+  ["sadd.with.overflow", "add"],
+  ["ssub.with.overflow", "sub"],
+]);
+
+/** Signed ranges step by a checked sum, and promise that the check passes. Returns how many changes it made. */
+export function trustSteps(fn: IRFunction): number {
+  let count = 0;
+  for (const block of fn.blocks) {
+    const branch = block.terminator;
+    if (branch.opcode !== "br" || branch.falseTarget === null) continue;
+    const promise = branch.trueTarget.instructions[0];
+    if (!isOpcode(promise, "call") || promise.intrinsic !== "assume" || promise.args[0] !== constBool(false)) continue;
+    keepOnlySuccessor(block, branch.falseTarget);
+    count++;
+  }
+  if (count > 0) removeUnreachableBlocks(fn);
+  for (const step of fn.instructions) {
+    const opcode = step.parent !== null && step.opcode === "call" ? CHECKED_STEPS.get(step.intrinsic) : undefined;
+    if (opcode === undefined) continue;
+    const parts = step.instructionUsers;
+    if (!parts.every((part) => part.opcode === "extractvalue" && part.path[0] === 0)) continue;
+    const sum = new IRBuilder(step).binary(opcode, step.operand(0), step.operand(1));
+    for (const part of parts) part.replaceAndErase(sum);
+    step.erase();
+    count++;
+  }
+  return count;
 }
 
 /** Returns how many loops it changed. */

@@ -3,7 +3,7 @@
  * which are chosen by a condition and tests of those choices. Here the tests become the condition itself, and past the
  * branch on it each choice becomes what was chosen.
  */
-import { DominatorTree } from "../../analysis/index.ts";
+import { DominatorTree, underlyingObject } from "../../analysis/index.ts";
 import {
   type BasicBlock,
   type BrInst,
@@ -84,6 +84,8 @@ function pushedIntoChoice(test: Instruction, dominators: DominatorTree): Value |
   if (!isTest) return null;
   const [tested, other] = test.operands;
   const builder = new IRBuilder(test);
+  if (test.opcode === "trunc" && isOpcode(tested, "zext"))
+    return tested.value.type === i1 ? tested.value : builder.cast("trunc", tested.value, i1);
   if (test.opcode === "icmp" && other.kind !== "int" && other.kind !== "null") return boundByMinimum(test);
   if (test.opcode === "icmp" && isOpcode(tested, "ptrtoint") && other === constZero(other.type))
     return tested.type === test.fn.module.dataLayout.intPtrType() && /eq|ne/.test(test.predicate)
@@ -191,6 +193,16 @@ export function unwrapOptions(fn: IRFunction): number {
 
 /** Such a test would prove itself, and take the promise with it. */
 const isPromise = (test: Instruction): boolean => test.instructionUsers.some((call) => promisedBy(call) !== undefined);
+
+/** A load from a slot takes what it promises with it when the slot is promoted, so that is said in a call first. */
+export function keepPromises(fn: IRFunction): void {
+  for (const load of fn.instructions) {
+    if (load.opcode !== "load" || !load.getMetadata("nonnull") || !load.getMetadata("noundef")) continue;
+    if (!isOpcode(underlyingObject(load.pointer), "alloca") || load.instructionUsers.some(isPromise)) continue;
+    const builder = new IRBuilder(load.next ?? load);
+    builder.intrinsic("assume", [], [builder.icmp("ne", load, constZero(load.type))]);
+  }
+}
 
 /** Once the promises have been used, they only keep blocks from being merged. */
 export function dropPromises(fn: IRFunction): number {
