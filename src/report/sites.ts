@@ -59,12 +59,27 @@ export function userPosition(location: MDNode | null): DebugPosition | undefined
   return positions.find(({ line }) => line > 0);
 }
 
-/** A loop of an inlined helper stands at the call: the helper has entries of its own. */
-export function siteOf(loop: Loop, within?: LoopSite): LoopSite {
+/** Where the loop starts and ends. */
+function endsOf(loop: Loop): (MDNode | null)[] {
   const hints = loop.latches().flatMap(({ terminator }) => terminator.getMetadata("llvm.loop")?.operands ?? []);
   const [first = loop.header.terminator.debugLoc, last = first] = hints.filter(
     (hint): hint is MDNode => typeof hint === "object" && hint?.kind === "node" && hint.tag === "DILocation",
   );
-  const [start, end] = [first, last].map((node) => userPosition(chain(node, "inlinedAt").at(-1) ?? null));
+  return [first, last];
+}
+
+/** A loop of an inlined helper stands at the call: the helper has entries of its own. */
+export function siteOf(loop: Loop, within?: LoopSite): LoopSite {
+  const [start, end] = endsOf(loop).map((node) => userPosition(chain(node, "inlinedAt").at(-1) ?? null));
   return { loop, start, lastLine: end?.line, label: loop.header.name, within };
+}
+
+/** For a loop of an inlined helper of the user's, where it was written. */
+export function helperOf(loop: Loop): (Pick<LoopSite, "start" | "lastLine"> & { readonly name: string }) | undefined {
+  const [first, last] = endsOf(loop);
+  if (!first?.nodeField("inlinedAt") || isInLibrary(first)) return undefined;
+  const name = chain(first, "scope")
+    .find(({ tag }) => tag === "DISubprogram")
+    ?.stringField("name");
+  return name ? { name, start: userPosition(first), lastLine: userPosition(last)?.line } : undefined;
 }

@@ -40,3 +40,12 @@ export class NestIds {
 }
 
 export const functionIdOf = (nestId: string): string => nestId.slice(0, nestId.lastIndexOf("/"));
+
+/** The id that each of a nest's outermost loops would have by itself. */
+export function loopIdsOf(nestId: string): string[] {
+  const prefix = `${functionIdOf(nestId)}/`;
+  return nestId
+    .slice(prefix.length)
+    .split("+")
+    .map((ordinal) => prefix + ordinal);
+}

@@ -23,7 +23,7 @@ import { Vocabulary } from "../report/c/vocabulary.ts";
 import type { Position } from "../report/entries.ts";
 import { codeOf, type Outcome, statusOf, verdictOf } from "../report/outcome.ts";
 import { grouped } from "../report/overview.ts";
-import { type LoopSite, siteOf, sourceName } from "../report/sites.ts";
+import { helperOf, type LoopSite, siteOf, sourceName } from "../report/sites.ts";
 import type { Scop } from "../scop/model.ts";
 import { canSplitEdges, splitPredecessors } from "../transforms/edit/split.ts";
 import { type Counted, KEYS_PER_NEST, MOST_SIZES, THREAD } from "./arena.ts";
@@ -102,11 +102,13 @@ export class FunctionProbes {
       const loops = group.map(({ loop }) => loop);
       const id = this.ids.of(loops);
       const { message, advice, cause } = verdictOf(outcome, 0);
+      const helper = helperOf(loops[0]);
+      const { start } = helper ?? group[0];
       const nest = {
         id,
-        function: sourceName(this.fn),
-        location: group[0].start && positionOf(group[0].start),
-        lastLine: group.at(-1)?.lastLine,
+        function: helper ? `${helper.name}, inlined in ${sourceName(this.fn)}` : sourceName(this.fn),
+        location: start && positionOf(start),
+        lastLine: (helper ?? group.at(-1))?.lastLine,
         status: statusOf(result),
         code: codeOf(result),
         message,

@@ -115,6 +115,28 @@ describeWith(["clang-22"], "tune", () => {
     expect(plan("short.json").message).not.toBe(plan("loopwright-tuning.json").message);
   });
 
+  it("names an inlined helper, and plans no other loop of a nest in place of the one that lost", () => {
+    const source = `static void escape(int n, int *out) {
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++) {
+      float a = 0;
+      int k = 0;
+      for (; k < 300 && a < 4; k++) a = a * a + (i + j) * 1e-4f;
+      out[j * n + i] = k;
+    }
+}
+int out[300 * 300];
+int main(int argc, char **argv) { for (int r = 0; r < 3; r++) escape(299 + argc, out); }
+`;
+    writeFileSync(join(project.folder, "escape.c"), source);
+    cc("-lw-profile", "escape.c", "-o", "escape");
+    const [top] = JSON.parse(tune("--json", "-o", "escape.json", "./escape").stdout).nests;
+    expect(top).toMatchObject({ function: "escape, inlined in main", status: "optimised" });
+    expect(top.location.line).toBeLessThan(4);
+    writeFileSync(join(project.folder, "escape.json"), project.read("escape.json").replaceAll('"hot"', '"lost"'));
+    expect(cc("-lw-tuning=escape.json", "-S", "-emit-llvm", "-o-", "escape.c").stdout).not.toContain(".fast");
+  });
+
   it("shows where two runs differ", () => {
     const { status, stdout } = tune("-o", "other.json", "./main", "pid");
     expect([status, stdout]).toEqual([2, expect.stringContaining("DIFFER in standard output, first at line 2")]);

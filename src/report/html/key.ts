@@ -18,6 +18,10 @@ const NOTATION = [
   ["scalar promotion of c", "An element of c stays in a register through an inner loop, and is stored once."],
   ["wavefront, diagonal", "Each of the iterations that run together is a little behind the last, on which it depends."],
   ["i_count", "Counts the iterations of a loop whose own variable is a pointer, or does not step by one."],
+  [
+    "alive, no_lane(...)",
+    "A loop that ends on data goes on until no lane needs it; lanes that are done change nothing.",
+  ],
   ["scratch", "A scalar or a work array that now has a copy for each of several iterations."],
   ["floord(a, b)", "a / b, rounded down."],
 ];
