@@ -6,11 +6,14 @@ import type { Machine } from "./machine.ts";
 
 /** 4 KiB, less the red zone, arguments and the frame of the call that claims scratch. */
 const MOST_FRAME_BYTES = 4096 - 384;
-/** A line of `-fstack-usage` for a function of ours: its host, its role and its bytes. */
-const FRAME = /:([^:\t\n]+)\.(fast|loops|avx2|avx512|parallel)\d*(?:\.[^\t\n]*)?\t(\d+)/g;
+/** A line of `-fstack-usage` for a function of ours: its host, its role, what follows that, and its bytes. */
+const FRAME = /:([^:\t\n]+)\.(fast|loops|avx2|avx512|parallel)\d*(\.[^\t\n]*)?\t(\d+)/g;
 
 /** The same for a function of the C library in lanes, and for the trial that it calls. */
 const LIBM_FRAMES = [/:loopwright\.\w+\.\d+in\d+[^\t\n]*\t(\d+)/g, /:loopwright\.\w+\.try\t(\d+)/g];
+
+/** Ends the name of a function that calls those, since the sizes come without a call graph. */
+export const CALLS_LIBM = ".libm";
 
 export type Restraint = "none" | "small-tiles" | "as-written";
 
@@ -19,20 +22,19 @@ export function withSmallTiles(machine: Machine): Machine {
   return { ...machine, vectorBits: Math.min(machine.vectorBits, 256), vectorRegisters: machine.vectorRegisters / 2 };
 }
 
-/** The functions whose check and largest loops together take too much. Any of them may call the file's largest helper. */
+/** The functions whose check and largest loops together take too much. */
 function hostsOverLimit(usage: string): string[] {
+  const largestOf = (frame: RegExp): number =>
+    Math.max(0, ...[...usage.matchAll(frame)].map(([, bytes]) => Number(bytes)));
+  const libm = LIBM_FRAMES.reduce((sum, frame) => sum + largestOf(frame), 0);
   const hosts = new Map<string, { check: number; loops: number }>();
-  for (const [, host, role, bytes] of usage.matchAll(FRAME)) {
+  for (const [, host, role, rest, bytes] of usage.matchAll(FRAME)) {
     const largest = hosts.get(host) ?? { check: 0, loops: 0 };
     const part = role === "fast" ? "check" : "loops";
-    hosts.set(host, { ...largest, [part]: Math.max(largest[part], Number(bytes)) });
+    const below = rest?.includes(CALLS_LIBM) ? libm : 0;
+    hosts.set(host, { ...largest, [part]: Math.max(largest[part], Number(bytes) + below) });
   }
-  const [block, trial] = LIBM_FRAMES.map((frame) =>
-    Math.max(0, ...[...usage.matchAll(frame)].map(([, bytes]) => Number(bytes))),
-  );
-  return [...hosts].flatMap(([host, { check, loops }]) =>
-    check + loops + block + trial > MOST_FRAME_BYTES ? host : [],
-  );
+  return [...hosts].flatMap(([host, { check, loops }]) => (check + loops > MOST_FRAME_BYTES ? host : []));
 }
 
 /** The restraints on the functions of one file. */

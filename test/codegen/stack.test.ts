@@ -4,7 +4,7 @@ import { StackRestraints } from "../../src/target/stack.ts";
 it("counts the frames of the C library in lanes against a fast version's stack", () => {
   const usage = (...frames: [string, number][]) =>
     frames.map(([name, bytes]) => `a.ll:${name}\t${bytes}\tstatic\n`).join("");
-  const own = usage(["f.fast", 40], ["f.loops", 2400], ["g.fast", 40], ["g.loops", 200]);
+  const own = usage(["f.fast", 40], ["f.loops.libm", 2400], ["g.fast", 40], ["g.loops", 2400]);
   const helpers = usage(["loopwright.pow.8in256.ordered", 900], ["loopwright.pow.try", 472]);
   expect(new StackRestraints().tighten(own)).toEqual([]);
   expect(new StackRestraints().tighten(own + helpers)).toEqual(["f"]);
