@@ -70,7 +70,7 @@ describeWith(["clang-22"], "a nest", () => {
   });
 
   it("is not jammed along a loop that must stay rolled", () => {
-    const isJammed = /iterations of i in step|unroll.*\bi\b/;
+    const isJammed = /unroll-and-jam of i /;
     expect(saidOf(product())).toMatch(isJammed);
     expect(saidOf(product({ outer: "#pragma nounroll" }))).not.toMatch(isJammed);
   });

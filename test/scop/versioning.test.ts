@@ -85,7 +85,8 @@ describe("versioning", () => {
   ])("takes SCoPs that feed each other %s", (_, order) => {
     const fn = parseModule(CHAINED).getFunction("f");
     expect(versionAll(fn, order)).toBe(2);
-    expect(printFunction(fn)).not.toContain("lifetime");
+    // The new loops have a private copy of the slot, so the original ones keep its markers.
+    expect(printFunction(fn)).toContain("lifetime.start");
   });
 
   // Three nests within a loop, each with an error exit to the block that `target` names.
