@@ -1,11 +1,21 @@
 /** Loops, branches and blocks of a nest as IR. */
 
-import { type BrInst, constInt, i32, i64, type MDNode, mdTuple, type Value } from "../ir/index.ts";
+import { type BrInst, constInt, i32, i64, type MDNode, type Module, mdTuple, type Value } from "../ir/index.ts";
 import { atMost, constantOf, minus, namesIn } from "../lower/expressions.ts";
-import { descendants, isThreaded, type Loop, type Nest, type StraightLine, straightLinesOf } from "../lower/nest.ts";
+import {
+  descendants,
+  type Instance,
+  isThreaded,
+  type Loop,
+  type Nest,
+  type StraightLine,
+  straightLinesOf,
+} from "../lower/nest.ts";
 import { tripsOf } from "../plan/plan.ts";
 import { connective } from "../schedule/ast/expressions.ts";
+import { operatorOf } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
+import { splitsVectorisedSums } from "../target/understood.ts";
 import { endsOnData } from "../vector/divergence.ts";
 import type { Emitter } from "../vector/emitter.ts";
 import { Carrier } from "../vector/recipes/carried.ts";
@@ -46,6 +56,13 @@ function unrollingOf(
   if (part === "edge") return "never";
   const isLong = plan?.role.kind === "plain" && tripsOf(plan) >= LONG_LOOP;
   return isLong && vectorRegisters <= 16 && instances.length > 3 && instances.length <= 8 ? 4 : "if-constant";
+}
+
+/** Whether LLVM might find a sum of products in the loop, vectorise it, and so round it otherwise than the source. */
+function maySplitSum(loop: Loop, module: Module): boolean {
+  const fuses = ({ piece }: Instance): boolean =>
+    piece.statement.operations.some((step) => step.kind === "compute" && operatorOf(step) === "fmuladd");
+  return splitsVectorisedSums(module) && straightLinesOf(loop).some(({ instances }) => instances.some(fuses));
 }
 
 export class LoopEmitter {
@@ -127,7 +144,8 @@ export class LoopEmitter {
     const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => emitter.indices.value(expr));
     const latch = emitter.repeat(loop.iterator, lower, upper, step, () => this.emit(body, { ...context, accessGroup }));
     if (accessGroup) attachHints(latch, [mdTuple(["llvm.loop.parallel_accesses", accessGroup])]);
-    else if (isInnermost && !isLeftToLlvm) markFinished(latch, loop.part === "edge" ? "never" : "if-constant");
+    else if ((isInnermost && !isLeftToLlvm) || maySplitSum(loop, emitter.builder.module))
+      markFinished(latch, loop.part === "edge" ? "never" : "if-constant");
   }
 
   private vectorLoop(loop: Loop, { line: run, slides, carries, walks }: Stream, context: LoopContext): void {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { describeWith, run, scratchFolder } from "../helpers/oracles.ts";
 import { Rig } from "../nests/rig.ts";
 import {
   DENSE_LAYER,
@@ -12,6 +12,7 @@ import {
   RIG_NEEDS,
   SOME_RUNS,
 } from "../optimise/kernels.ts";
+import { irOf, optimise } from "../pipeline/support.ts";
 
 const LIBRARIES = "/usr/aarch64-linux-gnu";
 
@@ -24,5 +25,26 @@ describeWith([...RIG_NEEDS, "qemu-aarch64", "aarch64-linux-gnu-gcc", LIBRARIES],
     const cases = sources.map((source) => ({ source, runs: SOME_RUNS, options: { tileSize: 8, l2Bytes: 8192 } }));
     for (const verdict of rig.check(cases, { flags: ["-ffp-contract=off"], level: "-O2" })) expectSameBits(verdict);
     expect(rig.ir).toMatch(/fmul <\d+ x double>/);
+  });
+});
+
+describeWith(["clang-22"], "a sum of products on AArch64", () => {
+  it("stays fused in the scalar loops at a tile's edge, which LLVM would vectorise", () => {
+    const target = "--target=aarch64-linux-gnu";
+    const source = `
+      void f(int n, int m, int p, float *a, float *b, float *c) {
+        for (int i = 0; i < n; i++)
+          for (int j = 0; j < m; j++) {
+            float s = 0;
+            for (int k = 0; k < p; k++) s += a[i * p + k] * b[k * m + j];
+            c[i * m + j] = s > 0 ? s : 0;
+          }
+      }`;
+    const finished = run("clang-22", [target, "-O2", "-S", "-emit-llvm", "-xir", "-", "-o", "-"], {
+      input: optimise(irOf(source, target)).ir,
+    });
+    const loops = finished.split("\ndefine ").find((fn) => /^.*@f\.loops\(/.test(fn));
+    expect(loops).toContain("@llvm.fmuladd.f32");
+    expect(loops).not.toContain("reduce.fadd");
   });
 });
