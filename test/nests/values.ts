@@ -27,7 +27,7 @@ export function guarded(random: Random, value: Expr, other: Expr): Expr {
   const { type } = value;
   const f = type === "float" ? "f" : "";
   const reals = [
-    `$0 > 0 ? log${f}($0) : exp${f}(-$0 * $0)`,
+    `$0 > 0 ? log${f}($0) : exp${f}(-($0) * $0)`,
     `$0 > 0 ? ${random.pick(["log", "log2", "sqrt"])}${f}($0) : $1`,
     `$0 <= 0 ? 0 : 1 / sqrt${f}($0)`,
     `$0 > -80 && $0 < 80 ? exp${f}($0) : $1`,
