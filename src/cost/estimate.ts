@@ -33,6 +33,8 @@ const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 } };
 const PACKING_CYCLES = 1.2;
 const LEAST_PACKED_ROW = 4;
 const LONE_POINT_CYCLES = 20;
+/** A masked store is not forwarded, and where rows are short the next row's load overlaps it. */
+const MASKED_UPDATE_CYCLES = 22;
 /** Beyond this stride no prefetcher follows. */
 const FAR_STRIDE = 512;
 const PAGE = 4096;
@@ -167,7 +169,9 @@ export class Estimate {
       size === undefined || size === role.size
         ? context
         : { ...context, [role.kind === "jam" ? "rows" : "width"]: size };
-    return tiles.reduce((sum, [count, size]) => sum + repeated(count, shaped(size)), LONE_POINT_CYCLES * lone);
+    const cycles = tiles.reduce((sum, [count, size]) => sum + repeated(count, shaped(size)), LONE_POINT_CYCLES * lone);
+    const stalls = items && facts.masksEdges && facts.updatesInPlace && tiles[1]?.[0] > 0;
+    return stalls ? Math.max(cycles, MASKED_UPDATE_CYCLES) : cycles;
   }
 
   private wholeRange(loop: LoopPlan): Range {

@@ -4,6 +4,7 @@ import { lockstepOf, loopColumn, type Piece } from "../plan/piece.ts";
 import { depthOf, isLockstep, type LoopPlan, leavesOf, type Plan, sequenceOf, tripsOf } from "../plan/plan.ts";
 import { type Skipping, skippingOf } from "../plan/skipping.ts";
 import type { Scop, ScopArray, Statement } from "../scop/model.ts";
+import { rereads } from "../vector/recipes/recipe.ts";
 import { type Author, type Body, type BodyPrice, type Item, priceBody } from "./body.ts";
 import { automaticLanes } from "./llvm.ts";
 import { Locality } from "./locality.ts";
@@ -38,6 +39,8 @@ export interface LoopFacts {
   /** Its statements, if it holds no loop that will stay one. */
   readonly items: readonly Item[] | undefined;
   readonly masksEdges: boolean;
+  /** Whether it loads from an array of the program's that it stores to. */
+  readonly updatesInPlace: boolean;
   /** Set if a test before it skips it. */
   readonly skips: Skipping | undefined;
   readonly prices: Map<number, InnermostPrice>;
@@ -55,6 +58,12 @@ function straightLine(plan: Plan): Item[] | undefined {
   if (plan.role.kind !== "plain" || trips > UNROLLED_TRIPS || !isKnown) return undefined;
   const items = straightLine(plan.body)?.map(({ piece, times }) => ({ piece, times: times * trips }));
   return items?.every(({ times }) => times <= UNROLLED_TOTAL) ? items : undefined;
+}
+
+function updatesInPlace({ statement }: Piece): boolean {
+  return statement.operations.some(
+    (step) => step.kind === "store" && step.access.array.kind === "memory" && rereads(statement, step.access),
+  );
 }
 
 function restrictedTo(kept: readonly Statement[], plan: Plan): Plan[] {
@@ -111,6 +120,7 @@ export class Pricer {
         parts: groups.length > 1 ? (groups.flatMap((group) => restrictedTo(group, loop)) as LoopPlan[]) : [loop],
         items: straightLine(loop.body),
         masksEdges: loop.role.kind === "lanes" && masksEdges(loop, this.author.machine),
+        updatesInPlace: loop.inside.some(updatesInPlace),
         skips: this.skipsOf(loop),
         prices: new Map(),
       };

@@ -1,5 +1,6 @@
 /** The latency that each iteration of a loop adds, found by timing a few iterations on a machine of unlimited width. */
 import { strideAlong } from "../plan/piece.ts";
+import type { OperationProfile } from "../plan/profile.ts";
 import type { ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
@@ -10,11 +11,27 @@ import { costOf } from "./operations.ts";
 const FORWARDING_LATENCY = { scalar: 3, vector: 12 };
 /** Enough for a chain that skips an iteration or two to show. */
 const TIMED_ITERATIONS = 4;
+/** Of one instruction for the smaller or larger of two numbers, on Zen 5. */
+const EXTREMUM_LATENCY = 2;
+
+/** The two values of a select that compares just those, so that it does not wait for the comparison. */
+function extremumOf(
+  operations: readonly OperationProfile[],
+  { operation, inputs }: OperationProfile,
+): number[] | undefined {
+  if (operation.kind !== "select") return undefined;
+  const [condition, ...values] = inputs;
+  const compared = operations[condition]?.inputs ?? [];
+  return compared.length === 2 && compared.every((input) => values.includes(input)) ? values : undefined;
+}
 
 export function recurrence({ items, column, lanes }: Body, machine: Machine): number {
   const ready = new Map<ScopArray, Map<number, number>>();
   const steps = items.map(({ piece, times }) =>
-    piece.profile.operations.map(({ operation, inputs, address, bits }) => {
+    piece.profile.operations.map((profile) => {
+      const { operation, inputs, address, bits } = profile;
+      const values = extremumOf(piece.profile.operations, profile);
+      if (values) return { inputs: values, latency: times * EXTREMUM_LATENCY, memory: undefined };
       const latency = times * costOf(operation, bits, machine).latency;
       if (!accessesMemory(operation) || address === undefined) return { inputs, latency, memory: undefined };
       const written = ready.get(operation.access.array) ?? new Map<number, number>();
