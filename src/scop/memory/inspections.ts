@@ -97,6 +97,7 @@ export class Inspections {
     for (const instruction of slice) {
       if (!extent.loopsAround(instruction.block).every((loop) => loop.contains(value))) return undefined;
       if (instruction.opcode === "phi") {
+        if (instruction.type.kind !== "int" && instruction.type.kind !== "ptr") return undefined;
         const { root, value: polynomial, needs } = values.at(instruction, instruction.block);
         if (root !== undefined || needs.length > 0 || !symbols.isAffine(polynomial)) return undefined;
         inductions.set(instruction, polynomial);
