@@ -10,7 +10,7 @@ export type KernelScope = object | (() => object);
 type Getters = Map<string, () => unknown>;
 
 /** Built-ins that compile, or that a kernel may throw, but whose names a module may well use for something else. */
-const GLOBALS = /\b(?:isNaN|isFinite|Number|Boolean|Object|(?:Range|Type)?Error)\b/g;
+const GLOBALS = /\b(?:isNaN|isFinite|NaN|Infinity|Array|Number|Boolean|Object|(?:Range|Type)?Error)\b/g;
 
 /** What a function returns last. Coverage tools put their counters before it. */
 function resultOf(node: AnyNode | null | undefined): AnyNode | null | undefined {
@@ -95,7 +95,7 @@ export function namesOf(fn: object, scope: KernelScope = {}): object {
       : gettersOfObject(scope);
   for (const [name] of text.matchAll(GLOBALS)) {
     const names = getters.has(name) ? undefined : closureOf(fn)?.names;
-    if (names !== undefined) getters.set(name, () => valueOfName(names, name));
+    if (names !== undefined && name in names) getters.set(name, () => valueOfName(names, name));
   }
   return Object.create(null, Object.fromEntries([...getters].map(([name, get]) => [name, { get }])));
 }

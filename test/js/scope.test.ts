@@ -32,6 +32,12 @@ const HAZARDS = [
 
 it.each(HAZARDS)("resolves %s", (_, ...parts) => expectRight(made(...parts)));
 
+it.each([
+  ["Infinity", "const Infinity = 5", "Math.min(a[i], Infinity)"],
+  ["NaN", "const NaN = -9999", "a[i] > 7 ? NaN : a[i]"],
+  ["Array", "const Array = (n) => ({ length: n + 1 })", "Array(3).length"],
+])("resolves a module's own %s", (_, before, value) => expectRight(made(before, value, "undefined")));
+
 describe("without an inspector, as in a browser", () => {
   it.each(HAZARDS)("refuses %s", (_, ...parts) => {
     const [, fast] = made(...parts);
