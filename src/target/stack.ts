@@ -22,19 +22,21 @@ export function withSmallTiles(machine: Machine): Machine {
   return { ...machine, vectorBits: Math.min(machine.vectorBits, 256), vectorRegisters: machine.vectorRegisters / 2 };
 }
 
-/** The functions whose check and largest loops together take too much. */
+/** The functions whose check, largest loops and largest share of a threaded loop together take too much. */
 function hostsOverLimit(usage: string): string[] {
   const largestOf = (frame: RegExp): number =>
     Math.max(0, ...[...usage.matchAll(frame)].map(([, bytes]) => Number(bytes)));
   const libm = LIBM_FRAMES.reduce((sum, frame) => sum + largestOf(frame), 0);
-  const hosts = new Map<string, { check: number; loops: number }>();
+  const hosts = new Map<string, { check: number; loops: number; share: number }>();
   for (const [, host, role, rest, bytes] of usage.matchAll(FRAME)) {
-    const largest = hosts.get(host) ?? { check: 0, loops: 0 };
-    const part = role === "fast" ? "check" : "loops";
+    const largest = hosts.get(host) ?? { check: 0, loops: 0, share: 0 };
+    const part = role === "fast" ? "check" : role === "parallel" ? "share" : "loops";
     const below = rest?.includes(CALLS_LIBM) ? libm : 0;
     hosts.set(host, { ...largest, [part]: Math.max(largest[part], Number(bytes) + below) });
   }
-  return [...hosts].flatMap(([host, { check, loops }]) => (check + loops > MOST_FRAME_BYTES ? host : []));
+  return [...hosts].flatMap(([host, { check, loops, share }]) =>
+    check + loops + share > MOST_FRAME_BYTES ? host : [],
+  );
 }
 
 /** The restraints on the functions of one file. */

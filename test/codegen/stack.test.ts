@@ -9,3 +9,8 @@ it("counts the frames of the C library in lanes against a fast version's stack",
   expect(new StackRestraints().tighten(own)).toEqual([]);
   expect(new StackRestraints().tighten(own + helpers)).toEqual(["f"]);
 });
+
+it("counts a thread's share on top of the loops that start it", () => {
+  const usage = "a.ll:f.loops\t2000\tstatic\na.ll:f.parallel2\t2300\tstatic\n";
+  expect(new StackRestraints().tighten(usage)).toEqual(["f"]);
+});
