@@ -44,15 +44,14 @@ function printVariant({ scop, plan, sizeTest, vectorised }: Variant): string {
 }
 
 /** For each version: the sizes that it is for, its loops, and the recipes that span their iterations. */
-export function printScopPlan({ refusal, variants }: ScopPlan): string {
+export function printScopPlan(plan: ScopPlan): string {
+  const { refusal, variants } = plan;
   return refusal === undefined ? variants.map(printVariant).join("\n") : `left as written: ${refusal}\n`;
 }
 
 /** Writes the new loops into the function, behind the run-time check and beside the original ones. False if it has none. */
-export function emitScop(
-  { scop, variants, platform }: ScopPlan,
-  options: Pick<ApplyOptions, "regions" | "counter"> = {},
-): boolean {
+export function emitScop(plan: ScopPlan, options: Pick<ApplyOptions, "regions" | "counter"> = {}): boolean {
+  const { scop, variants, platform } = plan;
   if (variants.length > 0) emitFastVersion(scop, variants, platform, options.counter, { regions: options.regions });
   return variants.length > 0;
 }
