@@ -7,8 +7,8 @@ import { Estimate } from "./estimate.ts";
 import type { Pricer } from "./pricer.ts";
 import { Traffic } from "./traffic.ts";
 
-/** A plan should have the scratch for calls with loops this many times as long, or it counts as this much slower. */
-const HEADROOM = { lengths: 32, penalty: 2 };
+/** A plan should have the scratch for calls with loops this many times as long. For each that it lacks, it counts as slower. */
+const HEADROOM = { lengths: [32, 8, 2], penalty: 2 };
 /** Earlier candidates are simpler, and a later one has to be clearly better. */
 const CLEARLY_BETTER = 0.97;
 
@@ -20,7 +20,7 @@ export interface Weighted {
 
 export class CostModel implements Costs {
   private readonly estimates: readonly Estimate[];
-  private readonly larger: Traffic;
+  private readonly larger: readonly Traffic[];
   private readonly known = new Map<Plan, number>();
 
   constructor(
@@ -29,8 +29,10 @@ export class CostModel implements Costs {
     largest: readonly number[],
   ) {
     this.estimates = points.map(({ sizes }) => new Estimate(pricer, sizes));
-    const values = points[0].sizes.values.map((value, at) => Math.min(largest[at], HEADROOM.lengths * value));
-    this.larger = new Traffic(pricer.locality, { values, density: 1 }, 1);
+    this.larger = HEADROOM.lengths.map((times) => {
+      const values = points[0].sizes.values.map((value, at) => Math.min(largest[at], times * value));
+      return new Traffic(pricer.locality, { values, density: 1 }, 1);
+    });
   }
 
   private mean(cycles: (estimate: Estimate) => number): number {
@@ -39,7 +41,9 @@ export class CostModel implements Costs {
 
   private scratchPenalty(plan: Plan): number {
     if (!this.overflowsScratch(plan)) return 1;
-    return HEADROOM.penalty * Math.max(1, this.estimates[0].traffic.scratch(plan) / this.pricer.scratchBytes);
+    const { scratchBytes } = this.pricer;
+    const lacking = this.larger.filter((traffic) => traffic.scratch(plan) > scratchBytes).length;
+    return HEADROOM.penalty ** lacking * Math.max(1, this.estimates[0].traffic.scratch(plan) / scratchBytes);
   }
 
   cycles(plan: Plan): number {
@@ -58,7 +62,7 @@ export class CostModel implements Costs {
   }
 
   overflowsScratch(plan: Plan): boolean {
-    return this.larger.scratch(plan) > this.pricer.scratchBytes;
+    return this.larger[0].scratch(plan) > this.pricer.scratchBytes;
   }
 
   cheapest(plans: readonly Plan[], by: "cycles" | "computing" = "cycles"): Plan {

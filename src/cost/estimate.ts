@@ -4,7 +4,7 @@ import { type Role, strideAlong } from "../plan/piece.ts";
 import { depthOf, isLockstep, type LoopPlan, type Plan } from "../plan/plan.ts";
 import { stridesAt } from "../plan/profile.ts";
 import type { Range, Sizes } from "../plan/trip-counts.ts";
-import type { Body, BodyPrice, Item } from "./body.ts";
+import type { Body, BodyPrice, Item, Walker } from "./body.ts";
 import type { LoopFacts, Pricer, Tile } from "./pricer.ts";
 import { type Capacity, extentAt, isLookup, LINE, outermostPieces, Traffic } from "./traffic.ts";
 
@@ -224,6 +224,20 @@ export class Estimate {
     return cycles;
   }
 
+  /** LLVM gives a loop whose stride is a parameter a vector version for a stride of one. These are its lanes, if it runs. */
+  private lanesAtUnitStride({ walkers }: BodyPrice, { column }: Body): number | undefined {
+    const { automaticVectorBits } = this.pricer.author.machine;
+    if (!this.isSource || automaticVectorBits === 0) return undefined;
+    const isUnit = ({ piece, address }: Walker, strides: readonly number[]): boolean =>
+      Math.abs(strideAlong(piece, strides, column)) <= address.size;
+    const strided = walkers.filter((walker) => !isUnit(walker, walker.address.strides));
+    const isVersioned = (walker: Walker): boolean =>
+      !isLookup(walker.address) && isUnit(walker, stridesAt(walker.operation.access, walker.address, this.sizes));
+    return strided.length > 0 && strided.every(isVersioned)
+      ? automaticVectorBits / 8 / Math.max(...walkers.map(({ address }) => address.size))
+      : undefined;
+  }
+
   private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Context): number {
     const { body, price, latency, automatic } = this.pricer.innermost(loop, items, context);
     const each = this.issued(price, context) + this.farLines(price, body, trips);
@@ -231,6 +245,8 @@ export class Estimate {
     const asPlanned =
       this.pricer.repeatsOf(items[0].piece, context) *
       (price.once + overlapped(trips * each, Math.max(0, chained), UNHIDDEN_CHAIN));
+    const unitLanes = latency === 0 ? this.lanesAtUnitStride(price, body) : undefined;
+    if (unitLanes !== undefined && trips >= unitLanes) return VECTOR_START_CYCLES + asPlanned / unitLanes;
     const size = automatic?.body.lanes?.size;
     if (automatic === undefined || size === undefined) return asPlanned;
     const vector = this.issued(automatic.price, context) + this.farLines(automatic.price, automatic.body, trips / size);

@@ -151,8 +151,15 @@ export class RegisterTiler {
     const size = this.bodySize(lanes, register);
     const accumulators = this.accumulators();
     const isStreaming = this.busy.every((piece) => this.inner(piece).length === 0);
+    // Operands that all rows share stay in registers, though seldom more than two are needed at once.
+    const operands = this.busy.some(
+      (piece) => this.packsOf(piece, { lanes, jam, rows: 1, vectors: 1, register }).length > 1,
+    )
+      ? 2
+      : 1;
     const room = (vectors: number): number =>
-      Math.min((machine.vectorRegisters - vectors - 2) / Math.max(1, accumulators), LARGEST_BODY / size) / vectors;
+      Math.min((machine.vectorRegisters - operands * vectors - 2) / Math.max(1, accumulators), LARGEST_BODY / size) /
+      vectors;
     const widths = lanes
       ? [8, 4, 2, 1].filter((vectors) => vectors === 1 || vectors * register <= this.extent(lanes))
       : [1];
