@@ -163,7 +163,11 @@ class BodyPricer implements BodyPrice {
     if (shape.width === 1) return contiguous;
     const direct = directRecipe(shape, machine);
     if (!isStrided(shape, machine)) return direct;
-    if (this.body.lanes?.column === this.body.column) return isSource && interleaved.fits(shape) ? interleaved : direct;
+    if (this.body.lanes?.column === this.body.column) {
+      // LLVM does not store a group with gaps whole.
+      const hasGaps = shape.isStore && peers.filter((peer) => peer.shape.isStore).length * shape.size < shape.stride;
+      return isSource && !hasGaps && interleaved.fits(shape) ? interleaved : direct;
+    }
     if (proved) return proved.get(item.piece)?.recipes.get(operation.access) ?? direct;
     const isPlain = !motion.isGuarded && item.times === 1;
     return [sliding, carried, transposed].find((recipe) => isPlain && recipe.seemsToFit(motion, peers)) ?? direct;
