@@ -1,10 +1,10 @@
 /** `kernel(fn)`: a function that does what `fn` does, in WebAssembly where that is possible and quicker. */
 
 import { Compiler } from "./compile/compiler.ts";
-import { LiveRunner } from "./live.ts";
+import { type LiveOptions, LiveRunner } from "./live.ts";
 import { isProfiling } from "./node/builtin.ts";
 import { inspectedClosure } from "./node/inspector.ts";
-import { ProfiledRunner } from "./node/profile.ts";
+import { callerOf, ProfiledRunner } from "./node/profile.ts";
 import { inspectWith, stamp, textOf } from "./runtime/closures.ts";
 import type { Place } from "./runtime/refusal.ts";
 import type { CallReport, Ticket } from "./runtime/runner.ts";
@@ -66,12 +66,15 @@ export function kernel<F extends AnyFunction>(fn: F, { scope, strict }: KernelOp
     return known;
   };
   const compiler = new Compiler(text, name);
-  const runner = new (isProfiling() ? ProfiledRunner : strict ? StrictRunner : LiveRunner)({
+  const options: LiveOptions = {
     text,
     name,
     identity: () => (typeof scope === "function" ? textOf(scope) : Object.getOwnPropertyNames(scope ?? {}).join()),
     compile: (call, mayGuess) => compiler.compile(call, mayGuess),
-  });
+  };
+  const runner = isProfiling()
+    ? new ProfiledRunner(options, callerOf(kernel))
+    : new (strict ? StrictRunner : LiveRunner)(options);
   function wrapper(this: unknown, ...args: unknown[]): unknown {
     if (runner.unseen > 0) {
       runner.unseen--;

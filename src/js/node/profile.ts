@@ -14,11 +14,21 @@ import { builtin } from "./builtin.ts";
 const SMALL_CALLS = 16;
 const SHORT_CALL = 0.05;
 
-/** Where a directive is. */
+/** Where a directive is, or a call of `kernel()`. */
 export interface Origin {
-  readonly id: string;
+  /** Only a directive has one, since only its calls are recorded for builds. */
+  readonly id?: string;
   readonly file: string;
   readonly line: number;
+}
+
+/** Where `callee` was called from. The stack is read as text, which is the form that source maps are applied to. */
+export function callerOf(callee: (...args: never[]) => unknown): Origin | undefined {
+  const trace = { stack: "" };
+  Error.captureStackTrace(trace, callee);
+  const [, file, line] = /^ +at (?:.*? \((?=.*\)$))?(.+):(\d+):\d+\)?$/m.exec(trace.stack) ?? [];
+  if (file === undefined) return undefined;
+  return { file: file.startsWith("file:") ? builtin("url").fileURLToPath(file) : file, line: Number(line) };
 }
 
 let count = 0;
@@ -91,8 +101,8 @@ export class ProfiledRunner extends LiveRunner {
     const loop = variant?.loops.find(({ optimised }) => optimised) ?? variant?.loops.at(0);
     const refusal = variant && isRefusal(variant.code) ? variant.code : undefined;
     const nest = {
-      id: origin?.id ?? options.text,
-      function: options.name,
+      id: origin?.id ?? `${origin?.file}:${origin?.line} ${options.text}`,
+      function: options.name || "(anonymous)",
       location: origin && { file: origin.file, line: origin.line, column: 1 },
       status: refusal ? "refused" : loop?.optimised ? "optimised" : "left-alone",
       message: refusal?.reason ?? loop?.message.replace(/^loop nest [\w ]+: /, "") ?? "compiled as it is",
@@ -104,7 +114,7 @@ export class ProfiledRunner extends LiveRunner {
     const timings = [...this.classes]
       .filter(([, { calls }]) => calls > 0)
       .map(([sizeClass, { best }]) => ({ bits: bitsOfClass(sizeClass), [key]: best }));
-    const kernels = origin && { [origin.id]: { calls: this.calls, timings } };
+    const kernels = origin?.id === undefined ? undefined : { [origin.id]: { calls: this.calls, timings } };
     const profile = { version: 1, nests: [nest], compileSeconds: totals.compileTime / 1000, kernels };
     builtin("fs").writeFileSync(this.file, JSON.stringify(profile));
   }
