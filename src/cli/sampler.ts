@@ -129,6 +129,7 @@ export class Sampler {
     const distinct = new Map(described.map((nest) => [nest.tag, nest]));
     return [...distinct.values()].map(({ tag, refusals, parameters, ...description }) => {
       const { seconds = 0, samples = 0, sizes } = this.tallies.get(tag) ?? {};
+      const values = sizes && typicalSizes(sizes, Math.min(parameters.length, MOST_SIZES));
       const failures = refusals.map((why, at): [string, number] => [why, counts.get(tag + 1 + at) ?? 0]);
       return {
         ...description,
@@ -136,25 +137,28 @@ export class Sampler {
         samples,
         fastCalls: counts.get(tag) ?? 0,
         fallbacks: Object.fromEntries(failures.filter(([, calls]) => calls > 0)),
-        sizes: sizes && typicalSizes(sizes, parameters.slice(0, MOST_SIZES)),
+        sizes: values && byName(parameters, values),
+        parameterValues: values,
       };
     });
   }
 }
 
 /** The sizes of one real call: the one in the middle of the time, when calls are in order of their sizes. */
-function typicalSizes(
-  times: ReadonlyMap<string, number>,
-  names: readonly string[],
-): Record<string, number> | undefined {
+function typicalSizes(times: ReadonlyMap<string, number>, count: number): number[] | undefined {
   const volume = (sizes: readonly number[]): number => sizes.reduce((all, size) => all * (1 + Math.abs(size)), 1);
-  const calls = [...times].map(([key, seconds]) => ({ sizes: key.split(",", names.length).map(Number), seconds }));
+  const calls = [...times].map(([key, seconds]) => ({ sizes: key.split(",", count).map(Number), seconds }));
   let left = calls.reduce((sum, { seconds }) => sum + seconds, 0) / 2;
   for (const { sizes, seconds } of calls.sort((a, b) => volume(a.sizes) - volume(b.sizes))) {
     left -= seconds;
-    // Two parameters may be spelt alike, and each must keep its place.
-    const nameOf = (at: number): string => (names.indexOf(names[at]) === at ? names[at] : `${names[at]} (${at + 1})`);
-    if (left <= 0) return Object.fromEntries(sizes.map((size, at) => [nameOf(at), size]));
+    if (left <= 0) return sizes;
   }
   return undefined;
+}
+
+/** Parameters that are spelt alike, as a Fortran extent and its bound are, show once unless they differ. */
+function byName(names: readonly string[], values: readonly number[]): Record<string, number> {
+  const nameOf = (at: number): string =>
+    values[names.indexOf(names[at])] === values[at] ? names[at] : `${names[at]} (${at + 1})`;
+  return Object.fromEntries(values.map((value, at) => [nameOf(at), value]));
 }

@@ -48,7 +48,8 @@ const NOISE = 0.03;
 /** `resolution` is the time that one sample of the optimised run stands for. */
 function ranked(before: ProfiledNest | undefined, after: ProfiledNest, total: number, resolution: number): RankedNest {
   const { seconds, samples: fastSamples = Number.POSITIVE_INFINITY, ...description } = after;
-  const { seconds: originalSeconds = 0, samples = Number.POSITIVE_INFINITY, sizes = after.sizes } = before ?? {};
+  const { seconds: originalSeconds = 0, samples = Number.POSITIVE_INFINITY } = before ?? {};
+  const { sizes, parameterValues } = before?.sizes ? before : after;
   const isMeasured = after.status === "optimised" && originalSeconds > 0 && samples >= LEAST_SAMPLES;
   // New loops may be so quick that they fall between the samples.
   const doubt = after.fastCalls > 0 && fastSamples < LEAST_SAMPLES ? MISSED_SAMPLES * resolution : 0;
@@ -61,6 +62,7 @@ function ranked(before: ProfiledNest | undefined, after: ProfiledNest, total: nu
   return {
     ...description,
     sizes,
+    parameterValues,
     share: originalSeconds / total,
     originalSeconds,
     seconds,

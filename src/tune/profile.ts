@@ -22,8 +22,10 @@ export interface ProfiledNest extends NestDescription {
   readonly fastCalls: number;
   /** The calls that ran the original loops, by the reason. */
   readonly fallbacks: Readonly<Record<string, number>>;
-  /** Those at which it spent most time, in the order of the model's parameters. */
+  /** Those at which it spent most time, by their names in the source. */
   readonly sizes?: Readonly<Record<string, number>> | undefined;
+  /** The same, one for each of the model's parameters, of which several may stand for one size. */
+  readonly parameterValues?: readonly number[] | undefined;
 }
 
 export interface Profile {

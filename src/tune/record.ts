@@ -10,8 +10,8 @@ const VERDICTS: readonly unknown[] = ["hot", "cold", "lost"];
 export function recordText(nests: readonly RankedNest[]): string {
   const lines = nests
     .toSorted((a, b) => (a.id < b.id ? -1 : 1))
-    .map(({ id, verdict, sizes }) =>
-      JSON.stringify({ id, verdict, sizes: verdict === "hot" && sizes ? Object.values(sizes) : undefined }),
+    .map(({ id, verdict, parameterValues }) =>
+      JSON.stringify({ id, verdict, sizes: verdict === "hot" ? parameterValues : undefined }),
     );
   return `{ "format": "${FORMAT}", "version": ${VERSION}, "nests": [\n${lines.join(",\n")}\n] }\n`;
 }

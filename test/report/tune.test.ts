@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { beforeAll, expect, it } from "vitest";
 import { projectIn } from "../helpers/commands.ts";
 import { describeWith, loopwright, scratchFolder } from "../helpers/oracles.ts";
@@ -172,4 +173,45 @@ int main(int argc, char **argv) { for (int r = 0; r < 3; r++) escape(299 + argc,
     const { status, stderr } = project.attempt(command("cc", "-lw-tuning=next.json", "-c", "library.c"));
     expect([status, stderr]).toEqual([1, expect.stringContaining("version 2")]);
   });
+});
+
+describeWith(["flang-22"], "tune on Fortran", () => {
+  it("names each size once, and records each parameter", () => {
+    const project = projectIn(scratchFolder(), {
+      "sums.f90": `subroutine sums(n, total, grid)
+  integer :: n, i, j
+  real :: total(n), grid(n, n)
+  do i = 1, n
+    do j = 1, n
+      total(i) = total(i) + grid(i, j)
+    end do
+  end do
+end subroutine
+`,
+      "main.f90": `real, save :: total(1000), grid(1000, 1000)
+do i = 1, 300
+  call sums(1000, total, grid)
+end do
+end
+`,
+    });
+    const run = (...args) => project.succeed([process.execPath, loopwright, ...args]).stdout;
+    run("flang", "-O2", "-lw-profile", "sums.f90", "main.f90", "-o", "main");
+    const nest = JSON.parse(run("tune", "--json", "./main")).nests.find((each) => each.function === "sums");
+    expect(nest).toMatchObject({ location: { file: "sums.f90", line: 4 }, fastCalls: 300 });
+    expect(nest.sizes).toEqual({ n: 1000 });
+    expect(project.read("loopwright-tuning.json")).toContain('"sizes":[1000,1000]');
+  });
+});
+
+it.each([
+  ["mon été (2).mjs", `import { kernel } from "${new URL("index.js", pathToFileURL(loopwright))}";`],
+  ["mon été (2).cjs", `const { kernel } = require(${JSON.stringify(join(loopwright, "../index.cjs"))});`],
+])("tune says where each kernel() of %s is", (file, opening) => {
+  const fill = "kernel((a) => { for (let i = 0; i < a.length; i++) a[i] = i; })(new Float64Array(9));";
+  const project = projectIn(scratchFolder(), { [file]: `${opening}\n${fill}\n(() => { ${fill} })();\n` });
+  const { stdout } = project.succeed([process.execPath, loopwright, "tune", "--json", "--", process.execPath, file]);
+  const rows = JSON.parse(stdout).nests.map((nest) => `${nest.function} ${nest.location.file}:${nest.location.line}`);
+  expect(rows.sort()).toEqual([`(anonymous) ${file}:2`, `(anonymous) ${file}:3`]);
+  expect(existsSync(join(project.folder, "loopwright-kernels.json"))).toBe(false);
 });
