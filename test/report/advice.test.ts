@@ -5,6 +5,35 @@ import { projectIn } from "../helpers/commands.ts";
 import { describeWith, loopwright, scratchFolder } from "../helpers/oracles.ts";
 import { CASES, ELSEWHERE, OUTSIDE, PRELUDE, sourceOf } from "./advice-cases.ts";
 
+/** Its call is seen to be dead only once the function is simplified. */
+const QUIET = `int puts(const char *);
+void f(int n, double *a, double *b) {
+  int verbose = 0;
+  for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) { a[j * n + i] += b[j * n + i]; if (verbose) puts("."); }
+}
+`;
+/** Its new loops need several copies of `row`. */
+const ROWS = `void f(int n, double *a, double *b) {
+  for (int i = 0; i < n / 4; i++) {
+    double row[256];
+    for (int j = 0; j < 256; j++) { row[j] = 0; for (int k = 0; k < 256; k++) row[j] += a[i * 256 + k] * b[k * 256 + j]; }
+    for (int j = 0; j < 256; j++) a[i * 256 + j] = row[j];
+  }
+}
+`;
+/** Prints a digest of what `f` does. */
+const DRIVER = `#include <stdio.h>
+void f(int, double *, double *);
+double a[65536], b[65536];
+int main(void) {
+  for (int i = 0; i < 65536; i++) a[i] = i % 7 / 3., b[i] = i % 11 / 9.;
+  f(200, a, b);
+  double digest = 0;
+  for (int i = 0; i < 65536; i++) digest += a[i] * i;
+  return printf("%a", digest) < 0;
+}
+`;
+
 describeWith(["clang-22"], "following the advice", () => {
   const names = Object.keys(CASES);
   const program = (isFollowed) => `${PRELUDE}${names.map((name) => sourceOf(name, CASES[name], isFollowed)).join("")}
@@ -28,6 +57,9 @@ int main(void) { ${names.map((name) => `run("${name}", ${name});`).join(" ")} }
         [`${code}-after.c`, after],
       ]),
     ),
+    "quiet.c": QUIET,
+    "rows.c": ROWS,
+    "driver.c": DRIVER,
     "plain.c": sourceOf("plain", CASES.cold, true),
   });
   const explain = (...args) =>
@@ -73,5 +105,20 @@ int main(void) { ${names.map((name) => `run("${name}", ${name});`).join(" ")} }
   ])("about the flag %s has the nest planned", (flag, advice, better) => {
     expect(explain(flag, "plain.c")[0].advice).toContain(advice);
     expect(["optimised", "already-good"]).toContain(explain(better, "plain.c")[0].code);
+  });
+
+  it.each([
+    ["unpromising", "quiet.c", "-lw-process-unprofitable", []],
+    ["needs-heap", "rows.c", "without -ffreestanding", ["-ffreestanding", "-lw-process-unprofitable"]],
+    ["needs-heap", "rows.c", "or -fno-builtin", ["-fno-builtin", "-lw-process-unprofitable"]],
+  ])("for %s has %s optimised, with the same output: %s", (code, file, advice, flags) => {
+    const better = ["-lw-process-unprofitable"];
+    expect(explain(...flags, file)).toMatchObject([{ code, advice: expect.stringContaining(advice) }]);
+    expect(explain(...better, file)).toMatchObject([{ code: "optimised" }]);
+    const [before, after] = [flags, better].map((each) => {
+      project.succeed([process.execPath, loopwright, "cc", "-O3", ...each, file, "driver.c", "-o", "driver"]);
+      return project.succeed(["./driver"]).stdout;
+    });
+    expect(after).toBe(before);
   });
 });

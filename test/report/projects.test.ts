@@ -48,6 +48,12 @@ void scatter(int n, int f, float *out, const float *a, const float *w) {
   for (int j = 0; j < n; j++)
     for (int fj = 0; fj < f; fj++) out[j + fj] += a[j] * w[fj];
 }
+#define BLOCKS(b) for (int b = 0; b < n; b += 32)
+#define WITHIN(i, b) for (int i = b; i < (b + 32 < n ? b + 32 : n); i++)
+void blocked(int n, double *c, const double *a, const double *b) {
+  BLOCKS(ii) BLOCKS(jj) BLOCKS(kk)
+    WITHIN(i, ii) WITHIN(j, jj) WITHIN(k, kk) c[i * n + j] += a[i * n + k] * b[k * n + j];
+}
 `,
   });
   for (const folder of ["include", "build"]) mkdirSync(join(project.folder, folder));
@@ -103,11 +109,13 @@ void scatter(int n, int f, float *out, const float *a, const float *w) {
   });
 
   it("keeps the source's types and counters", () => {
-    const [bytes, scatter] = nestsOf("--target=x86_64-linux-gnu", "-march=haswell", "names.c");
+    const [bytes, scatter, blocked] = nestsOf("--target=x86_64-linux-gnu", "-march=haswell", "names.c");
     expect(bytes.loops).toContain("uint32_t sum");
     expect(bytes.loops).not.toMatch(/\bint(8|32)_t/);
     expect(scatter.message).toContain("lanes along j_plus_fj");
     expect(scatter.loops).toContain("out[j_plus_fj] += a[j_plus_fj - fj] * w[fj];");
+    // The nest's outermost loop is gone, with the tiling that was done by hand.
+    expect(blocked.message).toMatch(/^order [ijk], [ijk], [ijk];.* packed/);
   });
 
   it.each([
