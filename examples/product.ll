@@ -1,8 +1,8 @@
-; clang-22 --target=wasm32 -O3 -msimd128 -ffp-contract=off -g -fdebug-compilation-dir=. -fno-discard-value-names -fno-ident -Xclang -disable-llvm-passes -S -emit-llvm examples/product.c -o -
+; clang-22 --target=wasm32-loopwright-unknown -O3 -msimd128 -ffp-contract=off -g -fdebug-compilation-dir=. -fno-discard-value-names -fno-ident -Xclang -disable-llvm-passes -S -emit-llvm examples/product.c -o -
 ; ModuleID = 'examples/product.c'
 source_filename = "examples/product.c"
 target datalayout = "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20"
-target triple = "wasm32"
+target triple = "wasm32-loopwright-unknown"
 
 ; Function Attrs: nounwind
 define hidden void @product(i32 noundef %n, i32 noundef %m, i32 noundef %p, ptr noundef %c, ptr noundef %a, ptr noundef %b) #0 !dbg !9 {
