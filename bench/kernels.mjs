@@ -59,8 +59,7 @@ function run([command, ...words], variables) {
 function build(name, compiler, source, libraries = []) {
   const object = join(scratch, `${name}.o`);
   const started = performance.now();
-  const errno = irregular.has(parse(source).name) ? [] : ["-fno-math-errno"];
-  run([...compiler, "-O3", `-march=${options.march}`, ...errno, "-I", home, "-c", source, "-o", object]);
+  run([...compiler, "-O3", `-march=${options.march}`, "-I", home, "-c", source, "-o", object]);
   const seconds = (performance.now() - started) / 1000;
   run([clang, object, harness, "-lm", "-lstdc++", ...libraries, "-o", join(scratch, name)]);
   return seconds;
