@@ -1,7 +1,8 @@
 /** Chains in which each value is used twice by the next, which take for ever if they are walked as trees. */
 import { expect, it } from "vitest";
+import { findScops, functionAnalyses } from "../../src/index.ts";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
-import { transform } from "../transforms/support.ts";
+import { functionOf, transform, transformed } from "../transforms/support.ts";
 import { compare, irOf, optimise } from "./support.ts";
 
 const LINKS = {
@@ -42,7 +43,7 @@ describeWith(["clang-22"], "a chain of shared values", () => {
 
   it.each(Object.entries(LINKS))("of %s goes through the loop optimiser and the scalar passes", (_, link) => {
     const nests = Object.entries(SEEDS).map(([name, seed], at) => nest(name, seed, link.repeat(50), USES[at]));
-    nests.push(nest("long", SEEDS.data, link.repeat(300), USES[0]));
+    nests.push(nest("longest", SEEDS.data, link.repeat(300), USES[0]));
     const ir = irOf(nests.join("\n"));
     expect(Object.keys(optimise(ir).said)).toHaveLength(nests.length);
     const passes = "sroa,early-cse,sccp,instsimplify,simplifycfg,loop-simplify,loop-rotate,licm,indvars,adce";
@@ -56,9 +57,7 @@ describeWith(["clang-22"], "a chain of shared values", () => {
       const [x, y] = [`v${low}`, `v${low + 1}`];
       return `t = ${x} < ${y} ? ${x} : ${y}; ${y} = ${x} > ${y} ? ${x} : ${y}; ${x} = t;`;
     });
-    const { expected, actual, runs } = compare(
-      folder,
-      `unsigned char in[400], out[400], table[256];
+    const source = `unsigned char in[400], out[400], table[256];
        __attribute__((noinline)) void median(int n, const unsigned char *a, unsigned char *o, const unsigned char *lut) {
          for (int i = 0; i < n - 4; i++)
            for (int j = 0; j < n - 4; j++) {
@@ -72,10 +71,12 @@ describeWith(["clang-22"], "a chain of shared values", () => {
          median(20, in, out, table);
          for (int i = 0; i < 400; i++) printf("%d\\n", out[i]);
          printf("%lld", runs);
-       }`,
-      { processUnprofitable: true, only: ["median"] },
-    );
+       }`;
+    const { expected, actual, runs } = compare(folder, source, { processUnprofitable: true, only: ["median"] });
     expect(actual).toEqual(expected);
-    expect(runs).toBe(1);
+    // Lanes across the columns take it, a row at a time. The whole nest has a model too.
+    expect(runs).toBe(16);
+    const median = functionOf(transformed(irOf(source.split("int main")[0]), "canonicalise-loops"), "median");
+    expect(findScops(median, functionAnalyses(median)).rejected).toEqual([]);
   });
 });
