@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { constInt, i32 } from "../../src/ir/index.ts";
 import { Bounds } from "../../src/scop/algebra/bounds.ts";
-import { recoverShape } from "../../src/scop/algebra/dimensions.ts";
+import { delinearise } from "../../src/scop/algebra/delinearise.ts";
 import { Symbols } from "../../src/scop/algebra/symbols.ts";
 import { floorDivide, plus } from "../../src/scop/algebra/terms.ts";
 import { add, constant, multiply, scale, subtract, variable } from "../../src/scop/polynomial.ts";
@@ -115,7 +115,7 @@ describe("recovered subscripts", () => {
         size,
         (length, places, domain, ...sizes) => {
           const offsets = places.map(([row, column]) => scale(add(multiply(row, length), column), 4));
-          const { dimensions, assuming } = recoverShape(
+          const { dimensions, assuming } = delinearise(
             bounds,
             offsets.map((offset) => ({ offset, size: 4, domain, guarantees: [] })),
             [],
