@@ -215,9 +215,10 @@ class Appraiser {
     const fits = (vectors: number): boolean =>
       vectors * (pressure + 1) <= 1.5 * machine.vectorRegisters && vectors * working.length <= LARGEST_TILE;
     const vectors = (inner.length > 0 ? [4, 2] : [2]).find(fits) ?? 1;
-    // A call of libm has a long latency and often a mispredicted repair, which more lanes share. Where the
-    // registers have been halved to save stack, those lanes would only spill.
-    const wantsLanes = machine.vectorRegisters >= 16 && working.some((step) => libmFunctionOf(step, machine));
+    // A call of libm has a long latency and often a mispredicted repair, which more lanes share. They are
+    // spilled around the call.
+    const wantsLanes =
+      machine.vectorRegisters >= 16 && !machine.isShortOfStack && working.some((step) => libmFunctionOf(step, machine));
     const least = wantsLanes ? Math.max(32, 4 * register) : 1;
     const most = Math.min(MOST_LANES, 2 ** Math.floor(Math.log2(constantTrips(shapes.root) ?? MOST_LANES)));
     return Math.min(most, Math.max(least, vectors * register));

@@ -7,6 +7,8 @@ export interface Machine extends Caches {
   readonly vectorBits: number;
   /** The width to which the compiler after us vectorises innermost loops by itself; 0 if it does not. */
   readonly automaticVectorBits: number;
+  /** Code for its full set of registers has spilled more than a fast version may. */
+  readonly isShortOfStack?: boolean;
   readonly vectorRegisters: number;
   /** The narrowest element that has masked loads and stores; infinite if none has. */
   readonly maskedBits: number;

@@ -19,7 +19,12 @@ export type Restraint = "none" | "small-tiles" | "as-written";
 
 /** Half the registers, and at most half the width of AVX-512's. */
 export function withSmallTiles(machine: Machine): Machine {
-  return { ...machine, vectorBits: Math.min(machine.vectorBits, 256), vectorRegisters: machine.vectorRegisters / 2 };
+  return {
+    ...machine,
+    vectorBits: Math.min(machine.vectorBits, 256),
+    vectorRegisters: machine.vectorRegisters / 2,
+    isShortOfStack: true,
+  };
 }
 
 /** The functions whose check, largest loops and largest share of a threaded loop together take too much. */

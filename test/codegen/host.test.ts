@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { projectIn } from "../helpers/commands.ts";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
-import { CC } from "./programs.ts";
+import { CC, program } from "./programs.ts";
 
 const COLUMN_SUMS = `for (int j = 0; j < 8000; j++) {
   double sum = 0;
@@ -107,6 +108,13 @@ describeWith(["clang-22"], "the function around a fast version", () => {
           .map(Number),
       ),
     ).toBeLessThan(4096);
+  });
+
+  it("takes fewer lanes where those around calls of libm would spill over 4 KiB", () => {
+    const flags = ["-march=x86-64-v4", "-lw-only=tones", "-Rpass=loopwright"];
+    const { stdout, stderr } = compile(readFileSync(program("tones.c"), "utf8"), ...flags);
+    expect(stderr).not.toContain("they stay as written");
+    expect(stdout).toContain("tones.loops.libm");
   });
 
   it("leaves LLVM knowing that blocks behind static pointers are apart", () => {
