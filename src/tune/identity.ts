@@ -1,17 +1,11 @@
 /** Names for nests that are the same in two builds of one source, with debug information or without. */
 import type { Loop } from "../analysis/index.ts";
 import { type BasicBlock, type IRFunction, isCallLike } from "../ir/index.ts";
+import { hashOf } from "../support/hash.ts";
 import { explore } from "../transforms/edit/cfg.ts";
 
 /** Clang emits a few more of these for the debugger's sake. */
 const INCIDENTAL = ["alloca", "load", "store", "br"];
-
-/** 32 bits of FNV-1a. */
-export function hashOf(text: string, seed = 0x811c9dc5): number {
-  let hash = seed;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return hash >>> 0;
-}
 
 /** Its symbol and a hash of what it computes, which tells apart an edited function and the statics of two files. */
 export function functionId(fn: IRFunction): string {

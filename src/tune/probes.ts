@@ -25,9 +25,10 @@ import { codeOf, type Outcome, statusOf, verdictOf } from "../report/outcome.ts"
 import { grouped } from "../report/overview.ts";
 import { helperOf, type LoopSite, siteOf, sourceName } from "../report/sites.ts";
 import type { Scop } from "../scop/model.ts";
+import { hashOf } from "../support/hash.ts";
 import { canSplitEdges, splitPredecessors } from "../transforms/edit/split.ts";
 import { type Counted, KEYS_PER_NEST, MOST_SIZES, THREAD } from "./arena.ts";
-import { hashOf, type NestIds } from "./identity.ts";
+import type { NestIds } from "./identity.ts";
 import type { NestDescription } from "./profile.ts";
 import { linkRuntime } from "./runtime.ts";
 

@@ -2,6 +2,7 @@
  * Compiled code on disk: a folder for each kernel, with a file for each variant and one of timings. Files appear whole,
  * by renaming, so processes may share it. Whatever cannot be read or written is passed over.
  */
+import { hashOf } from "../../support/hash.ts";
 import type { Times } from "../runtime/pace.ts";
 import type { Stored } from "../runtime/variant.ts";
 import type { CallSketch } from "../sketch/format.ts";
@@ -20,11 +21,9 @@ export interface Cached {
   readonly sketch: CallSketch;
 }
 
-/** FNV-1a. Each file holds its whole key, so a collision only shares a folder. Loading `node:crypto` takes longer. */
-function hashOf(text: string): string {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return (hash >>> 0).toString(16).padStart(8, "0");
+/** Each file holds its whole key, so a collision only shares a folder. Loading `node:crypto` takes longer. */
+function digestOf(text: string): string {
+  return hashOf(text).toString(16).padStart(8, "0");
 }
 
 function attempt<T>(action: () => T): T | undefined {
@@ -57,7 +56,7 @@ export class Cache {
     readonly root: string,
     readonly key: string,
   ) {
-    this.folder = `${root}/${hashOf(key)}`;
+    this.folder = `${root}/${digestOf(key)}`;
   }
 
   /** Undefined where there is to be none. Code depends on the engine too, whose `Math` it was checked against. */
@@ -102,7 +101,7 @@ export class Cache {
   add(entry: Cached): void {
     if (!this.open()) return;
     this.write(
-      hashOf(JSON.stringify(entry.variant)),
+      digestOf(JSON.stringify(entry.variant)),
       builtin("zlib").gzipSync(JSON.stringify({ key: this.key, ...entry })),
     );
     prune(this.folder, MAX_VARIANTS);
