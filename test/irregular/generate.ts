@@ -4,6 +4,7 @@ import type { Case } from "../nests/rig.ts";
 import { MODES, type Run } from "../nests/runs.ts";
 
 const SIZES = [0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 33, 47, 64, 65, 97, 128, 150, 259];
+const LIBM = ["exp", "exp2", "log", "log2", "sin", "cos", "asin"];
 const [REALS, INTEGERS] = [
   ["x", "y", "z"],
   ["u", "v"],
@@ -81,7 +82,7 @@ class Writer {
       [isDeep && 5, () => `(${part()} ${random.pick(["+", "-", "*", "*", "/"])} ${part()})`],
       [isDeep && 0.5, () => `(${this.real})(int8_t)${this.integer(depth - 1)}`],
       [isDeep && 0.5, () => this.call(random.pick(["sqrt", "fabs"]), part())],
-      [isDeep && has.libm && 3, () => this.call(random.pick(["exp", "log", "sin", "cos", "log2", "asin"]), part())],
+      [isDeep && has.libm && 3, () => this.call(random.pick(LIBM), part())],
       [isDeep && has.libm && 0.5, () => this.call("pow", random.pick(REALS), `a[${this.affine()}] * 4`)],
       [isDeep && has.tables && 2, () => `t[${this.index(depth - 1)}]`],
       [isDeep && has.tables && 0.5, () => pair(this.index(0))],
@@ -221,8 +222,10 @@ export function generateIrregular(seed: number): Case {
           ? [...random.pick(ALIKE), random.pick([0, 1, -1, 40, -70, -200, -262, 300])]
           : undefined,
       mode: at === 5 ? random.pick(MODES.slice(1)) : undefined,
-      traps: at === 6,
+      traps: at === 6 || at === 2,
+      isInterrupted: at === 0 || at === 7,
+      isConfined: at % 2 === 1,
     }),
   );
-  return { source, runs };
+  return { source, runs, options: { versions: [["own"], ["avx2"], ["avx512"]][seed % 3] } };
 }

@@ -78,7 +78,7 @@ const PRELUDE = `#include <stddef.h>
 ${[...REALS, ...INTEGERS].map((type) => `RECORD(${type})`).join(" ")}
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-${UNARY_FUNCTIONS.map((name) => `double ${name}(double); float ${name}f(float);`).join("\n")}
+${[...UNARY_FUNCTIONS, "exp2"].map((name) => `double ${name}(double); float ${name}f(float);`).join("\n")}
 ${BINARY_FUNCTIONS.map((name) => `double ${name}(double, double); float ${name}f(float, float);`).join("\n")}
 void keep_real(double), keep_integer(long);
 #ifdef __wasm__
