@@ -18,6 +18,7 @@ function digestOfSources() {
 }
 
 rmSync("dist/chunks", { recursive: true, force: true });
+const define = { LOOPWRIGHT_BUILD: JSON.stringify(digestOfSources()) };
 const common = { bundle: true, format: "esm", platform: "neutral", target: "es2023", logLevel: "warning" };
 // By itself, since users' bundlers take it in.
 await build({ ...common, entryPoints: ["src/js/runtime/index.ts"], outfile: "dist/runtime.js" });
@@ -37,10 +38,10 @@ await build({
   splitting: true,
   packages: "external",
   external: ["node:*"],
-  define: { LOOPWRIGHT_BUILD: JSON.stringify(digestOfSources()) },
+  define,
 });
 // CommonJS gets the same modules, through Node's `require` of an ES module.
 for (const name of ["index", "presburger"])
   writeFileSync(`dist/${name}.cjs`, `module.exports = require("./${name}.js");\n`);
 for (const name of BUNDLERS) writeFileSync(`dist/${name}.cjs`, `module.exports = require("./${name}.js").default;\n`);
-await precompileCommands();
+await precompileCommands(define);

@@ -1,35 +1,45 @@
-/** Below this, a run is over before V8 has optimised much, and loading node:v8 would only slow its start. */
-const LARGE_INPUT_BYTES = 1 << 20;
-
 /**
- * A large module makes some hundreds of functions hot at once, and they run slowly while they wait for V8's optimiser.
- * With less inlining it compiles them in about half the time. The process is ours; the library leaves V8 alone.
+ * V8's settings for a run of the optimiser. Its defaults suit a program that runs for long: on a few seconds of ours,
+ * more than half of the processor time went on compiling code that was hardly used again. The process is ours; the
+ * library leaves V8 alone.
  */
-async function tuneEngineFor(input: Uint8Array): Promise<void> {
-  if (input.length < LARGE_INPUT_BYTES) return;
-  const { setFlagsFromString } = await import("node:v8");
-  setFlagsFromString("--max-inlined-bytecode-size=80 --max-inlined-bytecode-size-cumulative=200");
-}
+import { setFlagsFromString } from "node:v8";
 
-/**
- * Optimising a few nests runs much code a few times, and a third of the processor time went on V8 compiling what was
- * hardly used again. The V8 of Node 22 has no such flag, and would complain.
- */
-export async function tuneEngineForNests(input: Uint8Array): Promise<void> {
-  if (input.length >= LARGE_INPUT_BYTES || !process.versions.v8.startsWith("11.")) return tuneEngineFor(input);
-  const { setFlagsFromString } = await import("node:v8");
-  setFlagsFromString("--interrupt-budget=1000000");
-}
+/** For each flag, our value and V8's default. */
+type Settings = Readonly<Record<string, readonly [number, number]>>;
 
-/** Runs `parse`. Nearly all that it allocates stays alive, so collections meanwhile find nothing, and are put off. */
-export async function whileTunedToParse<T>(input: Uint8Array, parse: () => T): Promise<T> {
-  await tuneEngineFor(input);
-  if (input.length < LARGE_INPUT_BYTES || !process.versions.v8.startsWith("11.")) return parse();
-  const { setFlagsFromString } = await import("node:v8");
-  setFlagsFromString("--semi-space-growth-factor=16 --heap-growing-percent=1500");
+/** With less inlining, a function is compiled in about half the time. The young generation grows sooner. */
+const COMMON: Settings = {
+  "max-inlined-bytecode-size": [80, 460],
+  "max-inlined-bytecode-size-cumulative": [200, 920],
+  "semi-space-growth-factor": [4, 2],
+};
+
+/** A function is compiled once it has run for about as long as that takes. V8 complains of a flag that it lacks. */
+const BY_VERSION: Readonly<Record<string, Settings>> = {
+  11: { ...COMMON, "interrupt-budget": [500_000, 67_584] },
+  12: { ...COMMON, "invocation-count-for-turbofan": [30_000, 3000] },
+  13: { ...COMMON, "invocation-count-for-turbofan": [100_000, 3000] },
+};
+
+/** Nearly all that the parser allocates stays alive, so collections meanwhile find nothing, and are put off. */
+const WHILE_PARSING: Settings = { "heap-growing-percent": [1500, 0] };
+
+const TUNED: Settings | undefined = BY_VERSION[Number.parseInt(process.versions.v8, 10)];
+
+/** The defaults come back afterwards, since V8 takes saved bytecode, Node's own included, only under them. */
+function withSettings<T>(settings: Settings, work: () => T): T {
+  if (TUNED === undefined) return work();
+  const set = (side: number): void => {
+    for (const [flag, values] of Object.entries(settings)) setFlagsFromString(`--${flag}=${values[side]}`);
+  };
+  set(0);
   try {
-    return parse();
+    return work();
   } finally {
-    setFlagsFromString("--heap-growing-percent=0");
+    set(1);
   }
 }
+
+export const whileTuned = <T>(work: () => T): T => withSettings(TUNED ?? {}, work);
+export const whileTunedToParse = <T>(parse: () => T): T => withSettings(WHILE_PARSING, parse);

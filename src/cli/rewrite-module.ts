@@ -10,7 +10,7 @@ import { InputError, LocatedError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import type { StackRestraints } from "../target/stack.ts";
 import type { Compilation } from "../toolchain/compilation.ts";
-import { tuneEngineForNests } from "./engine.ts";
+import { whileTuned } from "./engine.ts";
 import { type LoopFlags, loopOptionsOf } from "./loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { showProgress } from "./progress.ts";
@@ -27,7 +27,8 @@ export async function rewriteModule(
   records: Map<string, string>,
   stack?: StackRestraints,
 ): Promise<Uint8Array | undefined> {
-  const { job, source, dialect, ir, interruptibly } = compilation;
+  const { job, source, dialect, ir } = compilation;
+  const interruptibly = <T>(work: () => T): Promise<T> => compilation.interruptibly(() => whileTuned(work));
   // What a newer LLVM has added must show at once, and not as a fault in one function after another.
   const lazy = (dialect ?? 0) <= NEWEST_LLVM;
   const file = `IR of ${source}`;
@@ -46,7 +47,6 @@ export async function rewriteModule(
       ? module
       : undefined;
   };
-  await tuneEngineForNests(ir);
   const asked = recordFile === undefined ? printed : (["passed", "missed"] as const);
   // Remarks and exported schedules speak in the source's names. To add those to the real compilation would change its output.
   const explainsApart = asked.length > 0 || flags.exportSchedules !== undefined;

@@ -12,6 +12,7 @@ import { writeToStdout } from "../../toolchain/streams.ts";
 import { type CommandLine, parseCommandLine, text, toggle } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
 import { forClang, isCompilerCommand, type Unit, unitsOfCommand, unitsOfDatabase } from "../compile-commands.ts";
+import { whileTuned } from "../engine.ts";
 import { readInput, writeOutput } from "../files.ts";
 import { loadModule, refuseClangFlags, splitClangFlags, TAKES_WORD } from "../load-module.ts";
 import { LOOP_FLAGS, type LoopFlags, loopOptionsOf } from "../loop-flags.ts";
@@ -107,9 +108,8 @@ async function entriesOf(
     ({ line, column, ...rest }) => ({ file: shortPath(pathOf(rest)), line, column }),
     illustrate,
   );
-  new PassManager([progress, { remark: remarkPrinter(["warning"], file) }])
-    .add(isForSpeed ? optimiseLoops(await loopOptionsOf(options), entries.observe) : surveyLoops(entries.observe))
-    .run(module);
+  const pass = isForSpeed ? optimiseLoops(await loopOptionsOf(options), entries.observe) : surveyLoops(entries.observe);
+  whileTuned(() => new PassManager([progress, { remark: remarkPrinter(["warning"], file) }]).add(pass).run(module));
   return entries.list();
 }
 

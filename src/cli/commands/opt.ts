@@ -8,7 +8,7 @@ import { writeToStdout } from "../../toolchain/streams.ts";
 import { asWasm } from "../../wasm/target.ts";
 import { type CommandLine, choice, list, parseCommandLine, text, toggle } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
-import { whileTunedToParse } from "../engine.ts";
+import { whileTuned, whileTunedToParse } from "../engine.ts";
 import { readInput, writeOutput } from "../files.ts";
 import { INSTRUMENTATION_FLAGS, type InstrumentationFlags, instrumentationOf } from "../instrumentation-flags.ts";
 import { LOOP_FLAGS, type LoopFlags, loopOptionsOf } from "../loop-flags.ts";
@@ -87,15 +87,18 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
   const file = path === "-" ? "<stdin>" : path;
   const manager = new PassManager(instrumentationOf(flags, registry, file)).add(...passes);
   const input = readInput(path);
-  const module = await whileTunedToParse(input, () => parseModule(input, { file }));
-  if (!flags.disableVerify && passes[0] !== verifyPass) verifyModule(module);
   const { output = "-" } = flags;
   const isWasm = flags.asWasm ?? (!flags.asText && output.endsWith(".wasm"));
-  const changed = isWasm ? asWasm(module, () => manager.run(module)) : manager.run(module);
-  if (changed && !flags.disableVerify) verifyOutput(module);
-  if (flags.disableOutput) return 0;
-  const binary = isWasm ? (await import("../../wasm/emit.ts")).emitWasm(module, { consume: true }) : undefined;
-  writeOutput(output, (write) => (binary === undefined ? writeModule(module, write) : write(binary)));
+  const emitWasm = isWasm ? (await import("../../wasm/emit.ts")).emitWasm : undefined;
+  whileTuned(() => {
+    const module = whileTunedToParse(() => parseModule(input, { file }));
+    if (!flags.disableVerify && passes[0] !== verifyPass) verifyModule(module);
+    const changed = isWasm ? asWasm(module, () => manager.run(module)) : manager.run(module);
+    if (changed && !flags.disableVerify) verifyOutput(module);
+    if (flags.disableOutput) return;
+    const binary = emitWasm?.(module, { consume: true });
+    writeOutput(output, (write) => (binary === undefined ? writeModule(module, write) : write(binary)));
+  });
   return 0;
 }
 
