@@ -18,7 +18,7 @@ export const SCRATCH_ALIGNMENT = 64;
 export interface Allocator {
   /** A block of `bytes`, an `i64`, or null when there is none to be had. It may start anywhere. */
   claim(builder: IRBuilder, bytes: Value): Value;
-  release(builder: IRBuilder, block: Value, bytes: Value): void;
+  release(builder: IRBuilder, block: Value): void;
 }
 
 /** What one version of a nest is compiled for. */

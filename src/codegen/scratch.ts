@@ -75,7 +75,7 @@ export class Scratch {
   readonly offsets = new Map<Buffer, Value>();
   /** The buffers of one thread come first, so another thread can lay out its own in a block of this size. */
   threadBytes: Value | undefined;
-  claimed: { readonly block: Value; readonly bytes: Value } | undefined;
+  claimed: Value | undefined;
   private readonly addresses = new Map<Buffer, Value>();
 
   constructor(
@@ -157,12 +157,12 @@ export class Scratch {
     require(builder.icmp("ule", bytes, constInt(i64, MOST_SCRATCH_BYTES)));
     const block = allocator.claim(builder, bytes);
     require(builder.icmp("ne", block, constZero(ptr)));
-    this.claimed = { block, bytes };
+    this.claimed = block;
     for (const [buffer, offset] of this.offsets)
       this.addresses.set(buffer, addressIn(builder, block, offset, buffer.name));
   }
 
   release(): void {
-    if (this.claimed) this.allocator?.release(this.emitter.builder, this.claimed.block, this.claimed.bytes);
+    if (this.claimed) this.allocator?.release(this.emitter.builder, this.claimed);
   }
 }

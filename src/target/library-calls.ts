@@ -1,5 +1,5 @@
 /** What the C library's mathematical functions and LLVM's arithmetic intrinsics do besides giving a result. */
-import { type CallInst, elementTypeAt, stringAttribute, type Value } from "../ir/index.ts";
+import { type CallInst, elementTypeAt, type Module, stringAttribute, type Value } from "../ir/index.ts";
 
 /** What a function may store in `errno`. "either" depends on the argument, so the order of such calls matters. */
 export type ErrnoEffect = "none" | "EDOM" | "ERANGE" | "either";
@@ -77,9 +77,21 @@ export function pinToCondition(call: CallInst): void {
     call.attributes = call.attributes.with("nobuiltin", stringAttribute(PINNED));
 }
 
-/** Whether it gives the address of `errno`, on Linux, macOS, the BSDs or Windows. */
+/** The C library's function for the address of `errno`, by the target's system. */
+const ERRNO_LOCATORS: readonly [RegExp, string][] = [
+  [/android|netbsd|openbsd/, "__errno"],
+  [/linux/, "__errno_location"],
+  [/apple|freebsd/, "__error"],
+  [/windows/, "_errno"],
+];
+
+export function errnoLocatorOf({ targetTriple }: Module): string | undefined {
+  return ERRNO_LOCATORS.find(([system]) => system.test(targetTriple))?.[1];
+}
+
+/** Whether it is one of those, on any system. */
 export function locatesErrno(call: CallInst): boolean {
-  return ["__errno_location", "__error", "__errno", "_errno"].includes(call.calledFunction?.name ?? "");
+  return ERRNO_LOCATORS.some(([, name]) => name === call.calledFunction?.name);
 }
 
 /** Whether it is the run-time library's product of two complex numbers, with the result returned as a pair. */

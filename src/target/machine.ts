@@ -26,7 +26,7 @@ export interface Machine extends Caches {
   readonly prefetches: boolean;
 }
 
-/** The most scratch that one run of a nest may take: an eighth of the native pool, so that eight threads all fit. */
+/** The most scratch that one run of a nest may take. */
 export const MOST_SCRATCH_BYTES = 8 * KIB * KIB;
 
 /** Scratch on the stack: a quarter of the 4 KiB that a fast version may use. The rest is for LLVM's spills. */

@@ -1,21 +1,7 @@
 /** What `-lw-profile` adds to a module besides its probes, so that there is no library to link. arena.ts has the layout. */
-import {
-  arrayType,
-  type Constant,
-  constAggregate,
-  constantElement,
-  constInt,
-  constZero,
-  type GlobalValue,
-  type IRFunction,
-  i32,
-  type Module,
-  parseModule,
-  ptr,
-  structType,
-  type Value,
-} from "../ir/index.ts";
-import { cloneBlocks } from "../transforms/edit/clone.ts";
+
+import { addStructor, linkText } from "../codegen/native/runtime.ts";
+import type { IRFunction, Module } from "../ir/index.ts";
 import {
   ARENA_BYTES,
   ARENA_VARIABLE,
@@ -227,39 +213,8 @@ done:
 `;
 }
 
-/** The module's own declaration or definition if it has one, unless that is private to it and has the name by chance. */
-function counterpart(module: Module, original: GlobalValue): GlobalValue {
-  const known = module.lookup(original.name);
-  if (known?.hasLocalLinkage) module.rename(known, `${known.name}.own`);
-  else if (known !== null) return known;
-  return original.kind === "function"
-    ? module.addFunction(original.name, original.functionType)
-    : module.addGlobal(original.name, original.valueType, original.kind === "global" ? original.initializer : null);
-}
-
-function addConstructor(module: Module, fn: IRFunction): void {
-  const old = module.getGlobal("llvm.global_ctors");
-  const length = old?.valueType.kind === "array" ? Number(old.valueType.length) : 0;
-  const earlier = Array.from({ length }, (_, at) => constantElement(old?.initializer as Constant, at) as Constant);
-  const own = constAggregate(structType([i32, ptr, ptr]), [constInt(i32, CONSTRUCTOR_PRIORITY), fn, constZero(ptr)]);
-  old?.erase();
-  const type = arrayType(length + 1, own.type);
-  module.addGlobal("llvm.global_ctors", type, constAggregate(type, [...earlier, own])).linkage = "appending";
-}
-
 /** Defines the functions that probes call, and has the module give `description` to `tune` when it is loaded. */
 export function linkRuntime(module: Module, description: string, hash: number): void {
-  const runtime = parseModule(runtimeText(description, hash));
-  const pairs = runtime.globalValues.map((original) => [original, counterpart(module, original)] as const);
-  const map = new Map<Value, Value>(pairs);
-  for (const [original, own] of pairs) {
-    if (original.isDeclaration) continue;
-    const { linkage, visibility, threadLocal, dsoLocal, attributes } = original;
-    Object.assign(own, { linkage, visibility, threadLocal, dsoLocal, attributes });
-    if (original.kind !== "function" || own.kind !== "function") continue;
-    own.callingConvention = original.callingConvention;
-    for (const arg of original.args) map.set(arg, own.args[arg.index]);
-    cloneBlocks(original.blocks, own, map);
-  }
-  addConstructor(module, module.getFunction("loopwright.start") as IRFunction);
+  linkText(module, runtimeText(description, hash));
+  addStructor("llvm.global_ctors", module.getFunction("loopwright.start") as IRFunction, CONSTRUCTOR_PRIORITY);
 }

@@ -1,16 +1,18 @@
 /** The clean-up before lowering. The engine shares and hoists arithmetic by itself, but leaves memory as it finds it. */
 import { DominatorTree } from "../analysis/index.ts";
-import { type CallInst, constInt, IRBuilder, type IRFunction, i32 } from "../ir/index.ts";
+import { type CallInst, constInt, constZero, IRBuilder, type IRFunction, i32 } from "../ir/index.ts";
 import { removeDeadValues } from "../transforms/adce.ts";
 import { eliminateCommonSubexpressions } from "../transforms/early-cse.ts";
 import { removeUnreachableBlocks } from "../transforms/edit/cfg.ts";
 import { replaceAggregates } from "../transforms/sroa.ts";
 
-/** What loops that were optimised for a native target ask on entry: they get the initial mode, and the narrower vectors. */
+/** What loops that were optimised for a native target ask on entry: they get the initial mode, the narrower vectors, and no pages. */
 const ANSWERS: Readonly<Record<string, (call: CallInst) => void>> = {
   "llvm.x86.sse.stmxcsr": (call) => new IRBuilder(call).store(constInt(i32, 0x1f80), call.args[0]),
   "llvm.aarch64.get.fpcr": (call) => call.replaceAllUsesWith(constInt(call.type, 0)),
   "loopwright.processor": (call) => call.replaceAllUsesWith(constInt(call.type, 2)),
+  "loopwright.map": (call) => call.replaceAllUsesWith(constZero(call.type)),
+  "loopwright.unmap": () => {},
 };
 
 function answerNativeTests(fn: IRFunction): void {

@@ -11,7 +11,9 @@ describeWith(["clang-22"], "a fast version", () => {
 
   it.each([
     ["runs on eight threads at once", "threads 8", "8 right, 8 fast"],
-    ["gives way to the original when the pool is used up", "threads 70", "70 right, 64 fast"],
+    ["gives way to the original when the pool is used up", "threads 260", "260 right, 256 fast"],
+    ["gives way when the system refuses memory, and leaves errno alone", "refused", "2 right, 1 fast"],
+    ["makes no system call while it runs alone", "sandbox", "1 right, 1 fast"],
     ["runs in a signal handler that interrupts it", "handler", "2 right, 2 fast"],
     ["runs on a stack of one page", "coroutine", "1 right, 1 fast"],
     ["takes over the scratch of runs that were jumped out of", "jumps", "1 right, 1 fast"],
@@ -20,6 +22,20 @@ describeWith(["clang-22"], "a fast version", () => {
     ["runs when tiny numbers are flushed to zero", "flushing", "1 right, 1 fast"],
   ])("%s", (_, place, expected) => {
     expect(succeed(["./places", ...place.split(" ")], { timeout: 60_000 }).stdout).toBe(expected);
+  });
+
+  it("runs in 1 MiB more address space than clang's program has, which also bounds what mlockall locks", () => {
+    succeed(["clang-22", "-O2", "-pthread", program("places.c"), "-lm", "-o", "clangs"]);
+    const under = (kib, name) => `(ulimit -v ${kib}; ./${name} anywhere) 2>/dev/null`;
+    const script = `kib=1024; until ${under("$kib", "clangs")}; do kib=$((kib + 256)); done; ${under("$((kib + 1024))", "places")}`;
+    expect(succeed(["sh", "-c", script]).stdout).toMatch(/1 right, 0 fast1 right, 1 fast$/);
+  });
+
+  it("gives back what it has mapped when its library is closed", () => {
+    const flags = ["-lw-versions=own", "-lw-l2-size=8388608", "-fPIC", "-shared"];
+    succeed([...CC, ...flags, program("product.c"), "-o", "product.so"]);
+    succeed(["clang-22", "-O2", program("reopen.c"), "-o", "reopen"]);
+    expect(succeed(["./reopen"]).stdout).toBe("mapped 3 times, kept 0");
   });
 
   it("fits all pairs of many points, and three panels of 4 MiB in turn, in its scratch", () => {
@@ -45,17 +61,19 @@ describeWith(["clang-22", "llvm-nm-22"], "an object with a fast version", () => 
     ["--target=x86_64-linux-gnu", true],
     ["--target=i686-linux-gnu -msse2", true],
     ["--target=aarch64-linux-gnu -moutline-atomics -fstack-protector-strong", true],
-    ["--target=arm64-apple-macos", true],
-    ["--target=x86_64-windows-msvc", true],
+    ["--target=arm64-apple-macos", true, "___cxa_atexit ___dso_handle ___error _mmap _munmap"],
+    ["--target=x86_64-freebsd", true, "__error mmap munmap"],
+    ["--target=x86_64-windows-msvc", true, "VirtualAlloc VirtualFree"],
+    ["--target=i686-windows-msvc -msse2", true, "_VirtualAlloc@16 _VirtualFree@12"],
     ["--target=x86_64-linux-gnu -ffreestanding", false],
     ["--target=aarch64-none-elf", false],
     ["--target=wasm32 -msimd128", false],
-  ])("needs no library under %s, and has a pool: %s", (flags, hasPool) => {
+  ])("needs no more than the system under %s, and has a pool: %s", (flags, hasPool, system = undefined) => {
     succeed([...CC.slice(0, -1), ...flags.split(" "), "-c", program("product.c"), "-o", "product.o"]);
     succeed(["clang-22", "-O2", ...flags.split(" "), "-c", program("product.c"), "-o", "plain.o"]);
     const symbols = (...args) => succeed(["llvm-nm-22", "-j", ...args]).stdout.split("\n");
     const allowed = [...symbols("-u", "plain.o"), "__stack_pointer", "_GLOBAL_OFFSET_TABLE_"];
-    expect(symbols("-u", "product.o").filter((name) => !allowed.includes(name))).toEqual([]);
+    expect(symbols("-u", "product.o").filter((name) => !allowed.includes(name))).toEqual(system?.split(" ") ?? []);
     expect(symbols("product.o").join()).toContain("product.fast");
     expect(symbols("product.o").join().includes("__loopwright_scratch")).toBe(hasPool);
   });

@@ -142,8 +142,8 @@ void __wrap_free(void *block) { heap_blocks -= block != NULL; }
 void *watched_claim(void *claim(long, void *), long bytes, void *owner) {
   return is_confined || is_interrupted ? claim(bytes, owner) : __wrap_malloc(bytes);
 }
-void watched_release(void release(void *, long), void *block, long bytes) {
-  is_confined || is_interrupted ? release(block, bytes) : __wrap_free(block);
+void watched_release(void release(void *), void *block) {
+  is_confined || is_interrupted ? release(block) : __wrap_free(block);
 }
 
 static char *reserve(size_t size, int protection) {

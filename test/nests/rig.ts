@@ -117,12 +117,13 @@ export function runnableCpus(): string[] {
 const withScratchWatched = (ir: string) =>
   `${ir.replace(/(call \w+) @loopwright\.(claim|release)\(/g, "$1 @watched_$2(ptr @loopwright.$2, ")}
 declare ptr @watched_claim(ptr, i64, ptr)
-declare void @watched_release(ptr, ptr, i64)
+declare void @watched_release(ptr, ptr)
 `;
 
-/** For plans for AArch64 that run here, where they get only the initial floating-point mode. */
-const withoutFpcr = (ir: string) =>
+/** For plans for AArch64 that run here, where they get only the initial floating-point mode, and no pages. */
+const withoutAArch64 = (ir: string) =>
   ir
+    .replace(/call i64 asm sideeffect "svc #0".*/g, "freeze i64 -1")
     .replace(/call i64 @llvm\.aarch64\.get\.fpcr\(\)/g, "freeze i64 0")
     .replace(/^.* @llvm\.aarch64\.[gs]et\.fpcr\(.*$/gm, "")
     .replaceAll('"target-features"="-outline-atomics"', "nounwind");
@@ -212,7 +213,7 @@ export class Rig {
       // At -O0 each value has a slot of its own on the stack.
       EXTRA_STACK: level === "-O0" ? 0 : FAST_VERSION_STACK,
     };
-    writeFileSync(join(this.folder, "after.ll"), withScratchWatched(planFor ? withoutFpcr(this.ir) : this.ir));
+    writeFileSync(join(this.folder, "after.ll"), withScratchWatched(planFor ? withoutAArch64(this.ir) : this.ir));
     const answers = this.run(cases, environment, libraryOf("after", level, "-fstack-usage", "after.ll"));
     const isDoubtful = (run: Answer) =>
       isFault(run) && (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined);

@@ -12,20 +12,13 @@ import {
   type Value,
   voidType,
 } from "../../ir/index.ts";
-
-/** The C library's function for the address of `errno`, by the target's system. */
-const ERRNO_LOCATORS: readonly [RegExp, string][] = [
-  [/android|netbsd|openbsd/, "__errno"],
-  [/linux/, "__errno_location"],
-  [/apple|freebsd/, "__error"],
-  [/windows/, "_errno"],
-];
+import { errnoLocatorOf } from "../../target/library-calls.ts";
 
 /** Runs `worker(data)` on every thread of a team of the default size, and waits for them all. */
 export function runOnTeam(builder: IRBuilder, worker: IRFunction, data: Value): void {
   const { module } = builder;
   // The runtime leaves `errno` changed when it starts up or waits, which the user's loops never did.
-  const locator = ERRNO_LOCATORS.find(([system]) => system.test(module.targetTriple))?.[1];
+  const locator = errnoLocatorOf(module);
   const errno = locator && builder.call(module.declareFunction(locator, functionType(ptr, [])), []);
   const before = errno && builder.load(i32, errno);
   const parallel = module.declareFunction("GOMP_parallel", functionType(voidType, [ptr, ptr, i32, i32]));

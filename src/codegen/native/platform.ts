@@ -8,12 +8,12 @@ import { architectureOf, describeMachine } from "../../target/machine.ts";
 import { withSmallTiles } from "../../target/stack.ts";
 import { enginePlatform, type Platform, type Processor } from "../platform.ts";
 import { FLOAT_CONTROLS, isInitialMode } from "./float-control.ts";
-import { STATIC_POOL } from "./pool.ts";
+import { SCRATCH_POOL } from "./pool.ts";
 import { PrivateMemory } from "./private-memory.ts";
 import { hasExtension } from "./processor.ts";
 import { forkLoop } from "./threads.ts";
 
-/** Systems whose programs have virtual memory, so that pages of the pool cost nothing until they are used. */
+/** Systems whose programs have virtual memory, so that the pool's static block costs nothing until it is used. */
 const SYSTEMS = /-(linux|darwin|macos|ios|windows|mingw|cygwin|freebsd|netbsd|openbsd|dragonfly|solaris|fuchsia|haiku)/;
 /** LLVM's numbers for the code models `tiny` and `kernel`. */
 const CRAMPED_CODE_MODELS = [0, 2];
@@ -61,7 +61,7 @@ export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS, stack 
     host,
     aliasing,
     processorsFor: (scop) => (scop && passesWideVectors(scop, host.vectorBits) ? [own] : processors),
-    allocator: hasSystem ? STATIC_POOL : undefined,
+    allocator: hasSystem ? SCRATCH_POOL : undefined,
     hasDefaultArithmetic: (builder) => isInitialMode(builder, control),
     // These two cannot see into the OpenMP runtime, and report faults that are not there.
     threads: ["sanitize_memory", "sanitize_thread"].some((name) => fn.attributes.has(name))

@@ -20,9 +20,9 @@ const hasAll = (name: string, word: string, mask: number): string =>
 
 /** Gives the rank of the best extension, or 1. `cpuid` takes microseconds in a virtual machine, so the answer is kept. */
 const TEXT = `
-@__loopwright_processor_1 = global i8 0, align 1
+@__loopwright_processor_1 = common hidden global i8 0, align 1
 
-define i8 @loopwright.processor() noinline nounwind {
+define internal i8 @loopwright.processor() noinline nounwind {
 entry:
   %known = load atomic i8, ptr @__loopwright_processor_1 monotonic, align 1
   %is.new = icmp eq i8 %known, 0
@@ -72,7 +72,7 @@ function hasExtensionByModel(builder: IRBuilder, rank: number): Value {
 
 export function hasExtension(builder: IRBuilder, { rank }: Extension): Value {
   if (isWrittenBy(builder.module, "flang")) return hasExtensionByModel(builder, rank);
-  const ask = runtimeFunction(builder.fn, "loopwright.processor", TEXT);
+  const ask = runtimeFunction(builder.fn, "loopwright.processor", () => TEXT);
   const found = ask.instructionUsers.find(({ block }) => block === builder.block) ?? builder.call(ask, []);
   return builder.icmp("uge", found, constInt(i8, rank));
 }

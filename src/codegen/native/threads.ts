@@ -156,12 +156,11 @@ function addTeamEntry(parent: IRBuilder, handover: Handover, scratch: Scratch, c
     const [first, later, claimed, none] = ["first", "later", "claimed", "none"].map((name) => fn.addBlock(name));
     builder.condBr(builder.icmp("eq", arrival, constInt(i32, 0)), first, later);
     builder.atEnd(later);
-    const bytes = field(threadBytes);
-    const own = allocator.claim(builder, bytes);
+    const own = allocator.claim(builder, field(threadBytes));
     builder.condBr(builder.icmp("ne", own, constZero(ptr)), claimed, none);
     builder.atEnd(claimed);
     run(own);
-    allocator.release(builder, own, bytes);
+    allocator.release(builder, own);
     builder.br(none);
     builder.atEnd(none).ret();
     builder.atEnd(first);
@@ -186,7 +185,7 @@ export function forkLoop(parent: Emitter, loop: Loop, scratch: Scratch, control:
   const body = builder.fn.addBlock("lw.chunks", end);
   const start = new IRBuilder(builder.atEnd(entry).br(body));
   const depth = loop.threadedAt ?? 0;
-  const block = scratch.claimed?.block ?? constZero(ptr);
+  const block = scratch.claimed ?? constZero(ptr);
   builder.atEnd(body);
   emitChunks(new Share(parent, scratch, depth, block, before, start), loop, chunks, taken);
   builder.br(end);

@@ -1,6 +1,9 @@
 /* Runs a nest that needs scratch in one of the places that argv[1] names. Prints how many runs were right, and how many fast. */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fenv.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -8,6 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <xmmintrin.h>
 
@@ -26,8 +32,9 @@ static double *matrix(int protection) { return mmap(0, BYTES, protection, MAP_PR
 
 static void *run(void *result) {
   double *c = result;
+  errno = EINTR;
   ratios(N, c, a, b);
-  right += c[0] == N / 2.0 && c[N * N - 1] == N / 2.0;
+  right += c[0] == N / 2.0 && c[N * N - 1] == N / 2.0 && errno == EINTR;
   return 0;
 }
 
@@ -46,6 +53,13 @@ static void wait_for_all(void) {
 static void run_another(void) {
   static int has_run;
   if (!has_run++) run(matrix(PROT_READ | PROT_WRITE));
+}
+static void run_another_with_no_memory(void) {
+  static double c[N * N];
+  static int has_run;
+  setrlimit(RLIMIT_AS, &(struct rlimit){0, RLIM_INFINITY});
+  if (!has_run++) run(c);
+  setrlimit(RLIMIT_AS, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
 }
 static sigjmp_buf outside;
 static void jump_out(void) { siglongjmp(outside, 1); }
@@ -74,6 +88,21 @@ static void after_jumps(void) {
     if (!sigsetjmp(outside, 1)) run(matrix(round < 100 ? PROT_NONE : PROT_READ | PROT_WRITE));
 }
 
+/* Any system call but those that end the program kills it. */
+static void in_sandbox(void) {
+  static char buffer[BUFSIZ];
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_write, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_exit_group, 1, 0),
+      BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+      BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+  };
+  double *c = matrix(PROT_READ | PROT_WRITE);
+  setvbuf(stdout, buffer, _IOFBF, sizeof buffer), prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){5, rules}) == 0) run(c);
+}
+
 int main(int count, char **words) {
   for (int at = 0; at < N * N; at++) a[at] = 1, b[at] = 2;
   sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = stopped, .sa_flags = SA_SIGINFO}, 0);
@@ -83,6 +112,8 @@ int main(int count, char **words) {
   if (!strcmp(place, "flushing")) _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
   if (!strcmp(place, "threads")) on_threads(atoi(words[2]));
   else if (!strcmp(place, "handler")) when_stopped = run_another, run(matrix(PROT_NONE));
+  else if (!strcmp(place, "refused")) when_stopped = run_another_with_no_memory, run(matrix(PROT_NONE));
+  else if (!strcmp(place, "sandbox")) in_sandbox();
   else if (!strcmp(place, "coroutine")) in_coroutine();
   else if (!strcmp(place, "jumps")) after_jumps();
   else run(matrix(PROT_READ | PROT_WRITE));
