@@ -19,6 +19,7 @@ import { splitsVectorisedSums } from "../target/understood.ts";
 import { endsOnData } from "../vector/divergence.ts";
 import type { Emitter } from "../vector/emitter.ts";
 import { Carrier } from "../vector/recipes/carried.ts";
+import { PREFETCH_BYTES } from "../vector/recipes/prefetched.ts";
 import { withPromoted } from "../vector/recipes/promoted.ts";
 import { anyIsWanted } from "../vector/recipes/skipped.ts";
 import { Slider } from "../vector/recipes/sliding.ts";
@@ -148,15 +149,20 @@ export class LoopEmitter {
       markFinished(latch, loop.part === "edge" ? "never" : "if-constant");
   }
 
-  private vectorLoop(loop: Loop, { line: run, slides, carries, walks }: Stream, context: LoopContext): void {
+  private vectorLoop(loop: Loop, stream: Stream, context: LoopContext): void {
     const { emitter } = this;
     const { builder, indices } = emitter;
+    const { line: run, slides, carries, walks, leadingRows } = stream;
     const { iterator } = loop;
     const [lower, upper] = [loop.lower, loop.upper].map((expr) => indices.value(expr));
     const carrier = indices.assuming(iterator, lower, () => new Carrier(emitter, context, run, carries));
     const slider = indices.assuming(iterator, lower, () => new Slider(emitter, context, run.lanes, slides));
     const left = (): Value => builder.sub(upper, indices.name(iterator));
-    const iterate = (around: LoopContext): void => slider.iterate(around, left, (inner) => carrier.iterate(inner));
+    const iterate = (around: LoopContext): void => {
+      for (const row of leadingRows)
+        new StraightLineEmitter(emitter, around, run.lanes).memory(row).prefetch(PREFETCH_BYTES);
+      slider.iterate(around, left, (inner) => carrier.iterate(inner));
+    };
     const singly = (from: Value): void =>
       markFinished(
         emitter.repeat(iterator, from, upper, constInt(i64, 1), () => iterate(context)),

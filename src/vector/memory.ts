@@ -86,13 +86,13 @@ export class MemoryAccess {
     this.tagged(this.emitter.builder.store(value, this.addressOf(lane), { align: this.align }));
   }
 
-  /** Asks for the elements that follow the last lane's. A prefetch cannot fault. */
-  prefetchNextTile(): void {
+  /** Asks for the next tile along the lanes, or the one that lies `distance` bytes on. A prefetch cannot fault. */
+  prefetch(distance = this.width * this.stride): void {
     const { builder, machine } = this.emitter;
     if (!machine.prefetches || this.stride !== this.emitter.sizeOf(this.type)) return;
     const [bytes, start] = [this.width * this.emitter.sizeOf(this.type), this.addressOf(0)];
     const [forReading, keepClose, data] = [0, 3, 1].map((value) => constInt(i32, value));
-    for (let offset = bytes; offset < 2 * bytes; offset += CACHE_LINE)
+    for (let offset = distance; offset < distance + bytes; offset += CACHE_LINE)
       builder.intrinsic("prefetch", [start.type], [builder.gep(i8, start, [offset]), forReading, keepClose, data]);
   }
 

@@ -9,6 +9,7 @@ import type { Access, Operation, Scop } from "../scop/model.ts";
 import type { Machine } from "../target/machine.ts";
 import { areAlike, type Location, Locator } from "./locations.ts";
 import { type Carry, carried, findCarries } from "./recipes/carried.ts";
+import { findLeadingRows } from "./recipes/prefetched.ts";
 import { type Promotion, PromotionFinder } from "./recipes/promoted.ts";
 import type { Recipe } from "./recipes/recipe.ts";
 import { findWaiting, type Waiting } from "./recipes/skipped.ts";
@@ -21,6 +22,7 @@ export interface Stream {
   readonly slides: readonly Slide[];
   readonly carries: readonly Carry[];
   readonly walks: readonly Walk[];
+  readonly leadingRows: readonly Location[];
 }
 
 export interface LoopRecipes {
@@ -100,7 +102,7 @@ class Vectoriser implements Vectorised {
       const recipe = uses.includes(use) ? (isCarried ? carried : isWalked ? transposed : undefined) : sliding;
       if (recipe) this.factsOf(location.instance.piece).recipes.set(location.access, recipe);
     }
-    return { line, slides, carries, walks };
+    return { line, slides, carries, walks, leadingRows: findLeadingRows(counter, uses) };
   }
 }
 

@@ -65,6 +65,7 @@ export function strategiesOf(
     irregular: occupancy !== undefined,
     "skipped loops": [...vectorised.loops.values()].some(({ waiting }) => waiting !== undefined),
     "assumed guards": [...vectorised.loops.values()].some(({ assumed }) => assumed !== undefined),
+    "prefetched rows": [...vectorised.loops.values()].some(({ stream }) => stream?.leadingRows.length),
     "sums in place": withSumsInPlace(written) !== written,
     "narrow integers": withNarrowIntegers(written) !== written,
     "further plans": others.length > 0,

@@ -270,6 +270,19 @@ const CHOICES: [string | RegExp, string][] = [
     ),
   ],
   [
+    "prefetched rows",
+    kernel(
+      "vertical_filter",
+      "float *out, const float *in, const float *taps",
+      `for (int j = 0; j < m; j++)
+         for (int i = 0; i < n - p; i++) {
+           float sum = 0;
+           for (int t = 0; t < p; t++) sum += taps[t] * in[(i + t) * m + j];
+           out[i * m + j] = sum;
+         }`,
+    ),
+  ],
+  [
     "lanes",
     kernel(
       "guarded_division",

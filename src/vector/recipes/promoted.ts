@@ -191,7 +191,7 @@ export function withPromoted(
     }
     // The next tile starts by waiting for its accumulators, unless they were asked for a tile earlier.
     const isLocal = isBuffer(location.owner) && location.owner.isTileLocal;
-    if (stored !== "never" && !isLocal && lanes?.edge.length === 0) access.memory(location).prefetchNextTile();
+    if (stored !== "never" && !isLocal && lanes?.edge.length === 0) access.memory(location).prefetch();
     return slot;
   });
   const slotOf = (wanted: Location): AllocaInst | undefined =>
