@@ -4,28 +4,21 @@ import type { SizeTest, Threshold } from "../cost/size-tests.ts";
 import { constBool, constInt, type IRBuilder, i64, type Value } from "../ir/index.ts";
 import { rowExpr } from "../lower/expressions.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
-import { groupBy } from "../scop/memory/arrays.ts";
 import { Indices } from "../vector/indices.ts";
 
 /** Beyond every useful threshold. */
 const LARGEST_MEASURE = 2 ** 31;
 
-/** The measure whose lower limit asks most of a call with loops of equal lengths. */
-function strictestOf(thresholds: readonly Threshold[]): Measure | undefined {
-  const length = ({ measure, least }: Threshold): number => least ** (1 / measure.length);
-  return thresholds.toSorted((a, b) => length(b) - length(a))[0]?.measure;
-}
-
-/**
- * A short test that passes whenever any of these does. Cases with the same strictest measure become one, with the lower
- * limits that they all have, so that a tiny call still fails.
- */
+/** A short test that passes whenever any of these does: the lower limits that all their cases have. */
 export function weakestOf(tests: readonly SizeTest[]): SizeTest {
-  return groupBy(tests.flat(), strictestOf).map((cases) => {
-    const leastOf = (measure: Measure): number =>
-      Math.min(...cases.map((thresholds) => thresholds.find((one) => one.measure === measure)?.least ?? 0));
-    return cases[0].map(({ measure }) => ({ measure, least: leastOf(measure), below: Number.POSITIVE_INFINITY }));
-  });
+  const cases = tests.flat();
+  const leastOf = (measure: Measure): number =>
+    Math.min(...cases.map((thresholds) => thresholds.find((one) => one.measure === measure)?.least ?? 0));
+  return cases
+    .slice(0, 1)
+    .map((first) =>
+      first.map(({ measure }) => ({ measure, least: leastOf(measure), below: Number.POSITIVE_INFINITY })),
+    );
 }
 
 export function emitSizeTests(all: readonly SizeTest[], builder: IRBuilder, parameters: readonly Value[]): Value[] {

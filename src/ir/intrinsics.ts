@@ -87,6 +87,7 @@ function buildTable(): Map<string, IntrinsicInfo> {
   add("lifetime.start lifetime.end", ["ptr"], sized, "readwrite");
   add("prefetch", ["ptr"], ([p]) => [voidType, p, i32, i32, i32], "any", [1, 2, 3]);
   add("assume", [], () => [voidType, i1], "hidden");
+  add("sideeffect", [], () => [voidType], "hidden");
   add("ubsantrap", [], () => [voidType, i8], "any", [0]);
   add("trap debugtrap", [], () => [voidType], "any");
   // Their names gained the pointer's type in LLVM 18, which still reads the old ones.

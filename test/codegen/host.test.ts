@@ -49,6 +49,12 @@ const SMALL_HELPER = `void scale(int n, int m, float *a, const float *b) {
 }
 void caller(int n, int m, float *a, const float *b) { scale(n, m, a, b); }`;
 
+const ROW_UPDATES = `void update(int n, int m, int p, int *c, const int *a, const int *b) {
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < p; k++)
+      for (int j = 0; j < m; j++) c[i * m + j] += a[k * n + i] * b[k * m + j];
+}`;
+
 /** All the quotients are live at once, each in a vector. */
 function spilling(count: number) {
   const each = (term: (k: number) => string, joint: string) =>
@@ -92,6 +98,12 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     expect(Math.abs(costIn(stderr) - costIn(succeed(["clang-22", "-O2", ...flags, "-c", "a.c"]).stderr))).toBeLessThan(
       30,
     );
+  });
+
+  it("has its own loops' subscripts widened as they were", () => {
+    const host = bodyOf(compile(ROW_UPDATES, "-emit-llvm", "-O3", "-march=x86-64-v3").stdout, "update");
+    expect(host).toContain("@update.fast");
+    expect(host).not.toContain("trunc i64");
   });
 
   it.each([

@@ -5,6 +5,7 @@ import {
   type CallInst,
   constInt,
   type Instruction,
+  IRBuilder,
   type IRFunction,
   i32,
   isOpcode,
@@ -41,6 +42,15 @@ export function describePointers(fn: IRFunction, { keepsPointers }: FastVersion)
   const uncaptured: Attribute = isNew ? attribute("captures", "none") : attribute("nocapture");
   for (const arg of fn.args.filter(({ type }) => type.kind === "ptr"))
     arg.attributes = arg.attributes.with(uncaptured, ...(isOnlyRead(arg) ? ["readonly"] : []));
+}
+
+/**
+ * LLVM would fold the test before the original loops into each of the two ways that lead there. Neither copy then
+ * dominates the loops, so it no longer knows that their lengths are positive, and keeps their subscripts in 32 bits.
+ * A side effect where the ways meet stops that, and becomes no code.
+ */
+export function keepLoopGuards({ area: { refusal } }: FastVersion): void {
+  if (refusal && !refusal.erased) new IRBuilder().atStart(refusal.successors[0]).intrinsic("sideeffect", [], []);
 }
 
 /** The call, the branch on its result and the test before it count for nothing when the host is to be inlined. */

@@ -9,7 +9,7 @@ import { featuresOf } from "../../target/machine.ts";
 import { CALLS_LIBM } from "../../target/stack.ts";
 import { callsLibmInLanes } from "../../vector/libm/lanes.ts";
 import type { FastVersion, Variant } from "../fast-version.ts";
-import { describePointers, hideCost } from "./call-site.ts";
+import { describePointers, hideCost, keepLoopGuards } from "./call-site.ts";
 import { extract, isHelper } from "./extract.ts";
 import { isSameFunction } from "./same-function.ts";
 
@@ -73,6 +73,7 @@ export class Outliner {
     const call = extract(version.area, "fast");
     describePointers(call.callee as IRFunction, version);
     hideCost(call, version);
+    keepLoopGuards(version);
     this.share(call);
   }
 
