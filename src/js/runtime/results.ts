@@ -122,7 +122,7 @@ export class Results {
     if (flavour === "typed") return numbers.slice();
     if (item === undefined) {
       const array = new Array(length);
-      copyOut(numbers, 0, array, flavour === "booleans");
+      copyOut(numbers, 0, array, flavour, true);
       if (result.mayHaveHoles) refuseHoles(numbers);
       return array;
     }

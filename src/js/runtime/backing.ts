@@ -1,0 +1,69 @@
+/**
+ * How V8 holds an array's elements. The language can rule out a getter only element by element, at 25 ns each. V8 keeps
+ * an array in a dictionary as soon as one element is an accessor or is read-only, so any other backing rules out both at once.
+ */
+
+/** Unboxed numbers, or values of any type. Either may have holes, through which nothing is inherited. */
+export type Backing = "numbers" | "values";
+
+/** Undefined where nothing is known. The array must not be a proxy. */
+export type Probe = (array: readonly unknown[]) => Backing | undefined;
+
+const SOURCE = `(function (array) {
+  return %HasDoubleElements(array) || %HasSmiElements(array) ? "numbers" : %HasObjectElements(array) ? "values" : undefined;
+})`;
+/** Loading Node's `v8` takes 1.5 ms, as does checking so many elements. */
+const WORTH_ASKING = 2 ** 16;
+
+/** Making sure of the probe takes as long as checking so many. */
+const FEWEST = 32;
+const WITH_GETTER = Object.defineProperty([0.5], 0, { get: undefined });
+
+const unknown: Probe = () => undefined;
+let probe: Probe | undefined;
+let checked = 0;
+
+/** V8's intrinsics are parsed only under a flag, which is on for just so long, unless the user has set it. */
+function parse(): Probe {
+  const run = (): Probe => process.getBuiltinModule("vm").runInThisContext(SOURCE);
+  try {
+    return run();
+  } catch {
+    const { setFlagsFromString } = process.getBuiltinModule("v8");
+    setFlagsFromString("--allow-natives-syntax");
+    try {
+      return run();
+    } finally {
+      setFlagsFromString("--no-allow-natives-syntax");
+    }
+  }
+}
+
+/** Whether it tells these apart. One whose bytecode has been collected throws, since it cannot be parsed again. */
+function works(candidate: Probe | undefined): boolean {
+  try {
+    return candidate?.([0.5]) === "numbers" && candidate(WITH_GETTER) === undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** An object lists its indices before its other keys. */
+const inheritsElements = (): boolean =>
+  Array.prototype.length > 0 ||
+  Object.getPrototypeOf(Array.prototype) !== Object.prototype ||
+  /^\d/.test(Object.getOwnPropertyNames(Object.prototype)[0]);
+
+/** For plain arrays with so many elements in all, until any of the caller's code runs. */
+export function probeFor(elements: number): Probe {
+  checked += elements;
+  if (elements < FEWEST || checked < WORTH_ASKING || probe === unknown || inheritsElements()) return unknown;
+  if (!works(probe))
+    try {
+      probe = parse();
+      if (!works(probe)) probe = unknown;
+    } catch {
+      probe = unknown;
+    }
+  return probe as Probe;
+}
