@@ -28,6 +28,9 @@ describe("arrays of numbers", () => {
     "return [Array.from(a), Array.from({ length: 5 }, (_, i) => a[i % 3]), [...Array(3)].map((_, i) => i), Float32Array.from(a)];",
     "return [a.indexOf(a[2]), a.includes(99), a.find((x) => x > 3), b.every((x) => x < 99), b.fill(2, 1)];",
     "let p = a, q = b.slice(); for (let t = 0; t < 3; t++) [p, q] = [q.map((x, i) => x + p[i]), p]; return [p, q];",
+    "const c = []; let n = c.length; for (let i = a.length; i--; n += c.length) { c[i] = a[i]; c[i] += c[a.length - 1]; } return [c, n];",
+    "return a.concat().concat(a, 2, b);",
+    "return [(a.elements || a)[1], b.data === undefined, typeof Math, typeof Math.abs, typeof Float32Array];",
     "const c = []; for (const x of a) c.push(x); for (const x of c) if (c.length < 200) c.push(x + 1); return c;",
   ])("%s", (body) => {
     expectCompiled(`(a, b) => { ${body} }`, ...[3, 90].map((length) => () => [numbers(length), numbers(length, 5)]));
@@ -63,6 +66,18 @@ describe("arrays of numbers", () => {
     ["a test for a hole", "(a) => { const c = new Array(9); return c[1] === undefined; }", () => [numbers(90)], /hole/],
     ["a map over holes", "(a) => new Array(9).map(() => a[0]++).length", () => [numbers(90)], /hole/],
     ["null among numbers", "(a) => Array(9).fill(null)[1] + 1", () => [numbers(90)], /null/],
+    [
+      "a property of its own",
+      "(a) => (a.elements || a)[1]",
+      () => [Object.assign(numbers(90), { elements: [1, 2] })],
+      /`elements`/,
+    ],
+    [
+      "a count down that stops short",
+      "(a) => { const c = []; for (let i = 9; i > 1; i--) c[i] = a[i]; return c; }",
+      () => [numbers(90)],
+      /bounds/,
+    ],
     ["a push to the caller's array", "(a) => a.push(1)", () => [numbers(90)], /caller's/],
     ["one row twice", "(m) => { m[0][0]++; m[1][0]++; }", () => [Array(2).fill(numbers(90))], /overlaps/],
     [
@@ -109,6 +124,8 @@ describe("plain rows", () => {
     `const c = []; ${ROWS} { c[i] = []; ${COLUMNS} { c[i][j] = 0; c[i][j] += a[i][j]; } } return c;`,
     `const c = []; ${ROWS} { c.push([]); ${COLUMNS} c[i].push(a[i][j]); } return c;`,
     `const c = Array(n); for (let i = n - 1; i >= 0; i--) { const row = Array(m); ${COLUMNS} row[j] = a[i][j]; c[i] = row; } return c;`,
+    "const c = []; for (let i = n; i--; ) { const row = []; for (let j = m; j--; ) row[j] = a[i][j]; c[i] = row; } return c;",
+    "const c = []; for (let i = n; i--; ) { c[i] = []; for (let j = m; j--; ) c[i][j] = a[i][j]; } return c;",
     "return a[0].map((_, j) => a.map((row) => row[j]));",
     `const c = []; ${ROWS} c.push([a[i][0], i]); return c;`,
   ])("makes them in one nest that can be modelled by %s", (body) => {
@@ -208,6 +225,20 @@ describe("arrays of objects", () => {
       ],
       numbers(20),
     ]);
+  });
+
+  it("takes a size that all the objects have for one number, until they differ or it is assigned", () => {
+    const filters = (size) => () => [ramp(Array, 30, (i) => ({ size: size(i), w: numbers(40, i) }))];
+    const source = "(a) => a.map((f) => { let s = 0; for (let i = 0; i < f.size; i++) s += f.w[i]; return s; })";
+    const same = filters(() => 40);
+    expect(expectCompiled(source, same).lastCall.copiedBytes).toBe(30 * 40 * 8);
+    expectCompiled(
+      source,
+      same,
+      filters((i) => (i === 29 ? 3 : 40)),
+      filters((i) => (i ? 0 : -0)),
+    );
+    expectCompiled("(a) => { a[3].size = a[4].size + 1; return a[3].size; }", same);
   });
 
   it("converts only the fields that are used", () => {

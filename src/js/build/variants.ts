@@ -28,6 +28,7 @@ const LENGTH = 2 ** 26;
 class WideHistory extends History {
   constructor(private readonly isWidest: boolean) {
     super();
+    this.takesUniform = !isWidest;
   }
 
   override widened(key: string, seen: Range, limits: Range): Range {

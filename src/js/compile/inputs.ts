@@ -33,6 +33,8 @@ export class History {
 
   /** Whether code may rely on what this engine's `Math` gives. Such code has inputs that are `via: "maths"`. */
   trustsEngine = true;
+  /** Whether an integer that all objects of an array have may be taken for one parameter. */
+  takesUniform = true;
 
   widened(key: string, seen: Range, limits: Range): Range {
     const earlier = this.ranges.get(key);
@@ -73,12 +75,17 @@ export class Inputs {
     this.byPath.clear();
   }
 
+  private pathOf(step: Step): string {
+    const { list } = this;
+    const key = step.via === "private" ? `(${list[step.key as number].path})` : JSON.stringify(step.key);
+    const operands = step.operands?.map((operand) => (Object.is(operand, -0) ? "-0" : operand)) ?? "";
+    return `${list[step.parent]?.path ?? ""} ${step.via} ${key}${operands}`;
+  }
+
   /** The index of an input, which is added if it is new. */
   find(step: Step): number {
     const { list, values } = this;
-    const key = step.via === "private" ? `(${list[step.key as number].path})` : JSON.stringify(step.key);
-    const operands = step.operands?.map((operand) => (Object.is(operand, -0) ? "-0" : operand)) ?? "";
-    const path = `${list[step.parent]?.path ?? ""} ${step.via} ${key}${operands}`;
+    const path = this.pathOf(step);
     const known = this.byPath.get(path);
     if (known !== undefined) return known;
     const value = valueIn(this.call, values, step);
@@ -87,6 +94,17 @@ export class Inputs {
     for (const [at, other] of values.entries())
       if (overlaps(value, other)) list[at].isOverlapping = list[values.length].isOverlapping = true;
     return values.push(value) - 1;
+  }
+
+  /** A field of each of an array's objects. One integer that all have, such as a width, can bound loops as a parameter does. */
+  column(field: Step): number {
+    const step = { ...field, isColumn: true };
+    const [path, { inMemory, takesUniform }] = [this.pathOf(step), this.history];
+    const known = this.byPath.get(path);
+    if (known !== undefined) return known;
+    const uniform = { ...step, isUniform: true };
+    if (!takesUniform || shapeOf(valueIn(this.call, this.values, uniform)).kind !== "integer") inMemory.add(path);
+    return this.find(inMemory.has(path) ? step : uniform);
   }
 
   /** The first input that has the same object. */

@@ -10,9 +10,11 @@ export interface Contract {
   readonly exits: readonly Exit[];
   /** The code hands the host a list of numbers, and returns the index of one of these. */
   readonly endings: readonly Ending[];
-  /** The methods that it takes for the built-in ones. A subclass of a typed array has the empty name. */
-  readonly methods: readonly (readonly [className: string, key: string])[];
+  /** The methods that it takes for the built-in ones, or for absent. A subclass of a typed array has the empty name. */
+  readonly methods: readonly Method[];
 }
+
+export type Method = readonly [className: string, key: string, isAbsent?: boolean];
 
 /** A check at which compiled code gives up: a guess of ours was wrong, it met what it cannot do, or the kernel throws. */
 export interface Exit extends Refusal {

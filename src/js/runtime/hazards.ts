@@ -88,12 +88,13 @@ function replacedMethod(
   inputs: readonly Input[],
   values: readonly unknown[],
 ): string | undefined {
-  return methods.find(([className, name]) => {
+  return methods.find(([className, name, isAbsent]) => {
     const key = name === "values" ? Symbol.iterator : name === "[Symbol.toStringTag]" ? Symbol.toStringTag : name;
     const isBuiltIn = (holder: object): boolean => {
       const found = propertyOf(holder, key);
       const native = nativeName(found instanceof Accessor ? found.get : found);
-      return found === undefined ? key === Symbol.toStringTag : native === (name === "constructor" ? className : name);
+      if (found === undefined || isAbsent) return found === undefined && (isAbsent || key === Symbol.toStringTag);
+      return native === (name === "constructor" ? className : name);
     };
     const Class = ELEMENTS.get(className)?.Class ?? (className === "String" ? String : Array);
     if (className !== "" && !isBuiltIn(Class.prototype)) return true;

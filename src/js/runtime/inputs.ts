@@ -31,6 +31,8 @@ export interface Step {
   readonly key: string | number;
   /** The parent is an array of objects, and the step is taken from each of them. */
   readonly isColumn?: boolean;
+  /** It leads to the same number from each, which stands for the column. */
+  readonly isUniform?: boolean;
   readonly operands?: readonly number[];
 }
 
@@ -72,7 +74,7 @@ function follow(from: object, { via, key }: Step, values: readonly unknown[]): u
   }
 }
 
-/** Each object's own field, in a new array; or the one method, accessor or `undefined` that all of them have. */
+/** Each object's own field, in a new array; or the one number, method, accessor or `undefined` that all of them have. */
 function columnOf(objects: readonly object[], step: Step, values: readonly unknown[]): unknown {
   const column = [];
   for (let at = 0; at < objects.length; at++) {
@@ -84,8 +86,8 @@ function columnOf(objects: readonly object[], step: Step, values: readonly unkno
   const isSame = (value: unknown): boolean =>
     first instanceof Accessor
       ? value instanceof Accessor && value.get === first.get && value.set === first.set
-      : value === first;
-  const isShared = first === undefined || typeof first === "function" || first instanceof Accessor;
+      : Object.is(value, first);
+  const isShared = step.isUniform || first === undefined || typeof first === "function" || first instanceof Accessor;
   return isShared ? (column.every(isSame) ? first : HIDDEN) : column;
 }
 

@@ -19,7 +19,7 @@ import {
   type Value,
   voidType,
 } from "../../../ir/index.ts";
-import type { Ending, Exit } from "../../runtime/contract.ts";
+import type { Ending, Exit, Method } from "../../runtime/contract.ts";
 import { CALL } from "../../runtime/inputs.ts";
 import { type Place, Refusal } from "../../runtime/refusal.ts";
 import type { Inputs } from "../inputs.ts";
@@ -82,7 +82,7 @@ export class Emitter {
   readonly exits: Exit[] = [];
   readonly endings: Ending[] = [];
   /** The built-in methods that are relied on, as a class's name and a key. */
-  readonly methods: Map<string, readonly [string, string]> = new Map();
+  readonly methods: Map<string, Method> = new Map();
   /** The variables that stand for the inputs which are assigned. */
   readonly cells: Map<number, Binding> = new Map();
   /** For an object of the caller's, the properties that it is given. */

@@ -50,8 +50,8 @@ function constant(e: Emitter, { value, regex }: Literal): JsValue {
 }
 
 function typeName(e: Emitter, value: JsValue): string {
-  if (value.kind === "unusable" || value.kind === "builtin" || (value.kind === "item" && value.missing))
-    e.refuse("is not supported");
+  if (value.kind === "unusable" || (value.kind === "item" && value.missing)) e.refuse("is not supported");
+  if (value.kind === "builtin") return /^(Math|Object\.prototype)$/.test(value.name) ? "object" : "function";
   if (value.kind === "number" || value.kind === "boolean") return value.kind;
   if (isString(value)) return "string";
   return value.kind === "fixed" ? typeof value.value : value.kind === "closure" ? "function" : "object";

@@ -16,6 +16,7 @@ import { layoutOf, storeObject } from "./items.ts";
 import { Restart } from "./knowledge.ts";
 import { moveToMemory } from "./lists.ts";
 import { after, fork, join } from "./merge.ts";
+import { givenPart, nextIndex, requireAscending, requireNext } from "./order.ts";
 import { claimRow, openRow, placeRow, storeInTable, useTable, widthOf } from "./rows.ts";
 import { newSize, type Size, termsOf } from "./sizes.ts";
 import { isRowOf, requireCurrent, swapRows } from "./swaps.ts";
@@ -56,6 +57,7 @@ export function makeArray(e: Emitter, origin: Origin, given: Num | undefined, is
   if (grows && given && isFilledInOrder(origin)) useTable(e, [origin], "is pushed to, after holes");
   const claim = claimRow(e, origin, length);
   const moves = grows && origin.moves && !hasFlatRows(origin) && claim === undefined;
+  if (moves || (grows && given)) requireAscending(origin);
   const doWithout = (): never => {
     if (hasFlatRows(origin)) return refuseUnlessTable();
     origin.moves = true;
@@ -116,27 +118,26 @@ export function makeTypedArray(e: Emitter, element: Element, length: Num): JsVal
   return makeArray(e, origin, length, true);
 }
 
-export const lengthOf = (e: Emitter, array: Growing | ArrayValue): Num =>
-  array.kind === "growing" && array.origin.grows ? countOf(e, array) : memoryOf(e, array).length;
+export function lengthOf(e: Emitter, array: Growing | ArrayValue): Num {
+  if (array.kind === "array" || !array.origin.grows) return memoryOf(e, array).length;
+  const [count, { length: room }] = [countOf(e, array), memoryOf(e, array)];
+  if (!array.origin.isDescending) return count;
+  const isBegun = compare(e, ">", count, literal(0));
+  return integer(e.b.select(isBegun, resized(e.b, room, i32), constInt(i32, 0)), range(0, room.high));
+}
 
 /** The array as it is now, which must be whole: all its rows are there, and each is as long as the others. */
 export function completed(e: Emitter, array: Growing): ArrayValue {
   const [memory, count, open] = [memoryOf(e, array), countOf(e, array), e.variables.get(array.open)];
   if (open?.kind === "growing") completed(e, open);
-  if (array.origin.grows && array.place === undefined)
+  if (array.origin.grows && !array.origin.isDescending && array.place === undefined)
     return { ...memory, length: integer(resized(e.b, count, i32), count) };
   e.guard(compare(e, "===", count, memory.length), "guess", "leaves an array with holes, or rows of different lengths");
   return memory;
 }
 
-export function readGrowing(e: Emitter, array: Growing, key: Num): JsValue {
-  const [memory, count] = [memoryOf(e, array), countOf(e, array)];
-  const open = openRow(e, array, key);
-  if (open !== undefined) return open;
-  if (!array.origin.isDescending) return readElement(e, { ...memory, length: count }, key);
-  e.guard(compare(e, ">=", key, applyOperator(e, "-", memory.length, count)), "guess", "reads a row that is not there");
-  return readElement(e, memory, key);
-}
+export const readGrowing = (e: Emitter, array: Growing, key: Num): JsValue =>
+  openRow(e, array, key) ?? readElement(e, givenPart(e, array, key), key);
 
 function typeHolding(e: Emitter, value: JsValue): [ArrayType, depth: number, origins: readonly Origin[]] {
   if (value.kind === "list") moveToMemory(e, value);
@@ -197,13 +198,14 @@ function makeRoom(e: Emitter, array: Growing, count: Num): void {
 /** Gives an array its next item, which the program stores under `key` if it does not push it. */
 function append(e: Emitter, array: Growing, value: JsValue, key?: Num): void {
   noteChange(e, array);
+  if (key === undefined) requireAscending(array.origin);
   array.additions.push(e.loops.filter(({ start }) => start > array.born));
   const count = countOf(e, array);
   if (hasFlatRows(array.origin)) placeRow(e, array, value, key);
   else {
-    if (key) e.guard(compare(e, "===", key, count), "guess", "does not store the next item of an array");
+    if (key) requireNext(e, array, key, "does not store the next item of an array");
     e.holding([value], () => makeRoom(e, array, count));
-    storeItem(e, memoryOf(e, array), resized(e.b, count, i32), value);
+    storeItem(e, memoryOf(e, array), resized(e.b, nextIndex(e, array), i32), value);
   }
   const below = { ...count, ...meet(count, range(0, LENGTHS.high - 1)) };
   e.variables.set(array.count, { ...applyOperator(e, "+", below, literal(1)), signed: undefined });
@@ -241,7 +243,7 @@ function storeInGrowing(e: Emitter, array: Growing, key: Num, value: JsValue): v
   const memory = memoryOf(e, array);
   const isMove = value.kind === "array" && isRowOf(value, memory) && e.variables.get(array.pending) !== value;
   const overwrite = (): undefined => {
-    storeItem(e, memoryOf(e, array), checkedIndex(e, key, countOf(e, array)), value);
+    storeItem(e, memoryOf(e, array), checkedIndex(e, key, givenPart(e, array, key).length), value);
   };
   if (hasFlatRows(origin) && isMove) swapRows(e, completed(e, array), key, value);
   else if (isFilledInOrder(origin)) append(e, array, value, key);
@@ -252,7 +254,7 @@ function storeInGrowing(e: Emitter, array: Growing, key: Num, value: JsValue): v
     array.latest = key;
     append(e, array, value, key);
   } else {
-    e.guard(compare(e, "<", key, countOf(e, array)), "guess", "adds to an array");
+    e.guard(compare(e, "<", key, origin.isDescending ? memory.length : countOf(e, array)), "guess", "adds to an array");
     overwrite();
   }
 }

@@ -108,7 +108,7 @@ export function storeObject(e: Emitter, array: ArrayValue, index: Value, object:
 
 /** The column of a field, if the objects have one each, and in any case its input. */
 function columnOf(e: Emitter, objects: number, key: string): [number, ArrayValue | undefined] {
-  const index = e.inputs.find({ ...stepTo(objects, key), isColumn: true });
+  const index = e.inputs.column(stepTo(objects, key));
   const { shape } = e.inputs.list[index];
   if (shape.kind === "unusable") e.refuse(`differs from one object to the next, or ${shape.problem}`);
   const [column, all] = [index, objects].map((input) => givenValue(e, input, input === index ? key : ""));
@@ -143,6 +143,7 @@ export function writeItem(e: Emitter, item: Item, key: string, value: JsValue): 
   if (typeof objects === "number") {
     requireColumns(e, objects);
     const [input, column] = columnOf(e, objects, key);
+    if (e.inputs.list[input].isUniform) moveInputToMemory(e, input);
     if (column?.widths.length === 0) store(e, column, index, value);
     else if (!callAccessor(e, input, item, key, value)) e.refuse(problem);
     return;

@@ -66,7 +66,7 @@ export class Knowledge {
       grows: false,
       moves: isCautious,
       isTable: isCautious,
-      isDescending: false,
+      isDescending: undefined,
       rows: new Set(),
       home: undefined,
       widest: [],

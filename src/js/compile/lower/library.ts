@@ -25,11 +25,13 @@ const SOURCES: Readonly<Record<string, string>> = {
     const n = start === undefined ? to : Math.max(to - from, 0);
     ${made("classOf(a)", "n", "a[from + i]")} }`,
   "plain.concat": `(a, ...rest) => {
-    const out = [], b = rest[0];
-    classOf(a); expect(rest.length === 1);
-    append(out, a);
-    if (Array.isArray(b)) append(out, b); else out.push(b);
+    const out = [];
+    classOf(a); append(out, a); expect(rest.length <= 3);
+    if (rest.length > 0) join(out, rest[0]);
+    if (rest.length > 1) join(out, rest[1]);
+    if (rest.length > 2) join(out, rest[2]);
     return out; }`,
+  join: "(out, b) => { if (Array.isArray(b)) append(out, b); else out.push(b); }",
   append: `(out, a) => { ${each("out.push(a[i])")} }`,
   "typed.set": `(target, source, offset = 0) => {
     const at = whole(offset), a = mayOverlap(target, source) ? copy(classOf(source), source) : source;

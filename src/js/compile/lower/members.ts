@@ -32,11 +32,11 @@ export function keyOf(e: Emitter, node: AnyNode, isComputed: boolean): JsValue {
 export const isArray = (value: JsValue): value is Extract<JsValue, { kind: "array" | "growing" | "list" }> =>
   value.kind === "array" || value.kind === "growing" || value.kind === "list";
 
-/** Notes that the code takes a method or an accessor of an array or a string for the built-in one. */
-export function relyOn(e: Emitter, object: JsValue, key: string): void {
+/** Notes that the code takes a method or an accessor of an array or a string for the built-in one, or for absent. */
+export function relyOn(e: Emitter, object: JsValue, key: string, isAbsent = false): void {
   const typed = isTyped(object) ? (object.flavour === "subclass" ? "" : object.element.Class.name) : undefined;
   const className = typed ?? (isString(object) ? "String" : "Array");
-  e.methods.set(`${className}.${key}`, [className, key]);
+  e.methods.set(`${className}.${key}`, isAbsent ? [className, key, true] : [className, key]);
 }
 
 export function requireIterable(e: Emitter, value: JsValue): asserts value is ArrayValue | Growing | List {
@@ -66,8 +66,17 @@ function typedProperty(e: Emitter, array: ArrayValue, name: string): JsValue | u
     : undefined;
 }
 
+/** Whether a key is neither an index nor a property that such arrays have. */
+const isForeign = (array: JsValue, key: string): boolean =>
+  /^[a-z_$]/i.test(key) && !(key in (isTyped(array) ? array.element.Class.prototype : Array.prototype));
+
 function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | undefined {
   if (isString(object)) return name === "length" ? lengthOfString(e, object) : undefined;
+  // As in `matrix.elements || matrix`.
+  if (isArray(object) && isForeign(object, name)) {
+    relyOn(e, object, name, true);
+    return UNDEFINED;
+  }
   switch (object.kind) {
     case "array":
     case "growing":

@@ -10,13 +10,14 @@
  */
 import { i32, type Value } from "../../../ir/index.ts";
 import { LENGTHS } from "../../runtime/ranges.ts";
-import { constantOf, literal, type Num, resized } from "../numbers/number.ts";
-import { applyOperator, compare } from "../numbers/operators.ts";
+import { constantOf, type Num, resized } from "../numbers/number.ts";
+import { compare } from "../numbers/operators.ts";
 import { entryAt, rowAt } from "./arrays.ts";
 import type { Emitter } from "./emitter.ts";
 import { completed, countOf, isSameType, isTable, memoryOf } from "./growing.ts";
 import { copyOf } from "./identities.ts";
 import { Restart } from "./knowledge.ts";
+import { nextIndex, requireNext } from "./order.ts";
 import { newSize, type Size, type Term } from "./sizes.ts";
 import { requireCurrent } from "./swaps.ts";
 import { type ArrayValue, type Growing, type JsValue, type Origin, UNDEFINED } from "./values.ts";
@@ -42,13 +43,6 @@ export function widthOf(e: Emitter, origin: Origin, level: number): Size {
       widest[level] = widest[level] === undefined ? high : LENGTHS.high;
     },
   });
-}
-
-/** The index of the next row. */
-function nextIndex(e: Emitter, rows: Growing): Num {
-  const count = countOf(e, rows);
-  if (!rows.origin.isDescending) return count;
-  return applyOperator(e, "-", applyOperator(e, "-", memoryOf(e, rows).length, literal(1)), count);
 }
 
 export interface Claim {
@@ -86,12 +80,6 @@ export function claimRow(e: Emitter, origin: Origin, length: Num): Claim | undef
   return { row: { ...row, length }, index, sizes, hold };
 }
 
-/** Whether an index seems to fall as the innermost loop goes on. */
-function seemsToFall(e: Emitter, { drifts }: Num): boolean {
-  const own = [...(drifts?.keys() ?? [])].filter((key) => e.loops.at(-1)?.carries(key));
-  return own.some((key) => (e.knowledge.carried.get(key)?.travel.low ?? 0) < 0);
-}
-
 /** Stores the next row, which is in its place already. */
 export function placeRow(e: Emitter, rows: Growing, value: JsValue, key: Num | undefined): void {
   const { origin } = rows;
@@ -103,11 +91,7 @@ export function placeRow(e: Emitter, rows: Growing, value: JsValue, key: Num | u
   for (const stranger of strangers) stranger.home = origin;
   if (strangers.length > 0) throw new Restart();
   if (row === undefined || row.pointer !== made?.pointer) useTable(e, [origin], NOT_IN_TURN);
-  if (key && !origin.grows && !origin.isDescending && seemsToFall(e, key)) {
-    origin.isDescending = true;
-    throw new Restart();
-  }
-  if (key) e.guard(compare(e, "===", key, nextIndex(e, rows)), "guess", NOT_IN_TURN);
+  if (key) requireNext(e, rows, key, NOT_IN_TURN);
   if (key && pending?.kind === "growing" && pending.place) pending.place.index = key;
   e.variables.set(rows.pending, UNDEFINED);
 }

@@ -79,8 +79,8 @@ export interface Origin {
   moves: boolean;
   /** Their rows lie anywhere, and they hold their addresses. */
   isTable: boolean;
-  /** They get their rows from the last to the first. */
-  isDescending: boolean;
+  /** They get their items from the last to the first. False once that is ruled out. */
+  isDescending: boolean | undefined;
   /** The origins of their rows. */
   readonly rows: Set<Origin>;
   /** The array of rows in which each is made, in its place. */
