@@ -1,6 +1,6 @@
 /** Loops, branches and blocks of a nest as IR. */
 
-import { type BrInst, constInt, i32, i64, type MDNode, type Module, mdTuple, type Value } from "../ir/index.ts";
+import { type BrInst, constInt, i64, type Module, mdTuple, type Value } from "../ir/index.ts";
 import { atMost, constantOf, minus, namesIn } from "../lower/expressions.ts";
 import {
   descendants,
@@ -18,6 +18,7 @@ import type { Machine } from "../target/machine.ts";
 import { splitsVectorisedSums } from "../target/understood.ts";
 import { endsOnData } from "../vector/divergence.ts";
 import type { Emitter } from "../vector/emitter.ts";
+import { attachHints, markFinished, type Unrolling } from "../vector/loop-hints.ts";
 import { Carrier } from "../vector/recipes/carried.ts";
 import { PREFETCH_BYTES } from "../vector/recipes/prefetched.ts";
 import { withPromoted } from "../vector/recipes/promoted.ts";
@@ -32,28 +33,8 @@ const OUTERMOST: LoopContext = { slotOf: () => undefined, accessGroup: undefined
 
 const NO_RECIPES: LoopRecipes = { promotion: { conditions: [], promoted: [] }, waiting: undefined, stream: undefined };
 
-function attachHints(latch: BrInst, hints: readonly MDNode[]): void {
-  const identity = mdTuple([null, ...hints], true);
-  identity.operands[0] = identity;
-  latch.setMetadata("llvm.loop", identity);
-}
-
-/** Tells LLVM not to vectorise a loop that is in its final shape, and how far to unroll it. */
-function markFinished(latch: BrInst, unrolling: "never" | "if-constant" | number): void {
-  const names = { never: "disable", "if-constant": "runtime.disable" };
-  const hint =
-    typeof unrolling === "number"
-      ? mdTuple(["llvm.loop.unroll.count", constInt(i32, unrolling)])
-      : mdTuple([`llvm.loop.unroll.${names[unrolling]}`]);
-  attachHints(latch, [mdTuple(["llvm.loop.isvectorized", constInt(i32, 1)]), hint]);
-}
-
 /** With few registers a tile is small, and stepping its rows' addresses on every iteration would hold up its arithmetic. */
-function unrollingOf(
-  { part, plan }: Loop,
-  { instances }: StraightLine,
-  { vectorRegisters }: Machine,
-): "never" | "if-constant" | number {
+function unrollingOf({ part, plan }: Loop, { instances }: StraightLine, { vectorRegisters }: Machine): Unrolling {
   if (part === "edge") return "never";
   const isLong = plan?.role.kind === "plain" && tripsOf(plan) >= LONG_LOOP;
   return isLong && vectorRegisters <= 16 && instances.length > 3 && instances.length <= 8 ? 4 : "if-constant";

@@ -25,8 +25,8 @@ export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" 
 
 /** A nest that takes fewer cycles than this many times the cost of entering its fast version is not planned. */
 const LEAST_ENTRIES = 4;
-/** Only a nest that was planned in fewer steps is planned again. */
-const QUICK_STEPS = 40_000;
+/** Only so small a nest gets plans for calls of other shapes. Each takes as long to plan and compile as the first. */
+const SMALL = { operations: 20, steps: 40_000 };
 
 export function optimiseScop(written: Scop, settings: Settings, force: boolean): Verdict {
   if (written.statements.length === 0) return { kind: "too-small" };
@@ -36,7 +36,8 @@ export function optimiseScop(written: Scop, settings: Settings, force: boolean):
   if (!force && search.originalCycles(nominal) < LEAST_ENTRIES * entryCycles) return { kind: "too-small" };
   const before = stepsSpent();
   const planned = search.planAt(nominal);
-  const isQuick = stepsSpent() - before < QUICK_STEPS;
+  const operations = written.statements.flatMap((statement) => statement.operations).length;
+  const isSmall = operations <= SMALL.operations && stepsSpent() - before <= SMALL.steps;
   if (force) {
     const only = search.versionOf(search.realise(planned), undefined);
     return { ...only, kind: "optimised", gain: only.gainAt(nominal), others: [] };
@@ -49,7 +50,7 @@ export function optimiseScop(written: Scop, settings: Settings, force: boolean):
   const first = search.realise(planned);
   const [main, ...others] = new Versioner(search, settings).versionsBeside(
     first,
-    isQuick ? (settings.mostVersions ?? 1) : 1,
+    isSmall ? (settings.mostVersions ?? 1) : 1,
   );
   if (main === undefined) return { kind: "already-good" };
   return { ...main, kind: "optimised", gain: search.gainAt(nominal, first), others };

@@ -6,7 +6,6 @@
 
 import { sequence } from "../presburger/row.ts";
 import type { Dependence } from "../scop/dependences.ts";
-import { spend } from "../support/budget.ts";
 import { carryingAxis, parallelAxes, sourceAxis } from "./axes.ts";
 import type { Costs } from "./costs.ts";
 import { smallestGroups } from "./groups.ts";
@@ -23,6 +22,7 @@ import {
   wavefronts,
 } from "./strategies/bands.ts";
 import { byLoop } from "./strategies/in-order.ts";
+import { KnownPrices } from "./strategies/orientations.ts";
 import { RegisterTiler } from "./strategies/register-tiles.ts";
 import { sharedLoops } from "./strategies/shared-loops.ts";
 import { splitAtPin } from "./strategies/split-points.ts";
@@ -31,8 +31,11 @@ import { splitAtPin } from "./strategies/split-points.ts";
 const LONGEST_FUSION = 10;
 /** Up to this many are tried wherever they start. More must start a loop of the source, or extend a group that paid. */
 const FREE_FUSION = 3;
-/** Costing a candidate does no integer-set work, but has to be bounded like the rest. */
-const STEPS_PER_COSTED_PIECE = 40;
+/**
+ * Planning inside a shared loop takes as long again. It is not tried if the parts, fused or left apart, take under this
+ * share of their separate arithmetic. With 1.1 for both, three of the benchmark kernels lost a tenth.
+ */
+const SHARING = { fused: 0.8, apart: 1.1 };
 
 interface Choice {
   readonly plans: readonly Plan[];
@@ -40,6 +43,8 @@ interface Choice {
   /** The first component of the last plan. */
   readonly start: number;
 }
+
+const cheapestOf = (choices: readonly Choice[]): Choice => choices.reduce((a, b) => (b.cycles < a.cycles ? b : a));
 
 class Planner {
   private readonly rest: Continuation = (problem) => this.fused(problem);
@@ -65,7 +70,7 @@ class Planner {
   }
 
   /** The cheapest way to cut the sequence of smallest groups into fused ones, by dynamic programming. */
-  fused(problem: Problem): Plan {
+  fused(problem: Problem, known = new KnownPrices(problem.pieces)): Plan {
     const { settings, costs } = this;
     const parts = smallestGroups(problem, settings.machine);
     const leaders = parts.map(([first]) => problem.pieces[first]);
@@ -74,6 +79,7 @@ class Planner {
     // A pass over the rows of a matrix may be followed, in its own loop, by scalar work that need not share the rows.
     const endsRows = (end: number): boolean => leaders[end - 1].own.length === 2 && leaders[end].own.length < 2;
     const best: Choice[] = [{ plans: [], cycles: 0, start: 0 }];
+    const computing: number[] = [];
     for (let end = 1; end <= parts.length; end++) {
       const choices: Choice[] = [];
       const consider = (start: number, plan: Plan): void => {
@@ -81,37 +87,49 @@ class Planner {
       };
       const group = (start: number): Problem => subproblem(problem, parts.slice(start, end).flat());
       const starts = sequence(Math.max(0, end - LONGEST_FUSION), Math.min(end, LONGEST_FUSION) - 1).reverse();
-      consider(end - 1, this.component(group(end - 1)));
+      const alone = this.component(group(end - 1), known);
+      computing.push(costs.computing(alone));
+      consider(end - 1, alone);
       const isPromising = (start: number): boolean =>
         end - start <= FREE_FUSION || start === best[end - 1].start || (startsNest(start) && startsNest(end));
       for (const start of starts.filter(isPromising)) {
         const fused = group(start);
         const axes = parallelAxes(fused);
         if (axes.length === 0) break;
-        consider(start, costs.cheapest(this.registerTiles(fused, axes)));
+        consider(start, this.registerTile(fused, axes, known));
       }
       for (const start of startsNest(end) || endsRows(end) ? starts.filter(startsNest) : []) {
         const shared = group(start);
+        // A shared loop saves no arithmetic, and it keeps data in the cache no better than one fused group does.
+        const rival = cheapestOf(choices);
+        const apart = computing.slice(start).reduce((a, b) => a + b);
+        const last = rival.plans[rival.plans.length - 1];
+        const isFused = rival.start <= start && !costs.overflowsScratch(last);
+        if (
+          isFused
+            ? costs.computing(last) < SHARING.fused * apart
+            : rival.cycles - best[start].cycles < SHARING.apart * apart
+        )
+          continue;
         if (settings.machine.isJustInTime && parallelAxes(shared).length > 1) continue;
-        for (const plan of sharedLoops(shared, settings, costs, this.rest)) consider(start, plan);
+        for (const plan of sharedLoops(shared, settings, costs, (inner) => this.fused(inner, known)))
+          consider(start, plan);
       }
-      best.push(choices.reduce((a, b) => (b.cycles < a.cycles ? b : a)));
+      best.push(cheapestOf(choices));
     }
     return sequenceOf(best[parts.length].plans);
   }
 
-  private registerTiles(problem: Problem, axes: readonly Axis[]): Plan[] {
-    const plans = new RegisterTiler(problem, axes, this.settings, this.costs).candidates();
-    spend(STEPS_PER_COSTED_PIECE * plans.length * problem.pieces.length);
-    return plans;
+  private registerTile(problem: Problem, axes: readonly Axis[], known = new KnownPrices(problem.pieces)): Plan {
+    return new RegisterTiler(problem, axes, this.settings, this.costs).best(known);
   }
 
-  private component(problem: Problem): Plan {
+  private component(problem: Problem, known: KnownPrices): Plan {
     const { pieces, edges } = problem;
     const depth = heaviest(pieces).own.length;
     if (pieces.length === 1 && depth === 0) return { kind: "leaf", piece: pieces[0] };
     const axes = parallelAxes(problem);
-    const tiled = this.costs.cheapest(this.registerTiles(problem, axes));
+    const tiled = this.registerTile(problem, axes, known);
     // With two parallel axes a register tile is hard to beat, unless its inner loops overflow the cache.
     if (edges.length === 0 || (axes.length > 1 && (depth - axes.length < 2 || !this.costs.waitsForMemory(tiled))))
       return tiled;
@@ -130,7 +148,7 @@ class Planner {
   /** The parts are not split again, so that planning ends. */
   private afterSplit(problem: Problem): Plan {
     const parts = components(problem).map((members) => subproblem(problem, members));
-    return sequenceOf(parts.map((part) => this.costs.cheapest(this.registerTiles(part, parallelAxes(part)))));
+    return sequenceOf(parts.map((part) => this.registerTile(part, parallelAxes(part))));
   }
 
   private banded(problem: Problem): Plan[] {

@@ -66,13 +66,22 @@ export class MemoryAccess {
     ]);
   }
 
+  get isEvenlySpaced(): boolean {
+    return this.step !== undefined;
+  }
+
+  /** In bytes, between lanes that are evenly spaced. */
+  distance(): Value {
+    return this.emitter.indices.polynomial(this.step ?? [], this.emitter.indexType(this.start));
+  }
+
   /** One address after another, so that a far stride needs two registers rather than one for each lane. */
   eachAddress(): Value[] {
-    const { builder, indices } = this.emitter;
+    const { builder } = this.emitter;
     const { step, width } = this;
     if (step === undefined || asConstant(step) !== undefined)
       return Array.from({ length: width }, (_, lane) => this.addressOf(lane));
-    const distance = indices.polynomial(step, this.emitter.indexType(this.start));
+    const distance = this.distance();
     const addresses = [this.addressOf(0)];
     while (addresses.length < width) addresses.push(builder.gep(i8, addresses[addresses.length - 1], [distance]));
     return addresses;

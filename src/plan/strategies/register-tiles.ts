@@ -8,6 +8,7 @@
 
 import type { Access, Load } from "../../scop/model.ts";
 import { accessesMemory, canLoadEarly, isLibraryCall, operatorOf } from "../../scop/operations.ts";
+import { spend } from "../../support/budget.ts";
 import { carryingAxis, counterOf } from "../axes.ts";
 import type { Costs } from "../costs.ts";
 import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
@@ -17,12 +18,11 @@ import { type Level, nest, PARALLEL, type Plan } from "../plan.ts";
 import type { Axis, Edge, Problem } from "../problem.ts";
 import type { OperationProfile } from "../profile.ts";
 import { inOrder, type Vectoriser } from "./in-order.ts";
+import { type KnownPrices, type Orientation, type Price, shortlist } from "./orientations.ts";
 
 /** `rows` copies along `jam`, each of `vectors` registers of `register` lanes along `lanes`. */
-interface Tile {
-  readonly jam?: Axis;
+interface Tile extends Orientation {
   readonly rows: number;
-  readonly lanes?: Axis;
   readonly vectors: number;
   readonly register: number;
 }
@@ -31,6 +31,8 @@ interface Tile {
 const LARGEST_BODY = 400;
 /** A call has the registers that are live saved and restored around it. */
 const CALL_SIZE = 40;
+/** For each lane of an access that is transposed in registers: an address, a load or store, and its share of the shuffles. */
+const TRANSPOSING_SIZE = 6;
 /** Chains that keep two pipelines of four stages full. */
 const CHAINS = 8;
 /** Rows that are streamed side by side when lanes cross them and nothing is reused. */
@@ -39,6 +41,12 @@ const TRANSPOSING_TILE = 64;
 const SHEAR = 4;
 const PANEL_SHARE_OF_L2 = 0.5;
 
+/** Costing a candidate does no integer-set work, but has to be bounded like the rest. */
+const STEPS_PER_COSTED_PIECE = 40;
+
+/** For an orientation that was passed over, so that it ranks behind the one that stood in for it. */
+const slower = ({ cycles, computing }: Price): Price => ({ cycles: 1.01 * cycles, computing: 1.01 * computing });
+
 export function panelBytes({ machine }: Settings): number {
   return PANEL_SHARE_OF_L2 * machine.l2Bytes;
 }
@@ -46,6 +54,9 @@ export function panelBytes({ machine }: Settings): number {
 export class RegisterTiler {
   private readonly busiest: number;
   private readonly busy: readonly Piece[];
+  private readonly tiles = new Map<Orientation, Tile[]>();
+  /** For each shape, its arrangements. */
+  private readonly built = new Map<Orientation, Plan[][]>();
 
   constructor(
     private readonly problem: Problem,
@@ -57,16 +68,81 @@ export class RegisterTiler {
     this.busy = busyPieces(problem.pieces);
   }
 
+  /** The cheapest tile, or the loops as they are. `known` spares it the orientations that are sure to lose. */
+  best(known: KnownPrices): Plan {
+    const { pieces } = this.problem;
+    const all = this.orientations();
+    const expected = all.map((one) => known.of(pieces, one));
+    const fitting = all.flatMap((one, at) =>
+      this.shapesOf(one).length > 0 ? [[one, expected[at] as Price] as const] : [],
+    );
+    const tried = expected.includes(undefined) ? this.survey(all, known) : shortlist(new Map(fitting));
+    const plans = all.flatMap((one) => {
+      if (!tried.includes(one)) return [];
+      return this.shapesOf(one).flatMap((_, shape) => this.plansOf(one, shape));
+    });
+    return this.costs.cheapest(plans);
+  }
+
   /** Simplest first. */
-  candidates(): Plan[] {
-    const long = this.axes.filter((axis) => this.extent(axis) > 1 && !this.shears(axis));
-    const tiles: Tile[] = [{ rows: 1, vectors: 1, register: 1 }];
-    for (const lanes of long.toReversed()) {
-      tiles.push(...this.shapes(lanes, undefined));
-      for (const jam of long.toReversed()) if (jam !== lanes) tiles.push(...this.shapes(lanes, jam));
+  private orientations(): Orientation[] {
+    const long = this.axes.filter((axis) => this.extent(axis) > 1 && !this.shears(axis)).reverse();
+    const jams = (lanes: Axis | undefined): Orientation[] =>
+      long.flatMap((jam) => (jam === lanes ? [] : { lanes, jam }));
+    return [{}, ...long.flatMap((lanes) => [{ lanes }, ...jams(lanes)]), ...jams(undefined)];
+  }
+
+  /** Prices one shape in each orientation that may win, and gives the few whose other shapes are worth a look. */
+  private survey(all: readonly Orientation[], known: KnownPrices): Orientation[] {
+    const { costs } = this;
+    const prices = new Map<Orientation, Price>();
+    const price = (one: Orientation): void => {
+      // Where an operand is shared, the width that fits the loop can halve the time.
+      const shapes = this.shapesOf(one).slice(0, one.jam && one.lanes && this.gainsByJam(one) ? undefined : 1);
+      if (shapes.length === 0) return;
+      const plan = costs.cheapest(shapes.flatMap((_, shape) => this.plansOf(one, shape)));
+      prices.set(one, { cycles: costs.cycles(plan), computing: costs.computing(plan) });
+    };
+    if (all.length === 1) return [...all];
+    const unjammed = all.filter(({ jam }) => jam === undefined);
+    unjammed.forEach(price);
+    const good = shortlist(prices).map(({ lanes }) => lanes);
+    for (const one of all) if (one.jam && (good.includes(one.lanes) || this.gainsByJam(one))) price(one);
+    for (const one of all) {
+      const plainer = unjammed.find((other) => other.lanes === one.lanes && prices.has(other)) ?? all[0];
+      known.note(this.problem.pieces, one, prices.get(one) ?? slower(prices.get(plainer) as Price));
     }
-    for (const jam of long.toReversed()) tiles.push(...this.shapes(undefined, jam));
-    return tiles.flatMap((tile) => this.arrangements(tile));
+    return shortlist(prices);
+  }
+
+  /** Whether copies may redeem lanes that are poor alone: they share an operand, or they overlap scalar chains. */
+  private gainsByJam(orientation: Orientation): boolean {
+    if (orientation.lanes === undefined) return this.busy.some((piece) => this.inner(piece).length > 0);
+    return this.busy.some((piece) =>
+      piece.profile.operations.some(
+        (step) =>
+          step.address && this.varies(piece, step, orientation.lanes) && !this.varies(piece, step, orientation.jam),
+      ),
+    );
+  }
+
+  private shapesOf(orientation: Orientation): Tile[] {
+    const { lanes, jam } = orientation;
+    const tiles =
+      this.tiles.get(orientation) ??
+      ((lanes ?? jam) ? this.shapes(lanes, jam) : [{ rows: 1, vectors: 1, register: 1 }]);
+    this.tiles.set(orientation, tiles);
+    return tiles;
+  }
+
+  private plansOf(orientation: Orientation, shape: number): Plan[] {
+    const built = this.built.get(orientation) ?? [];
+    this.built.set(orientation, built);
+    if (built[shape] === undefined) {
+      built[shape] = this.arrangements(this.shapesOf(orientation)[shape]);
+      spend(STEPS_PER_COSTED_PIECE * built[shape].length * this.problem.pieces.length);
+    }
+    return built[shape];
   }
 
   /** Whether a step along the axis moves another loop's range so far that points in step would share none of it. */
@@ -116,16 +192,14 @@ export class RegisterTiler {
   }
 
   /** Whether each lane would walk a row of its own in the innermost loop. */
+  private walksRows(piece: Piece, { address }: OperationProfile, lanes: Axis | undefined): boolean {
+    if (lanes === undefined || address === undefined) return false;
+    const across = Math.abs(address.strides[this.counter(piece, lanes)]);
+    return address.strides[this.inner(piece).at(-1) ?? -1] !== 0 && across > 8 * address.size;
+  }
+
   private crossesRows(lanes: Axis | undefined): boolean {
-    return this.busy.some((piece) =>
-      piece.profile.operations.some(
-        ({ address }) =>
-          lanes &&
-          address &&
-          address.strides[this.inner(piece).at(-1) ?? -1] !== 0 &&
-          Math.abs(address.strides[this.counter(piece, lanes)]) > 8 * address.size,
-      ),
-    );
+    return this.busy.some((piece) => piece.profile.operations.some((step) => this.walksRows(piece, step, lanes)));
   }
 
   /** In instructions, for one register of one row. */
@@ -142,13 +216,22 @@ export class RegisterTiler {
     return [...sizes.values()].reduce((sum, size) => sum + size, 0);
   }
 
+  /** The same for the accesses that each copy has to transpose for itself, in any of the tile's loops. */
+  private transposing({ lanes, jam }: Orientation, register: number): number {
+    const isOwn = (piece: Piece, step: OperationProfile): boolean =>
+      this.walksRows(piece, step, lanes) && this.varies(piece, step, jam);
+    const looping = this.problem.pieces.filter((piece) => this.inner(piece).length > 0);
+    const walkers = looping.flatMap((piece) => piece.profile.operations.filter((step) => isOwn(piece, step)));
+    return TRANSPOSING_SIZE * register * walkers.length;
+  }
+
   private shapes(lanes: Axis | undefined, jam: Axis | undefined): Tile[] {
     const { machine } = this.settings;
     const register = lanes ? lanesPerRegister(this.problem.pieces, this.extent(lanes), machine) : 1;
     if (register === undefined) return [];
     if (jam && this.problem.pieces.some((piece) => piece.statement.loops[this.counter(piece, jam)]?.staysRolled))
       return [];
-    const size = this.bodySize(lanes, register);
+    const size = this.bodySize(lanes, register) + this.transposing({ lanes, jam }, register);
     const accumulators = this.accumulators();
     const isStreaming = this.busy.every((piece) => this.inner(piece).length === 0);
     // Operands that all rows share stay in registers, though seldom more than two are needed at once.

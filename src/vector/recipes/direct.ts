@@ -2,11 +2,13 @@
  * The recipes that go to memory on every execution. The shape of the lanes alone decides between them. No lane that is
  * masked off is read or written, and such a lane loads zero.
  */
+
 import { constNumber, constZero, i1, intType, type Value, vectorType } from "../../ir/index.ts";
 import { sequence } from "../../presburger/row.ts";
 import type { Machine } from "../../target/machine.ts";
 import type { MemoryAccess } from "../memory.ts";
 import { type LaneShape, type Recipe, registersOf } from "./recipe.ts";
+import { isRolled, loadRolled, storeRolled } from "./rolled.ts";
 
 export interface DirectRecipe extends Recipe {
   fits(shape: LaneShape, machine: Machine): boolean;
@@ -58,6 +60,7 @@ export const gathered: DirectRecipe = {
   load(memory, mask) {
     const { builder, indices } = memory.emitter;
     const { align, type, lanesType } = memory;
+    if (isRolled(memory)) return loadRolled(memory, mask);
     if (mask) return builder.maskedLoad(lanesType, memory.allAddresses(), align, mask, constZero(lanesType));
     const addresses = memory.eachAddress();
     return indices.gather(memory.width, (lane) => builder.load(type, addresses[lane], { align }));
@@ -65,7 +68,8 @@ export const gathered: DirectRecipe = {
   store(memory, vector, mask) {
     const { builder } = memory.emitter;
     const { align } = memory;
-    if (mask) builder.maskedStore(vector, memory.allAddresses(), align, mask);
+    if (isRolled(memory)) storeRolled(memory, vector, mask);
+    else if (mask) builder.maskedStore(vector, memory.allAddresses(), align, mask);
     else
       for (const [lane, address] of memory.eachAddress().entries())
         builder.store(builder.extractElement(vector, lane), address, { align });
