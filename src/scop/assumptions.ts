@@ -1,9 +1,9 @@
 /** What the model takes for granted about the invariants, reduced to tests that can be made once, on entry. */
 import type { Instruction } from "../ir/index.ts";
-import { withoutQuotient } from "./algebra/cases.ts";
+import { splitIntoCases, withoutQuotient } from "./algebra/cases.ts";
 import { isPlausible, rangeOf } from "./algebra/intervals.ts";
 import { implies, isEmpty } from "./algebra/sets.ts";
-import { type Conjunction, conjunctionKey, type Union } from "./algebra/symbols.ts";
+import { type Case, type Conjunction, conjunctionKey, type Union } from "./algebra/symbols.ts";
 import { complement, equal, withoutConstant } from "./algebra/terms.ts";
 import { constantTerm, type Polynomial, polynomialKey, ZERO } from "./polynomial.ts";
 import { Rejection } from "./reasons.ts";
@@ -64,11 +64,25 @@ export class Assumptions {
     domain: Union,
     at: Instruction,
   ): Assumption[] | undefined {
-    const parts = constraints.flatMap((constraint) =>
-      domain.map((piece) => this.overDomain(kind, constraint, piece, at)),
+    const { symbols } = this.context;
+    const over = (
+      casesOf: (constraint: Polynomial, piece: Conjunction) => readonly Case[],
+    ): Assumption[] | undefined => {
+      const parts = constraints.flatMap((constraint) =>
+        domain.flatMap((piece) =>
+          casesOf(constraint, piece).map(({ when, value }) => this.overDomain(kind, value, [...piece, ...when], at)),
+        ),
+      );
+      const all = parts.flatMap((part) => part ?? []);
+      return parts.includes(undefined) || !this.arePlausible(all, domain) ? undefined : all;
+    };
+    const whole = (value: Polynomial): Case[] => [{ when: [], value }];
+    // A bound of a choice is that of its worst case. Apart, a case that fails can be assumed not to arise.
+    const isPlain = constraints.every((constraint) => symbols.isAffine(constraint) || symbols.hasData(constraint));
+    return (
+      over(whole) ??
+      (isPlain ? undefined : over((value, piece) => splitIntoCases(symbols, value, piece) ?? whole(value)))
     );
-    const all = parts.flatMap((part) => part ?? []);
-    return parts.includes(undefined) || !this.arePlausible(all, domain) ? undefined : all;
   }
 
   canMeet(needs: readonly Need[], domain: Union, at: Instruction): boolean {

@@ -5,6 +5,7 @@ import { type BasicBlock, type Instruction, IRError, type IRFunction } from "../
 import type { Analyses } from "../pass/index.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { stage } from "../support/stages.ts";
+import { isBatched } from "../transforms/canonical/push-calls.ts";
 import { type Unknown, unknownIn } from "../transforms/canonical/understood.ts";
 import { stopsVectoriser } from "../transforms/canonical/vectoriser-obstacles.ts";
 import { buildScop } from "./build.ts";
@@ -99,7 +100,7 @@ class Finder {
         const isKnown = this.rejected.some(
           (outer) => outer.loop.contains(loop) && outer.reason.instruction === reason.instruction,
         );
-        if (!isKnown && !takesChunks(loop)) this.rejected.push({ loop, reason });
+        if (!isKnown && !takesChunks(loop) && !isBatched(reason.instruction)) this.rejected.push({ loop, reason });
         if (!this.options.keepsWhole) pending.push(...this.runsOf(loop.children).reverse());
       }
     }

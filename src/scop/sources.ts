@@ -58,10 +58,8 @@ export class Sources {
       const inspection = definition.kind === "inspected" ? this.inspections.get(definition.of) : undefined;
       if (inspection === undefined) continue;
       const { nests, slice, inductions } = inspection;
-      this.add(
-        ...inductions.values(),
-        ...nests.flatMap(({ when, levels }) => [...when, ...levels.flatMap(({ constraints }) => constraints)]),
-      );
+      for (const { root, value } of inductions.values()) (root === undefined ? this : this.addValue(root)).add(value);
+      this.add(...nests.flatMap(({ when, levels }) => [...when, ...levels.flatMap(({ constraints }) => constraints)]));
       for (const operand of slice.flatMap(({ operands }) => operands))
         if (!inductions.has(operand) && !slice.some((own) => own === operand)) this.addValue(operand);
     }

@@ -15,6 +15,7 @@ import { countIterators, trustSteps } from "./canonical/iterators.ts";
 import { versionLikelySizes } from "./canonical/likely-sizes.ts";
 import { copyMovedArguments } from "./canonical/moved-arguments.ts";
 import { dropPromises, keepPromises, unwrapOptions } from "./canonical/options.ts";
+import { batchPushes } from "./canonical/pushes.ts";
 import { type HelperSummaries, hasLoop, summarise } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { guardTableBounds } from "./canonical/table-bounds.ts";
@@ -24,6 +25,7 @@ import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
 import { type SimplifyCFGOptions, simplifyCFG } from "./simplifycfg.ts";
 import { replaceAggregates } from "./sroa.ts";
+import { peelSpentVariables } from "./unrolling/first-iterations.ts";
 import { loopsOverLocalArrays } from "./unrolling/local-arrays.ts";
 import { periodicLoops } from "./unrolling/periods.ts";
 import { shortLoops } from "./unrolling/short-loops.ts";
@@ -87,14 +89,24 @@ function simplify(fn: IRFunction, dominators: DominatorTree, options = NATIVE): 
   return (fn.blockCount > 1 ? simplifyCFG(fn, options) : 0) + rewriteIdioms(fn) > 0;
 }
 
+function settle(fn: IRFunction): void {
+  for (let round = 0; round < MAX_ROUNDS; round++)
+    if (unwrapOptions(fn) + Number(simplify(fn, new DominatorTree(fn))) === 0) break;
+}
+
+function promoteAndSettle(fn: IRFunction): void {
+  removeUnreachableBlocks(fn);
+  replaceAggregates(fn);
+  dropPromises(fn);
+  settle(fn);
+}
+
 function finishIterators(fn: IRFunction): void {
-  const settle = (): void => {
-    for (let round = 0; round < MAX_ROUNDS; round++)
-      if (unwrapOptions(fn) + Number(simplify(fn, new DominatorTree(fn))) === 0) break;
-  };
-  if (dropPromises(fn) > 0) settle();
+  if (dropPromises(fn) > 0) settle(fn);
   removeDeadValues(fn);
-  if (countIterators(fn) > 0) settle();
+  for (let round = 0; round < MAX_ROUNDS && peelSpentVariables(fn); round++) settle(fn);
+  if (countIterators(fn) > 0) settle(fn);
+  if (batchPushes(fn, promoteAndSettle) > 0) promoteAndSettle(fn);
 }
 
 function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {

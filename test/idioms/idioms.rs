@@ -104,6 +104,50 @@ fn signed(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
 fn collected(n: usize, a: &[f64], b: &[f64]) -> Vec<f64> {
     a.chunks_exact(n).map(|row| row.iter().zip(b).map(|(x, y)| x * y).sum()).collect()
 }
+#[inline(never)]
+fn skipped(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
+    for i in 0..n { for (j, out) in c[i * n..][..n].iter_mut().enumerate().skip(i) {
+        let mut s = 0.0; for k in 0..n { s += a[i * n + k] * b[k * n + j]; } *out = s;
+    } }
+}
+#[inline(never)]
+fn skipped_window(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
+    for (i, out) in c.iter_mut().enumerate() { *out = a.iter().skip(i).zip(&b[..n]).map(|(x, y)| x * y).sum(); }
+}
+#[inline(never)]
+fn column_sums(n: usize, c: &mut [f64], a: &[f64], _: &[f64]) {
+    for j in 0..n { let mut s = 0.0; for x in a.iter().skip(j).step_by(n) { s += x; } c[j] = s; }
+}
+#[inline(never)]
+fn zipped_columns(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
+    for i in 0..n { for j in 0..n {
+        c[i * n + j] = b[i * n..][..n].iter().zip(a.iter().skip(j).step_by(n)).map(|(x, y)| x * y).sum();
+    } }
+}
+#[inline(never)]
+fn pushed(n: usize, c: &mut Vec<f64>, a: &[f64], b: &[f64]) {
+    for i in 0..n { for j in 0..n { let mut s = 0.0; for k in 0..n { s += a[i * n + k] * b[k * n + j]; } c.push(s); } }
+    c.push(c.capacity() as f64);
+}
+/// Each row is longer than the last, so that batches outgrow the vector.
+#[inline(never)]
+fn pushed_triangle(n: usize, a: &[f64], b: &[f64]) -> Vec<f64> {
+    let mut c = Vec::with_capacity(n * n / 2 + n);
+    for i in 0..n { for j in 0..i { let mut s = c.len() as f64; for k in 0..n { s += a[i * n + k] * b[k * n + j]; } c.push(s); } }
+    for i in 0..n { for j in 0..n + i { let mut s = 0.0; for k in 0..n { s += a[k] * b[k + j]; } c.push(s); } }
+    c.push(c.capacity() as f64);
+    c
+}
+#[inline(never)]
+fn zipped_rows(c: &mut [Vec<f64>], a: &[Vec<f64>], b: &[Vec<f64>]) {
+    for (c_row, a_row) in c.iter_mut().zip(a) { for (out, b_row) in c_row.iter_mut().zip(b) {
+        *out = a_row.iter().zip(b_row).map(|(x, y)| x * y).sum();
+    } }
+}
+#[inline(never)]
+fn walked_rows(c: &mut [f64], a: &[Vec<f64>]) {
+    for (i, row) in a.iter().enumerate() { let mut s = 0.0; for x in row { s += x * x; } c[i] = s; }
+}
 /// Ranges that end at the greatest number, and an iterator that is looked at after its loop has been left.
 #[inline(never)]
 fn edges(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
@@ -131,11 +175,15 @@ fn main() {
     let (a, b, c) = (fill(n * n - argument(2), 1), fill(n * n, 2), fill(n * n, 3));
     macro_rules! on_slices { ($($kernel:ident)*) => { $(report(stringify!($kernel), c.clone(), |c| $kernel(n, c, &a, &b));)* } }
     on_slices!(map_and_sum inclusive all_inclusive row_slices exact_chunks zipped_chunks chunks enumerated_chunks windows reversed stepped for_each signed edges);
+    on_slices!(skipped skipped_window column_sums zipped_columns pushed);
+    report("pushed_triangle", vec![], |c| *c = pushed_triangle(n, &a, &b));
     report("returned", vec![], |c| *c = returned(n, &a, &b));
     report("collected", vec![], |c| *c = collected(n, &a, &b));
     let matrix = |data: &[f64]| black_box(Matrix { rows: n, columns: n, data: data.to_vec() });
     report("by_index_trait", c.clone(), |c| { let mut m = matrix(c); by_index_trait(&mut m, &matrix(&a), &matrix(&b)); *c = m.data });
     let rows = |data: &[f64]| -> Vec<Vec<f64>> { black_box(data.chunks(n.max(1)).map(<[f64]>::to_vec).collect()) };
     report("vectors_of_vectors", c.clone(), |c| { let mut m = rows(c); vectors_of_vectors(n, &mut m, &rows(&a), &rows(&b)); *c = m.concat() });
+    report("zipped_rows", c.clone(), |c| { let mut m = rows(c); zipped_rows(&mut m, &rows(&a), &rows(&b)); *c = m.concat() });
+    report("walked_rows", c.clone(), |c| walked_rows(c, &rows(&a)));
     report("rows_in_place", c.clone(), |c| { let mut m = rows(c); rows_in_place(&mut m, &rows(&a), &rows(&b)); *c = m.concat() });
 }

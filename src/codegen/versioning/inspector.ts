@@ -1,5 +1,5 @@
 /** The loops of a run-time check that find the least and the greatest of the values that a SCoP looks up. */
-import { constInt, i64, type Value } from "../../ir/index.ts";
+import { constInt, i8, i64, type Value } from "../../ir/index.ts";
 import type { LoopBounds } from "../../scop/algebra/bounds.ts";
 import { integerRange } from "../../scop/algebra/intervals.ts";
 import { magnitude } from "../../scop/algebra/terms.ts";
@@ -19,13 +19,14 @@ export function inspect(inputs: Inputs, id: number): readonly Value[] {
 
   // What is invariant is computed before the loops, so that it is at hand after them too.
   for (const part of [
-    ...inductions.values(),
+    ...[...inductions.values()].map(({ value }) => value),
     ...nests.flatMap(({ levels }) => levels.flatMap(({ constraints }) => constraints)),
   ])
     inputs.polynomial(symbols.separate(part).fixed);
   const values = new Map<Value, Value>();
   for (const operand of slice.flatMap(({ operands }) => operands))
     if (!inductions.has(operand) && !slice.some((own) => own === operand)) values.set(operand, inputs.value(operand));
+  for (const { root } of inductions.values()) if (root !== undefined) values.set(root, inputs.value(root));
   const entered = nests.map(({ when }) => inputs.holds(when));
   flow.settle();
 
@@ -39,7 +40,10 @@ export function inspect(inputs: Inputs, id: number): readonly Value[] {
     }, inputs.polynomial(fixed).value);
   };
   const look = ([least, greatest]: readonly Value[]): readonly Value[] => {
-    for (const [phi, polynomial] of inductions) values.set(phi, builder.sextOrTrunc(affine(polynomial), phi.type));
+    for (const [phi, { root, value }] of inductions) {
+      const [start, offset] = [root && values.get(root), affine(value)];
+      values.set(phi, start === undefined ? builder.sextOrTrunc(offset, phi.type) : builder.gep(i8, start, [offset]));
+    }
     for (const instruction of slice)
       values.set(
         instruction,

@@ -5,9 +5,10 @@
  */
 
 import type { Loop } from "../../analysis/index.ts";
-import type { Instruction, LoadInst, Value } from "../../ir/index.ts";
+import { type Instruction, isOpcode, type LoadInst, type Value } from "../../ir/index.ts";
 import { isRaisableLimit } from "../../transforms/canonical/table-bounds.ts";
 import { ARITHMETIC_FOR_AN_INSPECTION, arithmeticIn } from "../../transforms/canonical/vectoriser-obstacles.ts";
+import { constantOffset } from "../../transforms/edit/address.ts";
 import type { LoopBounds } from "../algebra/bounds.ts";
 import { project } from "../algebra/sets.ts";
 import { plus } from "../algebra/terms.ts";
@@ -21,7 +22,13 @@ export interface Inspection {
   readonly nests: readonly LoopBounds[];
   /** What computes the value, in order. Other operands are invariants and inductions. */
   readonly slice: readonly Instruction[];
-  readonly inductions: ReadonlyMap<Value, Polynomial>;
+  readonly inductions: ReadonlyMap<Value, Induction>;
+}
+
+/** An integer, or a pointer that lies so many bytes from an invariant root. */
+interface Induction {
+  readonly root: Value | undefined;
+  readonly value: Polynomial;
 }
 
 /** So many iterations cost less than starting a loop does. */
@@ -55,7 +62,7 @@ export class Inspections {
     if (definition.kind !== "data") return undefined;
     const inspection = this.plan(definition.value, tested);
     const isRaisable = isRaisableLimit(definition.value);
-    if (!inspection?.slice.some(({ opcode, type }) => opcode === "load" && (isRaisable || type.kind === "ptr")))
+    if (!inspection?.slice.some((load) => load.opcode === "load" && (isRaisable || this.describesRow(load))))
       return undefined;
     this.found.set(id, inspection);
     if (isRaisable) this.entered.add(tested);
@@ -63,6 +70,19 @@ export class Inspections {
     return isRaisable
       ? { length: greatest, provided: [plus(subtract(scale(least, 3), greatest), SHORT_LOOP), plus(least, -1)] }
       : { length: least, provided: [subtract(least, greatest)] };
+  }
+
+  isRowLength(value: Value): boolean {
+    return isOpcode(value, "load") && this.describesRow(value);
+  }
+
+  /** Whether it reads a row's start or end, or a field beside one, such as the length of a `Vec`. */
+  private describesRow(load: LoadInst): boolean {
+    const { extent, layout } = this.context;
+    const recordOf = ({ pointer }: LoadInst): Value => constantOffset(pointer, layout).base;
+    return extent.instructions.some(
+      (row) => row.opcode === "load" && row.type.kind === "ptr" && recordOf(row) === recordOf(load),
+    );
   }
 
   extreme(id: number, greatest: boolean): Polynomial | undefined {
@@ -93,14 +113,15 @@ export class Inspections {
     const { extent, invariants, values, symbols, domains, bounds } = this.context;
     if (!extent.contains(value)) return undefined;
     const slice = new Set([value]);
-    const inductions = new Map<Value, Polynomial>();
+    const inductions = new Map<Value, Induction>();
     for (const instruction of slice) {
       if (!extent.loopsAround(instruction.block).every((loop) => loop.contains(value))) return undefined;
       if (instruction.opcode === "phi") {
         if (instruction.type.kind !== "int" && instruction.type.kind !== "ptr") return undefined;
         const { root, value: polynomial, needs } = values.at(instruction, instruction.block);
-        if (root !== undefined || needs.length > 0 || !symbols.isAffine(polynomial)) return undefined;
-        inductions.set(instruction, polynomial);
+        if ((root !== undefined && !invariants.has(root)) || needs.length > 0 || !symbols.isAffine(polynomial))
+          return undefined;
+        inductions.set(instruction, { root, value: polynomial });
       } else if (
         instruction.opcode === "load"
           ? this.isReadOnly(instruction)
@@ -114,7 +135,7 @@ export class Inspections {
       .filter((instruction) => !inductions.has(instruction))
       .sort((a, b) => extent.position(a) - extent.position(b));
     let block = domains.affineDominator(value.block);
-    const used = symbols.countersIn(...inductions.values());
+    const used = symbols.countersIn(...[...inductions.values()].map(({ value }) => value));
     const around = extent.loopsAround(block).at(-1);
     const isGuardPassed =
       around !== undefined &&

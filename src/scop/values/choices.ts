@@ -1,8 +1,8 @@
 /** Selects and phis of integers and pointers, as polynomials with cases where affine conditions decide them. */
 import { type Instruction, isOpcode, type PhiInst, type SelectInst } from "../../ir/index.ts";
-import { EVERYWHERE, without } from "../algebra/sets.ts";
+import { EVERYWHERE, implies, without } from "../algebra/sets.ts";
 import type { Union } from "../algebra/symbols.ts";
-import { commonTerms, degree, divide, equal, plus } from "../algebra/terms.ts";
+import { commonTerms, degree, divide, equal, negate, plus } from "../algebra/terms.ts";
 import { add, subtract, ZERO } from "../polynomial.ts";
 import type { Context } from "./context.ts";
 import type { Evaluation } from "./evaluator.ts";
@@ -72,6 +72,15 @@ function choose(context: Context, origin: Instruction, options: readonly Option[
     if (isContinuous && origin.opcode === "phi" && !context.opaque.has(origin))
       return { ...result, exact: results.every(({ exact }) => exact), needs: strictNeeds(origin, results, size) };
   }
+  // In `n > 0 ? p + n : p` one option is right everywhere.
+  const general = results.find(({ value }) =>
+    options.every(({ when, result }) => {
+      const gap = subtract(value, result.value);
+      return symbols.isAffine(gap) && when.every((piece) => implies(piece, gap) && implies(piece, negate(gap)));
+    }),
+  );
+  if (general !== undefined)
+    return { ...general, exact: results.every(({ exact }) => exact), needs: needsOf(...results) };
   // What the options share stays outside, so that a pointer that a loop may or may not have moved still walks.
   const shared = commonTerms(results.map(({ value }) => value));
   const cases = options.flatMap(({ when, result }) =>

@@ -183,7 +183,7 @@ export class Conditions {
     if (
       from === undefined ||
       to === undefined ||
-      ![from, to].every((root) => invariants.has(root) && root.kind !== "null")
+      ![from, to].every((root) => (from === to || invariants.has(root)) && root.kind !== "null")
     )
       return undefined;
     const gap = symbols.distance(from, to);

@@ -2,7 +2,7 @@
 import type { Loop } from "../../analysis/index.ts";
 import { type BasicBlock, type Instruction, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
 import { whereNonNegative } from "../algebra/cases.ts";
-import { coalesce } from "../algebra/sets.ts";
+import { coalesce, intersect } from "../algebra/sets.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
 import { magnitude, negate, plus } from "../algebra/terms.ts";
 import { add, asConstant, multiply, type Polynomial, stride, subtract, variable, ZERO } from "../polynomial.ts";
@@ -212,6 +212,14 @@ export class Counting {
     return { holds, needs };
   }
 
+  /** The value when the loops around `loop` have just started. */
+  private inFirstIterations(value: Polynomial, loop: Loop): Polynomial {
+    const { symbols, extent } = this.context;
+    return extent
+      .loopsAround(loop.header)
+      .reduceRight((rest, outer) => symbols.replace(rest, this.counter(outer), this.start(outer)), value);
+  }
+
   private test(block: BasicBlock, loop: Loop, isExtra: boolean): ExitTest | Rejection {
     const { symbols, conditions, extent } = this.context;
     const [counter, start, branch] = [this.counter(loop), this.start(loop), block.terminator];
@@ -221,7 +229,10 @@ export class Counting {
       conditions.ofEdge({ from: block, to: onward[0] }, { counter, start }),
       loop,
     );
-    const pieces = coalesce(condition.holds);
+    // A bound such as `max(n - i, 0)` is convex only from the counter's start on.
+    const started = whereNonNegative(symbols, subtract(variable(counter), start));
+    const all = coalesce(condition.holds);
+    const pieces = all.length > 1 && !symbols.hasData(...all.flat()) ? coalesce(intersect(all, started)) : all;
     if (symbols.hasData(...pieces.flat())) {
       const isConditional = (id: number): boolean => {
         const definition = symbols.definition(id);
@@ -240,15 +251,21 @@ export class Counting {
       const slope = stride(constraint, counter);
       const initial = symbols.replace(constraint, counter, start);
       if ((asConstant(slope) ?? -1n) > 0n) return initial;
-      if (asConstant(slope) !== undefined || !symbols.isInvariant(slope) || !symbols.isInvariant(initial))
-        return constraint;
+      const isEven = symbols.isInvariant(initial) || (loop.isInnermost && symbols.isAffine(initial));
+      if (asConstant(slope) !== undefined || !symbols.isInvariant(slope) || !isEven) return constraint;
       // A step that is known only at run time: the number of iterations is then a parameter. Its sign is assumed.
       if (slope.every(({ coefficient }) => coefficient > 0n)) {
         steps.push(slope);
         return initial;
       }
-      steps.push(plus(negate(slope), -1));
-      return subtract(add(start, symbols.division("quotient", initial, negate(slope))), variable(counter));
+      // Columns of a flat matrix start at different places, and are assumed to be as long as the first.
+      const last = symbols.division("quotient", this.inFirstIterations(initial, loop), negate(slope));
+      const rest = add(initial, multiply(last, slope));
+      steps.push(
+        plus(negate(slope), -1),
+        ...(symbols.isInvariant(initial) ? [] : [rest, plus(negate(add(rest, slope)), -1)]),
+      );
+      return subtract(add(start, last), variable(counter));
     });
     const convex = stays.map((constraint) =>
       symbols.isAffine(constraint) ? [[constraint]] : whereNonNegative(symbols, constraint),

@@ -17,6 +17,7 @@ import {
 } from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
 import { isRaisableLimit } from "../../transforms/canonical/table-bounds.ts";
+import { splitIntoCases } from "../algebra/cases.ts";
 import { integerRange } from "../algebra/intervals.ts";
 import { content, degree, equal, magnitude, negate, ONE, plus } from "../algebra/terms.ts";
 import {
@@ -204,6 +205,8 @@ export class Evaluator {
   }
 
   private binary(instruction: BinaryInst): Integer | undefined {
+    const distance = this.distance(instruction);
+    if (distance !== undefined) return distance;
     const [left, right] = instruction.operands.map((operand) => this.at(operand, instruction.block));
     const [fixed, width] = [asConstant(right.value), widthOf(instruction)];
     const power = fixed !== undefined && fixed >= 0n && fixed < width - 1 ? constant(1n << fixed) : undefined;
@@ -246,6 +249,15 @@ export class Evaluator {
       default:
         return undefined;
     }
+  }
+
+  /** The bytes between two pointers with one root, which is how an iterator finds how many items are left. */
+  private distance({ opcode, lhs, rhs, type, block }: BinaryInst): Integer | undefined {
+    const isDifference = opcode === "sub" && isOpcode(lhs, "ptrtoint") && isOpcode(rhs, "ptrtoint");
+    if (!isDifference || type !== this.context.layout.indexType(0)) return undefined;
+    const [to, from] = [lhs, rhs].map(({ value }) => this.at(value, block));
+    if (to.root !== from.root) return undefined;
+    return { value: subtract(to.value, from.value), exact: false, needs: needsOf(to, from) };
   }
 
   /** Keeping the low bits is a remainder. The optimiser leaves bits that are known to be zero out of a mask. */
@@ -291,22 +303,31 @@ export class Evaluator {
   }
 
   private call(call: CallInst): Integer | undefined {
-    const { symbols, opaque } = this.context;
+    const { symbols, opaque, inspections } = this.context;
     const name = call.intrinsic ?? "";
-    if (opaque.has(call) || !["smin", "smax", "umin", "umax", "abs"].includes(name)) return undefined;
+    if (opaque.has(call) || !["smin", "smax", "umin", "umax", "abs", "usub.sat"].includes(name)) return undefined;
     const operands = call.args.slice(0, name === "abs" ? 1 : 2).map((operand) => this.number(operand, true, call));
     const values = operands.map(({ value }) => value);
-    if (symbols.hasData(...values) && !name.startsWith("s")) return undefined;
+    // A zip with a row of a table, or pieces whose length is known only at run time, as Rust's `chunks` makes them.
+    const isAmple = (value: Polynomial, at: number): boolean =>
+      symbols.hasData(value)
+        ? inspections.isRowLength(call.operand(at))
+        : !splitIntoCases(symbols, value, [])?.every((part) => symbols.isAffine(part.value));
+    const whole =
+      name !== "umin"
+        ? -1
+        : values.findIndex((value, at) => symbols.isInvariant(value) && isAmple(values[1 - at], 1 - at));
+    if (whole < 0 && symbols.hasData(...values) && !name.startsWith("s")) return undefined;
     const needs = strictNeeds(call, operands, ...(name.startsWith("u") ? values : []));
+    if (name === "usub.sat")
+      return { value: symbols.extreme("max", [subtract(values[0], values[1]), ZERO]), exact: true, needs };
     if (name === "abs")
       return {
         value: symbols.extreme("max", [values[0], negate(values[0])]),
         exact: equal(this.at(call.operand(1), call.block).value, negate(ONE)),
         needs,
       };
-    // Pieces whose length is known only at run time, as Rust's `chunks` makes them: the last is assumed to be whole.
-    const whole = values.findIndex((value, at) => symbols.isInvariant(value) && !symbols.isAffine(values[1 - at]));
-    if (name === "umin" && whole >= 0)
+    if (whole >= 0)
       return {
         value: values[whole],
         exact: true,

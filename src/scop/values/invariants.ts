@@ -151,9 +151,8 @@ export class Invariants {
   private leavesOf(values: readonly Value[]): Set<Value> {
     const [found, leaves] = [new Set(values), new Set<Value>()];
     for (const value of found) {
-      const isMade =
-        ((isBinary(value) || isCast(value) || isCompare(value)) && this.isLasting(value)) ||
-        this.extent.contains(value);
+      const isFormula = isBinary(value) || isCast(value) || isCompare(value) || isOpcode(value, "getelementptr");
+      const isMade = (isFormula && this.isLasting(value)) || this.extent.contains(value);
       if (isMade && value.kind === "instruction" && value.opcode !== "load" && found.size < MAX_SIZE_VALUES)
         for (const operand of value.operands) found.add(operand);
       else if (!isConstant(value)) leaves.add(value);

@@ -1,4 +1,5 @@
 /** Rewrites the ways in which front ends spell minima, maxima, lengths and conditions into the one that analyses look for. */
+
 import {
   type BinaryInst,
   constInt,
@@ -14,6 +15,7 @@ import {
   swappedPredicate,
   type Value,
 } from "../../ir/index.ts";
+import { constantOffset } from "../edit/address.ts";
 import { eraseIfDead } from "../edit/erase.ts";
 import { complemented } from "../simplify/arithmetic.ts";
 import { unmergeLoads } from "../unmerge-loads.ts";
@@ -70,6 +72,7 @@ function rewritten(instruction: Instruction): Value | null {
       return new IRBuilder(instruction).cast(inner.opcode, inner.value, instruction.type, instruction.name);
     }
     case "call":
+      if (instruction.intrinsic === "umin") return instruction.args.find((arg) => arg === constZero(arg.type)) ?? null;
       return instruction.intrinsic === "expect" ? instruction.operand(0) : null;
     default:
       return null;
@@ -80,14 +83,17 @@ function rewritten(instruction: Instruction): Value | null {
 function pointerDifference(difference: BinaryInst): Value | null {
   const { lhs, rhs, type } = difference;
   if (!isOpcode(lhs, "ptrtoint") || !isOpcode(rhs, "ptrtoint")) return null;
-  const end = lhs.value;
-  if (!isOpcode(end, "getelementptr") || end.pointer !== rhs.value || end.type.kind !== "ptr") return null;
   const layout = difference.fn.module.dataLayout;
+  const end = lhs.value;
+  if (end.type.kind !== "ptr" || type !== layout.indexType(end.type.addressSpace)) return null;
+  const [to, from] = [end, rhs.value].map((pointer) => constantOffset(pointer, layout));
+  if (to.base === from.base) return constInt(type, to.offset - from.offset);
+  if (!isOpcode(end, "getelementptr") || end.pointer !== rhs.value) return null;
   const offset = layout.gepOffset(end.sourceType, end.indices);
   if (offset?.constant !== 0n || offset.terms.length !== 1 || !end.hasFlag("inbounds")) return null;
   const [{ index, scale }] = offset.terms;
-  if (index.type !== type || type !== layout.indexType(end.type.addressSpace)) return null;
-  return new IRBuilder(difference).mul(index, constInt(type, scale), { flags: Flag.nsw });
+  const flags = Flag.nsw | (difference.flags & Flag.nuw);
+  return index.type === type ? new IRBuilder(difference).mul(index, constInt(type, scale), { flags }) : null;
 }
 
 /** `a < b ? a : b` and its mirror images. */

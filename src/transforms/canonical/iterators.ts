@@ -19,7 +19,7 @@ import { simplifyLoops } from "../loop-simplify.ts";
 import { liesBeyond } from "./options.ts";
 
 /** A loop that tests in its header, where it does nothing but compute. */
-interface WhileLoop {
+export interface WhileLoop {
   readonly loop: Loop;
   readonly test: BrInst;
   readonly condition: Value;
@@ -28,7 +28,7 @@ interface WhileLoop {
   readonly latch: BasicBlock;
 }
 
-function asWhileLoop(loop: Loop): WhileLoop | undefined {
+export function asWhileLoop(loop: Loop): WhileLoop | undefined {
   const { header } = loop;
   const [test, preheader, latch] = [header.terminator, loop.preheader(), loop.latch()];
   const exit = header.successors.find((to) => !loop.contains(to));

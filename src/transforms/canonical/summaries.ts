@@ -11,6 +11,7 @@ import { errnoEffect, locatesErrno, multipliesComplex } from "../../target/libra
 import { explore } from "../edit/cfg.ts";
 import { type InlineSite, inlinableCallee, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
 import { isIndirectCall, likelyTargets, UNEXPECTED } from "./callbacks.ts";
+import { isPush } from "./push-calls.ts";
 import { isSearch } from "./searches.ts";
 import { unknownIn } from "./understood.ts";
 
@@ -131,6 +132,7 @@ export function judgeCalls(
 /** Whether a call that is not inlined may still be part of a model. */
 export function isArithmetic(call: InlineSite): boolean {
   if (call.intrinsic !== null || !mayWrite(call) || call.attributes.string(UNEXPECTED) !== null) return true;
+  if (isPush(call)) return true;
   return call.opcode === "call" && (errnoEffect(call) !== undefined || locatesErrno(call) || multipliesComplex(call));
 }
 

@@ -76,8 +76,7 @@ export function choosePieces(slot: AllocaInst, uses: SlotUses): Piece[] | null {
     if (exact.length === 0 && end - start > MAX_UNTYPED_BYTES) return null;
     const type = (exact.find((field) => field.type.kind === "ptr") ?? exact[0])?.type ?? intType(8 * (end - start));
     const others = accessed.filter((field) => covers(field) && !(fits(field) && field.type === type));
-    if (others.some((field) => !hasPlainBits(field.type, layout) || (field.type.kind === "ptr" && !fits(field))))
-      return null;
+    if (others.some((field) => !hasPlainBits(field.type, layout))) return null;
     if ((others.length > 0 || uses.transfers.some(covers)) && !hasPlainBits(type, layout)) return null;
     if (pieces.push({ start, end, type }) > MAX_PIECES) return null;
   }

@@ -42,10 +42,15 @@ export function unrollLoops(fn: IRFunction, chosen: readonly Unrolling[]): numbe
   return count;
 }
 
-/** Each copy keeps the loop's tests, so the trip count need not be a multiple of the factor. */
-function unroll({ loop, factor, isComplete }: Unrolling): void {
+export interface LoopCopy {
+  readonly header: BasicBlock;
+  readonly latch: BasicBlock;
+  readonly map: ValueMap;
+}
+
+/** Copies of a simplified, closed loop, which leave by its exits. Nothing enters them yet. */
+export function copiesOf(loop: Loop, count: number): LoopCopy[] {
   const { header, blocks } = loop;
-  const latch = loop.latch() ?? header;
   const leaving = loop
     .exitBlocks()
     .flatMap((exit) => exit.phis)
@@ -53,14 +58,44 @@ function unroll({ loop, factor, isComplete }: Unrolling): void {
   // Alias scopes speak of one iteration, and would now span several.
   for (const access of blocks.flatMap((block) => block.instructions))
     for (const name of ["alias.scope", "noalias"]) access.setMetadata(name, null);
-  const copies = Array.from({ length: factor - 1 }, () => {
+  return Array.from({ length: count }, () => {
     const map: ValueMap = new Map();
     const copied = cloneBlocks(blocks, header.fn, map);
     const blockFor = (block: BasicBlock): BasicBlock => copied[blocks.indexOf(block)];
     for (const { phi, entries } of leaving)
       for (const { value, block } of entries) phi.addIncoming(map.get(value) ?? value, blockFor(block));
-    return { header: blockFor(header), latch: blockFor(latch) };
+    return { header: blockFor(header), latch: blockFor(loop.latch() ?? header), map };
   });
+}
+
+/** Runs the first iteration before the loop, if the loop allows it. The analyses are stale afterwards. */
+export function peelLoop(loop: Loop, loops: LoopInfo): boolean {
+  simplifyLoop(loop, loops);
+  const [{ header }, preheader] = [loop, loop.preheader()];
+  if (preheader === null || !loop.isSimplified() || !mayUnroll(loop)) return false;
+  closeValues(
+    loop.blocks.flatMap((block) => block.instructions),
+    loops,
+  );
+  const [first] = copiesOf(loop, 1);
+  preheader.terminator.replaceOperand(header, first.header);
+  first.latch.terminator.replaceOperand(first.header, header);
+  first.latch.terminator.setMetadata("llvm.loop", null);
+  const [own, copied] = [header.phis, first.header.phis];
+  for (const [at, phi] of own.entries()) {
+    phi.removeIncoming(preheader);
+    phi.addIncoming(copied[at].incomingValueFor(first.latch), first.latch);
+    copied[at].removeIncoming(first.latch);
+  }
+  removeTrivialPhis(copied);
+  return true;
+}
+
+/** Each copy keeps the loop's tests, so the trip count need not be a multiple of the factor. */
+function unroll({ loop, factor, isComplete }: Unrolling): void {
+  const { header } = loop;
+  const latch = loop.latch() ?? header;
+  const copies = copiesOf(loop, factor - 1);
   const chain = [{ header, latch }, ...copies];
   const carried = chain.map((copy) => copy.header.phis.map((phi) => phi.incomingValueFor(copy.latch)));
   for (const [at, copy] of chain.entries()) {
