@@ -1,11 +1,13 @@
 // Builds the kernels of kernels/c with clang, Polly and Loopwright, and prints each one's best time on one
-// thread, the speed-up over each peer, the compile times, and whether the result has the same bits as clang's.
-import { execFileSync } from "node:child_process";
+// thread, the speed-up over each peer, the one that the cost model predicted, the compile times, and whether the
+// result has the same bits as clang's.
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, parse } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { InvalidArgumentError, program } from "commander";
+import { buildSync } from "esbuild";
 import { drawChart } from "./kernels/chart.mjs";
 
 const near = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -42,24 +44,36 @@ const peers = {
   clang: [clang],
   ...(options.polly && { polly, stripmine: [...polly, "-mllvm", "-polly-vectorizer=stripmine"] }),
 };
-const loopwright = [process.execPath, near("../dist/loopwright.js"), "cc"];
+const command = [process.execPath, near("../dist/loopwright.js")];
+const loopwright = [...command, "cc"];
+const flags = ["-O3", `-march=${options.march}`, "-I", home];
 const compilers = { ...peers, loopwright };
 const awkwardSizes = [0, 1, 7, 33, 51];
 
 const scratch = mkdtempSync(join(tmpdir(), "loopwright-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 const harness = join(scratch, "harness.o");
+// The package does not export the cost model.
+const predictor = join(scratch, "predict.mjs");
+buildSync({ entryPoints: [near("kernels/predict.ts")], bundle: true, format: "esm", outfile: predictor });
+const { withProbes } = await import(pathToFileURL(predictor));
 
-function run([command, ...words], variables) {
+function run([file, ...words], variables) {
   const env = { ...process.env, LOOPWRIGHT_CLANG: clang, OMP_NUM_THREADS: "1", OPENBLAS_NUM_THREADS: "1" };
-  return execFileSync(command, words, { encoding: "utf8", timeout: 300_000, env: { ...env, ...variables } });
+  return execFileSync(file, words, {
+    encoding: "utf8",
+    timeout: 300_000,
+    maxBuffer: 1 << 28,
+    stdio: "pipe",
+    env: { ...env, ...variables },
+  });
 }
 
 /** Builds the program `name` and returns the seconds that compiling took, without linking. */
 function build(name, compiler, source, libraries = []) {
   const object = join(scratch, `${name}.o`);
   const started = performance.now();
-  run([...compiler, "-O3", `-march=${options.march}`, "-I", home, "-c", source, "-o", object]);
+  run([...compiler, ...flags, "-c", source, "-o", object]);
   const seconds = (performance.now() - started) / 1000;
   run([clang, object, harness, "-lm", "-lstdc++", ...libraries, "-o", join(scratch, name)]);
   return seconds;
@@ -69,6 +83,18 @@ function execute(name, size) {
   const [hash, seconds] = run([join(scratch, name)], { SIZE: String(size) }).split(" ");
   // The harness prints microseconds, and a ratio needs a time above zero.
   return { hash, seconds: Math.max(Number(seconds), 1e-6) };
+}
+
+/** A run under `tune` finds each nest's sizes and its share of the time. */
+function predict(source) {
+  const raw = ["-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"];
+  const { ir, gainOf } = withProbes(run([clang, ...flags, ...raw, source, "-o", "-"]));
+  writeFileSync(join(scratch, "probed.ll"), ir);
+  build("probed", [clang, "-w"], join(scratch, "probed.ll"));
+  // The harness prints its time, which `tune` would report as a difference.
+  const quietly = ["sh", "-c", '"$0" >/dev/null', join(scratch, "probed")];
+  const tune = [...command, "tune", "--json", "-o", join(scratch, "record.json"), "--", ...quietly];
+  return gainOf(JSON.parse(run(tune, { SIZE: String(options.size) })).nests);
 }
 
 const mapValues = (object, change) =>
@@ -87,12 +113,17 @@ function measure(kernel) {
   return {
     kernel,
     compile,
+    predicted: predict(source),
     time: mapValues(compilers, (_, name) => Math.min(...rounds.map((round) => round[name].seconds))),
     same: rounds.every((round) => round.loopwright.hash === round.clang.hash) && awkwardSizes.every(agreesAt),
   };
 }
 
 function printOpenBlas({ time }) {
+  if (spawnSync(clang, ["-E", "-I", home, near("kernels/openblas.c")], { stdio: "ignore" }).status !== 0) {
+    console.log("  OpenBLAS is skipped: its headers are not installed");
+    return;
+  }
   build("openblas", [clang], near("kernels/openblas.c"), ["-lopenblas"]);
   const seconds = Math.min(...Array.from({ length: options.rounds }, () => execute("openblas", options.size).seconds));
   console.log(
@@ -108,6 +139,7 @@ const columns = [
   { title: "ours, s", digits: 4, of: (result) => result.time.loopwright },
   ...peerNames.map((name) => ({ title: `× ${name}`, digits: 2, of: over([name]) })),
   { title: "× best", digits: 2, of: over(peerNames) },
+  { title: "predicted", digits: 2, of: (result) => result.predicted },
   { title: "cc clang, s", digits: 2, of: (result) => result.compile.clang },
   ...(options.polly ? [{ title: "cc polly, s", digits: 2, of: (result) => result.compile.polly }] : []),
   { title: "cc ours, s", digits: 2, of: (result) => result.compile.loopwright },
@@ -155,6 +187,13 @@ printMeans("geometric mean", results, `${wrong} wrong`);
 const behind = results.filter((result) => over(peerNames)(result) < 2).map((result) => result.kernel);
 if (behind.length > 0) console.log(`under twice the best peer: ${behind.join(", ")}`);
 console.log(`lowest speed-up over clang: ${Math.min(...results.map(over(["clang"]))).toFixed(2)}`);
+const errorOf = (result) => Math.exp(Math.abs(Math.log(result.predicted / over(["clang"])(result))));
+const byError = results.toSorted((a, b) => errorOf(a) - errorOf(b));
+const errorAt = (share) => errorOf(byError[Math.floor(share * (byError.length - 1))]).toFixed(2);
+console.log(
+  `predictions are off by ${errorAt(0.5)} in the median, ${errorAt(0.9)} at the 90th percentile,`,
+  `and ${errorAt(1)} for ${byError.at(-1).kernel}`,
+);
 
 const isFullRun = program.args.length === 0 && options.polly && options.march === "native" && options.size === 100;
 const chart = options.chart ?? (isFullRun ? near("../docs/kernels.svg") : undefined);

@@ -6,12 +6,12 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { passes } from "../../src/cost/size-tests.ts";
 import { parseModule, printModule } from "../../src/ir/index.ts";
 import type { Optimised } from "../../src/optimise/optimise.ts";
 import { PassManager } from "../../src/pass/manager.ts";
 import { optimiseLoops } from "../../src/pipeline/optimise-loops.ts";
 import { Random } from "../../test/nests/random.ts";
+import { predictedGain } from "../kernels/predict.ts";
 import { generateNest, type Nest } from "./generate.ts";
 
 const SIZES = [1, 2, 3, 4, 5, 7, 8, 9, 15, 17, 24, 33, 48, 64, 100, 200, 512, 1000, 4000, 100_000];
@@ -37,11 +37,11 @@ function callOf(nest: Nest, random: Random): Call {
   }
 }
 
-/** Undefined where the call takes the original loops. */
-function predictedGain(optimised: Optimised | undefined, { sizes, density }: Call): number | undefined {
-  const at = { values: optimised?.scop.parameters.map(({ name }) => sizes[name[0]]) ?? [], density };
-  const versions = optimised ? [optimised, ...optimised.others] : [];
-  return versions.find(({ sizeTest }) => sizeTest === undefined || passes(sizeTest, at))?.gainAt(at);
+function predictedFor({ sizes, density }: Call, optimised: Optimised | undefined): number | undefined {
+  return predictedGain(optimised, {
+    values: optimised?.scop.parameters.map(({ name }) => sizes[name[0]]) ?? [],
+    density,
+  });
 }
 
 const [first = "0", count = "100", ...given] = process.argv.slice(2);
@@ -77,7 +77,7 @@ function measure(seeds: readonly number[]): { gain: number; predicted: number | 
   const times = run(path("driver"), [path("theirs.so"), path("ours.so")], lines.join("\n")).split("\n");
   return calls.map((call, at) => {
     const [theirs, ours, same] = times[at].split(" ").map(Number);
-    const [gain, predicted] = [(theirs + ALLOWED_SECONDS) / ours, predictedGain(plans.get(call.nest.name), call)];
+    const [gain, predicted] = [(theirs + ALLOWED_SECONDS) / ours, predictedFor(call, plans.get(call.nest.name))];
     const verdict = `${gain.toFixed(2)}x in ${theirs.toExponential(1)} s, ${predicted ? `predicted ${predicted.toFixed(2)}` : plans.has(call.nest.name) ? "fell back" : "left alone"}`;
     if (gain < 0.9 || !same)
       console.log(`${lines[at]}: ${same ? verdict : "WRONG RESULT"}\n${call.nest.source.split("\n")[2]}`);

@@ -5,11 +5,11 @@ import type { Load, Operation, ScopArray, Store } from "../scop/model.ts";
 import { accessesMemory, mayWriteErrno } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
 import { carried } from "../vector/recipes/carried.ts";
-import { contiguous, directRecipe, isStrided } from "../vector/recipes/direct.ts";
+import { contiguous, directRecipe, gathered, isStrided } from "../vector/recipes/direct.ts";
 import { seemsPromotable } from "../vector/recipes/promoted.ts";
 import { laneShape, type Motion, type Recipe, registersOf, rereads } from "../vector/recipes/recipe.ts";
 import { sliding } from "../vector/recipes/sliding.ts";
-import { transposed } from "../vector/recipes/transposed.ts";
+import { CHUNK_BYTES, transposed } from "../vector/recipes/transposed.ts";
 import type { Proved } from "../vector/vectorise.ts";
 import { interleaved, significantBits } from "./llvm.ts";
 import { costOf } from "./operations.ts";
@@ -65,12 +65,18 @@ export interface BodyPrice {
   /** The branches on data that an iteration takes. */
   readonly branches: number;
   readonly walkers: readonly Walker[];
+  /** The lanes that an iteration loads or stores one by one. */
+  readonly gathered: number;
+  /** Those that it transposes. That takes a block of so many iterations, and any that are left over gather them. */
+  readonly transposed: { readonly lanes: number; readonly block: number };
 }
 
 /** A vector of the program's memory straddles two lines most of the time. Fitted to the stencil benchmarks. */
 const UNALIGNED = 1.4;
 /** A select that stands in for a conditional store. */
 const CHOICE_CYCLES = 0.3;
+/** Where masks have registers of their own, and apply to any access. */
+const NATIVE_MASK_CYCLES = 0.2;
 /** The test of an index, and the arithmetic on it that no optimiser will clear away. */
 const UNOPTIMISED_ACCESS_CYCLES = 1.5;
 /** The clamp, remainder or test of parity that the model has cut out of a subscript. */
@@ -92,6 +98,8 @@ class BodyPricer implements BodyPrice {
   readonly conditional = new Ports();
   readonly walkers: Walker[] = [];
   branches = 0;
+  gathered = 0;
+  readonly transposed = { lanes: 0, block: 1 };
   private readonly outside = new Ports();
   private readonly seen = new Set<number>();
   private readonly touched = new Map<ScopArray, Set<number>>();
@@ -184,6 +192,11 @@ class BodyPricer implements BodyPrice {
     const ports = isPromoted ? this.outside : this.portsFor(profile);
     const recipe = this.recipeOf(motion, peers);
     const { accesses, shuffles } = recipe.cost(shape, machine);
+    if (recipe === gathered && !isPromoted) this.gathered += copies * shape.width;
+    if (recipe === transposed) {
+      this.transposed.lanes += copies * shape.width;
+      this.transposed.block = Math.max(this.transposed.block, CHUNK_BYTES / shape.size);
+    }
     const isPacked = piece.packed.includes(operation.access);
     const isUnaligned = recipe === contiguous && shape.width > 1 && !isPacked;
     ports[shape.isStore ? "stores" : "loads"] += copies * accesses * (isUnaligned ? UNALIGNED : 1);
@@ -193,7 +206,7 @@ class BodyPricer implements BodyPrice {
     if (isPromoted && motion.isGuarded) this.always.arithmetic += CHOICE_CYCLES * copies * registersOf(shape, machine);
     else if (shape.isMasked) {
       const hasMasks = shape.width > 1 && recipe === contiguous && shape.size * 8 >= machine.maskedBits;
-      if (hasMasks) ports.stalls += copies * accesses;
+      if (hasMasks) ports.stalls += copies * accesses * (machine.maskedBits > 8 ? 1 : NATIVE_MASK_CYCLES);
       else if (shape.width === 1) this.branches += copies;
       else ports.stalls += 2 * copies * shape.width;
     }

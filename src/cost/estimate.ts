@@ -1,12 +1,12 @@
 /** About how many cycles a plan takes at some sizes. The figure only ever serves to compare plans with each other. */
 import { edgeLanes, OPEN_ROWS } from "../plan/lanes.ts";
-import { type Role, strideAlong } from "../plan/piece.ts";
+import { countersMovedBy, type Role, strideAlong } from "../plan/piece.ts";
 import { depthOf, isLockstep, type LoopPlan, type Plan } from "../plan/plan.ts";
 import { stridesAt } from "../plan/profile.ts";
 import type { Range, Sizes } from "../plan/trip-counts.ts";
 import type { Body, BodyPrice, Item, Walker } from "./body.ts";
 import type { LoopFacts, Pricer, Tile } from "./pricer.ts";
-import { type Capacity, extentAt, isLookup, LINE, outermostPieces, Traffic } from "./traffic.ts";
+import { extentAt, isLookup, LINE, outermostPieces, Traffic } from "./traffic.ts";
 
 // The constants are fitted to the benchmark kernels and to `bench/shapes.mjs`, on Zen 3 and Zen 5.
 
@@ -29,18 +29,27 @@ const RATES = { memory: 6, l3: 28, l2: 64 };
 const L3_BYTES = 8 << 20;
 /** Shares of each cache. The first has few ways, so it starts to lose lines early. */
 const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 } };
+/**
+ * A line that is fetched on demand, against one that is streamed. It mostly takes little longer, but far longer where
+ * rows are a power of two apart, so plans are chosen to avoid it.
+ */
+const SCATTER = { usual: 2, feared: 12 };
 /** For each element that is copied into a panel, and for each row of them. */
 const PACKING_CYCLES = 1.2;
 const LEAST_PACKED_ROW = 4;
 const LONE_POINT_CYCLES = 20;
 /** A masked store is not forwarded, and where rows are short the next row's load overlaps it. */
-const MASKED_UPDATE_CYCLES = 22;
+const MASKED_ROW_CYCLES = { update: 22, stencil: 65 };
+/** For each lane of a gather or a scatter that was not planned as one: under a mask, or left over from transposing. */
+const LONE_LANE_CYCLES = { masked: 3, leftOver: 1.2 };
 /** Beyond this stride no prefetcher follows. */
 const FAR_STRIDE = 512;
 const PAGE = 4096;
 /** A walk down this many pages misses the first level of address translation; then the caches; then the second level. */
 const TRANSLATED_PAGES = [64, 256, 1500];
-const FAR_LINE_CYCLES = 2.5;
+const FAR_LINE_CYCLES = { source: 1, planned: 2.5 };
+/** LLVM gives the last iterations of a vector loop narrower vectors, of this many lanes at most. */
+const EPILOGUE_LANES = 8;
 /** Even a short walk down a strip is slow if the rows are a power of two apart, which cannot be ruled out: for a few rows, and for more. */
 const SET_CONFLICT_CYCLES = [0.5, 2.5];
 /** With this many tiles, the edge is too small a part to price on its own. */
@@ -54,6 +63,8 @@ type Lockstep = Extract<Role, { kind: "jam" | "lanes" }>;
 interface Context extends Tile {
   /** A test has found that the guards hold. */
   readonly isEntered?: boolean;
+  /** It is a masked tile at an edge. */
+  readonly isEdge?: boolean;
 }
 
 function overlapped(a: number, b: number, unhidden = UNHIDDEN_SHARE): number {
@@ -61,14 +72,20 @@ function overlapped(a: number, b: number, unhidden = UNHIDDEN_SHARE): number {
 }
 
 /** The tiles that a loop in step falls into, and how many of each there are. A length that can vary gets the mean. */
-function tilesOf(role: Lockstep, { masksEdges }: LoopFacts, extent: number, isFixed: boolean): [number, number?][] {
+function tilesOf(
+  role: Lockstep,
+  { masksEdges }: LoopFacts,
+  extent: number,
+  isFixed: boolean,
+  isInPanel: boolean,
+): [number, number?][] {
   const { size } = role;
   if (extent >= MANY_TILES * size) return [[extent / size + (isFixed && extent % size === 0 ? 0 : 0.25)]];
   const leftOf = (count: number, width: number): number =>
     isFixed || count < width ? count % width : Math.min((width - 1) / 2, count - width);
   const rest = leftOf(extent, size);
   const full: [number] = [(extent - rest) / size];
-  if (role.kind === "jam") return [full, [rest, 1]];
+  if (role.kind === "jam" || (isInPanel && !masksEdges)) return [full, [rest, 1]];
   if (masksEdges) {
     const width = edgeLanes(role);
     return [full, [rest === 0 ? 0 : isFixed || rest < width ? Math.ceil(rest / width) : rest / width + 0.4, width]];
@@ -77,9 +94,14 @@ function tilesOf(role: Lockstep, { masksEdges }: LoopFacts, extent: number, isFi
   return [full, [(rest - single) / role.register, role.register], [single, 1]];
 }
 
+function wholeRange({ inside }: LoopPlan, depth: number): Range {
+  return (sizes) => inside.reduce((most, { steps }) => Math.max(most, steps[depth].range(sizes)), 0);
+}
+
 export class Estimate {
   private readonly known = new Map<Plan, number>();
   private readonly isSource: boolean;
+  private readonly whose: "source" | "planned";
 
   constructor(
     private readonly pricer: Pricer,
@@ -87,26 +109,30 @@ export class Estimate {
     readonly traffic = new Traffic(pricer.locality, sizes, pricer.author.isSource ? sizes.density : 1),
   ) {
     this.isSource = pricer.author.isSource;
+    this.whose = this.isSource ? "source" : "planned";
   }
 
   /** A part of a nest, which finds nothing in the caches. */
   cold(plan: Plan): number {
-    return this.withTraffic(plan, Number.POSITIVE_INFINITY);
+    return this.withTraffic(plan, Number.POSITIVE_INFINITY, SCATTER.feared);
   }
 
   /** A whole nest that is called again and again, so that its data stays in whichever cache it fits. */
   warm(plan: Plan): number {
-    return this.withTraffic(plan, this.traffic.touched(outermostPieces(plan)) + this.traffic.scratch(plan));
+    const data = this.traffic.touched(outermostPieces(plan)) + this.traffic.scratch(plan);
+    return this.withTraffic(plan, data, SCATTER.usual);
   }
 
-  private withTraffic(plan: Plan, data: number): number {
-    if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.withTraffic(child, data), 0);
+  private withTraffic(plan: Plan, data: number, worstScatter: number): number {
+    if (plan.kind === "sequence")
+      return plan.children.reduce((sum, child) => sum + this.withTraffic(child, data, worstScatter), 0);
     const { l1Bytes, l2Bytes } = this.pricer.author.machine;
-    const into = (bytes: number, { sure, limit }: Capacity): number =>
-      data <= sure * bytes ? 0 : this.traffic.into({ sure: sure * bytes, limit: limit * bytes }, plan);
+    const into = (bytes: number, { sure, limit }: typeof USABLE.l1): number =>
+      data <= sure * bytes ? 0 : this.traffic.into({ sure: sure * bytes, limit: limit * bytes, worstScatter }, plan);
     const [computing, refilling] = [this.working(plan), into(l1Bytes, USABLE.l1) / RATES.l2];
     const working = this.isSource ? overlapped(computing, refilling) : computing + refilling;
-    const waiting = into(l2Bytes, USABLE.l2) / (data <= L3_BYTES ? RATES.l3 : RATES.memory);
+    const cached = Math.min(1, L3_BYTES / data);
+    const waiting = into(l2Bytes, USABLE.l2) * (cached / RATES.l3 + (1 - cached) / RATES.memory);
     return overlapped(working, waiting);
   }
 
@@ -117,7 +143,7 @@ export class Estimate {
       const price = this.pricer.leaf(plan.piece, context);
       return this.pricer.repeatsOf(plan.piece, context) * (price.once + this.issued(price, context));
     }
-    const isUsual = context.rows === undefined && context.width === undefined && !context.isEntered;
+    const isUsual = context.rows === undefined && context.width === undefined && !context.isEntered && !context.isEdge;
     let cycles = isUsual ? this.known.get(plan) : undefined;
     if (cycles === undefined) {
       const { parts, items } = this.pricer.factsOf(plan);
@@ -133,7 +159,7 @@ export class Estimate {
     const facts = this.pricer.factsOf(loop);
     const { role } = loop;
     const isOneTile = isLockstep(role) && extentAt(loop, ENDLESS) === role.size;
-    const start = isOneTile ? 0 : LOOP_START_CYCLES[this.isSource ? "source" : "planned"];
+    const start = isOneTile ? 0 : LOOP_START_CYCLES[this.whose];
     if (facts.skips === undefined || context.isEntered) return start + this.loop(loop, facts, context);
     const { rows, lanes } = this.pricer.shapeOf(loop.outside[0], context);
     const points = (facts.skips.byRow ? rows : 1) * (facts.skips.byLane ? (lanes?.size ?? 1) : 1);
@@ -159,26 +185,21 @@ export class Estimate {
     const extent = extentAt(loop, this.sizes);
     if (role.kind === "plain") return repeated(extent, context);
     if (role.kind === "tile") return repeated(Math.max(Math.min(1, extent), extent / role.size), context);
-    const range = this.wholeRange(loop);
-    const tiles = tilesOf(role, facts, range(this.sizes), range(this.sizes) === range(ENDLESS));
+    const panel = role.kind === "lanes" ? loop.outside[0].steps.findIndex((step) => step.role.kind === "panel") : -1;
+    const range = wholeRange(loop, panel < 0 ? depthOf(loop) : panel);
+    const tiles = tilesOf(role, facts, range(this.sizes), range(this.sizes) === range(ENDLESS), panel >= 0);
     // A wavefront starts and ends with a triangle of points that run one at a time.
     const lone = role.parallel
       ? 0
       : tiles.reduce((sum, [count, size = role.size]) => sum + count * size * (size - 1), 0);
-    const shaped = (size: number | undefined): Context =>
-      size === undefined || size === role.size
-        ? context
-        : { ...context, [role.kind === "jam" ? "rows" : "width"]: size };
+    const shaped = (size: number | undefined): Context => {
+      if (size === undefined) return context;
+      if (role.kind === "jam") return { ...context, rows: size };
+      return { ...context, ...(size < role.size && { width: size }), isEdge: facts.masksEdges };
+    };
     const cycles = tiles.reduce((sum, [count, size]) => sum + repeated(count, shaped(size)), LONE_POINT_CYCLES * lone);
-    const stalls = items && facts.masksEdges && facts.updatesInPlace && tiles[1]?.[0] > 0;
-    return stalls ? Math.max(cycles, MASKED_UPDATE_CYCLES) : cycles;
-  }
-
-  private wholeRange(loop: LoopPlan): Range {
-    const panel =
-      loop.role.kind === "lanes" ? loop.outside[0].steps.findIndex(({ role }) => role.kind === "panel") : -1;
-    const depth = panel < 0 ? depthOf(loop) : panel;
-    return (sizes) => loop.inside.reduce((most, { steps }) => Math.max(most, steps[depth].range(sizes)), 0);
+    const stalls = items && facts.masksEdges && tiles[1]?.[0] > 0;
+    return stalls && facts.inPlace ? Math.max(cycles, MASKED_ROW_CYCLES[facts.inPlace]) : cycles;
   }
 
   private packing(panel: LoopPlan): number {
@@ -194,10 +215,12 @@ export class Estimate {
   }
 
   /** One iteration, by its ports and branches. */
-  private issued({ always, conditional, branches }: BodyPrice, { isEntered }: Context): number {
+  private issued({ always, conditional, branches, gathered }: BodyPrice, { isEntered, isEdge }: Context): number {
     const density = isEntered ? 1 : this.sizes.density;
     // A predictor learns about half of what a coin would get wrong.
-    return always.cycles(conditional, density) + (branches * density * (1 - density) * MISPREDICTION_CYCLES) / 2;
+    const mispredicted = (branches * density * (1 - density)) / 2;
+    const masked = isEdge ? gathered : 0;
+    return always.cycles(conditional, density) + mispredicted * MISPREDICTION_CYCLES + masked * LONE_LANE_CYCLES.masked;
   }
 
   /** What each iteration waits for where an access crosses rows. */
@@ -208,7 +231,7 @@ export class Estimate {
       const strides = stridesAt(operation.access, address, this.sizes);
       const step = Math.abs(strideAlong(piece, strides, column));
       const across = lanes && width > 1 ? Math.abs(strideAlong(piece, strides, lanes.column)) : 0;
-      if (across >= FAR_STRIDE && width > OPEN_ROWS) cycles += FAR_LINE_CYCLES * copies * width;
+      if (across >= FAR_STRIDE && width > OPEN_ROWS) cycles += FAR_LINE_CYCLES.planned * copies * width;
       const rows = trips * (lanes?.column === column ? width : 1);
       const pages = this.isSource ? rows * Math.min(1, step / PAGE) : rows;
       if (step < FAR_STRIDE) continue;
@@ -217,42 +240,57 @@ export class Estimate {
       const lines = follows ? 1 : Math.min(width, Math.ceil((width * Math.max(across, address.size)) / LINE));
       const misses = TRANSLATED_PAGES.filter((reach) => pages > reach).length;
       cycles +=
-        (misses * FAR_LINE_CYCLES + (width > 1 && misses === 0 ? SET_CONFLICT_CYCLES[rows > OPEN_ROWS ? 1 : 0] : 0)) *
+        (misses * FAR_LINE_CYCLES[this.whose] +
+          (width > 1 && misses === 0 ? SET_CONFLICT_CYCLES[rows > OPEN_ROWS ? 1 : 0] : 0)) *
         copies *
         lines;
     }
     return cycles;
   }
 
-  /** LLVM gives a loop whose stride is a parameter a vector version for a stride of one. These are its lanes, if it runs. */
+  /**
+   * A loop of the source whose strides are parameters gets a vector version for strides of one, and no other. These are
+   * its lanes at the sizes of this call.
+   */
   private lanesAtUnitStride({ walkers }: BodyPrice, { column }: Body): number | undefined {
     const { automaticVectorBits } = this.pricer.author.machine;
     if (!this.isSource || automaticVectorBits === 0) return undefined;
-    const isUnit = ({ piece, address }: Walker, strides: readonly number[]): boolean =>
-      Math.abs(strideAlong(piece, strides, column)) <= address.size;
-    const strided = walkers.filter((walker) => !isUnit(walker, walker.address.strides));
-    const isVersioned = (walker: Walker): boolean =>
-      !isLookup(walker.address) && isUnit(walker, stridesAt(walker.operation.access, walker.address, this.sizes));
-    return strided.length > 0 && strided.every(isVersioned)
+    const strided = walkers.filter(({ piece, address }) => address.unknown & countersMovedBy(piece, column));
+    if (strided.length === 0 || strided.some(({ address }) => address.indirect)) return undefined;
+    const isUnit = ({ piece, operation, address }: Walker): boolean =>
+      Math.abs(strideAlong(piece, stridesAt(operation.access, address, this.sizes), column)) <= address.size;
+    return strided.every(isUnit)
       ? automaticVectorBits / 8 / Math.max(...walkers.map(({ address }) => address.size))
-      : undefined;
+      : 1;
   }
 
   private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Context): number {
-    const { body, price, latency, automatic } = this.pricer.innermost(loop, items, context);
+    const { body, price, latency, idleLatency, automatic } = this.pricer.innermost(loop, items, context);
+    const { inPlace, isRevisited } = this.pricer.factsOf(loop);
     const each = this.issued(price, context) + this.farLines(price, body, trips);
-    const chained = (trips - OVERLAPPED_CYCLES / each) * latency;
+    // A chain goes on only from one iteration that has work to the next.
+    const linked = context.isEntered ? 1 : this.sizes.density ** 2;
+    const overlap = this.isSource || !isRevisited ? OVERLAPPED_CYCLES / each : 0;
+    const isStalled = context.isEdge && latency > 0 && inPlace === "stencil";
+    const link = Math.max(idleLatency + linked * (latency - idleLatency), isStalled ? MASKED_ROW_CYCLES.stencil : 0);
+    const chained = (trips - overlap) * link;
+    const { lanes, block } = price.transposed;
+    const unblocked = LONE_LANE_CYCLES.leftOver * lanes * (trips < block ? trips : (block - 1) / 2);
     const asPlanned =
       this.pricer.repeatsOf(items[0].piece, context) *
-      (price.once + overlapped(trips * each, Math.max(0, chained), UNHIDDEN_CHAIN));
-    const unitLanes = latency === 0 ? this.lanesAtUnitStride(price, body) : undefined;
-    if (unitLanes !== undefined && trips >= unitLanes) return VECTOR_START_CYCLES + asPlanned / unitLanes;
+      (price.once + unblocked + overlapped(trips * each, Math.max(0, chained), UNHIDDEN_CHAIN));
+    const unitLanes = latency === 0 || automatic ? this.lanesAtUnitStride(price, body) : undefined;
+    if (unitLanes !== undefined)
+      return Math.min(asPlanned, VECTOR_START_CYCLES + asPlanned / Math.min(unitLanes, trips));
     const size = automatic?.body.lanes?.size;
     if (automatic === undefined || size === undefined) return asPlanned;
     const vector = this.issued(automatic.price, context) + this.farLines(automatic.price, automatic.body, trips / size);
-    // LLVM gives the last iterations narrower vectors.
     const isWhole = trips % size === 0 && trips === extentAt(loop, ENDLESS);
-    const leftOver = isWhole ? 0 : Math.min(trips, this.isSource ? Math.sqrt(size) : size);
+    const leftOver = isWhole
+      ? 0
+      : this.isSource && trips >= Math.min(size / 2, EPILOGUE_LANES)
+        ? 1
+        : Math.min(trips, size);
     const vectors =
       Math.max(1, (trips - leftOver / 2) / size) *
       (this.isSource || this.pricer.author.machine.maskedBits > 8 ? 1 : LEFT_TO_LLVM);

@@ -18,7 +18,7 @@ interface Terms {
 
 /** With no optimiser after us the new loops cannot lose to the old, and their check replaces one on every access. */
 export function termsOf({ isLastOptimiser }: Machine): Terms {
-  return isLastOptimiser ? { margin: 1, entryCycles: 20 } : { margin: 1.3, entryCycles: 400 };
+  return isLastOptimiser ? { margin: 1, entryCycles: 20 } : { margin: 1.3, entryCycles: 200 };
 }
 
 /** For each row that the run-time check has to look up and compare with the other arrays. */

@@ -1,5 +1,5 @@
 /** Rough costs of arithmetic on a current out-of-order core, in cycles. */
-import type { Operation } from "../scop/model.ts";
+import type { Compute, Operation } from "../scop/model.ts";
 import { LANEWISE_INTRINSICS, operatorOf } from "../scop/operations.ts";
 import { libmFunctionOf } from "../target/libm.ts";
 import type { Machine } from "../target/machine.ts";
@@ -22,6 +22,8 @@ const ADDITION: OperationCost = { ...FLOATING, latency: 2.5 };
 const CHOICE: OperationCost = { scalar: 0.6, vector: 0.5, latency: 2 };
 const RESIZE: OperationCost = { scalar: 0.1, vector: 0.7, latency: 1 };
 const CONVERSION: OperationCost = { scalar: 1, vector: 1, latency: 5 };
+/** A division by a power of two, rounded towards zero. */
+const SHIFTS: OperationCost = { scalar: 0.9, vector: 1.2, latency: 3 };
 const CALL: OperationCost = { scalar: 25, vector: undefined, latency: 30 };
 
 /** Between Zen 3's and Golden Cove's figures. */
@@ -31,6 +33,15 @@ const DIVIDER = {
 };
 /** The latency of a formula for a library function, and its branch for the lanes that need the library. */
 const LIBM_CYCLES_PER_VECTOR = 40;
+
+/** The value of an operation's second operand, if that is a constant. */
+function constantDivisor({ operands: [, divisor] }: Compute): number | undefined {
+  if (divisor?.kind !== "invariant") return undefined;
+  const { value } = divisor;
+  return value.kind === "int" || value.kind === "float" ? Math.abs(Number(value.value)) : undefined;
+}
+
+const isPowerOfTwo = (value = Number.NaN): boolean => Number.isInteger(Math.log2(value));
 
 export function costOf(operation: Operation, bits: number, machine: Machine): OperationCost {
   if (operation.kind === "select") return CHOICE;
@@ -50,6 +61,7 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
       return machine.fusesMultiplyAdd ? FLOATING : { ...ADDITION, scalar: 1, vector: 1 };
     case "fdiv":
     case "sqrt": {
+      if (isPowerOfTwo(constantDivisor(operation))) return { ...FLOATING, latency: 3 };
       const { cycles, latency } = DIVIDER[operator][bits === 64 ? "double" : "float"];
       return { scalar: cycles, vector: cycles * slowness, latency };
     }
@@ -59,9 +71,9 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
     case "udiv":
     case "srem":
     case "urem": {
-      const [, divisor] = operation.operands;
-      const isConstant = divisor.kind === "invariant" && divisor.value.kind === "int";
-      return isConstant && bits <= 32
+      const divisor = constantDivisor(operation);
+      if (isPowerOfTwo(divisor)) return SHIFTS;
+      return divisor !== undefined && bits <= 32
         ? { scalar: 2, vector: 4, latency: 8 }
         : { scalar: 8, vector: undefined, latency: 20 };
     }

@@ -1,10 +1,10 @@
 /** All that a plan's time is made of and that does not depend on the sizes, each part worked out once. */
 import { masksEdges } from "../plan/lanes.ts";
-import { lockstepOf, loopColumn, type Piece } from "../plan/piece.ts";
+import { countersMovedBy, lockstepOf, loopColumn, type Piece } from "../plan/piece.ts";
 import { depthOf, isLockstep, type LoopPlan, leavesOf, type Plan, sequenceOf, tripsOf } from "../plan/plan.ts";
 import { type Skipping, skippingOf } from "../plan/skipping.ts";
 import type { Scop, ScopArray, Statement } from "../scop/model.ts";
-import { rereads } from "../vector/recipes/recipe.ts";
+import { haveSameSubscripts } from "../scop/operations.ts";
 import { type Author, type Body, type BodyPrice, type Item, priceBody } from "./body.ts";
 import { automaticLanes } from "./llvm.ts";
 import { Locality } from "./locality.ts";
@@ -29,6 +29,8 @@ export interface InnermostPrice {
   readonly body: Body;
   readonly price: BodyPrice;
   readonly latency: number;
+  /** The same where its conditions on data fail. */
+  readonly idleLatency: number;
   /** The same loop on the lanes that the compiler after us gives it. */
   readonly automatic: { readonly body: Body; readonly price: BodyPrice } | undefined;
 }
@@ -39,8 +41,10 @@ export interface LoopFacts {
   /** Its statements, if it holds no loop that will stay one. */
   readonly items: readonly Item[] | undefined;
   readonly masksEdges: boolean;
-  /** Whether it loads from an array of the program's that it stores to. */
-  readonly updatesInPlace: boolean;
+  /** Whether it loads from an array of the program's that it stores to, and whether also from other elements. */
+  readonly inPlace: "update" | "stencil" | undefined;
+  /** Whether the loop around it comes back to all that it stores, so that one run's chain leads into the next. */
+  readonly isRevisited: boolean;
   /** Set if a test before it skips it. */
   readonly skips: Skipping | undefined;
   readonly prices: Map<number, InnermostPrice>;
@@ -60,9 +64,37 @@ function straightLine(plan: Plan): Item[] | undefined {
   return items?.every(({ times }) => times <= UNROLLED_TOTAL) ? items : undefined;
 }
 
-function updatesInPlace({ statement }: Piece): boolean {
-  return statement.operations.some(
-    (step) => step.kind === "store" && step.access.array.kind === "memory" && rereads(statement, step.access),
+function inPlace(pieces: readonly Piece[]): LoopFacts["inPlace"] {
+  const areSame = pieces.flatMap(({ statement: { operations } }) =>
+    operations.flatMap((store) =>
+      store.kind === "store" && store.access.array.kind === "memory"
+        ? operations.flatMap((load) =>
+            load.kind === "load" && load.access.array === store.access.array
+              ? haveSameSubscripts(load.access, store.access)
+              : [],
+          )
+        : [],
+    ),
+  );
+  return areSame.length === 0 ? undefined : areSame.includes(false) ? "stencil" : "update";
+}
+
+/** A condition on the counter, such as a bound that is read from a table, holds for whole runs of iterations. */
+function counts({ items, column }: Body): boolean {
+  return items.some(({ piece }) =>
+    piece.profile.operations.some(
+      ({ operation, counters }) => operation.kind === "index" && counters & countersMovedBy(piece, column),
+    ),
+  );
+}
+
+function isRevisited(piece: Piece): boolean {
+  const around = piece.steps.length - 1;
+  if (piece.steps[around]?.role.kind !== "plain") return false;
+  const moved = countersMovedBy(piece, loopColumn(piece, around));
+  return piece.profile.operations.every(
+    ({ operation, address }) =>
+      operation.kind !== "store" || !address?.strides.some((stride, c) => stride && moved & (1 << c)),
   );
 }
 
@@ -120,7 +152,8 @@ export class Pricer {
         parts: groups.length > 1 ? (groups.flatMap((group) => restrictedTo(group, loop)) as LoopPlan[]) : [loop],
         items: straightLine(loop.body),
         masksEdges: loop.role.kind === "lanes" && masksEdges(loop, this.author.machine),
-        updatesInPlace: loop.inside.some(updatesInPlace),
+        inPlace: inPlace(loop.inside),
+        isRevisited: loop.outside.every(isRevisited),
         skips: this.skipsOf(loop),
         prices: new Map(),
       };
@@ -184,14 +217,18 @@ export class Pricer {
     const vector = size === undefined ? undefined : { ...body, lanes: { column, size } };
     const { machine } = author;
     const vectorBits = machine.automaticVectorBits || machine.vectorBits;
+    const latency = isFree ? 0 : recurrence(body, machine);
+    const vectorPrice = vector && priceBody(vector, { ...author, machine: { ...machine, vectorBits } });
     const price = {
       body,
       price: priceBody(body, author),
-      latency: isFree ? 0 : recurrence(body, machine),
-      automatic: vector && {
-        body: vector,
-        price: priceBody(vector, { ...author, machine: { ...machine, vectorBits } }),
-      },
+      latency,
+      idleLatency: author.isSource && latency > 0 && !counts(body) ? recurrence(body, machine, true) : latency,
+      // Whether LLVM takes lanes that it has to gather is a close call, so our code does not count on it.
+      automatic:
+        vector && vectorPrice && (author.isSource || vectorPrice.gathered === 0)
+          ? { body: vector, price: vectorPrice }
+          : undefined,
     };
     prices.set(keyOf(tile), price);
     return price;

@@ -25,13 +25,27 @@ function extremumOf(
   return compared.length === 2 && compared.every((input) => values.includes(input)) ? values : undefined;
 }
 
-export function recurrence({ items, column, lanes }: Body, machine: Machine): number {
+/** What a conditional update leaves where its condition fails. */
+function oldValueOf(
+  operations: readonly OperationProfile[],
+  { operation, inputs }: OperationProfile,
+): number[] | undefined {
+  if (operation.kind !== "select") return undefined;
+  const old = inputs.slice(1).filter((at) => operations[at].operation.kind === "load");
+  return old.length === 1 && inputs.some((at) => !old.includes(at) && operations[at].isConditional) ? old : undefined;
+}
+
+/** With `isIdle`, of code that branches around its conditional updates, and finds that none is wanted. */
+export function recurrence({ items, column, lanes }: Body, machine: Machine, isIdle = false): number {
   const ready = new Map<ScopArray, Map<number, number>>();
   const steps = items.map(({ piece, times }) =>
     piece.profile.operations.map((profile) => {
       const { operation, inputs, address, bits } = profile;
       const values = extremumOf(piece.profile.operations, profile);
       if (values) return { inputs: values, latency: times * EXTREMUM_LATENCY, memory: undefined };
+      const old = isIdle ? oldValueOf(piece.profile.operations, profile) : undefined;
+      if (old || (isIdle && "guard" in operation && operation.guard))
+        return { inputs: old ?? [], latency: 0, memory: undefined };
       const latency = times * costOf(operation, bits, machine).latency;
       if (!accessesMemory(operation) || address === undefined) return { inputs, latency, memory: undefined };
       const written = ready.get(operation.access.array) ?? new Map<number, number>();

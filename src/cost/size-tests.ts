@@ -85,9 +85,15 @@ function regretsOf({ benefits }: Sample): number[] {
   return [0, ...benefits].map((benefit) => Math.min(1, best - benefit));
 }
 
-/** Among small sizes, where edges decide, a threshold stands at the one that was tried; among large ones, halfway. */
+/**
+ * Among small sizes, where edges decide, a threshold stands at the one that was tried. Among large ones it stands
+ * halfway, at as round a number as lies there.
+ */
 function between(before: number, after: number): number {
-  return before >= CLOSE_BELOW ? Math.ceil(Math.sqrt(before * after)) : after;
+  if (before < CLOSE_BELOW) return after;
+  const middle = Math.sqrt(before * after);
+  const rounded = [1, 2, 3].map((digits) => Number(middle.toPrecision(digits)));
+  return rounded.find((value) => value > before && value <= after) ?? after;
 }
 
 /** The split that leaves the least variance in the regrets. */

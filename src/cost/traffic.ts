@@ -14,8 +14,6 @@ export const LINE = 64;
 /** How many address streams the hardware follows at once, and the run of bytes that it takes to pick one up. */
 const STREAMS = 32;
 const RUN_UP = 1024;
-/** A line that is fetched on demand against one that is streamed; fitted to the column sums among the benchmarks. */
-const WORST_SCATTER = 12;
 /** Scratch that overflows the cache also has to be mapped, page by page. */
 const FRESH_MEMORY = 2;
 /** A line that is written is also written back, partly behind other work. */
@@ -66,8 +64,8 @@ export function isLookup({ strides, indirect }: NominalAddress): boolean {
 
 const bytesOf = ({ count, length }: Footprint): number => count * Math.max(length, LINE);
 
-function scatter({ count, length }: Footprint): number {
-  return count > STREAMS ? Math.min(WORST_SCATTER, 1 + RUN_UP / length) : 1;
+function scatter({ count, length }: Footprint, { worstScatter }: Cache): number {
+  return count > STREAMS ? Math.min(worstScatter, 1 + RUN_UP / length) : 1;
 }
 
 /** The largest number of values that the loop's counter takes for any of its pieces. */
@@ -78,9 +76,11 @@ export function extentAt(loop: LoopPlan, sizes: Sizes): number {
   return most;
 }
 
-export interface Capacity {
+export interface Cache {
   readonly sure: number;
   readonly limit: number;
+  /** The cost of a line that is fetched on demand, against one that is streamed. */
+  readonly worstScatter: number;
 }
 
 export class Traffic {
@@ -190,7 +190,7 @@ export class Traffic {
   }
 
   /** What a loop that keeps its lines loads, weighted up where it fetches them in many short runs. */
-  private streamed({ outside, inside }: LoopPlan, isCounted: (array: ScopArray) => boolean): number {
+  private streamed(cache: Cache, { outside, inside }: LoopPlan, isCounted: (array: ScopArray) => boolean): number {
     return this.overArrays(outside, isCounted, (all, { access, isWritten, isGuarded }, position, at) => {
       const { steps, packed } = outside[position];
       const bytes = bytesOf(all) * (isWritten ? WRITING : 1) * (isGuarded ? this.guarded : 1);
@@ -198,7 +198,9 @@ export class Traffic {
       // Panels and the blocks of a recurrence cut rows short on purpose, and the work on them hides the wait.
       const isBlocked = steps.some(({ role }) => role.kind === "panel" || (role.kind === "tile" && !role.parallel));
       if (isBlocked && packed.includes(access)) return bytes;
-      return Math.max(scatter(this.footprintsOf(inside[position])[at]), isBlocked ? 1 : scatter(all)) * bytes;
+      return (
+        Math.max(scatter(this.footprintsOf(inside[position])[at], cache), isBlocked ? 1 : scatter(all, cache)) * bytes
+      );
     });
   }
 
@@ -206,7 +208,7 @@ export class Traffic {
    * Into a cache that starts without any of it. An iteration keeps its lines if it has at most `sure` bytes, loses them
    * all from `limit` on, and some in between. Private arrays that live within one iteration never leave the cache.
    */
-  into(cache: Capacity, plan: Plan): number {
+  into(cache: Cache, plan: Plan): number {
     if (plan.kind === "leaf") return 0;
     if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.into(cache, child), 0);
     const { role, inside, body } = plan;
@@ -215,9 +217,9 @@ export class Traffic {
     const isCounted = (array: ScopArray): boolean => !local.has(array);
     if (extent === 0) return 0;
     const lost = Math.min(1, (this.overArrays(inside, isCounted, bytesOf) - cache.sure) / (cache.limit - cache.sure));
-    if (lost <= 0) return this.streamed(plan, isCounted);
+    if (lost <= 0) return this.streamed(cache, plan, isCounted);
     const again = Math.max(1, extent / (role.kind === "plain" ? 1 : role.size)) * this.into(cache, body);
-    return lost < 1 ? lost * again + (1 - lost) * this.streamed(plan, isCounted) : again;
+    return lost < 1 ? lost * again + (1 - lost) * this.streamed(cache, plan, isCounted) : again;
   }
 }
 

@@ -52,7 +52,12 @@ export function lanesPerRegister(pieces: readonly PieceState[], extent: number, 
 
 /** Whether edges run as masked vectors. A masked gather in an inner loop costs more than running the lanes one by one. */
 export function masksEdges(loop: LoopPlan, machine: Machine): boolean {
-  return leavesOf(loop).every((piece) =>
+  const leaves = leavesOf(loop);
+  // Beside an inner loop it runs once a tile, and is one instruction where even bytes have masks.
+  const hasInnerLoop = leaves.some(({ steps }) => steps.length > depthOf(loop) + 1);
+  const mayGather = ({ steps }: PieceState): boolean =>
+    machine.maskedBits <= 8 && hasInnerLoop && steps.length === depthOf(loop) + 1;
+  return leaves.every((piece) =>
     piece.profile.operations.every(({ operation, address, bits }) => {
       if (!accessesMemory(operation) || address === undefined || !piece.statement.operations.includes(operation))
         return true;
@@ -60,7 +65,7 @@ export function masksEdges(loop: LoopPlan, machine: Machine): boolean {
         Math.abs(strideAlong(piece, address.strides, loopColumn(piece, depth))),
       );
       const isOurs = operation.access.array.kind === "private" || piece.packed.includes(operation.access);
-      const isGathered = !isOurs && across > address.size && step !== 0;
+      const isGathered = !isOurs && across > address.size && step !== 0 && !(mayGather(piece) && bits >= 32);
       return !isGathered && (across === 0 ? 64 : bits) >= machine.maskedBits;
     }),
   );

@@ -3,7 +3,7 @@
 import { type Loop, pragmasOf } from "../analysis/index.ts";
 import type { BasicBlock, Value } from "../ir/index.ts";
 import { describeMachine } from "../target/machine.ts";
-import { stopsVectoriser } from "../transforms/canonical/vectoriser-obstacles.ts";
+import { hasHiddenObstacle } from "../transforms/canonical/vectoriser-obstacles.ts";
 import { greatest, rangeOf } from "./algebra/intervals.ts";
 import { intersect, simplify, without } from "./algebra/sets.ts";
 import { type Conjunction, PARAMETER_LIMIT } from "./algebra/symbols.ts";
@@ -209,7 +209,7 @@ function statementsOf(
   names: UniqueNames,
 ): Statement[] {
   const loops = new Map<number, SourceLoop>();
-  const stopped = context.extent.loops.flatMap((nest) => nest.preorder()).filter(stopsVectoriser);
+  const stopped = context.extent.loops.flatMap((nest) => nest.preorder()).filter(hasHiddenObstacle);
   const isStopped = (loop: Loop | undefined): boolean => loop !== undefined && stopped.includes(loop);
   const sourceLoop = (counter: number, outer: readonly SourceLoop[], loop: Loop | undefined): SourceLoop => {
     const found = loops.get(counter) ?? {

@@ -53,17 +53,22 @@ export function gathers(loop: Loop): boolean {
   );
 }
 
-export function stopsVectoriser(loop: Loop): boolean {
+/** Whether something stops it that a model of the loop does not show. */
+export function hasHiddenObstacle(loop: Loop): boolean {
   if (!loop.isInnermost) return false;
   const instructions = loop.blocks.flatMap((block) => block.instructions);
-  const isStopping = (call: Instruction): boolean =>
-    isIndirectCall(call) || (call.opcode === "call" && (errnoEffect(call) ?? "none") !== "none");
   // In the source a group's length is unknown, and LLVM's vector loop is made for long ones.
   return (
     pragmasOf(loop).likelySize !== undefined ||
-    instructions.some(isStopping) ||
+    instructions.some(isIndirectCall) ||
     reloadsInvariants(loop, instructions) ||
     // LLVM cannot bound such indices, to test for overlap. We can, by going through them first.
     (arithmeticIn(instructions) >= 4 * ARITHMETIC_FOR_AN_INSPECTION && gathers(loop))
   );
+}
+
+export function stopsVectoriser(loop: Loop): boolean {
+  const setsErrno = (call: Instruction): boolean => call.opcode === "call" && (errnoEffect(call) ?? "none") !== "none";
+  const callsLibrary = loop.isInnermost && loop.blocks.some(({ instructions }) => instructions.some(setsErrno));
+  return callsLibrary || hasHiddenObstacle(loop);
 }

@@ -15,7 +15,7 @@ import type { Carry } from "./carried.ts";
 import { type LoopRecipe, registersOf } from "./recipe.ts";
 
 /** What each lane loads or stores at once: shuffles within this many bytes are the cheap ones on every target. */
-const CHUNK_BYTES = 16;
+export const CHUNK_BYTES = 16;
 
 function isTransposable(elementBytes: number, lanes: number): boolean {
   return (elementBytes === 4 || elementBytes === 8) && elementBytes * lanes >= CHUNK_BYTES;
