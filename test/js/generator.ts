@@ -256,7 +256,15 @@ export function generateArguments(seed, round, create = (Type, length) => new Ty
     for (let at = 0; at < array.length; at++) array[at] = value();
     return array;
   });
+  let [x, y] = [scalar(), scalar()];
+  // Compiling is what takes the time, so most later calls fit the code of the first.
+  if (round > 0 && next() < 0.75) {
+    const first = generateArguments(seed, 0);
+    [x, y] = first.slice(2);
+    for (const [at, array] of arrays.entries())
+      if (/nt32/.test(array.constructor.name)) array.set(first[4 + at].reverse().subarray(0, array.length));
+  }
   if (round > 0 && next() < 0.15) arrays[1] = pick([arrays[0], arrays[0].subarray(1)]);
   if (round > 0 && next() < 0.1) arrays[below(3)][pick(["fill", "set", "indexOf"])] = () => 7;
-  return [n, m, scalar(), scalar(), ...arrays];
+  return [n, m, x, y, ...arrays];
 }

@@ -11,13 +11,15 @@ function counter(state) { return { next: () => (state = (state * 5 + 1) % 64), p
 let { next, peek } = counter(1);
 class Point {
   #tag = 1;
-  constructor(x, y) { this.x = x; this.y = y; }
+  constructor(x, y) { this.x = x; this.y = y; this.w = 2; }
   get tag() { return this.#tag; }
   set tag(value) { this.#tag = value * 2; }
   size() { return this.x * this.x + this.y; }
   plus(other) { return new Point(this.x + other.x, this.y - other.y); }
 }
 class Spot extends Point { z = count++; size() { return this.z; } }
+class List extends Array { map() { return [++reads]; } }
+class Doubles extends Float64Array { slice() { return [++reads]; } }
 const ramp = (length, make) => Array.from({ length }, (_, i) => make(i));`;
 
 /** What may happen between calls. */
@@ -48,6 +50,21 @@ const CHANGES = [
   "peek = counter(peek()).peek",
   "o.k = 0.5",
   "text = 'b'",
+  "b = List.from(b)",
+  "g[1] = List.from(g[1])",
+  "a = Doubles.from(a)",
+  "a = new Array(n)",
+  "b = Object.assign(Array(n).fill(null), b)",
+  "b[n - 1] = { valueOf: () => ++reads }",
+  "delete g[n - 1][1]",
+  "Array.isArray(g[1]) && Object.defineProperty(g[1], n - 1, { get: () => ++reads, set() {} })",
+  "Array.isArray(a) && Object.defineProperty(a, n - 1, { writable: false })",
+  "{ const row = g[1]; Object.defineProperty(g, 1, { get: () => (reads++, row), set() {} }); }",
+  "a.elements = g[0].elements = b",
+  "ps[n - 1].w = 1",
+  "self = new (machinesWith(5)[0])()",
+  "bytes = new Uint8Array(bytes.buffer, 4)",
+  "a = new Int32Array(bytes.buffer, 0, n)",
 ];
 
 function generateBody(random) {
@@ -73,14 +90,18 @@ function generateBody(random) {
   };
   const choose = (...makers) => pick(makers)();
   const fresh = () => `v${names++}`;
-  const row = () => (next() < 0.3 ? `${any("rows")}[${index()}]` : any("flat"));
+  const row = () => {
+    const one = next() < 0.3 ? `${any("rows")}[${index()}]` : any("flat");
+    return next() < 0.03 ? `(${one}.elements || ${one})` : one;
+  };
   const object = () => (next() < 0.5 ? `${any("objects")}[${index()}]` : any("object"));
   const place = () =>
     choose(
       () => `${row()}[${index()}]`,
       () => `${row()}[${index()}]`,
       () => `${object()}.${pick(["x", "y"])}`,
-      () => pick(["s", "t", "o.k", "count", "this.#total", "this.steps", "q.tag"]),
+      () => (next() < 0.5 ? `${any("objects")}[${index()}].${pick(["x", "w"])}` : `${row()}[${index()}]`),
+      () => pick(["s", "t", "o.k", "count", "this.#total", "this.steps", "q.tag", "bias", `bytes[4 * ${index()} + 1]`]),
     );
   const atom = () =>
     choose(
@@ -128,7 +149,10 @@ function generateBody(random) {
   };
   const loop = (make, mayFall = false) => {
     const i = fresh();
-    const header = mayFall && next() < 0.3 ? `let ${i} = n - 1; ${i} >= 0; ${i}--` : `let ${i} = 0; ${i} < n; ${i}++`;
+    const header =
+      mayFall && next() < 0.3
+        ? pick([`let ${i} = n - 1; ${i} >= 0; ${i}--`, `let ${i} = n; ${i}--; `])
+        : `let ${i} = 0; ${i} < ${next() < 0.05 ? `ps[${index()}].w` : "n"}; ${i}++`;
     return `for (${header}) {\n${within({ counter: [i] }, () => make(i))}\n}`;
   };
   const VALUES = {
@@ -147,6 +171,8 @@ function generateBody(random) {
             `(${test()} ? ${row()} : ${row()})`,
             `[${atom()}, ${atom()}, 1]`,
             "new Array(n)",
+            `${row()}.concat(${pick(["", row(), atom()])})`,
+            "new Uint32Array(bytes.buffer, bytes.byteOffset, n)",
           ]),
       ),
     rows: () =>
@@ -176,14 +202,15 @@ function generateBody(random) {
       const [inner, guard] = [fresh(), next() < 0.1 ? `if (${test()}) ` : ""];
       const extra = next() < 0.3 ? statement(0) : "";
       if (kind === "flat" && next() < 0.3)
-        return `${add(i, "[]")} ${loop((j) => pick([`${name}[${i}].push(${number()});`, `${name}[${i}][${j}] = ${number()};`]))}`;
+        return `${add(i, "[]")} ${next() < 0.5 ? loop(() => `${name}[${i}].push(${number()});`) : loop((j) => `${name}[${i}][${j}] = ${number()};`, true)}`;
       const made =
         kind === "flat" && depth > 0 && next() < 0.5
           ? filling(inner, "number", 0)
           : `const ${inner} = ${VALUES[kind]()};`;
       return `${extra} ${made} ${guard}${add(i, inner)} ${next() < 0.2 ? within({ [kind]: [inner] }, () => statement(0)) : ""}`;
     };
-    return `let ${name} = ${start}; ${loop(body, start !== "[]")}`;
+    const look = () => (next() < 0.15 ? `s += ${name}.length;` : "");
+    return `let ${name} = ${start}; ${loop((i) => look() + body(i), !add("", "").includes("push"))}`;
   };
   const declaration = (depth) => {
     const [name, kind] = [fresh(), pick(["flat", "flat", "rows", "rows", "object", "objects"])];
@@ -240,33 +267,37 @@ export function generateProgram(seed) {
   const flat = pick(["Array", "Array", "Array", "Float64Array", "Int32Array"]);
   const memory =
     flat !== "Array" && next() < 0.3 ? `new ${flat}(new SharedArrayBuffer(n * ${flat}.BYTES_PER_ELEMENT))` : "[]";
-  const sizes = [pick([3, 20, 20, 37]), pick([2, 21, 21])];
+  const sizes = [pick([3, 20, 37, 37]), pick([2, 21, 21])];
   const changes = [0, 1, 2].map(() => pick(CHANGES));
   return `${PRELUDE}
 const numbers = (n, k) => ${flat}.from(ramp(n, (i) => ((i + k) * 7) % 11 ${pick(["- 2", "/ 4"])}));
+function machinesWith(bias) {
 class Machine {
   #total = 0; #spare; steps = 0; y = 0;
   load(n) { this.cells = numbers(n, 5); this.#spare = numbers(n, 6); }
   get width() { return this.cells.length; }
-  get hidden() { return [this.#total, this.#spare]; }
+  get hidden() { return [this.#total, this.#spare, bias]; }
   scale(x) { return x * gain; }
-  run(n, a, b, g, ps, q, o, text) {
+  run(n, a, b, g, ps, q, o, text, bytes) {
 "use kernel";
 ${generateBody(random)}
   }
 }
-class Other extends Machine { scale(x) { return x + this.steps++; } }
+return [Machine, class extends Machine { scale(x) { return x + this.steps++; } }];
+}
+const [Machine, Other] = machinesWith(1);
 let self = new Machine();
 return [0, 1, 2, 3].map((round) => {
   const n = round === 3 ? ${sizes[below(2)]} : ${sizes[0]};
   let [a, b, g] = [Object.assign(${memory}, numbers(n, 0)), numbers(n, 1), ramp(n, (i) => numbers(n, i))];
   let [ps, q, text] = [ramp(n, (i) => new Point(i % 4, i / 2)), new Point(1, 2), "abcb".repeat(n)];
+  let bytes = Uint8Array.from(ramp(4 * n + 4, (i) => (i % 4 < 2 ? i % 7 : 0)));
   const o = { k: 2, u: numbers(n, 2), v: numbers(n, 3), x: 1, y: 2 };
   ${changes.map((change, at) => `if (round === ${at + 1}) { ${change}; }`).join("\n  ")}
   self.load(n);
   let outcome;
-  try { outcome = self.run(n, a, b, g, ps, q, o, text); } catch (error) { outcome = error.name; }
-  return describe([outcome, a, b, g, ps, q, o, self, self.hidden, count, reads, peek()]);
+  try { outcome = self.run(n, a, b, g, ps, q, o, text, bytes); } catch (error) { outcome = error.name; }
+  return describe([outcome, a, b, g, ps, q, o, bytes, self, self.hidden, count, reads, peek()]);
 });
 function describe(root) {
   const seen = new Map();
