@@ -4,11 +4,12 @@ import type { RecordedKernel } from "../build/record.ts";
 import { type LiveOptions, LiveRunner } from "../live.ts";
 import { now } from "../runtime/clock.ts";
 import type { Call } from "../runtime/inputs.ts";
-import type { Ticket } from "../runtime/runner.ts";
+import type { Match, Ticket } from "../runtime/runner.ts";
 import { bitsOfClass, isSmall } from "../runtime/sizes.ts";
 import { isRefusal, type Variant } from "../runtime/variant.ts";
 import { sketchOf } from "../sketch/draw.ts";
 import { builtin } from "./builtin.ts";
+import { sizesOf } from "./typical-sizes.ts";
 
 /** Small calls are compiled only so often, for their types' sake, unless each takes over `SHORT_CALL` milliseconds. */
 const SMALL_CALLS = 16;
@@ -39,7 +40,8 @@ export class ProfiledRunner extends LiveRunner {
     `${process.env.LOOPWRIGHT_PROFILE}/${process.pid}-${builtin("worker_threads").threadId}-${count++}.json`;
   private readonly isOriginal = process.env.LOOPWRIGHT_ORIGINAL === "1";
   private readonly calls: RecordedKernel["calls"][number][] = [];
-  private readonly classes = new Map<number, { calls: number; best: number }>();
+  private readonly classes = new Map<number, { calls: number; best: number; sizes?: Record<string, number> }>();
+  private match: Match | undefined;
   private readonly fallbacks: Record<string, number> = {};
   private readonly totals = { calls: 0, fastCalls: 0, time: 0, compileTime: 0 };
 
@@ -62,6 +64,11 @@ export class ProfiledRunner extends LiveRunner {
     const only = new Set(variant.inputs.map(({ key }) => String(key)));
     this.calls.push({ ...sketchOf(this.options.text, call, only), ...(variant.mayGuess ? {} : { mayGuess: false }) });
     this.save();
+  }
+
+  protected override find(call: Call, mayGuess: boolean, isExact: boolean): Match | undefined {
+    this.match = super.find(call, mayGuess, isExact);
+    return this.match;
   }
 
   override enter(self: unknown, args: readonly unknown[], names: () => object): Ticket {
@@ -91,6 +98,8 @@ export class ProfiledRunner extends LiveRunner {
     }
     this.totals.fastCalls++;
     end();
+    if (this.match) seen.sizes ??= sizesOf(this.options.text, this.match);
+    this.match = undefined;
     return outcome;
   }
 
@@ -100,6 +109,9 @@ export class ProfiledRunner extends LiveRunner {
     const variant = variants.find(({ code }) => !isRefusal(code)) ?? variants.at(0);
     const loop = variant?.loops.find(({ optimised }) => optimised) ?? variant?.loops.at(0);
     const refusal = variant && isRefusal(variant.code) ? variant.code : undefined;
+    const [busiest] = [...this.classes.values()]
+      .filter(({ sizes }) => sizes)
+      .sort((a, b) => b.calls * b.best - a.calls * a.best);
     const nest = {
       id: origin?.id ?? `${origin?.file}:${origin?.line} ${options.text}`,
       function: options.name || "(anonymous)",
@@ -109,6 +121,7 @@ export class ProfiledRunner extends LiveRunner {
       seconds: totals.time / 1000,
       fastCalls: totals.fastCalls,
       fallbacks,
+      sizes: busiest?.sizes,
     };
     const key = this.isOriginal ? "milliseconds" : "compiledMilliseconds";
     const timings = [...this.classes]
