@@ -94,7 +94,7 @@ export class KernelBuilder {
     return new Refusal(reason, { function: this.kernel.name, line: 1, column: 1 });
   }
 
-  private annotated(): Wanted[] | Refusal {
+  private fromAnnotations(): Variant[] | Refusal {
     const wanted: Wanted[] = [];
     for (let choice = 0, choices = 1; choice < Math.min(choices, MAX_CHOICES); choice++) {
       const annotations = new Annotations(this.declarations, choice);
@@ -103,7 +103,7 @@ export class KernelBuilder {
       const missing = annotations.missing.map((name) => `\`${name}\``).join(", ");
       if (missing) return this.refusal(`it needs the type of ${missing}, from an annotation or JSDoc`);
     }
-    return wanted;
+    return this.compile(wanted);
   }
 
   private compile(wanted: readonly Wanted[]): Variant[] | Refusal {
@@ -122,13 +122,15 @@ export class KernelBuilder {
 
   build(recorded: RecordedKernel | undefined): BuiltKernel | Refusal {
     const calls = recorded?.calls.map(({ mayGuess = true, ...call }) => this.wantedFor(call, mayGuess));
-    const wanted = calls?.length ? calls : this.annotated();
-    const variants = isRefusal(wanted) ? wanted : this.compile(wanted);
+    const fromRecord = calls?.length ? this.compile(calls) : undefined;
+    // A record may be stale, or be of what a loader made of the source.
+    const variants = fromRecord && !isRefusal(fromRecord) ? fromRecord : this.fromAnnotations();
     if (isRefusal(variants)) {
-      const advice = calls?.length
+      const { reason, place } = fromRecord && isRefusal(fromRecord) ? fromRecord : variants;
+      const advice = fromRecord
         ? "if it has changed, run 'loopwright tune' again"
         : "'loopwright tune -- <command>' can record its calls";
-      return new Refusal(`${variants.reason}; ${advice}`, variants.place);
+      return new Refusal(`${reason}; ${advice}`, place);
     }
     const helpers = new Set<string>();
     // Nothing reports on a built kernel, so what only reports need is left out.

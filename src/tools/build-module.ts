@@ -32,6 +32,8 @@ export async function buildModule(
   const bundle = LOCAL_IMPORT.test(text);
   const builder = bundle ? new Builder(options) : new Builder(options, inlinedRuntime);
   const format = isCommonJS(new Survey(text, file)) || output.endsWith(".cjs") ? "cjs" : "esm";
+  if (format === "cjs" && output.endsWith(".mjs"))
+    throw new InputError(`'${file}' is CommonJS, and so is what is built from it: give that the ending .cjs or .js`);
   try {
     const { outputFiles, warnings, metafile } = await build({
       entryPoints: [realpathSync(file)],

@@ -7,7 +7,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { parseRecord } from "../../src/js/build/record.ts";
 import { Builder } from "../../src/tools/builder.ts";
 import { root, scratchFolder } from "../helpers/oracles.ts";
-import { COUNT_INSTANCES, Project } from "./project.ts";
+import { COUNT_INSTANCES, Project, TSX } from "./project.ts";
 
 const scratch = scratchFolder();
 
@@ -31,7 +31,8 @@ describe("a recorded program", () => {
   const build = () => project.loopwright("build", "main.mjs", "-o", "out/main.mjs");
   const output = () => readFileSync(project.path("out/main.mjs"), "utf8");
   beforeAll(() => {
-    expect(project.loopwright("tune", "--", process.execPath, "main.mjs").status).toBe(0);
+    const { status, stdout, stderr } = project.loopwright("tune", "--", process.execPath, "main.mjs");
+    expect([status, stdout + stderr]).toEqual([0, expect.stringMatching(/sizes: a.length = 100000, rounds = 200/)]);
     expect(build()).toMatchObject({ status: 0, stderr: "" });
     rmSync(project.path("node_modules"), { recursive: true });
   });
@@ -113,6 +114,10 @@ describe("with no record", () => {
     });
     expect(project.loopwright("build", "main.cjs", "-o", "out.cjs").stderr).toBe("");
     expect(project.node("out.cjs").stdout).toBe("1 1\n");
+    expect(project.loopwright("build", "main.cjs", "-o", "out.mjs")).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/is CommonJS/),
+    });
   });
 
   it("takes them from a class, whose methods and private members it uses once minified", () => {
@@ -140,6 +145,18 @@ describe("with no record", () => {
       "small.mjs": transformSync(readFileSync(project.path("out.mjs")), { minify: true, format: "esm" }).code,
     });
     expect(project.node("small.mjs").stdout).toBe("1 1.5 true\n");
+  });
+
+  it("takes them where the record is of what tsx made of the source, and keeps its timings", () => {
+    const project = new Project(scratch, {
+      "gain.ts": "export const GAIN = 3;",
+      "main.ts": `import { GAIN } from "./gain";
+        const f = (a: Float64Array) => { "use kernel"; for (let i = 0; i < a.length; i++) a[i] = GAIN * i; };
+        f(new Float64Array(5000));`,
+    });
+    project.loopwright("tune", "--", process.execPath, "--import", TSX, "main.ts");
+    expect(project.loopwright("build", "main.ts", "-o", "out.mjs").stderr).toBe("");
+    expect(readFileSync(project.path("out.mjs"), "utf8")).toMatch(/"times": \[\[\d/);
   });
 
   it("says what it needs", () => {

@@ -2,7 +2,10 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { root } from "../helpers/oracles.ts";
+
+export const TSX = pathToFileURL(join(root, "node_modules/tsx/dist/loader.mjs")).href;
 
 export class Project {
   readonly folder: string;

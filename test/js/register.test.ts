@@ -1,14 +1,11 @@
 /** The built package in processes of their own: the loader, the background thread and the cache. */
 import { readdirSync, statSync, truncateSync } from "node:fs";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
-import { root, scratchFolder } from "../helpers/oracles.ts";
-import { COUNT_INSTANCES, Project } from "./project.ts";
+import { scratchFolder } from "../helpers/oracles.ts";
+import { COUNT_INSTANCES, Project, TSX } from "./project.ts";
 
 const scratch = scratchFolder();
 const REGISTER = ["--import", "loopwright/register"];
-const TSX = ["--import", pathToFileURL(join(root, "node_modules/tsx/dist/loader.mjs")).href];
 
 const program = (imports, type = "") => `${imports}
 function total(a${type}) {
@@ -34,14 +31,14 @@ it.each([
   ["an ES module", REGISTER, "main.mjs", program('import { shifted } from "./helper.mjs";').replaceAll("\n", "\r\n")],
   [
     "CommonJS under tsx",
-    [...TSX, ...REGISTER],
+    ["--import", TSX, ...REGISTER],
     "main.ts",
     program('import { shifted } from "./typed";', ": Float64Array"),
   ],
   ["CommonJS", REGISTER, "main.cjs", `\ufeff${program('const { shifted } = require("./helper.cjs");')}`],
   [
     "TypeScript under tsx",
-    [...TSX, ...REGISTER],
+    ["--import", TSX, ...REGISTER],
     "main.mts",
     program('import { shifted } from "./helper.mjs";', ": Float64Array"),
   ],

@@ -30,6 +30,10 @@ it.each([
     "patterns and defaults",
     `const f = ({ n }, k = n * 2) => {'use kernel'\n"use loose"\nreturn n + k}\nreturn f({ n: 3 })`,
   ],
+  [
+    "defaults as Babel writes them",
+    `function f(x) { "use kernel"; var k = arguments.length > 1 ? arguments[1] : 2; return x * k } return [f(3), f(3, 5)]`,
+  ],
   ["a call before its declaration", `return ${CALL}; ${kernelOf("i")}`],
 ])("compiles with %s", (_, script) => {
   const { actual, expected, reports } = runBothWays(script);
@@ -74,7 +78,7 @@ it.each([
 
 it.each([
   ['async function f() { "use kernel" }', /async/],
-  ['function f() { "use kernel"; return arguments[0] }', /arguments/],
+  ['function f(a = 1) { "use kernel"; return arguments[0] }', /arguments/],
   ['class A extends B { constructor() { "use kernel"; super() } }', /derived/],
 ])("leaves %s alone", (text, reason) => {
   expect(obstacleTo(new Survey(text, "a.js").kernels[0])).toMatch(reason);

@@ -234,7 +234,10 @@ class Instrumenter {
     const own = node.type === "FunctionExpression" ? namesIn(node.id ?? null) : [];
     const made = `${RUNTIME}().names(${this.tableAt(node, around, ["this", ...own])})`;
     const names = isOnce(kernel) ? `${cached}??=${made}` : made;
-    const ticket = `(${runner}??=${runner}_()).unseen>0?void ${runner}.unseen--:${runner}.enter(${usesThis ? "this" : "void 0"},[${parametersOf(node).join()}],()=>${names})`;
+    const args = freeNamesOf(node.body).has("arguments")
+      ? "[].slice.call(arguments)"
+      : `[${parametersOf(node).join()}]`;
+    const ticket = `(${runner}??=${runner}_()).unseen>0?void ${runner}.unseen--:${runner}.enter(${usesThis ? "this" : "void 0"},${args},()=>${names})`;
     // With the directive gone, transforming the result again changes nothing.
     this.code.update(directive.start + 1, directive.start + 4, "was");
     this.insertFirst(node.body.body, `const $lwCall=${ticket};if($lwCall?.isDone)return $lwCall.value;`);

@@ -48,9 +48,12 @@ export function inferredName(parent: AnyNode): string | undefined {
 function nameOf(node: Site["node"], parent: AnyNode): string {
   const member =
     parent.type === "AssignmentExpression" && parent.left.type === "MemberExpression" ? parent.left : undefined;
+  // esbuild, and so tsx, keeps names by `__name(() => {}, "name")`.
+  const kept =
+    parent.type === "CallExpression" && namesIn(parent.callee)[0] === "__name" ? parent.arguments[1] : undefined;
   return (
     node.id?.name ??
-    inferredName(parent) ??
+    (kept?.type === "Literal" ? String(kept.value) : inferredName(parent)) ??
     (member && !member.computed ? namesIn(member.property)[0] : undefined) ??
     "anonymous"
   );
@@ -93,8 +96,11 @@ export class Survey {
       this.paths.set(prefix + name, count);
       site = { node, around, name, path: prefix + name + (count > 1 ? `~${count}` : "") };
     }
+    // Loaders wrap whole modules in a function that is called at once.
+    const parent = site?.around[0];
+    const isWrapper = site?.name === "anonymous" && parent?.type === "CallExpression" && parent.callee === node;
     outer.push(node);
-    for (const child of childrenOf(node)) this.visit(child, outer, site ? `${site.path}.` : prefix);
+    for (const child of childrenOf(node)) this.visit(child, outer, site && !isWrapper ? `${site.path}.` : prefix);
     outer.pop();
     if (site === undefined) return;
     this.sites.push(site);
@@ -143,8 +149,10 @@ export function obstacleTo({ node, around }: KernelSite): string | undefined {
   const [parent, , owner] = around;
   if (parent.type === "MethodDefinition" && parent.kind === "constructor" && isClassNode(owner) && owner.superClass)
     return "it is the constructor of a derived class";
-  const implicit = ["arguments", "eval"].find((name) => freeNamesOf(node.body).has(name));
-  if (implicit !== undefined) return `it uses \`${implicit}\``;
+  const uses = freeNamesOf(node.body);
+  if (uses.has("eval")) return "it uses `eval`";
+  const isPlain = node.type !== "ArrowFunctionExpression" && node.params.every(({ type }) => type === "Identifier");
+  if (uses.has("arguments") && !isPlain) return "it uses `arguments`, and is an arrow or has defaults or patterns";
   if (node.params.some(holdsFunction)) return "a parameter has a function as its default";
   return undefined;
 }

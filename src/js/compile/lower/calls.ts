@@ -49,7 +49,7 @@ function findHoisted(e: Emitter, body: AnyNode): Hoisted {
 const lookers = new WeakMap<FunctionNode, boolean>();
 
 /** Whether a function has `arguments` only to index it or take its length, as compilers write default values. */
-function onlyLooksAtArguments(fn: FunctionNode): boolean {
+export function onlyLooksAtArguments(fn: FunctionNode): boolean {
   if (!lookers.has(fn)) {
     const nodes = nodesUnder(fn.body);
     const isIt = (node: AnyNode): boolean => node.type === "Identifier" && node.name === "arguments";
@@ -84,7 +84,7 @@ export function runFunction(
   e.scope = new Scope(e.scope);
   // These are declared even where they get no value, so that they cannot be taken for names from outside.
   const all = node.type === "ArrowFunctionExpression" ? undefined : declare(e, "arguments", true);
-  if (all && receiver && onlyLooksAtArguments(node)) e.variables.set(all, listOf(e, args));
+  if (all && onlyLooksAtArguments(node)) e.variables.set(all, listOf(e, args));
   if (node.type !== "ArrowFunctionExpression" && receiver) {
     const self = declare(e, "this", true);
     if (e.frame.callSuper === undefined) e.variables.set(self, receiver);

@@ -10,7 +10,7 @@ import type { Inputs } from "../inputs.ts";
 import { defineRemainder } from "../numbers/maths.ts";
 import { constantOf } from "../numbers/number.ts";
 import { namesIn, type Source } from "../source.ts";
-import { runFunction } from "./calls.ts";
+import { onlyLooksAtArguments, runFunction } from "./calls.ts";
 import { Emitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { Knowledge, Restart } from "./knowledge.ts";
@@ -43,7 +43,8 @@ function round(source: Source, inputs: Inputs, knowledge: Knowledge): Emitter {
   const { params } = node;
   const argument = (key: number | string, name = ""): JsValue =>
     readInput(e, inputs.find({ parent: CALL, via: "argument", key }), name);
-  const length = params.at(-1)?.type === "RestElement" ? constantOf(numberOf(e, argument("length"))) : params.length;
+  const takesAll = params.at(-1)?.type === "RestElement" || onlyLooksAtArguments(node);
+  const length = takesAll ? constantOf(numberOf(e, argument("length"))) : params.length;
   const args = Array.from({ length: length ?? 0 }, (_, at) => argument(at, namesIn(params[at] ?? null)[0]));
   openCells(e);
   clearStrays(e);

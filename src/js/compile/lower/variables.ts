@@ -59,7 +59,13 @@ export function redeclareAll(e: Emitter): void {
 
 export function readName(e: Emitter, name: string): JsValue {
   const binding = e.scope.find(name);
-  if (binding !== undefined) return e.variables.get(binding) ?? e.refuse("may be used before its declaration");
+  if (binding !== undefined)
+    return (
+      e.variables.get(binding) ??
+      e.refuse(
+        name === "arguments" ? "can only be indexed, where no parameter changes" : "may be used before its declaration",
+      )
+    );
   const { surroundings } = e.scope;
   if (Object.hasOwn(TOOLS_HELPERS, name)) return { kind: "builtin", name: TOOLS_HELPERS[name] };
   const given = surroundings === "library" ? undefined : e.inputs.named(surroundings, name);
