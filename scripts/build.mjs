@@ -24,13 +24,21 @@ const common = { bundle: true, format: "esm", platform: "neutral", target: "es20
 await build({ ...common, entryPoints: ["src/js/runtime/index.ts"], outfile: "dist/runtime.js" });
 await build({
   ...common,
+  entryPoints: ["src/js/browser/worker.ts"],
+  outfile: "dist/browser-worker.js",
+  format: "iife",
+  platform: "browser",
+  minify: true,
+});
+await build({
+  ...common,
   entryPoints: {
     ...Object.fromEntries(BUNDLERS.map((name) => [name, `src/tools/bundlers/${name}.ts`])),
     index: "src/index.ts",
     presburger: "src/presburger.ts",
     register: "src/tools/register.ts",
     hooks: "src/tools/hooks.ts",
-    "chunks/kernel-worker": "src/js/node/kernel-worker.ts",
+    "chunks/kernel-worker": "src/js/node/worker.ts",
     ...Object.fromEntries(executables),
   },
   outdir: "dist",

@@ -1,5 +1,7 @@
 /** The runtime of modules that were transformed as they were loaded. */
+
 import { type LiveOptions, LiveRunner } from "./live.ts";
+import { nodeBackground } from "./node/background.ts";
 import type { Call } from "./runtime/inputs.ts";
 import type { Pace } from "./runtime/pace.ts";
 import type { Refusal } from "./runtime/refusal.ts";
@@ -37,7 +39,13 @@ export class DirectiveRunner extends LiveRunner {
     protected readonly definition: Definition,
     compile?: LiveOptions["compile"],
   ) {
-    super({ text: definition.text, name: definition.name, identity: () => definition.id, compile });
+    super({
+      text: definition.text,
+      name: definition.name,
+      identity: () => definition.id,
+      background: nodeBackground,
+      compile,
+    });
   }
 
   protected override paceOf(sizeClass: number): Pace {

@@ -1,8 +1,10 @@
 /** `kernel(fn)`: a function that does what `fn` does, in WebAssembly where that is possible and quicker. */
 
+import { browserBackground } from "./browser/background.ts";
 import { Compiler } from "./compile/compiler.ts";
 import { type LiveOptions, LiveRunner } from "./live.ts";
-import { isProfiling } from "./node/builtin.ts";
+import { nodeBackground } from "./node/background.ts";
+import { isNode, isProfiling } from "./node/builtin.ts";
 import { inspectedClosure } from "./node/inspector.ts";
 import { callerOf, ProfiledRunner } from "./node/profile.ts";
 import { inspectWith, stamp, textOf } from "./runtime/closures.ts";
@@ -70,16 +72,19 @@ export function kernel<F extends AnyFunction>(fn: F, { scope, strict }: KernelOp
     text,
     name,
     identity: () => (typeof scope === "function" ? textOf(scope) : Object.getOwnPropertyNames(scope ?? {}).join()),
+    background: isNode() ? nodeBackground : browserBackground,
     compile: (call, mayGuess) => compiler.compile(call, mayGuess),
   };
   const runner = isProfiling()
     ? new ProfiledRunner(options, callerOf(kernel))
     : new (strict ? StrictRunner : LiveRunner)(options);
+  // `args` is only passed on, so the engine makes no array of it. That is half of what a tiny call would lose.
   function wrapper(this: unknown, ...args: unknown[]): unknown {
-    if (runner.unseen > 0) {
-      runner.unseen--;
-      return Reflect.apply(fn, this, args);
-    }
+    if (runner.unseen <= 0) return Reflect.apply(enter, this, args);
+    runner.unseen--;
+    return Reflect.apply(fn, this, args);
+  }
+  function enter(this: unknown, ...args: unknown[]): unknown {
     const ticket = runner.enter(this, args, names);
     if (ticket?.isDone) return ticket.value;
     const value: unknown = Reflect.apply(fn, this, args);

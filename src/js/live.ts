@@ -1,7 +1,7 @@
 /** A kernel that is compiled while the program runs: in the background where there is one, and through the cache. */
+import type { Background, Reply } from "./background.ts";
 import { store } from "./compile/store.ts";
-import { awaitBackground, hasBackground, pollBackground, type Reply, sendToBackground } from "./node/background.ts";
-import { builtin, isNode } from "./node/builtin.ts";
+import { isNode } from "./node/builtin.ts";
 import { Cache } from "./node/cache.ts";
 import { scratchArena } from "./runtime/arena.ts";
 import { now } from "./runtime/clock.ts";
@@ -15,12 +15,10 @@ import { bytesOf, EXACT_VARIANTS, isRefusal, restore, type Variant } from "./run
 import { sketchOf } from "./sketch/draw.ts";
 import type { CallSketch } from "./sketch/format.ts";
 
-/**
- * In milliseconds, what the function must have taken before the background is started: ten times what that costs this
- * thread, which on one processor includes the other's start.
- */
+/** In milliseconds, what the function must have taken before the background is asked: ten times what that costs this thread. */
 const FIRST_WAIT = 100;
-const FIRST_WAIT_ALONE = 600;
+/** On one processor, ten times what a thread takes to start and compile a usual kernel. */
+const DUE_TIME = 8000;
 /** Where compiling blocks, it waits until the function has taken four times as long as it is expected to. */
 const BLOCKING_SHARE = 1 / 4;
 const USUAL_COMPILE_TIME = 400;
@@ -35,6 +33,7 @@ export interface LiveOptions {
   readonly name: string;
   /** With the text, it tells this kernel from others in the cache. */
   readonly identity: () => string;
+  readonly background?: Background;
   /** Compiles in this thread. */
   readonly compile?: (call: Call, mayGuess: boolean) => Variant;
 }
@@ -74,6 +73,10 @@ export class LiveRunner extends Runner {
     const cache = isNode() ? Cache.of([name, identity(), text].join("\n")) : undefined;
     this.opened = { cache, times: cache?.times() ?? new Map() };
     return this.opened;
+  }
+
+  protected override get isExpecting(): boolean {
+    return this.pending !== undefined;
   }
 
   protected override recall(sizeClass: number): Times | undefined {
@@ -122,8 +125,8 @@ export class LiveRunner extends Runner {
 
   /** False if the background cannot do it. */
   private order(call: Call, mayGuess: boolean): boolean {
-    if (!isNode() || !hasBackground()) return false;
-    const { text, name } = this.options;
+    const { text, name, background } = this.options;
+    if (!background?.isAvailable()) return false;
     const { cache } = this.disk;
     const started = now();
     const [sketch, earlier] = [sketchOf(text, call), this.sketches.slice(-MAX_EARLIER)];
@@ -132,14 +135,17 @@ export class LiveRunner extends Runner {
     if (this.ordered.has(key)) return false;
     this.ordered.add(key);
     let done = (): void => {};
-    const deliver = (reply: Reply): void => {
-      if ("failure" in reply) this.failure = this.refusal(`Loopwright failed, which is a bug: ${reply.failure}`);
-      else this.add(restore(reply.variant) as Variant);
+    const deliver = (reply?: Reply): void => {
+      if (reply && "failure" in reply)
+        this.failure = this.refusal(`Loopwright failed, which is a bug: ${reply.failure}`);
+      else if (reply) this.add(restore(reply.variant) as Variant);
       this.pending = undefined;
       done();
     };
     const isWorthWaiting = (): boolean => cache?.open() ?? false;
-    if (!sendToBackground({ text, name, sketch, earlier, mayGuess, cache }, { isWorthWaiting, deliver })) return false;
+    const isDue = (): boolean => this.spent >= DUE_TIME;
+    if (!background.send({ text, name, sketch, earlier, mayGuess, cache }, { isDue, isWorthWaiting, deliver }))
+      return false;
     this.pending = new Promise((resolve) => {
       done = resolve;
     });
@@ -151,14 +157,17 @@ export class LiveRunner extends Runner {
 
   protected override supply(call: Call, mayGuess: boolean): Refusal | undefined {
     if (this.pending !== undefined) {
-      pollBackground();
-      return this.pending === undefined ? undefined : this.refusal("it is being compiled");
+      const { poll } = this.options.background ?? {};
+      poll?.();
+      if (this.pending === undefined) return undefined;
+      // A page that never yields gets no reply.
+      const isStuck = !poll && (this.spent - this.nextCompile) * BLOCKING_SHARE > USUAL_COMPILE_TIME;
+      return isStuck ? (this.obstacle() ?? this.compileHere(call, mayGuess)) : this.refusal("it is being compiled");
     }
     if (this.entries.length >= EXACT_VARIANTS && this.find(call, mayGuess, false)) return undefined;
     if (this.isImmediate) return this.obstacle() ?? this.compileHere(call, mayGuess);
     const waiting = this.refusal("it has not yet taken long enough to be worth compiling");
-    const firstWait = isNode() && builtin("os").availableParallelism() === 1 ? FIRST_WAIT_ALONE : FIRST_WAIT;
-    if (this.spent < Math.max(this.nextCompile, this.isWanted ? 0 : firstWait)) return waiting;
+    if (this.spent < Math.max(this.nextCompile, this.isWanted ? 0 : FIRST_WAIT)) return waiting;
     const obstacle = this.obstacle();
     if (obstacle !== undefined) return obstacle;
     if (this.order(call, mayGuess)) return this.refusal("it is being compiled");
@@ -167,7 +176,7 @@ export class LiveRunner extends Runner {
 
   private async finishPending(): Promise<void> {
     while (this.pending !== undefined) {
-      awaitBackground();
+      this.options.background?.keepAlive?.();
       await this.pending;
     }
   }

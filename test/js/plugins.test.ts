@@ -111,6 +111,24 @@ describeWith([CHROMIUM], "in Chromium", () => {
     expect(await reportOf(await appFrom("esbuild"), open, policy)).toMatchObject({ instances: 0, same: true });
   });
 
+  it("kernel() compiles in a worker that Vite has bundled, while the function runs", async () => {
+    const project = new Project(scratch, {
+      "index.html": '<script type="module" src="./main.js"></script>',
+      "main.js": `import { kernel } from "loopwright";
+        let replies = 0;
+        window.Worker = class extends Worker { counter = this.addEventListener("message", () => replies++); };
+        const triple = kernel((a) => { for (let i = 0; i < a.length; i++) a[i] = 3 * i; });
+        const a = new Int32Array(1e6);
+        while (!/being compiled/.test(triple.lastCall?.reason)) triple(a);
+        const before = replies;
+        await triple.prepare(a);
+        triple(a.fill(0));
+        fetch("/report", { method: "POST", body: JSON.stringify([before, replies, triple.lastCall.compiled, a[9]]) });`,
+    });
+    await vite.build({ root: project.folder, logLevel: "error" });
+    expect(await reportOf(project, open)).toEqual([0, 1, true, 27]);
+  });
+
   it("follows edits under Vite's development server", async () => {
     const project = new Project(scratch, FILES);
     const server = await vite.createServer({

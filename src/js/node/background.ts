@@ -1,32 +1,16 @@
-/** The thread that compiles while functions run. A program that never yields can still `poll` for its results. */
+/** The background under Node. */
 import type { MessagePort } from "node:worker_threads";
-import type { Stored } from "../runtime/variant.ts";
-import type { CallSketch } from "../sketch/format.ts";
+import type { Background, Job, Order, Reply } from "../background.ts";
+import { now } from "../runtime/clock.ts";
 import { builtin } from "./builtin.ts";
-
-export interface Job {
-  readonly text: string;
-  readonly name: string;
-  readonly sketch: CallSketch;
-  /** The calls that other variants were compiled for. */
-  readonly earlier: readonly CallSketch[];
-  readonly mayGuess: boolean;
-  readonly cache: { readonly root: string; readonly key: string } | undefined;
-}
-
-/** The variant, or why there is none. */
-export type Reply = { readonly variant: Stored } | { readonly failure: string };
-
-export interface Order {
-  /** Whether a process that has nothing else to do is to wait for it, for the sake of the cache. */
-  isWorthWaiting(): boolean;
-  deliver(reply: Reply): void;
-}
 
 /** The shared count of jobs sent becomes this when the thread ends for want of work. */
 export const RETIRED = -1;
 const LONGEST_WAIT = 5000;
 const HEAP_MEGABYTES = 1024;
+/** A program idles if it has been busy for less than this share of so many milliseconds. */
+const IDLING = 0.5;
+const WATCH_TIME = 500;
 
 /** Beside this module's chunk. It is not there in the sources, nor after a user's bundler. */
 function workerFile(): string | undefined {
@@ -70,7 +54,7 @@ class Thread {
     worker.on("exit", () => process.off("beforeExit", this.linger));
   }
 
-  private readonly linger = (): void => {
+  readonly linger = (): void => {
     process.off("beforeExit", this.linger);
     if (!this.orders.some((order) => order.isWorthWaiting())) return;
     this.port.ref();
@@ -111,15 +95,9 @@ class Thread {
 let thread: Thread | undefined;
 let file: string | undefined | null = null;
 
-export function hasBackground(): boolean {
-  if (file === null) file = workerFile();
-  return file !== undefined;
-}
-
-/** False if threads are refused, and `hasBackground` is false from then on. */
-export function sendToBackground(job: Job, order: Order): boolean {
+function start(job: Job, order: Order): boolean {
   if (thread?.send(job, order)) return true;
-  pollBackground();
+  thread?.poll();
   try {
     thread = new Thread(file as string);
     return thread.send(job, order);
@@ -129,7 +107,60 @@ export function sendToBackground(job: Job, order: Order): boolean {
   }
 }
 
-export const pollBackground = (): void => thread?.poll();
+/** On one processor the thread would take the program's time, so jobs are held until one is due, or the program idles or ends. */
+const held: [Job, Order][] = [];
+let watch: NodeJS.Timeout | undefined;
+let watched: [number, number] = [0, 0];
 
-/** Keeps the process alive until all that has been sent is done. */
-export const awaitBackground = (): void => thread?.keepAlive();
+function release(): void {
+  clearInterval(watch);
+  process.off("beforeExit", releaseAtExit);
+  for (const [job, order] of held.splice(0)) if (!start(job, order)) order.deliver();
+}
+
+function releaseAtExit(): void {
+  if (!held.some(([, order]) => order.isWorthWaiting())) return;
+  release();
+  thread?.linger();
+}
+
+/** By the clock and by the processor, in milliseconds. */
+function timesNow(): [number, number] {
+  const { user, system } = process.cpuUsage();
+  return [now(), (user + system) / 1000];
+}
+
+function releaseIfIdle(): void {
+  if (now() - watched[0] < WATCH_TIME) return;
+  const [clock, processor] = watched;
+  watched = timesNow();
+  if (watched[1] - processor < IDLING * (watched[0] - clock)) release();
+}
+
+function hold(job: Job, order: Order): void {
+  if (held.push([job, order]) > 1) return;
+  watched = timesNow();
+  watch = setInterval(releaseIfIdle, WATCH_TIME).unref();
+  process.on("beforeExit", releaseAtExit);
+}
+
+export const nodeBackground: Background = {
+  isAvailable() {
+    if (file === null) file = workerFile();
+    return file !== undefined;
+  },
+  send(job, order) {
+    if (builtin("os").availableParallelism() > 1) return start(job, order);
+    hold(job, order);
+    return true;
+  },
+  poll() {
+    if (held.some(([, order]) => order.isDue())) release();
+    else if (held.length > 0) releaseIfIdle();
+    thread?.poll();
+  },
+  keepAlive() {
+    release();
+    thread?.keepAlive();
+  },
+};

@@ -1,24 +1,14 @@
-/** The other end of background.ts. It ends when it has been idle for a while, which gives its memory back. */
-import { Compiler } from "../compile/compiler.ts";
-import { store } from "../compile/store.ts";
-import { messageOf } from "../runtime/refusal.ts";
-import { standInsFor } from "../sketch/stand-ins.ts";
-import { type Job, RETIRED, type Reply } from "./background.ts";
+/** The other end of background.ts. */
+import { IDLE_TIME, type Job } from "../background.ts";
+import { compileJob } from "../compile-job.ts";
+import { RETIRED } from "./background.ts";
 import { builtin } from "./builtin.ts";
 import { Cache } from "./cache.ts";
 
-const IDLE_TIME = 3000;
-
-function compile({ text, name, sketch, earlier, mayGuess, cache }: Job): Reply {
-  try {
-    const compiler = new Compiler(text, name);
-    for (const call of earlier) compiler.learn(standInsFor(call));
-    const variant = store(compiler.compile(standInsFor(sketch), mayGuess));
-    if (cache) new Cache(cache.root, cache.key).add({ variant, sketch });
-    return { variant };
-  } catch (error) {
-    return { failure: messageOf(error) };
-  }
+function serve(job: Job): void {
+  const [{ cache, sketch }, reply] = [job, compileJob(job)];
+  if (cache && "variant" in reply) new Cache(cache.root, cache.key).add({ variant: reply.variant, sketch });
+  port.postMessage(reply);
 }
 
 const { receiveMessageOnPort, workerData } = builtin("worker_threads");
@@ -26,7 +16,7 @@ const { port, sent } = workerData;
 for (let done = 0; ; ) {
   const received = receiveMessageOnPort(port);
   if (received !== undefined) {
-    port.postMessage(compile(received.message));
+    serve(received.message);
     done++;
   } else if (
     Atomics.wait(sent, 0, done, IDLE_TIME) === "timed-out" &&

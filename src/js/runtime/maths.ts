@@ -52,13 +52,14 @@ export const FINGERPRINTS: Readonly<Record<string, number>> = {
   hypot: -1495865127,
 };
 
-const verdicts = new WeakMap<MathFunction, boolean>();
+const verdicts = new Map<MathFunction, boolean>();
+
+export const isCompared = (name: string): boolean => verdicts.has(hostMath(name));
 
 /** A function that a program has put in the engine's place could differ anywhere, so it never does. */
 export function followsFormula(name: string): boolean {
   const fn = hostMath(name);
-  if (nativeName(fn) !== name) return false;
-  const verdict = verdicts.get(fn) ?? fingerprintOf(fn) === FINGERPRINTS[name];
+  const verdict = verdicts.get(fn) ?? (nativeName(fn) === name && fingerprintOf(fn) === FINGERPRINTS[name]);
   verdicts.set(fn, verdict);
   return verdict;
 }

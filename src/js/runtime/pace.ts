@@ -13,8 +13,8 @@ const FIRST_PATIENCE = 32;
 const MAX_PATIENCE = 1024;
 /** Code that is expected to win runs so often before the function is first timed. */
 export const FEW_CALLS = 4;
-/** After an attempt that came to nothing, the function runs for so many times what that cost. */
-const PAUSE = 20;
+/** After two attempts that came to nothing, the function runs for so many times what the cheaper one cost. */
+const PAUSE = 50;
 /** A loss may have been a busy machine's doing, so each process passes on only so much of its time. */
 const FADING = 0.8;
 /** No compiled call, with its checks and copies, is quicker than this. */
@@ -73,7 +73,7 @@ export class Pace {
   /** The time since the slower way last ran. */
   private credit = 0;
   private patience = FIRST_PATIENCE;
-  private failures = 0;
+  private wastedTime = 0;
   private pause = 0;
   /** How many times slower the function is presumed to be, until it has been timed. */
   private presumedLead = 0;
@@ -124,7 +124,7 @@ export class Pace {
   }
 
   ranCompiled(time: number): void {
-    this.failures = 0;
+    this.wastedTime = 0;
     this.credit += time;
     if (this.compiled.add(time, 1) > 0) this.choose();
   }
@@ -132,7 +132,13 @@ export class Pace {
   /** The call was not compiled after all. If the code itself `gaveUp`, the time counts against it. */
   wasted(time: number, gaveUp: boolean): void {
     if (gaveUp) this.compiled.add(time, 0);
-    if (this.failures++ > 0) this.pause = PAUSE * time;
+    this.pause = PAUSE * Math.min(time, this.wastedTime);
+    this.wastedTime = time;
+  }
+
+  /** Counts other time than the function's towards the pause. */
+  waited(time: number): void {
+    this.pause -= time;
   }
 
   /** Returns the time of this call and of those that it stands for. */

@@ -1,7 +1,9 @@
 /** Decides how each call of one kernel runs, and runs it if that is compiled. A subclass says where variants come from. */
+
 import { now } from "./clock.ts";
 import { type Attempt, Executable } from "./executable.ts";
 import { type Call, matchInputs } from "./inputs.ts";
+import { isCompared } from "./maths.ts";
 import { Pace, type Times } from "./pace.ts";
 import { messageOf, type Place, Refusal } from "./refusal.ts";
 import { elementBits, isSmall, Sizer } from "./sizes.ts";
@@ -16,12 +18,15 @@ export interface Ticket {
   readonly isDone: boolean;
   readonly value?: unknown;
   end?(): void;
+  /** After the first run of some code: the time within it. */
+  readonly firstTime?: number | undefined;
 }
 
 /** A variant, and what the engine has made of it once it was needed. */
 export interface Entry {
   readonly variant: Variant;
   code?: Executable | Refusal;
+  hasRun?: boolean;
 }
 
 export interface Match {
@@ -32,6 +37,10 @@ export interface Match {
 /** Loading stored code takes some 4 ms, so it waits until the function has taken this long, or will in a few calls. */
 const LOADING_TIME = 30;
 const EXPECTED_CALLS = 4;
+/** Comparing one of `Math`'s formulas with the engine takes 10 ms, so it waits until the function, with this call, takes this long. */
+const COMPARING_TIME = 40;
+/** Converting takes at least so many times longer the first time: ten for rows of 32 numbers. */
+const COLD_CONVERTING = 4;
 /** A longer gap among short calls may be a long call that went unseen. A hundredth of it is spent on looking at all. */
 const GAP = 1;
 const LOOKS_PER_MILLISECOND = 250;
@@ -56,6 +65,8 @@ export class Runner {
   private recentClass = -1;
   private recentPace = new Pace();
   private isLoaded = false;
+  /** Those that stored code uses, and that have not been compared with the engine. */
+  private readonly formulas = new Set<string>();
   private lastLook = Infinity;
   private looks = 0;
 
@@ -76,6 +87,11 @@ export class Runner {
   /** No variant fits this call exactly. Says why not, or adds one. */
   protected supply(_call: Call, _mayGuess: boolean): Refusal | undefined {
     return this.refusal("it was not built for such arguments");
+  }
+
+  /** Whether a variant is on its way, which is worth looking for however little of the time is the function's. */
+  protected get isExpecting(): boolean {
+    return false;
   }
 
   protected refusal(reason: string): Refusal {
@@ -119,19 +135,24 @@ export class Runner {
     if (!this.isLoaded || !this.recentPace.prefersCompiled) this.last = sizeClass;
   }
 
+  private isWorthLoading({ isPresumed, plainTime }: Pace): boolean {
+    if (!this.isLoaded && !isPresumed && this.spent + EXPECTED_CALLS * plainTime < LOADING_TIME) return false;
+    this.load();
+    for (const name of this.formulas) if (isCompared(name)) this.formulas.delete(name);
+    return this.spent + plainTime >= COMPARING_TIME * this.formulas.size;
+  }
+
   private decide(sizeClass: number, self: unknown, args: readonly unknown[], names: () => object): Ticket {
     const pace = this.recentPace;
     let started = now();
-    if (
-      pace.wantsCompiled &&
-      (this.isLoaded || pace.isPresumed || this.spent + EXPECTED_CALLS * pace.plainTime >= LOADING_TIME)
-    ) {
+    if (pace.wantsCompiled && this.isWorthLoading(pace)) {
       const outcome = this.run(self, args, names, () => {
         started = now();
       });
       const time = now() - started;
       if (!isRefusal(outcome)) {
-        pace.ranCompiled(time);
+        const { firstTime = time } = outcome;
+        pace.ranCompiled(firstTime + (time - firstTime) / COLD_CONVERTING);
         return outcome;
       }
       pace.wasted(time, "failure" in outcome);
@@ -146,13 +167,19 @@ export class Runner {
     const gap = ended - this.lastLook;
     this.looks = Math.max(this.looks - pace.skips - 1, gap > GAP ? gap * LOOKS_PER_MILLISECOND : 0);
     this.lastLook = ended;
+    if (this.isExpecting && gap > 0) pace.waited(gap);
     if (this.looks > 0) this.sizer.trust = Math.min(pace.skips, 15);
     else [this.unseen, pace.skips] = [pace.skips, 0];
   }
 
   protected load(): void {
-    if (!this.isLoaded) this.entries.push(...this.stored().map((variant) => ({ variant })));
+    if (this.isLoaded) return;
     this.isLoaded = true;
+    for (const variant of this.stored()) {
+      this.entries.push({ variant });
+      for (const { via, key, operands } of variant.inputs)
+        if (via === "maths" && !operands) this.formulas.add(key as string);
+    }
   }
 
   /** Code for reals is right, but slow, for integers: it is taken only if not `isExact`. */
@@ -210,8 +237,11 @@ export class Runner {
         if ("value" in attempt && entry) this.entries.unshift(...this.entries.splice(this.entries.indexOf(entry), 1));
       }
       if ("value" in attempt) {
-        this.last = { compiled: true, loops: entry?.variant.loops ?? [], copiedBytes: attempt.copiedBytes };
-        return { isDone: true, value: attempt.value };
+        const done = entry as Entry;
+        const firstTime = done.hasRun ? undefined : attempt.runningTime;
+        done.hasRun = true;
+        this.last = { compiled: true, loops: done.variant.loops, copiedBytes: attempt.copiedBytes };
+        return { isDone: true, value: attempt.value, firstTime };
       }
       refusal = "exit" in attempt ? attempt.exit : "place" in attempt ? attempt : this.refusal(attempt.reason);
     } catch (error) {
