@@ -6,7 +6,8 @@
  */
 import { withDefaultBudget } from "../support/budget.ts";
 import { BasicSet, defineFloors } from "./basic-set.ts";
-import { sameFloors } from "./floors.ts";
+import { halfSpacesOf } from "./constraints.ts";
+import { FloorList, sameFloors } from "./floors.ts";
 import { abs, type Int, neg } from "./int.ts";
 import { Polyhedron } from "./polyhedron.ts";
 import {
@@ -33,7 +34,7 @@ interface Side {
 const NODES = 8;
 
 function holds(polyhedron: Polyhedron, row: Row): boolean {
-  return polyhedron.states(row) || polyhedron.addInequality(complementRow(row)).isQuicklyEmpty(NODES);
+  return polyhedron.quicklyImplies(row, NODES);
 }
 
 export function coalescePieces(pieces: readonly BasicSet[]): BasicSet[] {
@@ -57,8 +58,26 @@ export function coalescePieces(pieces: readonly BasicSet[]): BasicSet[] {
   });
 }
 
+function hasFloorsOf(piece: BasicSet, other: BasicSet): boolean {
+  if (other.floors.length === 0 || sameFloors(piece.floors, other.floors)) return true;
+  if (other.floors.length > piece.floors.length) return false;
+  const list = new FloorList(piece.variables, piece.floors);
+  list.adopt(other.floors);
+  return list.floors.length === piece.floors.length;
+}
+
+function isWithin(piece: BasicSet, other: BasicSet): boolean {
+  const point = piece.sample();
+  if (point !== undefined && !other.contains(point)) return false;
+  const { own, theirs } = piece.align(other);
+  return halfSpacesOf(theirs).every((row) => holds(own, row));
+}
+
 /** One piece with the points of both, if one is found. */
 export function mergePair(first: BasicSet, second: BasicSet): BasicSet | undefined {
+  // With floors that each lacks, one piece for both would need them all, and is seldom found.
+  if (!hasFloorsOf(first, second) && !hasFloorsOf(second, first))
+    return isWithin(second, first) ? first : isWithin(first, second) ? second : undefined;
   const { list, own, theirs } = first.align(second);
   const space = defineFloors(Polyhedron.universe(list.variables), list);
   const other = sameFloors(list.floors, second.floors)

@@ -10,6 +10,14 @@ export interface Constraints {
   readonly inequalities: readonly Row[];
 }
 
+/** All constraints as inequalities: an equality gives two. */
+export function halfSpacesOf({ equalities, inequalities }: Constraints): readonly Row[] {
+  if (equalities.length === 0) return inequalities;
+  const rows: Row[] = [];
+  for (let i = 0; i < equalities.length; i++) rows.push(equalities[i], negateRow(equalities[i]));
+  return rows.concat(inequalities);
+}
+
 /** Appends the equality in lowest terms, unless it always holds. False means it has no integer solution. */
 export function pushEquality(rows: Row[], row: Row): boolean {
   const divisor = rowGcd(row, 1);

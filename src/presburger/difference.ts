@@ -1,16 +1,21 @@
 /** Subtraction of basic sets: what is outside a conjunction fails a first constraint, which gives disjoint parts. */
+
 import { withDefaultBudget } from "../support/budget.ts";
 import { BasicSet } from "./basic-set.ts";
-import { complementRow, lastVariable, negateRow, type Row } from "./row.ts";
+import { halfSpacesOf } from "./constraints.ts";
+import { sameFloors } from "./floors.ts";
+import { complementRow, lastVariable, type Row } from "./row.ts";
 
 function subtractOne(set: BasicSet, removed: BasicSet): BasicSet[] {
+  if (isPlainlyInside(set, removed)) return [];
   const { list, own, theirs } = set.align(removed);
   if (own.isEmpty()) return [];
   if (own.add(theirs.equalities, theirs.inequalities).isEmpty()) return [set];
-  const halfSpaces = theirs.equalities.flatMap((row) => [row, negateRow(row)]).concat(theirs.inequalities);
   // A part keeps the floors of the rows before its own, so those with the fewest floors go first.
   const depth = (row: Row): number => Math.max(lastVariable(row), set.variables - 1);
-  const cutting = halfSpaces.filter((row) => !own.implies(row)).sort((a, b) => depth(a) - depth(b));
+  const cutting = halfSpacesOf(theirs)
+    .filter((row) => !own.implies(row))
+    .sort((a, b) => depth(a) - depth(b));
   const parts: BasicSet[] = [];
   let inside = own;
   for (const row of cutting) {
@@ -35,6 +40,11 @@ function* partsOutside(set: BasicSet, removed: readonly BasicSet[]): Generator<B
 
 export function subtractPieces(pieces: readonly BasicSet[], removed: readonly BasicSet[]): BasicSet[] {
   return withDefaultBudget(() => pieces.flatMap((piece) => [...partsOutside(piece, removed)]));
+}
+
+/** This is cheap, and false promises nothing. */
+export function isPlainlyInside(piece: BasicSet, other: BasicSet): boolean {
+  return sameFloors(piece.floors, other.floors) && piece.polyhedron.statesAll(other.polyhedron);
 }
 
 export function isInside(piece: BasicSet, other: BasicSet): boolean {
@@ -64,8 +74,8 @@ export function intersectPieces(first: readonly BasicSet[], second: readonly Bas
   return withDefaultBudget(() => {
     const pieces: BasicSet[] = [];
     for (const a of first)
-      for (const b of second) {
-        const both = a.intersect(b);
+      for (const b of second.some((other) => isPlainlyInside(a, other)) ? [a] : second) {
+        const both = a === b ? a : a.intersect(b);
         if (!both.isEmpty()) pieces.push(both);
       }
     return pieces;

@@ -6,7 +6,7 @@ import { affineHullOf, simpleHullOf } from "./hull.ts";
 import { toInt } from "./int.ts";
 import type { IntegerSet } from "./integer-set.ts";
 import { graphOf, lexOptimum, type Sense } from "./lexicographic.ts";
-import { projectPiece } from "./projection.ts";
+import { projectPieces } from "./projection.ts";
 import { type Point, sequence } from "./row.ts";
 import { alignParameters, mergeParameters, requireSame, type Space, sameParameters, Tuple } from "./space.ts";
 import { SpaceTable } from "./space-table.ts";
@@ -190,10 +190,7 @@ export abstract class Disjunction<Self extends Disjunction<Self, Many>, Many ext
     const { parameters } = this.space;
     const removed = sequence(0, parameters.length).filter((v) => names.includes(parameters[v]));
     const space = this.space.withParameters(parameters.filter((name) => !names.includes(name)));
-    return this.make(
-      space,
-      this.pieces.flatMap((piece) => projectPiece(piece, removed)),
-    );
+    return this.make(space, projectPieces(this.pieces, removed));
   }
 
   toString(): string {
@@ -207,7 +204,7 @@ export abstract class Disjunction<Self extends Disjunction<Self, Many>, Many ext
 
   /** The pieces without `count` variables from `first` on. */
   protected projected(first: number, count: number): BasicSet[] {
-    return this.pieces.flatMap((piece) => projectPiece(piece, sequence(first, count)));
+    return projectPieces(this.pieces, sequence(first, count));
   }
 
   /** Keeps the points whose dimensions from `offset` on, not counting parameters, lie in `set`. */

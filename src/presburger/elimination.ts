@@ -43,17 +43,21 @@ export function eliminationIsExact(constraints: Constraints, variable: number): 
 /** Whether the shadow is just the rows that do not mention the variable. */
 export function eliminationOnlyDrops({ equalities, inequalities }: Constraints, variable: number): boolean {
   const index = variable + 1;
-  let [lower, upper]: (Row | undefined)[] = [];
-  let [lowers, uppers] = [0, 0];
-  for (const row of inequalities) {
-    if (row[index] > 0) [lower, lowers] = [row, lowers + 1];
-    else if (row[index] < 0) [upper, uppers] = [row, uppers + 1];
+  let lower: Row | undefined;
+  let upper: Row | undefined;
+  let bounds = 0;
+  for (let i = 0; i < inequalities.length; i++) {
+    const row = inequalities[i];
+    if (row[index] === 0) continue;
+    if (row[index] > 0) lower = row;
+    else upper = row;
+    bounds++;
   }
   let defining = 0;
-  for (const row of equalities) if (row[index] !== 0) defining++;
-  if (defining > 0) return defining === 1 && lowers + uppers === 0;
+  for (let i = 0; i < equalities.length; i++) if (equalities[i][index] !== 0) defining++;
+  if (defining > 0) return defining === 1 && bounds === 0;
   if (lower === undefined || upper === undefined) return true;
-  return lowers + uppers === 2 && rowsOpposite(lower, upper, 1) && add(lower[0], upper[0]) >= 0;
+  return bounds === 2 && rowsOpposite(lower, upper, 1) && add(lower[0], upper[0]) >= 0;
 }
 
 /** How many more rows there are after eliminating the variable; lowest for one that an equality gives. */
@@ -87,8 +91,9 @@ export function cheapestVariable(
 }
 
 export function occursIn({ equalities, inequalities }: Constraints, variable: number): boolean {
-  const mentions = (row: Row): boolean => row[variable + 1] !== 0;
-  return equalities.some(mentions) || inequalities.some(mentions);
+  for (let i = 0; i < equalities.length; i++) if (equalities[i][variable + 1] !== 0) return true;
+  for (let i = 0; i < inequalities.length; i++) if (inequalities[i][variable + 1] !== 0) return true;
+  return false;
 }
 
 /** The rational shadow. The variable keeps its column, which becomes zero. */

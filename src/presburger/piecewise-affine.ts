@@ -104,6 +104,7 @@ export class PiecewiseAffine {
 
   /** Merges the domains of pieces whose values are written alike. */
   coalesce(): PiecewiseAffine {
+    if (this.pieces.length < 2) return this;
     const groups: { domains: BasicSet[]; values: readonly QuasiAffine[] }[] = [];
     for (const { domain, values } of this.pieces) {
       const group = groups.find((other) =>

@@ -8,6 +8,7 @@ import { spend, withDefaultBudget } from "../support/budget.ts";
 import { hasRoom, sharedEqualities } from "./affine-hull.ts";
 import {
   type Constraints,
+  halfSpacesOf,
   isOnlyBound,
   pushEquality,
   pushInequality,
@@ -54,6 +55,8 @@ export class Polyhedron implements Constraints {
   private tableau: Tableau | null | undefined = undefined;
   private point: Point | null | undefined = undefined;
   private simplified = false;
+  /** Whether `removeRedundant` would find nothing. */
+  private minimal = false;
 
   private constructor(
     readonly dimension: number,
@@ -132,7 +135,8 @@ export class Polyhedron implements Constraints {
     const move = (row: Row): Row => remapRow(row, dimension, targets);
     if (!this.simplified || this.point === null) return this.mapRows(dimension, move);
     // Variables that keep their order, or that only change places among inequalities, leave the rows simplified.
-    let [last, isInOrder] = [-1, true];
+    let last = -1;
+    let isInOrder = true;
     for (let v = 0; v < this.dimension; v++) {
       const target = targets[v];
       if (target > last) last = target;
@@ -142,6 +146,7 @@ export class Polyhedron implements Constraints {
     spend(this.equalities.length + this.inequalities.length);
     const result = new Polyhedron(dimension, this.equalities.map(move), this.inequalities.map(move), undefined);
     result.simplified = isInOrder || this.equalities.length === 0;
+    result.minimal = result.simplified && this.minimal;
     return result;
   }
 
@@ -175,8 +180,7 @@ export class Polyhedron implements Constraints {
 
   /** All constraints as inequalities: an equality gives two. */
   halfSpaces(): readonly Row[] {
-    if (this.equalities.length === 0) return this.inequalities;
-    return this.equalities.flatMap((row) => [row, negateRow(row)]).concat(this.inequalities);
+    return halfSpacesOf(this);
   }
 
   /** Cheap: solves each equality for its last variable, substitutes it everywhere, and merges parallel inequalities. */
@@ -219,6 +223,13 @@ export class Polyhedron implements Constraints {
     return this.counterexample(row) === undefined;
   }
 
+  /** The same within so many nodes of branch and bound. False promises nothing. @internal */
+  quicklyImplies(row: Row, nodeLimit: number): boolean {
+    if (this.point && evaluateRow(row, this.point) < 0) return false;
+    if (this.states(row) || this.relaxation() === undefined) return true;
+    return this.append(NO_ROWS, [complementRow(row)]).isQuicklyEmpty(nodeLimit);
+  }
+
   /** An integer point where the form is negative, if there is one. */
   counterexample(form: Row): Point | undefined {
     const row = this.checked(form);
@@ -241,6 +252,15 @@ export class Polyhedron implements Constraints {
 
   impliesEquality(row: Row): boolean {
     return this.implies(row) && this.implies(negateRow(row));
+  }
+
+  /** Whether each constraint of `other` is stated here. This is cheap, and false promises nothing. @internal */
+  statesAll(other: Constraints): boolean {
+    const { equalities, inequalities } = other;
+    for (let i = 0; i < inequalities.length; i++) if (!this.states(inequalities[i])) return false;
+    for (let i = 0; i < equalities.length; i++)
+      if (!this.equalities.some((own) => rowsEqual(own, equalities[i]))) return false;
+    return true;
   }
 
   isSubsetOf(other: Constraints): boolean {
@@ -329,6 +349,12 @@ export class Polyhedron implements Constraints {
 
   /** With implicit equalities made explicit, and without the inequalities that the others keep above -1. */
   removeRedundant(): Polyhedron {
+    const result = this.minimal ? this : this.withoutRedundant();
+    result.minimal = true;
+    return result;
+  }
+
+  private withoutRedundant(): Polyhedron {
     const simple = this.detectEqualities();
     if (simple.point === null) return simple;
     if (simple.inequalities.every((row) => isOnlyBound(row, simple.inequalities))) return simple;
@@ -390,7 +416,16 @@ export class Polyhedron implements Constraints {
   /** Eliminates `count` variables from `first` on, and removes their columns. */
   projectOut(first: number, count: number): Shadow {
     const { polyhedron, exact } = this.eliminate(sequence(first, count));
-    return { polyhedron: polyhedron.mapRows(this.dimension - count, (row) => row.toSpliced(first + 1, count)), exact };
+    return { polyhedron: polyhedron.withoutColumns(sequence(first, count)), exact };
+  }
+
+  /** Removes variables that occur in no row. @internal */
+  withoutColumns(variables: readonly number[]): Polyhedron {
+    const targets = sequence(0, this.dimension);
+    for (let i = 0; i < variables.length; i++) targets[variables[i]] = -1;
+    let kept = 0;
+    for (let v = 0; v < targets.length; v++) if (targets[v] >= 0) targets[v] = kept++;
+    return this.remap(kept, targets);
   }
 
   /** In echelon form an equality's last variable occurs nowhere else, so one that gives it outright can simply go. */

@@ -45,7 +45,20 @@ export function withUnknowns(set: BasicSet, unknowns: readonly number[]): Proble
 
 /** The exact projection along the given variables, which are removed. Its pieces may overlap. */
 export function projectPiece(set: BasicSet, removed: readonly number[]): BasicSet[] {
-  return removed.length === 0 ? [set] : withDefaultBudget(() => project(withUnknowns(set, removed)));
+  if (removed.length === 0) return [set];
+  return withDefaultBudget(() => {
+    if (set.floors.length > 0) return project(withUnknowns(set, removed));
+    // Loop nests need no more than this.
+    const shadow = set.polyhedron.eliminateExactly(removed);
+    if (removed.some((v) => shadow.involves(v))) return project(withUnknowns(BasicSet.fromPolyhedron(shadow), removed));
+    return shadow.isPlainlyEmpty() ? [] : [BasicSet.fromPolyhedron(shadow.withoutColumns(removed))];
+  });
+}
+
+export function projectPieces(pieces: readonly BasicSet[], removed: readonly number[]): BasicSet[] {
+  return pieces.length === 1
+    ? projectPiece(pieces[0], removed)
+    : pieces.flatMap((piece) => projectPiece(piece, removed));
 }
 
 function project(whole: Problem): BasicSet[] {

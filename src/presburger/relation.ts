@@ -261,11 +261,10 @@ export class Relation extends Disjunction<Relation, UnionRelation> {
   /** The pieces over `variables` variables, with the inputs and the outputs moved to the given places. */
   private placed(variables: number, firstInput: number, firstOutput: number): BasicSet[] {
     const { parameters, input, output } = this.space;
-    return this.remapped(variables, [
-      ...sequence(0, parameters.length),
-      ...sequence(firstInput, input.size),
-      ...sequence(firstOutput, output.size),
-    ]);
+    const targets = sequence(0, parameters.length);
+    for (let i = 0; i < input.size; i++) targets.push(firstInput + i);
+    for (let i = 0; i < output.size; i++) targets.push(firstOutput + i);
+    return this.remapped(variables, targets);
   }
 }
 

@@ -1,4 +1,6 @@
 /** Sets and relations over many spaces at once. An operation pairs up the members whose tuples match. */
+import type { BasicSet } from "./basic-set.ts";
+import { isPlainlyInside } from "./difference.ts";
 import type { Disjunction } from "./disjunction.ts";
 import { IntegerSet } from "./integer-set.ts";
 import { Relation } from "./relation.ts";
@@ -124,6 +126,7 @@ export abstract class Union<M extends Disjunction<M, Self>, Self extends Union<M
   }
 
   projectOutParameters(names: readonly string[]): Self {
+    if (!this.parameters.some((name) => names.includes(name))) return this.self;
     return this.make(
       this.members.map((member) => member.projectOutParameters(names)),
       this.parameters.filter((name) => !names.includes(name)),
@@ -173,10 +176,12 @@ export class UnionSet extends Union<IntegerSet, UnionSet> {
 
   /** The parameter values for which there is a point. */
   parameterSet(): IntegerSet {
-    return this.members.reduce(
-      (all, member) => all.union(member.parameterSet()),
-      IntegerSet.empty(Space.set(this.parameters)),
-    );
+    const pieces: BasicSet[] = [];
+    // Most members have one and the same.
+    for (const member of this.members)
+      for (const piece of member.parameterSet().pieces)
+        if (!pieces.some((other) => isPlainlyInside(piece, other))) pieces.push(piece);
+    return new IntegerSet(Space.set(this.parameters), pieces);
   }
 
   apply(relation: AnyRelation): UnionSet {

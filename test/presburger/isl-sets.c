@@ -38,6 +38,9 @@ typedef isl_bool isl_bool_result;
 typedef isl_set *isl_set_result;
 typedef isl_basic_set *isl_basic_set_result;
 typedef isl_val *isl_val_result;
+typedef isl_map *isl_map_result;
+typedef isl_pw_aff *isl_pw_aff_result;
+typedef isl_pw_multi_aff *isl_pw_multi_aff_result;
 typedef isl_union_set *isl_union_set_result;
 typedef isl_union_map *isl_union_map_result;
 
@@ -86,8 +89,22 @@ static isl_rows *isl_rows_read_from_str(isl_ctx *context, const char *text) {
   OPERATION(prefix "isDisjoint", A, A, isl_bool, isl_##A##_is_disjoint(a, b)) \
   OPERATION(prefix "union.coalesce", A, A, isl_##A, isl_##A##_coalesce(isl_##A##_union(TAKE(a), TAKE(b)))) \
   OPERATION(prefix "union.simpleHull", A, A, isl_##A, isl_##A##_simple_hull(isl_##A##_union(TAKE(a), TAKE(b)))) \
+  OPERATION(prefix "toString", A, A, isl_bool, was_printed(isl_##A##_to_str(a))) \
+  BINARY(prefix "intersectParameters", A, set, intersect_params)         \
+  BINARY(prefix "gistParameters", A, set, gist_params)                   \
+  UNARY(prefix "projectOutParameters", A, A, project_out_all_params)     \
   UNARY(prefix "lexMin", A, A, lexmin)                                   \
   UNARY(prefix "lexMax", A, A, lexmax)
+
+static isl_bool was_printed(char *text) {
+  free(text);
+  return isl_bool_true;
+}
+
+static isl_stat drop_point(isl_point *point, void *unused) {
+  isl_point_free(point);
+  return isl_stat_ok;
+}
 
 static char *perform(const char *operation, const char *first, const char *second) {
   SHARED("set.", union_set)
@@ -106,6 +123,39 @@ static char *perform(const char *operation, const char *first, const char *secon
   BINARY("relation.rangeProduct", union_map, union_map, range_product)
   BINARY("relation.intersectDomain", union_map, union_set, intersect_domain)
   OPERATION("relation.isSingleValued", union_map, union_map, isl_bool, isl_union_map_is_single_valued(a))
+  OPERATION("relation.isInjective", union_map, union_map, isl_bool, isl_union_map_is_injective(a))
+  OPERATION("set.sample", union_set, union_set, isl_basic_set, isl_union_set_sample(TAKE(a)))
+  OPERATION("set.points", union_set, union_set, isl_bool, isl_union_set_foreach_point(a, drop_point, NULL) < 0 ? -1 : 1)
+  UNARY("set.universe", union_set, union_set, universe)
+  UNARY("set.unwrap", union_set, union_map, unwrap)
+  UNARY("relation.rangeMap", union_map, union_map, range_map)
+  UNARY("relation.rangeFactorDomain", union_map, union_map, range_factor_domain)
+  UNARY("relation.rangeFactorRange", union_map, union_map, range_factor_range)
+  UNARY("relation.curry", union_map, union_map, curry)
+  UNARY("relation.uncurry", union_map, union_map, uncurry)
+  BINARY("relation.flatRangeProduct", union_map, union_map, flat_range_product)
+  BINARY("relation.intersectRange", union_map, union_set, intersect_range)
+  BINARY("relation.subtractDomain", union_map, union_set, subtract_domain)
+  BINARY("relation.subtractRange", union_map, union_set, subtract_range)
+  BINARY("relation.gistDomain", union_map, union_set, gist_domain)
+  UNARY("one.removeRedundant", set, set, remove_redundancies)
+  UNARY("one.makeDisjoint", set, set, make_disjoint)
+  BINARY("one.product", set, set, product)
+  OPERATION("one.projectOut", set, set, isl_set, isl_set_compute_divs(isl_set_project_out(TAKE(a), isl_dim_set, 0, 1)))
+  OPERATION("affine.lexMin", map, map, isl_pw_multi_aff, isl_map_lexmin_pw_multi_aff(TAKE(a)))
+  OPERATION("affine.isEqual", pw_aff, pw_aff, isl_bool, isl_pw_aff_is_equal(a, b))
+  OPERATION("affine.toRelation", pw_aff, pw_aff, isl_map, isl_map_from_pw_aff(TAKE(a)))
+  OPERATION("affine.floorDiv", pw_aff, val, isl_pw_aff, isl_pw_aff_floor(isl_pw_aff_scale_down_val(TAKE(a), TAKE(b))))
+  BINARY("affine.mod", pw_aff, val, mod_val)
+  BINARY("affine.add", pw_aff, pw_aff, add)
+  BINARY("affine.min", pw_aff, pw_aff, min)
+  BINARY("affine.gist", pw_aff, set, gist)
+  BINARY("affine.intersectDomain", pw_aff, set, intersect_domain)
+  BINARY("affine.pullback", pw_aff, pw_multi_aff, pullback_pw_multi_aff)
+  UNARY("affine.coalesce", pw_aff, pw_aff, coalesce)
+  UNARY("affine.domain", pw_aff, set, domain)
+  UNARY("affine.zeroSet", pw_aff, set, zero_set)
+  UNARY("affine.nonNegativeSet", pw_aff, set, nonneg_set)
   /* isl leaves existential variables in a projection until it must remove them; we remove them at once. */
   OPERATION("range.explicit", map, map, isl_set, isl_set_compute_divs(isl_map_range(TAKE(a))))
   OPERATION("range.complement", map, map, isl_set, isl_set_complement(isl_map_range(TAKE(a))))

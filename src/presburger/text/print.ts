@@ -1,7 +1,7 @@
 /** Writing sets, relations and functions in isl's notation. */
 import type { BasicSet } from "../basic-set.ts";
 import type { Floor } from "../floors.ts";
-import { abs, mod, neg, sub } from "../int.ts";
+import { abs, type Int, mod, neg, sub } from "../int.ts";
 import { lastVariable, negateRow, type Row, scaleRow } from "../row.ts";
 import { type Space, Tuple } from "../space.ts";
 import type { RawDisjunction, RawFunction } from "./read.ts";
@@ -20,16 +20,17 @@ function braces(parameters: readonly string[], clauses: readonly string[]): stri
 
 /** A distinct name for each of the space's variables. */
 function variableNames({ parameters, input, output }: Space): string[] {
-  const names = new Set(parameters);
-  const wanted = [
-    ...input.labels.map((label, i) => label ?? `i${i}`),
-    ...output.labels.map((label, i) => label ?? `${input === Tuple.none ? "i" : "o"}${i}`),
-  ];
-  for (let name of wanted) {
-    while (names.has(name)) name += "'";
-    names.add(name);
-  }
-  return [...names];
+  const names = parameters.slice();
+  const add = (labels: Tuple["labels"], letter: string): void => {
+    for (let i = 0; i < labels.length; i++) {
+      let name = labels[i] ?? letter + i;
+      while (names.includes(name)) name += "'";
+      names.push(name);
+    }
+  };
+  add(input.labels, "i");
+  add(output.labels, input === Tuple.none ? "i" : "o");
+  return names;
 }
 
 function tupleText({ name = "", nested }: Tuple, entries: readonly string[]): string {
@@ -68,7 +69,8 @@ function disjunctionClauses({ space, pieces }: RawDisjunction): string[] {
       shown.push(row);
     }
     const head = headText(space, entries);
-    byHead.set(head, [...(byHead.get(head) ?? []), conditionTexts(piece, names, shown)]);
+    const conditions = conditionTexts(piece, names, shown);
+    if (byHead.get(head)?.push(conditions) === undefined) byHead.set(head, [conditions]);
   }
   return [...byHead].map(([head, alternatives]) => clauseText(head, alternatives));
 }
@@ -96,37 +98,29 @@ function operandText(row: Row, names: readonly string[]): string {
 
 /** The variables in order, then the constant; a positive term leads if there is one. */
 function formText(row: Row, names: readonly string[]): string {
-  const terms = row.flatMap((entry, i) => {
-    if (entry === 0 || i === 0) return [];
-    const name = names[i - 1];
-    return [
-      {
-        negative: entry < 0,
-        text: abs(entry) === 1 ? name : `${abs(entry)}${name.startsWith("floor(") ? "*" : ""}${name}`,
-      },
-    ];
-  });
-  if (row[0] !== 0 || terms.length === 0) terms.push({ negative: row[0] < 0, text: String(abs(row[0])) });
-  terms.unshift(
-    ...terms.splice(
-      Math.max(
-        0,
-        terms.findIndex(({ negative }) => !negative),
-      ),
-      1,
-    ),
-  );
-  return terms
-    .map(({ negative, text }, i) => (i === 0 ? `${negative ? "-" : ""}${text}` : ` ${negative ? "-" : "+"} ${text}`))
-    .join("");
+  let lead = "";
+  let rest = "";
+  for (let at = 1; at <= row.length; at++) {
+    const i = at % row.length;
+    if (row[i] === 0) continue;
+    const term = i === 0 ? String(abs(row[0])) : termText(abs(row[i]), names[i - 1]);
+    if (row[i] > 0 && lead === "") lead = term;
+    else rest += (row[i] > 0 ? " + " : " - ") + term;
+  }
+  return lead !== "" ? lead + rest : rest === "" ? "0" : `-${rest.slice(" - ".length)}`;
+}
+
+function termText(size: Int, name: string): string {
+  return size === 1 ? name : `${size}${name.startsWith("floor(") ? "*" : ""}${name}`;
 }
 
 /** A constraint as `subject` against `bound`, where the subject is the term of its last variable. */
-function isolate(row: Row, names: readonly string[]): { subject: string; bound: Row; lower: boolean } {
+function isolate(row: Row, names: readonly string[]): { subject: string; bound: Int[]; lower: boolean } {
   const index = lastVariable(row) + 1;
   const lower = row[index] > 0;
-  const subject = formText(scaleRow(row, 0).with(index, abs(row[index])), names);
-  return { subject, bound: scaleRow(row.with(index, 0), lower ? -1 : 1), lower };
+  const bound = scaleRow(row, lower ? -1 : 1);
+  bound[index] = 0;
+  return { subject: termText(abs(row[index]), names[index - 1]), bound, lower };
 }
 
 function equalityText(row: Row, piece: BasicSet, names: readonly string[]): string {
@@ -154,7 +148,8 @@ function conditionTexts(piece: BasicSet, variables: readonly string[], shown: re
     .map((row) => {
       const { subject, bound, lower } = isolate(row, names);
       const strict = bound[0] === (lower ? 1 : -1) && lastVariable(bound) >= 0;
-      return { subject, lower, equal: strict ? "" : "=", text: formText(strict ? bound.with(0, 0) : bound, names) };
+      if (strict) bound[0] = 0;
+      return { subject, lower, equal: strict ? "" : "=", text: formText(bound, names) };
     });
   for (let first = bounds.shift(); first !== undefined; first = bounds.shift()) {
     const { subject, lower, equal, text } = first;
