@@ -1,6 +1,7 @@
 /** What straight-line code asks of a processor's ports on each iteration of its loop, whatever the sizes. */
 import { countersMovedBy, lockstepOf, type Piece, strideAlong } from "../plan/piece.ts";
 import type { NominalAddress, OperationProfile } from "../plan/profile.ts";
+import { commonGuardOf } from "../plan/skipping.ts";
 import type { Load, Operation, ScopArray, Store } from "../scop/model.ts";
 import { accessesMemory, mayWriteErrno } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
@@ -8,6 +9,7 @@ import { carried } from "../vector/recipes/carried.ts";
 import { contiguous, directRecipe, gathered, isStrided } from "../vector/recipes/direct.ts";
 import { seemsPromotable } from "../vector/recipes/promoted.ts";
 import { laneShape, type Motion, type Recipe, registersOf, rereads } from "../vector/recipes/recipe.ts";
+import { recordRecipes } from "../vector/recipes/records.ts";
 import { sliding } from "../vector/recipes/sliding.ts";
 import { CHUNK_BYTES, transposed } from "../vector/recipes/transposed.ts";
 import type { Proved } from "../vector/vectorise.ts";
@@ -64,6 +66,8 @@ export interface BodyPrice {
   readonly once: number;
   /** The branches on data that an iteration takes. */
   readonly branches: number;
+  /** The lanes of which any one can call for the conditional work. */
+  readonly deciders: number;
   readonly walkers: readonly Walker[];
   /** The lanes that an iteration loads or stores one by one. */
   readonly gathered: number;
@@ -100,10 +104,12 @@ class BodyPricer implements BodyPrice {
   branches = 0;
   gathered = 0;
   readonly transposed = { lanes: 0, block: 1 };
+  deciders = 1;
   private readonly outside = new Ports();
   private readonly seen = new Set<number>();
   private readonly touched = new Map<ScopArray, Set<number>>();
   private readonly motions = new Map<ScopArray, Placed[]>();
+  private readonly records = new Map<readonly Placed[], Map<Placed, Recipe>>();
 
   constructor(
     private readonly body: Body,
@@ -165,12 +171,23 @@ class BodyPricer implements BodyPrice {
     return item.times * (places.size - before);
   }
 
+  private inRecords(peers: readonly Placed[]): Map<Placed, Recipe> {
+    const { machine, isSource } = this.author;
+    const known = this.records.get(peers);
+    if (known !== undefined) return known;
+    const isField = ({ operation, shape }: Placed): boolean =>
+      !isSource && operation.access.array.kind === "memory" && isStrided(shape, machine);
+    const recipes = recordRecipes(peers.filter(isField), machine);
+    this.records.set(peers, recipes);
+    return recipes;
+  }
+
   private recipeOf(motion: Placed, peers: readonly Placed[]): Recipe {
     const { machine, isSource, proved } = this.author;
     const { shape, item, operation } = motion;
     if (shape.width === 1) return contiguous;
-    const direct = directRecipe(shape, machine);
-    if (!isStrided(shape, machine)) return direct;
+    if (!isStrided(shape, machine)) return directRecipe(shape, machine);
+    const direct = this.inRecords(peers).get(motion) ?? directRecipe(shape, machine);
     if (this.body.lanes?.column === this.body.column) {
       // LLVM does not store a group with gaps whole.
       const hasGaps = shape.isStore && peers.filter((peer) => peer.shape.isStore).length * shape.size < shape.stride;
@@ -189,7 +206,7 @@ class BodyPricer implements BodyPrice {
     const copies = this.freshCopies(motion);
     if (copies === 0 || (isSource && array.kind === "private" && array.extents.length === 0)) return;
     const isPromoted = seemsPromotable(motion, peers);
-    const ports = isPromoted ? this.outside : this.portsFor(profile);
+    const ports = isPromoted ? this.outside : this.portsFor(piece, profile);
     const recipe = this.recipeOf(motion, peers);
     const { accesses, shuffles } = recipe.cost(shape, machine);
     if (recipe === gathered && !isPromoted) this.gathered += copies * shape.width;
@@ -204,7 +221,7 @@ class BodyPricer implements BodyPrice {
     if (isSource && machine.isLastOptimiser) this.always.stalls += copies * UNOPTIMISED_ACCESS_CYCLES;
     if (isSource && piece.statement.isStraightened) this.always.stalls += copies * BENT_ACCESS_CYCLES;
     if (isPromoted && motion.isGuarded) this.always.arithmetic += CHOICE_CYCLES * copies * registersOf(shape, machine);
-    else if (shape.isMasked) {
+    else if (shape.isMasked && !recipe.takesMasks) {
       const hasMasks = shape.width > 1 && recipe === contiguous && shape.size * 8 >= machine.maskedBits;
       if (hasMasks) ports.stalls += copies * accesses * (machine.maskedBits > 8 ? 1 : NATIVE_MASK_CYCLES);
       else if (shape.width === 1) this.branches += copies;
@@ -216,8 +233,14 @@ class BodyPricer implements BodyPrice {
       this.walkers.push({ piece, operation, address, copies, width: shape.width });
   }
 
-  /** Scalar code branches around what it does not need. Vector code does it all, but for calls. */
-  private portsFor({ isConditional, operation }: OperationProfile): Ports {
+  /** Scalar code branches around what it does not need. Vector code does it all, but for calls and long statements. */
+  private portsFor({ statement }: Piece, { isConditional, operation }: OperationProfile): Ports {
+    const { lanes } = this.body;
+    if (isConditional && lanes && !this.author.isSource && commonGuardOf(statement)) {
+      this.deciders = lanes.size;
+      this.branches ||= 1;
+      return this.conditional;
+    }
     const branches = this.author.isSource ? this.body.lanes === undefined : mayWriteErrno(operation);
     return isConditional && branches ? this.conditional : this.always;
   }
@@ -246,7 +269,8 @@ class BodyPricer implements BodyPrice {
         cycles =
           cost.vector === undefined ? lanes.size * (cost.scalar + 1) : cost.vector * registers + (cost.perVector ?? 0);
       }
-      (moves[at] ? this.portsFor(profile) : this.outside).arithmetic += cycles * times * (counters & inJam ? rows : 1);
+      (moves[at] ? this.portsFor(piece, profile) : this.outside).arithmetic +=
+        cycles * times * (counters & inJam ? rows : 1);
     }
   }
 }

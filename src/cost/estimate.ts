@@ -127,8 +127,11 @@ export class Estimate {
     if (plan.kind === "sequence")
       return plan.children.reduce((sum, child) => sum + this.withTraffic(child, data, worstScatter), 0);
     const { l1Bytes, l2Bytes } = this.pricer.author.machine;
+    const { density } = this.sizes;
     const into = (bytes: number, { sure, limit }: typeof USABLE.l1): number =>
-      data <= sure * bytes ? 0 : this.traffic.into({ sure: sure * bytes, limit: limit * bytes, worstScatter }, plan);
+      data <= sure * bytes
+        ? 0
+        : this.traffic.into({ sure: sure * bytes, limit: limit * bytes, worstScatter, density }, plan);
     const [computing, refilling] = [this.working(plan), into(l1Bytes, USABLE.l1) / RATES.l2];
     const working = this.isSource ? overlapped(computing, refilling) : computing + refilling;
     const cached = Math.min(1, L3_BYTES / data);
@@ -215,8 +218,11 @@ export class Estimate {
   }
 
   /** One iteration, by its ports and branches. */
-  private issued({ always, conditional, branches, gathered }: BodyPrice, { isEntered, isEdge }: Context): number {
-    const density = isEntered ? 1 : this.sizes.density;
+  private issued(
+    { always, conditional, branches, gathered, deciders }: BodyPrice,
+    { isEntered, isEdge }: Context,
+  ): number {
+    const density = isEntered ? 1 : 1 - (1 - this.sizes.density) ** deciders;
     // A predictor learns about half of what a coin would get wrong.
     const mispredicted = (branches * density * (1 - density)) / 2;
     const masked = isEdge ? gathered : 0;

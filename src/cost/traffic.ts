@@ -5,6 +5,7 @@
 import type { Piece } from "../plan/piece.ts";
 import { depthOf, type LoopPlan, leavesOf, type Plan } from "../plan/plan.ts";
 import { type NominalAddress, type Profile, stridesAt } from "../plan/profile.ts";
+import { commonGuardOf } from "../plan/skipping.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import type { Access, ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
@@ -79,6 +80,8 @@ export function extentAt(loop: LoopPlan, sizes: Sizes): number {
 export interface Cache {
   readonly sure: number;
   readonly limit: number;
+  /** The share of their accesses that statements make which are skipped whole. */
+  readonly density: number;
   /** The cost of a line that is fetched on demand, against one that is streamed. */
   readonly worstScatter: number;
 }
@@ -192,8 +195,9 @@ export class Traffic {
   /** What a loop that keeps its lines loads, weighted up where it fetches them in many short runs. */
   private streamed(cache: Cache, { outside, inside }: LoopPlan, isCounted: (array: ScopArray) => boolean): number {
     return this.overArrays(outside, isCounted, (all, { access, isWritten, isGuarded }, position, at) => {
-      const { steps, packed } = outside[position];
-      const bytes = bytesOf(all) * (isWritten ? WRITING : 1) * (isGuarded ? this.guarded : 1);
+      const { steps, packed, statement } = outside[position];
+      const share = isGuarded ? (commonGuardOf(statement) ? cache.density : this.guarded) : 1;
+      const bytes = bytesOf(all) * (isWritten ? WRITING : 1) * share;
       if (access.array.kind === "private") return FRESH_MEMORY * bytes;
       // Panels and the blocks of a recurrence cut rows short on purpose, and the work on them hides the wait.
       const isBlocked = steps.some(({ role }) => role.kind === "panel" || (role.kind === "tile" && !role.parallel));

@@ -1,22 +1,27 @@
-/** Loops that do nothing unless a condition on data holds which does not change while they run. */
+/** Statements that do nothing unless a condition on data holds, and loops in which that condition does not change. */
+import { isMarked } from "../scop/irregular/markers.ts";
 import type { Operation, ScopArray, Statement } from "../scop/model.ts";
 import { conjunctsOf, effectsOf, neededBy } from "../scop/operations.ts";
 import { countersMovedBy, lockstepOf, type Piece, sharedCount } from "./piece.ts";
 import type { LoopPlan } from "./plan.ts";
 import type { OperationProfile } from "./profile.ts";
 
-function fixedGuard(piece: Piece, written: ReadonlySet<ScopArray>): OperationProfile | undefined {
-  const { statement, profile, counters } = piece;
-  const [first, ...others] = effectsOf(statement).map((effect) => {
+/** The conditions that each effect of a statement needs, the strongest first. */
+function guardsOfAll(statement: Statement): Operation[] {
+  const [first = [], ...others] = effectsOf(statement).map((effect) => {
     const guard = "guard" in effect ? effect.guard : undefined;
     return guard ? conjunctsOf(guard) : [];
   });
+  return first.filter((guard) => others.every((guards) => guards.includes(guard)));
+}
+
+function fixedGuard(piece: Piece, written: ReadonlySet<ScopArray>): OperationProfile | undefined {
+  const { statement, profile, counters } = piece;
   const own = sharedCount(piece) + 1;
   const moving = counters.reduce((bits, row, c) => (row.slice(own).some(Boolean) ? bits | (1 << c) : bits), 0);
   const mayRunEarly = (step: Operation): boolean =>
     step.kind === "load" ? !written.has(step.access.array) : step.kind !== "compute" || step.speculatable;
-  return (first ?? [])
-    .filter((guard) => others.every((guards) => guards.includes(guard)))
+  return guardsOfAll(statement)
     .flatMap((guard) => profile.operations.find(({ operation }) => operation === guard) ?? [])
     .find(
       (guard) =>
@@ -74,4 +79,22 @@ export function skippingOf({ outside }: LoopPlan): Skipping | undefined {
     byLane,
     assumed: values.size === 1 && !byRow && !byLane ? new Set(guards.values()) : undefined,
   };
+}
+
+/** So many operations take longer than a test of the mask, and its share of mispredictions. */
+const LEAST_SKIPPED = 32;
+
+const commonGuards = new WeakMap<Statement, Operation | undefined>();
+
+/** A guard of all that a long statement does. Its lanes branch around it when that holds in none of them. */
+export function commonGuardOf(statement: Statement): Operation | undefined {
+  if (!commonGuards.has(statement)) {
+    const { operations } = statement;
+    // The test that ends a loop on data has to be made whatever its guard.
+    const guards = operations.some((step) => isMarked(step, "while")) ? [] : guardsOfAll(statement);
+    const spares = (guard: Operation): boolean =>
+      operations.length - neededBy(operations, [guard]).length >= LEAST_SKIPPED;
+    commonGuards.set(statement, guards.find(spares));
+  }
+  return commonGuards.get(statement);
 }

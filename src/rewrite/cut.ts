@@ -58,8 +58,12 @@ function cutAt(
   const early = neededBy(operations, values);
   if (!early.every((operation) => mayGoFirst(scop, statement, operation))) return undefined;
   const arrays = values.map(({ type }, at) => expanded(`${name}_term${at || ""}`, type, loops.length));
+  // Under the guard of its work, the first statement can still be skipped whole.
+  const guard = values
+    .map((value) => ("guard" in value ? value.guard : undefined))
+    .reduce((a, b) => (a === b ? a : undefined));
   const stores = values.map(
-    (value, at): Operation => ({ kind: "store", access: ownCopy(arrays[at], statement), value }),
+    (value, at): Operation => ({ kind: "store", access: ownCopy(arrays[at], statement), value, guard }),
   );
   const loads = new Map<Operation, Operation>(
     values.map((value, at) => [value, { kind: "load", type: value.type, access: ownCopy(arrays[at], statement) }]),

@@ -25,8 +25,8 @@ import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
 import { type SimplifyCFGOptions, simplifyCFG } from "./simplifycfg.ts";
 import { replaceAggregates } from "./sroa.ts";
+import { detailLoops } from "./unrolling/details.ts";
 import { peelSpentVariables } from "./unrolling/first-iterations.ts";
-import { loopsOverLocalArrays } from "./unrolling/local-arrays.ts";
 import { periodicLoops } from "./unrolling/periods.ts";
 import { shortLoops } from "./unrolling/short-loops.ts";
 import { unrollLoops } from "./unrolling/unroll.ts";
@@ -52,7 +52,7 @@ export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = n
   try {
     tidy(fn, inliner, false);
     if (promoteCallbacks(fn, (callee) => summarise(callee, summaries) !== null) > 0) tidy(fn, inliner, false);
-    if (unrollLoops(fn, loopsOverLocalArrays(fn)) > 0) {
+    if (hasLoop(fn) && unrollLoops(fn, detailLoops(fn)) > 0) {
       simplify(fn, new DominatorTree(fn));
       tidy(fn, inliner, false);
     }

@@ -6,7 +6,7 @@ import { atLane, LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
 import { isBuffer, type Location } from "./locations.ts";
 import { type DirectRecipe, directRecipe } from "./recipes/direct.ts";
-import { laneShape, rereads } from "./recipes/recipe.ts";
+import { type LaneShape, laneShape, rereads } from "./recipes/recipe.ts";
 
 const CACHE_LINE = 64;
 
@@ -105,11 +105,15 @@ export class MemoryAccess {
       builder.intrinsic("prefetch", [start.type], [builder.gep(i8, start, [offset]), forReading, keepClose, data]);
   }
 
-  private recipe(isStore: boolean, mask: Value | undefined): DirectRecipe {
+  shape(isStore: boolean, mask: Value | undefined): LaneShape {
     const { emitter, type, width } = this;
     const shape = laneShape(type, emitter.sizeOf(type), width, this.stride);
     const isReread = isStore && rereads(this.location.instance.piece.statement, this.location.access);
-    return directRecipe({ ...shape, isStore, isMasked: mask !== undefined, isReread }, emitter.machine);
+    return { ...shape, isStore, isMasked: mask !== undefined, isReread };
+  }
+
+  private recipe(isStore: boolean, mask: Value | undefined): DirectRecipe {
+    return directRecipe(this.shape(isStore, mask), this.emitter.machine);
   }
 
   loadLanes(mask: Value | undefined): Value {

@@ -5,18 +5,21 @@
 
 import { type AllocaInst, constNumber, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
 import type { Instance, Lanes, StraightLine } from "../lower/nest.ts";
+import { commonGuardOf } from "../plan/skipping.ts";
 import { connective } from "../schedule/ast/expressions.ts";
 import type { AstCondition } from "../schedule/ast/nodes.ts";
 import { doesErrnoOrderMatter, errnoSetBy } from "../scop/flow/screen.ts";
 import { markerOf } from "../scop/irregular/markers.ts";
 import type { Compute, Load, Operation, Store } from "../scop/model.ts";
-import { effectsOf, inputsOf, neededBy } from "../scop/operations.ts";
+import { accessesMemory, effectsOf, inputsOf, neededBy } from "../scop/operations.ts";
 import { involves, polynomialKey } from "../scop/polynomial.ts";
 import { Arithmetic } from "./arithmetic.ts";
 import { LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
+import { Fields } from "./fields.ts";
 import { areAlike, areApart, isBuffer, type Location, mayCoincide } from "./locations.ts";
 import { MemoryAccess } from "./memory.ts";
+import { maySurvive, withSurvivors } from "./survivors.ts";
 
 export interface LoopContext {
   /** The stack slot that stands in for a location during the enclosing loops, if one does. */
@@ -47,6 +50,7 @@ export class StraightLineEmitter {
   private readonly history: { location: Location; value: Value }[] = [];
   private values = new Map<Operation, Value>();
   private isSpeculated = false;
+  private fields: Fields | undefined;
 
   constructor(
     private readonly emitter: Emitter,
@@ -76,7 +80,7 @@ export class StraightLineEmitter {
   }
 
   /** For code in a block that may be skipped, whose values later code cannot use. */
-  private unshared(make: () => Value): Value {
+  private unshared<T>(make: () => T): T {
     const known = this.computed.size;
     const value = make();
     if (this.computed.size > known) for (const key of [...this.computed.keys()].slice(known)) this.computed.delete(key);
@@ -104,31 +108,82 @@ export class StraightLineEmitter {
     return lanes && this.once("any", [lanes], () => this.emitter.indices.anyLane(lanes));
   }
 
-  run({ instances }: StraightLine): void {
+  /** Without `maySkip`, every instance runs, so that `lastAt` can tell of its accesses. */
+  run({ instances }: StraightLine, maySkip = true): void {
     const { emitter, mask } = this;
     const emitAll = (): void => {
-      for (const instance of instances) {
-        const operations = liveOperations(instance);
+      const live = instances.map(liveOperations);
+      this.fields = this.lanes && this.fieldsOf(instances, live);
+      for (const [at, instance] of instances.entries()) {
+        const operations = live[at];
         this.values = new Map();
         this.isSpeculated =
           mask !== undefined ||
           operations.some((operation) => operation.kind === "select" || ("guard" in operation && operation.guard));
-        for (const operation of operations)
-          if (operation.kind === "store") this.store(instance, operation);
-          else this.valueOf(instance, operation);
+        const emit = (): void => {
+          for (const operation of operations)
+            if (operation.kind === "store") this.store(instance, operation);
+            else this.valueOf(instance, operation);
+        };
+        const guard = this.lanes && maySkip ? commonGuardOf(instance.piece.statement) : undefined;
+        if (guard === undefined || this.context.assumed?.has(guard)) emit();
+        else this.skippable(instance, operations, guard, emit);
       }
+      this.fields?.flush();
     };
     if (mask && this.lanes?.active.length) emitter.branch(emitter.indices.anyLane(mask), emitAll);
     else emitAll();
   }
 
-  /** Whether a condition of an instance holds in any lane. Part of a guard may be poison where the rest is false. */
-  holdsAnywhere(instance: Instance, condition: Operation): Value {
+  /** Runs an instance only if the guard of all its effects holds in some lane. */
+  private skippable(instance: Instance, operations: readonly Operation[], guard: Operation, emit: () => void): void {
+    const { emitter, context, width } = this;
+    const holds = this.frozen(instance, guard);
+    const [isWanted, lanes] = [this.anywhere(holds) ?? holds, this.varies(holds) && this.within(this.mask, holds)];
+    this.fields?.flush();
+    const before = new Set(this.contents);
+    const together = (): void => {
+      emit();
+      this.fields?.flush();
+    };
+    const alone = (lane: Instance): void =>
+      new StraightLineEmitter(emitter, { ...context, assumed: new Set([guard]) }, undefined).run({
+        kind: "straight",
+        instances: [lane],
+      });
+    const isInSlot = (location: Location): boolean => context.slotOf(location) !== undefined;
+    const run = (): void =>
+      lanes && maySurvive(emitter, instance, operations, width, isInSlot)
+        ? withSurvivors(emitter, instance, lanes, width, alone, together)
+        : together();
+    this.unshared(() => emitter.branch(isWanted, run));
+    this.contents = this.contents.filter((entry) => before.has(entry));
+    this.fields?.forget();
+  }
+
+  private fieldsOf(instances: readonly Instance[], live: readonly Operation[][]): Fields {
+    const { emitter, context, width } = this;
+    const accesses = instances.flatMap((instance, at) =>
+      live[at].filter(accessesMemory).flatMap((operation) => {
+        const location = emitter.locator.locate(instance, operation.access, width);
+        return context.slotOf(location) === undefined ? { instance, operation, location } : [];
+      }),
+    );
+    return new Fields(emitter, (guard, emit) => this.storing(guard, emit), accesses);
+  }
+
+  /** Part of a guard may be poison where the rest is false. */
+  private frozen(instance: Instance, condition: Operation): Value {
     this.values = new Map();
     this.isSpeculated = true;
     const value = this.valueOf(instance, condition);
-    const frozen = this.once("freeze", [value], () => this.emitter.builder.freeze(value));
-    return this.anywhere(frozen) ?? frozen;
+    return this.once("freeze", [value], () => this.emitter.builder.freeze(value));
+  }
+
+  /** Whether a condition of an instance holds in any lane. */
+  holdsAnywhere(instance: Instance, condition: Operation): Value {
+    const value = this.frozen(instance, condition);
+    return this.anywhere(value) ?? value;
   }
 
   private guardOf(instance: Instance, guard: Operation | undefined): Value | undefined {
@@ -191,6 +246,8 @@ export class StraightLineEmitter {
         if (instruction.parent?.parent === emitter.builder.fn)
           emitter.builder.debugLoc = instruction.debugLoc ?? emitter.builder.debugLoc;
         const marker = markerOf(instruction);
+        // A marker may leave the line.
+        if (marker !== undefined) this.fields?.flush();
         const lanes = (): Value | undefined => (this.lanes ? this.within(this.mask, guard) : guard);
         if (marker !== undefined)
           return emitter.divergence.mark(marker, {
@@ -226,13 +283,24 @@ export class StraightLineEmitter {
     return `${place} ${[pointer, guard].map((value) => value && indices.identify(value))}`;
   }
 
+  private held(location: Location, guard: Value | undefined): Value | undefined {
+    const keys = [this.keyOf(location, undefined), this.keyOf(location, guard)];
+    return this.contents.find((entry) => entry.location.owner === location.owner && keys.includes(entry.key))?.value;
+  }
+
   private load(instance: Instance, { access, guard: condition }: Load): Value {
     const location = this.emitter.locator.locate(instance, access, this.width);
     const guard = this.guardOf(instance, condition);
-    const keys = [this.keyOf(location, undefined), this.keyOf(location, guard)];
-    const known = this.contents.find((entry) => entry.location.owner === location.owner && keys.includes(entry.key));
-    const value = known?.value ?? this.read(location, guard);
-    if (known === undefined) this.contents.push({ location, key: keys[1], value });
+    const note = (place: Location, value: Value): Value => {
+      this.contents.push({ location: place, key: this.keyOf(place, guard), value });
+      return value;
+    };
+    if (this.fields && this.held(location, guard) === undefined) {
+      const mask = (): Value | undefined => this.within(this.mask, guard);
+      for (const [field, value] of this.fields.load(location, (first) => this.memory(first), mask))
+        if (this.held(field, guard) === undefined) note(field, value);
+    }
+    const value = this.held(location, guard) ?? note(location, this.read(location, guard));
     if (guard === undefined) this.history.push({ location, value });
     return value;
   }
@@ -296,13 +364,20 @@ export class StraightLineEmitter {
       return;
     }
     const memory = this.memory(location);
-    const isScalar = memory.isUniform && !this.varies(value);
-    const [stored, mask] = isScalar
-      ? [value]
-      : [this.spread(value), this.within(this.mask, this.varies(guard) ? guard : undefined)];
-    const write = (): void => (isScalar ? memory.storeOne(stored) : memory.storeLanes(stored, mask));
+    if (memory.isUniform && !this.varies(value)) {
+      this.fields?.before(location);
+      this.storing(guard, () => memory.storeOne(value));
+      return;
+    }
+    const store = { location, value: this.spread(value), guard, pointer: this.pointerOf(location), memory };
+    if (!this.fields?.store(store)) this.storing(guard, (mask) => memory.storeLanes(store.value, mask));
+  }
+
+  /** Runs `emit` unless the guard holds in no lane, with the mask of those that store. */
+  private storing(guard: Value | undefined, emit: (mask: Value | undefined) => void): void {
+    const mask = this.within(this.mask, this.varies(guard) ? guard : undefined);
     const wanted = this.anywhere(guard);
-    if (wanted) emitter.branch(wanted, write);
-    else write();
+    if (wanted) this.emitter.branch(wanted, () => emit(mask));
+    else emit(mask);
   }
 }

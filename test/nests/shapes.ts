@@ -673,6 +673,25 @@ function wideTable(w: Writer): Line[] {
   return [w.loop({ size: `${width}` }, column)];
 }
 
+/** Each iteration has a record of its own, and works on its fields in any order. */
+function records(w: Writer): Line[] {
+  const { random } = w;
+  const size = random.pick([2, 3, 4, 5, 8, 9]);
+  const [target, source] = [w.array(2, 0, w.type), w.array(2, 0.2, w.type)];
+  return w.loops([{ size: "n" }, { size: "m" }], (i, j) => {
+    const field = (array, at = random.between(0, size - 1)) => array.at(i, { text: `${size} * ${j.text} + ${at}` });
+    const [declaration, shared] = w.scalar(w.value(w.type, field(source), field(source)));
+    const fields = random.shuffled(Array.from({ length: size }, (_, at) => at)).slice(random.pick([0, 0, 1]));
+    const stores = fields.map((at) =>
+      w.assign(field(target, at), shared, field(random.pick([source, source, target]))),
+    );
+    const body = [declaration, ...stores];
+    return random.chance(0.4)
+      ? [{ ...line("if ($0)", comparison(random, w.element(), w.operand())), body, once: "" }]
+      : body;
+  });
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -704,6 +723,7 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [2, fixedElement],
   [1, unwrittenLocal],
   [2.5, earlyExit],
+  [1.5, records],
   [0.3, farCopy],
   [0.5, wideTable],
 ];

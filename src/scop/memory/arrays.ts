@@ -3,7 +3,7 @@ import type { Instruction, Value } from "../../ir/index.ts";
 import { splitIntoCases } from "../algebra/cases.ts";
 import { type Delinearisation, delinearise } from "../algebra/delinearise.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
-import { content, floorDivide, gcd, modulo, plus, shrink, withoutConstant } from "../algebra/terms.ts";
+import { content, equal, floorDivide, gcd, modulo, plus, shrink, withoutConstant } from "../algebra/terms.ts";
 import { constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
@@ -147,8 +147,27 @@ export class Arrays {
         );
         clusters = [...clusters.filter((cluster) => !touched.includes(cluster)), [...touched.flat(), site]];
       }
-      for (const cluster of clusters) add(sites.filter((site) => cluster.includes(site)));
+      for (const cluster of clusters)
+        for (const plane of this.planesOf(sites.filter((site) => cluster.includes(site)))) add(plane);
     }
+  }
+
+  /**
+   * A single loop that stores to several planes of one array, as `a[i]` and `a[plane + i]`, has no strides from which to
+   * tell how far apart those are. So each is taken for an array of its own.
+   */
+  private planesOf(sites: readonly AccessSite[]): (readonly AccessSite[])[] {
+    const { symbols } = this.context;
+    const offsets = sites.map(({ offset }) => offset);
+    if (symbols.countersIn(...offsets).length !== 1 || offsets.some((offset) => symbols.hasData(offset)))
+      return [sites];
+    if (!sites.every(({ domain }) => symbols.countersIn(...domain.flat()).length === 1)) return [sites];
+    const moving = offsets.map((offset) => symbols.separate(offset).moving);
+    const planes = groupBy(sites, ({ offset }) => polynomialKey(withoutConstant(offset)));
+    const written = planes.filter((plane) => plane.some(({ isWrite }) => isWrite));
+    return written.length > 1 && moving.every((part) => equal(part, moving[0]) && symbols.isAffine(part))
+      ? planes
+      : [sites];
   }
 
   /** The entries of a table may be structs with several pointers, each of which leads to an array. */

@@ -102,7 +102,7 @@ export class Carrier {
       const fetch = (): Value => new StraightLineEmitter(emitter, context, run.lanes).memory(load).loadOne(open);
       body.know(load, shift === 0 ? carried : builder.insertElement(carried, fetch(), open));
     }
-    body.run(run);
+    body.run(run, carries.length === 0);
     for (const [at, { source, shift }] of carries.entries()) {
       const lanes = sequence(-shift, source.width).map((lane) => (lane < source.width ? lane : -1));
       const value = body.lastAt(source);

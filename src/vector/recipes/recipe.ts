@@ -39,6 +39,8 @@ export interface RecipeCost {
 export interface Recipe {
   /** Finishes the sentence "the array is ...". */
   readonly description: string;
+  /** Its cost includes that of a mask. */
+  readonly takesMasks?: boolean;
   cost(shape: LaneShape, machine: Machine): RecipeCost;
 }
 

@@ -3,13 +3,14 @@
  * contiguous bytes, and the block is transposed in registers: a few shuffles in place of a gather or a scatter.
  */
 
-import { type AllocaInst, type IRBuilder, type Value, vectorType } from "../../ir/index.ts";
+import { type AllocaInst, type Value, vectorType } from "../../ir/index.ts";
 import type { StraightLine } from "../../lower/nest.ts";
 import { sequence } from "../../presburger/row.ts";
 import { asConstant, involves, stride } from "../../scop/polynomial.ts";
 import type { Emitter } from "../emitter.ts";
 import { areAlike, type Location, type Locator, mayCoincide } from "../locations.ts";
 import { type LoopContext, StraightLineEmitter } from "../straight-line.ts";
+import { loadColumns, storeColumns, transposingShuffles } from "../transposition.ts";
 import type { Use } from "../uses.ts";
 import type { Carry } from "./carried.ts";
 import { type LoopRecipe, registersOf } from "./recipe.ts";
@@ -26,7 +27,7 @@ export const transposed: LoopRecipe = {
   seemsToFit: ({ shape: { size, width }, along }) => Math.abs(along) === size && isTransposable(size, width),
   cost(shape, machine) {
     const [registers, chunks] = [registersOf(shape, machine), (shape.width * shape.size) / CHUNK_BYTES];
-    return { accesses: chunks, shuffles: (chunks - registers) / 2 + registers * Math.log2(CHUNK_BYTES / shape.size) };
+    return { accesses: chunks, shuffles: transposingShuffles(chunks, registers, CHUNK_BYTES / shape.size) };
   },
 };
 
@@ -81,33 +82,6 @@ export function findWalks(locator: Locator, counter: number, uses: readonly Use[
     if (isLoaded || isStored) walks.push({ location, direction, isLoaded, isStored });
   }
   return walks;
-}
-
-/** Transposes each square that the vectors form in one chunk of their lanes, by rounds of interleaving. */
-function transposeChunks(builder: IRBuilder, vectors: readonly Value[], width: number): Value[] {
-  const side = vectors.length;
-  const interleave = (a: Value, b: Value, half: number): Value =>
-    builder.shuffleVector(
-      a,
-      b,
-      sequence(0, width).map(
-        (lane) => (lane & 1) * width + lane - (lane % side) + (half * side) / 2 + ((lane % side) >> 1),
-      ),
-    );
-  let rows = [...vectors];
-  for (let round = 1; round < side; round *= 2) {
-    const before = rows;
-    rows = sequence(0, side).map((at) => interleave(before[at >> 1], before[(at >> 1) + side / 2], at & 1));
-  }
-  return rows;
-}
-
-function concatenate(builder: IRBuilder, parts: readonly Value[], length: number): Value {
-  if (parts.length === 1) return parts[0];
-  const [low, high] = [parts.slice(0, parts.length / 2), parts.slice(parts.length / 2)].map((half) =>
-    concatenate(builder, half, length / 2),
-  );
-  return builder.shuffleVector(low, high, sequence(0, length));
 }
 
 /** One block of iterations of the walks. */
@@ -166,37 +140,19 @@ export class TransposedBlock {
 
   private load(walk: Walk, columns: Value[]): void {
     const { builder } = this.emitter;
-    const { access, width } = walk.location;
+    const { access } = walk.location;
     this.eachChunk(walk, (iterations, addresses) => {
-      const side = iterations.length;
-      const chunks = addresses.map((address) =>
-        builder.load(vectorType(side, access.type), address, { align: access.alignment }),
-      );
-      const rows = sequence(0, side).map((row) =>
-        concatenate(
-          builder,
-          chunks.filter((_, lane) => lane % side === row),
-          width,
-        ),
-      );
-      for (const [at, column] of transposeChunks(builder, rows, width).entries()) columns[iterations[at]] = column;
+      const loaded = loadColumns(builder, addresses, access.type, iterations.length, access.alignment);
+      for (const [at, column] of loaded.entries()) columns[iterations[at]] = column;
     });
   }
 
   private store(walk: Walk, columns: readonly Value[]): void {
     const { builder } = this.emitter;
-    const { access, width } = walk.location;
+    const { access } = walk.location;
     this.eachChunk(walk, (iterations, addresses) => {
-      const side = iterations.length;
-      const rows = transposeChunks(
-        builder,
-        iterations.map((iteration) => columns[iteration]),
-        width,
-      );
-      for (const [lane, address] of addresses.entries())
-        builder.store(builder.shuffleVector(rows[lane % side], null, sequence(lane - (lane % side), side)), address, {
-          align: access.alignment,
-        });
+      const stored = iterations.map((iteration) => columns[iteration]);
+      storeColumns(builder, addresses, stored, access.alignment);
     });
   }
 }

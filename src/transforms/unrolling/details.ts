@@ -1,15 +1,18 @@
 /**
- * Where an iteration works on small arrays of its own in short loops, as on the corners of a finite element, those
- * loops are unrolled completely. The arrays then become values, and the loop around them is one long statement.
+ * Short loops that are details of one iteration of a long one: over the corners of a finite element, or the speeds of a
+ * cell. They are unrolled completely, so that local arrays become values, and the loop around is one long statement.
  */
 import { DominatorTree, type Loop, LoopInfo, ScalarEvolution, underlyingObject } from "../../analysis/index.ts";
-import { type IRFunction, isOpcode, type Value } from "../../ir/index.ts";
+import { type Instruction, type IRFunction, isOpcode, type Value } from "../../ir/index.ts";
 import { callsOnlyArithmetic } from "../canonical/summaries.ts";
+import { arithmeticIn } from "../canonical/vectoriser-obstacles.ts";
 import { isCheapToCopy } from "../edit/clone.ts";
 import type { Unrolling } from "./unroll.ts";
 
-/** Of the header: eight corners, and the test that ends the loop. */
-const MAX_TRIPS = 9n;
+/** Of the header, which runs once more than the body: a cell and its neighbours in a plane, and in space. */
+const [MAX_TRIPS, MAX_LONE_TRIPS] = [10, 28];
+/** The floating-point operations that make a body more than the frame of its short loops. */
+const LEAST_OWN_ARITHMETIC = 12;
 /** In instructions, before the copies of addresses and tests fold away. */
 const MAX_SIZE = 5000;
 
@@ -29,20 +32,26 @@ function homesOf(loops: LoopInfo): Loop[] {
   return [...indexed].flatMap((array) => homes.get(array) ?? []);
 }
 
-export function loopsOverLocalArrays(fn: IRFunction): Unrolling[] {
-  if (!fn.entry.instructions.some((slot) => slot.opcode === "alloca" && slot.allocatedType.kind === "array")) return [];
+export function detailLoops(fn: IRFunction): Unrolling[] {
   const loops = new LoopInfo(new DominatorTree(fn));
   const evolution = new ScalarEvolution(loops);
+  const countOf = (loop: Loop): number => Number(evolution.constantTripCount(loop) ?? Number.POSITIVE_INFINITY);
   const tripsOf = (loop: Loop): number => {
-    const trips = evolution.constantTripCount(loop);
-    return trips !== null && trips <= MAX_TRIPS ? Number(trips) : Number.POSITIVE_INFINITY;
+    const trips = countOf(loop);
+    // Sixteen iterations fill vectors by themselves.
+    const isLone = loop.isInnermost && trips !== 17 && loop.parent !== null && countOf(loop.parent) > MAX_LONE_TRIPS;
+    return trips <= (isLone ? MAX_LONE_TRIPS : MAX_TRIPS) ? trips : Number.POSITIVE_INFINITY;
   };
-  const sizeOf = (loop: Loop): number => {
-    const own = loop.blocks.filter((block) => loops.loopOf(block) === loop).flatMap((block) => block.instructions);
-    return loop.children.reduce((size, inner) => size + tripsOf(inner) * sizeOf(inner), own.length);
-  };
+  const ownOf = (loop: Loop): Instruction[] =>
+    loop.blocks.filter((block) => loops.loopOf(block) === loop).flatMap((block) => block.instructions);
+  const sizeOf = (loop: Loop): number =>
+    loop.children.reduce((size, inner) => size + tripsOf(inner) * sizeOf(inner), ownOf(loop).length);
+  const isFormula = (loop: Loop): boolean =>
+    !loop.isInnermost &&
+    loop.children.every(({ isInnermost }) => isInnermost) &&
+    arithmeticIn(ownOf(loop)) >= LEAST_OWN_ARITHMETIC;
   const bodies = new Set(
-    homesOf(loops).flatMap((home) => {
+    [...homesOf(loops), ...loops.preorder().filter(isFormula)].flatMap((home) => {
       let long: Loop | null = home;
       while (long !== null && Number.isFinite(tripsOf(long))) long = long.parent;
       return long ?? [];
