@@ -19,21 +19,22 @@ import { NewerLLVMError } from "./rewriter.ts";
 
 /**
  * The text of the module with its loops optimised, or nothing if they stay as they are. `records` gets the text for the
- * job's optimisation record, by its file. A second attempt has a `stack`, and is silent.
+ * job's optimisation record, by its file. A repeated attempt is silent.
  */
 export async function rewriteModule(
   compilation: Compilation,
   flags: LoopFlags,
   records: Map<string, string>,
-  stack?: StackRestraints,
+  stack: StackRestraints,
+  isRepeated: boolean,
 ): Promise<Uint8Array | undefined> {
   const { job, source, dialect, ir } = compilation;
   const interruptibly = <T>(work: () => T): Promise<T> => compilation.interruptibly(() => whileTuned(work));
   // What a newer LLVM has added must show at once, and not as a fault in one function after another.
   const lazy = (dialect ?? 0) <= NEWEST_LLVM;
   const file = `IR of ${source}`;
-  const printed = stack ? [] : remarksAskedOfClang(job.args);
-  const recordFile = stack ? undefined : recordFileOf(job);
+  const printed = isRepeated ? [] : remarksAskedOfClang(job.args);
+  const recordFile = isRepeated ? undefined : recordFileOf(job);
   const optimise = (text: Uint8Array, kinds: readonly Remark["kind"][], options: LoopOptions): Module | undefined => {
     const module = parseModule(text, { file, lazy, llvmVersion: dialect });
     const print = remarkPrinter([...printed, "warning"], source);
@@ -61,6 +62,7 @@ export async function rewriteModule(
       const module =
         annotated === undefined ? optimise(real, [...asked, "warning"], options) : optimise(real, ["warning"], quiet);
       if (module === undefined) return undefined;
+      stack.noteCalls(module);
       const chunks: Buffer[] = [];
       writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));
       return Buffer.concat(chunks);

@@ -21,7 +21,7 @@ export function rewriterFor(
   options: LoopFlags,
 ): Rewriter & { saveRecords(): void } {
   let hasGivenUp = false;
-  /** For the sources that are being compiled again. */
+  let isRepeated = false;
   const stacks = new Map<string, StackRestraints>();
   const records = new Map<string, string>();
   const giveUp = (dialect: number | undefined): undefined => {
@@ -37,12 +37,10 @@ export function rewriterFor(
     async rewrite(compilation) {
       if (hasGivenUp) return undefined;
       try {
-        return await (await import("./rewrite-module.ts")).rewriteModule(
-          compilation,
-          options,
-          records,
-          stacks.size > 0 ? (stacks.get(compilation.source) ?? new StackRestraints()) : undefined,
-        );
+        const stack = stacks.get(compilation.source) ?? new StackRestraints();
+        stacks.set(compilation.source, stack);
+        const { rewriteModule } = await import("./rewrite-module.ts");
+        return await rewriteModule(compilation, options, records, stack, isRepeated);
       } catch (error) {
         if (error instanceof NewerLLVMError) return giveUp(compilation.dialect);
         throw error;
@@ -51,7 +49,7 @@ export function rewriterFor(
     outgrowsStack(source, usage): boolean {
       const stack = stacks.get(source) ?? new StackRestraints();
       const hosts = stack.tighten(usage);
-      if (hosts.length > 0) stacks.set(source, stack);
+      isRepeated ||= hosts.length > 0;
       const kind = options.importSchedules === undefined ? "remark" : "warning";
       const isTold = kind === "warning" || args.some((arg) => /^-Rpass(-missed)?=.*loopwright/.test(arg));
       for (const host of isTold ? hosts : []) {

@@ -2,9 +2,11 @@
  * What a fast version may ask of the place where it runs. Native targets pass in theirs (native/platform.ts), so that
  * a bundle that only compiles JavaScript holds none of it.
  */
+
 import { functionType, type IRBuilder, type IRFunction, ptr, type Value, voidType } from "../ir/index.ts";
 import type { Loop, Nest } from "../lower/nest.ts";
 import type { Threading } from "../lower/program.ts";
+import type { Version } from "../optimise/version.ts";
 import type { LoopOptions, Settings } from "../plan/options.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Extension } from "../target/extensions.ts";
@@ -54,6 +56,8 @@ export interface Platform {
   /** Whether floating-point traps are off and rounding is to nearest. Undefined where that need not be tested. */
   readonly hasDefaultArithmetic?: ((builder: IRBuilder) => Value) | undefined;
   readonly threads?: Threads | undefined;
+  /** Whether a version seems to keep within the stack that it may have. Undefined where there is no limit. */
+  readonly fitsStack?: (version: Version, machine: Machine) => boolean;
 }
 
 export function settingsFor(options: LoopOptions, platform: Platform, { machine }: Processor): Settings & Threading {

@@ -22,7 +22,7 @@ import { IrregularLoops, type Optimiser } from "./irregular-loops.ts";
 import { furtherObstacles } from "./obstacles.ts";
 import { type PlannedNest, planNest } from "./plan-nest.ts";
 
-/** A plan that gains less waits to see whether lanes across an irregular loop will do. Those mostly gain more. */
+/** A plan that gains less waits to see whether lanes across an irregular loop will do, if those promise more. */
 const LEAST_FINAL_GAIN = 2;
 
 export interface NestHooks {
@@ -144,8 +144,11 @@ class NestImprover {
         if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);
         this.improve(splitScop(scop, this.search));
       } else {
+        const prospect = Math.max(...loops.map((loop) => this.irregular.prospectFor(loop)));
         const isGood =
-          (gainOf(result) >= LEAST_FINAL_GAIN && !gathersInLanes(result)) ||
+          (result.kind === "optimised" &&
+            gainOf(result) >= Math.min(LEAST_FINAL_GAIN, prospect) &&
+            !gathersInLanes(result)) ||
           (result.kind === "optimised" && this.options.parallel);
         for (const loop of isGood ? loops : []) this.irregular.forget(loop);
         if (!this.report(loops, result) && variants.length > 0) continue;
@@ -201,7 +204,7 @@ class NestImprover {
       this.unreported.delete(around);
     // The loop for all other sizes speaks for a version that came to nothing.
     if (result.kind !== "optimised" && pragmasOf(loops[0]).likelySize !== undefined) return true;
-    if (loops.some((loop) => this.irregular.concerns(loop))) {
+    if (loops.some((loop) => this.irregular.prospectFor(loop) > 0)) {
       this.waiting.push({ loops, result });
       return false;
     }

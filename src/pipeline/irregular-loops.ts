@@ -50,6 +50,7 @@ function mayHaveTwin(loop: Loop): boolean {
 export class IrregularLoops {
   /** In the order to try them: those with no ordered work first, and inner ones before outer ones. */
   private readonly candidates: Set<Loop>;
+  private readonly gains = new Map<Loop, number>();
 
   constructor(
     loops: LoopInfo,
@@ -62,7 +63,7 @@ export class IrregularLoops {
       shapes.isCounted(shapes.root) &&
       [...shapes.divergent].every((loop) => shapes.exitsOf(loop).length > 0) &&
       isIrregular(shapes, machine) &&
-      appraise(shapes, machine).gain > (force ? 0 : leastGainOn(machine));
+      this.appraised(shapes) > (force ? 0 : leastGainOn(machine));
     const isOrdered = (shapes: Shapes): number => Number(shapes.instructions.some((step) => shapes.isOrdered(step)));
     const found = (machine.vectorBits > 0 ? loops.postorder() : [])
       .filter(mayHaveTwin)
@@ -72,9 +73,16 @@ export class IrregularLoops {
     this.candidates = new Set(found.slice(0, MOST_CANDIDATES).map(({ root }) => root));
   }
 
-  /** Whether a loop is a candidate, or is within or around one. */
-  concerns(loop: Loop): boolean {
-    return [...this.candidates].some((candidate) => candidate.contains(loop) || loop.contains(candidate));
+  private appraised(shapes: Shapes): number {
+    const { gain } = appraise(shapes, this.machine);
+    this.gains.set(shapes.root, gain);
+    return gain;
+  }
+
+  /** The most that a candidate within or around a loop is expected to gain. It is 0 if there is none. */
+  prospectFor(loop: Loop): number {
+    const near = [...this.candidates].filter((candidate) => candidate.contains(loop) || loop.contains(candidate));
+    return Math.max(0, ...near.map((candidate) => this.gains.get(candidate) ?? 0));
   }
 
   /** Gives up the candidates that share code with a loop. */

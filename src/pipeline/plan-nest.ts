@@ -1,4 +1,5 @@
 /** Plans one model for each processor that its fast version is built for. */
+
 import type { Variant } from "../codegen/fast-version.ts";
 import { type Platform, settingsFor } from "../codegen/platform.ts";
 import { claimedBuffers } from "../codegen/scratch.ts";
@@ -9,11 +10,16 @@ import type { LoopOptions, Settings } from "../plan/options.ts";
 import type { Result } from "../report/outcome.ts";
 import type { Scop } from "../scop/model.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
+import { stage } from "../support/stages.ts";
+import { withSmallTiles } from "../target/stack.ts";
 import { budgetFor } from "./budgets.ts";
 import type { Optimiser } from "./irregular-loops.ts";
 
 /** Plans for calls of different shapes. Each costs about as much code and compile time as a version for a processor. */
 const MOST_VERSIONS = 3;
+
+/** Wider vectors add little to a nest that gains less, and LLVM takes a tenth of a second for each thousand lines. */
+const LEAST_GAIN_OF_SECOND_PROCESSOR = 4;
 
 export interface PlannedNest {
   readonly result: Result;
@@ -52,20 +58,43 @@ function planWith(scop: Scop, settings: Settings, { options, optimise = optimise
   }
 }
 
-/** The best processor speaks for the nest. What does not pay on one is not tried for a lesser. */
+/** A plan that would spill too much is made again, with smaller register tiles. A user's is left to the driver. */
+function planWithinStack(scop: Scop, settings: Settings, planning: Planning): Result {
+  const { machine } = settings;
+  const { fitsStack } = planning.platform;
+  const result = planWith(scop, settings, planning);
+  if (result.kind !== "optimised" || fitsStack === undefined || result.optimised.origin !== undefined) return result;
+  const { optimised } = result;
+  const fits = (version: Version): boolean => stage("frame", () => fitsStack(version, machine));
+  if (fits(optimised)) return { ...result, optimised: { ...optimised, others: optimised.others.filter(fits) } };
+  if (machine.isShortOfStack) return { kind: "needs-stack", scop };
+  return planWithinStack(scop, { ...settings, machine: withSmallTiles(machine) }, planning);
+}
+
+/** Whether the version for a newer processor stays, where an older one's would run there too. */
+function isWorthItsCode(result: Result, { processUnprofitable, versions }: LoopOptions): boolean {
+  if (result.kind !== "optimised") return false;
+  const isAskedFor = processUnprofitable === true || versions !== undefined || result.optimised.origin !== undefined;
+  return isAskedFor || result.optimised.gain >= LEAST_GAIN_OF_SECOND_PROCESSOR;
+}
+
+/** The best processor that is kept speaks for the nest. What does not pay on one is not tried for a lesser. */
 export function planNest(scop: Scop, planning: Planning): PlannedNest {
   const { options, platform, sizes } = planning;
-  const results: Result[] = [];
-  const variants: Variant[] = [];
   const processors = platform.processorsFor(scop);
   const typical =
     sizes?.length === scop.parameters.length ? sizes.map((size) => (size > 0 ? size : undefined)) : undefined;
+  let planned: PlannedNest | undefined;
   for (const processor of processors) {
     const mostVersions = processor.machine.isJustInTime || processors.length > 1 ? 1 : MOST_VERSIONS;
-    const result = planWith(scop, { ...settingsFor(options, platform, processor), mostVersions, typical }, planning);
-    results.push(result);
-    if (result.kind !== "optimised") break;
-    for (const version of [result.optimised, ...result.optimised.others]) variants.push({ ...version, processor });
+    const settings = { ...settingsFor(options, platform, processor), mostVersions, typical };
+    const result = planWithinStack(scop, settings, planning);
+    if (result.kind !== "optimised") return planned ?? { result, variants: [] };
+    const variants = [result.optimised, ...result.optimised.others].map((version) => ({ ...version, processor }));
+    planned =
+      planned && isWorthItsCode(planned.result, options)
+        ? { result: planned.result, variants: [...planned.variants, ...variants] }
+        : { result, variants };
   }
-  return { result: results[0], variants };
+  return planned as PlannedNest;
 }

@@ -32,6 +32,7 @@ const LEFT_ALONE = {
     message: "it would need scratch memory, which code for bare metal or WebAssembly does not get",
     adviceForC: "if it runs under an operating system, build it without -ffreestanding or -fno-builtin",
   },
+  "needs-stack": { message: "its new loops would take more than 4 KiB of stack" },
   "single-loop": { message: "it is a single loop, which is left to LLVM's vectoriser" },
   unpromising: {
     message: "at a quick look it searches or calls unknown code, so it was not analysed",

@@ -107,26 +107,26 @@ describeWith(["clang-22"], "the function around a fast version", () => {
   });
 
   it.each([
-    [100, "they get smaller register tiles"],
-    [170, "they stay as written"],
-  ])("is compiled again when %i vectors would spill over 4 KiB: %s", (count, remedy) => {
-    const flags = ["-march=x86-64-v4", "-lw-process-unprofitable", "-Rpass=loopwright", "-fstack-usage", "-o", "a.s"];
-    const { stderr, read } = compile(spilling(count), ...flags);
-    expect(stderr.trim().split("\n").at(-1)).toContain(remedy);
-    expect(
-      Math.max(
-        ...read("a.su")
-          .match(/(?<=\t)\d+/g)
-          .map(Number),
-      ),
-    ).toBeLessThan(4096);
+    [100, true],
+    [170, false],
+  ])("has no fast version that spills over 4 KiB, where %i vectors are live", (count, isOptimised) => {
+    const flags = ["-march=x86-64-v4", "-lw-process-unprofitable", "-Rpass=loopwright"];
+    const { stderr, read } = compile(spilling(count), ...flags, "-fstack-usage", "-o", "a.s");
+    expect(stderr).not.toContain("took over 4 KiB");
+    const frames = read("a.su").match(/(?<=\t)\d+/g);
+    expect(Math.max(...frames.map(Number))).toBeLessThan(4096);
+    // Nothing measures the frames of bitcode, so the estimate alone has to hold them.
+    const { stdout } = compile(spilling(count), ...flags, "-flto", "-emit-llvm");
+    expect(stdout.includes("spill.loops")).toBe(isOptimised);
+    expect(stdout).not.toContain("<8 x double>");
   });
 
   it("takes fewer lanes where those around calls of libm would spill over 4 KiB", () => {
     const flags = ["-march=x86-64-v4", "-lw-only=tones", "-Rpass=loopwright"];
     const { stdout, stderr } = compile(readFileSync(program("tones.c"), "utf8"), ...flags);
-    expect(stderr).not.toContain("they stay as written");
-    expect(stdout).toContain("tones.loops.libm");
+    // The estimate saw it coming, so the file was compiled once.
+    expect(stderr).not.toContain("KiB of stack");
+    expect(stdout).toContain("tones.loops");
   });
 
   it("leaves LLVM knowing that blocks behind static pointers are apart", () => {

@@ -265,6 +265,7 @@ export class Rig {
       const again = sound.length > 0 ? this.check(sound, build) : [];
       return verdicts.map((verdict) => (verdict.fault ? verdict : again.shift()));
     }
+    stack.noteCalls(module);
     this.ir = printModule(module);
     // LLVM's passes turn some calls into intrinsics, which promise nothing of errno.
     const flags = [...build.flags, ...(build.isPreoptimised ? ["-DPREOPTIMISED"] : [])];

@@ -6,8 +6,6 @@ import { type CallInst, Flag, IRBuilder, type IRFunction, stringAttribute } from
 import { type Program, straightLinesOf } from "../../lower/nest.ts";
 import { featuresFor } from "../../target/extensions.ts";
 import { featuresOf } from "../../target/machine.ts";
-import { CALLS_LIBM } from "../../target/stack.ts";
-import { callsLibmInLanes } from "../../vector/libm/lanes.ts";
 import type { FastVersion, Variant } from "../fast-version.ts";
 import { describePointers, hideCost, keepLoopGuards } from "./call-site.ts";
 import { extract, isHelper } from "./extract.ts";
@@ -53,11 +51,6 @@ function specialise(fn: IRFunction, { processor: { needs }, program }: Variant):
     forbidFusing(fn);
   }
   avoidGathers(fn, program);
-  if (fn.instructions.some(callsLibmInLanes)) {
-    let name = fn.name + CALLS_LIBM;
-    while (fn.module.lookup(name) !== null) name += "_";
-    fn.name = name;
-  }
 }
 
 /** Keeps one of each set of identical functions, as the inlined copies of one nest give. */

@@ -1,4 +1,5 @@
 /** What a function's target and system offer a fast version. */
+
 import type { IRBuilder, IRFunction, Value } from "../../ir/index.ts";
 import { withThreads } from "../../lower/threads.ts";
 import type { LoopOptions } from "../../plan/options.ts";
@@ -8,6 +9,7 @@ import { architectureOf, describeMachine } from "../../target/machine.ts";
 import { withSmallTiles } from "../../target/stack.ts";
 import { enginePlatform, type Platform, type Processor } from "../platform.ts";
 import { FLOAT_CONTROLS, isInitialMode } from "./float-control.ts";
+import { fitsStack } from "./frame.ts";
 import { SCRATCH_POOL } from "./pool.ts";
 import { PrivateMemory } from "./private-memory.ts";
 import { hasExtension } from "./processor.ts";
@@ -50,7 +52,7 @@ export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS, stack 
   // With no lanes, a fast version does just the arithmetic that the original does. WebAssembly has only one mode.
   const control = architecture && host.vectorBits > 0 ? FLOAT_CONTROLS[architecture] : undefined;
   const aliasing = (): PrivateMemory => new PrivateMemory();
-  if (control === undefined) return { host, aliasing, processorsFor: () => [own] };
+  if (control === undefined) return { host, aliasing, fitsStack, processorsFor: () => [own] };
   const hasSystem = isHosted(fn);
   const newer = (hasSystem ? extensionsOpenTo(fn) : []).filter(({ name }) => versions.includes(name));
   const processors = [
@@ -60,6 +62,7 @@ export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS, stack 
   return {
     host,
     aliasing,
+    fitsStack,
     processorsFor: (scop) => (scop && passesWideVectors(scop, host.vectorBits) ? [own] : processors),
     allocator: hasSystem ? SCRATCH_POOL : undefined,
     hasDefaultArithmetic: (builder) => isInitialMode(builder, control),

@@ -1,4 +1,4 @@
-import { type GlobalValue, IRFunction } from "../../ir/index.ts";
+import { type GlobalValue, IRFunction, type Module } from "../../ir/index.ts";
 import { cloneBlocks, type ValueMap } from "./clone.ts";
 
 /**
@@ -45,14 +45,17 @@ export class WorkingCopy {
   discard(): void {
     this.fn.deleteBody();
     this.fn.dropOperands();
-    const earlier = this.earlierArrivals;
-    if (earlier === null) return;
-    const added = this.original.module.arrivals.slice(earlier);
-    const isSpare = (value: GlobalValue): boolean =>
-      !value.erased && !value.hasUses && (value.isDeclaration || value.hasLocalLinkage);
-    for (let spare = added.filter(isSpare); spare.length > 0; spare = added.filter(isSpare))
-      for (const value of spare) value.erase();
+    if (this.earlierArrivals !== null) eraseSpare(this.original.module, this.earlierArrivals);
   }
+}
+
+/** Erases the unused local functions, variables and declarations that came after a module's first `earlier` arrivals. */
+export function eraseSpare(module: Module, earlier: number): void {
+  const added = module.arrivals.slice(earlier);
+  const isSpare = (value: GlobalValue): boolean =>
+    !value.erased && !value.hasUses && (value.isDeclaration || value.hasLocalLinkage);
+  for (let spare = added.filter(isSpare); spare.length > 0; spare = added.filter(isSpare))
+    for (const value of spare) value.erase();
 }
 
 function copyProperties(from: IRFunction, to: IRFunction): void {

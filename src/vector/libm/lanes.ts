@@ -9,7 +9,6 @@ import {
   constInt,
   constZero,
   functionType,
-  type Instruction,
   type IRBuilder,
   type IRFunction,
   i8,
@@ -106,10 +105,6 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
   repair(builder, libm, lanes, builder.atEnd(calling).phi(i64, incoming), rest[arity]);
   builder.ret();
   return fn;
-}
-
-export function callsLibmInLanes(instruction: Instruction): boolean {
-  return instruction.opcode === "call" && /^loopwright\.\w+\.\d+in\d+/.test(instruction.calledFunction?.name ?? "");
 }
 
 /** On four vectors at once these spill 1.6 to 3.6 KB, and are no faster than on two. */
