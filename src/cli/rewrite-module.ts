@@ -3,13 +3,12 @@
 import { NEWEST_LLVM } from "../ir/dialect.ts";
 import { type Module, parseModule, writeModule } from "../ir/index.ts";
 import { PassManager } from "../pass/manager.ts";
-import { optimiseLoops } from "../pipeline/optimise-loops.ts";
-import { surveyLoops } from "../pipeline/survey-loops.ts";
 import type { LoopOptions } from "../plan/options.ts";
 import { InputError, LocatedError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import type { StackRestraints } from "../target/stack.ts";
 import type { Compilation } from "../toolchain/compilation.ts";
+import { mayHaveLoopNest } from "../transforms/canonical/prefilter.ts";
 import { whileTuned } from "./engine.ts";
 import { type LoopFlags, loopOptionsOf } from "./loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
@@ -35,18 +34,31 @@ export async function rewriteModule(
   const file = `IR of ${source}`;
   const printed = isRepeated ? [] : remarksAskedOfClang(job.args);
   const recordFile = isRepeated ? undefined : recordFileOf(job);
-  const optimise = (text: Uint8Array, kinds: readonly Remark["kind"][], options: LoopOptions): Module | undefined => {
-    const module = parseModule(text, { file, lazy, llvmVersion: dialect });
+  const isAskedFor = flags.processUnprofitable || flags.profile || (flags.importSchedules ?? flags.exportSchedules);
+  const optimise = async (
+    text: Uint8Array,
+    kinds: readonly Remark["kind"][],
+    options: LoopOptions,
+  ): Promise<Module | undefined> => {
+    const isQuiet = !isAskedFor && !kinds.includes("missed");
+    const module = await interruptibly(() => {
+      const read = parseModule(text, { file, lazy, llvmVersion: dialect });
+      const summaries = new Map();
+      return isQuiet && !read.functions.some((fn) => mayHaveLoopNest(fn, summaries)) ? undefined : read;
+    });
+    // Most files of a project end here, before the optimiser is loaded.
+    if (module === undefined) return undefined;
+    const pass = compilation.isForSpeed
+      ? (await import("../pipeline/optimise-loops.ts")).optimiseLoops({ ...options, stack })
+      : (await import("../pipeline/survey-loops.ts")).surveyLoops();
     const print = remarkPrinter([...printed, "warning"], source);
     const remark = (each: Remark): void => {
       if (!kinds.includes(each.kind)) return;
       print(each);
       if (recordFile !== undefined) records.set(recordFile, (records.get(recordFile) ?? "") + recordOf(each));
     };
-    const manager = new PassManager([showProgress(), { remark, remarkKinds: kinds }]);
-    return manager.add(compilation.isForSpeed ? optimiseLoops({ ...options, stack }) : surveyLoops()).run(module)
-      ? module
-      : undefined;
+    const manager = new PassManager([showProgress(), { remark, remarkKinds: kinds }]).add(pass);
+    return (await interruptibly(() => manager.run(module))) ? module : undefined;
   };
   const asked = recordFile === undefined ? printed : (["passed", "missed"] as const);
   // Remarks and exported schedules speak in the source's names. To add those to the real compilation would change its output.
@@ -56,12 +68,13 @@ export async function rewriteModule(
     // A profiled program holds those names itself.
     const [real, annotated] = flags.profile ? [named ?? ir, undefined] : [ir, named];
     const options = await loopOptionsOf(flags);
-    if (annotated !== undefined) await interruptibly(() => optimise(annotated, asked, options));
+    if (annotated !== undefined) await optimise(annotated, asked, options);
     const quiet = await loopOptionsOf({ ...flags, exportSchedules: undefined });
+    const module = await (annotated === undefined
+      ? optimise(real, [...asked, "warning"], options)
+      : optimise(real, ["warning"], quiet));
+    if (module === undefined) return undefined;
     return await interruptibly(() => {
-      const module =
-        annotated === undefined ? optimise(real, [...asked, "warning"], options) : optimise(real, ["warning"], quiet);
-      if (module === undefined) return undefined;
       stack.noteCalls(module);
       const chunks: Buffer[] = [];
       writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));

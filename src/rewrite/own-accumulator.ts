@@ -9,8 +9,43 @@ import type { Dependence } from "../scop/dependences.ts";
 import type { Access, Load, Operation, PrivateArray, Scop, Statement } from "../scop/model.ts";
 import { withOperations } from "../scop/operations.ts";
 import { involves } from "../scop/polynomial.ts";
-import { identityOf, joining, reductionOf } from "../scop/reductions.ts";
+import { identityOf, joining, type Reduction, reductionOf } from "../scop/reductions.ts";
 import { expanded, ownCopy } from "./expand.ts";
+
+/** The accesses to the element that a reduction updates. */
+const elementOf = ({ load, store }: Reduction): Access[] => [load.access, store.access];
+
+const within = (statement: Statement, dependences: readonly Dependence[]): Dependence[] =>
+  dependences.filter(({ source, target }) => source.statement === statement && target.statement === statement);
+
+/** What the rewrite needs: that while the innermost loop runs, the element stays in place and nothing else sees it. */
+function mayAccumulateApart(
+  scop: Scop,
+  statement: Statement,
+  reduction: Reduction,
+  dependences: readonly Dependence[],
+): boolean {
+  const { loops, operations } = statement;
+  const depth = loops.length - 1;
+  const isFixed = ({ array, pointer, offset }: Access): boolean =>
+    array.kind === "memory" && pointer === undefined && !involves(offset, scop.parameters.length + depth);
+  const isAlone = scop.statements.every((other) => other === statement || other.loops[depth] !== loops[depth]);
+  if (depth < 1 || !isAlone || !elementOf(reduction).every(isFixed) || reduction.load.guard) return false;
+  // An operand that is the element itself, even once, would see a partial result.
+  const readsItself = (step: Operation): boolean =>
+    step.kind === "load" && step !== reduction.load && mayBeAtOnce(statement, step.access, reduction.load.access);
+  return (
+    within(statement, dependences).every(({ level, isReduction }) => level < depth || isReduction) &&
+    !operations.some(readsItself)
+  );
+}
+
+/** Where it pays: the element starts from another statement's result, in a recurrence. */
+function isChained(statement: Statement, { load }: Reduction, dependences: readonly Dependence[]): boolean {
+  const feeds = ({ source, target, level }: Dependence): boolean =>
+    source.statement !== statement && target.accesses.includes(load.access) && level >= statement.loops.length;
+  return dependences.some(feeds) && within(statement, dependences).some(({ isReduction }) => !isReduction);
+}
 
 function apart(
   scop: Scop,
@@ -19,31 +54,14 @@ function apart(
 ): { statements: Statement[]; array: PrivateArray } | undefined {
   const reduction = reductionOf(statement);
   const identity = reduction && identityOf(reduction);
-  if (reduction === undefined || identity === undefined) return undefined;
+  if (reduction === undefined || identity === undefined || !isChained(statement, reduction, dependences))
+    return undefined;
+  if (!mayAccumulateApart(scop, statement, reduction, dependences)) return undefined;
   const { loops, name } = statement;
   const depth = loops.length - 1;
-  const column = scop.parameters.length + depth;
-  const element = [reduction.load.access, reduction.store.access];
-  const isFixed = ({ array, pointer, offset }: Access): boolean =>
-    array.kind === "memory" && pointer === undefined && !involves(offset, column);
-  const isAlone = scop.statements.every((other) => other === statement || other.loops[depth] !== loops[depth]);
-  if (depth < 1 || !isAlone || !element.every(isFixed) || reduction.load.guard) return undefined;
-  const own = dependences.filter(
-    ({ source, target }) => source.statement === statement && target.statement === statement,
-  );
-  const isChained = dependences.some(
-    ({ source, target, level }) =>
-      source.statement !== statement && target.accesses.includes(element[0]) && level > depth,
-  );
-  const isRecurrence = own.some(({ isReduction }) => !isReduction);
-  // An operand that is the element itself, even once, would see a partial result.
-  const readsItself =
-    own.some(({ level, isReduction }) => level >= depth && !isReduction) ||
-    statement.operations.some(
-      (step) => step.kind === "load" && step !== reduction.load && mayBeAtOnce(statement, step.access, element[0]),
-    );
-  const shadow = statement.domain.projectOut(column, 1);
-  if (!isChained || !isRecurrence || readsItself || !shadow.exact) return undefined;
+  const element = elementOf(reduction);
+  const shadow = statement.domain.projectOut(scop.parameters.length + depth, 1);
+  if (!shadow.exact) return undefined;
 
   const { type } = reduction.update;
   const array = expanded(`${name}_partial`, type, depth);

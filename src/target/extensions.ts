@@ -1,6 +1,7 @@
 /** The instruction sets that a fast version may be built for, beyond those of its file. */
 import type { IRFunction } from "../ir/index.ts";
-import { AVX, AVX512, architectureOf, describeMachine, featuresOf, type Machine } from "./machine.ts";
+import { architectureOf, featuresOf } from "./architecture.ts";
+import { AVX, AVX512, describeMachine, type Machine } from "./machine.ts";
 import { x86Features } from "./x86.ts";
 
 /** `own` is the file's own target. */

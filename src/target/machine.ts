@@ -1,5 +1,7 @@
 /** What the optimiser knows of the machine that a function will run on, native or WebAssembly. */
-import type { IRFunction, Module } from "../ir/index.ts";
+
+import type { IRFunction } from "../ir/index.ts";
+import { architectureOf, featuresOf, isForOwnBackEnd } from "./architecture.ts";
 import { type Caches, KIB, X86_PROCESSORS, x86Features } from "./x86.ts";
 
 export interface Machine extends Caches {
@@ -31,9 +33,6 @@ export const MOST_SCRATCH_BYTES = 8 * KIB * KIB;
 
 /** Scratch on the stack: a quarter of the 4 KiB that a fast version may use. The rest is for LLVM's spills. */
 export const STACK_SCRATCH_BYTES = KIB;
-
-/** The vendor in the triple of a module that is for our own WebAssembly back end, whatever its functions say. */
-export const OWN_VENDOR = "loopwright";
 
 /** The caches are Zen 2's and Zen 3's, which lie in the middle of what processors since 2013 have. */
 const SCALAR: Machine = {
@@ -68,24 +67,6 @@ const ENGINE: Machine = {
   mayOverRead: true,
 };
 
-export type Architecture = "x86-64" | "x86" | "aarch64" | "wasm";
-
-const ARCHITECTURES: readonly (readonly [RegExp, Architecture])[] = [
-  [/^(x86_64|amd64)/, "x86-64"],
-  [/^i.86-/, "x86"],
-  [/^(aarch64|arm64)/, "aarch64"],
-  [/^wasm/, "wasm"],
-];
-
-export function architectureOf({ targetTriple }: Module): Architecture | undefined {
-  return ARCHITECTURES.find(([pattern]) => pattern.test(targetTriple))?.[1];
-}
-
-/** Such as `+avx2` or `-neon`, in order: a later one overrides an earlier. */
-export function featuresOf({ attributes }: IRFunction): string[] {
-  return attributes.string("target-features")?.split(",") ?? [];
-}
-
 function x86(fn: IRFunction, is64Bit: boolean): Machine {
   const processor = X86_PROCESSORS.get(fn.attributes.string("target-cpu") ?? "");
   const has = x86Features([...(is64Bit ? ["+sse2"] : []), ...(processor?.features ?? []), ...featuresOf(fn)]);
@@ -102,7 +83,7 @@ function x86(fn: IRFunction, is64Bit: boolean): Machine {
 function wasm(fn: IRFunction): Machine {
   const features = featuresOf(fn);
   const isOwn = features.length === 0 && fn.attributes.string("target-cpu") === null;
-  if (isOwn || fn.module.targetTriple.split("-")[1] === OWN_VENDOR) return ENGINE;
+  if (isOwn || isForOwnBackEnd(fn.module)) return ENGINE;
   return features.includes("+simd128") ? SIMD128 : { ...SCALAR, prefetches: false };
 }
 

@@ -1,18 +1,16 @@
 /** The architectures and target features whose meaning is known here, and what each does to arithmetic and memory. */
 import type { IRFunction, Module } from "../ir/index.ts";
 import { listed } from "../support/words.ts";
-import { OWN_VENDOR } from "./machine.ts";
+import { architectureName, architectureOf, featuresOf, isForOwnBackEnd } from "./architecture.ts";
 
-interface Architecture {
-  readonly names: RegExp;
+interface Family {
   /** What may be turned on: instruction sets, tuning and hardening. Anything may be turned off. */
   readonly isUnderstood: (feature: string) => boolean;
   /** The smallest unit in which memory can be made unreadable. */
   readonly protectionBytes: number;
 }
 
-const X86: Architecture = {
-  names: /^(x86_64h?|amd64|i[3-7]86)$/,
+const X86: Family = {
   isUnderstood: listed(`
     3dnow* 64bit adx aes amx-* avx* bmi bmi2 branch-hint ccmp cf cldemote clflushopt clwb clzero cmov cmpccxadd crc32
     cx16 cx8 egpr enqcmd ermsb evex512 f16c fast-* fma fma4 fsgsbase fsrm fxsr gfni harden-sls-* hreset
@@ -23,8 +21,7 @@ const X86: Architecture = {
   protectionBytes: 4096,
 };
 
-const AARCH64: Architecture = {
-  names: /^(aarch64|arm64e?)$/,
+const AARCH64: Family = {
   isUnderstood: listed(`
     aes altnzcv am amvs bf16 brbe bti ccdp ccidx ccpp chk clrbhb cmpbr complxnum cpa crc crypto cssc d128 dit dotprod ecv
     ete f32mm f64mm f8f* faminmax fgt fix-cortex-* flagm fmv fp-armv8 fp16fml fp8* fpac fprcvt fptoint fullfp16 gcs
@@ -35,8 +32,7 @@ const AARCH64: Architecture = {
   protectionBytes: 16,
 };
 
-const WEBASSEMBLY: Architecture = {
-  names: /^wasm(32|64)$/,
+const WEBASSEMBLY: Family = {
   isUnderstood: listed(`
     atomics bulk-memory* call-indirect-overlong exception-handling extended-const fp16 gc multimemory multivalue
     mutable-globals nontrapping-fptoint reference-types relaxed-simd sign-ext simd128 tail-call wide-arithmetic`),
@@ -44,43 +40,42 @@ const WEBASSEMBLY: Architecture = {
 };
 
 /** A module that names no target gets scalar code, on the narrowest assumptions. */
-const UNNAMED: Architecture = {
-  names: /^(unknown)?$/,
+const UNNAMED: Family = {
   isUnderstood: (feature) => [X86, AARCH64, WEBASSEMBLY].some(({ isUnderstood }) => isUnderstood(feature)),
   protectionBytes: 16,
 };
 
-const architectureName = ({ targetTriple }: Module): string => targetTriple.split("-")[0];
+const FAMILIES = { "x86-64": X86, x86: X86, aarch64: AARCH64, wasm: WEBASSEMBLY };
 
-function architectureOf(module: Module): Architecture | undefined {
-  return [X86, AARCH64, WEBASSEMBLY, UNNAMED].find(({ names }) => names.test(architectureName(module)));
+function familyOf(module: Module): Family | undefined {
+  const architecture = architectureOf(module);
+  if (architecture !== undefined) return FAMILIES[architecture];
+  return ["", "unknown"].includes(architectureName(module)) ? UNNAMED : undefined;
 }
-
-const featuresOf = (fn: IRFunction): string[] => fn.attributes.string("target-features")?.split(",") ?? [];
 
 /** The first thing about a function's target that is on no list, in words. */
 export function unknownInTarget(fn: IRFunction): string | undefined {
-  const architecture = architectureOf(fn.module);
-  if (architecture === undefined) return `the architecture ${architectureName(fn.module)}`;
+  const family = familyOf(fn.module);
+  if (family === undefined) return `the architecture ${architectureName(fn.module)}`;
   // Our own back end reads no features: those that a function has are for the machine that its IR was made for.
-  if (fn.module.targetTriple.includes(`-${OWN_VENDOR}-`)) return undefined;
-  const unknown = featuresOf(fn).find((name) => name.startsWith("+") && !architecture.isUnderstood(name.slice(1)));
+  if (isForOwnBackEnd(fn.module)) return undefined;
+  const unknown = featuresOf(fn).find((name) => name.startsWith("+") && !family.isUnderstood(name.slice(1)));
   return unknown && `the target feature ${unknown}`;
 }
 
 export function protectionBytes(module: Module): number {
-  return (architectureOf(module) ?? UNNAMED).protectionBytes;
+  return (familyOf(module) ?? UNNAMED).protectionBytes;
 }
 
 /** Whether `float` and `double` are computed on the x87, which rounds a value only when it leaves its registers. */
 export function hasExcessPrecision(fn: IRFunction): boolean {
-  if (architectureOf(fn.module) !== X86) return false;
+  if (familyOf(fn.module) !== X86) return false;
   const features = featuresOf(fn);
   if (features.includes("-sse") || features.includes("-sse2")) return true;
-  return architectureName(fn.module).startsWith("i") && !features.includes("+sse2");
+  return architectureOf(fn.module) === "x86" && !features.includes("+sse2");
 }
 
 /** Whether LLVM vectorises a sum in order, and then rounds twice in each `llvm.fmuladd` that it otherwise fuses. */
 export function splitsVectorisedSums(module: Module): boolean {
-  return architectureOf(module) === AARCH64;
+  return architectureOf(module) === "aarch64";
 }

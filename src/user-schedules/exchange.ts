@@ -2,6 +2,7 @@
  * Matches schedule files with nests. A file is named `SOURCE.FUNCTION.NEST.yaml`, where `2` is the function's second
  * outermost loop, `2.1` the first loop inside that, and `2-4` the second to the fourth, modelled together.
  */
+
 import type { Loop, LoopInfo } from "../analysis/index.ts";
 import type { IRFunction, Module } from "../ir/index.ts";
 import { planAsModelled } from "../optimise/search.ts";
@@ -9,6 +10,7 @@ import { type FunctionSchedules, GIVEN_BUDGET, type GivenPlan, type ScheduleExch
 import type { Settings } from "../plan/options.ts";
 import type { Scop } from "../scop/model.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
+import { hashOf } from "../support/hash.ts";
 import type { Remark } from "../support/remark.ts";
 import { printScheduleFile, ScheduleFile } from "./file.ts";
 import { NamedScop } from "./sets.ts";
@@ -25,12 +27,11 @@ const EXTENSION = ".yaml";
 /** File systems allow 255 bytes in a name, and C++ symbols can be longer. */
 const LONGEST_PART = 100;
 
-/** Safe in any file system, and different for different texts but by rare chance (FNV-1a). */
+/** Safe in any file system, and different for different texts but by rare chance. */
 function namePart(text: string, unsafe: RegExp): string {
   const safe = text.replace(unsafe, "_").slice(0, LONGEST_PART);
   if (safe === text) return text;
-  const hash = [...text].reduce((sum, letter) => Math.imul(sum ^ (letter.codePointAt(0) ?? 0), 0x1000193), 0x811c9dc5);
-  return `${safe}-${(hash >>> 0).toString(16)}`;
+  return `${safe}-${hashOf(text).toString(16)}`;
 }
 
 const sourcePrefix = ({ sourceFilename }: Module): string =>

@@ -1,6 +1,6 @@
 /** WebAssembly as a target of the IR. */
 import { DataLayout, type Module } from "../ir/index.ts";
-import { OWN_VENDOR } from "../target/machine.ts";
+import { OWN_VENDOR } from "../target/architecture.ts";
 
 export const WASM_TRIPLE = `wasm32-${OWN_VENDOR}-unknown`;
 export const WASM_DATA_LAYOUT = "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20";

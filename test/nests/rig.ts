@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Module, parseModule, printModule } from "../../src/ir/index.ts";
 import type { LoopOptions } from "../../src/plan/options.ts";
-import { OWN_VENDOR } from "../../src/target/machine.ts";
+import { OWN_VENDOR } from "../../src/target/architecture.ts";
 import { StackRestraints } from "../../src/target/stack.ts";
 import { optimiseCase } from "./optimise-case.ts";
 import { describeRun, nameOf, type Run } from "./runs.ts";

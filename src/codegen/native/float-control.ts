@@ -1,6 +1,6 @@
 /** The register that holds the floating-point mode: traps, rounding, and whether tiny numbers count as zero. */
 import { constInt, functionType, IRBuilder, i32, i64, type Type, type Value, voidType } from "../../ir/index.ts";
-import type { Architecture } from "../../target/machine.ts";
+import type { Architecture } from "../../target/architecture.ts";
 
 export interface FloatControl {
   read(builder: IRBuilder): Value;

@@ -4,8 +4,8 @@
  */
 import { type CallInst, Flag, IRBuilder, type IRFunction, stringAttribute } from "../../ir/index.ts";
 import { type Program, straightLinesOf } from "../../lower/nest.ts";
+import { featuresOf } from "../../target/architecture.ts";
 import { featuresFor } from "../../target/extensions.ts";
-import { featuresOf } from "../../target/machine.ts";
 import type { FastVersion, Variant } from "../fast-version.ts";
 import { describePointers, hideCost, keepLoopGuards } from "./call-site.ts";
 import { extract, isHelper } from "./extract.ts";

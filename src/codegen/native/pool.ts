@@ -7,7 +7,7 @@
  * owner was left by a run that `longjmp` or a cancellation cut short, and is taken over.
  */
 import { IRBuilder, type IRFunction, i8, type Value } from "../../ir/index.ts";
-import { architectureOf } from "../../target/machine.ts";
+import { architectureOf } from "../../target/architecture.ts";
 import { KIB } from "../../target/x86.ts";
 import type { Allocator } from "../platform.ts";
 import { addStructor, runtimeFunction } from "./runtime.ts";

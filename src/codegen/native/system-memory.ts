@@ -3,9 +3,9 @@
  * Neither takes a lock of the program's, or changes `errno`.
  */
 import type { IRFunction } from "../../ir/index.ts";
+import { type Architecture, architectureOf } from "../../target/architecture.ts";
 import { isWrittenBy } from "../../target/front-ends.ts";
 import { errnoLocatorOf } from "../../target/library-calls.ts";
-import { type Architecture, architectureOf } from "../../target/machine.ts";
 
 /** The bodies of the two, which have `%size` as a word, and what they declare. */
 interface Bodies {
