@@ -2,7 +2,7 @@
 
 import { edgeLanes, type LanesRole, lanesPerRegister, masksEdges } from "../plan/lanes.ts";
 import { loopColumn, type Role, strideAlong } from "../plan/piece.ts";
-import { depthOf, tripsOf } from "../plan/plan.ts";
+import { busiestLeaf, depthOf, tripsOf } from "../plan/plan.ts";
 import { connective, nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
 import { reductionOf } from "../scop/reductions.ts";
@@ -25,6 +25,9 @@ import { withPartialResults } from "./reductions.ts";
 const LEAST_ALIGNED_TILES = 24;
 /** With fewer, a reduction gains less than its wide arithmetic costs. */
 const LEAST_REDUCTION_LANES = 4;
+
+/** Of more, the rows that are left over take under a tenth of the time. */
+const FEW_TILES = 24;
 
 const FLOATING_CHAINS = 4;
 
@@ -57,11 +60,33 @@ function canRunInStep(loop: Loop, role: Extract<Role, { kind: "jam" | "lanes" }>
   return descendants(loop).every(isSimple) && (role.parallel || isOneLoop(loop.body));
 }
 
-function jam(loop: Loop, size: number): Nest {
-  const body = jammed(loop, size);
+/**
+ * A row of two vectors has too few sums to keep the processor busy. That matters where the rows that tiles of six leave
+ * over are a fair share of all, as with the filters of a convolution.
+ */
+function endsInFours({ plan }: Loop, size: number, { isJustInTime }: Machine): boolean {
+  if (plan === undefined || isJustInTime || size !== 6 || tripsOf(plan) > FEW_TILES) return false;
+  const [first, ...inner] = busiestLeaf(plan).steps.slice(depthOf(plan) + 1);
+  return inner.length > 0 && first.role.kind === "lanes" && first.role.size <= 2 * first.role.register;
+}
+
+/** Where tiles of six stop so that tiles of four can take the rest: one early, if they would leave two or three rows. */
+function endOfSixes({ lower, upper }: Loop): AstExpr {
+  const [whole, ifFour, ifTwo] = [1, 3, 5].map((more) => roundDown(plus(minus(upper, lower), more), 6));
+  return plus(lower, extremum("max", 0, minus(plus(whole, ifFour), ifTwo)));
+}
+
+function jam(loop: Loop, size: number, machine: Machine): Nest {
+  const whole = { ...loop, plan: undefined };
+  const singly = (lower: AstExpr): Loop | undefined =>
+    unlessEmpty({ ...whole, lower, body: alone(loop, "jam"), part: "edge" });
+  if (!endsInFours(loop, size, machine))
+    return blockOf([fullTiles(whole, size, jammed(loop, size)), singly(leftOver(loop, size))]);
+  const rest = { ...whole, lower: endOfSixes(loop) };
   return blockOf([
-    fullTiles({ ...loop, plan: undefined }, size, body),
-    unlessEmpty({ ...loop, lower: leftOver(loop, size), body: alone(loop, "jam"), plan: undefined, part: "edge" }),
+    fullTiles({ ...whole, upper: minus(rest.lower, 1) }, size, jammed(loop, size)),
+    fullTiles(rest, 4, jammed(loop, 4)),
+    singly(leftOver(rest, 4)),
   ]);
 }
 
@@ -201,7 +226,7 @@ export function spellOutTiles(nest: Nest, machine: Machine, isInPanel = false): 
     return reduced(nest, machine) ?? inner(nest);
   if (nest.kind !== "loop" || (role?.kind !== "jam" && role?.kind !== "lanes")) return inner(nest);
   if (!canRunInStep(nest, role)) return inner({ ...nest, body: alone(nest, role.kind), plan: undefined });
-  if (role.kind === "jam") return inner(jam(nest, role.size));
+  if (role.kind === "jam") return inner(jam(nest, role.size, machine));
   const vectoriser = new Vectoriser(nest, role, machine);
   return isInPanel ? vectoriser.aligned() : vectoriser.streamed();
 }

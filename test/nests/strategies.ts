@@ -65,6 +65,11 @@ export function strategiesOf(
     irregular: occupancy !== undefined,
     "skipped loops": [...vectorised.loops.values()].some(({ waiting }) => waiting !== undefined),
     "assumed guards": [...vectorised.loops.values()].some(({ assumed }) => assumed !== undefined),
+    "two heights": descendants(program.nest).some(
+      (nest) =>
+        nest.kind === "block" &&
+        nest.children.filter((loop) => loop.kind === "loop" && loop.part === "tile" && !loop.plan).length > 1,
+    ),
     "prefetched rows": [...vectorised.loops.values()].some(({ stream }) => stream?.leadingRows.length),
     "sums in place": withSumsInPlace(written) !== written,
     "narrow integers": withNarrowIntegers(written) !== written,

@@ -68,6 +68,24 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     ["widening products", overRows("dots", "const int16_t *t, const int16_t *q", "sum += t[r * 128 + i] * q[i]")],
     ["a count", overRows("count", "const uint16_t *t", "if (t[r * 128 + i] > 30000) sum++")],
     [
+      "roots of squares",
+      kernel(
+        "roots",
+        "float *c, const float *a, const float *b",
+        `for (int i = 0; i < n; i++)
+           for (int j = 0; j < m; j++) c[i * m + j] = sqrtf((a[i * m + j] - b[j]) * (a[i * m + j] - b[j]));`,
+      ),
+    ],
+    [
+      "a recurrence that a condition may break",
+      kernel(
+        "broken_chains",
+        "double *c, const double *a",
+        `for (int i = 0; i < n; i++)
+           for (int j = 1; j < m; j++) if (a[i * m + j] != 0) c[i * m + j] = (a[i * m + j] + c[i * m + j - 1]) / 3;`,
+      ),
+    ],
+    [
       "rows that a zero skips",
       kernel(
         "skip_zeros",
@@ -94,6 +112,25 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     );
     const verdict = check(source, [{ sizes: [2, 2000] }, { sizes: [300, 300] }]);
     expect(verdict.strategies).toContain("further plans");
+    expectSameBits(verdict);
+  });
+
+  it("keep the bits of a convolution with any number of filters", () => {
+    const source = kernel(
+      "filter_bank",
+      "float *out, const float *in, const float *weights",
+      `for (int f = 0; f < n; f++)
+         for (int y = 0; y < m; y++)
+           for (int x = 0; x < m; x++) {
+             float sum = 0;
+             for (int c = 0; c < p; c++)
+               for (int t = 0; t < 3; t++) sum += in[(c * m + y) * (m + 2) + x + t] * weights[(f * p + c) * 3 + t];
+             out[(f * m + y) * m + x] = sum;
+           }`,
+    );
+    const runs = Array.from({ length: 20 }, (_, at) => ({ sizes: [at + 1, 19, 3] }));
+    const [verdict] = rig.check([{ source, runs }], { flags: ["-ffp-contract=off", "-march=x86-64-v3"] });
+    expect(verdict.strategies).toContain("two heights");
     expectSameBits(verdict);
   });
 
