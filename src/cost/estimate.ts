@@ -28,7 +28,7 @@ const RATES = { memory: 6, l3: 28, l2: 64 };
 /** What one core can count on of the last cache. */
 const L3_BYTES = 8 << 20;
 /** Shares of each cache. The first has few ways, so it starts to lose lines early. */
-const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 } };
+const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 }, l3: { sure: 1, limit: 3 } };
 /**
  * A line that is fetched on demand, against one that is streamed. It mostly takes little longer, but far longer where
  * rows are a power of two apart, so plans are chosen to avoid it.
@@ -134,8 +134,10 @@ export class Estimate {
         : this.traffic.into({ sure: sure * bytes, limit: limit * bytes, worstScatter, density }, plan);
     const [computing, refilling] = [this.working(plan), into(l1Bytes, USABLE.l1) / RATES.l2];
     const working = this.isSource ? overlapped(computing, refilling) : computing + refilling;
-    const cached = Math.min(1, L3_BYTES / data);
-    const waiting = into(l2Bytes, USABLE.l2) * (cached / RATES.l3 + (1 - cached) / RATES.memory);
+    const missed = into(l2Bytes, USABLE.l2);
+    // The planner counts on nothing from the last cache. A call finds there what it reuses soon, and a share of the rest.
+    const fetched = Number.isFinite(data) ? into(L3_BYTES, USABLE.l3) * (1 - L3_BYTES / data) : missed;
+    const waiting = missed / RATES.l3 + Math.min(missed, fetched) * (1 / RATES.memory - 1 / RATES.l3);
     return overlapped(working, waiting);
   }
 
@@ -276,7 +278,7 @@ export class Estimate {
     const each = this.issued(price, context) + this.farLines(price, body, trips);
     // A chain goes on only from one iteration that has work to the next.
     const linked = context.isEntered ? 1 : this.sizes.density ** 2;
-    const overlap = this.isSource || !isRevisited ? OVERLAPPED_CYCLES / each : 0;
+    const overlap = isRevisited ? 0 : OVERLAPPED_CYCLES / each;
     const isStalled = context.isEdge && latency > 0 && inPlace === "stencil";
     const link = Math.max(idleLatency + linked * (latency - idleLatency), isStalled ? MASKED_ROW_CYCLES.stencil : 0);
     const chained = (trips - overlap) * link;

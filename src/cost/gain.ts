@@ -14,11 +14,15 @@ interface Terms {
   readonly margin: number;
   /** For the run-time check, the call and the claim on scratch. */
   readonly entryCycles: number;
+  /** A nest that takes less is not worth planning. */
+  readonly leastCycles: number;
 }
 
 /** With no optimiser after us the new loops cannot lose to the old, and their check replaces one on every access. */
 export function termsOf({ isLastOptimiser }: Machine): Terms {
-  return isLastOptimiser ? { margin: 1, entryCycles: 20 } : { margin: 1.3, entryCycles: 200 };
+  return isLastOptimiser
+    ? { margin: 1, entryCycles: 20, leastCycles: 80 }
+    : { margin: 1.3, entryCycles: 200, leastCycles: 1600 };
 }
 
 /** For each row that the run-time check has to look up and compare with the other arrays. */

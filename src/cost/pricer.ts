@@ -217,13 +217,13 @@ export class Pricer {
     const vector = size === undefined ? undefined : { ...body, lanes: { column, size } };
     const { machine } = author;
     const vectorBits = machine.automaticVectorBits || machine.vectorBits;
-    const latency = isFree ? 0 : recurrence(body, machine);
+    const latency = isFree ? 0 : recurrence(body, author);
     const vectorPrice = vector && priceBody(vector, { ...author, machine: { ...machine, vectorBits } });
     const price = {
       body,
       price: priceBody(body, author),
       latency,
-      idleLatency: author.isSource && latency > 0 && !counts(body) ? recurrence(body, machine, true) : latency,
+      idleLatency: author.isSource && latency > 0 && !counts(body) ? recurrence(body, author, true) : latency,
       // Whether LLVM takes lanes that it has to gather is a close call, so our code does not count on it.
       automatic:
         vector && vectorPrice && (author.isSource || vectorPrice.gathered === 0)

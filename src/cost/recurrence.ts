@@ -1,14 +1,13 @@
 /** The latency that each iteration of a loop adds, found by timing a few iterations on a machine of unlimited width. */
 import { strideAlong } from "../plan/piece.ts";
 import type { OperationProfile } from "../plan/profile.ts";
-import type { ScopArray } from "../scop/model.ts";
+import type { Access, ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
-import type { Machine } from "../target/machine.ts";
-import { type Body, placeOf } from "./body.ts";
+import { type Author, type Body, placeOf } from "./body.ts";
 import { costOf } from "./operations.ts";
 
 /** From a store to a load of the same element, beyond what a register would take. A vector that straddles two lines is not forwarded. */
-const FORWARDING_LATENCY = { scalar: 3, vector: 12 };
+const FORWARDING_LATENCY = { scalar: 3, sum: 9, vector: 12 };
 /** Enough for a chain that skips an iteration or two to show. */
 const TIMED_ITERATIONS = 4;
 /** Of one instruction for the smaller or larger of two numbers, on Zen 5. */
@@ -36,7 +35,15 @@ function oldValueOf(
 }
 
 /** With `isIdle`, of code that branches around its conditional updates, and finds that none is wanted. */
-export function recurrence({ items, column, lanes }: Body, machine: Machine, isIdle = false): number {
+export function recurrence({ items, column, lanes }: Body, { machine, mayOverlap }: Author, isIdle = false): number {
+  const stored = items.flatMap(({ piece }) =>
+    piece.statement.operations.flatMap((step) => (step.kind === "store" ? step.access.array : [])),
+  );
+  // The source keeps a sum in a register only if no other store may change it.
+  const isReloaded = ({ array }: Access): boolean =>
+    mayOverlap === true &&
+    array.kind === "memory" &&
+    stored.some((other) => other !== array && other.kind === "memory");
   const ready = new Map<ScopArray, Map<number, number>>();
   const steps = items.map(({ piece, times }) =>
     piece.profile.operations.map((profile) => {
@@ -52,7 +59,12 @@ export function recurrence({ items, column, lanes }: Body, machine: Machine, isI
       ready.set(operation.access.array, written);
       const [place, step] = [placeOf(address), strideAlong(piece, address.strides, column)];
       const isVector = lanes && Math.abs(strideAlong(piece, address.strides, lanes.column)) === address.size;
-      const forwarding = step === 0 ? 0 : FORWARDING_LATENCY[isVector ? "vector" : "scalar"];
+      const isSum = step === 0 && operation.access.type.kind === "float" && isReloaded(operation.access);
+      const forwarding = isSum
+        ? FORWARDING_LATENCY.sum
+        : step === 0
+          ? 0
+          : FORWARDING_LATENCY[isVector ? "vector" : "scalar"];
       return { inputs, latency, memory: { written, place, step, forwarding, isStore: operation.kind === "store" } };
     }),
   );

@@ -24,6 +24,8 @@ const WRITING = 1.5;
 interface Sweep {
   readonly access: Access;
   readonly address: NominalAddress;
+  /** Equal for sweeps that may share lines. */
+  readonly rows: string;
   isWritten: boolean;
   isGuarded: boolean;
 }
@@ -39,6 +41,13 @@ type Layout = readonly { readonly counter: number; readonly stride: number }[];
 
 const sweepsByProfile = new WeakMap<Profile, Sweep[]>();
 
+/** Names the array, and which of its rows they are if the access takes only every second one, or third. */
+function rowsOf({ array }: Access, { strides, offset }: NominalAddress): string {
+  const pitch = Math.min(...strides.map(Math.abs).filter((stride) => stride >= RUN_UP));
+  const sixths = array.kind === "memory" ? Math.round((6 * offset) / pitch) % 6 : 0;
+  return sixths === 0 ? array.name : `${array.name} ${(sixths + 6) % 6}`;
+}
+
 function sweepsOf(profile: Profile): Sweep[] {
   const known = sweepsByProfile.get(profile);
   if (known !== undefined) return known;
@@ -46,10 +55,11 @@ function sweepsOf(profile: Profile): Sweep[] {
   for (const { operation, address } of profile.operations) {
     if (!accessesMemory(operation) || address === undefined || isLookup(address)) continue;
     const { access } = operation;
+    const rows = rowsOf(access, address);
     const twin = sweeps.find(
-      (other) => other.access.array === access.array && String(other.address.strides) === String(address.strides),
+      (other) => other.rows === rows && String(other.address.strides) === String(address.strides),
     );
-    const sweep = twin ?? { access, address, isWritten: false, isGuarded: true };
+    const sweep = twin ?? { access, address, rows, isWritten: false, isGuarded: true };
     sweep.isWritten ||= operation.kind === "store";
     sweep.isGuarded &&= operation.guard !== undefined;
     if (twin === undefined) sweeps.push(sweep);
@@ -147,16 +157,16 @@ export class Traffic {
     isCounted: (array: ScopArray) => boolean,
     bytes: (footprint: Footprint, sweep: Sweep, piece: number, at: number) => number,
   ): number {
-    const arrays: ScopArray[] = [];
+    const seen: string[] = [];
     const most: number[] = [];
     let sum = 0;
     for (let position = 0; position < pieces.length; position++) {
       const sweeps = sweepsOf(pieces[position].profile);
       for (let at = 0; at < sweeps.length; at++) {
-        const { array } = sweeps[at].access;
-        if (!isCounted(array)) continue;
+        const { access, rows } = sweeps[at];
+        if (!isCounted(access.array)) continue;
         const amount = bytes(this.footprintsOf(pieces[position])[at], sweeps[at], position, at);
-        const slot = arrays.includes(array) ? arrays.indexOf(array) : arrays.push(array) - 1;
+        const slot = seen.includes(rows) ? seen.indexOf(rows) : seen.push(rows) - 1;
         const before = most[slot] ?? 0;
         most[slot] = Math.max(before, amount);
         sum += most[slot] - before;

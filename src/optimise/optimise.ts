@@ -23,8 +23,6 @@ export interface Optimised extends Version {
 
 export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" };
 
-/** A nest that takes fewer cycles than this many times the cost of entering its fast version is not planned. */
-const LEAST_ENTRIES = 4;
 /** Only so small a nest gets plans for calls of other shapes. Each takes as long to plan and compile as the first. */
 const SMALL = { operations: 20, steps: 40_000 };
 
@@ -32,8 +30,8 @@ export function optimiseScop(written: Scop, settings: Settings, force: boolean):
   if (written.statements.length === 0) return { kind: "too-small" };
   const search = new Search(written, settings);
   const { nominal, lengths } = search.space;
-  const { margin, entryCycles } = termsOf(settings.machine);
-  if (!force && search.originalCycles(nominal) < LEAST_ENTRIES * entryCycles) return { kind: "too-small" };
+  const { margin, leastCycles } = termsOf(settings.machine);
+  if (!force && search.originalCycles(nominal) < leastCycles) return { kind: "too-small" };
   const before = stepsSpent();
   const planned = search.planAt(nominal);
   const operations = written.statements.flatMap((statement) => statement.operations).length;

@@ -2,7 +2,7 @@
 import { addConstant, combineRows, complementRow, type Row, variableRow } from "../../presburger/row.ts";
 import { outermostBand } from "../../schedule/scheduler/outermost-band.ts";
 import { accessesMemory } from "../../scop/operations.ts";
-import { lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
+import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
 import type { Settings } from "../options.ts";
 import {
   addForms,
@@ -89,6 +89,15 @@ const TIME_TILES = [
 ];
 const TIME_TILE_SHARE_OF_L2 = 0.3;
 
+/** The most elements of one array that an iteration stores: four, where a chequerboard was unrolled. */
+function cellsPerPoint(pieces: readonly Piece[]): number {
+  const cells = new Map<unknown, Set<number>>();
+  for (const { operation, address } of busyPieces(pieces).flatMap(({ profile }) => profile.operations))
+    if (operation.kind === "store" && address)
+      cells.set(operation.access.array, (cells.get(operation.access.array) ?? new Set()).add(address.offset));
+  return Math.max(1, ...[...cells.values()].map(({ size }) => size));
+}
+
 /** Skewed tiles that take a block of a grid through several time steps while it is in the cache. */
 export function timeTiles(
   problem: Problem,
@@ -110,7 +119,7 @@ export function timeTiles(
   for (const { profile } of problem.pieces)
     for (const { operation, bits } of profile.operations)
       if (accessesMemory(operation)) sizes.set(operation.access.array, bits / 8);
-  const pointBytes = [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  const pointBytes = cellsPerPoint(problem.pieces) * [...sizes.values()].reduce((sum, size) => sum + size, 0);
   const rows = (TIME_TILE_SHARE_OF_L2 * machine.l2Bytes) / pointBytes / (band.length > 3 ? shape.row / 2 : shape.row);
   const side = Math.max(8, 4 * Math.round(rows ** (1 / Math.max(1, band.length - 2)) / 4));
   const levels = band.map((axis, at): Level => {
