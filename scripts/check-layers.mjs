@@ -35,7 +35,7 @@ const entryRank = layers.indexOf(nodeLayers[0]) - 0.5;
 const rankOf = (file) => (file.includes(sep) ? layers.indexOf(file.split(sep)[0]) : entryRank);
 
 /** Built kernels ship with js/runtime and what it imports, which must be no part of the compiler. */
-const SHIPPED = ["js/runtime/", "wasm/memory.ts", "wasm/host/heap.ts"];
+const SHIPPED = ["js/runtime/", "target/sandbox.ts", "wasm/memory.ts", "wasm/host/heap.ts"];
 const isShipped = (file) => SHIPPED.some((start) => file.replaceAll(sep, "/").startsWith(start));
 
 function faultsOf(file) {

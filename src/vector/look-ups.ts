@@ -2,6 +2,8 @@
  * Reads whose addresses come from data, and so have no range that the run-time check could test. Each is tested as it
  * happens against the bytes that the SCoP may write. Lanes that are off read nothing of the program's.
  */
+
+import { isIdentifiedObject, underlyingObject } from "../analysis/index.ts";
 import {
   constBool,
   constInt,
@@ -21,8 +23,9 @@ import { overallSpan } from "../lower/spans.ts";
 import { variableRow } from "../presburger/row.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
-import type { Access, MemoryArray, Statement } from "../scop/model.ts";
+import type { Access, MemoryArray, Operation, Statement } from "../scop/model.ts";
 import { type Polynomial, stride, substitute, ZERO } from "../scop/polynomial.ts";
+import { SLACK_BYTES } from "../target/sandbox.ts";
 import type { Marking } from "./divergence.ts";
 import type { Emitter } from "./emitter.ts";
 
@@ -34,6 +37,35 @@ interface Range {
 
 /** Offsets within this fit the 32 bits of a gather instruction's lanes. */
 const REACH = 2 ** 31 - 1;
+
+/** The object that a look-up's base points into, where that is plain. */
+function objectOf(base: Operation): Value | undefined {
+  let pointer = base;
+  while (pointer.kind === "compute" && pointer.instruction.opcode === "getelementptr") [pointer] = pointer.operands;
+  return pointer.kind === "invariant" ? underlyingObject(pointer.value) : undefined;
+}
+
+const MAX_BOUND_DEPTH = 6;
+
+/** The most that an integer can be, read as unsigned, whatever the data. */
+function mostOf(operation: Operation, depth = 0): number {
+  if (operation.kind === "invariant" && operation.value.kind === "int") return Number(operation.value.unsigned);
+  const any =
+    operation.kind !== "store" && operation.type.kind === "int"
+      ? 2 ** operation.type.bits - 1
+      : Number.POSITIVE_INFINITY;
+  if (operation.kind !== "compute" || depth === MAX_BOUND_DEPTH) return any;
+  const [a, b] = operation.operands.map((operand) => mostOf(operand, depth + 1));
+  const bounds: Partial<Record<string, number>> = {
+    zext: a,
+    trunc: a,
+    and: Math.min(a, b),
+    add: a + b,
+    mul: a * b,
+    shl: a * 2 ** b,
+  };
+  return Math.min(any, bounds[operation.instruction.opcode] ?? any);
+}
 
 export class LookUps {
   constructor(
@@ -63,41 +95,45 @@ export class LookUps {
     }, fixed(offset));
   }
 
-  /** A range for each array that is written, computed once before all the loops. */
-  private written(): Range[] {
+  /** A range for each array that is written and that may hold the table, computed once before all the loops. */
+  private written(object: Value | undefined): Range[] {
     const { builder, indices, scop, surroundings } = this.emitter;
     const arrays = scop.arrays.filter((array): array is MemoryArray => array.kind === "memory");
-    return arrays.flatMap((array) => {
-      const stores = scop.statements.flatMap((statement) =>
-        statement.operations.flatMap((step) =>
-          step.kind === "store" && step.access.array === array ? [{ statement, ...step }] : [],
-        ),
-      );
-      const bound = (kind: "min" | "max"): Value =>
-        indices.remember(`${kind} of ${array.name}`, 0, () => {
-          const offsets = stores.map(({ statement, access }) => {
-            const size = constInt(i64, kind === "max" ? this.emitter.sizeOf(access.type) : 0);
-            return builder.add(this.extreme(kind, statement, access), size);
+    const isApart = (other: Value): boolean =>
+      object !== undefined && object !== other && isIdentifiedObject(object) && isIdentifiedObject(other);
+    return arrays
+      .filter(({ base }) => !isApart(underlyingObject(base)))
+      .flatMap((array) => {
+        const stores = scop.statements.flatMap((statement) =>
+          statement.operations.flatMap((step) =>
+            step.kind === "store" && step.access.array === array ? [{ statement, ...step }] : [],
+          ),
+        );
+        const bound = (kind: "min" | "max"): Value =>
+          indices.remember(`${kind} of ${array.name}`, 0, () => {
+            const offsets = stores.map(({ statement, access }) => {
+              const size = constInt(i64, kind === "max" ? this.emitter.sizeOf(access.type) : 0);
+              return builder.add(this.extreme(kind, statement, access), size);
+            });
+            const base = builder.ptrtoint(surroundings.invariant(array.base), i64);
+            return builder.add(
+              base,
+              offsets.reduce((a, b) => indices.extremum(kind, a, b)),
+            );
           });
-          const base = builder.ptrtoint(surroundings.invariant(array.base), i64);
-          return builder.add(
-            base,
-            offsets.reduce((a, b) => indices.extremum(kind, a, b)),
-          );
-        });
-      return stores.length === 0 ? [] : [{ start: bound("min"), end: bound("max") }];
-    });
+        return stores.length === 0 ? [] : [{ start: bound("min"), end: bound("max") }];
+      });
   }
 
   /** Whether `size` bytes at an address, or at each of a vector of them, meet a written range. */
-  private isWritten(address: Value, size: number): Value | undefined {
+  private isWritten(address: Value, size: number, written: readonly Range[]): Value | undefined {
     const { builder } = this.emitter;
     const type = this.emitter.indexType(address);
     const spread = (value: Value): Value => {
       const cut = builder.zextOrTrunc(value, type);
       return address.type.kind === "vector" ? builder.splat(address.type.length, cut) : cut;
     };
-    const tests = this.written().map(({ start, end }) => {
+    const tests = written.map(({ start, end }) => {
       const first = builder.sub(start, constInt(i64, size - 1));
       const [from, length] = [spread(first), spread(builder.sub(end, first))];
       return builder.icmp("ult", builder.sub(builder.ptrtoint(address, from.type), from), length);
@@ -106,11 +142,11 @@ export class LookUps {
   }
 
   /** The least and greatest index, as `i32`, of the stretch around `table` that is not written and that a gather reaches. */
-  private window(table: Value, step: number, size: number, depth: number): Value[] {
+  private window(table: Value, step: number, size: number, depth: number, written: readonly Range[]): Value[] {
     const { builder, indices } = this.emitter;
     const limit = (kind: "min" | "max"): Value => {
       const origin = builder.ptrtoint(table, i64);
-      const bytes = this.written().reduce(
+      const bytes = written.reduce(
         (nearest: Value, { start, end }) => {
           const after = builder.sub(end, origin);
           const isBelow = builder.icmp("sle", after, constZero(i64));
@@ -158,24 +194,37 @@ export class LookUps {
     const { type } = operation;
     const [size, wide] = [emitter.sizeOf(type), emitter.indexType(base)];
     const shaped = (scalar: IntType): Type => (index.type.kind === "vector" ? vectorType(width, scalar) : scalar);
-    const scaled = (scalar: IntType): Value =>
-      builder.mul(builder.sextOrTrunc(index, shaped(scalar)), constNumber(shaped(scalar), step));
+    const scaled = (scalar: IntType, position = index): Value =>
+      builder.mul(builder.sextOrTrunc(position, shaped(scalar)), constNumber(shaped(scalar), step));
+    const object = objectOf(operation.operands[0]);
+    const written = this.written(object);
     const depth = operation.operands[0].kind === "invariant" ? 0 : Number.POSITIVE_INFINITY;
     const table = indices.remember(`${indices.identify(base)} + ${offset}`, depth, () =>
       builder.gep(i8, base, [constInt(wide, offset)]),
     );
     if (base.type.kind !== "vector" && index.type.kind !== "vector") {
       const [address, isWanted] = [builder.gep(i8, table, [scaled(wide)]), mask && indices.anyLane(mask)];
-      this.test(this.isWritten(address, size), isWanted);
+      this.test(this.isWritten(address, size, written), isWanted);
       return emitter.guarded(isWanted, type, () => builder.load(type, address, { align: 1 }));
     }
     const lanes = mask && mask.type.kind !== "vector" ? builder.splat(width, mask) : mask;
+    // In our sandbox, lanes that are off can read the table too: from where they are if that is near, or else at its start.
+    const isInSandbox =
+      emitter.machine.mayOverRead &&
+      operation.operands[0].kind === "invariant" &&
+      object === operation.operands[0].value &&
+      isIdentifiedObject(object);
+    if (isInSandbox && written.length === 0 && step > 0 && offset >= 0 && offset + size <= SLACK_BYTES) {
+      const isNear = mostOf(operation.operands[1]) * step + offset + size <= SLACK_BYTES;
+      const safe = lanes && !isNear ? builder.select(lanes, index, constZero(index.type)) : index;
+      return this.gather(type, builder.gep(i8, table, [scaled(wide, safe)]), width, undefined);
+    }
     if (base.type.kind === "vector" || index.type !== vectorType(width, i32) || step <= 0 || wide.bits < 64) {
       const addresses = builder.gep(i8, table, [scaled(wide)]);
-      this.test(this.isWritten(addresses, size), lanes);
+      this.test(this.isWritten(addresses, size, written), lanes);
       return this.gather(type, addresses, width, lanes);
     }
-    const [least, most] = this.window(table, step, size, depth).map((limit) => builder.splat(width, limit));
+    const [least, most] = this.window(table, step, size, depth, written).map((limit) => builder.splat(width, limit));
     this.test(builder.or(builder.icmp("slt", index, least), builder.icmp("sgt", index, most)), lanes);
     const unit = Math.min(8, step & -step);
     const elements = builder.mul(index, constNumber(index.type, step / unit));

@@ -1,14 +1,16 @@
 /** From a module of IR to the bytes of a WebAssembly module. */
 import type { GlobalValue, IRFunction, Module } from "../ir/index.ts";
 import { InputError } from "../support/located-error.ts";
+import { SLACK_BYTES } from "../target/sandbox.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { encodeModule, type Segment } from "./binary/sections.ts";
 import { locatedAt } from "./errors.ts";
 import type { Body } from "./graph.ts";
+import { placeInvariants } from "./invariants.ts";
 import { Linker, LONGEST_GAP } from "./linker.ts";
 import { lowerFunction } from "./lower/function.ts";
 import { Unsupported } from "./lower/types.ts";
-import { alignUp, DEFAULT_STACK_BYTES, PAGE_BYTES, RESERVED_BYTES, SLACK_BYTES } from "./memory.ts";
+import { alignUp, DEFAULT_STACK_BYTES, PAGE_BYTES, RESERVED_BYTES } from "./memory.ts";
 import { outlineLoops } from "./outline.ts";
 import { prepare } from "./prepare.ts";
 import { structorsOf } from "./structors.ts";
@@ -102,7 +104,10 @@ export function emitWasm(module: Module, options: WasmOptions = {}): Uint8Array<
   const initialised = new Set<GlobalValue>();
   do {
     for (const [source, fn] of linker.definitions)
-      fn.body ??= outlineLoops(fn.name, bodyOf(source, linker, options.consume ?? false), linker, exports.has(fn.name));
+      if (fn.body === null) {
+        const body = placeInvariants(bodyOf(source, linker, options.consume ?? false));
+        fn.body = outlineLoops(fn.name, body, linker, exports.has(fn.name));
+      }
     for (const variable of linker.addresses.keys()) {
       if (!initialised.has(variable))
         for (const segment of within(variable, () => linker.segmentsOf(variable))) segments.push(segment);

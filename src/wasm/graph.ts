@@ -41,8 +41,8 @@ export class Node {
     readonly role: Role,
     readonly op: Opcode | null,
     readonly type: ValueType,
-    readonly args: readonly Node[],
-    readonly home: Block | null,
+    public args: readonly Node[],
+    public home: Block | null,
   ) {}
 
   get name(): string {
@@ -75,7 +75,7 @@ export interface Exit {
 
 export class Block {
   params: readonly Node[] = NONE;
-  readonly nodes: Node[] = [];
+  nodes: Node[] = [];
   exit: Exit = { kind: "trap", operands: NONE, edges: NONE };
 }
 

@@ -6,11 +6,9 @@ export const HOST = "env";
 
 /**
  * No object lies below this address. So a smaller constant can move from an address into an access's offset, whose
- * addition does not wrap; and lanes that are masked off can be sent to address 0.
+ * addition does not wrap; lanes that are masked off can be sent to address 0; and loops can keep values there.
  */
 export const RESERVED_BYTES = 65536;
-/** No object may lie this close to the end of memory: part of a vector is accessed as a whole one. */
-export const SLACK_BYTES = 16;
 export const DEFAULT_STACK_BYTES = 1 << 20;
 
 export const alignUp = (size: number, align: number): number => Math.ceil(size / align) * align;

@@ -5,6 +5,7 @@ import { removeDeadValues } from "../transforms/adce.ts";
 import { eliminateCommonSubexpressions } from "../transforms/early-cse.ts";
 import { removeUnreachableBlocks } from "../transforms/edit/cfg.ts";
 import { replaceAggregates } from "../transforms/sroa.ts";
+import { scalarise } from "./scalarise.ts";
 
 /** What loops that were optimised for a native target ask on entry: they get the initial mode, the narrower vectors, and no pages. */
 const ANSWERS: Readonly<Record<string, (call: CallInst) => void>> = {
@@ -29,6 +30,7 @@ export function prepare(fn: IRFunction): void {
   removeUnreachableBlocks(fn);
   const dominators = new DominatorTree(fn);
   replaceAggregates(fn, dominators);
+  scalarise(fn);
   eliminateCommonSubexpressions(fn, dominators);
   removeDeadValues(fn);
 }

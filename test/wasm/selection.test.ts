@@ -66,11 +66,11 @@ it.for([
     "a mask at the width of its comparison",
     `%a = load <8 x i32>, ptr %p  %c = icmp slt <8 x i32> %a, splat (i32 5)  %d = xor <8 x i1> %c, splat (i1 true)
      %any = call i1 @llvm.vector.reduce.or.v8i1(<8 x i1> %d)  store i1 %any, ptr %q`,
-    "load load+16 i32x4.lt_s i32x4.lt_s not not or any_true i32.store8",
+    "load load+16 i32x4.lt_s i32x4.lt_s and i8x16.all_true i32.eqz i32.store8",
   ],
   [
     "division of integer lanes",
     "%a = load <2 x i32>, ptr %p  %d = sdiv <2 x i32> %a, splat (i32 9)  store <2 x i32> %d, ptr %q",
-    "load64_zero f64x2.convert_low_i32x4_s f64x2.convert_low_i32x4_s f64x2.div i32x4.trunc_sat_f64x2_s_zero store64_lane",
+    "load64_zero f64x2.convert_low_i32x4_s f64x2.convert_low_i32x4_s f64x2.div f64x2.trunc f64x2.add i8x16.shuffle store64_lane",
   ],
 ])("%s", ([, body, expected]) => expect(instructionsOf(body)).toBe(expected));

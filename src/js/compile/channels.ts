@@ -6,7 +6,6 @@
 import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
 import {
   type BasicBlock,
-  constBool,
   constPoison,
   type Instruction,
   IRBuilder,
@@ -111,28 +110,6 @@ function channelsOf(loop: Loop): { phis: PhiInst[]; groups: Group[] } | undefine
 
 export const hasChannels = (loop: Loop): boolean => channelsOf(loop) !== undefined;
 
-/** The bounds checks of the first and the last of some neighbours cover those between. */
-function dropInnerChecks(loop: Loop, loads: readonly LoadInst[]): void {
-  const checks = loads.map((load) =>
-    indexOf(load)?.index.instructionUsers.find(
-      (user) =>
-        user.opcode === "icmp" &&
-        user.predicate === "ult" &&
-        loop.contains(user) &&
-        user.instructionUsers.every(({ successors }) => successors[1]?.terminator.opcode === "unreachable"),
-    ),
-  );
-  if (
-    checks.every(
-      (check, at) =>
-        check &&
-        check.operand(0) === indexOf(loads[at])?.index &&
-        narrowest(check.operand(1)) === narrowest((checks[0] ?? check).operand(1)),
-    )
-  )
-    for (const check of checks.slice(1, -1)) check?.replaceAndErase(constBool(true));
-}
-
 function pack(loop: Loop, phis: readonly PhiInst[], groups: readonly Group[]): void {
   const [before, latch] = [loop.preheader(), loop.latch()] as BasicBlock[];
   const b = new IRBuilder().beforeTerminator(before);
@@ -149,7 +126,6 @@ function pack(loop: Loop, phis: readonly PhiInst[], groups: readonly Group[]): v
     const operands = group.operands.map((operand) => known.get(operand) ?? emit(operand));
     if (isShared(group) || value.kind !== "instruction") return b.splat(LANES, value);
     if (value.opcode === "phi") return sums;
-    if (value.opcode === "load") dropInnerChecks(loop, group.values as LoadInst[]);
     const vector =
       value.opcode === "load"
         ? b.load(lanesOf(value), value.pointer, { align: 1 })

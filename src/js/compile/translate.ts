@@ -17,14 +17,19 @@ import { removeDeadValues } from "../../transforms/adce.ts";
 import { canonicaliseFlatFunction } from "../../transforms/canonicalise.ts";
 import { emitWasm } from "../../wasm/emit.ts";
 import { ENTRY } from "../runtime/contract.ts";
+import { mergeChecks } from "./bounds.ts";
 import { hasChannels, packChannels } from "./channels.ts";
 import type { Lowered } from "./lower/lower.ts";
+import { isIrregular } from "./provenance.ts";
 import { straightenRing } from "./rings/straighten.ts";
 
-export function optimise({ fn, example, wrongGuess }: Lowered, observe: (outcome: Outcome) => void): void {
+export function optimise({ fn, example, contract, wrongGuess }: Lowered, observe: (outcome: Outcome) => void): void {
   canonicaliseFlatFunction(fn);
   for (let rings = 0; wrongGuess && straightenRing(fn, rings, wrongGuess); rings++) canonicaliseFlatFunction(fn);
+  // The model takes the checks of regular indices out of the loops, and is best given them as they are.
+  if (mergeChecks(fn, contract.exits, isIrregular)) canonicaliseFlatFunction(fn);
   improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe, example, isLeft: hasChannels });
+  mergeChecks(fn, contract.exits, () => true);
   if (packChannels(fn)) removeDeadValues(fn);
 }
 

@@ -55,7 +55,7 @@ export class Arena {
   /** Whoever has one of a workspace's arrays has its whole buffer, so no copy of another array may stay there. */
   wipe(): void {
     new Uint8Array(this.memory.buffer)
-      .fill(0, RESERVED_BYTES, RESERVED_BYTES + DEFAULT_STACK_BYTES)
+      .fill(0, 0, RESERVED_BYTES + DEFAULT_STACK_BYTES)
       .fill(0, this.heapStart, this.heap.peak);
     this.heap.peak = 0;
   }

@@ -164,9 +164,12 @@ class Flagger {
       return arm;
     });
     for (const { phi, updates } of this.variables) {
-      const incoming = [...ways, gate].map((block) => ({ block, value: updates.get(block) ?? phi }));
+      // A number that no one will ask for becomes zero, which takes one instruction, where a blend can take three.
+      const isDropped = phi.type.kind === "float" && updates.size === 1 && updates.has(stays);
+      const rest = isDropped ? constZero(phi.type) : phi;
+      const incoming = [...ways, gate].map((block) => ({ block, value: updates.get(block) ?? rest }));
       // Choices are made in this order, so all the ways that keep the old value take one between them.
-      incoming.sort((a, b) => Number(a.value === phi) - Number(b.value === phi));
+      incoming.sort((a, b) => Number(a.value === rest) - Number(b.value === rest));
       phi.addIncoming(builder.atStart(latch).phi(phi.type, incoming, phi.name), latch);
     }
     builder.atEnd(latch).br(header);

@@ -1,5 +1,7 @@
 /** `malloc` for a WebAssembly memory. The books are kept outside it, where a stray write cannot reach them. */
-import { alignUp, PAGE_BYTES, SLACK_BYTES } from "../memory.ts";
+
+import { SLACK_BYTES } from "../../target/sandbox.ts";
+import { alignUp, PAGE_BYTES } from "../memory.ts";
 
 const GRAIN = 16;
 /** Freed blocks up to this size wait for another of their size, unmerged. */

@@ -1,8 +1,10 @@
 /** Vectors from one lane type to another. */
 import { f32, f64 } from "../../ir/index.ts";
 import { type Graph, type Node, sameConstant } from "../graph.ts";
+import { FloatRules } from "./floats.ts";
 import { half, isUniform, range, shuffle, splatConstant, type Vector } from "./lanes.ts";
-import { conversionLimits } from "./scalars.ts";
+import { negated, not } from "./masks.ts";
+import { conversionLimits, isBiased } from "./scalars.ts";
 import { integerShape, type Operation, type Shape, shapeOf } from "./types.ts";
 
 export function mapParts(vector: Vector, shape: Shape, map: (part: Node, index: number) => Node): Vector {
@@ -53,6 +55,10 @@ export function resize(g: Graph, vector: Vector, bits: number, fitsSigned: boole
 export function resizeMask(g: Graph, mask: Vector, bits: number): Vector {
   const { parts, length } = mask;
   const [first] = parts;
+  if (bits !== mask.shape.bits && parts.every(negated)) {
+    const flipped = (vector: Vector): Vector => mapParts(vector, vector.shape, (part) => not(g, part));
+    return flipped(resizeMask(g, flipped(mask), bits));
+  }
   if (!isUniform(integerShape(8), first) || parts.some((part) => part !== first && !sameConstant(part, first)))
     return resize(g, mask, bits, true);
   const shape = integerShape(bits);
@@ -80,6 +86,15 @@ function toFloat(g: Graph, { name, source, result }: Operation, vector: Vector):
 
 function toInteger(g: Graph, operation: Operation, vector: Vector): Vector {
   const { name, source, result } = operation;
+  if (isBiased(operation)) {
+    const rules = new FloatRules(g, f64, true);
+    return resize(
+      g,
+      mapParts(vector, integerShape(64), (part) => rules.biased(part)),
+      result.bits,
+      false,
+    );
+  }
   const shape = integerShape(32);
   const isSigned = name.startsWith("fptosi");
   const sign = isSigned || result.bits < 32 ? "s" : "u";

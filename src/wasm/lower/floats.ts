@@ -1,7 +1,8 @@
 /** Floating-point operators, on a scalar or on a v128 alike. */
 import { constFloat, constFloatFromBits, type FloatType } from "../../ir/index.ts";
 import { constant, type Graph, type Node } from "../graph.ts";
-import { bitSelect, extractLane, isUniform, splat, splatConstant } from "./lanes.ts";
+import { extractLane, isUniform, splat, splatConstant } from "./lanes.ts";
+import { bitSelect, not } from "./masks.ts";
 import { type Operation, registerOf, shapeOf } from "./types.ts";
 
 const DIRECT: Readonly<Record<string, string>> = {
@@ -14,11 +15,12 @@ const DIRECT: Readonly<Record<string, string>> = {
   sqrt: "sqrt",
   ceil: "ceil",
   floor: "floor",
-  trunc: "trunc",
   rint: "nearest",
   nearbyint: "nearest",
   roundeven: "nearest",
 };
+
+const ROUNDING = /\.(ceil|floor|trunc|nearest)$/;
 
 /** The predicates that are the negations of simpler ones. */
 const NEGATIONS: Readonly<Record<string, string>> = {
@@ -85,9 +87,19 @@ export class FloatRules {
     return isLeast ? either : this.op("sub", either, g.op("v128.xor", x, y));
   }
 
+  /** A double that has the whole part of a small one in the low bits of its significand. Engines convert more slowly. */
+  biased(a: Node): Node {
+    return this.op("add", this.whole("trunc", a), this.number(1.5 * 2 ** 52));
+  }
+
+  private whole(rounding: string, a: Node): Node {
+    return ROUNDING.test(a.name) && a.name.startsWith(this.family) ? a : this.op(rounding, a);
+  }
+
   /** Undefined when it takes a library call. */
   apply({ name, predicate = "" }: Operation, args: readonly Node[]): Node | undefined {
     const [a, b, c] = args;
+    if (name === "trunc") return this.whole(name, a);
     if (name in DIRECT) return this.op(DIRECT[name], ...args);
     switch (name) {
       case "fcmp":
@@ -123,8 +135,10 @@ export class FloatRules {
 
   private compare(predicate: string, a: Node, b: Node): Node {
     const { g, logic } = this;
-    if (predicate in NEGATIONS)
-      return g.op(this.isVector ? "v128.not" : "i32.eqz", this.compare(NEGATIONS[predicate], a, b));
+    if (predicate in NEGATIONS) {
+      const opposite = this.compare(NEGATIONS[predicate], a, b);
+      return this.isVector ? not(g, opposite) : g.op("i32.eqz", opposite);
+    }
     if (predicate === "false") return constant(logic, 0);
     if (predicate === "one") return g.op(`${logic}.or`, this.op("lt", a, b), this.op("lt", b, a));
     if (predicate === "ord") return g.op(`${logic}.and`, this.op("eq", a, a), this.op("eq", b, b));

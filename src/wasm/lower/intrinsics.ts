@@ -5,6 +5,7 @@ import { argumentListOf, type Context, startArguments } from "./calls.ts";
 import { mapParts } from "./conversions.ts";
 import { IntegerRules } from "./integers.ts";
 import { range } from "./lanes.ts";
+import { not } from "./masks.ts";
 import { applyOperator, applyToScalars } from "./operators.ts";
 import { registerOf, Unsupported } from "./types.ts";
 import { asVectorType, isMask, type Lowered, type Values } from "./values.ts";
@@ -33,7 +34,7 @@ function reduce(values: Values, operator: string, args: readonly Value[]): Node 
       "i32.eqz",
       anyLane(
         g,
-        mapParts(mask, mask.shape, (part) => g.op("v128.not", part)),
+        mapParts(mask, mask.shape, (part) => not(g, part)),
       ),
     );
   }

@@ -1,7 +1,8 @@
 /** Moving lanes into, out of and between v128s. Where a lane comes straight from memory, one instruction does both. */
 
 import { f32, f64 } from "../../ir/index.ts";
-import { constant, type Graph, type Node, sameConstant } from "../graph.ts";
+import { constant, type Graph, type Node } from "../graph.ts";
+import { extremeOf } from "./masks.ts";
 import { integerShape, type Shape, shapeOf } from "./types.ts";
 
 /** An IR vector. The spare lanes of its last part hold anything. */
@@ -22,9 +23,8 @@ export function splatConstant(shape: Shape, lane: bigint): Node {
   return packConstant(shape, new Array<bigint>(shape.count).fill(lane));
 }
 
-function isFreshLane(g: Graph, shape: Shape, node: Node): boolean {
-  return g.isFresh(node, shape.bits < 32 ? `i32.load${shape.bits}_u` : `${shape.scalar}.load`);
-}
+const laneLoad = ({ bits, scalar }: Shape): string => (bits < 32 ? `i32.load${bits}_u` : `${scalar}.load`);
+const isFreshLane = (g: Graph, shape: Shape, node: Node): boolean => g.isFresh(node, laneLoad(shape));
 
 export function splat(g: Graph, shape: Shape, lane: Node): Node {
   if (lane.isConstant) return splatConstant(shape, lane.bits);
@@ -50,6 +50,8 @@ function atLane(node: Node, lane: number): Node {
 export function extractLane(g: Graph, shape: Shape, part: Node, lane: number): Node {
   if (part.isConstant)
     return constant(shape.scalar, BigInt.asUintN(shape.bits, part.bits >> BigInt(lane * shape.bits)));
+  if (g.isFresh(part, "v128.load", "v128.load64_zero", "v128.load32_zero") && shape.scalar[0] === "i")
+    return g.reload(laneLoad(shape), part, (lane * shape.bits) / 8);
   // A narrow lane is cut from a scalar that may have more bits.
   if (shape.bits < 32) return atLane(g.op(`${shape.name}.extract_lane_u`, part), lane);
   let source = part;
@@ -130,25 +132,6 @@ export function gatherLanes(g: Graph, shape: Shape, sources: readonly (LaneSourc
       sources[lane]?.part === part ? shape.count + sources[lane].lane : step === 0 ? place(lane) : lane;
     return shuffle(g, shape, merged, part, lanes.map(pick));
   }, first);
-}
-
-const isSame = (a: Node, b: Node): boolean => a === b || sameConstant(a, b);
-
-/** The instruction that chooses as a select does between the floats which it compares, if it is such a select. */
-function extremeOf({ name, args: [less, greater] }: Node, yes: Node, no: Node): "pmin" | "pmax" | undefined {
-  if (!/^f.*\.lt$/.test(name)) return undefined;
-  if (isSame(less, yes) && isSame(greater, no)) return "pmin";
-  return isSame(less, no) && isSame(greater, yes) ? "pmax" : undefined;
-}
-
-/** Takes three instructions on x86, so the cases that take one are told apart. */
-export function bitSelect(g: Graph, mask: Node, yes: Node, no: Node): Node {
-  if (mask.name === "v128.not") return bitSelect(g, mask.args[0], no, yes);
-  const extreme = extremeOf(mask, yes, no);
-  if (extreme !== undefined) return g.op(mask.name.replace("lt", extreme), no, yes);
-  if (no.isZero) return g.op("v128.and", yes, mask);
-  if (yes.isZero) return g.op("v128.andnot", no, mask);
-  return g.op("v128.bitselect", yes, no, mask);
 }
 
 /** V8 branches to choose between floats, so the lesser or the greater of two is found in a vector. */

@@ -1,5 +1,6 @@
 /** The instructions that only compute. */
 import {
+  constInt,
   type ExtractElementInst,
   type ExtractValueInst,
   elementTypeAt,
@@ -9,8 +10,11 @@ import {
   i128,
   intType,
   isOpcode,
+  isZeroConstant,
   type SelectInst,
   type ShuffleVectorInst,
+  scalarType,
+  splatValue,
   type Type,
   type Value,
 } from "../../ir/index.ts";
@@ -83,6 +87,17 @@ function widenedInPlace(values: Values, { name, source, result }: Operation, ope
   return vectorOperation(g, rest, [extended]);
 }
 
+/** Whether each lane is all ones or all zeros, as are the flags of a loop that ends on data. */
+function isFlag(start: Value): boolean {
+  const sources = new Set([start]);
+  for (const value of sources) {
+    if (isOpcode(value, "phi") || isOpcode(value, "select"))
+      for (const operand of value.operands.slice(value.opcode === "phi" ? 0 : 1)) sources.add(operand);
+    else if (!isZeroConstant(value) && splatValue(value) !== constInt(scalarType(value.type), -1)) return false;
+  }
+  return true;
+}
+
 /** An operator that works on each lane alone. */
 export function applyOperator(
   values: Values,
@@ -102,6 +117,8 @@ export function applyOperator(
         operands.map((operand) => values.scalar(operand)),
       ),
     ];
+  if (predicate === "slt" && operation.source.bits >= 8 && isZeroConstant(operands[1]) && isFlag(operands[0]))
+    return values.vector(operands[0]);
   const widened = widenedInPlace(values, operation, operands[0]);
   if (widened !== undefined) return widened;
   const vectors = operands.filter((operand) => operand.type.kind === "vector").map((operand) => values.vector(operand));

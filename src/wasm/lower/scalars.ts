@@ -1,4 +1,5 @@
 /** Any operator on scalars. */
+import { f64 } from "../../ir/index.ts";
 import { BITS, constant, type Graph, type Node } from "../graph.ts";
 import { FloatRules } from "./floats.ts";
 import { IntegerRules } from "./integers.ts";
@@ -36,10 +37,20 @@ export function conversionLimits({ name, result }: Operation): [bigint, bigint] 
   return name.startsWith("fptosi") ? [-size / 2n, size / 2n - 1n] : [0n, size - 1n];
 }
 
-/** The saturating instructions serve the plain conversions too, which must give poison rather than trap. */
+/** Whether a conversion to an integer can take the low bits of `FloatRules.biased`. */
+export const isBiased = ({ name, source, result }: Operation): boolean =>
+  source.bits === 64 && result.bits <= 32 && !name.endsWith(".sat");
+
+/** The saturating instructions serve some plain conversions too, which must give poison rather than trap. */
 function toInteger(g: Graph, operation: Operation, value: Node): Node {
   const { name, result } = operation;
   const rules = new IntegerRules(g, result.bits);
+  if (isBiased(operation))
+    return new IntegerRules(g, 64).resize(
+      g.op("i64.reinterpret_f64", new FloatRules(g, f64, false).biased(value)),
+      result.bits,
+      false,
+    );
   const isNarrow = result.bits < BITS[rules.register];
   let integer = rules.op(`trunc_sat_${value.type}_${isNarrow || name.startsWith("fptosi") ? "s" : "u"}`, value);
   if (isNarrow && name.endsWith(".sat")) {

@@ -6,7 +6,8 @@ import { convertVector, mapParts, resize, resizeMask } from "./conversions.ts";
 import { FloatRules } from "./floats.ts";
 import { comparison, IntegerRules } from "./integers.ts";
 import { interleaved } from "./interleave.ts";
-import { bitSelect, extractLane, isUniform, splatConstant, type Vector } from "./lanes.ts";
+import { extractLane, isUniform, splatConstant, type Vector } from "./lanes.ts";
+import { and, bitSelect, negated, not, or, xor } from "./masks.ts";
 import { integerShape, type Operation, type Scalar, type Shape, shapeOf } from "./types.ts";
 
 const DIRECT: Readonly<Record<string, string>> = {
@@ -25,20 +26,18 @@ const DIRECT: Readonly<Record<string, string>> = {
   "usub.sat": "sub_sat_u",
 };
 const SHIFTS: Readonly<Record<string, string>> = { shl: "shl", lshr: "shr_u", ashr: "shr_s" };
-const isBitwise = (name: string): boolean => name === "and" || name === "or" || name === "xor";
+const BITWISE: Readonly<Record<string, typeof and>> = { and, or, xor };
+/** x86 has these only as the negations of their opposites. */
+const OPPOSITES: Readonly<Record<string, string>> = { ne: "eq", ult: "uge", ugt: "ule" };
 const fillsLane = (type: Scalar): boolean => shapeOf(type).bits === type.bits;
 
 function compare(g: Graph, shape: Shape, predicate: string, a: Node, b: Node): Node {
   const name = `${shape.name}.${comparison(predicate)}`;
-  if (hasOpcode(name)) return g.op(name, a, b);
+  if (hasOpcode(name))
+    return predicate in OPPOSITES ? not(g, compare(g, shape, OPPOSITES[predicate], a, b)) : g.op(name, a, b);
   // Only the unsigned order of 64-bit lanes is missing. Flipping the signs turns it into the signed one.
   const flipped = (part: Node): Node => g.op("v128.xor", part, splatConstant(shape, 1n << 63n));
   return compare(g, shape, `s${predicate.slice(1)}`, flipped(a), flipped(b));
-}
-
-function bitwise(g: Graph, name: string, a: Node, b: Node): Node {
-  const isNot = name === "xor" && b.isConstant && BigInt.asIntN(128, b.bits) === -1n;
-  return isNot ? g.op("v128.not", a) : g.op(`v128.${name}`, a, b);
 }
 
 /** The exponent, if all lanes are one power of two. */
@@ -64,7 +63,7 @@ function byShifting(g: Graph, shape: Shape, name: string, a: Node, exponent: num
 
 function integerPart(g: Graph, { name, predicate = "" }: Operation, shape: Shape, args: Node[]): Node | undefined {
   const [a, b] = args;
-  if (isBitwise(name)) return bitwise(g, name, a, b);
+  if (name in BITWISE) return BITWISE[name](g, a, b);
   if (name === "icmp") return compare(g, shape, predicate, a, b);
   const exponent = /^(mul|[su]div|[su]rem)$/.test(name) ? logarithm(g, shape, b) : undefined;
   if (exponent !== undefined) return byShifting(g, shape, name, a, exponent);
@@ -84,9 +83,9 @@ export function alike(g: Graph, masks: readonly Vector[]): Vector[] {
 
 function maskOperation(g: Graph, operation: Operation, operands: readonly Vector[]): Vector | undefined {
   const { name, result } = operation;
-  if (isBitwise(name)) {
+  if (name in BITWISE) {
     const [a, b] = alike(g, operands);
-    return mapParts(a, a.shape, (part, index) => bitwise(g, name, part, b.parts[index]));
+    return mapParts(a, a.shape, (part, index) => BITWISE[name](g, part, b.parts[index]));
   }
   if (!fillsLane(result) || !/^([sz]ext|[su]itofp)$/.test(name)) return undefined;
   const signed = resizeMask(g, operands[0], result.kind === "int" ? result.bits : 32);
@@ -148,17 +147,13 @@ export function selectLanes(g: Graph, condition: Vector, yes: Vector, no: Vector
 export function exactParts(g: Graph, { parts, shape, length }: Vector): Node[] {
   const used = length % shape.count;
   if (used === 0) return [...parts];
-  return parts.with(
-    -1,
-    g.op("v128.and", parts[parts.length - 1], constant("v128", (1n << BigInt(used * shape.bits)) - 1n)),
-  );
+  return parts.with(-1, and(g, parts[parts.length - 1], constant("v128", (1n << BigInt(used * shape.bits)) - 1n)));
 }
 
 export function anyLane(g: Graph, mask: Vector): Node {
-  return g.op(
-    "v128.any_true",
-    exactParts(g, mask).reduce((a, b) => g.op("v128.or", a, b)),
-  );
+  const any = exactParts(g, mask).reduce((a, b) => or(g, a, b));
+  const none = negated(any);
+  return none ? g.op("i32.eqz", g.op("i8x16.all_true", none)) : g.op("v128.any_true", any);
 }
 
 /** A mask of up to 64 lanes as an integer. */

@@ -17,6 +17,7 @@ import {
   toSingle,
 } from "../numbers/number.ts";
 import { compare, int32Of, isTruthy } from "../numbers/operators.ts";
+import { isIrregular } from "../provenance.ts";
 import { narrow } from "./conditions.ts";
 import type { Emitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
@@ -47,7 +48,7 @@ export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Va
   const ir = resized(b, index, type);
   if (within(index, range(0, length.low - 1))) return ir;
   // The modeller can test this bound once, where the index itself would take a case for each way of each clamp.
-  const isTable = index.high < example && index.high <= MAX_TABLE_INDEX && e.isData(index);
+  const isTable = index.high < example && index.high <= MAX_TABLE_INDEX && isIrregular(ir);
   const ceiling = e.mayGuess && index.low >= 0 ? (isTable ? literal(index.high) : index.ceiling?.emit()) : undefined;
   if (ceiling !== undefined && isInteger(ceiling))
     e.guard(compare(e, "<", ceiling, length), "guess", "may be out of bounds");

@@ -9,7 +9,6 @@ import {
   constInt,
   f64,
   functionType,
-  type Instruction,
   IRBuilder,
   type IRFunction,
   i32,
@@ -24,6 +23,7 @@ import { CALL } from "../../runtime/inputs.ts";
 import { type Place, Refusal } from "../../runtime/refusal.ts";
 import type { Inputs } from "../inputs.ts";
 import type { Num } from "../numbers/number.ts";
+import { comesFrom } from "../provenance.ts";
 import type { Source } from "../source.ts";
 import type { Knowledge } from "./knowledge.ts";
 import type { LoopTop } from "./loops.ts";
@@ -75,7 +75,6 @@ const refusalAt = ({ problem, source, node }: { problem: string; source: Source;
 
 const MAX_NODES = 40_000;
 const MAX_DEPTH = 300;
-const MAX_SEARCH = 64;
 
 export class Emitter {
   readonly b: IRBuilder;
@@ -259,17 +258,6 @@ export class Emitter {
   isSearched(x: Num): boolean {
     return this.searched.size > 0 && comesFrom(x.ir, (value) => this.searched.has(value), false);
   }
-}
-
-function comesFrom(start: Value, isSource: (value: Instruction) => boolean, inDoubt: boolean): boolean {
-  const found = new Set([start]);
-  for (const value of found) {
-    if (value.kind !== "instruction") continue;
-    if (isSource(value)) return true;
-    if (found.size > MAX_SEARCH) return inDoubt;
-    for (const operand of value.operands) found.add(operand);
-  }
-  return false;
 }
 
 const locations = new WeakMap<AnyNode, MDNode>();

@@ -28,6 +28,7 @@ import {
   integer,
   integerType,
   isInteger,
+  isWhole,
   literal,
   type Num,
   real,
@@ -54,11 +55,22 @@ export function shifted(drifts: Drifts | undefined, by: Range): [string, Range][
 export function checkedInteger(e: Emitter, x: Num, failure: "guess" | "fault", problem: string): Num {
   const { b } = e;
   if (isInteger(x) && within(x, INT32)) return x;
-  const ir = isInteger(x) ? b.trunc(x.ir, i32) : truncated(b, x.ir, i32);
-  const fits = isInteger(x)
-    ? b.icmp("ult", b.add(x.ir, constInt(i64, 2 ** 31), { flags: Flag.nsw }), constInt(i64, 2 ** 32))
-    : b.fcmp("oeq", b.sitofp(ir, f64), toDouble(b, x));
-  e.guard(fits, failure, problem);
+  let ir: Value;
+  if (isInteger(x)) {
+    ir = b.trunc(x.ir, i32);
+    e.guard(
+      b.icmp("ult", b.add(x.ir, constInt(i64, 2 ** 31), { flags: Flag.nsw }), constInt(i64, 2 ** 32)),
+      failure,
+      problem,
+    );
+  } else if (isWhole(x.ir)) {
+    const double = toDouble(b, x);
+    e.guard(b.fcmp("olt", b.intrinsic("fabs", [f64], [double]), constFloat(f64, 2 ** 31)), failure, problem);
+    ir = b.cast("fptosi", double, i32);
+  } else {
+    ir = truncated(b, x.ir, i32);
+    e.guard(b.fcmp("oeq", b.sitofp(ir, f64), toDouble(b, x)), failure, problem);
+  }
   return integer(
     ir,
     meet(INT32, range(Math.ceil(x.low), Math.floor(x.high))),

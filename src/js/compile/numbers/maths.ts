@@ -81,7 +81,7 @@ export function whole(e: Emitter, name: "floor" | "ceil" | "trunc" | "round", x:
   const bounds = range(Math[name](x.low), Math[name](x.high));
   if (x.mayBeNaN || !within(bounds, SAFE)) return perhapsInteger(e, real(ir, bounds, x.mayBeNaN));
   const mayBeMinusZero = x.mayBeMinusZero || (x.low < 0 && holdsZero(bounds));
-  return integer(truncated(b, ir, integerType(bounds)), bounds, mayBeMinusZero ? ir : undefined);
+  return integer(b.cast("fptosi", ir, integerType(bounds)), bounds, mayBeMinusZero ? ir : undefined);
 }
 
 function squareRoot(e: Emitter, x: Num): Num {

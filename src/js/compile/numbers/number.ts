@@ -140,9 +140,21 @@ export function toSingle(b: IRBuilder, x: Num): Value {
   return x.rounded ?? b.fptrunc(toDouble(b, x), f32);
 }
 
-/** Towards zero, for a number whose range fits the type. NaN gives 0. */
+/** Towards zero. NaN gives 0, and a number that the type does not hold gives the nearest that it does. */
 export function truncated(b: IRBuilder, x: Value, type: Type): Value {
   return b.intrinsic("fptosi.sat", [type, x.type], [x]);
+}
+
+const MAX_WHOLE_DEPTH = 4;
+
+/** Whether a double plainly has no fraction. It may be infinite or NaN. */
+export function isWhole(x: Value, depth = 0): boolean {
+  if (x.kind !== "instruction") return x.kind === "float" && Number.isInteger(x.value);
+  const name = (x.opcode === "call" && x.intrinsic) || x.opcode;
+  if (/^(floor|ceil|trunc|sitofp|uitofp)$/.test(name)) return true;
+  const inputs = x.opcode === "call" ? x.args : x.operands.slice(name === "select" ? 1 : 0);
+  const keepsWhole = /^(select|fadd|fsub|fmul|minimum|maximum|fabs)$/.test(name) && depth < MAX_WHOLE_DEPTH;
+  return keepsWhole && inputs.every((input) => isWhole(input, depth + 1));
 }
 
 /** The language's ToInt32, without branches. `isSize` asks for a form that the loop optimiser takes as a parameter. */
@@ -154,7 +166,10 @@ export function toInt32(b: IRBuilder, x: Num, isSize: boolean): Num {
   const constant = constantOf(x);
   if (constant !== undefined) return literal(constant | 0);
   if (within(x, INT32))
-    return integer(truncated(b, x.ir, i32), range(Math.min(Math.trunc(x.low), 0), Math.max(Math.trunc(x.high), 0)));
+    return integer(
+      x.mayBeNaN ? truncated(b, x.ir, i32) : b.cast("fptosi", x.ir, i32),
+      range(Math.min(Math.trunc(x.low), 0), Math.max(Math.trunc(x.high), 0)),
+    );
   const number = (value: number): Value => constFloat(f64, value);
   const whole = b.intrinsic("trunc", [f64], [toDouble(b, x)]);
   const isSmall = !isSize && within(x, range(SAFE.low / 8, SAFE.high / 8));
