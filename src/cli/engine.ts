@@ -8,10 +8,14 @@ import { setFlagsFromString } from "node:v8";
 /** For each flag, our value and V8's default. */
 type Settings = Readonly<Record<string, readonly [number, number]>>;
 
-/** With less inlining, a function is compiled in about half the time. The young generation grows sooner. */
+/**
+ * With less inlining, a function is compiled in about half the time. The young generation grows sooner.
+ *
+ * V8 compiles on another thread, so a flag here must be safe to change in the middle of that.
+ * `max-inlined-bytecode-size` is not: V8 asks twice whether a callee is small enough, and aborts if the answers differ.
+ */
 const COMMON: Settings = {
-  "max-inlined-bytecode-size": [80, 460],
-  "max-inlined-bytecode-size-cumulative": [200, 920],
+  "max-inlined-bytecode-size-cumulative": [120, 920],
   "semi-space-growth-factor": [4, 2],
 };
 
