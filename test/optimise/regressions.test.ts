@@ -236,3 +236,17 @@ describeWith(RIG_NEEDS, "a guarded call that is the same in all lanes", () => {
       expectSameBits(verdict, "either");
   });
 });
+
+describeWith(RIG_NEEDS, "a store in a loop that never runs", () => {
+  const folder = scratchFolder();
+
+  it("cannot change what the test on entry loads", () => {
+    const source = kernel(
+      "never",
+      "double *a, double *b, double *c",
+      `for (long i = n + 1l; i < n; i++) a[0] = 1;
+       for (long i = 0; i < n; i++) b[i * ld] = 1 + sqrt(c[1]), a[0] = 1;`,
+    );
+    expectSameBits(new Rig(folder).check([{ source, runs: SOME_RUNS }], { flags: [] })[0], "either");
+  });
+});

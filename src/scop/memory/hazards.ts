@@ -23,7 +23,8 @@ export interface Hazard {
 }
 
 function mayChange(store: AccessSite, load: AccessSite): boolean {
-  return store.isWrite && tagsMayAlias(store.instruction.getMetadata("tbaa"), load.instruction.getMetadata("tbaa"));
+  if (!store.isWrite || store.domain.length === 0 || load.domain.length === 0) return false;
+  return tagsMayAlias(store.instruction.getMetadata("tbaa"), load.instruction.getMetadata("tbaa"));
 }
 
 export class Hazards {
