@@ -680,15 +680,14 @@ function records(w: Writer): Line[] {
   const [target, source] = [w.array(2, 0, w.type), w.array(2, 0.2, w.type)];
   return w.loops([{ size: "n" }, { size: "m" }], (i, j) => {
     const field = (array, at = random.between(0, size - 1)) => array.at(i, { text: `${size} * ${j.text} + ${at}` });
+    const guard = random.chance(0.4) && line("if ($0)", comparison(random, w.element(), w.operand()));
     const [declaration, shared] = w.scalar(w.value(w.type, field(source), field(source)));
     const fields = random.shuffled(Array.from({ length: size }, (_, at) => at)).slice(random.pick([0, 0, 1]));
     const stores = fields.map((at) =>
       w.assign(field(target, at), shared, field(random.pick([source, source, target]))),
     );
     const body = [declaration, ...stores];
-    return random.chance(0.4)
-      ? [{ ...line("if ($0)", comparison(random, w.element(), w.operand())), body, once: "" }]
-      : body;
+    return guard ? [{ ...guard, body, once: "" }] : body;
   });
 }
 
