@@ -60,7 +60,9 @@ export class DirectiveRunner extends LiveRunner {
   private warnOf({ code }: Variant): void {
     if (this.hasWarned || !isRefusal(code)) return;
     this.hasWarned = true;
-    console.warn(warningOf(this.definition, code));
+    const isForSome = this.entries.some(({ variant }) => !isRefusal(variant.code));
+    const reason = isForSome ? `for some arguments, ${code.reason}` : code.reason;
+    console.warn(warningOf(this.definition, { ...code, reason }));
   }
 
   protected override add(variant: Variant, call?: Call): void {

@@ -20,7 +20,7 @@ export const RUNTIME_MODULE = "loopwright/runtime";
 export interface Transformed {
   readonly code: MagicString;
   readonly warnings: readonly string[];
-  /** The other files that the result depends on. */
+  /** The other modules that the result depends on. */
   readonly sources: readonly string[];
 }
 
@@ -58,20 +58,25 @@ export class Builder {
   /** At the start of each build of a watcher: a record may have appeared. */
   restart(): void {
     this.recordFiles.clear();
+    this.passed.clear();
   }
 
-  private recordFor(module: string): [file?: string, kernels?: Kernels] {
+  recordFileFor(module: string): string | undefined {
     const folder = dirname(module);
     if (!this.recordFiles.has(folder)) this.recordFiles.set(folder, this.options.record ?? findRecord(folder));
-    const file = this.recordFiles.get(folder);
-    if (file === undefined) return [];
+    return this.recordFiles.get(folder);
+  }
+
+  private recordFor(module: string): Kernels | undefined {
+    const file = this.recordFileFor(module);
+    if (file === undefined) return undefined;
     const changed = statSync(file).mtimeMs;
     if (this.records.get(file)?.changed !== changed) {
       const kernels = readRecord(file);
       this.records.set(file, { changed, kernels });
       for (const { id } of functionsIn(kernels)) if (id !== undefined) this.addHelper(id);
     }
-    return [file, this.records.get(file)?.kernels];
+    return this.records.get(file)?.kernels;
   }
 
   /** A function that is known only from annotations is found with its kernel, which may be too late to mark it. */
@@ -82,7 +87,7 @@ export class Builder {
 
   /** Undefined if nothing is to change. Throws a `LocatedError` for a module or a record that cannot be read. */
   transform(text: string, file: string): Transformed | undefined {
-    const [recordFile, recorded] = this.recordFor(file);
+    const recorded = this.recordFor(file);
     this.passed.set(file, this.helpers.size);
     if (!mayHaveKernels(text) && !this.helperFiles.has(file)) return undefined;
     const survey = new Survey(text, file);
@@ -120,6 +125,6 @@ export class Builder {
       isChanged ? { runtime: this.runtime(survey), kernels, about } : { runtime: "", kernels, about: () => undefined },
     );
     const others = [...modules.surveys].flatMap(([other, found]) => (found && other !== file ? [other] : []));
-    return { code, warnings, sources: recordFile ? [recordFile, ...others] : others };
+    return { code, warnings, sources: others };
   }
 }

@@ -11,8 +11,10 @@ export const GLOBAL = "loopwright:runtime";
 
 export const mayHaveKernels = (text: string): boolean => /["']use kernel["']/.test(text);
 
+export const isInPackage = (file: string): boolean => /[\\/]node_modules[\\/]/.test(file);
+
 /** A record must name the helpers that kernels use, so then each of the project's own modules is marked. */
 export function isToBeTransformed(text: string, file: string): boolean {
   if (file.startsWith(OWN_FOLDER) || text.includes(`globalThis["${GLOBAL}"]`)) return false;
-  return mayHaveKernels(text) || (isProfiling() && !/[\\/]node_modules[\\/]/.test(file));
+  return mayHaveKernels(text) || (isProfiling() && !isInPackage(file));
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { build as esbuild } from "esbuild";
+import { context, build as esbuild } from "esbuild";
 import type { Browser } from "playwright-core";
 import { rollup } from "rollup";
 import { minify } from "terser";
@@ -160,6 +160,22 @@ describeWith([FIREFOX], "in Firefox", () => {
     };
     expect(await reportOf(project, open)).toEqual({ instances: 1, same: true, gain: 3 });
   });
+});
+
+it("has esbuild's watcher build again when a broken record is mended", async () => {
+  const project = new Project(scratch, { "main.js": "console.log(1);", "loopwright-kernels.json": "{" });
+  const errors = [];
+  const counter = {
+    name: "counter",
+    setup: (build) => build.onEnd((result) => void errors.push(result.errors.length)),
+  };
+  const plugins = [await pluginFor("esbuild"), counter];
+  const watcher = await context({ entryPoints: [project.path("main.js")], write: false, logLevel: "silent", plugins });
+  onTestFinished(() => watcher.dispose());
+  await watcher.watch();
+  await expect.poll(() => errors, { timeout: 60_000 }).toEqual([1]);
+  project.write({ "loopwright-kernels.json": '{ "version": 1, "kernels": {} }' });
+  await expect.poll(() => errors.at(-1), { timeout: 60_000 }).toBe(0);
 });
 
 it("records under Vitest, and runs what was recorded there", () => {
