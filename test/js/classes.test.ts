@@ -35,6 +35,17 @@ const GRID = `
   }
   const g = new Grid(3, 4).set(1, 2, 7).set(0, 3, 1);`;
 
+it("merges options, with keys that the function never mentions", () => {
+  const script = `const DEFAULTS = { gain: 2, mode: "same" };
+    function f(options) {
+      "use kernel";
+      const all = { ...DEFAULTS, ...options };
+      return [Object.assign({}, all, null, options), ["full", "same"].indexOf(all.mode) * all.gain];
+    }
+    return JSON.stringify([f({ other: 1, gain: 3 }), f({ gain: 3, other: 1 }), f(), f({ [Symbol()]: 1 })]);`;
+  check(script, true, true, true, /symbols|fit/);
+});
+
 it("makes an instance with private fields, and counts it in a static one", () => {
   check(`${GRID} return [g.turned().list(), g.turned().turned().list(), Grid.made];`, true, true, true);
 });

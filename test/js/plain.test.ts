@@ -30,6 +30,9 @@ describe("arrays of numbers", () => {
     "let p = a, q = b.slice(); for (let t = 0; t < 3; t++) [p, q] = [q.map((x, i) => x + p[i]), p]; return [p, q];",
     "const c = []; let n = c.length; for (let i = a.length; i--; n += c.length) { c[i] = a[i]; c[i] += c[a.length - 1]; } return [c, n];",
     "return a.concat().concat(a, 2, b);",
+    "const c = []; for (let i = 1; i <= a.length; i++) c[i] = a[i - 1]; return [c[2], c[0] || 7, c.length];",
+    "b[1] = -0; b[2] = 0; return [b.sort((x, y) => y - x), Int8Array.from(a).sort(), a.map((_, i) => i).sort((p, q) => a[p] - a[q])];",
+    "return [a.reduceRight((s, x) => s / 2 + x), a.lastIndexOf(a[1]), Math.max.apply(null, a), a.constructor === Array];",
     "return [(a.elements || a)[1], b.data === undefined, typeof Math, typeof Math.abs, typeof Float32Array];",
     "const c = []; for (const x of a) c.push(x); for (const x of c) if (c.length < 200) c.push(x + 1); return c;",
   ])("%s", (body) => {
@@ -76,7 +79,14 @@ describe("arrays of numbers", () => {
       "a count down that stops short",
       "(a) => { const c = []; for (let i = 9; i > 1; i--) c[i] = a[i]; return c; }",
       () => [numbers(90)],
-      /bounds/,
+      /holes/,
+    ],
+    ["a sort of NaN", "(a) => a.sort((x, y) => x - y)", () => [[...numbers(90), NaN, 1]], /./],
+    [
+      "a sort that counts",
+      "(a) => { let n = 0; a.sort((x, y) => x - y + n++ * 0); return n; }",
+      () => [numbers(90)],
+      /sorts/,
     ],
     ["a push to the caller's array", "(a) => a.push(1)", () => [numbers(90)], /caller's/],
     ["one row twice", "(m) => { m[0][0]++; m[1][0]++; }", () => [Array(2).fill(numbers(90))], /overlaps/],
@@ -146,12 +156,25 @@ describe("plain rows", () => {
     `${ROWS} { const top = a[n - 1]; a[n - 1] = a[i]; a[i] = top; top[0] += i; }`,
     "return a.map((row, i) => row.map((_, j) => (a[i - 1]?.[j + 1] ?? 7) + ((a[i + 1] && a[i + 1][j]) || 0) + (a[i - 2] ? 1 : 0)));",
     "return a.filter((row) => row[0] > 0).slice(1);",
+    "return [a.flat(), a.flatMap((row) => row.map(Math.abs))];",
+    `const c = a[0].map(() => []); ${ROWS} ${COLUMNS} c[j][i] = a[i][j]; return [c, c[1].length];`,
   ])("%s", (body) => {
     expectCompiled(
       kernelOf(body),
       () => [grid(2, 2)],
       () => [grid(20, 33)],
     );
+  });
+
+  it("leaves rows that were made first to the function, if it sees one that is not full", () => {
+    const start = `const c = a.map(() => []); ${ROWS} for (let j = 0; j <= i; j++) c[i][j] = j;`;
+    for (const end of ["return c;", "return c[1].length;"])
+      expectFallback(kernelOf(start + end), () => [grid(20, 33)], /./);
+  });
+
+  it("makes each row when it is first needed", () => {
+    const body = `const c = []; ${ROWS} ${COLUMNS} { if (!c[j]) c[j] = []; c[j][i] = a[i][j]; } return c;`;
+    expectCompiled(kernelOf(body), () => [grid(20, 33)]);
   });
 
   it("takes ragged rows, and rows of rows", () => {

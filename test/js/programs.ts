@@ -171,6 +171,8 @@ function generateBody(random) {
             `(${test()} ? ${row()} : ${row()})`,
             `[${atom()}, ${atom()}, 1]`,
             "new Array(n)",
+            `${row()}.slice().sort((x, y) => ${pick(["x - y", "y - x"])})`,
+            `${any("rows")}.flat()`,
             `${row()}.concat(${pick(["", row(), atom()])})`,
             "new Uint32Array(bytes.buffer, bytes.byteOffset, n)",
           ]),
@@ -187,6 +189,11 @@ function generateBody(random) {
         () => `({ x: ${atom()}, y: ${atom()} })`,
         () => `new ${pick(["Point", "Point", "Spot"])}(${atom()}, ${atom()})`,
         () => `q.plus(${object()})`,
+        () =>
+          pick([
+            `({ y: 1, ...${any("object")}, x: ${atom()} })`,
+            `Object.assign({}, ${any("object")}, { y: ${atom()} })`,
+          ]),
       ),
     objects: () => `${any("objects")}.map(${callback("object", VALUES.object)})`,
   };
@@ -212,9 +219,22 @@ function generateBody(random) {
     const look = () => (next() < 0.15 ? `s += ${name}.length;` : "");
     return `let ${name} = ${start}; ${loop((i) => look() + body(i), !add("", "").includes("push"))}`;
   };
+  /** Declares an empty array, or one of empty rows, and stores in it out of order. */
+  const scattering = (name, kind) => {
+    const put = (target, i) =>
+      `${next() < 0.15 ? `if (${test()}) ` : ""}${target}[${pick([i, i, i, `${i} + 1`, `n - 1 - ${i}`])}] = ${number()};
+       ${next() < 0.15 ? `s += ${pick([`${target}.length`, `${target}[${index()}] ?? 3`])};` : ""}`;
+    const text =
+      kind === "flat"
+        ? `let ${name} = []; ${loop((i) => put(name, `${i} + 1`))} ${name}[0] = s;`
+        : `let ${name} = g.map(() => []); ${loop((i) => loop((j) => pick([put(`${name}[${i}]`, j), put(`${name}[${j}]`, i)]), true))}`;
+    scope[kind].push(name);
+    return text;
+  };
   const declaration = (depth) => {
     const [name, kind] = [fresh(), pick(["flat", "flat", "rows", "rows", "object", "objects"])];
     const item = { flat: "number", rows: "flat", objects: "object" }[kind];
+    if (item && kind !== "objects" && depth > 0 && next() < 0.2) return scattering(name, kind);
     const text = item && depth > 0 && next() < 0.55 ? filling(name, item, depth) : `let ${name} = ${VALUES[kind]()};`;
     scope[kind].push(name);
     return text;

@@ -132,7 +132,7 @@ export class Inputs {
       const isFixed = mayBeFixed && !history.assigned.has(path) && history.isConstant(path, value);
       return isFixed || via === "maths" || (via === "argument" && key === "length") ? "constant" : undefined;
     }
-    if (typeof value === "string")
+    if (typeof value === "string" && via !== "keys")
       return value.length > MAX_CONSTANT_LENGTH || history.inMemory.has(path) ? "array" : undefined;
     const shape = Array.isArray(value) ? shapeOf(value, "array") : undefined;
     if (shape?.kind !== "array" || shape.sizes[0].high === 0) return undefined;

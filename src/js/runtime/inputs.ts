@@ -2,7 +2,7 @@
 import { closureOf, type PrivateName, valueOfName } from "./closures.ts";
 import { isTypedArray, type TypedArray } from "./elements.ts";
 import { followsFormula, hostMath } from "./maths.ts";
-import { Accessor, HIDDEN, isProxy, propertyOf } from "./properties.ts";
+import { Accessor, HIDDEN, isProxy, keysOf, propertyOf } from "./properties.ts";
 import { type Range, within } from "./ranges.ts";
 import { admits, contentsOf, innermostRows, type Shape, shapeOf } from "./shapes.ts";
 
@@ -22,6 +22,8 @@ export interface Step {
     /** The key is the input that holds the `PrivateName`. */
     | "private"
     | "prototype"
+    /** Its own enumerable keys, as JSON. */
+    | "keys"
     /** The key is the name of a well-known symbol. */
     | "symbol"
     /** The `byteOffset` of a typed array, or the `byteLength` of its buffer. */
@@ -63,6 +65,7 @@ function follow(from: object, { via, key }: Step, values: readonly unknown[]): u
   if (via === "name") return valueOfName(from, key as string);
   if (via === "names") return closureOf(from)?.names ?? Object.create(null);
   if (via === "prototype") return Object.getPrototypeOf(from);
+  if (via === "keys") return keysOf(from);
   if (via === "buffer") return Reflect.get(key === "byteLength" ? (from as TypedArray).buffer : from, key);
   if (typeof key === "number" && via === "property")
     return propertyOf(from, key) instanceof Accessor ? HIDDEN : propertyOf(from, key);

@@ -38,6 +38,16 @@ export function propertyOf(object: object, key: PropertyKey): unknown {
   return Reflect.get(object, key) === undefined ? undefined : HIDDEN;
 }
 
+/** An object with more is no set of options. */
+export const MAX_KEYS = 32;
+
+/** A key that starts with `#` would be taken for a private name. */
+export function keysOf(object: object): string | typeof HIDDEN {
+  const keys = Object.keys(object);
+  const isPlain = keys.length <= MAX_KEYS && !keys.some((key) => key[0] === "#" || key === "__proto__");
+  return isPlain && Object.getOwnPropertySymbols(object).length === 0 ? JSON.stringify(keys) : HIDDEN;
+}
+
 /** Unlike a descriptor, its answer is no new object, and so it takes half the time. */
 const lookUpGetter: (this: object, key: number) => unknown = Reflect.get(Object.prototype, "__lookupGetter__");
 

@@ -4,7 +4,7 @@ import { isInWorkspace } from "../runtime/arena.ts";
 import { closureOf, type PrivateName, textOf, UNKNOWN, valueOfName } from "../runtime/closures.ts";
 import { elementOf, isTypedArray, lengthOf, type TypedArray } from "../runtime/elements.ts";
 import type { Call } from "../runtime/inputs.ts";
-import { isProxy, ownValue } from "../runtime/properties.ts";
+import { isProxy, MAX_KEYS, ownValue } from "../runtime/properties.ts";
 import { contentsOf, MAX_LIST_LENGTH } from "../runtime/shapes.ts";
 import { builtinsByPath, type CallSketch, type Names, type Sketch, type Thing } from "./format.ts";
 import { wordsOf } from "./words.ts";
@@ -70,6 +70,8 @@ class Drawing {
   private readonly words = new Set(["prototype", "constructor"]);
   private readonly named: { owner: Names; all: object; name: string }[] = [];
   private labels = 0;
+  /** Whether some function copies whole objects, and so may read keys that none mentions. */
+  private copies = false;
 
   constructor(private readonly only: ReadonlySet<string> | undefined) {}
 
@@ -80,6 +82,7 @@ class Drawing {
   }
 
   drawNames(owner: Names, text: string, all: object | undefined, depth: number): void {
+    this.copies ||= /[{,]\s*\.\.\.[\w$.]+\s*[,}]|\.assign\(/.test(text);
     for (const name of this.mention(wordsOf(text))) {
       if (all === undefined || !(name in all)) continue;
       const value = valueOfName(all, name);
@@ -198,6 +201,8 @@ class Drawing {
     for (let before = -1; before < this.words.size + this.things.size; ) {
       before = this.words.size + this.things.size;
       for (const { object, thing, depth, asked } of this.unfinished) {
+        const keys = this.copies && thing.type === "Object" && !thing.prototype ? Object.keys(object) : [];
+        if (keys.length <= MAX_KEYS) this.mention(keys);
         const own = thing.length === undefined ? Object.getOwnPropertyNames(object) : [...this.words];
         for (const key of [...own, ...this.privates.keys()]) {
           if (asked.has(key) || !this.words.has(key) || (key === "prototype" && !this.isClass(object))) continue;
@@ -205,6 +210,12 @@ class Drawing {
           this.drawMember(object, thing, key, depth);
         }
       }
+    }
+    for (const { object, thing } of this.copies ? this.unfinished : []) {
+      const order = thing.type === "Object" ? Object.keys(object) : [];
+      thing.fields &&= Object.fromEntries(
+        Object.entries(thing.fields).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b)),
+      );
     }
     this.findShared();
     for (const [number, views] of [...this.buffers.values()].entries()) {

@@ -15,8 +15,9 @@ import { add, lengthOf, makeArray, makeTypedArray, memoryOf, store } from "./gro
 import { libraryFunction } from "./library.ts";
 import { arrayLiteral, listOf } from "./lists.ts";
 import { isArray, relyOn, requireIterable, writeProperty } from "./members.ts";
-import { fieldsOf } from "./objects.ts";
+import { copyFields, fieldsOf } from "./objects.ts";
 import { isNullish, present, tagged } from "./primitives.ts";
+import { sort } from "./sorting.ts";
 import { isString, unitAt } from "./strings.ts";
 import { bool, type JsValue, UNDEFINED } from "./values.ts";
 
@@ -185,9 +186,9 @@ export function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]):
       if (first.kind === "unusable" || first.kind === "builtin") e.refuse("is not supported");
       return bool(member === "isView" ? isTyped(first) : isArray(first) && !isTyped(first));
     case "Object.assign":
-      if (args.length !== 2 || second.kind !== "object" || second.lineage)
-        e.refuse("copies from something other than a literal");
-      for (const [key, value] of fieldsOf(e, second)) writeProperty(e, first, { kind: "fixed", value: key }, value);
+      if (first.kind !== "object" && first.kind !== "outside") e.refuse("assigns to something other than an object");
+      for (const source of args.slice(1))
+        copyFields(e, source, (key, value) => writeProperty(e, first, { kind: "fixed", value: key }, value));
       return first;
     case "__name":
       return first.kind === "closure" && second.kind === "fixed"
@@ -199,7 +200,7 @@ export function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]):
 }
 
 /** The methods that call a function. A second argument would be its `this`. */
-const TAKES_CALLBACK = /^(forEach|map|filter|some|every|find|findIndex)$/;
+const TAKES_CALLBACK = /^(forEach|map|flatMap|filter|some|every|find|findIndex)$/;
 
 export function callMethod(e: Emitter, object: JsValue, name: string, args: readonly JsValue[]): JsValue {
   const family = isString(object) ? "text" : isTyped(object) ? "typed" : "plain";
@@ -215,6 +216,12 @@ export function callMethod(e: Emitter, object: JsValue, name: string, args: read
     /^(startsWith|endsWith|includes)$/.test(name)
   )
     return bool(Reflect.apply(Reflect.get(String.prototype, name), object.value, [part.value]));
+  const words = object.kind === "list" && args.length === 1 ? [part, ...object.items] : [];
+  if (/^(includes|indexOf)$/.test(name) && words.length > 0 && words.every((word) => word.kind === "fixed")) {
+    const at = words.slice(1).findIndex(({ value }) => value === words[0].value);
+    return name === "indexOf" ? literal(at) : bool(at >= 0);
+  }
+  if (name === "sort") return sort(e, object, part);
   if (name === "push" && family === "plain") {
     for (const value of args) e.holding(args, () => add(e, object, value));
     return object.kind === "growing" ? lengthOf(e, object) : e.refuse("pushes nothing");

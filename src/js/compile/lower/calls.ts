@@ -172,14 +172,13 @@ function callParent(e: Emitter, nodes: CallExpression["arguments"]): JsValue {
 /** `Math.max(...a)` and `Math.min(...a)`, for an array of any length. */
 function callSpread(e: Emitter, callee: JsValue, nodes: CallExpression["arguments"]): JsValue | undefined {
   const [only] = nodes;
-  if (
-    callee.kind !== "builtin" ||
-    !/^Math\.m(in|ax)$/.test(callee.name) ||
-    nodes.length !== 1 ||
-    only.type !== "SpreadElement"
-  )
-    return undefined;
-  const array = evaluate(e, only.argument);
+  const isSpread = isExtreme(callee) && nodes.length === 1 && only.type === "SpreadElement";
+  return isSpread ? extremeOf(e, callee, evaluate(e, only.argument)) : undefined;
+}
+
+const isExtreme = (callee: JsValue): boolean => callee.kind === "builtin" && /^Math\.m(in|ax)$/.test(callee.name);
+
+function extremeOf(e: Emitter, callee: JsValue, array: JsValue = UNDEFINED): JsValue {
   requireIterable(e, array);
   return array.kind === "list" ? invoke(e, callee, array.items) : callLibrary(e, "extreme", [array, callee]);
 }
@@ -210,6 +209,7 @@ export function call(e: Emitter, node: CallExpression, onYield?: Frame["onYield"
       ? tagOf(e, receiver)
       : invoke(e, object, rest, receiver);
   }
+  if (key?.kind === "fixed" && key.value === "apply" && isExtreme(object)) return extremeOf(e, object, args()[1]);
   const method = key ? e.at(callee, () => readProperty(e, object, key)) : evaluate(e, callee);
   if (onYield && method.kind === "closure" && method.node.type !== "ClassExpression" && method.node.generator)
     return void inline(e, method, args(), object, { onYield });

@@ -27,7 +27,7 @@ import { add, makeArray } from "./growing.ts";
 import { arrayLiteral } from "./lists.ts";
 import { isArray, keyOf, readProperty, requireIterable } from "./members.ts";
 import { after, fork, join } from "./merge.ts";
-import { defineField, fieldsOf, isPrivate, newObject } from "./objects.ts";
+import { copyFields, defineField, newObject } from "./objects.ts";
 import { evaluateOptional, type Leniency } from "./optional.ts";
 import { converted, isMissing, isNullish, present, settled, tagged } from "./primitives.ts";
 import { isString } from "./strings.ts";
@@ -119,9 +119,7 @@ function objectLiteral(e: Emitter, { properties }: ObjectExpression): JsValue {
   const object = newObject(e);
   for (const property of properties) {
     if (property.type === "SpreadElement") {
-      const source = evaluate(e, property.argument);
-      if (source.kind !== "object" && source.kind !== "record") e.refuse("spreads an object that is not made here");
-      for (const [key, value] of fieldsOf(e, source)) if (!isPrivate(key)) defineField(e, object, key, value);
+      copyFields(e, evaluate(e, property.argument), (key, value) => defineField(e, object, key, value));
       continue;
     }
     if (property.kind !== "init") e.refuse("has an accessor");

@@ -19,6 +19,7 @@ import { after, fork, join } from "./merge.ts";
 import { givenPart, nextIndex, requireAscending, requireNext } from "./order.ts";
 import { claimRow, openRow, placeRow, storeInTable, useTable, widthOf } from "./rows.ts";
 import { newSize, type Size, termsOf } from "./sizes.ts";
+import { noteSparseStore, requireLast, roomFor, ruleOutSparse, trySparse } from "./sparse.ts";
 import { isRowOf, requireCurrent, swapRows } from "./swaps.ts";
 import {
   type ArrayType,
@@ -53,7 +54,9 @@ export function countOf(e: Emitter, { count }: Growing): Num {
 export function makeArray(e: Emitter, origin: Origin, given: Num | undefined, isDense: boolean): ArrayValue | Growing {
   const length = given ? checkedLength(e, given) : literal(0);
   origin.grows ||= given === undefined;
-  const { grows, type, depth } = origin;
+  const { type, depth, isSparse } = origin;
+  if (isSparse && (given || depth > 0 || type.flavour === "objects")) ruleOutSparse(origin);
+  const grows = origin.grows && !isSparse;
   if (grows && given && isFilledInOrder(origin)) useTable(e, [origin], "is pushed to, after holes");
   const claim = claimRow(e, origin, length);
   const moves = grows && origin.moves && !hasFlatRows(origin) && claim === undefined;
@@ -69,6 +72,7 @@ export function makeArray(e: Emitter, origin: Origin, given: Num | undefined, is
     grows && !moves ? newSize(e, LENGTHS.high, { doWithout, widen: () => {} }) : undefined,
     ...Array.from({ length: hasFlatRows(origin) ? depth : 0 }, (_, level) => widthOf(e, origin, level)),
   ];
+  const room = isSparse ? roomFor(e, origin, sizes[0]) : sizes[0];
   const memory =
     claim?.row ??
     allocate(e, {
@@ -76,16 +80,15 @@ export function makeArray(e: Emitter, origin: Origin, given: Num | undefined, is
       kind: "array",
       storages: [e.knowledge.storage(e.site)],
       origins: [origin],
-      length: moves
-        ? checkedLength(e, applyOperator(e, "+", length, literal(LEAST_ROOM)))
-        : (sizes[0]?.value ?? length),
+      length: moves ? checkedLength(e, applyOperator(e, "+", length, literal(LEAST_ROOM))) : (room?.value ?? length),
       widths: isTable(origin)
         ? [integer(constInt(i32, 0), LENGTHS)]
         : sizes.slice(1).flatMap((size) => size?.value ?? []),
       layout: isTable(origin) ? "ragged" : "flat",
       isView: false,
     });
-  if (given && !isDense && depth === 0 && type.flavour !== "typed" && type.flavour !== "objects")
+  if (isSparse) e.knowledge.flag(memory.storages[0], "isSparse");
+  if (isSparse || (given && !isDense && depth === 0 && type.flavour !== "typed" && type.flavour !== "objects"))
     e.knowledge.flag(memory.storages[0], "mayHaveHoles");
   if (!grows && !isFilledInOrder(origin)) return claim ? claim.hold(memory) : memory;
   const [state, count, pending, open] = ["memory", "count", "pending", "open"].map((name) =>
@@ -119,6 +122,7 @@ export function makeTypedArray(e: Emitter, element: Element, length: Num): JsVal
 }
 
 export function lengthOf(e: Emitter, array: Growing | ArrayValue): Num {
+  if (array.kind === "array") requireLast(e, array);
   if (array.kind === "array" || !array.origin.grows) return memoryOf(e, array).length;
   const [count, { length: room }] = [countOf(e, array), memoryOf(e, array)];
   if (!array.origin.isDescending) return count;
@@ -230,12 +234,16 @@ export function add(e: Emitter, array: JsValue, value: JsValue): void {
   append(e, array, value);
 }
 
+/** How many items it had before the loops that we are in. */
+function countBefore(e: Emitter, array: Growing): Num {
+  const before = e.loops.find(({ start }) => start > array.born)?.entry.get(array.count);
+  return before?.kind === "number" ? before : countOf(e, array);
+}
+
 /** Whether an assignment seems to add an item: its index is past all that the array had before these loops. */
 function seemsToAdd(e: Emitter, array: Growing, key: Num): boolean {
-  const loop = e.loops.find(({ start }) => start > array.born);
-  const before = loop?.entry.get(array.count) ?? countOf(e, array);
   if (key.ir === countOf(e, array).ir) return true;
-  return key.ir !== array.latest?.ir && before.kind === "number" && Math.max(key.low, 0) >= before.high;
+  return key.ir !== array.latest?.ir && Math.max(key.low, 0) >= countBefore(e, array).high;
 }
 
 function storeInGrowing(e: Emitter, array: Growing, key: Num, value: JsValue): void {
@@ -251,6 +259,7 @@ function storeInGrowing(e: Emitter, array: Growing, key: Num, value: JsValue): v
     const { yes, no } = fork(e, compare(e, "===", key, countOf(e, array)));
     join(e, [...after(e, yes, () => void append(e, array, value)), ...after(e, no, overwrite)]);
   } else if (seemsToAdd(e, array, key)) {
+    if (key.low > 0 && array.additions.length === 0 && countBefore(e, array).high === 0) trySparse([origin]);
     array.latest = key;
     append(e, array, value, key);
   } else {
@@ -266,6 +275,9 @@ function storeInFixed(e: Emitter, array: ArrayValue, key: Num, value: JsValue): 
   requireCurrent(e, array);
   if (array.flavour === "objects" && widths.length === 0) e.refuse("replaces an object in an array");
   if (!isTyped(array) && origins.length > 0 && isPastEnd(key, array.length.high)) letGrow(e, array);
+  const isEmpty = (origin: Origin): boolean => origin.grows && e.growing.get(origin)?.additions.length === 0;
+  if (widths.length === 0 && origins.every(isEmpty)) trySparse(origins);
+  noteSparseStore(e, array, key);
   if (widths.length > 0 && (layout === "flat" || storages.some(({ input }) => input !== undefined)))
     swapRows(e, array, key, value);
   else storeItem(e, array, checkedIndex(e, key, array.length), value);
@@ -280,6 +292,7 @@ export function store(e: Emitter, array: JsValue, key: Num, value: JsValue): voi
   if (array.kind !== "array" && array.kind !== "growing")
     e.refuse("changes something that is not an array of one type");
   prepareFor(e, memoryOf(e, array), value);
-  if (array.kind === "array") storeInFixed(e, array, key, value);
-  else storeInGrowing(e, array, wholeNumber(e, key, "has an index that is not an integer"), value);
+  const index = wholeNumber(e, key, "has an index that is not an integer");
+  if (array.kind === "array") storeInFixed(e, array, index, value);
+  else storeInGrowing(e, array, index, value);
 }

@@ -67,6 +67,7 @@ export class Knowledge {
       moves: isCautious,
       isTable: isCautious,
       isDescending: undefined,
+      isSparse: isCautious ? false : undefined,
       rows: new Set(),
       home: undefined,
       widest: [],
@@ -76,7 +77,7 @@ export class Knowledge {
   }
 
   /** Sets a flag of a storage, which the code before may have gone by. */
-  flag(storage: Storage, name: "isSwapped" | "mayHaveHoles" | "isViewed" | "isKept"): void {
+  flag(storage: Storage, name: "isSwapped" | "mayHaveHoles" | "isSparse" | "isViewed" | "isKept"): void {
     if (!storage[name]) this.isSettled = false;
     storage[name] = true;
   }

@@ -49,6 +49,41 @@ const SOURCES: Readonly<Record<string, string>> = {
     let total = first.length > 0 ? first[0] : (check(a.length > 0), a[0]);
     for (let i = first.length > 0 ? 0 : 1, n = a.length; i < n; i++) total = f(total, a[i], i, a);
     return total; }`,
+  "array.reduceRight": `(a, f, ...first) => {
+    dense(a);
+    let total = first.length > 0 ? first[0] : (check(a.length > 0), a[a.length - 1]);
+    for (let i = a.length - (first.length > 0 ? 1 : 2); i >= 0; i--) total = f(total, a[i], i, a);
+    return total; }`,
+  "plain.flat": `(a, depth = 1) => { const out = []; classOf(a); expect(depth === 1); ${visit("join(out, a[i])")} return out; }`,
+  "plain.flatMap": `(a, f) => { const out = []; classOf(a); ${visit("join(out, f(a[i], i, a))")} return out; }`,
+  "array.lastIndexOf": `(a, x, ...rest) => {
+    expect(rest.length === 0);
+    for (let i = a.length - 1; i >= 0; i--) if (a[i] === x) return i;
+    return -1; }`,
+  // A stable sort has one result where the order is total. `sign` is -1 to sort downwards.
+  sort: `(a, key, sign) => {
+    const n = a.length, keys = new Float64Array(n);
+    ${each("{ keys[i] = sign * key(a[i]); expect(Math.abs(keys[i]) < Infinity); }")}
+    for (let i = 1; i < n; i++) {
+      const x = +a[i], own = keys[i];
+      let j = i;
+      for (const first = i & -32; j > first && keys[j - 1] > own; j--) { a[j] = +a[j - 1]; keys[j] = keys[j - 1]; }
+      a[j] = x; keys[j] = own;
+    }
+    if (n > 32) merge(a, keys, new Float64Array(n), new Float64Array(n));
+    return a; }`,
+  merge: `(a, keys, oldItems, oldKeys) => {
+    for (let run = 32, n = a.length; run < n; run = Math.min(2 * run, n)) {
+      ${each("{ oldItems[i] = a[i]; oldKeys[i] = keys[i]; }")}
+      for (let start = 0; start < n; start += 2 * run) {
+        const middle = Math.min(start + run, n), end = Math.min(middle + run, n);
+        for (let at = start, p = start, q = middle; at < end; at++) {
+          const from = q >= end || (p < middle && oldKeys[p] <= oldKeys[q]) ? p++ : q++;
+          a[at] = oldItems[from]; keys[at] = oldKeys[from];
+        }
+      }
+    } }`,
+  sortTyped: `(a) => { ${each("expect(1 / a[i] !== -Infinity)")} return sort(a, (x) => x, 1); }`,
   entries: "function* (a) { for (let i = 0; i < a.length; i++) yield [i, a[i]]; }",
   keys: "function* (a) { for (let i = 0; i < a.length; i++) yield i; }",
   "array.some": `(a, f) => { ${visit("if (f(a[i], i, a)) return true")} return false; }`,
@@ -85,6 +120,7 @@ const SOURCES: Readonly<Record<string, string>> = {
   Number: "(x) => +x",
   "Number.isNaN": 'x => typeof x === "number" && x !== x',
   "Number.isFinite": 'x => typeof x === "number" && Math.abs(x) < Infinity',
+  "Number.isSafeInteger": "x => Number.isInteger(x) && Math.abs(x) < 2 ** 53",
   "Number.isInteger": "x => Number.isFinite(x) && Math.floor(x) === x",
 };
 

@@ -68,7 +68,7 @@ function typedProperty(e: Emitter, array: ArrayValue, name: string): JsValue | u
 
 /** Whether a key is neither an index nor a property that such arrays have. */
 const isForeign = (array: JsValue, key: string): boolean =>
-  /^[a-z_$]/i.test(key) && !(key in (isTyped(array) ? array.element.Class.prototype : Array.prototype));
+  /^(?!callee$)[a-z_$]/i.test(key) && !(key in (isTyped(array) ? array.element.Class.prototype : Array.prototype));
 
 function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | undefined {
   if (isString(object)) return name === "length" ? lengthOfString(e, object) : undefined;
@@ -76,6 +76,10 @@ function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | und
   if (isArray(object) && isForeign(object, name)) {
     relyOn(e, object, name, true);
     return UNDEFINED;
+  }
+  if (isArray(object) && !isTyped(object) && name === "constructor") {
+    relyOn(e, object, name);
+    return { kind: "builtin", name: "Array" };
   }
   switch (object.kind) {
     case "array":

@@ -5,6 +5,7 @@ import { invoke } from "./calls.ts";
 import type { Emitter } from "./emitter.ts";
 import { isFresh, newIdentity, noteChange } from "./identities.ts";
 import { assignInput, givenValue, readInput } from "./outside.ts";
+import { isNullish } from "./primitives.ts";
 import { hiddenBinding, type Instance, type JsValue, type RecordValue, UNDEFINED } from "./values.ts";
 
 export const isPrivate = (key: string): boolean => key.startsWith("#");
@@ -66,6 +67,20 @@ export function defineField(e: Emitter, object: Instance, key: string, value: Js
 export function readFrom(e: Emitter, holder: number, receiver: JsValue, key: string): JsValue {
   const index = e.inputs.find(stepTo(holder, key));
   return fieldOf(e, e.additions.get(holder), key) ?? callAccessor(e, index, receiver, key) ?? readInput(e, index, key);
+}
+
+/** Goes through an object's own enumerable properties, as a spread and `Object.assign` do. */
+export function copyFields(e: Emitter, source: JsValue, take: (key: string, value: JsValue) => void): void {
+  if (source.kind === "object" || source.kind === "record") {
+    for (const [key, value] of fieldsOf(e, source)) if (!isPrivate(key)) take(key, value);
+  } else if (source.kind === "outside") {
+    const { input } = source;
+    const keys = e.inputs.values[e.inputs.find({ parent: input, via: "keys", key: "" })];
+    if (typeof keys !== "string") e.refuse("copies an object that has symbols, or very many keys");
+    const refuse = e.refusal("copies an object that is given new properties");
+    e.lastChecks.push(() => e.additions.has(input) && refuse());
+    for (const key of JSON.parse(keys)) take(key, readFrom(e, input, source, key));
+  } else if (!isNullish(source)) e.refuse("copies from something other than an object");
 }
 
 /** For a key that is none of a new object's own fields. */

@@ -41,7 +41,9 @@ export function evaluateOptional(e: Emitter, node: AnyNode, leniency: Leniency, 
     if (key.kind !== "number" || !isArray(owner) || mayMiss === "nothing" || (mayMiss === "rows" && !hasRows))
       return readProperty(e, owner, key);
     const index = wholeNumber(e, key, "has an index that is not an integer");
-    const length = numberOf(e, readProperty(e, owner, { kind: "fixed", value: "length" }));
+    // Between the length of a sparse array and its room there are holes, which are missing too.
+    const length =
+      owner.kind === "array" ? owner.length : numberOf(e, readProperty(e, owner, { kind: "fixed", value: "length" }));
     const isThere =
       (index.low >= 0 || goOnIf(compare(e, ">=", index, literal(0)))) && goOnIf(compare(e, "<", index, length));
     return isThere ? readProperty(e, owner, index) : UNDEFINED;

@@ -11,7 +11,7 @@ import { constantOf, integer, literal, lowWord, type Num } from "../numbers/numb
 import type { Emitter } from "./emitter.ts";
 import { Restart } from "./knowledge.ts";
 import type { LoopTop } from "./loops.ts";
-import type { Growing } from "./values.ts";
+import type { Growing, Origin } from "./values.ts";
 
 /** `times` the product of the numbers of iterations of some loops, or of some integers. */
 export interface Term {
@@ -19,11 +19,18 @@ export interface Term {
   readonly factors: readonly (LoopTop | Num)[];
 }
 
+interface Store {
+  readonly key: Num;
+  readonly loops: readonly LoopTop[];
+}
+
 export interface Size {
   readonly value: Num;
   readonly placeholder: CallInst;
   /** Their sum is the guess. Undefined where there is none to make. */
   terms?: () => readonly Term[] | undefined;
+  /** In place of terms: the stores that it is to have room for. */
+  sparse?: { readonly origins: Set<Origin>; readonly stores: Store[] };
   /** Start the lowering again, in a way that needs no such size, or with a wider range for it. */
   readonly doWithout: () => never;
   readonly widen: (high: number) => void;
@@ -59,12 +66,18 @@ function isRepeatable(instruction: Instruction): boolean {
   return instruction.opcode === "call" ? instruction.hasAttribute("speculatable") : PURE.test(instruction.opcode);
 }
 
-/** Computes values again before `point`. Gives undefined for one that depends on what happens after it. */
-function repeaterAt(b: IRBuilder, dominators: DominatorTree, point: Instruction): (value: Value) => Value | undefined {
-  const known = new Map<Value, Value | undefined>();
+type Repeater = (value: Value) => Value | undefined;
+
+/** Computes values again before `point`. Gives undefined for one that depends on what happens after it, unless it is `known`. */
+function repeaterAt(
+  b: IRBuilder,
+  dominators: DominatorTree,
+  point: Instruction,
+  known = new Map<Value, Value | undefined>(),
+): Repeater {
   const repeat = (value: Value, depth: number): Value | undefined => {
-    if (value.kind !== "instruction" || dominators.isAvailableAt(value, point)) return value;
     if (known.has(value)) return known.get(value);
+    if (value.kind !== "instruction" || dominators.isAvailableAt(value, point)) return value;
     known.set(value, undefined);
     if (depth > MAX_DEPTH || !isRepeatable(value) || !value.operands.every((operand) => repeat(operand, depth + 1)))
       return undefined;
@@ -78,11 +91,7 @@ function repeaterAt(b: IRBuilder, dominators: DominatorTree, point: Instruction)
 }
 
 /** The sum as an i32, with an upper bound. */
-function sumOf(
-  b: IRBuilder,
-  terms: readonly Term[],
-  repeat: (value: Value) => Value | undefined,
-): [Value, number] | undefined {
+function sumOf(b: IRBuilder, terms: readonly Term[], repeat: Repeater): [Value, number] | undefined {
   let isKnown = true;
   const wide = ({ ir }: Num): Value => {
     const value = repeat(ir);
@@ -117,15 +126,51 @@ function sumOf(
   return isKnown ? [word, Math.min(high, LENGTHS.high)] : undefined;
 }
 
+/** One more than the greatest key, in the first and in the last iteration of all its loops, with an upper bound. */
+function reachOf(
+  b: IRBuilder,
+  dominators: DominatorTree,
+  point: Instruction,
+  stores: readonly Store[],
+): [Value, number] | undefined {
+  const keyAt = ({ key, loops }: Store, isHighest: boolean): Value | undefined => {
+    const counters = new Map<Value, Value | undefined>();
+    const repeat = repeaterAt(b, dominators, point, counters);
+    for (const { header, before, limits } of loops)
+      for (const { lesser, greater, gap } of limits) {
+        const counter = [...header.phis].find((phi) => phi === lesser.ir || phi === greater.ir);
+        // An array that is made in a loop and indexed by its counter is meant to outlive the iteration.
+        if (counter === undefined || (counter !== key.ir && dominators.isAvailableAt(counter, point))) continue;
+        const isRising = counter === lesser.ir;
+        const isEnd = isRising === isHighest;
+        const bound = repeat(isEnd ? (isRising ? greater : lesser).ir : counter.incomingValueFor(before));
+        const offset = constInt(i64, isEnd ? (isRising ? -gap : gap) : 0);
+        counters.set(counter, bound && b.before(point).trunc(b.add(b.sext(bound, i64), offset), counter.type));
+      }
+    return repeat(key.ir);
+  };
+  let greatest: Value = constInt(i32, -1);
+  for (const key of stores.flatMap((store) => [keyAt(store, true), keyAt(store, false)])) {
+    if (key === undefined) return undefined;
+    greatest = b.before(point).intrinsic("smax", [i32], [greatest, lowWord(b, key)]);
+  }
+  const high = Math.min(Math.max(0, ...stores.map(({ key }) => key.high + 1)), LENGTHS.high);
+  const below = b.before(point).intrinsic("smin", [i32], [greatest, constInt(i32, high - 1)]);
+  return [b.add(below, constInt(i32, 1)), high];
+}
+
 /** Fills in the placeholders, and then takes allocations out of the loops that need only one. */
 export function settleSizes(e: Emitter): void {
   const { b, sizes, invariantAllocations } = e;
   if (sizes.length + invariantAllocations.length === 0) return;
   const dominators = new DominatorTree(e.fn);
   let isWidened = false;
-  for (const { placeholder, value, terms = (): Term[] => [], doWithout, widen } of sizes) {
+  for (const { placeholder, value, terms = (): Term[] => [], sparse, doWithout, widen } of sizes) {
     const repeat = repeaterAt(b, dominators, placeholder);
-    const [guess, high] = sumOf(b.before(placeholder), terms() ?? doWithout(), repeat) ?? doWithout();
+    const [guess, high] =
+      (sparse
+        ? reachOf(b, dominators, placeholder, sparse.stores)
+        : sumOf(b.before(placeholder), terms() ?? doWithout(), repeat)) ?? doWithout();
     placeholder.setOperand(0, guess);
     if (high > value.high) widen(high);
     isWidened ||= high > value.high;

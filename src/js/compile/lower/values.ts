@@ -39,6 +39,8 @@ export interface Storage {
   isWritten: boolean;
   isSwapped?: boolean;
   mayHaveHoles?: boolean;
+  /** Its arrays of numbers may be shorter than the room that they have. */
+  isSparse?: boolean;
   /** Its bytes are seen through more than one array. */
   isViewed?: boolean;
   /** A table holds its address, so it is never freed. */
@@ -81,6 +83,8 @@ export interface Origin {
   isTable: boolean;
   /** They get their items from the last to the first. False once that is ruled out. */
   isDescending: boolean | undefined;
+  /** They start empty, and get their numbers by index in any order (see sparse.ts). False once that is ruled out. */
+  isSparse: boolean | undefined;
   /** The origins of their rows. */
   readonly rows: Set<Origin>;
   /** The array of rows in which each is made, in its place. */
