@@ -32,7 +32,7 @@ the newest on PATH.`,
   examples: [
     "loopwright flang -O3 -march=native solver.f90 -o solver",
     'make FC="loopwright flang"',
-    "cmake -B build -DCMAKE_Fortran_COMPILER=lwflang -DCMAKE_BUILD_TYPE=Release",
+    "cmake -B build -DCMAKE_Fortran_COMPILER=lwflang -DCMAKE_Fortran_FLAGS=-O3",
   ],
 };
 
