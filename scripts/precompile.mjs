@@ -46,9 +46,9 @@ async function asScript(chunk) {
 }
 
 /** V8 compiles a function when it is first called, and a short run would spend a sixth of its time on that. */
-function bytecodeOfEveryFunction(source) {
+function bytecodeOfEveryFunction(source, filename) {
   setFlagsFromString("--no-lazy");
-  const script = new Script(source);
+  const script = new Script(source, { filename });
   // Bytecode is accepted only under the flags with which it was saved.
   setFlagsFromString("--lazy");
   return script.createCachedData();
@@ -76,6 +76,6 @@ export async function precompileCommands(define) {
     const script = await asScript(text);
     if (!isAscii(Buffer.from(script))) throw new Error(`${path} must be ASCII: escape what is not`);
     writeFileSync(path, script);
-    writeFileSync(bytecodeFile(path), bytecodeOfEveryFunction(script));
+    writeFileSync(bytecodeFile(path), bytecodeOfEveryFunction(script, basename(path)));
   }
 }
