@@ -1,8 +1,13 @@
 /** Names from the source for the parts of a model. */
+
 import { type IRFunction, isOpcode, MDNode, MetadataOperand, type Value, ValueMetadata } from "../ir/index.ts";
+import { isWrittenBy } from "../target/front-ends.ts";
 import { fragmentOf } from "../transforms/edit/debug.ts";
 
 export const RUST_LIBRARY: RegExp = /(^|\/)library\/(core|alloc|std)\/src\//;
+
+/** What rustc calls the state of an iterator. */
+const RUST_TEMPORARY = /^(iter|self)\d*$/;
 
 export interface Description {
   readonly value: Value;
@@ -57,13 +62,26 @@ function describedValues(fn: IRFunction): Map<Value, string | undefined> {
 export class SourceNames {
   private described: Map<Value, string | undefined> | undefined;
 
-  constructor(private readonly fn: IRFunction) {}
+  private readonly isRust: boolean;
+
+  constructor(private readonly fn: IRFunction) {
+    this.isRust = isWrittenBy(fn.module, "rustc");
+  }
+
+  /** Flang counts in 64 bits, and narrows the count to the loop's variable. */
+  private ofCopy(value: Value): string | undefined {
+    const copies = isOpcode(value, "phi") ? value.instructionUsers.filter(({ opcode }) => opcode === "trunc") : [];
+    return copies.map((copy) => this.described?.get(copy)).find((name) => name !== undefined);
+  }
 
   /** The variable or field that a value was in the source, as far as its IR tells. */
   of(value: Value): string | undefined {
     this.described ??= describedValues(this.fn);
     const own = "name" in value && !isOpcode(value, "load") ? /^[A-Za-z_]\w*/.exec(value.name)?.[0] : undefined;
-    const name = this.described.get(value) ?? own;
+    const name =
+      this.described.get(value) ??
+      this.ofCopy(value) ??
+      (this.isRust && isOpcode(value, "phi") && RUST_TEMPORARY.test(own ?? "") ? undefined : own);
     if (name !== undefined || !isOpcode(value, "load")) return name;
     const { pointer } = value;
     const holder =

@@ -90,6 +90,26 @@ end subroutine
     expect(rows.loops).toContain("sums(i) += grid(i, j)");
     expect(rows.loops).toContain("size(grid, 2)");
   });
+
+  it("spells allocatable components, contiguous arrays, complex parts and do concurrent", () => {
+    const source = `module m
+  type field
+    complex(8), allocatable :: u(:, :)
+  end type
+contains
+  subroutine sums(f, out)
+    type(field) :: f
+    real(8), contiguous :: out(:, :)
+    do concurrent (i = 1:size(out, 1), j = 1:size(out, 2))
+      out(i, j) = f%u(i, j)%im
+    end do
+  end subroutine
+end module
+`;
+    const [{ loops }] = nestsOf({ "a.f90": source }, "-lw-process-unprofitable");
+    expect(loops).toContain("out(i, j) = f%u(i, j)%im");
+    expect(loops).toContain("j <= size(out, 2)");
+  });
 });
 
 describeWith(["rustc"], "explain on Rust", () => {
@@ -107,5 +127,20 @@ pub fn hash(v: &[u64]) -> u64 { v.iter().fold(0, |h, x| h * 31 + x) }
     expect(nests.filter(({ location }) => location.file !== "a.rs")).toEqual([]);
     expect(nests[0].loops).toContain("out[x] += grid[y * n + x];");
     expect(nests[0].assumes.join()).toContain("grid.len() >= n * n");
+  });
+
+  it("spells fields, vectors and their rows, and the variables of closures", () => {
+    const source = `pub struct Grid { side: usize, cells: Vec<f64> }
+pub fn sums(out: &mut Vec<Vec<f64>>, g: &Grid, w: &[[f64; 64]; 64]) {
+    for x in 0..g.side {
+        for y in 0..x + 1 {
+            out[x][y] = (0..64).map(|k| g.cells[k * g.side + y] * w[0][k]).sum();
+        }
+    }
+}
+`;
+    const [{ loops, assumes }] = nestsOf({ "a.rs": source }, "-lw-process-unprofitable");
+    for (const part of ["out[x][y] = ", "g.cells[k * g.side + y]", " w[0][k]"]) expect(loops).toContain(part);
+    expect(assumes.join()).toContain("least(out[x].len())");
   });
 });

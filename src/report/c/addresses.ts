@@ -1,4 +1,5 @@
 /** From a pointer and an offset in bytes to what the source would write: `a[i][k]`, `m->cols`, `bodies[j].mass`. */
+
 import { content, degree, divide, floorDivide } from "../../scop/algebra/terms.ts";
 import {
   add,
@@ -21,6 +22,7 @@ import {
   tagOf,
   typeOf,
 } from "./debug-types.ts";
+import { libraryField } from "./library-types.ts";
 import type { Terms } from "./terms.ts";
 
 /** An expression that needs no brackets, and its type in the source if that is known. */
@@ -93,26 +95,39 @@ function element(
   return [{ text: subscripts(terms, { ...array, rowLengths }, quotient, extents), type }, rest];
 }
 
+/** What stands before a field of an object, and before one that is reached through a pointer. */
+const SELECTORS = { C: [".", "->"], Fortran: ["%", "%"], other: [".", "."] } as const;
+
 /** The `size` bytes at `offset` from a pointer. */
-export function dereference(terms: Terms, pointer: Typed, offset: Polynomial, size: number): Typed {
+export function dereference(
+  terms: Terms,
+  pointer: Typed,
+  offset: Polynomial,
+  size: number,
+  language: keyof typeof SELECTORS,
+): Typed {
   const tag = tagOf(pointer.type);
-  const target = pointer.isObject ? pointer.type : tag === "" ? null : typeOf(pointer.type);
+  const [direct, indirect] = SELECTORS[language];
+  const target = pointer.isObject ? pointer.type : tag === "" && !pointer.isContainer ? null : typeOf(pointer.type);
   const isInside =
     !pointer.isContainer && isRecord(target) && offset.every(({ coefficient }) => coefficient < bytesOf(target));
-  const isItself = (pointer.isObject && target !== null) || tag.endsWith("reference_type");
+  const isRustArray = tagOf(target) === "array_type" && pointer.type?.stringField("name")?.startsWith("&");
+  const isItself = (pointer.isObject && target !== null) || tag.endsWith("reference_type") || isRustArray;
   let [{ text, type }, rest] =
     isItself || isInside ? [{ ...pointer, type: target }, offset] : element(terms, pointer, target, [], offset, size);
-  let dot = isInside && !isItself ? "->" : ".";
+  let dot: string = isInside && !isItself ? indirect : direct;
   /** Where we are in an object of the standard library, whose fields are not worth showing. */
   let hiddenOffset = 0;
   let isContainer = false;
   for (let depth = 0; depth < MAX_TYPE_DEPTH; depth++) {
+    const field = libraryField({ text, type }, Number(constantTerm(rest)), size);
+    if (field !== undefined) return field;
     const member = isRecord(type) ? memberAt(type, Number(constantTerm(rest))) : undefined;
     if (member !== undefined) {
       const name = member.stringField("name") ?? "";
       isContainer = isReserved(name);
       if (isContainer) hiddenOffset += bytesOf(member, "offset");
-      else if (name !== "") [text, dot] = [text === "this" ? name : text + dot + name, "."];
+      else if (name !== "") [text, dot] = [text === "this" ? name : text + dot + name, direct];
       [type, rest] = [typeOf(member), subtract(rest, constant(Math.floor(bytesOf(member, "offset"))))];
     } else if (tagOf(type) === "array_type")
       [{ text, type }, rest] = element(terms, { ...pointer, text }, typeOf(type), extentsOf(type).slice(1), rest, size);

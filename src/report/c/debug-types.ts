@@ -56,6 +56,8 @@ export function memberAt(record: SourceType, offset: number): MDNode | undefined
       ? member.field("size") !== null || member.field("offset") !== null
       : tagOf(member) === "inheritance" && bytesOf(typeOf(member)) > 1;
   const earlier = elementsOf(record).filter((member) => holdsData(member) && bytesOf(member, "offset") <= offset);
+  // Rust lists fields in the source's order, and lays them out in another.
+  earlier.sort((a, b) => bytesOf(a, "offset") - bytesOf(b, "offset"));
   return earlier.findLast((member) => bytesOf(member) !== 1 || bytesOf(member, "offset") === offset);
 }
 

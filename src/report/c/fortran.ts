@@ -1,28 +1,12 @@
-/** Fortran's arrays as its source spells them: `a(i, j)` from an offset in bytes, and `size(a, 1)` from a descriptor. */
+/** Fortran's arrays as its source spells them: `a(i, j)` from an offset in bytes. */
+
 import { MDNode } from "../../ir/index.ts";
 import { divide } from "../../scop/algebra/terms.ts";
 import { add, asConstant, constant, multiply, type Polynomial, ZERO } from "../../scop/polynomial.ts";
 import { divideTerms, type Typed } from "./addresses.ts";
-import { bytesOf, elementsOf, type SourceType, tagOf, typeOf } from "./debug-types.ts";
+import { bytesOf, elementsOf, typeOf } from "./debug-types.ts";
+import { hasDescriptor } from "./library-types.ts";
 import type { Terms } from "./terms.ts";
-
-/** In flang's `CFI_cdesc_t`, these words for each dimension follow a header. */
-const [HEADER_BYTES, WORD_BYTES] = [24, 8];
-const INQUIRIES = ["lbound", "size", "stride"];
-
-export const hasDescriptor = (type: SourceType): boolean =>
-  tagOf(type) === "array_type" && type?.field("dataLocation") != null;
-
-/** What is loaded from the descriptor of an array. Its first word is the address of the elements. */
-export function descriptorField(array: Typed, offset: Polynomial): Typed {
-  const word = (Number(asConstant(offset) ?? 0n) - HEADER_BYTES) / WORD_BYTES;
-  if (word < 0)
-    return offset.length === 0
-      ? { text: array.text, type: array.type }
-      : { text: `element_size(${array.text})`, type: null };
-  const [inquiry, dimension] = [INQUIRIES[word % INQUIRIES.length], Math.floor(word / INQUIRIES.length) + 1];
-  return { text: `${inquiry}(${array.text}, ${dimension})`, type: null };
-}
 
 /**
  * An element of an array, and the offset that is left within it. `spellings` gives the ways in which an offset may
@@ -50,7 +34,10 @@ export function fortranElement(
     const own = `stride(${text}, ${dimension + 1})`;
     const found = terms.textsIn(offset).filter((atom) => atom.includes(own));
     const strides = found.map((atom) => (atom === own ? terms.atom(atom) : multiply(terms.atom(atom), bytes)));
-    return dimension === 0 ? [...strides, bytes] : strides;
+    if (dimension === 0) return [...strides, bytes];
+    // The strides of an allocatable array follow from its extents.
+    const extent = terms.atom(`size(${text}, ${dimension})`);
+    return [...strides, ...stridesOf(dimension - 1).map((inner) => multiply(inner, extent))];
   };
   let rest = offset;
   const subscripts = [...ranges.entries()].reverse().map(([dimension, range]) => {

@@ -1,4 +1,5 @@
 /** The values, parameters and arrays of a SCoP, in the words of its source. */
+
 import {
   enclosingSubprogram,
   type GetElementPtrInst,
@@ -25,10 +26,12 @@ import {
   ZERO,
 } from "../../scop/polynomial.ts";
 import { preorder } from "../../support/graph/traversal.ts";
+import { isBatchSize } from "../../transforms/canonical/push-calls.ts";
 import { languageOf } from "../sites.ts";
 import { dereference, type Typed } from "./addresses.ts";
-import { holdsUnsigned, isRecord, isReserved, memberAt, tagOf, typeOf } from "./debug-types.ts";
-import { descriptorField, fortranElement, hasDescriptor } from "./fortran.ts";
+import { elementsOf, holdsUnsigned, isReserved, memberAt, tagOf, typeOf } from "./debug-types.ts";
+import { fortranElement } from "./fortran.ts";
+import { hasDescriptor } from "./library-types.ts";
 import { operationText } from "./operators.ts";
 import { Terms } from "./terms.ts";
 import { arithmetic, atom, bracketed, type CText, infix } from "./text.ts";
@@ -58,6 +61,18 @@ function returnedLocal({ subprogram }: IRFunction): MDNode | undefined {
   return locals.length === 1 ? locals[0] : undefined;
 }
 
+/** The values that flang's own variables say are the extents of arrays. */
+function extentsIn(fn: IRFunction): [Value, string][] {
+  const descriptions = languageOf(fn) === "Fortran" ? debugDescriptions(fn) : [];
+  return descriptions.flatMap(({ variable: array }) =>
+    elementsOf(typeOf(array)).flatMap((range, at) =>
+      descriptions
+        .filter(({ variable }) => variable === range.field("count"))
+        .map(({ value }): [Value, string] => [value, `size(${array.stringField("name")}, ${at + 1})`]),
+    ),
+  );
+}
+
 function variablesOf(fn: IRFunction): Map<Value, Variable> {
   const variables = new Map<Value, Variable>();
   for (const { value, variable, isAddress, partAt } of debugDescriptions(fn)) {
@@ -78,6 +93,8 @@ function variablesOf(fn: IRFunction): Map<Value, Variable> {
       isOwn,
     });
   }
+  for (const [value, text] of extentsIn(fn))
+    if (!variables.has(value)) variables.set(value, { text, type: null, isOwn: false });
   // A local that is returned is built in the caller's place, and its description does not survive.
   const result = fn.args.find((arg) => arg.attributes.has("sret") && !variables.get(arg)?.isOwn);
   const local = result && returnedLocal(fn);
@@ -136,6 +153,7 @@ export class Vocabulary {
     const literal = constantText(value);
     const variable = this.variables.get(value);
     if (literal !== undefined || variable?.isOwn) return atom(literal ?? variable?.text ?? "");
+    if (isBatchSize(value)) return atom("batch");
     if (value.kind === "instruction" && depth < MAX_DEPTH) {
       if (isOpcode(value, "load")) return atom(this.pointer(value, depth).text);
       // Flang clamps each extent at zero.
@@ -195,15 +213,16 @@ export class Vocabulary {
 
   private loaded(base: Typed, offset: Polynomial, load: Instruction): Typed {
     if (base.isObject && base.type === null && offset.length === 0) return { text: base.text, type: null };
-    if (base.isObject && hasDescriptor(base.type)) return descriptorField(base, offset);
     return this.at(base, offset, this.scop.function.module.dataLayout.allocSize(load.type));
   }
 
   /** The `size` bytes at `offset` from a pointer. */
   at(base: Typed, offset: Polynomial, size: number): Typed {
     const { terms, scop } = this;
-    if (languageOf(scop.function) !== "Fortran" || tagOf(base.type) !== "array_type")
-      return dereference(terms, base, offset, size);
+    const language = languageOf(scop.function);
+    const isDescriptor = base.isObject && hasDescriptor(base.type);
+    if (language !== "Fortran" || tagOf(base.type) !== "array_type" || isDescriptor)
+      return dereference(terms, base, offset, size, language);
     const spellings = (variable: MDNode): Polynomial[] =>
       debugDescriptions(scop.function).flatMap(({ value, variable: own }) => {
         if (own !== variable || value.kind === "poison") return [];
@@ -212,9 +231,7 @@ export class Vocabulary {
         return [terms.atom(bracketed(this.value(value))), this.multipliedOut(bare, 0)];
       });
     const [element, rest] = fortranElement(terms, base, offset, spellings);
-    return rest.length === 0 && !isRecord(element.type)
-      ? element
-      : dereference(terms, { ...element, isObject: true }, rest, size);
+    return dereference(terms, { ...element, isObject: true }, rest, size, language);
   }
 
   /** A pointer as one that the source has a name for, and bytes from there. */

@@ -1,6 +1,7 @@
 /** The counter of each loop, the variables that step with it, and where it stops. */
 import type { Loop } from "../../analysis/index.ts";
 import { type BasicBlock, type Instruction, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
+import { isWrittenBy } from "../../target/front-ends.ts";
 import { whereNonNegative } from "../algebra/cases.ts";
 import { coalesce, intersect } from "../algebra/sets.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
@@ -155,7 +156,12 @@ export class Counting {
       magnitude(next.rhs.value) === 1n;
     const counts = (phi: PhiInst): boolean =>
       phi.operands.some((next) => isStep(next, phi)) && this.context.names.of(phi) !== undefined;
-    return [...tested, ...loop.header.phis].find(counts) ?? tested[0];
+    const rises = (phi: PhiInst): boolean =>
+      phi.operands.some(
+        (next) => isOpcode(next, "add") && next.lhs === phi && next.rhs.kind === "int" && next.rhs.isOne,
+      );
+    const all = [...tested, ...loop.header.phis];
+    return all.find(counts) ?? (isWrittenBy(loop.header.fn.module, "flang") ? all.find(rises) : undefined) ?? tested[0];
   }
 
   /** The instructions of the loop from which its tests are computed, nearest first. */

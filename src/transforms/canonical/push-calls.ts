@@ -9,6 +9,11 @@ const PUSH = /^_(ZN5alloc3vec16Vec\$LT\$T\$C\$A\$GT\$|RNvM\w*5alloc3vec\w*3Vec\w
 /** Marks a push whose nest has a copy that runs most of its iterations. */
 export const BATCHED = "lw-batched";
 
+/** Names the number of iterations for which there is room. */
+export const BATCH_SIZE = "lw.batch";
+
+export const isBatchSize = (value: Value): boolean => value.kind === "instruction" && value.name === BATCH_SIZE;
+
 export interface PushParts {
   /** The offsets of two fields. */
   readonly length: number;

@@ -33,7 +33,7 @@ import { simplifyLoops } from "../loop-simplify.ts";
 import { copiesOf } from "../unrolling/unroll.ts";
 import { UNEXPECTED } from "./callbacks.ts";
 import { asWhileLoop, type WhileLoop } from "./iterators.ts";
-import { BATCHED, isPush, type PushParts, partsOfPush } from "./push-calls.ts";
+import { BATCH_SIZE, BATCHED, isPush, type PushParts, partsOfPush } from "./push-calls.ts";
 import { callsOnlyArithmetic } from "./summaries.ts";
 
 const instructionsOf = (blocks: readonly BasicBlock[]): Instruction[] => blocks.flatMap((block) => block.instructions);
@@ -90,7 +90,7 @@ function addBatches({ loop, test, exit, latch }: WhileLoop, push: InlineSite, pa
   const builder = new IRBuilder(start.terminator);
   const [length, one] = [read(builder, parts.length), constInt(size, 1)];
   const each = builder.intrinsic("umax", [size], [builder.sub(length, before), one]);
-  const fitting = builder.udiv(builder.sub(read(builder, parts.capacity), length), each);
+  const fitting = builder.udiv(builder.sub(read(builder, parts.capacity), length), each, BATCH_SIZE);
   const count = insertSlot(fn.entry.instructions[0], size, "len", 1);
   builder.store(length, count);
   start.terminator.replaceOperand(header, batch.header);
