@@ -80,7 +80,10 @@ export class AttributeSet {
 
   /** Whether the keyword attribute is there. For a string attribute, ask `string`. */
   has(name: string): boolean {
-    return this.get(name)?.value === null;
+    const { list } = this;
+    for (let index = 0; index < list.length; index++)
+      if (list[index].name === name && list[index].value === null) return true;
+    return false;
   }
 
   /** The value of a string attribute. */

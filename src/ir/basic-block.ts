@@ -71,13 +71,14 @@ export class BasicBlock extends ValueBase {
   }
 
   get hasTerminator(): boolean {
-    return this.last?.isTerminator ?? false;
+    return this.last?.info.class === "terminator";
   }
 
   /** Throws while the block has none. */
   get terminator(): Terminator {
-    if (this.last === null || !isTerminator(this.last)) throw new IRError(`the block "${this.name}" has no terminator`);
-    return this.last;
+    const { last } = this;
+    if (last === null || !isTerminator(last)) throw new IRError(`the block "${this.name}" has no terminator`);
+    return last;
   }
 
   /** A snapshot. */
@@ -219,7 +220,9 @@ export class BasicBlock extends ValueBase {
 
   /** Deletes it and its instructions; see `eraseBlocks`. */
   erase(): void {
-    eraseBlocks([this]);
+    // Most are empty by then.
+    if (this.first !== null || this.firstUse !== null) eraseBlocks([this]);
+    else retire(this);
   }
 }
 
@@ -241,9 +244,13 @@ export function eraseBlocks(blocks: Iterable<BasicBlock>): void {
     }
     // Nothing can jump to the address of a block that is gone, but it must stay distinct from null.
     for (const user of block.users) if (user.kind === "expr") retireBlockAddress(user);
-    block.unlink();
-    block.erased = true;
+    retire(block);
   }
+}
+
+function retire(block: BasicBlock): void {
+  block.unlink();
+  block.erased = true;
 }
 
 function retireBlockAddress(address: ConstantExpr): void {

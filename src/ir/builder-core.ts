@@ -111,6 +111,9 @@ export class BuilderCore {
   /** A phi joins the block's other phis, wherever in the block the builder stands. */
   private place<I extends Instruction>(instruction: I): I {
     const block = this.block;
+    const callee = instruction.opcode === "call" ? instruction.calledFunction : null;
+    if (callee?.parent && callee.parent !== (block.parent?.parent ?? callee.parent))
+      throw new IRError(`@${callee.name} is in another module`);
     const isPhi = instruction.opcode === "phi";
     if (!isPhi) instruction.debugLoc ??= this.debugLoc;
     const position = isPhi && this.position?.opcode !== "phi" ? block.firstNonPhi : this.position;

@@ -240,7 +240,7 @@ class InstructionNode extends InstructionBase {
     return (this.flags & Flag.volatile) !== 0;
   }
   get isSimple(): boolean {
-    return !this.isVolatile && this.ordering === null;
+    return (this.flags & Flag.volatile) === 0 && (this.details === null || this.ordering === null);
   }
 
   private get call(): CallDetails {
@@ -285,10 +285,12 @@ class InstructionNode extends InstructionBase {
     return callee.kind === "function" ? callee.intrinsic : null;
   }
   get argCount(): number {
-    return this.operandCount - 1 - this.call.extraOperands;
+    return this.operandUses.length - 1 - this.call.extraOperands;
   }
   get args(): Value[] {
-    return this.operands.slice(0, this.argCount);
+    const args = this.operands;
+    args.length = this.argCount;
+    return args;
   }
   get bundles(): { tag: string; operands: Value[] }[] {
     if (this.call.bundleShapes.length === 0) return [];
@@ -307,10 +309,10 @@ class InstructionNode extends InstructionBase {
   }
 
   get cases(): SwitchCase[] {
-    return Array.from({ length: this.operandCount / 2 - 1 }, (_, index) => ({
-      value: this.operand(2 * index + 2) as ConstantInt,
-      target: this.operand(2 * index + 3) as BasicBlock,
-    }));
+    const cases: SwitchCase[] = [];
+    for (let index = 2; index < this.operandCount; index += 2)
+      cases.push({ value: this.operand(index) as ConstantInt, target: this.operand(index + 1) as BasicBlock });
+    return cases;
   }
   addCase(value: ConstantInt, target: BasicBlock): void {
     expectKind(value, "int", "a case");
@@ -371,6 +373,8 @@ export function createInstruction<O extends Opcode>(
   type: Type,
   operands: readonly Value[],
 ): InstructionOf<O> {
+  const info = OPCODE_INFO.get(opcode);
+  if (info === undefined) throw new IRError(`there is no opcode ${opcode}`);
   // Plain JavaScript may pass a number, or an argument that is not there. Nothing may use the others by then.
   for (let index = 0; index < operands.length; index++) {
     const operand = operands[index];
@@ -378,7 +382,7 @@ export function createInstruction<O extends Opcode>(
     if ((operand.kind === "instruction" || operand.kind === "block") && operand.erased)
       throw new IRError(`operand ${index + 1} of ${opcode} has been erased`);
   }
-  return instructionFromRow(OPCODE_INFO.get(opcode) as OpcodeInfo, type, operands) as InstructionOf<O>;
+  return instructionFromRow(info, type, operands) as InstructionOf<O>;
 }
 
 /** An instruction that only describes an operation, and is never inserted. It is no leak, and no user of its operands. */

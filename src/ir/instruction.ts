@@ -16,7 +16,7 @@ import {
   type ValueMetadata,
   withAttachment,
 } from "./metadata.ts";
-import { checkedName } from "./misuse.ts";
+import { checkedName, expectKind } from "./misuse.ts";
 import { Flag, type FlagName, type Opcode, type OpcodeInfo, POISON_FLAGS } from "./opcodes.ts";
 import type { Pattern } from "./text/pattern.ts";
 import type { Type } from "./types.ts";
@@ -122,6 +122,7 @@ export abstract class InstructionBase extends UserBase {
   }
 
   setFlag(name: FlagName, on = true): void {
+    if (Flag[name] === undefined) throw new IRError(`there is no flag ${name}`);
     this.flags = on ? this.flags | Flag[name] : this.flags & ~Flag[name];
   }
 
@@ -135,8 +136,10 @@ export abstract class InstructionBase extends UserBase {
 
   /** Null removes the attachment. */
   setMetadata(name: string, node: MDNode | null): void {
+    if (node !== null) expectKind(node, "node", "an attachment");
     if (name === "dbg") this.debugLoc = node;
-    else this.attachments = withAttachment(this.attachments, name, node);
+    else if (node !== null || this.attachments.length > 0)
+      this.attachments = withAttachment(this.attachments, name, node);
   }
 
   /** Whether it is earlier than `other`, which is in the same block. Takes constant time, amortised. */
@@ -182,7 +185,8 @@ export abstract class InstructionBase extends UserBase {
   /** Maps its operands, a phi's blocks, and the values in its debug records. Where `map` gives undefined, they stay. */
   remap(map: (value: Value) => Value | undefined): void {
     const mapped = (value: Value): Value => map(value) ?? value;
-    for (const use of this.operandUses) {
+    for (let index = 0; index < this.operandUses.length; index++) {
+      const use = this.operandUses[index];
       const old = use.value;
       const value = old.kind === "metadata" ? new MetadataOperand(remapMetadata(old.metadata, mapped)) : mapped(old);
       if (value !== old) use.set(value);

@@ -1,4 +1,4 @@
-import { type Constant, constPoison } from "./constants.ts";
+import { type Constant, constPoison, isConstant } from "./constants.ts";
 import { DataLayout } from "./data-layout.ts";
 import { DEFAULT_LLVM } from "./dialect.ts";
 import { IRFunction } from "./function.ts";
@@ -104,6 +104,7 @@ export class Module {
   addGlobal(name: string, valueType: Type, initializer: Constant | null = null, addressSpace = 0): GlobalVariable {
     checkedName(name);
     checkPart("a variable", valueType);
+    if (initializer !== null && !isConstant(initializer)) throw new IRError("a variable must start as a constant");
     if (initializer !== null && initializer.type !== valueType)
       throw new IRError(`a variable of type ${valueType} cannot start as a ${initializer.type}`);
     const variable = new GlobalVariable(valueType, addressSpace);

@@ -9,7 +9,7 @@ import {
   isCast,
   type MemoryInst,
 } from "./instruction-types.ts";
-import { type BinaryOpcode, type CastOpcode, Flag } from "./opcodes.ts";
+import { type BinaryOpcode, type CastOpcode, FLOAT_PREDICATES, Flag, INT_PREDICATES } from "./opcodes.ts";
 import {
   elementTypeAt,
   i1,
@@ -166,6 +166,7 @@ function accessFault(access: MemoryInst): string | null {
   const { opcode, accessType } = access;
   if (access.pointer.type.kind !== "ptr") return `${opcode} needs a pointer, not ${access.pointer.type}`;
   if (!isSized(accessType)) return `cannot ${opcode} a value of type ${accessType}, which has no size`;
+  if ((access.align & (access.align - 1)) !== 0) return "an alignment must be a power of two";
   if (access.opcode === "cmpxchg") {
     if (access.operand(2).type !== accessType) return "the two values of cmpxchg must have one type";
     if (accessType.kind !== "int" && accessType.kind !== "ptr") return "cmpxchg needs integers or pointers";
@@ -217,10 +218,13 @@ export function typeFault(inst: Instruction): string | null {
     case "callbr":
       return callFault(inst);
     case "br":
+      if (inst.trueTarget.kind !== "block" || inst.falseTarget.kind !== "block") return "a branch must lead to a block";
       return inst.condition === null ? null : expect("a branch condition", inst.condition.type, i1);
     case "icmp":
     case "fcmp": {
       const { type } = inst.lhs;
+      const predicates: readonly string[] = inst.opcode === "icmp" ? INT_PREDICATES : FLOAT_PREDICATES;
+      if (!predicates.includes(inst.predicate)) return `${inst.opcode} has no predicate ${inst.predicate}`;
       if (type !== inst.rhs.type)
         return `the operands of ${inst.opcode} must have one type, not ${type} and ${inst.rhs.type}`;
       const kind = kindOf(type);

@@ -5,7 +5,7 @@ import type { Constant, ConstantAggregate, ConstantExpr, InlineAsm } from "./con
 import type { Argument } from "./function.ts";
 import type { GlobalValue } from "./globals.ts";
 import type { Instruction } from "./instruction-types.ts";
-import { mapped, NONE } from "./lists.ts";
+import { NONE } from "./lists.ts";
 import type { MetadataOperand, ValueMetadata } from "./metadata.ts";
 import { IRError } from "./misuse.ts";
 import type { Type } from "./types.ts";
@@ -32,8 +32,6 @@ export interface Use {
 
 /** Shared by all users without operands, and never added to. A new list for each erased one would outlive it. */
 const NO_USES: Use[] = NONE.slice();
-
-const usedValue = (use: Use): Value => use.value;
 
 function setUse(this: Use, value: Value): void {
   if (value?.type === undefined) throw new IRError("an operand must be a value");
@@ -89,12 +87,17 @@ export abstract class ValueBase {
 
   /** A snapshot, with one entry for each use. */
   get users(): User[] {
-    return this.uses.map((use) => use.user);
+    const users: User[] = [];
+    for (let use = this.firstUse; use !== null; use = use.next) users.push(use.user);
+    return users.reverse();
   }
 
   /** The instructions among the users: all of them, for an instruction or an argument. */
   get instructionUsers(): Instruction[] {
-    return this.users.filter((user) => user.kind === "instruction");
+    const users: Instruction[] = [];
+    for (let use = this.firstUse; use !== null; use = use.next)
+      if (use.user.kind === "instruction") users.push(use.user);
+    return users.reverse();
   }
 
   /** Redirects every use, and every mention in debug information. */
@@ -140,7 +143,10 @@ export abstract class UserBase extends ValueBase {
 
   /** A snapshot. */
   get operands(): Value[] {
-    return mapped(this.operandUses, usedValue);
+    const uses = this.operandUses;
+    const values = new Array<Value>(uses.length);
+    for (let index = 0; index < uses.length; index++) values[index] = uses[index].value;
+    return values;
   }
 
   operand(index: number): Value {
@@ -163,7 +169,8 @@ export abstract class UserBase extends ValueBase {
 
   /** @internal Keeps the operands, but leaves their use lists. */
   hideUses(): void {
-    for (const use of this.operandUses) detach(use);
+    const uses = this.operandUses;
+    for (let index = 0; index < uses.length; index++) detach(uses[index]);
   }
 
   /** @internal */

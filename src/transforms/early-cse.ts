@@ -52,6 +52,10 @@ interface Entry {
 class Table {
   private readonly newest = new Map<Value, Entry>();
 
+  get isEmpty(): boolean {
+    return this.newest.size === 0;
+  }
+
   lookUp(key: Value): Entry | null {
     let entry = this.newest.get(key) ?? null;
     while (entry !== null && !entry.scope.open) entry = entry.older;
@@ -149,7 +153,7 @@ class Numbering {
 
   /** What may replace the instruction, or null after noting what it makes available. */
   private visit(instruction: Instruction, scope: Scope): Value | null {
-    if (instruction.opcode !== "phi") this.applyOutcomes(instruction);
+    if (instruction.opcode !== "phi" && !this.outcomes.isEmpty) this.applyOutcomes(instruction);
     const simpler = instruction.hasUses ? simplifiedValue(instruction) : null;
     if (simpler !== null && isRemovable(instruction)) return simpler;
     if (instruction.opcode === "load" && instruction.isSimple) return this.visitLoad(instruction, scope);

@@ -104,10 +104,10 @@ function promote(allocas: readonly AllocaInst[], dominators: DominatorTree): voi
 }
 
 function accessedSlot(instruction: Instruction, slots: ReadonlyMap<Value, Slot>): Slot | undefined {
-  if (instruction.opcode === "load" || instruction.opcode === "store") return slots.get(instruction.pointer);
-  return instruction.opcode === "call" && isLifetimeMarker(instruction)
-    ? slots.get(markedPointer(instruction))
-    : undefined;
+  const { opcode } = instruction;
+  if (opcode === "load" || opcode === "store")
+    return slots.get(instruction.operandUses[opcode === "load" ? 0 : 1].value);
+  return opcode === "call" && isLifetimeMarker(instruction) ? slots.get(markedPointer(instruction)) : undefined;
 }
 
 /** The start of a lifetime leaves the slot undefined, so it counts as a write. */

@@ -39,6 +39,14 @@ it.each([
     copy.erase();
     new IRBuilder(add).add(add, copy);
   },
+  ({ module, add }) => module.addGlobal("g", i32, add),
+  ({ add }) => new IRBuilder(add).icmp("lt", add.lhs, add.lhs),
+  ({ add }) => new IRBuilder(add).binary("plus", add.lhs, add.lhs),
+  ({ add }) => new IRBuilder(add).br(add.lhs),
+  ({ fn, add }) => new IRBuilder(add).load(i32, fn, { align: 3 }),
+  ({ add }) => new IRBuilder(add).call(read(TEXT).functions[0], [add.lhs]),
+  ({ add }) => add.setFlag("nsx"),
+  ({ add }) => add.setMetadata("note", "text"),
   () => lw.vectorType(2, voidType),
   () => lw.arrayType(2, "i32"),
   () => lw.structType([i32, undefined]),

@@ -28,6 +28,8 @@ const isShareable = (value: Value): boolean =>
 export class Pattern {
   /** Its position in the list of the last printer that met it. */
   slot = 0;
+  /** The last run of the verifier that found an instruction like it sound. */
+  soundIn: object | null = null;
   readonly firstHole: Hole | null = null;
   readonly holeCount: number = 0;
   /** Null in the holes. */

@@ -4,7 +4,7 @@ import { memoryAccess } from "../attributes.ts";
 import { isZeroConstant } from "../constants.ts";
 import { holdsScalableVector, isSized } from "../data-layout.ts";
 import type { IRFunction } from "../function.ts";
-import { GlobalAlias, type GlobalValue, type GlobalVariable, isGlobal } from "../globals.ts";
+import { GlobalAlias, type GlobalValue, type GlobalVariable, isGlobal, LINKAGES } from "../globals.ts";
 import { mapped } from "../lists.ts";
 import { i32, voidType } from "../types.ts";
 import type { Value } from "../value.ts";
@@ -16,6 +16,7 @@ import { checkIntrinsicDeclaration } from "./intrinsics.ts";
 
 function checkLinkage(value: GlobalValue): void {
   const { linkage, isDeclaration, comdat } = value;
+  if (!LINKAGES.includes(linkage)) fail(value, `there is no linkage ${linkage}`);
   if (isDeclaration ? linkage !== "external" && linkage !== "extern_weak" : linkage === "extern_weak")
     fail(value, `a ${isDeclaration ? "declaration" : "definition"} cannot have ${linkage} linkage`);
   if (value.kind !== "global" && (linkage === "common" || linkage === "appending"))

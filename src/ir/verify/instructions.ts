@@ -53,7 +53,6 @@ export function checkInstruction(inst: Instruction, fn: IRFunction): void {
   if (info.class === "memory") {
     const access = inst as MemoryInst;
     if (access.ordering !== null || (inst.opcode !== "load" && inst.opcode !== "store")) checkAtomic(access, fn);
-    if ((access.align & (access.align - 1)) !== 0) fail(inst, "an alignment must be a power of two");
     return;
   }
   if (inst.opcode === "call" || inst.opcode === "invoke" || inst.opcode === "callbr") checkCall(inst, fn);

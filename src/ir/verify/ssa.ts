@@ -11,7 +11,9 @@ import { valueName } from "../text/print.ts";
 import type { Use, Value } from "../value.ts";
 import { fail } from "./fault.ts";
 
-function checkPhi(phi: PhiInst, edges: ReadonlyMap<BasicBlock, number>): void {
+function checkPhi(phi: PhiInst, sources: readonly BasicBlock[]): void {
+  const edges = new Map<BasicBlock, number>();
+  for (const source of sources) edges.set(source, (edges.get(source) ?? 0) + 1);
   const entries = new Map<BasicBlock, { value: Value; count: number }>();
   for (const { value, block } of phi.incoming) {
     const entry = entries.get(block) ?? { value, count: 0 };
@@ -26,14 +28,21 @@ function checkPhi(phi: PhiInst, edges: ReadonlyMap<BasicBlock, number>): void {
   }
 }
 
+/** Whether the few edges into its block come from different blocks, and the phi has just those. */
+function isPlainlyWhole({ incomingBlocks }: PhiInst, sources: readonly BasicBlock[]): boolean {
+  if (incomingBlocks.length !== sources.length || sources.length > NEARBY) return false;
+  for (let index = 0; index < sources.length; index++)
+    if (!incomingBlocks.includes(sources[index]) || sources.indexOf(sources[index]) < index) return false;
+  return true;
+}
+
 function checkBlock(block: BasicBlock): void {
   if (!block.hasTerminator) fail(block, "this block does not end in a terminator");
   const body = block.firstNonPhi;
   if (body !== block.first) {
-    const edges = new Map<BasicBlock, number>();
-    for (const predecessor of block.predecessors) edges.set(predecessor, (edges.get(predecessor) ?? 0) + 1);
-    for (const phi of block.phis) {
-      checkPhi(phi, edges);
+    const sources = block.predecessors;
+    for (let phi = block.first; phi?.opcode === "phi"; phi = phi.next) {
+      if (!isPlainlyWhole(phi, sources)) checkPhi(phi, sources);
       if (phi.debugRecords.length > 0) fail(phi, "debug records cannot stand before a phi");
     }
   }

@@ -7,6 +7,7 @@
 
 import { NEWEST_LLVM } from "../dialect.ts";
 import type { IRFunction } from "../function.ts";
+import { isCallLike } from "../instruction-types.ts";
 import type { MDNode } from "../metadata.ts";
 import type { Module } from "../module.ts";
 import { errorAt } from "../source.ts";
@@ -32,9 +33,15 @@ function checkFunction(fn: IRFunction, metadata: MetadataChecker | null): void {
   const locations = hasDebugInfo(fn.module) ? new LocationChecker(fn) : null;
   for (let block = fn.firstBlock; block !== null; block = block.next)
     for (let inst = block.first; inst !== null; inst = inst.next) {
-      checkInstruction(inst, fn);
-      if (inst.attachments.length > 0) checkAttachments(inst);
-      metadata?.checkInstruction(inst);
+      // The rules of calls and of slots look further than their operands' types.
+      const pattern = inst.opcode !== "alloca" && !isCallLike(inst) && inst.pattern?.fits(inst) ? inst.pattern : null;
+      const isRepeat = metadata !== null && pattern?.soundIn === metadata;
+      if (!isRepeat) {
+        checkInstruction(inst, fn);
+        if (inst.attachments.length > 0) checkAttachments(inst);
+        if (pattern !== null) pattern.soundIn = metadata;
+      }
+      if (!isRepeat || inst.debugLoc !== null || inst.debugRecords.length > 0) metadata?.checkInstruction(inst);
       locations?.check(inst);
     }
   checkExceptionHandling(fn);
