@@ -1,6 +1,7 @@
 /**
  * Is it ever slower, and how well does the cost model foresee it? Times generated nests beside clang at random sizes,
  * types and densities. Usage: npm run bench:losses -- FIRST COUNT [CLANG FLAGS]. It prints each call under 0.9.
+ * As a control, the calls that fall back also run clang's own code at another address.
  */
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -20,12 +21,21 @@ const CALLS_PER_NEST = 4;
 const NESTS_PER_FILE = 25;
 /** What the test on entry may add to a call. */
 const ALLOWED_SECONDS = 5e-9;
+/** About the length of the test on entry, by which it moves the original loops. */
+const MOVED_BYTES = 32;
 
 interface Call {
   readonly nest: Nest;
   readonly sizes: Readonly<Record<string, number>>;
   readonly density: number;
   readonly elements: number;
+}
+
+interface Row {
+  readonly gain: number;
+  readonly predicted: number | undefined;
+  /** For a call that falls back, the gain of clang's own code after it was moved. */
+  readonly control: number | undefined;
 }
 
 function callOf(nest: Nest, random: Random): Call {
@@ -53,7 +63,7 @@ const run = (program: string, args: readonly string[], input?: string): string =
   execFileSync(program, args, { input, encoding: "utf8", maxBuffer: 1 << 28 });
 const clang = (...args: string[]): string => run(process.env.LOOPWRIGHT_CLANG ?? "clang-22", args);
 
-function measure(seeds: readonly number[]): { gain: number; predicted: number | undefined }[] {
+function measure(seeds: readonly number[]): Row[] {
   const nests = seeds.map(generateNest);
   const headers = ["math", "stdint", "stdlib"].map((name) => `#include <${name}.h>\n`);
   writeFileSync(path("nests.c"), [...headers, ...nests.map(({ source }) => source)].join(""));
@@ -66,6 +76,8 @@ function measure(seeds: readonly number[]): { gain: number; predicted: number | 
   new PassManager([]).add(pass).run(module);
   writeFileSync(path("ours.ll"), printModule(module));
   clang(...flags, "-shared", path("nests.c"), "-lm", "-o", path("theirs.so"));
+  const padding = `-fpatchable-function-entry=${MOVED_BYTES},${MOVED_BYTES}`;
+  clang(...flags, padding, "-shared", path("nests.c"), "-lm", "-o", path("moved.so"));
   clang(...flags, "-shared", path("ours.ll"), "-lm", "-o", path("ours.so"));
   const calls = nests.flatMap((nest, at) => {
     const random = new Random(-1 - seeds[at]);
@@ -74,15 +86,26 @@ function measure(seeds: readonly number[]): { gain: number; predicted: number | 
   const lines = calls.map(({ nest, sizes, density, elements }) =>
     [nest.name, ...nest.types, ...Object.values(sizes), density, elements].join(" "),
   );
-  const times = run(path("driver"), [path("theirs.so"), path("ours.so")], lines.join("\n")).split("\n");
+  const predictions = calls.map((call) => predictedFor(call, plans.get(call.nest.name)));
+  const fallsBack = calls.map(({ nest }, at) => plans.has(nest.name) && predictions[at] === undefined);
+  const timed = (library: string, input: readonly string[]): number[][] =>
+    run(path("driver"), [path("theirs.so"), path(library)], input.join("\n"))
+      .split("\n")
+      .map((line) => line.split(" ").map(Number));
+  const gainOf = ([theirs, ours]: readonly number[]): number => (theirs + ALLOWED_SECONDS) / ours;
+  const times = timed("ours.so", lines);
+  const controls = timed(
+    "moved.so",
+    lines.filter((_, at) => fallsBack[at]),
+  ).map(gainOf);
   return calls.map((call, at) => {
-    const [theirs, ours, same] = times[at].split(" ").map(Number);
-    const [gain, predicted] = [(theirs + ALLOWED_SECONDS) / ours, predictedFor(call, plans.get(call.nest.name))];
-    const verdict = `${gain.toFixed(2)}x in ${theirs.toExponential(1)} s, ${predicted ? `predicted ${predicted.toFixed(2)}` : plans.has(call.nest.name) ? "fell back" : "left alone"}`;
+    const [theirs, , same] = times[at];
+    const [gain, predicted] = [gainOf(times[at]), predictions[at]];
+    const verdict = `${gain.toFixed(2)}x in ${theirs.toExponential(1)} s, ${predicted ? `predicted ${predicted.toFixed(2)}` : fallsBack[at] ? "fell back" : "left alone"}`;
     if (gain < 0.9 || !same)
       console.log(`${lines[at]}: ${same ? verdict : "WRONG RESULT"}\n${call.nest.source.split("\n")[2]}`);
     if (!same) process.exitCode = 1;
-    return { gain, predicted };
+    return { gain, predicted, control: fallsBack[at] ? controls.shift() : undefined };
   });
 }
 
@@ -104,6 +127,9 @@ try {
     `percent_under_0.9=${percent(0.9)} percent_under_0.8=${percent(0.8)} worst=${Math.min(...rows.map(({ gain }) => gain)).toFixed(2)}`,
     `prediction_off_by_median=${error(0.5)} by_90th_percentile=${error(0.9)}`,
   );
+  const fellBack = rows.flatMap(({ gain, control }) => (control === undefined ? [] : { gain, control }));
+  const losses = (key: "gain" | "control"): number => fellBack.filter((row) => row[key] < 0.9).length;
+  console.log(`fell_back=${fellBack.length} under_0.9=${losses("gain")} clang_moved_under_0.9=${losses("control")}`);
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }
