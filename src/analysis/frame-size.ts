@@ -98,7 +98,7 @@ export function estimateFrame(fn: IRFunction, { vectorRegisters, vectorBits }: R
     let [live, most] = [0, 0];
     for (const [at, step] of steps.entries()) {
       live += changes[at];
-      most = Math.max(most, live - (isCall(step) ? 0 : room));
+      most = Math.max(most, isCall(step) ? AROUND_CALLS * live : live - room);
     }
     return most;
   };
@@ -106,6 +106,5 @@ export function estimateFrame(fn: IRFunction, { vectorRegisters, vectorBits }: R
     (sum, slot) => sum + (promoted.has(slot) ? 0 : dataLayout.allocSize(slot.allocatedType)),
     0,
   );
-  const spills = spilled(vectors, (vectorRegisters * vectorBits) / 8) + spilled(words, GENERAL_REGISTERS * WORD);
-  return kept + spills * (steps.some(isCall) ? AROUND_CALLS : 1);
+  return kept + spilled(vectors, (vectorRegisters * vectorBits) / 8) + spilled(words, GENERAL_REGISTERS * WORD);
 }

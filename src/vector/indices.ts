@@ -233,7 +233,10 @@ export class Indices {
       return this.gather(width, (lane) => this.polynomial(atLane(polynomial, lane), type));
     const known = asConstant(step);
     const ramp = constVector(Array.from({ length: width }, (_, lane) => constInt(type, BigInt(lane) * (known ?? 1n))));
-    const offsets = known === undefined ? builder.mul(builder.splat(width, this.polynomial(step, type)), ramp) : ramp;
+    const depth = Math.max(0, ...step.map((term) => this.depthOfTerm(term)));
+    const scaled = (): Value => builder.mul(builder.splat(width, this.polynomial(step, type)), ramp);
+    const offsets =
+      known === undefined ? this.remember(`${ramp.type} ramp ${polynomialKey(step)}`, depth, scaled) : ramp;
     const start = atLane(polynomial, 0);
     return start === ZERO ? offsets : builder.add(builder.splat(width, this.polynomial(start, type)), offsets);
   }
