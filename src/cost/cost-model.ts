@@ -1,16 +1,17 @@
 /** The costs that guide the planner. */
 
 import type { Costs } from "../plan/costs.ts";
+import { isTiled } from "../plan/piece.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import { Estimate } from "./estimate.ts";
 import type { Pricer } from "./pricer.ts";
-import { Traffic } from "./traffic.ts";
+import { outermostPieces, Traffic } from "./traffic.ts";
 
 /** A plan should have the scratch for calls with loops this many times as long. For each that it lacks, it counts as slower. */
 const HEADROOM = { lengths: [32, 8, 2], penalty: 2 };
-/** Earlier candidates are simpler, and a later one has to be clearly better. */
-const CLEARLY_BETTER = 0.97;
+/** Earlier candidates are simpler, and a later one has to be better by this share. */
+const CLEARLY_BETTER = 0.03;
 
 /** Sizes, and how much a cycle at them counts. */
 export interface Weighted {
@@ -68,6 +69,11 @@ export class CostModel implements Costs {
   cheapest(plans: readonly Plan[], by: "cycles" | "computing" = "cycles"): Plan {
     if (plans.length === 1) return plans[0];
     const costs = plans.map((plan) => this[by](plan));
-    return plans[costs.reduce((best, cost, at) => (cost < CLEARLY_BETTER * costs[best] ? at : best), 0)];
+    // Inside a tile the data is mostly in the cache already, so the wait for it should not hide what jammed rows save.
+    // Where masks are cheap they lose more than that, since only one of the rows is aligned.
+    const isCached = this.pricer.author.machine.maskedBits > 8 && isTiled(outermostPieces(plans[0])[0]);
+    const scale = isCached ? this.computing(plans[0]) : Number.POSITIVE_INFINITY;
+    const isBetter = (cost: number, best: number): boolean => cost < best - CLEARLY_BETTER * Math.min(best, scale);
+    return plans[costs.reduce((best, cost, at) => (isBetter(cost, costs[best]) ? at : best), 0)];
   }
 }

@@ -8,6 +8,8 @@ import { costOf } from "./operations.ts";
 
 /** From a store to a load of the same element, beyond what a register would take. A vector that straddles two lines is not forwarded. */
 const FORWARDING_LATENCY = { scalar: 3, sum: 9, vector: 12 };
+/** On a wavefront each lane waits for its neighbour: a shuffle across the register, and a blend for the first lane. */
+const SHIFT_LATENCY = 6;
 /** Enough for a chain that skips an iteration or two to show. */
 const TIMED_ITERATIONS = 4;
 /** Of one instruction for the smaller or larger of two numbers, on Zen 5. */
@@ -86,5 +88,6 @@ export function recurrence({ items, column, lanes }: Body, { machine, mayOverlap
       }
     }
   }
-  return finish - previous;
+  const isWavefront = lanes && items[0].piece.steps.some(({ role }) => role.kind === "lanes" && !role.parallel);
+  return finish - previous + (isWavefront ? SHIFT_LATENCY : 0);
 }

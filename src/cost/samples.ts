@@ -7,6 +7,7 @@ import { sequence } from "../presburger/row.ts";
 /** Dense among the lengths that edges and overheads decide. */
 const LADDER = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 512, 4096, 131_072];
 const CORNERS = { short: [1, 2, 3, 4, 8], middling: 64, long: 16_384 };
+const ALONG_AXES = [16, 4, 32, 8, 2, 64, 1];
 /** How far above its nominal value a length may go. */
 const REACH = 132;
 /** Calls that would take minutes teach nothing that shorter ones do not. */
@@ -70,6 +71,13 @@ function corners(ladders: readonly (readonly number[])[]): number[][] {
   return [...longOnes, ...shortOnes].flat();
 }
 
+/** Calls that are nominal but for one short loop. They are the likeliest, so their thresholds should be the most exact. */
+function axes(ladders: readonly (readonly number[])[], nominal: readonly number[]): number[][] {
+  return ALONG_AXES.flatMap((length) =>
+    ladders.flatMap((ladder, at) => (ladder.includes(length) ? [nominal.with(at, length)] : [])),
+  );
+}
+
 /** Points of an additive recurrence of low discrepancy (Roberts, "The unreasonable effectiveness of quasirandom sequences", 2018). */
 function spread(ladders: readonly (readonly number[])[], count: number): number[][] {
   // The root of x ** (d + 1) = x + 1.
@@ -87,7 +95,9 @@ export function sampleSizes(space: SizeSpace, profiles: readonly Profile[], coun
   });
   const [busiest] = busiestFirst(space, profiles);
   const samples = new Map<string, Sizes>();
-  for (const lengths of [...corners(ladders).slice(0, count / 24), ...spread(ladders, 2 * count)]) {
+  const nominal = space.lengths.map((at) => space.nominal.values[at]);
+  const chosen = [corners(ladders), axes(ladders, nominal)].flatMap((points) => points.slice(0, count / 24));
+  for (const lengths of [...chosen, ...spread(ladders, 2 * count)]) {
     const sizes = space.at(lengths);
     const instances = instancesAt(busiest, sizes);
     if (samples.size < count && instances > 0 && instances <= MOST_INSTANCES) samples.set(String(lengths), sizes);

@@ -91,6 +91,12 @@ function unconditional(statement: Statement): Set<Operation> {
   return needed;
 }
 
+/** The counters that change a pointer. One that is loaded stays the same, whichever way the load's guard falls. */
+function movers({ operation, counters, address }: OperationProfile): number {
+  if (operation.kind !== "load" || !operation.guard || !address) return counters;
+  return address.strides.reduce((bits, stride, c) => (stride === 0 ? bits : bits | (1 << c)), 0);
+}
+
 /** What else than its operator and operands a result depends on. */
 function detailOf({ instruction }: Compute): unknown {
   if (instruction.opcode === "call") return instruction.callee;
@@ -168,7 +174,7 @@ class Profiler {
       let address: NominalAddress | undefined;
       if (accessesMemory(operation)) {
         const { pointer, offset, subscripts } = operation.access;
-        const indirect = pointer ? operations[positions.get(pointer) ?? 0].counters : 0;
+        const indirect = pointer ? movers(operations[positions.get(pointer) ?? 0]) : 0;
         address = this.address(operation.access, statement, indirect);
         for (const polynomial of [offset, ...subscripts.map((row) => fromRow(row ?? []))])
           counters |= counterBits(polynomial, this.parameters);

@@ -115,6 +115,19 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     expectSameBits(verdict);
   });
 
+  it("take lanes along a row whose pointer is read under a condition", () => {
+    const source = kernel(
+      "neighbours",
+      "int **out, int **in",
+      `for (int y = 1; y < n - 1; y++)
+         for (int x = 1; x < m - 1; x++) {
+           int count = in[y - 1][x] + in[y + 1][x - 1] + in[y + 1][x + 1];
+           out[y][x] = count == 3 || (count == 2 && in[y][x]);
+         }`,
+    );
+    expect(check(source, [], "x86-64-v4").strategies).toContain("lanes");
+  });
+
   it("keep the bits of a convolution with any number of filters", () => {
     const source = kernel(
       "filter_bank",
