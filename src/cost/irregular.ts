@@ -3,7 +3,7 @@
  * candidates lose and are not worth a twin, and the original's price rests on its branches, which the model has lost.
  */
 
-import type { Loop } from "../analysis/index.ts";
+import { type Loop, underlyingObject } from "../analysis/index.ts";
 import {
   type BasicBlock,
   type Instruction,
@@ -15,11 +15,13 @@ import {
 } from "../ir/index.ts";
 import { hoistableLoads } from "../scop/irregular/hoisting.ts";
 import { choicesFor } from "../scop/irregular/look-ups.ts";
-import { type Shapes, stayingOf, stepOf } from "../scop/irregular/shapes.ts";
+import { type Shapes, stayingOf } from "../scop/irregular/shapes.ts";
 import type { Operation } from "../scop/model.ts";
 import { libmFunctionOf } from "../target/libm.ts";
 import { isHint } from "../target/library-calls.ts";
 import type { Machine } from "../target/machine.ts";
+import { isSpeculatable } from "../transforms/edit/speculate.ts";
+import { stepOf } from "../transforms/unrolling/counters.ts";
 import { costOf, type OperationCost } from "./operations.ts";
 
 export interface Prospect {
@@ -54,6 +56,12 @@ function constantTrips(loop: Loop): number | undefined {
       return Math.max(1, Math.abs(Number(bound.value - start.value) / Number(step.value)));
   }
   return undefined;
+}
+
+/** LLVM makes a select of an arm that is so short. */
+function isFlattened({ instructions, singlePredecessor, successors }: BasicBlock): boolean {
+  const isTriangle = successors.length === 1 && singlePredecessor?.successors.includes(successors[0]);
+  return Boolean(isTriangle) && instructions.length <= 4 && instructions.slice(0, -1).every(isSpeculatable);
 }
 
 class Appraiser {
@@ -148,6 +156,7 @@ class Appraiser {
     if (step.opcode === "phi" || (this.isAddress(step) && step.info.class !== "binary")) return 0;
     if (step.isTerminator) {
       if (!shapes.isData(step.operand(0))) return step.successors.length > 1 ? 0.5 : 0;
+      if (step.successors.some(isFlattened)) return 0.5;
       const ends = shapes.exitsOf(loop).some(({ from }) => from === step.block);
       // Each loop that ends on data mispredicts its end, and other branches on data one time in eight.
       return 0.5 + (ends ? MISPREDICTION / this.tripsOf(loop) : (Number(shapes.varies(step)) * MISPREDICTION) / 8);
@@ -174,7 +183,10 @@ class Appraiser {
     const isMasked = this.isConditional(access);
     if (Math.abs(shapes.stride(pointer)) === bits / 8) return isMasked && bits < machine.maskedBits ? BRANCHED : share;
     const hasGathers = machine.vectorBits >= 512 && bits >= 32;
-    if (shapes.isData(pointer) && access.opcode === "load") return hasGathers ? GATHERED : PIECED_TOGETHER;
+    // Lanes with pointers of their own take twice the registers, and each is tested against all that the loop writes.
+    const hasIndices = !shapes.varies(underlyingObject(pointer));
+    if (shapes.isData(pointer) && access.opcode === "load")
+      return hasGathers && hasIndices ? GATHERED : PIECED_TOGETHER;
     return isMasked && !hasGathers ? BRANCHED : PIECED_TOGETHER;
   }
 
@@ -214,12 +226,12 @@ class Appraiser {
     const pressure = Math.max(0, ...inner.map((loop) => this.pressureOf(loop)));
     const fits = (vectors: number): boolean =>
       vectors * (pressure + 1) <= 1.5 * machine.vectorRegisters && vectors * working.length <= LARGEST_TILE;
-    const vectors = (inner.length > 0 ? [4, 2] : [2]).find(fits) ?? 1;
+    const callsLibm = working.some((step) => libmFunctionOf(step, machine));
+    const vectors = (inner.length > 0 && !callsLibm ? [4, 2] : [2]).find(fits) ?? 1;
     // A call of libm has a long latency and often a mispredicted repair, which more lanes share. They are
-    // spilled around the call.
-    const wantsLanes =
-      machine.vectorRegisters >= 16 && !machine.isShortOfStack && working.some((step) => libmFunctionOf(step, machine));
-    const least = wantsLanes ? Math.max(32, 4 * register) : 1;
+    // spilled around the call, as is all that the inner loops keep.
+    const wantsLanes = machine.vectorRegisters >= 16 && !machine.isShortOfStack && callsLibm;
+    const least = wantsLanes ? Math.max(32, inner.length > 0 ? 0 : 4 * register) : 1;
     const most = Math.min(MOST_LANES, 2 ** Math.floor(Math.log2(constantTrips(shapes.root) ?? MOST_LANES)));
     return Math.min(most, Math.max(least, vectors * register));
   }

@@ -7,13 +7,12 @@ import type { Probe } from "../codegen/versioning/flow.ts";
 import type { BasicBlock, GlobalVariable, IRFunction, Value } from "../ir/index.ts";
 import type { FunctionSchedules } from "../plan/given.ts";
 import type { LoopOptions, TunedNest } from "../plan/options.ts";
-import type { Piece } from "../plan/piece.ts";
 import { busiestLeaf } from "../plan/plan.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
 import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../scop/find.ts";
 import { takesChunks } from "../scop/flow/chunks.ts";
-import type { Scop } from "../scop/model.ts";
+import type { Access, Scop } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { failsFor } from "../scop/preconditions.ts";
 import { stage } from "../support/stages.ts";
@@ -57,16 +56,19 @@ function hidesInnerNest({ statements }: Scop): boolean {
 
 /** The planner loads such lanes one by one, through pointers of their own. Look-ups are cheaper. */
 function gathersInLanes(result: Result): boolean {
-  const gathers = ({ profile, steps }: Piece): boolean => {
-    const counter = steps.find(({ role }) => role.kind === "lanes")?.counter;
-    const pointers = profile.operations.flatMap(
-      ({ operation }) => (operation.kind === "load" && operation.access.pointer) || [],
-    );
-    return profile.operations.some(
-      ({ operation, counters }) => counter !== undefined && pointers.includes(operation) && (counters >> counter) & 1,
-    );
-  };
-  return result.kind === "optimised" && gathers(busiestLeaf(result.optimised.plan));
+  if (result.kind !== "optimised") return false;
+  const { plan, vectorised } = result.optimised;
+  const piece = busiestLeaf(plan);
+  const { profile, steps, packed } = piece;
+  const counter = steps.find(({ role }) => role.kind === "lanes")?.counter;
+  const isAlone = (access: Access): boolean =>
+    !packed.includes(access) && !vectorised.proved.get(piece)?.recipes.has(access);
+  const pointers = profile.operations.flatMap(
+    ({ operation }) => (operation.kind === "load" && isAlone(operation.access) && operation.access.pointer) || [],
+  );
+  return profile.operations.some(
+    ({ operation, counters }) => counter !== undefined && pointers.includes(operation) && (counters >> counter) & 1,
+  );
 }
 
 /** Nothing is to take the place of a user's schedule. */

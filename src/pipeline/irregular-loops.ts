@@ -23,6 +23,9 @@ const MOST_BLOCKS = 120;
 /** Each twin has its function analysed a few times over, so a function gets only so many. */
 const MOST_CANDIDATES = 24;
 
+/** An outer loop has to promise this much more than one within it, whose lanes are likelier to be many and alike. */
+const INNER_PREFERENCE = 1.5;
+
 function isIrregular(shapes: Shapes, machine: Machine): boolean {
   return (
     shapes.divergent.size > 0 ||
@@ -48,7 +51,7 @@ function mayHaveTwin(loop: Loop): boolean {
 }
 
 export class IrregularLoops {
-  /** In the order to try them: those with no ordered work first, and inner ones before outer ones. */
+  /** In the order to try them: those with no ordered work first, and then by their gains. */
   private readonly candidates: Set<Loop>;
   private readonly gains = new Map<Loop, number>();
 
@@ -65,11 +68,12 @@ export class IrregularLoops {
       isIrregular(shapes, machine) &&
       this.appraised(shapes) > (force ? 0 : leastGainOn(machine));
     const isOrdered = (shapes: Shapes): number => Number(shapes.instructions.some((step) => shapes.isOrdered(step)));
+    const merit = ({ root }: Shapes): number => (this.gains.get(root) ?? 0) * INNER_PREFERENCE ** root.depth;
     const found = (machine.vectorBits > 0 ? loops.postorder() : [])
       .filter(mayHaveTwin)
       .map((loop) => new Shapes(loop, exits))
       .filter((shapes) => isCandidate(shapes) && isWanted(shapes.root))
-      .sort((a, b) => isOrdered(a) - isOrdered(b));
+      .sort((a, b) => isOrdered(a) - isOrdered(b) || merit(b) - merit(a));
     this.candidates = new Set(found.slice(0, MOST_CANDIDATES).map(({ root }) => root));
   }
 

@@ -5,6 +5,7 @@ import { type BasicBlock, type Instruction, IRError, type IRFunction } from "../
 import type { Analyses } from "../pass/index.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { stage } from "../support/stages.ts";
+import { isEmitted } from "../transforms/canonical/footprints.ts";
 import { isBatched } from "../transforms/canonical/push-calls.ts";
 import { type Unknown, unknownIn } from "../transforms/canonical/understood.ts";
 import { stopsVectoriser } from "../transforms/canonical/vectoriser-obstacles.ts";
@@ -100,7 +101,11 @@ class Finder {
         const isKnown = this.rejected.some(
           (outer) => outer.loop.contains(loop) && outer.reason.instruction === reason.instruction,
         );
-        if (!isKnown && !takesChunks(loop) && !isBatched(reason.instruction)) this.rejected.push({ loop, reason });
+        const isOurs =
+          takesChunks(loop) ||
+          isBatched(reason.instruction) ||
+          loop.children.some((child) => isEmitted(child, "ahead"));
+        if (!isKnown && !isOurs) this.rejected.push({ loop, reason });
         if (!this.options.keepsWhole) pending.push(...this.runsOf(loop.children).reverse());
       }
     }
@@ -109,7 +114,7 @@ class Finder {
   /** Splits siblings where one does not simply follow another. */
   private runsOf(siblings: readonly Loop[]): Loop[][] {
     const runs: Loop[][] = [];
-    for (const loop of siblings) {
+    for (const loop of siblings.filter((sibling) => !isEmitted(sibling, "footprint"))) {
       const run = runs.at(-1);
       const isShort = run !== undefined && run.length < MAX_NESTS && sizeOf([...run, loop]) <= MAX_JOINT_SIZE;
       if (isShort && this.leadsOn(run[run.length - 1], loop)) run.push(loop);

@@ -1,6 +1,6 @@
 /** From a front end's unoptimised output to the loops that the polyhedral model is built from. */
 
-import { DominatorTree } from "../analysis/index.ts";
+import { DominatorTree, LoopInfo } from "../analysis/index.ts";
 import type { IRFunction } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { isWrittenBy } from "../target/front-ends.ts";
@@ -13,6 +13,7 @@ import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
 import { countIterators, trustSteps } from "./canonical/iterators.ts";
 import { versionLikelySizes } from "./canonical/likely-sizes.ts";
+import { searchAhead } from "./canonical/look-ahead.ts";
 import { copyMovedArguments } from "./canonical/moved-arguments.ts";
 import { dropPromises, keepPromises, unwrapOptions } from "./canonical/options.ts";
 import { batchPushes } from "./canonical/pushes.ts";
@@ -25,6 +26,7 @@ import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
 import { type SimplifyCFGOptions, simplifyCFG } from "./simplifycfg.ts";
 import { replaceAggregates } from "./sroa.ts";
+import { hoistSteps } from "./unrolling/counters.ts";
 import { detailLoops } from "./unrolling/details.ts";
 import { peelSpentVariables } from "./unrolling/first-iterations.ts";
 import { periodicLoops } from "./unrolling/periods.ts";
@@ -72,6 +74,9 @@ export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = n
   forwardSwappedPointers(fn);
   pinConditionalCalls(fn);
   unrollLoops(fn, periodicLoops(fn));
+  const loops = new LoopInfo(new DominatorTree(fn));
+  hoistSteps(loops.preorder());
+  searchAhead(loops);
   guardTableBounds(fn);
 }
 

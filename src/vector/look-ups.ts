@@ -28,6 +28,7 @@ import { type Polynomial, stride, substitute, ZERO } from "../scop/polynomial.ts
 import { SLACK_BYTES } from "../target/sandbox.ts";
 import type { Marking } from "./divergence.ts";
 import type { Emitter } from "./emitter.ts";
+import { gatherRuns } from "./recipes/runs.ts";
 
 /** Addresses, as `i64`, from `start` up to `end`. */
 interface Range {
@@ -222,12 +223,25 @@ export class LookUps {
     if (base.type.kind === "vector" || index.type !== vectorType(width, i32) || step <= 0 || wide.bits < 64) {
       const addresses = builder.gep(i8, table, [scaled(wide)]);
       this.test(this.isWritten(addresses, size, written), lanes);
-      return this.gather(type, addresses, width, lanes);
+      const laneByLane = (): Value => this.gather(type, addresses, width, lanes);
+      return gatherRuns(emitter, {
+        type,
+        align: 1,
+        places: addresses,
+        step: size,
+        mask: lanes,
+        addressOf: (at) => at,
+        laneByLane,
+      });
     }
     const [least, most] = this.window(table, step, size, depth, written).map((limit) => builder.splat(width, limit));
     this.test(builder.or(builder.icmp("slt", index, least), builder.icmp("sgt", index, most)), lanes);
     const unit = Math.min(8, step & -step);
     const elements = builder.mul(index, constNumber(index.type, step / unit));
-    return this.gather(type, builder.gep(intType(8 * unit), table, [elements]), width, lanes);
+    const laneByLane = (): Value => this.gather(type, builder.gep(intType(8 * unit), table, [elements]), width, lanes);
+    if (step !== size) return laneByLane();
+    const addressOf = (at: Value): Value =>
+      builder.gep(i8, table, [builder.mul(builder.sext(at, wide), constInt(wide, step))]);
+    return gatherRuns(emitter, { type, align: 1, places: index, step: 1, mask: lanes, addressOf, laneByLane });
   }
 }

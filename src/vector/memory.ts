@@ -7,6 +7,7 @@ import type { Emitter } from "./emitter.ts";
 import { isBuffer, type Location } from "./locations.ts";
 import { type DirectRecipe, directRecipe } from "./recipes/direct.ts";
 import { type LaneShape, laneShape, rereads } from "./recipes/recipe.ts";
+import { gatherRuns } from "./recipes/runs.ts";
 
 const CACHE_LINE = 64;
 
@@ -117,7 +118,20 @@ export class MemoryAccess {
   }
 
   loadLanes(mask: Value | undefined): Value {
-    return this.recipe(false, mask).load(this, mask);
+    const { emitter, pointer, type, align, location } = this;
+    const laneByLane = (): Value => this.recipe(false, mask).load(this, mask);
+    if (pointer === undefined || involves(location.offset, LANE_VARIABLE)) return laneByLane();
+    const addressOf = (row: Value): Value =>
+      emitter.builder.gep(i8, row, [emitter.indices.polynomial(location.offset, emitter.indexType(row))]);
+    return gatherRuns(emitter, {
+      type,
+      align,
+      places: pointer,
+      step: emitter.sizeOf(type),
+      mask,
+      addressOf,
+      laneByLane,
+    });
   }
 
   storeLanes(vector: Value, mask: Value | undefined): void {

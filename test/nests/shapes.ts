@@ -691,6 +691,28 @@ function records(w: Writer): Line[] {
   });
 }
 
+/** The best row of a table for each point, and then stores to places that it picks. */
+function searchThenScatter(w: Writer): Line[] {
+  const [points, centres] = [w.array(2, 0), w.array(2, 0.1)];
+  const sums = w.array(2, 0.3);
+  const point = (i: Counter) => {
+    const [[first, least], [second, best]] = [
+      w.scalar(w.element([i], 0), w.type),
+      w.scalar(expr("int", "0"), "int32_t"),
+    ];
+    const search = w.loop({ size: "m" }, (c) => {
+      const [third, distance] = w.scalar(undefined, w.type);
+      const sum = w.loop({ size: "p" }, (k) => [w.update(distance, points.at(i, k), centres.at(c, k))]);
+      const body = [line(`${least.text} = ${distance.text};`), line(`${best.text} = ${c.text};`)];
+      return [third, sum, { ...line("if ($0 < $1)", distance, least), body, once: "" }];
+    });
+    const found = { text: best.text };
+    const row = w.loop({ size: "p" }, (k) => [w.update(sums.at(found, k), points.at(i, k))]);
+    return [first, second, search, w.update(w.array(1).at(found), least), row];
+  };
+  return [w.loop({ size: "n" }, point)];
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -723,6 +745,7 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [1, unwrittenLocal],
   [2.5, earlyExit],
   [1.5, records],
+  [1, searchThenScatter],
   [0.3, farCopy],
   [0.5, wideTable],
 ];

@@ -28,8 +28,9 @@ import { keepOnlySuccessor } from "../../transforms/edit/cfg.ts";
 import { cloneInstruction, type ValueMap } from "../../transforms/edit/clone.ts";
 import { splitBlock, splitEdge } from "../../transforms/edit/split.ts";
 import { closeValues } from "../../transforms/lcssa.ts";
+import { stepOf } from "../../transforms/unrolling/counters.ts";
 import { mark, NO_BOUND } from "./markers.ts";
-import { type Shapes, type Staying, stayingOf, stepOf } from "./shapes.ts";
+import { type Shapes, type Staying, stayingOf } from "./shapes.ts";
 
 /** A phi of the header, and what it takes from each way to the end of an iteration. On any other it keeps its value. */
 interface Variable {

@@ -4,7 +4,7 @@
  * It only steers the rewriting of a twin and its price. Whether that can run in lanes is for the model to prove.
  */
 
-import { addressStep, type Loop, underlyingObject } from "../../analysis/index.ts";
+import { addressStep, decomposePointer, type Loop, underlyingObject } from "../../analysis/index.ts";
 import {
   type BasicBlock,
   type DataLayout,
@@ -15,6 +15,8 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { listed } from "../../support/words.ts";
+import { stepOf } from "../../transforms/unrolling/counters.ts";
+import { gcd } from "../algebra/terms.ts";
 import type { Exits } from "../flow/exits.ts";
 import type { Edge } from "../flow/extent.ts";
 import { isBlockOperation } from "../flow/screen.ts";
@@ -27,11 +29,10 @@ export interface Staying {
 
 const keepsAffine = listed("add sub mul shl sext zext trunc getelementptr icmp select smin smax umin umax");
 
-/** The instruction that adds one and the same amount to a header's phi in each iteration. */
-export function stepOf(phi: PhiInst, loop: Loop): Instruction | undefined {
-  const next = phi.incomingValueFor(loop.latch() ?? loop.header);
-  if (!isOpcode(next, "add") && !isOpcode(next, "sub") && !isOpcode(next, "getelementptr")) return undefined;
-  return next.operandCount === 2 && next.operand(0) === phi && loop.isInvariant(next.operand(1)) ? next : undefined;
+function areOtherFields(a: Value, b: Value, layout: DataLayout): boolean {
+  const [first, second] = [a, b].map((pointer) => decomposePointer(pointer, layout));
+  const record = [...first.scales.values(), ...second.scales.values()].reduce(gcd, 0n);
+  return first.base === second.base && record > 0n && (first.offset - second.offset) % record !== 0n;
 }
 
 export function stayingOf({ terminator }: BasicBlock, loop: Loop): Staying | undefined {
@@ -60,7 +61,8 @@ export class Shapes {
   private readonly varying = new Set<Value>();
   private readonly ordered = new Set<Value>();
   private readonly strides = new Map<Value, number>();
-  private readonly written: ReadonlySet<Value>;
+  /** Stores and block operations. */
+  private readonly written: readonly Instruction[];
   private readonly layout: DataLayout;
 
   /** `root` and the loops within it must have preheaders and single latches. */
@@ -71,15 +73,7 @@ export class Shapes {
     this.layout = root.header.fn.module.dataLayout;
     const all = root.blocks.flatMap(({ instructions }) => instructions);
     this.instructions = all;
-    this.written = new Set(
-      all.flatMap((store) =>
-        store.opcode === "store"
-          ? [underlyingObject(store.pointer)]
-          : isBlockOperation(store)
-            ? [underlyingObject(store.operand(0))]
-            : [],
-      ),
-    );
+    this.written = all.filter((store) => store.opcode === "store" || isBlockOperation(store));
     const rereads = all.filter((load) => load.opcode === "load" && this.isWritten(load.pointer));
     const phis = all.filter((phi): phi is PhiInst => phi.opcode === "phi" && phi.operandCount > 1);
     this.spread(this.changing, [...phis, ...rereads]);
@@ -119,9 +113,14 @@ export class Shapes {
     return this.strides.get(value) ?? 0;
   }
 
-  /** Whether the loop stores through the pointer that this one is made from. */
+  /** Whether the loop stores through the pointer that this one is made from, and not just to other fields of its records. */
   isWritten(pointer: Value): boolean {
-    return this.written.has(underlyingObject(pointer));
+    const object = underlyingObject(pointer);
+    return this.written.some((write) =>
+      write.opcode === "store"
+        ? underlyingObject(write.pointer) === object && !areOtherFields(write.pointer, pointer, this.layout)
+        : underlyingObject(write.operand(0)) === object,
+    );
   }
 
   /** Whether each lane has an address of its own, which depends on data. */
@@ -185,7 +184,14 @@ export class Shapes {
   }
 
   private isShared(pointer: Value): boolean {
-    return !this.isPrivate(pointer) && (this.stride(pointer) === 0 || this.isScattered(pointer));
+    if (this.isPrivate(pointer) || this.isInOwnRow(pointer)) return false;
+    return this.stride(pointer) === 0 || this.isScattered(pointer);
+  }
+
+  /** Whether each lane takes its row from an entry of its own in a table. */
+  private isInOwnRow(pointer: Value): boolean {
+    const row = underlyingObject(pointer);
+    return isOpcode(row, "load") && Math.abs(this.stride(row.pointer)) > 0;
   }
 
   private spread(marked: Set<Value>, seeds: readonly Instruction[]): void {

@@ -28,6 +28,7 @@ import { keepOnlySuccessor, removeUnreachableBlocks } from "../../transforms/edi
 import { cloneBlocks, type ValueMap } from "../../transforms/edit/clone.ts";
 import { splitEdge } from "../../transforms/edit/split.ts";
 import { closeValues } from "../../transforms/lcssa.ts";
+import { advanced, stepOf } from "../../transforms/unrolling/counters.ts";
 import { scopsAmong } from "../find.ts";
 import { Exits } from "../flow/exits.ts";
 import { isBlockOperation, isSpeculatable } from "../flow/screen.ts";
@@ -36,7 +37,7 @@ import { flagLoop } from "./flags.ts";
 import { hoistLoads } from "./hoisting.ts";
 import { choicesFor, chooseAmong, markLookUps } from "./look-ups.ts";
 import { eraseMarkers, mark, markerOf } from "./markers.ts";
-import { Shapes, stepOf } from "./shapes.ts";
+import { Shapes } from "./shapes.ts";
 
 export interface TwinOptions {
   readonly flagType: IntType;
@@ -276,12 +277,4 @@ export class Twin {
     for (const slot of [this.resume, ...this.slots]) if (!slot.hasUses) slot.erase();
     eraseMarkers(this.fn.module);
   }
-}
-
-/** `start` after so many steps. */
-function advanced(builder: IRBuilder, start: Value, step: Instruction, count: Value): Value {
-  const amount = step.opcode === "getelementptr" ? builder.sextOrTrunc(step.operand(1), i64) : step.operand(1);
-  const total = builder.mul(amount, builder.sextOrTrunc(count, amount.type));
-  if (step.opcode === "getelementptr") return builder.gep(step.sourceType, start, [total]);
-  return step.opcode === "add" ? builder.add(start, total) : builder.sub(start, total);
 }

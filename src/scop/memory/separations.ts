@@ -1,6 +1,6 @@
 /** The pairs of arrays that must not overlap, with the exact bytes that each covers. */
-import { isFunctionLocal, isIdentifiedObject, underlyingObject } from "../../analysis/index.ts";
-import type { Value } from "../../ir/index.ts";
+import { isCaptured, isFunctionLocal, isIdentifiedObject, underlyingObject } from "../../analysis/index.ts";
+import { isOpcode, type Value } from "../../ir/index.ts";
 import { rangeOf } from "../algebra/intervals.ts";
 import { plus } from "../algebra/terms.ts";
 import { type Polynomial, subtract, ZERO } from "../polynomial.ts";
@@ -37,9 +37,12 @@ export interface AliasPair {
 }
 
 function areDistinctObjects(a: Group, b: Group): boolean {
-  if (a.rowStrides !== undefined || b.rowStrides !== undefined) return false;
   const [x, y] = [underlyingObject(a.base), underlyingObject(b.base)];
   if (x === y) return false;
+  // No table can point to a local array whose address is never stored.
+  const isHidden = ({ rowStrides }: Group, object: Value): boolean =>
+    rowStrides === undefined && isOpcode(object, "alloca") && !isCaptured(object);
+  if (a.rowStrides !== undefined || b.rowStrides !== undefined) return isHidden(a, x) || isHidden(b, y);
   const excludes = (own: Value, other: Value): boolean =>
     (isFunctionLocal(own) && other.kind === "argument") || (own.kind === "global" && own.isConstant);
   return (isIdentifiedObject(x) && isIdentifiedObject(y)) || excludes(x, y) || excludes(y, x);

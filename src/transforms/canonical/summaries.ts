@@ -14,6 +14,7 @@ import { isIndirectCall, likelyTargets, UNEXPECTED } from "./callbacks.ts";
 import { isPush } from "./push-calls.ts";
 import { isSearch } from "./searches.ts";
 import { unknownIn } from "./understood.ts";
+import { setsErrno } from "./vectoriser-obstacles.ts";
 
 /** The longest chain of calls that is followed. */
 export const MAX_CALL_DEPTH = 24;
@@ -26,7 +27,7 @@ const MAX_BRANCHES = 120;
 /** Of a helper whose calls, error exits aside, can all become plain code. */
 export interface Summary {
   readonly size: number;
-  /** Whether it or one of its helpers has a loop, or calls a function such as `exp`, which is as much work as one. */
+  /** Whether it or one of its helpers has a loop, or calls a function such as `exp` or `sqrt`, which LLVM does not vectorise. */
   readonly hasLoop: boolean;
   /** How many loops with loops in them it has, with its helpers. Those are optimised where they stand. */
   readonly nests: number;
@@ -120,7 +121,7 @@ export function judgeCalls(
   let bringsLoops = false;
   for (const block of blocks)
     for (let at = block.first; at !== null; at = at.next) {
-      bringsLoops ||= isElementary(at);
+      bringsLoops ||= isElementary(at) || setsErrno(at);
       if (!isInlineSite(at) || at.intrinsic !== null) continue;
       const summary = summaryOf(at, summaries, depth);
       if (summary === null && !isArithmetic(at) && !mayCallHelper(at, summaries, depth)) return "opaque";

@@ -7,13 +7,16 @@ import {
   tagsMayAlias,
   underlyingObject,
 } from "../../analysis/index.ts";
-import { type Instruction, isOpcode, type LoadInst, type StoreInst } from "../../ir/index.ts";
+import { hasFixedSize, type Instruction, isOpcode, type LoadInst, type StoreInst } from "../../ir/index.ts";
 import { errnoEffect } from "../../target/library-calls.ts";
 import { isIndirectCall } from "./callbacks.ts";
 import { advances, sourcesOf } from "./searches.ts";
 
 /** A pass over some indices takes a cycle or less for each: a tenth of so many operations in scalar code. */
 export const ARITHMETIC_FOR_AN_INSPECTION = 20;
+
+/** In bytes. LLVM takes such records apart as well as we do. */
+const SMALL_RECORD = 16;
 
 export function arithmeticIn(instructions: readonly Instruction[]): number {
   return instructions.filter(({ type, opcode }) => type.kind === "float" && opcode !== "load" && opcode !== "phi")
@@ -67,8 +70,27 @@ export function hasHiddenObstacle(loop: Loop): boolean {
   );
 }
 
+export function setsErrno(call: Instruction): boolean {
+  return call.opcode === "call" && (errnoEffect(call) ?? "none") !== "none";
+}
+
+/** Whether it may pick a record of some size in each iteration. An accessor hides that until it is inlined. */
+function picksRecord(step: Instruction, loop: Loop): boolean {
+  if (step.opcode === "call")
+    return step.intrinsic === null && step.type.kind === "ptr" && step.args.some((arg) => advances(arg, loop));
+  if (step.opcode !== "getelementptr" || step.operandCount < 2) return false;
+  const { sourceType } = step;
+  const isRecord = (sourceType.kind === "struct" || sourceType.kind === "array") && hasFixedSize(sourceType);
+  return isRecord && step.fn.module.dataLayout.allocSize(sourceType) > SMALL_RECORD && advances(step, loop);
+}
+
+/** Whether a single loop is worth a model, since LLVM will vectorise it badly or not at all. */
 export function stopsVectoriser(loop: Loop): boolean {
-  const setsErrno = (call: Instruction): boolean => call.opcode === "call" && (errnoEffect(call) ?? "none") !== "none";
-  const callsLibrary = loop.isInnermost && loop.blocks.some(({ instructions }) => instructions.some(setsErrno));
-  return callsLibrary || hasHiddenObstacle(loop);
+  if (!loop.isInnermost) return false;
+  const instructions = loop.blocks.flatMap((block) => block.instructions);
+  if (instructions.some(setsErrno) || hasHiddenObstacle(loop)) return true;
+  return (
+    arithmeticIn(instructions) >= ARITHMETIC_FOR_AN_INSPECTION &&
+    (gathers(loop) || instructions.some((step) => picksRecord(step, loop)))
+  );
 }

@@ -1,4 +1,16 @@
-import { type BasicBlock, type Instruction, isBinary, isOpcode, type PhiInst } from "../../ir/index.ts";
+import type { Loop } from "../../analysis/index.ts";
+import {
+  type BasicBlock,
+  type Instruction,
+  type IRBuilder,
+  i64,
+  isBinary,
+  isOpcode,
+  type PhiInst,
+  type Value,
+} from "../../ir/index.ts";
+import { postorder } from "../../support/graph/traversal.ts";
+import { isSpeculatable } from "../edit/speculate.ts";
 
 /** How many instructions may lie between a counter and its remainder, and between that and an address. */
 export const MAX_CHAIN = 16;
@@ -20,4 +32,41 @@ export function stepsByOne(phi: PhiInst, latch: BasicBlock): boolean {
 export function modulusOf(instruction: Instruction): number {
   const by = isBinary(instruction) && instruction.rhs.kind === "int" ? instruction.rhs.number : 0;
   return instruction.opcode === "and" && by === 1 ? 2 : instruction.opcode.endsWith("rem") ? by : 0;
+}
+
+/** The instruction that adds one and the same amount to a header's phi in each iteration. */
+export function stepOf(phi: PhiInst, loop: Loop): Instruction | undefined {
+  const next = phi.incomingValueFor(loop.latch() ?? loop.header);
+  if (!isOpcode(next, "add") && !isOpcode(next, "sub") && !isOpcode(next, "getelementptr")) return undefined;
+  return next.operandCount === 2 && next.operand(0) === phi && loop.isInvariant(next.operand(1)) ? next : undefined;
+}
+
+/** `start` after so many steps. */
+export function advanced(builder: IRBuilder, start: Value, step: Instruction, count: Value): Value {
+  const amount = step.opcode === "getelementptr" ? builder.sextOrTrunc(step.operand(1), i64) : step.operand(1);
+  const total = builder.mul(amount, builder.sextOrTrunc(count, amount.type));
+  if (step.opcode === "getelementptr") return builder.gep(step.sourceType, start, [total]);
+  return step.opcode === "add" ? builder.add(start, total) : builder.sub(start, total);
+}
+
+/** Moves a short computation from invariants out of the loop, and out of as many around it as it can leave. */
+export function hoistInvariant(value: Value, loop: Loop): void {
+  for (let around: Loop | null = loop; around !== null; around = around.parent) {
+    const [level, preheader] = [around, around.preheader()];
+    const isInside = (part: Value): part is Instruction => !level.isInvariant(part);
+    const slice = postorder([value].filter(isInside), (part) =>
+      part.opcode === "phi" ? [] : part.operands.filter(isInside),
+    );
+    if (preheader === null || slice.length > MAX_CHAIN || !slice.every(isSpeculatable)) return;
+    for (const part of slice) part.insertBefore(preheader.terminator);
+  }
+}
+
+/** Lets `stepOf` see the steps that the source works out anew in each iteration, as in `row += width`. */
+export function hoistSteps(loops: readonly Loop[]): void {
+  for (const loop of loops)
+    for (const phi of loop.header.phis) {
+      const next = phi.incomingValueFor(loop.latch() ?? loop.header);
+      if (isOpcode(next, "getelementptr") && next.pointer === phi) hoistInvariant(next.operand(1), loop);
+    }
 }

@@ -1,0 +1,88 @@
+import { beforeAll, expect, it } from "vitest";
+import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { Rig, runnableCpus } from "../nests/rig.ts";
+import { expectSameBits, kernel, RIG_NEEDS } from "./kernels.ts";
+
+const nearest = (point, centre) => `
+  int best = 0;
+  float least = 1e30f;
+  for (int c = 0; c < m; c++) {
+    float d = 0;
+    for (int k = 0; k < p; k++) d += (${point}[k] - ${centre}[k]) * (${point}[k] - ${centre}[k]);
+    if (d < least) least = d, best = c;
+  }`;
+
+const ROWS = kernel(
+  "rows",
+  "float **sums, float **points, float **centres, int32_t *members",
+  `int moved = 0;
+   for (int i = 0; i < n; i++) {
+     ${nearest("points[i]", "centres[c]")}
+     moved += members[best]++ & 1;
+     for (int k = 0; k < p; k++) sums[best][k] += points[i][k];
+   }
+   keep_integer(moved);`,
+);
+
+const FLAT = kernel(
+  "flat",
+  "float *sums, const float *points, const float *centres, float *worst",
+  `const float *point = points;
+   for (int i = 0; i < n; i++, point += p) {
+     ${nearest("point", "(centres + c * p)")}
+     if (least > worst[best]) worst[best] = least;
+     for (int k = 0; k < p; k++) sums[best * p + k] = 0.5f * (sums[best * p + k] + point[k]);
+   }`,
+);
+
+/** The table is made of runs, with a jump wherever a byte of `breaks` is small. */
+const throughTable = (name, use) =>
+  kernel(
+    name,
+    "float *out, const float *in, const uint8_t *breaks, int32_t *next",
+    `for (int i = 0, at = 0; i < n; i++) next[i] = at = breaks[i] < 6 ? breaks[i + 1] : at + 1, keep_integer(at);
+     for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) ${use};`,
+  );
+
+describeWith(RIG_NEEDS, "indices from data", () => {
+  const folder = scratchFolder();
+  const flags = [`-march=${runnableCpus().at(-1)}`];
+  let rig: Rig;
+  beforeAll(() => {
+    rig = new Rig(folder);
+  });
+
+  it("let a search run ahead of its scatter, which may overwrite what it reads", () => {
+    const sizes = [
+      [40, 5, 7],
+      [150, 9, 3],
+      [3, 2, 1],
+    ];
+    const overlaps = [undefined, [0, 2, 0], [2, 0, 4], [1, 0, 21], [0, 1, 0]];
+    const runs = sizes.flatMap((each, seed) => overlaps.map((overlap) => ({ sizes: each, seed, overlap })));
+    const empty = [
+      [9, 0, 3],
+      [9, 3, 0],
+      [0, 3, 3],
+    ].map((each) => ({ sizes: each }));
+    const cases = [ROWS, FLAT].map((source) => ({ source, runs: [...runs, ...empty] }));
+    for (const verdict of rig.check(cases, { flags })) {
+      expectSameBits(verdict, "either");
+      expect(verdict.strategies).toContain("lanes");
+      expect(verdict.runs[0].optimised).toBeGreaterThan(0);
+    }
+    expect(rig.ir.match(/%best_ahead = alloca/g)).toHaveLength(2);
+  });
+
+  it("load a run of consecutive ones as a vector", () => {
+    const runs = [33, 100, 300].map((n, seed) => ({ sizes: [n, 3], seed }));
+    const sources = [
+      throughTable("always", "out[j * n + i] = in[j * ld + next[i]] / (2 + in[i])"),
+      throughTable("sometimes", "if (breaks[i] & 3) out[j * n + i] = 1 / in[next[i] + 2]"),
+    ];
+    for (const source of sources.slice(0, flags[0].endsWith("x86-64") ? 1 : 2)) {
+      expectSameBits(rig.check([{ source, runs }], { flags })[0]);
+      expect(rig.ir).toMatch(/%lw\.run/);
+    }
+  });
+});
