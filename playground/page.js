@@ -22,15 +22,23 @@ const [form, status, verdicts] = ["form", "output", "#verdicts"].map((selector) 
 document.head.prepend(Object.assign(document.createElement("style"), { textContent: STYLE }));
 form.example.append(...Object.keys(EXAMPLES).map((name) => new Option(name)));
 
-const editor = new EditorView({
-  parent: document.querySelector("#editor"),
-  extensions: [
-    basicSetup,
-    javascript(),
-    EditorView.lineWrapping,
-    EditorView.contentAttributes.of({ "aria-label": "Program" }),
-    matchMedia("(prefers-color-scheme: dark)").matches ? oneDark : [],
-  ],
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const newEditor = (doc) =>
+  new EditorView({
+    doc,
+    parent: document.querySelector("#editor"),
+    extensions: [
+      basicSetup,
+      javascript(),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ "aria-label": "Program" }),
+      dark.matches ? oneDark : [],
+    ],
+  });
+let editor = newEditor("");
+dark.addEventListener("change", () => {
+  editor.destroy();
+  editor = newEditor(editor.state.doc);
 });
 
 let worker;

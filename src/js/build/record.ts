@@ -121,7 +121,7 @@ const aKernel = shaped({
 /** Throws a `LocatedError`. */
 export function parseRecord(text: string, file: string): Kernels {
   // JSON is YAML too, and that parser knows where each value stands.
-  const document = parseDocument(text, { schema: "json", prettyErrors: false });
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { schema: "json", prettyErrors: false });
   const fail = (problem: string, offset = 0): never => {
     throw new LocatedError(
       `${problem}; 'loopwright tune' makes a new record if this one is deleted`,
