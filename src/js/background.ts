@@ -9,19 +9,24 @@ export interface Job {
   /** The calls that other variants were compiled for. */
   readonly earlier: readonly CallSketch[];
   readonly mayGuess: boolean;
+  /** It was sent before the reply to the kernel's previous job had come. */
+  readonly isFollowUp: boolean;
   readonly cache: { readonly root: string; readonly key: string } | undefined;
 }
 
-/** The variant, or why there is none. */
-export type Reply = { readonly variant: Stored } | { readonly failure: string };
+/** The variant, or why there is none. It has neither if the variant of the job before will do. */
+export interface Reply {
+  readonly variant?: Stored;
+  readonly failure?: string;
+}
 
 export interface Order {
   /** Whether the function has taken so long that compiling may take time from it. */
   isDue(): boolean;
   /** Whether a process that has nothing else to do is to wait for it, for the sake of the cache. */
   isWorthWaiting(): boolean;
-  /** Without a reply, the thread could not be started. */
-  deliver(reply?: Reply): void;
+  /** The reply is empty too if the thread could not be started. */
+  deliver(reply: Reply): void;
 }
 
 export interface Background {

@@ -59,6 +59,7 @@ export class LiveRunner extends Runner {
   private pending: Promise<void> | undefined;
   private failure: Refusal | undefined;
   private compiles = 0;
+  private mayFollowUp = true;
   /** What `spent` must reach before more is compiled. */
   private nextCompile = 0;
   private opened: { readonly cache: Cache | undefined; readonly times: Map<number, Times> } | undefined;
@@ -135,20 +136,20 @@ export class LiveRunner extends Runner {
     if (this.ordered.has(key)) return false;
     this.ordered.add(key);
     let done = (): void => {};
-    const deliver = (reply?: Reply): void => {
-      if (reply && "failure" in reply)
-        this.failure = this.refusal(`Loopwright failed, which is a bug: ${reply.failure}`);
-      else if (reply) this.add(restore(reply.variant) as Variant);
-      this.pending = undefined;
+    const pending = new Promise<void>((resolve) => {
+      done = resolve;
+    });
+    const deliver = ({ variant, failure }: Reply): void => {
+      if (failure) this.failure = this.refusal(`Loopwright failed, which is a bug: ${failure}`);
+      if (variant) this.add(restore(variant) as Variant);
+      if (this.pending === pending) this.pending = undefined;
       done();
     };
     const isWorthWaiting = (): boolean => cache?.open() ?? false;
     const isDue = (): boolean => this.spent >= DUE_TIME;
-    if (!background.send({ text, name, sketch, earlier, mayGuess, cache }, { isDue, isWorthWaiting, deliver }))
-      return false;
-    this.pending = new Promise((resolve) => {
-      done = resolve;
-    });
+    const job = { text, name, sketch, earlier, mayGuess, cache, isFollowUp: this.pending !== undefined };
+    if (!background.send(job, { isDue, isWorthWaiting, deliver })) return false;
+    this.pending = pending;
     this.sketches.push(sketch);
     // Each further variant waits twice as long, so that arguments which keep changing cannot keep a processor busy.
     this.nextCompile = this.spent + Math.max(10 * (now() - started), 10 * 2 ** this.compiles++);
@@ -160,6 +161,9 @@ export class LiveRunner extends Runner {
       const { poll } = this.options.background ?? {};
       poll?.();
       if (this.pending === undefined) return undefined;
+      // A first call often leaves things as later ones find them: holes filled, or a field set.
+      if (this.mayFollowUp && mayGuess) this.order(call, mayGuess);
+      this.mayFollowUp = false;
       // A page that never yields gets no reply.
       const isStuck = !poll && (this.spent - this.nextCompile) * BLOCKING_SHARE > USUAL_COMPILE_TIME;
       return isStuck ? (this.obstacle() ?? this.compileHere(call, mayGuess)) : this.refusal("it is being compiled");

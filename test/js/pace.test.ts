@@ -64,6 +64,11 @@ it("does not hold one bad measurement against the code for ever", () => {
   expect(compiled).toBe(4);
 });
 
+it("checks a time that a busy machine gave, unless the code leads clearly", () => {
+  expect(simulate(new Pace([70]), 10, steady(10), steady(20)).compiled).toBe(2);
+  expect(simulate(new Pace([70]), 10, steady(70), steady(10)).plain).toBe(0);
+});
+
 it("wastes little on code that keeps giving up", () => {
   const pace = new Pace();
   let attempts = 0;

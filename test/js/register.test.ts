@@ -96,6 +96,20 @@ it("takes the first call's code from the cache, unless that is damaged", () => {
   expect(project.node("use.mjs")).toMatchObject({ stdout: "4 false\n", stderr: "" });
 });
 
+it("compiles for a second call too, where the first has changed what it finds", () => {
+  const project = new Project(scratch, {
+    "main.mjs": `const box = { a: new Float64Array(1e5), out: null, fill() {
+        "use kernel";
+        this.out = new Float64Array(8);
+        for (let r = 0; r < 100; r++) for (let i = 0; i < this.a.length; i++) this.a[i] += r;
+      } };
+      box.fill(), box.fill();`,
+  });
+  expect(project.node(...REGISTER, "main.mjs").status).toBe(0);
+  const files = readdirSync(project.path("cache/kernels"), { recursive: true });
+  expect(files.filter((file) => /\/[\da-f]{8}$/.test(file))).toHaveLength(2);
+});
+
 it("runs the function, and has workspaces, where there is no WebAssembly", () => {
   const project = new Project(scratch, {
     "main.mjs": `${SCALE} import { Workspace } from "loopwright";

@@ -15,7 +15,7 @@ function stop(): void {
 function refuse(): void {
   isRefused = true;
   stop();
-  for (const order of orders.splice(0)) order.deliver();
+  for (const order of orders.splice(0)) order.deliver({});
 }
 
 function receive({ data }: MessageEvent<Reply>): void {

@@ -6,7 +6,8 @@ import { builtin } from "./builtin.ts";
 
 /** The shared count of jobs sent becomes this when the thread ends for want of work. */
 export const RETIRED = -1;
-const LONGEST_WAIT = 5000;
+/** Above what any compiling takes, since a process that gave up would only wait again the next time. */
+const LONGEST_WAIT = 30_000;
 const HEAP_MEGABYTES = 1024;
 /** A program idles if it has been busy for less than this share of so many milliseconds. */
 const IDLING = 0.5;
@@ -115,7 +116,7 @@ let watched: [number, number] = [0, 0];
 function release(): void {
   clearInterval(watch);
   process.off("beforeExit", releaseAtExit);
-  for (const [job, order] of held.splice(0)) if (!start(job, order)) order.deliver();
+  for (const [job, order] of held.splice(0)) if (!start(job, order)) order.deliver({});
 }
 
 function releaseAtExit(): void {

@@ -7,7 +7,7 @@ import { Cache } from "./cache.ts";
 
 function serve(job: Job): void {
   const [{ cache, sketch }, reply] = [job, compileJob(job)];
-  if (cache && "variant" in reply) new Cache(cache.root, cache.key).add({ variant: reply.variant, sketch });
+  if (cache && reply.variant) new Cache(cache.root, cache.key).add({ variant: reply.variant, sketch });
   port.postMessage(reply);
 }
 

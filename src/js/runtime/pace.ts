@@ -17,6 +17,8 @@ export const FEW_CALLS = 4;
 const PAUSE = 50;
 /** A loss may have been a busy machine's doing, so each process passes on only so much of its time. */
 const FADING = 0.8;
+/** A time of the function's that another process took, and never compared, may be so many times too long. */
+const DOUBT = 4;
 /** No compiled call, with its checks and copies, is quicker than this. */
 const LEAST_TIME = 0.003;
 /** Reading the clock twice takes 0.1 µs, so it is read once in this long. */
@@ -77,12 +79,14 @@ export class Pace {
   private pause = 0;
   /** How many times slower the function is presumed to be, until it has been timed. */
   private presumedLead = 0;
+  private isDoubted = false;
 
   constructor(times?: Times) {
     if (times?.[0] === 0) this.presume(1, FEW_CALLS);
     if (!times?.[0]) return;
     this.plain.assume(times[0]);
-    if (times[1] !== undefined) this.compiled.assume(times[1]);
+    if (times[1] === undefined) this.isDoubted = true;
+    else this.compiled.assume(times[1]);
     this.choose();
   }
 
@@ -114,7 +118,9 @@ export class Pace {
 
   get times(): Times | undefined {
     if (this.plain.blocks === 0) return this.isPresumed ? [0] : undefined;
-    return this.isSlower ? [this.plain.time, FADING * this.compiled.hope] : [this.plain.hope];
+    if (this.isSlower) return [this.plain.time, FADING * this.compiled.hope];
+    const isWon = !this.isDoubted && this.compiled.blocks > 0 && this.compiled.hope <= this.plain.hope;
+    return isWon ? [this.plain.hope, this.compiled.hope] : [this.plain.hope];
   }
 
   /** Runs compiled next. Unless the function has been timed, that comes after `patience` of its presumed calls. */
@@ -150,7 +156,10 @@ export class Pace {
     this.spent += total;
     if (this.way === this.plain) this.credit += total;
     this.pause -= total;
-    if (this.plain.add(total, calls) > 0) this.choose();
+    if (this.plain.add(total, calls) > 0) {
+      this.isDoubted = false;
+      this.choose();
+    }
     const usual = Math.max(time, this.plain.time || this.spent / this.calls);
     this.skips = this.skipped = Math.min(Math.floor(SAMPLING_TIME / usual), this.calls * 4, MAX_SKIPS) || 0;
     return total;
@@ -159,7 +168,8 @@ export class Pace {
   private choose(): void {
     const { plain, compiled } = this;
     const plainHope = plain.blocks > 0 ? plain.hope : this.presumedLead * compiled.time;
-    const isCompiled = compiled.hope <= plainHope && (plain.blocks === 0 || plain.time > LEAST_TIME);
+    const isToBeChecked = this.isDoubted && compiled.blocks > 1 && plainHope < DOUBT * compiled.time;
+    const isCompiled = !isToBeChecked && compiled.hope <= plainHope && (plain.blocks === 0 || plain.time > LEAST_TIME);
     const [quicker, slower, cost] = isCompiled ? [compiled, plain, plainHope] : [plain, compiled, compiled.time];
     if (this.way !== quicker) this.credit = 0;
     this.way = quicker;
