@@ -172,6 +172,17 @@ describe("plain rows", () => {
       expectFallback(kernelOf(start + end), () => [grid(20, 33)], /./);
   });
 
+  it.each(["c[i] = [i];", "c[i] = []; c[i][0] = i;", "c.push([i]);"])(
+    "fills a table whose rows start as %s",
+    (seed) => {
+      const fill =
+        "for (let i = 1; i < n; i++) for (let j = 1; j < m; j++) c[i][j] = c[i - 1][j] + c[i][j - 1] + a[i][j];";
+      expectCompiled(kernelOf(`const c = []; ${ROWS} { ${seed} } ${COLUMNS} c[0][j] = j; ${fill} return c;`), () => [
+        grid(20, 33),
+      ]);
+    },
+  );
+
   it("makes each row when it is first needed", () => {
     const body = `const c = []; ${ROWS} ${COLUMNS} { if (!c[j]) c[j] = []; c[j][i] = a[i][j]; } return c;`;
     expectCompiled(kernelOf(body), () => [grid(20, 33)]);

@@ -227,7 +227,7 @@ function generateBody(random) {
     const text =
       kind === "flat"
         ? `let ${name} = []; ${loop((i) => put(name, `${i} + 1`))} ${name}[0] = s;`
-        : `let ${name} = g.map(() => []); ${loop((i) => loop((j) => pick([put(`${name}[${i}]`, j), put(`${name}[${j}]`, i)]), true))}`;
+        : `let ${name} = g.map(() => [${pick(["", "", atom()])}]); ${loop((i) => loop((j) => pick([put(`${name}[${i}]`, j), put(`${name}[${j}]`, i)]), true))}`;
     scope[kind].push(name);
     return text;
   };

@@ -78,14 +78,19 @@ export class Transfer {
 
   /** A new array, which takes the place of those from the same site that are not kept. Site -1 keeps all. */
   allocate(site: number, bytes: number, fill: number): number {
-    const kept = this.kept.splice(0);
-    const live = (this.bySite.get(site) ?? []).filter(({ address, end }) => {
-      const isHeld = kept.some((held) => held >= address && held <= end);
-      if (!isHeld) this.free(address);
-      return isHeld;
+    const { kept } = this;
+    // A loop mostly asks for the same size again.
+    let address = 0;
+    const live = (this.bySite.get(site) ?? []).filter((block) => {
+      if (kept.some((held) => held >= block.address && held <= block.end)) return true;
+      const fits = address === 0 && block.end - block.address === bytes;
+      if (fits) address = block.address;
+      else this.free(block.address);
+      return fits;
     });
+    while (kept.length > 0) kept.pop();
     if (site >= 0) this.bySite.set(site, live);
-    const address = this.grow(site, 0, 0, bytes);
+    address ||= this.grow(site, 0, 0, bytes);
     if (fill >= 0) this.arena.view(Uint8Array, address, bytes).fill(fill);
     return address;
   }

@@ -19,7 +19,7 @@ import { after, fork, join } from "./merge.ts";
 import { givenPart, nextIndex, requireAscending, requireNext } from "./order.ts";
 import { claimRow, openRow, placeRow, storeInTable, useTable, widthOf } from "./rows.ts";
 import { newSize, type Size, termsOf } from "./sizes.ts";
-import { noteSparseStore, requireLast, roomFor, ruleOutSparse, trySparse } from "./sparse.ts";
+import { isOnlySeeded, noteSparseStore, requireLast, roomFor, ruleOutSparse, trySparse } from "./sparse.ts";
 import { isRowOf, requireCurrent, swapRows } from "./swaps.ts";
 import {
   type ArrayType,
@@ -221,6 +221,7 @@ function letGrow(e: Emitter, array: JsValue): never {
   if (array.kind === "list") moveToMemory(e, array);
   const origins =
     array.kind === "growing" ? [array.origin] : array.kind === "array" && !isTyped(array) ? array.origins : [];
+  for (const origin of origins) if (origin.isSparse) ruleOutSparse(origin);
   if (origins.every(({ grows }) => grows))
     e.refuse("adds to an array that is the caller's, or a row, or one of several");
   for (const origin of origins) origin.grows = true;
@@ -230,6 +231,7 @@ function letGrow(e: Emitter, array: JsValue): never {
 /** `push`. */
 export function add(e: Emitter, array: JsValue, value: JsValue): void {
   if (array.kind !== "growing" || !array.origin.grows) letGrow(e, array);
+  array.origin.isSparse = false;
   prepareFor(e, memoryOf(e, array), value);
   append(e, array, value);
 }
@@ -275,8 +277,7 @@ function storeInFixed(e: Emitter, array: ArrayValue, key: Num, value: JsValue): 
   requireCurrent(e, array);
   if (array.flavour === "objects" && widths.length === 0) e.refuse("replaces an object in an array");
   if (!isTyped(array) && origins.length > 0 && isPastEnd(key, array.length.high)) letGrow(e, array);
-  const isEmpty = (origin: Origin): boolean => origin.grows && e.growing.get(origin)?.additions.length === 0;
-  if (widths.length === 0 && origins.every(isEmpty)) trySparse(origins);
+  if (widths.length === 0 && origins.every((origin) => isOnlySeeded(e, origin, key))) trySparse(origins);
   noteSparseStore(e, array, key);
   if (widths.length > 0 && (layout === "flat" || storages.some(({ input }) => input !== undefined)))
     swapRows(e, array, key, value);

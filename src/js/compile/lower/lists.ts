@@ -23,8 +23,10 @@ export function arrayLiteral(e: Emitter, items: readonly JsValue[]): JsValue {
   const origin = e.knowledge.origin(e.site);
   if (!origin.isInMemory) return listOf(e, items, [origin]);
   return e.holding(items, () => {
-    const array = makeArray(e, origin, origin.grows ? undefined : literal(items.length), true);
-    for (const [at, item] of items.entries()) origin.grows ? add(e, array, item) : store(e, array, literal(at), item);
+    origin.literalLength = items.length;
+    const grows = origin.grows && !origin.isSparse;
+    const array = makeArray(e, origin, grows || origin.isSparse ? undefined : literal(items.length), true);
+    for (const [at, item] of items.entries()) grows ? add(e, array, item) : store(e, array, literal(at), item);
     return array;
   });
 }

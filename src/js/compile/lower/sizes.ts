@@ -149,13 +149,13 @@ function reachOf(
       }
     return repeat(key.ir);
   };
-  let greatest: Value = constInt(i32, -1);
-  for (const key of stores.flatMap((store) => [keyAt(store, true), keyAt(store, false)])) {
-    if (key === undefined) return undefined;
-    greatest = b.before(point).intrinsic("smax", [i32], [greatest, lowWord(b, key)]);
-  }
+  // A key that cannot be worked out mostly stays within the others.
+  const keys = stores.flatMap((store) => [true, false].flatMap((isHighest) => keyAt(store, isHighest) ?? []));
+  if (keys.length === 0) return undefined;
+  b.before(point);
+  const greatest = keys.reduce((most, key) => b.intrinsic("smax", [i32], [most, lowWord(b, key)]), constInt(i32, -1));
   const high = Math.min(Math.max(0, ...stores.map(({ key }) => key.high + 1)), LENGTHS.high);
-  const below = b.before(point).intrinsic("smin", [i32], [greatest, constInt(i32, high - 1)]);
+  const below = b.intrinsic("smin", [i32], [greatest, constInt(i32, high - 1)]);
   return [b.add(below, constInt(i32, 1)), high];
 }
 

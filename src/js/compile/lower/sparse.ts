@@ -18,6 +18,13 @@ import { fork, join } from "./merge.ts";
 import { newSize, type Size } from "./sizes.ts";
 import type { ArrayValue, Origin } from "./values.ts";
 
+/** Whether its arrays were given at most a first item when they were made, as in `table[i] = [i]`, and the key may lie past that. */
+export function isOnlySeeded(e: Emitter, origin: Origin, key: Num): boolean {
+  const additions = origin.grows ? e.growing.get(origin)?.additions : undefined;
+  const seeds = additions?.every((loops) => loops.length === 0) ? additions.length : origin.literalLength;
+  return seeds !== undefined && seeds <= 1 && key.high >= seeds;
+}
+
 /** Starts again with such arrays, unless that has been tried. */
 export function trySparse(origins: readonly Origin[]): void {
   if (origins.length === 0 || origins.some(({ isSparse }) => isSparse !== undefined)) return;

@@ -76,6 +76,7 @@ export interface Origin {
   isTyped: boolean;
   /** For a literal: that a `List` will not do. */
   isInMemory: boolean;
+  literalLength?: number;
   grows: boolean;
   /** How far they grow is not known when they are made, so they move as they do. */
   moves: boolean;
