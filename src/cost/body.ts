@@ -81,6 +81,8 @@ const UNALIGNED = 1.4;
 const CHOICE_CYCLES = 0.3;
 /** Where masks have registers of their own, and apply to any access. */
 const NATIVE_MASK_CYCLES = 0.2;
+/** An engine looks for interrupts in each iteration, and works out each address anew. */
+const ENGINE_ITERATION_CYCLES = 0.3;
 /** The test of an index, and the arithmetic on it that no optimiser will clear away. */
 const UNOPTIMISED_ACCESS_CYCLES = 1.5;
 /** The clamp, remainder or test of parity that the model has cut out of a subscript. */
@@ -125,6 +127,7 @@ class BodyPricer implements BodyPrice {
       }
     for (const peers of this.motions.values()) for (const motion of peers) this.access(motion, peers);
     for (const item of body.items) this.arithmetic(item);
+    if (author.machine.isLastOptimiser) this.always.stalls += ENGINE_ITERATION_CYCLES;
   }
 
   get once(): number {
@@ -219,6 +222,9 @@ class BodyPricer implements BodyPrice {
     ports[shape.isStore ? "stores" : "loads"] += copies * accesses * (isUnaligned ? UNALIGNED : 1);
     ports.arithmetic += copies * shuffles;
     if (isSource && machine.isLastOptimiser) this.always.stalls += copies * UNOPTIMISED_ACCESS_CYCLES;
+    // Each guarded access of ours has a branch and an address of its own, which only LLVM would merge.
+    if (!isSource && machine.isLastOptimiser && motion.isGuarded && shape.width === 1 && array.kind === "memory")
+      this.always.stalls += copies * 2 * UNOPTIMISED_ACCESS_CYCLES;
     if (isSource && piece.statement.isStraightened) this.always.stalls += copies * BENT_ACCESS_CYCLES;
     if (isPromoted && motion.isGuarded) this.always.arithmetic += CHOICE_CYCLES * copies * registersOf(shape, machine);
     else if (shape.isMasked && !recipe.takesMasks) {

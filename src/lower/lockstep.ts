@@ -26,6 +26,8 @@ import {
   type Branch,
   type Buffer,
   blockOf,
+  descendants,
+  instancesIn,
   LANE,
   LANE_IN_TILE,
   type Lanes,
@@ -36,7 +38,7 @@ import {
   ROW_IN_TILE,
   type StraightLine,
 } from "./nest.ts";
-import { steadyRange } from "./steady-range.ts";
+import { isClamped, runsOnceIn, type SteadyRange, steadyRange } from "./steady-range.ts";
 
 /** `size` consecutive iterations of a loop, numbered from 0 by the name `point`. */
 interface Points {
@@ -148,10 +150,19 @@ function unlessIdle(loop: Loop): Nest {
   return { kind: "if", condition: connective("or", triggers), body: loop, otherwise: undefined };
 }
 
+function steadyPart(loop: Loop, { isWavefront, lanes, mayMask }: Points): SteadyRange {
+  const { lower, upper, body } = loop;
+  if (isWavefront) return steadyRange(loop, (instance) => runsOnceIn(loop, instance));
+  // Without masks, a guard in the loop would take the lanes one by one, which keeps their sums out of registers.
+  const isInnermost = (): boolean => descendants(body).every(({ kind }) => kind !== "loop");
+  if (lanes && !mayMask && instancesIn(body).some(isClamped) && isInnermost()) return steadyRange(loop, isClamped);
+  return { lowers: [lower], uppers: [upper], body };
+}
+
 function sinkIntoLoop(loop: Loop, points: Points): Nest {
   const { point } = points;
   const { lower, upper, body } = loop;
-  const steady = points.isWavefront ? steadyRange(loop) : { lowers: [lower], uppers: [upper], body };
+  const steady = steadyPart(loop, points);
   const [raggedStart, raggedEnd] = [steady.lowers, steady.uppers].map(
     (bounds) => bounds.length > 1 || mentions(bounds[0], point),
   );

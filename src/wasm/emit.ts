@@ -5,6 +5,7 @@ import { SLACK_BYTES } from "../target/sandbox.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { encodeModule, type Segment } from "./binary/sections.ts";
 import { locatedAt } from "./errors.ts";
+import { leaveThroughPhis } from "./exits.ts";
 import type { Body } from "./graph.ts";
 import { placeInvariants } from "./invariants.ts";
 import { Linker, LONGEST_GAP } from "./linker.ts";
@@ -105,7 +106,7 @@ export function emitWasm(module: Module, options: WasmOptions = {}): Uint8Array<
   do {
     for (const [source, fn] of linker.definitions)
       if (fn.body === null) {
-        const body = placeInvariants(bodyOf(source, linker, options.consume ?? false));
+        const body = leaveThroughPhis(placeInvariants(bodyOf(source, linker, options.consume ?? false)));
         fn.body = outlineLoops(fn.name, body, linker, exports.has(fn.name));
       }
     for (const variable of linker.addresses.keys()) {

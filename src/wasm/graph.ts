@@ -76,6 +76,8 @@ export interface Exit {
 export class Block {
   params: readonly Node[] = NONE;
   nodes: Node[] = [];
+  /** It is a loop that the engine is not to unroll. */
+  staysRolled = false;
   exit: Exit = { kind: "trap", operands: NONE, edges: NONE };
 }
 
@@ -103,6 +105,7 @@ export function variable(type: ValueType): Node {
 
 export class Graph {
   private epoch = 0;
+  private readonly loads = new Map<Node, Node[]>();
 
   constructor(private block: Block) {}
 
@@ -145,11 +148,20 @@ export class Graph {
     return node.role === "read" && node.epoch === this.epoch && names.includes(node.name);
   }
 
+  /** Engines share arithmetic but not loads, and the parts of vectors that overlap are often the same. */
+  load(name: string, address: Node, offset: number, ...rest: Node[]): Node {
+    const earlier = this.loads.get(address) ?? [];
+    const known = earlier.find((load) => load.offset === offset && this.isFresh(load, name));
+    if (known && rest.length === 0) return known;
+    const node = this.read(name, [address, ...rest]);
+    node.offset = offset;
+    this.loads.set(address, [...earlier.filter(({ epoch }) => epoch === this.epoch), node]);
+    return node;
+  }
+
   /** Another kind of load from the address of a fresh one. */
   reload(name: string, load: Node, skipped = 0, ...rest: Node[]): Node {
-    const node = this.read(name, [load.args[0], ...rest]);
-    node.offset = load.offset + skipped;
-    return node;
+    return this.load(name, load.args[0], load.offset + skipped, ...rest);
   }
 
   /** `value + addend`, with all constants gathered in the outermost addition. */

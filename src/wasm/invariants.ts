@@ -9,13 +9,11 @@
  */
 import { Loop, nest } from "./binary/nesting.ts";
 import { Block, type Body, constant, Graph, type Node } from "./graph.ts";
-import { RESERVED_BYTES } from "./memory.ts";
+import { INVARIANT_SLOTS, RESERVED_BYTES } from "./memory.ts";
 import { countUses, forgetUses } from "./uses.ts";
 
 /** What V8 has for floats and vectors on x86-64, less two for the values that are used once. */
 const VECTOR_REGISTERS = 13;
-/** The slots lie in the unused page, clear of where masked lanes go. Without calls, no other loop can need them meanwhile. */
-const FIRST_SLOT = 1024;
 const SLOT_BYTES = 16;
 
 const isInVectorRegister = ({ type }: Node): boolean => type !== "i32" && type !== "i64";
@@ -85,7 +83,7 @@ class InnermostLoop {
 
   /** Gives what loads it in a block. */
   private stored(node: Node): (block: Block) => Node {
-    const offset = FIRST_SLOT + SLOT_BYTES * this.slots++;
+    const offset = INVARIANT_SLOTS + SLOT_BYTES * this.slots++;
     const origin = constant("i32", 0);
     new Graph(this.before).effect(`${node.type}.store`, [origin, node]).offset = offset;
     // Nothing else stores there, so the load need keep no place among the effects.
@@ -99,7 +97,7 @@ class InnermostLoop {
     const invariants = [...this.invariants()].sort(([, a], [, b]) => b.uses - a.uses);
     const sources = new Map<unknown, (block: Block) => Node>();
     let room = VECTOR_REGISTERS - this.pressure();
-    for (const [key, { node }] of invariants.slice(0, (RESERVED_BYTES - FIRST_SLOT) / SLOT_BYTES))
+    for (const [key, { node }] of invariants.slice(0, (RESERVED_BYTES - INVARIANT_SLOTS) / SLOT_BYTES))
       if (isInVectorRegister(node) && room-- <= 0) sources.set(key, this.stored(node));
       else if (blocks.length > 1 && !isCheap(node)) {
         const loaded = this.stored(node)(before);

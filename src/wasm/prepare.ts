@@ -6,6 +6,7 @@ import { eliminateCommonSubexpressions } from "../transforms/early-cse.ts";
 import { removeUnreachableBlocks } from "../transforms/edit/cfg.ts";
 import { replaceAggregates } from "../transforms/sroa.ts";
 import { scalarise } from "./scalarise.ts";
+import { skipSlowArms } from "./skipping.ts";
 
 /** What loops that were optimised for a native target ask on entry: they get the initial mode, the narrower vectors, and no pages. */
 const ANSWERS: Readonly<Record<string, (call: CallInst) => void>> = {
@@ -33,4 +34,5 @@ export function prepare(fn: IRFunction): void {
   scalarise(fn);
   eliminateCommonSubexpressions(fn, dominators);
   removeDeadValues(fn);
+  skipSlowArms(fn);
 }

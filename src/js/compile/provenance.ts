@@ -14,7 +14,14 @@ export function comesFrom(start: Value, isSource: (value: Instruction) => boolea
   return false;
 }
 
+/** Whether it seems to be the same all through the call. */
+export function isInvariant(value: Value): boolean {
+  return !comesFrom(value, ({ opcode }) => opcode === "load" || opcode === "phi", true);
+}
+
 /** Whether an integer seems to follow no sum of counters: it comes from data, a double, a mask or a quotient. */
 export function isIrregular(value: Value): boolean {
-  return comesFrom(value, ({ opcode }) => /^(load|fptosi|bitcast|and|sdiv)$/.test(opcode), true);
+  const bends = (step: Instruction): boolean =>
+    /^(load|fptosi|bitcast|and|sdiv)$/.test(step.opcode) && !isInvariant(step);
+  return comesFrom(value, bends, true);
 }

@@ -1,5 +1,5 @@
 /** Takes a lowered kernel through the loop optimiser, to the bytes of a WebAssembly module. */
-import { DominatorTree, LoopInfo, underlyingObject } from "../../analysis/index.ts";
+import { DominatorTree, type Loop, LoopInfo, underlyingObject } from "../../analysis/index.ts";
 import {
   type BasicBlock,
   functionType,
@@ -15,17 +15,29 @@ import type { Outcome } from "../../report/outcome.ts";
 import { postorder } from "../../support/graph/traversal.ts";
 import { removeDeadValues } from "../../transforms/adce.ts";
 import { canonicaliseFlatFunction } from "../../transforms/canonicalise.ts";
+import { tinyLoops } from "../../transforms/unrolling/short-loops.ts";
+import { unrollLoops } from "../../transforms/unrolling/unroll.ts";
 import { emitWasm } from "../../wasm/emit.ts";
 import { ENTRY } from "../runtime/contract.ts";
 import { mergeChecks } from "./bounds.ts";
 import { hasChannels, packChannels } from "./channels.ts";
+import { convertOnce, isCopier } from "./doubles.ts";
 import type { Lowered } from "./lower/lower.ts";
 import { isIrregular } from "./provenance.ts";
 import { straightenRing } from "./rings/straighten.ts";
 
-export function optimise({ fn, example, contract, wrongGuess }: Lowered, observe: (outcome: Outcome) => void): void {
+/** A loop over the four channels of a pixel may be the one to run in lanes, unless the pixel is looked up. */
+function mostTripsToUnroll({ blocks }: Loop): number {
+  const looksUp = (step: Instruction): boolean => step.opcode === "load" && isIrregular(step.pointer);
+  return blocks.some(({ instructions }) => instructions.some(looksUp)) ? 4 : 3;
+}
+
+export function optimise(lowered: Lowered, observe: (outcome: Outcome) => void): void {
+  const { fn, example, contract, wrongGuess } = lowered;
   canonicaliseFlatFunction(fn);
+  if (unrollLoops(fn, tinyLoops(fn, mostTripsToUnroll)) > 0) canonicaliseFlatFunction(fn);
   for (let rings = 0; wrongGuess && straightenRing(fn, rings, wrongGuess); rings++) canonicaliseFlatFunction(fn);
+  if (convertOnce(lowered)) canonicaliseFlatFunction(fn);
   // The model takes the checks of regular indices out of the loops, and is best given them as they are.
   if (mergeChecks(fn, contract.exits, isIrregular)) canonicaliseFlatFunction(fn);
   improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe, example, isLeft: hasChannels });
@@ -38,7 +50,7 @@ function mayWriteInput(instruction: Instruction): boolean {
     const object = underlyingObject(instruction.opcode === "store" ? instruction.pointer : instruction.operand(0));
     return !isOpcode(object, "alloca") && !(isOpcode(object, "call") && object.calledFunction?.name === "allocate");
   }
-  if (instruction.opcode !== "call" || instruction.hasAttribute("speculatable")) return false;
+  if (instruction.opcode !== "call" || instruction.hasAttribute("speculatable") || isCopier(instruction)) return false;
   return instruction.calledFunction?.isDeclaration === false || /^(mem|masked\.s)/.test(instruction.intrinsic ?? "");
 }
 

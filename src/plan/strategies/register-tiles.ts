@@ -179,10 +179,10 @@ export class RegisterTiler {
   /** The most values, for one point of the tile, that an innermost loop keeps from one iteration to the next. */
   private accumulators(): number {
     const kept = new Map<unknown, Set<string>>();
-    for (const piece of this.busy) {
-      const innermost = this.inner(piece).at(-1);
-      if (innermost === undefined) continue;
-      const loop = piece.statement.loops[innermost];
+    const loopOf = (piece: Piece): unknown => piece.statement.loops[this.inner(piece).at(-1) ?? -1];
+    for (const piece of this.problem.pieces) {
+      const [innermost, loop] = [this.inner(piece).at(-1), loopOf(piece)];
+      if (innermost === undefined || !this.busy.some((other) => loopOf(other) === loop)) continue;
       // The parts of a statement that was cut at a border share theirs.
       for (const { operation, address } of piece.profile.operations)
         if (operation.kind === "store" && address?.strides[innermost] === 0)
@@ -249,7 +249,13 @@ export class RegisterTiler {
     if (jam === undefined) {
       // A formula for a call is one long chain, which only more lanes can overlap.
       const hasCalls = this.busy.some(({ statement }) => statement.operations.some(isLibraryCall));
-      const most = isStreaming ? (hasCalls ? 4 : 2) : this.crossesRows(lanes) ? OPEN_ROWS / register : CHAINS;
+      const most = isStreaming
+        ? hasCalls || machine.isLastOptimiser
+          ? 4
+          : 2
+        : this.crossesRows(lanes)
+          ? OPEN_ROWS / register
+          : CHAINS;
       const fitting = widths.filter(
         (vectors) =>
           (vectors === 1 || vectors <= most) &&
@@ -383,7 +389,12 @@ export function innermostLanes({ machine }: Settings, costs: Costs): Vectoriser 
   return (pieces, extent, build, plain) => {
     const register = lanesPerRegister(pieces, extent, machine);
     if (register === undefined) return plain;
-    // Both wait for the same lines.
-    return costs.cheapest([plain, build({ kind: "lanes", size: register, register, parallel: true })], "computing");
+    // LLVM unrolls the loop by itself.
+    const sizes = machine.isLastOptimiser && extent >= 4 * register ? [register, 4 * register] : [register];
+    // All wait for the same lines.
+    return costs.cheapest(
+      [plain, ...sizes.map((size) => build({ kind: "lanes", size, register, parallel: true }))],
+      "computing",
+    );
   };
 }

@@ -36,6 +36,7 @@ function canHoist(arm: BasicBlock, branch: BrInst, limits: SpeculationLimits): b
   for (let at = arm.first; at?.next; at = at.next) {
     if (isDebugIntrinsic(at)) continue;
     if (limits.floatsMayTrap && raisesFloatExceptions(at)) return false;
+    if (at.opcode === "call" && at.intrinsic === "sqrt") return false;
     if ((at.opcode !== "load" && !isSpeculatable(at)) || (!isCast(at) && ++cost > limits.speculation)) return false;
   }
   // Loads come last, since judging them costs most.

@@ -70,3 +70,28 @@ export function hoistSteps(loops: readonly Loop[]): void {
       if (isOpcode(next, "getelementptr") && next.pointer === phi) hoistInvariant(next.operand(1), loop);
     }
 }
+
+/** How many iterations a loop's first test allows, if that compares a counter; else NaN. Other exits may come sooner. */
+export function tripsOf(loop: Loop, numberOf: (value: Value) => number): number {
+  const [{ header }, before] = [loop, loop.preheader()];
+  const { terminator } = header;
+  const test = terminator.opcode === "br" && loop.contains(terminator.successors[0]) ? terminator.condition : null;
+  if (!before || !loop.latch() || !test || !isOpcode(test, "icmp") || !loop.isExiting(header)) return Number.NaN;
+  const terms = test.operands.map((operand) => {
+    const narrow = isOpcode(operand, "sext") ? operand.value : operand;
+    return isOpcode(narrow, "add") && narrow.hasFlag("nsw") ? narrow.operands : [narrow];
+  });
+  const side = terms.findIndex(([first]) => isOpcode(first, "phi") && first.block === header);
+  const [[counter, lead], bound] = [terms[side] ?? [], test.operands[1 - side]];
+  if (side < 0 || !isOpcode(counter, "phi") || !/^s[lg][te]$/.test(test.predicate)) return Number.NaN;
+  const next = stepOf(counter, loop);
+  if (next === undefined || counter.type.kind !== "int") return Number.NaN;
+  const step = (next.opcode === "add" ? 1 : -1) * numberOf(next.operand(1));
+  const steps = (numberOf(bound) - (lead ? numberOf(lead) : 0) - numberOf(counter.incomingValueFor(before))) / step;
+  const rises = test.predicate.startsWith(side === 0 ? "sl" : "sg");
+  if (step > 0 !== rises) return Number.NaN;
+  return test.predicate.endsWith("e") ? Math.floor(steps) + 1 : Math.ceil(steps);
+}
+
+export const constantTripsOf = (loop: Loop): number =>
+  tripsOf(loop, (value) => (value.kind === "int" ? value.number : Number.NaN));

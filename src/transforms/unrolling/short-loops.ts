@@ -4,9 +4,10 @@
  * pieces. Other loops stay: those are the model's to reorder.
  */
 
-import { DominatorTree, LoopInfo, ScalarEvolution, underlyingObject } from "../../analysis/index.ts";
+import { DominatorTree, type Loop, LoopInfo, ScalarEvolution, underlyingObject } from "../../analysis/index.ts";
 import { type BasicBlock, type IRFunction, isOpcode, type PhiInst } from "../../ir/index.ts";
 import { isCheapToCopy } from "../edit/clone.ts";
+import { constantTripsOf } from "./counters.ts";
 import type { Unrolling } from "./unroll.ts";
 
 const MAX_USERS = 32;
@@ -57,4 +58,24 @@ export function shortLoops(fn: IRFunction): Unrolling[] {
       loop.depth >= kind.leastDepth && loop.blocks.every(isCheap) ? evolution.constantTripCount(loop) : null;
     return trips === null || trips > kind.trips ? [] : [{ loop, factor: Number(trips), isComplete: true }];
   });
+}
+
+const TINY_COPIES = 9;
+
+/**
+ * For code that no later compiler will unroll: the innermost loops over a cell's neighbours or a point's coordinates,
+ * each of whose copies then has constant offsets and conditions.
+ */
+export function tinyLoops(fn: IRFunction, mostTrips: (loop: Loop) => number): Unrolling[] {
+  const isTiny = (nest: Loop): boolean => {
+    const counts = nest.preorder().map(constantTripsOf);
+    return (
+      counts.every((count) => count >= 1 && count <= mostTrips(nest)) && counts.reduce((a, b) => a * b) <= TINY_COPIES
+    );
+  };
+  // The header runs once more, to find that its test fails.
+  return new LoopInfo(new DominatorTree(fn))
+    .preorder()
+    .filter(isTiny)
+    .map((loop) => ({ loop, factor: constantTripsOf(loop) + 1, isComplete: true }));
 }

@@ -65,6 +65,8 @@ class CodeEncoder {
       if (this.before.has(item)) this.end();
       if (item instanceof Loop) levels.push(this.begin(item, item.items));
       else {
+        // Engines unroll only innermost loops.
+        if (item.staysRolled) this.out.byte(Control.loop).byte(Control.empty).byte(Control.end);
         this.expressions.block(item);
         this.exit(item.exit, level.items[level.next]);
       }

@@ -2,7 +2,7 @@
 
 import { f32, f64 } from "../../ir/index.ts";
 import { constant, type Graph, type Node } from "../graph.ts";
-import { extremeOf } from "./masks.ts";
+import { bitSelect, extremeOf } from "./masks.ts";
 import { integerShape, type Shape, shapeOf } from "./types.ts";
 
 /** An IR vector. The spare lanes of its last part hold anything. */
@@ -134,10 +134,15 @@ export function gatherLanes(g: Graph, shape: Shape, sources: readonly (LaneSourc
   }, first);
 }
 
-/** V8 branches to choose between floats, so the lesser or the greater of two is found in a vector. */
+/** V8 branches to choose between floats. So the lesser or the greater of two is found in a vector, as is one or else zero. */
 export function scalarSelect(g: Graph, condition: Node, yes: Node, no: Node): Node {
   const extreme = extremeOf(condition, yes, no);
-  if (extreme === undefined) return g.select(condition, yes, no);
+  const order = [`${yes.type}.lt`, `${yes.type}.le`].includes(condition.name) && condition.name.slice(-2);
+  if (extreme === undefined && !(order && (yes.isZero || no.isZero))) return g.select(condition, yes, no);
   const shape = shapeOf(yes.type === "f32" ? f32 : f64);
-  return extractLane(g, shape, g.op(`${shape.name}.${extreme}`, splat(g, shape, no), splat(g, shape, yes)), 0);
+  const [first, second, ...compared] = [yes, no, ...condition.args].map((lane) => splat(g, shape, lane));
+  const chosen = extreme
+    ? g.op(`${shape.name}.${extreme}`, second, first)
+    : bitSelect(g, g.op(`${shape.name}.${order}`, ...compared), first, second);
+  return extractLane(g, shape, chosen, 0);
 }

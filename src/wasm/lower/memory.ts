@@ -46,10 +46,7 @@ export class Memory {
   }
 
   private read(name: string, pointer: Node, skipped: number): Node {
-    const [address, offset] = this.locate(pointer, skipped);
-    const node = this.g.read(name, [address]);
-    node.offset = offset;
-    return node;
+    return this.g.load(name, ...this.locate(pointer, skipped));
   }
 
   private write(name: string, pointer: Node, skipped: number, value: Node, lane = 0): void {

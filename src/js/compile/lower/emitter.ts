@@ -23,7 +23,7 @@ import { CALL } from "../../runtime/inputs.ts";
 import { type Place, Refusal } from "../../runtime/refusal.ts";
 import type { Inputs } from "../inputs.ts";
 import type { Num } from "../numbers/number.ts";
-import { comesFrom } from "../provenance.ts";
+import { comesFrom, isInvariant } from "../provenance.ts";
 import type { Source } from "../source.ts";
 import type { Knowledge } from "./knowledge.ts";
 import type { LoopTop } from "./loops.ts";
@@ -251,7 +251,7 @@ export class Emitter {
 
   /** Whether a number seems to be the same all through the call. Only speed depends on the answer. */
   isInvariant({ ir }: Num): boolean {
-    return !comesFrom(ir, ({ opcode }) => opcode === "load" || opcode === "phi", true);
+    return isInvariant(ir);
   }
 
   /** Whether a number seems to be what an inner loop has found. Only speed depends on the answer. */

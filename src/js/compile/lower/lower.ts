@@ -1,6 +1,6 @@
 /** From a function's source and one call's arguments to a module of IR. */
 
-import { functionType, type IRFunction, i32, Module, type Value } from "../../../ir/index.ts";
+import { constInt, functionType, type IRFunction, i32, Module, type Value } from "../../../ir/index.ts";
 import { targetWasm } from "../../../wasm/target.ts";
 import { type Contract, ENTRY } from "../../runtime/contract.ts";
 import { CALL } from "../../runtime/inputs.ts";
@@ -28,6 +28,8 @@ export interface Lowered {
   readonly fn: IRFunction;
   /** The integers among its parameters, in the call that it is compiled for. */
   readonly example: ReadonlyMap<Value, bigint> | undefined;
+  /** The arrays among its parameters whose elements lie end to end, each with the factors of its size in bytes. */
+  readonly arrays: ReadonlyMap<Value, readonly Value[]>;
   readonly contract: Contract;
   /** Where guesses are allowed: adds an exit for one that is made later, and gives its number. */
   readonly wrongGuess: (() => number) | undefined;
@@ -59,6 +61,18 @@ function round(source: Source, inputs: Inputs, knowledge: Knowledge): Emitter {
   return e;
 }
 
+function flatArrays({ read }: Emitter): Lowered["arrays"] {
+  const arrays = [...read.values()].filter((value) => value.kind === "array");
+  return new Map(
+    arrays
+      .filter(({ layout, objects }) => layout === "flat" && objects === undefined)
+      .map(({ pointer, element, length, widths }) => [
+        pointer,
+        [constInt(i32, element.bytes), ...[length, ...widths].map(({ ir }) => ir)],
+      ]),
+  );
+}
+
 function finish(e: Emitter): Lowered {
   const { fn, exits, endings, methods, knowledge, inputs } = e;
   const remainder = fn.module.getFunction("remainder");
@@ -82,7 +96,13 @@ function finish(e: Emitter): Lowered {
     failure: "guess" as const,
   };
   const wrongGuess = e.mayGuess ? (): number => exits.push(exit) - 1 : undefined;
-  return { fn, wrongGuess, example: exampleOf(e), contract: { exits, endings, methods: [...methods.values()] } };
+  return {
+    fn,
+    wrongGuess,
+    example: exampleOf(e),
+    arrays: flatArrays(e),
+    contract: { exits, endings, methods: [...methods.values()] },
+  };
 }
 
 /** Throws a `Refusal` for what cannot be compiled. Unless it `mayGuess`, the code gives up only where it must. */

@@ -19,12 +19,12 @@ import { branch, comparison } from "./conditions.ts";
 import type { Edge, Emitter, JumpTarget } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
 import { Restart } from "./knowledge.ts";
+import { itemsWalked } from "./list-loops.ts";
 import { checkStrays } from "./lookups.ts";
 import { type Limit, LoopTop } from "./loops.ts";
 import { readProperty, requireIterable } from "./members.ts";
 import { after, type Fork, fork, join } from "./merge.ts";
 import { returnFromKernel } from "./results.ts";
-import { iterationsToUnroll } from "./unrolling.ts";
 import { type JsValue, UNDEFINED } from "./values.ts";
 import { bindPattern, declare, inScope, redeclareAll } from "./variables.ts";
 
@@ -112,7 +112,7 @@ function loop(
 
 function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): void {
   const { init, test, update } = node;
-  const unrolled = iterationsToUnroll(e, node);
+  const unrolled = itemsWalked(e, node);
   inScope(e, init ? [init] : [], () => {
     if (init?.type === "VariableDeclaration") initialise(e, init);
     else if (init) perform(e, init);
@@ -263,7 +263,7 @@ function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]):
     case "DoWhileStatement":
       return loop(e, node, labels, { test: (limits) => branch(e, node.test, limits) });
     case "ForOfStatement":
-      return inScope(e, [node.left], () => forOf(e, node, labels, iterationsToUnroll(e, node)));
+      return inScope(e, [node.left], () => forOf(e, node, labels, itemsWalked(e, node)));
     case "SwitchStatement":
       return choose(e, node, labels);
     case "LabeledStatement":

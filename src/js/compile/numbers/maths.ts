@@ -76,7 +76,7 @@ export function whole(e: Emitter, name: "floor" | "ceil" | "trunc" | "round", x:
   let ir: Value = b.intrinsic(name === "round" ? "ceil" : name, [f64], [value]);
   if (name === "round") {
     const isTooFar = b.fcmp("ogt", b.fsub(ir, constFloat(f64, 0.5)), value);
-    ir = b.select(isTooFar, b.fsub(ir, constFloat(f64, 1)), ir);
+    ir = b.fsub(ir, b.select(isTooFar, constFloat(f64, 1), constFloat(f64, 0)));
   }
   const bounds = range(Math[name](x.low), Math[name](x.high));
   if (x.mayBeNaN || !within(bounds, SAFE)) return perhapsInteger(e, real(ir, bounds, x.mayBeNaN));

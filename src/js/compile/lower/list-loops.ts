@@ -1,16 +1,14 @@
 /**
- * Which loops to write out: the short innermost ones, over a cell's neighbours or a point's coordinates. No later
- * compiler will, and each copy has constant offsets and conditions. Only speed depends on these answers.
+ * Which loops walk a short list, such as `[[0, 1], [1, 0]]`. A list is values in registers, so such a loop is evaluated
+ * item by item and never reaches the IR, where transforms/unrolling/ sees to all others. Only speed depends on this.
  */
 import type { AnyNode, ForOfStatement, ForStatement } from "acorn";
 import { constantOf } from "../numbers/number.ts";
-import { isFunctionNode, isLoop, nodesUnder } from "../source.ts";
+import { isFunctionNode, isLoop, namesIn, nodesUnder } from "../source.ts";
 import type { Emitter } from "./emitter.ts";
 import { readInput } from "./outside.ts";
 import type { JsValue } from "./values.ts";
 
-/** A longer loop, or one over the four channels of a pixel, may be the one to run in lanes. */
-const MAX_TRIPS = 3;
 const MAX_COPIES = 9;
 const MAX_NODES = 1500;
 
@@ -39,22 +37,27 @@ function numberIn(e: Emitter, node: AnyNode | null | undefined): number {
 function tripsOf(e: Emitter, loop: AnyNode): number {
   if (loop.type === "ForOfStatement") return itemsIn(e, loop.right);
   if (loop.type !== "ForStatement") return NaN;
-  const { init, test, update, body } = loop;
+  const { init, test, update } = loop;
   if (init?.type !== "VariableDeclaration" || test?.type !== "BinaryExpression") return NaN;
-  const [{ id, init: first }] = init.declarations;
   if (update?.type !== "UpdateExpression" || update.operator !== "++" || test.operator[0] !== "<") return NaN;
-  const trips = numberIn(e, test.right) - numberIn(e, first) + Number(test.operator === "<=");
-  const isCounter = (node: AnyNode): boolean =>
-    node.type === "Identifier" && id.type === node.type && node.name === id.name;
-  const looksUpList = (node: AnyNode): boolean =>
-    node.type === "MemberExpression" && isCounter(node.property) && itemsIn(e, node.object) > 0;
-  return trips <= MAX_TRIPS || nodesUnder(body).some(looksUpList) ? trips : NaN;
+  return numberIn(e, test.right) - numberIn(e, init.declarations[0].init) + Number(test.operator === "<=");
 }
 
-/** How many iterations to write out, which is 0 for a loop that is to stay one. */
-export function iterationsToUnroll(e: Emitter, loop: ForStatement | ForOfStatement): number {
+/** Whether its counter is in a subscript of a list. */
+function indexesList(e: Emitter, { init, body }: ForStatement): boolean {
+  const [counter] = init?.type === "VariableDeclaration" ? namesIn(init.declarations[0].id) : [];
+  const isCounter = (node: AnyNode): boolean => node.type === "Identifier" && node.name === counter;
+  const isList = (node: AnyNode): boolean =>
+    node.type === "MemberExpression" ? isList(node.object) : itemsIn(e, node) > 0;
+  return nodesUnder(body).some(
+    (node) => node.type === "MemberExpression" && nodesUnder(node.property).some(isCounter) && isList(node.object),
+  );
+}
+
+/** How many iterations to evaluate, which is 0 for a loop that is to stay one. */
+export function itemsWalked(e: Emitter, loop: ForStatement | ForOfStatement): number {
   const trips = tripsOf(e, loop);
-  if (!(trips >= 1 && trips <= MAX_COPIES)) return 0;
+  if (!(trips >= 1 && trips <= MAX_COPIES) || (loop.type === "ForStatement" && !indexesList(e, loop))) return 0;
   const nodes = nodesUnder(loop.body);
   const copies = nodes.filter(isLoop).reduce((product, inner) => product * tripsOf(e, inner), trips);
   const callees = nodes.flatMap((node) => (node.type === "CallExpression" && knownValue(e, node.callee)) || []);

@@ -1,0 +1,95 @@
+// What the compiler does for speed alone. Each test shows that it was done, and that the values are the function's.
+import { expect, it } from "vitest";
+import { printFunction } from "../../src/index.ts";
+import { History, Inputs } from "../../src/js/compile/inputs.ts";
+import { lowerKernel } from "../../src/js/compile/lower/lower.ts";
+import { Source } from "../../src/js/compile/source.ts";
+import { emit, optimise } from "../../src/js/compile/translate.ts";
+import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
+
+/** The IR that the back end is left with. */
+function irOf(source, args) {
+  const inputs = new Inputs({ self: undefined, args, scope: {} }, new History(), false);
+  const lowered = lowerKernel(new Source(source, "f"), inputs, true);
+  optimise(lowered, () => {});
+  emit(lowered.fn);
+  return printFunction(lowered.fn);
+}
+
+const count = (text, pattern) => text.match(pattern)?.length ?? 0;
+const reals = (Type, length) => ramp(Type, length, (i) => Math.sin(i) * 100);
+
+const STEREO = `(samples, taps) => {
+  const out = new Float64Array(samples.length);
+  for (let i = 2 * taps.length; i + 1 < samples.length; i += 2)
+    for (let k = 0; k < taps.length; k++) {
+      out[i] += taps[k] * samples[i - 2 * k];
+      out[i + 1] += taps[k] * samples[i - 2 * k - 1];
+    }
+  return out;
+}`;
+
+it.for([Int16Array, Uint8Array, Float32Array])("converts each channel of a much-read %o once", (Type) => {
+  const sized = (length, taps) => () => [reals(Type, length), reals(Float64Array, taps)];
+  expect(count(irOf(STEREO, sized(900, 40)()), /call ptr @doubles\.\w+\.\w+\.2\(/g)).toBe(2);
+  expectCompiled(STEREO, sized(900, 40), sized(901, 41), sized(0, 40), sized(700, 1));
+});
+
+it("does not convert an array that is seldom read, or that the nest writes", () => {
+  expect(irOf(STEREO, [reals(Int16Array, 900), reals(Float64Array, 3)])).not.toContain("doubles.");
+  const inPlace = `(a, w) => { for (let i = 0; i + w.length < a.length; i++) {
+    let sum = 0; for (let k = 0; k < w.length; k++) sum += a[i + k] * w[k]; a[i + 9] = sum / 1e4; } }`;
+  const make = () => [reals(Float32Array, 900), reals(Float64Array, 50)];
+  expect(irOf(inPlace, make())).not.toContain("doubles.");
+  expectCompiled(inPlace, make);
+});
+
+it("filters with clamped borders, whatever the width and the reach", () => {
+  const blur = `(data, width, reach) => {
+    const out = new Float64Array(2 * width);
+    for (let x = 0; x < width; x++) {
+      let [r, g] = [0, 0];
+      for (let d = -reach; d <= reach; d++) {
+        const at = Math.min(width - 1, Math.max(0, x + d)) * 2;
+        r += data[at] * 0.3; g += data[at + 1] * 0.7;
+      }
+      out[2 * x] = r; out[2 * x + 1] = g;
+    }
+    return out;
+  }`;
+  const sized = (width, reach) => () => [reals(Uint8Array, 2 * width), width, reach];
+  expect(irOf(blur, sized(300, 20)())).toMatch(/%r\.\d+ = phi <\d+ x double>/);
+  expectCompiled(blur, sized(300, 20), sized(33, 20), sized(17, 0), sized(1, 3), sized(64, 100));
+});
+
+it("checks neighbouring elements at once, and names one that is out of bounds", () => {
+  const source = `(a, at) => { let sum = 0; for (let i = 0; i < at.length; i++) {
+    const k = at[i]; sum += a[k] * a[k - 1] + a[k + 2]; if (sum > 1e99) break; } return sum; }`;
+  const at = (index) => () => [reals(Float64Array, 9), Int32Array.of(3, index)];
+  expect(count(irOf(source, at(1)()), /icmp ult/g)).toBeLessThan(count(source, /\w\[/g));
+  expectCompiled(source, at(1), at(6));
+  expectFallback(source, at(0), /a\[k - 1\].* is out of bounds/);
+  expectFallback(source, at(7), /a\[k \+ 2\].* is out of bounds/);
+});
+
+it("does not check an element ahead of a `throw` that guards it", () => {
+  const source = `(a, at) => { let sum = 0; for (const k of at) {
+    sum += a[k]; if (k + 1 >= a.length) throw new RangeError("last"); sum += a[k + 1]; } return sum; }`;
+  expectFallback(source, () => [reals(Float64Array, 9), Int32Array.of(3, 8)], /throw/);
+});
+
+it("takes no root where no lane needs one", () => {
+  const source = `(xs, walls) => xs.map((x) => { let depth = 0;
+    for (let w = 0; w < walls.length; w++) { const d = walls[w] - x; if (d > 0) depth += Math.sqrt(d); } return depth; })`;
+  const make = () => [ramp(Float64Array, 203, (i) => (i === 77 ? Number.NaN : i)), reals(Float64Array, 50)];
+  expect(irOf(source, make())).toMatch(/wanted[^\n]*\n[^\n]*@llvm\.sqrt\.v/);
+  expectCompiled(source, make);
+});
+
+it("unrolls the loops over a cell's neighbours", () => {
+  const source = `(a, n) => { let sum = 0; for (let dy = -1; dy <= 1; dy++) for (let dx = 1; dx > -2; dx--)
+    if (dx !== 0 || dy !== 0) sum += a[(1 + dy) * n + 1 + dx]; return sum; }`;
+  const make = () => [reals(Float64Array, 16), 4];
+  expect(irOf(source, make())).not.toContain("phi");
+  expectCompiled(source, make);
+});
