@@ -136,7 +136,7 @@ export class Estimate {
     const working = this.isSource ? overlapped(computing, refilling) : computing + refilling;
     const missed = into(l2Bytes, USABLE.l2);
     // The planner counts on nothing from the last cache. A call finds there what it reuses soon, and a share of the rest.
-    const fetched = Number.isFinite(data) ? into(L3_BYTES, USABLE.l3) * (1 - L3_BYTES / data) : missed;
+    const fetched = Number.isFinite(data) ? into(L3_BYTES, USABLE.l3) * (1 - L3_BYTES / Math.max(1, data)) : missed;
     const waiting = missed / RATES.l3 + Math.min(missed, fetched) * (1 / RATES.memory - 1 / RATES.l3);
     return overlapped(working, waiting);
   }

@@ -93,3 +93,10 @@ it("unrolls the loops over a cell's neighbours", () => {
   expect(irOf(source, make())).not.toContain("phi");
   expectCompiled(source, make);
 });
+
+it("prices a loop that touches no memory", () => {
+  expectCompiled("(a, s) => { for (let i = 0; i < 0; i += 4) { s += s | 3; a[i] += 1; } return s; }", () => [
+    reals(Int32Array, 9),
+    1,
+  ]);
+});

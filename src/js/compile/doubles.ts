@@ -195,7 +195,11 @@ function redirect(nest: Loop, array: Value, bytes: Value, reads: readonly Read[]
     const channel = rest - pixels * stride;
     const doubles =
       channels.get(channel) ??
-      before.call(copy, [before.gep(load.type, array, [constInt(i32, channel)]), bytes], "name" in array ? array.name : "");
+      before.call(
+        copy,
+        [before.gep(load.type, array, [constInt(i32, channel)]), bytes],
+        "name" in array ? array.name : "",
+      );
     channels.set(channel, doubles);
     const address = [...parts.map(({ quotient }) => quotient(b)), constInt(i32, pixels)].reduce(
       (base, index) => b.gep(f64, base, [index], { flags: Flag.inbounds }),
