@@ -1,4 +1,5 @@
-// Times set operations against libisl in one run: npm run bench:sets. ONLY=optimiser, inputs or layouts runs one part.
+// Times set operations against libisl in one run: npm run bench:sets. ONLY=optimiser, inputs or layouts runs one part,
+// and OPERATIONS=REGEX the operations whose names match.
 // Both sides build their operands afresh, outside the clock, before each run; the least of the runs counts.
 
 import { mkdtempSync, rmSync } from "node:fs";
@@ -92,7 +93,8 @@ function timingsOf(cases: Case[]): Timing[] {
   });
 }
 
-function report(title: string, cases: Case[]): void {
+function report(title: string, all: Case[]): void {
+  const cases = all.filter(({ request }) => request[0].match(process.env.OPERATIONS ?? ""));
   for (const each of cases) warmUp(each);
   const batches = sequence(0, Math.ceil(cases.length / BATCH)).map((at) => cases.slice(at * BATCH, (at + 1) * BATCH));
   const timings = batches.flatMap(timingsOf);

@@ -4,7 +4,9 @@
  * The candidate for a pair is made of the constraints of each that hold for the other, and, where one piece lies
  * flat against the other, of its constraints tilted to take the other in. An exact test then accepts or refuses it.
  */
+
 import { withDefaultBudget } from "../support/budget.ts";
+import { flatMap } from "../support/flat-map.ts";
 import { BasicSet, defineFloors } from "./basic-set.ts";
 import { halfSpacesOf } from "./constraints.ts";
 import { FloorList, sameFloors } from "./floors.ts";
@@ -145,7 +147,7 @@ function tiltAround(body: Side, flat: Side): Row[] {
     inequalities: [...inequalities.map(homogeneous), variableRow(dimension + 1, 0)],
   });
   const limit = largestCoefficient(body.polyhedron.halfSpaces().concat(flat.polyhedron.halfSpaces()));
-  const tilted = flat.cutting.flatMap((row) => {
+  const tilted = flatMap(flat.cutting, (row) => {
     const slope = cone?.minimise(homogeneous(row));
     return slope === undefined ? [] : [primitiveRow(combineRows(slope[0], row, neg(slope[1]), height))];
   });

@@ -1,6 +1,7 @@
 /** Subtraction of basic sets: what is outside a conjunction fails a first constraint, which gives disjoint parts. */
 
 import { withDefaultBudget } from "../support/budget.ts";
+import { flatMap } from "../support/flat-map.ts";
 import { BasicSet } from "./basic-set.ts";
 import { halfSpacesOf } from "./constraints.ts";
 import { sameFloors } from "./floors.ts";
@@ -39,7 +40,7 @@ function* partsOutside(set: BasicSet, removed: readonly BasicSet[]): Generator<B
 }
 
 export function subtractPieces(pieces: readonly BasicSet[], removed: readonly BasicSet[]): BasicSet[] {
-  return withDefaultBudget(() => pieces.flatMap((piece) => [...partsOutside(piece, removed)]));
+  return withDefaultBudget(() => flatMap(pieces, (piece) => [...partsOutside(piece, removed)]));
 }
 
 /** This is cheap, and false promises nothing. */
@@ -66,7 +67,7 @@ export function isCovered(piece: BasicSet, cover: readonly BasicSet[]): boolean 
 }
 
 export function disjointPieces(pieces: readonly BasicSet[]): BasicSet[] {
-  return withDefaultBudget(() => pieces.flatMap((piece, i) => subtractPieces([piece], pieces.slice(0, i))));
+  return withDefaultBudget(() => flatMap(pieces, (piece, i) => subtractPieces([piece], pieces.slice(0, i))));
 }
 
 /** The non-empty intersections of a piece of each list. */

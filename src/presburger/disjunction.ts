@@ -211,6 +211,7 @@ export abstract class Disjunction<Self extends Disjunction<Self, Many>, Many ext
   protected restrictedBy(set: IntegerSet, offset: number): Self {
     const parameters = mergeParameters(this.space.parameters, set.space.parameters);
     const own = this.withParameters(parameters);
+    if (set.pieces.length === 1 && set.pieces[0].polyhedron.isUniverse()) return own;
     const targets = set.space
       .targetsWith(parameters)
       .map((target) => (target < parameters.length ? target : target + offset));

@@ -16,6 +16,7 @@ import {
   rowsEqual,
   sequence,
   variableRow,
+  zeros,
 } from "./row.ts";
 
 /** `floor(numerator / denominator)`. The numerator's row ends just before the floor's own variable. */
@@ -28,8 +29,12 @@ export interface Floor {
 export function floorBounds(floors: readonly Floor[], dimension: number): Row[] {
   const rows: Row[] = [];
   for (const { numerator, denominator } of floors) {
-    const remainder = padRow(numerator.concat(neg(denominator)), dimension);
-    rows.push(remainder, addConstant(negateRow(remainder), sub(denominator, 1)));
+    const remainder = zeros(dimension + 1);
+    for (let i = 0; i < numerator.length; i++) remainder[i] = numerator[i];
+    remainder[numerator.length] = neg(denominator);
+    const room = negateRow(remainder);
+    room[0] = add(room[0], sub(denominator, 1));
+    rows.push(remainder, room);
   }
   return rows;
 }
@@ -112,9 +117,15 @@ export class FloorList {
     const reduced = this.pad(divideRow(row, common));
     if (divisor === 1) return reduced;
     const half = floorDiv(sub(divisor, 1), 2);
-    const whole = reduced.map((entry, i) => floorDiv(i === 0 ? entry : add(entry, half), divisor));
-    const rest = combineRows(1, reduced, neg(divisor), whole);
-    const leading = rest.find((entry, i) => i > 0 && entry !== 0 && mul(2, entry) !== divisor) ?? 0;
+    const whole = reduced.slice();
+    const rest = reduced.slice();
+    let leading: Int = 0;
+    for (let i = 0; i < reduced.length; i++) {
+      if (reduced[i] === 0) continue;
+      whole[i] = floorDiv(i === 0 ? reduced[i] : add(reduced[i], half), divisor);
+      rest[i] = sub(reduced[i], mul(divisor, whole[i]));
+      if (i > 0 && leading === 0 && mul(2, rest[i]) !== divisor) leading = rest[i];
+    }
     if (leading < 0)
       return this.combine(-1, this.floor(addConstant(negateRow(rest), sub(divisor, 1)), divisor), 1, whole);
     return this.combine(1, this.properFloor(rest, divisor), 1, whole);

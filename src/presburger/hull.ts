@@ -1,4 +1,5 @@
 /** Single polyhedra that contain a union of pieces. */
+import { flatMap } from "../support/flat-map.ts";
 import type { BasicSet } from "./basic-set.ts";
 import { neg } from "./int.ts";
 import { Polyhedron } from "./polyhedron.ts";
@@ -19,7 +20,7 @@ export function simpleHullOf(variables: number, pieces: readonly BasicSet[]): Po
   const shadows = present.map((piece) => piece.withoutFloors().removeRedundant());
   const bounds: Row[] = [];
   const tried: Row[] = [];
-  for (const own of shadows.flatMap((shadow) => shadow.halfSpaces())) {
+  for (const own of flatMap(shadows, (shadow) => shadow.halfSpaces())) {
     if (tried.some((other) => rowsEqual(own, other, 1))) continue;
     tried.push(own);
     const bound = shiftedOver(own, present, shadows);

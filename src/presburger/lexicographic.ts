@@ -1,5 +1,7 @@
 /** Parametric lexicographic optima of unions, as functions in pieces. */
+
 import { withDefaultBudget } from "../support/budget.ts";
+import { flatMap } from "../support/flat-map.ts";
 import { BasicSet } from "./basic-set.ts";
 import { subtractPieces } from "./difference.ts";
 import { solveParametric } from "./parametric.ts";
@@ -77,10 +79,11 @@ export function wherePositive(domain: BasicSet, gaps: readonly QuasiAffine[]): B
 
 /** The better of two functions where both are defined, and either where only it is. */
 export function pickBetter(first: readonly AffinePiece[], second: readonly AffinePiece[], sense: Sense): AffinePiece[] {
+  if (first.length === 0) return second.filter(({ domain }) => !domain.isEmpty());
   return withDefaultBudget(() => {
     const lossesOfFirst = first.map((): BasicSet[] => []);
     const lossesOfSecond = second.map((b) =>
-      first.flatMap((a, k) => {
+      flatMap(first, (a, k) => {
         const both = a.domain.intersect(b.domain);
         if (both.isEmpty()) return [];
         const gaps = a.values.map((value, i) => value.subtract(b.values[i]).scale(sense));
@@ -91,14 +94,16 @@ export function pickBetter(first: readonly AffinePiece[], second: readonly Affin
     );
     const rest = ({ domain, values }: AffinePiece, lost: readonly BasicSet[]): AffinePiece[] =>
       subtractPieces([domain], lost).map((part) => ({ domain: part, values }));
-    return first
-      .flatMap((a, k) => rest(a, lossesOfFirst[k]))
-      .concat(second.flatMap((b, j) => rest(b, lossesOfSecond[j])));
+    return flatMap(first, (a, k) => rest(a, lossesOfFirst[k])).concat(
+      flatMap(second, (b, j) => rest(b, lossesOfSecond[j])),
+    );
   });
 }
 
 /** The points `[x, values(x)]`. */
 export function graphOf({ domain, values }: AffinePiece): BasicSet {
+  if (domain.floors.length === 0 && values.every(({ floors }) => floors.length === 0))
+    return BasicSet.fromPolyhedron(domain.polyhedron.graphOf(values.map(({ row }) => row)));
   const total = domain.variables + values.length;
   const same = sequence(0, domain.variables);
   const ties = values.map((value, i) =>

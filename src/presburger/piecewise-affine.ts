@@ -1,3 +1,4 @@
+import { flatMap } from "../support/flat-map.ts";
 import { BasicSet } from "./basic-set.ts";
 import { coalescePieces } from "./coalesce.ts";
 import { intersectPieces, subtractPieces } from "./difference.ts";
@@ -115,7 +116,7 @@ export class PiecewiseAffine {
     }
     return new PiecewiseAffine(
       this.space,
-      groups.flatMap(({ domains, values }) => coalescePieces(domains).map((domain) => ({ domain, values }))),
+      flatMap(groups, ({ domains, values }) => coalescePieces(domains).map((domain) => ({ domain, values }))),
     );
   }
 
@@ -188,7 +189,7 @@ export class PiecewiseAffine {
     const [outer, first] = alignParameters<PiecewiseAffine, PiecewiseAffine>(this, inner);
     const variables = first.space.firstOutput;
     const parameters = sequence(0, first.space.parameters.length).map((v) => QuasiAffine.variable(variables, v));
-    const pieces = first.pieces.flatMap((piece) => {
+    const pieces = flatMap(first.pieces, (piece) => {
       const images = parameters.concat(piece.values);
       return outer.pieces.map(({ domain, values }) => ({
         domain: piece.domain.intersect(domain.preimage(variables, images)),
@@ -224,7 +225,7 @@ export class PiecewiseAffine {
   private mapDomains(change: (domain: BasicSet, index: number) => readonly BasicSet[]): PiecewiseAffine {
     return new PiecewiseAffine(
       this.space,
-      this.pieces.flatMap(({ domain, values }, i) => change(domain, i).map((part) => ({ domain: part, values }))),
+      flatMap(this.pieces, ({ domain, values }, i) => change(domain, i).map((part) => ({ domain: part, values }))),
     );
   }
 
@@ -241,8 +242,8 @@ export class PiecewiseAffine {
   ): PiecewiseAffine {
     requireSame(this.space.input, other.space.input);
     const [first, second] = alignParameters<PiecewiseAffine, PiecewiseAffine>(this, other);
-    const pieces = first.pieces.flatMap((a) =>
-      second.pieces.flatMap((b) =>
+    const pieces = flatMap(first.pieces, (a) =>
+      flatMap(second.pieces, (b) =>
         intersectPieces([a.domain], [b.domain]).map((domain) => ({ domain, values: join(a.values, b.values) })),
       ),
     );

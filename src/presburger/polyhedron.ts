@@ -22,6 +22,7 @@ import { add, ceilDiv, floorDiv, type Int, neg, sub } from "./int.ts";
 import {
   addConstant,
   canonicalRow,
+  combineRows,
   complementRow,
   composeRow,
   constantRow,
@@ -29,6 +30,7 @@ import {
   lastVariable,
   negateRow,
   type Point,
+  padRow,
   type Row,
   remapRow,
   rowsEqual,
@@ -156,6 +158,21 @@ export class Polyhedron implements Constraints {
     return this.remap(this.dimension + count, sequence(0, at).concat(sequence(at + count, this.dimension - at)));
   }
 
+  /** The points `[x, forms(x)]`. Each new equality has a last variable of its own, so nothing else needs simplifying. @internal */
+  graphOf(forms: readonly Row[]): Polyhedron {
+    const simple = this.simplify();
+    const dimension = this.dimension + forms.length;
+    if (simple.point === null) return Polyhedron.empty(dimension);
+    spend(simple.equalities.length + simple.inequalities.length + forms.length);
+    const pad = (row: Row): Row => padRow(row, dimension);
+    const equalities = simple.equalities.map(pad);
+    for (let k = 0; k < forms.length; k++) {
+      const tie = combineRows(1, variableRow(dimension, this.dimension + k), -1, forms[k]);
+      pushEquality(equalities, reduceBy(tie, simple.equalities));
+    }
+    return Polyhedron.simple(dimension, equalities, simple.inequalities.map(pad));
+  }
+
   /** The points `y` of `dimension` variables for which `x[v] = images[v](y)` is a point of this polyhedron. */
   preimage(dimension: number, images: readonly Row[]): Polyhedron {
     return this.mapRows(dimension, (row) => composeRow(row, dimension, images));
@@ -226,8 +243,13 @@ export class Polyhedron implements Constraints {
   /** The same within so many nodes of branch and bound. False promises nothing. @internal */
   quicklyImplies(row: Row, nodeLimit: number): boolean {
     if (this.point && evaluateRow(row, this.point) < 0) return false;
-    if (this.states(row) || this.relaxation() === undefined) return true;
-    return this.append(NO_ROWS, [complementRow(row)]).isQuicklyEmpty(nodeLimit);
+    const tableau = this.states(row) ? undefined : this.relaxation();
+    if (tableau === undefined) return true;
+    // The rational optimum needs no copy of the tableau, and nearly always decides.
+    const least = tableau.minimise(row);
+    if (least === undefined) return false;
+    if (ceilDiv(least[1], least[0]) >= 0) return true;
+    return tableau.fractionalVariable() >= 0 && this.append(NO_ROWS, [complementRow(row)]).isQuicklyEmpty(nodeLimit);
   }
 
   /** An integer point where the form is negative, if there is one. */

@@ -2,7 +2,9 @@
  * Exact integer projection. Each variable to be removed is eliminated, or shown to be a floor of those that stay.
  * Cheap rules settle nearly all of them. Slices (slices.ts) and parametric integer programming settle the rest.
  */
+
 import { unlessOverBudget, withBudget, withDefaultBudget } from "../support/budget.ts";
+import { flatMap } from "../support/flat-map.ts";
 import { BasicSet } from "./basic-set.ts";
 import { coalescePieces } from "./coalesce.ts";
 import { type Floor, FloorList, floorBounds } from "./floors.ts";
@@ -56,9 +58,7 @@ export function projectPiece(set: BasicSet, removed: readonly number[]): BasicSe
 }
 
 export function projectPieces(pieces: readonly BasicSet[], removed: readonly number[]): BasicSet[] {
-  return pieces.length === 1
-    ? projectPiece(pieces[0], removed)
-    : pieces.flatMap((piece) => projectPiece(piece, removed));
+  return flatMap(pieces, (piece) => projectPiece(piece, removed));
 }
 
 function project(whole: Problem): BasicSet[] {

@@ -37,7 +37,8 @@ export class QuasiAffine {
 
   /** A row over the list's variables and floors. Only the floors that it needs are kept. */
   static over(list: FloorList, row: Row): QuasiAffine {
-    if (list.floors.length === 0) return new QuasiAffine(list.variables, [], list.pad(row));
+    if (row.length > list.dimension && !row.includes(0, list.variables + 1))
+      return new QuasiAffine(list.variables, list.floors.slice(), row);
     const { floors, shrink } = pruneFloors(list.variables, list.floors, [row]);
     return new QuasiAffine(list.variables, floors.slice(), shrink(row));
   }

@@ -1,11 +1,12 @@
+import { flatMap } from "../support/flat-map.ts";
 import { BasicSet } from "./basic-set.ts";
 import { Disjunction } from "./disjunction.ts";
 import { IntegerSet } from "./integer-set.ts";
 import { wherePositive } from "./lexicographic.ts";
 import { Polyhedron } from "./polyhedron.ts";
-import { projectPiece } from "./projection.ts";
+import { projectPieces } from "./projection.ts";
 import { QuasiAffine } from "./quasi-affine.ts";
-import { sequence, variableRow } from "./row.ts";
+import { lastVariable, type Row, sequence, variableRow } from "./row.ts";
 import { alignParameters, mergeParameters, requireSame, Space, Tuple } from "./space.ts";
 import { SpaceTable } from "./space-table.ts";
 import { readOne } from "./text/read.ts";
@@ -148,12 +149,12 @@ export class Relation extends Disjunction<Relation, UnionRelation> {
     const middle = sequence(space.variables, first.space.output.size);
     const total = space.variables + middle.length;
     const seconds = second.placed(total, space.variables, space.firstOutput);
-    const joined = first
-      .placed(total, space.parameters.length, space.variables)
-      .flatMap((a) => seconds.map((b) => a.intersect(b)));
+    const joined = flatMap(first.placed(total, space.parameters.length, space.variables), (a) =>
+      seconds.map((b) => a.intersect(b)),
+    );
     return new Relation(
       space,
-      joined.flatMap((piece) => projectPiece(piece, middle)).filter((piece) => !piece.isEmpty()),
+      projectPieces(joined, middle).filter((piece) => !piece.isEmpty()),
     );
   }
 
@@ -244,9 +245,13 @@ export class Relation extends Disjunction<Relation, UnionRelation> {
 
   /** Whether no input has two outputs. */
   isSingleValued(): boolean {
+    const { firstOutput, variables, output } = this.space;
+    const { size } = output;
+    const givesOutput = (row: Row): boolean => lastVariable(row) >= firstOutput && lastVariable(row) < variables;
+    // No two equalities of a piece have the same last variable.
+    if (this.pieces.length === 1 && this.pieces[0].polyhedron.equalities.filter(givesOutput).length === size)
+      return true;
     const pairs = this.rangeProduct(this);
-    const { firstOutput } = pairs.space;
-    const { size } = this.space.output;
     return pairs.pieces.every(({ polyhedron }) =>
       sequence(firstOutput, size).every((v) =>
         polyhedron.implies(variableRow(polyhedron.dimension, v).with(v + size + 1, -1)),

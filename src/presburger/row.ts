@@ -155,8 +155,8 @@ export function composeRow(row: Row, dimension: number, images: readonly Row[]):
 /** The row over `dimension` variables, of which the added ones come last and do not occur. */
 export function padRow(row: Row, dimension: number): Row {
   if (row.length === dimension + 1) return row;
-  const result = row.slice();
-  while (result.length <= dimension) result.push(0);
+  const result = zeros(Math.max(row.length, dimension + 1));
+  for (let i = 0; i < row.length; i++) result[i] = row[i];
   return result;
 }
 

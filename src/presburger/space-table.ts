@@ -1,3 +1,4 @@
+import { flatMap } from "../support/flat-map.ts";
 import { isSame, mergeParameters, type Space, type Tuple } from "./space.ts";
 
 export interface Member<Self> {
@@ -26,7 +27,8 @@ export class SpaceTable<M extends Member<M>> {
     this.byKey = members.length > FEW ? new Map() : undefined;
     for (const member of members) {
       if (member.pieces.length === 0) continue;
-      const [aligned, at] = [member.withParameters(all), this.indexOf(member.space)];
+      const aligned = member.withParameters(all);
+      const at = this.indexOf(member.space);
       if (at >= 0) own[at] = own[at].union(aligned);
       else {
         this.byKey?.set(member.space.key, own.length);
@@ -71,7 +73,7 @@ export class SpaceTable<M extends Member<M>> {
       if (group === undefined) groups.set(otherKey(other).key, [other]);
       else group.push(other);
     }
-    return this.members.flatMap((own) => groups.get(key(own).key)?.map((other) => join(own, other)) ?? []);
+    return flatMap(this.members, (own) => groups.get(key(own).key)?.map((other) => join(own, other)) ?? []);
   }
 }
 

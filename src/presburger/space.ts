@@ -46,6 +46,8 @@ export class Tuple {
 
 /** Variables are numbered in the order parameters, inputs, outputs. A set's dimensions are its outputs. */
 export class Space {
+  #key: string | undefined;
+
   constructor(
     readonly parameters: readonly string[],
     readonly input: Tuple,
@@ -54,7 +56,8 @@ export class Space {
 
   /** Equal for spaces with equal tuples, whatever their parameters. */
   get key(): string {
-    return this.input === Tuple.none ? this.output.key : `${this.input.key} -> ${this.output.key}`;
+    this.#key ??= this.input === Tuple.none ? this.output.key : `${this.input.key} -> ${this.output.key}`;
+    return this.#key;
   }
 
   /** The space of a set; without a tuple, of a set of parameter values. */

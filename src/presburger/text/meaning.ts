@@ -1,5 +1,7 @@
 /** The meaning of parsed terms: a condition becomes a disjunction of rows, a number a fraction in each of some cases. */
+
 import { spend } from "../../support/budget.ts";
+import { flatMap } from "../../support/flat-map.ts";
 import { BasicSet } from "../basic-set.ts";
 import { subtractPieces } from "../difference.ts";
 import { FloorList } from "../floors.ts";
@@ -68,7 +70,7 @@ export class Scope {
 
   /** Makes the entries the variables from `first` on, and returns what they say about their values. */
   declare(entries: readonly Entry[], first: number, shadowing = false): Conjunction[] {
-    const conditions = entries.flatMap(({ offset, name, value, low, high }, i) => {
+    const conditions = flatMap(entries, ({ offset, name, value, low, high }, i) => {
       const own = [{ when: ALWAYS, row: variableRow(this.list.variables, first + i), denominator: 1 }];
       const repeated: Term | undefined =
         name !== undefined && this.has(name) && !shadowing ? { kind: "name", offset, name } : undefined;
@@ -78,7 +80,7 @@ export class Scope {
         [">=", low],
         ["<=", high],
       ] as const;
-      const stated = ties.flatMap(([operator, term]) =>
+      const stated = flatMap(ties, ([operator, term]) =>
         term === undefined ? [] : [this.compare(own, operator, this.value(term))],
       );
       if (name !== undefined && repeated === undefined) this.names.set(name, first + i);
@@ -89,12 +91,12 @@ export class Scope {
 
   all(conditions: readonly (readonly Conjunction[])[]): Conjunction[] {
     const certain = conditions.filter((options) => options.length === 1).map(([only]) => only);
-    const equalities = certain.flatMap((each) => each.equalities);
-    let result: Conjunction[] = [{ equalities, inequalities: certain.flatMap((each) => each.inequalities) }];
+    const equalities = flatMap(certain, (each) => each.equalities);
+    let result: Conjunction[] = [{ equalities, inequalities: flatMap(certain, (each) => each.inequalities) }];
     for (const options of conditions) {
       if (options.length === 1) continue;
       result = this.possible(
-        result.flatMap((a) => options.map((b) => both(a, b))),
+        flatMap(result, (a) => options.map((b) => both(a, b))),
         (conjunction) => conjunction,
       );
     }
@@ -114,7 +116,7 @@ export class Scope {
       case "and":
         return this.all(term.operands.map((operand) => this.condition(operand)));
       case "or":
-        return term.operands.flatMap((operand) => this.condition(operand));
+        return flatMap(term.operands, (operand) => this.condition(operand));
       case "not":
         return this.negation(this.condition(term.operand));
       case "exists":
@@ -122,11 +124,11 @@ export class Scope {
       case "compare": {
         const [left, right] = [term.left, term.right].map((side) => side.map((operand) => this.value(operand)));
         if (!/^(<<|>>)/.test(term.operator))
-          return this.all(left.flatMap((a) => right.map((b) => this.compare(a, term.operator, b))));
+          return this.all(flatMap(left, (a) => right.map((b) => this.compare(a, term.operator, b))));
         if (left.length !== right.length)
           this.tokens.fail(term.offset, "a lexicographic comparison needs lists of one length");
         const ties = left.map((a, i) => this.compare(a, "=", right[i]));
-        const strict = left.flatMap((a, i) =>
+        const strict = flatMap(left, (a, i) =>
           this.all([...ties.slice(0, i), this.compare(a, term.operator[0], right[i])]),
         );
         return term.operator.endsWith("=") ? strict.concat(this.all(ties)) : strict;
@@ -175,9 +177,11 @@ export class Scope {
         ]);
       case "choice": {
         const holds = this.condition(term.condition);
-        const disjoint = holds.flatMap((conjunction, i) => this.all([[conjunction], this.negation(holds.slice(0, i))]));
+        const disjoint = flatMap(holds, (conjunction, i) =>
+          this.all([[conjunction], this.negation(holds.slice(0, i))]),
+        );
         const guarded = (guards: Conjunction[], cases: Case[]): Case[] =>
-          guards.flatMap((guard) => cases.map((a) => ({ ...a, when: both(guard, a.when) })));
+          flatMap(guards, (guard) => cases.map((a) => ({ ...a, when: both(guard, a.when) })));
         return guarded(disjoint, this.value(term.yes)).concat(guarded(this.negation(holds), this.value(term.no)));
       }
       default:
@@ -194,7 +198,7 @@ export class Scope {
       .map((operand) => this.value(operand))
       .reduce((left, right) =>
         this.possible(
-          left.flatMap((a) => right.flatMap((b) => join(a, b, both(a.when, b.when)))),
+          flatMap(left, (a) => flatMap(right, (b) => join(a, b, both(a.when, b.when)))),
           (item) => item.when,
         ),
       );
@@ -235,8 +239,8 @@ export class Scope {
   }
 
   private compare(left: readonly Case[], operator: string, right: readonly Case[]): Conjunction[] {
-    return left.flatMap((a) =>
-      right.flatMap((b) => {
+    return flatMap(left, (a) =>
+      flatMap(right, (b) => {
         const { row, when } = this.add(a, -1, b, both(a.when, b.when));
         return signConditions(row, operator).map((condition) => both(when, condition));
       }),
@@ -255,7 +259,7 @@ export class Scope {
     const first = this.list.variables;
     const inner = new Scope(this.tokens, body.offset, first + variables.length, new Map(this.names));
     const options = inner.all([inner.declare(variables, first, true), inner.condition(body)]);
-    const pieces = options.flatMap((option) => projectPiece(inner.toPiece(option), sequence(first, variables.length)));
+    const pieces = flatMap(options, (option) => projectPiece(inner.toPiece(option), sequence(first, variables.length)));
     return pieces.map((piece) => piece.conditionsIn(this.list));
   }
 }

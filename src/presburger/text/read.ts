@@ -1,5 +1,7 @@
 /** Reading sets, relations and functions in isl's notation. A fault is a `LocatedError`. */
+
 import { withDefaultBudget } from "../../support/budget.ts";
+import { flatMap } from "../../support/flat-map.ts";
 import type { BasicSet } from "../basic-set.ts";
 import { disjointPieces } from "../difference.ts";
 import { neg } from "../int.ts";
@@ -90,11 +92,11 @@ class Reader {
           whole,
         };
       });
-      cases = cases.flatMap(({ when, rows }) =>
+      cases = flatMap(cases, ({ when, rows }) =>
         choices.map((choice) => ({ when: both(when, choice.when), rows: [...rows, choice.whole] })),
       );
     }
-    const pieces = cases.flatMap(({ when, rows }) => {
+    const pieces = flatMap(cases, ({ when, rows }) => {
       const values = rows.map((row) => QuasiAffine.over(list, row));
       return disjointPieces(options.map((option) => scope.toPiece(both(option, when)))).map((domain) => ({
         domain,
@@ -146,7 +148,7 @@ export function readOne(text: string, shape: Shape, file?: string): RawDisjuncti
   return withDefaultBudget(() => {
     const reader = new Reader(text, file);
     const members = reader.sameSpace((clause) => reader.disjunction(clause, shape));
-    return { space: members[0].space, pieces: members.flatMap(({ pieces }) => pieces) };
+    return { space: members[0].space, pieces: flatMap(members, ({ pieces }) => pieces) };
   });
 }
 
