@@ -115,6 +115,10 @@ fn skipped_window(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
     for (i, out) in c.iter_mut().enumerate() { *out = a.iter().skip(i).zip(&b[..n]).map(|(x, y)| x * y).sum(); }
 }
 #[inline(never)]
+fn skipped_rows(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
+    for i in 0..n { c[i] = a.iter().skip(i * n).take(n).zip(b).map(|(x, y)| x * y).sum(); }
+}
+#[inline(never)]
 fn column_sums(n: usize, c: &mut [f64], a: &[f64], _: &[f64]) {
     for j in 0..n { let mut s = 0.0; for x in a.iter().skip(j).step_by(n) { s += x; } c[j] = s; }
 }
@@ -175,7 +179,7 @@ fn main() {
     let (a, b, c) = (fill(n * n - argument(2), 1), fill(n * n, 2), fill(n * n, 3));
     macro_rules! on_slices { ($($kernel:ident)*) => { $(report(stringify!($kernel), c.clone(), |c| $kernel(n, c, &a, &b));)* } }
     on_slices!(map_and_sum inclusive all_inclusive row_slices exact_chunks zipped_chunks chunks enumerated_chunks windows reversed stepped for_each signed edges);
-    on_slices!(skipped skipped_window column_sums zipped_columns pushed);
+    on_slices!(skipped skipped_window skipped_rows column_sums zipped_columns pushed);
     report("pushed_triangle", vec![], |c| *c = pushed_triangle(n, &a, &b));
     report("returned", vec![], |c| *c = returned(n, &a, &b));
     report("collected", vec![], |c| *c = collected(n, &a, &b));
@@ -184,6 +188,6 @@ fn main() {
     let rows = |data: &[f64]| -> Vec<Vec<f64>> { black_box(data.chunks(n.max(1)).map(<[f64]>::to_vec).collect()) };
     report("vectors_of_vectors", c.clone(), |c| { let mut m = rows(c); vectors_of_vectors(n, &mut m, &rows(&a), &rows(&b)); *c = m.concat() });
     report("zipped_rows", c.clone(), |c| { let mut m = rows(c); zipped_rows(&mut m, &rows(&a), &rows(&b)); *c = m.concat() });
-    report("walked_rows", c.clone(), |c| walked_rows(c, &rows(&a)));
+    report("walked_rows", c.clone(), |c| walked_rows(c, &rows(&a).iter().map(|row| row.repeat(4)).collect::<Vec<_>>()));
     report("rows_in_place", c.clone(), |c| { let mut m = rows(c); rows_in_place(&mut m, &rows(&a), &rows(&b)); *c = m.concat() });
 }

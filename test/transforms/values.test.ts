@@ -170,6 +170,33 @@ describe("instsimplify", () => {
     return null;
   }
 
+  it.each([
+    ["e", 0x0302],
+    ["E", 0x0203],
+  ])("reads integers from constant bytes, in the byte order %s", (order, value) => {
+    const ir = `target datalayout = "${order}"
+      @bytes = constant <{ [3 x i8], [1 x i8] }> <{ [3 x i8] c"\\01\\02\\03", [1 x i8] undef }>
+      define i16 @f() {\n%v = load i16, ptr getelementptr (i8, ptr @bytes, i64 1)\nret i16 %v\n}`;
+    expect(transform(ir, "instsimplify")).toContain(`ret i16 ${value}`);
+  });
+
+  it.each([
+    ["ugt", "%i", "", "ret ptr %far"],
+    ["eq", "%i", "", "select"],
+    ["ne", "%j", "", "select"],
+    ["ne", "%i", "inbounds", "select"],
+  ])("chooses no address that a step of zero would give anyway: %s %s %s", (predicate, tested, flag, expected) => {
+    const ir = `define ptr @f(ptr %p, i64 %i, i64 %j) {
+        %row = getelementptr double, ptr %p, i64 %i
+        %far = getelementptr ${flag} double, ptr %row, i64 1
+        %near = getelementptr double, ptr %p, i64 1
+        %c = icmp ${predicate} i64 ${tested}, 0
+        %v = select i1 %c, ptr %far, ptr %near
+        ret ptr %v
+      }`;
+    expect(transform(ir, "instsimplify")).toContain(expected);
+  });
+
   it("keeps the value of random expressions for all arguments", () => {
     const operators = "add sub mul and or xor shl lshr ashr udiv sdiv urem srem zext sext select".split(" ");
     const step = fc.tuple(fc.constantFrom(...operators), fc.nat(), fc.nat(), fc.constantFrom(...INT_PREDICATES));

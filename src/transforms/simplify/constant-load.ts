@@ -1,13 +1,30 @@
 import {
   type Constant,
   constantElement,
+  constInt,
   constUndef,
   constZero,
+  type DataLayout,
   hasFixedSize,
+  type IntType,
+  i8,
   type LoadInst,
   type Type,
 } from "../../ir/index.ts";
 import { addressRoot, constantOffset } from "../edit/address.ts";
+
+/** Rust spells all its constants as bytes. */
+function integerAt(bytes: Constant, offset: number, type: IntType, layout: DataLayout): Constant | null {
+  if (type.bits % 8 !== 0) return null;
+  const size = type.bits / 8;
+  let value = 0n;
+  for (let at = 0; at < size; at++) {
+    const byte = constantElement(bytes, offset + (layout.bigEndian ? at : size - 1 - at));
+    if (byte?.kind !== "int") return null;
+    value = (value << 8n) | byte.unsigned;
+  }
+  return constInt(type, value);
+}
 
 /** What a load reads, if that is a member of a constant global variable. */
 export function loadedConstant(load: LoadInst): Constant | null {
@@ -23,6 +40,8 @@ export function loadedConstant(load: LoadInst): Constant | null {
     if (member.kind === "zero") return constZero(load.type);
     if (member.kind === "undef") return constUndef(load.type);
     const type: Type = member.type;
+    if (type.kind === "array" && type.element === i8 && load.type.kind === "int" && load.type !== i8)
+      return integerAt(member, offset, load.type, layout);
     let index: number;
     if (type.kind === "array" && layout.allocSize(type.element) > 0) {
       index = Math.floor(offset / layout.allocSize(type.element));

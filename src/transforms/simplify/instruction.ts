@@ -27,6 +27,8 @@ import { isWellDefined } from "./facts.ts";
 
 /** How far a chain of insertions is searched for a member. */
 const MAX_INSERTIONS = 64;
+/** How far two addresses are compared. */
+const MAX_STEPS = 4;
 
 /** For each integer minimum and maximum, the comparison under which it gives its first operand. */
 const EXTREMES: ReadonlyMap<string | null, IntPredicate> = new Map([
@@ -97,6 +99,20 @@ function simplifyPhi(phi: PhiInst, dominators?: () => DominatorTree): Value | nu
   return common.parent !== phi.parent && dominators?.().isAvailableAt(common, phi) ? common : null;
 }
 
+/** Whether `special` is worked out just as `general` is, but for a step by `index`. */
+function isAddressWithout(index: Value, general: Value, special: Value): boolean {
+  for (let step = 0; step < MAX_STEPS && isOpcode(general, "getelementptr"); step++) {
+    const { indices, sourceType, flags, pointer } = general;
+    if (pointer === special) return indices.every((each) => each === index);
+    if (!isOpcode(special, "getelementptr") || special.sourceType !== sourceType || special.flags !== flags)
+      return false;
+    const others = special.indices;
+    if (others.length !== indices.length || others.some((each, at) => each !== indices[at])) return false;
+    [general, special] = [pointer, special.pointer];
+  }
+  return false;
+}
+
 function simplifySelect({ condition, trueValue, falseValue }: SelectInst): Value | null {
   const known = intConstant(condition);
   if (known !== null) return known.isZero ? falseValue : trueValue;
@@ -108,9 +124,16 @@ function simplifySelect({ condition, trueValue, falseValue }: SelectInst): Value
     const yieldsTrue = trueValue === condition || intConstant(trueValue)?.isOne;
     if (yieldsTrue && (falseValue === condition || isZeroConstant(falseValue))) return condition;
   }
-  // Equal pointers need not be interchangeable.
-  if (!isOpcode(condition, "icmp") || trueValue.type.kind !== "int") return null;
+  if (!isOpcode(condition, "icmp")) return null;
   const { lhs, rhs, predicate } = condition;
+  if (trueValue.type.kind === "ptr" && isZeroConstant(rhs)) {
+    if (predicate === "eq") return isAddressWithout(lhs, falseValue, trueValue) ? falseValue : null;
+    return (predicate === "ne" || predicate === "ugt") && isAddressWithout(lhs, trueValue, falseValue)
+      ? trueValue
+      : null;
+  }
+  // Equal pointers need not be interchangeable.
+  if (trueValue.type.kind !== "int") return null;
   if (!(lhs === trueValue && rhs === falseValue) && !(lhs === falseValue && rhs === trueValue)) return null;
   return predicate === "eq" ? falseValue : predicate === "ne" ? trueValue : null;
 }
