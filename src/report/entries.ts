@@ -4,7 +4,7 @@ import type { Reason } from "../scop/reasons.ts";
 import { printLoops } from "./c/loops.ts";
 import { runTimeCheck } from "./check.ts";
 import { type Outcome, obstacleOf, verdictOf } from "./outcome.ts";
-import { type LoopSite, sourceName } from "./sites.ts";
+import { type LoopSite, ownerName } from "./sites.ts";
 
 export interface Position {
   readonly file: string;
@@ -72,7 +72,7 @@ export class Entries {
     for (const [at, site] of loops.entries()) {
       const outer = site.within && this.bySite.get(site.within);
       const finding = this.findingOf(outcome, at);
-      const entry = { function: sourceName(fn), symbol: fn.name, ...finding, inner: [] };
+      const entry = { function: ownerName(fn), symbol: fn.name, ...finding, inner: [] };
       if (outer === undefined) this.bySite.set(site, entry);
       else outer.inner.push(finding);
       this.illustrate?.(outer === undefined ? entry : finding, outcome, at, this.locate);

@@ -7,7 +7,7 @@ import { adviceFor, type Reason } from "../scop/reasons.ts";
 import type { Remark } from "../support/remark.ts";
 import { Vocabulary } from "./c/vocabulary.ts";
 import { aboutCall } from "./calls.ts";
-import { type LoopSite, languageOf, sourceName, userPosition } from "./sites.ts";
+import { type LoopSite, languageOf, ownerName, userPosition } from "./sites.ts";
 import { summarise } from "./summary.ts";
 
 interface Wording {
@@ -113,7 +113,7 @@ export function remarkOf(outcome: Outcome, at = 0): Remark {
     name: codeOf(result),
     function: fn.name,
     location: verdict.cause ?? loops[at].start,
-    message: remarkText(result, verdict, sourceName(fn)),
+    message: remarkText(result, verdict, ownerName(fn)),
   };
 }
 

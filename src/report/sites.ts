@@ -1,6 +1,13 @@
 /** Where loops and instructions are in the user's own source. */
 import type { Loop } from "../analysis/index.ts";
-import { type DebugPosition, debugPosition, type IRFunction, type MDNode } from "../ir/index.ts";
+import {
+  type BasicBlock,
+  type DebugPosition,
+  debugPosition,
+  enclosingSubprogram,
+  type IRFunction,
+  type MDNode,
+} from "../ir/index.ts";
 import { RUST_LIBRARY } from "../scop/names.ts";
 
 export interface LoopSite {
@@ -46,7 +53,23 @@ export function languageOf(fn: IRFunction): "C" | "Fortran" | "other" {
   return /^DW_LANG_C(\d|_plus|$)/.test(word) ? "C" : word.startsWith("DW_LANG_Fortran") ? "Fortran" : "other";
 }
 
-export function sourceName({ name, subprogram }: IRFunction): string {
+/** The outermost of the user's places from which some of these blocks' code was inlined. */
+function firstUserLocation(blocks: readonly BasicBlock[]): MDNode | null {
+  for (const block of blocks)
+    for (const { debugLoc } of block.instructions) {
+      const own = chain(debugLoc, "inlinedAt").findLast((node) => !isInLibrary(node) && node.numberField("line"));
+      if (own !== undefined) return own;
+    }
+  return null;
+}
+
+/** A loop of the library's, such as `collect` has, goes by the name of the user's closure that it runs. */
+export function ownerName(fn: IRFunction): string {
+  const location = isInLibrary(fn.subprogram) ? firstUserLocation(fn.blocks) : null;
+  return location === null ? sourceName(fn) : sourceName({ name: fn.name, subprogram: enclosingSubprogram(location) });
+}
+
+export function sourceName({ name, subprogram }: Pick<IRFunction, "name" | "subprogram">): string {
   const qualifier = subprogram?.nodeField("scope")?.stringField("name");
   return (qualifier && !/^(\{|__)/.test(qualifier) ? `${qualifier}::` : "") + (subprogram?.stringField("name") || name);
 }
@@ -71,7 +94,14 @@ function endsOf(loop: Loop): (MDNode | null)[] {
 /** A loop of an inlined helper stands at the call: the helper has entries of its own. */
 export function siteOf(loop: Loop, within?: LoopSite): LoopSite {
   const [start, end] = endsOf(loop).map((node) => userPosition(chain(node, "inlinedAt").at(-1) ?? null));
-  return { loop, start, lastLine: end?.line, label: loop.header.name, within };
+  const isLibrarys = start === undefined && isInLibrary(loop.header.fn.subprogram);
+  return {
+    loop,
+    start: isLibrarys ? userPosition(firstUserLocation(loop.blocks)) : start,
+    lastLine: end?.line,
+    label: loop.header.name,
+    within,
+  };
 }
 
 /** For a loop of an inlined helper of the user's, where it was written. */

@@ -143,4 +143,14 @@ pub fn sums(out: &mut Vec<Vec<f64>>, g: &Grid, w: &[[f64; 64]; 64]) {
     for (const part of ["out[x][y] = ", "g.cells[k * g.side + y]", " w[0][k]"]) expect(loops).toContain(part);
     expect(assumes.join()).toContain("least(out[x].len())");
   });
+
+  it("puts the nest of a collect at the closure", () => {
+    const source = `pub fn sums(a: &[f64], n: usize) -> Vec<f64> {
+    (0..n).map(|j| (0..n).map(|i| a[i * n + j]).sum()).collect()
+}
+`;
+    const [nest] = nestsOf({ "a.rs": source }, "-lw-process-unprofitable");
+    expect(nest).toMatchObject({ function: "sums::{closure#0}", location: { line: 2 } });
+    expect(nest.loops).not.toMatch(/= (\w+); \w+ < \1;/);
+  });
 });

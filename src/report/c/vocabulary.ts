@@ -13,7 +13,7 @@ import {
 import type { Conjunction } from "../../scop/algebra/symbols.ts";
 import { content, negate, shrink } from "../../scop/algebra/terms.ts";
 import type { Scop, ScopArray } from "../../scop/model.ts";
-import { debugDescriptions, isCompilers, SourceNames } from "../../scop/names.ts";
+import { debugDescriptions, isCompilers, SourceNames, UniqueNames } from "../../scop/names.ts";
 import {
   add,
   asConstant,
@@ -26,6 +26,7 @@ import {
   ZERO,
 } from "../../scop/polynomial.ts";
 import { preorder } from "../../support/graph/traversal.ts";
+import { isWrittenBy } from "../../target/front-ends.ts";
 import { isBatchSize } from "../../transforms/canonical/push-calls.ts";
 import { languageOf } from "../sites.ts";
 import { dereference, type Typed } from "./addresses.ts";
@@ -129,10 +130,17 @@ export class Vocabulary {
   readonly parameters: readonly Polynomial[];
   private readonly variables: ReadonlyMap<Value, Variable>;
   private readonly names: SourceNames;
+  private readonly guesses = new Map<Value, string>();
+  private readonly guessed = new UniqueNames();
 
   constructor(readonly scop: Scop) {
     this.variables = variablesOf(scop.function);
     this.names = new SourceNames(scop.function);
+    const named = [
+      ...scop.arrays.filter(({ kind }) => kind !== "memory"),
+      ...scop.statements.flatMap(({ loops }) => loops),
+    ];
+    for (const name of new Set(named.map((each) => each.name))) this.guessed.fresh(name);
     this.parameters = scop.preconditions.parameters.map((parameter) => this.symbolic(parameter));
   }
 
@@ -169,7 +177,7 @@ export class Vocabulary {
           ),
         );
     }
-    return atom(variable?.text ?? this.names.of(value) ?? valueName(value));
+    return atom(variable?.text ?? this.guessedName(value));
   }
 
   pointer(value: Value, depth = 0): Typed {
@@ -179,11 +187,20 @@ export class Vocabulary {
       const { base, offset } = this.address(value.pointer, depth + 1);
       if (base.type !== null || offset.length === 0 || asConstant(offset) === undefined)
         return this.loaded(base, offset, value);
-      return variable ?? { text: this.names.of(value) ?? valueName(value), type: null };
+      return variable ?? { text: this.guessedName(value), type: null };
     }
     if (value.kind !== "global") return variable ?? { text: bracketed(this.value(value, depth)), type: null };
     const described: MDNode | null = value.getMetadata("dbg")?.nodeField("var") ?? null;
     return { text: described?.stringField("name") ?? value.name, type: typeOf(described), isObject: true };
+  }
+
+  /** Rust's library calls many different things `self`. */
+  private guessedName(value: Value): string {
+    const name = this.names.of(value);
+    if (name === undefined || !isWrittenBy(this.scop.function.module, "rustc")) return name ?? valueName(value);
+    const unique = this.guesses.get(value) ?? this.guessed.fresh(name);
+    this.guesses.set(value, unique);
+    return unique;
   }
 
   /** A front end steps through a variable-length array by an index times the length of a row. */

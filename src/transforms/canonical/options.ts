@@ -168,7 +168,12 @@ function resolveChoices(branch: BrInst, condition: Value, target: BasicBlock, do
   const uses = [...affected]
     .filter((value) => !facts.has(value))
     .flatMap((value) => value.uses.filter((use) => liesBeyond(use, branch, target, dominators)));
+  const items = new Set(uses.map(({ value }) => value));
   for (const use of uses) use.set(resolve(use.value));
+  // The loop's variable is the item, and keeps its name.
+  for (const item of items)
+    if (isOpcode(item, "select") && !item.hasUses && facts.has(item.condition))
+      item.redirectMentions(item.operand(facts.get(item.condition) ? 1 : 2));
   for (const value of affected) if (!value.erased) eraseIfDead(value);
   return uses.length;
 }
