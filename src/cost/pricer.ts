@@ -1,10 +1,11 @@
 /** All that a plan's time is made of and that does not depend on the sizes, each part worked out once. */
+
 import { masksEdges } from "../plan/lanes.ts";
 import { countersMovedBy, lockstepOf, loopColumn, type Piece } from "../plan/piece.ts";
 import { depthOf, isLockstep, type LoopPlan, leavesOf, type Plan, sequenceOf, tripsOf } from "../plan/plan.ts";
 import { type Skipping, skippingOf } from "../plan/skipping.ts";
-import type { Scop, ScopArray, Statement } from "../scop/model.ts";
-import { haveSameSubscripts } from "../scop/operations.ts";
+import type { Access, Scop, ScopArray, Statement } from "../scop/model.ts";
+import { accessesMemory, haveSameSubscripts } from "../scop/operations.ts";
 import { type Author, type Body, type BodyPrice, type Item, priceBody } from "./body.ts";
 import { automaticLanes } from "./llvm.ts";
 import { Locality } from "./locality.ts";
@@ -64,19 +65,23 @@ function straightLine(plan: Plan): Item[] | undefined {
   return items?.every(({ times }) => times <= UNROLLED_TOTAL) ? items : undefined;
 }
 
-function inPlace(pieces: readonly Piece[]): LoopFacts["inPlace"] {
-  const areSame = pieces.flatMap(({ statement: { operations } }) =>
-    operations.flatMap((store) =>
-      store.kind === "store" && store.access.array.kind === "memory"
-        ? operations.flatMap((load) =>
-            load.kind === "load" && load.access.array === store.access.array
-              ? haveSameSubscripts(load.access, store.access)
-              : [],
-          )
-        : [],
-    ),
+const placings = new WeakMap<Statement, LoopFacts["inPlace"]>();
+
+function inPlaceOf(statement: Statement): LoopFacts["inPlace"] {
+  if (placings.has(statement)) return placings.get(statement);
+  const accessesBy = (kind: "load" | "store"): Access[] =>
+    statement.operations.filter(accessesMemory).flatMap((step) => (step.kind === kind ? step.access : []));
+  const [loads, stores] = [accessesBy("load"), accessesBy("store").filter(({ array }) => array.kind === "memory")];
+  const areSame = stores.flatMap((store) =>
+    loads.flatMap((load) => (load.array === store.array ? haveSameSubscripts(load, store) : [])),
   );
-  return areSame.length === 0 ? undefined : areSame.includes(false) ? "stencil" : "update";
+  placings.set(statement, areSame.length === 0 ? undefined : areSame.includes(false) ? "stencil" : "update");
+  return placings.get(statement);
+}
+
+function inPlace(pieces: readonly Piece[]): LoopFacts["inPlace"] {
+  const kinds = pieces.map(({ statement }) => inPlaceOf(statement));
+  return kinds.includes("stencil") ? "stencil" : kinds.find((kind) => kind !== undefined);
 }
 
 /** A condition on the counter, such as a bound that is read from a table, holds for whole runs of iterations. */

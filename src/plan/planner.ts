@@ -6,6 +6,7 @@
 
 import { sequence } from "../presburger/row.ts";
 import type { Dependence } from "../scop/dependences.ts";
+import { unlessOverBudget, withBudget } from "../support/budget.ts";
 import { carryingAxis, parallelAxes, sourceAxis } from "./axes.ts";
 import type { Costs } from "./costs.ts";
 import { smallestGroups } from "./groups.ts";
@@ -36,6 +37,8 @@ const FREE_FUSION = 3;
  * share of their separate arithmetic. With 1.1 for both, three of the benchmark kernels lost a tenth.
  */
 const SHARING = { fused: 0.8, apart: 1.1 };
+/** The integer program for a band may take this share of a nest's budget. Without a band there is still a plan. */
+const BAND_SHARE = 1 / 8;
 
 interface Choice {
   readonly plans: readonly Plan[];
@@ -158,7 +161,8 @@ class Planner {
     const levels = new Set(edges.map(({ dependence }) => dependence.level).filter(Number.isFinite));
     const mayInterleave = levels.size > 1 && pieces.every(({ own }) => own.length <= 2);
     if (!mayTile && !mayInterleave) return [];
-    const band = permutableBand(problem);
+    const steps = BAND_SHARE * (settings.budget ?? Number.POSITIVE_INFINITY);
+    const band = unlessOverBudget(() => withBudget(steps, () => permutableBand(problem))) ?? [];
     if (band.length < 2) return [];
     return [
       ...(mayInterleave ? wavefronts(problem, band, settings, rest) : []),

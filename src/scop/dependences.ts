@@ -5,7 +5,15 @@
  */
 import { positiveByLevel } from "../presburger/lexicographic.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
-import { combineRows, constantRow, type Row, remapRow, sequence, variableRow } from "../presburger/row.ts";
+import {
+  combineRows,
+  constantRow,
+  lastVariable,
+  type Row,
+  remapRow,
+  sequence,
+  variableRow,
+} from "../presburger/row.ts";
 import type { Access, Scop, Statement } from "./model.ts";
 import { accessesMemory, haveSameSubscripts, isWritable } from "./operations.ts";
 import { reductionOf } from "./reductions.ts";
@@ -65,6 +73,8 @@ function between(source: Reference, target: Reference, context: Polyhedron, sour
     if (row === undefined || other === undefined) return [];
     return [combineRows(1, remapRow(row, dimension, ofSource), -1, remapRow(other, dimension, ofTarget))];
   });
+  // Most pairs of a large statement are different fields.
+  if (sameElement.some((gap) => lastVariable(gap) < 0 && gap[0] !== 0)) return [];
   const pairs = source.statement.domain
     .remap(dimension, ofSource)
     .intersect(target.statement.domain.remap(dimension, ofTarget))

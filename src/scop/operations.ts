@@ -1,6 +1,7 @@
 /** Questions about the straight-line code of a statement. */
 
 import { constBool } from "../ir/index.ts";
+import { rowsEqual } from "../presburger/row.ts";
 import { mathFunctionOf } from "../target/library-calls.ts";
 import type { Access, Compute, Load, Operation, Statement, Store } from "./model.ts";
 import type { Polynomial } from "./polynomial.ts";
@@ -103,7 +104,7 @@ export function haveSameSubscripts(a: Access, b: Access): boolean {
   return (
     a.array === b.array &&
     a.type === b.type &&
-    a.subscripts.every((row, at) => row !== undefined && String(row) === String(b.subscripts[at]))
+    a.subscripts.every((row, at) => row !== undefined && rowsEqual(row, b.subscripts[at] ?? []))
   );
 }
 

@@ -26,8 +26,9 @@ export function fromRow(row: readonly (number | bigint)[]): Polynomial {
 
 function compareMonomials(a: Term, b: Term): number {
   if (a.variables.length !== b.variables.length) return a.variables.length - b.variables.length;
-  const at = a.variables.findIndex((index, position) => index !== b.variables[position]);
-  return at === -1 ? 0 : a.variables[at] - b.variables[at];
+  for (let at = 0; at < a.variables.length; at++)
+    if (a.variables[at] !== b.variables[at]) return a.variables[at] - b.variables[at];
+  return 0;
 }
 
 function normalise(terms: Term[]): Polynomial {
@@ -54,7 +55,15 @@ export function scale(polynomial: Polynomial, factor: bigint | number): Polynomi
 }
 
 export function subtract(a: Polynomial, b: Polynomial): Polynomial {
-  return add(a, scale(b, -1));
+  const terms: Term[] = [];
+  let at = 0;
+  for (const term of b) {
+    while (at < a.length && compareMonomials(a[at], term) < 0) terms.push(a[at++]);
+    const own = at < a.length && compareMonomials(a[at], term) === 0 ? a[at++].coefficient : 0n;
+    if (own !== term.coefficient) terms.push({ coefficient: own - term.coefficient, variables: term.variables });
+  }
+  while (at < a.length) terms.push(a[at++]);
+  return terms;
 }
 
 export function multiply(a: Polynomial, b: Polynomial): Polynomial {

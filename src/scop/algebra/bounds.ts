@@ -5,6 +5,7 @@
  * range test (Blume and Eigenmann, 1994). Over `0 <= j <= i < n`, `i*n + j` gives `i*n + i`, then `n*n - 1`.
  * The result is attained when the domain has points and its loops step by one; otherwise it is only a bound.
  */
+
 import { spend } from "../../support/budget.ts";
 import {
   add,
@@ -23,7 +24,7 @@ import { splitIntoCases } from "./cases.ts";
 import { rangeOf } from "./intervals.ts";
 import { implies, project, simplify } from "./sets.ts";
 import { type Conjunction, conjunctionKey, type Symbols } from "./symbols.ts";
-import { collect, content, divide, magnitude, negate, plus, shrink, variablesOf } from "./terms.ts";
+import { collect, content, divide, magnitude, negate, plus, shrink, uniqueBy, variablesOf } from "./terms.ts";
 
 /** A bound, true provided that the invariant constraints in `assuming` hold. */
 export interface Bound {
@@ -209,7 +210,10 @@ export class Bounds {
     const known = bounds.filter((bound) => bound !== undefined);
     if (known.length < bounds.length) return undefined;
     const sign = (a: Polynomial, b: Polynomial): Polynomial => (kind === "max" ? subtract(a, b) : subtract(b, a));
-    const values = known.map(({ value }) => value);
+    const values = uniqueBy(
+      known.map(({ value }) => value),
+      polynomialKey,
+    );
     const needed = values.filter(
       (value) => !values.some((other) => rangeOf(this.symbols, sign(other, value)).low > 0n),
     );

@@ -8,7 +8,7 @@ import { unionKey } from "../flow/domains.ts";
 import type { Edge } from "../flow/extent.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { AccessSite } from "../memory/sites.ts";
-import { subtract } from "../polynomial.ts";
+import { asConstant, subtract } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 
 /** Holds one value from where it is made to where it is used. Several cells can share a variable. */
@@ -83,6 +83,7 @@ export function mayClobber(arrays: Arrays, store: AccessSite, load: AccessSite):
           ? []
           : [subtract(subscript, other), negate(subtract(subscript, other))];
       });
+      if (equalities.some((gap) => asConstant(gap))) return false;
       return (
         equalities.every((gap) => gap.length === 0) || !isEmpty([...written.domain, ...read.domain, ...equalities])
       );
