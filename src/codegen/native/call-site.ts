@@ -8,12 +8,15 @@ import {
   IRBuilder,
   type IRFunction,
   i32,
+  isConstant,
   isOpcode,
   mdTuple,
   stringAttribute,
   type Value,
 } from "../../ir/index.ts";
+import { isComputation } from "../../transforms/edit/speculate.ts";
 import type { FastVersion } from "../fast-version.ts";
+import { blocksOf } from "./extract.ts";
 
 /** What LLVM's inliner charges for an instruction. */
 const INSTRUCTION_COST = 5;
@@ -33,6 +36,22 @@ function isOnlyRead(pointer: Value): boolean {
       if (user.opcode === "getelementptr") derived.add(user);
       else if (user.opcode !== "load" && user.opcode !== "ptrtoint") return false;
   return true;
+}
+
+/**
+ * The test in the host widens the sizes and moves them by constants. The fast version does that again, so that it takes
+ * the values which the original loops need anyway, and the host has no others to keep.
+ */
+export function repeatConversions({ roughTest, area }: FastVersion): void {
+  const blocks = blocksOf(area);
+  for (const value of roughTest.toReversed()) {
+    const uses = value.uses.filter(({ user }) => user.kind === "instruction" && blocks.has(user.block));
+    // Two freezes of one value may differ.
+    if (uses.length === 0 || !isComputation(value) || value.opcode === "freeze") continue;
+    if (value.operands.filter((operand) => !isConstant(operand)).length > 1) continue;
+    const copy = new IRBuilder().atStart(area.entry).insert(value.clone());
+    for (const use of uses) use.set(copy);
+  }
 }
 
 /** The check compares addresses, but only to choose between two ways to the same result. */

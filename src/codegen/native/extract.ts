@@ -67,7 +67,7 @@ export function addHelper(
 }
 
 /** In the function's order. */
-function blocksOf({ entry, end, refusal }: Area): Set<BasicBlock> {
+export function blocksOf({ entry, end, refusal }: Area): Set<BasicBlock> {
   const reached = new Set([entry]);
   for (const block of reached)
     for (const next of block.successors) if (next !== end && next !== refusal) reached.add(next);

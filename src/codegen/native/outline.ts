@@ -7,7 +7,7 @@ import { type Program, straightLinesOf } from "../../lower/nest.ts";
 import { featuresOf } from "../../target/architecture.ts";
 import { featuresFor } from "../../target/extensions.ts";
 import type { FastVersion, Variant } from "../fast-version.ts";
-import { describePointers, hideCost, keepLoopGuards } from "./call-site.ts";
+import { describePointers, hideCost, keepLoopGuards, repeatConversions } from "./call-site.ts";
 import { extract, isHelper } from "./extract.ts";
 import { isSameFunction } from "./same-function.ts";
 
@@ -63,6 +63,7 @@ export class Outliner {
       for (const fn of withShares(call.callee as IRFunction)) specialise(fn, variant);
       this.share(call);
     }
+    repeatConversions(version);
     const call = extract(version.area, "fast");
     describePointers(call.callee as IRFunction, version);
     hideCost(call, version);
