@@ -45,12 +45,6 @@ function parameterNamed({ parameters }: Scop, values: readonly Value[], name: st
   return value;
 }
 
-function usesFloats({ statements }: Scop): boolean {
-  return statements.some(({ operations }) =>
-    operations.some((operation) => operation.kind !== "store" && operation.type.kind === "float"),
-  );
-}
-
 function keepsPointers({ extent, results }: Scop): boolean {
   const mayPoint = ({ type }: Value): boolean =>
     !["int", "float"].includes((type.kind === "vector" ? type.element : type).kind);
@@ -111,6 +105,7 @@ export function emitFastVersion(
     areDistinct: aliasing && ((a, b) => aliasing.areDistinct(a, b)),
     regions,
     probe,
+    hasDefaultArithmetic: platform.hasDefaultArithmetic,
     worthwhile: (flow, parameters) =>
       hasSizes ? emitSizeTests([weakestOf(tests)], flow.builder, parameters)[0] : constBool(true),
     prelude(flow, parameters) {
@@ -120,8 +115,6 @@ export function emitFastVersion(
       const fit = hasSizes ? emitSizeTests(tests, builder, parameters) : [];
       suits = supported.map((condition, at) => flow.all([condition, fit[at] ?? constBool(true)]));
       if (fit.length > 0) flow.fallBackUnless(flow.any(suits), "too-small");
-      if (platform.hasDefaultArithmetic && usesFloats(scop))
-        flow.fallBackUnless(platform.hasDefaultArithmetic(builder), "floating-point-mode");
     },
   });
 

@@ -7,6 +7,7 @@ import { type Case, type Conjunction, conjunctionKey, type Union } from "./algeb
 import { complement, equal, withoutConstant } from "./algebra/terms.ts";
 import { constantTerm, type Polynomial, polynomialKey, ZERO } from "./polynomial.ts";
 import { Rejection } from "./reasons.ts";
+import { inspects } from "./sources.ts";
 import type { Context } from "./values/context.ts";
 import type { Need } from "./values/integer.ts";
 
@@ -100,7 +101,7 @@ export class Assumptions {
   excludeErrors(): void {
     const { extent, conditions, domains, symbols, bounds } = this.context;
     for (const edge of extent.errorEdges) {
-      const branch = edge.from.terminator;
+      const [branch, isError] = [edge.from.terminator, extent.exits.isError(edge.to)];
       const { holds, needs } = conditions.ofEdge(edge);
       const domain = domains.of(edge.from);
       if (!this.meet(needs, domain, branch)) continue;
@@ -129,8 +130,10 @@ export class Assumptions {
           const found =
             options.find((option) => options.length > 1 && this.arePlausible(option, [piece])) ?? options.at(0);
           const isHopeless = found?.some(({ when, holds }) => when.length === 0 && rangeOf(symbols, holds).high < 0n);
-          if (found === undefined || isHopeless)
-            throw new Rejection(extent.exits.isError(edge.to) ? "error-exit" : "early-exit", branch);
+          // An inspector would read on past a sentinel, where the array may end. An assertion is not expected to fail.
+          const looksAhead = found?.some(({ when, holds }) => inspects(symbols, [...when, holds]));
+          if (found === undefined || isHopeless || (looksAhead && !isError))
+            throw new Rejection(isError ? "error-exit" : "early-exit", branch);
           for (const assumption of found) this.add(assumption);
         }
       }

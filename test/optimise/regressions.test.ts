@@ -250,3 +250,37 @@ describeWith(RIG_NEEDS, "a store in a loop that never runs", () => {
     expectSameBits(new Rig(folder).check([{ source, runs: SOME_RUNS }], { flags: [] })[0], "either");
   });
 });
+
+describeWith(RIG_NEEDS, "the test on entry", () => {
+  const folder = scratchFolder();
+
+  it("reads no further than the element at which a loop leaves", () => {
+    const cases = ["break", "return"].map((way, at) => ({
+      source: kernel(
+        `sentinel${at}`,
+        "double *c, const double *a, const int32_t *s",
+        `for (int i = 0; i < n; i++) {
+           if (s[i] < 0) ${way};
+           for (int j = 0; j < m; j++) for (int k = 0; k < p; k++) c[i * m + j] += a[k * m + j];
+         }`,
+      ),
+      runs: Array.from({ length: 8 }, (_, seed) => ({ sizes: [5000, 9, 3], seed })),
+    }));
+    for (const verdict of new Rig(folder).check(cases, { flags: [] })) expectSameBits(verdict, "either");
+  });
+});
+
+describeWith(RIG_NEEDS, "a condition that the test on entry works out in floating point", () => {
+  const folder = scratchFolder();
+
+  it("traps no more than the original, which may not get to it", () => {
+    const source = kernel(
+      "quotient",
+      "int32_t *c, const float *a",
+      `for (int i = 0; i < n; i++)
+         for (int j = 0; j < m && a[0] / a[1] > 0; j++) c[j * ld + i] += i;`,
+    );
+    const runs = [0, 9].flatMap((m) => [1, 2].map((seed) => ({ sizes: [20, m], seed, traps: true })));
+    expectSameBits(new Rig(folder).check([{ source, runs }], { flags: [] })[0], "either");
+  });
+});

@@ -33,6 +33,8 @@ export interface VersionOptions {
   readonly worthwhile?: (flow: CheckFlow, parameters: readonly Value[]) => Value;
   /** Adds tests that come next, before those of the SCoP's assumptions. */
   readonly prelude?: (flow: CheckFlow, parameters: readonly Value[]) => void;
+  /** @internal Whether floating-point traps are off and rounding is to nearest, where that can be otherwise. */
+  readonly hasDefaultArithmetic?: ((builder: IRBuilder) => Value) | undefined;
   /** Proves more pairs of arrays apart, by their bases, than the model has. */
   readonly areDistinct?: ((a: Value, b: Value) => boolean) | undefined;
   /** Kept up to date, as the dominators and loops with which the SCoP was found always are. */
@@ -68,6 +70,9 @@ export interface Site {
   finish(results?: ReadonlyMap<PrivateArray, Value>): Area;
 }
 
+const involvesFloats = (instruction: Instruction): boolean =>
+  [instruction, ...instruction.operands].some(({ type }) => type.kind === "float");
+
 export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   const { extent } = scop;
   const { entry, exit } = extent;
@@ -88,7 +93,7 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   entry.terminator.erase();
   const builder = new IRBuilder(entry);
   builder.debugLoc = location;
-  const { probe } = options;
+  const { probe, hasDefaultArithmetic } = options;
   const flow = new CheckFlow(builder, original, probe);
   const { fn } = entry;
   const [start, refusal] = ["lw.fast", "lw.refusal"].map((name) => fn.addBlock(name, original));
@@ -102,12 +107,28 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
     // Even when there is nothing to test, the original stays reachable until later passes remove it.
     builder.condBr(probe ? builder.and(pays, probe.admits(builder, early)) : pays, start, original);
     for (const block of [start, refusal]) block.insertBefore(original);
-    for (let block: BasicBlock | null = entry; block !== null && block !== start; block = block.next)
-      roughTest.push(...block.instructions.slice(block === entry ? earlier : 0));
+    const written = (): Instruction[] => {
+      const blocks: BasicBlock[] = [];
+      for (let block: BasicBlock | null = entry; block !== null && block !== start; block = block.next)
+        blocks.push(block);
+      return blocks.flatMap(({ instructions }) => instructions).slice(earlier);
+    };
+    // A parameter may come from arithmetic that the original does only under a condition, and that could trap.
+    const isModeFirst = hasDefaultArithmetic !== undefined && written().some(involvesFloats);
+    if (isModeFirst) {
+      const rest = splitBlock(written()[0], "lw.sizes");
+      entry.terminator.erase();
+      const isDefault = hasDefaultArithmetic(builder.atEnd(entry));
+      probe?.tested(builder, isDefault, "floating-point-mode");
+      builder.condBr(isDefault, rest, original);
+    }
+    roughTest.push(...written());
     builder.atEnd(refusal).br(original);
     builder.atEnd(start);
     flow.fallback = refusal;
     options.prelude?.(flow, early);
+    if (hasDefaultArithmetic && !isModeFirst && extent.instructions.some(involvesFloats))
+      flow.fallBackUnless(hasDefaultArithmetic(builder), "floating-point-mode");
   });
 
   const finish = (results: ReadonlyMap<PrivateArray, Value> = new Map()): Area => {
