@@ -3,8 +3,11 @@
 import {
   type AllocaInst,
   type BasicBlock,
+  type BrInst,
+  constBool,
   constInt,
   constZero,
+  i1,
   i32,
   i64,
   intType,
@@ -20,6 +23,7 @@ import type { Compute, Operation } from "../scop/model.ts";
 import { hasThreadErrno } from "../target/libm.ts";
 import type { Emitter } from "./emitter.ts";
 import { LookUps } from "./look-ups.ts";
+import { markFinished } from "./loop-hints.ts";
 
 /** A marker in one run of straight-line code. */
 export interface Marking {
@@ -68,7 +72,9 @@ export function endsEveryOpenLoop(nest: Nest): boolean {
 
 export class Divergence {
   private readonly lookUps: LookUps;
-  private readonly exits = new Map<Instance, BasicBlock>();
+  private readonly exits = new Map<Instance, { readonly after: BasicBlock; readonly lively: Value | undefined }>();
+  /** For each loop without a bound that is being emitted, whether a marker has found a lane alive since its top. */
+  private readonly livelies = new Set<Value>();
   private readonly operations: readonly Operation[];
   /** Where the fast version ends. */
   private end: BasicBlock | undefined;
@@ -119,11 +125,31 @@ export class Divergence {
     const { builder, indices } = emitter;
     const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => indices.value(expr));
     const after = emitter.newBlock(`${loop.iterator}.dead`);
-    for (const marker of markers) this.exits.set(marker, after);
-    emitter.repeat(loop.iterator, lower, upper, isOpen(loop) ? constZero(i64) : step, body);
+    const lively = isOpen(loop) ? emitter.slot(i1, "lw.lively") : undefined;
+    for (const marker of markers) this.exits.set(marker, { after, lively });
+    const latch = lively
+      ? this.repeatWhile(lively, loop.iterator, lower, after, body)
+      : emitter.repeat(loop.iterator, lower, upper, step, body);
+    // LLVM 19's vectoriser takes a counter that stops with its flag for an induction, and gets its last value wrong.
+    markFinished(latch, "if-constant");
     for (const marker of markers) this.exits.delete(marker);
-    builder.br(after);
+    if (lively === undefined) builder.br(after);
     builder.atEnd(after);
+  }
+
+  /** The markers of a loop may all stand under conditions on the sizes and the outer counters, and then none ends it. */
+  private repeatWhile(lively: Value, iterator: string, counter: Value, after: BasicBlock, body: () => void): BrInst {
+    const { builder, indices } = this.emitter;
+    const [preheader, header] = [builder.block, this.emitter.newBlock(`${iterator}.loop`)];
+    builder.store(constBool(true), lively);
+    builder.br(header);
+    // This test mostly folds away. At the loop's end it would take the hints for LLVM with it.
+    this.leaveIf(builder.not(builder.atEnd(header).load(i1, lively)), after);
+    builder.store(constBool(false), lively);
+    this.livelies.add(lively);
+    indices.inLoop(iterator, counter, preheader, body);
+    this.livelies.delete(lively);
+    return builder.br(header);
   }
 
   private leaveIf(condition: Value, target: BasicBlock): void {
@@ -168,9 +194,15 @@ export class Divergence {
   private goOn(marking: Marking): void {
     const { builder, indices } = this.emitter;
     const exit = this.exits.get(marking.instance);
-    if (exit === undefined) return;
+    if (exit === undefined && this.livelies.size === 0) return;
     const alive = this.where(marking, marking.operands[0]);
-    this.leaveIf(builder.not(indices.anyLane(alive)), exit);
+    const isAnyAlive = indices.anyLane(alive);
+    if (exit === undefined) {
+      for (const slot of this.livelies) builder.store(builder.or(builder.load(i1, slot), isAnyAlive), slot);
+      return;
+    }
+    this.leaveIf(builder.not(isAnyAlive), exit.after);
+    if (exit.lively) builder.store(constBool(true), exit.lively);
     if (this.credit === undefined || alive.type.kind !== "vector") return;
     const bits = builder.bitcast(alive, intType(alive.type.length));
     const busy = builder.zextOrTrunc(builder.intrinsic("ctpop", [bits.type], [bits]), i64);

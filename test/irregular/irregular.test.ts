@@ -90,6 +90,21 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
     expectSameBits(verdict);
   });
 
+  it("end when a condition on the counters keeps every lane out of a loop with no bound", () => {
+    const source = each(
+      "kept_out",
+      "int32_t *out, const int32_t *a",
+      `unsigned s = 0;
+       for (int j = i - 3; j < i + 2; j++)
+         for (unsigned x = a[i] & 255; x != 0; x >>= 1) { s = s * 31 + x; if (j == p) goto done; }
+       done: out[i] = s;`,
+    );
+    const runs = [-1, 5, 200].map((p) => ({ sizes: [70, 0, p] }));
+    const [verdict] = rig.check([{ source, runs }], { flags });
+    expect(verdict.strategies).toContain("irregular");
+    expectSameBits(verdict);
+  });
+
   it("stay out of a sparse matrix times a vector", () => {
     const source = each(
       "sparse",
