@@ -17,7 +17,12 @@ import { tally } from "./tally.ts";
 
 /** Seeds to a file. They share its build. */
 const BATCH = 50;
-const buildOf = (seed: number) => buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "native", "wasm32", "wasm32"]);
+
+function buildOf(seed: number) {
+  const build = buildFor(Math.floor(seed / BATCH), [...runnableCpus(), "native", "wasm32", "wasm32"]);
+  // In a plan for the sandbox, lanes that are off read a table's start, which a guard page would not allow.
+  return process.env.IRREGULAR ? { ...build, planFor: undefined } : build;
+}
 
 const caseOf = (seed: number) =>
   process.env.IRREGULAR

@@ -686,8 +686,7 @@ function records(w: Writer): Line[] {
     const stores = fields.map((at) =>
       w.assign(field(target, at), shared, field(random.pick([source, source, target]))),
     );
-    const body = [declaration, ...stores];
-    return guard ? [{ ...guard, body, once: "" }] : body;
+    return [declaration, ...(guard ? [{ ...guard, body: stores, once: "" }] : stores)];
   });
 }
 
