@@ -8,6 +8,7 @@ import { InputError, LocatedError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import type { StackRestraints } from "../target/stack.ts";
 import type { Compilation } from "../toolchain/compilation.ts";
+import { isMeasured } from "../toolchain/stack-usage.ts";
 import { mayHaveLoopNest } from "../transforms/canonical/prefilter.ts";
 import { whileTuned } from "./engine.ts";
 import { type LoopFlags, loopOptionsOf } from "./loop-flags.ts";
@@ -49,7 +50,10 @@ export async function rewriteModule(
     // Most files of a project end here, before the optimiser is loaded.
     if (module === undefined) return undefined;
     const pass = compilation.isForSpeed
-      ? (await import("../pipeline/optimise-loops.ts")).optimiseLoops({ ...options, stack })
+      ? (await import("../pipeline/optimise-loops.ts")).optimiseLoops({
+          ...options,
+          stack: isMeasured(job) ? stack : undefined,
+        })
       : (await import("../pipeline/survey-loops.ts")).surveyLoops();
     const print = remarkPrinter([...printed, "warning"], source);
     const remark = (each: Remark): void => {

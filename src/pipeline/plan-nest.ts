@@ -67,7 +67,8 @@ function planWithinStack(scop: Scop, settings: Settings, planning: Planning): Re
   const { optimised } = result;
   const fits = (version: Version): boolean => stage("frame", () => fitsStack(version, machine));
   if (fits(optimised)) return { ...result, optimised: { ...optimised, others: optimised.others.filter(fits) } };
-  if (machine.isShortOfStack) return { kind: "needs-stack", scop };
+  // The estimate errs on the high side, and a nest that is lost costs more than a file that is compiled again.
+  if (machine.isShortOfStack) return planning.options.stack ? result : { kind: "needs-stack", scop };
   return planWithinStack(scop, { ...settings, machine: withSmallTiles(machine) }, planning);
 }
 

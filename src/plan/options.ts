@@ -31,7 +31,7 @@ export interface LoopOptions {
   readonly countRunsIn?: string;
   /** Takes plans from the user, and hands over the chosen ones. @internal */
   readonly schedules?: ScheduleExchange;
-  /** What earlier attempts have shown of the size of each function's frames. @internal */
+  /** Given by a driver that measures frames: what its earlier attempts have shown of each function's. @internal */
   readonly stack?: StackRestraints | undefined;
   /** Adds the probes that `loopwright tune` reads. */
   readonly profile?: boolean;

@@ -112,7 +112,9 @@ describeWith(["clang-22"], "the function around a fast version", () => {
   ])("has no fast version that spills over 4 KiB, where %i vectors are live", (count, isOptimised) => {
     const flags = ["-march=x86-64-v4", "-lw-process-unprofitable", "-Rpass=loopwright"];
     const { stderr, read } = compile(spilling(count), ...flags, "-fstack-usage", "-o", "a.s");
-    expect(stderr).not.toContain("took over 4 KiB");
+    // Where smaller tiles will do, the file is compiled once.
+    expect(stderr).toContain(isOptimised ? "loop nest optimised" : "they stay as written");
+    expect(stderr.includes("took over 4 KiB")).toBe(!isOptimised);
     const frames = read("a.su").match(/(?<=\t)\d+/g);
     expect(Math.max(...frames.map(Number))).toBeLessThan(4096);
     // Nothing measures the frames of bitcode, so the estimate alone has to hold them.
