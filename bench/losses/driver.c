@@ -52,14 +52,15 @@ int main(int argc, char **argv) {
       if (which) same = !memcmp(c, expected, bytes);
       else memcpy(expected, c, bytes);
     }
-    /* A call that looks slow gets more turns, so that noise alone does not make it a loss. */
+    /* A call that looks slow gets more and longer turns, so that neither noise nor a branch predictor that has just
+       learnt the other copy makes it a loss. */
     for (int turn = 0; turn < TURNS || (turn < MORE_TURNS && best[0] < 0.93 * best[1]); turn++)
       for (int which = 0; which < 2; which++) {
         double seconds;
         for (;; calls[which] *= 4) {
           double started = now();
           for (long call = 0; call < calls[which]; call++) nests[which](n, m, p, c, a, b);
-          if ((seconds = now() - started) > 1e-4) break;
+          if ((seconds = now() - started) > (turn < TURNS ? 1e-4 : 1e-3)) break;
         }
         if (seconds / calls[which] < best[which]) best[which] = seconds / calls[which];
       }
