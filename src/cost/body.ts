@@ -111,6 +111,7 @@ class BodyPricer implements BodyPrice {
   private readonly seen = new Set<number>();
   private readonly touched = new Map<ScopArray, Set<number>>();
   private readonly motions = new Map<ScopArray, Placed[]>();
+  private readonly skipped = new Map<Piece, boolean>();
   private readonly records = new Map<readonly Placed[], Map<Placed, Recipe>>();
 
   constructor(
@@ -239,10 +240,26 @@ class BodyPricer implements BodyPrice {
       this.walkers.push({ piece, operation, address, copies, width: shape.width });
   }
 
-  /** Scalar code branches around what it does not need. Vector code does it all, but for calls and long statements. */
-  private portsFor({ statement }: Piece, { isConditional, operation }: OperationProfile): Ports {
+  /** Lanes branch around a long statement, and around each guarded store. LLVM moves there what only that store needs. */
+  private isSkipped(piece: Piece): boolean {
+    const isSunk = (): boolean => {
+      const stores = [...this.motions.values()].flatMap((peers) =>
+        peers.flatMap((one) => (one.item.piece === piece && one.shape.isStore ? [[one, peers] as const] : [])),
+      );
+      const [only, peers] = stores[0] ?? [];
+      return stores.length === 1 && only.isGuarded && !seemsPromotable(only, peers);
+    };
+    const skips =
+      this.skipped.get(piece) ??
+      (commonGuardOf(piece.statement) !== undefined || (!this.author.machine.isLastOptimiser && isSunk()));
+    this.skipped.set(piece, skips);
+    return skips;
+  }
+
+  /** Scalar code branches around what it does not need. Vector code does it all, but for calls and what it skips. */
+  private portsFor(piece: Piece, { isConditional, operation }: OperationProfile): Ports {
     const { lanes } = this.body;
-    if (isConditional && lanes && !this.author.isSource && commonGuardOf(statement)) {
+    if (isConditional && lanes && !this.author.isSource && this.isSkipped(piece)) {
       this.deciders = lanes.size;
       this.branches ||= 1;
       return this.conditional;

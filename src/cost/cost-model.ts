@@ -13,7 +13,7 @@ const HEADROOM = { lengths: [32, 8, 2], penalty: 2 };
 /** Earlier candidates are simpler, and a later one has to be better by this share. */
 const CLEARLY_BETTER = 0.03;
 
-/** Sizes, and how much a cycle at them counts. */
+/** Sizes, and how much a cycle at them counts. Those of one model differ only in density. */
 export interface Weighted {
   readonly sizes: Sizes;
   readonly weight: number;
@@ -29,10 +29,11 @@ export class CostModel implements Costs {
     private readonly points: readonly Weighted[],
     largest: readonly number[],
   ) {
-    this.estimates = points.map(({ sizes }) => new Estimate(pricer, sizes));
+    const traffic = new Traffic(pricer.locality, points[0].sizes);
+    this.estimates = points.map(({ sizes }) => new Estimate(pricer, sizes, traffic));
     this.larger = HEADROOM.lengths.map((times) => {
       const values = points[0].sizes.values.map((value, at) => Math.min(largest[at], times * value));
-      return new Traffic(pricer.locality, { values, density: 1 }, 1);
+      return new Traffic(pricer.locality, { values, density: 1 });
     });
   }
 

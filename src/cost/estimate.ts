@@ -106,7 +106,7 @@ export class Estimate {
   constructor(
     private readonly pricer: Pricer,
     private readonly sizes: Sizes,
-    readonly traffic = new Traffic(pricer.locality, sizes, pricer.author.isSource ? sizes.density : 1),
+    readonly traffic = new Traffic(pricer.locality, sizes),
   ) {
     this.isSource = pricer.author.isSource;
     this.whose = this.isSource ? "source" : "planned";

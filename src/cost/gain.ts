@@ -44,7 +44,7 @@ export function gainAt(sizes: Sizes, { plan, pricer, isThreaded }: Priced, origi
   const cycles = original.cycles(sizes);
   // The entry alone takes as long.
   if (Math.max(...cycles) <= entryCycles) return Math.max(1, cycles[0]) / (cycles[0] + entryCycles);
-  const traffic = new Traffic(pricer.locality, sizes, 1);
+  const traffic = new Traffic(pricer.locality, sizes);
   if (traffic.scratch(plan) > pricer.scratchBytes) return 0;
   const entry = entryCycles + INSPECTING_CYCLES * traffic.rowsOfTables(outermostPieces(plan));
   const gains = cycles.map((before, at) => {

@@ -10,6 +10,7 @@ import type { Machine } from "../target/machine.ts";
 import type { Weighted } from "./cost-model.ts";
 import { Estimate } from "./estimate.ts";
 import { Pricer } from "./pricer.ts";
+import { Traffic } from "./traffic.ts";
 
 /** How often the conditions on data may hold: always, by chance, for about one lane of a vector, and never. */
 const DENSITIES = [1, 0.5, 0.06, 0];
@@ -39,9 +40,12 @@ export class Original {
 
   /** At each density. */
   cycles(sizes: Sizes): readonly number[] {
-    const cycles =
-      this.known.get(sizes) ??
-      this.densities.map((density) => new Estimate(this.pricer, { ...sizes, density }).warm(this.plan));
+    const known = this.known.get(sizes);
+    if (known !== undefined) return known;
+    const traffic = new Traffic(this.pricer.locality, sizes);
+    const cycles = this.densities.map((density) =>
+      new Estimate(this.pricer, { ...sizes, density }, traffic).warm(this.plan),
+    );
     this.known.set(sizes, cycles);
     return cycles;
   }

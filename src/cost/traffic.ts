@@ -5,7 +5,6 @@
 import type { Piece } from "../plan/piece.ts";
 import { depthOf, type LoopPlan, leavesOf, type Plan } from "../plan/plan.ts";
 import { type NominalAddress, type Profile, stridesAt } from "../plan/profile.ts";
-import { commonGuardOf } from "../plan/skipping.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import type { Access, ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
@@ -90,7 +89,7 @@ export function extentAt(loop: LoopPlan, sizes: Sizes): number {
 export interface Cache {
   readonly sure: number;
   readonly limit: number;
-  /** The share of their accesses that statements make which are skipped whole. */
+  /** The share of the accesses with a guard that are made. A lane that is off fetches nothing. */
   readonly density: number;
   /** The cost of a line that is fetched on demand, against one that is streamed. */
   readonly worstScatter: number;
@@ -101,11 +100,9 @@ export class Traffic {
   private readonly scratches = new Map<Plan, number>();
   private readonly footprints = new Map<Piece, Footprint[]>();
 
-  /** `guarded` is the share of the accesses with a guard that are made. */
   constructor(
     private readonly locality: Locality,
     private readonly sizes: Sizes,
-    private readonly guarded: number,
   ) {}
 
   private layoutOf(sweep: Sweep): Layout {
@@ -205,8 +202,8 @@ export class Traffic {
   /** What a loop that keeps its lines loads, weighted up where it fetches them in many short runs. */
   private streamed(cache: Cache, { outside, inside }: LoopPlan, isCounted: (array: ScopArray) => boolean): number {
     return this.overArrays(outside, isCounted, (all, { access, isWritten, isGuarded }, position, at) => {
-      const { steps, packed, statement } = outside[position];
-      const share = isGuarded ? (commonGuardOf(statement) ? cache.density : this.guarded) : 1;
+      const { steps, packed } = outside[position];
+      const share = isGuarded && !packed.includes(access) ? cache.density : 1;
       const bytes = bytesOf(all) * (isWritten ? WRITING : 1) * share;
       if (access.array.kind === "private") return FRESH_MEMORY * bytes;
       // Panels and the blocks of a recurrence cut rows short on purpose, and the work on them hides the wait.
