@@ -240,7 +240,7 @@ class BodyPricer implements BodyPrice {
       this.walkers.push({ piece, operation, address, copies, width: shape.width });
   }
 
-  /** Lanes branch around a long statement, and around each guarded store. LLVM moves there what only that store needs. */
+  /** Our code branches around a long statement, and around each guarded store. LLVM moves there what only that store needs. */
   private isSkipped(piece: Piece): boolean {
     const isSunk = (): boolean => {
       const stores = [...this.motions.values()].flatMap((peers) =>
@@ -256,11 +256,11 @@ class BodyPricer implements BodyPrice {
     return skips;
   }
 
-  /** Scalar code branches around what it does not need. Vector code does it all, but for calls and what it skips. */
+  /** The source's scalar code branches around what it does not need. Other code does it all, but for calls and what it skips. */
   private portsFor(piece: Piece, { isConditional, operation }: OperationProfile): Ports {
     const { lanes } = this.body;
-    if (isConditional && lanes && !this.author.isSource && this.isSkipped(piece)) {
-      this.deciders = lanes.size;
+    if (isConditional && !this.author.isSource && this.isSkipped(piece)) {
+      this.deciders = lanes?.size ?? 1;
       this.branches ||= 1;
       return this.conditional;
     }

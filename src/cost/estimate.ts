@@ -5,10 +5,10 @@ import { depthOf, isLockstep, type LoopPlan, type Plan } from "../plan/plan.ts";
 import { stridesAt } from "../plan/profile.ts";
 import type { Range, Sizes } from "../plan/trip-counts.ts";
 import type { Body, BodyPrice, Item, Walker } from "./body.ts";
-import type { LoopFacts, Pricer, Tile } from "./pricer.ts";
+import type { InnermostPrice, LoopFacts, Pricer, Tile } from "./pricer.ts";
 import { extentAt, isLookup, LINE, outermostPieces, Traffic } from "./traffic.ts";
 
-// The constants are fitted to the benchmark kernels and to `bench/shapes.mjs`, on Zen 3 and Zen 5.
+// The constants are fitted to the benchmark kernels and to `bench/losses`, on Zen 3 and Zen 5.
 
 /** To enter a loop. Ours have bounds to work out. */
 const LOOP_START_CYCLES = { source: 2, planned: 6 };
@@ -272,33 +272,43 @@ export class Estimate {
       : 1;
   }
 
-  private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Context): number {
-    const { body, price, latency, idleLatency, automatic } = this.pricer.innermost(loop, items, context);
+  /** The cycles from the first iteration's result to the last one's, less those that later work overlaps. */
+  private chain(
+    loop: LoopPlan,
+    { latency, idleLatency }: InnermostPrice,
+    trips: number,
+    each: number,
+    context: Context,
+  ): number {
     const { inPlace, isRevisited } = this.pricer.factsOf(loop);
-    const each = this.issued(price, context) + this.farLines(price, body, trips);
     // A chain goes on only from one iteration that has work to the next.
     const linked = context.isEntered ? 1 : this.sizes.density ** 2;
-    const overlap = isRevisited ? 0 : OVERLAPPED_CYCLES / each;
-    const isStalled = context.isEdge && latency > 0 && inPlace === "stencil";
-    const link = Math.max(idleLatency + linked * (latency - idleLatency), isStalled ? MASKED_ROW_CYCLES.stencil : 0);
-    const chained = (trips - overlap) * link;
+    const stall = context.isEdge && latency > 0 && inPlace === "stencil" ? MASKED_ROW_CYCLES.stencil : 0;
+    const exposed = Math.max(0, trips - (isRevisited ? 0 : OVERLAPPED_CYCLES / each));
+    return exposed * Math.max(idleLatency + linked * (latency - idleLatency), stall);
+  }
+
+  /** The iterations that LLVM's vector loop leaves to scalar code. */
+  private scalarTrips(loop: LoopPlan, trips: number, lanes: number): number {
+    if (trips % lanes === 0 && trips === extentAt(loop, ENDLESS)) return 0;
+    return this.isSource && trips >= Math.min(lanes / 2, EPILOGUE_LANES) ? 1 : Math.min(trips, lanes);
+  }
+
+  private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Context): number {
+    const prices = this.pricer.innermost(loop, items, context);
+    const { body, price, latency, automatic } = prices;
+    const each = this.issued(price, context) + this.farLines(price, body, trips);
     const { lanes, block } = price.transposed;
     const unblocked = LONE_LANE_CYCLES.leftOver * lanes * (trips < block ? trips : (block - 1) / 2);
-    const asPlanned =
-      this.pricer.repeatsOf(items[0].piece, context) *
-      (price.once + unblocked + overlapped(trips * each, Math.max(0, chained), UNHIDDEN_CHAIN));
+    const running = overlapped(trips * each, this.chain(loop, prices, trips, each, context), UNHIDDEN_CHAIN);
+    const asPlanned = this.pricer.repeatsOf(items[0].piece, context) * (price.once + unblocked + running);
     const unitLanes = latency === 0 || automatic ? this.lanesAtUnitStride(price, body) : undefined;
     if (unitLanes !== undefined)
       return Math.min(asPlanned, VECTOR_START_CYCLES + asPlanned / Math.min(unitLanes, trips));
     const size = automatic?.body.lanes?.size;
     if (automatic === undefined || size === undefined) return asPlanned;
     const vector = this.issued(automatic.price, context) + this.farLines(automatic.price, automatic.body, trips / size);
-    const isWhole = trips % size === 0 && trips === extentAt(loop, ENDLESS);
-    const leftOver = isWhole
-      ? 0
-      : this.isSource && trips >= Math.min(size / 2, EPILOGUE_LANES)
-        ? 1
-        : Math.min(trips, size);
+    const leftOver = this.scalarTrips(loop, trips, size);
     const vectors =
       Math.max(1, (trips - leftOver / 2) / size) *
       (this.isSource || this.pricer.author.machine.maskedBits > 8 ? 1 : LEFT_TO_LLVM);

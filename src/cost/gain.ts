@@ -27,8 +27,8 @@ export function termsOf({ isLastOptimiser }: Machine): Terms {
 
 /** For each row that the run-time check has to look up and compare with the other arrays. */
 const INSPECTING_CYCLES = 10;
-/** At no density may a plan be slower than this. */
-const LEAST_AT_ANY_DENSITY = 0.95;
+/** A plan's gains at other densities count in full if it loses at none, and not at all if it falls to this at one. */
+const LEAST_AT_ANY_DENSITY = 0.85;
 /** Threads are counted as two, since the machine is not known. It takes this long to wake them. */
 const WAKING_CYCLES = 20_000;
 
@@ -38,7 +38,7 @@ export interface Priced {
   readonly isThreaded: boolean;
 }
 
-/** The geometric mean over the densities, or the worst if that is a loss. It is 0 where the plan cannot run. */
+/** The geometric mean over the densities, or nearer the worst if that is a loss. It is 0 where the plan cannot run. */
 export function gainAt(sizes: Sizes, { plan, pricer, isThreaded }: Priced, original: Original): number {
   const { entryCycles } = termsOf(pricer.author.machine);
   const cycles = original.cycles(sizes);
@@ -52,5 +52,7 @@ export function gainAt(sizes: Sizes, { plan, pricer, isThreaded }: Priced, origi
     return before / (entry + (isThreaded ? Math.min(alone, alone / 2 + WAKING_CYCLES) : alone));
   });
   const worst = Math.min(...gains);
-  return worst < LEAST_AT_ANY_DENSITY ? worst : gains.reduce((a, b) => a * b) ** (1 / gains.length);
+  const mean = gains.reduce((a, b) => a * b) ** (1 / gains.length);
+  const trust = Math.min(1, (worst - LEAST_AT_ANY_DENSITY) / (1 - LEAST_AT_ANY_DENSITY));
+  return trust <= 0 ? worst : worst * (mean / worst) ** trust;
 }

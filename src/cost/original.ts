@@ -12,8 +12,8 @@ import { Estimate } from "./estimate.ts";
 import { Pricer } from "./pricer.ts";
 import { Traffic } from "./traffic.ts";
 
-/** How often the conditions on data may hold: always, by chance, for about one lane of a vector, and never. */
-const DENSITIES = [1, 0.5, 0.06, 0];
+/** How often the conditions on data may hold: always, by chance, for about one lane of a vector, and one point of a register tile. */
+const DENSITIES = [1, 0.5, 0.06, 0.004];
 /** Where they change the time by less than this factor, one density stands for all. */
 const TELLING_SPREAD = 1.4;
 

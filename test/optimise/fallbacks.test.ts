@@ -32,7 +32,11 @@ describeWith(RIG_NEEDS, "the original loops", () => {
   });
 
   it("run for a small call or one with nothing to reorder, which allocates nothing", () => {
-    const calls = [[4, 4, 4], [1, 1, 4000], sizes].map((one) => ({ sizes: one }));
+    const calls = [
+      [4, 4, 4],
+      [1, 1, 4000],
+      [20, 130, 200],
+    ].map((one) => ({ sizes: one }));
     const verdict = check(MATMUL, calls, { processUnprofitable: false });
     expectSameBits(verdict, "either");
     expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 0, 1]);
