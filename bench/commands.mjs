@@ -4,7 +4,7 @@ import { execFile, execFileSync } from "node:child_process";
 import { devNull } from "node:os";
 import { promisify } from "node:util";
 
-const loopwright = [process.execPath, "dist/loopwright.js"];
+const loopwright = [process.execPath, "dist/loopwright.cjs"];
 const clang = process.env.LOOPWRIGHT_CLANG ?? "clang-22";
 // Some variables, such as NODE_EXTRA_CA_CERTS, slow every start of Node and would flatter the ratio.
 const env = { PATH: process.env.PATH, LOOPWRIGHT_CLANG: clang };

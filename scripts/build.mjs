@@ -6,7 +6,6 @@ import { build } from "esbuild";
 import { precompileCommands } from "./precompile.mjs";
 
 const BUNDLERS = ["vite", "webpack", "rollup", "esbuild"];
-const executables = readdirSync("src/cli/bin").map((file) => [file.replace(/\.ts$/, ""), `src/cli/bin/${file}`]);
 
 /** Compiled kernels are cached under this, so that no other build takes them. */
 function digestOfSources() {
@@ -39,7 +38,8 @@ await build({
     register: "src/tools/register.ts",
     hooks: "src/tools/hooks.ts",
     "chunks/kernel-worker": "src/js/node/worker.ts",
-    ...Object.fromEntries(executables),
+    "chunks/main": "src/cli/main.ts",
+    loopwright: "src/cli/bin/loopwright.ts",
   },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
@@ -52,4 +52,22 @@ await build({
 for (const name of ["index", "presburger"])
   writeFileSync(`dist/${name}.cjs`, `module.exports = require("./${name}.js");\n`);
 for (const name of BUNDLERS) writeFileSync(`dist/${name}.cjs`, `module.exports = require("./${name}.js").default;\n`);
+// The installed commands are CommonJS, since starting Node's loader of ES modules is a tenth of a short run.
+await build({
+  ...common,
+  entryPoints: ["src/cli/bin/*.ts"],
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
+  format: "cjs",
+  platform: "node",
+  define: { "import.meta.url": "OWN_URL" },
+  banner: { js: 'const OWN_URL = require("node:url").pathToFileURL(__filename);' },
+  plugins: [
+    {
+      name: "main-stays-a-module",
+      setup: ({ onResolve }) =>
+        onResolve({ filter: /\/main\.ts$/ }, () => ({ path: "./chunks/main.js", external: true })),
+    },
+  ],
+});
 await precompileCommands(define);

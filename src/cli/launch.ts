@@ -23,7 +23,7 @@ export const PRECOMPILED_COMMANDS = ["cc", "c++", "flang", "rustc", "opt"];
 export const bytecodeFile = (script: string): string =>
   `${script}-${process.version}-${process.versions.v8}-${process.platform}-${process.arch}.bytecode`;
 
-const SCRIPTS = fileURLToPath(new URL("scripts", import.meta.url));
+const SCRIPTS = fileURLToPath(new URL("chunks/scripts", import.meta.url));
 const loaded = new Map<string, unknown>();
 
 /** A script is ASCII. Its value is a function that takes this one and returns its exports. */

@@ -8,7 +8,6 @@
 
 import { appendFileSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { type ClangPlan, flagValue, type Job, planClang } from "./clang-plan.ts";
 import type { Compilation, Rewriter } from "./compilation.ts";
 import {
@@ -135,7 +134,7 @@ class ClangRun {
     );
     if (sources.every((source) => source === undefined)) return rewritten;
     const isAlone = sources.filter((source) => source !== undefined).length === 1;
-    if (jobs.some((job) => job.args.at(-1) === "-")) this.input ??= await buffer(process.stdin);
+    if (jobs.some((job) => job.args.at(-1) === "-")) this.input ??= Buffer.concat(await process.stdin.toArray());
     for (const [index, job] of jobs.entries()) {
       const source = sources[index];
       if (source === undefined) {

@@ -3,7 +3,6 @@ import { existsSync, fstatSync, mkdirSync, mkdtempSync, openSync, readSync, rmSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import { hasRawBytes } from "./raw-bytes.ts";
 import { joinWords, responseFileFor } from "./response-files.ts";
 
@@ -122,11 +121,13 @@ export class Workspace {
       new Promise<Outcome["status"]>((resolve, reject) => {
         child.on("error", reject).on("close", (code, signal) => resolve(signal ?? code ?? 1));
       }),
-      child.stdout ? buffer(child.stdout) : Buffer.alloc(0),
-      child.stderr ? buffer(child.stderr) : Buffer.alloc(0),
+      child.stdout?.toArray() ?? [],
+      child.stderr?.toArray() ?? [],
     ]);
     // What ended because of a signal of ours must not be taken for a failure, and be tried in another way.
-    return this.isStopping ? new Promise(() => {}) : { status, stdout, stderr };
+    return this.isStopping
+      ? new Promise(() => {})
+      : { status, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr) };
   }
 
   /** Node passes only UTF-8, but a response file can hold any bytes. */

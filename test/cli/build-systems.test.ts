@@ -8,7 +8,7 @@ describeWith(["clang-22", "meson", "autoconf", "make"], "the manual's commands f
   const scratch = scratchFolder();
   const bin = join(scratch, "bin");
   mkdirSync(bin);
-  for (const name of ["lwcc", "lwc++"]) symlinkSync(join(dirname(loopwright), `${name}.js`), join(bin, name));
+  for (const name of ["lwcc", "lwc++"]) symlinkSync(join(dirname(loopwright), `${name}.cjs`), join(bin, name));
   const files = {
     "product.c": readFileSync(join(root, "examples/product.c")),
     "main.c": readFileSync(join(root, "examples/time-product.c")),

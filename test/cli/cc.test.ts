@@ -48,7 +48,7 @@ const scratch = scratchFolder();
 const bin = join(scratch, "bin");
 mkdirSync(bin);
 for (const name of ["loopwright", "lwcc", "lwc++"])
-  symlinkSync(join(dirname(loopwright), `${name}.js`), join(bin, name));
+  symlinkSync(join(dirname(loopwright), `${name}.cjs`), join(bin, name));
 const PATH = [bin, dirname(process.execPath), process.env.PATH].join(delimiter);
 const project = (env = {}) => projectIn(scratch, FILES, { PATH, LOOPWRIGHT_CLANG: "clang-22", ...env });
 const words = (line) => line.split(" ");

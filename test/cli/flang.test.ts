@@ -29,7 +29,7 @@ end
 
 describeWith(["flang-22", "cmake"], "loopwright flang", () => {
   const scratch = scratchFolder();
-  const lwflang = join(dirname(loopwright), "lwflang.js");
+  const lwflang = join(dirname(loopwright), "lwflang.cjs");
   const project = () => projectIn(scratch, FILES, { LOOPWRIGHT_FLANG: "flang-22" });
   const words = (line) => line.split(" ");
 

@@ -15,7 +15,7 @@ process.on("exit", () => console.log(JSON.stringify(counts)));`;
 function scriptsOf(...args) {
   const spy = `--import=data:text/javascript,${encodeURIComponent(SPY)}`;
   const input = "define void @f() {\n  ret void\n}\n";
-  const command = [spy, "dist/loopwright.js", "opt", "-disable-output", ...args];
+  const command = [spy, "dist/loopwright.cjs", "opt", "-disable-output", ...args];
   return JSON.parse(execFileSync(process.execPath, command, { input, encoding: "utf8" }));
 }
 

@@ -34,7 +34,7 @@ const FILES = {
 
 describeWith(["rustc", "cargo", "clang-22"], "loopwright rustc", () => {
   const scratch = scratchFolder();
-  const lwrustc = join(dirname(loopwright), "lwrustc.js");
+  const lwrustc = join(dirname(loopwright), "lwrustc.cjs");
   const project = () => projectIn(scratch, FILES);
   const words = (line) => line.split(" ");
   const COUNTED = words("-lw-fatal-errors @arguments");

@@ -2,4 +2,4 @@
 // `loopwright c++` in one word, for CMake, which takes a name with a hyphen for a cross-compiler's.
 import { launch } from "../launch.ts";
 
-await launch(["c++", ...process.argv.slice(2)]);
+void launch(["c++", ...process.argv.slice(2)]);

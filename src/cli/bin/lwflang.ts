@@ -2,4 +2,4 @@
 // `loopwright flang` in one word, for CMake, which takes a name with a hyphen for a cross-compiler's.
 import { launch } from "../launch.ts";
 
-await launch(["flang", ...process.argv.slice(2)]);
+void launch(["flang", ...process.argv.slice(2)]);

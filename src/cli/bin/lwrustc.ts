@@ -2,4 +2,4 @@
 // `loopwright rustc` in one word, for cargo's RUSTC_WRAPPER.
 import { launch } from "../launch.ts";
 
-await launch(["rustc", ...process.argv.slice(2)]);
+void launch(["rustc", ...process.argv.slice(2)]);

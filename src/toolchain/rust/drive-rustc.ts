@@ -7,7 +7,6 @@
  */
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import type { Compilation, Rewriter } from "../compilation.ts";
 import { openMPLinkFlags } from "../drive-clang.ts";
 import { CLANG, findCompiler } from "../find-compiler.ts";
@@ -67,7 +66,7 @@ class RustcRun {
   /** Says whether the crate has been built. */
   private async optimise(): Promise<boolean> {
     const { command, rustc, rewriter } = this;
-    if (command.source === "-") this.input = await buffer(process.stdin);
+    if (command.source === "-") this.input = Buffer.concat(await process.stdin.toArray());
     const { ir } = await rustc.frontEnd(command, [], this.input);
     if (ir === undefined || !isSupportedTarget(ir)) return false;
     this.dialect = (await rustc.llvmVersion()) ?? 0;
