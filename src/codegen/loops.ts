@@ -12,6 +12,7 @@ import {
   straightLinesOf,
 } from "../lower/nest.ts";
 import { tripsOf } from "../plan/plan.ts";
+import { isLargeNest } from "../plan/strategies/ensemble.ts";
 import { connective } from "../schedule/ast/expressions.ts";
 import { operatorOf } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
@@ -128,6 +129,8 @@ export class LoopEmitter {
     if (accessGroup) attachHints(latch, [mdTuple(["llvm.loop.parallel_accesses", accessGroup])]);
     else if ((isInnermost && !isLeftToLlvm) || maySplitSum(loop, emitter.builder.module))
       markFinished(latch, loop.part === "edge" ? "never" : "if-constant");
+    // Unrolled at every depth, the short loops of a large nest would spill kilobytes, and take long to compile.
+    else if (!isInnermost && isLargeNest(emitter.scop)) markFinished(latch, "never");
   }
 
   private vectorLoop(loop: Loop, stream: Stream, context: LoopContext): void {

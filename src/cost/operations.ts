@@ -103,6 +103,8 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
       perVector: LIBM_CYCLES_PER_VECTOR,
       latency: 100,
     };
+  // Of the source's own vectors: a broadcast is spelt lane by lane, and a target's intrinsic is one instruction.
+  if (operation.type.kind === "vector") return operator === "insertelement" ? FREE : FLOATING;
   if (instruction.opcode === "call" && !LANEWISE_INTRINSICS.has(operator)) return CALL;
   if (instruction.info.class === "cast") return CONVERSION;
   return operation.type.kind === "float" || operator === "fcmp" ? FLOATING : SIMPLE;

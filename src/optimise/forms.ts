@@ -8,7 +8,7 @@ import { withNarrowIntegers } from "../rewrite/narrow.ts";
 import { withOwnAccumulators } from "../rewrite/own-accumulator.ts";
 import { withOwnerComputes } from "../rewrite/owner-computes.ts";
 import { withPivotBlocks } from "../rewrite/pivot-blocks.ts";
-import { withPrivateScratch } from "../rewrite/privatise.ts";
+import { mayBeScratch, withPrivateScratch } from "../rewrite/privatise.ts";
 import { withWindowsSliding } from "../rewrite/slide-windows.ts";
 import { withReductionsTurned } from "../rewrite/turn-reductions.ts";
 import { withoutHandTiling } from "../rewrite/untile.ts";
@@ -44,13 +44,23 @@ export class Forms {
     return form;
   }
 
+  /** The plain form with its scratch private, unless the outermost loop still carries a dependence through another array. */
+  privatised({ mayAllocate }: Settings): Form | undefined {
+    const { scop, dependences } = this.plain;
+    const carriers = new Set(dependences.flatMap(({ level, source }) => (level === 0 ? source.accesses[0].array : [])));
+    if (carriers.size === 0) return this.plain;
+    return mayAllocate && [...carriers].every((array) => mayBeScratch(scop, array))
+      ? this.of(withPrivateScratch(scop, dependences))
+      : undefined;
+  }
+
   /** The plain form first. */
   candidates({ mayAllocate, machine, tileSize }: Settings): Form[] {
     const { analyse } = this;
     const { scop, dependences } = this.plain;
     const withScratch = (): Scop[] => [
       machine.isJustInTime ? scop : withPivotBlocks(scop, tileSize),
-      withPrivateScratch(scop, analyse),
+      withPrivateScratch(scop, dependences),
       withHeavyWorkApart(scop, dependences),
       withOwnAccumulators(scop, dependences),
     ];

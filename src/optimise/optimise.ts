@@ -26,6 +26,8 @@ export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" 
 /** Only so small a nest gets plans for calls of other shapes. Each takes as long to plan and compile as the first. */
 const SMALL = { operations: 20, steps: 40_000 };
 
+const MODEST_LENGTH = 128;
+
 export function optimiseScop(written: Scop, settings: Settings, force: boolean): Verdict {
   if (written.statements.length === 0) return { kind: "too-small" };
   const search = new Search(written, settings);
@@ -33,25 +35,28 @@ export function optimiseScop(written: Scop, settings: Settings, force: boolean):
   const { margin, leastCycles } = termsOf(settings.machine);
   if (!force && search.originalCycles(nominal) < leastCycles) return { kind: "too-small" };
   const before = stepsSpent();
-  const planned = search.planAt(nominal);
+  // The problems of an ensemble are small, and each lane may need scratch for its own.
+  const modest = search.space.at(lengths.map((at) => Math.min(nominal.values[at], MODEST_LENGTH)));
+  const together = search.planAsEnsemble(modest);
+  const [planned, sizes] = together ? [together, modest] : [search.planAt(nominal), nominal];
   const operations = written.statements.flatMap((statement) => statement.operations).length;
   const isSmall = operations <= SMALL.operations && stepsSpent() - before <= SMALL.steps;
   if (force) {
     const only = search.versionOf(search.realise(planned), undefined);
-    return { ...only, kind: "optimised", gain: only.gainAt(nominal), others: [] };
+    return { ...only, kind: "optimised", gain: only.gainAt(sizes), others: [] };
   }
   // What is limited by memory at the nominal sizes may still gain where it fits the caches.
   const cached = search.space.at(
     lengths.map((at) => Math.min(nominal.values[at], Math.ceil(nominal.values[at] ** 0.7) + 16)),
   );
-  if ([nominal, cached].every((sizes) => search.gainAt(sizes, planned) < margin)) return { kind: "already-good" };
+  if ([sizes, cached].every((each) => search.gainAt(each, planned) < margin)) return { kind: "already-good" };
   const first = search.realise(planned);
   const [main, ...others] = new Versioner(search, settings).versionsBeside(
     first,
     isSmall ? (settings.mostVersions ?? 1) : 1,
   );
   if (main === undefined) return { kind: "already-good" };
-  return { ...main, kind: "optimised", gain: search.gainAt(nominal, first), others };
+  return { ...main, kind: "optimised", gain: search.gainAt(sizes, first), others };
 }
 
 /** A user's plan is carried out whatever it costs, and at any size. */

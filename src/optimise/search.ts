@@ -14,6 +14,7 @@ import type { Plan } from "../plan/plan.ts";
 import { planPieces } from "../plan/planner.ts";
 import { instancesAt, type Profile, workAt } from "../plan/profile.ts";
 import { SizeSpace } from "../plan/sizes.ts";
+import { ensemble, isLargeNest } from "../plan/strategies/ensemble.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import type { Scop } from "../scop/model.ts";
 import { unlessOverBudget, withBudget } from "../support/budget.ts";
@@ -28,26 +29,33 @@ const LEAST_GAIN_OF_REWRITE = 1.3;
 /** Checking a blocked plan takes many steps, though quick ones, and it is only done for a plan that gains. */
 const REALISING_BUDGETS = 3;
 
+const LEAST_GAIN_OF_ENSEMBLE = 1.4;
+
 export type Candidate = Planned & Priced & Pick<Form, "profiles">;
 
 export class Search {
   readonly space: SizeSpace;
   readonly forms: Forms;
-  private readonly candidates: readonly Form[];
+  private rewritten: readonly Form[] | undefined;
   private readonly original: Original;
 
   constructor(
     written: Scop,
     private readonly settings: Settings,
-    mayRewrite = true,
+    private readonly mayRewrite = true,
   ) {
     this.forms = this.budgeted("rewrite", () => new Forms(written));
-    this.candidates = mayRewrite
-      ? (unlessOverBudget(() => this.budgeted("rewrite", () => this.forms.candidates(settings))) ?? [this.forms.plain])
-      : [this.forms.of(written)];
     this.space = new SizeSpace(this.forms.plain.scop, this.forms.plain.profiles, settings.typical);
     const { profiles, dependences } = this.budgeted("rewrite", () => this.forms.of(written));
     this.original = new Original(written, profiles, dependences, settings.host, this.space.nominal);
+  }
+
+  private get candidates(): readonly Form[] {
+    const { forms, settings } = this;
+    this.rewritten ??= this.mayRewrite
+      ? (unlessOverBudget(() => this.budgeted("rewrite", () => forms.candidates(settings))) ?? [forms.plain])
+      : [forms.of(forms.written)];
+    return this.rewritten;
   }
 
   private get author(): Author {
@@ -82,6 +90,19 @@ export class Search {
       isThreaded: settings.parallel,
       cycles: costs.cycles(plan) / this.excess(profiles, sizes),
     };
+  }
+
+  /** For a large nest, lanes across its outermost loop, if that gains so much that no search need follow. */
+  planAsEnsemble(sizes: Sizes): Candidate | undefined {
+    const { forms, settings } = this;
+    const { statements } = forms.plain.scop;
+    const isOneNest = statements.every(({ loops }) => loops.length > 0 && loops[0] === statements[0].loops[0]);
+    if (!isLargeNest(forms.plain.scop) || !isOneNest) return undefined;
+    const form = unlessOverBudget(() => this.budgeted("rewrite", () => forms.privatised(settings), REALISING_BUDGETS));
+    const plan = form && ensemble(wholeStatements(form.scop, form.profiles, sizes), form.dependences, settings.machine);
+    if (form === undefined || plan === undefined) return undefined;
+    const candidate = { ...form, plan, pricer: new Pricer(form.scop, this.author), isThreaded: settings.parallel };
+    return this.gainAt(sizes, candidate) >= LEAST_GAIN_OF_ENSEMBLE ? candidate : undefined;
   }
 
   /** The best plan of any form. A rewrite that is too much work to plan is passed over. */

@@ -1,4 +1,5 @@
 /** How much planning a nest may take: the more it may gain, the more. */
+import { isLargeNest } from "../plan/strategies/ensemble.ts";
 import type { Scop, Statement } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { involves } from "../scop/polynomial.ts";
@@ -7,8 +8,6 @@ import { involves } from "../scop/polynomial.ts";
 const FULL_BUDGET = 600_000;
 /** Without reuse the gain is at most that of lanes. A softmax over rows takes 125,000. */
 const STREAMING_BUDGET = 200_000;
-/** Planning takes the square of the number of statements, and the benchmarks' nests that gain have at most so many. */
-const MOST_STATEMENTS = 16;
 /** A loop of at most so many iterations stays in the cache, and so does what it would share. */
 const SHORT_TRIPS = 16;
 
@@ -25,6 +24,6 @@ function hasReuse({ domain, loops, operations }: Statement): boolean {
   return long.length > 1 && offsets.some((offset) => long.some((counter) => !involves(offset, counter)));
 }
 
-export function budgetFor({ statements }: Scop): number {
-  return statements.length <= MOST_STATEMENTS && statements.some(hasReuse) ? FULL_BUDGET : STREAMING_BUDGET;
+export function budgetFor(scop: Scop): number {
+  return !isLargeNest(scop) && scop.statements.some(hasReuse) ? FULL_BUDGET : STREAMING_BUDGET;
 }

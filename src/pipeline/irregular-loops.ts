@@ -42,8 +42,9 @@ function mayHaveTwin(loop: Loop): boolean {
     inner.preheader() !== null && inner.latch() !== null && !pragmasOf(inner).veto;
   if (loop.blocks.length > MOST_BLOCKS || !loop.preorder().every(isPlain)) return false;
   try {
-    screen(loop.blocks.flatMap(({ instructions }) => instructions));
-    return true;
+    const instructions = loop.blocks.flatMap((block) => block.instructions);
+    screen(instructions);
+    return instructions.every(({ type }) => type.kind !== "vector");
   } catch (thrown) {
     if (thrown instanceof Rejection) return false;
     throw thrown;

@@ -10,7 +10,17 @@ import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { projectPiece } from "../presburger/projection.ts";
 import { combineRows, lastVariable, padRow, type Row, sequence, variableRow } from "../presburger/row.ts";
 import { type Dependence, sharedDepth } from "../scop/dependences.ts";
-import type { Access, Load, MemoryArray, Operation, Scop, Statement, Store } from "../scop/model.ts";
+import type {
+  Access,
+  Load,
+  MemoryArray,
+  Operation,
+  PrivateArray,
+  Scop,
+  ScopArray,
+  Statement,
+  Store,
+} from "../scop/model.ts";
 import { accessesMemory, withOperations } from "../scop/operations.ts";
 import { involves } from "../scop/polynomial.ts";
 import { expanded, ownCopy } from "./expand.ts";
@@ -104,7 +114,21 @@ function lastIteration(scop: Scop, { statement }: Use, stores: readonly Use[], d
   return statement.domain.add(ends, []).simplify();
 }
 
-function privatise(scop: Scop, array: MemoryArray, dependences: readonly Dependence[]): Scop | undefined {
+/** Whether some outer loop comes back to the same elements of an array in each iteration. */
+export function mayBeScratch(scop: Scop, array: ScopArray): boolean {
+  const uses = array.kind === "memory" && array.isWritten ? usesOf(scop, array) : undefined;
+  return uses !== undefined && stillDepth(scop, uses) > 0;
+}
+
+interface Scratch {
+  readonly array: MemoryArray;
+  readonly copies: PrivateArray;
+  readonly writeBack: Statement;
+  /** The position of the last statement in the loops that make copies. */
+  readonly end: number;
+}
+
+function asScratch(scop: Scop, array: MemoryArray, dependences: readonly Dependence[]): Scratch | undefined {
   const uses = usesOf(scop, array);
   const depth = uses ? stillDepth(scop, uses) : 0;
   if (uses === undefined || depth === 0 || uses.every(({ statement }) => statement.loops.length === depth))
@@ -132,27 +156,32 @@ function privatise(scop: Scop, array: MemoryArray, dependences: readonly Depende
     depth,
     real.subscripts.map(() => undefined),
   );
-  const toCopy = (statement: Statement, access: Access): Access =>
-    access.array === array ? ownCopy(copies, statement, access.subscripts) : access;
-  const load: Operation = { kind: "load", type: real.type, access: toCopy(filler.statement, real) };
+  const load: Operation = { kind: "load", type: real.type, access: ownCopy(copies, filler.statement, real.subscripts) };
   const writeBack: Statement = {
     name: `keep_${name}`,
     loops: filler.statement.loops.map((loop, level) => (level < depth ? loop : { ...loop })),
     domain: last,
     operations: [load, { kind: "store", access: real, value: load }],
   };
-  const statements = scop.statements.map((statement) =>
-    withOperations(statement, (access) => toCopy(statement, access)),
-  );
   const end = scop.statements.findLastIndex((statement) => sharedDepth(statement, filler.statement) >= depth);
-  return { ...scop, arrays: [...scop.arrays, copies], statements: statements.toSpliced(end + 1, 0, writeBack) };
+  return { array, copies, writeBack, end };
 }
 
 /** The same computation with its scratch arrays private, if it has any. */
-export function withPrivateScratch(scop: Scop, analyse: (scop: Scop) => readonly Dependence[]): Scop {
-  return scop.arrays.reduce(
-    (current, array) =>
-      (array.kind === "memory" && array.isWritten && privatise(current, array, analyse(current))) || current,
-    scop,
+export function withPrivateScratch(scop: Scop, dependences: readonly Dependence[]): Scop {
+  const found = scop.arrays.flatMap(
+    (array) => (array.kind === "memory" && array.isWritten && asScratch(scop, array, dependences)) || [],
   );
+  if (found.length === 0) return scop;
+  const toCopy = (statement: Statement, access: Access): Access => {
+    const copies = found.find(({ array }) => array === access.array)?.copies;
+    return copies ? ownCopy(copies, statement, access.subscripts) : access;
+  };
+  // What is written back within an inner loop comes before what follows that loop.
+  const deepestFirst = found.toSorted((a, b) => b.copies.depth - a.copies.depth);
+  const statements = scop.statements.flatMap((statement, at) => [
+    withOperations(statement, (access) => toCopy(statement, access)),
+    ...deepestFirst.flatMap(({ writeBack, end }) => (end === at ? writeBack : [])),
+  ]);
+  return { ...scop, arrays: [...scop.arrays, ...found.map(({ copies }) => copies)], statements };
 }

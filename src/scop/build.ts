@@ -6,7 +6,7 @@ import { describeMachine } from "../target/machine.ts";
 import { hasHiddenObstacle } from "../transforms/canonical/vectoriser-obstacles.ts";
 import { greatest, rangeOf } from "./algebra/intervals.ts";
 import { intersect, simplify, without } from "./algebra/sets.ts";
-import { type Conjunction, PARAMETER_LIMIT } from "./algebra/symbols.ts";
+import { type Conjunction, PARAMETER_LIMIT, type Symbols } from "./algebra/symbols.ts";
 import { magnitude, negate, plus, withoutConstant } from "./algebra/terms.ts";
 import type { Extent } from "./flow/extent.ts";
 import { errnoSetBy, screen } from "./flow/screen.ts";
@@ -15,7 +15,7 @@ import { mayCoincide } from "./memory/in-place.ts";
 import { Separations } from "./memory/separations.ts";
 import type { Scop, SourceLoop, Statement } from "./model.ts";
 import { type SourceNames, UniqueNames } from "./names.ts";
-import { constantTerm, type Polynomial, variable } from "./polynomial.ts";
+import { asConstant, constantTerm, type Polynomial, stride, variable } from "./polynomial.ts";
 import { preconditionsOf } from "./preconditions.ts";
 import { Rejection } from "./reasons.ts";
 import { refuseOpenRoundings } from "./roundings.ts";
@@ -181,6 +181,17 @@ function limitCounters({ assumptions }: Context, { domain, counters, effects }: 
   if (!assumptions.tryAssume("sizes", limits, [domain], instruction)) throw new Rejection("too-large", instruction);
 }
 
+/** `a >= max(b, c)` as `a >= b` and `a >= c`, and likewise for a minimum. */
+function forEachOperand(symbols: Symbols, holds: Polynomial): Polynomial[] {
+  for (const { coefficient, variables } of holds) {
+    const [id] = variables;
+    const definition = variables.length === 1 ? symbols.definition(id) : undefined;
+    if (definition?.kind === (coefficient < 0n ? "max" : "min") && asConstant(stride(holds, id)) !== undefined)
+      return [holds, ...definition.operands.map((operand) => symbols.replace(holds, id, operand))];
+  }
+  return [holds];
+}
+
 /** What is certain of the parameters once the check has passed. */
 function facts({ symbols, assumptions }: Context, parameters: readonly Polynomial[]): Conjunction {
   const ranges = parameters.flatMap((parameter) => {
@@ -192,7 +203,9 @@ function facts({ symbols, assumptions }: Context, parameters: readonly Polynomia
     holds.every(({ coefficient }) => magnitude(coefficient) <= MAX_COEFFICIENT);
   return [
     ...ranges,
-    ...assumptions.all.filter(({ when, holds }) => when.length === 0 && isSmall(holds)).map(({ holds }) => holds),
+    ...assumptions.all
+      .flatMap(({ when, holds }) => (when.length === 0 ? forEachOperand(symbols, holds) : []))
+      .filter(isSmall),
   ];
 }
 

@@ -47,7 +47,8 @@ function joinerOf(update: Compute, partial: ReadonlySet<Operation>): string | un
 
 export function reductionOf({ operations }: Statement): Reduction | undefined {
   const [store, ...others] = operations.filter((operation) => operation.kind === "store");
-  if (store === undefined || others.length > 0 || store.guard !== undefined) return undefined;
+  if (store === undefined || others.length > 0 || store.guard !== undefined || store.access.type.kind === "vector")
+    return undefined;
   const load = operations.find(
     (step): step is Load => step.kind === "load" && haveSameSubscripts(step.access, store.access),
   );

@@ -112,6 +112,8 @@ static void touch(const char *address, long size, int writes) {
   void __tsan_read##size(char *address) { touch(address, size, 0); }                                                   \
   void __tsan_write##size(char *address) { touch(address, size, 1); }
 HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8)
+void __tsan_unaligned_read16(char *address) { touch(address, 16, 0); }
+void __tsan_unaligned_write16(char *address) { touch(address, 16, 1); }
 void __tsan_init(void) {}
 void __tsan_func_entry(void *caller) {}
 void __tsan_func_exit(void) {}

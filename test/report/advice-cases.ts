@@ -33,7 +33,7 @@ __attribute__((weak)) int twice_weak(int x) { return 2 * x; }
 static void show(int x) { printf("%d ", x); }
 static void release(int *x) { printf("released %d ", *x); }
 static void apart(int n, int *a, int *b) { ${nest(ADD)} }
-typedef int Four __attribute__((vector_size(16), aligned(4)));
+typedef int Three __attribute__((ext_vector_type(3)));
 `;
 
 export const OUTSIDE = `int twice_outside(int x) { return 2 * x; }
@@ -153,8 +153,14 @@ export const CASES: Record<string, Case> = {
   vectors: {
     code: "unsupported-type",
     advice: "on single numbers",
-    before: "for (int i = 0; i < n; i++) for (int j = 0; j < n; j += 4) *(Four *)&a[i * n + j] += *(Four *)&b[j];",
-    edits: [["j += 4) *(Four *)&a[i * n + j] += *(Four *)&b[j]", "j++) a[i * n + j] += b[j]"]],
+    before:
+      "for (int i = 0; i < n; i++) for (int j = 0; j < n; j += 3) { Three t = {b[j], b[j + 1], b[j + 2]}; t += t; a[i * n + j] = t.x, a[i * n + j + 1] = t.y, a[i * n + j + 2] = t.z; }",
+    edits: [
+      [
+        "j += 3) { Three t = {b[j], b[j + 1], b[j + 2]}; t += t; a[i * n + j] = t.x, a[i * n + j + 1] = t.y, a[i * n + j + 2] = t.z; }",
+        "j++) a[i * n + j] = b[j] + b[j];",
+      ],
+    ],
   },
   growing_array: {
     code: "stack-array",

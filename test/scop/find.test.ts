@@ -42,7 +42,7 @@ const REASONS = {
   "error-exit": `${BOTH} { a[j] += 1; assert(a[j] < 9); }`,
   errno: `${BOTH} { a[j] = sqrt(b[j]); x[j] = errno; }`,
   "stack-array": `${EACH} { double row[m]; for (int j = 0; j < m; j++) row[j] = j; a[i] = row[1]; }`,
-  "unsupported-type": `${EACH} ((double __attribute__((vector_size(16))) *)a)[i] *= 2;`,
+  "unsupported-type": `${EACH} ((double __attribute__((vector_size(128))) *)a)[i] *= 2;`,
   "too-large": `${EACH} { ${"a[i] += b[x[i]]; x[i]++; ".repeat(400)} }`,
 };
 

@@ -71,7 +71,9 @@ export interface Site {
 }
 
 const involvesFloats = (instruction: Instruction): boolean =>
-  [instruction, ...instruction.operands].some(({ type }) => type.kind === "float");
+  [instruction, ...instruction.operands].some(
+    ({ type }) => (type.kind === "vector" ? type.element : type).kind === "float",
+  );
 
 export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
   const { extent } = scop;

@@ -68,7 +68,16 @@ export function delinearise(
   const sizes = accesses.map(({ size }) => BigInt(size));
   const period = offsets.reduce((all, offset) => gcd(all, content(withoutConstant(offset))), 0n);
   const records = splitRecords(offsets.map(constantTerm), sizes, period);
-  if (records === undefined) return { dimensions: [accesses.map(() => undefined)], assuming: [] };
+  if (records === undefined) {
+    // Vectors in rows whose length need not be a multiple of theirs.
+    const isWide = sizes.every(
+      (size, at) => size === sizes[0] && size % period === 0n && content(offsets[at]) % period === 0n,
+    );
+    const elements = offsets.map((offset) => shrink(offset, period));
+    return isWide
+      ? new RowSplitter(bounds, accesses, sizes[0] / period).split(elements, [])
+      : { dimensions: [accesses.map(() => undefined)], assuming: [] };
+  }
   const fields =
     new Set(records.fields).size > 1 || records.fields[0] === undefined
       ? [records.fields.map((at) => (at === undefined ? at : constant(at)))]
@@ -116,6 +125,8 @@ class RowSplitter {
   constructor(
     private readonly bounds: Bounds,
     private readonly accesses: readonly FlatAccess[],
+    /** The elements that each access covers. */
+    private readonly width = 1n,
   ) {}
 
   split(indices: readonly Polynomial[], declared: readonly bigint[]): Delinearisation {
@@ -130,7 +141,7 @@ class RowSplitter {
       const remaining = declared
         .filter((size) => fixed !== undefined && size % fixed === 0n)
         .map((size) => size / (fixed ?? 1n));
-      const outer = this.split(division.outer, remaining);
+      const outer = new RowSplitter(this.bounds, this.accesses).split(division.outer, remaining);
       const inner = this.split(division.inner, fixed === undefined ? declared : []);
       const isIdle = division.inner.every((index) => symbols.isInvariant(index) && equal(index, division.inner[0]));
       return {
@@ -138,6 +149,9 @@ class RowSplitter {
         assuming: [...division.assuming, ...outer.assuming, ...inner.assuming],
       };
     }
+    // Wide accesses with unequal subscripts are apart only if they are whole widths apart.
+    if (indices.some((index) => content(subtract(index, constant(constantTerm(indices[0])))) % this.width !== 0n))
+      return { dimensions: [indices.map(() => undefined)], assuming: [] };
     return (
       this.withoutFlatAccesses(indices, declared) ?? {
         dimensions: [indices.map((index) => (symbols.isAffine(index) ? index : undefined))],
@@ -159,6 +173,7 @@ class RowSplitter {
     const splitter = new RowSplitter(
       this.bounds,
       shaped.map((at) => this.accesses[at]),
+      this.width,
     );
     const { dimensions, assuming } = splitter.split(
       shaped.map((at) => indices[at]),
@@ -234,7 +249,7 @@ class RowSplitter {
     )
       return undefined;
     if (this.hasOtherRows(parts)) return undefined;
-    const fits = add(length, complement(subtract(high.value, low.value)));
+    const fits = plus(subtract(length, subtract(high.value, low.value)), -this.width);
     const running = this.accesses.flatMap(({ domain }) => bounds.nest(domain).when);
     if ([running, []].some((when) => !isPlausible(bounds.symbols, { when, holds: [fits] }))) return undefined;
     return {

@@ -9,12 +9,16 @@ import {
   isOpcode,
   type Type,
   type Value,
+  type VectorType,
 } from "../../ir/index.ts";
 import { listed } from "../../support/words.ts";
 import { type ErrnoEffect, errnoEffect, isCheapCall, isHint, locatesErrno } from "../../target/library-calls.ts";
 import { isDroppableMetadata } from "../../transforms/canonical/understood.ts";
 import { markerOf } from "../irregular/markers.ts";
 import { Rejection } from "../reasons.ts";
+
+/** Code with more has been tiled by hand, and fills the registers already. */
+const MOST_VECTOR_OPERATIONS = 32;
 
 const BLOCK_OPERATIONS = ["memset", "memcpy", "memmove", "memset.inline", "memcpy.inline"];
 
@@ -66,20 +70,33 @@ export function isExpensive(instruction: Instruction): boolean {
   return instruction.opcode === "fdiv" || instruction.opcode === "frem" || !isSpeculatable(instruction);
 }
 
+/** The source's own vectors are single values to the model. Its loops around them can be reordered and jammed. */
+function isRegister(type: VectorType): boolean {
+  const { element, length } = type;
+  const bits = element.kind === "int" || element.kind === "float" ? length * element.bits : 0;
+  return hasFixedSize(type) && isUnderstoodType(element) && bits > 0 && bits <= 512 && (bits & (bits - 1)) === 0;
+}
+
 /** A `long double` is left out: the x87 has a control word of its own, and elsewhere a library computes it. */
 function isUnderstoodType(type: Type): boolean {
   if (type.kind === "ptr") return type.addressSpace === 0;
+  if (type.kind === "vector") return isRegister(type);
   return type.kind === "int" || type.kind === "void" || ["half", "float", "double"].includes(type.text);
 }
 
 function kindOf({ kind, text }: Type): string {
-  return kind === "vector" ? "SIMD vectors" : kind === "struct" ? "whole structures" : `values of type ${text}`;
+  return kind === "vector"
+    ? "SIMD vectors of an odd size or kind"
+    : kind === "struct"
+      ? "whole structures"
+      : `values of type ${text}`;
 }
 
 /** Those that need no test but of their types. */
 const isPlainOpcode = listed(`
   add sub mul sdiv udiv srem urem shl lshr ashr and or xor fneg fadd fsub fmul fdiv frem icmp fcmp select phi freeze
-  trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast`);
+  trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast
+  extractelement insertelement shufflevector`);
 
 function calleeName(call: CallLike): string {
   return call.calledFunction?.name ?? (call.callee.kind === "asm" ? "inline assembly" : "a function pointer");
@@ -128,7 +145,7 @@ function screenInstruction(instruction: Instruction): void {
       break;
     default:
       if (instruction.isTerminator) throw new Rejection("unsupported-branch", instruction);
-      // What takes vectors and structs apart is refused for its types, which says more.
+      // What takes structs apart is refused for its types, which says more.
       if (!isPlainOpcode(instruction.opcode) && oddType(instruction) === undefined)
         throw new Rejection("not-understood", instruction, `the instruction ${instruction.opcode}`);
   }
@@ -146,6 +163,10 @@ function oddType(instruction: Instruction): Type | undefined {
 export function screen(instructions: readonly Instruction[]): void {
   if (instructions[0].fn.attributes.has("strictfp")) throw new Rejection("strict-floating-point", instructions[0]);
   for (const instruction of instructions) screenInstruction(instruction);
+  const simd = instructions.filter(
+    ({ type, opcode }) => type.kind === "vector" && opcode !== "insertelement" && opcode !== "bitcast",
+  );
+  if (simd.length > MOST_VECTOR_OPERATIONS) throw new Rejection("too-large", simd[0]);
   const setter = instructions.find((instruction) => errnoSetBy(instruction) !== "none");
   if (setter?.opcode !== "call") return;
   const isErrno = (pointer: Value): boolean => isOpcode(pointer, "call") && locatesErrno(pointer);

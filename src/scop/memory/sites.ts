@@ -68,7 +68,7 @@ function blockSites(context: Context, call: CallInst, others: readonly AccessSit
   const alignments = pointers.map((_, at) => call.paramAttributes[at]?.integer("align") ?? 1);
   const fits = (type: Type): boolean =>
     layout.sizeInBits(type) === layout.allocSize(type) * 8 &&
-    (!isFill || (type.kind !== "ptr" && call.operand(1).kind === "int")) &&
+    (!isFill || (type.kind !== "ptr" && type.kind !== "vector" && call.operand(1).kind === "int")) &&
     content(length.value) % BigInt(layout.allocSize(type)) === 0n;
   const neighbours = bytes.flatMap(({ root }) => others.filter((site) => site.root === root).map(({ type }) => type));
   const widest = [8, 4, 2]

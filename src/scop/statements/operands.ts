@@ -61,6 +61,7 @@ export class Operands {
     const { type } = instruction;
     if (
       type.kind === "float" ||
+      type.kind === "vector" ||
       (type.kind === "int" && (type.bits === 1 || type.bits > 64)) ||
       !extent.contains(instruction)
     )

@@ -95,7 +95,9 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
     { value: constInt(i8, Trust.untried), target: trying },
     { value: constInt(i8, Trust.granted), target: trusted },
   ];
-  builder.switch(state, calling, cases);
+  // A step of the formula costs as much as calls for a quarter of its lanes.
+  const isFew = builder.icmp("ule", builder.intrinsic("ctpop", [i64], [mask]), constInt(i64, chunk >> 2));
+  builder.switch(builder.select(isFew, constInt(i8, Trust.refused), state), calling, cases);
   builder.atEnd(trying).call(run, []);
   builder.br(calling);
   const doubted = builder.atEnd(trusted).and(mask, builder.not(estimate(builder, libm, lanes, mask, chunk)));
