@@ -22,18 +22,23 @@ const CALLS = 10;
 const PERCENT = Number(process.env.PERCENT ?? 100);
 const sum = (times) => times.reduce((total, time) => total + time);
 
-/** The first calls, on a copy of the function that the engine has not seen. */
-async function coldCalls(name, wrap) {
-  const { default: plain, inputs } = await import(new URL(`${name}.mjs?${wrap.name}`, folder));
-  const fn = wrap(plain);
-  const calls = Array.from({ length: CALLS }, () => timed(fn, inputs(data(PERCENT))));
-  return { fn, inputs, times: calls.map(({ time }) => time), outcome: calls.at(-1).outcome };
+/** The first calls, on copies of the function that the engine has not seen. They take turns, so that noise meets both alike. */
+async function coldCalls(name) {
+  const [asWritten, { default: copy, inputs }] = await Promise.all(
+    [1, 2].map((n) => import(new URL(`${name}.mjs?${n}`, folder))),
+  );
+  const ways = [asWritten.default, kernel(copy)].map((fn) => ({ fn, inputs, times: [] }));
+  for (let call = 0; call < CALLS; call++)
+    for (const way of call % 2 ? ways.toReversed() : ways) {
+      const { time, outcome } = timed(way.fn, inputs(data(PERCENT)));
+      way.times.push(time);
+      way.outcome = outcome;
+    }
+  return ways;
 }
 
 async function measure(name) {
-  const asWritten = (fn) => fn;
-  const engine = await coldCalls(name, asWritten);
-  const ours = await coldCalls(name, kernel);
+  const [engine, ours] = await coldCalls(name);
   await ours.fn.prepare(...ours.inputs(data(PERCENT)));
   const warm = [0, 1, 2].map(() => timed(ours.fn, ours.inputs(data(PERCENT))));
   if (![ours, ...warm].every(({ outcome }) => isDeepStrictEqual(outcome, engine.outcome)))
