@@ -213,6 +213,8 @@ export function generateSource(seed) {
     const simple = () => `${next() < 0.55 ? element() : pick(variables)} ${operator} ${number(1 + below(3))};`;
     if (next() < 0.7) return simple();
     const jump = counters.length > 0 ? pick(["break;", "continue;", "continue;", `return ${number(1)};`]) : simple();
+    // Inside three loops, one of these would run for many seconds.
+    const shallow = (make) => (counters.length > 2 ? simple : make);
     return pick([
       () => `if (${test(1)}) ${simple()}`,
       () => `if (${test(1)}) ${simple()} else ${simple()}`,
@@ -225,10 +227,10 @@ export function generateSource(seed) {
       () => `s = 1 / ${pick(arrays)}.indexOf(${pick([element(), "a[0]"])}, ${pick(["-0", "x", counter()])});`,
       () => `for (let k = 0, first = () => k; k < 5; k++) u += first() + k;`,
       network,
-      channels,
-      ring,
+      shallow(channels),
+      shallow(ring),
       () => `[s, t] = [t, ${number(1)}];`,
-      () => `${pick(arrays)}.fill(${number(0)}, ${counter()}, ${pick(["m", "-2", "n * m"])});`,
+      shallow(() => `${pick(arrays)}.fill(${number(0)}, ${counter()}, ${pick(["m", "-2", "n * m"])});`),
       () => `${pick(arrays)}.set(${pick(arrays)}.subarray(${counter()}, m), ${counter()});`,
     ])();
   };

@@ -156,6 +156,8 @@ describe("plain rows", () => {
     `${ROWS} { const top = a[n - 1]; a[n - 1] = a[i]; a[i] = top; top[0] += i; }`,
     "return a.map((row, i) => row.map((_, j) => (a[i - 1]?.[j + 1] ?? 7) + ((a[i + 1] && a[i + 1][j]) || 0) + (a[i - 2] ? 1 : 0)));",
     "return a.filter((row) => row[0] > 0).slice(1);",
+    // Its bounds check depends on a choice between doubles, which no inspector can repeat.
+    "for (const row of a) if ((a[2]?.[1] || 1) > 4) return a[1]; return a[0];",
     "return [a.flat(), a.flatMap((row) => row.map(Math.abs))];",
     `const c = a[0].map(() => []); ${ROWS} ${COLUMNS} c[j][i] = a[i][j]; return [c, c[1].length];`,
   ])("%s", (body) => {
