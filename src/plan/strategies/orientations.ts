@@ -30,7 +30,8 @@ function keyOf({ lanes, jam }: Orientation, at: number): string {
 export function shortlist<T>(prices: ReadonlyMap<T, Price>): T[] {
   const bestBy = (measure: keyof Price): T[] => {
     const ranked = [...prices].sort(([, a], [, b]) => a[measure] - b[measure]).slice(0, SHORTLIST.length);
-    return ranked.flatMap(([one, price]) => (price[measure] <= SHORTLIST.factor * ranked[0][1][measure] ? [one] : []));
+    const most = SHORTLIST.factor * (ranked[0]?.[1][measure] ?? 0);
+    return ranked.flatMap(([one, price], at) => (at === 0 || price[measure] <= most ? [one] : []));
   };
   return [...new Set([...bestBy("cycles"), ...bestBy("computing")])];
 }
