@@ -49,7 +49,8 @@ export class IRFunction extends GlobalBase {
   gc: string | null = null;
   /** `prefalign`; 0 for none. */
   preferredAlign = 0;
-  /** @internal Parses the body, while that is still to do. */ pendingBody: (() => void) | null = null;
+  /** @internal The body, while it is still to be parsed. */
+  pendingBody: { readonly text: Uint8Array; readonly parse: () => void } | null = null;
   /** @internal An intrinsic that the text calls without declaring it. */ isImplicit = false;
   private head: BasicBlock | null = null;
   private tail: BasicBlock | null = null;
@@ -121,16 +122,17 @@ export class IRFunction extends GlobalBase {
 
   /** Parses a lazy body. Any look at the blocks does so too. */
   materialise(): void {
-    const parse = this.pendingBody;
-    if (parse === null) return;
+    const body = this.pendingBody;
+    if (body === null) return;
     this.pendingBody = null;
     try {
-      withoutLeakTracking(parse);
+      withoutLeakTracking(body.parse);
     } catch (error) {
       // Half a body must never pass for the function.
-      this.pendingBody = () => {
+      const parse = (): never => {
         throw error;
       };
+      this.pendingBody = { text: body.text, parse };
       throw error;
     }
   }

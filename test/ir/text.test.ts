@@ -12,6 +12,7 @@ import {
   valueName,
   writeModule,
 } from "../../src/index.ts";
+import { materialiseAddressTakers, plainlyJumpsOnlyForwards } from "../../src/ir/text/unparsed.ts";
 import { errorIn, everything, read, reprint } from "./helpers.ts";
 
 const inFunction = (body) => `define i32 @f(i32 %a, ptr %p) {\n${body}\n}\n`;
@@ -136,6 +137,28 @@ describe("lazy bodies", () => {
     expect(definitions.filter((fn) => fn.isMaterialised).map((fn) => fn.name)).toEqual(["landing"]);
     for (const fn of definitions.reverse()) fn.materialise();
     expect(printModule(module)).toBe(reprint(everything));
+  });
+
+  it.each([
+    ['br label %a\na:\nbr i1 %c, label %"b c", label %1\n"b c":\nbr label %1\n1:\nret void', true],
+    ["br label %a\na:\nbr label %a", false],
+    ['br label %a\na:\nbr label %"a"', false],
+    ["br label %a\na:\nbr label ; again\n%a", false],
+    ["br label %a\na:\nbr label %b\nb:\nswitch i1 %c, label %d [ i1 0, label %a ]\nd:\nret void", false],
+  ])("are plainly without a cycle only if they are: %j", (body, expected) => {
+    const [fn] = parseModule(`define void @f(i1 %c) {\n${body}\n}\ndefine void @g() {\nx: br label %x\n}`, {
+      lazy: true,
+    }).functions;
+    expect([plainlyJumpsOnlyForwards(fn), fn.isMaterialised]).toEqual([expected, false]);
+    fn.materialise();
+  });
+
+  it("are read for the addresses of functions only if they take one", () => {
+    const bodies = ["call void @f0()", "store ptr null, ptr @g", 'store ptr @"f0", ptr @g', "icmp eq ptr null, @f1"];
+    const text = bodies.map((body, at) => `define void @f${at}() {\n${body}\nret void\n}`).join("\n");
+    const module = parseModule(`@g = global ptr null\n${text}`, { lazy: true });
+    materialiseAddressTakers(module);
+    expect(module.functions.map((fn) => fn.isMaterialised)).toEqual([false, false, true, true]);
   });
 
   it("are read before the uses of a global are replaced", () => {

@@ -182,9 +182,11 @@ export class GlobalParser extends BodyParser {
     if (!this.at("{")) this.expected('"{"');
     const body = { fn, offset: this.start, argumentKeys: mapped(params, (param) => param.key) };
     this.bodies.push(body);
-    fn.pendingBody = () => this.parseBody(body);
+    const pending = { text: this.bytes, parse: () => this.parseBody(body) };
+    fn.pendingBody = pending;
     this.module.mayBeLazy = true;
     this.skipBraces();
+    pending.text = this.bytes.subarray(body.offset, this.start);
   }
 
   private parseSignature(): { params: { type: Type; attributes: AttributeSet; key: Key }[]; variadic: boolean } {

@@ -2,6 +2,7 @@
  * Indirect call promotion. A call through a pointer that is fixed in a loop is tested against the file's own functions
  * of that type, which can then be inlined. The way to any other target is an error exit, ruled out on entry.
  */
+
 import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
 import {
   type Argument,
@@ -12,6 +13,7 @@ import {
   isCallLike,
   stringAttribute,
 } from "../../ir/index.ts";
+import { materialiseAddressTakers } from "../../ir/text/unparsed.ts";
 import { prependPhi } from "../edit/make.ts";
 import { splitBlock } from "../edit/split.ts";
 
@@ -27,8 +29,7 @@ export function isIndirectCall(call: Instruction): call is CallInst & { readonly
 
 /** The functions of the file whose address is taken and that fit the call, unless they are many. */
 export function likelyTargets(call: CallInst, isHelper: (callee: IRFunction) => boolean): IRFunction[] {
-  // A body that has not been parsed yet uses nothing.
-  for (const fn of call.fn.module.functions) fn.materialise();
+  materialiseAddressTakers(call.fn.module);
   const isPassed = (callee: IRFunction): boolean =>
     callee.uses.some(({ user }) => user.kind !== "instruction" || !isCallLike(user) || user.callee !== callee);
   const fitting = call.fn.module.functions.filter(

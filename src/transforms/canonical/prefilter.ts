@@ -1,5 +1,6 @@
 import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
 import type { IRFunction } from "../../ir/index.ts";
+import { plainlyJumpsOnlyForwards } from "../../ir/text/unparsed.ts";
 import { isSearch, mayBeCounted } from "./searches.ts";
 import { type HelperSummaries, hasLoop, judgeCalls, reachedWithoutUnwinding } from "./summaries.ts";
 import { stopsVectoriser } from "./vectoriser-obstacles.ts";
@@ -9,7 +10,7 @@ import { stopsVectoriser } from "./vectoriser-obstacles.ts";
  * or one that LLVM cannot vectorise, with no unknown call in it, and no search of text or of a list.
  */
 export function mayHaveLoopNest(fn: IRFunction, summaries: HelperSummaries = new Map()): boolean {
-  if (fn.isDeclaration || !hasLoop(fn)) return false;
+  if (fn.isDeclaration || plainlyJumpsOnlyForwards(fn) || !hasLoop(fn)) return false;
   const isNest = (loop: Loop): boolean => {
     const calls = judgeCalls(
       reachedWithoutUnwinding(loop.header, (block) => loop.contains(block)),
