@@ -3,10 +3,10 @@
 import {
   type AllocaInst,
   type BasicBlock,
-  type BrInst,
   constBool,
   constInt,
   constZero,
+  Flag,
   i1,
   i32,
   i64,
@@ -23,7 +23,6 @@ import type { Compute, Operation } from "../scop/model.ts";
 import { hasThreadErrno } from "../target/libm.ts";
 import type { Emitter } from "./emitter.ts";
 import { LookUps } from "./look-ups.ts";
-import { markFinished } from "./loop-hints.ts";
 
 /** A marker in one run of straight-line code. */
 export interface Marking {
@@ -73,7 +72,7 @@ export function endsEveryOpenLoop(nest: Nest): boolean {
 export class Divergence {
   private readonly lookUps: LookUps;
   private readonly exits = new Map<Instance, { readonly after: BasicBlock; readonly lively: Value | undefined }>();
-  /** For each loop without a bound that is being emitted, whether a marker has found a lane alive since its top. */
+  /** For each loop without a bound that is being emitted, whether a marker has found a lane alive in this iteration. */
   private readonly livelies = new Set<Value>();
   private readonly operations: readonly Operation[];
   /** Where the fast version ends. */
@@ -127,29 +126,21 @@ export class Divergence {
     const after = emitter.newBlock(`${loop.iterator}.dead`);
     const lively = isOpen(loop) ? emitter.slot(i1, "lw.lively") : undefined;
     for (const marker of markers) this.exits.set(marker, { after, lively });
-    const latch = lively
-      ? this.repeatWhile(lively, loop.iterator, lower, after, body)
-      : emitter.repeat(loop.iterator, lower, upper, step, body);
-    // LLVM 19's vectoriser takes a counter that stops with its flag for an induction, and gets its last value wrong.
-    markFinished(latch, "if-constant");
+    if (lively === undefined) emitter.repeat(loop.iterator, lower, upper, step, body);
+    else emitter.repeat(loop.iterator, lower, upper, constZero(i64), () => this.watch(lively, after, body));
     for (const marker of markers) this.exits.delete(marker);
-    if (lively === undefined) builder.br(after);
+    builder.br(after);
     builder.atEnd(after);
   }
 
   /** The markers of a loop may all stand under conditions on the sizes and the outer counters, and then none ends it. */
-  private repeatWhile(lively: Value, iterator: string, counter: Value, after: BasicBlock, body: () => void): BrInst {
-    const { builder, indices } = this.emitter;
-    const [preheader, header] = [builder.block, this.emitter.newBlock(`${iterator}.loop`)];
-    builder.store(constBool(true), lively);
-    builder.br(header);
-    // This test mostly folds away. At the loop's end it would take the hints for LLVM with it.
-    this.leaveIf(builder.not(builder.atEnd(header).load(i1, lively)), after);
+  private watch(lively: Value, after: BasicBlock, body: () => void): void {
+    const { builder } = this.emitter;
     builder.store(constBool(false), lively);
     this.livelies.add(lively);
-    indices.inLoop(iterator, counter, preheader, body);
+    body();
     this.livelies.delete(lively);
-    return builder.br(header);
+    this.leaveIf(builder.not(builder.load(i1, lively)), after);
   }
 
   private leaveIf(condition: Value, target: BasicBlock): void {
@@ -202,7 +193,12 @@ export class Divergence {
       return;
     }
     this.leaveIf(builder.not(isAnyAlive), exit.after);
-    if (exit.lively) builder.store(constBool(true), exit.lively);
+    if (exit.lively) {
+      // LLVM 19's vectoriser takes a scalar that stops with its flag for an induction, and gets its last value wrong.
+      // Hints do not last until it runs, but it leaves alone a loop with a volatile store.
+      const isAtRisk = alive.type.kind !== "vector" && !this.emitter.machine.isLastOptimiser;
+      builder.store(constBool(true), exit.lively).flags |= isAtRisk ? Flag.volatile : 0;
+    }
     if (this.credit === undefined || alive.type.kind !== "vector") return;
     const bits = builder.bitcast(alive, intType(alive.type.length));
     const busy = builder.zextOrTrunc(builder.intrinsic("ctpop", [bits.type], [bits]), i64);
