@@ -38,6 +38,19 @@ describeWith(["clang-22"], "a fast version", () => {
     expect(succeed(["./reopen"]).stdout).toBe("mapped 3 times, kept 0");
   });
 
+  it("satisfies RealtimeSanitizer", () => {
+    const flags = ["-lw-versions=own", "-lw-l2-size=8388608", "-fsanitize=realtime", "--driver-mode=g++"];
+    succeed([...CC, ...flags, program("nonblocking.cpp"), "-o", "realtime"]);
+    expect(succeed(["./realtime"]).stdout).toBe("2");
+  });
+
+  it("keeps the bits of loops under `omp tile`", () => {
+    const common = ["-fopenmp", program("omp-tile.c")];
+    succeed([...CC, "-lw-versions=own", "-lw-process-unprofitable", "-lw-only=tiled", ...common, "-o", "tiled"]);
+    succeed(["clang-22", ...common, "-o", "plain"]);
+    expect(succeed(["./tiled"]).stdout).toBe(succeed(["./plain"]).stdout);
+  });
+
   it("fits all pairs of many points, and three panels of 4 MiB in turn, in its scratch", () => {
     const flags = ["-lw-versions=own", "-lw-l2-size=8388608", "-lw-process-unprofitable", "-lw-skip=main"];
     succeed([...CC, ...flags, program("much-scratch.c"), "-o", "much"]);

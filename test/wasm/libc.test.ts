@@ -57,6 +57,18 @@ describeWith(["clang-22"], "the C library", () => {
     expect(ran("a.c", source).stdout).toBe("10016025001.00 6\n");
   });
 
+  it("holds more blocks than the 2^24 entries that a Map may have", () => {
+    const source = `${HEADERS}
+      int main(void) {
+        void **head = 0, **next;
+        int count = 0;
+        for (int i = 0; i < 17000000 && (next = malloc(sizeof *next)); i++) *next = head, head = next;
+        for (; head; head = *head) count++;
+        printf("%d", count);
+      }`;
+    expect(ran("a.c", source).stdout).toBe("17000000");
+  });
+
   it("knows the names that macOS's headers use", () => {
     const source = `typedef struct F FILE; extern FILE *__stdoutp;
       int fputs(const char *, FILE *) __asm("\\1_fputs");
