@@ -44,7 +44,7 @@ describeWith(["clang-22"], "a sum of products on AArch64", () => {
       input: optimise(irOf(source, target)).ir,
     });
     const loops = finished.split("\ndefine ").find((fn) => /^.*@f\.loops\(/.test(fn));
-    expect(loops).toContain("@llvm.fmuladd.f32");
+    expect(loops).toContain("@llvm.fma.f32");
     expect(loops).not.toContain("reduce.fadd");
   });
 });

@@ -39,17 +39,29 @@ function forbidFusing(fn: IRFunction): void {
   }
 }
 
+/**
+ * The target fuses each multiply-add, but LLVM takes one apart if it finds both factors constant. It may find that in the
+ * first iteration of one of our loops, where it does not in the original's.
+ */
+function insistOnFusing(fn: IRFunction): void {
+  for (const call of fn.instructions) {
+    if (call.opcode !== "call" || call.intrinsic !== "fmuladd" || call.flags !== 0) continue;
+    if ((call.type.kind === "vector" ? call.type.element : call.type).text === "half") continue;
+    call.replaceAndErase(new IRBuilder(call).intrinsic("fma", [call.type], call.args));
+  }
+}
+
 /** The function, and those that run its loops on threads. */
 function withShares(fn: IRFunction): IRFunction[] {
   const used = fn.instructions.flatMap(({ operands }) => operands.filter((operand) => operand.kind === "function"));
   return [fn, ...new Set(used.filter(isHelper))];
 }
 
-function specialise(fn: IRFunction, { processor: { needs }, program }: Variant): void {
+function specialise(fn: IRFunction, { processor: { needs, machine }, program }: Variant): void {
   if (needs !== undefined) {
     addFeatures(fn, featuresFor(needs.extension, fn.module.llvmVersion));
     forbidFusing(fn);
-  }
+  } else if (machine.fusesMultiplyAdd) insistOnFusing(fn);
   avoidGathers(fn, program);
 }
 
