@@ -5,7 +5,7 @@ import { isNamed } from "../analysis/source-names.ts";
 import { removeProvenGuards } from "../codegen/entry-guards.ts";
 import { Outliner } from "../codegen/native/outline.ts";
 import { platformOf } from "../codegen/native/platform.ts";
-import { constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
+import { type CallInst, constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
 import type { LoopOptions } from "../plan/options.ts";
 import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
@@ -13,6 +13,8 @@ import { isLibraryCode } from "../report/sites.ts";
 import { InputError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import { stage } from "../support/stages.ts";
+import { hasLanesFor } from "../target/libm.ts";
+import { joinSincos, splitSincos } from "../transforms/canonical/sincos.ts";
 import { restoreTableBounds } from "../transforms/canonical/table-bounds.ts";
 import { canonicaliseLoops, type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
@@ -130,7 +132,11 @@ function improvedCopy(
     probes?.observe(outcome);
   };
   try {
-    stage("canonicalise", () => canonicaliseLoops(copy.fn, helpers));
+    const platform = platformOf(fn, options);
+    // Without lanes for them, the two parts would each call it.
+    const hasLanes = ({ args: [angle] }: CallInst): boolean =>
+      platform.processorsFor().every(({ machine }) => hasLanesFor("sin", angle.type, fn.module, machine));
+    stage("canonicalise", () => canonicaliseLoops(copy.fn, helpers, (own) => splitSincos(own, hasLanes)));
     const ids = (probed || tuning) && new NestIds(fn, copy.fn);
     probes = probed && ids && new FunctionProbes(fn, ids);
     const analyses = context.analysesOf(copy.fn);
@@ -140,7 +146,7 @@ function improvedCopy(
       findsAllObstacles: observe !== undefined,
       probes,
       tuned: tuning && ids && ((loops) => tunedNest(loops, ids, tuning)),
-      platform: platformOf(fn, options),
+      platform,
       schedules: onlyExplains ? undefined : options.schedules?.open(fn, analyses.get(loopsAnalysis)),
       counter: countRunsIn === undefined ? undefined : () => runCounter(fn.module, countRunsIn),
     });
@@ -151,6 +157,7 @@ function improvedCopy(
       analyses.invalidate();
       for (const version of fastVersions) stage("emit", () => outliner.outline(version));
       restoreTableBounds(copy.fn);
+      joinSincos(fn.module);
       improved = true;
     }
     if (reportsAll) dissolved(fn, seen).forEach(report);

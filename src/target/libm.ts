@@ -1,6 +1,6 @@
 /** The functions of the C library whose errors are known well enough to compute them in lanes (vector/libm/). */
 import { f32, f64, type Instruction, type Module, type Type } from "../ir/index.ts";
-import { mathFunctionOf } from "./library-calls.ts";
+import { isSincos, mathFunctionOf, SINCOS_PARTS } from "./library-calls.ts";
 import type { Machine } from "./machine.ts";
 
 export type LibmName = "exp" | "exp2" | "log" | "log2" | "pow" | "sin" | "cos";
@@ -55,26 +55,42 @@ function isLibmName(name: string): name is LibmName {
   return Object.hasOwn(CYCLES, name);
 }
 
+/** Each result of `sincos` is as accurate as that of its own function. */
+const NAMES_OF_PARTS: readonly LibmName[] = ["sin", "cos"];
+/** `sincos` takes at least this share of the time of `sin` and `cos`, with glibc 2.36 on Zen 5. */
+const SINCOS_SHARE = 0.7;
+
+const calleeOf = (call: Instruction): string =>
+  call.opcode === "call" ? (call.intrinsic ?? mathFunctionOf(call) ?? "") : "";
+
 function nameOf(call: Instruction): LibmName | undefined {
-  const name = call.opcode === "call" ? (call.intrinsic ?? mathFunctionOf(call) ?? "") : "";
+  const callee = calleeOf(call);
+  const name = NAMES_OF_PARTS[SINCOS_PARTS.indexOf(callee)] ?? callee;
   return isLibmName(name) && (call.type === f32 || call.type === f64) ? name : undefined;
 }
 
 export function isElementary(call: Instruction): boolean {
-  return nameOf(call) !== undefined;
+  return nameOf(call) !== undefined || isSincos(call);
 }
 
-/** The function that a call within a SCoP computes, if this machine and its C library allow it in lanes. */
-export function libmFunctionOf(call: Instruction, machine: Machine): LibmFunction | undefined {
-  if (machine.vectorBits < 256 || !machine.hasFma) return undefined;
-  const [name, isDouble] = [nameOf(call), call.type === f64];
-  if (name === undefined) return undefined;
-  const library = /^x86_64-.*linux-(gnu|musl)$/.exec(call.fn.module.targetTriple)?.[1];
+/** Whether this machine and the module's C library allow a function in lanes. */
+export function hasLanesFor(name: LibmName, type: Type, module: Module, machine: Machine): boolean {
+  if (machine.vectorBits < 256 || !machine.hasFma) return false;
+  const library = /^x86_64-.*linux-(gnu|musl)$/.exec(module.targetTriple)?.[1];
   // musl's sin and cos of doubles err by up to 0.8 ulp, so most lanes would have to call them.
-  if (library === undefined || (library === "musl" && isDouble && (name === "sin" || name === "cos"))) return undefined;
-  const [scalarCycles, laneCycles] = CYCLES[name][Number(isDouble)];
-  const symbol = isDouble ? name : `${name}f`;
-  return { name, symbol, type: call.type, arity: name === "pow" ? 2 : 1, scalarCycles, laneCycles };
+  return library === "gnu" || (library === "musl" && !(type === f64 && NAMES_OF_PARTS.includes(name)));
+}
+
+/** The function that a call within a SCoP computes, if that can be done in lanes. */
+export function libmFunctionOf(call: Instruction, machine: Machine): LibmFunction | undefined {
+  const { type } = call;
+  const name = nameOf(call);
+  if (name === undefined || !hasLanesFor(name, type, call.fn.module, machine)) return undefined;
+  const [cycles, laneCycles] = CYCLES[name][Number(type === f64)];
+  const callee = calleeOf(call);
+  const scalarCycles = callee === name ? cycles : SINCOS_SHARE * cycles;
+  const symbol = type === f64 ? callee : `${callee}f`;
+  return { name, symbol, type, arity: name === "pow" ? 2 : 1, scalarCycles, laneCycles };
 }
 
 /** Whether `__errno_location` gives the address of `errno`. */

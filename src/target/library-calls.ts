@@ -1,17 +1,30 @@
 /** What the C library's mathematical functions and LLVM's arithmetic intrinsics do besides giving a result. */
-import { type CallInst, elementTypeAt, type Module, stringAttribute, type Value } from "../ir/index.ts";
+import {
+  type CallInst,
+  elementTypeAt,
+  type Instruction,
+  type Module,
+  stringAttribute,
+  type Value,
+} from "../ir/index.ts";
 
 /** What a function may store in `errno`. "either" depends on the argument, so the order of such calls matters. */
 export type ErrnoEffect = "none" | "EDOM" | "ERANGE" | "either";
 
 const words = (text: string): string[] => text.split(" ");
 
+/** The sine and the cosine that `sincos` gives, as functions of their own (transforms/canonical/sincos.ts). */
+export const SINCOS_PARTS: readonly string[] = ["__sincos_sin", "__sincos_cos"];
+
 /** By the error clauses of C11 7.12 and POSIX, without the `f` or `l` of the other precisions. */
 const MATH_FUNCTIONS: Readonly<Record<ErrnoEffect, readonly string[]>> = {
   none: words("fabs copysign floor ceil trunc round roundeven rint nearbyint fmin fmax cbrt"),
   EDOM: words("sqrt cos acos acosh"),
   ERANGE: words("exp exp2 exp10 expm1 sinh cosh tanh asinh atan atan2 hypot erf erfc fdim ldexp scalbn"),
-  either: words("log log2 log10 log1p logb pow sin tan asin atanh fmod remainder tgamma lrint llrint lround llround"),
+  either: [
+    ...words("log log2 log10 log1p logb pow sin tan asin atanh fmod remainder tgamma lrint llrint lround llround"),
+    ...SINCOS_PARTS,
+  ],
 };
 
 /** Intrinsics that take an instruction or a few, so that computing one twice costs less than keeping its result. */
@@ -43,16 +56,29 @@ const EFFECTS: ReadonlyMap<string, ErrnoEffect> = new Map(
 /** Marks a `nobuiltin` as ours: the call is still to the C library. */
 const PINNED = "lw-library-call";
 
+function isDisowned(call: CallInst, name: string): boolean {
+  const caller = call.fn.attributes;
+  const isMarked = call.hasAttribute("nobuiltin") && call.attributes.string(PINNED) === null;
+  return isMarked || caller.string("no-builtins") !== null || caller.string(`no-builtin-${name}`) !== null;
+}
+
+/** Whether it is a plain call of the C library's `sincos` or `sincosf`, or the intrinsic that clang has for them. */
+export function isSincos(call: Instruction): boolean {
+  if (call.opcode !== "call") return false;
+  if (call.intrinsic === "sincos") return ["float", "double"].includes(call.args[0].type.text);
+  const callee = call.calledFunction;
+  if (callee === null || !callee.isDeclaration || !callee.name.startsWith("sincos")) return false;
+  const signature = `${call.type} ${callee.name}(${call.args.map(({ type }) => type)})`;
+  const isKnown = ["void sincos(double,ptr,ptr)", "void sincosf(float,ptr,ptr)"].includes(signature);
+  return isKnown && !isDisowned(call, callee.name) && !call.hasAttribute("strictfp") && call.bundles.length === 0;
+}
+
 /** The mathematical function of the C library that is called, without its `f` or `l`. A program may have its own `round`. */
 export function mathFunctionOf(call: CallInst): string | undefined {
   const callee = call.calledFunction;
   if (callee === null || !callee.isDeclaration) return undefined;
   const name = [callee.name, callee.name.replace(/[fl]$/, "")].find((stem) => EFFECTS.has(stem));
-  if (name === undefined) return undefined;
-  const caller = call.fn.attributes;
-  const isDisowned = call.hasAttribute("nobuiltin") && call.attributes.string(PINNED) === null;
-  if (isDisowned || caller.string("no-builtins") !== null || caller.string(`no-builtin-${callee.name}`) !== null)
-    return undefined;
+  if (name === undefined || isDisowned(call, callee.name)) return undefined;
   const suffix = callee.name.slice(name.length);
   const letterOf = ({ type }: Value): string => {
     if (type.kind !== "float") return type.kind === "int" ? "i" : "?";

@@ -11,6 +11,8 @@ export interface Machine extends Caches {
   readonly automaticVectorBits: number;
   /** Code for its full set of registers has spilled more than a fast version may. */
   readonly isShortOfStack?: boolean;
+  /** Its `vectorBits` before that. */
+  readonly fullVectorBits?: number;
   readonly vectorRegisters: number;
   /** The narrowest element that has masked loads and stores; infinite if none has. */
   readonly maskedBits: number;

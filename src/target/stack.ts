@@ -22,6 +22,7 @@ export function withSmallTiles(machine: Machine): Machine {
     vectorBits: Math.min(machine.vectorBits, 256),
     vectorRegisters: machine.vectorRegisters / 2,
     isShortOfStack: true,
+    fullVectorBits: machine.vectorBits,
   };
 }
 

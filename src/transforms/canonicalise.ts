@@ -45,15 +45,20 @@ const MAX_ROUNDS = 10;
 /**
  * Inlines helpers, promotes slots, flattens small branches to selects, minima and maxima, merges repeated loads, and
  * leaves loops in `loop-simplify` form, unrotated, and unrolled where the model needs that.
- * Only `fn` changes, apart from the small functions it may add.
+ * Only `fn` changes, apart from the small functions it may add. `expand` may rewrite calls, and says how many.
  */
-export function canonicaliseLoops(fn: IRFunction, summaries: HelperSummaries = new Map()): void {
+export function canonicaliseLoops(
+  fn: IRFunction,
+  summaries: HelperSummaries = new Map(),
+  expand?: (fn: IRFunction) => number,
+): void {
   if (unknownIn(fn) !== undefined) return;
   if (isWrittenBy(fn.module, "rustc") && hasLoop(fn)) copyMovedArguments(fn);
   const inliner = new HelperInliner(tidy, summaries);
   try {
     tidy(fn, inliner, false);
     if (promoteCallbacks(fn, (callee) => summarise(callee, summaries) !== null) > 0) tidy(fn, inliner, false);
+    if (expand?.(fn)) tidy(fn, inliner, false);
     if (hasLoop(fn) && unrollLoops(fn, detailLoops(fn)) > 0) {
       simplify(fn, new DominatorTree(fn));
       tidy(fn, inliner, false);

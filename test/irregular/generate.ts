@@ -101,11 +101,12 @@ class Writer {
   }
 
   private assignment(): string {
-    const { random, has } = this;
+    const { random, has, real } = this;
     return random.weighted(
       [5, () => `${random.pick(REALS)} ${random.pick(["=", "+=", "*="])} ${this.number()};`],
       [3, () => `${random.pick(INTEGERS)} ${random.pick(["=", "+=", "^="])} ${this.integer()};`],
       [has.array && 3, () => `own[${random.pick([`${this.integer(1)} % 6`, "2"])}] = ${this.number(1)};`],
+      [has.libm && 0.7, () => `{ ${real} s, c; ${this.call("sincos", this.number(1), "&s", "&c")}; x += s, y *= c; }`],
       [has.strayStores, () => `out[i] = ${this.number(1)};`],
     );
   }

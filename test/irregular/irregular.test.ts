@@ -90,6 +90,15 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
     expectSameBits(verdict);
   });
 
+  it.runIf(flags[0].endsWith("v3"))("take sincos in lanes, and leave the original loop one call of it", () => {
+    const body = "float s, c; sincosf(a[i] / t[i], &s, &c); out[i] = s * t[i] - c;";
+    const special = [1, 2].map((seed) => ({ sizes: [203], seed, data: "special" }));
+    const [verdict] = rig.check([{ source: each("turn", REALS, body), runs: [...runs, ...special] }], { flags });
+    expectSameBits(verdict);
+    expect(rig.ir).toContain("@loopwright.__sincos_cosf.");
+    expect(/^define void @turn\(.*?^}/ms.exec(rig.ir)[0].match(/@\w*sincos\w*/g)).toEqual(["@sincosf"]);
+  });
+
   it("end when a condition on the counters keeps every lane out of a loop with no bound", () => {
     const source = each(
       "kept_out",

@@ -1,6 +1,6 @@
 /* Compares functions in lanes with the C library's own, bits and errno.
    compare COUNT NAME...: COUNT blocks of random and hard arguments, or with 0, every float.
-   With -1, every float from 2^-15 to 2^17 in size. */
+   With -1, every float from 2^-15 to 2^17 in size. SEED in the environment gives other random ones. */
 #include <errno.h>
 #include <math.h>
 #include <stdint.h>
@@ -46,6 +46,13 @@ static int is_off(double x) { return is_sloppy && fabs(x) < 99 && (int)(x * 4096
   }
 #include "functions.h"
 FUNCTIONS(WRAP)
+#define WRAP_SINCOS(type, name, ...)                                                                                   \
+  void __real_##name(type, type *, type *);                                                                            \
+  void __wrap_##name(type x, type *s, type *c) {                                                                       \
+    __real_##name(x, s, c), calls++;                                                                                   \
+    if (is_off(x)) *s *= 1 + (sizeof x > 4 ? 0x1p-52 : 0x1p-23), *c *= 1 + (sizeof x > 4 ? 0x1p-52 : 0x1p-23);         \
+  }
+BOTH(WRAP_SINCOS, sincos, )
 
 #define COMPARE(type, name, ...)                                                                                       \
   void name##_in_lanes(int, type *, const type *, const type *);                                                       \
@@ -72,12 +79,14 @@ FUNCTIONS(WRAP)
   }
 #define ENTRY(type, name, ...) {#name, compare_##name},
 FUNCTIONS(COMPARE)
+PARTS(COMPARE)
 static const struct {
   const char *name;
   void (*compare)(long);
-} functions[] = {FUNCTIONS(ENTRY)};
+} functions[] = {FUNCTIONS(ENTRY) PARTS(ENTRY)};
 
 int main(int count, char **args) {
+  if (getenv("SEED")) state = strtoull(getenv("SEED"), NULL, 0) << 48;
   is_sloppy = getenv("SLOPPY") != NULL;
   for (int arg = 2; arg < count; arg++)
     for (size_t at = 0; at < sizeof functions / sizeof *functions; at++)

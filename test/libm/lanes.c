@@ -6,3 +6,4 @@
     for (int i = 0; i < n; i++) out[i] = name(__VA_ARGS__);                                                            \
   }
 FUNCTIONS(IN_LANES)
+PARTS(IN_LANES)

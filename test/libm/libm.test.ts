@@ -4,7 +4,9 @@ import { beforeAll, expect, it } from "vitest";
 import { describeWith, loopwright, root, run, scratchFolder } from "../helpers/oracles.ts";
 import { runnableCpus } from "../nests/rig.ts";
 
-const NAMES = ["exp", "exp2", "log", "log2", "sin", "cos", "pow"].flatMap((name) => [`${name}f`, name]);
+const both = (...names) => names.flatMap((name) => [`${name}f`, name]);
+const PLAIN = both("exp", "exp2", "log", "log2", "sin", "cos", "pow");
+const NAMES = [...PLAIN, ...both("sincos_sin", "sincos_cos")];
 const BLOCKS = process.env.LIBM_BLOCKS ?? "200";
 const TRIED = Number(BLOCKS) <= 0 ? NAMES.filter((name) => name.endsWith("f") && name !== "powf") : NAMES;
 const source = (name) => join(root, "test", "libm", name);
@@ -12,11 +14,13 @@ const source = (name) => join(root, "test", "libm", name);
 describeWith(["clang-22", "musl-gcc"], "the C library's functions in lanes", () => {
   const cwd = scratchFolder();
   const hasFma = runnableCpus().includes("x86-64-v3");
+  const cpu = runnableCpus().includes("x86-64-v4") ? "x86-64-v4" : "x86-64-v3";
+  const doesNotPay = (name) => name === "log2" && cpu === "x86-64-v3";
   const build = (library, linker) => {
-    const flags = ["-O3", "-march=x86-64-v3", "-lw-process-unprofitable"];
+    const flags = ["-O3", `-march=${cpu}`, "-lw-process-unprofitable"];
     const target = [`--target=x86_64-linux-${library}`, "-isystem", "/usr/include/x86_64-linux-gnu"];
     run(process.execPath, [loopwright, "cc", ...flags, ...target, "-c", source("lanes.c")], { cwd });
-    const wrapped = `-Wl,${NAMES.map((name) => `--wrap=${name}`)}`;
+    const wrapped = `-Wl,${[...PLAIN, ...both("sincos")].map((name) => `--wrap=${name}`)}`;
     run(linker, ["-O1", "-fno-builtin", source("compare.c"), "lanes.o", wrapped, "-lm", "-o", library], { cwd });
   };
   const verdicts = (library, env = {}) =>
@@ -24,7 +28,7 @@ describeWith(["clang-22", "musl-gcc"], "the C library's functions in lanes", () 
       .trim()
       .split("\n");
   const expected = (isCalled = (_) => false) =>
-    TRIED.map((name) => `${name}: 0 wrong, ${isCalled(name) ? "called" : "in lanes"}`);
+    TRIED.map((name) => `${name}: 0 wrong, ${isCalled(name) || doesNotPay(name) ? "called" : "in lanes"}`);
   beforeAll(() => {
     build("gnu", "clang-22");
     build("musl", "musl-gcc");
@@ -39,7 +43,7 @@ describeWith(["clang-22", "musl-gcc"], "the C library's functions in lanes", () 
   });
 
   it.runIf(hasFma)("have musl's", () => {
-    expect(verdicts("musl")).toEqual(expected((name) => name === "sin" || name === "cos"));
+    expect(verdicts("musl")).toEqual(expected((name) => /(sin|cos)$/.test(name)));
   });
 
   it.runIf(hasFma)("leave every call to a library that is less accurate", () => {

@@ -80,6 +80,7 @@ ${[...REALS, ...INTEGERS].map((type) => `RECORD(${type})`).join(" ")}
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 ${[...UNARY_FUNCTIONS, "exp2"].map((name) => `double ${name}(double); float ${name}f(float);`).join("\n")}
 ${BINARY_FUNCTIONS.map((name) => `double ${name}(double, double); float ${name}f(float, float);`).join("\n")}
+void sincos(double, double *, double *), sincosf(float, float *, float *);
 void keep_real(double), keep_integer(long);
 #ifdef __wasm__
 #define long_double double

@@ -7,7 +7,7 @@ import { DominatorTree, type Loop, LoopInfo, mayWrite, predecessorsOf } from "..
 import { type BasicBlock, type IRFunction, isOpcode, type Value } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
 import { isElementary } from "../../target/libm.ts";
-import { errnoEffect, locatesErrno, multipliesComplex } from "../../target/library-calls.ts";
+import { errnoEffect, isSincos, locatesErrno, multipliesComplex } from "../../target/library-calls.ts";
 import { explore } from "../edit/cfg.ts";
 import { type InlineSite, inlinableCallee, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
 import { isIndirectCall, likelyTargets, UNEXPECTED } from "./callbacks.ts";
@@ -133,7 +133,7 @@ export function judgeCalls(
 /** Whether a call that is not inlined may still be part of a model. */
 export function isArithmetic(call: InlineSite): boolean {
   if (call.intrinsic !== null || !mayWrite(call) || call.attributes.string(UNEXPECTED) !== null) return true;
-  if (isPush(call)) return true;
+  if (isPush(call) || isSincos(call)) return true;
   return call.opcode === "call" && (errnoEffect(call) !== undefined || locatesErrno(call) || multipliesComplex(call));
 }
 

@@ -119,8 +119,8 @@ function logOfDouble(reals: Reals, x: Value): { value: Pair; isValid: Value } {
 }
 
 /**
- * The library's relative error is up to 1.96 * 2^-26. That comes from a polynomial in the mantissa, and so stops growing
- * with the result: over all floats it stays below 2.6 * 2^-30.
+ * The library's relative error is up to 1.96 * 2^-26. All of it is that of one polynomial, on the interval from -0.0285 to
+ * 0.0309 that its table leaves. By its coefficients, that errs by at most 2.59 * 2^-30 in `logf`, and 2.01 in `log2f`.
  */
 function logarithmOfFloat(scale: number): Formula {
   return (reals, x) => {
@@ -192,9 +192,9 @@ function reduceAngle(reals: Reals, x: Value, shift: number): { k: Value; factor:
 }
 
 /**
- * The library's 0.5607 ulp is a relative error of 4.22 * 2^-30, in its polynomial for results below the root of a half.
- * Over all floats, its other polynomial stays within 2^-33, and our eight terms within 2^-37. Without fused
- * multiply-add, glibc also rounds the multiple of pi that it takes off an argument below 120.
+ * By their coefficients, the library's two polynomials have relative errors of at most 4.32 * 2^-30, for results below
+ * the root of a half, and 0.67 * 2^-33. Our eight terms stay within 2^-37. Without fused multiply-add, glibc also rounds
+ * the multiple of pi that it takes off an argument below 120.
  */
 function sineOfFloat(shift: number): Formula {
   return (reals, x) => {
@@ -203,7 +203,7 @@ function sineOfFloat(shift: number): Formula {
     const high = reals.mul(r, reals.polynomial(sinSeries(8), reals.mul(r, r)));
     const reduction = reals.select(reals.compare(k, "oeq", 0), 0, 2 ** -45);
     const size = reals.abs(high);
-    const relative = reals.select(reals.compare(size, "olt", 0.71), 4.3 * 2 ** -30, 1.5 * 2 ** -33);
+    const relative = reals.select(reals.compare(size, "olt", 0.71), 4.35 * 2 ** -30, 1.5 * 2 ** -33);
     return { high, factor, margin: reals.fma(size, relative, reduction), isValid };
   };
 }

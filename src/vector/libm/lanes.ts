@@ -8,6 +8,7 @@ import {
   constBool,
   constInt,
   constZero,
+  f64,
   functionType,
   type IRBuilder,
   type IRFunction,
@@ -33,6 +34,9 @@ import { Trust, trialOf } from "./trial.ts";
 export const MOST_LIBM_LANES = 64;
 
 const ALIGNMENT = 64;
+
+/** The formulas take their lanes from memory, so they can have the widest vectors even where their caller may not. */
+const widthOf = ({ vectorBits, fullVectorBits = vectorBits }: Machine): number => fullVectorBits;
 
 /** Replaces the arguments of the lanes in which the formula is sure by its results. Returns those lanes. */
 function estimate(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[], mask: Value, chunk: number): Value {
@@ -77,7 +81,7 @@ function repair(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[],
 /** Takes a mask, the lanes of each argument, and if `errno` has to be kept in order, the slot for that. */
 function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOrdered: boolean): IRFunction {
   const { module } = emitter.builder;
-  const { vectorBits } = emitter.machine;
+  const vectorBits = widthOf(emitter.machine);
   const { arity, symbol } = libm;
   const name = `loopwright.${symbol}.${chunk}in${vectorBits}${isOrdered ? ".ordered" : ""}`;
   const known = module.getFunction(name);
@@ -109,12 +113,13 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
   return fn;
 }
 
-/** On four vectors at once these spill 1.6 to 3.6 KB, and are no faster than on two. */
+/** On four vectors of doubles at once these spill 1.6 to 3.6 KB, and are no faster than on two. */
 const LONG_FORMULAS = ["pow", "sin", "cos"];
 
 /** The lanes of one step of the formula: as many as leave it registers enough. */
-function chunkOf({ vectorBits, vectorRegisters }: Machine, { symbol }: LibmFunction, width: number): number {
-  return Math.min(width, (vectorBits / 64) * (vectorRegisters > 16 && !LONG_FORMULAS.includes(symbol) ? 4 : 2));
+function chunkOf(machine: Machine, { name, type }: LibmFunction, width: number): number {
+  const isLong = type === f64 && LONG_FORMULAS.includes(name);
+  return Math.min(width, (widthOf(machine) / 64) * (machine.vectorRegisters > 16 && !isLong ? 4 : 2));
 }
 
 /** Lanes that are off in `mask` call nothing, and have any value. */
