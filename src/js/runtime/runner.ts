@@ -229,7 +229,16 @@ export class Runner {
     let refusal: Refusal;
     try {
       this.load();
-      const call = { self, args, scope: names() };
+      let scope: object | undefined;
+      // Finding the names may start Node's inspector, which a call that has no code yet is spared.
+      const call = {
+        self,
+        args,
+        get scope(): object {
+          scope ??= names();
+          return scope;
+        },
+      };
       let [attempt, entry] = this.attempt(call, true, restartClock);
       if ("exit" in attempt && attempt.exit.failure === "guess") {
         [attempt, entry] = this.attempt(call, false, restartClock);
