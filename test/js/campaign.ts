@@ -1,5 +1,5 @@
 /**
- * `npm run kernels -- FIRST COUNT [--why] [--library FILE]`, or `-- show SEED`.
+ * `npm run kernels -- FIRST COUNT [--why] [--programs] [--library FILE]`, or `-- show SEED`.
  * With another build's `index.js` for a library, only the kernels over typed arrays are run.
  */
 import { pathToFileURL } from "node:url";
@@ -13,7 +13,7 @@ const PATIENCE = 20;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { why: { type: "boolean" }, library: { type: "string" } },
+  options: { why: { type: "boolean" }, programs: { type: "boolean" }, library: { type: "string" } },
 });
 const library = values.library ? await import(pathToFileURL(values.library).href) : own;
 const [first, count] = positionals.map(Number);
@@ -38,7 +38,7 @@ else {
   for (let seed = first; seed < first + count; seed++) {
     const known = tally.faults.length;
     current[0] = seed;
-    if (library === own || seed % 2 === 0) tally.run(seed, library);
+    if (seed % 2 ? library === own : !values.programs) tally.run(seed, library);
     for (const fault of tally.faults.slice(known)) console.log(fault);
     if ((seed - first) % 250 === 249) console.log(String(tally));
   }
