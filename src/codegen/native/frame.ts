@@ -23,6 +23,9 @@ import { claimedBuffers, stackBuffer } from "../scratch.ts";
 /** A register tile of so few operations fits the registers, since it was chosen to. */
 const FEW_OPERATIONS = 40;
 
+/** How far the estimate can err. Fewer lanes halve the speed of loops that call libm, so they get the benefit of that. */
+const DOUBT_AROUND_LIBM = 1.5;
+
 function maySpillMuch({ scop, vectorised }: Version): boolean {
   const operations = scop.statements.flatMap((statement) => statement.operations);
   // The copies that pack a panel are no part of the model, and have a register to a row.
@@ -36,7 +39,8 @@ function stackOf(fn: IRFunction, machine: Machine): number {
   return estimateFrame(fn, machine) + Math.max(0, ...ownCallees(fn).map((callee) => stackOf(callee, machine)));
 }
 
-export function fitsStack(version: Version, machine: Machine): boolean {
+/** `isMeasured` says that a driver will check the real frame. */
+export function fitsStack(version: Version, machine: Machine, isMeasured: boolean): boolean {
   if (!maySpillMuch(version)) return true;
   const { scop, vectorised, program } = version;
   const { module } = scop.function;
@@ -59,7 +63,8 @@ export function fitsStack(version: Version, machine: Machine): boolean {
     // A thread's share is a function of its own, which only the compiler's driver measures.
     emitter.divergence.around(() => new LoopEmitter(emitter, () => undefined).emit(program.nest));
     builder.ret();
-    return stackOf(fn, machine) <= MOST_FRAME_BYTES;
+    const doubt = isMeasured && ownCallees(fn).length > 0 ? DOUBT_AROUND_LIBM : 1;
+    return stackOf(fn, machine) <= doubt * MOST_FRAME_BYTES;
   } finally {
     fn.deleteBody();
     eraseSpare(module, earlier);

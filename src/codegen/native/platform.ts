@@ -10,7 +10,7 @@ import { describeMachine } from "../../target/machine.ts";
 import { withSmallTiles } from "../../target/stack.ts";
 import { enginePlatform, type Platform, type Processor } from "../platform.ts";
 import { FLOAT_CONTROLS, isInitialMode } from "./float-control.ts";
-import { fitsStack } from "./frame.ts";
+import { fitsStack as fitsEstimate } from "./frame.ts";
 import { SCRATCH_POOL } from "./pool.ts";
 import { PrivateMemory } from "./private-memory.ts";
 import { hasExtension } from "./processor.ts";
@@ -53,6 +53,7 @@ export function platformOf(fn: IRFunction, { versions = DEFAULT_VERSIONS, stack 
   // With no lanes, a fast version does just the arithmetic that the original does. WebAssembly has only one mode.
   const control = architecture && host.vectorBits > 0 ? FLOAT_CONTROLS[architecture] : undefined;
   const aliasing = (): PrivateMemory => new PrivateMemory();
+  const fitsStack: Platform["fitsStack"] = (version, machine) => fitsEstimate(version, machine, stack !== undefined);
   if (control === undefined) return { host, aliasing, fitsStack, processorsFor: () => [own] };
   const hasSystem = isHosted(fn);
   const newer = (hasSystem ? extensionsOpenTo(fn) : []).filter(({ name }) => versions.includes(name));
