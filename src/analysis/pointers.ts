@@ -141,3 +141,9 @@ export function isCaptured(pointer: Value): boolean {
   }
   return false;
 }
+
+/** The bytes of a global variable whose definition is the one that the program will have. */
+export function sizeOfGlobal(object: Value): number | undefined {
+  if (object.kind !== "global" || object.initializer === null || object.isInterposable) return undefined;
+  return object.parent?.dataLayout.allocSize(object.valueType);
+}

@@ -7,6 +7,7 @@ import { accessesMemory, mayWriteErrno } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
 import { carried } from "../vector/recipes/carried.ts";
 import { contiguous, directRecipe, gathered, isStrided } from "../vector/recipes/direct.ts";
+import { permutedRecipe } from "../vector/recipes/permuted.ts";
 import { seemsPromotable } from "../vector/recipes/promoted.ts";
 import { laneShape, type Motion, type Recipe, registersOf, rereads } from "../vector/recipes/recipe.ts";
 import { recordRecipes } from "../vector/recipes/records.ts";
@@ -191,7 +192,8 @@ class BodyPricer implements BodyPrice {
     const { shape, item, operation } = motion;
     if (shape.width === 1) return contiguous;
     if (!isStrided(shape, machine)) return directRecipe(shape, machine);
-    const direct = this.inRecords(peers).get(motion) ?? directRecipe(shape, machine);
+    const permuted = isSource ? undefined : permutedRecipe(operation.access, shape.width, machine);
+    const direct = permuted ?? this.inRecords(peers).get(motion) ?? directRecipe(shape, machine);
     if (this.body.lanes?.column === this.body.column) {
       // LLVM does not store a group with gaps whole.
       const hasGaps = shape.isStore && peers.filter((peer) => peer.shape.isStore).length * shape.size < shape.stride;

@@ -4,6 +4,7 @@
  */
 
 import { type Loop, underlyingObject } from "../analysis/index.ts";
+import { PERMUTED, permutationsFor, permutingCost } from "../analysis/tables.ts";
 import {
   type BasicBlock,
   type Instruction,
@@ -182,6 +183,9 @@ class Appraiser {
       return share * (shapes.isData(pointer) ? 1.5 * (choicesFor(access) ?? Number.POSITIVE_INFINITY) : 1);
     const isMasked = this.isConditional(access);
     if (Math.abs(shapes.stride(pointer)) === bits / 8) return isMasked && bits < machine.maskedBits ? BRANCHED : share;
+    const permutations =
+      access.opcode === "load" && permutationsFor(underlyingObject(pointer), access.type, access.align, machine);
+    if (permutations && shapes.isData(pointer)) return permutingCost(permutations) / 2 / PERMUTED.lanes;
     const hasGathers = machine.vectorBits >= 512 && bits >= 32;
     // Lanes with pointers of their own take twice the registers, and each is tested against all that the loop writes.
     const hasIndices = !shapes.varies(underlyingObject(pointer));

@@ -109,7 +109,7 @@ export class IrregularLoops {
       // Where the fast version cannot give up, the run-time check may still be able to bound what it reads.
       const looksUp = shapes.instructions.some((load) => load.opcode === "load" && shapes.isScattered(load.pointer));
       for (const mayLookUp of looksUp ? [true, false] : [true]) {
-        const twin = new Twin(loop.header, { flagType, mayLookUp, hasSoftErrors });
+        const twin = new Twin(loop.header, { machine: this.machine, flagType, mayLookUp, hasSoftErrors });
         const scop = twin.model();
         if (scop === undefined || !improve(loop, scop, optimise)) twin.discard();
         else {

@@ -74,7 +74,7 @@ function x86(fn: IRFunction, is64Bit: boolean): Machine {
   const has = x86Features([...(is64Bit ? ["+sse2"] : []), ...(processor?.features ?? []), ...featuresOf(fn)]);
   if (!has.has("sse2")) return SCALAR;
   const own = { ...processor?.caches, hasFma: has.has("fma") && has.has("avx2"), fusesMultiplyAdd: has.has("fma") };
-  if (is64Bit && has.has("avx512vl")) {
+  if (is64Bit && has.has("avx512vl") && !featuresOf(fn).includes("-evex512")) {
     const automaticVectorBits = fn.attributes.string("target-cpu")?.startsWith("znver") ? 512 : 256;
     return { ...AVX512, ...own, automaticVectorBits, maskedBits: has.has("avx512bw") ? 8 : 32 };
   }

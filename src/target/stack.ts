@@ -9,7 +9,7 @@ import type { Machine } from "./machine.ts";
 export const MOST_FRAME_BYTES = 4096 - 384;
 
 /** No source language gives a function such a name. */
-const OURS = /\.(fast|loops|avx2|avx512|parallel)\d*(\.|$)|^loopwright\./;
+const OURS = /^(?!llvm\.).*\.(fast|loops|avx2|avx512|parallel)\d*(\.|$)|^loopwright\./;
 /** A line of `-fstack-usage`. LLVM names its copies of a function by a suffix. */
 const FRAME = /:([^:\t\n]+?)(?:\.(?:specialized|argprom|argelim)[.\w]*)?\t(\d+)/g;
 

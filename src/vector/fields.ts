@@ -9,6 +9,7 @@ import { constantTerm, polynomialKey } from "../scop/polynomial.ts";
 import type { Emitter } from "./emitter.ts";
 import { areApart, isBuffer, type Location, mayCoincide } from "./locations.ts";
 import type { MemoryAccess } from "./memory.ts";
+import { permutedRecipe } from "./recipes/permuted.ts";
 import { type Bundle, bundlesOf, RecordAccess } from "./recipes/records.ts";
 
 export interface Field {
@@ -67,6 +68,7 @@ export class Fields {
     private readonly emitter: Emitter,
     private readonly storing: Storing,
     accesses: readonly Field[],
+    width: number,
   ) {
     const identities = new Map<unknown, number>();
     const identify = (thing: unknown): number =>
@@ -78,7 +80,9 @@ export class Fields {
       return `${shared} ${polynomialKey(withoutConstant(location.offset))}`;
     };
     const isCandidate = ({ location }: Field): boolean =>
-      !isBuffer(location.owner) && (location.access.pointer !== undefined || emitter.locator.isStrided(location));
+      !isBuffer(location.owner) &&
+      !permutedRecipe(location.access, width, emitter.machine) &&
+      (location.access.pointer !== undefined || emitter.locator.isStrided(location));
     for (const fields of groupBy(accesses.filter(isCandidate), keyOf).flatMap(recordsAmong)) {
       const [record, stores] = [{ fields }, new Set(fields.map(({ location }) => location))];
       for (const { operation, location } of fields)

@@ -1,11 +1,23 @@
 /** The addresses of one access in all its lanes, and its loads and stores by the recipe that suits them. */
 
-import { constInt, type Instruction, i8, i32, type MDNode, type Type, type Value, vectorType } from "../ir/index.ts";
+import {
+  constInt,
+  constZero,
+  type Instruction,
+  i8,
+  i32,
+  isOpcode,
+  type MDNode,
+  type Type,
+  type Value,
+  vectorType,
+} from "../ir/index.ts";
 import { asConstant, involves, type Polynomial, stride } from "../scop/polynomial.ts";
 import { atLane, LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
 import { isBuffer, type Location } from "./locations.ts";
 import { type DirectRecipe, directRecipe } from "./recipes/direct.ts";
+import { lookUp, permutedRecipe } from "./recipes/permuted.ts";
 import { type LaneShape, laneShape, rereads } from "./recipes/recipe.ts";
 import { gatherRuns } from "./recipes/runs.ts";
 
@@ -121,6 +133,22 @@ export class MemoryAccess {
     const { emitter, pointer, type, align, location } = this;
     const laneByLane = (): Value => this.recipe(false, mask).load(this, mask);
     if (pointer === undefined || involves(location.offset, LANE_VARIABLE)) return laneByLane();
+    const { builder, indices, machine } = emitter;
+    const { owner, access, offset } = location;
+    if (
+      isOpcode(pointer, "getelementptr") &&
+      pointer.type.kind === "vector" &&
+      !isBuffer(owner) &&
+      permutedRecipe(access, this.width, machine)
+    ) {
+      const words = vectorType(this.width, i32);
+      const offsets = builder.add(
+        builder.sextOrTrunc(pointer.operand(1), words),
+        builder.splat(this.width, indices.polynomial(offset, i32)),
+      );
+      const found = lookUp(emitter, owner.base, access, offsets, this.width);
+      return mask ? builder.select(mask, found, constZero(found.type)) : found;
+    }
     const addressOf = (row: Value): Value =>
       emitter.builder.gep(i8, row, [emitter.indices.polynomial(location.offset, emitter.indexType(row))]);
     return gatherRuns(emitter, {

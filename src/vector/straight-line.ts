@@ -169,7 +169,7 @@ export class StraightLineEmitter {
         return context.slotOf(location) === undefined ? { instance, operation, location } : [];
       }),
     );
-    return new Fields(emitter, (guard, emit) => this.storing(guard, emit), accesses);
+    return new Fields(emitter, (guard, emit) => this.storing(guard, emit), accesses, width);
   }
 
   /** Part of a guard may be poison where the rest is false. */

@@ -74,6 +74,23 @@ describeWith(RIG_NEEDS, "indices from data", () => {
     expect(rig.ir.match(/%best_ahead = alloca/g)).toHaveLength(2);
   });
 
+  it.runIf(flags[0].endsWith("v4"))("look up small global tables in registers", () => {
+    const entries = (count, entry) => `{${Array.from({ length: count }, (_, at) => entry(at))}}`;
+    const tables = `uint8_t hashes[301] = ${entries(301, (at) => (at * 89) % 251)};
+      static const int16_t steps[7][9] = ${entries(63, (at) => 1000 - 37 * at)};
+      static float curve[256] = ${entries(256, (at) => Math.sin(at))};\n`;
+    const body = `for (int j = 0; j < m; j++)
+      for (int i = 0; i < n; i++) {
+        int hash = hashes[in[i] + j];
+        out[j * n + i] = curve[hashes[hash + 50]] * (hash < 63 ? steps[hash / 9][hash % 9] : 3);
+      }`;
+    const runs = [16, 45, 200].map((n, seed) => ({ sizes: [n, 40], seed }));
+    const source = tables + kernel("tables", "float *out, const uint8_t *in", body);
+    expectSameBits(rig.check([{ source, runs }], { flags, level: "-O2" })[0]);
+    expect(rig.ir).toMatch(/vpermi2var/);
+    expect(rig.ir).not.toMatch(/masked\.gather/);
+  });
+
   it("load a run of consecutive ones as a vector", () => {
     const runs = [33, 100, 300].map((n, seed) => ({ sizes: [n, 3], seed }));
     const sources = [

@@ -7,6 +7,7 @@
  */
 
 import { DominatorTree, hasSideEffects, type Loop, LoopInfo, underlyingObject } from "../../analysis/index.ts";
+import { permutationsFor } from "../../analysis/tables.ts";
 import {
   type AllocaInst,
   type BasicBlock,
@@ -24,6 +25,7 @@ import {
   type StoreInst,
   type Value,
 } from "../../ir/index.ts";
+import type { Machine } from "../../target/machine.ts";
 import { keepOnlySuccessor, removeUnreachableBlocks } from "../../transforms/edit/cfg.ts";
 import { cloneBlocks, type ValueMap } from "../../transforms/edit/clone.ts";
 import { splitEdge } from "../../transforms/edit/split.ts";
@@ -40,6 +42,7 @@ import { eraseMarkers, mark, markerOf } from "./markers.ts";
 import { Shapes } from "./shapes.ts";
 
 export interface TwinOptions {
+  readonly machine: Machine;
   readonly flagType: IntType;
   /** Whether it may read where the model cannot bound, and give up if that is written. */
   readonly mayLookUp: boolean;
@@ -208,8 +211,13 @@ export class Twin {
   private rewriteAccesses(): void {
     const { shapes } = this;
     const accesses = shapes.instructions.filter(isAccess).filter(({ pointer }) => shapes.isData(pointer));
+    const isInRegisters = ({ pointer, type, align }: LoadInst): boolean =>
+      permutationsFor(underlyingObject(pointer), type, align, this.options.machine) !== undefined;
     const isLookUp = (load: LoadInst | StoreInst): load is LoadInst =>
-      load.opcode === "load" && (this.mayRequire || shapes.isScattered(load.pointer)) && !shapes.isOrdered(load);
+      load.opcode === "load" &&
+      (this.mayRequire || shapes.isScattered(load.pointer)) &&
+      !shapes.isOrdered(load) &&
+      !isInRegisters(load);
     const choices = accesses.filter(({ pointer }) => shapes.isPrivate(pointer));
     const others = accesses.filter((access) => !choices.includes(access));
     if (this.options.mayLookUp) markLookUps(others.filter(isLookUp), shapes);

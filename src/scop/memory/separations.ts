@@ -1,9 +1,15 @@
 /** The pairs of arrays that must not overlap, with the exact bytes that each covers. */
-import { isCaptured, isFunctionLocal, isIdentifiedObject, underlyingObject } from "../../analysis/index.ts";
+import {
+  isCaptured,
+  isFunctionLocal,
+  isIdentifiedObject,
+  sizeOfGlobal,
+  underlyingObject,
+} from "../../analysis/index.ts";
 import { isOpcode, type Value } from "../../ir/index.ts";
 import { rangeOf } from "../algebra/intervals.ts";
 import { plus } from "../algebra/terms.ts";
-import { type Polynomial, subtract, ZERO } from "../polynomial.ts";
+import { constant, type Polynomial, subtract, ZERO } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import type { Arrays, Group } from "./arrays.ts";
@@ -35,6 +41,9 @@ export interface AliasPair {
   readonly written: Group;
   readonly other: Group;
 }
+
+/** In bytes. */
+const SMALL_TABLE = 4096;
 
 function areDistinctObjects(a: Group, b: Group): boolean {
   const [x, y] = [underlyingObject(a.base), underlyingObject(b.base)];
@@ -106,14 +115,23 @@ export class Separations {
     if (known !== undefined) return known;
     const { bounds, assumptions, names, layout } = this.context;
     const reaches = group.sites.flatMap((site) => this.arrays.reaches(site).map((reach) => ({ ...reach, site })));
+    // No index leads out of its object. That is all there is to know of a small table, and spares an inspector.
+    const isAlone = this.arrays.groups.every((other) => other === group || other.base !== group.base);
+    const bytes = isAlone && group.rowStrides === undefined ? sizeOfGlobal(group.base) : undefined;
+    const whole =
+      bytes === undefined
+        ? undefined
+        : { low: { value: ZERO, assuming: [] }, high: { value: constant(bytes), assuming: [] } };
     const ends = reaches.map(({ offset, domain, site }) => {
+      if (whole && (bytes ?? 0) <= SMALL_TABLE && this.context.symbols.hasData(offset)) return whole;
       const [low, high] = [
         bounds.lower(offset, domain, site.guarantees),
         bounds.upper(plus(offset, site.size), domain, site.guarantees),
       ];
-      if (low === undefined || high === undefined)
+      const found = low && high ? { low, high } : whole;
+      if (found === undefined)
         throw new Rejection("unbounded-index", site.instruction, names.of(group.base) ?? "an array");
-      return { low, high };
+      return found;
     });
     const { instruction } = group.sites[group.sites.length - 1];
     const [low, high] = [

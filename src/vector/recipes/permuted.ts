@@ -1,0 +1,73 @@
+/** Look-ups in a table that fits a few registers: its words are permuted, and narrower elements are shifted out of those. */
+import { sizeOfGlobal } from "../../analysis/index.ts";
+import { PERMUTED, permutationsFor, permutingCost } from "../../analysis/tables.ts";
+import { constNumber, constZero, functionType, i8, i32, intType, type Value, vectorType } from "../../ir/index.ts";
+import { sequence } from "../../presburger/row.ts";
+import type { Access } from "../../scop/model.ts";
+import type { Machine } from "../../target/machine.ts";
+import type { Emitter } from "../emitter.ts";
+import { concatenate } from "../transposition.ts";
+import type { Recipe } from "./recipe.ts";
+
+const WORDS = vectorType(PERMUTED.lanes, i32);
+const REGISTER_BYTES = PERMUTED.bytes / 2;
+
+/** Of a load. Undefined unless it is such a look-up. */
+export function permutedRecipe(
+  { array, type, alignment, pointer }: Access,
+  width: number,
+  machine: Machine,
+): Recipe | undefined {
+  const isLookUp =
+    array.kind === "memory" &&
+    !array.isWritten &&
+    pointer?.kind === "compute" &&
+    pointer.operands[0].kind === "invariant";
+  const count = isLookUp ? permutationsFor(array.base, type, alignment, machine) : undefined;
+  if (count === undefined || width < PERMUTED.lanes || (width & (width - 1)) !== 0) return undefined;
+  const registers = width / PERMUTED.lanes;
+  return {
+    description: "looked up in registers",
+    takesMasks: true,
+    cost: () => ({ accesses: 2 * count, shuffles: (registers * permutingCost(count)) / 2 }),
+  };
+}
+
+/** `offsets` are in bytes, as `i32`. Whatever they are, only the table is read. */
+export function lookUp(emitter: Emitter, table: Value, { type }: Access, offsets: Value, width: number): Value {
+  const { builder } = emitter;
+  const bytes = sizeOfGlobal(table) ?? 0;
+  const start = emitter.surroundings.invariant(table);
+  const register = (from: number): Value => {
+    const length = Math.min(REGISTER_BYTES, bytes - from);
+    if (length <= 0) return constZero(WORDS);
+    const part = builder.load(vectorType(length, i8), builder.gep(i8, start, [from]), { align: 1 });
+    const padded = sequence(0, REGISTER_BYTES).map((at) => Math.min(at, length));
+    return builder.bitcast(builder.shuffleVector(part, constZero(part.type), padded), WORDS);
+  };
+  const pairs = sequence(0, Math.ceil(bytes / PERMUTED.bytes)).map((at) =>
+    [0, REGISTER_BYTES].map((half) => register(at * PERMUTED.bytes + half)),
+  );
+  const permute = builder.module.declareFunction(
+    "llvm.x86.avx512.vpermi2var.d.512",
+    functionType(WORDS, [WORDS, WORDS, WORDS]),
+  );
+  const each = (value: number): Value => constNumber(WORDS, value);
+  const frozen = builder.freeze(offsets);
+  const parts = sequence(0, width / PERMUTED.lanes).map((part) => {
+    const own = builder.shuffleVector(frozen, null, sequence(part * PERMUTED.lanes, PERMUTED.lanes));
+    const word = builder.lshr(own, each(2));
+    let found = pairs.map(([low, high]): Value => builder.call(permute, [low, word, high]));
+    for (let bit = PERMUTED.bytes; found.length > 1; bit *= 2) {
+      const isHigh = builder.icmp("ne", builder.and(own, each(bit)), each(0));
+      found = found.flatMap((low, at, all) =>
+        at % 2 ? [] : all[at + 1] ? builder.select(isHigh, all[at + 1], low) : low,
+      );
+    }
+    return emitter.sizeOf(type) === 4
+      ? found[0]
+      : builder.lshr(found[0], builder.shl(builder.and(own, each(3)), each(3)));
+  });
+  const elements = vectorType(width, intType(8 * emitter.sizeOf(type)));
+  return builder.bitcast(builder.zextOrTrunc(concatenate(builder, parts, width), elements), vectorType(width, type));
+}
