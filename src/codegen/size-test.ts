@@ -9,11 +9,14 @@ import { Indices } from "../vector/indices.ts";
 /** Beyond every useful threshold. */
 const LARGEST_MEASURE = 2 ** 31;
 
+/** The versions for different processors have equal measures, but not the same objects. */
+const keyOf = (measure: Measure): string => measure.join(" ");
+
 /** A short test that passes whenever any of these does: the lower limits that all their cases have. */
 export function weakestOf(tests: readonly SizeTest[]): SizeTest {
   const cases = tests.flat();
   const leastOf = (measure: Measure): number =>
-    Math.min(...cases.map((thresholds) => thresholds.find((one) => one.measure === measure)?.least ?? 0));
+    Math.min(...cases.map((thresholds) => thresholds.find((one) => keyOf(one.measure) === keyOf(measure))?.least ?? 0));
   return cases
     .slice(0, 1)
     .map((first) =>
@@ -24,11 +27,11 @@ export function weakestOf(tests: readonly SizeTest[]): SizeTest {
 export function emitSizeTests(all: readonly SizeTest[], builder: IRBuilder, parameters: readonly Value[]): Value[] {
   const indices = new Indices(builder, (name) => parameters[Number(name)]);
   const names = parameters.map((_, at) => nameExpr(`${at}`));
-  const measured = new Map<Measure, Value>();
+  const measured = new Map<string, Value>();
   const measuredAs = (measure: Measure): Value => {
     const factors = measure.map((row) => indices.value(rowExpr(row, names)));
-    const value = measured.get(measure) ?? factors.reduce((a, b) => builder.mul(a, b));
-    measured.set(measure, value);
+    const value = measured.get(keyOf(measure)) ?? factors.reduce((a, b) => builder.mul(a, b));
+    measured.set(keyOf(measure), value);
     return value;
   };
   const tests = ({ measure, least, below }: Threshold): Value[] => {

@@ -84,6 +84,11 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     expect(stdout.match(/^define .*@thrice\./gm)).toHaveLength(2);
   });
 
+  it("keeps tiny calls out by itself, with a version for each of two processors", () => {
+    const { stdout } = compile(readFileSync(program("product.c"), "utf8"), "-lw-versions=avx2,avx512", "-emit-llvm");
+    expect(bodyOf(stdout, "product").split("@product.fast")[0]).toMatch(/icmp [su]gt i64 %\w+, \d\d+/);
+  });
+
   it("still lets the local arrays of its nests share their room", () => {
     const { read } = compile(LOCAL_ROWS, "-fstack-usage", "-o", "a.s");
     expect(read("a.su")).toContain("twice.fast");
