@@ -30,10 +30,10 @@ const L3_BYTES = 8 << 20;
 /** Shares of each cache. The first has few ways, so it starts to lose lines early. */
 const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 }, l3: { sure: 1, limit: 3 } };
 /**
- * A line that is fetched on demand, against one that is streamed. It mostly takes little longer, but far longer where
+ * A line that is fetched on demand, against one that is streamed. It mostly takes little longer, least of all in a tile, but far longer where
  * rows are a power of two apart, so plans are chosen to avoid it.
  */
-const SCATTER = { usual: 2, feared: 12 };
+const SCATTER = { source: 2, planned: 1.3, feared: 12 };
 /** For each element that is copied into a panel, and for each row of them. */
 const PACKING_CYCLES = 1.2;
 const LEAST_PACKED_ROW = 4;
@@ -120,7 +120,7 @@ export class Estimate {
   /** A whole nest that is called again and again, so that its data stays in whichever cache it fits. */
   warm(plan: Plan): number {
     const data = this.traffic.touched(outermostPieces(plan)) + this.traffic.scratch(plan);
-    return this.withTraffic(plan, data, SCATTER.usual);
+    return this.withTraffic(plan, data, SCATTER[this.whose]);
   }
 
   private withTraffic(plan: Plan, data: number, worstScatter: number): number {

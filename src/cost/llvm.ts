@@ -2,10 +2,10 @@
 
 import { isOpcode } from "../ir/index.ts";
 import { laneBits } from "../plan/lanes.ts";
-import { countersMovedBy, loopColumn, type Piece } from "../plan/piece.ts";
+import { countersMovedBy, loopColumn, type Piece, strideAlong } from "../plan/piece.ts";
 import type { LoopPlan } from "../plan/plan.ts";
 import type { Load, Operation, Store } from "../scop/model.ts";
-import { accessesMemory, isLibraryCall, mayWriteErrno, operatorOf } from "../scop/operations.ts";
+import { accessesMemory, haveSameSubscripts, isLibraryCall, mayWriteErrno, operatorOf } from "../scop/operations.ts";
 import { reductionOf } from "../scop/reductions.ts";
 import { type LaneShape, type Recipe, registersOf } from "../vector/recipes/recipe.ts";
 import type { Author } from "./body.ts";
@@ -84,6 +84,26 @@ function hasBlockingAccess(piece: Piece, { machine, mayOverlap }: Author): boole
   });
 }
 
+/**
+ * Whether the loop reads one element again and again, and other rows too, of an array that it writes, as elimination
+ * does. LLVM tests for overlap once, for all the rows together, and that test fails.
+ */
+function failsOverlapTest(piece: Piece): boolean {
+  const { statement, profile } = piece;
+  const column = loopColumn(piece, piece.steps.length - 1);
+  return statement.operations.some((store) => {
+    if (store.kind !== "store" || store.access.array.kind !== "memory") return false;
+    const moves = profile.operations.flatMap(({ operation, address }) => {
+      if (operation.kind !== "load" || operation.access.array !== store.access.array || !address?.unknown) return [];
+      const isInside = operation.instruction && statement.loops.at(-1)?.loop?.contains(operation.instruction);
+      return isInside && !haveSameSubscripts(operation.access, store.access)
+        ? strideAlong(piece, address.strides, column) !== 0
+        : [];
+    });
+    return moves.includes(true) && moves.includes(false);
+  });
+}
+
 /** The lanes that the loop gets from whoever compiles it, if it gets any. */
 export function automaticLanes({ role, inside }: LoopPlan, author: Author): number | undefined {
   const { machine, isSource } = author;
@@ -98,6 +118,7 @@ export function automaticLanes({ role, inside }: LoopPlan, author: Author): numb
   // LLVM often gives up on a loop with conditional accesses.
   if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;
   if (inside.some((piece) => piece.statement.stopsVectoriser || hasBlockingAccess(piece, author))) return undefined;
+  if (inside.some(failsOverlapTest)) return undefined;
   const loaded = inside.flatMap(({ profile }) =>
     profile.operations.flatMap(({ operation, bits, counters }) => (operation.kind === "load" && counters ? bits : [])),
   );

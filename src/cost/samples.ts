@@ -5,7 +5,7 @@ import { isConstantBound, type Sizes, type TripBound, valueAt } from "../plan/tr
 import { sequence } from "../presburger/row.ts";
 
 /** Dense among the lengths that edges and overheads decide. */
-const LADDER = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 512, 4096, 131_072];
+const LADDER = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 1024, 4096, 131_072];
 const CORNERS = { short: [1, 2, 3, 4, 8], middling: 64, long: 16_384 };
 const ALONG_AXES = [16, 4, 32, 8, 2, 64, 1];
 /** How far above its nominal value a length may go. */
