@@ -30,8 +30,8 @@ const L3_BYTES = 8 << 20;
 /** Shares of each cache. The first has few ways, so it starts to lose lines early. */
 const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 }, l3: { sure: 1, limit: 3 } };
 /**
- * A line that is fetched on demand, against one that is streamed. It mostly takes little longer, least of all in a tile, but far longer where
- * rows are a power of two apart, so plans are chosen to avoid it.
+ * A line that is fetched on demand, against one that is streamed. It mostly takes little longer, least of all in a tile.
+ * But it takes far longer where rows are a power of two apart, so plans are chosen to avoid it.
  */
 const SCATTER = { source: 2, planned: 1.3, feared: 12 };
 /** For each element that is copied into a panel, and for each row of them. */
@@ -188,7 +188,12 @@ export class Estimate {
     // The strips of all the panels are priced as one run of the loop over lanes.
     if (role.kind === "panel") return this.packing(loop) + repeated(1, context);
     const extent = extentAt(loop, this.sizes);
-    if (role.kind === "plain") return repeated(extent, context);
+    if (role.kind === "plain") {
+      const cycles = repeated(extent, context);
+      // So short an inner loop does not hide the chain that runs through this one.
+      const isExposed = !items && !role.parallel && !this.isSource && cycles < OVERLAPPED_CYCLES * extent;
+      return isExposed ? Math.max(cycles, extent * this.pricer.outerLatency(loop)) : cycles;
+    }
     if (role.kind === "tile") return repeated(Math.max(Math.min(1, extent), extent / role.size), context);
     const panel = role.kind === "lanes" ? loop.outside[0].steps.findIndex((step) => step.role.kind === "panel") : -1;
     const range = wholeRange(loop, panel < 0 ? depthOf(loop) : panel);

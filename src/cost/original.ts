@@ -20,6 +20,8 @@ const TELLING_SPREAD = 1.4;
 export class Original {
   /** Nothing says how much of the work the source's branches skip, so a plan has to hold its own at each of these. */
   readonly densities: readonly number[];
+  /** LLVM's vectors hide its conditions at the nominal sizes. Short loops run as scalar code, which branches. */
+  private readonly hidesBranches: boolean;
   private readonly plan: Plan;
   private readonly pricer: Pricer;
   private readonly known = new Map<Sizes, number[]>();
@@ -36,6 +38,10 @@ export class Original {
     const [full, idle] = [1, 0].map((density) => new Estimate(this.pricer, { ...nominal, density }).working(this.plan));
     // A kernel is timed against its function as it runs, which catches the calls that skip most of their work.
     this.densities = full <= TELLING_SPREAD * idle ? [nominal.density] : machine.isJustInTime ? [1] : DENSITIES;
+    const hasGuards = scop.statements.some(({ operations }) =>
+      operations.some((step) => "guard" in step && step.guard),
+    );
+    this.hidesBranches = hasGuards && this.densities.length === 1 && !machine.isJustInTime;
   }
 
   /** At each density. */
@@ -43,8 +49,9 @@ export class Original {
     const known = this.known.get(sizes);
     if (known !== undefined) return known;
     const traffic = new Traffic(this.pricer.locality, sizes);
+    const at = (density: number): number => new Estimate(this.pricer, { ...sizes, density }, traffic).warm(this.plan);
     const cycles = this.densities.map((density) =>
-      new Estimate(this.pricer, { ...sizes, density }, traffic).warm(this.plan),
+      Math.min(at(density), this.hidesBranches ? TELLING_SPREAD * at(0) : Number.POSITIVE_INFINITY),
     );
     this.known.set(sizes, cycles);
     return cycles;

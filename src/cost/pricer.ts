@@ -49,6 +49,8 @@ export interface LoopFacts {
   /** Set if a test before it skips it. */
   readonly skips: Skipping | undefined;
   readonly prices: Map<number, InnermostPrice>;
+  /** Worked out only if it is asked for. */
+  latency?: number;
 }
 
 function straightLine(plan: Plan): Item[] | undefined {
@@ -206,6 +208,19 @@ export class Pricer {
       prices.set(keyOf(tile), price);
     }
     return price;
+  }
+
+  /** The latency that each iteration of a loop with others inside adds. */
+  outerLatency(loop: LoopPlan): number {
+    const facts = this.factsOf(loop);
+    if (facts.latency === undefined) {
+      const items = leavesOf(loop).map((piece) => ({ piece, times: 1 }));
+      facts.latency = recurrence(
+        { items, column: loopColumn(items[0].piece, depthOf(loop)), lanes: undefined },
+        this.author,
+      );
+    }
+    return facts.latency;
   }
 
   innermost(loop: LoopPlan, items: readonly Item[], tile: Tile): InnermostPrice {

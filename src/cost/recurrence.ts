@@ -37,7 +37,11 @@ function oldValueOf(
 }
 
 /** With `isIdle`, of code that branches around its conditional updates, and finds that none is wanted. */
-export function recurrence({ items, column, lanes }: Body, { machine, mayOverlap }: Author, isIdle = false): number {
+export function recurrence(
+  { items, column, lanes }: Pick<Body, "items" | "column" | "lanes">,
+  { machine, mayOverlap }: Author,
+  isIdle = false,
+): number {
   const stored = items.flatMap(({ piece }) =>
     piece.statement.operations.flatMap((step) => (step.kind === "store" ? step.access.array : [])),
   );
