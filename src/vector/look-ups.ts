@@ -68,6 +68,13 @@ function mostOf(operation: Operation, depth = 0): number {
   return Math.min(any, bounds[operation.instruction.opcode] ?? any);
 }
 
+/** The most bytes that a look-up's base can lie from the start of an object. */
+function reachOf(base: Operation): number {
+  if (base.kind === "invariant") return isIdentifiedObject(base.value) ? 0 : Number.POSITIVE_INFINITY;
+  const isStep = base.kind === "compute" && base.instruction.opcode === "getelementptr" && base.instruction.sourceType === i8;
+  return isStep ? reachOf(base.operands[0]) + mostOf(base.operands[1]) : Number.POSITIVE_INFINITY;
+}
+
 export class LookUps {
   constructor(
     private readonly emitter: Emitter,
@@ -195,8 +202,8 @@ export class LookUps {
     const { type } = operation;
     const [size, wide] = [emitter.sizeOf(type), emitter.indexType(base)];
     const shaped = (scalar: IntType): Type => (index.type.kind === "vector" ? vectorType(width, scalar) : scalar);
-    const scaled = (scalar: IntType, position = index): Value =>
-      builder.mul(builder.sextOrTrunc(position, shaped(scalar)), constNumber(shaped(scalar), step));
+    const scaled = (scalar: IntType): Value =>
+      builder.mul(builder.sextOrTrunc(index, shaped(scalar)), constNumber(shaped(scalar), step));
     const object = objectOf(operation.operands[0]);
     const written = this.written(object);
     const depth = operation.operands[0].kind === "invariant" ? 0 : Number.POSITIVE_INFINITY;
@@ -210,15 +217,13 @@ export class LookUps {
     }
     const lanes = mask && mask.type.kind !== "vector" ? builder.splat(width, mask) : mask;
     // In our sandbox, lanes that are off can read the table too: from where they are if that is near, or else at its start.
-    const isInSandbox =
-      emitter.machine.mayOverRead &&
-      operation.operands[0].kind === "invariant" &&
-      object === operation.operands[0].value &&
-      isIdentifiedObject(object);
-    if (isInSandbox && written.length === 0 && step > 0 && offset >= 0 && offset + size <= SLACK_BYTES) {
-      const isNear = mostOf(operation.operands[1]) * step + offset + size <= SLACK_BYTES;
-      const safe = lanes && !isNear ? builder.select(lanes, index, constZero(index.type)) : index;
-      return this.gather(type, builder.gep(i8, table, [scaled(wide, safe)]), width, undefined);
+    const start = emitter.machine.mayOverRead && written.length === 0 && step > 0 && offset >= 0 ? reachOf(operation.operands[0]) + offset + size : Number.POSITIVE_INFINITY;
+    if (start <= SLACK_BYTES) {
+      const isNear = start + mostOf(operation.operands[1]) * step <= SLACK_BYTES;
+      const spread = index.type.kind === "vector" ? index : builder.splat(width, index);
+      const safe = lanes && !isNear ? builder.select(lanes, spread, constZero(spread.type)) : spread;
+      const bytes = builder.mul(builder.sextOrTrunc(safe, vectorType(width, wide)), constNumber(vectorType(width, wide), step));
+      return this.gather(type, builder.gep(i8, table, [bytes]), width, undefined);
     }
     if (base.type.kind === "vector" || index.type !== vectorType(width, i32) || step <= 0 || wide.bits < 64) {
       const addresses = builder.gep(i8, table, [scaled(wide)]);

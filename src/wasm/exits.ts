@@ -8,7 +8,7 @@ import { Block, type Body, constant, Graph, type Node, variable } from "./graph.
 import { ALWAYS_ZERO, SUM_SLOTS } from "./memory.ts";
 
 /** With fewer loads and sums than there are registers, their order does no harm. */
-const CROWDED = 14;
+const CROWDED = 13;
 /** More than this would not stay in registers in any order. */
 const MOST_SUMS = 14;
 
@@ -25,7 +25,7 @@ function bypass(before: Block, loop: Block): { join: Block; results: Map<Node, N
   const [again, out] = [true, false].map((stays) => loop.exit.edges.find(({ target }) => (target === loop) === stays));
   if (!again || !out || loop.exit.kind !== "branch" || before.exit.kind !== "jump") return undefined;
   const sums = loop.nodes.filter((node) => node.type === "v128" && again.values.includes(node));
-  const loads = loop.nodes.filter(({ type, role }) => type === "v128" && role === "read");
+  const loads = loop.nodes.filter(({ type, name }) => type === "v128" && name.includes("load"));
   // Each sum is then finished before the next is begun, which is no good where it has many terms.
   if (sums.length + loads.length < CROWDED || loads.length > 2 * sums.length || sums.length > MOST_SUMS)
     return undefined;

@@ -18,30 +18,10 @@ import {
   splatValue,
   type Value,
 } from "../ir/index.ts";
-import { LANEWISE_INTRINSICS } from "../scop/operations.ts";
+import { inputsOf, isLanewise, lengthOf, redone } from "./lanewise.ts";
 import { reversePostorder } from "../support/graph/traversal.ts";
 
-const lengthOf = ({ type }: Value): number => (type.kind === "vector" ? type.length : 0);
-const inputsOf = (step: Instruction): readonly Value[] => (step.opcode === "call" ? step.args : step.operands);
-
-function isLanewise(step: Instruction): boolean {
-  if (step.opcode === "call") return LANEWISE_INTRINSICS.has(step.intrinsic ?? "");
-  if (isCast(step)) return lengthOf(step.value) === lengthOf(step);
-  return isBinary(step) || isCompare(step) || /^(select|fneg|freeze|getelementptr)$/.test(step.opcode);
-}
-
-/** A lanewise instruction on one lane of its inputs. */
-function onScalars(builder: IRBuilder, step: Instruction, inputs: readonly Value[]): Value {
-  const type = scalarType(step.type);
-  if (step.opcode === "call") {
-    const name = step.intrinsic ?? "";
-    return builder.intrinsic(name, name.startsWith("fpto") ? [type, inputs[0].type] : [type], inputs);
-  }
-  const copy = createInstruction(step.opcode, type, inputs);
-  if (isCompare(copy) && isCompare(step)) copy.predicate = step.predicate;
-  if (copy.opcode === "getelementptr" && step.opcode === "getelementptr") copy.sourceType = step.sourceType;
-  return builder.insert(copy);
-}
+const onScalars = (builder: IRBuilder, step: Instruction, inputs: readonly Value[]): Value => redone(builder, step, scalarType(step.type), inputs);
 
 /** What all lanes hold, if the value is a scalar or is written as a splat. */
 function splatOf(value: Value): Value | undefined {

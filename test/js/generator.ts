@@ -170,6 +170,36 @@ export function generateSource(seed) {
     return `for (let j = 0; j < n; j++) { let ${sums.map((sum) => `${sum} = 0`)}, at = j * ${pick([4, 90])};
       for (let k = b[j] & 7; k > 0; k--, at += 4) { const tap = b[k]; ${body} } ${sums.map((sum, at) => `c[4 * j + ${at}] = ${sum};`).join(" ")} }`;
   };
+  const eachChannel = () => {
+    const order = pick([[0, 1, 2], [0, 1, 2, 3], [0, 1, 2, 3], [2, 0, 3, 1]]);
+    return { count: order.length, each: (text) => order.map((at) => text.replaceAll("#", at)).join(" ") };
+  };
+  /** Channels that are read, carried and stored alike, where the pixels cannot run together. */
+  const pixels = () => {
+    const [{ each }, from, to] = [eachChannel(), pick(arrays), pick(arrays)];
+    const read = () => pick([`${from}[at + #]`, `${from}[at + 4 + #]`, `${to}[4 * j + #]`, `((at >> #) & 3)`, "p#", "p#", "p1", "x", "#"]);
+    const term = () => pick([`${read()} * 0.3`, `(${read()} | 0)`, `Math.round(${read()} / 3)`, `Math.min(${read()}, 9.5)`, read()]);
+    const steps = [`p# = ${term()} ${pick("+-")} ${term()};`, `${to}[4 * j + ${below(2)} + #] ${pick(["=", "+="])} ${term()} + p#;`, "u = (u + (p# << #)) | 0;"];
+    const body = next() < 0.5 ? each(steps.join(" ")) : steps.map(each).join(pick([" ", " ", " if (p0 > 50) continue; "]));
+    const place = pick(["4 * j", "Math.floor(j * 1.7) * 4", "b[j] & 63"]);
+    return `{ ${each("let p# = #;")} for (let j = 0; j < n; j++) { const at = ${place}; ${body} ${pick(["", "if (p2 === 77) break;"])} } t = p2; }`;
+  };
+  /** Each element is read many times. */
+  const filter = () => {
+    const [{ count, each }, [from, taps, to]] = [eachChannel(), pick(["abc", "abc", "bac", "aba"])];
+    const place = pick(["i + k", "i + n - k", "clamp(i + k - 5, n * m - 90)", "Math.max(0, i - k)"]);
+    const term = pick([`${taps}[k] * ${from}[(${place}) * ${count} + #]`, `${from}[${place} + #] / 3`]);
+    return `for (let i = 0; i < n * 20; i++) { ${each("let p# = 0;")}
+      for (let k = 0; k < m; k++) { ${each(`p# += ${term};`)} } ${each(`${to}[i * ${count} + #] = p#;`)} }`;
+  };
+  /** Tables and roots under conditions, in lanes. */
+  const shading = () => {
+    const place = pick(["(z | 0) & 255", "Math.floor(z) + 9", "Math.round(z * 0.7)", "(k & 7) + (a[(z | 0) & 15] & 31)"]);
+    const term = pick([`a[${place}] - a[(${place}) + 1]`, `Math.sqrt(z) / (k + x)`, `b[${place}] / z`]);
+    return `for (let i = 0; i < n * m; i++) { let sum = 0, scale = 0.5;
+      for (let k = 0; k < ${pick(["5", "m"])}; k++) { const z = i * scale - k; scale *= 0.9;
+        if (z ${pick(["> 0", "< 40", "> b[k]"])}) sum += ${term}; ${pick(["", "if (sum > 99) break;"])} } c[i] = sum; }`;
+  };
   const ring = () => {
     const forth = pick(["h = (h + 1) % m;", "h = (h + 1) & 15;", "if (++h >= m) h = 0;", "if (--h < 0) h = m - 1;"]);
     const place = forth.includes("&")
@@ -238,7 +268,7 @@ export function generateSource(seed) {
 const mix = (p, q) => { if (p < q) return p ${pick(OPERATORS)} q; return ${pick(["p", "q", "0", "-q"])}; };
 const clamp = (p, size) => { if (p < 0) p = 0; else if (p >= size) p = size - 1; return p; };
 let s = 0, t = ${next() < 0.1 ? pick(["undefined", "null", "false"]) : pick(LITERALS)}, u = x;
-${loop(1 + below(3))}
+${chance(seed + 3e6).next() < 0.15 ? pick([pixels, pixels, filter, shading])() : loop(1 + below(3))}
 ${block(below(3))}
 return [s, t, u];
 }`;

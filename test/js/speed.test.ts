@@ -100,3 +100,29 @@ it("prices a loop that touches no memory", () => {
     1,
   ]);
 });
+
+it.for([3, 4])("takes %i channels of a recursive filter as lanes, also in place", (channels) => {
+  const each = (text) => Array.from({ length: channels }, (_, c) => text.replaceAll("#", c)).join(" ");
+  const source = `(from, to, words, shift) => { ${each("let s# = #;")}
+    for (let x = 0; x < words.length; x++) { let word = 0;
+      ${each(`s# = s# * 0.75 + from[x * ${channels} + #] * 0.25; to[x * ${channels} + # + shift] = s# * s# / 9; word |= s# << (8 * #);`)}
+      words[x] = word; if (s0 > 1e9) break; }
+    return s1; }`;
+  const apart = () => [reals(Int16Array, 99), new Uint8ClampedArray(99), new Int32Array(20), 0];
+  const inPlace = (shift) => () => {
+    const data = reals(Uint8ClampedArray, 99);
+    return [data, data, new Int32Array(20), shift];
+  };
+  expect(irOf(source, apart())).toContain(`phi <${channels} x double>`);
+  expectCompiled(source, apart, inPlace(0), inPlace(1), inPlace(2));
+});
+
+it("takes the channels of a pixel that is looked up as lanes", () => {
+  const source = `(from, to, scale) => { for (let x = 0; x < to.length / 4; x++) {
+    const at = Math.floor(x * scale), part = x * scale - at;
+    if (at * 4 + 8 > from.length) break;
+    for (let c = 0; c < 4; c++) to[4 * x + c] = from[4 * at + c] * (1 - part) + from[4 * at + 4 + c] * part; } }`;
+  const scaled = (scale) => () => [reals(Uint8Array, 200), new Uint8ClampedArray(160), scale];
+  expect(irOf(source, scaled(0.7)())).toContain("store <4 x i8>");
+  expectCompiled(source, scaled(0.7), scaled(2.5));
+});

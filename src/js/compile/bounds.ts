@@ -30,13 +30,13 @@ interface Check {
 /** Further apart than this, elements are no neighbours, and the sums below could overflow. */
 const MAX_OFFSET = 2 ** 16;
 
-function giveUpIn({ first }: BasicBlock): CallInst | undefined {
-  return first?.opcode === "call" && first.calledFunction?.name === "giveUp" ? first : undefined;
+function asGiveUp(step: Instruction | null): CallInst | undefined {
+  return step?.opcode === "call" && step.calledFunction?.name === "giveUp" ? step : undefined;
 }
 
 function checkIn({ terminator: branch }: BasicBlock): Check | undefined {
   if (branch.opcode !== "br" || !branch.condition || !isOpcode(branch.condition, "icmp")) return undefined;
-  const [giveUp, [index, length]] = [giveUpIn(branch.successors[1]), branch.condition.operands];
+  const [giveUp, [index, length]] = [asGiveUp(branch.successors[1].first), branch.condition.operands];
   if (branch.condition.predicate !== "ult" || !giveUp || giveUp.block.predecessors.length > 1) return undefined;
   let [root, offset] = [index, 0];
   while ((isOpcode(root, "add") || isOpcode(root, "sub")) && root.rhs.kind === "int")
@@ -47,10 +47,11 @@ function checkIn({ terminator: branch }: BasicBlock): Check | undefined {
 }
 
 /** The block that runs next, and only after this one, unless the call is given up. A `throw` must come in its turn. */
-function onwardFrom(block: BasicBlock, exits: readonly Exit[]): BasicBlock | undefined {
+export function onwardFrom(block: BasicBlock, exits: readonly Exit[]): BasicBlock | undefined {
   const isFailure = (to: BasicBlock): boolean => {
-    const exit = giveUpIn(to)?.args[0];
-    return exit?.kind === "int" && exits[exit.number].failure !== "throw";
+    const exit = to.terminator.opcode === "unreachable" ? asGiveUp(to.terminator.previous)?.args[0] : undefined;
+    // A merged check chooses between the exits of its ends.
+    return exit !== undefined && (exit.kind !== "int" || exits[exit.number].failure !== "throw");
   };
   const [next, other] = block.successors.filter((to) => !isFailure(to));
   return other === undefined && next?.predecessors.length === 1 ? next : undefined;
