@@ -71,7 +71,8 @@ function mostOf(operation: Operation, depth = 0): number {
 /** The most bytes that a look-up's base can lie from the start of an object. */
 function reachOf(base: Operation): number {
   if (base.kind === "invariant") return isIdentifiedObject(base.value) ? 0 : Number.POSITIVE_INFINITY;
-  const isStep = base.kind === "compute" && base.instruction.opcode === "getelementptr" && base.instruction.sourceType === i8;
+  const isStep =
+    base.kind === "compute" && base.instruction.opcode === "getelementptr" && base.instruction.sourceType === i8;
   return isStep ? reachOf(base.operands[0]) + mostOf(base.operands[1]) : Number.POSITIVE_INFINITY;
 }
 
@@ -217,12 +218,18 @@ export class LookUps {
     }
     const lanes = mask && mask.type.kind !== "vector" ? builder.splat(width, mask) : mask;
     // In our sandbox, lanes that are off can read the table too: from where they are if that is near, or else at its start.
-    const start = emitter.machine.mayOverRead && written.length === 0 && step > 0 && offset >= 0 ? reachOf(operation.operands[0]) + offset + size : Number.POSITIVE_INFINITY;
+    const start =
+      emitter.machine.mayOverRead && written.length === 0 && step > 0 && offset >= 0
+        ? reachOf(operation.operands[0]) + offset + size
+        : Number.POSITIVE_INFINITY;
     if (start <= SLACK_BYTES) {
       const isNear = start + mostOf(operation.operands[1]) * step <= SLACK_BYTES;
       const spread = index.type.kind === "vector" ? index : builder.splat(width, index);
       const safe = lanes && !isNear ? builder.select(lanes, spread, constZero(spread.type)) : spread;
-      const bytes = builder.mul(builder.sextOrTrunc(safe, vectorType(width, wide)), constNumber(vectorType(width, wide), step));
+      const bytes = builder.mul(
+        builder.sextOrTrunc(safe, vectorType(width, wide)),
+        constNumber(vectorType(width, wide), step),
+      );
       return this.gather(type, builder.gep(i8, table, [bytes]), width, undefined);
     }
     if (base.type.kind === "vector" || index.type !== vectorType(width, i32) || step <= 0 || wide.bits < 64) {

@@ -27,7 +27,7 @@ function bypass(before: Block, loop: Block): { join: Block; results: Map<Node, N
   const sums = loop.nodes.filter((node) => node.type === "v128" && again.values.includes(node));
   const loads = loop.nodes.filter(({ type, name }) => type === "v128" && name.includes("load"));
   // Each sum is then finished before the next is begun, which is no good where it has many terms.
-  if (sums.length + loads.length < CROWDED || loads.length > 2 * sums.length || sums.length > MOST_SUMS)
+  if (sums.length + loads.length < CROWDED || loads.length > 2 * (sums.length + 1) || sums.length > MOST_SUMS)
     return undefined;
   loop.staysRolled = true;
   const join = new Block();

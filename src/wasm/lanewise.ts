@@ -1,5 +1,14 @@
 /** The instructions that treat each lane alone, and so can be written again for any number of lanes. */
-import { createInstruction, type Instruction, type IRBuilder, isBinary, isCast, isCompare, type Type, type Value } from "../ir/index.ts";
+import {
+  createInstruction,
+  type Instruction,
+  type IRBuilder,
+  isBinary,
+  isCast,
+  isCompare,
+  type Type,
+  type Value,
+} from "../ir/index.ts";
 import { LANEWISE_INTRINSICS } from "../scop/operations.ts";
 
 /** 0 for a scalar. */

@@ -4,13 +4,9 @@
  */
 import {
   constantElement,
-  createInstruction,
   type Instruction,
   IRBuilder,
   type IRFunction,
-  isBinary,
-  isCast,
-  isCompare,
   isConstant,
   isOpcode,
   type PhiInst,
@@ -18,10 +14,11 @@ import {
   splatValue,
   type Value,
 } from "../ir/index.ts";
-import { inputsOf, isLanewise, lengthOf, redone } from "./lanewise.ts";
 import { reversePostorder } from "../support/graph/traversal.ts";
+import { inputsOf, isLanewise, lengthOf, redone } from "./lanewise.ts";
 
-const onScalars = (builder: IRBuilder, step: Instruction, inputs: readonly Value[]): Value => redone(builder, step, scalarType(step.type), inputs);
+const onScalars = (builder: IRBuilder, step: Instruction, inputs: readonly Value[]): Value =>
+  redone(builder, step, scalarType(step.type), inputs);
 
 /** What all lanes hold, if the value is a scalar or is written as a splat. */
 function splatOf(value: Value): Value | undefined {

@@ -171,16 +171,38 @@ export function generateSource(seed) {
       for (let k = b[j] & 7; k > 0; k--, at += 4) { const tap = b[k]; ${body} } ${sums.map((sum, at) => `c[4 * j + ${at}] = ${sum};`).join(" ")} }`;
   };
   const eachChannel = () => {
-    const order = pick([[0, 1, 2], [0, 1, 2, 3], [0, 1, 2, 3], [2, 0, 3, 1]]);
+    const order = pick([
+      [0, 1, 2],
+      [0, 1, 2, 3],
+      [0, 1, 2, 3],
+      [2, 0, 3, 1],
+    ]);
     return { count: order.length, each: (text) => order.map((at) => text.replaceAll("#", at)).join(" ") };
   };
   /** Channels that are read, carried and stored alike, where the pixels cannot run together. */
   const pixels = () => {
     const [{ each }, from, to] = [eachChannel(), pick(arrays), pick(arrays)];
-    const read = () => pick([`${from}[at + #]`, `${from}[at + 4 + #]`, `${to}[4 * j + #]`, `((at >> #) & 3)`, "p#", "p#", "p1", "x", "#"]);
-    const term = () => pick([`${read()} * 0.3`, `(${read()} | 0)`, `Math.round(${read()} / 3)`, `Math.min(${read()}, 9.5)`, read()]);
-    const steps = [`p# = ${term()} ${pick("+-")} ${term()};`, `${to}[4 * j + ${below(2)} + #] ${pick(["=", "+="])} ${term()} + p#;`, "u = (u + (p# << #)) | 0;"];
-    const body = next() < 0.5 ? each(steps.join(" ")) : steps.map(each).join(pick([" ", " ", " if (p0 > 50) continue; "]));
+    const read = () =>
+      pick([
+        `${from}[at + #]`,
+        `${from}[at + 4 + #]`,
+        `${to}[4 * j + #]`,
+        `((at >> #) & 3)`,
+        "p#",
+        "p#",
+        "p1",
+        "x",
+        "#",
+      ]);
+    const term = () =>
+      pick([`${read()} * 0.3`, `(${read()} | 0)`, `Math.round(${read()} / 3)`, `Math.min(${read()}, 9.5)`, read()]);
+    const steps = [
+      `p# = ${term()} ${pick("+-")} ${term()};`,
+      `${to}[4 * j + ${below(2)} + #] ${pick(["=", "+="])} ${term()} + p#;`,
+      "u = (u + (p# << #)) | 0;",
+    ];
+    const body =
+      next() < 0.5 ? each(steps.join(" ")) : steps.map(each).join(pick([" ", " ", " if (p0 > 50) continue; "]));
     const place = pick(["4 * j", "Math.floor(j * 1.7) * 4", "b[j] & 63"]);
     return `{ ${each("let p# = #;")} for (let j = 0; j < n; j++) { const at = ${place}; ${body} ${pick(["", "if (p2 === 77) break;"])} } t = p2; }`;
   };
@@ -194,7 +216,12 @@ export function generateSource(seed) {
   };
   /** Tables and roots under conditions, in lanes. */
   const shading = () => {
-    const place = pick(["(z | 0) & 255", "Math.floor(z) + 9", "Math.round(z * 0.7)", "(k & 7) + (a[(z | 0) & 15] & 31)"]);
+    const place = pick([
+      "(z | 0) & 255",
+      "Math.floor(z) + 9",
+      "Math.round(z * 0.7)",
+      "(k & 7) + (a[(z | 0) & 15] & 31)",
+    ]);
     const term = pick([`a[${place}] - a[(${place}) + 1]`, `Math.sqrt(z) / (k + x)`, `b[${place}] / z`]);
     return `for (let i = 0; i < n * m; i++) { let sum = 0, scale = 0.5;
       for (let k = 0; k < ${pick(["5", "m"])}; k++) { const z = i * scale - k; scale *= 0.9;

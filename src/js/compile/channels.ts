@@ -13,7 +13,6 @@ import {
   i64,
   isCompare,
   isConstant,
-  isOpcode,
   type PhiInst,
   type Value,
   vectorType,
@@ -38,15 +37,19 @@ const isShared = (values: readonly Value[]): boolean => values.every((value) => 
 /** Lanes of 64-bit integers, addresses, and shifts by different amounts would be computed one by one. */
 function paysInLanes(pack: Pack): boolean {
   const [first] = pack;
-  const isWide = [first, ...inputsOf(first)].some(({ type }) => type === i64) && !/^(bitcast|trunc)$/.test(first.opcode);
+  const isWide =
+    [first, ...inputsOf(first)].some(({ type }) => type === i64) && !/^(bitcast|trunc)$/.test(first.opcode);
   const isRagged = /sh[lr]/.test(first.opcode) && !isShared(pack.map((step) => step.operand(1)));
   const hasFlag = first.opcode === "call" && first.intrinsic === "abs";
   return isLanewise(first) && !isWide && !isRagged && !hasFlag && !/[su]div|rem|getelementptr/.test(first.opcode);
 }
 
 function areAlike(a: Instruction, b: Instruction): boolean {
-  const detail = (step: Instruction): unknown => (isCompare(step) ? step.predicate : step.opcode === "call" && step.callee);
-  return a.opcode === b.opcode && a.type === b.type && detail(a) === detail(b) && a.operand(0).type === b.operand(0).type;
+  const detail = (step: Instruction): unknown =>
+    isCompare(step) ? step.predicate : step.opcode === "call" && step.callee;
+  return (
+    a.opcode === b.opcode && a.type === b.type && detail(a) === detail(b) && a.operand(0).type === b.operand(0).type
+  );
 }
 
 class Packer {
@@ -65,7 +68,8 @@ class Packer {
     const onward = new Map(loop.blocks.map((block) => [block, onwardFrom(block, exits)]));
     const followers = new Set(onward.values());
     for (const start of loop.blocks.filter((block) => !followers.has(block)))
-      for (let block: BasicBlock | undefined = start; block && onward.has(block); block = onward.get(block)) this.runs.set(block, start);
+      for (let block: BasicBlock | undefined = start; block && onward.has(block); block = onward.get(block))
+        this.runs.set(block, start);
     this.steps = [...this.runs.keys()].flatMap(({ instructions }) => instructions);
     for (const [at, step] of this.steps.entries()) this.order.set(step, at);
   }
@@ -93,8 +97,13 @@ class Packer {
     const isFree = (value: Value): value is Instruction => this.order.has(value) && !this.taken.has(value);
     if (!values.every(isFree) || new Set(values).size < values.length || this.packs.size === MAX_PACKS) return false;
     const [first] = values;
-    if (first.operandCount === 0 || !values.every((step) => areAlike(first, step) && this.runs.get(step.block) === this.runs.get(first.block))) return false;
-    if (first.opcode === "phi") return values.every(({ block }) => block === this.loop.header) && first.type.kind !== "ptr" && first.type !== i64;
+    if (
+      first.operandCount === 0 ||
+      !values.every((step) => areAlike(first, step) && this.runs.get(step.block) === this.runs.get(first.block))
+    )
+      return false;
+    if (first.opcode === "phi")
+      return values.every(({ block }) => block === this.loop.header) && first.type.kind !== "ptr" && first.type !== i64;
     return values.every(isAccess) ? this.mayMerge(values) : paysInLanes(values);
   }
 
@@ -122,11 +131,17 @@ class Packer {
       for (const value of values) this.taken.add(value);
     };
     const usersLike = (user: Instruction, pack: Pack): Value[] =>
-      pack.flatMap((step) => step.instructionUsers.find((other) => areAlike(user, other) && other.operands.indexOf(step) === user.operands.indexOf(pack[0])) ?? []);
+      pack.flatMap(
+        (step) =>
+          step.instructionUsers.find(
+            (other) => areAlike(user, other) && other.operands.indexOf(step) === user.operands.indexOf(pack[0]),
+          ) ?? [],
+      );
     add(seed);
     for (const pack of added) {
       this.inputsOf(pack).forEach(add);
-      for (const users of pack[0].instructionUsers.map((user) => usersLike(user, pack))) if (users.length === pack.length) add(users);
+      for (const users of pack[0].instructionUsers.map((user) => usersLike(user, pack)))
+        if (users.length === pack.length) add(users);
     }
     const inputs = added.flatMap((pack) => this.inputsOf(pack));
     const gathers = inputs.filter((values) => !this.has(values) && !isShared(values) && !values.every(isConstant));
@@ -168,7 +183,10 @@ class Packer {
       if (first.opcode === "store") b.store(inputs[0], first.pointer, { align: 1 });
       else {
         const type = vectorType(pack.length, first.type);
-        vectors.set(first, first.opcode === "load" ? b.load(type, first.pointer, { align: 1 }) : redone(b, first, type, inputs));
+        vectors.set(
+          first,
+          first.opcode === "load" ? b.load(type, first.pointer, { align: 1 }) : redone(b, first, type, inputs),
+        );
       }
     }
     for (const pack of phis)
@@ -199,7 +217,9 @@ class Packer {
     if (vector.opcode !== "phi") this.delayUsers(pack, vector);
     const b = new IRBuilder();
     const isAfter = (user: Instruction, block: BasicBlock): boolean =>
-      block !== vector.block ? dominators.dominates(vector.block, block) : user.opcode === "phi" || block.instructions.indexOf(user) > block.instructions.indexOf(vector);
+      block !== vector.block
+        ? dominators.dominates(vector.block, block)
+        : user.opcode === "phi" || block.instructions.indexOf(user) > block.instructions.indexOf(vector);
     for (const [lane, step] of pack.entries())
       for (const use of [...step.uses]) {
         const [user, block] = [use.user as Instruction, blockOfUse(use)];

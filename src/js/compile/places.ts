@@ -20,8 +20,10 @@ function collect(value: Value, scale: number, terms: Map<Value, number>, depth =
       return moved.reduce((a, b) => a + b, part(step.base, 1) + scale * Number(step.offset.constant));
     }
     if (/^(sext|zext|trunc)$/.test(value.opcode) && isWord(first)) return part(first, 1);
-    if (value.opcode === "add" || value.opcode === "sub") return part(first, 1) + part(second, value.opcode === "add" ? 1 : -1);
-    if (value.opcode === "mul" && second.kind === "int" && Math.abs(second.number) < 2 ** 16) return part(first, second.number);
+    if (value.opcode === "add" || value.opcode === "sub")
+      return part(first, 1) + part(second, value.opcode === "add" ? 1 : -1);
+    if (value.opcode === "mul" && second.kind === "int" && Math.abs(second.number) < 2 ** 16)
+      return part(first, second.number);
   }
   terms.set(value, (terms.get(value) ?? 0) + scale);
   return 0;
@@ -42,5 +44,9 @@ export function mayPass(access: Access, step: Instruction): boolean {
   if (access.opcode === "load" && step.opcode === "load") return true;
   const objects = [access, step].map(({ pointer }) => underlyingObject(pointer));
   const bytes = distance(access, step);
-  return (objects[0] !== objects[1] && objects.every(isIdentifiedObject)) || bytes >= sizeOf(access) || -bytes >= sizeOf(step);
+  return (
+    (objects[0] !== objects[1] && objects.every(isIdentifiedObject)) ||
+    bytes >= sizeOf(access) ||
+    -bytes >= sizeOf(step)
+  );
 }

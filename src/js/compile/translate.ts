@@ -15,9 +15,9 @@ import type { Outcome } from "../../report/outcome.ts";
 import { postorder } from "../../support/graph/traversal.ts";
 import { removeDeadValues } from "../../transforms/adce.ts";
 import { canonicaliseFlatFunction } from "../../transforms/canonicalise.ts";
+import { replaceAggregates } from "../../transforms/sroa.ts";
 import { tinyLoops } from "../../transforms/unrolling/short-loops.ts";
 import { unrollLoops } from "../../transforms/unrolling/unroll.ts";
-import { replaceAggregates } from "../../transforms/sroa.ts";
 import { emitWasm } from "../../wasm/emit.ts";
 import { ENTRY } from "../runtime/contract.ts";
 import { mergeChecks } from "./bounds.ts";
@@ -41,7 +41,11 @@ export function optimise(lowered: Lowered, observe: (outcome: Outcome) => void):
   if (convertOnce(lowered)) canonicaliseFlatFunction(fn);
   // The model takes the checks of regular indices out of the loops, and is best given them as they are.
   if (mergeChecks(fn, contract.exits, isIrregular)) canonicaliseFlatFunction(fn);
-  improveNests(new LoopInfo(new DominatorTree(fn)), {}, { observe, example, isLeft: (loop) => hasChannels(loop, contract.exits) });
+  improveNests(
+    new LoopInfo(new DominatorTree(fn)),
+    {},
+    { observe, example, isLeft: (loop) => hasChannels(loop, contract.exits) },
+  );
   // The optimiser's loops keep their variables in slots.
   replaceAggregates(fn);
   mergeChecks(fn, contract.exits, () => true);

@@ -67,11 +67,11 @@ function beforeTruncation(values: Values, value: Value): Vector | undefined {
   return isOpcode(value, "trunc") && isWhole(value) && isWhole(value.value) ? values.vector(value.value) : undefined;
 }
 
-/** To truncate and then extend or convert, the lanes need not move. */
+/** To truncate and then extend or convert, the lanes need not move twice. */
 function widenedInPlace(values: Values, { name, source, result }: Operation, operand: Value): Vector | undefined {
   const { g } = values;
   const wide = /^([sz]ext|[su]itofp)$/.test(name) ? beforeTruncation(values, operand) : undefined;
-  if (wide === undefined || wide.shape.bits > result.bits) return undefined;
+  if (wide === undefined || (wide.shape.bits > result.bits && result.kind !== "int")) return undefined;
   const { shape } = wide;
   const spare = constant("i32", shape.bits - source.bits);
   const extended = mapParts(wide, shape, (part) =>
@@ -79,12 +79,9 @@ function widenedInPlace(values: Values, { name, source, result }: Operation, ope
       ? g.op(`${shape.name}.shr_s`, g.op(`${shape.name}.shl`, part, spare), spare)
       : g.op("v128.and", part, splatConstant(shape, (1n << BigInt(source.bits)) - 1n)),
   );
-  const rest = {
-    name: result.kind === "int" ? "sext" : "sitofp",
-    source: values.types.scalar(intType(shape.bits)),
-    result,
-  };
-  return vectorOperation(g, rest, [extended]);
+  if (result.kind === "int")
+    return shapeOf(result).bits === result.bits ? resize(g, extended, result.bits, true) : undefined;
+  return vectorOperation(g, { name: "sitofp", source: values.types.scalar(intType(shape.bits)), result }, [extended]);
 }
 
 /** Whether each lane is all ones or all zeros, as are the flags of a loop that ends on data. */

@@ -1,5 +1,17 @@
 /** Arrays in linear memory: checked accesses to their elements and rows, and views of them. */
-import { constInt, Flag, f32, f64, i32, i64, intType, ptr, type Type, type Value } from "../../../ir/index.ts";
+import {
+  constInt,
+  Flag,
+  f32,
+  f64,
+  i32,
+  i64,
+  intType,
+  isOpcode,
+  ptr,
+  type Type,
+  type Value,
+} from "../../../ir/index.ts";
 import { type Element, isTypedArray } from "../../runtime/elements.ts";
 import { hull, LENGTHS, meet, type Range, range, within, ZERO } from "../../runtime/ranges.ts";
 import { checkedInteger, ring } from "../numbers/arithmetic.ts";
@@ -17,7 +29,7 @@ import {
   toSingle,
 } from "../numbers/number.ts";
 import { compare, int32Of, isTruthy } from "../numbers/operators.ts";
-import { isIrregular } from "../provenance.ts";
+import { isInvariant, isIrregular } from "../provenance.ts";
 import { narrow } from "./conditions.ts";
 import type { Emitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
@@ -40,6 +52,13 @@ export function wholeNumber(e: Emitter, x: Num, problem: string): Num {
   return checkedInteger(e, x, "fault", problem);
 }
 
+/** In `phase & (size - 1)`, the second. */
+function wrappingMask(index: Value): Value | undefined {
+  const isMask = (value: Value): boolean =>
+    isOpcode(value, "sub") && value.rhs.kind === "int" && value.rhs.isOne && isInvariant(value);
+  return isOpcode(index, "and") && index.type === i32 ? index.operands.find(isMask) : undefined;
+}
+
 /** `example` is the length in the call that is being compiled, where that is known. */
 export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Value {
   const { b } = e;
@@ -50,7 +69,9 @@ export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Va
   // The modeller can test this bound once, where the index itself would take a case for each way of each clamp.
   const isTable = index.high < example && index.high <= MAX_TABLE_INDEX && isIrregular(ir);
   const ceiling = e.mayGuess && index.low >= 0 ? (isTable ? literal(index.high) : index.ceiling?.emit()) : undefined;
-  if (ceiling !== undefined && isInteger(ceiling))
+  const mask = e.mayGuess && ceiling === undefined ? wrappingMask(ir) : undefined;
+  if (mask !== undefined) e.guard(b.icmp("ult", mask, resized(b, length, i32)), "guess", "may be out of bounds");
+  else if (ceiling !== undefined && isInteger(ceiling))
     e.guard(compare(e, "<", ceiling, length), "guess", "may be out of bounds");
   else e.guard(b.icmp("ult", ir, resized(b, length, type)), "fault", "is out of bounds");
   // A position that moves by data or wraps around has no range but this.
