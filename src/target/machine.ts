@@ -2,6 +2,7 @@
 
 import type { IRFunction } from "../ir/index.ts";
 import { architectureOf, featuresOf, isForOwnBackEnd } from "./architecture.ts";
+import { KERNEL_TRIPLE, LEAST_SLACK_BYTES, SLACK_BYTES } from "./sandbox.ts";
 import { type Caches, KIB, X86_PROCESSORS, x86Features } from "./x86.ts";
 
 export interface Machine extends Caches {
@@ -24,8 +25,8 @@ export interface Machine extends Caches {
   readonly isLastOptimiser: boolean;
   /** The program waits while we compile it, so compile time counts as much as run time. */
   readonly isJustInTime: boolean;
-  /** A vector may be loaded from an address whose last bytes lie past the end of the object. */
-  readonly mayOverRead: boolean;
+  /** So many bytes past the end of an object may be loaded, by the rest of a vector or by lanes that are off. */
+  readonly slackBytes: number;
   /** It has an instruction that asks for a cache line ahead of its use. */
   readonly prefetches: boolean;
 }
@@ -46,7 +47,7 @@ const SCALAR: Machine = {
   fusesMultiplyAdd: false,
   isLastOptimiser: false,
   isJustInTime: false,
-  mayOverRead: false,
+  slackBytes: 0,
   prefetches: true,
   l1Bytes: 32 * KIB,
   l2Bytes: 512 * KIB,
@@ -66,8 +67,9 @@ const ENGINE: Machine = {
   automaticVectorBits: 0,
   isLastOptimiser: true,
   isJustInTime: true,
-  mayOverRead: true,
+  slackBytes: LEAST_SLACK_BYTES,
 };
+const KERNEL: Machine = { ...ENGINE, slackBytes: SLACK_BYTES };
 
 function x86(fn: IRFunction, is64Bit: boolean): Machine {
   const processor = X86_PROCESSORS.get(fn.attributes.string("target-cpu") ?? "");
@@ -84,6 +86,7 @@ function x86(fn: IRFunction, is64Bit: boolean): Machine {
 /** LLVM's front ends name a processor or features. A function with neither was built for our own back end. */
 function wasm(fn: IRFunction): Machine {
   const features = featuresOf(fn);
+  if (fn.module.targetTriple === KERNEL_TRIPLE) return KERNEL;
   const isOwn = features.length === 0 && fn.attributes.string("target-cpu") === null;
   if (isOwn || isForOwnBackEnd(fn.module)) return ENGINE;
   return features.includes("+simd128") ? SIMD128 : { ...SCALAR, prefetches: false };

@@ -25,7 +25,6 @@ import { nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
 import type { Access, MemoryArray, Operation, Statement } from "../scop/model.ts";
 import { type Polynomial, stride, substitute, ZERO } from "../scop/polynomial.ts";
-import { SLACK_BYTES } from "../target/sandbox.ts";
 import type { Marking } from "./divergence.ts";
 import type { Emitter } from "./emitter.ts";
 import { gatherRuns } from "./recipes/runs.ts";
@@ -219,11 +218,11 @@ export class LookUps {
     const lanes = mask && mask.type.kind !== "vector" ? builder.splat(width, mask) : mask;
     // In our sandbox, lanes that are off can read the table too: from where they are if that is near, or else at its start.
     const start =
-      emitter.machine.mayOverRead && written.length === 0 && step > 0 && offset >= 0
+      written.length === 0 && step > 0 && offset >= 0
         ? reachOf(operation.operands[0]) + offset + size
         : Number.POSITIVE_INFINITY;
-    if (start <= SLACK_BYTES) {
-      const isNear = start + mostOf(operation.operands[1]) * step <= SLACK_BYTES;
+    if (start <= emitter.machine.slackBytes) {
+      const isNear = start + mostOf(operation.operands[1]) * step <= emitter.machine.slackBytes;
       const spread = index.type.kind === "vector" ? index : builder.splat(width, index);
       const safe = lanes && !isNear ? builder.select(lanes, spread, constZero(spread.type)) : spread;
       const bytes = builder.mul(

@@ -5,10 +5,10 @@
  * would befall all but the last copy of an unrolled loop, so it is also kept from unrolling.
  */
 import { Block, type Body, constant, Graph, type Node, variable } from "./graph.ts";
-import { ALWAYS_ZERO, SUM_SLOTS } from "./memory.ts";
+import { SUM_SLOTS } from "./memory.ts";
 
-/** With fewer loads and sums than there are registers, their order does no harm. */
-const CROWDED = 13;
+/** With fewer vectors than V8 has registers on x86-64, their order does no harm. */
+const CROWDED = 15;
 /** More than this would not stay in registers in any order. */
 const MOST_SUMS = 14;
 
@@ -26,9 +26,14 @@ function bypass(before: Block, loop: Block): { join: Block; results: Map<Node, N
   if (!again || !out || loop.exit.kind !== "branch" || before.exit.kind !== "jump") return undefined;
   const sums = loop.nodes.filter((node) => node.type === "v128" && again.values.includes(node));
   const loads = loop.nodes.filter(({ type, name }) => type === "v128" && name.includes("load"));
+  const inputs = new Set(
+    loop.nodes
+      .flatMap(({ args }) => args)
+      .filter((arg) => arg.type === "v128" && arg.home !== loop && !loop.params.includes(arg)),
+  );
+  if (sums.length + loads.length + inputs.size < CROWDED || sums.length > MOST_SUMS) return undefined;
   // Each sum is then finished before the next is begun, which is no good where it has many terms.
-  if (sums.length + loads.length < CROWDED || loads.length > 2 * (sums.length + 1) || sums.length > MOST_SUMS)
-    return undefined;
+  if (loads.length > 2 * (sums.length + 1) || sums.length < 2) return undefined;
   loop.staysRolled = true;
   const join = new Block();
   join.params = sums.map(({ type }) => variable(type));
@@ -41,7 +46,9 @@ function bypass(before: Block, loop: Block): { join: Block; results: Map<Node, N
     ...loop.exit,
     edges: loop.exit.edges.map((edge) => (edge === out ? { target: join, values: sums } : edge)),
   };
-  const never = new Graph(before).load("i32.load", constant("i32", 0), ALWAYS_ZERO);
+  const [g, zero] = [new Graph(before), constant("i32", 0)];
+  g.effect("i32.store", [zero, zero]).offset = SUM_SLOTS;
+  const never = g.load("i32.load", zero, SUM_SLOTS);
   const round = { target: join, values: sums.map(({ type }) => constant(type, 0)) };
   before.exit = { kind: "branch", operands: [never], edges: [round, ...before.exit.edges] };
   return { join, results };

@@ -10,7 +10,6 @@ export const HOST = "env";
  */
 export const RESERVED_BYTES = 65536;
 /** Places in that page. No call is made while a loop has a value there, so all loops share them. */
-export const ALWAYS_ZERO = 256;
 export const SUM_SLOTS = 512;
 export const INVARIANT_SLOTS = 1024;
 export const DEFAULT_STACK_BYTES = 1 << 20;

@@ -115,7 +115,7 @@ it.each([
   const inputs = new Inputs({ args: make(99)(), scope: {} }, new History(), false);
   const lowered = lowerKernel(new Source(source, ""), inputs, true);
   optimise(lowered, () => {});
-  expect(lowered.fn.instructions.map(({ opcode, type }) => `${opcode} ${type}`)).toContain("mul <4 x i32>");
+  expect(lowered.fn.instructions.map(({ opcode, type }) => `${opcode} ${type}`)).toContain(`mul <${count} x i32>`);
 });
 
 it("reads the counter of a strided loop afterwards, also where that has not run", () => {

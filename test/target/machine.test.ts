@@ -22,9 +22,9 @@ it.each([
 
 it("takes WebAssembly for our own back end's unless a front end of LLVM's has named its features", () => {
   const features = '"target-features"="+simd128"';
-  expect(machineOf("", "wasm32-unknown-unknown").mayOverRead).toBe(true);
-  expect(machineOf(features, "wasm32-loopwright-unknown").mayOverRead).toBe(true);
-  expect(machineOf(features, "wasm32-unknown-unknown")).toMatchObject({ vectorBits: 128, mayOverRead: false });
+  expect(machineOf("", "wasm32-unknown-unknown").slackBytes).toBe(16);
+  expect(machineOf(features, "wasm32-loopwright-unknown").slackBytes).toBe(16);
+  expect(machineOf(features, "wasm32-unknown-unknown")).toMatchObject({ vectorBits: 128, slackBytes: 0 });
 });
 
 describeWith(["clang-22"], "the table of x86 processors", () => {

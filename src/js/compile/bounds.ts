@@ -9,6 +9,7 @@ import {
   constInt,
   constZero,
   Flag,
+  type Instruction,
   IRBuilder,
   type IRFunction,
   isOpcode,

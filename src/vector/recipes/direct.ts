@@ -79,8 +79,8 @@ export const gathered: DirectRecipe = {
 /** Lanes such as one channel of some pixels are the low parts of wider lanes. To load those reads past the last. */
 const words: DirectRecipe = {
   description: "cut from wider words",
-  fits: ({ size, stride, isInteger, isMasked }, { mayOverRead }) =>
-    mayOverRead && isInteger && !isMasked && size < stride && (stride === 2 || stride === 4),
+  fits: ({ size, stride, isInteger, isMasked }, { slackBytes }) =>
+    slackBytes > 0 && isInteger && !isMasked && size < stride && (stride === 2 || stride === 4),
   cost: (shape, machine) => ({
     accesses: shape.isStore ? shape.width : spannedRegisters(shape, machine),
     shuffles: 0,

@@ -1,6 +1,7 @@
 /** From a function's source and one call's arguments to a module of IR. */
 
 import { constInt, functionType, type IRFunction, i32, Module, type Value } from "../../../ir/index.ts";
+import { KERNEL_TRIPLE } from "../../../target/sandbox.ts";
 import { targetWasm } from "../../../wasm/target.ts";
 import { type Contract, ENTRY } from "../../runtime/contract.ts";
 import { CALL } from "../../runtime/inputs.ts";
@@ -37,6 +38,7 @@ export interface Lowered {
 
 function round(source: Source, inputs: Inputs, knowledge: Knowledge): Emitter {
   const fn = targetWasm(new Module()).addFunction(ENTRY, functionType(i32, inputs.list.flatMap(parameterTypes)));
+  fn.module.targetTriple = KERNEL_TRIPLE;
   const e: Emitter = new Emitter(fn, source, inputs, knowledge);
   const { node } = source;
   knowledge.startRound();
