@@ -27,16 +27,21 @@ export function laneBits(pieces: readonly PieceState[]): number | undefined {
     for (const operation of statement.operations)
       if (!fitsALane(operation.kind === "store" ? operation.access.type : operation.type)) return undefined;
   let widest = 8;
-  for (const { profile } of busyPieces(pieces))
-    for (const { operation, bits, counters } of profile.operations) {
-      const isData = operation.kind === "store" || (operation.kind !== "index" && operation.type.kind !== "ptr");
-      if (
-        isData &&
-        counters !== 0 &&
-        !(operation.kind === "compute" && operation.type.text === "i64" && operation.instruction.info.class === "cast")
-      )
-        widest = Math.max(widest, bits);
+  for (const { profile } of busyPieces(pieces)) {
+    const isLoaded: boolean[] = [];
+    for (const { operation, bits, counters, inputs } of profile.operations) {
+      const isFromData = operation.kind === "load" || inputs.some((at) => isLoaded[at]);
+      isLoaded.push(isFromData);
+      const isCast = operation.kind === "compute" && operation.instruction.info.class === "cast";
+      // A long integer that is widened, or made of counters alone, is a subscript.
+      const isAddress =
+        operation.kind !== "store" &&
+        (operation.kind === "index" ||
+          operation.type.kind === "ptr" ||
+          (operation.type.text === "i64" && (isCast || !isFromData)));
+      if (!isAddress && counters !== 0) widest = Math.max(widest, bits);
     }
+  }
   return widest;
 }
 
