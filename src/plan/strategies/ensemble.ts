@@ -12,7 +12,11 @@ import { nest, type Plan } from "../plan.ts";
 import { inOrder } from "./in-order.ts";
 
 /** Planning takes the square of the number of statements, and the benchmarks' nests that gain from it have at most 16. */
-export const isLargeNest = ({ statements }: Scop): boolean => statements.length > 16;
+export function isLargeNest({ statements }: Scop): boolean {
+  // A clamp cuts a statement in three, and it takes the search to find the lanes of such a filter.
+  const cut = statements.filter(({ isStraightened }) => isStraightened).length;
+  return statements.length - cut + cut / 3 > 16;
+}
 
 /** The pieces must share their outermost loop. */
 export function ensemble(
