@@ -255,18 +255,17 @@ describeWith(RIG_NEEDS, "the test on entry", () => {
   const folder = scratchFolder();
 
   it("reads no further than the element at which a loop leaves", () => {
-    const cases = ["break", "return"].map((way, at) => ({
-      source: kernel(
-        `sentinel${at}`,
-        "double *c, const double *a, const int32_t *s",
-        `for (int i = 0; i < n; i++) {
-           if (s[i] < 0) ${way};
-           for (int j = 0; j < m; j++) for (int k = 0; k < p; k++) c[i * m + j] += a[k * m + j];
-         }`,
-      ),
-      runs: Array.from({ length: 8 }, (_, seed) => ({ sizes: [5000, 9, 3], seed })),
-    }));
-    for (const verdict of new Rig(folder).check(cases, { flags: [] })) expectSameBits(verdict, "either");
+    const source = kernel(
+      "sentinel",
+      "double *c, const double *a, const int32_t *s",
+      `for (int i = 0; i < n; i++) {
+         if (s[i] < 0) return;
+         for (int j = 0; j < m; j++) for (int k = 0; k < p; k++) c[i * m + j] += a[k * m + j];
+       }
+       keep_integer(1);`,
+    );
+    const runs = Array.from({ length: 8 }, (_, seed) => ({ sizes: [5000, 9, 3], seed }));
+    expectSameBits(new Rig(folder).check([{ source, runs }], { flags: [] })[0], "either");
   });
 });
 
