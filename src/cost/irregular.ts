@@ -231,11 +231,13 @@ class Appraiser {
     const fits = (vectors: number): boolean =>
       vectors * (pressure + 1) <= 1.5 * machine.vectorRegisters && vectors * working.length <= LARGEST_TILE;
     const callsLibm = working.some((step) => libmFunctionOf(step, machine));
-    const vectors = (inner.length > 0 && !callsLibm ? [4, 2] : [2]).find(fits) ?? 1;
+    // Only a plan that has spilled too much is made for so few registers of that width.
+    const isRestrained = machine.vectorBits >= 512 && machine.vectorRegisters < 32;
+    const vectors = (inner.length > 0 && !callsLibm && !isRestrained ? [4, 2] : [2]).find(fits) ?? 1;
     // A call of libm has a long latency and often a mispredicted repair, which more lanes share. They are
     // spilled around the call, as is all that the inner loops keep.
     const wantsLanes = machine.vectorRegisters >= 16 && !machine.isShortOfStack && callsLibm;
-    const least = wantsLanes ? Math.max(32, inner.length > 0 ? 0 : 4 * register) : 1;
+    const least = wantsLanes ? Math.max(32, inner.length > 0 || isRestrained ? 0 : 4 * register) : 1;
     const most = Math.min(MOST_LANES, 2 ** Math.floor(Math.log2(constantTrips(shapes.root) ?? MOST_LANES)));
     return Math.min(most, Math.max(least, vectors * register));
   }

@@ -69,7 +69,10 @@ function planWithinStack(scop: Scop, settings: Settings, planning: Planning): Re
   if (fits(optimised)) return { ...result, optimised: { ...optimised, others: optimised.others.filter(fits) } };
   // The estimate errs on the high side, and a nest that is lost costs more than a file that is compiled again.
   if (machine.isShortOfStack) return planning.options.stack ? result : { kind: "needs-stack", scop };
-  return planWithinStack(scop, { ...settings, machine: withSmallTiles(machine) }, planning);
+  // A twin is quick to plan again, and its gathers want the full width, so it first tries fewer vectors of that.
+  const mayKeepWidth = planning.optimise !== undefined && machine.vectorRegisters > 16;
+  const smaller = mayKeepWidth ? { ...machine, vectorRegisters: 16 } : withSmallTiles(machine);
+  return planWithinStack(scop, { ...settings, machine: smaller }, planning);
 }
 
 /** Whether the version for a newer processor stays, where an older one's would run there too. */

@@ -38,6 +38,13 @@ const GAINS = {
      for (int k = 1; k < 5; k++) { float key = w[k]; int j = k; for (; j > 0 && w[j - 1] > key; j--) w[j] = w[j - 1]; w[j] = key; }
      out[i] = w[2];`,
   ),
+  "a field that is summed while the others are read": `typedef struct { float x, y, density; } Particle;\n${each(
+    "densities",
+    "float *all",
+    `Particle *at = (Particle *)all;
+       at[i].density = 0;
+       for (int j = 0; j < n; j++) { float d = at[j].x - at[i].x; for (int k = 0; k < m && d * d < 4; k++) d = d * d + at[j].y; at[i].density += d; }`,
+  )}`,
   "a sum and a histogram, afterwards": kernel(
     "sums",
     "int32_t *bins, const float *a",
