@@ -1,5 +1,8 @@
 /** What the model takes for granted about the invariants, reduced to tests that can be made once, on entry. */
+
 import type { Instruction } from "../ir/index.ts";
+import { isWrittenBy } from "../target/front-ends.ts";
+import { describeMachine } from "../target/machine.ts";
 import { splitIntoCases, withoutQuotient } from "./algebra/cases.ts";
 import { isPlausible, rangeOf } from "./algebra/intervals.ts";
 import { implies, isEmpty } from "./algebra/sets.ts";
@@ -99,7 +102,10 @@ export class Assumptions {
 
   /** Assumes that no error exit is taken. */
   excludeErrors(): void {
-    const { extent, conditions, domains, symbols, bounds } = this.context;
+    const { extent, conditions, domains, symbols, bounds, inspections } = this.context;
+    const { fn } = extent.entry;
+    // In Rust and JavaScript an array's end is an error exit of its own.
+    const hasCheckedLengths = isWrittenBy(fn.module, "rustc") || describeMachine(fn).isLastOptimiser;
     for (const edge of extent.errorEdges) {
       const [branch, isError] = [edge.from.terminator, extent.exits.isError(edge.to)];
       const { holds, needs } = conditions.ofEdge(edge);
@@ -130,9 +136,12 @@ export class Assumptions {
           const found =
             options.find((option) => options.length > 1 && this.arePlausible(option, [piece])) ?? options.at(0);
           const isHopeless = found?.some(({ when, holds }) => when.length === 0 && rangeOf(symbols, holds).high < 0n);
-          // An inspector would read on past a sentinel, where the array may end. An assertion is not expected to fail.
-          const looksAhead = found?.some(({ when, holds }) => inspects(symbols, [...when, holds]));
-          if (found === undefined || isHopeless || (looksAhead && !isError))
+          // An inspector would read on past the element at which the original leaves, where the array may end.
+          const tested = found?.flatMap(({ when, holds }) => [...when, holds]) ?? [];
+          const looksAhead = isError
+            ? !hasCheckedLengths && inspections.readsElements(tested)
+            : inspects(symbols, tested);
+          if (found === undefined || isHopeless || looksAhead)
             throw new Rejection(isError ? "error-exit" : "early-exit", branch);
           for (const assumption of found) this.add(assumption);
         }

@@ -20,6 +20,7 @@ const MODELS = {
   hoistedDivision: `${EACH} { double scaled = 2 / b[i]; for (int j = 0; j < m; j++) a[i * m + j] += scaled; }`,
   bothArms: `${BOTH} if (x[j] > 0) a[i * m + j] = b[j]; else if (x[j] < 0) a[i * m + j] = -b[j]; else a[i * m + j] += 1;`,
   minimum: `${EACH} { x[i] = 99; for (int j = 0; j < m; j++) if (i * j < x[i]) x[i] = i * j; }`,
+  asserted: `${EACH} { assert(x[i] >= 0); for (int j = 0; j < m; j++) a[i * m + j] += b[j]; }`,
   mayWrite: `${BOTH} if (b[j] > 0) a[i * m + j] = 1;`,
   neighbours: `${BOTH} a[i * m + j] = 0; ${EACH} x[i] = 0; other(); ${BOTH} a[i * m + j] += 1;`,
   reshaped: `${BOTH} a[i * m + j] = b[j]; ${EACH} for (int j = 0; j < n; j++) a[i * n + j] += b[i];`,
@@ -105,6 +106,10 @@ assume (apart) a[0 .. 8*n*m) and b[0 .. max(8*n*n, 8*n*m))
 
   it("computes a cheap hoisted value again, and keeps a quotient", () => {
     expect([scalarsOf("hoisted"), scalarsOf("hoistedDivision")]).toEqual([[], [1]]);
+  });
+
+  it("does not test an assertion ahead on elements that the original may never read", () => {
+    expect(find("asserted").rejected.map(({ reason }) => reason.kind)).toEqual(["error-exit"]);
   });
 
   it("makes one unguarded store of the arms of a branch", () => {

@@ -72,6 +72,16 @@ export class Inspections {
       : { length: least, provided: [subtract(least, greatest)] };
   }
 
+  /** Whether an inspector for these reads the elements of an array, and not just where the rows of a table lie. */
+  readsElements(polynomials: readonly Polynomial[]): boolean {
+    const { symbols } = this.context;
+    return symbols.closure(...polynomials).some((id) => {
+      const definition = symbols.definition(id);
+      const slice = definition.kind === "inspected" ? this.found.get(definition.of)?.slice : undefined;
+      return slice?.some((step) => step.opcode === "load" && !this.describesRow(step));
+    });
+  }
+
   isRowLength(value: Value): boolean {
     return isOpcode(value, "load") && this.describesRow(value);
   }

@@ -552,15 +552,6 @@ KERNEL void asserting(int n, size_t length, double *a) {
 }
 RUN(asserting, asserting(N, N * N, A))
 
-// an `assert` on a looked-up index
-KERNEL void asserting_data(int n, int m, int words, float *out, const int *token, const float *table) {
-  for (int t = 0; t < n; t++) {
-    assert(token[t] >= 0 && token[t] < words);
-    for (int c = 0; c < m; c++) out[c] += table[token[t] * m + c];
-  }
-}
-RUN(asserting_data, asserting_data(N, M, 8, F, X, G))
-
 // an error return
 KERNEL int returning(int n, int m, int room, double *a) {
   for (int i = 0; i < n; i++)
