@@ -105,10 +105,10 @@ export class Scratch {
   }
 
   /**
-   * Equal slabs. Each window reads the other operand again, and each slab reads and writes the results again, so the
-   * least is fetched when a slab is about twice as thick as its window is wide.
+   * Tiles of equal length. Each panel tile reads the other operand again, and each reduction tile reads and writes the
+   * results again, so the least is fetched when a reduction tile is about twice as long as its panel tile is wide.
    */
-  private fitSlab({ bytes, buffers }: Panels, length: AstExpr): Value {
+  private fitReductionTile({ bytes, buffers }: Panels, length: AstExpr): Value {
     const { builder, indices } = this.emitter;
     const one = constInt(i64, 1);
     const atLeastOne = (value: Value): Value => indices.extremum("max", value, one);
@@ -117,14 +117,14 @@ export class Scratch {
     const room = constInt(i64, Math.floor(bytes / Math.max(1, width / (constantOf(extents[extents.length - 1]) ?? 1))));
     const ideal = atLeastOne(builder.udiv(room, this.bytesOfAll(buffers, 2)));
     const whole = atLeastOne(indices.value(length));
-    const slabs = atLeastOne(builder.udiv(builder.add(whole, builder.lshr(ideal, constInt(i64, 2))), ideal));
-    return builder.add(builder.udiv(builder.sub(whole, one), slabs), one);
+    const reductionTiles = atLeastOne(builder.udiv(builder.add(whole, builder.lshr(ideal, constInt(i64, 2))), ideal));
+    return builder.add(builder.udiv(builder.sub(whole, one), reductionTiles), one);
   }
 
   private fitPanels(panels: Panels): void {
     const { builder, indices } = this.emitter;
-    const { strips, most, bytes, buffers, slab } = panels;
-    if (slab) this.sizes.set(slab.thickness, this.fitSlab(panels, slab.length));
+    const { strips, most, bytes, buffers, reductionTile } = panels;
+    if (reductionTile) this.sizes.set(reductionTile.thickness, this.fitReductionTile(panels, reductionTile.length));
     const fitting = builder.udiv(constInt(i64, Math.floor(bytes)), this.bytesOfAll(buffers, 1));
     const wanted = indices.extremum("min", fitting, indices.value(most));
     this.sizes.set(strips, indices.extremum("max", wanted, constInt(i64, 1)));

@@ -60,7 +60,7 @@ const ENDLESS: Sizes = { values: new Array(256).fill(1e9), density: 1 };
 type Lockstep = Extract<Role, { kind: "jam" | "lanes" }>;
 
 /** What the loops around some code have settled. */
-interface Context extends Tile {
+interface Enclosure extends Tile {
   /** A test has found that the guards hold. */
   readonly isEntered?: boolean;
   /** It is a masked tile at an edge. */
@@ -142,7 +142,7 @@ export class Estimate {
   }
 
   /** The time with every access a hit. */
-  working(plan: Plan, context: Context = { local: new Set() }): number {
+  working(plan: Plan, context: Enclosure = { local: new Set() }): number {
     if (plan.kind === "sequence") return plan.children.reduce((sum, child) => sum + this.working(child, context), 0);
     if (plan.kind === "leaf") {
       const price = this.pricer.leaf(plan.piece, context);
@@ -160,7 +160,7 @@ export class Estimate {
     return cycles;
   }
 
-  private unlessSkipped(loop: LoopPlan, context: Context): number {
+  private unlessSkipped(loop: LoopPlan, context: Enclosure): number {
     const facts = this.pricer.factsOf(loop);
     const { role } = loop;
     const isOneTile = isLockstep(role) && extentAt(loop, ENDLESS) === role.size;
@@ -178,10 +178,10 @@ export class Estimate {
     );
   }
 
-  private loop(loop: LoopPlan, facts: LoopFacts, context: Context): number {
+  private loop(loop: LoopPlan, facts: LoopFacts, context: Enclosure): number {
     const { role, body } = loop;
     const { items } = facts;
-    const repeated = (trips: number, inner: Context): number => {
+    const repeated = (trips: number, inner: Enclosure): number => {
       if (trips === 0) return 0;
       return items ? this.innermost(loop, items, trips, inner) : trips * this.working(body, inner);
     };
@@ -202,7 +202,7 @@ export class Estimate {
     const lone = role.parallel
       ? 0
       : tiles.reduce((sum, [count, size = role.size]) => sum + count * size * (size - 1), 0);
-    const shaped = (size: number | undefined): Context => {
+    const shaped = (size: number | undefined): Enclosure => {
       if (size === undefined) return context;
       if (role.kind === "jam") return { ...context, rows: size };
       return { ...context, ...(size < role.size && { width: size }), isEdge: facts.masksEdges };
@@ -227,7 +227,7 @@ export class Estimate {
   /** One iteration, by its ports and branches. */
   private issued(
     { always, conditional, branches, gathered, deciders }: BodyPrice,
-    { isEntered, isEdge }: Context,
+    { isEntered, isEdge }: Enclosure,
   ): number {
     const density = isEntered ? 1 : 1 - (1 - this.sizes.density) ** deciders;
     // A predictor learns about half of what a coin would get wrong.
@@ -283,7 +283,7 @@ export class Estimate {
     { latency, idleLatency }: InnermostPrice,
     trips: number,
     each: number,
-    context: Context,
+    context: Enclosure,
   ): number {
     const { inPlace, isRevisited } = this.pricer.factsOf(loop);
     // A chain goes on only from one iteration that has work to the next.
@@ -299,7 +299,7 @@ export class Estimate {
     return this.isSource && trips >= Math.min(lanes / 2, EPILOGUE_LANES) ? 1 : Math.min(trips, lanes);
   }
 
-  private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Context): number {
+  private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Enclosure): number {
     const prices = this.pricer.innermost(loop, items, context);
     const { body, price, latency, automatic } = prices;
     const each = this.issued(price, context) + this.farLines(price, body, trips);

@@ -20,7 +20,7 @@ const FRESH_MEMORY = 2;
 const WRITING = 1.5;
 
 /** Accesses of a statement to one array with the same strides, which count as one. */
-interface Sweep {
+interface AccessGroup {
   readonly access: Access;
   readonly address: NominalAddress;
   /** Equal for sweeps that may share lines. */
@@ -38,7 +38,7 @@ interface Footprint {
 /** The counters that move an access, shortest stride first. */
 type Layout = readonly { readonly counter: number; readonly stride: number }[];
 
-const sweepsByProfile = new WeakMap<Profile, Sweep[]>();
+const sweepsByProfile = new WeakMap<Profile, AccessGroup[]>();
 
 /** Names the array, and which of its rows they are if the access takes only every second one, or third. */
 function rowsOf({ array }: Access, { strides, offset }: NominalAddress): string {
@@ -47,10 +47,10 @@ function rowsOf({ array }: Access, { strides, offset }: NominalAddress): string 
   return sixths === 0 ? array.name : `${array.name} ${(sixths + 6) % 6}`;
 }
 
-function sweepsOf(profile: Profile): Sweep[] {
+function sweepsOf(profile: Profile): AccessGroup[] {
   const known = sweepsByProfile.get(profile);
   if (known !== undefined) return known;
-  const sweeps: Sweep[] = [];
+  const sweeps: AccessGroup[] = [];
   for (const { operation, address } of profile.operations) {
     if (!accessesMemory(operation) || address === undefined || isLookup(address)) continue;
     const { access } = operation;
@@ -96,7 +96,7 @@ export interface Cache {
 }
 
 export class Traffic {
-  private readonly layouts = new Map<Sweep, Layout>();
+  private readonly layouts = new Map<AccessGroup, Layout>();
   private readonly scratches = new Map<Plan, number>();
   private readonly footprints = new Map<Piece, Footprint[]>();
 
@@ -105,7 +105,7 @@ export class Traffic {
     private readonly sizes: Sizes,
   ) {}
 
-  private layoutOf(sweep: Sweep): Layout {
+  private layoutOf(sweep: AccessGroup): Layout {
     const layout =
       this.layouts.get(sweep) ??
       stridesAt(sweep.access, sweep.address, this.sizes)
@@ -116,7 +116,7 @@ export class Traffic {
     return layout;
   }
 
-  private footprintOf(sweep: Sweep, extents: readonly number[]): Footprint {
+  private footprintOf(sweep: AccessGroup, extents: readonly number[]): Footprint {
     const isPrivate = sweep.access.array.kind === "private";
     let count = 1;
     let length = sweep.address.size;
@@ -152,7 +152,7 @@ export class Traffic {
   private overArrays(
     pieces: readonly Piece[],
     isCounted: (array: ScopArray) => boolean,
-    bytes: (footprint: Footprint, sweep: Sweep, piece: number, at: number) => number,
+    bytes: (footprint: Footprint, sweep: AccessGroup, piece: number, at: number) => number,
   ): number {
     const seen: string[] = [];
     const most: number[] = [];

@@ -30,14 +30,14 @@ export interface Place {
   readonly index: readonly AstExpr[];
 }
 
-/** The panels of one window. Their first extent is the name `strips`: as many as fit in `bytes`, up to `most`. */
+/** The panels of one panel tile. Their first extent is the name `strips`: as many as fit in `bytes`, up to `most`. */
 export interface Panels {
   readonly strips: string;
   readonly most: AstExpr;
   readonly bytes: number;
   readonly buffers: readonly Buffer[];
   /** Set when their second extent is the name `thickness`, and they hold that much at a time of a longer loop. */
-  readonly slab?: { readonly thickness: string; readonly length: AstExpr };
+  readonly reductionTile?: { readonly thickness: string; readonly length: AstExpr };
 }
 
 export interface Instance {

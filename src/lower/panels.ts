@@ -1,5 +1,5 @@
 /**
- * Packing. At the top of a window, what a packed load will read is copied into a panel laid out in the order of
+ * Packing. At the top of a panel tile, what a packed load will read is copied into a panel laid out in the order of
  * use: strip by strip, then along the inner loops, then lane by lane. The copy reads exactly the elements that the
  * load would have read, so a load whose range has no exact projection is left as it is.
  */
@@ -41,12 +41,12 @@ class Packer {
 
   constructor(
     private readonly scop: Scop,
-    window: LoopPlan,
+    panelTile: LoopPlan,
     private readonly strip: number,
     private readonly strips: string,
     private readonly places: PackedPlaces,
   ) {
-    this.depth = depthOf(window);
+    this.depth = depthOf(panelTile);
   }
 
   /** `lanes` and `inner` are the depths of the loops that the panel is indexed by. */
@@ -166,14 +166,14 @@ export function addPanels(scop: Scop, whole: Plan, bytes: number): Packing {
         if (profile.operation.kind === "load" && piece.packed.includes(profile.operation.access))
           packer.pack(piece, profile.operation, profile);
     const made = [...packer.panels.values()];
-    const window = { ...plan, body: sequenceOf([...made.map(({ copy }) => copy), plan.body]) };
+    const panelTile = { ...plan, body: sequenceOf([...made.map(({ copy }) => copy), plan.body]) };
     const across = leaves.map((piece) => {
       const lanes = piece.steps.findIndex(({ role }) => role.kind === "lanes");
       return { domain: piece.domain(), row: variableRow(dimensionOf(piece), loopColumn(piece, lanes)) };
     });
     const most = plus(floorDiv(overallSpan(scop, across).count, strip), 2);
-    panels.set(window, { strips, most, bytes, buffers: made.map(({ buffer }) => buffer) });
-    return window;
+    panels.set(panelTile, { strips, most, bytes, buffers: made.map(({ buffer }) => buffer) });
+    return panelTile;
   };
   return { plan: visit(whole), panels, places };
 }

@@ -4,7 +4,7 @@
  * usually one register tile's worth, and a whole row or matrix only where the scalar's users were distributed.
  */
 
-import { type Form, loopColumn, type Piece, rowOf, sharedCount, statementRow } from "../plan/piece.ts";
+import { type AffineForm, loopColumn, type Piece, rowOf, sharedCount, statementRow } from "../plan/piece.ts";
 import { leavesOf, type Plan } from "../plan/plan.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { padRow, type Row, rowsEqual } from "../presburger/row.ts";
@@ -16,7 +16,7 @@ import { constantOf, exprOf, minus, rowExpr, times } from "./expressions.ts";
 import { type Buffer, LANE_IN_TILE, type Place, ROW_IN_TILE } from "./nest.ts";
 import { overallSpan, variablesOf } from "./spans.ts";
 
-interface Dimension {
+interface BufferDimension {
   readonly extent: AstExpr;
   readonly index: (piece: Piece, access: Access) => AstExpr;
 }
@@ -31,7 +31,7 @@ function accessesTo(array: PrivateArray, { statement }: Piece): Access[] {
 }
 
 /** Whether two instances that touch one copy of the array always have equal values of these forms. */
-function keepsCopiesTogether(array: PrivateArray, forms: readonly Form[], shared: number): boolean {
+function keepsCopiesTogether(array: PrivateArray, forms: readonly AffineForm[], shared: number): boolean {
   const [first] = forms;
   return forms.every(
     (form) =>
@@ -63,7 +63,7 @@ export function placePrivateArray(scop: Scop, array: PrivateArray, plan: Plan): 
   };
   const steps = users[0].steps.slice(0, scopeOf(array, plan, users));
 
-  const dimensions: Dimension[] = [];
+  const dimensions: BufferDimension[] = [];
   for (let c = 0; c < array.depth; c++) {
     const along = steps
       .map((step, depth) => ({ ...step, depth }))

@@ -81,7 +81,7 @@ class AstReader {
     };
     const panels = this.packing.panels.get(plan);
     if (plan.role.kind !== "panel" || panels === undefined) return loop;
-    // The AST slides the window one step at a time. Keep the positions that tile the range, from a strip's edge on.
+    // The AST slides the panel tile one step at a time. Keep the positions that tile the range, from a strip's edge on.
     const width = times(plan.role.strip, nameExpr(panels.strips));
     const first = roundDown(plus(lower, nameExpr(PANEL_WIDTH), -1), plan.role.strip);
     return bindNest({ ...loop, lower: first, step: width }, new Map([[PANEL_WIDTH, width]]));
@@ -105,7 +105,7 @@ class AstReader {
 
 export interface Lowered {
   readonly tree: ScheduleTree;
-  /** The loops and their panels before slabs and register tiles are spelt out: the form for people to read. */
+  /** The loops and their panels before reduction tiles and register tiles are spelt out: the form for people to read. */
   readonly outline: Nest;
   readonly panels: readonly Panels[];
   readonly program: Program;

@@ -1,8 +1,8 @@
 /**
- * Cache tiles along the inner loop of a window. A long reduction would leave room for only a strip or two of a panel,
- * so the panel holds a slab of it, and all the window's points go through one slab before the next. The points are
- * independent, and each still does the same things in the same order. Between slabs their scalars wait in scratch,
- * which a reduction of a single slab never touches. To bound that, the points go through the slabs a block at a time.
+ * Reduction tiles: cache tiles along the inner loop of a panel tile. A long reduction would leave room for only a strip or
+ * two of a panel, so the panel holds one tile of it, and all the points go through that before the next. The points are
+ * independent, and each still does the same things in the same order. Between the tiles their scalars wait in scratch,
+ * which a reduction of a single tile never touches. To bound that, the points go through the tiles a block at a time.
  */
 
 import { depthOf, isLockstep, type LoopPlan } from "../plan/plan.ts";
@@ -62,7 +62,7 @@ function copyOf({ piece }: Instance, from: Place, to: Place): Instance {
 }
 
 class ReductionTiler {
-  /** Cleared when the window has a shape that cannot be cut. */
+  /** Cleared when the panel tile has a shape that cannot be cut. */
   isSound = true;
   readonly buffers: Map<Buffer, Buffer>;
   readonly length: AstExpr;
@@ -72,14 +72,14 @@ class ReductionTiler {
   private readonly isFirst: AstCondition;
   private readonly isLast: AstCondition;
   private readonly innerNames: ReadonlySet<string>;
-  /** For each loop of lanes, the loops between the window and it, and how many scalars rest. */
+  /** For each loop of lanes, the loops between the panel tile and it, and how many scalars rest. */
   private readonly points: { readonly loops: readonly Loop[]; readonly resting: number }[] = [];
   /** For each of those loops, one over blocks of it, or none if they are not blocked. */
   private blocks: readonly { readonly loop: Loop; readonly size: number }[] = [];
 
-  /** `outer` are the loops around the window, and `thickness` names the length of a slab. */
+  /** `outer` are the loops around the panel tile, and `thickness` names the length of a reduction tile. */
   constructor(
-    private readonly window: Loop,
+    private readonly panelTile: Loop,
     private readonly depth: number,
     private readonly outer: readonly Loop[],
     { buffers }: Panels,
@@ -87,34 +87,39 @@ class ReductionTiler {
   ) {
     this.length = extremum("max", ...buffers.map(({ extents }) => extents[1]));
     this.thickness = nameExpr(thickness);
-    this.iterator = `${window.iterator}_slab`;
+    this.iterator = `${panelTile.iterator}_tile`;
     this.start = nameExpr(this.iterator);
     this.isFirst = atMost(this.start, 0);
     this.isLast = atMost(this.length, plus(this.start, this.thickness));
     this.buffers = new Map(
       buffers.map((buffer) => [buffer, { ...buffer, extents: buffer.extents.with(1, this.thickness) }]),
     );
-    this.innerNames = new Set(descendants(window.body).flatMap((node) => (node.kind === "loop" ? node.iterator : [])));
+    this.innerNames = new Set(
+      descendants(panelTile.body).flatMap((node) => (node.kind === "loop" ? node.iterator : [])),
+    );
   }
 
   cut(): Loop {
-    const toSlab = (place: Place): Place => {
+    const toTile = (place: Place): Place => {
       const buffer = this.buffers.get(place.buffer);
       return buffer ? { buffer, index: place.index.with(1, minus(place.index[1], this.start)) } : place;
     };
-    const whole = this.aroundPoints(this.window.body, []);
+    const whole = this.aroundPoints(this.panelTile.body, []);
     this.blocks = this.blocksOfPoints();
-    const slabs: Loop = {
+    const reductionTiles: Loop = {
       kind: "loop",
       iterator: this.iterator,
       lower: exprOf(0),
       upper: extremum("max", 0, minus(this.length, 1)),
       step: this.thickness,
-      body: mapPlaces(this.blocks.length > 0 ? this.aroundPoints(this.window.body, []) : whole, toSlab),
+      body: mapPlaces(this.blocks.length > 0 ? this.aroundPoints(this.panelTile.body, []) : whole, toTile),
       plan: undefined,
       part: "whole",
     };
-    return { ...this.window, body: this.blocks.reduceRight((body, { loop }) => ({ ...loop, body }), slabs) };
+    return {
+      ...this.panelTile,
+      body: this.blocks.reduceRight((body, { loop }) => ({ ...loop, body }), reductionTiles),
+    };
   }
 
   /** A point that lacked one of the loops would run again with each block. */
@@ -130,7 +135,7 @@ class ReductionTiler {
       const size = plan?.role.kind === "jam" ? ROW_MULTIPLE * Math.ceil(side / ROW_MULTIPLE) : Math.ceil(side);
       const end = (kind: "min" | "max"): AstExpr =>
         extremum(kind, ...points.map(({ loops }) => overall(kind, nameExpr(loops[at].iterator), loops)));
-      // With a single slab nothing rests, and one block takes all.
+      // With a single reduction tile nothing rests, and one block takes all.
       const step = extremum("max", size, times(HUGE, plus(minus(this.thickness, this.length), 1)));
       const range = { iterator: `${iterator}_block`, lower: end("min"), upper: end("max"), step };
       return { loop: { kind: "loop", ...range, body: blockOf([]), plan: undefined, part: "whole" }, size };
@@ -158,7 +163,7 @@ class ReductionTiler {
     });
   }
 
-  /** The loop within the slab, if it is the reduction's. All its instances then lie in one slab or another. */
+  /** The loop within the reduction tile, if it is the reduction's. All its instances then lie in one tile or another. */
   private clipped(loop: Loop): Loop | undefined {
     const positions = instancesIn(loop).map((instance) => this.positionsOf(instance));
     const origins = positions.flat().map((position) => minus(nameExpr(loop.iterator), position));
@@ -199,7 +204,7 @@ class ReductionTiler {
     return { ...nest, lower, upper, body };
   }
 
-  /** What one point does in one slab. `loops` lie between the window and the lanes. */
+  /** What one point does in one reduction tile. `loops` lie between the panel tile and the lanes. */
   private point(lanes: Loop, plan: LoopPlan, loops: readonly Loop[]): Nest {
     const { body } = lanes;
     if (!this.usesPanel(body)) {
@@ -224,8 +229,8 @@ class ReductionTiler {
   }
 
   private restingPlace({ name, type }: Buffer, lanes: Loop, loops: readonly Loop[]): Place {
-    const { window } = this;
-    const around = [...this.outer, window, ...loops];
+    const { panelTile } = this;
+    const around = [...this.outer, panelTile, ...loops];
     const firsts = loops.map(({ iterator }) => overall("min", nameExpr(iterator), around));
     const counts = loops.map(({ iterator }, at) =>
       plus(minus(overall("max", nameExpr(iterator), around), firsts[at]), 1),
@@ -233,11 +238,11 @@ class ReductionTiler {
     const ifCut = times(HUGE, minus(this.length, this.thickness));
     const extents = [
       ...counts.map((count, at) => extremum("min", count, ifCut, this.blocks[at]?.size ?? count)),
-      window.step,
+      panelTile.step,
     ];
     const origins = [
       ...firsts.map((first, at) => (this.blocks[at] ? nameExpr(this.blocks[at].loop.iterator) : first)),
-      nameExpr(window.iterator),
+      nameExpr(panelTile.iterator),
     ];
     return {
       buffer: { name: `${name}_resting`, type, extents, scope: this.depth + 1, isTileLocal: false },
@@ -245,7 +250,7 @@ class ReductionTiler {
     };
   }
 
-  /** What stands before the reduction runs with the first slab, and what stands after it with the last. */
+  /** What stands before the reduction runs with the first reduction tile, and what stands after it with the last. */
   private phase(nest: Nest, resume: Nest | undefined, suspend: Nest | undefined): Nest {
     const parts = nest.kind === "block" ? nest.children : [nest];
     const at = parts.findIndex((part) => this.usesPanel(part));
@@ -277,22 +282,26 @@ function isDeep({ buffers }: Panels): boolean {
   );
 }
 
-/** The loops, with the long reductions of their windows cut where their shape allows. */
-export function withReductionTiles(whole: Nest, windows: ReadonlyMap<LoopPlan, Panels>): Program {
-  const panels = new Map(windows);
+/** The loops, with the long reductions of their panel tiles cut where their shape allows. */
+export function withReductionTiles(whole: Nest, panelTiles: ReadonlyMap<LoopPlan, Panels>): Program {
+  const panels = new Map(panelTiles);
   const isAlone = (plan: LoopPlan): boolean =>
     descendants(whole).filter((node) => node.kind === "loop" && node.plan === plan).length === 1;
   const visit = (nest: Nest, outer: readonly Loop[]): Nest => {
     if (nest.kind !== "loop") return mapChildren(nest, (child) => visit(child, outer));
     const { plan } = nest;
-    const own = plan && windows.get(plan);
+    const own = plan && panelTiles.get(plan);
     if (plan === undefined || own === undefined) return { ...nest, body: visit(nest.body, [...outer, nest]) };
     if (!isDeep(own) || !isAlone(plan)) return nest;
-    const thickness = `${own.strips}_slab`;
+    const thickness = `${own.strips}_tile`;
     const cutter = new ReductionTiler(nest, depthOf(plan), outer, own, thickness);
     const cut = cutter.cut();
     if (!cutter.isSound) return nest;
-    panels.set(plan, { ...own, buffers: [...cutter.buffers.values()], slab: { thickness, length: cutter.length } });
+    panels.set(plan, {
+      ...own,
+      buffers: [...cutter.buffers.values()],
+      reductionTile: { thickness, length: cutter.length },
+    });
     return cut;
   };
   const nest = visit(whole, []);

@@ -1,5 +1,5 @@
 /**
- * Row panels. In a window, each strip goes through the reduction with the same rows, so what depends on the row and
+ * Row panels. In a panel tile, each strip goes through the reduction with the same rows, so what depends on the row and
  * not on the lane, such as `alpha * a[i][k]`, would be worked out again for every strip. It is worked out once before
  * the strips instead, and stored in the order of use. So is an operand that the reduction walks with a long stride.
  */

@@ -6,7 +6,7 @@ import type { AstExpr } from "../schedule/ast/nodes.ts";
 import type { Scop } from "../scop/model.ts";
 import { exprOf, extremum, floorDiv, minus, plus, rowExpr } from "./expressions.ts";
 
-/** Stands for the width of the window at hand, until a window's loop gives it a value. */
+/** Stands for the width of the panel tile at hand, until a panel tile's loop gives it a value. */
 export const PANEL_WIDTH = "_width";
 
 /** Stands for the value of the plan's loop at `depth`, until the AST gives it one. */

@@ -17,12 +17,12 @@ export interface SteadyRange {
   readonly body: Nest;
 }
 
-interface Bound {
+interface CounterLimit {
   readonly side: "lower" | "upper" | "both";
   readonly value: AstExpr;
 }
 
-function boundOf(condition: AstCondition, iterator: string): Bound | undefined {
+function boundOf(condition: AstCondition, iterator: string): CounterLimit | undefined {
   if (condition.kind !== "compare") return undefined;
   const { operator, left, right } = condition;
   const slack = operator === "<=" ? minus(right, left) : minus(left, right);

@@ -90,7 +90,7 @@ function jam(loop: Loop, size: number, machine: Machine): Nest {
   ]);
 }
 
-class Vectoriser {
+class LaneTiler {
   private readonly mayMask: boolean;
   private readonly counter: AstExpr;
 
@@ -227,6 +227,6 @@ export function spellOutTiles(nest: Nest, machine: Machine, isInPanel = false): 
   if (nest.kind !== "loop" || (role?.kind !== "jam" && role?.kind !== "lanes")) return inner(nest);
   if (!canRunInStep(nest, role)) return inner({ ...nest, body: alone(nest, role.kind), plan: undefined });
   if (role.kind === "jam") return inner(jam(nest, role.size, machine));
-  const vectoriser = new Vectoriser(nest, role, machine);
+  const vectoriser = new LaneTiler(nest, role, machine);
   return isInPanel ? vectoriser.aligned() : vectoriser.streamed();
 }

@@ -5,11 +5,11 @@
  */
 import { reduceBy } from "../presburger/constraints.ts";
 import { combineRows, lastVariable, negateRow, type Row } from "../presburger/row.ts";
-import { counterForm, type Form, heaviest, rowOf, sharedCount } from "./piece.ts";
+import { type AffineForm, counterForm, heaviest, rowOf, sharedCount } from "./piece.ts";
 import { type Axis, type Edge, PairSpace, type Problem } from "./problem.ts";
 
 /** The target's form less the source's, simplified by the edge's equalities. */
-function distance({ pieces }: Problem, edge: Edge, ofSource: Form, ofTarget: Form): Row {
+function distance({ pieces }: Problem, edge: Edge, ofSource: AffineForm, ofTarget: AffineForm): Row {
   const [source, target] = [pieces[edge.source], pieces[edge.target]];
   const space = new PairSpace(source, target);
   const difference = combineRows(
@@ -28,7 +28,7 @@ export function isParallel(problem: Problem, axis: Axis): boolean {
 }
 
 /** A form for the open end of an edge that equals the form at its other end, if one counter, shifted, does. */
-function follow(problem: Problem, edge: Edge, known: Form, open: "source" | "target"): Form | undefined {
+function follow(problem: Problem, edge: Edge, known: AffineForm, open: "source" | "target"): AffineForm | undefined {
   const piece = problem.pieces[edge[open]];
   const shared = sharedCount(piece);
   for (const counter of piece.own) {
@@ -41,7 +41,10 @@ function follow(problem: Problem, edge: Edge, known: Form, open: "source" | "tar
 }
 
 /** A piece with no form yet that is in the same loop of the input as one that has, and that form for it. */
-function alongSourceLoop({ pieces }: Problem, forms: ReadonlyMap<number, Form>): [number, Form] | undefined {
+function alongSourceLoop(
+  { pieces }: Problem,
+  forms: ReadonlyMap<number, AffineForm>,
+): [number, AffineForm] | undefined {
   for (const [at, form] of forms) {
     const level = counterOf(form);
     const loop = pieces[at].statement.loops[level];
@@ -53,7 +56,7 @@ function alongSourceLoop({ pieces }: Problem, forms: ReadonlyMap<number, Form>):
   return undefined;
 }
 
-function alongEdge(problem: Problem, forms: ReadonlyMap<number, Form>): [number, Form] | undefined {
+function alongEdge(problem: Problem, forms: ReadonlyMap<number, AffineForm>): [number, AffineForm] | undefined {
   for (const edge of problem.edges) {
     const [ofSource, ofTarget] = [forms.get(edge.source), forms.get(edge.target)];
     const known = ofSource ?? ofTarget;
@@ -66,7 +69,7 @@ function alongEdge(problem: Problem, forms: ReadonlyMap<number, Form>): [number,
 }
 
 /** Extends some pieces' counters to all the others that it can: along dependences, or else along the input's loops. */
-export function spread(problem: Problem, seeds: Iterable<readonly [number, number]>): Map<number, Form> {
+export function spread(problem: Problem, seeds: Iterable<readonly [number, number]>): Map<number, AffineForm> {
   const forms = new Map([...seeds].map(([at, counter]) => [at, counterForm(problem.pieces[at], counter)]));
   for (;;) {
     const found = alongEdge(problem, forms) ?? alongSourceLoop(problem, forms);
@@ -83,7 +86,7 @@ export function isForward(problem: Problem, axis: Axis): boolean {
 }
 
 /** The counter of a piece that one of these axes runs along. */
-export function counterOf(form: Form): number {
+export function counterOf(form: AffineForm): number {
   return form.counters.indexOf(1);
 }
 

@@ -11,14 +11,14 @@ import { dimensionOf, loopColumn, type Piece } from "./piece.ts";
 import { isLockstep, type LoopPlan, type Plan } from "./plan.ts";
 import { PairSpace } from "./problem.ts";
 
-interface Placed {
+interface PlannedPiece {
   readonly piece: Piece;
   readonly loops: readonly LoopPlan[];
   /** Its place among all the leaves. */
   readonly order: number;
 }
 
-function place(plan: Plan, loops: readonly LoopPlan[], found: Placed[]): Placed[] {
+function place(plan: Plan, loops: readonly LoopPlan[], found: PlannedPiece[]): PlannedPiece[] {
   if (plan.kind === "leaf") found.push({ piece: plan.piece, loops, order: found.length });
   else if (plan.kind === "loop") place(plan.body, [...loops, plan], found);
   else for (const child of plan.children) place(child, loops, found);
@@ -49,9 +49,14 @@ export interface Illegality extends Fault {
   readonly counters: { readonly source: readonly Row[]; readonly target: readonly Row[] };
 }
 
-function* stagesOf(dependence: Dependence, source: Placed, target: Placed, space: PairSpace): Generator<Stage<Fault>> {
+function* stagesOf(
+  dependence: Dependence,
+  source: PlannedPiece,
+  target: PlannedPiece,
+  space: PairSpace,
+): Generator<Stage<Fault>> {
   const distance = (depth: number): Row => {
-    const of = ({ piece }: Placed): Row => variableRow(dimensionOf(piece), loopColumn(piece, depth));
+    const of = ({ piece }: PlannedPiece): Row => variableRow(dimensionOf(piece), loopColumn(piece, depth));
     return combineRows(1, space.targetRow(of(target)), -1, space.sourceRow(of(source)));
   };
   const shared = source.loops.filter((loop, depth) => loop === target.loops[depth]);
@@ -85,7 +90,7 @@ function* stagesOf(dependence: Dependence, source: Placed, target: Placed, space
 /** The first dependence that the plan breaks, if it breaks any. */
 export function checkPlan(plan: Plan, dependences: readonly Dependence[]): Illegality | undefined {
   const leaves = place(plan, [], []);
-  const of = (statement: Statement): Placed[] => leaves.filter(({ piece }) => piece.statement === statement);
+  const of = (statement: Statement): PlannedPiece[] => leaves.filter(({ piece }) => piece.statement === statement);
   for (const dependence of dependences)
     for (const source of of(dependence.source.statement))
       for (const target of of(dependence.target.statement)) {

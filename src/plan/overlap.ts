@@ -5,13 +5,13 @@ import { dimensionOf, loopColumn, type Piece, statementRow } from "./piece.ts";
 import { depthOf, isLockstep, type LoopPlan } from "./plan.ts";
 import { PairSpace } from "./problem.ts";
 
-export interface Use {
+export interface PieceAccess {
   readonly piece: Piece;
   readonly access: Access;
 }
 
 /** Iterations of an outer loop that run in step all take part in the same run, so that loop is left free. */
-export function mayOverlapWithin(loop: LoopPlan, a: Use, b: Use): boolean {
+export function mayOverlapWithin(loop: LoopPlan, a: PieceAccess, b: PieceAccess): boolean {
   const space = new PairSpace(a.piece, b.piece, loopColumn(a.piece, 0));
   const sameIteration = a.piece.steps.slice(0, depthOf(loop)).flatMap(({ role }, depth) => {
     const [ofA, ofB] = [a, b].map(({ piece }) => variableRow(dimensionOf(piece), loopColumn(piece, depth)));

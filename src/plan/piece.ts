@@ -20,7 +20,7 @@ import type { Profile } from "./profile.ts";
 import { type Range, rangeOf, type Sizes } from "./trip-counts.ts";
 
 /** An affine function of a piece's instances that keeps its meaning as loops are added. */
-export interface Form {
+export interface AffineForm {
   /** The constant, and coefficients for the first shared variables. */
   readonly shared: Row;
   /** A coefficient for each of the statement's counters. */
@@ -44,7 +44,7 @@ export type Role =
   | { readonly kind: "lanes"; readonly size: number; readonly register: number; readonly parallel: boolean };
 
 export interface Step {
-  readonly form: Form;
+  readonly form: AffineForm;
   readonly role: Role;
   /** The counter that the loop stands for, if any was left for it. */
   readonly counter: number | undefined;
@@ -124,11 +124,11 @@ export function narrowed(piece: Piece, counter: number | undefined, change: (ext
 
 const ONCE: Range = () => 1;
 
-export function counterForm(piece: PieceState, counter: number, shift: Row = [0]): Form {
+export function counterForm(piece: PieceState, counter: number, shift: Row = [0]): AffineForm {
   return { shared: shift, counters: piece.counters.map((_, c) => Number(c === counter)) };
 }
 
-export function addForms(a: Form, b: Form): Form {
+export function addForms(a: AffineForm, b: AffineForm): AffineForm {
   const [longer, shorter] = a.shared.length >= b.shared.length ? [a, b] : [b, a];
   return {
     shared: combineRows(1, longer.shared, 1, shorter.shared),
@@ -137,7 +137,7 @@ export function addForms(a: Form, b: Form): Form {
 }
 
 /** The form over the piece's variables. */
-export function rowOf(piece: PieceState, form: Form): Row {
+export function rowOf(piece: PieceState, form: AffineForm): Row {
   return form.counters.reduce(
     (row, coefficient, c) => (coefficient === 0 ? row : combineRows(1, row, coefficient, piece.counters[c])),
     padRow(form.shared, dimensionOf(piece)),
@@ -167,7 +167,7 @@ function tie(domain: Polyhedron, row: Row, column: number, role: Role, widthColu
 }
 
 /** The piece inside one more loop, which runs through the values of `form`. */
-export function enterLoop(piece: Piece, form: Form, role: Role): Piece {
+export function enterLoop(piece: Piece, form: AffineForm, role: Role): Piece {
   const column = sharedCount(piece);
   const row = rowOf(piece, form);
   const counter = pivotOf(piece, row);

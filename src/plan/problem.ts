@@ -3,7 +3,7 @@ import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { type Row, remapRow, sequence, variableRow } from "../presburger/row.ts";
 import type { Dependence } from "../scop/dependences.ts";
 import { stronglyConnectedComponents } from "../support/graph/components.ts";
-import { enterLoop, type Form, lazy, type Piece, type Role, sharedCount } from "./piece.ts";
+import { type AffineForm, enterLoop, lazy, type Piece, type Role, sharedCount } from "./piece.ts";
 
 export interface Edge {
   /** Positions among the problem's pieces. */
@@ -21,7 +21,7 @@ export interface Problem {
 }
 
 /** A form for each piece of a problem: a candidate for a loop around them all. */
-export type Axis = readonly Form[];
+export type Axis = readonly AffineForm[];
 
 /** Where the variables of two pieces stand in a relation between them, when the first `shared` are common. */
 export class PairSpace {

@@ -11,13 +11,13 @@ import { sharedDepth } from "../scop/dependences.ts";
 import type { Access, Load, PrivateArray, Scop, Statement, Store } from "../scop/model.ts";
 import { accessesMemory, isWritable, neededBy, withOperations } from "../scop/operations.ts";
 
-interface Use {
+interface StatementAccess {
   readonly statement: Statement;
   readonly operation: Load | Store;
 }
 
 /** The differences between the subscripts of an access and those of `element`, which has no more counters. */
-function gapsTo(element: Access, { statement, operation }: Use): Row[] {
+function gapsTo(element: Access, { statement, operation }: StatementAccess): Row[] {
   return operation.access.subscripts.flatMap((row, at) => {
     const other = element.subscripts[at];
     return row && other ? [combineRows(1, row, -1, padRow(other, statement.domain.dimension))] : [];
@@ -30,13 +30,13 @@ function outerIterations({ domain, loops }: Statement, depth: number): Polyhedro
 }
 
 /** Whether the element that `last` stores to is sure to be written, and is of no use to anyone, while `scalar` lives. */
-function isRoomFor(scalar: PrivateArray, last: Use, all: readonly Use[]): boolean {
+function isRoomFor(scalar: PrivateArray, last: StatementAccess, all: readonly StatementAccess[]): boolean {
   const { depth } = scalar;
   const element = last.operation.access;
-  const isOwn = ({ operation }: Use): boolean => operation.access.array === scalar;
+  const isOwn = ({ operation }: StatementAccess): boolean => operation.access.array === scalar;
   const own = all.filter(isOwn);
-  const iterationsOf = ({ statement }: Use): Polyhedron => outerIterations(statement, depth);
-  const isFinal = (use: Use): boolean => {
+  const iterationsOf = ({ statement }: StatementAccess): Polyhedron => outerIterations(statement, depth);
+  const isFinal = (use: StatementAccess): boolean => {
     const { statement, operation } = use;
     const { access } = operation;
     const gaps = operation.kind === "store" && access.array === element.array ? gapsTo(element, use) : [];
@@ -66,7 +66,7 @@ function isRoomFor(scalar: PrivateArray, last: Use, all: readonly Use[]): boolea
 }
 
 /** The statement with the element in place of the scalar. It gets its own copy of what finds the element's row. */
-function moved(statement: Statement, scalar: PrivateArray, last: Use): Statement {
+function moved(statement: Statement, scalar: PrivateArray, last: StatementAccess): Statement {
   const { pointer, subscripts, ...element } = last.operation.access;
   const address = withOperations({
     ...last.statement,
@@ -87,7 +87,7 @@ function contracted(scop: Scop, scalar: PrivateArray): Scop | undefined {
   const all = scop.statements
     .filter((statement) => users.length > 0 && sharedDepth(statement, users[0]) >= depth)
     .flatMap((statement) =>
-      statement.operations.filter(accessesMemory).map((operation): Use => ({ statement, operation })),
+      statement.operations.filter(accessesMemory).map((operation): StatementAccess => ({ statement, operation })),
     );
   const summed = all.filter(({ statement }) => statement.loops.length > depth && users.includes(statement));
   const last = all.findLast((use) => {

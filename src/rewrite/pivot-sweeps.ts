@@ -19,7 +19,7 @@ export interface Sweep {
 
 /** The offsets from the pivot's variable that stand for the pivot, the row and the column. */
 const FORMS = { own: [0, 1, 2], row: [0, 0, 2], column: [0, 1, 0], both: [0, 0, 0] };
-type Form = keyof typeof FORMS;
+type Position = keyof typeof FORMS;
 
 /** The variables up to a cell's, with the last three replaced by those at these offsets from the first of them. */
 function lastThreeAs(pivot: number, dimension: number, offsets: readonly number[]): Row[] {
@@ -63,7 +63,7 @@ class Examiner {
   }
 
   /** What no cell writes counts as its own. */
-  formOf({ domain: { dimension } }: Statement, { access }: Load | Store): Form | undefined {
+  formOf({ domain: { dimension } }: Statement, { access }: Load | Store): Position | undefined {
     const element = this.stores.find((store) => store.access.array === access.array)?.access;
     if (element === undefined) return "own";
     const forms = (["own", "row", "column", "both"] as const).filter(

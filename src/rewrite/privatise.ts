@@ -25,13 +25,13 @@ import { accessesMemory, withOperations } from "../scop/operations.ts";
 import { involves } from "../scop/polynomial.ts";
 import { expanded, ownCopy } from "./expand.ts";
 
-interface Use {
+interface ArrayAccess {
   readonly statement: Statement;
   readonly operation: Load | Store;
   readonly subscripts: readonly Row[];
 }
 
-function usesOf(scop: Scop, array: MemoryArray): Use[] | undefined {
+function usesOf(scop: Scop, array: MemoryArray): ArrayAccess[] | undefined {
   const uses = scop.statements.flatMap((statement) =>
     statement.operations
       .filter(accessesMemory)
@@ -42,7 +42,7 @@ function usesOf(scop: Scop, array: MemoryArray): Use[] | undefined {
         subscripts: operation.access.subscripts.filter((row) => row !== undefined),
       })),
   );
-  const isPlain = ({ operation: { access }, subscripts }: Use): boolean =>
+  const isPlain = ({ operation: { access }, subscripts }: ArrayAccess): boolean =>
     access.pointer === undefined &&
     access.type === uses[0].operation.access.type &&
     subscripts.length === access.subscripts.length;
@@ -50,7 +50,7 @@ function usesOf(scop: Scop, array: MemoryArray): Use[] | undefined {
 }
 
 /** How many outer loops hold all the uses without moving any of them. */
-function stillDepth({ parameters }: Scop, uses: readonly Use[]): number {
+function stillDepth({ parameters }: Scop, uses: readonly ArrayAccess[]): number {
   const shared = Math.min(...uses.map(({ statement }) => sharedDepth(statement, uses[0].statement)));
   const moves = (column: number): boolean =>
     uses.some(
@@ -72,7 +72,7 @@ function inContext({ context }: Scop, domain: Polyhedron): Polyhedron {
 /** Whether each instance of a load follows a certain store to its element in the same iteration of the outer loops. */
 function readsOwnIteration(
   scop: Scop,
-  { statement, operation }: Use,
+  { statement, operation }: ArrayAccess,
   depth: number,
   dependences: readonly Dependence[],
 ): boolean {
@@ -98,7 +98,12 @@ function elementsOf(scop: Scop, domain: Polyhedron, subscripts: readonly Row[]):
 }
 
 /** A store's instances in the last iteration of the outer loops, if one bound ends each of those for every store. */
-function lastIteration(scop: Scop, { statement }: Use, stores: readonly Use[], depth: number): Polyhedron | undefined {
+function lastIteration(
+  scop: Scop,
+  { statement }: ArrayAccess,
+  stores: readonly ArrayAccess[],
+  depth: number,
+): Polyhedron | undefined {
   const ends: Row[] = [];
   for (const column of sequence(scop.parameters.length, depth)) {
     const end = statement.domain.inequalities
@@ -120,7 +125,7 @@ export function mayBeScratch(scop: Scop, array: ScopArray): boolean {
   return uses !== undefined && stillDepth(scop, uses) > 0;
 }
 
-interface Scratch {
+interface SharedArray {
   readonly array: MemoryArray;
   readonly copies: PrivateArray;
   readonly writeBack: Statement;
@@ -128,7 +133,7 @@ interface Scratch {
   readonly end: number;
 }
 
-function asScratch(scop: Scop, array: MemoryArray, dependences: readonly Dependence[]): Scratch | undefined {
+function asScratch(scop: Scop, array: MemoryArray, dependences: readonly Dependence[]): SharedArray | undefined {
   const uses = usesOf(scop, array);
   const depth = uses ? stillDepth(scop, uses) : 0;
   if (uses === undefined || depth === 0 || uses.every(({ statement }) => statement.loops.length === depth))

@@ -12,14 +12,14 @@ import { inBasis } from "./basis.ts";
 const NOMINAL_WINDOW = 64;
 
 /** A lower and an upper bound that keep their distance. */
-interface Pair {
+interface Window {
   /** How far both move with each outer counter. */
   readonly drift: readonly number[];
   readonly moves: boolean;
   readonly width: number;
 }
 
-function pairsOf({ domain }: Statement, parameters: number, level: number): Pair[] {
+function pairsOf({ domain }: Statement, parameters: number, level: number): Window[] {
   const column = parameters + level;
   const sizesIn = (row: Row): number[] => sequence(0, parameters).filter((at) => row[at + 1] !== 0);
   const outerBounds = domain.inequalities.filter(

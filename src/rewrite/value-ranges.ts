@@ -3,18 +3,18 @@ import { isCompare } from "../ir/index.ts";
 import type { Compute, Operation } from "../scop/model.ts";
 import { operatorOf } from "../scop/operations.ts";
 
-export type Interval = readonly [low: number, high: number];
+export type ValueRange = readonly [low: number, high: number];
 
 /** Doubles hold the products of such ranges closely enough to tell whether they fit a narrower type. */
 const WIDEST = 32;
 /** How far from a select its condition is taken into account. Each level may double the work. */
 const REFINED_DEPTH = 3;
 
-export function fitsSigned([low, high]: Interval, bits: number): boolean {
+export function fitsSigned([low, high]: ValueRange, bits: number): boolean {
   return low >= -(2 ** (bits - 1)) && high < 2 ** (bits - 1);
 }
 
-export function fitsUnsigned([low, high]: Interval, bits: number): boolean {
+export function fitsUnsigned([low, high]: ValueRange, bits: number): boolean {
   return low >= 0 && high < 2 ** bits;
 }
 
@@ -23,9 +23,9 @@ export function bitsOf(operation: Operation): number {
   return operation.kind !== "store" && operation.type.kind === "int" ? operation.type.bits : 0;
 }
 
-const hull = (...values: number[]): Interval => [Math.min(...values), Math.max(...values)];
+const hull = (...values: number[]): ValueRange => [Math.min(...values), Math.max(...values)];
 
-function arithmetic(operation: Compute, [a, b]: readonly Interval[]): Interval | undefined {
+function arithmetic(operation: Compute, [a, b]: readonly ValueRange[]): ValueRange | undefined {
   const shift = b && b[0] === b[1] && b[0] >= 0 && b[0] < bitsOf(operation) ? 2 ** b[0] : undefined;
   const operator = operatorOf(operation);
   switch (operator) {
@@ -65,21 +65,21 @@ function arithmetic(operation: Compute, [a, b]: readonly Interval[]): Interval |
   }
 }
 
-type Facts = ReadonlyMap<Operation, Interval>;
+type Facts = ReadonlyMap<Operation, ValueRange>;
 
 export class ValueRanges {
-  private readonly known = new Map<Operation, Interval>();
+  private readonly known = new Map<Operation, ValueRange>();
 
   /** In execution order. */
   constructor(operations: readonly Operation[]) {
     for (const operation of operations) this.known.set(operation, this.compute(operation, new Map(), 0));
   }
 
-  of(operation: Operation): Interval {
+  of(operation: Operation): ValueRange {
     return this.known.get(operation) ?? [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
   }
 
-  private given(operation: Operation, facts: Facts, depth: number): Interval {
+  private given(operation: Operation, facts: Facts, depth: number): ValueRange {
     const isRefined = facts.size > 0 && depth <= REFINED_DEPTH;
     return facts.get(operation) ?? (isRefined ? this.compute(operation, facts, depth) : this.of(operation));
   }
@@ -92,16 +92,16 @@ export class ValueRanges {
     const [lesser, greater] = (order === "l") === holds ? condition.operands : condition.operands.toReversed();
     const gap = (strictness === "t") === holds ? 1 : 0;
     const [a, b] = [lesser, greater].map((operand) => this.given(operand, facts, depth + 1));
-    const [below, above]: Interval[] = [
+    const [below, above]: ValueRange[] = [
       [a[0], Math.min(a[1], b[1] - gap)],
       [Math.max(b[0], a[0] + gap), b[1]],
     ];
     return below[0] > below[1] ? facts : new Map([...facts, [lesser, below], [greater, above]]);
   }
 
-  private compute(operation: Operation, facts: Facts, depth: number): Interval {
+  private compute(operation: Operation, facts: Facts, depth: number): ValueRange {
     const bits = bitsOf(operation);
-    let range: Interval | undefined;
+    let range: ValueRange | undefined;
     if (bits === 0 || bits > WIDEST) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
     if (operation.kind === "invariant" && operation.value.kind === "int")
       range = hull(Number(BigInt.asIntN(bits, operation.value.value)));
@@ -111,7 +111,7 @@ export class ValueRanges {
         operation.operands.map((operand) => this.given(operand, facts, depth + 1)),
       );
     else if (operation.kind === "select") {
-      const arm = (value: Operation, holds: boolean): Interval =>
+      const arm = (value: Operation, holds: boolean): ValueRange =>
         this.given(value, this.refined(operation.condition, holds, facts, depth), depth + 1);
       range = hull(...arm(operation.whenTrue, true), ...arm(operation.whenFalse, false));
     }

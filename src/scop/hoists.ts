@@ -27,7 +27,7 @@ export interface Hoist {
   readonly after: readonly Separation[];
 }
 
-interface Candidate {
+interface Hoistable {
   readonly instruction: Instruction;
   /** Whenever this runs, the instruction safely can. */
   readonly point: Instruction;
@@ -38,7 +38,7 @@ interface Candidate {
 }
 
 class HoistFinder {
-  private readonly candidates = new Map<string, Candidate>();
+  private readonly candidates = new Map<string, Hoistable>();
   /** All that the check or the statements use. */
   readonly needed: Sources;
   /** Those on which addresses and control flow depend, as opposed to plain data. */
@@ -98,7 +98,7 @@ class HoistFinder {
   }
 
   /** In order, and without those that an earlier copy makes idle. */
-  private ordered(): Candidate[] {
+  private ordered(): Hoistable[] {
     const { extent, invariants } = this.context;
     const covered = new Map<Value, Union>();
     return [...this.candidates.values()]
@@ -152,7 +152,7 @@ class HoistFinder {
   }
 
   /** Where the hazards of earlier iterations cannot be tested in time, it is assumed that there are none. */
-  private hazardsBefore(candidate: Candidate, isTestable: (hazard: Hazard) => boolean): Hazard[] {
+  private hazardsBefore(candidate: Hoistable, isTestable: (hazard: Hazard) => boolean): Hazard[] {
     const { extent, assumptions } = this.context;
     const { instruction, point, when } = candidate;
     const loops = extent.loopsAround(point.block);
@@ -223,7 +223,7 @@ class HoistFinder {
   }
 
   /** When an instruction runs at least once, said in terms of what is computed before it. */
-  private whenRun(point: Instruction): Pick<Candidate, "when" | "prompt"> {
+  private whenRun(point: Instruction): Pick<Hoistable, "when" | "prompt"> {
     const { context } = this;
     const { domains, bounds, assumptions, extent, invariants, symbols } = context;
     const isEarlier = (value: Value): boolean =>

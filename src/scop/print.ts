@@ -4,7 +4,7 @@ import type { Polyhedron } from "../presburger/polyhedron.ts";
 import type { Row } from "../presburger/row.ts";
 import type { Conjunction } from "./algebra/symbols.ts";
 import { magnitude, negate } from "./algebra/terms.ts";
-import type { Span } from "./memory/separations.ts";
+import type { ByteRange } from "./memory/separations.ts";
 import type { Access, Operation, Scop, ScopArray, Statement } from "./model.ts";
 import { SourceNames } from "./names.ts";
 import { fromRow, type Polynomial } from "./polynomial.ts";
@@ -101,7 +101,7 @@ class Printer {
     return conjunction.map((constraint) => constraintText(constraint, ">=", this.symbol)).join(" and ") || "always";
   }
 
-  private span({ base, low, high, rows }: Span): string {
+  private span({ base, low, high, rows }: ByteRange): string {
     const text = (part: Polynomial): string => polynomialText(part, this.symbol);
     return `${rows === undefined ? "" : `${rows.map(({ count }) => text(count)).join(" by ")} rows of `}${this.value(base)}[${text(low)} .. ${text(high)})`;
   }

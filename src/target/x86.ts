@@ -7,7 +7,7 @@ export interface Caches {
   readonly l2Bytes: number;
 }
 
-interface Processor {
+interface X86Processor {
   readonly features: readonly string[];
   /** None for a name that stands for many processors. */
   readonly caches: Caches | undefined;
@@ -70,7 +70,7 @@ const TABLE: readonly (readonly [names: string, features: string, l1?: number, l
   ["znver5", AVX512, 48, 1024],
 ];
 
-export const X86_PROCESSORS: ReadonlyMap<string, Processor> = new Map(
+export const X86_PROCESSORS: ReadonlyMap<string, X86Processor> = new Map(
   TABLE.flatMap(([names, features, l1, l2]) => {
     const caches = l1 && l2 ? { l1Bytes: l1 * KIB, l2Bytes: l2 * KIB } : undefined;
     return names.split(" ").map((name) => [name, { features: features.split(","), caches }] as const);

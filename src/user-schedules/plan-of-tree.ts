@@ -7,9 +7,9 @@ import { lanesPerRegister } from "../plan/lanes.ts";
 import { checkPlan, type Illegality } from "../plan/legality.ts";
 import type { Settings } from "../plan/options.ts";
 import {
+  type AffineForm,
   counterForm,
   countersMovedBy,
-  type Form,
   loopColumn,
   narrowed,
   type Piece,
@@ -72,7 +72,7 @@ function sizedAs({ statement, domain }: Part, whole: Piece): Piece {
   }, whole);
 }
 
-function formOf({ part }: Strand, piece: Piece, row: Row): Form {
+function formOf({ part }: Strand, piece: Piece, row: Row): AffineForm {
   const [{ parameters }, loops] = [piece, 1 + part.domain.dimension];
   return {
     shared: [...row.slice(0, 1 + parameters), 0, ...row.slice(loops, loops + piece.steps.length)],

@@ -30,7 +30,7 @@ import type { Emitter } from "./emitter.ts";
 import { gatherRuns } from "./recipes/runs.ts";
 
 /** Addresses, as `i64`, from `start` up to `end`. */
-interface Range {
+interface AddressRange {
   readonly start: Value;
   readonly end: Value;
 }
@@ -104,7 +104,7 @@ export class LookUps {
   }
 
   /** A range for each array that is written and that may hold the table, computed once before all the loops. */
-  private written(object: Value | undefined): Range[] {
+  private written(object: Value | undefined): AddressRange[] {
     const { builder, indices, scop, surroundings } = this.emitter;
     const arrays = scop.arrays.filter((array): array is MemoryArray => array.kind === "memory");
     const isApart = (other: Value): boolean =>
@@ -134,7 +134,7 @@ export class LookUps {
   }
 
   /** Whether `size` bytes at an address, or at each of a vector of them, meet a written range. */
-  private isWritten(address: Value, size: number, written: readonly Range[]): Value | undefined {
+  private isWritten(address: Value, size: number, written: readonly AddressRange[]): Value | undefined {
     const { builder } = this.emitter;
     const type = this.emitter.indexType(address);
     const spread = (value: Value): Value => {
@@ -150,7 +150,7 @@ export class LookUps {
   }
 
   /** The least and greatest index, as `i32`, of the stretch around `table` that is not written and that a gather reaches. */
-  private window(table: Value, step: number, size: number, depth: number, written: readonly Range[]): Value[] {
+  private window(table: Value, step: number, size: number, depth: number, written: readonly AddressRange[]): Value[] {
     const { builder, indices } = this.emitter;
     const limit = (kind: "min" | "max"): Value => {
       const origin = builder.ptrtoint(table, i64);

@@ -39,7 +39,7 @@ export function strategiesOf(
   const isInBlocks = scop.statements.some((statement) => statement.loops.some(({ isArranged }) => isArranged));
   const facts = {
     panels: program.panels.some(({ buffers }) => buffers.length > 0),
-    "reduction tiles": program.panels.some(({ slab }) => slab !== undefined),
+    "reduction tiles": program.panels.some(({ reductionTile }) => reductionTile !== undefined),
     "row panels": instancesIn(program.nest).some(({ standIns }) => standIns !== undefined),
     "pivot blocks": isInBlocks,
     "sliding windows": withWindowsSliding(written) !== written,

@@ -15,7 +15,7 @@ export interface Bounded extends Interval {
 const PRODUCT_LIMIT = 1n << 62n;
 const FACTOR_LIMIT = 1n << 31n;
 
-export class Arithmetic {
+export class ExactArithmetic {
   constructor(private readonly flow: CheckFlow) {}
 
   constant(value: bigint): Bounded {

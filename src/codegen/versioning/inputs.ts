@@ -16,12 +16,12 @@ import type { Scop } from "../../scop/model.ts";
 import { type Polynomial, polynomialKey } from "../../scop/polynomial.ts";
 import { Sources } from "../../scop/sources.ts";
 import { protectionBytes } from "../../target/understood.ts";
-import { Arithmetic, type Bounded } from "./arithmetic.ts";
+import { type Bounded, ExactArithmetic } from "./arithmetic.ts";
 import type { CheckFlow } from "./flow.ts";
 import { inspect } from "./inspector.ts";
 
 export class Inputs {
-  readonly arithmetic: Arithmetic;
+  readonly arithmetic: ExactArithmetic;
   private readonly hoisted = new Map<Value, Value>();
   /** All that is computed from the others, and so must be computed again when a hoisted value gets another source. */
   private readonly copies = new Map<Value, Value>();
@@ -31,7 +31,7 @@ export class Inputs {
     readonly scop: Scop,
     readonly flow: CheckFlow,
   ) {
-    this.arithmetic = new Arithmetic(flow);
+    this.arithmetic = new ExactArithmetic(flow);
   }
 
   sources(): Sources {

@@ -1,7 +1,7 @@
 /** Tests that arrays do not overlap: flat ones by their ends, and arrays of row pointers row by row. */
 import { constBool, constInt, i8, i64, ptr, type Value } from "../../ir/index.ts";
 import { ONE } from "../../scop/algebra/terms.ts";
-import type { Separation, Span } from "../../scop/memory/separations.ts";
+import type { ByteRange, Separation } from "../../scop/memory/separations.ts";
 import { multiply, subtract } from "../../scop/polynomial.ts";
 import type { CheckFlow } from "./flow.ts";
 import type { Inputs } from "./inputs.ts";
@@ -25,7 +25,7 @@ const int = (value: number | bigint): Value => constInt(i64, value);
 
 export class Overlaps {
   private readonly flow: CheckFlow;
-  private readonly hulls = new Map<Span, Hull & { readonly isInOrder: Value }>();
+  private readonly hulls = new Map<ByteRange, Hull & { readonly isInOrder: Value }>();
 
   constructor(private readonly inputs: Inputs) {
     this.flow = inputs.flow;
@@ -58,7 +58,7 @@ export class Overlaps {
    * For rows that may hold the very sizes of their table. The entries are read in rising order, up to the first row
    * that meets one of `others`. Until the original has stored to such a row, the sizes are true.
    */
-  requireInTurn(written: Span, others: readonly Span[]): void {
+  requireInTurn(written: ByteRange, others: readonly ByteRange[]): void {
     const { flow } = this;
     const rows = this.rows(written);
     const hulls = others.map((other) => this.flat(other));
@@ -83,13 +83,13 @@ export class Overlaps {
     return builder.and(clears(a, b), clears(b, a));
   }
 
-  private size({ low, high }: Span): Value {
+  private size({ low, high }: ByteRange): Value {
     const { inputs } = this;
     return inputs.arithmetic.extreme("max", inputs.polynomial(subtract(high, low)), inputs.arithmetic.constant(0n))
       .value;
   }
 
-  private flat(span: Span): Hull {
+  private flat(span: ByteRange): Hull {
     const { inputs } = this;
     return {
       start: this.flow.builder.add(inputs.addressOf(span.base), inputs.polynomial(span.low).value),
@@ -97,7 +97,7 @@ export class Overlaps {
     };
   }
 
-  private rows(span: Span): Rows {
+  private rows(span: ByteRange): Rows {
     const { inputs } = this;
     const { builder } = this.flow;
     const { rows } = span;
@@ -132,7 +132,7 @@ export class Overlaps {
     };
   }
 
-  private hullOf(span: Span, rows: Rows): Hull & { readonly isInOrder: Value } {
+  private hullOf(span: ByteRange, rows: Rows): Hull & { readonly isInOrder: Value } {
     const whole = (): Hull & { readonly isInOrder: Value } =>
       span.rows === undefined
         ? { start: rows.startOf(int(0)), size: rows.size, isInOrder: constBool(true) }

@@ -5,9 +5,9 @@ import { accessesMemory } from "../../scop/operations.ts";
 import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
 import type { Settings } from "../options.ts";
 import {
+  type AffineForm,
   addForms,
   dimensionOf,
-  type Form,
   heaviest,
   narrowed,
   type Piece,
@@ -31,7 +31,7 @@ export function around(problem: Problem, levels: readonly Level[], rest: Continu
   return { kind: "loop", role, outside: problem.pieces, inside: inner.pieces, body: around(inner, deeper, rest) };
 }
 
-function formOf(piece: Piece, row: Row): Form {
+function formOf(piece: Piece, row: Row): AffineForm {
   const end = sharedCount(piece) + 1;
   return {
     shared: row.slice(0, end),
@@ -170,7 +170,7 @@ function blocks(
   side: "start" | "end",
   rest: Continuation,
 ): Plan {
-  const halves = (part: Piece, form: Form): Piece[] => {
+  const halves = (part: Piece, form: AffineForm): Piece[] => {
     const row = rowOf(part, form);
     const within = combineRows(1, row, -size, variableRow(dimensionOf(part), sharedCount(part) - 1));
     const beyond = side === "end" ? addConstant(within, -size) : complementRow(within);

@@ -8,7 +8,7 @@ import { heaviest, type Piece, type Role, sharedCount } from "../piece.ts";
 import { nest, type Plan, sequenceOf } from "../plan.ts";
 
 /** Given the plain form of an innermost parallel loop and a way to build it in another role, picks one. */
-export type Vectoriser = (pieces: readonly Piece[], extent: number, build: (role: Role) => Plan, plain: Plan) => Plan;
+export type LanesChooser = (pieces: readonly Piece[], extent: number, build: (role: Role) => Plan, plain: Plan) => Plan;
 
 /** The pieces in runs that share their loop at `level`. */
 export function byLoop(pieces: readonly Piece[], level: number): Piece[][] {
@@ -48,7 +48,7 @@ function runsDown({ source, target }: Dependence, pieces: readonly Piece[]): boo
 export function inOrder(
   pieces: readonly Piece[],
   dependences: readonly Dependence[],
-  vectorise?: Vectoriser,
+  vectorise?: LanesChooser,
   level = 0,
 ): Plan {
   const plans = byLoop(pieces, level).map((group): Plan => {

@@ -17,11 +17,11 @@ import { heaviest, type Piece } from "../piece.ts";
 import { type Level, nest, PARALLEL, type Plan } from "../plan.ts";
 import type { Axis, Edge, Problem } from "../problem.ts";
 import type { OperationProfile } from "../profile.ts";
-import { inOrder, type Vectoriser } from "./in-order.ts";
+import { inOrder, type LanesChooser } from "./in-order.ts";
 import { type KnownPrices, type Orientation, type Price, shortlist } from "./orientations.ts";
 
 /** `rows` copies along `jam`, each of `vectors` registers of `register` lanes along `lanes`. */
-interface Tile extends Orientation {
+interface TileShape extends Orientation {
   readonly rows: number;
   readonly vectors: number;
   readonly register: number;
@@ -54,7 +54,7 @@ export function panelBytes({ machine }: Settings): number {
 export class RegisterTiler {
   private readonly busiest: number;
   private readonly busy: readonly Piece[];
-  private readonly tiles = new Map<Orientation, Tile[]>();
+  private readonly tiles = new Map<Orientation, TileShape[]>();
   /** For each shape, its arrangements. */
   private readonly built = new Map<Orientation, Plan[][]>();
 
@@ -126,7 +126,7 @@ export class RegisterTiler {
     );
   }
 
-  private shapesOf(orientation: Orientation): Tile[] {
+  private shapesOf(orientation: Orientation): TileShape[] {
     const { lanes, jam } = orientation;
     const tiles =
       this.tiles.get(orientation) ??
@@ -225,7 +225,7 @@ export class RegisterTiler {
     return TRANSPOSING_SIZE * register * walkers.length;
   }
 
-  private shapes(lanes: Axis | undefined, jam: Axis | undefined): Tile[] {
+  private shapes(lanes: Axis | undefined, jam: Axis | undefined): TileShape[] {
     const { machine } = this.settings;
     const register = lanes ? lanesPerRegister(this.problem.pieces, this.extent(lanes), machine) : 1;
     if (register === undefined) return [];
@@ -286,7 +286,7 @@ export class RegisterTiler {
   }
 
   /** The loads that every row of the tile shares, and that move in both the lanes and the innermost loop. */
-  private sharedLoads(piece: Piece, { lanes, jam }: Tile): OperationProfile[] {
+  private sharedLoads(piece: Piece, { lanes, jam }: TileShape): OperationProfile[] {
     const innermost = this.inner(piece).at(-1);
     if (jam === undefined || innermost === undefined || !this.busy.includes(piece)) return [];
     const inner = this.inner(piece).reduce((bits, c) => bits | (1 << c), 0);
@@ -300,7 +300,7 @@ export class RegisterTiler {
     );
   }
 
-  private packsOf(piece: Piece, tile: Tile): OperationProfile[] {
+  private packsOf(piece: Piece, tile: TileShape): OperationProfile[] {
     const { lanes } = tile;
     if (lanes === undefined || !this.settings.mayAllocate) return [];
     const long = this.inner(piece).findLast((c) => piece.extents[c] > 4) ?? -1;
@@ -315,7 +315,7 @@ export class RegisterTiler {
     });
   }
 
-  private panel(tile: Tile, lanes: Axis, packs: readonly OperationProfile[][]): Level {
+  private panel(tile: TileShape, lanes: Axis, packs: readonly OperationProfile[][]): Level {
     const strip = tile.vectors * tile.register;
     let bytes = 0;
     for (const [at, piece] of this.problem.pieces.entries())
@@ -328,7 +328,7 @@ export class RegisterTiler {
     return { axis: lanes, role: { kind: "panel", size, strip } };
   }
 
-  private arrangements(tile: Tile): Plan[] {
+  private arrangements(tile: TileShape): Plan[] {
     const { problem, settings } = this;
     const { lanes, jam, register } = tile;
     const dependences = [...new Set(problem.edges.map(({ dependence }) => dependence))];
@@ -374,7 +374,7 @@ export class RegisterTiler {
   }
 
   /** A tile of the sequential loop, around lanes that would otherwise walk down the columns of an array. */
-  private streamingBlock({ lanes, jam }: Tile): Level[] {
+  private streamingBlock({ lanes, jam }: TileShape): Level[] {
     const { tileSize } = this.settings;
     const piece = this.problem.pieces[this.busiest];
     if (lanes === undefined || jam !== undefined) return [];
@@ -385,7 +385,7 @@ export class RegisterTiler {
 }
 
 /** Gives an innermost parallel loop explicit lanes, where the cost model prefers them. */
-export function innermostLanes({ machine }: Settings, costs: Costs): Vectoriser {
+export function innermostLanes({ machine }: Settings, costs: Costs): LanesChooser {
   return (pieces, extent, build, plain) => {
     const register = lanesPerRegister(pieces, extent, machine);
     if (register === undefined) return plain;

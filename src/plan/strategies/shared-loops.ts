@@ -5,7 +5,7 @@ import { accessesMemory } from "../../scop/operations.ts";
 import { isForward, isParallel, sourceAxis, spread } from "../axes.ts";
 import type { Costs } from "../costs.ts";
 import type { Settings } from "../options.ts";
-import { type Form, heaviest, isTiled, type Piece } from "../piece.ts";
+import { type AffineForm, heaviest, isTiled, type Piece } from "../piece.ts";
 import { PARALLEL, type Plan, SEQUENTIAL } from "../plan.ts";
 import type { Axis, Problem } from "../problem.ts";
 import { around, type Continuation } from "./bands.ts";
@@ -45,7 +45,7 @@ function rowAxis(problem: Problem): Axis | undefined {
   );
   // What has no rows, such as clearing a vector, runs before the first.
   return problem.pieces.map(
-    ({ counters }, at): Form => forms.get(at) ?? { shared: [-1], counters: counters.map(() => 0) },
+    ({ counters }, at): AffineForm => forms.get(at) ?? { shared: [-1], counters: counters.map(() => 0) },
   );
 }
 

@@ -119,7 +119,7 @@ interface Division {
   readonly assuming: Conjunction;
 }
 
-type Indices = readonly (Polynomial | undefined)[];
+type Subscripts = readonly (Polynomial | undefined)[];
 
 class RowSplitter {
   constructor(
@@ -181,7 +181,7 @@ class RowSplitter {
     );
     if (dimensions.flat().every((subscript) => subscript === undefined)) return undefined;
     return {
-      dimensions: dimensions.map((dimension): Indices => indices.map((_, at) => dimension[shaped.indexOf(at)])),
+      dimensions: dimensions.map((dimension): Subscripts => indices.map((_, at) => dimension[shaped.indexOf(at)])),
       assuming,
     };
   }

@@ -84,9 +84,9 @@ const SIZES = [3n, 4n, 7n, 16n, 50n, 200n, 1000n];
 const SAMPLES = 48;
 
 /** Gives values to the symbols that are not made of others. */
-export type Sample = (id: number) => bigint;
+export type Valuation = (id: number) => bigint;
 
-function symbolAt(symbols: Symbols, id: number, sample: Sample): bigint {
+function symbolAt(symbols: Symbols, id: number, sample: Valuation): bigint {
   const definition = symbols.definition(id);
   const at = (part: Polynomial): bigint => polynomialAt(symbols, part, sample);
   if ("operands" in definition) return (definition.kind === "min" ? least : greatest)(definition.operands.map(at));
@@ -110,7 +110,7 @@ function ordinarySize(symbols: Symbols, id: number, sample: number): bigint {
   return size % (symbolRange(symbols, id).high + 1n);
 }
 
-export function polynomialAt(symbols: Symbols, polynomial: Polynomial, sample: Sample): bigint {
+export function polynomialAt(symbols: Symbols, polynomial: Polynomial, sample: Valuation): bigint {
   if (polynomial.length <= 1 && !polynomial[0]?.variables.length) return constantTerm(polynomial);
   let sum = 0n;
   for (const { coefficient, variables } of polynomial)

@@ -10,7 +10,7 @@ import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import type { ExitTest } from "../values/counting.ts";
 import type { Need } from "../values/integer.ts";
-import type { Edge } from "./extent.ts";
+import type { FlowEdge } from "./extent.ts";
 
 /** When something is reached within one iteration of its loop, leaving aside whether the loop ends first. */
 export interface Way {
@@ -105,7 +105,7 @@ export class Domains {
   }
 
   /** Where an edge is taken, or as far as data decides, may be. */
-  ofEdge(edge: Edge): Union {
+  ofEdge(edge: FlowEdge): Union {
     const { from, to } = edge;
     const loop = this.context.extent.loopsAround(from).at(-1);
     const test = loop && this.tests(loop).find(({ block }) => block === from);
@@ -119,7 +119,7 @@ export class Domains {
   }
 
   /** When an edge is taken. For one that leaves a loop, that is when the loop is entered. */
-  way(edge: Edge): Way {
+  way(edge: FlowEdge): Way {
     const source = this.context.extent.sourceNode(edge);
     if (source !== edge.from || this.leavesLoop(edge)) return this.toNode(source);
     const [before, turn] = [this.within(edge.from), this.turn(edge)];
@@ -127,7 +127,7 @@ export class Domains {
   }
 
   /** When the branch at the start of an edge takes it. A loop's test and an error exit decide nothing here. */
-  turn({ from, to }: Edge): Turn {
+  turn({ from, to }: FlowEdge): Turn {
     const { context } = this;
     const onward = context.extent.onward(from);
     if (onward.length < 2) return ALWAYS;
@@ -161,11 +161,11 @@ export class Domains {
     return tests;
   }
 
-  private leavesLoop({ from, to }: Edge): boolean {
+  private leavesLoop({ from, to }: FlowEdge): boolean {
     return this.context.extent.loopsAround(from).at(-1)?.contains(to) === false;
   }
 
-  private decide(edge: Edge): Turn {
+  private decide(edge: FlowEdge): Turn {
     const { conditions, symbols, extent, invariants } = this.context;
     const branch = edge.from.terminator;
     const controlled = extent.instructions.slice(extent.position(branch) + 1, extent.position(extent.join(edge.from)));

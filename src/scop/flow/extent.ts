@@ -12,7 +12,7 @@ import { postorder } from "../../support/graph/traversal.ts";
 import { Rejection } from "../reasons.ts";
 import type { Exits } from "./exits.ts";
 
-export interface Edge {
+export interface FlowEdge {
   readonly from: BasicBlock;
   readonly to: BasicBlock;
 }
@@ -31,11 +31,11 @@ export class Extent {
   /** In the same order. */
   readonly instructions: Instruction[] = [];
   /** Edges that are assumed not to be taken. */
-  readonly errorEdges: Edge[] = [];
+  readonly errorEdges: FlowEdge[] = [];
   private readonly parent: Loop | null;
   private readonly info: LoopInfo;
   private readonly positions = new Map<Instruction | BasicBlock, number>();
-  private readonly incoming = new Map<BasicBlock, Edge[]>();
+  private readonly incoming = new Map<BasicBlock, FlowEdge[]>();
   private readonly anchors = new Map<BasicBlock, BasicBlock>();
   private readonly joins = new Map<BasicBlock, BasicBlock>();
   private readonly nests = new Map<Loop | null, readonly Loop[]>();
@@ -82,12 +82,12 @@ export class Extent {
   }
 
   /** The edges into a block or the exit, without back edges. */
-  edgesInto(block: BasicBlock): readonly Edge[] {
+  edgesInto(block: BasicBlock): readonly FlowEdge[] {
     return this.incoming.get(block) ?? [];
   }
 
   /** The node that an edge comes from: the header of the loop that it leaves, or else its own source. */
-  sourceNode({ from, to }: Edge): BasicBlock {
+  sourceNode({ from, to }: FlowEdge): BasicBlock {
     const loop = this.loopsAround(from).at(-1);
     return loop !== undefined && !loop.contains(to) ? loop.header : from;
   }

@@ -33,7 +33,7 @@ import { mark, NO_BOUND } from "./markers.ts";
 import { type Shapes, type Staying, stayingOf } from "./shapes.ts";
 
 /** A phi of the header, and what it takes from each way to the end of an iteration. On any other it keeps its value. */
-interface Variable {
+interface CarriedValue {
   readonly phi: PhiInst;
   readonly updates: Map<BasicBlock, Value>;
 }
@@ -51,7 +51,7 @@ function copyInto(builder: IRBuilder, instructions: readonly Instruction[]): Val
 class Flagger {
   private readonly builder = new IRBuilder();
   private readonly header: BasicBlock;
-  private readonly variables: Variable[] = [];
+  private readonly variables: CarriedValue[] = [];
 
   constructor(
     private readonly loop: Loop,
@@ -62,14 +62,14 @@ class Flagger {
     this.builder.debugLoc = loop.header.terminator.debugLoc;
   }
 
-  private variable(name: string, initial: Value): Variable {
+  private variable(name: string, initial: Value): CarriedValue {
     const phi = this.builder.atStart(this.header).phi(initial.type, [{ value: initial, block: this.preheader }], name);
     return this.variables[this.variables.push({ phi, updates: new Map() }) - 1];
   }
 
   /** What holds, after the loop, a value with which the way `from` left it. Mostly that is a variable it has anyway. */
   private keep(value: Value, from: BasicBlock): Value {
-    const holds = ({ phi, updates }: Variable): boolean =>
+    const holds = ({ phi, updates }: CarriedValue): boolean =>
       (updates.get(from) ?? value) === value && (phi === value || [...updates.values()].includes(value));
     const { phi, updates } =
       this.variables.find(holds) ??

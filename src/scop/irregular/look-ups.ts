@@ -20,7 +20,7 @@ import { mark } from "./markers.ts";
 import type { Shapes } from "./shapes.ts";
 
 /** `base + offset + Σ index * scale`. Each index is read as signed. */
-interface Address {
+interface IndexedAddress {
   readonly base: Value;
   readonly offset: bigint;
   readonly terms: readonly { readonly index: Value; readonly scale: bigint }[];
@@ -32,7 +32,7 @@ const MOST_CHOICES = 64;
 const bitsOf = ({ type }: Value): number => (type.kind === "int" ? type.bits : 0);
 
 /** Takes extensions and constants off the indices, so that `p[i]` and `p[i + 1]` differ in their offsets alone. */
-function addressOf(pointer: Value, layout: DataLayout, isFinal: (base: Value) => boolean): Address {
+function addressOf(pointer: Value, layout: DataLayout, isFinal: (base: Value) => boolean): IndexedAddress {
   let [base, offset] = [pointer, 0n];
   const terms: { index: Value; scale: bigint }[] = [];
   for (let step = addressStep(base, layout); step?.offset && !isFinal(base); step = addressStep(base, layout)) {
@@ -51,7 +51,7 @@ function addressOf(pointer: Value, layout: DataLayout, isFinal: (base: Value) =>
   return { base, offset, terms };
 }
 
-function sumOf(builder: IRBuilder, terms: Address["terms"], zero: Value): Value {
+function sumOf(builder: IRBuilder, terms: IndexedAddress["terms"], zero: Value): Value {
   const parts = terms.map(({ index, scale }) => {
     const resized = builder.sextOrTrunc(index, zero.type);
     return scale === 1n ? resized : builder.mul(resized, constInt(zero.type, scale));
@@ -60,7 +60,7 @@ function sumOf(builder: IRBuilder, terms: Address["terms"], zero: Value): Value 
 }
 
 /** The arguments of the marker. What is the same in all lanes goes into the base. */
-function argumentsFor(builder: IRBuilder, { base, offset, terms }: Address, shapes: Shapes): Value[] {
+function argumentsFor(builder: IRBuilder, { base, offset, terms }: IndexedAddress, shapes: Shapes): Value[] {
   const wide = builder.module.dataLayout.indexType();
   const [own, shared] = [true, false].map((varies) => terms.filter(({ index }) => shapes.varies(index) === varies));
   const start = shared.length === 0 ? base : builder.gep(i8, base, [sumOf(builder, shared, constZero(wide))]);
@@ -69,7 +69,7 @@ function argumentsFor(builder: IRBuilder, { base, offset, terms }: Address, shap
   return [start, builder.sextOrTrunc(index, isNarrow ? i32 : wide), constInt(wide, scale), constInt(wide, offset)];
 }
 
-function areNeighbours(low: Address, high: Address, size: number): boolean {
+function areNeighbours(low: IndexedAddress, high: IndexedAddress, size: number): boolean {
   return (
     low.base === high.base &&
     high.offset - low.offset === BigInt(size) &&

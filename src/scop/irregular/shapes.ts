@@ -18,7 +18,7 @@ import { listed } from "../../support/words.ts";
 import { stepOf } from "../../transforms/unrolling/counters.ts";
 import { gcd } from "../algebra/terms.ts";
 import type { Exits } from "../flow/exits.ts";
-import type { Edge } from "../flow/extent.ts";
+import type { FlowEdge } from "../flow/extent.ts";
 import { isBlockOperation } from "../flow/screen.ts";
 
 /** The condition on which a block stays in its loop: each of `terms` must be `sense`. */
@@ -140,7 +140,7 @@ export class Shapes {
   }
 
   /** The edges that leave a loop, other than those that report an error. */
-  exitsOf(loop: Loop): Edge[] {
+  exitsOf(loop: Loop): FlowEdge[] {
     return loop
       .exitingBlocks()
       .flatMap((from) =>

@@ -17,7 +17,7 @@ import type { AccessSite } from "./sites.ts";
 import { levelsOf, type TableLevel } from "./tables.ts";
 
 /** The bytes from `low` up to `high` after a pointer, or after each pointer in a table. */
-export interface Span {
+export interface ByteRange {
   readonly base: Value;
   readonly low: Polynomial;
   readonly high: Polynomial;
@@ -27,8 +27,8 @@ export interface Span {
 
 /** With the same span twice, its rows must not overlap each other. */
 export interface Separation {
-  readonly written: Span;
-  readonly other: Span;
+  readonly written: ByteRange;
+  readonly other: ByteRange;
   /** Whether the two may instead have the very same base. */
   readonly mayCoincide: boolean;
   /** Whether a store to `written` could change a size or a pointer in `other` on which the check relies. */
@@ -59,7 +59,7 @@ function areDistinctObjects(a: Group, b: Group): boolean {
 
 export class Separations {
   readonly pairs: readonly AliasPair[];
-  private readonly spans = new Map<Group, Span>();
+  private readonly spans = new Map<Group, ByteRange>();
   private readonly parts = new Map<string, Separation>();
 
   constructor(
@@ -101,7 +101,7 @@ export class Separations {
         const isOwn = other === written && written.rowStrides === undefined;
         if (isOwn || (other.isWritten && position < at) || areDistinctObjects(written, other)) continue;
         const [a, b] = [this.span(written), this.span(other)];
-        const isBefore = (first: Span, second: Span): boolean =>
+        const isBefore = (first: ByteRange, second: ByteRange): boolean =>
           rangeOf(symbols, subtract(second.low, first.high)).low >= 0n;
         if (a.base === b.base && !a.rows && !b.rows && (isBefore(a, b) || isBefore(b, a))) continue;
         found.push({ separation: { written: a, other: b, mayCoincide: mayCoincide(written, other) }, written, other });
@@ -110,7 +110,7 @@ export class Separations {
     return found;
   }
 
-  private span(group: Group): Span {
+  private span(group: Group): ByteRange {
     const known = this.spans.get(group);
     if (known !== undefined) return known;
     const { bounds, assumptions, names, layout } = this.context;

@@ -28,14 +28,14 @@ export interface TableLevel {
   readonly stride: bigint;
 }
 
-interface Range {
+interface IndexRange {
   readonly first: Polynomial;
   readonly last: Polynomial;
 }
 
 /** A range of indices for each level, all of whose combinations are reached if `when` holds. */
 interface Box {
-  readonly ranges: readonly Range[];
+  readonly ranges: readonly IndexRange[];
   readonly when: Conjunction;
 }
 
@@ -75,7 +75,7 @@ function boxOf({ symbols }: Context, indices: readonly Polynomial[], domain: Con
 
 /** In a table of one level, all entries between two that are read can be read too. */
 function hullOf({ symbols }: Context, boxes: readonly Box[]): Box {
-  const end = (side: keyof Range, none: bigint): Polynomial[] =>
+  const end = (side: keyof IndexRange, none: bigint): Polynomial[] =>
     boxes.map(({ ranges: [range], when }) => {
       const otherwise = without(EVERYWHERE, [when]).map((piece) => ({ when: piece, value: constant(none) }));
       return symbols.piecewise([{ when, value: range[side] }, ...otherwise]);

@@ -5,7 +5,7 @@ import { isEmpty } from "../algebra/sets.ts";
 import type { Union } from "../algebra/symbols.ts";
 import { negate } from "../algebra/terms.ts";
 import { unionKey } from "../flow/domains.ts";
-import type { Edge } from "../flow/extent.ts";
+import type { FlowEdge } from "../flow/extent.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { AccessSite } from "../memory/sites.ts";
 import { asConstant, subtract } from "../polynomial.ts";
@@ -26,7 +26,7 @@ export interface Effect {
   readonly instruction: Instruction;
   readonly block: BasicBlock;
   /** For an assignment to a phi. */
-  readonly edge?: Edge;
+  readonly edge?: FlowEdge;
   /** As in the extent, with fractions for effects that stand between instructions. */
   readonly position: number;
   readonly domain: Union;

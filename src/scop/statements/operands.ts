@@ -3,7 +3,7 @@
 import { type BasicBlock, type Instruction, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
 import { EVERYWHERE } from "../algebra/sets.ts";
 import { conjunctionKey, type Union } from "../algebra/symbols.ts";
-import type { Edge } from "../flow/extent.ts";
+import type { FlowEdge } from "../flow/extent.ts";
 import { isSpeculatable } from "../flow/screen.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { AccessSite } from "../memory/sites.ts";
@@ -44,7 +44,7 @@ export class Operands {
     return (isOpcode(value, "phi") && value.block === extent.exit) || extent.contains(value);
   }
 
-  incoming(phi: PhiInst): { edge: Edge; value: Value }[] {
+  incoming(phi: PhiInst): { edge: FlowEdge; value: Value }[] {
     const { extent } = this.context;
     const latch = extent.loopHeadedBy(phi.block)?.latch();
     const edges = [...extent.edgesInto(phi.block), ...(latch ? [{ from: latch, to: phi.block }] : [])];
@@ -175,7 +175,7 @@ export class Operands {
   }
 
   /** The data that decides whether the edges are taken, once `given` has been reached. */
-  private conditionsOnEdges(edges: readonly Edge[], given: BasicBlock | undefined): Value[] {
+  private conditionsOnEdges(edges: readonly FlowEdge[], given: BasicBlock | undefined): Value[] {
     const { extent, domains } = this.context;
     const all = new Set(edges);
     for (const edge of all) {

@@ -16,7 +16,7 @@ import { splitIntoCases } from "../algebra/cases.ts";
 import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
 import { equal, variablesOf } from "../algebra/terms.ts";
-import type { Edge } from "../flow/extent.ts";
+import type { FlowEdge } from "../flow/extent.ts";
 import { errnoSetBy, isOrderedCall, isSpeculatable } from "../flow/screen.ts";
 import type { Arrays, Reach } from "../memory/arrays.ts";
 import type { AccessSite } from "../memory/sites.ts";
@@ -327,7 +327,7 @@ export class StatementBuilder {
     return truth;
   }
 
-  private isTaken(edge: Edge, given?: BasicBlock): Truth {
+  private isTaken(edge: FlowEdge, given?: BasicBlock): Truth {
     const { drafts } = this;
     return drafts.and(this.isReached(edge.from, given), () => {
       const { where, isAffine } = this.parts.context.domains.turn(edge);

@@ -12,7 +12,7 @@ import { MAX_CASES, whereNonNegative } from "../algebra/cases.ts";
 import { coalesce, EVERYWHERE, intersect, unite, without } from "../algebra/sets.ts";
 import type { Union } from "../algebra/symbols.ts";
 import { negate, plus } from "../algebra/terms.ts";
-import type { Edge } from "../flow/extent.ts";
+import type { FlowEdge } from "../flow/extent.ts";
 import { add, asConstant, constant, type Polynomial, stride, subtract } from "../polynomial.ts";
 import type { Context } from "./context.ts";
 import { type Integer, interpret, type Need, needsOf, strictNeeds, widthOf } from "./integer.ts";
@@ -49,7 +49,7 @@ export class Conditions {
   }
 
   /** Where a branch takes an edge, given that its block runs. */
-  ofEdge({ from, to }: Edge, stepping?: Stepping): Condition {
+  ofEdge({ from, to }: FlowEdge, stepping?: Stepping): Condition {
     const user = from.terminator;
     if (user.opcode === "br" && user.condition !== null && user.trueTarget !== user.falseTarget)
       return this.answer(user.condition, {

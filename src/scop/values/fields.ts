@@ -5,7 +5,7 @@ import type { BasicBlock, Instruction, LoadInst } from "../../ir/index.ts";
 import { isHint } from "../../target/library-calls.ts";
 import { protectionBytes } from "../../target/understood.ts";
 import type { Extent } from "../flow/extent.ts";
-import type { Place } from "./places.ts";
+import type { Pointee } from "./places.ts";
 
 /** How many instructions before an extent are searched. */
 const MAX_LOOK_BACK = 200;
@@ -35,7 +35,7 @@ export function overhangOf(
   extent: Extent,
   load: LoadInst,
   block: BasicBlock,
-  placeOf: (access: Instruction) => Place | undefined,
+  placeOf: (access: Instruction) => Pointee | undefined,
 ): number | undefined {
   const own = placeOf(load);
   if (own === undefined || !own.isFixed || own.byteRange.start < 0) return undefined;

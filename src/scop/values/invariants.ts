@@ -23,13 +23,13 @@ import type { Domains } from "../flow/domains.ts";
 import type { Extent } from "../flow/extent.ts";
 import { doesErrnoOrderMatter, errnoSetBy, isBlockOperation, isSpeculatable } from "../flow/screen.ts";
 import { overhangOf } from "./fields.ts";
-import { overlap, type Place, placeOf, readableBytes } from "./places.ts";
+import { overlap, type Pointee, placeOf, readableBytes } from "./places.ts";
 
 const MAX_SIZE_VALUES = 256;
 const MAX_TABLE_LEVELS = 8;
 
 interface Writes {
-  readonly places: readonly Place[];
+  readonly places: readonly Pointee[];
   /** The levels of tables whose rows vary, and are stored to. */
   readonly tables: ReadonlySet<string>;
 }
@@ -160,7 +160,7 @@ export class Invariants {
     return leaves;
   }
 
-  place(pointer: Value, size: number): Place {
+  place(pointer: Value, size: number): Pointee {
     const place = placeOf(pointer, size, this.layout, this.crosses);
     return { ...place, root: this.representative(place.root) };
   }
@@ -173,7 +173,7 @@ export class Invariants {
   /** A load of the same field from before the extent, whose value the extent uses too and is likely to find again. */
   earlierLoad(load: LoadInst): LoadInst | undefined {
     const { extent, layout } = this;
-    const placeOfAccess = ({ pointer, accessType }: LoadInst | StoreInst): Place =>
+    const placeOfAccess = ({ pointer, accessType }: LoadInst | StoreInst): Pointee =>
       this.place(pointer, layout.storeSize(accessType));
     const { root, byteRange, isFixed } = placeOfAccess(load);
     const touches = (access: LoadInst | StoreInst): boolean => {
@@ -231,7 +231,7 @@ export class Invariants {
     const block = this.domains.affineDominator(instruction.block);
     if (leadsTo(extent, block, new Set(copies.map((copy) => copy.block))))
       return { point: block.terminator, overhang: 0 };
-    const placeOfAccess = (access: Instruction): Place | undefined =>
+    const placeOfAccess = (access: Instruction): Pointee | undefined =>
       access.opcode === "load" || access.opcode === "store"
         ? this.place(access.pointer, layout.storeSize(access.accessType))
         : undefined;

@@ -9,7 +9,7 @@ export interface ByteRange {
   readonly end: number;
 }
 
-export interface Place {
+export interface Pointee {
   readonly root: Value;
   /** What the types say it stays within. That is a guess, good for telling the arrays in a struct apart. */
   readonly byteRange: ByteRange;
@@ -29,7 +29,7 @@ export function overlap(a: ByteRange, b: ByteRange): boolean {
 }
 
 /** Follows `pointer` back through `getelementptr` and the phis of walking pointers, as far as `crosses` allows. */
-export function placeOf(pointer: Value, size: number, layout: DataLayout, crosses: (step: Value) => boolean): Place {
+export function placeOf(pointer: Value, size: number, layout: DataLayout, crosses: (step: Value) => boolean): Pointee {
   const steps: { sourceType: Type; indices: Value[] }[] = [];
   let [root, walks] = [pointer, false];
   for (let count = 0; count < MAX_STEPS && crosses(root); count++) {

@@ -11,7 +11,7 @@ import type { LibmFunction, LibmName } from "../../target/libm.ts";
 import { type Pair, type Reals, reciprocal } from "./reals.ts";
 
 /** Where `isValid`, the library rounds a number that is within `margin` of `high + low`, and multiplies by `factor`. */
-interface Estimate {
+interface Approximation {
   readonly high: Value;
   readonly low?: Value;
   readonly margin: Value;
@@ -22,7 +22,7 @@ interface Estimate {
 }
 
 /** The arguments are doubles, whatever their type was. */
-type Formula = (reals: Reals, x: Value, y: Value) => Estimate;
+type Formula = (reals: Reals, x: Value, y: Value) => Approximation;
 
 const LN2: Pair<number> = { high: Math.LN2, low: 2.3190468138462996e-17 };
 const LOG2E: Pair<number> = { high: Math.LOG2E, low: 2.0355273740931033e-17 };
@@ -56,7 +56,7 @@ function reduceExponent(reals: Reals, t: Value): { k: Value; r: Value; factor: V
 }
 
 /** Ten terms leave a relative error of 2^-36.5. `relative` is the whole margin, over the result. */
-function expOfFloat(reals: Reals, t: Value, relative: Value | number): Estimate {
+function expOfFloat(reals: Reals, t: Value, relative: Value | number): Approximation {
   const { r, factor } = reduceExponent(reals, t);
   const high = reals.polynomial(expSeries(10), r);
   const isValid = reals.compare(reals.abs(t), "olt", FLOAT_EXPONENT_LIMIT);
@@ -66,7 +66,7 @@ function expOfFloat(reals: Reals, t: Value, relative: Value | number): Estimate 
 const EXP_OF_FLOAT_ERROR = 2 * 2 ** -34;
 
 /** Our error is below 0.003 ulp. `ulps` is the whole margin. */
-function expOfDouble(reals: Reals, t: Value, tLow: Value | number, ulps: Value | number): Estimate {
+function expOfDouble(reals: Reals, t: Value, tLow: Value | number, ulps: Value | number): Approximation {
   const { k, r, factor } = reduceExponent(reals, t);
   const { high, low: error } = reals.precisePolynomial(expSeries(15), 4, r);
   const low = reals.fma(high, reals.fma(k, -LN2.low, tLow), error);
@@ -146,7 +146,7 @@ function alternating(reals: Reals, rounded: Value, size: Value | number): Value 
 }
 
 /** From the power of `|x|`. A negative `x` needs a whole `y`. */
-function signedPower(reals: Reals, x: Value, y: Value, power: Estimate, hasLogarithm: Value): Estimate {
+function signedPower(reals: Reals, x: Value, y: Value, power: Approximation, hasLogarithm: Value): Approximation {
   const { builder } = reals;
   const isNegative = reals.compare(x, "olt", 0);
   const rounded = reals.add(y, ROUNDER);
