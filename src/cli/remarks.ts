@@ -1,6 +1,6 @@
 /** Remarks in clang's format. */
 import { formatDiagnostic, InputError, type SourceLocation } from "../support/located-error.ts";
-import type { Remark } from "../support/remark.ts";
+import { INTERNAL_ERROR, type Remark } from "../support/remark.ts";
 import { flagValue, type Job } from "../toolchain/clang-plan.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { pathOf, sourceReader } from "./sources.ts";
@@ -59,15 +59,15 @@ export function remarkPrinter(kinds: readonly Remark["kind"][], file: string): (
   };
   // A helper's loops are met again in each function that it is inlined into.
   const printed = new Set<string>();
-  return ({ kind, message, location, function: name }) => {
+  return ({ kind, name, message, location, function: symbol }) => {
     if (!kinds.includes(kind)) return;
     const severity = kind === "warning" ? kind : "remark";
     const text = kind === "warning" ? message : `${message} [${FLAGS[kind]}=${REMARK_SOURCE}]`;
     const diagnostic = location
       ? formatDiagnostic(locate(location), severity, text)
-      : `${file}: ${severity}: in function '${name}': ${text}`;
+      : `${file}: ${severity}: in function '${symbol}': ${text}`;
     if (location && printed.has(diagnostic)) return;
     printed.add(diagnostic);
-    printDiagnostic(kind === "warning" ? `${diagnostic}\n${HOW_TO_REPORT}` : diagnostic);
+    printDiagnostic(name === INTERNAL_ERROR ? `${diagnostic}\n${HOW_TO_REPORT}` : diagnostic);
   };
 }

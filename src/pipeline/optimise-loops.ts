@@ -11,7 +11,7 @@ import type { LoopOptions } from "../plan/options.ts";
 import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
 import { isLibraryCode } from "../report/sites.ts";
 import { InputError } from "../support/located-error.ts";
-import type { Remark } from "../support/remark.ts";
+import { INTERNAL_ERROR, type Remark } from "../support/remark.ts";
 import { stage } from "../support/stages.ts";
 import { hasLanesFor } from "../target/libm.ts";
 import { joinSincos, splitSincos } from "../transforms/canonical/sincos.ts";
@@ -170,6 +170,7 @@ function improvedCopy(
     remarks = [
       {
         kind: "warning",
+        name: INTERNAL_ERROR,
         function: fn.name,
         message: `the loops stay as written, because Loopwright failed: ${reason}`,
       },

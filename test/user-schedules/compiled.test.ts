@@ -50,6 +50,7 @@ describeWith(RIG_NEEDS, "users' schedules", () => {
     const { stderr } = succeed([...withTree("floor(t/8)", "floor((t + i)/64)", "t", "i"), "-Rpass=loopwright"]);
     expect(stderr).toMatch(/remark: .*by the schedule in my schedules.heat.c.heat.1.yaml.*tiles of t by 8, t\+i by 64/);
     expect(stderr).toMatch(/warning: .*heat.c.gone.1.yaml is not used/);
+    expect(stderr).not.toContain("a bug in Loopwright");
     expect(attempt([...cc, "-lw-import-schedules=nowhere"])).toMatchObject({
       status: 1,
       stderr: expect.stringMatching(/cannot read the folder 'nowhere'/),
