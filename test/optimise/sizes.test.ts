@@ -4,7 +4,7 @@ import { measureAt } from "../../src/cost/samples.ts";
 import { benefitOf, fitSizeTests, passes } from "../../src/cost/size-tests.ts";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
 import { Rig } from "../nests/rig.ts";
-import { expectSameBits, kernel, MATMUL, RIG_NEEDS } from "./kernels.ts";
+import { expectSameBits, kernel, LU, MATMUL, RIG_NEEDS } from "./kernels.ts";
 
 describe("the thresholds that are fitted to estimated gains", () => {
   const [n, m] = [
@@ -126,6 +126,10 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
          }`,
     );
     expect(check(source, [], "x86-64-v4").strategies).toContain("lanes");
+  });
+
+  it("take a small elimination whose source reloads its factor", () => {
+    expectSameBits(check(LU, [{ sizes: [100] }]));
   });
 
   it("keep the bits of a convolution with any number of filters", () => {
