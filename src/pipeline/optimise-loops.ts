@@ -136,7 +136,12 @@ function improvedCopy(
     // Without lanes for them, the two parts would each call it.
     const hasLanes = ({ args: [angle] }: CallInst): boolean =>
       platform.processorsFor().every(({ machine }) => hasLanesFor("sin", angle.type, fn.module, machine));
-    stage("canonicalise", () => canonicaliseLoops(copy.fn, helpers, (own) => splitSincos(own, hasLanes)));
+    stage("canonicalise", () =>
+      canonicaliseLoops(copy.fn, helpers, {
+        expand: (own) => splitSincos(own, hasLanes),
+        hasDefaultArithmetic: platform.hasDefaultArithmetic,
+      }),
+    );
     const ids = (probed || tuning) && new NestIds(fn, copy.fn);
     probes = probed && ids && new FunctionProbes(fn, ids);
     const analyses = context.analysesOf(copy.fn);

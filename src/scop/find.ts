@@ -104,7 +104,7 @@ class Finder {
         const isOurs =
           takesChunks(loop) ||
           isBatched(reason.instruction) ||
-          loop.children.some((child) => isEmitted(child, "ahead"));
+          loop.preorder().some((inner) => inner !== loop && isEmitted(inner, "ahead"));
         if (!isKnown && !isOurs) this.rejected.push({ loop, reason });
         if (!this.options.keepsWhole) pending.push(...this.runsOf(loop.children).reverse());
       }

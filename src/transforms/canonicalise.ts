@@ -13,7 +13,7 @@ import { HelperInliner } from "./canonical/helpers.ts";
 import { rewriteIdioms } from "./canonical/idioms.ts";
 import { countIterators, trustSteps } from "./canonical/iterators.ts";
 import { versionLikelySizes } from "./canonical/likely-sizes.ts";
-import { searchAhead } from "./canonical/look-ahead.ts";
+import { type ModeTest, searchAhead } from "./canonical/look-ahead.ts";
 import { copyMovedArguments } from "./canonical/moved-arguments.ts";
 import { dropPromises, keepPromises, unwrapOptions } from "./canonical/options.ts";
 import { batchPushes } from "./canonical/pushes.ts";
@@ -42,15 +42,21 @@ const EAGER: SimplifyCFGOptions = { speculation: 16, duplication: 6 };
 const NATIVE: SimplifyCFGOptions = { ...EAGER, floatsMayTrap: true };
 const MAX_ROUNDS = 10;
 
+interface TargetHooks {
+  /** May rewrite calls, and says how many. */
+  readonly expand?: (fn: IRFunction) => number;
+  readonly hasDefaultArithmetic?: ModeTest | undefined;
+}
+
 /**
  * Inlines helpers, promotes slots, flattens small branches to selects, minima and maxima, merges repeated loads, and
  * leaves loops in `loop-simplify` form, unrotated, and unrolled where the model needs that.
- * Only `fn` changes, apart from the small functions it may add. `expand` may rewrite calls, and says how many.
+ * Only `fn` changes, apart from the small functions it may add.
  */
 export function canonicaliseLoops(
   fn: IRFunction,
   summaries: HelperSummaries = new Map(),
-  expand?: (fn: IRFunction) => number,
+  { expand, hasDefaultArithmetic }: TargetHooks = {},
 ): void {
   if (unknownIn(fn) !== undefined) return;
   if (isWrittenBy(fn.module, "rustc") && hasLoop(fn)) copyMovedArguments(fn);
@@ -81,7 +87,7 @@ export function canonicaliseLoops(
   unrollLoops(fn, periodicLoops(fn));
   const loops = new LoopInfo(new DominatorTree(fn));
   hoistSteps(loops.preorder());
-  searchAhead(loops);
+  searchAhead(loops, hasDefaultArithmetic);
   guardTableBounds(fn);
 }
 

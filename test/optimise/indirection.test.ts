@@ -74,6 +74,48 @@ describeWith(RIG_NEEDS, "indices from data", () => {
     expect(rig.ir.match(/%best_ahead = alloca/g)).toHaveLength(2);
   });
 
+  it("let no search trap on what its scatter has yet to overwrite", () => {
+    const source = kernel(
+      "stale",
+      "float *points, const float *centres, int32_t *members",
+      `for (int k = p; k < (n + 1) * p; k++) points[k] = 3e38f, keep_integer(k);
+       for (int i = 0; i < n; i++) {
+         ${nearest("(points + i * p)", "(centres + c * p)")}
+         members[best]++;
+         for (int k = 0; k < p; k++) points[(i + 1) * p + k] = 0.5f * centres[best * p + k];
+       }`,
+    );
+    const runs = [false, true].map((traps) => ({ sizes: [40, 5, 7], traps }));
+    expectSameBits(rig.check([{ source, runs }], { flags })[0], "either");
+    expect(rig.ir).toMatch(/%best_ahead = alloca/);
+  });
+
+  it("leave a step that could trap in its loop", () => {
+    const source = kernel(
+      "steps",
+      "float *out, const float *in",
+      `for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) out[i * m + j] += in[i * m + j];
+       for (int i = 0; i < p; i++, out += (int)(2.0f / p)) keep_integer(*out > 0);`,
+    );
+    expectSameBits(rig.check([{ source, runs: [{ sizes: [40, 40, 0], traps: true }] }], { flags })[0], "either");
+  });
+
+  it("bound an address whose parts are shared in linear time", () => {
+    const chain = "at = at + at - at;".repeat(60);
+    const source = kernel(
+      "shared",
+      "float *sums, const float *points, const float *centres",
+      `for (long i = 0; i < n; i++) {
+         long at = i * p;
+         ${chain}
+         ${nearest("(points + at)", "(centres + c * p)")}
+         sums[best] += least;
+       }`,
+    );
+    expectSameBits(rig.check([{ source, runs: [{ sizes: [40, 5, 7] }] }], { flags })[0], "either");
+    expect(rig.ir).toMatch(/%best_ahead = alloca/);
+  });
+
   it.runIf(flags[0].endsWith("v4"))("look up small global tables in registers", () => {
     const entries = (count, entry) => `{${Array.from({ length: count }, (_, at) => entry(at))}}`;
     const tables = `uint8_t hashes[301] = ${entries(301, (at) => (at * 89) % 251)};

@@ -162,27 +162,32 @@ export class Footprint {
     const { access, outermost, around } = this;
     const moving = around.filter((loop) => this.moversOf(access.pointer)?.has(loop));
     const tripsOf = (loop: Loop): Value => (stretches.get(loop) as Stretch).trips;
-    const at = (value: Value, iterations: ReadonlyMap<Loop, Value>): Value => {
-      if (value.kind !== "instruction" || !outermost?.contains(value)) return value;
-      if (value.opcode === "phi") {
-        const loop = this.loops.loopOf(value.block) as Loop;
-        const first = (stretches.get(loop) as Stretch).startOf(value);
-        return advanced(
-          builder,
-          first === value ? value : at(first, iterations),
-          stepOf(value, loop) as Instruction,
-          iterations.get(loop) as Value,
-        );
-      }
-      const operands = value.operands.map((operand) => at(operand, iterations));
-      const copy = builder.insert(value.clone());
-      for (const [index, operand] of operands.entries()) copy.setOperand(index, operand);
-      return copy;
+    const addressAt = (iterations: ReadonlyMap<Loop, Value>): Value => {
+      const copies = new Map<Value, Value>();
+      const at = (value: Value): Value => {
+        if (value.kind !== "instruction" || !outermost?.contains(value)) return value;
+        const copy = copies.get(value) ?? copyOf(value);
+        copies.set(value, copy);
+        return copy;
+      };
+      const copyOf = (value: Instruction): Value => {
+        if (value.opcode === "phi") {
+          const loop = this.loops.loopOf(value.block) as Loop;
+          const first = (stretches.get(loop) as Stretch).startOf(value);
+          const [step, count] = [stepOf(value, loop) as Instruction, iterations.get(loop) as Value];
+          return advanced(builder, first === value ? value : at(first), step, count);
+        }
+        const operands = value.operands.map(at);
+        const copy = builder.insert(value.clone());
+        for (const [index, operand] of operands.entries()) copy.setOperand(index, operand);
+        return copy;
+      };
+      return at(access.pointer);
     };
     const visit = ([loop, ...inner]: readonly Loop[], iterations: ReadonlyMap<Loop, Value>): void => {
       const enter = (iteration: Value): void => visit(inner, new Map([...iterations, [loop, iteration]]));
       if (loop === undefined) {
-        const first = builder.ptrtoint(at(access.pointer, iterations), i64);
+        const first = builder.ptrtoint(addressAt(iterations), i64);
         reach(first, builder.add(first, constInt(i64, builder.module.dataLayout.storeSize(access.accessType))));
       } else if (this.listed.has(loop)) emitLoop(builder, tripsOf(loop), "footprint", enter);
       else [constZero(i64), builder.sub(tripsOf(loop), constInt(i64, 1))].forEach(enter);

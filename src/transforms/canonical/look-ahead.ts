@@ -8,7 +8,8 @@
  *       take the result from the buffer, and go on as before
  *       a store to those bytes makes the buffer stale, and all later blocks one iteration long
  *
- * A search on stale data is harmless, since nothing that steers it can have changed.
+ * A search on stale data is harmless, since nothing that steers it can have changed. But its arithmetic could trap, so
+ * with traps on, the buffer is stale from the start.
  */
 import {
   DominatorTree,
@@ -58,6 +59,9 @@ const MOST_RESULTS = 3;
 const LEAST_FLAT_SEARCH = 24;
 /** Each store is compared with each range that is read. */
 const MOST_TESTS = 16;
+
+/** Emits the test that floating-point traps are off and rounding is to nearest. */
+export type ModeTest = (builder: IRBuilder) => Value;
 
 interface Candidate {
   readonly outer: CountedLoop;
@@ -280,7 +284,7 @@ class Splitter {
     return results.map((result) => map.get(result) as Value);
   }
 
-  split(): void {
+  split(hasDefaultArithmetic: ModeTest | undefined): void {
     const { builder, fn, isStale } = this;
     const { outer, search, prelude, results, reads, writes } = this.candidate;
     const bytes = results.reduce((sum, { type }) => sum + fn.module.dataLayout.allocSize(type), 0);
@@ -307,7 +311,7 @@ class Splitter {
       for (const [at, footprints] of reads.entries()) this.measure(footprints, this.hulls[at], trips);
     };
     this.before(outer.preheader.terminator, () => {
-      builder.store(constBool(false), isStale);
+      builder.store(hasDefaultArithmetic ? builder.not(hasDefaultArithmetic(builder)) : constBool(false), isStale);
       for (const slot of [taken, length]) builder.store(constZero(i64), slot);
     });
     let found: Value[] = [];
@@ -333,12 +337,12 @@ class Splitter {
 }
 
 /** Loops must be in `loop-simplify` form, and stay so. */
-export function searchAhead(analysed: LoopInfo): void {
+export function searchAhead(analysed: LoopInfo, hasDefaultArithmetic?: ModeTest): void {
   const { fn } = analysed;
   for (let loops = analysed; ; loops = new LoopInfo(new DominatorTree(fn))) {
     const [candidate] = loops.preorder().flatMap((loop) => (scatters(loop) && asCandidate(loop, loops)) || []);
     if (candidate === undefined) return;
-    new Splitter(fn, candidate).split();
+    new Splitter(fn, candidate).split(hasDefaultArithmetic);
     removeUnreachableBlocks(fn);
     replaceAggregates(fn);
     removeDeadValues(fn);

@@ -13,20 +13,13 @@ import { addEdgeLike, removeEdge } from "../edit/cfg.ts";
 import { forgetAssignments, isDebugIntrinsic } from "../edit/debug.ts";
 import { eraseIfDead } from "../edit/erase.ts";
 import { appendJump } from "../edit/make.ts";
-import { forgetPath, isLoadableAt, isSpeculatable } from "../edit/speculate.ts";
+import { forgetPath, isLoadableAt, isSpeculatable, raisesFloatExceptions } from "../edit/speculate.ts";
 
 export interface SpeculationLimits {
   /** How many instructions of a branch's arm may be run unconditionally. With none, no select is made. */
   readonly speculation: number;
   /** Floating-point arithmetic stays under its condition. */
   readonly floatsMayTrap?: boolean;
-}
-
-/** Comparisons aside, which do only for a NaN. */
-function raisesFloatExceptions(instruction: Instruction): boolean {
-  const operation = instruction.opcode === "call" ? instruction.intrinsic : instruction.opcode;
-  if (["fcmp", "fneg", "fabs", "copysign", "fpext", "select", "bitcast"].includes(operation ?? "")) return false;
-  return instruction.operands.some(({ type }) => (type.kind === "vector" ? type.element : type).kind === "float");
 }
 
 /** Whether all of `arm` but its branch could run before `branch`, the only way into it, within the limits. */

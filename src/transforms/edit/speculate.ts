@@ -94,6 +94,13 @@ export function isSpeculatable(instruction: Instruction): boolean {
   }
 }
 
+/** Comparisons aside, which do only for a NaN. */
+export function raisesFloatExceptions(instruction: Instruction): boolean {
+  const operation = instruction.opcode === "call" ? instruction.intrinsic : instruction.opcode;
+  if (["fcmp", "fneg", "fabs", "copysign", "fpext", "select", "bitcast"].includes(operation ?? "")) return false;
+  return instruction.operands.some(({ type }) => (type.kind === "vector" ? type.element : type).kind === "float");
+}
+
 /** Whether the result depends on the operands alone. Calls are left out. */
 export function isComputation(instruction: Instruction): boolean {
   switch (instruction.opcode) {

@@ -10,7 +10,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { postorder } from "../../support/graph/traversal.ts";
-import { isSpeculatable } from "../edit/speculate.ts";
+import { isSpeculatable, raisesFloatExceptions } from "../edit/speculate.ts";
 
 /** How many instructions may lie between a counter and its remainder, and between that and an address. */
 export const MAX_CHAIN = 16;
@@ -58,6 +58,7 @@ export function hoistInvariant(value: Value, loop: Loop): void {
       part.opcode === "phi" ? [] : part.operands.filter(isInside),
     );
     if (preheader === null || slice.length > MAX_CHAIN || !slice.every(isSpeculatable)) return;
+    if (slice.some(raisesFloatExceptions)) return;
     for (const part of slice) part.insertBefore(preheader.terminator);
   }
 }
