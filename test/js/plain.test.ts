@@ -68,6 +68,9 @@ describe("arrays of numbers", () => {
     ["holes in the result", "(a) => { const c = new Array(9); c[1] = a[1]; return c; }", () => [numbers(90)], /holes/],
     ["a test for a hole", "(a) => { const c = new Array(9); return c[1] === undefined; }", () => [numbers(90)], /hole/],
     ["a map over holes", "(a) => new Array(9).map(() => a[0]++).length", () => [numbers(90)], /hole/],
+    ["holes that flat drops", "(a) => [new Array(9), a].flat().length", () => [numbers(90)], /hole/],
+    ["holes that flatMap drops", "(a) => a.flatMap(() => new Array(2)).length", () => [numbers(90)], /hole/],
+    ["an array's method on arguments", "function (x) { return arguments['indexOf'](x); }", () => [1], /not supported/],
     ["null among numbers", "(a) => Array(9).fill(null)[1] + 1", () => [numbers(90)], /null/],
     [
       "a property of its own",

@@ -25,7 +25,7 @@ import { branch, comparison, truthOf } from "./conditions.ts";
 import type { Edge, Emitter } from "./emitter.ts";
 import { add, makeArray } from "./growing.ts";
 import { arrayLiteral } from "./lists.ts";
-import { isArray, keyOf, readProperty, requireIterable } from "./members.ts";
+import { isArray, keyOf, memberKeyOf, readProperty, requireIterable } from "./members.ts";
 import { after, fork, join } from "./merge.ts";
 import { copyFields, defineField, newObject } from "./objects.ts";
 import { evaluateOptional, type Leniency } from "./optional.ts";
@@ -164,9 +164,9 @@ export function evaluateAll(e: Emitter, nodes: readonly (AnyNode | null)[]): JsV
 }
 
 /** The object and the key of a member expression. */
-export function evaluateMember(e: Emitter, { object, property, computed }: MemberExpression): [JsValue, JsValue] {
-  const owner = evaluate(e, object);
-  return [owner, e.holding([owner], () => keyOf(e, property, computed))];
+export function evaluateMember(e: Emitter, node: MemberExpression): [JsValue, JsValue] {
+  const owner = evaluate(e, node.object);
+  return [owner, e.holding([owner], () => memberKeyOf(e, node))];
 }
 
 /** `rest` goes on from an expression that has a value, and `otherwise` from one that has found nothing. */

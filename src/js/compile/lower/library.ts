@@ -54,8 +54,10 @@ const SOURCES: Readonly<Record<string, string>> = {
     let total = first.length > 0 ? first[0] : (check(a.length > 0), a[a.length - 1]);
     for (let i = a.length - (first.length > 0 ? 1 : 2); i >= 0; i--) total = f(total, a[i], i, a);
     return total; }`,
-  "plain.flat": `(a, depth = 1) => { const out = []; classOf(a); expect(depth === 1); ${visit("join(out, a[i])")} return out; }`,
-  "plain.flatMap": `(a, f) => { const out = []; classOf(a); ${visit("join(out, f(a[i], i, a))")} return out; }`,
+  "plain.flat": `(a, depth = 1) => { const out = []; classOf(a); expect(depth === 1); ${visit("flatten(out, a[i])")} return out; }`,
+  "plain.flatMap": `(a, f) => { const out = []; classOf(a); ${visit("flatten(out, f(a[i], i, a))")} return out; }`,
+  // Unlike `concat`, these two would drop a row's holes.
+  flatten: "(out, b) => { dense(b); join(out, b); }",
   "array.lastIndexOf": `(a, x, ...rest) => {
     expect(rest.length === 0);
     for (let i = a.length - 1; i >= 0; i--) if (a[i] === x) return i;

@@ -1,5 +1,5 @@
 /** Properties and elements. */
-import type { AnyNode } from "acorn";
+import type { AnyNode, MemberExpression } from "acorn";
 import { ELEMENTS } from "../../runtime/elements.ts";
 import { literal, type Num } from "../numbers/number.ts";
 import { isTyped, readElement } from "./arrays.ts";
@@ -27,6 +27,13 @@ export function keyOf(e: Emitter, node: AnyNode, isComputed: boolean): JsValue {
   const key: JsValue =
     !isComputed && node.type === "Identifier" ? { kind: "fixed", value: node.name } : settled(e, evaluate(e, node));
   return key.kind === "fixed" && isPrivate(String(key.value)) ? e.refuse("is not supported") : key;
+}
+
+/** `arguments` is held as a list, but has none of an array's other properties. */
+export function memberKeyOf(e: Emitter, { object, property, computed }: MemberExpression): JsValue {
+  const key = keyOf(e, property, computed);
+  const isOfArguments = object.type === "Identifier" && object.name === "arguments";
+  return isOfArguments && key.kind === "fixed" && key.value !== "length" ? e.refuse("is not supported") : key;
 }
 
 export const isArray = (value: JsValue): value is Extract<JsValue, { kind: "array" | "growing" | "list" }> =>
@@ -68,7 +75,7 @@ function typedProperty(e: Emitter, array: ArrayValue, name: string): JsValue | u
 
 /** Whether a key is neither an index nor a property that such arrays have. */
 const isForeign = (array: JsValue, key: string): boolean =>
-  /^(?!callee$)[a-z_$]/i.test(key) && !(key in (isTyped(array) ? array.element.Class.prototype : Array.prototype));
+  /^[a-z_$]/i.test(key) && !(key in (isTyped(array) ? array.element.Class.prototype : Array.prototype));
 
 function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | undefined {
   if (isString(object)) return name === "length" ? lengthOfString(e, object) : undefined;

@@ -8,7 +8,7 @@ import { truthOf } from "./conditions.ts";
 import type { Edge, Emitter } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
 import { memoryOf } from "./growing.ts";
-import { isArray, keyOf, readProperty } from "./members.ts";
+import { isArray, memberKeyOf, readProperty } from "./members.ts";
 import { fork, join } from "./merge.ts";
 import { isNullish } from "./primitives.ts";
 import { type JsValue, UNDEFINED } from "./values.ts";
@@ -36,7 +36,7 @@ export function evaluateOptional(e: Emitter, node: AnyNode, leniency: Leniency, 
     if (part.optional && owner.kind === "tagged") e.refuse("is not supported");
     if (!e.isLive || (part.optional && (isNullish(owner) || owner.kind === "item") && !goOnIf(truthOf(e, owner))))
       return UNDEFINED;
-    const key = e.holding([owner], () => keyOf(e, part.property, part.computed));
+    const key = e.holding([owner], () => memberKeyOf(e, part));
     const hasRows = (owner.kind === "array" || owner.kind === "growing") && memoryOf(e, owner).widths.length > 0;
     if (key.kind !== "number" || !isArray(owner) || mayMiss === "nothing" || (mayMiss === "rows" && !hasRows))
       return readProperty(e, owner, key);
