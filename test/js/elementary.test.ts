@@ -49,6 +49,15 @@ it.each(["Math.exp(a[i])", "a[i] * Math.exp(0.7)"])("notices that it runs on ano
   expect(out[1]).toBe(2 * before);
 });
 
+it("does not take one of the engine's functions for another whose place it has", () => {
+  const { sin, cos } = Math;
+  followsFormula("cos");
+  Math.sin = cos;
+  const follows = followsFormula("sin");
+  Math.sin = sin;
+  expect(follows).toBe(false);
+});
+
 // Engines for other processors may be built with fused multiply-add, and Node 24 has the C library's pow.
 describe.runIf(process.arch === "x64")("where the engine follows fdlibm", () => {
   const [xs, ys] = [0, 1].map((argument) => ramp(Float64Array, SAMPLES, (at) => sampleAt(at, argument)));

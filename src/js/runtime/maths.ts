@@ -52,14 +52,17 @@ export const FINGERPRINTS: Readonly<Record<string, number>> = {
   hypot: -1495865127,
 };
 
-const verdicts = new Map<MathFunction, boolean>();
+const verdicts = new WeakMap<MathFunction, boolean>();
 
-export const isCompared = (name: string): boolean => verdicts.has(hostMath(name));
+const isReplaced = (name: string): boolean => nativeName(hostMath(name)) !== name;
+
+export const isCompared = (name: string): boolean => verdicts.has(hostMath(name)) || isReplaced(name);
 
 /** A function that a program has put in the engine's place could differ anywhere, so it never does. */
 export function followsFormula(name: string): boolean {
+  if (isReplaced(name)) return false;
   const fn = hostMath(name);
-  const verdict = verdicts.get(fn) ?? (nativeName(fn) === name && fingerprintOf(fn) === FINGERPRINTS[name]);
+  const verdict = verdicts.get(fn) ?? fingerprintOf(fn) === FINGERPRINTS[name];
   verdicts.set(fn, verdict);
   return verdict;
 }
