@@ -119,6 +119,15 @@ it("runs the function, and has workspaces, where there is no WebAssembly", () =>
   expect(project.node("--jitless", "main.mjs").stdout).toBe("false 6\n");
 });
 
+it("compiles on one processor where the global timers are a page's, as under jsdom", () => {
+  const project = new Project(scratch, {
+    "main.mjs": `${SCALE} process.getBuiltinModule("os").availableParallelism = () => 1;
+    globalThis.setInterval = globalThis.setTimeout = () => 1;
+    console.log((await fast.prepare(input())).compiled);`,
+  });
+  expect(project.node("main.mjs").stdout).toBe("true\n");
+});
+
 it("asks only once for a memory that is refused", () => {
   const project = new Project(scratch, {
     "main.mjs": `${SCALE} let asked = 0;

@@ -12,7 +12,9 @@ function stop(): void {
   worker = undefined;
 }
 
-function refuse(): void {
+/** A server may answer for a missing script with its start page, whose syntax error is not to be reported as the page's own. */
+function refuse(error?: Event): void {
+  error?.preventDefault();
   isRefused = true;
   stop();
   for (const order of orders.splice(0)) order.deliver({});

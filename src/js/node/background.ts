@@ -59,7 +59,9 @@ class Thread {
     process.off("beforeExit", this.linger);
     if (!this.orders.some((order) => order.isWorthWaiting())) return;
     this.port.ref();
-    setTimeout(() => this.isAwaited || this.port.unref(), LONGEST_WAIT).unref();
+    builtin("timers")
+      .setTimeout(() => this.isAwaited || this.port.unref(), LONGEST_WAIT)
+      .unref();
   };
 
   private receive(reply: Reply): void {
@@ -114,7 +116,7 @@ let watch: NodeJS.Timeout | undefined;
 let watched: [number, number] = [0, 0];
 
 function release(): void {
-  clearInterval(watch);
+  builtin("timers").clearInterval(watch);
   process.off("beforeExit", releaseAtExit);
   for (const [job, order] of held.splice(0)) if (!start(job, order)) order.deliver({});
 }
@@ -141,7 +143,7 @@ function releaseIfIdle(): void {
 function hold(job: Job, order: Order): void {
   if (held.push([job, order]) > 1) return;
   watched = timesNow();
-  watch = setInterval(releaseIfIdle, WATCH_TIME).unref();
+  watch = builtin("timers").setInterval(releaseIfIdle, WATCH_TIME).unref();
   process.on("beforeExit", releaseAtExit);
 }
 

@@ -3,6 +3,7 @@ import type * as fs from "node:fs";
 import type * as inspector from "node:inspector";
 import type * as os from "node:os";
 import type * as path from "node:path";
+import type * as timers from "node:timers";
 import type * as url from "node:url";
 import type * as workerThreads from "node:worker_threads";
 import type * as zlib from "node:zlib";
@@ -12,6 +13,8 @@ interface Modules {
   inspector: typeof inspector;
   os: typeof os;
   path: typeof path;
+  /** The global ones may be those of jsdom or Electron, which have no `unref`. */
+  timers: typeof timers;
   url: typeof url;
   worker_threads: typeof workerThreads;
   zlib: typeof zlib;
