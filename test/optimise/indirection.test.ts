@@ -133,6 +133,13 @@ describeWith(RIG_NEEDS, "indices from data", () => {
     expect(rig.ir).not.toMatch(/masked\.gather/);
   });
 
+  it("take no global table of rows for one of its rows", () => {
+    const body = `for (int j = 0; j < 4; j++) rows[j] = in + j, keep_integer(j);
+      for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) out[j * n + i] = rows[j][i] + rows[0][picks[i]];`;
+    const source = `const float *rows[4];\n${kernel("first", "float *out, const float *in, const uint8_t *picks", body)}`;
+    expectSameBits(rig.check([{ source, runs: [{ sizes: [200, 4] }] }], { flags })[0]);
+  });
+
   it("load a run of consecutive ones as a vector", () => {
     const runs = [33, 100, 300].map((n, seed) => ({ sizes: [n, 3], seed }));
     const sources = [

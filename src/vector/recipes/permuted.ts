@@ -18,11 +18,13 @@ export function permutedRecipe(
   width: number,
   machine: Machine,
 ): Recipe | undefined {
+  // The base of an array of rows is their table of pointers, even where the row is fixed.
   const isLookUp =
     array.kind === "memory" &&
     !array.isWritten &&
     pointer?.kind === "compute" &&
-    pointer.operands[0].kind === "invariant";
+    pointer.operands[0].kind === "invariant" &&
+    pointer.operands[0].value === array.base;
   const count = isLookUp ? permutationsFor(array.base, type, alignment, machine) : undefined;
   if (count === undefined || width < PERMUTED.lanes || (width & (width - 1)) !== 0) return undefined;
   const registers = width / PERMUTED.lanes;
