@@ -21,7 +21,7 @@ import { LoopEmitter } from "./loops.ts";
 import type { Platform, Processor } from "./platform.ts";
 import { Scratch } from "./scratch.ts";
 import { emitSizeTests, weakestOf } from "./size-test.ts";
-import { type Area, type Site, type VersionOptions, versionScop } from "./versioning/version-scop.ts";
+import { type Area, type FastPath, type VersionOptions, versionScop } from "./versioning/version-scop.ts";
 
 export interface Variant extends Version {
   readonly processor: Processor;
@@ -61,7 +61,7 @@ function emitVariant(
   scop: Scop,
   { vectorised, program, sizeTest }: Variant,
   platform: Platform,
-  site: Site,
+  site: FastPath,
   held: readonly LoadInst[],
 ): Emitted {
   const { builder } = site;

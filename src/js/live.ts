@@ -91,9 +91,7 @@ export class LiveRunner extends Runner {
     if (cache === undefined) return [];
     // This holds the timings alone, so that the kernel can be collected.
     if (!this.isImmediate) saveAtExit(saverOf(cache, times, this.paces));
-    const cached = cache.variants();
-    this.sketches.push(...cached.map(({ sketch }) => sketch).reverse());
-    return cached.map(({ variant }) => restore(variant) as Variant);
+    return cache.variants().map((variant) => restore(variant) as Variant);
   }
 
   /** It is told of each new variant, and of the call that it was compiled for if that is still to hand. */
@@ -113,13 +111,13 @@ export class LiveRunner extends Runner {
   }
 
   private compileHere(call: Call, mayGuess: boolean): Refusal | undefined {
-    const { compile, text } = this.options;
+    const { compile } = this.options;
     if (compile === undefined) return this.refusal("it could not be compiled in the background");
     const started = now();
     const variant = compile(call, mayGuess);
     this.compiles++;
     this.nextCompile = this.spent + (now() - started) / BLOCKING_SHARE;
-    this.disk.cache?.add({ variant: store(variant), sketch: sketchOf(text, call) });
+    this.disk.cache?.add(store(variant));
     this.add(variant, call);
     return undefined;
   }

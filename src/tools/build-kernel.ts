@@ -14,7 +14,7 @@ import { messageOf, Refusal } from "../js/runtime/refusal.ts";
 import { classOfBits } from "../js/runtime/sizes.ts";
 import { isRefusal, restore, type Variant } from "../js/runtime/variant.ts";
 import type { CallSketch, Names, Thing } from "../js/sketch/format.ts";
-import { type KernelSite, parametersOf, type Site, type Survey } from "../js/transform/survey.ts";
+import { type FunctionSite, type KernelSite, parametersOf, type Survey } from "../js/transform/survey.ts";
 import type { Modules } from "./modules.ts";
 
 /** Of a union's alternatives, so many get code. */
@@ -60,7 +60,7 @@ export class KernelBuilder {
   /** A copy with today's texts and constants. Other numbers among the names are changed by `drift`. */
   private current(sketch: CallSketch, drift: number): CallSketch {
     const call = structuredClone(sketch);
-    const update = ({ names = {} }: Names, { around }: Site, survey: Survey): void => {
+    const update = ({ names = {} }: Names, { around }: FunctionSite, survey: Survey): void => {
       for (const [name, value] of Object.entries(names))
         names[name] =
           constantNamed(name, { around, survey }, this.declarations) ??
@@ -110,10 +110,10 @@ export class KernelBuilder {
     const [text, { name }] = [this.survey.kernelTextOf(this.kernel), this.kernel];
     const cache = Cache.of(JSON.stringify(["build", name, text, wanted]));
     const cached = cache?.variants().at(0);
-    if (cached) return restore(cached.variant) as Variant[] | Refusal;
+    if (cached) return restore(cached) as Variant[] | Refusal;
     try {
       const variants = variantsFor(text, name, wanted);
-      cache?.add({ variant: store(variants), sketch: { args: [] } });
+      cache?.add(store(variants));
       return variants;
     } catch (error) {
       return this.refusal(`its record describes values that cannot be made: ${messageOf(error)}`);

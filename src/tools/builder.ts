@@ -7,7 +7,7 @@ import { warningFor, warningOf } from "../js/directive.ts";
 import { isRefusal } from "../js/runtime/variant.ts";
 import { freeNamesOf } from "../js/transform/free-names.ts";
 import { instrument, literal, RUNTIME } from "../js/transform/instrument.ts";
-import { idOf, isClassNode, type KernelSite, obstacleTo, type Site, Survey } from "../js/transform/survey.ts";
+import { type FunctionSite, idOf, isClassNode, type KernelSite, obstacleTo, Survey } from "../js/transform/survey.ts";
 import { digestOf, functionsIn, KernelBuilder } from "./build-kernel.ts";
 import { Modules } from "./modules.ts";
 import { definitionOf } from "./on-load.ts";
@@ -108,8 +108,8 @@ export class Builder {
         if (late) warn(`its helper ${late} was bundled before it; run 'loopwright tune -- <command>' to record that`);
       }
     }
-    const isHelper = (site: Site): boolean => this.helpers.has(idOf(survey, site));
-    const isMarked = (site: Site): boolean =>
+    const isHelper = (site: FunctionSite): boolean => this.helpers.has(idOf(survey, site));
+    const isMarked = (site: FunctionSite): boolean =>
       isHelper(site) ||
       (isClassNode(site.node) &&
         survey.sites.some(
@@ -117,7 +117,7 @@ export class Builder {
             member.around[2] === site.node &&
             (isHelper(member) || survey.kernels.some(({ node }) => node === member.node)),
         ));
-    const about = (site: Site): { text: string } | undefined =>
+    const about = (site: FunctionSite): { text: string } | undefined =>
       isMarked(site) ? { text: digestOf(survey.textOf(site)) } : undefined;
     const isChanged = kernels.size > 0 || survey.sites.some(isHelper);
     const code = instrument(

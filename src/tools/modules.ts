@@ -2,7 +2,7 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Importer } from "../js/build/declarations.ts";
-import { type Site, Survey } from "../js/transform/survey.ts";
+import { type FunctionSite, Survey } from "../js/transform/survey.ts";
 import { splitId } from "./records.ts";
 
 const ENDINGS = ["", ".ts", ".tsx", ".js", ".mjs", ".jsx", "/index.ts", "/index.js"];
@@ -34,7 +34,7 @@ export class Modules {
     return file === undefined ? undefined : this.read(realpathSync(file));
   };
 
-  siteOf(id: string): { readonly site: Site; readonly survey: Survey } | undefined {
+  siteOf(id: string): { readonly site: FunctionSite; readonly survey: Survey } | undefined {
     const [file, path] = splitId(id);
     const survey = this.read(file);
     const site = survey?.sites.find((one) => `#${one.path}` === path);

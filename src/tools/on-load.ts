@@ -9,7 +9,7 @@ import { type Definition, warningFor } from "../js/directive.ts";
 import { isProfiling } from "../js/node/builtin.ts";
 import { freeNamesOf } from "../js/transform/free-names.ts";
 import { instrument, literal, RUNTIME } from "../js/transform/instrument.ts";
-import { idOf, type KernelSite, obstacleTo, type Site, Survey } from "../js/transform/survey.ts";
+import { type FunctionSite, idOf, type KernelSite, obstacleTo, Survey } from "../js/transform/survey.ts";
 import { LocatedError } from "../support/located-error.ts";
 import { GLOBAL } from "./selection.ts";
 
@@ -19,7 +19,7 @@ const INLINE_MAP = /\/\/# sourceMappingURL=data:application\/json;(?:charset=utf
  * The inspector can tell what any other function has closed over. So marks go only where they cost nothing, where the
  * text changes anyway, or where variables are assigned or private, and `toString()` stays usable elsewhere.
  */
-function needsMark({ node, around }: Site, { kernels }: Survey): boolean {
+function needsMark({ node, around }: FunctionSite, { kernels }: Survey): boolean {
   const outer = around.find(isFunctionNode);
   if (outer === undefined || kernels.some((kernel) => kernel.around.includes(outer))) return true;
   if (around[0].type === "CallExpression") return false;

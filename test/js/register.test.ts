@@ -1,5 +1,6 @@
 /** The built package in processes of their own: the loader, the background thread and the cache. */
-import { readdirSync, statSync, truncateSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { expect, it } from "vitest";
 import { scratchFolder } from "../helpers/oracles.ts";
 import { COUNT_INSTANCES, Project, TSX } from "./project.ts";
@@ -94,6 +95,20 @@ it("takes the first call's code from the cache, unless that is damaged", () => {
     if (statSync(file).isFile() && !file.endsWith(".json")) truncateSync(file, statSync(file).size - 3);
   }
   expect(project.node("use.mjs")).toMatchObject({ stdout: "4 false\n", stderr: "" });
+});
+
+it("keeps no argument of a call in the cache", () => {
+  const project = new Project(scratch, {
+    "main.mjs": `import { kernel } from "loopwright";
+    const sum = kernel((a, text) => { for (let i = 0; i < a.length; i++) a[i] += text.charCodeAt(i % text.length); });
+    console.log((await sum.prepare(new Float64Array(5000), "open sesame")).compiled);`,
+  });
+  expect(project.node("main.mjs").stdout).toBe("true\n");
+  const files = readdirSync(project.path("cache/kernels"), { recursive: true }).filter((file) =>
+    /\/[\da-f]{8}$/.test(file),
+  );
+  const texts = files.map((file) => gunzipSync(readFileSync(project.path(`cache/kernels/${file}`))).toString());
+  expect(texts.map((text) => text.includes("sesame"))).toEqual([false]);
 });
 
 it("compiles for a second call too, where the first has changed what it finds", () => {

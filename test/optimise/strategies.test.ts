@@ -313,9 +313,7 @@ describeWith(RIG_NEEDS, "each strategy", () => {
 
     it.each(CHOICES.map(([name], at) => [name, at]))("%s: is chosen, and keeps the bits", (name, at) => {
       const [real, small] = verdicts.slice(2 * at);
-      // Where lanes have no masks, skipping the divisions is the faster plan.
-      const isScalar = cpu === "x86-64" && CHOICES[at][1].includes("guarded_division");
-      expect(real.strategies).toContainEqual(expect.stringMatching(isScalar ? "streaming blocks" : name));
+      expect(real.strategies).toContainEqual(expect.stringMatching(name));
       expectSameBits(real);
       expectSameBits(small);
     });

@@ -54,7 +54,7 @@ export interface Area {
 }
 
 /** The place for the optimised code. The function is valid again once `finish` has been called. */
-export interface Site {
+export interface FastPath {
   /** At the end of an open block, where the check has passed. */
   readonly builder: IRBuilder;
   /** As `i64`, each below 2^40 in magnitude. */
@@ -75,7 +75,7 @@ const involvesFloats = (instruction: Instruction): boolean =>
     ({ type }) => (type.kind === "vector" ? type.element : type).kind === "float",
   );
 
-export function versionScop(scop: Scop, options: VersionOptions = {}): Site {
+export function versionScop(scop: Scop, options: VersionOptions = {}): FastPath {
   const { extent } = scop;
   const { entry, exit } = extent;
   const afterErrors = errorPaths(extent);

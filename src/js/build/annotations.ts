@@ -6,12 +6,12 @@ import { builtinsByPath, type CallSketch, type Fields, type Names, type Sketch, 
 import { freeNamesOf } from "../transform/free-names.ts";
 import {
   type ClassNode,
+  type FunctionSite,
   idOf,
   isClassNode,
   isMethod,
   keyOf,
   parametersOf,
-  type Site,
   type Survey,
 } from "../transform/survey.ts";
 import { childrenOf, parseModule, typed, withoutCasts } from "../transform/syntax.ts";
@@ -283,7 +283,7 @@ export class Annotations {
     return sketch ?? (value && this.ofValue({ ...found, node: value }, name)) ?? UNKNOWN;
   }
 
-  private namesOf({ node, around }: Site, survey: Survey): Names {
+  private namesOf({ node, around }: FunctionSite, survey: Survey): Names {
     const uses = [...survey.namesAt(node, around)].filter(([name]) => name !== "this");
     const privates = isClassNode(node)
       ? node.body.body.flatMap((member) => keyOf(member) ?? []).filter((key) => key.startsWith("#"))
@@ -299,7 +299,7 @@ export class Annotations {
   }
 
   /** Its arguments are the parameters once they are bound. */
-  ofCall(site: Site & { readonly node: FunctionNode }, survey: Survey): CallSketch {
+  ofCall(site: FunctionSite & { readonly node: FunctionNode }, survey: Survey): CallSketch {
     const { node, around } = site;
     const at = { node, around: [node, ...around], survey };
     const owner = isMethod(around[0]) ? around.slice(0, 3).find(isClassNode) : undefined;

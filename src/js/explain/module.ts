@@ -10,7 +10,7 @@ import { optimise } from "../compile/translate.ts";
 import { type Place, Refusal } from "../runtime/refusal.ts";
 import type { CallSketch, Thing } from "../sketch/format.ts";
 import { standInsFor } from "../sketch/stand-ins.ts";
-import { isMethod, parametersOf, type Site, type Survey } from "../transform/survey.ts";
+import { type FunctionSite, isMethod, parametersOf, type Survey } from "../transform/survey.ts";
 import { childrenOf, withoutTypes } from "../transform/syntax.ts";
 import { callOf, type Subject, subjectsOf } from "./subjects.ts";
 
@@ -18,7 +18,7 @@ export interface Project {
   readonly importer: Importer;
   /** As the report is to show it. */
   readonly shortPath: (file: string) => string;
-  siteOf(id: string): { readonly site: Site; readonly survey: Survey } | undefined;
+  siteOf(id: string): { readonly site: FunctionSite; readonly survey: Survey } | undefined;
 }
 
 function positionAt({ file, text }: Survey, offset: number): Position {

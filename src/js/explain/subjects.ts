@@ -6,18 +6,18 @@ import type { Declarations } from "../build/declarations.ts";
 import { type FunctionNode, isFunctionNode, isLoop, namesIn, nodesUnder } from "../compile/source.ts";
 import type { CallSketch, Fields, Sketch } from "../sketch/format.ts";
 import {
+  type FunctionSite,
   inferredName,
   isClassNode,
   isMethod,
   keyOf,
   parametersOf,
-  type Site,
   type Survey,
 } from "../transform/survey.ts";
 import { withoutCasts } from "../transform/syntax.ts";
 import { allUnder, Guesser, isThing, typeText } from "./guesses.ts";
 
-export interface Subject extends Site {
+export interface Subject extends FunctionSite {
   readonly node: FunctionNode;
   /** The call of `kernel()` that wraps it. */
   readonly wrapping: AnyNode | undefined;

@@ -5,7 +5,6 @@
 import { hashOf } from "../../support/hash.ts";
 import type { Times } from "../runtime/pace.ts";
 import type { Stored } from "../runtime/variant.ts";
-import type { CallSketch } from "../sketch/format.ts";
 import { builtin } from "./builtin.ts";
 
 /** The build puts a digest of all the sources here. Straight from those there is none, and no cache. */
@@ -15,11 +14,6 @@ const FORMAT = 1;
 const TIMES = "times.json";
 const MAX_KERNELS = 1000;
 const MAX_VARIANTS = 16;
-
-export interface Cached {
-  readonly variant: Stored;
-  readonly sketch: CallSketch;
-}
 
 /** Each file holds its whole key, so a collision only shares a folder. Loading `node:crypto` takes longer. */
 function digestOf(text: string): string {
@@ -91,19 +85,17 @@ export class Cache {
   }
 
   /** The newest first. gzip's checksum finds damage. */
-  variants(): Cached[] {
+  variants(): Stored[] {
     return filesIn(this.folder).flatMap((file) => {
       const entry = attempt(() => JSON.parse(builtin("zlib").gunzipSync(builtin("fs").readFileSync(file)).toString()));
-      return entry?.key === this.key ? [entry] : [];
+      return entry?.key === this.key ? [entry.variant] : [];
     });
   }
 
-  add(entry: Cached): void {
+  /** The call that it was compiled for is not kept: its values are the user's data. */
+  add(variant: Stored): void {
     if (!this.open()) return;
-    this.write(
-      digestOf(JSON.stringify(entry.variant)),
-      builtin("zlib").gzipSync(JSON.stringify({ key: this.key, ...entry })),
-    );
+    this.write(digestOf(JSON.stringify(variant)), builtin("zlib").gzipSync(JSON.stringify({ key: this.key, variant })));
     prune(this.folder, MAX_VARIANTS);
     prune(this.root, MAX_KERNELS);
   }

@@ -6,8 +6,8 @@ import { builtin } from "./builtin.ts";
 import { Cache } from "./cache.ts";
 
 function serve(job: Job): void {
-  const [{ cache, sketch }, reply] = [job, compileJob(job)];
-  if (cache && reply.variant) new Cache(cache.root, cache.key).add({ variant: reply.variant, sketch });
+  const [{ cache }, reply] = [job, compileJob(job)];
+  if (cache && reply.variant) new Cache(cache.root, cache.key).add(reply.variant);
   port.postMessage(reply);
 }
 

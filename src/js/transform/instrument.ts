@@ -8,6 +8,7 @@ import { isFunctionNode, namesIn, nodesUnder } from "../compile/source.ts";
 import { declaredBy, freeNamesOf } from "./free-names.ts";
 import {
   type ClassNode,
+  type FunctionSite,
   inferredName,
   isClassNode,
   isMethod,
@@ -15,7 +16,6 @@ import {
   type KernelSite,
   keyOf,
   parametersOf,
-  type Site,
   type Survey,
 } from "./survey.ts";
 import { childrenOf, typed, withoutCasts } from "./syntax.ts";
@@ -23,13 +23,13 @@ import { childrenOf, typed, withoutCasts } from "./syntax.ts";
 /** The function through which transformed code reaches the runtime. Being hoisted, it works within a cycle of imports. */
 export const RUNTIME = "$lw";
 
-export interface Plan {
+export interface Instrumenting {
   /** Statements that declare `RUNTIME`. */
   readonly runtime: string;
   /** For each kernel, the argument of the runtime's `kernel`, as code. */
   readonly kernels: ReadonlyMap<KernelSite, string>;
   /** What to say of a function or a class, if it is to be marked. */
-  about(site: Site): { readonly text: string; readonly id?: string } | undefined;
+  about(site: FunctionSite): { readonly text: string; readonly id?: string } | undefined;
 }
 
 /** The two line separators of Unicode would add lines. */
@@ -54,14 +54,14 @@ function mayReplace(later: AnyNode, member: AnyNode, text: string): boolean {
 
 class Instrumenter {
   readonly code: MagicString;
-  private readonly sites: Map<AnyNode, Site>;
+  private readonly sites: Map<AnyNode, FunctionSite>;
   private readonly ended = new Set<number>();
   private readonly objects = new Set<AnyNode>();
   private readonly appendix: string[];
 
   constructor(
     private readonly survey: Survey,
-    private readonly plan: Plan,
+    private readonly plan: Instrumenting,
   ) {
     this.code = new MagicString(survey.text);
     this.sites = new Map(survey.sites.map((site) => [site.node, site]));
@@ -107,7 +107,7 @@ class Instrumenter {
   }
 
   /** Node finds the exports of CommonJS by the shape of its text, which a mark would spoil. */
-  private isInExportPattern({ around: [member, object, user] }: Site): boolean {
+  private isInExportPattern({ around: [member, object, user] }: FunctionSite): boolean {
     if (member.type !== "Property") return false;
     const pattern = isMethod(member)
       ? /^(module\.exports\s*=|Object\.defineProperty\((module\.)?exports\b)/
@@ -115,7 +115,7 @@ class Instrumenter {
     return pattern.test(this.survey.text.slice(user.start, object.start));
   }
 
-  private isMarked(site: Site): boolean {
+  private isMarked(site: FunctionSite): boolean {
     const { node, around } = site;
     if (this.isInExportPattern(site)) return false;
     if (around.some((outer) => this.survey.kernels.some((kernel) => kernel.node === outer))) return false;
@@ -123,7 +123,7 @@ class Instrumenter {
     return !node.async && !node.generator && this.plan.about(site) !== undefined;
   }
 
-  private markFunction(site: Site): void {
+  private markFunction(site: FunctionSite): void {
     const { node, around } = site;
     const [parent, grandparent] = around;
     const rest = `,()=>(${this.tableAt(node, around)}),${literal(this.plan.about(site))})`;
@@ -190,7 +190,7 @@ class Instrumenter {
     return "$lwTarget=>{$lwIsBlank=true;try{return Reflect.construct(this,[],$lwTarget)}finally{$lwIsBlank=false}}";
   }
 
-  private markClass(site: Site, node: ClassNode): void {
+  private markClass(site: FunctionSite, node: ClassNode): void {
     const privates = privatesOf(node.body);
     const accesses = privates.flatMap((member) => {
       const [key, method] = [keyOf(member), this.sites.get(typed(member).value as AnyNode)];
@@ -262,4 +262,4 @@ class Instrumenter {
   }
 }
 
-export const instrument = (survey: Survey, plan: Plan): MagicString => new Instrumenter(survey, plan).run();
+export const instrument = (survey: Survey, plan: Instrumenting): MagicString => new Instrumenter(survey, plan).run();

@@ -12,7 +12,7 @@ export type ClassNode = ClassDeclaration | ClassExpression;
 export const isClassNode = (node: AnyNode): node is ClassNode =>
   node.type === "ClassDeclaration" || node.type === "ClassExpression";
 
-export interface Site {
+export interface FunctionSite {
   readonly node: FunctionNode | ClassNode;
   /** From its parent outwards, without casts. */
   readonly around: readonly AnyNode[];
@@ -21,7 +21,7 @@ export interface Site {
   readonly path: string;
 }
 
-export interface KernelSite extends Site {
+export interface KernelSite extends FunctionSite {
   readonly node: FunctionNode & { readonly body: BlockStatement };
   readonly directive: AnyNode;
 }
@@ -45,7 +45,7 @@ export function inferredName(parent: AnyNode): string | undefined {
   return target?.type === "Identifier" ? target.name : keyOf(parent);
 }
 
-function nameOf(node: Site["node"], parent: AnyNode): string {
+function nameOf(node: FunctionSite["node"], parent: AnyNode): string {
   const member =
     parent.type === "AssignmentExpression" && parent.left.type === "MemberExpression" ? parent.left : undefined;
   // esbuild, and so tsx, keeps names by `__name(() => {}, "name")`.
@@ -66,15 +66,15 @@ export const parametersOf = ({ params }: FunctionNode): string[] =>
   params.flatMap(namesIn).filter((name) => name !== "this");
 
 /** Whether it is evaluated only once, so that its free names always mean the same variables. */
-export const isOnce = ({ around }: Site): boolean =>
+export const isOnce = ({ around }: FunctionSite): boolean =>
   !around.some((node) => isFunctionNode(node) || isLoop(node) || node.type === "PropertyDefinition");
 
-export const idOf = ({ file }: Survey, { path }: Site): string => `${file}#${path}`;
+export const idOf = ({ file }: Survey, { path }: FunctionSite): string => `${file}#${path}`;
 
 export class Survey {
   readonly program: Program;
   /** Each after those inside it. */
-  readonly sites: Site[] = [];
+  readonly sites: FunctionSite[] = [];
   readonly kernels: KernelSite[] = [];
   private readonly paths = new Map<string, number>();
 
@@ -88,7 +88,7 @@ export class Survey {
   }
 
   private visit(node: AnyNode, outer: AnyNode[], prefix: string): void {
-    let site: Site | undefined;
+    let site: FunctionSite | undefined;
     if (isFunctionNode(node) || isClassNode(node)) {
       const around = outer.filter((one) => !isCast(one)).reverse();
       const name = nameOf(node, around[0]);
@@ -110,7 +110,7 @@ export class Survey {
   }
 
   /** What `toString()` would give for it, as JavaScript. */
-  textOf({ node, around: [parent] }: Site): string {
+  textOf({ node, around: [parent] }: FunctionSite): string {
     if (!isMethod(parent) || !("key" in parent && "kind" in parent)) return withoutTypes(this.text, node);
     const accessor = parent.kind === "get" || parent.kind === "set" ? `${parent.kind} ` : "";
     return accessor + withoutTypes(this.text, parent, parent.key.start);

@@ -29,7 +29,7 @@ export interface RawUnion<Member> {
   readonly members: readonly Member[];
 }
 
-type Shape = "set" | "relation";
+type Sort = "set" | "relation";
 
 class Reader {
   readonly tokens: Tokens;
@@ -61,7 +61,7 @@ class Reader {
     return clauses;
   }
 
-  disjunction(clause: Clause, shape: Shape): RawDisjunction {
+  disjunction(clause: Clause, shape: Sort): RawDisjunction {
     if ((clause.tuples.length === 2) !== (shape === "relation")) {
       this.tokens.fail(
         clause.offset,
@@ -144,7 +144,7 @@ function toTuple({ name, entries, nested }: TupleSyntax): Tuple {
     : Tuple.wrap(toTuple(nested[0]), toTuple(nested[1]), name);
 }
 
-export function readOne(text: string, shape: Shape, file?: string): RawDisjunction {
+export function readOne(text: string, shape: Sort, file?: string): RawDisjunction {
   return withDefaultBudget(() => {
     const reader = new Reader(text, file);
     const members = reader.sameSpace((clause) => reader.disjunction(clause, shape));
@@ -152,7 +152,7 @@ export function readOne(text: string, shape: Shape, file?: string): RawDisjuncti
   });
 }
 
-export function readUnion(text: string, shape: Shape, file?: string): RawUnion<RawDisjunction> {
+export function readUnion(text: string, shape: Sort, file?: string): RawUnion<RawDisjunction> {
   return withDefaultBudget(() => {
     const reader = new Reader(text, file);
     return {

@@ -8,7 +8,7 @@ function block(children: readonly AstNode[]): AstNode {
   return children.length === 1 ? children[0] : { kind: "block", children };
 }
 
-class Emitter {
+class AstEmitter {
   constructor(private readonly prefix: string) {}
 
   sequence(codes: readonly Code[], speller: Speller): AstNode[] {
@@ -92,5 +92,5 @@ function excludes(guard: Rows, [row]: Rows): boolean {
 
 /** Iterators are named `prefix` and their depth. */
 export function emit(codes: readonly Code[], prefix: string): AstNode {
-  return block(new Emitter(prefix).sequence(codes, new Speller(Context.universe())));
+  return block(new AstEmitter(prefix).sequence(codes, new Speller(Context.universe())));
 }

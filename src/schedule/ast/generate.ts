@@ -20,26 +20,26 @@ import { Form, loopVariable } from "./form.ts";
 import { applySchedule, blankPiece, casesOf, intersect, requireSize, withNewCounters } from "./import.ts";
 import { leafCode } from "./leaves.ts";
 import type { AstNode } from "./nodes.ts";
-import { byStatement, type Piece, restrict, shadowOf } from "./piece.ts";
+import { byStatement, restrict, type ScanPiece, shadowOf } from "./piece.ts";
 import { mayPrecede } from "./precedence.ts";
 import { type Dimension, scanDimension, scanIsolating } from "./scan.ts";
 import { type Range, rangeOf } from "./spans.ts";
 
-function inhabited(pieces: readonly Piece[], context: Context): Piece[] {
+function inhabited(pieces: readonly ScanPiece[], context: Context): ScanPiece[] {
   return pieces.filter(({ rows }) => !context.excludes(rows));
 }
 
 /** The parts of `piece`, without those that a split has left empty. */
-function parts(piece: Piece, split: Piece[], context: Context): Piece[] {
+function parts(piece: ScanPiece, split: ScanPiece[], context: Context): ScanPiece[] {
   return split.length === 1 && split[0].rows === piece.rows ? split : inhabited(split, context);
 }
 
-function isTotal(schedule: PiecewiseAffine, piece: Piece, context: Context): boolean {
+function isTotal(schedule: PiecewiseAffine, piece: ScanPiece, context: Context): boolean {
   if (schedule.pieces.some(({ domain }) => domain.polyhedron.isUniverse())) return true;
   return !intersect(piece, schedule.domain().complement(), piece.counters).some(({ rows }) => context.admits(rows));
 }
 
-function scheduled(piece: Piece, member: BandMember, context: Context): Piece[] {
+function scheduled(piece: ScanPiece, member: BandMember, context: Context): ScanPiece[] {
   const schedule = member.schedule.on(piece.statement);
   if (schedule !== undefined && isTotal(schedule, piece, context))
     return parts(piece, applySchedule(piece, schedule), context);
@@ -63,7 +63,7 @@ function bandCode(
   band: BandNode,
   index: number,
   isolation: Isolation,
-  pieces: readonly Piece[],
+  pieces: readonly ScanPiece[],
   context: Context,
 ): Code[] {
   const member = band.members.at(index);
@@ -83,7 +83,7 @@ function bandCode(
 }
 
 /** Disjoint conjunctions that cover the values of the outer dimensions at which the pieces have instances. */
-function occupiedCases(pieces: readonly Piece[], context: Context): Rows[] {
+function occupiedCases(pieces: readonly ScanPiece[], context: Context): Rows[] {
   const cases: Rows[] = [];
   const shadows = pieces.flatMap((piece) => {
     const shadow = shadowOf(piece);
@@ -100,7 +100,7 @@ function occupiedCases(pieces: readonly Piece[], context: Context): Rows[] {
   return cases;
 }
 
-function extensionPieces(extension: UnionRelation, pieces: readonly Piece[], context: Context): Piece[] {
+function extensionPieces(extension: UnionRelation, pieces: readonly ScanPiece[], context: Context): ScanPiece[] {
   const { time } = pieces[0];
   const places = occupiedCases(pieces, context).flatMap((rows) => restrict([blankPiece(time)], rows));
   return extension.members.flatMap((relation) => {
@@ -112,7 +112,7 @@ function extensionPieces(extension: UnionRelation, pieces: readonly Piece[], con
   });
 }
 
-function expanded(expansion: UnionRelation, piece: Piece, context: Context): Piece[] {
+function expanded(expansion: UnionRelation, piece: ScanPiece, context: Context): ScanPiece[] {
   const relations = expansion.members.filter(({ space }) => space.input.key === piece.statement.key);
   return relations.flatMap((relation) => {
     const member = withNewCounters(piece, relation.space.output);
@@ -121,7 +121,7 @@ function expanded(expansion: UnionRelation, piece: Piece, context: Context): Pie
 }
 
 /** The pieces share the values of the outer dimensions. */
-function nodeCode(node: ScheduleNode, pieces: readonly Piece[], context: Context): Code[] {
+function nodeCode(node: ScheduleNode, pieces: readonly ScanPiece[], context: Context): Code[] {
   if (pieces.length === 0) return [];
   const { time } = pieces[0];
   switch (node.kind) {
@@ -133,7 +133,7 @@ function nodeCode(node: ScheduleNode, pieces: readonly Piece[], context: Context
     case "sequence":
     case "set": {
       const groups = byStatement(pieces);
-      const named = ({ filter }: FilterNode): Piece[] =>
+      const named = ({ filter }: FilterNode): ScanPiece[] =>
         filter.members.flatMap(({ tuple }) => groups.get(tuple.key) ?? []);
       return node.children.flatMap((child) => nodeCode(child, named(child), context));
     }

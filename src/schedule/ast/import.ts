@@ -9,15 +9,15 @@ import { type Space, Tuple } from "../../presburger/space.ts";
 import { InputError } from "../../support/located-error.ts";
 import type { Rows } from "./constraints.ts";
 import { divisionRows, Form, floorOf, HIDDEN, hiddenVariable, namedVariable, PARAMETER } from "./form.ts";
-import { type Piece, settle } from "./piece.ts";
+import { type ScanPiece, settle } from "./piece.ts";
 
 /** A piece with no constraints, to be built upon. */
-export function blankPiece(time: readonly Form[]): Piece {
+export function blankPiece(time: readonly Form[]): ScanPiece {
   return { statement: Tuple.none, rows: [], counters: [], time, quotients: [], hiddenCount: 0 };
 }
 
 /** The piece as an instance of `statement`, with new hidden variables for counters. */
-export function withNewCounters(piece: Piece, statement: Tuple): Piece {
+export function withNewCounters(piece: ScanPiece, statement: Tuple): ScanPiece {
   const counters = statement.labels.map((_, i) => Form.of(hiddenVariable(piece.hiddenCount + i)));
   return { ...piece, statement, counters, hiddenCount: piece.hiddenCount + counters.length };
 }
@@ -29,7 +29,7 @@ function formOf(row: Row, images: readonly Form[]): Form {
 }
 
 /** Appends a form for each floor to `images`, and returns the piece with their definitions. */
-function defineFloors(start: Piece, floors: readonly Floor[], images: Form[]): Piece {
+function defineFloors(start: ScanPiece, floors: readonly Floor[], images: Form[]): ScanPiece {
   let piece = start;
   for (const { numerator, denominator: divisor } of floors) {
     const dividend = formOf(numerator, images);
@@ -51,7 +51,7 @@ function imagesOf({ parameters }: Space, dimensions: readonly Form[]): Form[] {
 }
 
 /** Not settled yet, so forms in the piece's hidden variables stay valid. */
-function constrain(piece: Piece, set: BasicSet, variables: readonly Form[]): Piece {
+function constrain(piece: ScanPiece, set: BasicSet, variables: readonly Form[]): ScanPiece {
   if (set.polyhedron.isUniverse()) return piece;
   const images = [...variables];
   const defined = defineFloors(piece, set.floors, images);
@@ -63,7 +63,7 @@ function disjointParts(set: IntegerSet | Relation): readonly BasicSet[] {
 }
 
 /** Disjoint parts of the piece, in which `dimensions` are a point of `set`. */
-export function intersect(piece: Piece, set: IntegerSet | Relation, dimensions: readonly Form[]): Piece[] {
+export function intersect(piece: ScanPiece, set: IntegerSet | Relation, dimensions: readonly Form[]): ScanPiece[] {
   if (set.pieces.length === 1 && set.pieces[0].polyhedron.isUniverse()) return [piece];
   const variables = imagesOf(set.space, dimensions);
   return disjointParts(set).flatMap((part) => settle(constrain(piece, part, variables)));
@@ -80,7 +80,7 @@ export function requireSize(tuple: Tuple, size: number, role: string): void {
 }
 
 /** Parts of the piece, each with the value of `schedule` added to its `time`. */
-export function applySchedule(piece: Piece, schedule: PiecewiseAffine): Piece[] {
+export function applySchedule(piece: ScanPiece, schedule: PiecewiseAffine): ScanPiece[] {
   const variables = imagesOf(schedule.space, piece.counters);
   return schedule.pieces.flatMap(({ domain, values: [value] }) => {
     const images = [...variables];

@@ -3,16 +3,16 @@ import { spend } from "../../support/budget.ts";
 import type { Code, Condition } from "./code.ts";
 import { type Context, commonRows, type Rows } from "./constraints.ts";
 import { Form, HIDDEN } from "./form.ts";
-import { byStatement, type Piece } from "./piece.ts";
+import { byStatement, type ScanPiece } from "./piece.ts";
 import { scanDimension } from "./scan.ts";
 
 /** So that a budget also limits the size of the AST. */
 const STEPS_PER_CALL = 100;
 
 function scanValues(
-  pieces: readonly Piece[],
+  pieces: readonly ScanPiece[],
   context: Context,
-  value: (piece: Piece) => Form,
+  value: (piece: ScanPiece) => Form,
   beneath: typeof leafCode,
 ): Code[] {
   return scanDimension(
@@ -23,7 +23,7 @@ function scanValues(
 }
 
 /** The test for being in one of the pieces. Undefined when that cannot be. */
-function guardOf(pieces: readonly Piece[], context: Context): Condition | undefined {
+function guardOf(pieces: readonly ScanPiece[], context: Context): Condition | undefined {
   const untested = (rows: Rows): Rows => rows.filter((row) => !context.plainlyImplies(row));
   const possible = pieces
     .map(({ rows }) => untested(rows))
@@ -35,14 +35,14 @@ function guardOf(pieces: readonly Piece[], context: Context): Condition | undefi
 }
 
 /** For pieces whose counters have no hidden variables, and agree. */
-function callCode(pieces: readonly Piece[], context: Context, counters: readonly Form[]): Code[] {
+function callCode(pieces: readonly ScanPiece[], context: Context, counters: readonly Form[]): Code[] {
   spend(STEPS_PER_CALL);
   const guard = guardOf(pieces, context);
   return guard ? [{ guard, action: { kind: "call", statement: pieces[0].statement.name ?? "", counters } }] : [];
 }
 
 /** An expansion can leave hidden variables that the counters determine, but not plainly. Their loops find them. */
-function leftoverCode(piece: Piece, context: Context): Code[] {
+function leftoverCode(piece: ScanPiece, context: Context): Code[] {
   const hidden = piece.rows.find((row) => row.level === HIDDEN)?.terms[0].variable;
   if (hidden === undefined) return callCode([piece], context, piece.counters);
   return scanValues(
@@ -53,7 +53,7 @@ function leftoverCode(piece: Piece, context: Context): Code[] {
   );
 }
 
-function statementCode(pieces: readonly Piece[], context: Context, scanned: number): Code[] {
+function statementCode(pieces: readonly ScanPiece[], context: Context, scanned: number): Code[] {
   const [first] = pieces;
   if (pieces.length === 1 && first.counters.every(({ level }) => level !== HIDDEN)) return leftoverCode(first, context);
   if (scanned < first.counters.length) {
@@ -70,6 +70,6 @@ function statementCode(pieces: readonly Piece[], context: Context, scanned: numb
   return callCode(pieces, context, first.time.slice(first.time.length - scanned));
 }
 
-export function leafCode(pieces: readonly Piece[], context: Context): Code[] {
+export function leafCode(pieces: readonly ScanPiece[], context: Context): Code[] {
   return [...byStatement(pieces).values()].flatMap((own) => statementCode(own, context, 0));
 }

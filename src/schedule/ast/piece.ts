@@ -16,7 +16,7 @@ export interface Quotient extends Division {
   readonly value: Form;
 }
 
-export interface Piece {
+export interface ScanPiece {
   readonly statement: Tuple;
   readonly rows: Rows;
   /** The statement's own counters. */
@@ -30,8 +30,8 @@ export interface Piece {
 }
 
 /** By the key of the statement's tuple, in order of first appearance. */
-export function byStatement(pieces: readonly Piece[]): Map<string, Piece[]> {
-  const groups = new Map<string, Piece[]>();
+export function byStatement(pieces: readonly ScanPiece[]): Map<string, ScanPiece[]> {
+  const groups = new Map<string, ScanPiece[]>();
   for (const piece of pieces) {
     const group = groups.get(piece.statement.key);
     if (group) group.push(piece);
@@ -41,7 +41,7 @@ export function byStatement(pieces: readonly Piece[]): Map<string, Piece[]> {
 }
 
 /** The rows are left unsettled. */
-export function replaceVariable(piece: Piece, variable: Variable, value: Form): Piece {
+export function replaceVariable(piece: ScanPiece, variable: Variable, value: Form): ScanPiece {
   spend(piece.rows.length);
   const replace = (form: Form): Form => form.substituted(variable, value);
   return {
@@ -101,7 +101,7 @@ export function withoutLoneDivision(row: Form): Form {
 }
 
 /** The piece with `extra` rows, and without determined hidden variables. Nothing if it is plainly empty. */
-export function settle(start: Piece, extra: Rows = []): Piece[] {
+export function settle(start: ScanPiece, extra: Rows = []): ScanPiece[] {
   let piece = extra.length === 0 ? start : { ...start, rows: start.rows.concat(extra) };
   for (;;) {
     const set = new RowSet(piece.rows.map(withoutLoneDivision));
@@ -113,16 +113,16 @@ export function settle(start: Piece, extra: Rows = []): Piece[] {
   }
 }
 
-export function substitute(pieces: readonly Piece[], variable: Variable, value: Form): Piece[] {
+export function substitute(pieces: readonly ScanPiece[], variable: Variable, value: Form): ScanPiece[] {
   return pieces.flatMap((piece) => settle(replaceVariable(piece, variable, value)));
 }
 
-export function restrict(pieces: readonly Piece[], rows: Rows): Piece[] {
+export function restrict(pieces: readonly ScanPiece[], rows: Rows): ScanPiece[] {
   return pieces.flatMap((piece) => settle(piece, rows));
 }
 
 /** The piece in which the loop's variable takes the value of the schedule dimension last added to `time`. */
-export function bindLoop(piece: Piece, loop: Variable): Piece[] {
+export function bindLoop(piece: ScanPiece, loop: Variable): ScanPiece[] {
   const value = piece.time[loop.level];
   const iterator = Form.of(loop);
   const difference = value.plus(iterator, -1);
@@ -157,7 +157,7 @@ function rowsTiedTo(rows: Rows, level: number): Form[] {
  * Rows on the visible variables that hold for every instance, or undefined if there is found to be none.
  * Given a `level`, it skips the hidden variables that have no bearing on the loop at that level.
  */
-export function shadowOf(piece: Piece, level?: number): Rows | undefined {
+export function shadowOf(piece: ScanPiece, level?: number): Rows | undefined {
   const visible = piece.rows.filter((row) => row.level !== HIDDEN);
   const hidden = level === undefined ? piece.rows.filter((row) => row.level === HIDDEN) : rowsTiedTo(piece.rows, level);
   if (hidden.length === 0) return visible;

@@ -10,7 +10,7 @@ import type { BandMember, LoopType } from "../tree/nodes.ts";
 import { type Code, guarded, hoistGuards, type Stride } from "./code.ts";
 import { type Context, negations, RowSet, type Rows } from "./constraints.ts";
 import { ceilOf, Form, floorOf, HIDDEN, loopVariable, type Variable } from "./form.ts";
-import { bindLoop, type Piece, restrict, substitute, withoutLoneDivision } from "./piece.ts";
+import { bindLoop, restrict, type ScanPiece, substitute, withoutLoneDivision } from "./piece.ts";
 import {
   type Hull,
   hullOf,
@@ -36,9 +36,9 @@ export interface Dimension {
   readonly member: BandMember | undefined;
   readonly loopType: LoopType | undefined;
   /** Whether, at equal values of this dimension, what lies beneath may put an instance of `a` before one of `b`. */
-  mayPrecede(a: Piece, b: Piece): boolean;
+  mayPrecede(a: ScanPiece, b: ScanPiece): boolean;
   /** The code for pieces that share a value of this dimension. */
-  beneath(pieces: readonly Piece[], context: Context): Code[];
+  beneath(pieces: readonly ScanPiece[], context: Context): Code[];
 }
 
 const UNIT_STRIDE: Stride = { step: 1, offset: Form.integer(0) };
@@ -50,7 +50,7 @@ export function boundValue(row: Form): Form {
   return coefficient > 0 ? ceilOf(rest.negated(), coefficient) : floorOf(rest, abs(coefficient));
 }
 
-function piecesOf(spans: readonly Span[]): readonly Piece[] {
+function piecesOf(spans: readonly Span[]): readonly ScanPiece[] {
   return spans.length === 1 ? spans[0].pieces : spans.flatMap(({ pieces }) => pieces);
 }
 
@@ -65,9 +65,9 @@ class Scanner {
   }
 
   /** For pieces in which the loop's variable is already bound. */
-  scan(pieces: readonly Piece[], stride = UNIT_STRIDE, loopType = this.dimension.loopType): Code[] {
+  scan(pieces: readonly ScanPiece[], stride = UNIT_STRIDE, loopType = this.dimension.loopType): Code[] {
     const { dimension, loop } = this;
-    const mayPrecede = (a: Piece, b: Piece): boolean => {
+    const mayPrecede = (a: ScanPiece, b: ScanPiece): boolean => {
       const order = compare(a.time[loop.level].constant, b.time[loop.level].constant);
       return order === 0 ? dimension.mayPrecede(a, b) : order < 0;
     };
@@ -77,11 +77,11 @@ class Scanner {
   }
 
   /** For pieces whose values differ only by constants. */
-  inTurn(pieces: readonly Piece[], context: Context): Code[] {
+  inTurn(pieces: readonly ScanPiece[], context: Context): Code[] {
     const { dimension } = this;
     const offsets = [...new Set(pieces.map(({ time }) => time[dimension.depth].constant))];
     if (offsets.length === 1) return dimension.beneath(pieces, context);
-    const at = (offset: Int): Piece[] => pieces.filter(({ time }) => time[dimension.depth].constant === offset);
+    const at = (offset: Int): ScanPiece[] => pieces.filter(({ time }) => time[dimension.depth].constant === offset);
     return offsets.sort(compare).flatMap((offset) => dimension.beneath(at(offset), context));
   }
 
@@ -202,7 +202,7 @@ function isPoint({ bounds }: Range): boolean {
 }
 
 /** The code for pieces whose `time` ends with their value along `dimension`. */
-export function scanDimension(pieces: readonly Piece[], context: Context, dimension: Dimension): Code[] {
+export function scanDimension(pieces: readonly ScanPiece[], context: Context, dimension: Dimension): Code[] {
   if (pieces.length === 0) return [];
   const { depth } = dimension;
   const scanner = new Scanner(dimension, context);
@@ -215,7 +215,7 @@ export function scanDimension(pieces: readonly Piece[], context: Context, dimens
 
 /** Like `scanDimension`, with the values in the hull of `ranges` scanned on their own, as `isolated`. */
 export function scanIsolating(
-  pieces: readonly Piece[],
+  pieces: readonly ScanPiece[],
   context: Context,
   dimension: Dimension,
   ranges: readonly Range[],

@@ -6,7 +6,7 @@ import { stronglyConnectedComponents } from "../../support/graph/components.ts";
 import type { Condition } from "./code.ts";
 import { type Context, commonRows, eliminate, negations, RowSet, type Rows } from "./constraints.ts";
 import { Form, loopVariable, type Variable } from "./form.ts";
-import { type Piece, restrict, shadowOf } from "./piece.ts";
+import { restrict, type ScanPiece, shadowOf } from "./piece.ts";
 
 export interface Range {
   /** Rows in which the loop's variable leads, outside any division. */
@@ -17,7 +17,7 @@ export interface Range {
 
 /** Pieces that have no instance outside a range. */
 export interface Span extends Range {
-  readonly pieces: readonly Piece[];
+  readonly pieces: readonly ScanPiece[];
 }
 
 export function isLowerBound(row: Form): boolean {
@@ -36,9 +36,9 @@ export function rangeOf(shadow: Rows | undefined, loop: Variable): Range | undef
 
 /** One span for each distinct list of bounds. */
 export function spansOf(
-  pieces: readonly Piece[],
+  pieces: readonly ScanPiece[],
   loop: Variable,
-  rowsOfPiece = (piece: Piece): Rows | undefined => shadowOf(piece, loop.level),
+  rowsOfPiece = (piece: ScanPiece): Rows | undefined => shadowOf(piece, loop.level),
 ): Span[] {
   const spans: Span[] = [];
   for (const piece of pieces) {
@@ -110,7 +110,7 @@ function essentialBounds({ bounds, outer }: Range, context: Context): Rows {
  * Spans with disjoint bounds, in each of which the same pieces are present throughout. Only bounds that a piece states
  * outright count. Those of its shadow merely say that an inner loop has iterations, and cause no guard.
  */
-export function separate(pieces: readonly Piece[], loop: Variable, context: Context): Span[] {
+export function separate(pieces: readonly ScanPiece[], loop: Variable, context: Context): Span[] {
   const spans = spansOf(pieces, loop, ({ rows }) => rows);
   if (spans.length <= 1) return spans;
   const inside = context.with(commonRows(spans.map(({ outer }) => outer)));

@@ -7,7 +7,7 @@ import { exactDiv, floorDiv, gcd, type Int, mod, mul, neg, sub } from "../../pre
 import type { Stride } from "./code.ts";
 import { RowSet } from "./constraints.ts";
 import { Form, floorOf, residueOf, type Variable } from "./form.ts";
-import { type Piece, substitute } from "./piece.ts";
+import { type ScanPiece, substitute } from "./piece.ts";
 
 /** `x` with `a x = 1` modulo `modulus`, for coprime arguments. */
 function inverse(a: Int, modulus: Int): Int {
@@ -35,7 +35,7 @@ function strideOfEquality(row: Form, loop: Variable): Stride | undefined {
   return { step, offset: floorOf(outer, common).times(neg(inverse(exactDiv(coefficient, common), step))) };
 }
 
-function strideOf(piece: Piece, loop: Variable): Stride | undefined {
+function strideOf(piece: ScanPiece, loop: Variable): Stride | undefined {
   const set = new RowSet(piece.rows.filter((row) => row.level === loop.level));
   const strides = set.rows.flatMap((row) => (set.slack(row) === 0 && strideOfEquality(row, loop)) || []);
   return strides.find(({ step }) => step === 0) ?? strides[0];
@@ -46,10 +46,10 @@ function strideOf(piece: Piece, loop: Variable): Stride | undefined {
  * `first`; the constant of another piece's `time` shows how far past the step it is.
  */
 export function extractStride(
-  pieces: readonly Piece[],
+  pieces: readonly ScanPiece[],
   loop: Variable,
-  first: Piece,
-): { stride: Stride; pieces: Piece[] } | undefined {
+  first: ScanPiece,
+): { stride: Stride; pieces: ScanPiece[] } | undefined {
   const dividesLoop = (row: Form): boolean => row.level === loop.level && row.terms[0].variable.division !== undefined;
   if (!pieces.some(({ rows }) => rows.some(dividesLoop))) return undefined;
   const strides = pieces.flatMap((piece) => strideOf(piece, loop) ?? []);

@@ -21,19 +21,19 @@ export interface ScheduleOptions extends Bounds {
 }
 
 /** A schedule tree over the scheduler's own statements. Undefined is a leaf. */
-export type Plan =
+export type DraftTree =
   | {
       readonly kind: "band";
       readonly members: readonly BandMember[];
       readonly permutable: boolean;
-      readonly child: Plan;
+      readonly child: DraftTree;
     }
   | { readonly kind: "sequence" | "set"; readonly parts: readonly Part[] }
   | undefined;
 
 interface Part {
   readonly statements: readonly Statement[];
-  readonly plan: Plan;
+  readonly plan: DraftTree;
 }
 
 export class Planner {
@@ -44,7 +44,7 @@ export class Planner {
   ) {}
 
   /** Marks the statements' directions as ordered while it goes, so a graph can be planned once. */
-  plan(graph: Graph): Plan {
+  plan(graph: Graph): DraftTree {
     const parts = unrelatedParts(graph).map((part) => ({
       statements: part.statements,
       plan: this.planConnected(part),
@@ -52,7 +52,7 @@ export class Planner {
     return combine("set", parts).plan;
   }
 
-  private planConnected(graph: Graph): Plan {
+  private planConnected(graph: Graph): DraftTree {
     const components = cycles(graph);
     const { fusion = "proximity", keepCoincidence = false } = this.options;
     const bandOf = (part: Graph, seekCoincidence = true): BandMember[] => this.bandOf(part, seekCoincidence);
@@ -81,7 +81,7 @@ export class Planner {
     return canCarry && outerCoincidence && !band[0]?.coincident ? [] : band;
   }
 
-  private planCluster({ graph, band }: Cluster): Plan {
+  private planCluster({ graph, band }: Cluster): DraftTree {
     if (band.length > 0) return this.planBand(graph, band, true);
     if (!graph.edges.some((edge) => edge.roles.validity)) return undefined;
     // An edge's fractional vertices can run backwards where none of its pairs does. Cut by level, those of a loop
@@ -92,12 +92,12 @@ export class Planner {
     return this.planCarried(finer, carryDependences(finer, this.options) ?? this.giveUp(graph.statements));
   }
 
-  private planCarried(graph: Graph, rows: Member): Plan {
+  private planCarried(graph: Graph, rows: Member): DraftTree {
     const coincident = graph.edges.every((edge) => !edge.roles.coincidence || edge.staysWithin(rows, 0));
     return this.planBand(graph, [{ rows, coincident }], false);
   }
 
-  private planBand(graph: Graph, members: readonly BandMember[], permutable: boolean): Plan {
+  private planBand(graph: Graph, members: readonly BandMember[], permutable: boolean): DraftTree {
     for (const { rows } of members) for (const [statement, row] of rows) statement.fix(row);
     const isFinished = graph.statements.length === 1 && graph.statements[0].freeDirections.length === 0;
     const open = isFinished ? [] : graph.edges;

@@ -15,7 +15,7 @@ import { withDefaultBudget } from "../../support/budget.ts";
 import { InputError } from "../../support/located-error.ts";
 import { leaf, type ScheduleNode, type ScheduleTree } from "../tree/nodes.ts";
 import { Edge, entryOf, GeneratorCache, type Member, type Roles, Statement } from "./graph.ts";
-import { type Plan, Planner, type ScheduleOptions } from "./plan.ts";
+import { type DraftTree, Planner, type ScheduleOptions } from "./plan.ts";
 
 /** The relations map instances to instances. Pairs outside the domain or the context are ignored. */
 export interface ScheduleConstraints {
@@ -136,7 +136,7 @@ function withoutIdentity(pairs: BasicSet, { parameters, dimensions }: Statement)
   return [gaps, gaps.map((gap) => gap.scale(-1))].flatMap((signed) => wherePositive(pairs, signed));
 }
 
-function nodeOf(plan: Plan, spaces: ReadonlyMap<Statement, Space>): ScheduleNode {
+function nodeOf(plan: DraftTree, spaces: ReadonlyMap<Statement, Space>): ScheduleNode {
   if (plan === undefined) return leaf;
   if (plan.kind === "band") {
     const members = plan.members.map(({ rows, coincident }) => ({ schedule: functionOf(rows, spaces), coincident }));

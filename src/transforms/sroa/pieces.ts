@@ -14,7 +14,7 @@ import { type Field, fieldsOf, MAX_PIECES, type SlotUses } from "./accesses.ts";
 /** Padding is copied as an integer, of at most this many bytes. */
 const MAX_UNTYPED_BYTES = 16;
 
-export interface Piece {
+export interface SlotPiece {
   readonly start: number;
   readonly end: number;
   readonly type: Type;
@@ -48,7 +48,7 @@ function declaredType(slot: AllocaInst, layout: DataLayout): Type {
 }
 
 /** In order of address; null when the slot should stay in memory. */
-export function choosePieces(slot: AllocaInst, uses: SlotUses): Piece[] | null {
+export function choosePieces(slot: AllocaInst, uses: SlotUses): SlotPiece[] | null {
   const layout = slot.fn.module.dataLayout;
   const distinct = new Map<string, Field>();
   for (const { fields } of uses.accesses)
@@ -66,7 +66,7 @@ export function choosePieces(slot: AllocaInst, uses: SlotUses): Piece[] | null {
   ];
   cuts.sort((a, b) => a - b);
 
-  const pieces: Piece[] = [];
+  const pieces: SlotPiece[] = [];
   for (let index = 1; index < cuts.length; index++) {
     const [start, end] = [cuts[index - 1], cuts[index]];
     const covers = (range: { start: number; end: number }): boolean => range.start <= start && end <= range.end;

@@ -17,14 +17,14 @@ import { insertSlot, suffixed } from "../edit/make.ts";
 import { markedPointer } from "../edit/slots.ts";
 import { withTypeTagOf } from "../edit/type-tags.ts";
 import type { Field, SlotUses, Transfer } from "./accesses.ts";
-import type { Piece } from "./pieces.ts";
+import type { SlotPiece } from "./pieces.ts";
 
-export interface Part extends Piece {
+export interface Part extends SlotPiece {
   readonly slot: AllocaInst;
 }
 
 /** Leaves `slot` without uses, for the caller to erase. */
-export function rewriteSlot(slot: AllocaInst, uses: SlotUses, pieces: readonly Piece[]): Part[] {
+export function rewriteSlot(slot: AllocaInst, uses: SlotUses, pieces: readonly SlotPiece[]): Part[] {
   const parts = pieces.map((piece) => {
     const name = pieces.length === 1 ? slot.name : suffixed(slot.name, String(piece.start));
     return { ...piece, slot: insertSlot(slot, piece.type, name, 1) };

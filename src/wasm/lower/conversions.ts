@@ -5,20 +5,20 @@ import { FloatRules } from "./floats.ts";
 import { half, isUniform, range, shuffle, splatConstant, type Vector } from "./lanes.ts";
 import { negated, not } from "./masks.ts";
 import { conversionLimits, isBiased } from "./scalars.ts";
-import { integerShape, type Operation, type Shape, shapeOf } from "./types.ts";
+import { integerShape, type LaneLayout, type Operation, shapeOf } from "./types.ts";
 
-export function mapParts(vector: Vector, shape: Shape, map: (part: Node, index: number) => Node): Vector {
+export function mapParts(vector: Vector, shape: LaneLayout, map: (part: Node, index: number) => Node): Vector {
   return { parts: vector.parts.map(map), shape, length: vector.length };
 }
 
 /** To lanes of twice the width. */
-function split({ parts, length }: Vector, shape: Shape, make: (part: Node, isUpper: boolean) => Node): Vector {
+function split({ parts, length }: Vector, shape: LaneLayout, make: (part: Node, isUpper: boolean) => Node): Vector {
   const count = Math.ceil(length / shape.count);
   return { parts: range(count).map((index) => make(parts[index >> 1], index % 2 === 1)), shape, length };
 }
 
 /** To lanes of half the width. */
-function merge({ parts, length }: Vector, shape: Shape, make: (lower: Node, upper: Node) => Node): Vector {
+function merge({ parts, length }: Vector, shape: LaneLayout, make: (lower: Node, upper: Node) => Node): Vector {
   const count = Math.ceil(length / shape.count);
   return { parts: range(count).map((at) => make(parts[2 * at], parts[2 * at + 1] ?? parts[2 * at])), shape, length };
 }
@@ -66,7 +66,7 @@ export function resizeMask(g: Graph, mask: Vector, bits: number): Vector {
 }
 
 /** Joins the lower halves that `name` makes of each two parts. */
-function halve(g: Graph, vector: Vector, shape: Shape, name: string): Vector {
+function halve(g: Graph, vector: Vector, shape: LaneLayout, name: string): Vector {
   const halves = mapParts(vector, vector.shape, (part) => g.op(name, part));
   return merge(halves, shape, (lower, upper) =>
     lower === upper ? lower : shuffle(g, vector.shape, lower, upper, [0, 2]),

@@ -3,30 +3,30 @@
 import { f32, f64 } from "../../ir/index.ts";
 import { constant, type Graph, type Node } from "../graph.ts";
 import { bitSelect, extremeOf } from "./masks.ts";
-import { integerShape, type Shape, shapeOf } from "./types.ts";
+import { integerShape, type LaneLayout, shapeOf } from "./types.ts";
 
 /** An IR vector. The spare lanes of its last part hold anything. */
 export interface Vector {
   readonly parts: readonly Node[];
-  readonly shape: Shape;
+  readonly shape: LaneLayout;
   readonly length: number;
 }
 
 export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 
-export function packConstant(shape: Shape, lanes: readonly bigint[]): Node {
+export function packConstant(shape: LaneLayout, lanes: readonly bigint[]): Node {
   const bits = lanes.reduceRight((rest, lane) => (rest << BigInt(shape.bits)) | BigInt.asUintN(shape.bits, lane), 0n);
   return constant("v128", bits);
 }
 
-export function splatConstant(shape: Shape, lane: bigint): Node {
+export function splatConstant(shape: LaneLayout, lane: bigint): Node {
   return packConstant(shape, new Array<bigint>(shape.count).fill(lane));
 }
 
-const laneLoad = ({ bits, scalar }: Shape): string => (bits < 32 ? `i32.load${bits}_u` : `${scalar}.load`);
-const isFreshLane = (g: Graph, shape: Shape, node: Node): boolean => g.isFresh(node, laneLoad(shape));
+const laneLoad = ({ bits, scalar }: LaneLayout): string => (bits < 32 ? `i32.load${bits}_u` : `${scalar}.load`);
+const isFreshLane = (g: Graph, shape: LaneLayout, node: Node): boolean => g.isFresh(node, laneLoad(shape));
 
-export function splat(g: Graph, shape: Shape, lane: Node): Node {
+export function splat(g: Graph, shape: LaneLayout, lane: Node): Node {
   if (lane.isConstant) return splatConstant(shape, lane.bits);
   if (lane.name === "f64.promote_f32" && g.isFresh(lane.args[0], "f32.load"))
     return g.op("f64x2.promote_low_f32x4", g.reload("v128.load32_splat", lane.args[0]));
@@ -36,7 +36,7 @@ export function splat(g: Graph, shape: Shape, lane: Node): Node {
 }
 
 /** Whether all its lanes are known to be equal. */
-export function isUniform(shape: Shape, part: Node): boolean {
+export function isUniform(shape: LaneLayout, part: Node): boolean {
   if (part.isConstant) return splatConstant(shape, part.bits).bits === part.bits;
   if (part.name === "f64x2.promote_low_f32x4") return shape.bits === 64 && part.args[0].name === "v128.load32_splat";
   return part.name === `${shape.name}.splat` || part.name === `v128.load${shape.bits}_splat`;
@@ -47,7 +47,7 @@ function atLane(node: Node, lane: number): Node {
   return node;
 }
 
-export function extractLane(g: Graph, shape: Shape, part: Node, lane: number): Node {
+export function extractLane(g: Graph, shape: LaneLayout, part: Node, lane: number): Node {
   if (part.isConstant)
     return constant(shape.scalar, BigInt.asUintN(shape.bits, part.bits >> BigInt(lane * shape.bits)));
   if (g.isFresh(part, "v128.load", "v128.load64_zero", "v128.load32_zero") && shape.scalar[0] === "i")
@@ -64,7 +64,7 @@ export function extractLane(g: Graph, shape: Shape, part: Node, lane: number): N
     : atLane(g.op(`${shape.name}.extract_lane`, source), lane);
 }
 
-export function replaceLane(g: Graph, shape: Shape, part: Node, lane: number, value: Node): Node {
+export function replaceLane(g: Graph, shape: LaneLayout, part: Node, lane: number, value: Node): Node {
   return atLane(
     isFreshLane(g, shape, value)
       ? g.reload(`v128.load${shape.bits}_lane`, value, 0, part)
@@ -77,7 +77,7 @@ export function laneOf(g: Graph, { parts, shape }: Vector, index: number): Node 
   return extractLane(g, shape, parts[Math.floor(index / shape.count)], index % shape.count);
 }
 
-export function fromLanes(g: Graph, shape: Shape, lanes: readonly Node[]): Vector {
+export function fromLanes(g: Graph, shape: LaneLayout, lanes: readonly Node[]): Vector {
   const parts = range(Math.ceil(lanes.length / shape.count)).map((index) => {
     const own = lanes.slice(index * shape.count, (index + 1) * shape.count);
     if (own.every((lane) => lane.isConstant)) {
@@ -96,7 +96,7 @@ export function fromLanes(g: Graph, shape: Shape, lanes: readonly Node[]): Vecto
 }
 
 /** Lanes of `a` and then `b`, by their numbers. */
-export function shuffle(g: Graph, shape: Shape, a: Node, b: Node, lanes: readonly number[]): Node {
+export function shuffle(g: Graph, shape: LaneLayout, a: Node, b: Node, lanes: readonly number[]): Node {
   const size = shape.bits / 8;
   const node = g.op("i8x16.shuffle", a, b);
   node.trailer = range(16).map((byte) => lanes[Math.floor(byte / size)] * size + (byte % size));
@@ -115,7 +115,7 @@ export interface LaneSource {
 }
 
 /** A v128 with lanes from any others. Null stands for a lane that does not matter. */
-export function gatherLanes(g: Graph, shape: Shape, sources: readonly (LaneSource | null)[]): Node {
+export function gatherLanes(g: Graph, shape: LaneLayout, sources: readonly (LaneSource | null)[]): Node {
   const wanted = sources.filter((source) => source !== null);
   const [first, ...others] = new Set(wanted.map(({ part }) => part));
   if (first === undefined) return constant("v128", 0);

@@ -11,14 +11,14 @@ export class Unsupported extends Error {}
 export type Scalar = IntType | FloatType;
 
 /** How a v128 is divided into lanes. */
-export interface Shape {
+export interface LaneLayout {
   readonly name: string;
   readonly bits: number;
   readonly count: number;
   readonly scalar: ValueType;
 }
 
-function makeShape(letter: "i" | "f", bits: number): Shape {
+function makeShape(letter: "i" | "f", bits: number): LaneLayout {
   const scalar: ValueType = `${letter}${bits === 64 ? 64 : 32}`;
   return { name: `${letter}${bits}x${128 / bits}`, bits, count: 128 / bits, scalar };
 }
@@ -27,11 +27,11 @@ const INTEGER_SHAPES = [8, 16, 32, 64].map((bits) => makeShape("i", bits));
 const FLOAT_SHAPES = [32, 64].map((bits) => makeShape("f", bits));
 
 /** The narrowest lanes that hold so many bits. */
-export function integerShape(bits: number): Shape {
+export function integerShape(bits: number): LaneLayout {
   return INTEGER_SHAPES[bits <= 8 ? 0 : bits <= 16 ? 1 : bits <= 32 ? 2 : 3];
 }
 
-export function shapeOf(lane: Scalar): Shape {
+export function shapeOf(lane: Scalar): LaneLayout {
   return lane.kind === "int" ? integerShape(lane.bits) : FLOAT_SHAPES[lane.bits / 32 - 1];
 }
 
@@ -59,7 +59,7 @@ export class Representation {
   }
 
   /** A mask's lanes are all ones or all zeros. They have any width, but this one where blocks or functions meet. */
-  shape(type: VectorType): Shape {
+  shape(type: VectorType): LaneLayout {
     const lane = this.scalar(type);
     return lane.bits === 1 ? integerShape(128 / type.length) : shapeOf(lane);
   }

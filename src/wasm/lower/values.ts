@@ -5,7 +5,7 @@ import type { Linker } from "../linker.ts";
 import { resizeMask } from "./conversions.ts";
 import { IntegerRules } from "./integers.ts";
 import { fromLanes, laneOf, range, type Vector } from "./lanes.ts";
-import { isAggregate, isWide, type Representation, registerOf, type Shape, Unsupported } from "./types.ts";
+import { isAggregate, isWide, type LaneLayout, type Representation, registerOf, Unsupported } from "./types.ts";
 
 /** A scalar's or an aggregate's nodes, or a vector. */
 export type Lowered = readonly Node[] | Vector;
@@ -97,7 +97,7 @@ export class Values {
   }
 
   /** A scalar as it lies in a lane of this shape. */
-  toLane(type: VectorType, shape: Shape, node: Node): Node {
+  toLane(type: VectorType, shape: LaneLayout, node: Node): Node {
     return isMask(type) ? new IntegerRules(this.g, 1).resize(node, Math.max(32, shape.bits), true) : node;
   }
 

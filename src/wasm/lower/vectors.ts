@@ -8,7 +8,7 @@ import { comparison, IntegerRules } from "./integers.ts";
 import { interleaved } from "./interleave.ts";
 import { extractLane, isUniform, splatConstant, type Vector } from "./lanes.ts";
 import { and, bitSelect, negated, not, or, xor } from "./masks.ts";
-import { integerShape, type Operation, type Scalar, type Shape, shapeOf } from "./types.ts";
+import { integerShape, type LaneLayout, type Operation, type Scalar, shapeOf } from "./types.ts";
 
 const DIRECT: Readonly<Record<string, string>> = {
   add: "add",
@@ -31,7 +31,7 @@ const BITWISE: Readonly<Record<string, typeof and>> = { and, or, xor };
 const OPPOSITES: Readonly<Record<string, string>> = { ne: "eq", ult: "uge", ugt: "ule" };
 const fillsLane = (type: Scalar): boolean => shapeOf(type).bits === type.bits;
 
-function compare(g: Graph, shape: Shape, predicate: string, a: Node, b: Node): Node {
+function compare(g: Graph, shape: LaneLayout, predicate: string, a: Node, b: Node): Node {
   const name = `${shape.name}.${comparison(predicate)}`;
   if (hasOpcode(name))
     return predicate in OPPOSITES ? not(g, compare(g, shape, OPPOSITES[predicate], a, b)) : g.op(name, a, b);
@@ -41,14 +41,14 @@ function compare(g: Graph, shape: Shape, predicate: string, a: Node, b: Node): N
 }
 
 /** The exponent, if all lanes are one power of two. */
-function logarithm(g: Graph, shape: Shape, part: Node): number | undefined {
+function logarithm(g: Graph, shape: LaneLayout, part: Node): number | undefined {
   if (!part.isConstant || !isUniform(shape, part)) return undefined;
   const digits = extractLane(g, shape, part, 0).bits.toString(2);
   return /^10*$/.test(digits) ? digits.length - 1 : undefined;
 }
 
 /** Multiplication and division by a power of two. */
-function byShifting(g: Graph, shape: Shape, name: string, a: Node, exponent: number): Node | undefined {
+function byShifting(g: Graph, shape: LaneLayout, name: string, a: Node, exponent: number): Node | undefined {
   const shift = (kind: string, part: Node, amount: number): Node =>
     g.op(`${shape.name}.${kind}`, part, constant("i32", amount));
   const lowBits = splatConstant(shape, (1n << BigInt(exponent)) - 1n);
@@ -61,7 +61,7 @@ function byShifting(g: Graph, shape: Shape, name: string, a: Node, exponent: num
   return g.op(`${shape.name}.sub`, a, g.op("v128.andnot", towardsZero, lowBits));
 }
 
-function integerPart(g: Graph, { name, predicate = "" }: Operation, shape: Shape, args: Node[]): Node | undefined {
+function integerPart(g: Graph, { name, predicate = "" }: Operation, shape: LaneLayout, args: Node[]): Node | undefined {
   const [a, b] = args;
   if (name in BITWISE) return BITWISE[name](g, a, b);
   if (name === "icmp") return compare(g, shape, predicate, a, b);

@@ -14,7 +14,7 @@ import {
 import { ENTRY_BYTES } from "../../runtime/results.ts";
 import { type Num, resized, toDouble } from "../numbers/number.ts";
 import { fieldsIn } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { childrenOf } from "./patterns.ts";
 import type { ArrayValue, JsValue, Storage } from "./values.ts";
 
@@ -35,15 +35,15 @@ function factorsOf(array: Unplaced, count: Num): [number, Num[]] {
 }
 
 /** In a double, which cannot overflow. */
-export function bytesOf({ b }: Emitter, array: Unplaced, count: Num): Value {
+export function bytesOf({ b }: KernelEmitter, array: Unplaced, count: Num): Value {
   const [unit, factors] = factorsOf(array, count);
   return factors.reduce<Value>((product, factor) => b.fmul(product, toDouble(b, factor)), constFloat(f64, unit));
 }
 
-const siteOf = ({ knowledge }: Emitter, storage: Storage): Value =>
+const siteOf = ({ knowledge }: KernelEmitter, storage: Storage): Value =>
   constInt(i32, storage.isKept ? -1 : [...knowledge.storages.values()].indexOf(storage));
 
-export function allocate(e: Emitter, array: Unplaced): ArrayValue {
+export function allocate(e: KernelEmitter, array: Unplaced): ArrayValue {
   const { b } = e;
   const [storage] = array.storages;
   const held = [...e.variables.values(), ...e.pending]
@@ -70,7 +70,7 @@ export function allocate(e: Emitter, array: Unplaced): ArrayValue {
 }
 
 /** A copy of a full array, with room for `length` items. */
-export function enlarged(e: Emitter, array: ArrayValue, length: Num): ArrayValue {
+export function enlarged(e: KernelEmitter, array: ArrayValue, length: Num): ArrayValue {
   const sizes = [array.length, length].map((count) => bytesOf(e, array, count));
   const pointer = e.callHost("grow", ptr, [siteOf(e, array.storages[0]), array.pointer, ...sizes]);
   return { ...array, pointer, length };

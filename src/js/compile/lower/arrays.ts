@@ -31,7 +31,7 @@ import {
 import { compare, int32Of, isTruthy } from "../numbers/operators.ts";
 import { isInvariant, isIrregular } from "../provenance.ts";
 import { narrow } from "./conditions.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { itemAt } from "./items.ts";
 import { searchedIndex } from "./lookups.ts";
@@ -46,7 +46,7 @@ const MAX_TABLE_INDEX = 2 ** 17;
 
 const LOOSE = 2 ** 31 - 2;
 
-export function wholeNumber(e: Emitter, x: Num, problem: string): Num {
+export function wholeNumber(e: KernelEmitter, x: Num, problem: string): Num {
   if (isInteger(x)) return x;
   e.knowledge.guess(x.origins);
   return checkedInteger(e, x, "fault", problem);
@@ -60,7 +60,7 @@ function wrappingMask(index: Value): Value | undefined {
 }
 
 /** `example` is the length in the call that is being compiled, where that is known. */
-export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Value {
+export function checkedIndex(e: KernelEmitter, key: Num, length: Num, example = 0): Value {
   const { b } = e;
   const index = wholeNumber(e, key, "has an index that is not an integer");
   const type = integerType(index);
@@ -79,14 +79,14 @@ export function checkedIndex(e: Emitter, key: Num, length: Num, example = 0): Va
   return ir;
 }
 
-function exampleLength(e: Emitter, { storages: [{ input }], isView, slot }: ArrayValue): number {
+function exampleLength(e: KernelEmitter, { storages: [{ input }], isView, slot }: ArrayValue): number {
   const value = input === undefined || isView || slot ? undefined : e.inputs.values[input];
   return isTypedArray(value) || Array.isArray(value) ? value.length : 0;
 }
 
 const typeOf = ({ high, bytes }: Element): Type => (high < Infinity ? intType(8 * bytes) : bytes === 4 ? f32 : f64);
 
-export const addressOf = ({ b }: Emitter, type: Type, base: Value, index: Value): Value =>
+export const addressOf = ({ b }: KernelEmitter, type: Type, base: Value, index: Value): Value =>
   b.gep(type, base, [index], { flags: Flag.inbounds });
 
 /** How many elements each of the innermost items takes. */
@@ -99,7 +99,7 @@ export const asValue = (array: ArrayValue): JsValue =>
 export const isTyped = (value: JsValue): value is ArrayValue & { flavour: "typed" | "subclass" } =>
   value.kind === "array" && value.widths.length === 0 && (value.flavour === "typed" || value.flavour === "subclass");
 
-function contentsOf(e: Emitter, storage: Storage, element: Element): Range {
+function contentsOf(e: KernelEmitter, storage: Storage, element: Element): Range {
   if (!storage.isRead && typeOf(element) === i32 && !storage.isViewed) {
     const before = storage.input === undefined ? ZERO : e.inputs.assumeContents(storage.input);
     storage.contents = hull(storage.contents ?? before, before);
@@ -108,7 +108,7 @@ function contentsOf(e: Emitter, storage: Storage, element: Element): Range {
   return (storage.isViewed ? undefined : storage.contents) ?? element;
 }
 
-function noteStore(e: Emitter, storage: Storage, element: Element, stored: Range): void {
+function noteStore(e: KernelEmitter, storage: Storage, element: Element, stored: Range): void {
   storage.isWritten = true;
   const { contents } = storage;
   if (typeOf(element) !== i32 || storage.isViewed || (contents !== undefined && within(stored, contents))) return;
@@ -117,13 +117,13 @@ function noteStore(e: Emitter, storage: Storage, element: Element, stored: Range
 }
 
 /** Where a table has the address of a row, and its length. */
-export function entryAt(e: Emitter, { pointer }: ArrayValue, index: Value): [Value, Value] {
+export function entryAt(e: KernelEmitter, { pointer }: ArrayValue, index: Value): [Value, Value] {
   const entry = addressOf(e, i64, pointer, index);
   return [entry, addressOf(e, i32, entry, constInt(i32, 1))];
 }
 
 /** The index has been checked. */
-export function rowAt(e: Emitter, array: ArrayValue, index: Value): ArrayValue {
+export function rowAt(e: KernelEmitter, array: ArrayValue, index: Value): ArrayValue {
   const { b } = e;
   const { layout, pointer: rows, storages } = array;
   const [length, ...widths] = array.widths;
@@ -146,7 +146,7 @@ export function rowAt(e: Emitter, array: ArrayValue, index: Value): ArrayValue {
 }
 
 /** The index has been checked. */
-export function loadAt(e: Emitter, array: ArrayValue, index: Value): Num {
+export function loadAt(e: KernelEmitter, array: ArrayValue, index: Value): Num {
   const { b } = e;
   const { element } = array;
   const contents = array.storages.map((storage) => contentsOf(e, storage, element)).reduce(hull);
@@ -155,7 +155,7 @@ export function loadAt(e: Emitter, array: ArrayValue, index: Value): Num {
   return integer(b.cast(element.low < 0 ? "sext" : "zext", loaded, integerType(contents)), contents);
 }
 
-export function readElement(e: Emitter, array: ArrayValue, key: Num): JsValue {
+export function readElement(e: KernelEmitter, array: ArrayValue, key: Num): JsValue {
   requireCurrent(e, array);
   const { storages, objects, widths } = array;
   const isConstant = widths.length === 0 && objects === undefined && !storages.some(({ isWritten }) => isWritten);
@@ -173,7 +173,7 @@ export function readElement(e: Emitter, array: ArrayValue, key: Num): JsValue {
 }
 
 /** What a plain array holds for a number or a boolean. */
-function plainNumber(e: Emitter, { flavour, storages }: ArrayValue, value: JsValue): Num {
+function plainNumber(e: KernelEmitter, { flavour, storages }: ArrayValue, value: JsValue): Num {
   const isOwn = storages.every(({ input }) => input === undefined);
   if (flavour === "numbers" && isOwn && value.kind === "tagged" && value.mayBeHole && value.tag.high === 0) {
     for (const storage of storages) e.knowledge.flag(storage, "mayHaveHoles");
@@ -187,7 +187,7 @@ function plainNumber(e: Emitter, { flavour, storages }: ArrayValue, value: JsVal
 }
 
 /** The index has been checked. */
-export function storeAt(e: Emitter, array: ArrayValue, index: Value, given: JsValue): void {
+export function storeAt(e: KernelEmitter, array: ArrayValue, index: Value, given: JsValue): void {
   const { b } = e;
   const { element } = array;
   const type = typeOf(element);
@@ -205,7 +205,7 @@ export function storeAt(e: Emitter, array: ArrayValue, index: Value, given: JsVa
 }
 
 /** A position as `fill` and `subarray` take it: from the end if negative, and clamped. Mostly it is neither. */
-export function positionIn(e: Emitter, given: Num, length: Num): Num {
+export function positionIn(e: KernelEmitter, given: Num, length: Num): Num {
   if (given.ir === length.ir) return length;
   if (given.low === 0 && given.high === 0) return literal(0);
   const x = wholeNumber(e, given, "has a position that is not an integer");
@@ -226,7 +226,7 @@ export function positionIn(e: Emitter, given: Num, length: Num): Num {
 }
 
 /** Both ends are positions in the array. */
-export function subarray(e: Emitter, array: ArrayValue, start: Num, end: Num): ArrayValue {
+export function subarray(e: KernelEmitter, array: ArrayValue, start: Num, end: Num): ArrayValue {
   const { b } = e;
   const [from, to] = [resized(b, start, i32), resized(b, end, i32)];
   const size = b.sub(to, from, { flags: Flag.nsw });
@@ -244,7 +244,7 @@ export function subarray(e: Emitter, array: ArrayValue, start: Num, end: Num): A
   };
 }
 
-export function checkedLength(e: Emitter, given: Num): Num {
+export function checkedLength(e: KernelEmitter, given: Num): Num {
   const x = wholeNumber(e, given, "has a length that is not an integer");
   if (!within(x, LENGTHS))
     e.guard(e.b.icmp("ule", x.ir, constInt(x.ir.type, LENGTHS.high)), "fault", "has a length that is out of range");

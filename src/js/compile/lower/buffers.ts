@@ -4,16 +4,16 @@ import type { Element } from "../../runtime/elements.ts";
 import { literal, type Num, resized } from "../numbers/number.ts";
 import { applyOperator, compare } from "../numbers/operators.ts";
 import { addressOf, checkedLength } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { readInput } from "./outside.ts";
 import { type ArrayValue, type JsValue, UNDEFINED } from "./values.ts";
 
-export const byteLengthOf = (e: Emitter, { length, element }: ArrayValue): Num =>
+export const byteLengthOf = (e: KernelEmitter, { length, element }: ArrayValue): Num =>
   applyOperator(e, "*", length, literal(element.bytes));
 
 /** The `byteOffset` of an array, or the `byteLength` of its buffer. */
-export function placeInBuffer(e: Emitter, array: ArrayValue, key: "byteOffset" | "byteLength"): Num {
+export function placeInBuffer(e: KernelEmitter, array: ArrayValue, key: "byteOffset" | "byteLength"): Num {
   const [{ input }, ...others] = array.storages;
   if (array.isView || others.length > 0 || (input !== undefined && array.era !== undefined))
     e.refuse("takes the buffer of a subarray, of a row, or of one of several arrays");
@@ -22,7 +22,7 @@ export function placeInBuffer(e: Emitter, array: ArrayValue, key: "byteOffset" |
 }
 
 export function viewOf(
-  e: Emitter,
+  e: KernelEmitter,
   array: ArrayValue,
   element: Element,
   [offset = UNDEFINED, count = UNDEFINED]: readonly JsValue[],

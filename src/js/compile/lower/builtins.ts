@@ -9,7 +9,7 @@ import { viewOf } from "./buffers.ts";
 import { callLibrary } from "./calls.ts";
 import { instantiate } from "./classes.ts";
 import { truthOf } from "./conditions.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
 import { add, lengthOf, makeArray, makeTypedArray, memoryOf, store } from "./growing.ts";
 import { libraryFunction } from "./library.ts";
@@ -21,7 +21,7 @@ import { sort } from "./sorting.ts";
 import { isString, unitAt } from "./strings.ts";
 import { bool, type JsValue, UNDEFINED } from "./values.ts";
 
-export function construct(e: Emitter, Type: JsValue, args: readonly JsValue[]): JsValue {
+export function construct(e: KernelEmitter, Type: JsValue, args: readonly JsValue[]): JsValue {
   if (Type.kind !== "builtin") return instantiate(e, Type, args);
   const [first = literal(0), ...rest] = args;
   if (Type.name === "Array") {
@@ -37,7 +37,7 @@ export function construct(e: Emitter, Type: JsValue, args: readonly JsValue[]): 
 }
 
 /** `new Array(length).fill(value)`, which has no holes. Where rows or objects follow, a primitive only keeps their places. */
-function filled(e: Emitter, length: Num, value: JsValue): JsValue {
+function filled(e: KernelEmitter, length: Num, value: JsValue): JsValue {
   const origin = e.knowledge.origin(e.site);
   const holdsObjects = (): boolean => origin.depth > 0 || origin.type.flavour === "objects";
   if (isNullish(value) || (tagged(value) && holdsObjects())) {
@@ -52,7 +52,7 @@ function filled(e: Emitter, length: Num, value: JsValue): JsValue {
 }
 
 /** The length in `new Array(length)` or `Array(length)`. */
-function lengthIn(e: Emitter, node: AnyNode | null | undefined): AnyNode | undefined {
+function lengthIn(e: KernelEmitter, node: AnyNode | null | undefined): AnyNode | undefined {
   if ((node?.type !== "NewExpression" && node?.type !== "CallExpression") || node.arguments.length !== 1)
     return undefined;
   if (node.callee.type !== "Identifier" || node.callee.name !== "Array") return undefined;
@@ -72,7 +72,7 @@ function methodCall(node: AnyNode, name: string): { object: AnyNode; args: reado
 }
 
 /** `Array(n).fill(x)`, and `map` on that or on `[...Array(n)]`: the ways to get rid of a new array's holes. */
-export function callOnNewArray(e: Emitter, node: CallExpression): JsValue | undefined {
+export function callOnNewArray(e: KernelEmitter, node: CallExpression): JsValue | undefined {
   const map = methodCall(node, "map");
   const source = map?.object ?? node;
   const fill = methodCall(source, "fill");
@@ -91,12 +91,16 @@ export function callOnNewArray(e: Emitter, node: CallExpression): JsValue | unde
 }
 
 /** For `{ length: n }`. */
-function lengthOnly(e: Emitter, value: JsValue): JsValue | undefined {
+function lengthOnly(e: KernelEmitter, value: JsValue): JsValue | undefined {
   const fields = value.kind === "object" && !value.lineage ? fieldsOf(e, value) : [];
   return fields.length === 1 && fields[0][0] === "length" ? fields[0][1] : undefined;
 }
 
-function from(e: Emitter, owner: string, [source = UNDEFINED, f = UNDEFINED, ...rest]: readonly JsValue[]): JsValue {
+function from(
+  e: KernelEmitter,
+  owner: string,
+  [source = UNDEFINED, f = UNDEFINED, ...rest]: readonly JsValue[],
+): JsValue {
   const [Type, length] = [{ kind: "builtin", name: owner } as const, lengthOnly(e, source)];
   if (rest.length > 0) e.refuse("is given a value for this");
   if (length && owner === "Array" && f === UNDEFINED) return filled(e, numberOf(e, length), f);
@@ -113,7 +117,7 @@ function from(e: Emitter, owner: string, [source = UNDEFINED, f = UNDEFINED, ...
 const builtin = (name: string): JsValue => ({ kind: "builtin", name });
 
 /** The free names of library.ts. */
-const PRIMITIVES: Readonly<Record<string, (e: Emitter, ...args: JsValue[]) => JsValue | undefined>> = {
+const PRIMITIVES: Readonly<Record<string, (e: KernelEmitter, ...args: JsValue[]) => JsValue | undefined>> = {
   position: (e, given, length) => positionIn(e, numberOf(e, given), numberOf(e, length)),
   whole: (e, x) => wholeNumber(e, numberOf(e, x), "has an offset that is not an integer"),
   view: (e, a, start, end) => (a.kind === "array" ? subarray(e, a, numberOf(e, start), numberOf(e, end)) : undefined),
@@ -154,7 +158,7 @@ const PRIMITIVES: Readonly<Record<string, (e: Emitter, ...args: JsValue[]) => Js
 };
 
 /** `Object.prototype.toString.call(value)`. */
-export function tagOf(e: Emitter, value: JsValue): JsValue {
+export function tagOf(e: KernelEmitter, value: JsValue): JsValue {
   if (value.kind !== "number" && !isArray(value)) e.refuse("is not supported");
   if (isArray(value)) relyOn(e, value, "[Symbol.toStringTag]");
   return {
@@ -163,7 +167,7 @@ export function tagOf(e: Emitter, value: JsValue): JsValue {
   };
 }
 
-export function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]): JsValue {
+export function callBuiltin(e: KernelEmitter, name: string, args: readonly JsValue[]): JsValue {
   const [owner, member] = name.split(".");
   const [first = UNDEFINED, second = UNDEFINED] = args;
   if (owner === "Math" && member !== undefined) {
@@ -202,7 +206,7 @@ export function callBuiltin(e: Emitter, name: string, args: readonly JsValue[]):
 /** The methods that call a function. A second argument would be its `this`. */
 const TAKES_CALLBACK = /^(forEach|map|flatMap|filter|some|every|find|findIndex)$/;
 
-export function callMethod(e: Emitter, object: JsValue, name: string, args: readonly JsValue[]): JsValue {
+export function callMethod(e: KernelEmitter, object: JsValue, name: string, args: readonly JsValue[]): JsValue {
   const family = isString(object) ? "text" : isTyped(object) ? "typed" : "plain";
   if (isTyped(object) && object.flavour === "subclass" && /^(map|slice|subarray|filter)$/.test(name))
     e.refuse("is not a method of a plain typed array");

@@ -3,7 +3,7 @@ import type { AnyNode, CallExpression } from "acorn";
 import { nativeName } from "../../runtime/properties.ts";
 import { type FunctionNode, isFunctionNode, namesIn, nodesUnder } from "../source.ts";
 import { callBuiltin, callMethod, callOnNewArray, tagOf } from "./builtins.ts";
-import type { Emitter, Frame } from "./emitter.ts";
+import type { Frame, KernelEmitter } from "./emitter.ts";
 import { evaluate, evaluateAll, evaluateMember } from "./expressions.ts";
 import { libraryFunction } from "./library.ts";
 import { listOf } from "./lists.ts";
@@ -25,7 +25,7 @@ interface Hoisted {
 
 const hoisted = new WeakMap<AnyNode, Hoisted>();
 
-function findHoisted(e: Emitter, body: AnyNode): Hoisted {
+function findHoisted(e: KernelEmitter, body: AnyNode): Hoisted {
   const nodes = nodesUnder(body);
   const variables = new Set(
     nodes.flatMap((node) =>
@@ -73,7 +73,7 @@ export function onlyLooksAtArguments(fn: FunctionNode): boolean {
 
 /** Lowers a function's body in the current frame. The kernel's own `this` is an input, and has no receiver here. */
 export function runFunction(
-  e: Emitter,
+  e: KernelEmitter,
   node: FunctionNode,
   args: readonly JsValue[],
   receiver: JsValue | undefined,
@@ -124,7 +124,7 @@ const mayHoldClosure = (value: JsValue): boolean =>
 const MAX_RECURSION = 4;
 
 export function inline(
-  e: Emitter,
+  e: KernelEmitter,
   { node, source, scope, input }: Closure,
   args: readonly JsValue[],
   receiver: JsValue = UNDEFINED,
@@ -149,18 +149,18 @@ export function inline(
   return value;
 }
 
-export function callLibrary(e: Emitter, name: string, args: readonly JsValue[]): JsValue {
+export function callLibrary(e: KernelEmitter, name: string, args: readonly JsValue[]): JsValue {
   return inline(e, libraryFunction(name) ?? e.refuse("is not a function that can be compiled"), args);
 }
 
-export function invoke(e: Emitter, callee: JsValue, args: readonly JsValue[], receiver?: JsValue): JsValue {
+export function invoke(e: KernelEmitter, callee: JsValue, args: readonly JsValue[], receiver?: JsValue): JsValue {
   if (callee.kind === "closure") return inline(e, callee, args, receiver);
   return callee.kind === "builtin"
     ? callBuiltin(e, callee.name, args)
     : e.refuse("is not a function that can be compiled");
 }
 
-function callParent(e: Emitter, nodes: CallExpression["arguments"]): JsValue {
+function callParent(e: KernelEmitter, nodes: CallExpression["arguments"]): JsValue {
   const [{ callSuper }, self] = [e.frame, e.scope.find("this")];
   const args = evaluateAll(e, nodes);
   if (!callSuper || !self || e.variables.has(self) || e.frame.targets.length > 0) return e.refuse("is not supported");
@@ -170,7 +170,7 @@ function callParent(e: Emitter, nodes: CallExpression["arguments"]): JsValue {
 }
 
 /** `Math.max(...a)` and `Math.min(...a)`, for an array of any length. */
-function callSpread(e: Emitter, callee: JsValue, nodes: CallExpression["arguments"]): JsValue | undefined {
+function callSpread(e: KernelEmitter, callee: JsValue, nodes: CallExpression["arguments"]): JsValue | undefined {
   const [only] = nodes;
   const isSpread = isExtreme(callee) && nodes.length === 1 && only.type === "SpreadElement";
   return isSpread ? extremeOf(e, callee, evaluate(e, only.argument)) : undefined;
@@ -178,15 +178,15 @@ function callSpread(e: Emitter, callee: JsValue, nodes: CallExpression["argument
 
 const isExtreme = (callee: JsValue): boolean => callee.kind === "builtin" && /^Math\.m(in|ax)$/.test(callee.name);
 
-function extremeOf(e: Emitter, callee: JsValue, array: JsValue = UNDEFINED): JsValue {
+function extremeOf(e: KernelEmitter, callee: JsValue, array: JsValue = UNDEFINED): JsValue {
   requireIterable(e, array);
   return array.kind === "list" ? invoke(e, callee, array.items) : callLibrary(e, "extreme", [array, callee]);
 }
 
 /** With `onYield`, a generator is run to its end, and the result is undefined. */
-export function call(e: Emitter, node: CallExpression): JsValue;
-export function call(e: Emitter, node: CallExpression, onYield: Frame["onYield"]): JsValue | undefined;
-export function call(e: Emitter, node: CallExpression, onYield?: Frame["onYield"]): JsValue | undefined {
+export function call(e: KernelEmitter, node: CallExpression): JsValue;
+export function call(e: KernelEmitter, node: CallExpression, onYield: Frame["onYield"]): JsValue | undefined;
+export function call(e: KernelEmitter, node: CallExpression, onYield?: Frame["onYield"]): JsValue | undefined {
   const { callee, arguments: nodes } = node;
   if (callee.type === "Super") return callParent(e, nodes);
   const onNewArray = callOnNewArray(e, node);
@@ -216,5 +216,5 @@ export function call(e: Emitter, node: CallExpression, onYield?: Frame["onYield"
   return callSpread(e, method, nodes) ?? invoke(e, method, args(), object);
 }
 
-const isPlainCall = ({ inputs }: Emitter, { input }: Closure): boolean =>
+const isPlainCall = ({ inputs }: KernelEmitter, { input }: Closure): boolean =>
   input === undefined || nativeName(inputs.values[inputs.property(input, "call")]) === "call";

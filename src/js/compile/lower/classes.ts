@@ -2,17 +2,17 @@
 import type { ClassExpression, FunctionExpression, PropertyDefinition } from "acorn";
 import { nativeName } from "../../runtime/properties.ts";
 import { inline } from "./calls.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { keyOf } from "./members.ts";
 import { defineField, isPrivate, newObject } from "./objects.ts";
 import { givenValue } from "./outside.ts";
 import { type Closure, type Instance, type JsValue, UNDEFINED } from "./values.ts";
 
-const prototypeOf = ({ inputs }: Emitter, parent: number): number =>
+const prototypeOf = ({ inputs }: KernelEmitter, parent: number): number =>
   inputs.original(inputs.find({ parent, via: "prototype", key: "" }));
 
 /** The input that is the `prototype` property of a constructor. Arrows and methods have none. */
-function prototypeProperty(e: Emitter, Class: JsValue): number {
+function prototypeProperty(e: KernelEmitter, Class: JsValue): number {
   const { inputs } = e;
   const index =
     Class.kind === "closure" && Class.input !== undefined ? inputs.property(Class.input, "prototype") : undefined;
@@ -22,7 +22,7 @@ function prototypeProperty(e: Emitter, Class: JsValue): number {
 }
 
 /** The class and those that it extends, from the most derived. */
-function ancestry(e: Emitter, Class: JsValue): Closure[] {
+function ancestry(e: KernelEmitter, Class: JsValue): Closure[] {
   prototypeProperty(e, Class);
   if (Class.kind !== "closure" || Class.input === undefined) return [];
   if (Class.node.type !== "ClassExpression" || !Class.node.superClass) return [Class];
@@ -55,7 +55,7 @@ function initialiserOf(field: PropertyDefinition): FunctionExpression {
 }
 
 /** Runs `action` as if it were written in the class's body. */
-function inClass<T>(e: Emitter, { scope, source, node }: Closure, action: () => T): T {
+function inClass<T>(e: KernelEmitter, { scope, source, node }: Closure, action: () => T): T {
   const [frame, outer] = [e.frame, e.scope];
   [e.frame, e.scope] = [{ ...frame, source, node, path: `${e.site}>` }, scope];
   const result = action();
@@ -63,7 +63,7 @@ function inClass<T>(e: Emitter, { scope, source, node }: Closure, action: () => 
   return result;
 }
 
-function defineMembers(e: Emitter, Class: Closure, object: Instance): void {
+function defineMembers(e: KernelEmitter, Class: Closure, object: Instance): void {
   const members = membersOf(Class).filter(
     ({ type, key }) => type === "PropertyDefinition" || key.type === "PrivateIdentifier",
   );
@@ -99,7 +99,7 @@ function defineMembers(e: Emitter, Class: Closure, object: Instance): void {
 }
 
 function initialise(
-  e: Emitter,
+  e: KernelEmitter,
   [Class, ...ancestors]: readonly Closure[],
   object: Instance,
   args: readonly JsValue[],
@@ -119,7 +119,7 @@ function initialise(
     : e.refuse("has a constructor that returns something");
 }
 
-export function instantiate(e: Emitter, Class: JsValue, args: readonly JsValue[]): JsValue {
+export function instantiate(e: KernelEmitter, Class: JsValue, args: readonly JsValue[]): JsValue {
   const classes = ancestry(e, Class);
   const maker = classes.find((one) => membersOf(one).some(({ key }) => key.type === "PrivateIdentifier"))?.input;
   const hasCode = (one: Closure): boolean =>
@@ -136,7 +136,7 @@ export function instantiate(e: Emitter, Class: JsValue, args: readonly JsValue[]
   return initialise(e, classes, newObject(e, lineage), args);
 }
 
-export function isInstance(e: Emitter, value: JsValue, Class: JsValue): boolean {
+export function isInstance(e: KernelEmitter, value: JsValue, Class: JsValue): boolean {
   const { inputs } = e;
   const wanted = prototypeProperty(e, Class);
   const test = inputs.find({ parent: (Class as Closure).input as number, via: "symbol", key: "hasInstance" });

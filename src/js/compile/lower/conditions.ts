@@ -8,7 +8,7 @@ import { whole } from "../numbers/maths.ts";
 import { constantOf, isInteger, literal, type Num } from "../numbers/number.ts";
 import { COMPARISONS, compare, isTruthy } from "../numbers/operators.ts";
 import { callLibrary } from "./calls.ts";
-import type { Edge, Emitter } from "./emitter.ts";
+import type { Edge, KernelEmitter } from "./emitter.ts";
 import { evaluateAll, numberOf } from "./expressions.ts";
 import { requireColumns } from "./items.ts";
 import type { Limit } from "./loops.ts";
@@ -18,7 +18,7 @@ import { areEqual, isNullish, present, tagged } from "./primitives.ts";
 import { isString, soleUnit } from "./strings.ts";
 import type { JsValue } from "./values.ts";
 
-export function truthOf(e: Emitter, value: JsValue): Value {
+export function truthOf(e: KernelEmitter, value: JsValue): Value {
   if (value.kind === "unusable") e.refuse(value.problem);
   if (value.kind === "tagged") return isTruthy(e, value.number);
   if (value.kind === "number") return isTruthy(e, value);
@@ -30,7 +30,7 @@ export function truthOf(e: Emitter, value: JsValue): Value {
 const isPrimitive = (value: JsValue): boolean => tagged(value) !== undefined || isString(value);
 
 /** Whether two objects are one, if the lowering can tell. */
-function areOne(e: Emitter, x: JsValue, y: JsValue): Value | undefined {
+function areOne(e: KernelEmitter, x: JsValue, y: JsValue): Value | undefined {
   if (x.kind === "item" && y.kind === "item" && x.objects === y.objects && typeof x.objects === "number") {
     requireColumns(e, x.objects);
     e.inputs.list[x.objects].access = "read";
@@ -45,7 +45,7 @@ function areOne(e: Emitter, x: JsValue, y: JsValue): Value | undefined {
   return isKnown(x) && isKnown(y) ? constBool(x === y) : undefined;
 }
 
-function equality(e: Emitter, left: JsValue, right: JsValue, isStrict: boolean): Value | undefined {
+function equality(e: KernelEmitter, left: JsValue, right: JsValue, isStrict: boolean): Value | undefined {
   if (left.kind === "unusable" || right.kind === "unusable") return undefined;
   if (left.kind === "fixed" && right.kind === "fixed")
     return constBool(left.value === right.value || (!isStrict && isNullish(left) && isNullish(right)));
@@ -69,12 +69,12 @@ function equality(e: Emitter, left: JsValue, right: JsValue, isStrict: boolean):
 }
 
 /** What an ordering compares: two characters, or else numbers. */
-function ordinals(e: Emitter, left: JsValue, right: JsValue): [Num, Num] {
+function ordinals(e: KernelEmitter, left: JsValue, right: JsValue): [Num, Num] {
   const [p, q] = [soleUnit(left), soleUnit(right)];
   return p && q ? [p, q] : [numberOf(e, left), numberOf(e, right)];
 }
 
-export function comparison(e: Emitter, operator: string, left: JsValue, right: JsValue): Value {
+export function comparison(e: KernelEmitter, operator: string, left: JsValue, right: JsValue): Value {
   if (operator[0] === "<" || operator[0] === ">") return compare(e, operator, ...ordinals(e, left, right));
   // Neither a hole nor NaN equals a number.
   const [x, y] = [left, right].map((value) =>
@@ -96,7 +96,7 @@ export function narrow(
       if (held === value) variables.set(binding, { ...value, ...meet(value, bounds), limit });
 }
 
-function ordered(e: Emitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] | undefined): Fork {
+function ordered(e: KernelEmitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] | undefined): Fork {
   // A counter's bound becomes an integer: i < 2.5 is i < 3.
   const asBound = (bound: Num, counter: Num, isUpper: boolean): Num => {
     if (limits === undefined || isInteger(bound) || !isInteger(counter)) return bound;
@@ -118,7 +118,7 @@ function ordered(e: Emitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] 
 }
 
 /** A loop that runs until its counter meets a value is guessed to come from one side, which bounds the counter. */
-function untilEqual(e: Emitter, counter: JsValue, end: JsValue, limits: Limit[] | undefined): Fork | undefined {
+function untilEqual(e: KernelEmitter, counter: JsValue, end: JsValue, limits: Limit[] | undefined): Fork | undefined {
   if (!limits || !e.mayGuess || counter.kind !== "number" || end.kind !== "number") return undefined;
   if (!isInteger(counter) || !isInteger(end) || e.isInvariant(counter) || !e.isInvariant(end)) return undefined;
   const [lesser, greater] = (constantOf(end) ?? 1) <= 0 ? [end, counter] : [counter, end];
@@ -126,7 +126,7 @@ function untilEqual(e: Emitter, counter: JsValue, end: JsValue, limits: Limit[] 
   return ordered(e, true, lesser, greater, limits);
 }
 
-function branchOnComparison(e: Emitter, node: BinaryExpression, limits: Limit[] | undefined): Fork {
+function branchOnComparison(e: KernelEmitter, node: BinaryExpression, limits: Limit[] | undefined): Fork {
   const { operator } = node;
   const [left, right] = evaluateAll(e, [node.left, node.right]);
   if (operator[0] !== "<" && operator[0] !== ">") {
@@ -138,7 +138,7 @@ function branchOnComparison(e: Emitter, node: BinaryExpression, limits: Limit[] 
 }
 
 /** `limits` collects the orderings that hold whenever the test passes. */
-export function branch(e: Emitter, node: Expression | PrivateIdentifier, limits?: Limit[]): Fork {
+export function branch(e: KernelEmitter, node: Expression | PrivateIdentifier, limits?: Limit[]): Fork {
   return e.at(node, () => {
     if (node.type === "UnaryExpression" && node.operator === "!") {
       const { yes, no } = branch(e, node.argument);

@@ -76,7 +76,7 @@ const refusalAt = ({ problem, source, node }: { problem: string; source: Source;
 const MAX_NODES = 40_000;
 const MAX_DEPTH = 300;
 
-export class Emitter {
+export class KernelEmitter {
   readonly b: IRBuilder;
   readonly exits: Exit[] = [];
   readonly endings: Ending[] = [];

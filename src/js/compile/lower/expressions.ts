@@ -22,7 +22,7 @@ import { construct } from "./builtins.ts";
 import { call, callLibrary } from "./calls.ts";
 import { isInstance } from "./classes.ts";
 import { branch, comparison, truthOf } from "./conditions.ts";
-import type { Edge, Emitter } from "./emitter.ts";
+import type { Edge, KernelEmitter } from "./emitter.ts";
 import { add, makeArray } from "./growing.ts";
 import { arrayLiteral } from "./lists.ts";
 import { isArray, keyOf, memberKeyOf, readProperty, requireIterable } from "./members.ts";
@@ -34,14 +34,14 @@ import { isString } from "./strings.ts";
 import { bool, type JsValue, UNDEFINED } from "./values.ts";
 import { bindPattern, readName, readThis, referenceTo } from "./variables.ts";
 
-export function numberOf(e: Emitter, value: JsValue): Num {
+export function numberOf(e: KernelEmitter, value: JsValue): Num {
   if (value.kind === "number") return value;
   if (value.kind === "tagged") return converted(e, value);
   if (value.kind === "boolean") return integer(e.b.zext(value.ir, i32), range(0, 1));
   return e.refuse(value.kind === "unusable" ? value.problem : "computes with something that is not a number");
 }
 
-function constant(e: Emitter, { value, regex }: Literal): JsValue {
+function constant(e: KernelEmitter, { value, regex }: Literal): JsValue {
   if (typeof value === "number") return literal(value);
   if (typeof value === "boolean") return bool(value);
   return typeof value === "string" || (value === null && !regex)
@@ -49,7 +49,7 @@ function constant(e: Emitter, { value, regex }: Literal): JsValue {
     : e.refuse("is not supported");
 }
 
-function typeName(e: Emitter, value: JsValue): string {
+function typeName(e: KernelEmitter, value: JsValue): string {
   if (value.kind === "unusable" || (value.kind === "item" && value.missing)) e.refuse("is not supported");
   if (value.kind === "builtin") return /^(Math|Object\.prototype)$/.test(value.name) ? "object" : "function";
   if (value.kind === "number" || value.kind === "boolean") return value.kind;
@@ -57,7 +57,7 @@ function typeName(e: Emitter, value: JsValue): string {
   return value.kind === "fixed" ? typeof value.value : value.kind === "closure" ? "function" : "object";
 }
 
-function unary(e: Emitter, { operator, argument }: UnaryExpression): JsValue {
+function unary(e: KernelEmitter, { operator, argument }: UnaryExpression): JsValue {
   if (operator === "delete") e.refuse("is not supported");
   const value = evaluate(e, argument);
   if (operator === "void") return UNDEFINED;
@@ -67,21 +67,21 @@ function unary(e: Emitter, { operator, argument }: UnaryExpression): JsValue {
   return operator === "-" ? negate(e, x) : operator === "~" ? complement(e, x) : x;
 }
 
-function instanceOf(e: Emitter, value: JsValue, Class: JsValue): boolean {
+function instanceOf(e: KernelEmitter, value: JsValue, Class: JsValue): boolean {
   if (Class.kind !== "builtin") return isInstance(e, value, Class);
   const isKnown = tagged(value) !== undefined || (isArray(value) && !(isTyped(value) && value.flavour === "subclass"));
   if (!isKnown || (Class.name !== "Array" && !ELEMENTS.has(Class.name))) e.refuse("is not supported");
   return isArray(value) && (isTyped(value) ? value.element.Class.name : "Array") === Class.name;
 }
 
-function binary(e: Emitter, { operator, left, right }: BinaryExpression): JsValue {
+function binary(e: KernelEmitter, { operator, left, right }: BinaryExpression): JsValue {
   const [x, y] = evaluateAll(e, [left, right]);
   if (operator in COMPARISONS) return bool(comparison(e, operator, x, y));
   if (operator === "instanceof") return bool(instanceOf(e, x, y));
   return applyOperator(e, operator, numberOf(e, x), numberOf(e, y));
 }
 
-function shortCircuit(e: Emitter, operator: string, given: JsValue, right: () => JsValue): JsValue {
+function shortCircuit(e: KernelEmitter, operator: string, given: JsValue, right: () => JsValue): JsValue {
   const left = operator === "??" ? present(e, given) : given;
   if (operator === "??" && left.kind !== "item") {
     if (left.kind === "unusable") e.refuse(left.problem);
@@ -97,7 +97,7 @@ function shortCircuit(e: Emitter, operator: string, given: JsValue, right: () =>
   return join(e, [...after(e, taken, right), ...skipped.map((edge): Edge => ({ ...edge, value }))]);
 }
 
-function assign(e: Emitter, { operator, left, right }: AssignmentExpression): JsValue {
+function assign(e: KernelEmitter, { operator, left, right }: AssignmentExpression): JsValue {
   if (left.type === "ArrayPattern" || left.type === "ObjectPattern") {
     const value = evaluate(e, right);
     bindPattern(e, left, value, false);
@@ -115,7 +115,7 @@ function assign(e: Emitter, { operator, left, right }: AssignmentExpression): Js
   return stored(applyOperator(e, name, numberOf(e, old), numberOf(e, source())));
 }
 
-function objectLiteral(e: Emitter, { properties }: ObjectExpression): JsValue {
+function objectLiteral(e: KernelEmitter, { properties }: ObjectExpression): JsValue {
   const object = newObject(e);
   for (const property of properties) {
     if (property.type === "SpreadElement") {
@@ -130,7 +130,7 @@ function objectLiteral(e: Emitter, { properties }: ObjectExpression): JsValue {
   return object;
 }
 
-function arrayExpression(e: Emitter, { elements }: ArrayExpression): JsValue {
+function arrayExpression(e: KernelEmitter, { elements }: ArrayExpression): JsValue {
   const items: JsValue[] = [];
   /** Once an array of unknown length is spread, this has the items. */
   let array = elements.length === 0 ? makeArray(e, e.knowledge.origin(e.site), undefined, true) : undefined;
@@ -150,7 +150,7 @@ function arrayExpression(e: Emitter, { elements }: ArrayExpression): JsValue {
   return array ?? arrayLiteral(e, items);
 }
 
-export function evaluateAll(e: Emitter, nodes: readonly (AnyNode | null)[]): JsValue[] {
+export function evaluateAll(e: KernelEmitter, nodes: readonly (AnyNode | null)[]): JsValue[] {
   const values: JsValue[] = [];
   for (const node of nodes) {
     const isSpread = node?.type === "SpreadElement";
@@ -164,14 +164,14 @@ export function evaluateAll(e: Emitter, nodes: readonly (AnyNode | null)[]): JsV
 }
 
 /** The object and the key of a member expression. */
-export function evaluateMember(e: Emitter, node: MemberExpression): [JsValue, JsValue] {
+export function evaluateMember(e: KernelEmitter, node: MemberExpression): [JsValue, JsValue] {
   const owner = evaluate(e, node.object);
   return [owner, e.holding([owner], () => memberKeyOf(e, node))];
 }
 
 /** `rest` goes on from an expression that has a value, and `otherwise` from one that has found nothing. */
 function optional(
-  e: Emitter,
+  e: KernelEmitter,
   node: AnyNode,
   leniency: Leniency,
   rest: (value: JsValue) => JsValue,
@@ -183,7 +183,7 @@ function optional(
   return join(e, [...(e.isLive ? e.leave(rest(value)) : []), ...after(e, missing, otherwise)]);
 }
 
-function logical(e: Emitter, { operator, left, right }: LogicalExpression): JsValue {
+function logical(e: KernelEmitter, { operator, left, right }: LogicalExpression): JsValue {
   const second = (): JsValue => evaluate(e, right);
   const rest = (value: JsValue): JsValue => shortCircuit(e, operator, value, second);
   return operator === "&&"
@@ -191,7 +191,7 @@ function logical(e: Emitter, { operator, left, right }: LogicalExpression): JsVa
     : optional(e, left, "anything", rest, second);
 }
 
-function lowerExpression(e: Emitter, node: AnyNode): JsValue {
+function lowerExpression(e: KernelEmitter, node: AnyNode): JsValue {
   switch (node.type) {
     case "Literal":
       return constant(e, node);
@@ -249,6 +249,6 @@ function lowerExpression(e: Emitter, node: AnyNode): JsValue {
   }
 }
 
-export function evaluate(e: Emitter, node: AnyNode): JsValue {
+export function evaluate(e: KernelEmitter, node: AnyNode): JsValue {
   return e.at(node, () => lowerExpression(e, node));
 }

@@ -9,7 +9,7 @@ import { integer, literal, type Num, resized } from "../numbers/number.ts";
 import { applyOperator, compare } from "../numbers/operators.ts";
 import { allocate, enlarged } from "./allocation.ts";
 import { checkedIndex, checkedLength, isTyped, readElement, storeAt, wholeNumber } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { newIdentity, noteChange } from "./identities.ts";
 import { layoutOf, storeObject } from "./items.ts";
@@ -40,18 +40,23 @@ const hasFlatRows = (origin: Origin): boolean => origin.depth > 0 && !isTable(or
 const isFilledInOrder = (origin: Origin): boolean =>
   hasFlatRows(origin) || (origin.type.flavour === "objects" && origin.depth === 0);
 
-export function memoryOf(e: Emitter, array: Growing | ArrayValue): ArrayValue {
+export function memoryOf(e: KernelEmitter, array: Growing | ArrayValue): ArrayValue {
   const memory = array.kind === "array" ? array : e.variables.get(array.memory);
   return memory?.kind === "array" ? memory : e.refuse(MIXED.problem);
 }
 
-export function countOf(e: Emitter, { count }: Growing): Num {
+export function countOf(e: KernelEmitter, { count }: Growing): Num {
   const number = numberOf(e, e.variables.get(count) ?? MIXED);
   return { ...number, ...meet(number, LENGTHS) };
 }
 
 /** Without a length it starts empty and grows. `isDense` promises that each element is stored before it is read. */
-export function makeArray(e: Emitter, origin: Origin, given: Num | undefined, isDense: boolean): ArrayValue | Growing {
+export function makeArray(
+  e: KernelEmitter,
+  origin: Origin,
+  given: Num | undefined,
+  isDense: boolean,
+): ArrayValue | Growing {
   const length = given ? checkedLength(e, given) : literal(0);
   origin.grows ||= given === undefined;
   const { type, depth, isSparse } = origin;
@@ -114,14 +119,14 @@ export function makeArray(e: Emitter, origin: Origin, given: Num | undefined, is
   return claim ? claim.hold(array) : array;
 }
 
-export function makeTypedArray(e: Emitter, element: Element, length: Num): JsValue {
+export function makeTypedArray(e: KernelEmitter, element: Element, length: Num): JsValue {
   const origin = e.knowledge.origin(`${e.site} ${element.Class.name}`);
   origin.type = { element, flavour: "typed" };
   origin.moves = false;
   return makeArray(e, origin, length, true);
 }
 
-export function lengthOf(e: Emitter, array: Growing | ArrayValue): Num {
+export function lengthOf(e: KernelEmitter, array: Growing | ArrayValue): Num {
   if (array.kind === "array") requireLast(e, array);
   if (array.kind === "array" || !array.origin.grows) return memoryOf(e, array).length;
   const [count, { length: room }] = [countOf(e, array), memoryOf(e, array)];
@@ -131,7 +136,7 @@ export function lengthOf(e: Emitter, array: Growing | ArrayValue): Num {
 }
 
 /** The array as it is now, which must be whole: all its rows are there, and each is as long as the others. */
-export function completed(e: Emitter, array: Growing): ArrayValue {
+export function completed(e: KernelEmitter, array: Growing): ArrayValue {
   const [memory, count, open] = [memoryOf(e, array), countOf(e, array), e.variables.get(array.open)];
   if (open?.kind === "growing") completed(e, open);
   if (array.origin.grows && !array.origin.isDescending && array.place === undefined)
@@ -140,10 +145,10 @@ export function completed(e: Emitter, array: Growing): ArrayValue {
   return memory;
 }
 
-export const readGrowing = (e: Emitter, array: Growing, key: Num): JsValue =>
+export const readGrowing = (e: KernelEmitter, array: Growing, key: Num): JsValue =>
   openRow(e, array, key) ?? readElement(e, givenPart(e, array, key), key);
 
-function typeHolding(e: Emitter, value: JsValue): [ArrayType, depth: number, origins: readonly Origin[]] {
+function typeHolding(e: KernelEmitter, value: JsValue): [ArrayType, depth: number, origins: readonly Origin[]] {
   if (value.kind === "list") moveToMemory(e, value);
   if (value.kind === "object") return [{ element: DOUBLE, flavour: "objects", objects: layoutOf(e, value) }, 0, []];
   if (value.kind === "unusable") e.refuse(`stores something that ${value.problem}`);
@@ -160,7 +165,7 @@ export const isSameType = (a: ArrayType, b: ArrayType): boolean =>
   a.element === b.element && a.flavour === b.flavour && a.objects === b.objects;
 
 /** Makes sure that the array is of a type to hold the value. */
-function prepareFor(e: Emitter, array: ArrayValue, value: JsValue): void {
+function prepareFor(e: KernelEmitter, array: ArrayValue, value: JsValue): void {
   if (isTyped(array)) return;
   const [type, depth, rows] = typeHolding(e, value);
   const fits = isSameType(array, type) && depth === array.widths.length;
@@ -176,13 +181,13 @@ function prepareFor(e: Emitter, array: ArrayValue, value: JsValue): void {
 }
 
 /** The index has been checked. */
-function storeItem(e: Emitter, array: ArrayValue, index: Value, value: JsValue): void {
+function storeItem(e: KernelEmitter, array: ArrayValue, index: Value, value: JsValue): void {
   if (array.widths.length > 0) storeInTable(e, array, index, value);
   else if (value.kind === "object" && !isTyped(array)) storeObject(e, array, index, value);
   else storeAt(e, array, index, value);
 }
 
-function makeRoom(e: Emitter, array: Growing, count: Num): void {
+function makeRoom(e: KernelEmitter, array: Growing, count: Num): void {
   const memory = memoryOf(e, array);
   const hasRoom = compare(e, "<", count, memory.length);
   if (!array.origin.grows || array.sizes[0] !== undefined) {
@@ -200,7 +205,7 @@ function makeRoom(e: Emitter, array: Growing, count: Num): void {
 }
 
 /** Gives an array its next item, which the program stores under `key` if it does not push it. */
-function append(e: Emitter, array: Growing, value: JsValue, key?: Num): void {
+function append(e: KernelEmitter, array: Growing, value: JsValue, key?: Num): void {
   noteChange(e, array);
   if (key === undefined) requireAscending(array.origin);
   array.additions.push(e.loops.filter(({ start }) => start > array.born));
@@ -216,7 +221,7 @@ function append(e: Emitter, array: Growing, value: JsValue, key?: Num): void {
 }
 
 /** Starts again with the array as one that grows, unless it cannot. */
-function letGrow(e: Emitter, array: JsValue): never {
+function letGrow(e: KernelEmitter, array: JsValue): never {
   if (array.kind === "list") for (const origin of array.origins) if (typeof origin === "object") origin.grows = true;
   if (array.kind === "list") moveToMemory(e, array);
   const origins =
@@ -229,7 +234,7 @@ function letGrow(e: Emitter, array: JsValue): never {
 }
 
 /** `push`. */
-export function add(e: Emitter, array: JsValue, value: JsValue): void {
+export function add(e: KernelEmitter, array: JsValue, value: JsValue): void {
   if (array.kind !== "growing" || !array.origin.grows) letGrow(e, array);
   array.origin.isSparse = false;
   prepareFor(e, memoryOf(e, array), value);
@@ -237,18 +242,18 @@ export function add(e: Emitter, array: JsValue, value: JsValue): void {
 }
 
 /** How many items it had before the loops that we are in. */
-function countBefore(e: Emitter, array: Growing): Num {
+function countBefore(e: KernelEmitter, array: Growing): Num {
   const before = e.loops.find(({ start }) => start > array.born)?.entry.get(array.count);
   return before?.kind === "number" ? before : countOf(e, array);
 }
 
 /** Whether an assignment seems to add an item: its index is past all that the array had before these loops. */
-function seemsToAdd(e: Emitter, array: Growing, key: Num): boolean {
+function seemsToAdd(e: KernelEmitter, array: Growing, key: Num): boolean {
   if (key.ir === countOf(e, array).ir) return true;
   return key.ir !== array.latest?.ir && Math.max(key.low, 0) >= countBefore(e, array).high;
 }
 
-function storeInGrowing(e: Emitter, array: Growing, key: Num, value: JsValue): void {
+function storeInGrowing(e: KernelEmitter, array: Growing, key: Num, value: JsValue): void {
   const { origin } = array;
   const memory = memoryOf(e, array);
   const isMove = value.kind === "array" && isRowOf(value, memory) && e.variables.get(array.pending) !== value;
@@ -272,7 +277,7 @@ function storeInGrowing(e: Emitter, array: Growing, key: Num, value: JsValue): v
 
 const isPastEnd = (key: Num, length: number): boolean => Math.max(key.low, 0) >= length && key.high >= 0;
 
-function storeInFixed(e: Emitter, array: ArrayValue, key: Num, value: JsValue): void {
+function storeInFixed(e: KernelEmitter, array: ArrayValue, key: Num, value: JsValue): void {
   const { widths, layout, storages, origins } = array;
   requireCurrent(e, array);
   if (array.flavour === "objects" && widths.length === 0) e.refuse("replaces an object in an array");
@@ -285,7 +290,7 @@ function storeInFixed(e: Emitter, array: ArrayValue, key: Num, value: JsValue): 
 }
 
 /** `array[key] = value`. */
-export function store(e: Emitter, array: JsValue, key: Num, value: JsValue): void {
+export function store(e: KernelEmitter, array: JsValue, key: Num, value: JsValue): void {
   if (array.kind === "list") {
     if (isPastEnd(key, array.items.length)) letGrow(e, array);
     moveToMemory(e, array);

@@ -4,7 +4,7 @@
  * as it is then. The copy is right as long as the original does not change, so from then on it may not.
  */
 import { CALL } from "../../runtime/inputs.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { completed } from "./growing.ts";
 import { moveToMemory } from "./lists.ts";
 import { moveInputToMemory } from "./outside.ts";
@@ -22,22 +22,27 @@ export function partsIn(value: JsValue): number {
   return count;
 }
 
-export const newIdentity = (e: Emitter): Identity => ({ site: e.site, born: e.tick(), changed: 0, isCopied: false });
+export const newIdentity = (e: KernelEmitter): Identity => ({
+  site: e.site,
+  born: e.tick(),
+  changed: 0,
+  isCopied: false,
+});
 
-export function noteChange(e: Emitter, identity: Identity): void {
+export function noteChange(e: KernelEmitter, identity: Identity): void {
   if (identity.isCopied) e.refuse("changes something that has been one of several, or has been put in an array");
   identity.changed = e.tick();
 }
 
 /** Whether this iteration of the innermost loop has made it. */
-export const isFresh = (e: Emitter, { born }: Identity): boolean => e.loops.every(({ start }) => start < born);
+export const isFresh = (e: KernelEmitter, { born }: Identity): boolean => e.loops.every(({ start }) => start < born);
 
 /** Whether a value is, or holds, something with an identity. */
 export const hasIdentity = (value: JsValue): boolean =>
   value.kind === "object" || value.kind === "growing" || (value.kind === "list" && value.items.some(hasIdentity));
 
 /** A value that can be merged with others, and that is the same as this one for good. */
-export function copyOf(e: Emitter, root: JsValue): JsValue {
+export function copyOf(e: KernelEmitter, root: JsValue): JsValue {
   let parts = 0;
   const copy = (value: JsValue, depth: number): JsValue => {
     parts += partsIn(value);
@@ -64,7 +69,7 @@ export function copyOf(e: Emitter, root: JsValue): JsValue {
 const MAX_DEPTH = 8;
 
 /** A list cannot be merged with an array in memory, nor with one of another length, unless it is in memory too. */
-export function reconcile(e: Emitter, values: readonly JsValue[]): void {
+export function reconcile(e: KernelEmitter, values: readonly JsValue[]): void {
   for (const value of values) {
     // Nor can one of its objects with another, unless both are known by their places.
     const holder =
@@ -82,7 +87,7 @@ export function reconcile(e: Emitter, values: readonly JsValue[]): void {
 }
 
 /** For values that are all on this path, one of which will be chosen. */
-export function copiesOf(e: Emitter, values: readonly JsValue[]): JsValue[] {
+export function copiesOf(e: KernelEmitter, values: readonly JsValue[]): JsValue[] {
   const copies = values.map((value) => copyOf(e, value));
   reconcile(e, copies);
   return copies;

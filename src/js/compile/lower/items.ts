@@ -7,7 +7,7 @@ import { range } from "../../runtime/ranges.ts";
 import { integer } from "../numbers/number.ts";
 import { isTruthy } from "../numbers/operators.ts";
 import { loadAt, readElement, storeAt } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { store } from "./growing.ts";
 import { isFresh, noteChange } from "./identities.ts";
 import { Restart } from "./knowledge.ts";
@@ -20,7 +20,7 @@ import { type ArrayValue, bool, type Instance, type Item, type JsValue, MIXED, t
 
 /** The index has been checked against a length of at most `most`. */
 export function itemAt(
-  { b }: Emitter,
+  { b }: KernelEmitter,
   objects: Item["objects"],
   array: Item["array"],
   index: Value,
@@ -35,14 +35,14 @@ export function itemAt(
 }
 
 /** For when the objects of a short array have to be in memory after all. */
-export function requireColumns(e: Emitter, objects: number): void {
+export function requireColumns(e: KernelEmitter, objects: number): void {
   if (e.inputs.list[objects].shape.kind !== "list") return;
   moveInputToMemory(e, objects);
   e.refuse("is one of some objects that are too unlike each other");
 }
 
 /** The objects of a short array, such as the layers of a network, may differ in their sizes. Each has inputs of its own. */
-function pickField(e: Emitter, objects: number, item: Item, key: string): JsValue | undefined {
+function pickField(e: KernelEmitter, objects: number, item: Item, key: string): JsValue | undefined {
   const list = givenValue(e, objects, "");
   if (list.kind !== "list") return undefined;
   const inputs = list.items.flatMap((object) =>
@@ -64,7 +64,7 @@ function pickField(e: Emitter, objects: number, item: Item, key: string): JsValu
   return field;
 }
 
-export function layoutOf(e: Emitter, { fields: bindings, lineage }: Instance): RecordLayout {
+export function layoutOf(e: KernelEmitter, { fields: bindings, lineage }: Instance): RecordLayout {
   const fields = [...bindings].flatMap(([key, binding]): RecordLayout["fields"] => {
     const kind = e.variables.get(binding)?.kind;
     if (kind === "number" || kind === "tagged" || kind === "boolean")
@@ -83,7 +83,7 @@ export function layoutOf(e: Emitter, { fields: bindings, lineage }: Instance): R
 
 /** The array as one of numbers or booleans, and the index in it of one field of an object. */
 function fieldAt(
-  { b }: Emitter,
+  { b }: KernelEmitter,
   array: ArrayValue,
   layout: RecordLayout,
   index: Value,
@@ -95,7 +95,7 @@ function fieldAt(
 }
 
 /** The index has been checked. */
-export function storeObject(e: Emitter, array: ArrayValue, index: Value, object: Instance): void {
+export function storeObject(e: KernelEmitter, array: ArrayValue, index: Value, object: Instance): void {
   if (!isFresh(e, object)) e.refuse("may put one object in an array twice");
   noteChange(e, object);
   const layout = layoutOf(e, object);
@@ -107,7 +107,7 @@ export function storeObject(e: Emitter, array: ArrayValue, index: Value, object:
 }
 
 /** The column of a field, if the objects have one each, and in any case its input. */
-function columnOf(e: Emitter, objects: number, key: string): [number, ArrayValue | undefined] {
+function columnOf(e: KernelEmitter, objects: number, key: string): [number, ArrayValue | undefined] {
   const index = e.inputs.column(stepTo(objects, key));
   const { shape } = e.inputs.list[index];
   if (shape.kind === "unusable") e.refuse(`differs from one object to the next, or ${shape.problem}`);
@@ -115,11 +115,11 @@ function columnOf(e: Emitter, objects: number, key: string): [number, ArrayValue
   return [index, column.kind === "array" && all.kind === "array" ? { ...column, length: all.length } : undefined];
 }
 
-function requirePresent(e: Emitter, { index, missing }: Item): void {
+function requirePresent(e: KernelEmitter, { index, missing }: Item): void {
   if (missing) e.guard(e.b.icmp("sge", index.ir, constInt(index.ir.type, 0)), "throw", "is not an object");
 }
 
-export function readItem(e: Emitter, item: Item, key: string): JsValue {
+export function readItem(e: KernelEmitter, item: Item, key: string): JsValue {
   const { objects, array, index } = item;
   requirePresent(e, item);
   if (typeof objects === "number") {
@@ -136,7 +136,7 @@ export function readItem(e: Emitter, item: Item, key: string): JsValue {
   return objects.fields[field][1] === "boolean" ? bool(isTruthy(e, number)) : number;
 }
 
-export function writeItem(e: Emitter, item: Item, key: string, value: JsValue): void {
+export function writeItem(e: KernelEmitter, item: Item, key: string, value: JsValue): void {
   const { objects, array, index } = item;
   const problem = "changes an object in an array, other than by a number or a boolean in a field that has one";
   requirePresent(e, item);

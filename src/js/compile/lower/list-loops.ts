@@ -5,14 +5,14 @@
 import type { AnyNode, ForOfStatement, ForStatement } from "acorn";
 import { constantOf } from "../numbers/number.ts";
 import { isFunctionNode, isLoop, namesIn, nodesUnder } from "../source.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { readInput } from "./outside.ts";
 import type { JsValue } from "./values.ts";
 
 const MAX_COPIES = 9;
 const MAX_NODES = 1500;
 
-function knownValue(e: Emitter, node: AnyNode): JsValue | undefined {
+function knownValue(e: KernelEmitter, node: AnyNode): JsValue | undefined {
   if (node.type !== "Identifier") return undefined;
   const binding = e.scope.find(node.name);
   if (binding !== undefined) return e.variables.get(binding);
@@ -20,13 +20,13 @@ function knownValue(e: Emitter, node: AnyNode): JsValue | undefined {
   return input === undefined ? undefined : readInput(e, input, node.name);
 }
 
-function itemsIn(e: Emitter, node: AnyNode): number {
+function itemsIn(e: KernelEmitter, node: AnyNode): number {
   const value = knownValue(e, node);
   return node.type === "ArrayExpression" ? node.elements.length : value?.kind === "list" ? value.items.length : NaN;
 }
 
 /** NaN unless it is plainly a constant. */
-function numberIn(e: Emitter, node: AnyNode | null | undefined): number {
+function numberIn(e: KernelEmitter, node: AnyNode | null | undefined): number {
   if (node?.type === "Literal") return typeof node.value === "number" ? node.value : NaN;
   if (node?.type === "UnaryExpression" && node.operator === "-") return -numberIn(e, node.argument);
   if (node?.type === "MemberExpression" && !node.computed) return itemsIn(e, node.object);
@@ -34,7 +34,7 @@ function numberIn(e: Emitter, node: AnyNode | null | undefined): number {
   return (value?.kind === "number" ? constantOf(value) : undefined) ?? NaN;
 }
 
-function tripsOf(e: Emitter, loop: AnyNode): number {
+function tripsOf(e: KernelEmitter, loop: AnyNode): number {
   if (loop.type === "ForOfStatement") return itemsIn(e, loop.right);
   if (loop.type !== "ForStatement") return NaN;
   const { init, test, update } = loop;
@@ -44,7 +44,7 @@ function tripsOf(e: Emitter, loop: AnyNode): number {
 }
 
 /** Whether its counter is in a subscript of a list. */
-function indexesList(e: Emitter, { init, body }: ForStatement): boolean {
+function indexesList(e: KernelEmitter, { init, body }: ForStatement): boolean {
   const [counter] = init?.type === "VariableDeclaration" ? namesIn(init.declarations[0].id) : [];
   const isCounter = (node: AnyNode): boolean => node.type === "Identifier" && node.name === counter;
   const isList = (node: AnyNode): boolean =>
@@ -55,7 +55,7 @@ function indexesList(e: Emitter, { init, body }: ForStatement): boolean {
 }
 
 /** How many iterations to evaluate, which is 0 for a loop that is to stay one. */
-export function itemsWalked(e: Emitter, loop: ForStatement | ForOfStatement): number {
+export function itemsWalked(e: KernelEmitter, loop: ForStatement | ForOfStatement): number {
   const trips = tripsOf(e, loop);
   if (!(trips >= 1 && trips <= MAX_COPIES) || (loop.type === "ForStatement" && !indexesList(e, loop))) return 0;
   const nodes = nodesUnder(loop.body);

@@ -2,7 +2,7 @@
 import { constInt } from "../../../ir/index.ts";
 import { constantOf, literal, type Num } from "../numbers/number.ts";
 import { checkedIndex } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { add, makeArray, store } from "./growing.ts";
 import { copiesOf, MAX_PARTS, partsIn } from "./identities.ts";
 import { itemAt } from "./items.ts";
@@ -14,12 +14,12 @@ import { type JsValue, type List, UNDEFINED } from "./values.ts";
 /** A longer table is better looked up in memory than by a chain of selects. */
 const MAX_SELECTS = 64;
 
-export function listOf(e: Emitter, items: readonly JsValue[], origins: List["origins"] = []): List {
+export function listOf(e: KernelEmitter, items: readonly JsValue[], origins: List["origins"] = []): List {
   const list: List = { kind: "list", items, origins };
   return partsIn(list) > MAX_PARTS ? e.refuse(`has more than ${MAX_PARTS} parts`) : list;
 }
 
-export function arrayLiteral(e: Emitter, items: readonly JsValue[]): JsValue {
+export function arrayLiteral(e: KernelEmitter, items: readonly JsValue[]): JsValue {
   const origin = e.knowledge.origin(e.site);
   if (!origin.isInMemory) return listOf(e, items, [origin]);
   return e.holding(items, () => {
@@ -32,7 +32,7 @@ export function arrayLiteral(e: Emitter, items: readonly JsValue[]): JsValue {
 }
 
 /** Starts again with the list as an array in memory, unless that has been tried. */
-export function moveToMemory(e: Emitter, { origins }: List): void {
+export function moveToMemory(e: KernelEmitter, { origins }: List): void {
   for (const origin of origins) {
     if (typeof origin === "number") moveInputToMemory(e, origin);
     else if (!origin.isInMemory) {
@@ -43,7 +43,7 @@ export function moveToMemory(e: Emitter, { origins }: List): void {
 }
 
 /** A small table, such as the offsets of a cell's neighbours, is a chain of selects. */
-export function pick(e: Emitter, list: List, key: Num): JsValue {
+export function pick(e: KernelEmitter, list: List, key: Num): JsValue {
   const { b } = e;
   const fixed = constantOf(key);
   if (fixed !== undefined) return list.items[fixed] ?? UNDEFINED;

@@ -6,19 +6,19 @@ import { constInt, i32, type Value } from "../../../ir/index.ts";
 import { range, within } from "../../runtime/ranges.ts";
 import { integer, integerType, isInteger, literal, type Num, resized } from "../numbers/number.ts";
 import { applyOperator, compare } from "../numbers/operators.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { hiddenBinding } from "./values.ts";
 
 const STRAYED = hiddenBinding("", "strayed");
 
-export function clearStrays(e: Emitter): void {
+export function clearStrays(e: KernelEmitter): void {
   e.variables.set(STRAYED, literal(0));
 }
 
-const flagOf = (e: Emitter): Num => e.variables.get(STRAYED) as Num;
+const flagOf = (e: KernelEmitter): Num => e.variables.get(STRAYED) as Num;
 
 /** Undefined for an index that is better checked at once. */
-export function searchedIndex(e: Emitter, key: Num, length: Num): Value | undefined {
+export function searchedIndex(e: KernelEmitter, key: Num, length: Num): Value | undefined {
   if (!e.mayGuess || e.loops.length === 0 || !isInteger(key) || within(key, range(0, length.low - 1))) return undefined;
   if (!e.isSearched(key)) return undefined;
   const { b } = e;
@@ -31,7 +31,7 @@ export function searchedIndex(e: Emitter, key: Num, length: Num): Value | undefi
 }
 
 /** Due before a return, and in each iteration of a loop that wrong values could keep from ending. */
-export function checkStrays(e: Emitter): void {
+export function checkStrays(e: KernelEmitter): void {
   if (!e.isLive || flagOf(e).high === 0) return;
   e.guard(compare(e, "===", flagOf(e), literal(0)), "guess", "has read out of bounds");
   clearStrays(e);

@@ -23,7 +23,7 @@ import {
 import { shifted } from "../numbers/arithmetic.ts";
 import { isInteger, type Num } from "../numbers/number.ts";
 import { namesIn, nodesUnder } from "../source.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { copyOf, reconcile } from "./identities.ts";
 import type { Carried } from "./knowledge.ts";
 import { checkStrays } from "./lookups.ts";
@@ -150,7 +150,7 @@ export class LoopTop {
 
   /** Starts the loop's header. */
   constructor(
-    private readonly e: Emitter,
+    private readonly e: KernelEmitter,
     loop: AnyNode,
   ) {
     const { b, knowledge } = e;

@@ -12,7 +12,7 @@ import { defineRemainder } from "../numbers/maths.ts";
 import { constantOf } from "../numbers/number.ts";
 import { namesIn, type Source } from "../source.ts";
 import { onlyLooksAtArguments, runFunction } from "./calls.ts";
-import { Emitter } from "./emitter.ts";
+import { KernelEmitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { Knowledge, Restart } from "./knowledge.ts";
 import { clearStrays } from "./lookups.ts";
@@ -36,10 +36,10 @@ export interface Lowered {
   readonly wrongGuess: (() => number) | undefined;
 }
 
-function round(source: Source, inputs: Inputs, knowledge: Knowledge): Emitter {
+function round(source: Source, inputs: Inputs, knowledge: Knowledge): KernelEmitter {
   const fn = targetWasm(new Module()).addFunction(ENTRY, functionType(i32, inputs.list.flatMap(parameterTypes)));
   fn.module.targetTriple = KERNEL_TRIPLE;
-  const e: Emitter = new Emitter(fn, source, inputs, knowledge);
+  const e: KernelEmitter = new KernelEmitter(fn, source, inputs, knowledge);
   const { node } = source;
   knowledge.startRound();
   if (fn.args.length > MAX_PARAMETERS) e.refuse(`reads more than ${MAX_PARAMETERS} numbers and arrays from outside`);
@@ -63,7 +63,7 @@ function round(source: Source, inputs: Inputs, knowledge: Knowledge): Emitter {
   return e;
 }
 
-function flatArrays({ read }: Emitter): Lowered["arrays"] {
+function flatArrays({ read }: KernelEmitter): Lowered["arrays"] {
   const arrays = [...read.values()].filter((value) => value.kind === "array");
   return new Map(
     arrays
@@ -75,7 +75,7 @@ function flatArrays({ read }: Emitter): Lowered["arrays"] {
   );
 }
 
-function finish(e: Emitter): Lowered {
+function finish(e: KernelEmitter): Lowered {
   const { fn, exits, endings, methods, knowledge, inputs } = e;
   const remainder = fn.module.getFunction("remainder");
   if (remainder !== null) {

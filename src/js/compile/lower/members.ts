@@ -4,7 +4,7 @@ import { ELEMENTS } from "../../runtime/elements.ts";
 import { literal, type Num } from "../numbers/number.ts";
 import { isTyped, readElement } from "./arrays.ts";
 import { byteLengthOf, placeInBuffer } from "./buffers.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { evaluate } from "./expressions.ts";
 import { lengthOf, readGrowing, store } from "./growing.ts";
 import { readItem, writeItem } from "./items.ts";
@@ -15,7 +15,7 @@ import { settled } from "./primitives.ts";
 import { isString, lengthOfString, unitAt } from "./strings.ts";
 import { type ArrayValue, type Growing, type JsValue, type List, type Origin, UNDEFINED } from "./values.ts";
 
-export function keyOf(e: Emitter, node: AnyNode, isComputed: boolean): JsValue {
+export function keyOf(e: KernelEmitter, node: AnyNode, isComputed: boolean): JsValue {
   if (node.type === "PrivateIdentifier") {
     const { surroundings } = e.scope;
     const name = surroundings === "library" ? undefined : e.inputs.named(surroundings, `#${node.name}`);
@@ -30,7 +30,7 @@ export function keyOf(e: Emitter, node: AnyNode, isComputed: boolean): JsValue {
 }
 
 /** `arguments` is held as a list, but has none of an array's other properties. */
-export function memberKeyOf(e: Emitter, { object, property, computed }: MemberExpression): JsValue {
+export function memberKeyOf(e: KernelEmitter, { object, property, computed }: MemberExpression): JsValue {
   const key = keyOf(e, property, computed);
   const isOfArguments = object.type === "Identifier" && object.name === "arguments";
   return isOfArguments && key.kind === "fixed" && key.value !== "length" ? e.refuse("is not supported") : key;
@@ -40,13 +40,13 @@ export const isArray = (value: JsValue): value is Extract<JsValue, { kind: "arra
   value.kind === "array" || value.kind === "growing" || value.kind === "list";
 
 /** Notes that the code takes a method or an accessor of an array or a string for the built-in one, or for absent. */
-export function relyOn(e: Emitter, object: JsValue, key: string, isAbsent = false): void {
+export function relyOn(e: KernelEmitter, object: JsValue, key: string, isAbsent = false): void {
   const typed = isTyped(object) ? (object.flavour === "subclass" ? "" : object.element.Class.name) : undefined;
   const className = typed ?? (isString(object) ? "String" : "Array");
   e.methods.set(`${className}.${key}`, isAbsent ? [className, key, true] : [className, key]);
 }
 
-export function requireIterable(e: Emitter, value: JsValue): asserts value is ArrayValue | Growing | List {
+export function requireIterable(e: KernelEmitter, value: JsValue): asserts value is ArrayValue | Growing | List {
   if (!isArray(value))
     e.refuse(value.kind === "unusable" ? value.problem : "goes through something other than an array");
   relyOn(e, value, "values");
@@ -62,7 +62,7 @@ function builtinProperty(owner: string, name: string): JsValue | undefined {
   return typeof value === "function" ? { kind: "builtin", name: `${owner}.${name}` } : undefined;
 }
 
-function typedProperty(e: Emitter, array: ArrayValue, name: string): JsValue | undefined {
+function typedProperty(e: KernelEmitter, array: ArrayValue, name: string): JsValue | undefined {
   if (name === "BYTES_PER_ELEMENT") return array.flavour === "typed" ? literal(array.element.bytes) : undefined;
   relyOn(e, array, name);
   if (name === "buffer") return { kind: "buffer", array };
@@ -77,7 +77,7 @@ function typedProperty(e: Emitter, array: ArrayValue, name: string): JsValue | u
 const isForeign = (array: JsValue, key: string): boolean =>
   /^[a-z_$]/i.test(key) && !(key in (isTyped(array) ? array.element.Class.prototype : Array.prototype));
 
-function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | undefined {
+function namedProperty(e: KernelEmitter, object: JsValue, name: string): JsValue | undefined {
   if (isString(object)) return name === "length" ? lengthOfString(e, object) : undefined;
   // As in `matrix.elements || matrix`.
   if (isArray(object) && isForeign(object, name)) {
@@ -118,7 +118,7 @@ function namedProperty(e: Emitter, object: JsValue, name: string): JsValue | und
 /** The new arrays that a value was read from before anything was stored in them. */
 const untyped = new WeakMap<JsValue, readonly Origin[]>();
 
-function indexed(e: Emitter, object: JsValue, key: Num): JsValue | undefined {
+function indexed(e: KernelEmitter, object: JsValue, key: Num): JsValue | undefined {
   if (object.kind === "list") return pick(e, object, key);
   if (isString(object)) return { kind: "character", unit: unitAt(e, object, key) };
   if (object.kind !== "array" && object.kind !== "growing") return undefined;
@@ -136,7 +136,7 @@ function guessRows(object: JsValue): void {
   if (origins.length > 0) throw new Restart();
 }
 
-export function readProperty(e: Emitter, object: JsValue, key: JsValue): JsValue {
+export function readProperty(e: KernelEmitter, object: JsValue, key: JsValue): JsValue {
   if (object.kind === "unusable") e.refuse(`reads from something that ${object.problem}`);
   if (key.kind === "unusable") e.refuse(`has an index that ${key.problem}`);
   guessRows(object);
@@ -149,7 +149,7 @@ export function readProperty(e: Emitter, object: JsValue, key: JsValue): JsValue
   return value ?? e.refuse("is not a property that can be compiled");
 }
 
-export function writeProperty(e: Emitter, object: JsValue, key: JsValue, value: JsValue): void {
+export function writeProperty(e: KernelEmitter, object: JsValue, key: JsValue, value: JsValue): void {
   if (object.kind === "unusable") e.refuse(`writes to something that ${object.problem}`);
   guessRows(object);
   if (key.kind === "number") store(e, object, key, value);

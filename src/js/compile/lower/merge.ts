@@ -2,13 +2,13 @@
 import { constBool, type Value } from "../../../ir/index.ts";
 import { commonCeiling } from "../numbers/ceilings.ts";
 import { isInteger } from "../numbers/number.ts";
-import type { Edge, Emitter } from "./emitter.ts";
+import type { Edge, KernelEmitter } from "./emitter.ts";
 import { copyOf, hasIdentity, reconcile } from "./identities.ts";
 import { assemble, common, isSame, partsOf } from "./patterns.ts";
 import { type JsValue, MIXED, UNDEFINED, type Variables } from "./values.ts";
 
 /** Copies, on each edge, the objects that are not the same on all of them. That may add checks to the edge. */
-function withCopies(e: Emitter, edges: readonly Edge[]): Edge[] {
+function withCopies(e: KernelEmitter, edges: readonly Edge[]): Edge[] {
   const differs = (valueOn: (edge: Edge) => JsValue | undefined): boolean => {
     const values = edges.map(valueOn);
     return (
@@ -33,7 +33,7 @@ function withCopies(e: Emitter, edges: readonly Edge[]): Edge[] {
 }
 
 /** Goes on from where the edges meet, and gives the value that they bring. With no edges, the code is dead. */
-export function join(e: Emitter, given: readonly Edge[]): JsValue {
+export function join(e: KernelEmitter, given: readonly Edge[]): JsValue {
   const { b } = e;
   const edges = given.length > 1 ? withCopies(e, given) : given;
   e.isLive = edges.length > 0;
@@ -95,7 +95,7 @@ export interface Fork {
 }
 
 /** A side that a constant rules out has no edge, so its code is never lowered. */
-export function fork(e: Emitter, condition: Value): Fork {
+export function fork(e: KernelEmitter, condition: Value): Fork {
   if (condition.kind === "int")
     return condition === constBool(true) ? { yes: e.leave(), no: [] } : { yes: [], no: e.leave() };
   const [yes, no] = [0, 1].map(
@@ -107,7 +107,7 @@ export function fork(e: Emitter, condition: Value): Fork {
 }
 
 /** Runs `action` after the edges, if there are any, and gives the edge that leaves it with its value. */
-export function after(e: Emitter, edges: readonly Edge[], action: () => JsValue | undefined): Edge[] {
+export function after(e: KernelEmitter, edges: readonly Edge[], action: () => JsValue | undefined): Edge[] {
   join(e, edges);
   return e.isLive ? e.leave(action()) : [];
 }

@@ -2,7 +2,7 @@
 import type { Lineage } from "../../runtime/contract.ts";
 import type { Step } from "../../runtime/inputs.ts";
 import { invoke } from "./calls.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { isFresh, newIdentity, noteChange } from "./identities.ts";
 import { assignInput, givenValue, readInput } from "./outside.ts";
 import { isNullish } from "./primitives.ts";
@@ -13,7 +13,7 @@ export const isPrivate = (key: string): boolean => key.startsWith("#");
 export const stepTo = (parent: number, key: string): Step =>
   isPrivate(key) ? { parent, via: "private", key: Number(key.slice(1)) } : { parent, via: "property", key };
 
-export const newObject = (e: Emitter, lineage?: Lineage): Instance => ({
+export const newObject = (e: KernelEmitter, lineage?: Lineage): Instance => ({
   ...newIdentity(e),
   kind: "object",
   fields: new Map(),
@@ -22,7 +22,7 @@ export const newObject = (e: Emitter, lineage?: Lineage): Instance => ({
 
 /** Runs the getter, or with a value the setter. Undefined if the input is no accessor. */
 export function callAccessor(
-  e: Emitter,
+  e: KernelEmitter,
   index: number,
   receiver: JsValue,
   key: string,
@@ -32,14 +32,14 @@ export function callAccessor(
   return invoke(e, givenValue(e, e.inputs.property(index, value.length > 0 ? "set" : "get"), key), value, receiver);
 }
 
-function fieldOf(e: Emitter, object: Instance | undefined, key: string): JsValue | undefined {
+function fieldOf(e: KernelEmitter, object: Instance | undefined, key: string): JsValue | undefined {
   const binding = object?.fields.get(key);
   if (object?.storedAs?.isChanged) e.refuse("reads an object that has been put in an array: read it from there");
   return binding && e.variables.get(binding);
 }
 
 /** The fields that it has on this path, in their order. */
-export function fieldsOf(e: Emitter, object: Instance | RecordValue): [string, JsValue][] {
+export function fieldsOf(e: KernelEmitter, object: Instance | RecordValue): [string, JsValue][] {
   if (object.kind === "record") return [...object.fields];
   return [...object.fields.keys()].flatMap((key) => {
     const value = fieldOf(e, object, key);
@@ -48,7 +48,7 @@ export function fieldsOf(e: Emitter, object: Instance | RecordValue): [string, J
 }
 
 /** Adds a field or changes one, whatever the prototype has. */
-export function defineField(e: Emitter, object: Instance, key: string, value: JsValue): void {
+export function defineField(e: KernelEmitter, object: Instance, key: string, value: JsValue): void {
   const { fields } = object;
   noteChange(e, object);
   // A field that is unusable may also be absent.
@@ -64,13 +64,13 @@ export function defineField(e: Emitter, object: Instance, key: string, value: Js
 }
 
 /** Reads from the input `holder`, which is the receiver or its prototype. */
-export function readFrom(e: Emitter, holder: number, receiver: JsValue, key: string): JsValue {
+export function readFrom(e: KernelEmitter, holder: number, receiver: JsValue, key: string): JsValue {
   const index = e.inputs.find(stepTo(holder, key));
   return fieldOf(e, e.additions.get(holder), key) ?? callAccessor(e, index, receiver, key) ?? readInput(e, index, key);
 }
 
 /** Goes through an object's own enumerable properties, as a spread and `Object.assign` do. */
-export function copyFields(e: Emitter, source: JsValue, take: (key: string, value: JsValue) => void): void {
+export function copyFields(e: KernelEmitter, source: JsValue, take: (key: string, value: JsValue) => void): void {
   if (source.kind === "object" || source.kind === "record") {
     for (const [key, value] of fieldsOf(e, source)) if (!isPrivate(key)) take(key, value);
   } else if (source.kind === "outside") {
@@ -84,7 +84,7 @@ export function copyFields(e: Emitter, source: JsValue, take: (key: string, valu
 }
 
 /** For a key that is none of a new object's own fields. */
-export function readInherited(e: Emitter, lineage: Lineage | undefined, receiver: JsValue, key: string): JsValue {
+export function readInherited(e: KernelEmitter, lineage: Lineage | undefined, receiver: JsValue, key: string): JsValue {
   if (isPrivate(key)) {
     const method = lineage && e.knowledge.privateMethods.get(`${lineage.Class} ${key}`);
     return method ?? e.refuse("is not a private member of this object");
@@ -93,14 +93,14 @@ export function readInherited(e: Emitter, lineage: Lineage | undefined, receiver
   return key in Object.prototype ? e.refuse("is not a property that can be compiled") : UNDEFINED;
 }
 
-export function readField(e: Emitter, object: Instance | RecordValue, key: string): JsValue {
+export function readField(e: KernelEmitter, object: Instance | RecordValue, key: string): JsValue {
   const field = object.kind === "record" ? object.fields.get(key) : fieldOf(e, object, key);
   // Were it absent, a getter might have to run.
   if (field?.kind === "unusable") e.refuse(field.problem);
   return field ?? readInherited(e, object.lineage, object, key);
 }
 
-export function writeField(e: Emitter, object: Instance, key: string, value: JsValue): void {
+export function writeField(e: KernelEmitter, object: Instance, key: string, value: JsValue): void {
   const { lineage } = object;
   if (fieldOf(e, object, key) === undefined) {
     if (isPrivate(key) || key === "__proto__") e.refuse("is not a field of this object");
@@ -111,7 +111,7 @@ export function writeField(e: Emitter, object: Instance, key: string, value: JsV
   defineField(e, object, key, value);
 }
 
-export function writeOutside(e: Emitter, holder: number, receiver: JsValue, key: string, value: JsValue): void {
+export function writeOutside(e: KernelEmitter, holder: number, receiver: JsValue, key: string, value: JsValue): void {
   const { inputs, additions } = e;
   const index = inputs.find(stepTo(holder, key));
   if (callAccessor(e, index, receiver, key, value)) return;

@@ -5,7 +5,7 @@ import { compare } from "../numbers/operators.ts";
 import { nodesUnder } from "../source.ts";
 import { wholeNumber } from "./arrays.ts";
 import { truthOf } from "./conditions.ts";
-import type { Edge, Emitter } from "./emitter.ts";
+import type { Edge, KernelEmitter } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
 import { memoryOf } from "./growing.ts";
 import { isArray, memberKeyOf, readProperty } from "./members.ts";
@@ -17,7 +17,7 @@ import { type JsValue, UNDEFINED } from "./values.ts";
 export type Leniency = "nothing" | "rows" | "anything";
 
 /** Lowers an expression. The paths on which it is `undefined` for want of something go to `missing`, and may be all. */
-export function evaluateOptional(e: Emitter, node: AnyNode, leniency: Leniency, missing: Edge[]): JsValue {
+export function evaluateOptional(e: KernelEmitter, node: AnyNode, leniency: Leniency, missing: Edge[]): JsValue {
   const goOnIf = (holds: Parameters<typeof fork>[1]): boolean => {
     const { yes, no } = fork(e, holds);
     missing.push(...no);

@@ -9,7 +9,7 @@ import { type ArrayShape, rowsOf } from "../../runtime/shapes.ts";
 import { integer, literal, type Num, real } from "../numbers/number.ts";
 import { Source } from "../source.ts";
 import { asValue } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { Restart } from "./knowledge.ts";
 import { listOf } from "./lists.ts";
 import { bool, hiddenBinding, type JsValue, Scope } from "./values.ts";
@@ -20,7 +20,7 @@ export function parameterTypes({ shape }: Input): Type[] {
 }
 
 /** The values of the integer parameters in the call that is being compiled. */
-export function exampleOf({ fn, inputs }: Emitter): Map<Value, bigint> {
+export function exampleOf({ fn, inputs }: KernelEmitter): Map<Value, bigint> {
   const numbers = inputs.list.flatMap((input, at) => {
     const [{ shape }, value] = [input, inputs.values[at]];
     if (shape.kind === "array") return [0, ...shape.sizes.map((_, level) => rowsOf(value, level)[0].length)];
@@ -30,7 +30,7 @@ export function exampleOf({ fn, inputs }: Emitter): Map<Value, bigint> {
 }
 
 /** An input that this round has only just found has no parameters yet, and stand-ins take their place. */
-function parametersOf(e: Emitter, index: number, name: string): Value[] {
+function parametersOf(e: KernelEmitter, index: number, name: string): Value[] {
   const { list } = e.inputs;
   const start = list.slice(0, index).flatMap(parameterTypes).length;
   return parameterTypes(list[index]).map((type, at) => {
@@ -54,7 +54,7 @@ function sourceOf(input: Input, text: string, name: string): Source | undefined 
   return sources.get(input);
 }
 
-function functionOf(e: Emitter, input: number, text: string, name: string): JsValue {
+function functionOf(e: KernelEmitter, input: number, text: string, name: string): JsValue {
   const value = e.inputs.values[input];
   const native = nativeName(value) ?? "";
   if (value === Object.prototype.toString && native) return { kind: "builtin", name: "Object.prototype.toString" };
@@ -66,7 +66,7 @@ function functionOf(e: Emitter, input: number, text: string, name: string): JsVa
     : { kind: "unusable", problem: "is a function whose source cannot be read" };
 }
 
-function arrayOf(e: Emitter, index: number, shape: ArrayShape, [pointer, ...sizes]: readonly Value[]): JsValue {
+function arrayOf(e: KernelEmitter, index: number, shape: ArrayShape, [pointer, ...sizes]: readonly Value[]): JsValue {
   const input = e.inputs.list[index];
   const storage = e.knowledge.storage(input.path, index);
   storage.mayHaveHoles ||= shape.hasHoles;
@@ -91,7 +91,7 @@ function arrayOf(e: Emitter, index: number, shape: ArrayShape, [pointer, ...size
   });
 }
 
-function valueOfInput(e: Emitter, index: number, name: string): JsValue {
+function valueOfInput(e: KernelEmitter, index: number, name: string): JsValue {
   const { shape } = e.inputs.list[index];
   const parameters = parametersOf(e, index, name);
   switch (shape.kind) {
@@ -125,14 +125,14 @@ function valueOfInput(e: Emitter, index: number, name: string): JsValue {
 }
 
 /** What an input is when the call begins. */
-export function givenValue(e: Emitter, index: number, name: string): JsValue {
+export function givenValue(e: KernelEmitter, index: number, name: string): JsValue {
   const value = e.read.get(index) ?? valueOfInput(e, index, name);
   e.read.set(index, value);
   return value;
 }
 
 /** What an input is now. */
-export function readInput(e: Emitter, index: number, name: string): JsValue {
+export function readInput(e: KernelEmitter, index: number, name: string): JsValue {
   if (index >= e.knownInputs && e.inputs.isAssigned(index)) throw new Restart();
   const cell = e.cells.get(index);
   const value = (cell && e.variables.get(cell)) ?? givenValue(e, index, name);
@@ -142,7 +142,7 @@ export function readInput(e: Emitter, index: number, name: string): JsValue {
 }
 
 /** Gives each of the caller's variables and properties that are assigned a variable of ours, until the call ends. */
-export function openCells(e: Emitter): void {
+export function openCells(e: KernelEmitter): void {
   const { inputs, cells } = e;
   for (const [index, input] of inputs.list.slice(0, e.knownInputs).entries()) {
     const aliases = inputs.isAssigned(index) && !cells.has(index) ? inputs.aliasesOf(index) : undefined;
@@ -155,7 +155,7 @@ export function openCells(e: Emitter): void {
   }
 }
 
-export function assignInput(e: Emitter, index: number, value: JsValue): void {
+export function assignInput(e: KernelEmitter, index: number, value: JsValue): void {
   const { inputs } = e;
   const { shape, via } = inputs.list[index];
   if (shape.kind === "unusable") e.refuse(`assigns to something that ${shape.problem}`);
@@ -172,7 +172,7 @@ export function assignInput(e: Emitter, index: number, value: JsValue): void {
 }
 
 /** An argument that is 1 and multiplies a counter is a stride. Taken for a constant, it lets the loop run in lanes. */
-export function noteFactors(e: Emitter, x: Num, y: Num): void {
+export function noteFactors(e: KernelEmitter, x: Num, y: Num): void {
   const [stride, other] = x.ir.kind === "argument" ? [x, y] : [y, x];
   if (stride.ir.kind !== "argument" || e.isInvariant(other) || e.isData(other)) return;
   const index = [...e.read].find(([, value]) => value.kind === "number" && value.ir === stride.ir)?.[0];
@@ -180,6 +180,6 @@ export function noteFactors(e: Emitter, x: Num, y: Num): void {
 }
 
 /** Starts again with a short array or a string of the caller's in memory, unless that has been tried. */
-export function moveInputToMemory(e: Emitter, index: number): void {
+export function moveInputToMemory(e: KernelEmitter, index: number): void {
   if (e.inputs.moveToMemory(index)) throw new Restart(true);
 }

@@ -3,7 +3,7 @@ import { constFloat, f64, type IRBuilder, i32, type Value } from "../../../ir/in
 import { range } from "../../runtime/ranges.ts";
 import { integer, isInteger, literal, type Num, real, toDouble } from "../numbers/number.ts";
 import { compare } from "../numbers/operators.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import type { JsValue, Tagged } from "./values.ts";
 
 const [NUMBER, BOOLEAN, UNDEFINED, NULL] = [0, 1, 2, 3];
@@ -24,21 +24,21 @@ export function tagged(value: JsValue, b?: IRBuilder): Tagged | undefined {
 export const holey = (number: Num): Tagged => ({ kind: "tagged", tag: literal(NUMBER), number, mayBeHole: true });
 
 /** For where a hole and NaN would differ. The call is given up at either. */
-export function present(e: Emitter, value: JsValue): JsValue {
+export function present(e: KernelEmitter, value: JsValue): JsValue {
   if (value.kind !== "tagged" || !value.mayBeHole) return value;
   e.guard(compare(e, "===", value.number, value.number), "fault", "is a hole, or NaN where there could be one");
   return value.tag.high === NUMBER ? value.number : { ...value, mayBeHole: false };
 }
 
-export const isMissing = (e: Emitter, { tag }: Tagged): Value => compare(e, ">", tag, literal(BOOLEAN));
+export const isMissing = (e: KernelEmitter, { tag }: Tagged): Value => compare(e, ">", tag, literal(BOOLEAN));
 
-export function areEqual(e: Emitter, x: Tagged, y: Tagged, isStrict: boolean): Value {
+export function areEqual(e: KernelEmitter, x: Tagged, y: Tagged, isStrict: boolean): Value {
   const isAlike = isStrict ? compare(e, "===", x.tag, y.tag) : e.b.icmp("eq", isMissing(e, x), isMissing(e, y));
   return e.b.and(isAlike, compare(e, "===", x.number, y.number));
 }
 
 /** The language's ToNumber. */
-export function converted(e: Emitter, { tag, number }: Tagged): Num {
+export function converted(e: KernelEmitter, { tag, number }: Tagged): Num {
   if (tag.high < UNDEFINED) return number;
   const isDefined = compare(e, "!==", tag, literal(UNDEFINED));
   if (!isInteger(number) || !e.mayGuess)
@@ -48,7 +48,7 @@ export function converted(e: Emitter, { tag, number }: Tagged): Num {
 }
 
 /** For where the type matters, as in an index. The call is given up unless a tagged value is a number. */
-export function settled(e: Emitter, given: JsValue): JsValue {
+export function settled(e: KernelEmitter, given: JsValue): JsValue {
   const value = present(e, given);
   if (value.kind !== "tagged") return value;
   e.guard(compare(e, "===", value.tag, literal(NUMBER)), "fault", "uses something that is not a number");

@@ -2,7 +2,7 @@
 import { constInt, f64, i32, type Value, voidType } from "../../../ir/index.ts";
 import type { ArrayResult, Field, Lineage, ObjectResult, Result } from "../../runtime/contract.ts";
 import { type Num, toDouble } from "../numbers/number.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { completed } from "./growing.ts";
 import { readItem } from "./items.ts";
 import { checkStrays } from "./lookups.ts";
@@ -19,7 +19,7 @@ class Describer {
   /** Where the objects so far were made, and whether one from there was a copy. */
   private readonly origins = new Map<unknown, boolean>();
 
-  constructor(private readonly e: Emitter) {}
+  constructor(private readonly e: KernelEmitter) {}
 
   private hand(...numbers: readonly (Num | Value)[]): void {
     const { e } = this;
@@ -52,7 +52,7 @@ class Describer {
   }
 
   private array(array: ArrayValue): Result {
-    const e: Emitter = this.e;
+    const e: KernelEmitter = this.e;
     const { whole, element, flavour, widths, objects, storages } = array;
     const addressOf = ({ pointer }: ArrayValue): Value => e.b.ptrtoint(pointer, i32);
     requireCurrent(e, array);
@@ -139,7 +139,7 @@ class Describer {
   }
 }
 
-export function returnFromKernel(e: Emitter, value: JsValue): void {
+export function returnFromKernel(e: KernelEmitter, value: JsValue): void {
   const { inputs } = e;
   checkStrays(e);
   const changed = [...e.cells].flatMap(([index, cell]): [number, JsValue][] => {

@@ -13,7 +13,7 @@ import { LENGTHS } from "../../runtime/ranges.ts";
 import { constantOf, type Num, resized } from "../numbers/number.ts";
 import { compare } from "../numbers/operators.ts";
 import { entryAt, rowAt } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { completed, countOf, isSameType, isTable, memoryOf } from "./growing.ts";
 import { copyOf } from "./identities.ts";
 import { Restart } from "./knowledge.ts";
@@ -26,14 +26,14 @@ import { type ArrayValue, type Growing, type JsValue, type Origin, UNDEFINED } f
 const FIRST_WIDEST = 2 ** 15;
 
 /** Starts again with tables for these arrays. That is no help to the caller's own, nor to rows of rows. */
-export function useTable(e: Emitter, origins: readonly Origin[], problem: string | (() => never)): never {
+export function useTable(e: KernelEmitter, origins: readonly Origin[], problem: string | (() => never)): never {
   if (origins.every(isTable) || origins.some(({ depth }) => depth !== 1))
     return typeof problem === "string" ? e.refuse(problem) : problem();
   for (const origin of origins) origin.isTable = true;
   throw new Restart();
 }
 
-export function widthOf(e: Emitter, origin: Origin, level: number): Size {
+export function widthOf(e: KernelEmitter, origin: Origin, level: number): Size {
   const refuse = e.refusal("makes rows whose length is not known before its loops");
   const { widest } = origin;
   return newSize(e, widest[level] ?? FIRST_WIDEST, {
@@ -56,7 +56,7 @@ export interface Claim {
 const NOT_IN_TURN = "does not make its rows one after another";
 
 /** The place of a new array, if it is known to become the next row of another. */
-export function claimRow(e: Emitter, origin: Origin, length: Num): Claim | undefined {
+export function claimRow(e: KernelEmitter, origin: Origin, length: Num): Claim | undefined {
   const { home } = origin;
   // One that has just learnt its type teaches it to its home when it is stored.
   if (!home || isTable(home) || !isSameType(home.type, origin.type) || home.depth !== origin.depth + 1)
@@ -81,7 +81,7 @@ export function claimRow(e: Emitter, origin: Origin, length: Num): Claim | undef
 }
 
 /** Stores the next row, which is in its place already. */
-export function placeRow(e: Emitter, rows: Growing, value: JsValue, key: Num | undefined): void {
+export function placeRow(e: KernelEmitter, rows: Growing, value: JsValue, key: Num | undefined): void {
   const { origin } = rows;
   const pending = e.variables.get(rows.pending);
   const [row, made] = [value, pending].map((one) =>
@@ -97,7 +97,7 @@ export function placeRow(e: Emitter, rows: Growing, value: JsValue, key: Num | u
 }
 
 /** The row that is still growing, if that seems to be the one which is meant. Any other must be whole. */
-export function openRow(e: Emitter, rows: Growing, key: Num): Growing | undefined {
+export function openRow(e: KernelEmitter, rows: Growing, key: Num): Growing | undefined {
   const open = e.variables.get(rows.open);
   if (open?.kind !== "growing" || open.place === undefined || e.variables.get(rows.pending) !== UNDEFINED)
     return undefined;
@@ -114,7 +114,7 @@ export function openRow(e: Emitter, rows: Growing, key: Num): Growing | undefine
 }
 
 /** The index has been checked. */
-export function storeInTable(e: Emitter, table: ArrayValue, index: Value, value: JsValue): void {
+export function storeInTable(e: KernelEmitter, table: ArrayValue, index: Value, value: JsValue): void {
   const { b, knowledge } = e;
   const row = copyOf(e, value);
   if (row.kind !== "array") e.refuse("stores a row that goes on growing");

@@ -8,7 +8,7 @@ import { DominatorTree } from "../../../analysis/index.ts";
 import { type CallInst, constInt, type Instruction, type IRBuilder, i32, i64, type Value } from "../../../ir/index.ts";
 import { LENGTHS, range } from "../../runtime/ranges.ts";
 import { constantOf, integer, literal, lowWord, type Num } from "../numbers/number.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { Restart } from "./knowledge.ts";
 import type { LoopTop } from "./loops.ts";
 import type { Growing, Origin } from "./values.ts";
@@ -36,7 +36,7 @@ export interface Size {
   readonly widen: (high: number) => void;
 }
 
-export function newSize(e: Emitter, high: number, ways: Pick<Size, "doWithout" | "widen">): Size {
+export function newSize(e: KernelEmitter, high: number, ways: Pick<Size, "doWithout" | "widen">): Size {
   const placeholder = e.callHost("unknown.i32", i32, [constInt(i32, 0)]);
   const size = { ...ways, placeholder, value: integer(placeholder, range(0, high)) };
   e.sizes.push(size);
@@ -160,7 +160,7 @@ function reachOf(
 }
 
 /** Fills in the placeholders, and then takes allocations out of the loops that need only one. */
-export function settleSizes(e: Emitter): void {
+export function settleSizes(e: KernelEmitter): void {
   const { b, sizes, invariantAllocations } = e;
   if (sizes.length + invariantAllocations.length === 0) return;
   const dominators = new DominatorTree(e.fn);

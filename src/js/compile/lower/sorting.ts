@@ -4,7 +4,7 @@ import { literal } from "../numbers/number.ts";
 import { namesIn } from "../source.ts";
 import { isTyped } from "./arrays.ts";
 import { callLibrary } from "./calls.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { memoryOf } from "./growing.ts";
 import { moveToMemory } from "./lists.ts";
 import { type JsValue, UNDEFINED } from "./values.ts";
@@ -34,7 +34,7 @@ function orderOf(comparator: JsValue): [JsValue, JsValue] | undefined {
   return [{ ...comparator, node: key }, literal(left === 0 ? 1 : -1)];
 }
 
-export function sort(e: Emitter, array: JsValue, comparator: JsValue = UNDEFINED): JsValue {
+export function sort(e: KernelEmitter, array: JsValue, comparator: JsValue = UNDEFINED): JsValue {
   if (array.kind === "list") moveToMemory(e, array);
   if (isTyped(array) && comparator === UNDEFINED) return callLibrary(e, "sortTyped", [array]);
   const memory = array.kind === "array" || array.kind === "growing" ? memoryOf(e, array) : undefined;

@@ -12,14 +12,14 @@ import { LENGTHS } from "../../runtime/ranges.ts";
 import { literal, type Num, resized } from "../numbers/number.ts";
 import { compare } from "../numbers/operators.ts";
 import { loadAt } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { Restart } from "./knowledge.ts";
 import { fork, join } from "./merge.ts";
 import { newSize, type Size } from "./sizes.ts";
 import type { ArrayValue, Origin } from "./values.ts";
 
 /** Whether its arrays were given at most a first item when they were made, as in `table[i] = [i]`, and the key may lie past that. */
-export function isOnlySeeded(e: Emitter, origin: Origin, key: Num): boolean {
+export function isOnlySeeded(e: KernelEmitter, origin: Origin, key: Num): boolean {
   const additions = origin.grows ? e.growing.get(origin)?.additions : undefined;
   const seeds = additions?.every((loops) => loops.length === 0) ? additions.length : origin.literalLength;
   return seeds !== undefined && seeds <= 1 && key.high >= seeds;
@@ -38,14 +38,14 @@ export function ruleOutSparse(origin: Origin): never {
 }
 
 /** `width` is that of the array whose row it is, if it is made in its place. */
-export function roomFor(e: Emitter, origin: Origin, width: Size | undefined): Size {
+export function roomFor(e: KernelEmitter, origin: Origin, width: Size | undefined): Size {
   const size = width ?? newSize(e, LENGTHS.high, { doWithout: () => ruleOutSparse(origin), widen: () => {} });
   size.sparse ??= { origins: new Set(), stores: [] };
   size.sparse.origins.add(origin);
   return size;
 }
 
-export function noteSparseStore(e: Emitter, { origins, length }: ArrayValue, key: Num): void {
+export function noteSparseStore(e: KernelEmitter, { origins, length }: ArrayValue, key: Num): void {
   if (!origins.some(({ isSparse }) => isSparse)) return;
   for (const { sparse } of e.sizes)
     if (origins.some((origin) => sparse?.origins.has(origin))) sparse?.stores.push({ key, loops: [...e.loops] });
@@ -53,7 +53,7 @@ export function noteSparseStore(e: Emitter, { origins, length }: ArrayValue, key
 }
 
 /** For where the program asks for the length. */
-export function requireLast(e: Emitter, array: ArrayValue): void {
+export function requireLast(e: KernelEmitter, array: ArrayValue): void {
   if (array.widths.length > 0 || !array.storages.some(({ isSparse }) => isSparse)) return;
   const { yes, no } = fork(e, compare(e, ">", array.length, literal(0)));
   join(e, yes);

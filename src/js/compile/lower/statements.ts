@@ -16,7 +16,7 @@ import { applyOperator } from "../numbers/operators.ts";
 import { isLoop, nodesUnder } from "../source.ts";
 import { call } from "./calls.ts";
 import { branch, comparison } from "./conditions.ts";
-import type { Edge, Emitter, JumpTarget } from "./emitter.ts";
+import type { Edge, JumpTarget, KernelEmitter } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
 import { Restart } from "./knowledge.ts";
 import { itemsWalked } from "./list-loops.ts";
@@ -29,7 +29,7 @@ import { type JsValue, UNDEFINED } from "./values.ts";
 import { bindPattern, declare, inScope, redeclareAll } from "./variables.ts";
 
 /** Lowers an expression whose value is not used. Minifiers write `if` in this way. */
-function perform(e: Emitter, node: Expression): undefined {
+function perform(e: KernelEmitter, node: Expression): undefined {
   if (node.type === "SequenceExpression") for (const part of node.expressions) perform(e, part);
   else if (node.type === "ConditionalExpression") {
     const { yes, no } = branch(e, node.test);
@@ -43,7 +43,7 @@ function perform(e: Emitter, node: Expression): undefined {
   else evaluate(e, node);
 }
 
-function initialise(e: Emitter, { kind, declarations }: VariableDeclaration): void {
+function initialise(e: KernelEmitter, { kind, declarations }: VariableDeclaration): void {
   if (kind.includes("using")) e.refuse("is not supported");
   for (const { id, init } of declarations) {
     const value = init ? evaluate(e, init) : UNDEFINED;
@@ -52,7 +52,7 @@ function initialise(e: Emitter, { kind, declarations }: VariableDeclaration): vo
 }
 
 function withTarget(
-  e: Emitter,
+  e: KernelEmitter,
   kind: JumpTarget["kind"],
   labels: readonly string[],
   body: (target: JumpTarget) => void,
@@ -73,7 +73,7 @@ interface LoopParts {
 }
 
 function loop(
-  e: Emitter,
+  e: KernelEmitter,
   node: ForStatement | ForOfStatement | WhileStatement | DoWhileStatement,
   labels: readonly string[],
   parts: LoopParts,
@@ -110,7 +110,7 @@ function loop(
   if (e.loops.length === 0) checkStrays(e);
 }
 
-function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): void {
+function forLoop(e: KernelEmitter, node: ForStatement, labels: readonly string[]): void {
   const { init, test, update } = node;
   const unrolled = itemsWalked(e, node);
   inScope(e, init ? [init] : [], () => {
@@ -126,13 +126,13 @@ function forLoop(e: Emitter, node: ForStatement, labels: readonly string[]): voi
   });
 }
 
-function bindItem(e: Emitter, { left }: ForOfStatement, item: JsValue): void {
+function bindItem(e: KernelEmitter, { left }: ForOfStatement, item: JsValue): void {
   if (left.type === "VariableDeclaration") bindPattern(e, left.declarations[0].id, item, left.kind !== "var");
   else bindPattern(e, left, item, false);
 }
 
 /** What a loop goes through. If that is a call of a generator, this lowers it, with the loop's body at each `yield`. */
-function itemsOf(e: Emitter, node: ForOfStatement, labels: readonly string[]): JsValue | undefined {
+function itemsOf(e: KernelEmitter, node: ForOfStatement, labels: readonly string[]): JsValue | undefined {
   const { right } = node;
   if (right.type !== "CallExpression") return evaluate(e, right);
   const { frame, scope, copy } = e;
@@ -153,7 +153,7 @@ function itemsOf(e: Emitter, node: ForOfStatement, labels: readonly string[]): J
   return items;
 }
 
-function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[], unrolled: number): void {
+function forOf(e: KernelEmitter, node: ForOfStatement, labels: readonly string[], unrolled: number): void {
   if (node.await) e.refuse("is not supported");
   const items = itemsOf(e, node, labels);
   if (items === undefined) return;
@@ -175,7 +175,7 @@ function forOf(e: Emitter, node: ForOfStatement, labels: readonly string[], unro
   e.holding([items], () => loop(e, node, labels, parts));
 }
 
-function choose(e: Emitter, { discriminant, cases }: SwitchStatement, labels: readonly string[]): void {
+function choose(e: KernelEmitter, { discriminant, cases }: SwitchStatement, labels: readonly string[]): void {
   const subject = evaluate(e, discriminant);
   inScope(
     e,
@@ -197,13 +197,13 @@ function choose(e: Emitter, { discriminant, cases }: SwitchStatement, labels: re
   );
 }
 
-function leaveFunction(e: Emitter, value: JsValue): void {
+function leaveFunction(e: KernelEmitter, value: JsValue): void {
   if (e.frame.caller !== undefined) e.frame.returns.push(...e.leave(value));
   else if (e.isLive) returnFromKernel(e, value);
 }
 
 /** Each arm of `?:` returns by itself, so they may differ in type. Minifiers join `return`s in this way. */
-export function returnValueOf(e: Emitter, node: Expression | null | undefined): void {
+export function returnValueOf(e: KernelEmitter, node: Expression | null | undefined): void {
   if (node?.type === "SequenceExpression") {
     for (const part of node.expressions.slice(0, -1)) perform(e, part);
     returnValueOf(e, node.expressions.at(-1));
@@ -222,7 +222,7 @@ export function returnValueOf(e: Emitter, node: Expression | null | undefined): 
 const MAX_ABANDONED = 16;
 
 /** A branch without loops that cannot be compiled is likely to be a rare one, which logs or reports. The code gives up there. */
-function executeOrGiveUp(e: Emitter, node: Statement | null | undefined): undefined {
+function executeOrGiveUp(e: KernelEmitter, node: Statement | null | undefined): undefined {
   if (!node) return;
   const { abandoned } = e.knowledge;
   const site = e.at(node, () => e.site);
@@ -239,7 +239,7 @@ function executeOrGiveUp(e: Emitter, node: Statement | null | undefined): undefi
   }
 }
 
-function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]): unknown {
+function lowerStatement(e: KernelEmitter, node: Statement, labels: readonly string[]): unknown {
   switch (node.type) {
     case "EmptyStatement":
     case "FunctionDeclaration":
@@ -285,6 +285,10 @@ function lowerStatement(e: Emitter, node: Statement, labels: readonly string[]):
   }
 }
 
-export function execute(e: Emitter, node: Statement | null | undefined, labels: readonly string[] = []): undefined {
+export function execute(
+  e: KernelEmitter,
+  node: Statement | null | undefined,
+  labels: readonly string[] = [],
+): undefined {
   if (node && e.isLive) e.at(node, () => lowerStatement(e, node, labels));
 }

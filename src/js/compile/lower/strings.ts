@@ -1,7 +1,7 @@
 /** Reading strings. One of the caller's is a constant until its code units are wanted; then they are copied in. */
 import { literal, type Num } from "../numbers/number.ts";
 import { readElement } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { listOf, pick } from "./lists.ts";
 import { moveInputToMemory } from "./outside.ts";
 import type { ArrayValue, JsValue, List } from "./values.ts";
@@ -9,7 +9,7 @@ import type { ArrayValue, JsValue, List } from "./values.ts";
 export const isString = (value: JsValue): boolean =>
   value.kind === "text" || value.kind === "character" || (value.kind === "fixed" && typeof value.value === "string");
 
-function unitsOf(e: Emitter, text: JsValue): ArrayValue | List {
+function unitsOf(e: KernelEmitter, text: JsValue): ArrayValue | List {
   if (text.kind === "text") return text.units;
   if (text.kind === "character") return listOf(e, [text.unit]);
   if (text.kind !== "fixed") return e.refuse("is not a string");
@@ -22,12 +22,12 @@ function unitsOf(e: Emitter, text: JsValue): ArrayValue | List {
   );
 }
 
-export function lengthOfString(e: Emitter, text: JsValue): Num {
+export function lengthOfString(e: KernelEmitter, text: JsValue): Num {
   const units = unitsOf(e, text);
   return units.kind === "list" ? literal(units.items.length) : units.length;
 }
 
-export function unitAt(e: Emitter, text: JsValue, key: Num): Num {
+export function unitAt(e: KernelEmitter, text: JsValue, key: Num): Num {
   const units = unitsOf(e, text);
   const unit = units.kind === "list" ? pick(e, units, key) : readElement(e, units, key);
   return unit.kind === "number" ? unit : e.refuse("is out of bounds");

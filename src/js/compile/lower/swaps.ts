@@ -7,7 +7,7 @@ import { i32, type Value, voidType } from "../../../ir/index.ts";
 import { literal, type Num } from "../numbers/number.ts";
 import { bytesOf } from "./allocation.ts";
 import { checkedIndex, rowAt } from "./arrays.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { useTable } from "./rows.ts";
 import type { ArrayValue, JsValue, Variables } from "./values.ts";
 
@@ -25,7 +25,7 @@ export interface HalfSwap {
 
 export const isRowOf = (row: ArrayValue, rows: ArrayValue): boolean => row.slot?.rows === rows.pointer;
 
-export function requireCurrent(e: Emitter, { era = e.era, storages, origins }: ArrayValue): void {
+export function requireCurrent(e: KernelEmitter, { era = e.era, storages, origins }: ArrayValue): void {
   if (era !== e.era && storages.some(({ isSwapped }) => isSwapped))
     useTable(
       e,
@@ -35,7 +35,7 @@ export function requireCurrent(e: Emitter, { era = e.era, storages, origins }: A
 }
 
 /** Takes the variables that hold one of the two rows, or a row of another array, into the new era. */
-function followSwap(e: Emitter, array: ArrayValue, moves: ReadonlyMap<Value | undefined, Value>): void {
+function followSwap(e: KernelEmitter, array: ArrayValue, moves: ReadonlyMap<Value | undefined, Value>): void {
   const era = e.era++;
   for (const [binding, row] of e.variables) {
     if (row.kind !== "array" || row.era !== era) continue;
@@ -46,7 +46,7 @@ function followSwap(e: Emitter, array: ArrayValue, moves: ReadonlyMap<Value | un
   }
 }
 
-export function swapRows(e: Emitter, array: ArrayValue, key: Num, row: JsValue): void {
+export function swapRows(e: KernelEmitter, array: ArrayValue, key: Num, row: JsValue): void {
   const { b, halfSwap: first, variables } = e;
   const { pointer: rows } = array;
   if (array.layout !== "flat") e.refuse("replaces a row among some that are ragged, or in a workspace");

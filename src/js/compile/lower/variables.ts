@@ -5,7 +5,7 @@ import { ELEMENTS } from "../../runtime/elements.ts";
 import { CALL } from "../../runtime/inputs.ts";
 import { literal } from "../numbers/number.ts";
 import { namesIn } from "../source.ts";
-import type { Emitter } from "./emitter.ts";
+import type { KernelEmitter } from "./emitter.ts";
 import { evaluate, evaluateMember } from "./expressions.ts";
 import { keyOf, readProperty, requireIterable, writeProperty } from "./members.ts";
 import { assignInput, readInput } from "./outside.ts";
@@ -16,14 +16,14 @@ import { type Binding, type JsValue, Scope, UNDEFINED } from "./values.ts";
 /** `__name` is what esbuild wraps functions in to keep their names. It also writes `**` as `__pow` for old targets. */
 const TOOLS_HELPERS: Readonly<Record<string, string>> = { __name: "__name", __pow: "Math.pow" };
 
-export function declare(e: Emitter, name: string, isConstant: boolean): Binding {
+export function declare(e: KernelEmitter, name: string, isConstant: boolean): Binding {
   const binding = { name, isConstant, key: `${e.site} ${name}`, path: e.frame.path };
   e.scope.bindings.set(name, binding);
   return binding;
 }
 
 /** Declares what some statements declare for their own block. Functions are ready from its start. */
-export function declareAll(e: Emitter, statements: readonly AnyNode[]): void {
+export function declareAll(e: KernelEmitter, statements: readonly AnyNode[]): void {
   for (const node of statements) {
     if (node.type === "VariableDeclaration" && node.kind !== "var")
       for (const name of node.declarations.flatMap(({ id }) => namesIn(id))) declare(e, name, node.kind === "const");
@@ -38,7 +38,7 @@ export function declareAll(e: Emitter, statements: readonly AnyNode[]): void {
   }
 }
 
-export function inScope(e: Emitter, statements: readonly AnyNode[], action: () => void): void {
+export function inScope(e: KernelEmitter, statements: readonly AnyNode[], action: () => void): void {
   const outer = e.scope;
   e.scope = new Scope(outer);
   declareAll(e, statements);
@@ -47,7 +47,7 @@ export function inScope(e: Emitter, statements: readonly AnyNode[], action: () =
 }
 
 /** Goes on in a copy of the innermost scope. */
-export function redeclareAll(e: Emitter): void {
+export function redeclareAll(e: KernelEmitter): void {
   const { bindings } = e.scope;
   e.scope = new Scope(e.scope);
   for (const [name, binding] of bindings) {
@@ -57,7 +57,7 @@ export function redeclareAll(e: Emitter): void {
   }
 }
 
-export function readName(e: Emitter, name: string): JsValue {
+export function readName(e: KernelEmitter, name: string): JsValue {
   const binding = e.scope.find(name);
   if (binding !== undefined)
     return (
@@ -81,7 +81,7 @@ export function readName(e: Emitter, name: string): JsValue {
   );
 }
 
-export function readThis(e: Emitter): JsValue {
+export function readThis(e: KernelEmitter): JsValue {
   let kernel = e.frame;
   while (kernel.caller) kernel = kernel.caller;
   const isGiven =
@@ -93,7 +93,7 @@ export function readThis(e: Emitter): JsValue {
   return tagged(value) || isString(value) ? e.refuse("is not an object") : value;
 }
 
-function outerReference(e: Emitter, node: Identifier): Reference {
+function outerReference(e: KernelEmitter, node: Identifier): Reference {
   const { surroundings } = e.scope;
   const index = surroundings === "library" ? undefined : e.inputs.named(surroundings, node.name);
   if (index === undefined) return e.refuse("assigns to a variable outside the function");
@@ -107,7 +107,7 @@ export interface Reference {
   write(value: JsValue): void;
 }
 
-export function referenceTo(e: Emitter, node: AnyNode, isDeclaration = false): Reference {
+export function referenceTo(e: KernelEmitter, node: AnyNode, isDeclaration = false): Reference {
   if (node.type === "MemberExpression") {
     const [object, key] = evaluateMember(e, node);
     return {
@@ -133,11 +133,11 @@ export function referenceTo(e: Emitter, node: AnyNode, isDeclaration = false): R
   };
 }
 
-export function bindPattern(e: Emitter, pattern: Pattern, value: JsValue, isDeclaration: boolean): void {
+export function bindPattern(e: KernelEmitter, pattern: Pattern, value: JsValue, isDeclaration: boolean): void {
   e.holding([value], () => e.at(pattern, () => bindParts(e, pattern, value, isDeclaration)));
 }
 
-function bindParts(e: Emitter, pattern: Pattern, value: JsValue, isDeclaration: boolean): void {
+function bindParts(e: KernelEmitter, pattern: Pattern, value: JsValue, isDeclaration: boolean): void {
   if (pattern.type === "AssignmentPattern") {
     if (value.kind === "unusable") e.refuse(value.problem);
     const isMissing = value.kind === "fixed" && value.value === undefined;

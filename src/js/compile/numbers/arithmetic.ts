@@ -16,7 +16,7 @@ import {
   sum,
   within,
 } from "../../runtime/ranges.ts";
-import type { Emitter } from "../lower/emitter.ts";
+import type { KernelEmitter } from "../lower/emitter.ts";
 import { noteFactors } from "../lower/outside.ts";
 import { callEngine } from "./engine.ts";
 import {
@@ -52,7 +52,7 @@ export function shifted(drifts: Drifts | undefined, by: Range): [string, Range][
 }
 
 /** The number as an i32. The call is given up if it is none. */
-export function checkedInteger(e: Emitter, x: Num, failure: "guess" | "fault", problem: string): Num {
+export function checkedInteger(e: KernelEmitter, x: Num, failure: "guess" | "fault", problem: string): Num {
   const { b } = e;
   if (isInteger(x) && within(x, INT32)) return x;
   let ir: Value;
@@ -78,14 +78,14 @@ export function checkedInteger(e: Emitter, x: Num, failure: "guess" | "fault", p
   );
 }
 
-const guessed = (e: Emitter, x: Num): Num => checkedInteger(e, x, "guess", "is not a 32-bit integer");
+const guessed = (e: KernelEmitter, x: Num): Num => checkedInteger(e, x, "guess", "is not a 32-bit integer");
 
 /** For a result that is often an integer. It is taken for one if an index turns out to be made from it. */
-export function perhapsInteger(e: Emitter, x: Num): Num {
+export function perhapsInteger(e: KernelEmitter, x: Num): Num {
   return e.isGuessedInteger ? guessed(e, x) : { ...x, origins: [e.site] };
 }
 
-function inDoubles(e: Emitter, opcode: "fadd" | "fsub" | "fmul" | "fdiv", x: Num, y: Num, bounds: Range): Num {
+function inDoubles(e: KernelEmitter, opcode: "fadd" | "fsub" | "fmul" | "fdiv", x: Num, y: Num, bounds: Range): Num {
   const { b } = e;
   const isBounded = within(x, FINITE) && within(y, FINITE) && bounds !== ANY;
   const ir = b.binary(opcode, toDouble(b, x), toDouble(b, y));
@@ -106,7 +106,7 @@ function mayGiveMinusZero(opcode: Ring, x: Num, y: Num): boolean {
   return x !== y && (by(x, y) || by(y, x));
 }
 
-function inIntegers(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
+function inIntegers(e: KernelEmitter, opcode: Ring, x: Num, y: Num): Num {
   const { b } = e;
   const bounds = rangeOf(opcode, x, y);
   const type = integerType(hull(bounds, hull(x, y)));
@@ -123,7 +123,7 @@ function inIntegers(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
   return { ...integer(ir, bounds, signed), drifts: new Map(drifts), ceiling };
 }
 
-export function ring(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
+export function ring(e: KernelEmitter, opcode: Ring, x: Num, y: Num): Num {
   const bounds = rangeOf(opcode, x, y);
   if (opcode === "mul" && isInteger(x) && isInteger(y)) noteFactors(e, x, y);
   if (!isInteger(x) || !isInteger(y)) return { ...inDoubles(e, `f${opcode}`, x, y, bounds), origins: originsOf(x, y) };
@@ -133,7 +133,7 @@ export function ring(e: Emitter, opcode: Ring, x: Num, y: Num): Num {
     : { ...inDoubles(e, `f${opcode}`, x, y, bounds), origins: [e.site] };
 }
 
-export function negate(e: Emitter, x: Num): Num {
+export function negate(e: KernelEmitter, x: Num): Num {
   const { b } = e;
   const constant = constantOf(x);
   if (constant !== undefined) return literal(-constant);
@@ -147,7 +147,7 @@ export function isPowerOfTwo(x: Num): boolean {
   return value >= 1 && value <= 2 ** 53 && 2 ** Math.round(Math.log2(value)) === value;
 }
 
-export function divide(e: Emitter, x: Num, y: Num): Num {
+export function divide(e: KernelEmitter, x: Num, y: Num): Num {
   const bounds = holdsZero(y) ? ANY : corners(x, y, (p, q) => p / q);
   const quotient = isPowerOfTwo(y)
     ? inDoubles(e, "fmul", x, literal(1 / y.low), bounds)
@@ -158,7 +158,7 @@ export function divide(e: Emitter, x: Num, y: Num): Num {
 }
 
 /** The whole part of a quotient of integers. Those that index stay integers, which the loop optimiser can follow. */
-export function wholeQuotient(e: Emitter, { ratio }: Num): Num | undefined {
+export function wholeQuotient(e: KernelEmitter, { ratio }: Num): Num | undefined {
   if (ratio === undefined || !(isPowerOfTwo(ratio[1]) || !e.isData(ratio[0]))) return undefined;
   const [x, y] = ratio;
   const type = integerType(hull(x, y));
@@ -191,7 +191,7 @@ function wideRemainder(b: IRBuilder, x: Value, y: Num): Value {
   return truncated(b, rest, i32);
 }
 
-export function remainder(e: Emitter, x: Num, y: Num): Num {
+export function remainder(e: KernelEmitter, x: Num, y: Num): Num {
   const { b } = e;
   const withSign = (size: Value): Value => b.intrinsic("copysign", [f64], [size, toDouble(b, x)]);
   const below = (limit: number): Range =>
@@ -221,7 +221,7 @@ export function remainder(e: Emitter, x: Num, y: Num): Num {
   );
 }
 
-export function power(e: Emitter, x: Num, y: Num): Num {
+export function power(e: KernelEmitter, x: Num, y: Num): Num {
   if (constantOf(y) === 2) return ring(e, "mul", x, x);
   const result = real(callEngine(e, "pow", [x, y]));
   return isInteger(x) ? perhapsInteger(e, result) : result;

@@ -1,6 +1,6 @@
 /** Upper bounds for clamps that are written with `if` or `?:`, so that one test covers an index however it was chosen. */
 import type { IRBuilder, Value } from "../../../ir/index.ts";
-import type { Emitter } from "../lower/emitter.ts";
+import type { KernelEmitter } from "../lower/emitter.ts";
 import { callMath } from "./maths.ts";
 import { ceilingFrom, integer, isInteger, literal, type Num } from "./number.ts";
 import { applyOperator } from "./operators.ts";
@@ -17,13 +17,13 @@ function repeater(b: IRBuilder, value: Value, depth = 0): (() => Value) | undefi
 }
 
 /** `bound - gap`, if that is the same all through the call. */
-export function limitFrom(e: Emitter, bound: Num, gap: number): Num["limit"] {
+export function limitFrom(e: KernelEmitter, bound: Num, gap: number): Num["limit"] {
   const repeat = isInteger(bound) ? repeater(e.b, bound.ir) : undefined;
   return repeat && ceilingFrom([], () => applyOperator(e, "-", integer(repeat(), bound), literal(gap)));
 }
 
 /** For whichever of these integers is chosen. */
-export function commonCeiling(e: Emitter, choices: readonly Num[]): Num["ceiling"] {
+export function commonCeiling(e: KernelEmitter, choices: readonly Num[]): Num["ceiling"] {
   const bounds = choices.flatMap((choice) => choice.limit ?? limitFrom(e, choice, 0) ?? []);
   if (bounds.length < choices.length || !choices.some(({ limit }) => limit)) return undefined;
   return ceilingFrom(bounds, () =>

@@ -5,7 +5,7 @@
 import { AttributeSet, attribute, f64, type Value } from "../../../ir/index.ts";
 import { CALL } from "../../runtime/inputs.ts";
 import { hostMath } from "../../runtime/maths.ts";
-import type { Emitter } from "../lower/emitter.ts";
+import type { KernelEmitter } from "../lower/emitter.ts";
 import { FORMULAS, type Formula } from "./elementary.ts";
 import { emitterOf } from "./formulas.ts";
 import { literal, type Num, toDouble } from "./number.ts";
@@ -13,7 +13,7 @@ import { literal, type Num, toDouble } from "./number.ts";
 /** The language defines every bit of these. */
 const EXACT = "abs ceil clz32 floor fround imul max min round sign sqrt trunc".split(" ");
 
-export function foldMath({ inputs }: Emitter, key: string, operands: readonly number[]): Num | undefined {
+export function foldMath({ inputs }: KernelEmitter, key: string, operands: readonly number[]): Num | undefined {
   const [x, y] = operands;
   const isExact = EXACT.includes(key) || (key === "pow" && x === 2 && Number.isInteger(y) && Math.abs(y) <= 64);
   if (!isExact && !inputs.trustsEngine) return undefined;
@@ -21,7 +21,7 @@ export function foldMath({ inputs }: Emitter, key: string, operands: readonly nu
   return literal(hostMath(key)(...operands));
 }
 
-function formulaFor({ inputs }: Emitter, key: string, count: number): Formula | undefined {
+function formulaFor({ inputs }: KernelEmitter, key: string, count: number): Formula | undefined {
   const formula = inputs.trustsEngine ? FORMULAS.get(key) : undefined;
   if (formula === undefined || !inputs.values[inputs.find({ parent: CALL, via: "maths", key })]) return undefined;
   return formula(...Array.from({ length: count }, (_, argument) => ({ argument })));
@@ -29,7 +29,7 @@ function formulaFor({ inputs }: Emitter, key: string, count: number): Formula | 
 
 const RARE = AttributeSet.of(attribute("memory", "none"), "willreturn", "cold");
 
-export function callEngine(e: Emitter, name: string, operands: readonly Num[]): Value {
+export function callEngine(e: KernelEmitter, name: string, operands: readonly Num[]): Value {
   const { b } = e;
   const args = operands.map((operand) => toDouble(b, operand));
   // What is computed once is not worth the time to compile.

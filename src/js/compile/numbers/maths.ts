@@ -1,7 +1,7 @@
 /** The functions of `Math`. */
 import { constBool, constFloat, constInt, f32, f64, i32, i64, type Value } from "../../../ir/index.ts";
 import { corners, holdsZero, hull, INT32, magnitude, range, SAFE, UINT32, within } from "../../runtime/ranges.ts";
-import type { Emitter } from "../lower/emitter.ts";
+import type { KernelEmitter } from "../lower/emitter.ts";
 import { originsOf, perhapsInteger, power, wholeQuotient } from "./arithmetic.ts";
 import { callEngine, foldMath } from "./engine.ts";
 import {
@@ -26,7 +26,7 @@ const IMPORTED =
   "acos acosh asin asinh atan atanh cbrt cos cosh exp expm1 log log10 log1p log2 sin sinh tan tanh".split(" ");
 const MAX_HYPOT_ARGUMENTS = 8;
 
-function extreme(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
+function extreme(e: KernelEmitter, name: "min" | "max", x: Num, y: Num): Num {
   const { b } = e;
   const bounds = corners(x, y, Math[name]);
   const inDoubles = (): Value => b.intrinsic(`${name}imum`, [f64], [toDouble(b, x), toDouble(b, y)]);
@@ -45,7 +45,7 @@ function extreme(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
 }
 
 /** A clamp's upper limit bounds its result. */
-function limited(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
+function limited(e: KernelEmitter, name: "min" | "max", x: Num, y: Num): Num {
   const result = extreme(e, name, x, y);
   const [limit, other] = e.isInvariant(x) ? [x, y] : [y, x];
   if (!isInteger(result) || !e.isInvariant(limit) || e.isInvariant(other)) return result;
@@ -59,7 +59,7 @@ function limited(e: Emitter, name: "min" | "max", x: Num, y: Num): Num {
   };
 }
 
-function absolute({ b }: Emitter, x: Num): Num {
+function absolute({ b }: KernelEmitter, x: Num): Num {
   const bounds = range(Math.max(x.low, -x.high, 0), magnitude(x));
   if (!isInteger(x))
     return { ...real(b.intrinsic("fabs", [x.ir.type], [x.ir]), bounds, x.mayBeNaN), origins: x.origins };
@@ -67,7 +67,7 @@ function absolute({ b }: Emitter, x: Num): Num {
   return integer(x.low >= 0 ? x.ir : b.intrinsic("abs", [type], [resized(b, x, type), constBool(true)]), bounds);
 }
 
-export function whole(e: Emitter, name: "floor" | "ceil" | "trunc" | "round", x: Num): Num {
+export function whole(e: KernelEmitter, name: "floor" | "ceil" | "trunc" | "round", x: Num): Num {
   const { b } = e;
   if (isInteger(x)) return x;
   const quotient = name === "floor" || name === "trunc" ? wholeQuotient(e, x) : undefined;
@@ -84,7 +84,7 @@ export function whole(e: Emitter, name: "floor" | "ceil" | "trunc" | "round", x:
   return integer(b.cast("fptosi", ir, integerType(bounds)), bounds, mayBeMinusZero ? ir : undefined);
 }
 
-function squareRoot(e: Emitter, x: Num): Num {
+function squareRoot(e: KernelEmitter, x: Num): Num {
   const { b } = e;
   const bounds = range(0, Math.sqrt(Math.max(x.high, 0)));
   const root = real(b.intrinsic("sqrt", [f64], [toDouble(b, x)]), bounds, x.mayBeNaN || x.low < 0);
@@ -92,7 +92,7 @@ function squareRoot(e: Emitter, x: Num): Num {
   return originsOf(x) === undefined ? { ...root, rounded } : perhapsInteger(e, { ...root, rounded });
 }
 
-function sign(e: Emitter, x: Num): Num {
+function sign(e: KernelEmitter, x: Num): Num {
   if (isInteger(x)) return extreme(e, "max", literal(-1), extreme(e, "min", literal(1), x));
   const { b } = e;
   const { type } = x.ir;
@@ -103,7 +103,7 @@ function sign(e: Emitter, x: Num): Num {
   );
 }
 
-export function callMath(e: Emitter, name: string, args: readonly Num[]): Num {
+export function callMath(e: KernelEmitter, name: string, args: readonly Num[]): Num {
   const { b } = e;
   const constants = args.flatMap((arg) => constantOf(arg) ?? []);
   const folded = name !== "random" && constants.length === args.length ? foldMath(e, name, constants) : undefined;
@@ -142,7 +142,7 @@ export function callMath(e: Emitter, name: string, args: readonly Num[]): Num {
 }
 
 /** Defines `%` on doubles. Whole operands, as in hashes and generators, need no call to the host. */
-export function defineRemainder(e: Emitter, x: Value, y: Value): void {
+export function defineRemainder(e: KernelEmitter, x: Value, y: Value): void {
   const { b } = e;
   const [quick, slow] = [b.fn.addBlock(), b.fn.addBlock()];
   const [dividend, divisor] = [x, y].map((value) => truncated(b, value, i64));

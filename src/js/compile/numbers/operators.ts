@@ -10,7 +10,7 @@ import {
   type Value,
 } from "../../../ir/index.ts";
 import { corners, hull, INT32, magnitude, type Range, range, UINT32, within } from "../../runtime/ranges.ts";
-import type { Emitter } from "../lower/emitter.ts";
+import type { KernelEmitter } from "../lower/emitter.ts";
 import { divide, power, remainder, ring, wholeQuotient } from "./arithmetic.ts";
 import { foldMath } from "./engine.ts";
 import {
@@ -27,7 +27,7 @@ import {
   toSingle,
 } from "./number.ts";
 
-export const int32Of = (e: Emitter, x: Num): Num =>
+export const int32Of = (e: KernelEmitter, x: Num): Num =>
   toInt32(e.b, wholeQuotient(e, x) ?? x, !isInteger(x) && e.isInvariant(x));
 
 /** The range of all numbers with no more significant bits than these have. */
@@ -36,7 +36,7 @@ function bitsOf(bounds: Range): Range {
   return size > 2 ** 31 ? INT32 : range(bounds.low < 0 ? -size : 0, size - 1);
 }
 
-function logic(e: Emitter, opcode: "and" | "or" | "xor", left: Num, right: Num): Num {
+function logic(e: KernelEmitter, opcode: "and" | "or" | "xor", left: Num, right: Num): Num {
   const [x, y] = [int32Of(e, left), int32Of(e, right)];
   if (opcode !== "and" && constantOf(y) === 0) return x;
   if (opcode !== "and" && constantOf(x) === 0) return y;
@@ -44,7 +44,7 @@ function logic(e: Emitter, opcode: "and" | "or" | "xor", left: Num, right: Num):
   return integer(e.b.binary(opcode, x.ir, y.ir), masks.length > 0 ? range(0, Math.min(...masks)) : bitsOf(hull(x, y)));
 }
 
-function shift(e: Emitter, opcode: "shl" | "ashr" | "lshr", left: Num, right: Num): Num {
+function shift(e: KernelEmitter, opcode: "shl" | "ashr" | "lshr", left: Num, right: Num): Num {
   const { b } = e;
   const [x, given] = [int32Of(e, left), int32Of(e, right)];
   const count = within(given, range(0, 31)) ? given : logic(e, "and", given, literal(31));
@@ -60,7 +60,7 @@ function shift(e: Emitter, opcode: "shl" | "ashr" | "lshr", left: Num, right: Nu
   return isUnsigned ? integer(b.zext(ir, i64), bounds) : integer(ir, INT32);
 }
 
-type Operator = readonly [fold: (x: number, y: number) => number, emit: (e: Emitter, x: Num, y: Num) => Num];
+type Operator = readonly [fold: (x: number, y: number) => number, emit: (e: KernelEmitter, x: Num, y: Num) => Num];
 
 const OPERATORS: Readonly<Record<string, Operator>> = {
   "+": [(x, y) => x + y, (e, x, y) => ring(e, "add", x, y)],
@@ -77,14 +77,14 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
   ">>>": [(x, y) => x >>> y, (e, x, y) => shift(e, "lshr", x, y)],
 };
 
-export function applyOperator(e: Emitter, operator: string, x: Num, y: Num): Num {
+export function applyOperator(e: KernelEmitter, operator: string, x: Num, y: Num): Num {
   const [fold, emit] = OPERATORS[operator] ?? e.refuse(`uses the operator ${operator}`);
   const [left, right] = [constantOf(x), constantOf(y)];
   if (left === undefined || right === undefined) return emit(e, x, y);
   return operator === "**" ? (foldMath(e, "pow", [left, right]) ?? emit(e, x, y)) : literal(fold(left, right));
 }
 
-export function complement(e: Emitter, x: Num): Num {
+export function complement(e: KernelEmitter, x: Num): Num {
   const { ir, low, high } = int32Of(e, x);
   return integer(e.b.xor(ir, constInt(i32, -1)), range(~high, ~low));
 }
@@ -112,7 +112,7 @@ function foregone(operator: string, x: Num, y: Num): boolean | undefined {
   return answers.size === 1 && !x.mayBeNaN && !y.mayBeNaN ? answers.has(true) : undefined;
 }
 
-export function compare(e: Emitter, operator: string, x: Num, y: Num): Value {
+export function compare(e: KernelEmitter, operator: string, x: Num, y: Num): Value {
   const { b } = e;
   // Tests of arguments choose between a function's cases, of which the others then need not compile.
   const answer = foregone(operator, x, y);
@@ -126,7 +126,7 @@ export function compare(e: Emitter, operator: string, x: Num, y: Num): Value {
   return b.fcmp(ofReals, convert(b, x), convert(b, y));
 }
 
-export function isTruthy({ b }: Emitter, x: Num): Value {
+export function isTruthy({ b }: KernelEmitter, x: Num): Value {
   const constant = constantOf(x);
   if (constant !== undefined) return constBool(Boolean(constant));
   return isInteger(x) ? b.icmp("ne", x.ir, constZero(x.ir.type)) : b.fcmp("one", x.ir, constZero(x.ir.type));
