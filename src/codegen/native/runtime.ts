@@ -21,11 +21,13 @@ import { cloneBlocks } from "../../transforms/edit/clone.ts";
 function counterpart(module: Module, original: GlobalValue): GlobalValue {
   const known = module.lookup(original.name);
   if (known?.hasLocalLinkage) module.rename(known, `${known.name}.own`);
-  else if (known !== null) return known;
+  else if (known !== null && (original.isDeclaration || !known.isDeclaration)) return known;
+  // One that was declared ahead of its definition takes that definition's linkage.
   const own =
-    original.kind === "function"
+    module.lookup(original.name) ??
+    (original.kind === "function"
       ? module.addFunction(original.name, original.functionType)
-      : module.addGlobal(original.name, original.valueType, original.kind === "global" ? original.initializer : null);
+      : module.addGlobal(original.name, original.valueType, original.kind === "global" ? original.initializer : null));
   const { linkage, visibility, threadLocal, dsoLocal, attributes, align } = original;
   Object.assign(own, { linkage, visibility, threadLocal, dsoLocal, attributes, align });
   if (original.kind === "function" && own.kind === "function") {
