@@ -52,7 +52,7 @@ function isDivision({ opcode }: Instruction): boolean {
 }
 
 /** Whether an instruction that touches no memory can run on any operands without harm. */
-export function isSpeculatable(instruction: Instruction): boolean {
+export function takesAnyOperands(instruction: Instruction): boolean {
   if (instruction.opcode === "call") {
     if (errnoSetBy(instruction) !== "none") return false;
     return (
@@ -67,7 +67,7 @@ export function isSpeculatable(instruction: Instruction): boolean {
 /** Whether it is better to keep its result than to compute it again. */
 export function isExpensive(instruction: Instruction): boolean {
   if (instruction.opcode === "call") return !isCheapCall(instruction);
-  return instruction.opcode === "fdiv" || instruction.opcode === "frem" || !isSpeculatable(instruction);
+  return instruction.opcode === "fdiv" || instruction.opcode === "frem" || !takesAnyOperands(instruction);
 }
 
 /** The source's own vectors are single values to the model. Its loops around them can be reordered and jammed. */

@@ -3,7 +3,7 @@ import { hasSideEffects, type Loop } from "../../analysis/index.ts";
 import { type BasicBlock, constZero, type Instruction, IRBuilder } from "../../ir/index.ts";
 import { copyAsEnteredFrom } from "../../transforms/edit/clone.ts";
 import { splitEdge } from "../../transforms/edit/split.ts";
-import { isSpeculatable } from "../flow/screen.ts";
+import { takesAnyOperands } from "../flow/screen.ts";
 import type { Shapes } from "./shapes.ts";
 
 /**
@@ -16,7 +16,7 @@ export function hoistableLoads(loop: Loop, shapes: Shapes): Instruction[] {
   if (header.terminator.opcode !== "br" || header.instructions.some(hasSideEffects)) return [];
   const ends = [...loop.latches(), ...loop.exitingBlocks().filter((block) => block !== header)];
   const isFixed = (part: Instruction): boolean =>
-    part.opcode !== "phi" && part.opcode !== "load" && part.opcode !== "call" && isSpeculatable(part);
+    part.opcode !== "phi" && part.opcode !== "load" && part.opcode !== "call" && takesAnyOperands(part);
   return loop.blocks
     .filter((block) => ends.every((end) => dominators.dominates(block, end)))
     .flatMap(({ instructions }) => instructions)

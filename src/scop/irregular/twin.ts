@@ -33,7 +33,7 @@ import { closeValues } from "../../transforms/lcssa.ts";
 import { advanced, stepOf } from "../../transforms/unrolling/counters.ts";
 import { scopsAmong } from "../find.ts";
 import { Exits } from "../flow/exits.ts";
-import { isBlockOperation, isSpeculatable } from "../flow/screen.ts";
+import { isBlockOperation, takesAnyOperands } from "../flow/screen.ts";
 import type { Scop } from "../model.ts";
 import { flagLoop } from "./flags.ts";
 import { hoistLoads } from "./hoisting.ts";
@@ -149,7 +149,7 @@ export class Twin {
   private get mayRequire(): boolean {
     const { hasSoftErrors, mayLookUp } = this.options;
     const mayTrap = (step: Instruction): boolean =>
-      step.opcode === "load" ? this.original.isOrdered(step) : step.info.class === "binary" && !isSpeculatable(step);
+      step.opcode === "load" ? this.original.isOrdered(step) : step.info.class === "binary" && !takesAnyOperands(step);
     return hasSoftErrors && mayLookUp && !this.original.instructions.some(mayTrap);
   }
 

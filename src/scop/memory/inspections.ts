@@ -12,7 +12,7 @@ import { constantOffset } from "../../transforms/edit/address.ts";
 import type { LoopBounds } from "../algebra/bounds.ts";
 import { project } from "../algebra/sets.ts";
 import { plus } from "../algebra/terms.ts";
-import { isSpeculatable } from "../flow/screen.ts";
+import { takesAnyOperands } from "../flow/screen.ts";
 import { type Polynomial, scale, subtract, variable } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
@@ -106,7 +106,7 @@ export class Inspections {
 
   /** Whether an inspector goes on from what this loads to another load, or to a division. */
   follows(load: Instruction): boolean {
-    const mayTrap = (later: Instruction): boolean => later.opcode === "load" || !isSpeculatable(later);
+    const mayTrap = (later: Instruction): boolean => later.opcode === "load" || !takesAnyOperands(later);
     return [...this.found.values()].some(({ slice }) => {
       const derived = new Set<Value>([load]);
       const later = slice.filter((own) => own.operands.some((operand) => derived.has(operand)) && derived.add(own));
@@ -135,7 +135,7 @@ export class Inspections {
       } else if (
         instruction.opcode === "load"
           ? this.isReadOnly(instruction)
-          : instruction.opcode !== "call" || isSpeculatable(instruction)
+          : instruction.opcode !== "call" || takesAnyOperands(instruction)
       ) {
         for (const operand of instruction.operands)
           if (!invariants.has(operand) && extent.contains(operand)) slice.add(operand);
@@ -157,7 +157,7 @@ export class Inspections {
     if (
       ![...slice].every(
         (instruction) =>
-          isReached(instruction) || (!["load", "phi"].includes(instruction.opcode) && isSpeculatable(instruction)),
+          isReached(instruction) || (!["load", "phi"].includes(instruction.opcode) && takesAnyOperands(instruction)),
       )
     )
       return undefined;

@@ -4,7 +4,7 @@ import { type BasicBlock, type Instruction, isOpcode, type PhiInst, type Value }
 import { EVERYWHERE } from "../algebra/sets.ts";
 import { conjunctionKey, type Union } from "../algebra/symbols.ts";
 import type { FlowEdge } from "../flow/extent.ts";
-import { isSpeculatable } from "../flow/screen.ts";
+import { takesAnyOperands } from "../flow/screen.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { AccessSite } from "../memory/sites.ts";
 import type { Polynomial } from "../polynomial.ts";
@@ -145,7 +145,7 @@ export class Operands {
     }
     if (instruction.opcode === "load")
       return [...this.ofAddress(this.arrays.sitesOf(instruction)[0]), ...this.conditionsOf(block)];
-    return [...instruction.operands, ...(isSpeculatable(instruction) ? [] : this.conditionsOf(block))];
+    return [...instruction.operands, ...(takesAnyOperands(instruction) ? [] : this.conditionsOf(block))];
   }
 
   private ofAddress({ root, offset }: AccessSite): Value[] {

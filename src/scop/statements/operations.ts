@@ -17,7 +17,7 @@ import { implies, isEmpty } from "../algebra/sets.ts";
 import type { Conjunction, Union } from "../algebra/symbols.ts";
 import { equal, variablesOf } from "../algebra/terms.ts";
 import type { FlowEdge } from "../flow/extent.ts";
-import { errnoSetBy, isOrderedCall, isSpeculatable } from "../flow/screen.ts";
+import { errnoSetBy, isOrderedCall, takesAnyOperands } from "../flow/screen.ts";
 import type { Arrays, Reach } from "../memory/arrays.ts";
 import type { AccessSite } from "../memory/sites.ts";
 import type { Operation } from "../model.ts";
@@ -212,7 +212,7 @@ export class StatementBuilder {
       this.operation(operand),
     );
     if (instruction.opcode === "select") return drafts.select(operands[0], operands[1], operands[2]);
-    if (isSpeculatable(instruction)) return drafts.compute(instruction, operands);
+    if (takesAnyOperands(instruction)) return drafts.compute(instruction, operands);
     const position = isOrderedCall(instruction) ? context.extent.position(instruction) : undefined;
     return drafts.compute(instruction, operands, this.isReached(instruction.block), position);
   }

@@ -21,7 +21,7 @@ import { isHint } from "../../target/library-calls.ts";
 import type { Symbols } from "../algebra/symbols.ts";
 import type { Domains } from "../flow/domains.ts";
 import type { Extent } from "../flow/extent.ts";
-import { doesErrnoOrderMatter, errnoSetBy, isBlockOperation, isSpeculatable } from "../flow/screen.ts";
+import { doesErrnoOrderMatter, errnoSetBy, isBlockOperation, takesAnyOperands } from "../flow/screen.ts";
 import { overhangOf } from "./fields.ts";
 import { overlap, type Pointee, placeOf, readableBytes } from "./places.ts";
 
@@ -211,7 +211,7 @@ export class Invariants {
 
   /** Whether it can run even where the original would not have. */
   isHarmless(instruction: Instruction): boolean {
-    if (instruction.opcode !== "load") return isSpeculatable(instruction);
+    if (instruction.opcode !== "load") return takesAnyOperands(instruction);
     const { root, byteRange, isFixed } = this.place(instruction.pointer, this.layout.storeSize(instruction.type));
     return isFixed && byteRange.start >= 0 && byteRange.end <= readableBytes(root, this.layout);
   }
@@ -252,7 +252,7 @@ export function signatureOf(instruction: Instruction): string {
 
 function mayBeInvariant(instruction: Instruction): boolean {
   if (instruction.opcode === "phi" || instruction.type.kind === "void") return false;
-  return instruction.opcode !== "call" || (isSpeculatable(instruction) && !isHint(instruction));
+  return instruction.opcode !== "call" || (takesAnyOperands(instruction) && !isHint(instruction));
 }
 
 /** Whether every path from `start` passes one of `targets` before any loop or error exit can turn it away. */

@@ -11,6 +11,7 @@
  * A search on stale data is harmless, since nothing that steers it can have changed. But its arithmetic could trap, so
  * with traps on, the buffer is stale from the start.
  */
+
 import {
   DominatorTree,
   hasSideEffects,
@@ -43,7 +44,7 @@ import {
 import { preorder } from "../../support/graph/traversal.ts";
 import { isHint, mathFunctionOf } from "../../target/library-calls.ts";
 import { removeDeadValues } from "../adce.ts";
-import { keepOnlySuccessor, removeUnreachableBlocks } from "../edit/cfg.ts";
+import { instructionsOf, keepOnlySuccessor, removeUnreachableBlocks } from "../edit/cfg.ts";
 import { cloneBlocks, type ValueMap } from "../edit/clone.ts";
 import { isSpeculatable } from "../edit/speculate.ts";
 import { splitBlock } from "../edit/split.ts";
@@ -74,7 +75,6 @@ interface Candidate {
   readonly writes: readonly Footprint[];
 }
 
-const instructionsOf = (blocks: readonly BasicBlock[]): Instruction[] => blocks.flatMap((block) => block.instructions);
 const isLoad = (load: Instruction): load is LoadInst => load.opcode === "load" && load.isSimple;
 const isStore = (store: Instruction): store is StoreInst => store.opcode === "store" && store.isSimple;
 

@@ -7,7 +7,6 @@
 
 import { DominatorTree, type Loop, LoopInfo, predecessorsOf } from "../../analysis/index.ts";
 import {
-  type BasicBlock,
   constInt,
   constZero,
   type Instruction,
@@ -21,7 +20,7 @@ import {
 } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
 import { constantOffset, constantStep } from "../edit/address.ts";
-import { removeEdge } from "../edit/cfg.ts";
+import { instructionsOf, removeEdge } from "../edit/cfg.ts";
 import { inlineCall } from "../edit/inline-call.ts";
 import { hasInlinableBody, type InlineSite, inlinableCallee, isInlineSite } from "../edit/inline-legality.ts";
 import { insertSlot, prependPhi } from "../edit/make.ts";
@@ -35,8 +34,6 @@ import { UNEXPECTED } from "./callbacks.ts";
 import { asWhileLoop, type WhileLoop } from "./iterators.ts";
 import { BATCH_SIZE, BATCHED, isPush, type PushParts, partsOfPush } from "./push-calls.ts";
 import { callsOnlyArithmetic } from "./summaries.ts";
-
-const instructionsOf = (blocks: readonly BasicBlock[]): Instruction[] => blocks.flatMap((block) => block.instructions);
 
 /** Whether the nest can reach the vector only through `push` and plain loads. What was lent to a call has been given back. */
 function isPrivate(push: InlineSite, nest: Loop): boolean {

@@ -159,3 +159,6 @@ export function callToInvoke(call: CallInst, pad: BasicBlock): InvokeInst {
   call.replaceAndErase(invoke);
   return invoke;
 }
+
+export const instructionsOf = (blocks: readonly BasicBlock[]): Instruction[] =>
+  blocks.flatMap((block) => block.instructions);
