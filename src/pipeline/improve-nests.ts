@@ -24,6 +24,9 @@ import { type PlannedNest, planNest } from "./plan-nest.ts";
 /** A plan that gains less waits to see whether lanes across an irregular loop will do, if those promise more. */
 const LEAST_FINAL_GAIN = 2;
 
+/** The parts of a nest pay for their checks on every iteration around them, which their estimates leave out. */
+const LEAST_GAIN_OF_PARTS = 1.1;
+
 export interface NestHooks {
   /** Hears of each nest, before its code changes. */
   readonly observe?: ((outcome: Outcome) => void) | undefined;
@@ -136,7 +139,10 @@ class NestImprover {
       }
       const { result, variants } = this.planVariants(scop);
       const inner = result.kind === "optimised" && hidesInnerNest(scop) ? splitScop(scop, this.search) : undefined;
-      if (inner?.scops.length && inner.scops.every((part) => gainOf(this.planVariants(part).result) > gainOf(result))) {
+      if (
+        inner?.scops.length &&
+        inner.scops.every((part) => gainOf(this.planVariants(part).result) > LEAST_GAIN_OF_PARTS * gainOf(result))
+      ) {
         this.improve(inner);
         continue;
       }

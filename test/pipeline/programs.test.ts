@@ -112,8 +112,8 @@ describeWith(["clang-22"], "from real programs,", () => {
       }`;
     const calls = ["fill(5); f(19, 30)", "fill(2); f(3, 11)", "fill(0); f(3, 11)", "fill(30); f(19, 30)"];
     const runs = runsOf(kernel, calls, FORCED);
-    // Forced, lanes across the columns take the second, a row at a time.
-    expect(runs).toBe(loop.includes("taps") ? 2 : 44);
+    // Forced, lanes across the columns take the first, a row at a time.
+    expect(runs).toBe(loop.includes("taps") ? 44 : 2);
     const f = functionOf(
       transformed(irOf(`float x[6000], y[6000], z[6000]; ${kernel.replace("KERNEL", "void")}`), "canonicalise-loops"),
     );
