@@ -92,7 +92,7 @@ function regretsOf({ benefits }: Sample): number[] {
 function between(before: number, after: number): number {
   if (before < CLOSE_BELOW) return after;
   const middle = Math.sqrt(before * after);
-  const rounded = [1, 2, 3].map((digits) => Number(middle.toPrecision(digits)));
+  const rounded = [1, 2, 3].map((digits) => Math.ceil(Number(middle.toPrecision(digits))));
   return rounded.find((value) => value > before && value <= after) ?? after;
 }
 

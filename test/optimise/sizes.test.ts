@@ -160,3 +160,9 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     expectSameBits(check(MATMUL, runs), "original");
   });
 });
+
+it("puts a threshold between two neighbouring sizes at a whole number", () => {
+  const samples = [60, 64, 65, 90].map((size) => ({ values: [1, size], benefits: [size > 64 ? 1 : -1] }));
+  const [[thresholds]] = fitSizeTests([[[1, 0]], [[0, 1]]], samples);
+  expect(thresholds.at(-1).least).toBe(65);
+});
