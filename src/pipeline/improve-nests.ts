@@ -154,10 +154,9 @@ class NestImprover {
       } else {
         const prospect = Math.max(...loops.map((loop) => this.irregular.prospectFor(loop)));
         const isGood =
-          (result.kind === "optimised" &&
-            gainOf(result) >= Math.min(LEAST_FINAL_GAIN, prospect) &&
-            !gathersInLanes(result)) ||
-          (result.kind === "optimised" && this.options.parallel);
+          result.kind === "optimised" &&
+          (this.options.parallel ||
+            (gainOf(result) >= Math.min(LEAST_FINAL_GAIN, prospect) && !gathersInLanes(result)));
         for (const loop of isGood ? loops : []) this.irregular.forget(loop);
         if (!this.report(loops, result) && variants.length > 0) continue;
         const settings = settingsFor(this.options, this.platform, this.platform.processorsFor(scop)[0]);

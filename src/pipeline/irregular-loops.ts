@@ -15,6 +15,7 @@ import { Rejection } from "../scop/reasons.ts";
 import { withBudget } from "../support/budget.ts";
 import { libmFunctionOf } from "../target/libm.ts";
 import type { Machine } from "../target/machine.ts";
+import { instructionsOf } from "../transforms/edit/cfg.ts";
 
 export type Optimiser = (scop: Scop, settings: Settings, force: boolean) => Verdict;
 
@@ -42,7 +43,7 @@ function mayHaveTwin(loop: Loop): boolean {
     inner.preheader() !== null && inner.latch() !== null && !pragmasOf(inner).veto;
   if (loop.blocks.length > MOST_BLOCKS || !loop.preorder().every(isPlain)) return false;
   try {
-    const instructions = loop.blocks.flatMap((block) => block.instructions);
+    const instructions = instructionsOf(loop.blocks);
     screen(instructions);
     return instructions.every(({ type }) => type.kind !== "vector");
   } catch (thrown) {
@@ -84,16 +85,18 @@ export class IrregularLoops {
     return gain;
   }
 
+  private near(loop: Loop): Loop[] {
+    return [...this.candidates].filter((candidate) => candidate.contains(loop) || loop.contains(candidate));
+  }
+
   /** The most that a candidate within or around a loop is expected to gain. It is 0 if there is none. */
   prospectFor(loop: Loop): number {
-    const near = [...this.candidates].filter((candidate) => candidate.contains(loop) || loop.contains(candidate));
-    return Math.max(0, ...near.map((candidate) => this.gains.get(candidate) ?? 0));
+    return Math.max(0, ...this.near(loop).map((candidate) => this.gains.get(candidate) ?? 0));
   }
 
   /** Gives up the candidates that share code with a loop. */
   forget(loop: Loop): void {
-    for (const candidate of this.candidates)
-      if (candidate.contains(loop) || loop.contains(candidate)) this.candidates.delete(candidate);
+    for (const candidate of this.near(loop)) this.candidates.delete(candidate);
   }
 
   /** `improve` plans a twin, and says whether it has written a fast version. Afterwards no candidate is left. */

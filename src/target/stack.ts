@@ -26,11 +26,14 @@ export function withSmallTiles(machine: Machine): Machine {
   };
 }
 
-/** The functions of ours that one calls, or hands to threads. They form no cycle. */
-export function ownCallees(fn: IRFunction): IRFunction[] {
+/** Those that a function calls, or hands to threads. */
+export function functionsUsedBy(fn: IRFunction): IRFunction[] {
   const used = fn.instructions.flatMap(({ operands }) => operands.filter((operand) => operand.kind === "function"));
-  return [...new Set(used)].filter(({ name }) => OURS.test(name));
+  return [...new Set(used)];
 }
+
+/** Those of them that are ours. They form no cycle. */
+export const ownCallees = (fn: IRFunction): IRFunction[] => functionsUsedBy(fn).filter(({ name }) => OURS.test(name));
 
 /** The restraints on the functions of one file. */
 export class StackRestraints {

@@ -2,10 +2,12 @@
  * Makes functions of a fast version: one for each variant, and one that checks and chooses. So its frame and its
  * features are not its host's, and the host stays small enough to be inlined as it was.
  */
+
 import { type CallInst, Flag, IRBuilder, type IRFunction, stringAttribute } from "../../ir/index.ts";
 import { type Program, straightLinesOf } from "../../lower/nest.ts";
 import { featuresOf } from "../../target/architecture.ts";
 import { featuresFor } from "../../target/extensions.ts";
+import { functionsUsedBy } from "../../target/stack.ts";
 import type { FastVersion, Variant } from "../fast-version.ts";
 import { describePointers, hideCost, keepLoopGuards, repeatConversions } from "./call-site.ts";
 import { extract, isHelper } from "./extract.ts";
@@ -53,8 +55,7 @@ function insistOnFusing(fn: IRFunction): void {
 
 /** The function, and those that run its loops on threads. */
 function withShares(fn: IRFunction): IRFunction[] {
-  const used = fn.instructions.flatMap(({ operands }) => operands.filter((operand) => operand.kind === "function"));
-  return [fn, ...new Set(used.filter(isHelper))];
+  return [fn, ...functionsUsedBy(fn).filter(isHelper)];
 }
 
 function specialise(fn: IRFunction, { processor: { needs, machine }, program }: Variant): void {

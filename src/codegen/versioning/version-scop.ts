@@ -5,6 +5,7 @@
  *                   \           \--> refusal --\                          /
  *                    \-------------------------> original loops -> their one exit
  */
+
 import { type RegionInfo, underlyingObject } from "../../analysis/index.ts";
 import {
   type BasicBlock,
@@ -22,6 +23,7 @@ import type { Extent } from "../../scop/flow/extent.ts";
 import { errorPaths, usesAfter } from "../../scop/flow/results.ts";
 import type { Separation } from "../../scop/memory/separations.ts";
 import type { PrivateArray, Scop } from "../../scop/model.ts";
+import { instructionsOf } from "../../transforms/edit/cfg.ts";
 import { isLifetimeMarker, markedPointer } from "../../transforms/edit/slots.ts";
 import { splitBlock, splitEdge, splitPredecessors } from "../../transforms/edit/split.ts";
 import { emitCheck } from "./check.ts";
@@ -113,7 +115,7 @@ export function versionScop(scop: Scop, options: VersionOptions = {}): FastPath 
       const blocks: BasicBlock[] = [];
       for (let block: BasicBlock | null = entry; block !== null && block !== start; block = block.next)
         blocks.push(block);
-      return blocks.flatMap(({ instructions }) => instructions).slice(earlier);
+      return instructionsOf(blocks).slice(earlier);
     };
     // A parameter may come from arithmetic that the original does only under a condition, and that could trap.
     const isModeFirst = hasDefaultArithmetic !== undefined && written().some(involvesFloats);

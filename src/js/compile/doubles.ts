@@ -3,6 +3,7 @@
  * as the multiplication and the addition that follow. Where a nest reads each element many times, it gets a copy in
  * doubles instead. Interleaved channels get a copy each, in which neighbouring pixels are then neighbours.
  */
+
 import {
   DominatorTree,
   isIdentifiedObject,
@@ -36,6 +37,7 @@ import {
   vectorType,
 } from "../../ir/index.ts";
 import { sequence } from "../../presburger/row.ts";
+import { instructionsOf } from "../../transforms/edit/cfg.ts";
 import { constantTripsOf } from "../../transforms/unrolling/counters.ts";
 import type { Lowered } from "./lower/lower.ts";
 import { isIrregular } from "./provenance.ts";
@@ -217,7 +219,7 @@ export function convertOnce({ fn, example, arrays }: Lowered): boolean {
   for (const nest of loops.topLevel) {
     // With a loop over the channels, they would stay interleaved, and lanes take bytes apart more cheaply than doubles.
     if (nest.preorder().some((loop) => constantTripsOf(loop) === MOST_CHANNELS)) continue;
-    const steps = nest.blocks.flatMap(({ instructions }) => instructions);
+    const steps = instructionsOf(nest.blocks);
     const groups = new Map<Value, Read[]>();
     for (const read of steps.flatMap((step) => readOf(step) ?? [])) {
       const array = underlyingObject(read.load.pointer);

@@ -385,7 +385,7 @@ export class RegisterTiler {
 }
 
 /** Gives an innermost parallel loop explicit lanes, where the cost model prefers them. */
-export function innermostLanes({ machine }: Settings, costs: Costs): LanesChooser {
+function innermostLanes({ machine }: Settings, costs: Costs): LanesChooser {
   return (pieces, extent, build, plain) => {
     const register = lanesPerRegister(pieces, extent, machine);
     if (register === undefined) return plain;

@@ -41,7 +41,7 @@ export function byStatement(pieces: readonly ScanPiece[]): Map<string, ScanPiece
 }
 
 /** The rows are left unsettled. */
-export function replaceVariable(piece: ScanPiece, variable: Variable, value: Form): ScanPiece {
+function replaceVariable(piece: ScanPiece, variable: Variable, value: Form): ScanPiece {
   spend(piece.rows.length);
   const replace = (form: Form): Form => form.substituted(variable, value);
   return {

@@ -8,6 +8,7 @@
  *     }                                      }
  *     use(x, k);                             if (alive) use(x, k); else use(x, last);
  */
+
 import type { Loop } from "../../analysis/index.ts";
 import {
   type BasicBlock,
@@ -24,7 +25,7 @@ import {
   type PhiInst,
   type Value,
 } from "../../ir/index.ts";
-import { keepOnlySuccessor } from "../../transforms/edit/cfg.ts";
+import { instructionsOf, keepOnlySuccessor } from "../../transforms/edit/cfg.ts";
 import { cloneInstruction, type ValueMap } from "../../transforms/edit/clone.ts";
 import { splitBlock, splitEdge } from "../../transforms/edit/split.ts";
 import { closeValues } from "../../transforms/lcssa.ts";
@@ -106,7 +107,7 @@ class Flagger {
     const slice = bound ? shapes.sliceOf(bound, loop) : [];
     const steps = new Map(header.phis.map((phi) => [phi, bound && stepOf(phi, loop)]));
     const [oldLatch, oldExits] = [loop.latch() ?? header, shapes.exitsOf(loop)];
-    const inside = new Set<Value>(loop.blocks.flatMap(({ instructions }) => instructions));
+    const inside = new Set<Value>(instructionsOf(loop.blocks));
     const top = splitBlock(header.firstNonPhi ?? header.terminator, "alive");
     const moved = (block: BasicBlock): BasicBlock => (block === header ? top : block);
     const stays = splitEdge(moved(oldLatch), header, "stays");
@@ -189,9 +190,6 @@ class Flagger {
 
 /** The loop must have an exit, and no divergent loop within it. It leaves `shapes` and its loops stale. */
 export function flagLoop(loop: Loop, shapes: Shapes, flagType: IntType): void {
-  closeValues(
-    loop.blocks.flatMap(({ instructions }) => instructions),
-    shapes.exits.loops,
-  );
+  closeValues(instructionsOf(loop.blocks), shapes.exits.loops);
   new Flagger(loop, shapes, loop.preheader() ?? loop.header).run(flagType);
 }

@@ -15,6 +15,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { listed } from "../../support/words.ts";
+import { instructionsOf } from "../../transforms/edit/cfg.ts";
 import { stepOf } from "../../transforms/unrolling/counters.ts";
 import { gcd } from "../algebra/terms.ts";
 import type { Exits } from "../flow/exits.ts";
@@ -71,7 +72,7 @@ export class Shapes {
     readonly exits: Exits,
   ) {
     this.layout = root.header.fn.module.dataLayout;
-    const all = root.blocks.flatMap(({ instructions }) => instructions);
+    const all = instructionsOf(root.blocks);
     this.instructions = all;
     this.written = all.filter((store) => store.opcode === "store" || isBlockOperation(store));
     const rereads = all.filter((load) => load.opcode === "load" && this.isWritten(load.pointer));

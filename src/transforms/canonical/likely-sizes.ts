@@ -28,6 +28,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
+import { instructionsOf } from "../edit/cfg.ts";
 import { cloneBlocks, isCheapToCopy, type ValueMap } from "../edit/clone.ts";
 import { forgetPath, isAlwaysLoadable } from "../edit/speculate.ts";
 import { splitEdge } from "../edit/split.ts";
@@ -82,7 +83,7 @@ function tileSizesOf(nest: Loop): Value[] {
 
 /** Makes one load before the nest of those of a variable that it leaves alone. */
 function readOnce(variable: Value, nest: Loop): Value | undefined {
-  const instructions = nest.blocks.flatMap((block) => block.instructions);
+  const instructions = instructionsOf(nest.blocks);
   const [first, ...others] = instructions.flatMap((load) =>
     load.opcode === "load" && load.pointer === variable ? load : [],
   );
@@ -165,7 +166,7 @@ export function versionLikelySizes(fn: IRFunction): number {
     if (sizes.length > 0) chosen.push({ nest, sizes });
   }
   closeValues(
-    chosen.flatMap(({ nest }) => nest.blocks.flatMap((block) => block.instructions)),
+    chosen.flatMap(({ nest }) => instructionsOf(nest.blocks)),
     loops,
   );
   for (const { nest, sizes } of chosen) addVersions(nest, sizes);

@@ -2,6 +2,7 @@
  * A time loop that swaps two pointers in memory, as `std::swap` does with two vectors, gets a phi for each. They are
  * then like local variables that take turns. The stores stay, so only writes by others could tell the difference.
  */
+
 import {
   BasicAliasAnalysis,
   DominatorTree,
@@ -13,6 +14,7 @@ import {
 } from "../../analysis/index.ts";
 import { IRBuilder, type IRFunction, i8, isOpcode, type LoadInst, type StoreInst, type Value } from "../../ir/index.ts";
 import { constantOffset } from "../edit/address.ts";
+import { instructionsOf } from "../edit/cfg.ts";
 import { prependPhi } from "../edit/make.ts";
 import { isAlwaysLoadable } from "../edit/speculate.ts";
 
@@ -71,7 +73,7 @@ export function forwardSwappedPointers(fn: IRFunction): void {
   for (const loop of new LoopInfo(new DominatorTree(fn)).preorder()) {
     const swaps = loop.isInnermost || !loop.isSimplified() ? [] : swapsIn(loop);
     if (swaps.length === 0) continue;
-    const instructions = loop.blocks.flatMap((block) => block.instructions);
+    const instructions = instructionsOf(loop.blocks);
     const writes = instructions.filter(mayWrite);
     if (writes.length > MAX_WRITES) continue;
     const aliases = new BasicAliasAnalysis(fn);

@@ -1,4 +1,5 @@
 /** What stops LLVM's vectoriser in an innermost loop, but not us. It is seen before slots are promoted, and after. */
+
 import {
   isFunctionLocal,
   isIdentifiedObject,
@@ -9,6 +10,7 @@ import {
 } from "../../analysis/index.ts";
 import { hasFixedSize, type Instruction, isOpcode, type LoadInst, type StoreInst } from "../../ir/index.ts";
 import { errnoEffect } from "../../target/library-calls.ts";
+import { instructionsOf } from "../edit/cfg.ts";
 import { isIndirectCall } from "./callbacks.ts";
 import { advances, sourcesOf } from "./searches.ts";
 
@@ -59,7 +61,7 @@ export function gathers(loop: Loop): boolean {
 /** Whether something stops it that a model of the loop does not show. */
 export function hasHiddenObstacle(loop: Loop): boolean {
   if (!loop.isInnermost) return false;
-  const instructions = loop.blocks.flatMap((block) => block.instructions);
+  const instructions = instructionsOf(loop.blocks);
   // In the source a group's length is unknown, and LLVM's vector loop is made for long ones.
   return (
     pragmasOf(loop).likelySize !== undefined ||
@@ -87,7 +89,7 @@ function picksRecord(step: Instruction, loop: Loop): boolean {
 /** Whether a single loop is worth a model, since LLVM will vectorise it badly or not at all. */
 export function stopsVectoriser(loop: Loop): boolean {
   if (!loop.isInnermost) return false;
-  const instructions = loop.blocks.flatMap((block) => block.instructions);
+  const instructions = instructionsOf(loop.blocks);
   if (instructions.some(setsErrno) || hasHiddenObstacle(loop)) return true;
   return (
     arithmeticIn(instructions) >= ARITHMETIC_FOR_AN_INSPECTION &&

@@ -1,4 +1,5 @@
 /** Replaces one call by a copy of its callee's body. */
+
 import { mayThrow } from "../../analysis/index.ts";
 import {
   type AllocaInst,
@@ -15,7 +16,7 @@ import {
   stringAttribute,
   type Value,
 } from "../../ir/index.ts";
-import { absorbSuccessor, addEdgeLike, callToInvoke, invokeToCall } from "./cfg.ts";
+import { absorbSuccessor, addEdgeLike, callToInvoke, instructionsOf, invokeToCall } from "./cfg.ts";
 import { cloneBlocks, cloneInstruction, type ValueMap } from "./clone.ts";
 import type { InlineSite } from "./inline-legality.ts";
 import { hasTooManyRecords, InlinedMetadata } from "./inline-metadata.ts";
@@ -36,7 +37,7 @@ export function inlineCall(site: InlineSite, body: IRFunction): void {
   const byValue = bindArguments(call, body, map);
   const inPlace = call.opcode === "call" && body.blockCount === 1 && body.entry.terminator.opcode === "ret";
   const blocks = inPlace ? [] : cloneBlocks(body.blocks, call.fn, map, call.block.next);
-  const copies = inPlace ? cloneBefore(call, body.entry, map) : blocks.flatMap((block) => block.instructions);
+  const copies = inPlace ? cloneBefore(call, body.entry, map) : instructionsOf(blocks);
 
   for (const copy of copies) {
     metadata.update(copy);

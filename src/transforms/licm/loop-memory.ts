@@ -1,4 +1,5 @@
 /** What a loop does to memory, and which of its instructions are certain to run. */
+
 import {
   type AliasAnalysis,
   alwaysContinues,
@@ -8,6 +9,7 @@ import {
   memoryEffect,
 } from "../../analysis/index.ts";
 import type { Instruction, LoadInst, StoreInst } from "../../ir/index.ts";
+import { instructionsOf } from "../edit/cfg.ts";
 
 /** In a loop with more accesses than this, none is moved. */
 const MAX_ACCESSES = 250;
@@ -25,7 +27,7 @@ export class LoopMemory {
     /** Whether what is not certain to run may move too. */
     readonly speculates: boolean,
   ) {
-    const instructions = loop.blocks.flatMap((block) => block.instructions);
+    const instructions = instructionsOf(loop.blocks);
     this.accesses = instructions.filter((instruction) => memoryEffect(instruction) !== ModRef.none);
     this.alwaysContinues = instructions.every(alwaysContinues);
     for (let at = loop.header.first; at !== null && alwaysContinues(at); at = at.next) this.certain.add(at);

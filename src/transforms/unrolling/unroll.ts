@@ -1,7 +1,8 @@
 /** The one unroller. The other files of this folder choose the loops that the model needs unrolled. */
+
 import { DominatorTree, type Loop, LoopInfo, mayUnroll } from "../../analysis/index.ts";
 import type { BasicBlock, IRFunction } from "../../ir/index.ts";
-import { keepOnlySuccessor, makeUnreachable } from "../edit/cfg.ts";
+import { instructionsOf, keepOnlySuccessor, makeUnreachable } from "../edit/cfg.ts";
 import { cloneBlocks, type ValueMap } from "../edit/clone.ts";
 import { removeTrivialPhis } from "../edit/ssa.ts";
 import { closeValues } from "../lcssa.ts";
@@ -33,7 +34,7 @@ export function unrollLoops(fn: IRFunction, chosen: readonly Unrolling[]): numbe
     for (const { loop } of level) simplifyLoop(loop, loops);
     const ready = level.filter(({ loop }) => loop.isSimplified());
     closeValues(
-      ready.flatMap(({ loop }) => loop.blocks.flatMap((block) => block.instructions)),
+      ready.flatMap(({ loop }) => instructionsOf(loop.blocks)),
       loops,
     );
     for (const unrolling of ready) unroll(unrolling);
@@ -56,7 +57,7 @@ export function copiesOf(loop: Loop, count: number): LoopCopy[] {
     .flatMap((exit) => exit.phis)
     .map((phi) => ({ phi, entries: phi.incoming.filter(({ block }) => loop.contains(block)) }));
   // Alias scopes speak of one iteration, and would now span several.
-  for (const access of blocks.flatMap((block) => block.instructions))
+  for (const access of instructionsOf(blocks))
     for (const name of ["alias.scope", "noalias"]) access.setMetadata(name, null);
   return Array.from({ length: count }, () => {
     const map: ValueMap = new Map();
@@ -73,10 +74,7 @@ export function peelLoop(loop: Loop, loops: LoopInfo): boolean {
   simplifyLoop(loop, loops);
   const [{ header }, preheader] = [loop, loop.preheader()];
   if (preheader === null || !loop.isSimplified() || !mayUnroll(loop)) return false;
-  closeValues(
-    loop.blocks.flatMap((block) => block.instructions),
-    loops,
-  );
+  closeValues(instructionsOf(loop.blocks), loops);
   const [first] = copiesOf(loop, 1);
   preheader.terminator.replaceOperand(header, first.header);
   first.latch.terminator.replaceOperand(first.header, header);

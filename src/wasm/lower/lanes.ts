@@ -14,7 +14,7 @@ export interface Vector {
 
 export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 
-export function packConstant(shape: LaneLayout, lanes: readonly bigint[]): Node {
+function packConstant(shape: LaneLayout, lanes: readonly bigint[]): Node {
   const bits = lanes.reduceRight((rest, lane) => (rest << BigInt(shape.bits)) | BigInt.asUintN(shape.bits, lane), 0n);
   return constant("v128", bits);
 }

@@ -1,4 +1,5 @@
 /** Finds a loop that writes one place of a ring in each iteration, and reads the others in an inner loop. */
+
 import { DominatorTree, type Loop, LoopInfo, underlyingObject } from "../../../analysis/index.ts";
 import {
   type Instruction,
@@ -22,6 +23,7 @@ import {
   variable,
   ZERO,
 } from "../../../scop/polynomial.ts";
+import { instructionsOf } from "../../../transforms/edit/cfg.ts";
 import { type Condition, NotCyclic, Residues } from "./residues.ts";
 
 /** For guessing which turn of the ring a read means: the value of every invariant. */
@@ -54,7 +56,7 @@ const isDistinct = (object: Value): boolean =>
 function loadsBeside(loop: Loop, store: StoreInst): LoadInst[] | undefined {
   const object = underlyingObject(store.pointer);
   const loads: LoadInst[] = [];
-  for (const other of loop.blocks.flatMap(({ instructions }) => instructions)) {
+  for (const other of instructionsOf(loop.blocks)) {
     if (other.opcode === "call" && !other.hasAttribute("speculatable") && !other.hasAttribute("cold")) return undefined;
     if ((other.opcode !== "load" && other.opcode !== "store") || other === store) continue;
     const touched = underlyingObject(other.pointer);
