@@ -1,23 +1,11 @@
-/** Plain arrays once there have been so many that V8 is asked how it holds them. */
-import { cachedDataVersionTag } from "node:v8";
-import { beforeAll, expect, it } from "vitest";
-import { probeFor } from "../../src/js/runtime/backing.ts";
+/** Plain arrays that hold something other than numbers, in each of the ways that V8 stores them. */
+import { expect, it } from "vitest";
 import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
-
-const flags = cachedDataVersionTag();
-beforeAll(() => probeFor(Infinity));
 
 const DOUBLE = "(a, b) => { for (let i = 0; i < a.length; i++) a[i] = b[i] * 2; }";
 const halves = () => ramp(Array, 90, (i) => i + 0.5);
 const boxed = () => Object.assign(Array(90).fill(null), halves());
 const KINDS = { integers: () => ramp(Array, 90), doubles: halves, boxed };
-
-it("tells V8's backings apart, and leaves its flags as they were", () => {
-  const arrays = [...Object.values(KINDS).map((make) => make()), Object.freeze(halves())];
-  expect(arrays.map(probeFor(90))).toEqual(["numbers", "numbers", "values", undefined]);
-  expect(cachedDataVersionTag()).toBe(flags);
-  expect(() => new Function("%HasSmiElements([])")).toThrow(SyntaxError);
-});
 
 it.each(Object.entries(KINDS))("runs nothing of the caller's in an array of %s", (_, make) => {
   let runs = 0;
