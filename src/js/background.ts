@@ -23,8 +23,6 @@ export interface Reply {
 export interface Order {
   /** Whether the function has taken so long that compiling may take time from it. */
   isDue(): boolean;
-  /** Whether a process that has nothing else to do is to wait for it, for the sake of the cache. */
-  isWorthWaiting(): boolean;
   /** The reply is empty too if the thread could not be started. */
   deliver(reply: Reply): void;
 }

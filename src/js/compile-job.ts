@@ -3,7 +3,8 @@ import type { Job, Reply } from "./background.ts";
 import { Compiler } from "./compile/compiler.ts";
 import { store } from "./compile/store.ts";
 import { type Input, matchInputs } from "./runtime/inputs.ts";
-import { messageOf } from "./runtime/refusal.ts";
+import { messageOf, type Refusal } from "./runtime/refusal.ts";
+import type { CallSketch } from "./sketch/format.ts";
 import { standInsFor } from "./sketch/stand-ins.ts";
 
 /** By their texts, what kernels' latest variants assume. */
@@ -22,3 +23,7 @@ export function compileJob({ text, name, sketch, earlier, mayGuess, isFollowUp }
     return { failure: messageOf(error) };
   }
 }
+
+/** Takes a small part of the time that compiling does. */
+export const refusalOf = (text: string, name: string, sketch: CallSketch): Refusal | undefined =>
+  new Compiler(text, name).learn(standInsFor(sketch));

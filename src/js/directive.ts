@@ -30,6 +30,14 @@ export function warningOf({ name, file, line, isGenerated }: Definition, { reaso
   return warningFor(file, isGenerated ? line : line + place.line - 1, name, reason);
 }
 
+/** Kernels that have asked for code. */
+const expecting = new Set<DirectiveRunner>();
+
+function warnBeforeExit(): void {
+  for (const runner of expecting) runner.foresee().catch(() => {});
+  expecting.clear();
+}
+
 /** The directive says that the function is worth compiling, so that starts with its first call of any size. */
 export class DirectiveRunner extends LiveRunner {
   protected override isWanted = true;
@@ -57,8 +65,24 @@ export class DirectiveRunner extends LiveRunner {
     return pace;
   }
 
-  private warnOf({ code }: Variant): void {
-    if (this.hasWarned || !isRefusal(code)) return;
+  protected override supply(call: Call, mayGuess: boolean): Refusal | undefined {
+    const refusal = super.supply(call, mayGuess);
+    if (this.isExpecting && expecting.size < expecting.add(this).size)
+      process.off("beforeExit", warnBeforeExit).once("beforeExit", warnBeforeExit);
+    return refusal;
+  }
+
+  /** A program that ends before its code is ready still gets its warning. With a cache, only its first run pays for that. */
+  async foresee(): Promise<void> {
+    const { text, name, background } = this.options;
+    background?.poll?.();
+    if (!this.isExpecting || this.hasWarned || !this.disk.cache?.isFree) return;
+    const { refusalOf } = await import("./compile-job.ts");
+    this.warnOf(refusalOf(text, name, this.sketches[this.sketches.length - 1]));
+  }
+
+  private warnOf(code: Variant["code"] | undefined): void {
+    if (this.hasWarned || !code || !isRefusal(code)) return;
     this.hasWarned = true;
     const isForSome = this.entries.some(({ variant }) => !isRefusal(variant.code));
     const reason = isForSome ? `for some arguments, ${code.reason}` : code.reason;
@@ -67,12 +91,12 @@ export class DirectiveRunner extends LiveRunner {
 
   protected override add(variant: Variant, call?: Call): void {
     super.add(variant, call);
-    this.warnOf(variant);
+    this.warnOf(variant.code);
   }
 
   protected override find(call: Call, mayGuess: boolean, isExact: boolean): Match | undefined {
     const match = super.find(call, mayGuess, isExact);
-    if (match) this.warnOf(match.entry.variant);
+    if (match) this.warnOf(match.entry.variant.code);
     return match;
   }
 }

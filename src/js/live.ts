@@ -54,7 +54,7 @@ export class LiveRunner extends Runner {
   protected isImmediate = false;
   /** Whether the user has said that the function is worth compiling. */
   protected isWanted = false;
-  private readonly sketches: CallSketch[] = [];
+  protected readonly sketches: CallSketch[] = [];
   private readonly ordered = new Set<string>();
   private pending: Promise<void> | undefined;
   private failure: Refusal | undefined;
@@ -68,7 +68,7 @@ export class LiveRunner extends Runner {
     super(options.name);
   }
 
-  private get disk(): NonNullable<typeof this.opened> {
+  protected get disk(): NonNullable<typeof this.opened> {
     if (this.opened !== undefined) return this.opened;
     const { name, text, identity } = this.options;
     const cache = isNode() ? Cache.of([name, identity(), text].join("\n")) : undefined;
@@ -117,7 +117,7 @@ export class LiveRunner extends Runner {
     const variant = compile(call, mayGuess);
     this.compiles++;
     this.nextCompile = this.spent + (now() - started) / BLOCKING_SHARE;
-    this.disk.cache?.add(store(variant));
+    if (this.disk.cache?.open()) this.disk.cache.add(store(variant));
     this.add(variant, call);
     return undefined;
   }
@@ -143,10 +143,10 @@ export class LiveRunner extends Runner {
       if (this.pending === pending) this.pending = undefined;
       done();
     };
-    const isWorthWaiting = (): boolean => cache?.open() ?? false;
     const isDue = (): boolean => this.spent >= DUE_TIME;
+    cache?.open();
     const job = { text, name, sketch, earlier, mayGuess, cache, isFollowUp: this.pending !== undefined };
-    if (!background.send(job, { isDue, isWorthWaiting, deliver })) return false;
+    if (!background.send(job, { isDue, deliver })) return false;
     this.pending = pending;
     this.sketches.push(sketch);
     // Each further variant waits twice as long, so that arguments which keep changing cannot keep a processor busy.

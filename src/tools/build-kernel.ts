@@ -113,7 +113,7 @@ export class KernelBuilder {
     if (cached) return restore(cached) as Variant[] | Refusal;
     try {
       const variants = variantsFor(text, name, wanted);
-      cache?.add(store(variants));
+      if (cache?.open()) cache.add(store(variants));
       return variants;
     } catch (error) {
       return this.refusal(`its record describes values that cannot be made: ${messageOf(error)}`);

@@ -1,8 +1,9 @@
 /** A user's project in a scratch folder, with the built package installed. */
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { expect, vi } from "vitest";
 import { root } from "../helpers/oracles.ts";
 
 export const TSX = pathToFileURL(join(root, "node_modules/tsx/dist/loader.mjs")).href;
@@ -36,6 +37,13 @@ export class Project {
       env,
       encoding: "utf8",
     });
+  }
+
+  /** The files of variants, once no process is compiling any more. */
+  async cached() {
+    const files = () => readdirSync(this.path("cache/kernels"), { recursive: true });
+    await vi.waitFor(() => expect(files().join()).not.toMatch(/claim/), { timeout: 50_000 });
+    return files().filter((file) => /\/[\da-f]{8}$/.test(file));
   }
 
   loopwright(...args) {

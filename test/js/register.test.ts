@@ -64,7 +64,7 @@ it.skipIf(!process.features.typescript && !process.env.LOOPWRIGHT_TEST_NODE)(
   },
 );
 
-it("warns once of a function that cannot be compiled, with its place", () => {
+it("warns once of a function that cannot be compiled, with its place", async () => {
   const project = new Project(scratch, {
     "main.mjs": `export function noise(a) {
       "use kernel";
@@ -73,10 +73,12 @@ it("warns once of a function that cannot be compiled, with its place", () => {
     }
     for (const Type of [Float32Array, Float64Array, Float32Array]) noise(new Type(5000));`,
   });
-  for (let run = 0; run < 2; run++)
+  for (let run = 0; run < 2; run++) {
     expect(project.node(...REGISTER, "main.mjs").stderr).toMatch(
       /^[^\n]*main\.mjs:4: warning: noise runs as it is: [^\n]*random[^\n]*\n$/,
     );
+    await project.cached();
+  }
 });
 
 const SCALE = `import { kernel } from "loopwright";
@@ -97,21 +99,19 @@ it("takes the first call's code from the cache, unless that is damaged", () => {
   expect(project.node("use.mjs")).toMatchObject({ stdout: "4 false\n", stderr: "" });
 });
 
-it("keeps no argument of a call in the cache", () => {
+it("keeps no argument of a call in the cache", async () => {
   const project = new Project(scratch, {
     "main.mjs": `import { kernel } from "loopwright";
     const sum = kernel((a, text) => { for (let i = 0; i < a.length; i++) a[i] += text.charCodeAt(i % text.length); });
     console.log((await sum.prepare(new Float64Array(5000), "open sesame")).compiled);`,
   });
   expect(project.node("main.mjs").stdout).toBe("true\n");
-  const files = readdirSync(project.path("cache/kernels"), { recursive: true }).filter((file) =>
-    /\/[\da-f]{8}$/.test(file),
-  );
+  const files = await project.cached();
   const texts = files.map((file) => gunzipSync(readFileSync(project.path(`cache/kernels/${file}`))).toString());
   expect(texts.map((text) => text.includes("sesame"))).toEqual([false]);
 });
 
-it("compiles for a second call too, where the first has changed what it finds", () => {
+it("compiles for a second call too, where the first has changed what it finds", async () => {
   const project = new Project(scratch, {
     "main.mjs": `const box = { a: new Float64Array(1e5), out: null, fill() {
         "use kernel";
@@ -121,8 +121,20 @@ it("compiles for a second call too, where the first has changed what it finds", 
       box.fill(), box.fill();`,
   });
   expect(project.node(...REGISTER, "main.mjs").status).toBe(0);
-  const files = readdirSync(project.path("cache/kernels"), { recursive: true });
-  expect(files.filter((file) => /\/[\da-f]{8}$/.test(file))).toHaveLength(2);
+  expect(await project.cached()).toHaveLength(2);
+});
+
+it("ends without waiting for its code, which the next run finds in the cache", async () => {
+  const project = new Project(scratch, {
+    "main.mjs": `${COUNT_INSTANCES}
+      function scale(a) { "use kernel"; for (let i = 0; i < a.length; i++) a[i] *= 2; }
+      scale(new Float64Array(5000));
+      console.log(instances);
+      process.exit();`,
+  });
+  expect(project.node(...REGISTER, "main.mjs").stdout).toBe("0\n");
+  expect(await project.cached()).toHaveLength(1);
+  expect(project.node(...REGISTER, "main.mjs").stdout).toBe("1\n");
 });
 
 it("runs the function, and has workspaces, where there is no WebAssembly", () => {

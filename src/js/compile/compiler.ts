@@ -32,13 +32,17 @@ export class Compiler {
     return lowerKernel(this.source, inputs, mayGuess);
   }
 
-  /** Takes note of a call that was compiled elsewhere, so that later variants assume nothing that it contradicts. */
-  learn(call: Call): void {
+  /**
+   * Takes note of a call that is compiled elsewhere, so that later variants assume nothing that it contradicts.
+   * Tells why it will be refused, if it will.
+   */
+  learn(call: Call): Refusal | undefined {
     try {
       this.lower(this.inputsOf(call), true);
-    } catch {
-      // What it read before it was refused has been noted.
+    } catch (error) {
+      if (error instanceof Refusal) return error;
     }
+    return undefined;
   }
 
   compile(call: Call, mayGuess: boolean, observe?: (outcome: Outcome) => void): Variant {

@@ -3,11 +3,10 @@ import type { MessagePort } from "node:worker_threads";
 import type { Background, Job, Order, Reply } from "../background.ts";
 import { now } from "../runtime/clock.ts";
 import { builtin } from "./builtin.ts";
+import { Cache } from "./cache.ts";
 
 /** The shared count of jobs sent becomes this when the thread ends for want of work. */
 export const RETIRED = -1;
-/** Above what any compiling takes, since a process that gave up would only wait again the next time. */
-const LONGEST_WAIT = 30_000;
 const HEAP_MEGABYTES = 1024;
 /** A program idles if it has been busy for less than this share of so many milliseconds. */
 const IDLING = 0.5;
@@ -26,11 +25,10 @@ function workerFile(): string | undefined {
 
 class Thread {
   /** Replies come in this order. */
-  readonly orders: Order[] = [];
+  readonly orders: [Job, Order][] = [];
   private readonly sent = new Int32Array(new SharedArrayBuffer(4));
   private readonly port: MessagePort;
   private count = 0;
-  private isAwaited = false;
 
   constructor(file: string) {
     const { MessageChannel, Worker } = builtin("worker_threads");
@@ -51,29 +49,15 @@ class Thread {
     worker.unref();
     this.port = port1.on("message", (reply: Reply) => this.receive(reply));
     this.port.unref();
-    process.on("beforeExit", this.linger);
-    worker.on("exit", () => process.off("beforeExit", this.linger));
   }
 
-  readonly linger = (): void => {
-    process.off("beforeExit", this.linger);
-    if (!this.orders.some((order) => order.isWorthWaiting())) return;
-    this.port.ref();
-    builtin("timers")
-      .setTimeout(() => this.isAwaited || this.port.unref(), LONGEST_WAIT)
-      .unref();
-  };
-
   private receive(reply: Reply): void {
-    this.orders.shift()?.deliver(reply);
-    if (this.orders.length > 0) return;
-    this.isAwaited = false;
-    this.port.unref();
+    this.orders.shift()?.[1].deliver(reply);
+    if (this.orders.length === 0) this.port.unref();
   }
 
   keepAlive(): void {
-    this.isAwaited = this.orders.length > 0;
-    if (this.isAwaited) this.port.ref();
+    if (this.orders.length > 0) this.port.ref();
   }
 
   poll(): void {
@@ -88,7 +72,7 @@ class Thread {
   send(job: Job, order: Order): boolean {
     if (Atomics.compareExchange(this.sent, 0, this.count, this.count + 1) === RETIRED) return false;
     this.count++;
-    this.orders.push(order);
+    this.orders.push([job, order]);
     this.port.postMessage(job);
     Atomics.notify(this.sent, 0);
     return true;
@@ -110,21 +94,41 @@ function start(job: Job, order: Order): boolean {
   }
 }
 
-/** On one processor the thread would take the program's time, so jobs are held until one is due, or the program idles or ends. */
+/** On one processor the thread would take the program's time, so jobs are held until one is due, or the program idles. */
 const held: [Job, Order][] = [];
 let watch: NodeJS.Timeout | undefined;
 let watched: [number, number] = [0, 0];
 
 function release(): void {
   builtin("timers").clearInterval(watch);
-  process.off("beforeExit", releaseAtExit);
   for (const [job, order] of held.splice(0)) if (!start(job, order)) order.deliver({});
 }
 
-function releaseAtExit(): void {
-  if (!held.some(([, order]) => order.isWorthWaiting())) return;
-  release();
-  thread?.linger();
+/**
+ * The program does not wait for the jobs that are left. A process of their own puts them in the cache, for its next run.
+ * They go through a pipe, since they hold the user's values. An app that embeds Node would be started again, so it has none.
+ */
+function handOver(): void {
+  thread?.poll();
+  const left = [...(thread?.orders ?? []), ...held].map(([job]) => job);
+  const claimed = [...new Set(left.map(({ cache }) => cache))].filter(
+    (cache) => cache && new Cache(cache.root, cache.key).claim(),
+  );
+  const { dir, name } = builtin("path").parse(process.execPath);
+  if (claimed.length === 0 || !/^node(js)?$/.test(name)) return;
+  try {
+    builtin("child_process")
+      .spawn(process.execPath, [`--max-old-space-size=${HEAP_MEGABYTES}`, file as string], {
+        cwd: dir,
+        env: { ...process.env, NODE_OPTIONS: "" },
+        stdio: ["pipe", "ignore", "ignore"],
+        detached: true,
+        windowsHide: true,
+      })
+      .stdin.write(builtin("v8").serialize(left.filter(({ cache }) => claimed.includes(cache))));
+  } catch {
+    // Node's permission model may forbid it.
+  }
 }
 
 /** By the clock and by the processor, in milliseconds. */
@@ -144,7 +148,6 @@ function hold(job: Job, order: Order): void {
   if (held.push([job, order]) > 1) return;
   watched = timesNow();
   watch = builtin("timers").setInterval(releaseIfIdle, WATCH_TIME).unref();
-  process.on("beforeExit", releaseAtExit);
 }
 
 export const nodeBackground: Background = {
@@ -153,6 +156,7 @@ export const nodeBackground: Background = {
     return file !== undefined;
   },
   send(job, order) {
+    process.off("exit", handOver).on("exit", handOver);
     if (builtin("os").availableParallelism() > 1) return start(job, order);
     hold(job, order);
     return true;

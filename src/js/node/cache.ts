@@ -12,6 +12,9 @@ declare const LOOPWRIGHT_BUILD: string | undefined;
 
 const FORMAT = 1;
 const TIMES = "times.json";
+const CLAIM = "claim";
+/** In milliseconds, above what any compiling takes. */
+const CLAIM_TIME = 60_000;
 const MAX_KERNELS = 1000;
 const MAX_VARIANTS = 16;
 
@@ -74,6 +77,23 @@ export class Cache {
     return isOpen ?? false;
   }
 
+  /** Whether it can be written to, and no other process is compiling for it, as when a script is run many times in a row. */
+  get isFree(): boolean {
+    const since = attempt(() => builtin("fs").statSync(`${this.folder}/${CLAIM}`).mtimeMs) ?? 0;
+    return Math.abs(Date.now() - since) > CLAIM_TIME && this.open();
+  }
+
+  /** Tells whether it was free. */
+  claim(): boolean {
+    const { isFree } = this;
+    if (isFree) this.write(CLAIM, "");
+    return isFree;
+  }
+
+  release(): void {
+    attempt(() => builtin("fs").rmSync(`${this.folder}/${CLAIM}`));
+  }
+
   private write(name: string, contents: string | Uint8Array): void {
     const fs = builtin("fs");
     const temporary = `${this.folder}/${process.pid}-${builtin("worker_threads").threadId}.tmp`;
@@ -92,9 +112,8 @@ export class Cache {
     });
   }
 
-  /** The call that it was compiled for is not kept: its values are the user's data. */
+  /** Into a folder that is open, so one that has been deleted stays so. The call that it was compiled for is not kept: its values are the user's data. */
   add(variant: Stored): void {
-    if (!this.open()) return;
     this.write(digestOf(JSON.stringify(variant)), builtin("zlib").gzipSync(JSON.stringify({ key: this.key, variant })));
     prune(this.folder, MAX_VARIANTS);
     prune(this.root, MAX_KERNELS);
