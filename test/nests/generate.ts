@@ -88,7 +88,7 @@ function runsFor(random: Random, source: string, writer: Writer): Run[] {
 
 export function generate(seed: number): Generated {
   const random = new Random(seed);
-  const writer = new Writer(random);
+  const writer = new Writer(random, new Random(~seed));
   const shape = () => random.weighted(...SHAPES.map(([weight, write]) => [weight, () => write(writer)]));
   const body = [
     ...(random.chance(0.2) ? random.times(1, 2, () => writer.scalar()[0]) : []),
@@ -113,7 +113,8 @@ export function generate(seed: number): Generated {
     l1Bytes: random.pick([undefined, undefined, 1024, 4096]),
     l2Bytes: random.pick([undefined, undefined, 1024, 8192, 65536]),
     parallel: random.chance(0.2),
-    versions: [["own"], ["own"], ["avx2"], ["avx2", "avx512"]][seed % 4],
+    // Of two versions only one can run here, so few kernels pay for both.
+    versions: seed % 16 === 3 ? ["avx2", "avx512"] : [["own"], ["own"], ["avx2"], ["avx512"]][seed % 4],
   };
   return {
     source,

@@ -50,7 +50,11 @@ export class Writer {
   readonly declarations: Line[] = [];
   private readonly lasting: Expr[] = [];
 
-  constructor(readonly random: Random) {
+  /** `spelling` is a second source, which leaves the kernel of a seed the same in all else. */
+  constructor(
+    readonly random: Random,
+    private readonly spelling: Random,
+  ) {
     this.sizeType = random.pick(["int", "int", "int", "int", "long", "long", "size_t", "unsigned"]);
     this.type = this.anyType();
     this.mischief = random.pick([0, 0.05, 0.1, 0.2, 0.3]);
@@ -118,7 +122,7 @@ export class Writer {
     // An unsigned size less its margin would wrap.
     const test =
       isUnsigned && /^\w+ - \d$/.test(end) ? `${name} + ${end.at(-1)} < ${end.split(" ")[0]}` : `${name} < ${end}`;
-    let head = `${type} ${name} = ${first}; ${test}; ${forward}`;
+    let head = `${type} ${name} = ${first}; ${this.respelt(test, name, first, step === 1 ? end : undefined)}; ${forward}`;
     if ((range.down ?? false) !== this.twists(0.5))
       head = `long ${name} = (long)(${end}) - 1; ${name} >= (long)(${first}); ${name} -= ${step}`;
     if (head.includes("-=") && !isUnsigned) head = head.replaceAll("(long)", "").replace("long", type);
@@ -138,6 +142,25 @@ export class Writer {
       body: inside,
       once: skip.length > 0 ? undefined : `${type} ${name} = ${range.margin ?? 0};`,
     };
+  }
+
+  /** Now and then a loop's test in other words, or with more to it. `end` is given if the counter meets it exactly. */
+  private respelt(test: string, name: string, first: string, end: string | undefined): string {
+    const { spelling: random } = this;
+    if (!random.chance(this.mischief / 2)) return test;
+    const other = () => random.pick([...SIZES, ...this.counters.map(({ text }) => text), "0", "3"]);
+    const clause = () => `${name} ${random.pick(["!=", "!=", "==", "<", ">="])} ${other()}`;
+    return random.pick([
+      `!(${test.replace(" < ", " >= ")})`,
+      test.replace(" < ", " + 1 <= "),
+      `${test} && ${clause()}`,
+      `(${clause()}) & (${test})`,
+      `(${clause()} || ${clause()}) && ${test}`,
+      `${test} && !(${clause()} && ${clause()})`,
+      `${name} == ${first} || ${test}`,
+      `${test} || ${name} < ${other()}`,
+      ...(end && test === `${name} < ${end}` ? [`${name} != MAX(${first}, ${end})`] : []),
+    ]);
   }
 
   /** A loop, and then reads of what it leaves behind: its counter, a running index or pointer, and other scalars. */

@@ -23,7 +23,10 @@ export interface Condition {
   readonly needs: readonly Need[];
 }
 
-/** The loop that a condition keeps going. Wrapping past its bound is assumed away, so that the set is convex. */
+/**
+ * The loop that a condition keeps going. Wrapping past its bound is assumed away, so that the set is convex. That is
+ * only for a condition whose failure ends the loop, which one of several alternatives does not.
+ */
 export interface Stepping {
   readonly counter: number;
   readonly start: Polynomial;
@@ -98,9 +101,10 @@ export class Conditions {
     const [first, second, third] = value.operands;
     const opposite = { ...question, sense: !question.sense };
     const both = (a: Value, b: Value, isAnd: boolean, ofFirst = question): Condition => {
-      const [left, right] = [this.answer(a, ofFirst), this.answer(b, question)];
-      const holds =
-        isAnd === question.sense ? intersect(left.holds, right.holds) : coalesce(unite(left.holds, right.holds));
+      const needsBoth = isAnd === question.sense;
+      const stepping = needsBoth ? question.stepping : undefined;
+      const [left, right] = [this.answer(a, { ...ofFirst, stepping }), this.answer(b, { ...question, stepping })];
+      const holds = needsBoth ? intersect(left.holds, right.holds) : coalesce(unite(left.holds, right.holds));
       return { holds, needs: needsOf(left, right) };
     };
     switch (value.opcode) {
@@ -132,7 +136,9 @@ export class Conditions {
     if (extent.loopHeadedBy(phi.block) !== undefined || edges.some((edge) => extent.sourceNode(edge) !== edge.from))
       return undefined;
     if (!edges.every((edge) => domains.way(edge).isAffine)) return undefined;
-    const inputs = edges.map(({ from }) => this.answer(phi.incomingValueFor(from), question));
+    const alternatives = phi.operands.filter((input) => input.kind !== "int" || input.isZero !== question.sense);
+    const stepping = alternatives.length === 1 ? question.stepping : undefined;
+    const inputs = edges.map(({ from }) => this.answer(phi.incomingValueFor(from), { ...question, stepping }));
     return {
       holds: coalesce(edges.flatMap((edge, at) => intersect(domains.way(edge).where, inputs[at].holds))),
       needs: needsOf(...inputs),
