@@ -129,11 +129,14 @@ const withoutAArch64 = (ir: string) =>
     .replace(/^.* @llvm\.aarch64\.[gs]et\.fpcr\(.*$/gm, "")
     .replaceAll('"target-features"="-outline-atomics"', "nounwind");
 
-/** Code for our own back end has a heap, and one floating-point mode. */
-const asInAnEngine = (one: Case): Case => ({
+const inDefaultMode = (one: Case): Case => ({
   ...one,
-  runs: one.runs.map((run) => ({ ...run, isConfined: false, traps: false, mode: undefined })),
+  runs: one.runs.map((run) => ({ ...run, traps: false, mode: undefined })),
 });
+
+/** Code for our own back end has a heap, and one floating-point mode. */
+const asInAnEngine = (one: Case): Case =>
+  inDefaultMode({ ...one, runs: one.runs.map((run) => ({ ...run, isConfined: false })) });
 
 const withoutThreads = (one: Case): Case => ({ ...one, options: { ...one.options, parallel: false } });
 
@@ -228,13 +231,18 @@ export class Rig {
       ? libraryOf("control", level, "control.ll")
       : libraryOf("control", ...flags, level === "-O0" ? "-O2" : level, "control.c");
     const control = this.run(doubtful, environment, library).flat();
-    // LLVM takes traps to be off, and may run an operation early that our IR keeps under its condition.
-    const isTrap = (run: Answer) => level !== "-O0" && run.traps && run.verdict === "Floating point exception";
     const failed = doubtful.flatMap(({ runs }) => runs);
-    const isUnexplained = (run: Answer, at: number) => isTrap(run) && !isFault(control[at]);
-    const literal =
-      failed.some(isUnexplained) && this.run(doubtful, {}, libraryOf("literal", "-O0", "after.ll")).flat();
-    const open = failed.filter((run, at) => isFault(control[at]) || (isTrap(run) && !isFault(literal[at])));
+    // LLVM takes the mode to be the default one, so it may run an operation early, or move a sign out of a product.
+    // That is its doing if our IR is right as it stands, and what LLVM makes of it is right in the default mode.
+    const mayBeMode = (run: Answer) => level !== "-O0" && (run.traps || run.mode !== undefined);
+    const isUnexplained = failed.some((run, at) => mayBeMode(run) && !isFault(control[at]));
+    const trials = isUnexplained && [
+      this.run(doubtful, {}, libraryOf("literal", "-O0", "after.ll")).flat(),
+      this.run(doubtful.map(inDefaultMode), environment).flat(),
+    ];
+    const open = failed.filter(
+      (run, at) => isFault(control[at]) || (mayBeMode(run) && trials.every((trial) => trial[at].verdict === "same")),
+    );
     return answers.map((runs) => runs.map((run) => (open.includes(run) ? { ...run, verdict: "open" } : run)));
   }
 

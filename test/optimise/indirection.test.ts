@@ -88,6 +88,11 @@ describeWith(RIG_NEEDS, "indices from data", () => {
     const runs = [false, true].map((traps) => ({ sizes: [40, 5, 7], traps }));
     expectSameBits(rig.check([{ source, runs }], { flags })[0], "either");
     expect(rig.ir).toMatch(/%best_ahead = alloca/);
+    // A target that gets no lanes has no test of its mode either.
+    const columns = "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) members[i * m + j]++;";
+    rig.check([{ source: source.replace("{", `{${columns}`), runs: [] }], { flags, planFor: "riscv64" });
+    expect(rig.ir).toContain("@stale.fast");
+    expect(rig.ir).not.toContain("_ahead");
   });
 
   it("leave a step that could trap in its loop", () => {

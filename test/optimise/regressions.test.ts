@@ -283,3 +283,49 @@ describeWith(RIG_NEEDS, "a condition that the test on entry works out in floatin
     expectSameBits(new Rig(folder).check([{ source, runs }], { flags: [] })[0], "either");
   });
 });
+
+describeWith(RIG_NEEDS, "a loop whose test has alternatives", () => {
+  const folder = scratchFolder();
+  const TESTS = [
+    "i < n && !(i != 0 && i == 0)",
+    "(i != p || i < m) && i < n",
+    "(i < m || i != p) && i < n",
+    "((i != 2) | (i < m)) & (i < n)",
+    "i != n && i != m",
+  ];
+
+  it("goes on past the bound of one of them", () => {
+    const cases = TESTS.map((test, at) => ({
+      source: kernel(
+        `either_${at}`,
+        "float *a",
+        `for (int j = 0; j < m; j++) for (int i = 0; ${test}; i++) a[i * ld + j] += i;`,
+      ),
+      runs: SOME_RUNS,
+    }));
+    const verdicts = new Rig(folder).check(cases, { flags: [] });
+    for (const verdict of verdicts) expectSameBits(verdict, "either");
+    expectSameBits(verdicts.at(-1));
+  });
+});
+
+describeWith(RIG_NEEDS, "the loops that run while traps are on", () => {
+  const folder = scratchFolder();
+
+  it("compare no number that the source does not", () => {
+    const source = kernel(
+      "missing",
+      "int *counts, const float *a, const int *isKnown",
+      `for (int j = 0; j < m; j++)
+         for (int i = 0; i < n; i++) {
+           float x = a[i * m + j];
+           counts[j] += isKnown[i] && x > -10 && x < 100;
+         }`,
+    );
+    const rig = new Rig(folder);
+    expectSameBits(rig.check([{ source, runs: SOME_RUNS }], { flags: [] })[0]);
+    const blocks = /^define [^\n]*@missing\(.*?^}/ms.exec(rig.ir)[0].split("\n\n");
+    const compared = blocks.filter((block) => block.includes("fcmp"));
+    expect(compared.map((block) => block.match(/fcmp|load/g))).toEqual([["fcmp"], ["fcmp"]]);
+  });
+});

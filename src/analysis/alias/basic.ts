@@ -7,6 +7,8 @@ import {
   isCallLike,
   isConstant,
   isOpcode,
+  type LoadInst,
+  type StoreInst,
   type Value,
 } from "../../ir/index.ts";
 import { argumentHas, callEffects, isByValue, ModRef, memoryEffect } from "../effects.ts";
@@ -39,6 +41,12 @@ export class BasicAliasAnalysis implements AliasAnalysis {
     // Addresses outrank types, so that punning through a union that is in plain view keeps working.
     const byAddress = this.compareAddresses(a, b);
     return byAddress !== "may" || tagsMayAlias(a.tbaa ?? null, b.tbaa ?? null) ? byAddress : "no";
+  }
+
+  /** @internal Whether a store may change what a load reads, in any iteration of the loops around them. */
+  mayOverwrite(store: StoreInst, load: LoadInst): boolean {
+    const [a, b] = [store, load].map((access) => ({ ...locationOf(access), size: null }));
+    return this.alias(a, b) !== "no";
   }
 
   modRef(instruction: Instruction, location: MemoryLocation): ModRef {

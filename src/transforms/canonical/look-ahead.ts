@@ -13,13 +13,12 @@
  */
 
 import {
+  BasicAliasAnalysis,
   DominatorTree,
   hasSideEffects,
-  isIdentifiedObject,
   type Loop,
   LoopInfo,
   mayUnroll,
-  tagsMayAlias,
   underlyingObject,
 } from "../../analysis/index.ts";
 import {
@@ -42,6 +41,7 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
+import { architectureOf } from "../../target/architecture.ts";
 import { isHint, mathFunctionOf } from "../../target/library-calls.ts";
 import { removeDeadValues } from "../adce.ts";
 import { instructionsOf, keepOnlySuccessor, removeUnreachableBlocks } from "../edit/cfg.ts";
@@ -77,12 +77,6 @@ interface Candidate {
 
 const isLoad = (load: Instruction): load is LoadInst => load.opcode === "load" && load.isSimple;
 const isStore = (store: Instruction): store is StoreInst => store.opcode === "store" && store.isSimple;
-
-function mayOverwrite(store: StoreInst, load: LoadInst): boolean {
-  const [a, b] = [store, load].map(({ pointer }) => underlyingObject(pointer));
-  const areDistinct = a !== b && isIdentifiedObject(a) && isIdentifiedObject(b);
-  return !areDistinct && tagsMayAlias(store.getMetadata("tbaa"), load.getMetadata("tbaa"));
-}
 
 /** The root of a sum of squares sets no `errno`. */
 function isDistance(call: Instruction): boolean {
@@ -168,11 +162,12 @@ function asCandidate(loop: Loop, loops: LoopInfo): Candidate | undefined {
   if (!ahead.every(({ operands }) => operands.every(isKnown))) return undefined;
 
   const loads = ahead.filter(isLoad);
-  const isExposed = (load: LoadInst): boolean => stores.some((store) => mayOverwrite(store, load));
+  const aliases = new BasicAliasAnalysis(loops.fn);
+  const isExposed = (load: LoadInst): boolean => stores.some((store) => aliases.mayOverwrite(store, load));
   const read = loads.map((load) => new Footprint(load, loop, loops));
   const childOf = (store: StoreInst): Loop | undefined => loop.children.find((child) => child.contains(store));
   const writes = stores
-    .filter((store) => loads.some((load) => mayOverwrite(store, load)))
+    .filter((store) => loads.some((load) => aliases.mayOverwrite(store, load)))
     .map((store) => new Footprint(store, childOf(store), loops));
   const isBounded = ({ isKnown, tables, around, access }: Footprint): boolean => {
     const outermost = around.at(-1);
@@ -284,7 +279,7 @@ class Splitter {
     return results.map((result) => map.get(result) as Value);
   }
 
-  split(hasDefaultArithmetic: ModeTest | undefined): void {
+  split(hasDefaultArithmetic: ModeTest): void {
     const { builder, fn, isStale } = this;
     const { outer, search, prelude, results, reads, writes } = this.candidate;
     const bytes = results.reduce((sum, { type }) => sum + fn.module.dataLayout.allocSize(type), 0);
@@ -311,7 +306,7 @@ class Splitter {
       for (const [at, footprints] of reads.entries()) this.measure(footprints, this.hulls[at], trips);
     };
     this.before(outer.preheader.terminator, () => {
-      builder.store(hasDefaultArithmetic ? builder.not(hasDefaultArithmetic(builder)) : constBool(false), isStale);
+      builder.store(builder.not(hasDefaultArithmetic(builder)), isStale);
       for (const slot of [taken, length]) builder.store(constZero(i64), slot);
     });
     let found: Value[] = [];
@@ -336,9 +331,11 @@ class Splitter {
   }
 }
 
-/** Loops must be in `loop-simplify` form, and stay so. */
-export function searchAhead(analysed: LoopInfo, hasDefaultArithmetic?: ModeTest): void {
+/** Loops must be in `loop-simplify` form, and stay so. Without a test they stay as they are, unless there is only one mode. */
+export function searchAhead(analysed: LoopInfo, test?: ModeTest): void {
   const { fn } = analysed;
+  const hasDefaultArithmetic = architectureOf(fn.module) === "wasm" ? (): Value => constBool(true) : test;
+  if (hasDefaultArithmetic === undefined) return;
   for (let loops = analysed; ; loops = new LoopInfo(new DominatorTree(fn))) {
     const [candidate] = loops.preorder().flatMap((loop) => (scatters(loop) && asCandidate(loop, loops)) || []);
     if (candidate === undefined) return;

@@ -1,13 +1,6 @@
 /** What stops LLVM's vectoriser in an innermost loop, but not us. It is seen before slots are promoted, and after. */
 
-import {
-  isFunctionLocal,
-  isIdentifiedObject,
-  type Loop,
-  pragmasOf,
-  tagsMayAlias,
-  underlyingObject,
-} from "../../analysis/index.ts";
+import { BasicAliasAnalysis, type Loop, pragmasOf, underlyingObject } from "../../analysis/index.ts";
 import { hasFixedSize, type Instruction, isOpcode, type LoadInst, type StoreInst } from "../../ir/index.ts";
 import { errnoEffect } from "../../target/library-calls.ts";
 import { instructionsOf } from "../edit/cfg.ts";
@@ -25,12 +18,6 @@ export function arithmeticIn(instructions: readonly Instruction[]): number {
     .length;
 }
 
-function mayOverwrite(store: StoreInst, load: LoadInst): boolean {
-  const [a, b] = [store, load].map(({ pointer }) => underlyingObject(pointer));
-  const areDistinct = a !== b && ((isIdentifiedObject(a) && isIdentifiedObject(b)) || [a, b].some(isFunctionLocal));
-  return !areDistinct && tagsMayAlias(store.getMetadata("tbaa"), load.getMetadata("tbaa"));
-}
-
 /** Whether the loop's bound, or the base of an array, is read again in each iteration because a store might change it. */
 function reloadsInvariants(loop: Loop, instructions: readonly Instruction[]): boolean {
   const isInMemory = ({ pointer }: LoadInst | StoreInst): boolean => !isOpcode(underlyingObject(pointer), "alloca");
@@ -39,13 +26,14 @@ function reloadsInvariants(loop: Loop, instructions: readonly Instruction[]): bo
   // A loop that also updates a field, as a coder does its state, is a recurrence whatever we test.
   if (moving.length === 0 || moving.length < stores.length) return false;
   const bounds = loop.exitingBlocks().flatMap(({ terminator }) => sourcesOf(terminator, loop));
+  const aliases = new BasicAliasAnalysis(loop.header.fn);
   return instructions.some((load) => {
     // An accessor, such as a vector's `size()`, hides its loads until it is inlined.
     if (load.opcode === "call" && load.intrinsic === null)
       return load.type.kind === "ptr" && moving.some(({ value: { type } }) => type.text === "i8");
     if (load.opcode !== "load" || !isInMemory(load) || (load.type.kind !== "ptr" && !bounds.includes(load)))
       return false;
-    return moving.some((store) => mayOverwrite(store, load)) && !advances(load.pointer, loop);
+    return moving.some((store) => aliases.mayOverwrite(store, load)) && !advances(load.pointer, loop);
   });
 }
 

@@ -94,10 +94,10 @@ export function isSpeculatable(instruction: Instruction): boolean {
   }
 }
 
-/** Comparisons aside, which do only for a NaN. */
+/** A comparison does for a NaN, and LLVM makes two that it finds side by side compare whole registers. */
 export function raisesFloatExceptions(instruction: Instruction): boolean {
   const operation = instruction.opcode === "call" ? instruction.intrinsic : instruction.opcode;
-  if (["fcmp", "fneg", "fabs", "copysign", "fpext", "select", "bitcast"].includes(operation ?? "")) return false;
+  if (["fneg", "fabs", "copysign", "select", "bitcast"].includes(operation ?? "")) return false;
   return instruction.operands.some(({ type }) => (type.kind === "vector" ? type.element : type).kind === "float");
 }
 
