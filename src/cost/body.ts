@@ -5,15 +5,15 @@ import { commonGuardOf } from "../plan/skipping.ts";
 import type { Load, Operation, ScopArray, Store } from "../scop/model.ts";
 import { accessesMemory, mayWriteErrno } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
-import { carried } from "../vector/recipes/carried.ts";
-import { contiguous, directRecipe, gathered, isStrided } from "../vector/recipes/direct.ts";
-import { permutedRecipe } from "../vector/recipes/permuted.ts";
+import { directRecipe, isStrided, mayBeField } from "../vector/recipes/choice.ts";
+import { contiguous } from "../vector/recipes/dense.ts";
+import { gathered } from "../vector/recipes/gathered.ts";
+import { permuted } from "../vector/recipes/permuted.ts";
 import { seemsPromotable } from "../vector/recipes/promoted.ts";
 import { laneShape, type Motion, type Recipe, registersOf, rereads } from "../vector/recipes/recipe.ts";
 import { recordRecipes } from "../vector/recipes/records.ts";
-import { sliding } from "../vector/recipes/sliding.ts";
 import { CHUNK_BYTES, transposed } from "../vector/recipes/transposed.ts";
-import type { Proved } from "../vector/vectorise.ts";
+import { likelyLoopRecipe, type Proved } from "../vector/vectorise.ts";
 import { interleaved, significantBits } from "./llvm.ts";
 import { costOf } from "./operations.ts";
 import { Ports } from "./ports.ts";
@@ -95,9 +95,12 @@ interface Placed extends Motion {
   readonly profile: OperationProfile;
 }
 
-/** Equal for the same element. The counters get values unlike each other, so that other strides give other places. */
+/** One iteration, at which addresses are compared. Primes far above a tile's rows keep other strides from meeting by chance. */
+const WITNESS = [101, 127, 151, 179, 199, 227, 251, 277];
+
+/** Equal for the same element. */
 export function placeOf({ strides, offset }: NominalAddress): number {
-  return strides.reduce((sum, stride, c) => sum + stride * (101 + 13 * c), offset);
+  return strides.reduce((sum, stride, c) => sum + stride * WITNESS[c % WITNESS.length], offset);
 }
 
 class BodyPricer implements BodyPrice {
@@ -150,7 +153,7 @@ class BodyPricer implements BodyPrice {
     const isLaidOut = local.has(access.array) || piece.packed.includes(access);
     const stride = isLaidOut ? address.size : address.unknown & inLanes ? Number.NaN : across;
     const shape = {
-      ...laneShape(access.type, address.size, across === 0 ? 1 : (lanes?.size ?? 1), stride),
+      ...laneShape(access, address.size, across === 0 ? 1 : (lanes?.size ?? 1), stride),
       isStore: operation.kind === "store",
       isReread: operation.kind === "store" && rereads(piece.statement, access),
       isMasked: isGuarded && (!this.author.isSource || this.guardMoves(item, profile)),
@@ -177,14 +180,23 @@ class BodyPricer implements BodyPrice {
   }
 
   private inRecords(peers: readonly Placed[]): Map<Placed, Recipe> {
-    const { machine, isSource } = this.author;
-    const known = this.records.get(peers);
-    if (known !== undefined) return known;
-    const isField = ({ operation, shape }: Placed): boolean =>
-      !isSource && operation.access.array.kind === "memory" && isStrided(shape, machine);
-    const recipes = recordRecipes(peers.filter(isField), machine);
+    const { machine } = this.author;
+    const recipes =
+      this.records.get(peers) ??
+      recordRecipes(
+        peers.filter(({ shape }) => mayBeField(shape, machine)),
+        machine,
+      );
     this.records.set(peers, recipes);
     return recipes;
+  }
+
+  /** LLVM has none of our recipes for tables and records. */
+  private llvmsRecipe({ shape }: Placed, peers: readonly Placed[]): Recipe {
+    const direct = directRecipe(shape, this.author.machine);
+    // It does not store a group with gaps whole.
+    const hasGaps = shape.isStore && peers.filter((peer) => peer.shape.isStore).length * shape.size < shape.stride;
+    return !hasGaps && interleaved.fits(shape) ? interleaved : direct === permuted ? gathered : direct;
   }
 
   private recipeOf(motion: Placed, peers: readonly Placed[]): Recipe {
@@ -192,16 +204,22 @@ class BodyPricer implements BodyPrice {
     const { shape, item, operation } = motion;
     if (shape.width === 1) return contiguous;
     if (!isStrided(shape, machine)) return directRecipe(shape, machine);
-    const permuted = isSource ? undefined : permutedRecipe(operation.access, shape.width, machine);
-    const direct = permuted ?? this.inRecords(peers).get(motion) ?? directRecipe(shape, machine);
-    if (this.body.lanes?.column === this.body.column) {
-      // LLVM does not store a group with gaps whole.
-      const hasGaps = shape.isStore && peers.filter((peer) => peer.shape.isStore).length * shape.size < shape.stride;
-      return isSource && !hasGaps && interleaved.fits(shape) ? interleaved : direct;
-    }
+    if (isSource) return this.llvmsRecipe(motion, peers);
+    const direct = this.inRecords(peers).get(motion) ?? directRecipe(shape, machine);
+    if (this.body.lanes?.column === this.body.column) return direct;
     if (proved) return proved.get(item.piece)?.recipes.get(operation.access) ?? direct;
-    const isPlain = !motion.isGuarded && item.times === 1;
-    return [sliding, carried, transposed].find((recipe) => isPlain && recipe.seemsToFit(motion, peers)) ?? direct;
+    return (item.times === 1 && likelyLoopRecipe(motion, peers)) || direct;
+  }
+
+  /** Our own buffers need no proof, and nor do the loops that LLVM will unroll: it hoists from those by itself. */
+  private isPromoted(motion: Placed, peers: readonly Placed[]): boolean {
+    const {
+      item,
+      operation: { access },
+    } = motion;
+    const needsProof = access.array.kind === "memory" && item.times === 1 && !item.piece.packed.includes(access);
+    const facts = needsProof ? this.author.proved?.get(item.piece) : undefined;
+    return seemsPromotable(motion, peers) && (facts?.promoted.has(access) ?? true);
   }
 
   private access(motion: Placed, peers: readonly Placed[]): void {
@@ -211,7 +229,7 @@ class BodyPricer implements BodyPrice {
     const { array } = operation.access;
     const copies = this.freshCopies(motion);
     if (copies === 0 || (isSource && array.kind === "private" && array.extents.length === 0)) return;
-    const isPromoted = seemsPromotable(motion, peers);
+    const isPromoted = this.isPromoted(motion, peers);
     const ports = isPromoted ? this.outside : this.portsFor(piece, profile);
     const recipe = this.recipeOf(motion, peers);
     const { accesses, shuffles } = recipe.cost(shape, machine);
@@ -228,7 +246,7 @@ class BodyPricer implements BodyPrice {
     // Each guarded access of ours has a branch and an address of its own, which only LLVM would merge.
     if (!isSource && machine.isLastOptimiser && motion.isGuarded && shape.width === 1 && array.kind === "memory")
       this.always.stalls += copies * 2 * UNOPTIMISED_ACCESS_CYCLES;
-    if (isSource && piece.statement.isStraightened) this.always.stalls += copies * BENT_ACCESS_CYCLES;
+    if (isSource && piece.statement.isPiecewise) this.always.stalls += copies * BENT_ACCESS_CYCLES;
     if (isPromoted && motion.isGuarded) this.always.arithmetic += CHOICE_CYCLES * copies * registersOf(shape, machine);
     else if (shape.isMasked && !recipe.takesMasks) {
       const hasMasks = shape.width > 1 && recipe === contiguous && shape.size * 8 >= machine.maskedBits;
@@ -249,7 +267,7 @@ class BodyPricer implements BodyPrice {
         peers.flatMap((one) => (one.item.piece === piece && one.shape.isStore ? [[one, peers] as const] : [])),
       );
       const [only, peers] = stores[0] ?? [];
-      return stores.length === 1 && only.isGuarded && !seemsPromotable(only, peers);
+      return stores.length === 1 && only.isGuarded && !this.isPromoted(only, peers);
     };
     const skips =
       this.skipped.get(piece) ??

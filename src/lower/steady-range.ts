@@ -44,7 +44,7 @@ export function isClamped({ piece }: Instance): boolean {
   const reads = piece.profile.operations.filter(
     ({ operation }) => operation.kind === "load" && operation.access.array.kind === "memory",
   );
-  return Boolean(piece.statement.isStraightened) && reads.every(({ counters }) => (counters & moving) === 0);
+  return Boolean(piece.statement.isPiecewise) && reads.every(({ counters }) => (counters & moving) === 0);
 }
 
 export function steadyRange(loop: Loop, isAtEnd: (instance: Instance) => boolean): SteadyRange {

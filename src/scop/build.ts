@@ -36,7 +36,7 @@ const COUNTER_LIMIT = PARAMETER_LIMIT << 8n;
 const MAX_COEFFICIENT = 1n << 20n;
 
 interface PlacedDraft extends Draft {
-  readonly isStraightened: boolean;
+  readonly isPiecewise: boolean;
   readonly effects: readonly Effect[];
   /** The loop of each counter. */
   readonly loops: readonly (Loop | undefined)[];
@@ -155,11 +155,11 @@ function draftsOf(parts: StatementContext, effects: readonly Effect[]): PlacedDr
   };
   // Where the user waits for the compiler, fewer statements come first.
   const finest = inPieces(describeMachine(instruction.fn).isJustInTime ? "single" : "all");
-  return (finest ?? inPieces("columns") ?? inPieces("none") ?? []).flatMap(({ piece, drafts, isStraightened }) => {
+  return (finest ?? inPieces("columns") ?? inPieces("none") ?? []).flatMap(({ piece, drafts, isPiecewise }) => {
     const { operations, addresses } = drafts;
     if (operations.length === 0) return [];
     if (!arrays.flatLoops.admits(piece)) throw new Rejection("non-affine-bound", instruction);
-    return { effects, counters, loops, isStraightened, domain: arrays.flatLoops.domain(piece), operations, addresses };
+    return { effects, counters, loops, isPiecewise, domain: arrays.flatLoops.domain(piece), operations, addresses };
   });
 }
 
@@ -247,8 +247,8 @@ function statementsOf(
       loops: nest,
       domain: numbering.polyhedron(draft.domain, draft.counters),
       operations: numbering.operations(draft),
-      isStraightened: draft.isStraightened,
-      stopsVectoriser: draft.isStraightened || isStopped(draft.loops.at(-1)),
+      isPiecewise: draft.isPiecewise,
+      stopsVectoriser: draft.isPiecewise || isStopped(draft.loops.at(-1)),
       instruction,
     };
   });

@@ -69,7 +69,7 @@ export interface Statement {
   /** One that it was made from, for its source location. */
   readonly instruction?: Instruction;
   /** Along its innermost loop, the source clamps or wraps a subscript, or tests a parity. This piece does not. @internal */
-  readonly isStraightened?: boolean;
+  readonly isPiecewise?: boolean;
   /** LLVM leaves the source's innermost loop scalar, for that or another reason that the model may not show. @internal */
   readonly stopsVectoriser?: boolean;
 }

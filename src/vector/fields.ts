@@ -5,11 +5,13 @@ import type { Instance } from "../lower/nest.ts";
 import { withoutConstant } from "../scop/algebra/terms.ts";
 import { groupBy } from "../scop/memory/arrays.ts";
 import type { Load, Store } from "../scop/model.ts";
-import { constantTerm, polynomialKey } from "../scop/polynomial.ts";
+import { asConstant, constantTerm, polynomialKey, stride } from "../scop/polynomial.ts";
+import { LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
 import { areApart, isBuffer, type Location, mayCoincide } from "./locations.ts";
 import type { MemoryAccess } from "./memory.ts";
-import { permutedRecipe } from "./recipes/permuted.ts";
+import { mayBeField } from "./recipes/choice.ts";
+import { laneShape } from "./recipes/recipe.ts";
 import { type Bundle, bundlesOf, RecordAccess } from "./recipes/records.ts";
 
 export interface Field {
@@ -79,10 +81,15 @@ export class Fields {
       const shared = [kind, location.owner, access.type, ...conditions].map(identify);
       return `${shared} ${polynomialKey(withoutConstant(location.offset))}`;
     };
-    const isCandidate = ({ location }: Field): boolean =>
-      !isBuffer(location.owner) &&
-      !permutedRecipe(location.access, width, emitter.machine) &&
-      (location.access.pointer !== undefined || emitter.locator.isStrided(location));
+    const isCandidate = ({ location: { owner, access, offset } }: Field): boolean => {
+      // Whether a pointer differs between the lanes is not known until it has been computed.
+      const step = access.pointer ? Number.NaN : Number(asConstant(stride(offset, LANE_VARIABLE)));
+      return (
+        !isBuffer(owner) &&
+        step !== 0 &&
+        mayBeField(laneShape(access, emitter.sizeOf(access.type), width, step), emitter.machine)
+      );
+    };
     for (const fields of groupBy(accesses.filter(isCandidate), keyOf).flatMap(recordsAmong)) {
       const [record, stores] = [{ fields }, new Set(fields.map(({ location }) => location))];
       for (const { operation, location } of fields)

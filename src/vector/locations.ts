@@ -25,7 +25,7 @@ import {
 } from "../scop/polynomial.ts";
 import type { Machine } from "../target/machine.ts";
 import { Atoms, atLane, LANE_VARIABLE } from "./atoms.ts";
-import { isStrided } from "./recipes/direct.ts";
+import { isStrided } from "./recipes/choice.ts";
 import { laneShape } from "./recipes/recipe.ts";
 
 export interface Location {
@@ -108,9 +108,9 @@ export class Locator {
   }
 
   /** Whether the lanes are too far apart for a plain vector access. */
-  isStrided({ access: { type }, offset, width }: Location): boolean {
+  isStrided({ access, offset, width }: Location): boolean {
     const step = Number(asConstant(stride(offset, LANE_VARIABLE)));
-    return isStrided(laneShape(type, this.sizeOf(type), width, step), this.machine);
+    return isStrided(laneShape(access, this.sizeOf(access.type), width, step), this.machine);
   }
 
   /** What the data-dependent part of an address is computed from; undefined for a part that cannot be computed early. */

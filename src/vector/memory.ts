@@ -1,25 +1,12 @@
 /** The addresses of one access in all its lanes, and its loads and stores by the recipe that suits them. */
 
-import {
-  constInt,
-  constZero,
-  type Instruction,
-  i8,
-  i32,
-  isOpcode,
-  type MDNode,
-  type Type,
-  type Value,
-  vectorType,
-} from "../ir/index.ts";
+import { constInt, type Instruction, i8, i32, type MDNode, type Type, type Value, vectorType } from "../ir/index.ts";
 import { asConstant, involves, type Polynomial, stride } from "../scop/polynomial.ts";
 import { atLane, LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
 import { isBuffer, type Location } from "./locations.ts";
-import { type DirectRecipe, directRecipe } from "./recipes/direct.ts";
-import { lookUp, permutedRecipe } from "./recipes/permuted.ts";
+import { directRecipe } from "./recipes/choice.ts";
 import { type LaneShape, laneShape, rereads } from "./recipes/recipe.ts";
-import { gatherRuns } from "./recipes/runs.ts";
 
 const CACHE_LINE = 64;
 
@@ -35,7 +22,7 @@ export class MemoryAccess {
   /** `pointer` replaces the array's base; it is a vector if it differs between the lanes. */
   constructor(
     readonly emitter: Emitter,
-    private readonly location: Location,
+    readonly location: Location,
     private readonly pointer: Value | undefined,
     readonly width: number,
     private readonly group: MDNode | undefined,
@@ -57,6 +44,12 @@ export class MemoryAccess {
   /** Whether all the lanes go to one element. */
   get isUniform(): boolean {
     return this.step?.length === 0;
+  }
+
+  /** The vector of pointers, if that is all that the lanes differ in. */
+  get rows(): Value | undefined {
+    const { pointer, location } = this;
+    return pointer?.type.kind === "vector" && !involves(location.offset, LANE_VARIABLE) ? pointer : undefined;
   }
 
   private tagged<I extends Instruction>(instruction: I): I {
@@ -119,50 +112,21 @@ export class MemoryAccess {
   }
 
   shape(isStore: boolean, mask: Value | undefined): LaneShape {
-    const { emitter, type, width } = this;
-    const shape = laneShape(type, emitter.sizeOf(type), width, this.stride);
-    const isReread = isStore && rereads(this.location.instance.piece.statement, this.location.access);
-    return { ...shape, isStore, isMasked: mask !== undefined, isReread };
-  }
-
-  private recipe(isStore: boolean, mask: Value | undefined): DirectRecipe {
-    return directRecipe(this.shape(isStore, mask), this.emitter.machine);
+    const { access, instance } = this.location;
+    const shape = laneShape(access, this.emitter.sizeOf(this.type), this.width, this.stride);
+    return {
+      ...shape,
+      isStore,
+      isMasked: mask !== undefined,
+      isReread: isStore && rereads(instance.piece.statement, access),
+    };
   }
 
   loadLanes(mask: Value | undefined): Value {
-    const { emitter, pointer, type, align, location } = this;
-    const laneByLane = (): Value => this.recipe(false, mask).load(this, mask);
-    if (pointer === undefined || involves(location.offset, LANE_VARIABLE)) return laneByLane();
-    const { builder, indices, machine } = emitter;
-    const { owner, access, offset } = location;
-    if (
-      isOpcode(pointer, "getelementptr") &&
-      pointer.type.kind === "vector" &&
-      !isBuffer(owner) &&
-      permutedRecipe(access, this.width, machine)
-    ) {
-      const words = vectorType(this.width, i32);
-      const offsets = builder.add(
-        builder.sextOrTrunc(pointer.operand(1), words),
-        builder.splat(this.width, indices.polynomial(offset, i32)),
-      );
-      const found = lookUp(emitter, owner.base, access, offsets, this.width);
-      return mask ? builder.select(mask, found, constZero(found.type)) : found;
-    }
-    const addressOf = (row: Value): Value =>
-      emitter.builder.gep(i8, row, [emitter.indices.polynomial(location.offset, emitter.indexType(row))]);
-    return gatherRuns(emitter, {
-      type,
-      align,
-      places: pointer,
-      step: emitter.sizeOf(type),
-      mask,
-      addressOf,
-      laneByLane,
-    });
+    return directRecipe(this.shape(false, mask), this.emitter.machine).load(this, mask);
   }
 
   storeLanes(vector: Value, mask: Value | undefined): void {
-    this.recipe(true, mask).store(this, vector, mask);
+    directRecipe(this.shape(true, mask), this.emitter.machine).store(this, vector, mask);
   }
 }

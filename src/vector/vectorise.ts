@@ -11,7 +11,7 @@ import { areAlike, type Location, Locator } from "./locations.ts";
 import { type Carry, carried, findCarries } from "./recipes/carried.ts";
 import { findLeadingRows } from "./recipes/prefetched.ts";
 import { type Promotion, PromotionFinder } from "./recipes/promoted.ts";
-import type { Recipe } from "./recipes/recipe.ts";
+import type { Motion, Recipe } from "./recipes/recipe.ts";
 import { findWaiting, type Waiting } from "./recipes/skipped.ts";
 import { findSlides, type Slide, sliding } from "./recipes/sliding.ts";
 import { findWalks, transposed, type Walk } from "./recipes/transposed.ts";
@@ -40,6 +40,8 @@ export interface Proved {
   isSkipped: boolean;
   /** The accesses that have a recipe which spans iterations. */
   readonly recipes: Map<Access, Recipe>;
+  /** Those that some loop around them keeps in registers. */
+  readonly promoted: Set<Access>;
 }
 
 export interface Vectorised {
@@ -49,6 +51,13 @@ export interface Vectorised {
   readonly proved: ReadonlyMap<Piece, Proved>;
 }
 
+/** The planner's guess at the recipe that `streamOf` will prove, in the same order of preference. */
+export function likelyLoopRecipe(motion: Motion, peers: readonly Motion[]): Recipe | undefined {
+  return motion.isGuarded
+    ? undefined
+    : [sliding, carried, transposed].find((recipe) => recipe.seemsToFit(motion, peers));
+}
+
 class Vectoriser implements Vectorised {
   readonly loops = new Map<Loop, LoopRecipes>();
   readonly proved = new Map<Piece, Proved>();
@@ -56,15 +65,24 @@ class Vectoriser implements Vectorised {
   constructor(readonly locator: Locator) {}
 
   private factsOf(piece: Piece): Proved {
-    const facts = this.proved.get(piece) ?? { hasLanes: false, isSkipped: false, recipes: new Map() };
+    const facts = this.proved.get(piece) ?? {
+      hasLanes: false,
+      isSkipped: false,
+      recipes: new Map(),
+      promoted: new Set(),
+    };
     this.proved.set(piece, facts);
     return facts;
   }
 
   /** `promoted` are the locations that outer loops keep in registers, and `isWanted` says that one has tested. */
   visit(nest: Nest, outer: PromotionFinder, promoted: readonly Location[], isWanted: boolean): void {
-    if (nest.kind === "straight")
+    if (nest.kind === "straight") {
       for (const { piece } of nest.instances) this.factsOf(piece).hasLanes ||= nest.lanes !== undefined;
+      for (const { location } of promoted.length > 0 ? outer.usesIn(nest) : [])
+        if (promoted.some((other) => areAlike(other, location)))
+          this.factsOf(location.instance.piece).promoted.add(location.access);
+    }
     if (nest.kind !== "loop" || nest.phaseOf || isThreaded(nest)) {
       for (const child of childrenOf(nest)) this.visit(child, outer, promoted, isWanted);
       return;

@@ -14,7 +14,7 @@ import { inOrder } from "./in-order.ts";
 /** Planning takes the square of the number of statements, and the benchmarks' nests that gain from it have at most 16. */
 export function isLargeNest({ statements }: Scop): boolean {
   // A clamp cuts a statement in three, and it takes the search to find the lanes of such a filter.
-  const cut = statements.filter(({ isStraightened }) => isStraightened).length;
+  const cut = statements.filter(({ isPiecewise }) => isPiecewise).length;
   return statements.length - cut + cut / 3 > 16;
 }
 

@@ -81,7 +81,7 @@ export class StatementBuilder {
     }
   }
 
-  get isStraightened(): boolean {
+  get isPiecewise(): boolean {
     return (this.bends.length > 0 || this.isOneColour()) && !this.bends.includes(true);
   }
 

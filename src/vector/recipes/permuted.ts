@@ -1,23 +1,30 @@
 /** Look-ups in a table that fits a few registers: its words are permuted, and narrower elements are shifted out of those. */
 import { sizeOfGlobal } from "../../analysis/index.ts";
 import { PERMUTED, permutationsFor, permutingCost } from "../../analysis/tables.ts";
-import { constNumber, constZero, functionType, i8, i32, intType, type Value, vectorType } from "../../ir/index.ts";
+import {
+  constNumber,
+  constZero,
+  functionType,
+  i8,
+  i32,
+  intType,
+  isOpcode,
+  type Value,
+  vectorType,
+} from "../../ir/index.ts";
 import { sequence } from "../../presburger/row.ts";
 import type { Access } from "../../scop/model.ts";
 import type { Machine } from "../../target/machine.ts";
 import type { Emitter } from "../emitter.ts";
 import { concatenate } from "../transposition.ts";
-import type { Recipe } from "./recipe.ts";
+import { gathered } from "./gathered.ts";
+import type { DirectRecipe } from "./recipe.ts";
 
 const WORDS = vectorType(PERMUTED.lanes, i32);
 const REGISTER_BYTES = PERMUTED.bytes / 2;
 
-/** Of a load. Undefined unless it is such a look-up. */
-export function permutedRecipe(
-  { array, type, alignment, pointer }: Access,
-  width: number,
-  machine: Machine,
-): Recipe | undefined {
+/** The permutations that a look-up takes. Undefined if the load is not one, or its table is too large. */
+function permutationsOf({ array, type, alignment, pointer }: Access, machine: Machine): number | undefined {
   // The base of an array of rows is their table of pointers, even where the row is fixed.
   const isLookUp =
     array.kind === "memory" &&
@@ -25,18 +32,36 @@ export function permutedRecipe(
     pointer?.kind === "compute" &&
     pointer.operands[0].kind === "invariant" &&
     pointer.operands[0].value === array.base;
-  const count = isLookUp ? permutationsFor(array.base, type, alignment, machine) : undefined;
-  if (count === undefined || width < PERMUTED.lanes || (width & (width - 1)) !== 0) return undefined;
-  const registers = width / PERMUTED.lanes;
-  return {
-    description: "looked up in registers",
-    takesMasks: true,
-    cost: () => ({ accesses: 2 * count, shuffles: (registers * permutingCost(count)) / 2 }),
-  };
+  return isLookUp ? permutationsFor(array.base, type, alignment, machine) : undefined;
 }
 
+export const permuted: DirectRecipe = {
+  description: "looked up in registers",
+  takesMasks: true,
+  fits: ({ access, width }, machine) =>
+    width >= PERMUTED.lanes && (width & (width - 1)) === 0 && permutationsOf(access, machine) !== undefined,
+  cost({ access, width }, machine) {
+    const count = permutationsOf(access, machine) ?? 0;
+    return { accesses: 2 * count, shuffles: ((width / PERMUTED.lanes) * permutingCost(count)) / 2 };
+  },
+  load(memory, mask) {
+    const { emitter, rows, width } = memory;
+    const { builder, indices } = emitter;
+    const { access, offset } = memory.location;
+    if (rows === undefined || !isOpcode(rows, "getelementptr") || access.array.kind !== "memory")
+      return gathered.load(memory, mask);
+    const offsets = builder.add(
+      builder.sextOrTrunc(rows.operand(1), vectorType(width, i32)),
+      builder.splat(width, indices.polynomial(offset, i32)),
+    );
+    const found = lookUp(emitter, access.array.base, access, offsets, width);
+    return mask ? builder.select(mask, found, constZero(found.type)) : found;
+  },
+  store: gathered.store,
+};
+
 /** `offsets` are in bytes, as `i32`. Whatever they are, only the table is read. */
-export function lookUp(emitter: Emitter, table: Value, { type }: Access, offsets: Value, width: number): Value {
+function lookUp(emitter: Emitter, table: Value, { type }: Access, offsets: Value, width: number): Value {
   const { builder } = emitter;
   const bytes = sizeOfGlobal(table) ?? 0;
   const start = emitter.surroundings.invariant(table);

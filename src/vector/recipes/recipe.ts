@@ -2,15 +2,16 @@
  * A recipe is one way to carry out a load or a store on vector lanes. Its file has all there is to it: when the planner
  * may count on it, what it costs, the proof that it is safe where it needs one, its code, and its name in reports.
  */
-import type { Type } from "../../ir/index.ts";
+import type { Value } from "../../ir/index.ts";
 import type { Access, Load, Statement, Store } from "../../scop/model.ts";
 import type { Machine } from "../../target/machine.ts";
+import type { MemoryAccess } from "../memory.ts";
 
 /** How the lanes of an access lie in memory. */
 export interface LaneShape {
+  readonly access: Access;
   /** The bytes of an element. */
   readonly size: number;
-  readonly isInteger: boolean;
   readonly width: number;
   /** In bytes from lane to lane; NaN unless it is a constant. */
   readonly stride: number;
@@ -21,9 +22,9 @@ export interface LaneShape {
 }
 
 /** That of a load with no mask. Bits do not pack into a vector as they do into memory, so they have no stride. */
-export function laneShape(type: Type, size: number, width: number, stride: number): LaneShape {
-  const known = type.text === "i1" ? Number.NaN : stride;
-  return { size, isInteger: type.kind === "int", width, stride: known, isStore: false, isMasked: false };
+export function laneShape(access: Access, size: number, width: number, stride: number): LaneShape {
+  const known = access.type.text === "i1" ? Number.NaN : stride;
+  return { access, size, width, stride: known, isStore: false, isMasked: false };
 }
 
 export function rereads({ operations }: Statement, { array }: Access): boolean {
@@ -42,6 +43,13 @@ export interface Recipe {
   /** Its cost includes that of a mask. */
   readonly takesMasks?: boolean;
   cost(shape: LaneShape, machine: Machine): RecipeCost;
+}
+
+/** A recipe that goes to memory on every execution. No lane that is masked off is read or written, and such a lane loads zero. */
+export interface DirectRecipe extends Recipe {
+  fits(shape: LaneShape, machine: Machine): boolean;
+  load(memory: MemoryAccess, mask: Value | undefined): Value;
+  store(memory: MemoryAccess, vector: Value, mask: Value | undefined): void;
 }
 
 /** An access in an innermost loop as the planner knows it, by nominal addresses in bytes. */

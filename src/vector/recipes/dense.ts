@@ -1,20 +1,11 @@
-/**
- * The recipes that go to memory on every execution. The shape of the lanes alone decides between them. No lane that is
- * masked off is read or written, and such a lane loads zero.
- */
+/** Lanes that lie side by side or nearly so, which whole vectors can load and store. */
 
 import { constNumber, constZero, i1, intType, type Value, vectorType } from "../../ir/index.ts";
 import { sequence } from "../../presburger/row.ts";
 import type { Machine } from "../../target/machine.ts";
 import type { MemoryAccess } from "../memory.ts";
-import { type LaneShape, type Recipe, registersOf } from "./recipe.ts";
-import { isRolled, loadRolled, storeRolled } from "./rolled.ts";
-
-export interface DirectRecipe extends Recipe {
-  fits(shape: LaneShape, machine: Machine): boolean;
-  load(memory: MemoryAccess, mask: Value | undefined): Value;
-  store(memory: MemoryAccess, vector: Value, mask: Value | undefined): void;
-}
+import { gathered } from "./gathered.ts";
+import { type DirectRecipe, type LaneShape, registersOf } from "./recipe.ts";
 
 /** Up to this stride, in elements, one wide load and a shuffle beat a load for each lane. */
 const WIDEST_SHUFFLED_STRIDE = 4;
@@ -51,36 +42,11 @@ export const contiguous: DirectRecipe = {
   },
 };
 
-/** Scalar accesses, since hardware gathers and scatters are slower on most processors. Only masks need those. */
-export const gathered: DirectRecipe = {
-  description: "gathered",
-  fits: () => true,
-  // A load has two ports, and each lane's address takes about as long to work out.
-  cost: ({ width, isStore }) => ({ accesses: isStore ? width : 2 * width, shuffles: width }),
-  load(memory, mask) {
-    const { builder, indices } = memory.emitter;
-    const { align, type, lanesType } = memory;
-    if (isRolled(memory)) return loadRolled(memory, mask);
-    if (mask) return builder.maskedLoad(lanesType, memory.allAddresses(), align, mask, constZero(lanesType));
-    const addresses = memory.eachAddress();
-    return indices.gather(memory.width, (lane) => builder.load(type, addresses[lane], { align }));
-  },
-  store(memory, vector, mask) {
-    const { builder } = memory.emitter;
-    const { align } = memory;
-    if (isRolled(memory)) storeRolled(memory, vector, mask);
-    else if (mask) builder.maskedStore(vector, memory.allAddresses(), align, mask);
-    else
-      for (const [lane, address] of memory.eachAddress().entries())
-        builder.store(builder.extractElement(vector, lane), address, { align });
-  },
-};
-
 /** Lanes such as one channel of some pixels are the low parts of wider lanes. To load those reads past the last. */
-const words: DirectRecipe = {
+export const words: DirectRecipe = {
   description: "cut from wider words",
-  fits: ({ size, stride, isInteger, isMasked }, { slackBytes }) =>
-    slackBytes > 0 && isInteger && !isMasked && size < stride && (stride === 2 || stride === 4),
+  fits: ({ access, size, stride, isMasked }, { slackBytes }) =>
+    slackBytes > 0 && access.type.kind === "int" && !isMasked && size < stride && (stride === 2 || stride === 4),
   cost: (shape, machine) => ({
     accesses: shape.isStore ? shape.width : spannedRegisters(shape, machine),
     shuffles: 0,
@@ -102,7 +68,7 @@ function spannedRegisters(shape: LaneShape, machine: Machine): number {
 }
 
 /** Loads all that lies between the first lane and the last, and drops the elements in between. */
-const shuffled: DirectRecipe = {
+export const shuffled: DirectRecipe = {
   description: "loaded whole and shuffled",
   fits(shape, { isLastOptimiser }) {
     // Our own back end has a short sequence only for every second word.
@@ -125,7 +91,7 @@ const shuffled: DirectRecipe = {
 };
 
 /** Spreads the lanes out to their stride, and stores under a mask that leaves the elements in between alone. */
-const spread: DirectRecipe = {
+export const spread: DirectRecipe = {
   description: "spread out and stored under a mask",
   // Only where even bytes have masks are masked stores as quick as plain ones, and a load that overlaps one waits.
   fits: (shape, machine) =>
@@ -145,13 +111,3 @@ const spread: DirectRecipe = {
     builder.maskedStore(apart(vector), memory.addressOf(0), memory.align, apart(mask ?? all));
   },
 };
-
-/** The cheapest that fits. */
-export function directRecipe(shape: LaneShape, machine: Machine): DirectRecipe {
-  return [contiguous, words, shuffled, spread].find((recipe) => recipe.fits(shape, machine)) ?? gathered;
-}
-
-/** Whether a recipe that spans iterations could do better. */
-export function isStrided(shape: LaneShape, machine: Machine): boolean {
-  return shape.width > 1 && ![contiguous, words].includes(directRecipe(shape, machine));
-}
