@@ -241,6 +241,7 @@ export {
   type Unit,
   verifyEach,
 } from "./pass/index.ts";
+export { canonicaliseLoopsPass } from "./pipeline/canonical-form.ts";
 export { standardRegistry } from "./pipeline/registry.ts";
 export { emitScop, planScop, printScopPlan, type ScopPlan } from "./pipeline/stages.ts";
 export type { LoopOptions } from "./plan/options.ts";
@@ -256,7 +257,6 @@ export { InputError, LocatedError, type SourceLocation } from "./support/located
 export type { Remark } from "./support/remark.ts";
 export { type Target, targetAnalysis } from "./target/target-analysis.ts";
 export { adcePass } from "./transforms/adce.ts";
-export { canonicaliseLoopsPass } from "./transforms/canonicalise.ts";
 export { dcePass } from "./transforms/dce.ts";
 export { earlyCSEPass } from "./transforms/early-cse.ts";
 export { cloneBlocks } from "./transforms/edit/clone.ts";

@@ -5,7 +5,7 @@ import { isNamed } from "../analysis/source-names.ts";
 import { removeProvenGuards } from "../codegen/entry-guards.ts";
 import { Outliner } from "../codegen/native/outline.ts";
 import { platformOf } from "../codegen/native/platform.ts";
-import { type CallInst, constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
+import { constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
 import { moduleUnit, type Pass, type PassContext } from "../pass/index.ts";
 import type { LoopOptions } from "../plan/options.ts";
 import { type LeftAlone, type Outcome, remarksOf } from "../report/outcome.ts";
@@ -13,14 +13,14 @@ import { isLibraryCode } from "../report/sites.ts";
 import { InputError } from "../support/located-error.ts";
 import { INTERNAL_ERROR, type Remark } from "../support/remark.ts";
 import { stage } from "../support/stages.ts";
-import { hasLanesFor } from "../target/libm.ts";
-import { joinSincos, splitSincos } from "../transforms/canonical/sincos.ts";
+import { joinSincos } from "../transforms/canonical/sincos.ts";
 import { restoreTableBounds } from "../transforms/canonical/table-bounds.ts";
-import { canonicaliseLoops, type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
+import { type HelperSummaries, hasLoop, mayHaveLoopNest } from "../transforms/canonicalise.ts";
 import { WorkingCopy } from "../transforms/edit/working-copy.ts";
 import { NestIds } from "../tune/identity.ts";
 import { addProbes, canProfile, FunctionProbes } from "../tune/probes.ts";
 import { isAllCold, tunedNest } from "../tune/tuning.ts";
+import { canonicaliseCopy } from "./canonical-form.ts";
 import { improveNests } from "./improve-nests.ts";
 import { dissolved, hasUserLoop, leftAlone } from "./survey-loops.ts";
 
@@ -133,15 +133,7 @@ function improvedCopy(
   };
   try {
     const platform = platformOf(fn, options);
-    // Without lanes for them, the two parts would each call it.
-    const hasLanes = ({ args: [angle] }: CallInst): boolean =>
-      platform.processorsFor().every(({ machine }) => hasLanesFor("sin", angle.type, fn.module, machine));
-    stage("canonicalise", () =>
-      canonicaliseLoops(copy.fn, helpers, {
-        expand: (own) => splitSincos(own, hasLanes),
-        hasDefaultArithmetic: platform.hasDefaultArithmetic,
-      }),
-    );
+    stage("canonicalise", () => canonicaliseCopy(copy.fn, platform, helpers));
     const ids = (probed || tuning) && new NestIds(fn, copy.fn);
     probes = probed && ids && new FunctionProbes(fn, ids);
     const analyses = context.analysesOf(copy.fn);

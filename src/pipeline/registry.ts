@@ -1,4 +1,5 @@
 /** Every pass and analysis that the text of a pipeline can name. */
+
 import {
   aliasAnalysis,
   basicAliasAnalysis,
@@ -19,13 +20,16 @@ import { scopsAnalysis } from "../scop/passes.ts";
 import { targetAnalysis } from "../target/target-analysis.ts";
 import { withParameters } from "../transforms/parameters.ts";
 import { scalarPasses } from "../transforms/passes.ts";
+import { canonicaliseLoopsPass, printScopsPass } from "./canonical-form.ts";
 import { optimiseLoops } from "./optimise-loops.ts";
 import { standardPipelines } from "./standard.ts";
 
 const passes: PassLibrary["passes"] = [
   // In the order of `-print-passes`.
   ...scalarPasses.map(withParameters),
+  canonicaliseLoopsPass,
   ...regionPrinters,
+  printScopsPass,
   verifyPass,
 ];
 

@@ -2,7 +2,6 @@
 
 import { DominatorTree, LoopInfo } from "../analysis/index.ts";
 import type { IRFunction } from "../ir/index.ts";
-import { functionUnit, type Pass } from "../pass/index.ts";
 import { isWrittenBy } from "../target/front-ends.ts";
 import { removeDeadValues } from "./adce.ts";
 import { promoteCallbacks } from "./canonical/callbacks.ts";
@@ -143,13 +142,3 @@ function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
     changed ||= mayInline || unrollLoops(fn, shortLoops(fn)) > 0;
   }
 }
-
-export const canonicaliseLoopsPass: Pass = {
-  name: "canonicalise-loops",
-  description: "Bring a function to the form that the loop optimiser reads",
-  unit: functionUnit,
-  run(fn): boolean {
-    canonicaliseLoops(fn);
-    return true;
-  },
-};

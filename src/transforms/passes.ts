@@ -1,6 +1,5 @@
 import type { AnyPass } from "../pass/index.ts";
 import { adcePass } from "./adce.ts";
-import { canonicaliseLoopsPass } from "./canonicalise.ts";
 import { dcePass } from "./dce.ts";
 import { earlyCSEPass } from "./early-cse.ts";
 import { globalDCEPass } from "./globaldce.ts";
@@ -32,5 +31,4 @@ export const scalarPasses: readonly AnyPass[] = [
   loopRotatePass,
   licmPass,
   indVarsPass,
-  canonicaliseLoopsPass,
 ];

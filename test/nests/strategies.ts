@@ -43,7 +43,7 @@ export function strategiesOf(
     "row panels": instancesIn(program.nest).some(({ standIns }) => standIns !== undefined),
     "pivot blocks": isInBlocks,
     "sliding windows": withWindowsSliding(written) !== written,
-    straightened: scop.statements.some(({ isStraightened }) => isStraightened),
+    straightened: scop.statements.some(({ isPiecewise }) => isPiecewise),
     "turned reductions": scop.statements.some(({ loops }) =>
       loops.some(({ loop }, at) => at > 0 && loop && loop.depth < (loops[at - 1].loop?.depth ?? 0)),
     ),

@@ -6,7 +6,7 @@ import { standardRegistry } from "../../src/pipeline/registry.ts";
 import { scalarPasses } from "../../src/transforms/passes.ts";
 import { run } from "../helpers/oracles.ts";
 
-export const passNames = scalarPasses.map((pass) => pass.name);
+export const passNames = [...scalarPasses.map((pass) => pass.name), "canonicalise-loops"];
 
 /** With `checked`, each pass is held to what it says it changed and preserved, and to leaving valid IR. */
 export function transformed(ir: string, pipeline: string, checked = true): Module {
