@@ -90,7 +90,7 @@ describeWith(RIG_NEEDS, "indices from data", () => {
     expect(rig.ir).toMatch(/%best_ahead = alloca/);
     // A target that gets no lanes has no test of its mode either.
     const columns = "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) members[i * m + j]++;";
-    rig.check([{ source: source.replace("{", `{${columns}`), runs: [] }], { flags, planFor: "riscv64" });
+    rig.check([{ source: source.replace("{", `{${columns}`), runs: [] }], { flags: ["-mno-implicit-float"] });
     expect(rig.ir).toContain("@stale.fast");
     expect(rig.ir).not.toContain("_ahead");
   });
