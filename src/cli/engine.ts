@@ -6,7 +6,7 @@
 import { setFlagsFromString } from "node:v8";
 
 /** For each flag, our value and V8's default. */
-type Settings = Readonly<Record<string, readonly [number, number]>>;
+type Settings = Readonly<Record<string, readonly [number, number] | readonly [boolean, boolean]>>;
 
 /**
  * With less inlining, a function is compiled in about half the time. The young generation grows sooner.
@@ -29,13 +29,17 @@ const BY_VERSION: Readonly<Record<string, Settings>> = {
 /** Nearly all that the parser allocates stays alive, so collections meanwhile find nothing, and are put off. */
 const WHILE_PARSING: Settings = { "heap-growing-percent": [1500, 0] };
 
+/** The globals live long, and V8 would conclude that the uses in bodies do too, which would then keep those alive. */
+const WHILE_STREAMING: Settings = { "allocation-site-pretenuring": [false, true] };
+
 const TUNED: Settings | undefined = BY_VERSION[Number.parseInt(process.versions.v8, 10)];
 
 /** The defaults come back afterwards, since V8 takes saved bytecode, Node's own included, only under them. */
 function withSettings<T>(settings: Settings, work: () => T): T {
   if (TUNED === undefined) return work();
   const set = (side: number): void => {
-    for (const [flag, values] of Object.entries(settings)) setFlagsFromString(`--${flag}=${values[side]}`);
+    for (const [flag, { [side]: value }] of Object.entries(settings))
+      setFlagsFromString(typeof value === "number" ? `--${flag}=${value}` : `--${value ? "" : "no-"}${flag}`);
   };
   set(0);
   try {
@@ -47,3 +51,4 @@ function withSettings<T>(settings: Settings, work: () => T): T {
 
 export const whileTuned = <T>(work: () => T): T => withSettings(TUNED ?? {}, work);
 export const whileTunedToParse = <T>(parse: () => T): T => withSettings(WHILE_PARSING, parse);
+export const whileTunedToStream = <T>(work: () => T): T => withSettings({ ...TUNED, ...WHILE_STREAMING }, work);

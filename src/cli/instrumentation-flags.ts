@@ -43,6 +43,10 @@ export const INSTRUMENTATION_FLAGS: FlagTable<InstrumentationFlags> = {
   passRemarksMissed: text("pass-remarks-missed", "regex", "if it matches 'loopwright', say why the others were not"),
 };
 
+/** Whether a flag asks for more than the sums at the end. */
+export const watchesEachStep = (flags: InstrumentationFlags): boolean =>
+  Object.keys(flags).some((name) => name in INSTRUMENTATION_FLAGS && name !== "timePasses" && name !== "stats");
+
 export function instrumentationOf(
   flags: InstrumentationFlags,
   registry: PassRegistry,

@@ -82,7 +82,7 @@ export class AttributeSet {
   has(name: string): boolean {
     const { list } = this;
     for (let index = 0; index < list.length; index++)
-      if (list[index].name === name && list[index].value === null) return true;
+      if (list[index].value === null && list[index].name === name) return true;
     return false;
   }
 

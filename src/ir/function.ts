@@ -7,6 +7,7 @@ import { noteDetached, withoutLeakTracking } from "./leaks.ts";
 import { mapped } from "./lists.ts";
 import type { MDNode, ValueMetadata } from "./metadata.ts";
 import { checkedName, expectKind } from "./misuse.ts";
+import { interned } from "./strings.ts";
 import type { FunctionType, Type } from "./types.ts";
 import { IRError, type Use, ValueBase } from "./value.ts";
 
@@ -40,6 +41,13 @@ export class Argument extends ValueBase {
 /** The suffixes by which an overloaded intrinsic's name gives its types. */
 const TYPE_SUFFIXES = /\.(?:(?:nxv\d+|v\d+|a\d+)*(?:[ipf]\d+|bf16|ppcf128|x86mmx|isVoid|x86amx|sl?_|f_)).*$/;
 
+const RELEASED = {
+  text: new Uint8Array(),
+  parse(): never {
+    throw new IRError("this function's body has been released");
+  },
+};
+
 export class IRFunction extends GlobalBase {
   readonly kind = "function";
   readonly args: readonly Argument[];
@@ -55,7 +63,9 @@ export class IRFunction extends GlobalBase {
   private head: BasicBlock | null = null;
   private tail: BasicBlock | null = null;
   private count = 0;
-  private intrinsicOf = { symbol: "", name: null as string | null };
+  /** The symbol for which `intrinsicName` was worked out. */
+  private knownSymbol = "";
+  private intrinsicName: string | null = null;
 
   /** @internal */
   constructor(
@@ -72,13 +82,14 @@ export class IRFunction extends GlobalBase {
 
   /** Its name without `llvm.` and type suffixes, such as "memcpy" or "masked.load"; null if it is no intrinsic. */
   get intrinsic(): string | null {
-    const symbol = this.symbol;
-    if (this.intrinsicOf.symbol !== symbol)
-      this.intrinsicOf = {
-        symbol,
-        name: symbol.startsWith("llvm.") ? symbol.slice(5).replace(TYPE_SUFFIXES, "") : null,
-      };
-    return this.intrinsicOf.name;
+    if (this.knownSymbol !== this.symbol) this.findIntrinsicName();
+    return this.intrinsicName;
+  }
+
+  private findIntrinsicName(): void {
+    const { symbol } = this;
+    this.knownSymbol = symbol;
+    this.intrinsicName = symbol.startsWith("llvm.") ? interned(symbol.slice(5).replace(TYPE_SUFFIXES, "")) : null;
   }
 
   /** Its `DISubprogram`. */
@@ -214,6 +225,16 @@ export class IRFunction extends GlobalBase {
     else earlier.next = later;
     if (later === null) this.tail = earlier;
     else later.previous = earlier;
+  }
+
+  /** @internal Lets the collector have its body, at which nothing may look again. It stays a definition. */
+  releaseBody(): void {
+    if (this.head === null) return;
+    for (let block: BasicBlock | null = this.head; block !== null; block = block.next)
+      for (let at = block.first; at !== null; at = at.next) at.hideOuterUses();
+    for (const arg of this.args) arg.firstUse = arg.mentions = null;
+    this.head = this.tail = null;
+    this.pendingBody = RELEASED;
   }
 
   /** Erases all its blocks. Linkage and attachments stay. */

@@ -52,7 +52,7 @@ export abstract class InstructionBase extends UserBase {
   /** @internal An alignment, a predicate or an operation, as the opcode needs. */ detail: number | string = 0;
   /** @internal The allocated, source or function type. */ detailType: Type | null = null;
   /** @internal */ details: Details = null;
-  /** @internal What the parser made it from, if it repeats an earlier line. */ pattern: Pattern | null = null;
+  /** @internal What it has in common with the other lines of text like its own. */ pattern: Pattern | null = null;
 
   /** @internal */
   constructor(info: OpcodeInfo, type: Type, operands: readonly Value[]) {
@@ -66,6 +66,11 @@ export abstract class InstructionBase extends UserBase {
 
   private get self(): Instruction {
     return this as InstructionBase as Instruction;
+  }
+
+  /** @internal */
+  override leavePattern(): void {
+    this.pattern = null;
   }
 
   /** A hint, or "". The printer makes names unique. */

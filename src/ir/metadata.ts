@@ -25,7 +25,8 @@ export class MDNode {
   readonly kind = "node";
   distinct = false;
   /** @internal Where the parser found it, or -1. */ offset = -1;
-  /** @internal Its position in the list of the last walk that met it. */ slot = 0;
+  /** @internal Its number in the last printer that met it. */ slot = 0;
+  /** @internal The last run of the verifier that met it. */ metIn = 0;
 
   constructor(
     /** "DILocation", "DISubprogram" and so on; "" for a tuple, `!{...}`. */

@@ -39,6 +39,8 @@ export class Module {
   readonly arrivals: GlobalValue[] = [];
   /** @internal Whether a body may still be text. Erasing each of many globals must not search them all. */
   mayBeLazy = false;
+  /** @internal Whether reading one body may need or change another, as a `blockaddress` does. */
+  hasTiedBodies = false;
   private readonly members = new Set<GlobalValue>();
   private readonly symbols = new Map<string, GlobalValue>();
   private nextSuffix = 1;

@@ -49,3 +49,8 @@ const BARE_NAME = /^[-a-zA-Z$._][-a-zA-Z$._0-9]*$/;
 export function spellName(name: string): string {
   return BARE_NAME.test(name) ? name : quote(name);
 }
+
+/** The same text as a property key, which the engine compares with literals by address. */
+export function interned(text: string): string {
+  return Object.keys({ [text]: 0 })[0];
+}

@@ -33,8 +33,16 @@ export interface Use {
 /** Shared by all users without operands, and never added to. A new list for each erased one would outlive it. */
 const NO_USES: Use[] = NONE.slice();
 
+/** @internal */
+export function isLocal({ kind }: Value): boolean {
+  return kind === "instruction" || kind === "block" || kind === "argument";
+}
+
 function setUse(this: Use, value: Value): void {
-  if (value?.type === undefined) throw new IRError("an operand must be a value");
+  const type = value?.type;
+  if (type === undefined) throw new IRError("an operand must be a value");
+  // Only the holes of a pattern are local.
+  if (type !== this.value.type || !isLocal(this.value)) this.user.leavePattern();
   detach(this);
   this.value = value;
   value.attachUse(this);
@@ -137,6 +145,9 @@ export abstract class ValueBase {
 export abstract class UserBase extends ValueBase {
   abstract operandUses: Use[];
 
+  /** @internal An operand has changed in a way that its line of text does not allow for (text/pattern.ts). */
+  leavePattern(): void {}
+
   get operandCount(): number {
     return this.operandUses.length;
   }
@@ -165,6 +176,7 @@ export abstract class UserBase extends ValueBase {
   dropOperands(): void {
     this.hideUses();
     this.operandUses = NO_USES;
+    this.leavePattern();
   }
 
   /** @internal Keeps the operands, but leaves their use lists. */
@@ -173,11 +185,21 @@ export abstract class UserBase extends ValueBase {
     for (let index = 0; index < uses.length; index++) detach(uses[index]);
   }
 
+  /** @internal Leaves the use lists of the values that outlive a function. */
+  hideOuterUses(): void {
+    const uses = this.operandUses;
+    for (let index = 0; index < uses.length; index++) {
+      const { kind } = uses[index].value;
+      if (kind !== "instruction" && kind !== "block" && kind !== "int") detach(uses[index]);
+    }
+  }
+
   /** @internal */
   appendOperand(value: Value): void {
     const use = makeUse(this, this.operandUses.length, value);
     if (use.index === 0) this.operandUses = [use];
     else this.operandUses.push(use);
+    this.leavePattern();
   }
 
   /** @internal */
@@ -185,6 +207,7 @@ export abstract class UserBase extends ValueBase {
     const uses = this.operandUses;
     for (const use of uses.splice(start, count)) detach(use);
     for (let index = start; index < uses.length; index++) uses[index].index = index;
+    this.leavePattern();
   }
 }
 

@@ -114,6 +114,8 @@ export interface Pass<Subject = IRFunction> {
   readonly preserves?: Preserved;
   /** The pass runs on `optnone` functions too, and past `-opt-bisect-limit`. */
   readonly mandatory?: boolean;
+  /** @internal It looks at no other function's body, says nothing, and adds only declarations to the module. */
+  readonly isLocal?: boolean;
   /** From here on in the pipeline, this analysis answers for the group that it implements. See `requireAnalysis`. */
   readonly selects?: Analysis<unknown, unknown> | undefined;
   /** Says whether anything changed, as the four hooks do. */

@@ -91,5 +91,6 @@ export const adcePass: Pass = {
   name: "adce",
   description: "Erase instructions and branches that no effect needs",
   unit: functionUnit,
+  isLocal: true,
   run: (fn, context) => counted(context, "instructions erased", removeDeadCodeAndBranches(fn)),
 };

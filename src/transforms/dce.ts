@@ -16,6 +16,7 @@ export const dcePass: Pass = {
   name: "dce",
   description: "Erase unused instructions",
   unit: functionUnit,
+  isLocal: true,
   preserves: "cfg",
   run: (fn, context) => counted(context, "unused expressions erased", removeDeadCode(fn)),
 };

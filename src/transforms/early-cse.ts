@@ -223,6 +223,7 @@ export const earlyCSEPass: Pass = {
   name: "early-cse",
   description: "Merge repeated computations and loads",
   unit: functionUnit,
+  isLocal: true,
   requires: [dominatorsAnalysis, aliasAnalysis],
   preserves: "cfg",
   run(fn, context): boolean {

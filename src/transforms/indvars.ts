@@ -83,6 +83,7 @@ export const indVarsPass: Pass<Loop> = {
   name: "indvars",
   description: "Simplify induction variables",
   unit: loopUnit,
+  isLocal: true,
   requires: [scalarEvolutionAnalysis],
   preserves: [dominatorsAnalysis, loopsAnalysis],
   run: (loop, context) =>

@@ -30,6 +30,7 @@ export const instSimplifyPass: Pass = {
   name: "instsimplify",
   description: "Replace instructions by constants or existing values",
   unit: functionUnit,
+  isLocal: true,
   preserves: "cfg",
   run(fn, context): boolean {
     // Few functions have a phi that takes dominators to judge.

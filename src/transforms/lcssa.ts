@@ -61,6 +61,7 @@ export const lcssaPass: Pass = {
   name: "lcssa",
   description: "Pass values out of loops through phis",
   unit: functionUnit,
+  isLocal: true,
   requires: [loopsAnalysis],
   preserves: "cfg",
   run: (fn, context) => counted(context, "values closed", closeValues(fn.instructions, context.get(loopsAnalysis))),

@@ -67,6 +67,7 @@ function licm(name: string, speculates: boolean): Pass<Loop> {
     name,
     description: "Move invariant code out of loops",
     unit: loopUnit,
+    isLocal: true,
     requires: [loopsAnalysis, aliasAnalysis],
     preserves: [dominatorsAnalysis, loopsAnalysis],
     run(loop, context): boolean {

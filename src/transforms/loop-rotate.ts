@@ -63,6 +63,7 @@ export const loopRotatePass: Pass<Loop> = {
   name: "loop-rotate",
   description: "Move a loop's test to its bottom",
   unit: loopUnit,
+  isLocal: true,
   requires: [loopsAnalysis],
   preserves: [dominatorsAnalysis, loopsAnalysis],
   run: (loop, context) => rotateLoop(loop, context.get(loopsAnalysis)),

@@ -63,6 +63,7 @@ export const loopSimplifyPass: Pass = {
   name: "loop-simplify",
   description: "Give loops preheaders, single latches and dedicated exits",
   unit: functionUnit,
+  isLocal: true,
   requires: [loopsAnalysis],
   preserves: [dominatorsAnalysis, loopsAnalysis],
   run: (fn, context) => counted(context, "loops changed", simplifyLoops(fn, context.get(loopsAnalysis))),

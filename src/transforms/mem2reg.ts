@@ -195,6 +195,7 @@ export const mem2regPass: Pass = {
   name: "mem2reg",
   description: "Promote stack slots to SSA values",
   unit: functionUnit,
+  isLocal: true,
   requires: [dominatorsAnalysis],
   preserves: "cfg",
   run: (fn, context) => counted(context, "slots promoted", promoteSlots(fn, context.get(dominatorsAnalysis))),

@@ -128,5 +128,6 @@ export const sccpPass: Pass = {
   name: "sccp",
   description: "Propagate constants along the branches that can be taken",
   unit: functionUnit,
+  isLocal: true,
   run: (fn, context) => counted(context, "constants found", propagateConstants(fn)),
 };

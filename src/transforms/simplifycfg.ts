@@ -77,6 +77,7 @@ export const simplifyCFGPass: Pass = {
   name: "simplifycfg",
   description: "Fold branches, merge blocks and make selects",
   unit: functionUnit,
+  isLocal: true,
   run: (fn, context) => counted(context, "simplifications", simplifyCFG(fn)),
 };
 

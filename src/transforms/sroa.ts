@@ -59,6 +59,7 @@ export const sroaPass: Pass = {
   name: "sroa",
   description: "Split stack slots into scalars and promote them",
   unit: functionUnit,
+  isLocal: true,
   requires: [dominatorsAnalysis],
   preserves: "cfg",
   run: (fn, context) =>

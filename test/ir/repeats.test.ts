@@ -11,7 +11,10 @@ declare void @h(ptr, ptr)
 `;
 const inFunction = (body) =>
   `${PRELUDE}define void @f(i32 %a, i32 %b, i8 %c, ptr %p, ptr %q, ptr %T) {\ne:\n${body}\nret void\n}\n!0 = !{}\n!1 = !{!0}\n`;
-const repeats = (module) => module.functions.flatMap((fn) => fn.instructions).filter((inst) => inst.pattern !== null);
+const repeats = (module) =>
+  module.functions
+    .flatMap((fn) => fn.instructions)
+    .filter(({ pattern }, index, all) => pattern !== null && all.findIndex((inst) => inst.pattern === pattern) < index);
 
 describe("lines that repeat", () => {
   it.each([

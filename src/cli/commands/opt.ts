@@ -1,16 +1,22 @@
-import { IRError, type Module, parseModule, verifyModule, writeModule } from "../../ir/index.ts";
+import { IRError, type Module, parseModule, verifyModule, writeModuleBytes } from "../../ir/index.ts";
 import { PassManager } from "../../pass/manager.ts";
 import { parsePipeline } from "../../pass/pipeline-syntax.ts";
 import { listPasses, PassRegistry } from "../../pass/registry.ts";
+import { streamModule } from "../../pass/stream.ts";
 import { verifyPass } from "../../pass/verify-passes.ts";
 import { InputError } from "../../support/located-error.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
 import { asWasm } from "../../wasm/target.ts";
 import { type CommandLine, choice, list, parseCommandLine, text, toggle } from "../command-line.ts";
 import type { ExitStatus } from "../commands.ts";
-import { whileTuned, whileTunedToParse } from "../engine.ts";
+import { whileTuned, whileTunedToParse, whileTunedToStream } from "../engine.ts";
 import { readInput, writeOutput } from "../files.ts";
-import { INSTRUMENTATION_FLAGS, type InstrumentationFlags, instrumentationOf } from "../instrumentation-flags.ts";
+import {
+  INSTRUMENTATION_FLAGS,
+  type InstrumentationFlags,
+  instrumentationOf,
+  watchesEachStep,
+} from "../instrumentation-flags.ts";
 import { LOOP_FLAGS, type LoopFlags, loopOptionsOf } from "../loop-flags.ts";
 
 /** By LLVM's words for the styles. */
@@ -90,6 +96,20 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
   const { output = "-" } = flags;
   const isWasm = flags.asWasm ?? (!flags.asText && output.endsWith(".wasm"));
   const emitWasm = isWasm ? (await import("../../wasm/emit.ts")).emitWasm : undefined;
+  const local = pipeline === "verify" ? [] : passes;
+  if (!isWasm && !flags.plugins && !watchesEachStep(flags) && local.every((pass) => pass.isLocal)) {
+    const options = {
+      passes: local,
+      instrumentation: instrumentationOf(flags, registry, file),
+      verifies: !flags.disableVerify || pipeline === "verify",
+      prints: !flags.disableOutput,
+    };
+    const chunks = whileTunedToStream(() => streamModule(input, options));
+    if (chunks !== null) {
+      if (options.prints) writeOutput(output, (write) => chunks.forEach(write));
+      return 0;
+    }
+  }
   whileTuned(() => {
     const module = whileTunedToParse(() => parseModule(input, { file }));
     if (!flags.disableVerify && passes[0] !== verifyPass) verifyModule(module);
@@ -97,7 +117,7 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
     if (changed && !flags.disableVerify) verifyOutput(module);
     if (flags.disableOutput) return;
     const binary = emitWasm?.(module, { consume: true });
-    writeOutput(output, (write) => (binary === undefined ? writeModule(module, write) : write(binary)));
+    writeOutput(output, (write) => (binary === undefined ? writeModuleBytes(module, write) : write(binary)));
   });
   return 0;
 }

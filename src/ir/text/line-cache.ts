@@ -4,13 +4,15 @@ const MAX_SLOTS = 1 << 16;
 /** A slot for this many bytes of text keeps the table sparse. */
 const BYTES_PER_SLOT = 64;
 const CELLS_PER_SLOT = 16;
+/** A line takes the last of these many slots if none is free. */
+const PROBES = 4;
 /** A record is the number of its cells, the index of its value, and the cells. */
 const HEADER = 2;
 
 export class LineCache<T> {
   /** Write a line here, then call `find`. */
   readonly cells: Int32Array = new Int32Array(MAX_CELLS);
-  /** Where the record of the last line with each hash starts. The first record is empty. */
+  /** By the hash of a line, where its record starts, or 0. */
   private readonly slots: Int32Array;
   private readonly records: Int32Array;
   private used = HEADER;
@@ -32,11 +34,16 @@ export class LineCache<T> {
       hash ^= hash >>> 15;
     }
     this.count = count;
-    this.slot = hash & (slots.length - 1);
-    const record = slots[this.slot];
-    if (records[record] !== count) return null;
-    for (let index = 0; index < count; index++) if (records[record + HEADER + index] !== cells[index]) return null;
-    return this.values[records[record + 1]];
+    for (let probe = 0; probe < PROBES; probe++) {
+      this.slot = (hash + probe) & (slots.length - 1);
+      const record = slots[this.slot];
+      if (record === 0) break;
+      if (records[record] !== count) continue;
+      let same = 0;
+      while (same < count && records[record + HEADER + same] === cells[same]) same++;
+      if (same === count) return this.values[records[record + 1]];
+    }
+    return null;
   }
 
   /** For the line that `find` was last given. A full cache starts afresh. */

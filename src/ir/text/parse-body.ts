@@ -138,9 +138,11 @@ export class BodyParser extends RepeatParser {
     };
     if (value.kind === "instruction" || value.kind === "argument") checkCount();
     // Equal constants are one user to LLVM, and several here.
-    else if (isGlobal(value))
+    else if (isGlobal(value)) {
+      this.module.hasTiedBodies = true;
       this.lastChecks.push(
         () => value.users.some(({ kind }) => kind === "expr" || kind === "aggregate") || checkCount(),
       );
+    }
   }
 }

@@ -71,7 +71,7 @@ export class CallParser extends AttributeParser {
         this.module.lookup(name) === null ? name : `${name}.${mangleType(type.params[0] ?? type.returnType)}`;
       fn = this.module.adopt(new IRFunction(type, 0), symbol);
       fn.offset = offset;
-      fn.isImplicit = true;
+      fn.isImplicit = this.module.hasTiedBodies = true;
       this.undeclared.set(key, fn);
     }
     return fn;

@@ -34,7 +34,7 @@ export class RepeatParser extends InstructionParser {
   protected parseRepeat(from: number): Instruction | null {
     const count = this.scanLine(from);
     const pattern = count === NONE ? null : this.patterns.find(count);
-    if (pattern === null) return null;
+    if (pattern === null || (pattern.returned !== null && pattern.returned !== this.fn?.returnType)) return null;
     const debugLoc = this.location === NONE ? null : this.source.nodes[this.location];
     if (debugLoc === undefined) return null;
     const operands = pattern.operands.slice();
@@ -136,5 +136,6 @@ export class RepeatParser extends InstructionParser {
     for (let hole = pattern.firstHole, position = 0; hole !== null; hole = hole.next, position++)
       if (this.localNamed(this.holeKeys[position]) !== inst.operand(hole.index)) return;
     this.patterns.keep(pattern);
+    inst.pattern = pattern;
   }
 }

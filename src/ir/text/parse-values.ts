@@ -158,6 +158,7 @@ export class ValueParser extends TypeParser {
     if (owner === this.fn) return this.parseLocal(labelType) as BasicBlock;
     const { key, start } = this;
     this.advance();
+    this.module.hasTiedBodies = true;
     if (this.moduleIsRead && (owner.kind !== "function" || owner.isMaterialised)) {
       const blocks = owner.kind === "function" ? owner.blocks : [];
       const found = blocks.find((block) =>

@@ -7,8 +7,8 @@ import { type Details, instructionFromRow } from "../instruction-node.ts";
 import { type Instruction, isCallLike } from "../instruction-types.ts";
 import type { Attachment } from "../metadata.ts";
 import type { OpcodeInfo } from "../opcodes.ts";
-import type { Type } from "../types.ts";
-import type { Value } from "../value.ts";
+import { type Type, voidType } from "../types.ts";
+import { isLocal, type Value } from "../value.ts";
 
 /** A list, in the order of the text. */
 export interface Hole {
@@ -18,22 +18,22 @@ export interface Hole {
   readonly next: Hole | null;
 }
 
-export const isLocal = (value: Value): boolean =>
-  value.kind === "instruction" || value.kind === "block" || value.kind === "argument";
-
 /** Two instructions must not share an operand that can be edited, or that may wrap a local value. */
 const isShareable = (value: Value): boolean =>
   value.kind === "aggregate" ? value.interned : value.kind !== "expr" && value.kind !== "metadata";
 
 export class Pattern {
-  /** Its position in the list of the last printer that met it. */
-  slot = 0;
+  /** The last printer that met it, and where that keeps its text. */
+  speltBy = 0;
+  spelling = 0;
   /** The last run of the verifier that found an instruction like it sound. */
-  soundIn: object | null = null;
+  soundIn = 0;
   readonly firstHole: Hole | null = null;
   readonly holeCount: number = 0;
   /** Null in the holes. */
   readonly operands: readonly (Value | null)[];
+  /** What a `ret` gives, which must suit the function. */
+  readonly returned: Type | null;
   private readonly info: OpcodeInfo;
   private readonly type: Type;
   private readonly flags: number;
@@ -44,15 +44,15 @@ export class Pattern {
 
   /** Null for an instruction that cannot stand for others. */
   static of(inst: Instruction): Pattern | null {
-    // A phi's blocks are not operands. What `ret` and `musttail` may say depends on the function.
-    if (inst.opcode === "phi" || inst.opcode === "ret" || (inst.opcode === "call" && inst.tail === "musttail"))
-      return null;
+    // A phi's blocks are not operands. What `musttail` may say depends on the function.
+    if (inst.opcode === "phi" || (inst.opcode === "call" && inst.tail === "musttail")) return null;
     const { operands } = inst;
     return operands.every(isShareable) ? new Pattern(inst, operands) : null;
   }
 
   private constructor(inst: Instruction, operands: (Value | null)[]) {
     this.operands = operands;
+    this.returned = inst.opcode === "ret" ? (inst.returnValue?.type ?? voidType) : null;
     this.info = inst.info;
     this.type = inst.type;
     this.flags = inst.flags;
@@ -84,18 +84,14 @@ export class Pattern {
     return inst;
   }
 
-  /** Whether an instruction that was made from it still differs from it only in the holes. */
+  /** Whether an instruction of this pattern still differs from it only in the holes. `setUse` has watched its operands. */
   fits(inst: Instruction): boolean {
-    const { operands } = this;
-    const uses = inst.operandUses;
-    if (inst.flags !== this.flags || inst.attachments !== this.attachments || uses.length !== operands.length)
-      return false;
-    if (inst.detail !== this.detail || inst.detailType !== this.detailType || inst.details !== this.details)
-      return false;
-    for (let index = 0; index < uses.length; index++)
-      if (operands[index] !== null && operands[index] !== uses[index].value) return false;
-    for (let hole = this.firstHole; hole !== null; hole = hole.next)
-      if (uses[hole.index].value.type !== hole.type) return false;
-    return true;
+    return (
+      inst.flags === this.flags &&
+      inst.attachments === this.attachments &&
+      inst.detail === this.detail &&
+      inst.detailType === this.detailType &&
+      inst.details === this.details
+    );
   }
 }

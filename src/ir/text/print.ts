@@ -10,13 +10,15 @@ import type { Module, SummaryField, SummaryTerm } from "../module.ts";
 import { quote, spellName } from "../strings.ts";
 import { structBodyText } from "../types.ts";
 import type { Value } from "../value.ts";
-import { alignment, spaced, spacedAttributes } from "./print-instructions.ts";
+import { alignment, InstructionPrinter, spaced, spacedAttributes } from "./print-instructions.ts";
 import { metadataName } from "./print-metadata.ts";
 import { RepeatPrinter } from "./print-repeats.ts";
 
-/** Text is handed on in pieces of about this many characters, while their parts are still young in the heap. */
-const CHUNK_LENGTH = 1 << 16;
 const PREDECESSORS_COLUMN = 50;
+/** By the length of a label, what follows it up to that column. */
+const COLONS = Array.from({ length: PREDECESSORS_COLUMN - 1 }, (_, length) =>
+  ":".padEnd(PREDECESSORS_COLUMN - 1 - length),
+);
 
 function summaryTerm(term: SummaryTerm): string {
   if ("fields" in term) {
@@ -53,23 +55,12 @@ function comdat(value: GlobalValue, separator: string): string {
 }
 
 class Printer extends RepeatPrinter {
-  private text = "";
-
-  constructor(
-    module: Module | null,
-    private readonly sink: (chunk: string) => void = () => {},
-  ) {
-    super(module);
-  }
-
   private write(text: string): void {
-    this.text += text;
-    if (this.text.length >= CHUNK_LENGTH) this.flush();
+    this.out.write(text);
   }
 
   flush(): void {
-    if (this.text !== "") this.sink(this.text);
-    this.text = "";
+    this.out.flush();
   }
 
   /** Lines after a blank one, if there are any. */
@@ -81,9 +72,7 @@ class Printer extends RepeatPrinter {
     }
   }
 
-  writeModule(module: Module): void {
-    // Errors in lazy bodies come before any output.
-    module.materialiseAll();
+  writeModule(module: Module, functions: Iterable<IRFunction>): void {
     if (module.sourceFilename !== null) this.write(`source_filename = ${quote(module.sourceFilename)}\n`);
     if (module.dataLayout.text !== "") this.write(`target datalayout = ${quote(module.dataLayout.text)}\n`);
     if (module.targetTriple !== "") this.write(`target triple = ${quote(module.targetTriple)}\n`);
@@ -101,7 +90,7 @@ class Printer extends RepeatPrinter {
     this.section(module.globals, (variable) => this.variable(variable));
     this.section(module.aliases, (alias) => this.alias(alias));
     for (const nodes of module.namedMetadata.values()) for (const node of nodes) this.numberNode(node);
-    for (const fn of module.functions) {
+    for (const fn of functions) {
       if (fn.isImplicit && fn.attributes.isEmpty && module.llvmVersion >= IMPLICIT_INTRINSICS_SINCE) continue;
       this.write("\n");
       this.writeFunction(fn);
@@ -171,26 +160,58 @@ class Printer extends RepeatPrinter {
     if (!fn.isDeclaration) this.write("}\n");
   }
 
-  writeBlock(block: BasicBlock): void {
-    const label = `${this.localName(block).slice(1)}:`;
-    if (block.previous !== null) {
-      let names = "";
-      for (let use = block.firstUse; use !== null; use = use.next)
-        if (use.user.kind === "instruction" && use.user.parent !== null)
-          names += (names === "" ? " ; preds = " : ", ") + this.localName(use.user.parent);
-      this.write(`\n${label.padEnd(PREDECESSORS_COLUMN - 1)}${names || " ; No predecessors!"}\n`);
-    } else if (block.name !== "") this.write(`${label}\n`);
+  private writeLabel(block: BasicBlock): void {
+    const { out } = this;
+    const label = block.spelling.slice(1);
+    if (block.previous === null) {
+      if (block.name !== "") out.write(`${label}:\n`);
+      return;
+    }
+    out.write("\n");
+    out.write(label);
+    out.write(COLONS[Math.min(label.length, COLONS.length - 1)]);
+    let separator = " ; preds = ";
+    for (let use = block.firstUse; use !== null; use = use.next) {
+      if (use.user.kind !== "instruction" || use.user.parent === null) continue;
+      out.write(separator);
+      out.write(this.localName(use.user.parent));
+      separator = ", ";
+    }
+    out.write(separator === ", " ? "\n" : " ; No predecessors!\n");
+  }
+
+  private writeBlock(block: BasicBlock): void {
+    this.writeLabel(block);
     for (let inst = block.first; inst !== null; inst = inst.next) {
       if (inst.debugRecords.length > 0) this.write(this.records(inst.debugRecords));
-      this.write(this.line(inst));
+      this.writeLine(inst);
     }
   }
 }
 
+/** Turns the pieces back into strings. */
+function decoding(sink: (chunk: string) => void): (piece: Uint8Array) => void {
+  const decoder = new TextDecoder();
+  return (piece) => sink(decoder.decode(piece));
+}
+
 /** Hands the text to `sink` piece by piece, so that it may be longer than a string can be. */
 export function writeModule(module: Module, sink: (chunk: string) => void): void {
+  writeModuleBytes(module, decoding(sink));
+}
+
+/**
+ * @internal The same as UTF-8. Given `functions`, it looks at each only between taking it from there and taking the next.
+ */
+export function writeModuleBytes(
+  module: Module,
+  sink: (piece: Uint8Array) => void,
+  functions?: Iterable<IRFunction>,
+): void {
+  // Errors in lazy bodies come before any output.
+  if (functions === undefined) module.materialiseAll();
   const printer = new Printer(module, sink);
-  printer.writeModule(module);
+  printer.writeModule(module, functions ?? module.functions);
   printer.flush();
 }
 
@@ -203,7 +224,10 @@ export function printModule(module: Module): string {
 /** Without the attribute groups and metadata that it refers to. */
 export function printFunction(fn: IRFunction): string {
   const chunks: string[] = [];
-  const printer = new Printer(fn.parent, (chunk) => chunks.push(chunk));
+  const printer = new Printer(
+    fn.parent,
+    decoding((chunk) => chunks.push(chunk)),
+  );
   printer.writeFunction(fn);
   printer.flush();
   return chunks.join("");
@@ -220,7 +244,7 @@ export interface FunctionText {
 
 /** Numbers the function's values once, where each `valueName` or `printInstruction` does so afresh. */
 export function functionText(fn: IRFunction | null): FunctionText {
-  const printer = new Printer(fn?.parent ?? null);
+  const printer = new InstructionPrinter(fn?.parent ?? null);
   if (fn !== null) printer.nameLocals(fn);
   return printer;
 }

@@ -2,7 +2,7 @@
 import type { AttributeSet } from "../attributes.ts";
 import type { GlobalValue } from "../globals.ts";
 import { Flag, type FlagName, OPCODE_INFO, type OpcodeInfo } from "../opcodes.ts";
-import { decodeBytes } from "../strings.ts";
+import { decodeBytes, interned } from "../strings.ts";
 import {
   amxType,
   bf16,
@@ -65,8 +65,7 @@ export class Word {
   constructor(public text: string) {}
 
   classify(): void {
-    // A property key is a string that the engine compares by address.
-    const [text] = Object.keys({ [this.text]: 0 });
+    const text = interned(this.text);
     const bits = /^[ib]\d+$/.test(text) ? Number(text.slice(1)) : 0;
     this.text = text;
     this.classified = true;

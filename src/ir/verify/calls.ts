@@ -71,6 +71,11 @@ function checkArgument(call: CallLike, index: number, attributes: AttributeSet):
     fail(call, 'a preallocated argument needs either a "preallocated" bundle or musttail');
 }
 
+/** Whether a rule asks what its operands are, beyond their types and those of intrinsics. */
+export function looksAtArguments(call: CallLike): boolean {
+  return call.bundles.length > 0 || call.paramAttributes.some((set) => set.has("inalloca") || set.has("swifterror"));
+}
+
 export function checkCall(call: CallLike, caller: IRFunction): void {
   const { callee, intrinsic, paramAttributes } = call;
   if (paramAttributes.length > call.argCount) fail(call, "the call has attributes for more arguments than it has");

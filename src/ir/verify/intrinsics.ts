@@ -23,6 +23,8 @@ function expectedSignature(info: IntrinsicInfo, actual: readonly Type[], version
   return fits ? info.signature(overloads, version) : null;
 }
 
+const soundTypes = new WeakMap<IntrinsicInfo, WeakSet<Type>>();
+
 export function checkIntrinsicDeclaration(fn: IRFunction, name: string): void {
   if (!fn.isDeclaration) fail(fn, "an intrinsic cannot have a body");
   for (let use = fn.firstUse; use !== null; use = use.next) {
@@ -35,13 +37,14 @@ export function checkIntrinsicDeclaration(fn: IRFunction, name: string): void {
   }
   const info = intrinsicInfo(name);
   // As in LLVM, a declaration that nothing calls may say anything.
-  if (info === null || !fn.hasUses) return;
+  if (info === null || !fn.hasUses || soundTypes.get(info)?.has(fn.functionType)) return;
   const actual = [fn.returnType, ...fn.functionType.params];
   const candidates = [NEWEST_LLVM, OLDEST_LLVM].map((version) => expectedSignature(info, actual, version));
   const types = candidates.flatMap((types) => (types === null ? [] : [functionType(types[0], types.slice(1))]));
-  if (types.includes(fn.functionType)) return;
-  if (types.length > 0) fail(fn, `llvm.${name} must have type ${types[0]} here`);
-  if (!UPGRADED.includes(name)) fail(fn, `llvm.${name} cannot have type ${fn.functionType}`);
+  if (types.includes(fn.functionType))
+    soundTypes.set(info, (soundTypes.get(info) ?? new WeakSet()).add(fn.functionType));
+  else if (types.length > 0) fail(fn, `llvm.${name} must have type ${types[0]} here`);
+  else if (!UPGRADED.includes(name)) fail(fn, `llvm.${name} cannot have type ${fn.functionType}`);
 }
 
 /** LLVM folds an expression of numbers as it reads it. */

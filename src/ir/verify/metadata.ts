@@ -152,7 +152,10 @@ function checkMeaning(node: MDNode): void {
     if (flags.includes(a) && flags.includes(b)) fail(node, `${a} and ${b} exclude one another`);
 }
 
+let runs = 0;
+
 export class MetadataChecker {
+  readonly run: number = ++runs;
   private readonly seen: MDNode[] = [];
   private checked = 0;
   /** The kinds of the fields, for each tag and (shared) list of names. */
@@ -191,8 +194,7 @@ export class MetadataChecker {
   /** Nodes that nothing refers to are dropped, but LLVM would still have had to read them. */
   checkUnreached(nodes: readonly (MDNode | undefined)[]): void {
     // The numbers may have huge gaps, which only Object.values steps over quickly.
-    for (const node of Object.values(nodes))
-      if (node !== undefined && this.seen[node.slot] !== node) this.checkSyntax(node);
+    for (const node of Object.values(nodes)) if (node !== undefined && node.metIn !== this.run) this.checkSyntax(node);
   }
 
   /** False for a node that has no rules. */
@@ -205,8 +207,8 @@ export class MetadataChecker {
   }
 
   private note(operand: MDOperand): void {
-    if (!(operand instanceof MDNode) || this.seen[operand.slot] === operand) return;
-    operand.slot = this.seen.length;
+    if (!(operand instanceof MDNode) || operand.metIn === this.run) return;
+    operand.metIn = this.run;
     this.seen.push(operand);
   }
 
