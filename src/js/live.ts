@@ -1,9 +1,12 @@
 /** A kernel that is compiled while the program runs: in the background where there is one, and through the cache. */
+
 import type { Background, Reply } from "./background.ts";
 import { store } from "./compile/store.ts";
 import { isNode } from "./node/builtin.ts";
 import { Cache } from "./node/cache.ts";
+import { loadProbe } from "./node/probe.ts";
 import { scratchArena } from "./runtime/arena.ts";
+import { probeWith } from "./runtime/backing.ts";
 import { now } from "./runtime/clock.ts";
 import { Executable } from "./runtime/executable.ts";
 import type { Call } from "./runtime/inputs.ts";
@@ -66,6 +69,7 @@ export class LiveRunner extends Runner {
 
   constructor(protected readonly options: LiveOptions) {
     super(options.name);
+    if (isNode()) probeWith(loadProbe);
   }
 
   protected get disk(): NonNullable<typeof this.opened> {

@@ -2,7 +2,7 @@
 import type { MessagePort } from "node:worker_threads";
 import type { Background, Job, Order, Reply } from "../background.ts";
 import { now } from "../runtime/clock.ts";
-import { builtin } from "./builtin.ts";
+import { builtin, nodeProgram } from "./builtin.ts";
 import { Cache } from "./cache.ts";
 
 /** The shared count of jobs sent becomes this when the thread ends for want of work. */
@@ -106,7 +106,7 @@ function release(): void {
 
 /**
  * The program does not wait for the jobs that are left. A process of their own puts them in the cache, for its next run.
- * They go through a pipe, since they hold the user's values. An app that embeds Node would be started again, so it has none.
+ * They go through a pipe, since they hold the user's values.
  */
 function handOver(): void {
   thread?.poll();
@@ -114,20 +114,18 @@ function handOver(): void {
   const claimed = [...new Set(left.map(({ cache }) => cache))].filter(
     (cache) => cache && new Cache(cache.root, cache.key).claim(),
   );
-  const { dir, name } = builtin("path").parse(process.execPath);
-  if (claimed.length === 0 || !/^node(js)?$/.test(name)) return;
+  if (claimed.length === 0) return;
   try {
+    const { path, options } = nodeProgram();
     builtin("child_process")
-      .spawn(process.execPath, [`--max-old-space-size=${HEAP_MEGABYTES}`, file as string], {
-        cwd: dir,
-        env: { ...process.env, NODE_OPTIONS: "" },
+      .spawn(path, [`--max-old-space-size=${HEAP_MEGABYTES}`, file as string], {
+        ...options,
         stdio: ["pipe", "ignore", "ignore"],
         detached: true,
-        windowsHide: true,
       })
       .stdin.write(builtin("v8").serialize(left.filter(({ cache }) => claimed.includes(cache))));
   } catch {
-    // Node's permission model may forbid it.
+    // Where no process can be started, only programs that run for long enough fill the cache.
   }
 }
 

@@ -1,13 +1,26 @@
 /** Copying the elements of one array, where `set` will not do. */
+import type { Backing } from "./backing.ts";
 import { TransferFailure } from "./contract.ts";
 import type { ArrayClass, TypedArray } from "./elements.ts";
 import { elementAt } from "./properties.ts";
 import type { ArrayShape, Flavour } from "./shapes.ts";
 
-export function copyPlain(row: unknown[], numbers: TypedArray, start: number, { flavour, hasHoles }: ArrayShape): void {
+const { includes } = Array.prototype;
+
+export function copyPlain(
+  row: unknown[],
+  backing: Backing | undefined,
+  numbers: TypedArray,
+  start: number,
+  { flavour, hasHoles }: ArrayShape,
+): void {
   const type = flavour === "numbers" ? "number" : "boolean";
+  if (backing === "numbers" && type === "number" && (hasHoles || !includes.call(row, undefined))) {
+    numbers.set(row as number[], start);
+    return;
+  }
   for (let at = 0; at < row.length; at++) {
-    const item = elementAt(row, at);
+    const item = backing === "values" ? row[at] : elementAt(row, at);
     if (typeof item !== type && !(hasHoles && !(at in row)))
       throw new TransferFailure(`an array of ${flavour} has a hole, a getter or something else`);
     numbers[start + at] = item as number;
@@ -34,10 +47,16 @@ export function copyChanges(...arrays: [before: TypedArray, after: TypedArray, t
   for (let at = 0; at < target.length; at++) if (after[at] !== before[at]) target[at] = after[at];
 }
 
-/** Where one store meets unboxed arrays and others, V8 boxes them all for good. So new arrays have a loop of their own. */
-export function copyOut(numbers: TypedArray, start: number, array: unknown[], flavour: Flavour, isNew: boolean): void {
+/** Where one store meets unboxed arrays and others, V8 boxes them all for good. So each kind has a loop of its own. */
+export function copyOut(
+  numbers: TypedArray,
+  start: number,
+  array: unknown[],
+  flavour: Flavour,
+  isUnboxed: boolean,
+): void {
   const { length } = array;
   if (flavour === "booleans") for (let at = 0; at < length; at++) array[at] = numbers[start + at] !== 0;
-  else if (isNew) for (let at = 0; at < length; at++) array[at] = numbers[start + at];
+  else if (isUnboxed) for (let at = 0; at < length; at++) array[at] = numbers[start + at];
   else for (let at = 0; at < length; at++) array[at] = numbers[start + at];
 }

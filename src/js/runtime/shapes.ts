@@ -1,6 +1,7 @@
 /** What compiled code takes for granted about one value of the caller's. Looking runs none of the caller's code. */
 
 import { isInWorkspace } from "./arena.ts";
+import { probeFor } from "./backing.ts";
 import { textOf } from "./closures.ts";
 import { DOUBLE, type Element, elementOf, isTypedArray, lengthOf, type TypedArray, UNIT } from "./elements.ts";
 import { Accessor, elementAt, isProxy } from "./properties.ts";
@@ -71,7 +72,11 @@ const isObject = (value: unknown): boolean =>
 
 function itemsOf(arrays: readonly unknown[][]): unknown[] {
   const items = [];
-  for (const array of arrays) for (let at = 0; at < array.length; at++) items.push(elementAt(array, at));
+  const backingOf = probeFor(arrays.length * arrays[0].length);
+  for (const array of arrays) {
+    const isBoxed = backingOf(array) === "values";
+    for (let at = 0; at < array.length; at++) items.push(isBoxed ? array[at] : elementAt(array, at));
+  }
   return items;
 }
 

@@ -1,6 +1,7 @@
 /** One call's memory: copies of the caller's arrays, what the kernel allocates, and the way back. */
 
 import { ALIGNMENT, type Arena } from "./arena.ts";
+import { probeFor } from "./backing.ts";
 import { type Ending, type Result, TransferFailure } from "./contract.ts";
 import { copyChanges, copyOut, copyPlain, requireWritable } from "./copies.ts";
 import { type ArrayClass, isTypedArray, type TypedArray } from "./elements.ts";
@@ -21,6 +22,8 @@ interface Placed {
   /** For rows in shared memory that may be written: what they held when they were copied. */
   readonly snapshots: Map<Row, TypedArray>;
   isSwapped: boolean;
+  /** Whether they are plain, and all known to hold their numbers unboxed. */
+  isUnboxed: boolean;
 }
 
 interface Block {
@@ -138,19 +141,21 @@ export class Transfer {
     const address = isTable ? this.reserve(rows.length * ENTRY_BYTES) : addresses[0];
     const entries = arena.view(Int32Array, isTable ? address : 0, isTable ? 2 * rows.length : 0);
     for (let at = 0; at < entries.length; at++) entries[at] = at % 2 ? rows[at >> 1].length : addresses[at >> 1];
-    return { index, shape, address, rows, addresses, snapshots: new Map(), isSwapped: false };
+    return { index, shape, address, rows, addresses, snapshots: new Map(), isSwapped: false, isUnboxed: true };
   }
 
   private all(Class: ArrayClass): TypedArray {
     return this.arena.view(Class, 0, this.arena.memory.buffer.byteLength / Class.BYTES_PER_ELEMENT);
   }
 
-  private copyIn({ index, shape, rows, addresses }: Placed): void {
+  private copyIn(placed: Placed): void {
+    const { index, shape, rows, addresses } = placed;
     const { values } = this;
     const input = this.inputs[index];
     const isWritten = input.access === "written";
     const { Class, bytes } = shape.element;
     const numbers = this.all(Class);
+    const backingOf = probeFor(Array.isArray(rows[0]) ? rows.length * rows[0].length : 0);
     for (let at = 0; at < rows.length; at++) {
       const [row, start] = [rows[at], addresses[at] / bytes];
       if (this.isInPlace(row, shape)) {
@@ -161,8 +166,10 @@ export class Transfer {
       if (typeof row === "string")
         for (let unit = 0; unit < row.length; unit++) numbers[start + unit] = row.charCodeAt(unit);
       else if (Array.isArray(row)) {
-        copyPlain(row, numbers, start, shape);
-        if (isWritten) requireWritable(row, shape);
+        const backing = backingOf(row);
+        copyPlain(row, backing, numbers, start, shape);
+        if (isWritten && backing === undefined) requireWritable(row, shape);
+        placed.isUnboxed &&= backing === "numbers";
       } else numbers.set(row, start);
     }
     if (!isWritten || !input.isColumn || shape.sizes.length > 1) return;
@@ -219,7 +226,7 @@ export class Transfer {
     for (const [at, backup] of this.backups?.entries() ?? []) this.inPlace[at].set(backup);
   }
 
-  private copyBack({ index, shape, rows, addresses, snapshots, isSwapped }: Placed): void {
+  private copyBack({ index, shape, rows, addresses, snapshots, isSwapped, isUnboxed }: Placed): void {
     const { values } = this;
     const input = this.inputs[index];
     const { Class, bytes } = shape.element;
@@ -227,7 +234,7 @@ export class Transfer {
     for (const [at, row] of (rows as (TypedArray | unknown[])[]).entries()) {
       const [start, before] = [addresses[at] / bytes, snapshots.get(row)];
       if (isSwapped) (values[index] as Row[])[at] = row;
-      if (Array.isArray(row)) copyOut(numbers, start, row, shape.flavour, false);
+      if (Array.isArray(row)) copyOut(numbers, start, row, shape.flavour, isUnboxed);
       else if (before !== undefined) copyChanges(before, numbers.subarray(start, start + row.length), row);
       else if (!this.isInPlace(row, shape))
         Class.prototype.set.call(row, numbers.subarray(start, start + (row as TypedArray).length));

@@ -1,11 +1,27 @@
-/** Plain arrays that hold something other than numbers, in each of the ways that V8 stores them. */
-import { expect, it } from "vitest";
+/** Plain arrays once there have been so many that V8 is asked how it holds them. */
+import v8 from "node:v8";
+import { beforeAll, expect, it, vi } from "vitest";
+import { loadProbe } from "../../src/js/node/probe.ts";
+import { probeFor, probeWith } from "../../src/js/runtime/backing.ts";
 import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
+
+const setFlags = vi.spyOn(v8, "setFlagsFromString");
+beforeAll(() => {
+  probeWith(loadProbe);
+  probeFor(Infinity);
+});
 
 const DOUBLE = "(a, b) => { for (let i = 0; i < a.length; i++) a[i] = b[i] * 2; }";
 const halves = () => ramp(Array, 90, (i) => i + 0.5);
 const boxed = () => Object.assign(Array(90).fill(null), halves());
 const KINDS = { integers: () => ramp(Array, 90), doubles: halves, boxed };
+
+it("tells V8's backings apart, and touches none of its flags", () => {
+  const arrays = [...Object.values(KINDS).map((make) => make()), Object.freeze(halves())];
+  expect(arrays.map(probeFor(90))).toEqual(["numbers", "numbers", "values", undefined]);
+  expect(setFlags).not.toHaveBeenCalled();
+  expect(() => new Function("%HasSmiElements([])")).toThrow(SyntaxError);
+});
 
 it.each(Object.entries(KINDS))("runs nothing of the caller's in an array of %s", (_, make) => {
   let runs = 0;
