@@ -39,8 +39,9 @@ export function callEffects(call: CallLike): CallEffects {
   const own = effectsOf(call.attributes);
   // Operand bundles can add effects of which the callee's attributes know nothing.
   const hasBundles = call.opcode === "call" ? call.operandCount > call.argCount + 1 : call.bundles.length > 0;
-  if (call.calledFunction === null || (hasBundles && call.intrinsic !== "assume")) return own;
-  const declared = effectsOf(calleeAttributes(call.calledFunction));
+  const callee = call.calledFunction;
+  if (callee === null || (hasBundles && call.intrinsic !== "assume")) return own;
+  const declared = effectsOf(calleeAttributes(callee));
   return {
     argument: own.argument & declared.argument,
     inaccessible: own.inaccessible & declared.inaccessible,

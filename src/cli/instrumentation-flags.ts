@@ -63,11 +63,8 @@ export function instrumentationOf(
   const kinds: Remark["kind"][] = ["warning"];
   if (selectsOurRemarks(flags.passRemarks)) kinds.push("passed");
   if (selectsOurRemarks(flags.passRemarksMissed)) kinds.push("missed");
-  const hooks: Instrumentation[] = [
-    showProgress(),
-    { write, remark: remarkPrinter(kinds, file), remarkKinds: kinds },
-    dumpIR(dumps, write),
-  ];
+  const hooks: Instrumentation[] = [showProgress(), { write, remark: remarkPrinter(kinds, file), remarkKinds: kinds }];
+  if (dumps.changed || dumps.before.length > 0 || dumps.after.length > 0) hooks.push(dumpIR(dumps, write));
   if (flags.debugPass) hooks.push(tracePasses(flags.debugPass, write));
   if (flags.optBisectLimit !== undefined) hooks.push(bisectPasses(flags.optBisectLimit, write));
   if (flags.verifyEach) hooks.push(verifyEach());

@@ -1,6 +1,6 @@
 import { ConstantExpr, constInt, constPoison } from "./constants.ts";
 import type { IRFunction } from "./function.ts";
-import { type Instruction, isExceptionPad, isTerminator, type PhiInst, type Terminator } from "./instruction-types.ts";
+import { type Instruction, isExceptionPad, type PhiInst, type Terminator } from "./instruction-types.ts";
 import { noteDetached } from "./leaks.ts";
 import { NONE } from "./lists.ts";
 import type { DebugRecord, ValueMetadata } from "./metadata.ts";
@@ -31,6 +31,7 @@ export class BasicBlock extends ValueBase {
   /** @internal Records left behind by the last instruction, waiting for the next one. */
   trailingRecords: readonly DebugRecord[] = NONE;
   /** @internal */ ordered = true;
+  /** @internal See marks.ts. */ mark = 0;
   /** @internal How many blocks were made before it. */ readonly serial: number = blocksMade++;
   /** @internal Where the parser found it, or -1. */ offset = -1;
   /** @internal How the printer last wrote it. */ spelling = "";
@@ -77,8 +78,8 @@ export class BasicBlock extends ValueBase {
   /** Throws while the block has none. */
   get terminator(): Terminator {
     const { last } = this;
-    if (last === null || !isTerminator(last)) throw new IRError(`the block "${this.name}" has no terminator`);
-    return last;
+    if (last?.info.class !== "terminator") throw new IRError(`the block "${this.name}" has no terminator`);
+    return last as Terminator;
   }
 
   /** A snapshot. */
@@ -220,9 +221,11 @@ export class BasicBlock extends ValueBase {
 
   /** Deletes it and its instructions; see `eraseBlocks`. */
   erase(): void {
-    // Most are empty by then.
-    if (this.first !== null || this.firstUse !== null) eraseBlocks([this]);
-    else retire(this);
+    if (this.firstUse !== null) eraseBlocks([this]);
+    else {
+      dropAllOperands(this);
+      demolish(this);
+    }
   }
 }
 
@@ -235,20 +238,22 @@ export function eraseBlocks(blocks: Iterable<BasicBlock>): void {
   for (const block of doomed)
     if (block.predecessors.some((predecessor) => !doomed.has(predecessor)))
       throw new IRError(`cannot erase the block "${block.name}", which is still a branch target`);
-  for (const block of doomed) for (let at = block.first; at !== null; at = at.next) at.dropOperands();
-  for (const block of doomed) {
-    for (let at = block.first; at !== null; at = block.first) {
-      if (at.hasUses) at.replaceAllUsesWith(constPoison(at.type));
-      at.debugRecords = NONE;
-      at.erase();
-    }
-    // Nothing can jump to the address of a block that is gone, but it must stay distinct from null.
-    for (const user of block.users) if (user.kind === "expr") retireBlockAddress(user);
-    retire(block);
-  }
+  for (const block of doomed) dropAllOperands(block);
+  for (const block of doomed) demolish(block);
 }
 
-function retire(block: BasicBlock): void {
+function dropAllOperands(block: BasicBlock): void {
+  for (let at = block.first; at !== null; at = at.next) at.dropOperands();
+}
+
+function demolish(block: BasicBlock): void {
+  for (let at = block.first; at !== null; at = block.first) {
+    if (at.hasUses) at.replaceAllUsesWith(constPoison(at.type));
+    at.debugRecords = NONE;
+    at.erase();
+  }
+  // Nothing can jump to the address of a block that is gone, but it must stay distinct from null.
+  if (block.hasUses) for (const user of block.users) if (user.kind === "expr") retireBlockAddress(user);
   block.unlink();
   block.erased = true;
 }

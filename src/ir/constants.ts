@@ -34,8 +34,14 @@ export abstract class SharedValue extends ValueBase {
   /** @internal */ override attachMention(): void {}
 }
 
+/** A negative constant of the widest type would take a megabyte. */
+const MAX_CACHED_BITS = 128;
+
 export class ConstantInt extends SharedValue {
   readonly kind = "int";
+  /** Worked out once, since each operation on a bigint is a call into the engine. */
+  private readonly bits: bigint;
+  private readonly rounded: number;
 
   /** @internal */
   constructor(
@@ -44,27 +50,29 @@ export class ConstantInt extends SharedValue {
     readonly value: bigint,
   ) {
     super();
+    this.bits = value < 0n && type.bits <= MAX_CACHED_BITS ? BigInt.asUintN(type.bits, value) : value;
+    this.rounded = Number(value);
   }
 
   get unsigned(): bigint {
-    return BigInt.asUintN(this.type.bits, this.value);
+    return this.type.bits <= MAX_CACHED_BITS ? this.bits : BigInt.asUintN(this.type.bits, this.value);
   }
 
   /** The signed value as a number: rounded beyond 2^53. */
   get number(): number {
-    return Number(this.value);
+    return this.rounded;
   }
 
   get isZero(): boolean {
-    return this.value === 0n;
+    return this.rounded === 0;
   }
 
   get isOne(): boolean {
-    return this.value === (this.type.bits === 1 ? -1n : 1n);
+    return this.rounded === (this.type.bits === 1 ? -1 : 1);
   }
 
   get isAllOnes(): boolean {
-    return this.value === -1n;
+    return this.rounded === -1;
   }
 }
 
@@ -284,7 +292,7 @@ export function isConstant(value: Value): value is Constant {
 
 /** Whether all its bits are zero. So -0.0 is not. */
 export function isZeroConstant(value: Value): boolean {
-  if (value.kind === "int") return value.value === 0n;
+  if (value.kind === "int") return value.isZero;
   if (value.kind === "float") return value.bits === 0n;
   return value.kind === "null" || value.kind === "zero";
 }

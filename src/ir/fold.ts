@@ -232,7 +232,12 @@ function isWellDefined(constant: Value): boolean {
 
 /** The value of an instruction whose operands are all constants. */
 export function foldInstruction(inst: Instruction): Constant | null {
-  for (const use of inst.operandUses) if (!isConstant(use.value)) return null;
+  const uses = inst.operandUses;
+  for (let index = 0; index < uses.length; index++) if (!isConstant(uses[index].value)) return null;
+  return foldConstants(inst);
+}
+
+function foldConstants(inst: Instruction): Constant | null {
   if (isBinary(inst)) return foldBinary(inst.opcode, inst.lhs, inst.rhs);
   if (isCast(inst)) return foldCast(inst.opcode, inst.value, inst.type);
   const [a, b, c] = inst.operands as Constant[];

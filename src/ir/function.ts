@@ -149,12 +149,12 @@ export class IRFunction extends GlobalBase {
   }
 
   get firstBlock(): BasicBlock | null {
-    this.materialise();
+    if (this.pendingBody !== null) this.materialise();
     return this.head;
   }
 
   get lastBlock(): BasicBlock | null {
-    this.materialise();
+    if (this.pendingBody !== null) this.materialise();
     return this.tail;
   }
 

@@ -12,6 +12,7 @@ export { createInstruction, createTemplate } from "./instruction-node.ts";
 export * from "./instruction-types.ts";
 export * from "./intrinsics.ts";
 export * from "./leaks.ts";
+export * from "./marks.ts";
 export * from "./metadata.ts";
 export * from "./module.ts";
 export * from "./opcodes.ts";

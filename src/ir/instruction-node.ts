@@ -121,16 +121,16 @@ class InstructionNode extends InstructionBase {
     this.operandUses[this.opcode === "store" ? 1 : 0].set(value);
   }
   get value(): Value {
-    return this.operandUses[this.opcode === "store" || this.operandCount === 1 ? 0 : 1].value;
+    return this.operandUses[this.opcode === "store" || this.operandUses.length === 1 ? 0 : 1].value;
   }
   set value(value: Value) {
-    this.operandUses[this.opcode === "store" || this.operandCount === 1 ? 0 : 1].set(value);
+    this.operandUses[this.opcode === "store" || this.operandUses.length === 1 ? 0 : 1].set(value);
   }
   get trueTarget(): BasicBlock {
-    return this.operandUses[this.operandCount === 1 ? 0 : 1].value as BasicBlock;
+    return this.operandUses[this.operandUses.length === 1 ? 0 : 1].value as BasicBlock;
   }
   set trueTarget(value: BasicBlock) {
-    this.operandUses[this.operandCount === 1 ? 0 : 1].set(value);
+    this.operandUses[this.operandUses.length === 1 ? 0 : 1].set(value);
   }
   get falseTarget(): BasicBlock {
     return this.operandUses[this.operandUses.length - 1].value as BasicBlock;
@@ -145,13 +145,13 @@ class InstructionNode extends InstructionBase {
     this.operandUses[1].set(value);
   }
   get condition(): Value | null {
-    return this.operandCount === 1 ? null : this.operand(0);
+    return this.operandUses.length === 1 ? null : this.operandUses[0].value;
   }
   set condition(value: Value) {
     this.setOperand(0, value);
   }
   get returnValue(): Value | null {
-    return this.operandCount === 0 ? null : this.operand(0);
+    return this.operandUses.length === 0 ? null : this.operand(0);
   }
   get indices(): Value[] {
     return this.operands.slice(1);
@@ -234,7 +234,7 @@ class InstructionNode extends InstructionBase {
     this.details = { ...this.atomic, operation: value };
   }
   get accessType(): Type {
-    return this.opcode === "load" ? this.type : this.value.type;
+    return this.opcode === "load" ? this.type : this.operandUses[this.opcode === "store" ? 0 : 1].value.type;
   }
   get isVolatile(): boolean {
     return (this.flags & Flag.volatile) !== 0;
@@ -281,7 +281,7 @@ class InstructionNode extends InstructionBase {
     return callee.kind === "function" && callee.functionType === this.detailType ? callee : null;
   }
   get intrinsic(): string | null {
-    const callee = this.callee;
+    const callee = this.operandUses[this.operandUses.length - 1].value;
     return callee.kind === "function" ? callee.intrinsic : null;
   }
   get argCount(): number {
@@ -298,10 +298,10 @@ class InstructionNode extends InstructionBase {
     return this.call.bundleShapes.map(({ tag, size }) => ({ tag, operands: rest.splice(0, size) }));
   }
   get normalTarget(): Value {
-    return this.operand(this.operandCount - 3);
+    return this.operand(this.operandUses.length - 3);
   }
   get unwindTarget(): Value {
-    return this.operand(this.operandCount - 2);
+    return this.operand(this.operandUses.length - 2);
   }
   hasAttribute(name: string): boolean {
     const callee = this.calledFunction;
@@ -310,7 +310,7 @@ class InstructionNode extends InstructionBase {
 
   get cases(): SwitchCase[] {
     const cases: SwitchCase[] = [];
-    for (let index = 2; index < this.operandCount; index += 2)
+    for (let index = 2; index < this.operandUses.length; index += 2)
       cases.push({ value: this.operand(index) as ConstantInt, target: this.operand(index + 1) as BasicBlock });
     return cases;
   }

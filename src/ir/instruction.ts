@@ -47,6 +47,7 @@ export abstract class InstructionBase extends UserBase {
   debugRecords: readonly DebugRecord[] = NONE;
   /** @internal */ mentions: ValueMetadata[] | null = null;
   /** @internal Increases along a block whose `ordered` is set. */ order = 0;
+  /** @internal See marks.ts. */ mark = 0;
   /** @internal Where the parser found it, or -1. */ offset = -1;
   /** @internal How the printer last wrote it. */ spelling = "";
   /** @internal An alignment, a predicate or an operation, as the opcode needs. */ detail: number | string = 0;
@@ -172,7 +173,7 @@ export abstract class InstructionBase extends UserBase {
     for (let use = this.firstUse; use !== null; use = use.next)
       if (use.user !== this.self)
         throw new IRError(`cannot erase this ${this.opcode} instruction, which is still used`);
-    this.unlink();
+    this.parent?.remove(this.self);
     this.dropOperands();
     if (this.mentions !== null) this.redirectMentions(constPoison(this.type));
     this.order = ERASED;

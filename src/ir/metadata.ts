@@ -108,7 +108,8 @@ export interface Attachment {
 }
 
 export function findAttachment(attachments: readonly Attachment[], name: string): MDNode | null {
-  for (const entry of attachments) if (entry.name === name) return entry.node;
+  for (let index = 0; index < attachments.length; index++)
+    if (attachments[index].name === name) return attachments[index].node;
   return null;
 }
 

@@ -175,6 +175,10 @@ export function byteType(bits: number): ByteType {
 }
 
 export function pointerType(addressSpace = 0): PointerType {
+  return addressSpace === 0 ? ptr : internPointer(addressSpace);
+}
+
+function internPointer(addressSpace: number): PointerType {
   if (addressSpace !== (addressSpace & 0xffffff)) throw new RangeError(`there is no address space ${addressSpace}`);
   const text = addressSpace === 0 ? "ptr" : `ptr addrspace(${addressSpace})`;
   return intern<PointerType>(text, [], () => ({ kind: "ptr", text, addressSpace }));
@@ -188,7 +192,7 @@ export const i16: IntType = intType(16);
 export const i32: IntType = intType(32);
 export const i64: IntType = intType(64);
 export const i128: IntType = intType(128);
-export const ptr: PointerType = pointerType();
+export const ptr: PointerType = internPointer(0);
 export const f16: FloatType = floatType("half", 16);
 export const bf16: FloatType = floatType("bfloat", 16);
 export const f32: FloatType = floatType("float", 32);

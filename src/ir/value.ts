@@ -118,10 +118,18 @@ export abstract class ValueBase {
   replaceUsesWhere(replacement: Value, test: ((use: Use) => boolean) | null): void {
     if (replacement.type !== this.type)
       throw new IRError(`cannot replace a value of type ${this.type} with one of type ${replacement.type}`);
-    const first = this.firstUse;
-    if (first === null) return;
-    if (test === null && first.next === null) first.set(replacement);
-    else for (const use of this.uses) if (test === null || test(use)) use.set(replacement);
+    if (test !== null || (replacement as ValueBase) === this) {
+      for (const use of this.uses) if (test?.(use)) use.set(replacement);
+      return;
+    }
+    // Oldest first, so that they keep their order.
+    let use = this.firstUse;
+    while (use?.next) use = use.next;
+    while (use !== null) {
+      const newer: Use | null = use.previous;
+      use.set(replacement);
+      use = newer;
+    }
   }
 
   /** @internal */
@@ -205,7 +213,9 @@ export abstract class UserBase extends ValueBase {
   /** @internal */
   removeOperands(start: number, count: number): void {
     const uses = this.operandUses;
-    for (const use of uses.splice(start, count)) detach(use);
+    const end = Math.min(start + count, uses.length);
+    for (let index = start; index < end; index++) detach(uses[index]);
+    uses.splice(start, count);
     for (let index = start; index < uses.length; index++) uses[index].index = index;
     this.leavePattern();
   }

@@ -10,9 +10,13 @@ import type { AnalysisKey, AnyPass, FunctionAnalyses, InnerUnit, PassContext, Pr
 /** Whether a pass is to run. A pipeline asks its hooks; passes that another pass asked for always run. */
 type Gate = (step: PassStep, scope: Scope) => boolean;
 
-export const pipelineGate: Gate = (step, scope) =>
-  step.pass.mandatory === true ||
-  (!scope.fn?.attributes.has("optnone") && scope.hooks.every((hook) => hook.shouldRun?.(step, scope) ?? true));
+export const pipelineGate: Gate = (step, scope) => {
+  if (step.pass.mandatory === true) return true;
+  if (scope.fn?.attributes.has("optnone")) return false;
+  const { hooks } = scope;
+  for (let index = 0; index < hooks.length; index++) if (!(hooks[index].shouldRun?.(step, scope) ?? true)) return false;
+  return true;
+};
 
 export function runSteps(steps: readonly Step[], scope: Scope, gate: Gate): boolean {
   let changed = false;
@@ -28,7 +32,7 @@ function runStep(step: Step, scope: Scope, gate: Gate): boolean {
   else {
     for (const fn of scope.module) changed = runOnFunction(step, fn, scope, gate) || changed;
   }
-  for (const analysis of step.frees) scope.free(analysis);
+  for (let index = 0; index < step.frees.length; index++) scope.free(step.frees[index]);
   return changed;
 }
 
@@ -36,8 +40,8 @@ export function runOnFunction(batch: Batch, fn: IRFunction, moduleScope: Scope, 
   if (fn.isDeclaration) return false;
   const scope = moduleScope.enterFunction(fn);
   let changed = false;
-  for (const step of batch.steps) {
-    changed = runStep(step, scope, gate) || changed;
+  for (let index = 0; index < batch.steps.length; index++) {
+    changed = runStep(batch.steps[index], scope, gate) || changed;
     if (changed && (fn.parent !== scope.module || fn.isDeclaration)) break;
   }
   scope.freeAll();
@@ -89,20 +93,26 @@ export function runHooks(
   return changed;
 }
 
+/** Inside the hooks from `first` on. */
+function runInsideHooks(first: number, step: PassStep, scope: Scope, context: PassContext): boolean {
+  for (let index = first; index < scope.hooks.length; index++) {
+    const hook = scope.hooks[index];
+    if (hook.aroundPass) return hook.aroundPass(step, scope, () => runInsideHooks(index + 1, step, scope, context));
+  }
+  return step.pass.run(scope.subject, context);
+}
+
 function runPass(step: PassStep, scope: Scope): boolean {
   const { pass, implementations } = step;
+  const { hooks } = scope;
+  const { requires = [] } = pass;
   // On an earlier subject, a later pass of the batch may have dropped an outer result.
-  for (const key of pass.requires ?? []) scope.get(key, implementations);
-  for (const hook of scope.hooks) hook.beforePass?.(step, scope);
+  for (let index = 0; index < requires.length; index++) scope.get(requires[index], implementations);
+  for (let index = 0; index < hooks.length; index++) hooks[index].beforePass?.(step, scope);
   const context = new RunningPass("pass", pass, scope, implementations);
-  const runFrom = (index: number): boolean => {
-    const hook = scope.hooks[index];
-    if (hook === undefined) return pass.run(scope.subject, context);
-    return hook.aroundPass ? hook.aroundPass(step, scope, () => runFrom(index + 1)) : runFrom(index + 1);
-  };
   let changed: boolean;
   try {
-    changed = runFrom(0);
+    changed = runInsideHooks(0, step, scope, context);
   } catch (error) {
     throw blame(error, `pass '${pass.name}'`, scope.describe());
   }
@@ -111,7 +121,7 @@ function runPass(step: PassStep, scope: Scope): boolean {
   }
   context.close();
   if (changed) scope.invalidate(pass.preserves);
-  for (const hook of scope.hooks) hook.afterPass?.(step, scope, changed);
+  for (let index = 0; index < hooks.length; index++) hooks[index].afterPass?.(step, scope, changed);
   return changed;
 }
 
@@ -136,7 +146,7 @@ class RunningPass extends DeclaredAnalyses implements PassContext {
   }
 
   close(): void {
-    for (const scope of this.visited?.values() ?? []) scope.freeAll();
+    if (this.visited !== undefined) for (const scope of this.visited.values()) scope.freeAll();
   }
 
   private scopeOf(fn: IRFunction): Scope {

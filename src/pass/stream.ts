@@ -17,22 +17,38 @@ export interface StreamOptions {
   readonly prints: boolean;
 }
 
+/** Of text. Fewer, and each step's code has left the cache when its turn comes again; more, and the bodies have. */
+const BATCH_BYTES = 1 << 16;
+
+/** Those that passes declare meanwhile come last. */
+function* batchesOf({ arrivals }: Module): Generator<IRFunction[]> {
+  for (let next = 0; next < arrivals.length; ) {
+    const batch: IRFunction[] = [];
+    for (let bytes = 0; next < arrivals.length && bytes < BATCH_BYTES; next++) {
+      const value = arrivals[next];
+      if (value.kind !== "function") continue;
+      batch.push(value);
+      bytes += value.pendingBody?.text.length ?? 0;
+    }
+    yield batch;
+  }
+}
+
 /** Each is ready to print when it is yielded, and loses its body afterwards. */
 function* finishedFunctions(module: Module, options: StreamOptions): Generator<IRFunction> {
-  const { llvmVersion, arrivals } = module;
+  const { llvmVersion } = module;
   const verifier = options.verifies ? new ModuleVerifier(module) : null;
   const manager = new FunctionPassManager(module, options.passes, options.instrumentation);
   verifier?.checkVariables();
   manager.initialize();
-  // Passes may add declarations meanwhile.
-  for (const fn of arrivals) {
-    if (fn.kind !== "function") continue;
-    fn.materialise();
+  for (const batch of batchesOf(module)) {
+    for (const fn of batch) fn.materialise();
     if (module.hasTiedBodies || module.llvmVersion !== llvmVersion) throw new Error("the bodies depend on one another");
-    verifier?.checkAlone(fn);
-    if (manager.run(fn)) verifier?.checkAlone(fn);
-    yield fn;
-    fn.releaseBody();
+    verifier?.checkAlone(batch);
+    const changed = batch.filter((fn) => manager.run(fn));
+    verifier?.checkAlone(changed);
+    yield* batch;
+    for (const fn of batch) fn.releaseBody();
   }
   verifier?.checkMetadata();
   manager.finalize();

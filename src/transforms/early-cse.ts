@@ -25,7 +25,7 @@ import {
 } from "../ir/index.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { counted } from "./counted.ts";
-import { type History, isUnchanged } from "./cse/memory-history.ts";
+import { afterJoin, afterWrite, type History, isUnchanged } from "./cse/memory-history.ts";
 import { removeDeadCode } from "./dce.ts";
 import { isRemovable } from "./edit/erase.ts";
 import { isComputation } from "./edit/speculate.ts";
@@ -37,6 +37,7 @@ const MAX_CANDIDATES = 64;
 /** A block on the path from the root of the dominator tree, or one that the walk has left for good. */
 interface Scope {
   readonly block: BasicBlock;
+  readonly outer: Scope | null;
   open: boolean;
   history: History | null;
 }
@@ -73,7 +74,9 @@ function keyOf(value: Value): Value {
 }
 
 function computationKey(instruction: Instruction): Value {
-  for (const { value } of instruction.operandUses) if (value.kind === "instruction") return value;
+  const uses = instruction.operandUses;
+  for (let index = 0; index < uses.length; index++)
+    if (uses[index].value.kind === "instruction") return uses[index].value;
   return keyOf(instruction.operand(0));
 }
 
@@ -123,30 +126,32 @@ class Numbering {
   ) {}
 
   run(): void {
-    const path: Scope[] = [];
-    for (const block of this.dominators.preorder()) {
+    const blocks = this.dominators.preorder();
+    let scope: Scope | null = null;
+    for (let index = 0; index < blocks.length; index++) {
+      const block = blocks[index];
       const dominator = this.dominators.immediateDominator(block);
-      for (let top = path.at(-1); top !== undefined && top.block !== dominator; top = path.at(-1)) {
-        top.open = false;
-        path.pop();
-      }
-      const scope: Scope = { block, open: true, history: path.at(-1)?.history ?? null };
-      path.push(scope);
+      for (; scope !== null && scope.block !== dominator; scope = scope.outer) scope.open = false;
+      scope = { block, outer: scope, open: true, history: scope === null ? null : scope.history };
       if (dominator !== null) this.enter(scope, dominator);
-      for (let next = block.first; next !== null; ) {
-        const instruction: Instruction = next;
-        next = instruction.next;
-        const value = this.visit(instruction, scope);
-        if (value === null) continue;
-        instruction.replaceAndErase(value);
-        this.count++;
-      }
+      this.visitBlock(scope);
+    }
+  }
+
+  private visitBlock(scope: Scope): void {
+    for (let next = scope.block.first; next !== null; ) {
+      const instruction: Instruction = next;
+      next = instruction.next;
+      const value = this.visit(instruction, scope);
+      if (value === null) continue;
+      instruction.replaceAndErase(value);
+      this.count++;
     }
   }
 
   private enter(scope: Scope, dominator: BasicBlock): void {
     const branch = dominator.terminator;
-    if (!scope.block.hasOneUse) scope.history = { earlier: scope.history, event: { join: scope.block, dominator } };
+    if (!scope.block.hasOneUse) scope.history = afterJoin(scope.history, scope.block, dominator);
     else if (branch.opcode === "br" && branch.condition?.kind === "instruction" && !branch.condition.hasOneUse)
       this.outcomes.add(branch.condition, branch, scope);
   }
@@ -158,14 +163,15 @@ class Numbering {
     if (simpler !== null && isRemovable(instruction)) return simpler;
     if (instruction.opcode === "load" && instruction.isSimple) return this.visitLoad(instruction, scope);
     if (isComputation(instruction) || isPureCall(instruction)) return this.visitComputation(instruction, scope);
-    if (mayWrite(instruction)) scope.history = { earlier: scope.history, event: instruction };
+    if (mayWrite(instruction)) scope.history = afterWrite(scope.history, instruction);
     if (instruction.opcode === "store" && instruction.isSimple)
       this.accesses.add(keyOf(instruction.pointer), instruction, scope);
     return null;
   }
 
   private applyOutcomes(instruction: Instruction): void {
-    for (const use of instruction.operandUses) {
+    for (let index = 0; index < instruction.operandUses.length; index++) {
+      const use = instruction.operandUses[index];
       const known = use.value.type === i1 && !use.value.hasOneUse ? this.outcomes.lookUp(use.value) : null;
       if (known?.instruction.opcode !== "br") continue;
       use.set(constBool(known.instruction.trueTarget === known.scope.block));

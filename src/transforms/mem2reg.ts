@@ -2,6 +2,7 @@
  * Promotes stack slots that are only loaded and stored to SSA values (Cytron et al., "Efficiently Computing Static
  * Single Assignment Form and the Control Dependence Graph", 1991), with phis only where the slot is live.
  */
+
 import { DominatorTree, dominatorsAnalysis, successorsOf } from "../analysis/index.ts";
 import {
   type AllocaInst,
@@ -10,9 +11,11 @@ import {
   constUndef,
   type Instruction,
   type IRFunction,
+  newMarks,
   type PhiInst,
   type Value,
 } from "../ir/index.ts";
+import { NONE } from "../ir/lists.ts";
 import { functionUnit, type Pass } from "../pass/index.ts";
 import { iteratedFrontier } from "../support/graph/frontiers.ts";
 import { counted } from "./counted.ts";
@@ -29,6 +32,46 @@ interface Slot {
   variables: readonly Variable[];
   name: string;
   current: Value;
+}
+
+/** The slots that are being promoted, by the marks of their allocas. */
+class Slots {
+  readonly list: Slot[] = [];
+  private readonly firstMark: number;
+
+  constructor(allocas: readonly AllocaInst[]) {
+    this.firstMark = newMarks(allocas.length);
+    for (let index = 0; index < allocas.length; index++) {
+      const alloca = allocas[index];
+      const name = alloca.name.endsWith(".addr") ? alloca.name.slice(0, -".addr".length) : alloca.name;
+      alloca.mark = this.firstMark + index;
+      this.list.push({
+        alloca,
+        writers: [],
+        readers: [],
+        variables: NONE,
+        name,
+        current: constUndef(alloca.allocatedType),
+      });
+    }
+  }
+
+  at(pointer: Value): Slot | undefined {
+    return pointer.kind === "instruction" && pointer.mark >= this.firstMark
+      ? this.list[pointer.mark - this.firstMark]
+      : undefined;
+  }
+
+  has(pointer: Value): boolean {
+    return this.at(pointer) !== undefined;
+  }
+
+  accessedBy(instruction: Instruction): Slot | undefined {
+    const { opcode } = instruction;
+    if (opcode === "load" || opcode === "store")
+      return this.at(instruction.operandUses[opcode === "load" ? 0 : 1].value);
+    return opcode === "call" && isLifetimeMarker(instruction) ? this.at(markedPointer(instruction)) : undefined;
+  }
 }
 
 /** The phis of each block, and the slot that each stands for. */
@@ -51,11 +94,7 @@ export function promoteSlots(fn: IRFunction, knownDominators?: DominatorTree): n
   let dominators = knownDominators;
   let count = 0;
   // Promoting a slot that held the address of another can free that one.
-  for (
-    let slots = staticSlots(fn).filter(isPromotable);
-    slots.length > 0;
-    slots = staticSlots(fn).filter(isPromotable)
-  ) {
+  for (let slots = staticSlots(fn, isPromotable); slots.length > 0; slots = staticSlots(fn, isPromotable)) {
     dominators ??= new DominatorTree(fn);
     promote(slots, dominators);
     count += slots.length;
@@ -65,60 +104,55 @@ export function promoteSlots(fn: IRFunction, knownDominators?: DominatorTree): n
 
 function promote(allocas: readonly AllocaInst[], dominators: DominatorTree): void {
   const fn = dominators.fn;
-  const slots = new Map<Value, Slot>();
-  for (const alloca of allocas) {
-    const name = alloca.name.replace(/\.addr$/, "");
-    slots.set(alloca, {
-      alloca,
-      writers: [],
-      readers: [],
-      variables: [],
-      name,
-      current: constUndef(alloca.allocatedType),
-    });
+  const slots = new Slots(allocas);
+  if (fn.subprogram !== null) adoptVariables(fn, slots);
+  const joins: Joins = new Map();
+  if (fn.blockCount > 1) {
+    findAccesses(fn, slots);
+    for (let index = 0; index < allocas.length; index++) placePhis(slots.list[index], dominators, joins);
   }
+  rename(slots, dominators, joins);
+  for (let index = 0; index < allocas.length; index++) eraseSlot(allocas[index]);
+  if (joins.size > 0) finishPhis(joins, dominators);
+}
+
+function adoptVariables(fn: IRFunction, slots: Slots): void {
   for (const [alloca, variables] of takeDeclarations(fn, slots)) {
-    const slot = slots.get(alloca);
+    const slot = slots.at(alloca);
     if (slot === undefined) continue;
     slot.variables = variables;
     slot.name = variables[0].node.stringField("name") ?? slot.name;
   }
-  const joins: Joins = new Map();
-  if (fn.blockCount > 1) {
-    findAccesses(fn, slots);
-    for (const slot of slots.values()) placePhis(slot, dominators, joins);
-  }
-  rename(slots, dominators, joins);
+}
 
-  // What is left is in unreachable blocks.
-  for (const alloca of allocas) {
-    if (alloca.hasUses) for (const user of alloca.instructionUsers) user.replaceAndErase(constPoison(user.type));
-    alloca.erase();
-  }
-  const phis = [...joins.values()].flatMap((entries) => entries.map(({ phi }) => phi));
-  if (dominators.size < fn.blockCount)
+/** The accesses that are left are in unreachable blocks. */
+function eraseSlot(alloca: AllocaInst): void {
+  if (alloca.hasUses) for (const user of alloca.instructionUsers) user.replaceAndErase(constPoison(user.type));
+  alloca.erase();
+}
+
+function finishPhis(joins: Joins, dominators: DominatorTree): void {
+  const phis: PhiInst[] = [];
+  for (const entries of joins.values()) for (const { phi } of entries) phis.push(phi);
+  if (dominators.size < dominators.fn.blockCount)
     for (const phi of phis)
       for (const source of phi.block.predecessors)
         if (!dominators.isReachable(source)) phi.addIncoming(constPoison(phi.type), source);
   removeTrivialPhis(phis);
 }
 
-function accessedSlot(instruction: Instruction, slots: ReadonlyMap<Value, Slot>): Slot | undefined {
-  const { opcode } = instruction;
-  if (opcode === "load" || opcode === "store")
-    return slots.get(instruction.operandUses[opcode === "load" ? 0 : 1].value);
-  return opcode === "call" && isLifetimeMarker(instruction) ? slots.get(markedPointer(instruction)) : undefined;
-}
+const endsIn = (blocks: readonly BasicBlock[], block: BasicBlock): boolean =>
+  blocks.length > 0 && blocks[blocks.length - 1] === block;
 
 /** The start of a lifetime leaves the slot undefined, so it counts as a write. */
-function findAccesses(fn: IRFunction, slots: ReadonlyMap<Value, Slot>): void {
+function findAccesses(fn: IRFunction, slots: Slots): void {
   for (let block = fn.firstBlock; block !== null; block = block.next)
     for (let at = block.first; at !== null; at = at.next) {
-      const slot = accessedSlot(at, slots);
-      if (slot === undefined || slot.writers.at(-1) === block) continue;
+      const slot = slots.accessedBy(at);
+      if (slot === undefined || endsIn(slot.writers, block)) continue;
       if (at.opcode !== "load") {
         if (!endsLifetime(at)) slot.writers.push(block);
-      } else if (slot.readers.at(-1) !== block) slot.readers.push(block);
+      } else if (!endsIn(slot.readers, block)) slot.readers.push(block);
     }
 }
 
@@ -126,60 +160,97 @@ function endsLifetime(instruction: Instruction): boolean {
   return instruction.opcode === "call" && instruction.intrinsic === "lifetime.end";
 }
 
-function placePhis(slot: Slot, dominators: DominatorTree, joins: Joins): void {
-  const { writers, readers } = slot;
-  if (readers.length === 0 || writers.length === 0) return;
-  if (writers.length === 1 && readers.every((block) => dominators.properlyDominates(writers[0], block))) return;
-  const written = new Set(writers);
-  const live = new Set(readers);
-  for (const block of live)
+/** The blocks on entry to which the slot is live get a mark above the one that is returned. */
+function markLiveRange({ writers, readers }: Slot): number {
+  const written = newMarks(2);
+  const live = written + 1;
+  for (let index = 0; index < writers.length; index++) writers[index].mark = written;
+  for (let index = 0; index < readers.length; index++) readers[index].mark = live;
+  const pending = readers.slice();
+  for (let block = pending.pop(); block !== undefined; block = pending.pop())
     for (let use = block.firstUse; use !== null; use = use.next) {
       const source = use.user.kind === "instruction" ? use.user.parent : null;
-      if (source !== null && !written.has(source)) live.add(source);
+      if (source === null || source.mark >= written) continue;
+      source.mark = live;
+      pending.push(source);
     }
-  for (const block of iteratedFrontier(dominators, successorsOf, writers, (block) => live.has(block))) {
-    const entry = { phi: prependPhi(block, slot.alloca.allocatedType, slot.name), slot };
-    if (joins.get(block)?.push(entry) === undefined) joins.set(block, [entry]);
+  return written;
+}
+
+function needsNoPhi({ writers, readers }: Slot, dominators: DominatorTree): boolean {
+  if (writers.length !== 1) return readers.length === 0 || writers.length === 0;
+  for (let index = 0; index < readers.length; index++)
+    if (!dominators.properlyDominates(writers[0], readers[index])) return false;
+  return true;
+}
+
+function placePhis(slot: Slot, dominators: DominatorTree, joins: Joins): void {
+  if (needsNoPhi(slot, dominators)) return;
+  const dead = markLiveRange(slot);
+  const blocks = iteratedFrontier(dominators, successorsOf, slot.writers, (block) => block.mark > dead);
+  for (let index = 0; index < blocks.length; index++) {
+    const entry = { phi: prependPhi(blocks[index], slot.alloca.allocatedType, slot.name), slot };
+    if (joins.get(blocks[index])?.push(entry) === undefined) joins.set(blocks[index], [entry]);
+  }
+}
+
+/** The writes on the way down the dominator tree, with the values that they replaced. */
+class Writes {
+  count = 0;
+  private readonly slots: Slot[] = [];
+  private readonly earlier: Value[] = [];
+
+  add(slot: Slot, value: Value, position: Instruction | null): void {
+    this.slots[this.count] = slot;
+    this.earlier[this.count++] = slot.current;
+    slot.current = value;
+    if (position === null) return;
+    for (let index = 0; index < slot.variables.length; index++)
+      describe("value", slot.variables[index], value, position);
+  }
+
+  undoUntil(count: number): void {
+    while (this.count > count) this.slots[--this.count].current = this.earlier[this.count];
   }
 }
 
 /** Walks the dominator tree with each slot's current value, undoing a block's writes on leaving its subtree. */
-function rename(slots: ReadonlyMap<Value, Slot>, dominators: DominatorTree, joins: Joins): void {
-  const changed: Slot[] = [];
-  const earlier: Value[] = [];
-  let writes = 0;
-  const write = (slot: Slot, value: Value, position: Instruction | null): void => {
-    changed[writes] = slot;
-    earlier[writes++] = slot.current;
-    slot.current = value;
-    if (position !== null) for (const variable of slot.variables) describe("value", variable, value, position);
-  };
-  const pending: (BasicBlock | number)[] = [dominators.fn.entry];
+function rename(slots: Slots, dominators: DominatorTree, joins: Joins): void {
+  const writes = new Writes();
+  const pending = [dominators.fn.entry];
+  const writesBefore = [0];
   for (let block = pending.pop(); block !== undefined; block = pending.pop()) {
-    if (typeof block === "number") {
-      for (; writes > block; writes--) changed[writes - 1].current = earlier[writes - 1];
-      continue;
-    }
-    pending.push(writes);
+    writes.undoUntil(writesBefore.pop() ?? 0);
     if (block.first?.opcode === "phi")
-      for (const { phi, slot } of joins.get(block) ?? []) write(slot, phi, block.firstInsertionPoint);
-    for (let next = block.first; next !== null; ) {
-      const at: Instruction = next;
-      next = at.next;
-      const slot = accessedSlot(at, slots);
-      if (slot === undefined) continue;
-      if (at.opcode === "load") at.replaceAllUsesWith(slot.current);
-      else if (at.opcode === "store") {
-        nameAfter(slot, at.value);
-        write(slot, at.value, at);
-      } else if (!endsLifetime(at)) write(slot, constUndef(slot.alloca.allocatedType), null);
-      at.erase();
-    }
-    if (joins.size > 0)
-      for (const successor of block.successors)
-        if (successor.first?.opcode === "phi")
-          for (const { phi, slot } of joins.get(successor) ?? []) phi.addIncoming(slot.current, block);
-    for (const child of dominators.children(block)) pending.push(child);
+      for (const { phi, slot } of joins.get(block) ?? NONE) writes.add(slot, phi, block.firstInsertionPoint);
+    renameIn(block, slots, writes);
+    if (joins.size > 0) feedPhis(block, joins);
+    dominators.pushChildren(block, pending);
+    while (writesBefore.length < pending.length) writesBefore.push(writes.count);
+  }
+}
+
+function renameIn(block: BasicBlock, slots: Slots, writes: Writes): void {
+  for (let next = block.first; next !== null; ) {
+    const at: Instruction = next;
+    next = at.next;
+    const slot = slots.accessedBy(at);
+    if (slot === undefined) continue;
+    if (at.opcode === "load") at.replaceAllUsesWith(slot.current);
+    else if (at.opcode === "store") {
+      nameAfter(slot, at.value);
+      writes.add(slot, at.value, at);
+    } else if (!endsLifetime(at)) writes.add(slot, constUndef(slot.alloca.allocatedType), null);
+    at.erase();
+  }
+}
+
+function feedPhis(block: BasicBlock, joins: Joins): void {
+  const operandUses = block.last?.operandUses ?? NONE;
+  for (let index = 0; index < operandUses.length; index++) {
+    const target = operandUses[index].value;
+    const entries = target.kind === "block" && target.first?.opcode === "phi" ? (joins.get(target) ?? NONE) : NONE;
+    for (let at = 0; at < entries.length; at++) entries[at].phi.addIncoming(entries[at].slot.current, block);
   }
 }
 

@@ -21,7 +21,8 @@ const MAX_ROUNDS = 32;
 
 /** Returns how many changes were made. */
 export function simplifyCFG(fn: IRFunction, options = DEFAULTS): number {
-  let count = fn.blocks.filter(cutAfterNoReturn).length;
+  let count = 0;
+  for (let block = fn.firstBlock; block !== null; block = block.next) if (cutAfterNoReturn(block)) count++;
   for (let round = 0, before = -1; count > before; round++) {
     const { headers, postorder } = explore(fn);
     if (removeBlocksOutside(fn, postorder)) count++;
@@ -29,8 +30,15 @@ export function simplifyCFG(fn: IRFunction, options = DEFAULTS): number {
     before = count;
     count += mergeChains(postorder) + simplifyBlocks(postorder, headers, options);
     // Threading comes last: it spoils diamonds that could have become selects.
-    if (count === before) count += postorder.filter((block) => threadJumps(block, headers, options.duplication)).length;
+    if (count === before) count += threadAll(postorder, headers, options.duplication);
   }
+  return count;
+}
+
+function threadAll(blocks: readonly BasicBlock[], headers: ReadonlySet<BasicBlock>, budget: number): number {
+  let count = 0;
+  for (let index = 0; index < blocks.length; index++)
+    if (blocks[index].first?.opcode === "phi" && threadJumps(blocks[index], headers, budget)) count++;
   return count;
 }
 
@@ -49,23 +57,30 @@ function simplifyBlocks(
   limits: SpeculationLimits,
 ): number {
   let count = 0;
-  for (const block of postorder) {
-    if (block.parent === null || (!block.hasUses && block.previous !== null)) continue;
+  for (let index = 0; index < postorder.length; index++) {
+    const block = postorder[index];
+    if (block.parent === null || (block.firstUse === null && block.previous !== null)) continue;
     if (block.first?.opcode === "phi") count += simplifyPhis(block);
-    while (
-      simplifyTerminator(block) ||
-      absorbSuccessor(block) ||
-      (limits.speculation > 0 && (convertToSelects(block, limits) || joinConditions(block, limits)))
-    )
-      count++;
+    while (simplifyEnd(block, limits)) count++;
     if (removeForwardingBlock(block, headers)) count++;
   }
   return count;
 }
 
+function simplifyEnd(block: BasicBlock, limits: SpeculationLimits): boolean {
+  const { opcode, operandUses } = block.terminator;
+  if (opcode === "br" && operandUses.length === 1) return absorbSuccessor(block);
+  return (
+    simplifyTerminator(block) ||
+    (limits.speculation > 0 && (convertToSelects(block, limits) || joinConditions(block, limits)))
+  );
+}
+
 function simplifyPhis(block: BasicBlock): number {
   let count = 0;
-  for (const phi of block.phis) {
+  const { phis } = block;
+  for (let index = 0; index < phis.length; index++) {
+    const phi = phis[index];
     const value = phi.erased ? null : simplifiedValue(phi);
     if (value !== null) phi.replaceAndErase(value);
     if (value !== null || eraseIfDead(phi)) count++;

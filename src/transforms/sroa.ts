@@ -13,12 +13,13 @@ import { unmergeLoads } from "./unmerge-loads.ts";
 
 /** Returns how many slots were split or promoted. */
 export function replaceAggregates(fn: IRFunction, knownDominators?: DominatorTree): number {
-  if (staticSlots(fn).length === 0) return 0;
+  if (knownDominators === undefined && staticSlots(fn).length === 0) return 0;
   const dominators = knownDominators ?? new DominatorTree(fn);
   let count = 0;
   for (let split = 1; split > 0; count += split) {
     count += promoteSlots(fn, dominators);
-    split = splitSlots(fn, false) || splitSlots(fn, true);
+    const slots = staticSlots(fn);
+    split = slots.length === 0 ? 0 : splitSlots(fn, slots, false) || splitSlots(fn, slots.filter(isBytes), true);
   }
   return count;
 }
@@ -27,10 +28,10 @@ export function replaceAggregates(fn: IRFunction, knownDominators?: DominatorTre
  * Returns how many slots were split, or relieved of a select or phi. Rust declares every slot as bytes. Unless it
  * `guesses`, one of those waits while some of it is only copied: splitting the other end of the copy will tell its types.
  */
-function splitSlots(fn: IRFunction, guesses: boolean): number {
+function splitSlots(fn: IRFunction, slots: readonly AllocaInst[], guesses: boolean): number {
   const partsOf = new Map<AllocaInst, Part[]>();
   let unmerged = 0;
-  for (const slot of staticSlots(fn)) {
+  for (const slot of slots) {
     const size = slot.erased ? null : slotSize(slot);
     if (size === null) continue;
     const uses = findUses(slot, size);

@@ -36,11 +36,28 @@ function pathOf(tag: MDNode): Position[] | null {
   return path.some(({ type }) => type === access) ? path : null;
 }
 
+function passes(path: readonly Position[], { type, offset }: Position): boolean {
+  for (let index = 0; index < path.length; index++)
+    if (path[index].type === type && path[index].offset === offset) return true;
+  return false;
+}
+
+/** Like the verifier, it takes a tag and its types not to be edited in place once they are in use. */
+const paths = new WeakMap<MDNode, Position[] | null>();
+
+function knownPathOf(tag: MDNode): Position[] | null {
+  let path = paths.get(tag);
+  if (path === undefined) {
+    path = pathOf(tag);
+    paths.set(tag, path);
+  }
+  return path;
+}
+
 export function tagsMayAlias(a: MDNode | null, b: MDNode | null): boolean {
   if (a === null || b === null || a === b) return true;
-  const [first, second] = [pathOf(a), pathOf(b)];
-  if (first === null || second === null || first.at(-1)?.type !== second.at(-1)?.type) return true;
-  const passes = (path: Position[], { type, offset }: Position): boolean =>
-    path.some((position) => position.type === type && position.offset === offset);
+  const first = knownPathOf(a);
+  const second = knownPathOf(b);
+  if (first === null || second === null || first[first.length - 1].type !== second[second.length - 1].type) return true;
   return passes(first, second[0]) || passes(second, first[0]);
 }

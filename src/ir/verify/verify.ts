@@ -92,9 +92,9 @@ export class ModuleVerifier {
     this.owners.set(subprogram, fn);
   }
 
-  /** For a body that will be gone when the rules on the uses of LLVM's own globals would be checked. */
-  checkAlone(fn: IRFunction): void {
-    this.checkFunction(fn);
+  /** For bodies that will be gone when the rules on the uses of LLVM's own globals would be checked. */
+  checkAlone(functions: readonly IRFunction[]): void {
+    for (const fn of functions) this.checkFunction(fn);
     const { arrivals } = this.module;
     for (; this.arrived < arrivals.length; this.arrived++)
       if (arrivals[this.arrived].name.startsWith("llvm.")) this.reserved.push(arrivals[this.arrived]);

@@ -65,10 +65,15 @@ export class Dominance<N> {
     return this.find(node)?.childNodes() ?? [];
   }
 
-  /** @internal Adds the children that pass `test` to `list`, with no snapshot. */
-  pushChildren(node: N, test: (child: N) => boolean, list: N[]): void {
-    for (let child = this.placeOf(node).firstChild; child !== null; child = child.next)
-      if (child.node !== null && test(child.node)) list.push(child.node);
+  /** @internal Adds the children to `list`, with no snapshot. */
+  pushChildren(node: N, list: N[]): void {
+    for (let child = this.placeOf(node).firstChild; child !== null; child = child.next) list.push(child.node as N);
+  }
+
+  /** @internal With its depth and its numbers. Null for an unreachable node. */
+  numberedPlace(node: N): Place<N> | null {
+    if (this.order === null) this.numbered();
+    return this.find(node);
   }
 
   /** The distance from the root above `node`. */

@@ -1,5 +1,7 @@
 /** Dominance frontiers: the nodes where a node's dominance ends. */
+
 import type { Dominance } from "./dominance.ts";
+import type { Place } from "./place.ts";
 import type { Table } from "./table.ts";
 import type { Edges } from "./traversal.ts";
 
@@ -22,6 +24,12 @@ export function addFrontiers<N>(tree: Dominance<N>, predecessors: Edges<N>, fron
   }
 }
 
+let searches = 0;
+
+function enqueue<N>(byDepth: Map<number, Place<N>[]>, place: Place<N>): void {
+  if (byDepth.get(place.depth)?.push(place) === undefined) byDepth.set(place.depth, [place]);
+}
+
 /**
  * The iterated frontier of `definitions`, which is where their phis go, without building any frontier (Sreedhar and
  * Gao, "A Linear Time Algorithm for Placing φ-Nodes", 1995). `isLive` says where the value is live on entry. The walk keeps
@@ -34,32 +42,35 @@ export function iteratedFrontier<N>(
   definitions: Iterable<N>,
   isLive: (node: N) => boolean = () => true,
 ): N[] {
-  const byDepth = new Map<number, N[]>();
-  const enqueue = (node: N, depth: number): void => {
-    if (byDepth.get(depth)?.push(node) === undefined) byDepth.set(depth, [node]);
-  };
+  const search = ++searches;
+  const byDepth = new Map<number, Place<N>[]>();
   let deepest = -1;
   for (const node of definitions) {
-    if (!tree.isReachable(node)) continue;
-    enqueue(node, tree.depth(node));
-    deepest = Math.max(deepest, tree.depth(node));
+    const place = tree.numberedPlace(node);
+    if (place === null) continue;
+    enqueue(byDepth, place);
+    deepest = Math.max(deepest, place.depth);
   }
 
-  const frontier = new Set<N>();
-  const walked = new Set<N>();
-  for (let depth = deepest; byDepth.size > 0; byDepth.delete(depth--)) {
-    const pending = byDepth.get(depth) ?? [];
-    for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
-      if (walked.has(node)) continue;
-      walked.add(node);
-      for (const target of successors(node)) {
-        const targetDepth = tree.depth(target);
-        if (targetDepth > depth || frontier.has(target) || !isLive(target)) continue;
-        frontier.add(target);
-        enqueue(target, targetDepth);
+  const frontier: Place<N>[] = [];
+  for (let depth = deepest; byDepth.size > 0; depth--) {
+    const pending = byDepth.get(depth);
+    if (pending === undefined) continue;
+    for (let place = pending.pop(); place !== undefined; place = pending.pop()) {
+      if (place.walkedIn === search) continue;
+      place.walkedIn = search;
+      const targets = successors(place.node as N);
+      for (let index = 0; index < targets.length; index++) {
+        const target = isLive(targets[index]) ? tree.numberedPlace(targets[index]) : null;
+        if (target === null || target.depth > depth || target.foundIn === search) continue;
+        target.foundIn = search;
+        frontier.push(target);
+        enqueue(byDepth, target);
       }
-      tree.pushChildren(node, isLive, pending);
+      for (let child = place.firstChild; child !== null; child = child.next)
+        if (isLive(child.node as N)) pending.push(child);
     }
+    byDepth.delete(depth);
   }
-  return [...frontier].sort((a, b) => tree.preorderIndex(a) - tree.preorderIndex(b));
+  return frontier.sort((a, b) => a.first - b.first).map(({ node }) => node as N);
 }

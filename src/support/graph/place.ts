@@ -11,6 +11,9 @@ export class Place<N> {
   depth = -1;
   first = 0;
   last = 0;
+  /** The last searches for an iterated frontier that walked it, and that found it. */
+  walkedIn = 0;
+  foundIn = 0;
 
   constructor(readonly node: N | null) {}
 

@@ -1,5 +1,5 @@
 /** Removes blocks that only jump to another. */
-import { type BasicBlock, type BrInst, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
+import { type BasicBlock, type BrInst, type Instruction, isOpcode, type PhiInst, type Value } from "../../ir/index.ts";
 import { removeEdge } from "../edit/cfg.ts";
 import { firstEffective } from "../edit/debug.ts";
 import { canRedirect } from "../edit/split.ts";
@@ -17,26 +17,39 @@ export function removeForwardingBlock(block: BasicBlock, headers: ReadonlySet<Ba
   return jump?.opcode === "br" && jump.condition === null && bypass(block, jump, headers);
 }
 
+/** Whether the phis of `block` can go, with those of `target` taking their values straight from `sources`. */
+function canMergePhis(block: BasicBlock, target: BasicBlock, sources: readonly BasicBlock[]): boolean {
+  for (let phi = block.first; phi?.opcode === "phi"; phi = phi.next)
+    for (let use = phi.firstUse; use !== null; use = use.next)
+      if (!isOpcode(use.user, "phi") || use.user.parent !== target || blockOfUse(use) !== block) return false;
+  const { first } = target;
+  if (first?.opcode !== "phi") return true;
+  // Two edges from one block must bring the same values.
+  for (let index = 0; index < sources.length; index++) {
+    const source = sources[index];
+    if (!first.incomingBlocks.includes(source)) continue;
+    for (let phi: Instruction | null = first; phi?.opcode === "phi"; phi = phi.next)
+      if (phi.incomingValueFor(source) !== valuePast(phi, block, source)) return false;
+  }
+  return true;
+}
+
 function bypass(block: BasicBlock, jump: BrInst, headers: ReadonlySet<BasicBlock>): boolean {
   const target = jump.trueTarget;
   const sources = block.predecessors;
   if (sources.length === 0 || target === block || headers.has(block) || block.isAddressTaken) return false;
-  if (!sources.every(canRedirect) || (headers.has(target) && sources.length > 1)) return false;
+  if ((sources.length > 1 && headers.has(target)) || !canMergePhis(block, target, sources)) return false;
   const loop = jump.getMetadata("llvm.loop");
-  if (loop !== null && sources.some((source) => source.terminator.getMetadata("llvm.loop") !== null)) return false;
-  const onlyFeedsTarget = (phi: PhiInst): boolean =>
-    phi.uses.every((use) => isOpcode(use.user, "phi") && use.user.parent === target && blockOfUse(use) === block);
-  if (!block.phis.every(onlyFeedsTarget)) return false;
-  const phis = target.phis;
-  // Two edges from one block must bring the same values.
-  const conflicts = (source: BasicBlock): boolean =>
-    phis[0].incomingBlocks.includes(source) &&
-    phis.some((phi) => phi.incomingValueFor(source) !== valuePast(phi, block, source));
-  if (phis.length > 0 && sources.some(conflicts)) return false;
+  for (let index = 0; index < sources.length; index++) {
+    const source = sources[index];
+    if (!canRedirect(source) || (loop !== null && source.terminator.getMetadata("llvm.loop") !== null)) return false;
+  }
 
-  for (const phi of phis) for (const source of sources) phi.addIncoming(valuePast(phi, block, source), source);
+  for (let phi = target.first; phi?.opcode === "phi"; phi = phi.next)
+    for (let index = 0; index < sources.length; index++)
+      phi.addIncoming(valuePast(phi, block, sources[index]), sources[index]);
   removeEdge(block, target);
-  for (const source of loop === null ? [] : sources) source.terminator.setMetadata("llvm.loop", loop);
+  if (loop !== null) for (const source of sources) source.terminator.setMetadata("llvm.loop", loop);
   block.replaceUsesWhere(target, null);
   block.erase();
   return true;

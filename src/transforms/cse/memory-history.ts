@@ -1,5 +1,5 @@
 /** The writes on the way to a point, newest first, so that a load can ask what has happened since an earlier access. */
-import { type AliasAnalysis, locationOf, ModRef, mayWrite } from "../../analysis/index.ts";
+import { type AliasAnalysis, locationOf, type MemoryLocation, ModRef, mayWrite } from "../../analysis/index.ts";
 import type { BasicBlock, Instruction, LoadInst } from "../../ir/index.ts";
 
 /** A load looks back over at most this many writes, and through joins of at most this many blocks. */
@@ -8,10 +8,18 @@ const MAX_JOINED_BLOCKS = 8;
 
 export interface History {
   readonly earlier: History | null;
-  /** A write, or a block where paths that left `dominator` meet again. */
-  readonly event: Instruction | { readonly join: BasicBlock; readonly dominator: BasicBlock };
-  /** The writes of a join, once asked for; null when they are unknown. */
-  writes?: readonly Instruction[] | null;
+  /** A block where paths that left `dominator` meet again, or null for a single write. */
+  readonly meeting: { readonly join: BasicBlock; readonly dominator: BasicBlock } | null;
+  /** Those of a join are found when they are asked for. Null when they are unknown. */
+  writes: readonly Instruction[] | null | undefined;
+}
+
+export function afterWrite(earlier: History | null, write: Instruction): History {
+  return { earlier, meeting: null, writes: [write] };
+}
+
+export function afterJoin(earlier: History | null, join: BasicBlock, dominator: BasicBlock): History {
+  return { earlier, meeting: { join, dominator }, writes: undefined };
 }
 
 /** Values are not carried into a loop: that would tie its iterations to a register, and hide accesses from the model. */
@@ -35,16 +43,20 @@ export function isUnchanged(
   aliases: AliasAnalysis,
 ): boolean {
   if (then === now) return true;
-  const location = locationOf(load);
+  let location: MemoryLocation | null = null;
   let budget = MAX_WRITES;
   for (let step = now; step !== then; step = step.earlier) {
     if (step === null) return false;
-    const { event } = step;
-    if (step.writes === undefined) step.writes = "join" in event ? writesBetween(event.dominator, event.join) : [event];
-    if (step.writes === null) return false;
-    budget -= Math.max(step.writes.length, 1);
+    if (step.writes === undefined)
+      step.writes = step.meeting && writesBetween(step.meeting.dominator, step.meeting.join);
+    const { writes } = step;
+    if (writes === null) return false;
+    budget -= Math.max(writes.length, 1);
     if (budget < 0) return false;
-    if (step.writes.some((write) => !write.erased && aliases.modRef(write, location) & ModRef.write)) return false;
+    for (let index = 0; index < writes.length; index++) {
+      location ??= locationOf(load);
+      if (!writes[index].erased && aliases.modRef(writes[index], location) & ModRef.write) return false;
+    }
   }
   return true;
 }

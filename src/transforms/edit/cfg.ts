@@ -10,6 +10,7 @@ import {
   type Instruction,
   type InvokeInst,
   type IRFunction,
+  newMarks,
   voidType,
 } from "../../ir/index.ts";
 import type { CallDetails } from "../../ir/instruction-node.ts";
@@ -67,27 +68,28 @@ export function explore(fn: IRFunction): Exploration {
   const found: Exploration = { postorder: [], headers: new Set(), latches: new Set() };
   const path = [fn.entry];
   const nextOperands = [0];
-  // A block with one way in is met once, so only joins are remembered, with their depth on the path.
-  const depths = new Map<BasicBlock, number>();
+  const onPath = newMarks(2);
+  path[0].mark = onPath;
   while (path.length > 0) {
     const top = path.length - 1;
-    const operands = path[top].terminator.operandUses;
+    const block = path[top];
+    const operands = block.terminator.operandUses;
     if (nextOperands[top] === operands.length) {
-      found.postorder.push(path[top]);
+      block.mark = onPath + 1;
+      found.postorder.push(block);
       path.pop();
       nextOperands.pop();
       continue;
     }
     const target = operands[nextOperands[top]++].value;
     if (target.kind !== "block") continue;
-    const depth = target.hasOneUse ? undefined : depths.get(target);
-    if (depth === undefined) {
-      if (!target.hasOneUse) depths.set(target, path.length);
+    if (target.mark < onPath) {
+      target.mark = onPath;
       path.push(target);
       nextOperands.push(0);
-    } else if (depth <= top && path[depth] === target) {
+    } else if (target.mark === onPath) {
       found.headers.add(target);
-      found.latches.add(path[top]);
+      found.latches.add(block);
     }
   }
   return found;
@@ -100,10 +102,11 @@ export function removeUnreachableBlocks(fn: IRFunction): boolean {
 /** Erases all blocks but the reachable ones given. */
 export function removeBlocksOutside(fn: IRFunction, reachable: readonly BasicBlock[]): boolean {
   if (reachable.length === fn.blockCount) return false;
-  const reached = new Set(reachable);
-  const dead = fn.blocks.filter((block) => !reached.has(block));
+  const reached = newMarks(1);
+  for (let index = 0; index < reachable.length; index++) reachable[index].mark = reached;
+  const dead = fn.blocks.filter((block) => block.mark !== reached);
   for (const block of dead)
-    for (const successor of block.successors) if (reached.has(successor)) removeEdge(block, successor);
+    for (const successor of block.successors) if (successor.mark === reached) removeEdge(block, successor);
   eraseBlocks(dead);
   return true;
 }

@@ -1,13 +1,28 @@
 /** Erasing instructions that nothing needs. */
 import { hasSideEffects } from "../../analysis/index.ts";
-import { type Instruction, isExceptionPad, type Value } from "../../ir/index.ts";
+import { type CallInst, type Instruction, isExceptionPad, type Value } from "../../ir/index.ts";
 import { isDebugIntrinsic } from "./debug.ts";
 import { isLifetimeMarker, markedPointer } from "./slots.ts";
 
 /** Whether the instruction matters only through its result. */
 export function isRemovable(instruction: Instruction): boolean {
-  if (instruction.isTerminator || isExceptionPad(instruction)) return false;
-  if (instruction.opcode !== "call") return !hasSideEffects(instruction);
+  switch (instruction.opcode) {
+    case "call":
+      return isRemovableCall(instruction);
+    // The commonest, answered at once.
+    case "store":
+    case "br":
+      return false;
+    case "getelementptr":
+    case "icmp":
+    case "phi":
+      return true;
+    default:
+      return !instruction.isTerminator && !isExceptionPad(instruction) && !hasSideEffects(instruction);
+  }
+}
+
+function isRemovableCall(instruction: CallInst): boolean {
   if (isLifetimeMarker(instruction)) {
     const pointer = markedPointer(instruction);
     if (pointer.kind !== "instruction") return pointer.kind === "undef" || pointer.kind === "poison";
@@ -31,7 +46,10 @@ export function eraseIfDead(value: Value): boolean {
   const pending = [value];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     if (!isDead(next)) continue;
-    for (const { value: operand } of next.operandUses) if (operand.kind === "instruction") pending.push(operand);
+    for (let index = 0; index < next.operandUses.length; index++) {
+      const operand = next.operandUses[index].value;
+      if (operand.kind === "instruction") pending.push(operand);
+    }
     next.erase();
   }
   return true;

@@ -6,10 +6,10 @@ export function isStaticSlot(slot: AllocaInst): boolean {
   return slot.flags === 0 && slot.count.kind === "int" && slot.parent === slot.fn.entry;
 }
 
-export function staticSlots(fn: IRFunction): AllocaInst[] {
+export function staticSlots(fn: IRFunction, test?: (slot: AllocaInst) => boolean): AllocaInst[] {
   const slots: AllocaInst[] = [];
   for (let at = fn.entry.first; at !== null; at = at.next)
-    if (at.opcode === "alloca" && isStaticSlot(at)) slots.push(at);
+    if (at.opcode === "alloca" && isStaticSlot(at) && (test === undefined || test(at))) slots.push(at);
   return slots;
 }
 

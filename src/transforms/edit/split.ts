@@ -5,8 +5,10 @@ import { appendJump, prependPhi, suffixed } from "./make.ts";
 /** Tells the phis after `block` that its terminator used to be in `previous`. */
 export function renameSource(block: BasicBlock, previous: BasicBlock): void {
   const { successors } = block;
-  for (const successor of successors.length > 2 ? new Set(successors) : successors)
-    for (let phi = successor.first; phi?.opcode === "phi"; phi = phi.next) phi.replaceIncomingBlock(previous, block);
+  const distinct = successors.length > 2 ? [...new Set(successors)] : successors;
+  for (let index = 0; index < distinct.length; index++)
+    for (let phi = distinct[index].first; phi?.opcode === "phi"; phi = phi.next)
+      phi.replaceIncomingBlock(previous, block);
 }
 
 /** Moves `start` and all after it to a new block, which is returned and which the old block jumps to. */

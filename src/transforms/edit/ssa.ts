@@ -6,6 +6,7 @@ import {
   type BasicBlock,
   constPoison,
   type Instruction,
+  newMarks,
   type PhiInst,
   type Type,
   type Use,
@@ -22,7 +23,8 @@ export function blockOfUse({ user, index }: Use): BasicBlock | null {
 /** The one value besides itself that a phi merges, or null if there are more. */
 function soleIncoming(phi: PhiInst): Value | null {
   let sole: Value | null = null;
-  for (const { value } of phi.operandUses) {
+  for (let index = 0; index < phi.operandUses.length; index++) {
+    const { value } = phi.operandUses[index];
     if (value === phi || value === sole) continue;
     if (sole !== null) return null;
     sole = value;
@@ -32,12 +34,13 @@ function soleIncoming(phi: PhiInst): Value | null {
 
 /** Removes those of `phis` that merge only one value. */
 export function removeTrivialPhis(phis: readonly PhiInst[]): void {
-  const candidates = new Set<Value>(phis);
-  const pending = [...phis];
+  const candidate = newMarks(1);
+  for (let index = 0; index < phis.length; index++) phis[index].mark = candidate;
+  const pending = phis.slice();
   for (let phi = pending.pop(); phi !== undefined; phi = pending.pop()) {
     const sole = phi.erased ? null : soleIncoming(phi);
     if (sole === null) continue;
-    for (const user of phi.instructionUsers) if (user.opcode === "phi" && candidates.has(user)) pending.push(user);
+    for (const user of phi.instructionUsers) if (user.opcode === "phi" && user.mark === candidate) pending.push(user);
     phi.replaceAndErase(sole);
   }
 }

@@ -32,9 +32,10 @@ export function complemented(value: Value): Value | null {
 }
 
 export function simplifyBinary(inst: BinaryInst): Value | null {
-  const swaps = isConstant(inst.lhs) && isCommutative(inst.opcode);
-  const x = swaps ? inst.rhs : inst.lhs;
-  const y = swaps ? inst.lhs : inst.rhs;
+  const { lhs, rhs } = inst;
+  const swaps = isConstant(lhs) && isCommutative(inst.opcode);
+  const x = swaps ? rhs : lhs;
+  const y = swaps ? lhs : rhs;
   if (x.kind === "poison" || y.kind === "poison") return constPoison(inst.type);
   if (inst.opcode[0] === "f") return simplifyFloat(inst, x, y);
   const constant = intConstant(y);
@@ -79,8 +80,9 @@ function shiftedBack(x: Value, c: ConstantInt): Value | null {
   return isOpcode(high, "shl") && high.flags & Flag.nuw && intConstant(high.rhs) === c ? high.lhs : null;
 }
 
+const areOpposite = (x: Value, y: Value): boolean => complemented(x) === y || complemented(y) === x;
+
 function withOperands({ opcode, type }: BinaryInst, x: Value, y: Value): Value | null {
-  const opposite = (): boolean => complemented(x) === y || complemented(y) === x;
   switch (opcode) {
     case "add":
       return isOpcode(x, "sub") && x.rhs === y ? x.lhs : isOpcode(y, "sub") && y.rhs === x ? y.lhs : null;
@@ -91,9 +93,9 @@ function withOperands({ opcode, type }: BinaryInst, x: Value, y: Value): Value |
     case "xor":
       return x === y ? constZero(type) : null;
     case "and":
-      return x === y ? x : opposite() ? constZero(type) : null;
+      return x === y ? x : areOpposite(x, y) ? constZero(type) : null;
     case "or":
-      return x === y ? x : opposite() ? constNumber(type, -1) : null;
+      return x === y ? x : areOpposite(x, y) ? constNumber(type, -1) : null;
     case "mul":
       return null;
     default:

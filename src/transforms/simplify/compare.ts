@@ -3,10 +3,12 @@ import {
   type ConstantInt,
   constNumber,
   constPoison,
+  type DataLayout,
   type ICmpInst,
   type IntPredicate,
   isConstant,
   isOpcode,
+  type PointerType,
   scalarType,
   swappedPredicate,
   type Value,
@@ -15,29 +17,34 @@ import { addressRoot, constantOffset } from "../edit/address.ts";
 import { intConstant } from "./arithmetic.ts";
 import { isNonNull, possibleBits } from "./facts.ts";
 
+const answer = ({ type }: ICmpInst, holds: boolean): Value => constNumber(type, holds ? 1 : 0);
+
 export function simplifyCompare(inst: ICmpInst): Value | null {
-  const swaps = isConstant(inst.lhs) && inst.rhs.kind !== "null" && inst.rhs.kind !== "int";
-  const x = swaps ? inst.rhs : inst.lhs;
-  const y = swaps ? inst.lhs : inst.rhs;
+  const { lhs, rhs } = inst;
+  const swaps = isConstant(lhs) && rhs.kind !== "null" && rhs.kind !== "int";
+  const x = swaps ? rhs : lhs;
+  const y = swaps ? lhs : rhs;
   const predicate = swaps ? swappedPredicate(inst.predicate) : inst.predicate;
-  const answer = (holds: boolean): Value => constNumber(inst.type, holds ? 1 : 0);
   if (x.kind === "poison" || y.kind === "poison") return constPoison(inst.type);
-  if (x === y) return answer(predicate === "eq" || predicate[2] === "e");
+  if (x === y) return answer(inst, predicate === "eq" || predicate[2] === "e");
   const isEquality = predicate === "eq" || predicate === "ne";
-  if (y.kind === "null") return isEquality && isNonNull(x) ? answer(predicate === "ne") : null;
+  if (y.kind === "null") return isEquality && isNonNull(x) ? answer(inst, predicate === "ne") : null;
   if (isEquality && x.type.kind === "ptr") {
-    if (addressRoot(x) !== addressRoot(y)) return null;
-    const layout = inst.fn.module.dataLayout;
-    const [a, b] = [constantOffset(x, layout), constantOffset(y, layout)];
-    const distance = BigInt.asIntN(layout.indexType(x.type.addressSpace).bits, BigInt(a.offset - b.offset));
-    return a.base === b.base ? answer((distance === 0n) === (predicate === "eq")) : null;
+    const isSame = addressRoot(x) === addressRoot(y) ? isSameAddress(x, y, x.type, inst.fn.module.dataLayout) : null;
+    return isSame === null ? null : answer(inst, isSame === (predicate === "eq"));
   }
   const c = intConstant(y);
   if (c === null) return null;
   const truth = isOpcode(x, "zext") ? x.value : x;
   if (truth.type === inst.type && (predicate === "ne" ? c.isZero : predicate === "eq" && c.isOne)) return truth;
   const holds = decide(predicate, x, c);
-  return holds === null ? null : answer(holds);
+  return holds === null ? null : answer(inst, holds);
+}
+
+function isSameAddress(x: Value, y: Value, type: PointerType, layout: DataLayout): boolean | null {
+  const [a, b] = [constantOffset(x, layout), constantOffset(y, layout)];
+  const distance = BigInt.asIntN(layout.indexType(type.addressSpace).bits, BigInt(a.offset - b.offset));
+  return a.base === b.base ? distance === 0n : null;
 }
 
 function signedRange(x: Value, bits: number): readonly [bigint, bigint] {

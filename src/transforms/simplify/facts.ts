@@ -1,32 +1,36 @@
 /** What a short look at its definition tells about a value. */
-import { POISON_FLAGS, scalarType, type Value } from "../../ir/index.ts";
+import { constInt, type Instruction, POISON_FLAGS, scalarType, type Value } from "../../ir/index.ts";
 
 const MAX_DEPTH = 4;
+
+const bitsOf = (user: Instruction, index: number, depth: number): bigint =>
+  possibleBits(user.operand(index), depth + 1);
 
 /** The bits of an integer, or of any lane of an integer vector, that may be set. */
 export function possibleBits(value: Value, depth = 0): bigint {
   if (value.kind === "int") return value.unsigned;
   const type = scalarType(value.type);
   if (type.kind !== "int") return -1n;
-  const all = BigInt.asUintN(type.bits, -1n);
+  const all = constInt(type, -1).unsigned;
   if (value.kind !== "instruction" || depth === MAX_DEPTH) return all;
-  const of = (index: number): bigint => possibleBits(value.operand(index), depth + 1);
   switch (value.opcode) {
     case "zext":
     case "trunc":
-      return of(0) & all;
+      return bitsOf(value, 0, depth) & all;
     case "and":
-      return of(0) & of(1);
+      return bitsOf(value, 0, depth) & bitsOf(value, 1, depth);
     case "or":
     case "xor":
-      return of(0) | of(1);
+      return bitsOf(value, 0, depth) | bitsOf(value, 1, depth);
     case "select":
-      return of(1) | of(2);
+      return bitsOf(value, 1, depth) | bitsOf(value, 2, depth);
     case "shl":
     case "lshr": {
       const count = value.rhs;
       if (count.kind !== "int" || count.unsigned >= type.bits) return all;
-      return value.opcode === "shl" ? (of(0) << count.unsigned) & all : of(0) >> count.unsigned;
+      return value.opcode === "shl"
+        ? (bitsOf(value, 0, depth) << count.unsigned) & all
+        : bitsOf(value, 0, depth) >> count.unsigned;
     }
     default:
       return all;

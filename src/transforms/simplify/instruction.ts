@@ -31,7 +31,7 @@ const MAX_INSERTIONS = 64;
 const MAX_STEPS = 4;
 
 /** For each integer minimum and maximum, the comparison under which it gives its first operand. */
-const EXTREMES: ReadonlyMap<string | null, IntPredicate> = new Map([
+const EXTREMES: ReadonlyMap<string, IntPredicate> = new Map([
   ["smin", "slt"],
   ["smax", "sgt"],
   ["umin", "ult"],
@@ -58,10 +58,19 @@ function applyRules(inst: Instruction, dominators?: () => DominatorTree): Value 
     case "call":
       return simplifyCall(inst);
     case "getelementptr":
-      for (let index = 1; index < inst.operandCount; index++) if (!isZeroConstant(inst.operand(index))) return null;
+      for (let index = inst.operandUses.length - 1; index > 0; index--)
+        if (!isZeroConstant(inst.operandUses[index].value)) return null;
       return inst.pointer.type === inst.type ? inst.pointer : null;
     case "icmp":
       return foldInstruction(inst) ?? simplifyCompare(inst);
+    default:
+      return applyRarerRules(inst);
+  }
+}
+
+/** Apart, so that the engine optimises the common rules early, and need not start again when it meets one of these. */
+function applyRarerRules(inst: Instruction): Value | null {
+  switch (inst.opcode) {
     case "select":
       return foldInstruction(inst) ?? simplifySelect(inst);
     case "freeze":
@@ -84,7 +93,8 @@ function applyRules(inst: Instruction, dominators?: () => DominatorTree): Value 
 function simplifyPhi(phi: PhiInst, dominators?: () => DominatorTree): Value | null {
   let common: Value | null = null;
   let skipped: Value | null = null;
-  for (const { value } of phi.operandUses) {
+  for (let index = 0; index < phi.operandUses.length; index++) {
+    const { value } = phi.operandUses[index];
     if (value === phi) continue;
     if (value.kind === "undef") skipped = value;
     else if (value.kind === "poison") skipped ??= value;
@@ -139,7 +149,8 @@ function simplifySelect({ condition, trueValue, falseValue }: SelectInst): Value
 }
 
 function simplifyCall(call: CallInst): Value | null {
-  const predicate = EXTREMES.get(call.intrinsic);
+  const { intrinsic } = call;
+  const predicate = intrinsic === null ? undefined : EXTREMES.get(intrinsic);
   if (predicate === undefined) return null;
   const [a, b] = call.args;
   const first = a === b ? null : foldICmp(predicate, a, b);
