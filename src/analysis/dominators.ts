@@ -1,9 +1,10 @@
 /** Dominators, post-dominators and frontiers of a function's blocks. */
+
+import { BlockTable } from "../ir/block-table.ts";
 import type { BasicBlock, Instruction, IRFunction, Value } from "../ir/index.ts";
 import { Dominance } from "../support/graph/dominance.ts";
 import { addFrontiers } from "../support/graph/frontiers.ts";
 import { sinks } from "../support/graph/sinks.ts";
-import { BlockTable } from "./block-table.ts";
 import { predecessorsOf, successorsOf } from "./cfg.ts";
 
 /** Null for a value that exists before the function starts. */

@@ -9,19 +9,22 @@ import { setFlagsFromString } from "node:v8";
 type Settings = Readonly<Record<string, readonly [number, number] | readonly [boolean, boolean]>>;
 
 /**
- * With less inlining, a function is compiled in about half the time. The young generation grows sooner.
+ * With less inlining and no peeled loops, a function is compiled in about half the time. An operand has one of about a
+ * dozen classes, which one inline cache can then hold. The young generation grows sooner.
  *
  * V8 compiles on another thread, so a flag here must be safe to change in the middle of that.
  * `max-inlined-bytecode-size` is not: V8 asks twice whether a callee is small enough, and aborts if the answers differ.
  */
 const COMMON: Settings = {
   "max-inlined-bytecode-size-cumulative": [120, 920],
+  "turbo-loop-peeling": [false, true],
+  "max-valid-polymorphic-map-count": [12, 4],
   "semi-space-growth-factor": [4, 2],
 };
 
 /** A function is compiled once it has run for about as long as that takes. V8 complains of a flag that it lacks. */
 const BY_VERSION: Readonly<Record<string, Settings>> = {
-  11: { ...COMMON, "interrupt-budget": [500_000, 67_584] },
+  11: { ...COMMON, "interrupt-budget": [500_000, 67_584], "ticks-before-optimization": [1, 3] },
   12: { ...COMMON, "invocation-count-for-turbofan": [30_000, 3000] },
   13: { ...COMMON, "invocation-count-for-turbofan": [100_000, 3000] },
 };

@@ -118,7 +118,8 @@ export abstract class GlobalBase extends UserBase {
   }
 
   protected roleOperand(role: string): Constant | null {
-    return (this.operandUses[this.roles.indexOf(role)]?.value as Constant | undefined) ?? null;
+    const index = this.roles.indexOf(role);
+    return index < 0 ? null : ((this.operandUses[index]?.value as Constant | undefined) ?? null);
   }
 
   protected setRoleOperand(role: string, value: Value | null): void {

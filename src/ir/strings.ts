@@ -34,7 +34,8 @@ export function quoteBytes(bytes: Uint8Array): string {
   const [quotation, backslash] = [0x22, 0x5c];
   const text = new Uint8Array(3 * bytes.length);
   let length = 0;
-  for (const byte of bytes) {
+  for (let index = 0; index < bytes.length; index++) {
+    const byte = bytes[index];
     const isPlain = byte >= 0x20 && byte < 0x7f && byte !== quotation;
     if (!isPlain || byte === backslash) text[length++] = backslash;
     if (!isPlain) text[length++] = HEX_DIGITS[byte >> 4];

@@ -32,3 +32,5 @@ export const scalarPasses: readonly AnyPass[] = [
   licmPass,
   indVarsPass,
 ];
+
+export { withParameters } from "./parameters.ts";

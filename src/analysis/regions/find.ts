@@ -6,9 +6,10 @@
  * entry, so the candidates lie on one path up the post-dominator tree, and frontiers show whether an edge crosses the
  * boundary. A canonical region is not a sequence of two others.
  */
+
+import { BlockTable } from "../../ir/block-table.ts";
 import type { BasicBlock } from "../../ir/index.ts";
 import type { Dominance } from "../../support/graph/dominance.ts";
-import { BlockTable } from "../block-table.ts";
 import { predecessorsOf, successorsOf } from "../cfg.ts";
 import type { DominanceFrontier } from "../dominators.ts";
 

@@ -1,6 +1,7 @@
 /** The tree of a function's canonical regions. */
+
+import { BlockTable } from "../../ir/block-table.ts";
 import type { BasicBlock, IRFunction } from "../../ir/index.ts";
-import { BlockTable } from "../block-table.ts";
 import { predecessorsOf, successorsOf } from "../cfg.ts";
 import { DominanceFrontier, type DominatorTree, PostDominatorTree } from "../dominators.ts";
 import { type FlowStructure, findRegions } from "./find.ts";

@@ -76,11 +76,7 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
     );
   }
   const pipeline = flags.level === undefined ? (flags.passes ?? "") : `default<O${flags.level}>`;
-  // Reading and checking IR should not wait for the optimiser's code to load.
-  const onlyChecks = (pipeline === "" || pipeline === "verify") && !flags.printPasses;
-  const registry = onlyChecks
-    ? new PassRegistry().add({ passes: [verifyPass] })
-    : (await import("../../pipeline/registry.ts")).standardRegistry(await loopOptionsOf(flags));
+  const registry = await registryFor(pipeline, flags);
   if (flags.plugins)
     for (const plugin of await (await import("../plugins.ts")).loadPlugins(flags.plugins)) registry.add(plugin);
   if (flags.printPasses) {
@@ -120,6 +116,19 @@ export async function opt(args: readonly string[]): Promise<ExitStatus> {
     writeOutput(output, (write) => (binary === undefined ? writeModuleBytes(module, write) : write(binary)));
   });
   return 0;
+}
+
+/** A run should not wait for the code of passes that it does not name. */
+async function registryFor(pipeline: string, flags: Partial<Flags>): Promise<PassRegistry> {
+  const registry = new PassRegistry().add({ passes: [verifyPass] });
+  if (!flags.printPasses && !flags.plugins && !watchesEachStep(flags)) {
+    if (pipeline === "" || pipeline === "verify") return registry;
+    const { scalarPasses, withParameters } = await import("../../transforms/passes.ts");
+    registry.add({ passes: scalarPasses.map(withParameters) });
+    const names = pipeline.match(/(?<=^|[\s,(])[^\s,()<]+/g) ?? [];
+    if (names.every((name) => registry.passes.has(name) || registry.units.has(name))) return registry;
+  }
+  return (await import("../../pipeline/registry.ts")).standardRegistry(await loopOptionsOf(flags));
 }
 
 function verifyOutput(module: Module): void {

@@ -38,8 +38,8 @@ export class BodyParser extends RepeatParser {
   protected parseBody({ fn, offset, argumentKeys }: SkippedBody): void {
     try {
       this.enterFunction(fn);
-      for (const [index, key] of argumentKeys.entries())
-        this.defineLocal(this.claimLocal(key, offset), fn.args[index], offset);
+      for (let index = 0; index < argumentKeys.length; index++)
+        this.defineLocal(this.claimLocal(argumentKeys[index], offset), fn.args[index], offset);
       this.seek(offset + 1);
       if (this.at("}")) this.fail("a function body needs at least one block");
       do this.parseBlock(fn);

@@ -125,7 +125,7 @@ export class ConstantParser extends ValueParser {
   private parseKeywordConstant(type: Type): Constant {
     const { start, word } = this;
     if (this.hexadecimal() !== null && type.kind === "int") return constInt(type, this.parseInteger());
-    if (/^f0x[\dA-Fa-f]+$/.test(word.text)) return this.parseFloat(word.text, type);
+    if (word.text.startsWith("f0x") && /^f0x[\dA-Fa-f]+$/.test(word.text)) return this.parseFloat(word.text, type);
     const info = word.opcode;
     const operandCount = info && (EXPRESSION_OPERANDS[info.class] ?? EXPRESSION_OPERANDS[info.opcode]);
     this.advance();

@@ -16,6 +16,13 @@ const UNNAMED_ADDRESS = ["unnamed_addr", "local_unnamed_addr"] as const;
 const SANITIZERS = ["no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag", "sanitize_address_dyninit"];
 const SELECTIONS = ["any", "exactmatch", "largest", "nodeduplicate", "samesize"];
 
+function applyPrefix(value: GlobalValue, prefix: Prefix): void {
+  value.linkage = prefix.linkage;
+  value.dsoLocal = prefix.dsoLocal;
+  value.visibility = prefix.visibility;
+  value.dllStorage = prefix.dllStorage;
+}
+
 export class GlobalParser extends BodyParser {
   protected readonly bodies: SkippedBody[] = [];
   private readonly awaitingGroups = new Map<GlobalValue, FunctionAttributes>();
@@ -49,7 +56,9 @@ export class GlobalParser extends BodyParser {
     const unnamedAddress = this.takeOneOf(UNNAMED_ADDRESS);
     const aliasKind = this.takeOneOf(["alias", "ifunc"]);
     const value = aliasKind === null ? this.parseVariable(isDeclaration) : this.parseAlias(aliasKind);
-    Object.assign(value, prefix, { threadLocal, unnamedAddress });
+    applyPrefix(value, prefix);
+    value.threadLocal = threadLocal;
+    value.unnamedAddress = unnamedAddress;
     this.defineGlobal(key, value, offset);
     const attachments: Attachment[] = [];
     while (this.take(","))
@@ -169,8 +178,13 @@ export class GlobalParser extends BodyParser {
       ),
       addressSpace,
     );
-    Object.assign(fn, prefix, { callingConvention, returnAttributes, unnamedAddress, attachments });
-    for (const [index, param] of params.entries()) {
+    applyPrefix(fn, prefix);
+    fn.callingConvention = callingConvention;
+    fn.returnAttributes = returnAttributes;
+    fn.unnamedAddress = unnamedAddress;
+    fn.attachments = attachments;
+    for (let index = 0; index < params.length; index++) {
+      const param = params[index];
       fn.args[index].attributes = param.attributes;
       if (typeof param.key !== "number") fn.args[index].name = param.key.text;
     }

@@ -174,7 +174,9 @@ export class ValueParser extends TypeParser {
 
   protected enterFunction(fn: IRFunction): void {
     this.fn = fn;
-    for (const [key, block] of this.awaitedBlocks.get(fn) ?? []) {
+    const awaited = this.awaitedBlocks.get(fn);
+    if (awaited === undefined) return;
+    for (const [key, block] of awaited) {
       this.nameLocal(key, block);
       this.earlyMentions.push({ key, offset: block.offset });
     }
@@ -182,8 +184,10 @@ export class ValueParser extends TypeParser {
   }
 
   protected checkLocalsDefined(): void {
-    for (const { key, offset } of this.earlyMentions)
+    for (let index = 0; index < this.earlyMentions.length; index++) {
+      const { key, offset } = this.earlyMentions[index];
       if (isAwaited(this.localNamed(key))) this.fail(`%${spellKey(key)} is not defined`, offset);
+    }
   }
 
   protected leaveFunction(): void {

@@ -145,12 +145,14 @@ function checkAllocationKind(kind: Attribute, subject: Subject): void {
 }
 
 function checkFunctionAttributes(set: AttributeSet, type: FunctionType, subject: Subject): void {
-  if (!isNew(set, type)) return;
+  if (set.has("allocsize")) {
+    const sizes = numbers(set.get("allocsize"));
+    if (sizes.some((index) => type.params[index]?.kind !== "int") || new Set(sizes).size < sizes.length)
+      fail(subject, "allocsize must name different integer parameters");
+  }
+  if (!isNew(set, null)) return;
   checkSet(set, subject);
   if (set.has("optnone") && !set.has("noinline")) fail(subject, "optnone needs noinline");
-  const sizes = numbers(set.get("allocsize"));
-  if (sizes.some((index) => type.params[index]?.kind !== "int") || new Set(sizes).size < sizes.length)
-    fail(subject, "allocsize must name different integer parameters");
   const [least, most = least] = numbers(set.get("vscale_range"));
   if (least === 0 || (most !== 0 && least > most)) fail(subject, "vscale_range must be a range of positive numbers");
   if ((least & (least - 1)) !== 0 || (most & (most - 1)) !== 0) fail(subject, "vscale_range takes powers of two");
@@ -159,7 +161,7 @@ function checkFunctionAttributes(set: AttributeSet, type: FunctionType, subject:
     fail(subject, "the default of memory must come first");
   const kind = set.get("allockind");
   if (kind?.value === null) checkAllocationKind(kind, subject);
-  remember(set, type);
+  remember(set, null);
 }
 
 /** Of an attribute that only one parameter may have. */

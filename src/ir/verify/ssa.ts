@@ -4,9 +4,11 @@
  */
 import { Dominance } from "../../support/graph/dominance.ts";
 import type { BasicBlock } from "../basic-block.ts";
+import { BlockTable } from "../block-table.ts";
 import { sameValue } from "../constants.ts";
 import type { IRFunction } from "../function.ts";
 import { type Instruction, type InvokeInst, isExceptionPad, type PhiInst } from "../instruction-types.ts";
+import { newMarks } from "../marks.ts";
 import { valueName } from "../text/print.ts";
 import type { Use, Value } from "../value.ts";
 import { fail } from "./fault.ts";
@@ -30,7 +32,7 @@ function checkPhi(phi: PhiInst, sources: readonly BasicBlock[]): void {
 
 /** Whether the few edges into its block come from different blocks, and the phi has just those. */
 function isPlainlyWhole({ incomingBlocks }: PhiInst, sources: readonly BasicBlock[]): boolean {
-  if (incomingBlocks.length !== sources.length || sources.length > NEARBY) return false;
+  if (incomingBlocks.length !== sources.length || sources.length > FEW_EDGES) return false;
   for (let index = 0; index < sources.length; index++)
     if (!incomingBlocks.includes(sources[index]) || sources.indexOf(sources[index]) < index) return false;
   return true;
@@ -54,36 +56,51 @@ function checkBlock(block: BasicBlock): void {
   }
 }
 
-/** How many blocks to look at before building a dominator tree. */
-const NEARBY = 32;
+/** How many edges into a block count as few. */
+const FEW_EDGES = 32;
+/** Walking back over these many edges for each block of a function takes about as long as building its dominator tree. */
+const STEPS_PER_BLOCK = 8;
 
-/** A cheap proof of dominance: whether going backwards from `place` soon meets `home` on every path. */
-function leadsOnlyFrom(place: BasicBlock, home: BasicBlock): boolean {
-  const region = [place];
-  for (let index = 0; index < region.length; index++) {
-    if (region[index].previous === null) return false;
-    let edges = 0;
-    for (let use = region[index].firstUse; use !== null; use = use.next) {
-      if (++edges > NEARBY || region.length > NEARBY) return false;
-      const source = use.user.kind === "instruction" ? use.user.parent : null;
-      if (source !== null && source !== home && !region.includes(source)) region.push(source);
-    }
+class BlockDominance extends Dominance<BasicBlock> {
+  protected override newTable(): BlockTable<number> {
+    return new BlockTable();
   }
-  return true;
 }
 
 class UseChecker {
   private tree: Dominance<BasicBlock> | null = null;
+  private steps: number;
 
-  constructor(private readonly fn: IRFunction) {}
+  constructor(private readonly fn: IRFunction) {
+    this.steps = STEPS_PER_BLOCK * fn.blockCount;
+  }
+
+  /** A cheap proof of dominance: whether going backwards from `place` meets `home` on every path, within the steps left. */
+  private leadsOnlyFrom(place: BasicBlock, home: BasicBlock): boolean {
+    const met = newMarks(1);
+    home.mark = place.mark = met;
+    const pending = [place];
+    for (let block = pending.pop(); block !== undefined; block = pending.pop()) {
+      if (block.previous === null) return false;
+      for (let use = block.firstUse; use !== null; use = use.next) {
+        if (--this.steps < 0) return false;
+        const source = use.user.kind === "instruction" ? use.user.parent : null;
+        if (source === null || source.mark === met) continue;
+        source.mark = met;
+        pending.push(source);
+      }
+    }
+    return true;
+  }
 
   /** Unoptimised code seldom needs it: its values are used near where they are made, or are made in the entry block. */
   private get dominance(): Dominance<BasicBlock> {
-    this.tree ??= new Dominance([this.fn.entry], (block) => (block.parent === this.fn ? block.successors : []));
+    this.tree ??= new BlockDominance([this.fn.entry], (block) => (block.parent === this.fn ? block.successors : []));
     return this.tree;
   }
 
   checkBlock(block: BasicBlock): void {
+    block.ensureOrdered();
     for (let inst = block.first; inst !== null; inst = inst.next)
       for (let index = 0; index < inst.operandUses.length; index++) this.check(inst, inst.operandUses[index]);
   }
@@ -92,6 +109,8 @@ class UseChecker {
     const { value } = use;
     const { kind } = value;
     if (kind === "instruction") {
+      // Most values are used in their own block, further down.
+      if (value.parent === user.parent && user.opcode !== "phi" && value.order < user.order) return;
       if (value.parent?.parent !== this.fn)
         fail(user, `the ${value.opcode} in operand ${use.index} ${whereabouts(value)}`);
       if (!this.dominates(value, user, use.index))
@@ -118,7 +137,7 @@ class UseChecker {
     if (place === home) return isPhi || definition.comesBefore(user) || !this.dominance.isReachable(place);
     return (
       home.previous === null ||
-      (this.tree === null && leadsOnlyFrom(place, home)) ||
+      (this.tree === null && this.leadsOnlyFrom(place, home)) ||
       this.dominance.dominates(home, place)
     );
   }

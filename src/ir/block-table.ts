@@ -1,5 +1,5 @@
-import type { BasicBlock } from "../ir/index.ts";
 import type { Table } from "../support/graph/table.ts";
+import type { BasicBlock } from "./basic-block.ts";
 
 const PAGE_SIZE = 32;
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { BlockTable } from "../../src/analysis/block-table.ts";
+import { BlockTable } from "../../src/ir/block-table.ts";
 import { BasicBlock } from "../../src/ir/index.ts";
 
 it("a table of blocks answers as a Map does", () => {
