@@ -9,8 +9,7 @@ import { setFlagsFromString } from "node:v8";
 type Settings = Readonly<Record<string, readonly [number, number] | readonly [boolean, boolean]>>;
 
 /**
- * With less inlining and no peeled loops, a function is compiled in about half the time. An operand has one of about a
- * dozen classes, which one inline cache can then hold. The young generation grows sooner.
+ * With less inlining and no peeled loops, a function is compiled in about half the time. The young generation grows sooner.
  *
  * V8 compiles on another thread, so a flag here must be safe to change in the middle of that.
  * `max-inlined-bytecode-size` is not: V8 asks twice whether a callee is small enough, and aborts if the answers differ.
@@ -18,7 +17,6 @@ type Settings = Readonly<Record<string, readonly [number, number] | readonly [bo
 const COMMON: Settings = {
   "max-inlined-bytecode-size-cumulative": [120, 920],
   "turbo-loop-peeling": [false, true],
-  "max-valid-polymorphic-map-count": [12, 4],
   "semi-space-growth-factor": [4, 2],
 };
 

@@ -18,7 +18,7 @@ export interface StreamOptions {
 }
 
 /** Of text. Fewer, and each step's code has left the cache when its turn comes again; more, and the bodies have. */
-const BATCH_BYTES = 1 << 16;
+const BATCH_BYTES = 1 << 14;
 
 /** Those that passes declare meanwhile come last. */
 function* batchesOf({ arrivals }: Module): Generator<IRFunction[]> {

@@ -21,8 +21,11 @@ export class ByteWriter {
     const { bytes, length } = this;
     let index = 0;
     if (text.length <= SHORT && length + SHORT <= bytes.length)
-      for (; index < text.length && text.charCodeAt(index) < 0x80; index++)
-        bytes[length + index] = text.charCodeAt(index);
+            for (; index < text.length; index++) {
+        const code = text.charCodeAt(index);
+        if (code >= 0x80) break;
+        bytes[length + index] = code;
+      }
     if (index === text.length) this.length = length + index;
     else this.encode(text);
   }
