@@ -27,6 +27,8 @@ export class MDNode {
   /** @internal Where the parser found it, or -1. */ offset = -1;
   /** @internal Its number in the last printer that met it. */ slot = 0;
   /** @internal The last run of the verifier that met it. */ metIn = 0;
+  /** @internal Whether the verifier has accepted it as a `!tbaa`. */ isSoundTag = false;
+  private alone: readonly Attachment[] | null = null;
 
   constructor(
     /** "DILocation", "DISubprogram" and so on; "" for a tuple, `!{...}`. */
@@ -65,6 +67,12 @@ export class MDNode {
       this.fieldNames = [...names, name];
       this.operands.push(value);
     }
+  }
+
+  /** @internal Most instructions with an attachment have just one, and one of few: they share their lists. */
+  attachedAs(name: string): readonly Attachment[] {
+    if (this.alone?.[0].name !== name) this.alone = [{ name, node: this }];
+    return this.alone;
   }
 
   /** A shallow copy. */

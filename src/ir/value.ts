@@ -41,7 +41,7 @@ export function isLocal({ kind }: Value): boolean {
 function setUse(this: Use, value: Value): void {
   const type = value?.type;
   if (type === undefined) throw new IRError("an operand must be a value");
-  // Only the holes of a pattern are local.
+  // A local operand is a hole of its user's pattern.
   if (type !== this.value.type || !isLocal(this.value)) this.user.leavePattern();
   detach(this);
   this.value = value;

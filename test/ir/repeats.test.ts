@@ -8,6 +8,8 @@ const PRELUDE = `%T = type { i32, i8 }
 %0 = type { i64 }
 @g = global i32 0
 declare void @h(ptr, ptr)
+declare void @k(ptr, ptr) speculatable
+@far = addrspace(1) global i32 0
 `;
 const inFunction = (body) =>
   `${PRELUDE}define void @f(i32 %a, i32 %b, i8 %c, ptr %p, ptr %q, ptr %T) {\ne:\n${body}\nret void\n}\n!0 = !{}\n!1 = !{!0}\n`;
@@ -23,7 +25,18 @@ describe("lines that repeat", () => {
     ["CRLF", "%x = sub i32 %a, 1\r\n%y = sub i32 %b, 1\r", 1],
     ["a local callee", "call void %p(ptr %q)\ncall void %q(ptr %p)", 1],
     ["a named type", "%x = getelementptr %T, ptr %p, i32 0, i32 1\n%y = getelementptr %T, ptr %q, i32 0, i32 1", 1],
-    ["attachments", "store i32 %a, ptr %p, !x !0\nstore i32 %b, ptr %p, !x !0\nstore i32 %b, ptr %p, !x !1", 1],
+    ["attachments", "store i32 %a, ptr %p, !x !0\nstore i32 %b, ptr %p, !x !0\nstore i32 %b, ptr %p, !x !1", 2],
+    ["two attachments", "fence acquire, !x !0, !y !0\nfence acquire, !x !0, !y !1\nfence acquire, !x !0, !y !1", 1],
+    ["one node under two names", "fence acquire, !x !0\nfence acquire, !y !0\nfence acquire, !x !0", 1],
+    ["a node in place", "fence acquire, !x !{!0}\nfence acquire, !x !{!1}", 0],
+    ["globals", "call void @h(ptr @g, ptr %p)\ncall void @k(ptr @h, ptr %q)\ncall void @k(ptr @k, ptr @k)", 1],
+    [
+      "a quoted global",
+      'call void @"h"(ptr @g, ptr %p)\ncall void @"h"(ptr @h, ptr %p)\ncall void @"k"(ptr @h, ptr %p)',
+      1,
+    ],
+    ["a global in a string", 'call void asm "@g", "r"(ptr @"g")\ncall void asm "@h", "r"(ptr @"g")', 0],
+    ["returns", "ret void\nx:\nret void\ny:", 2],
     ["locations", "store i32 %a, ptr %p, !dbg !0, !x !1\nstore i32 %b, ptr %p, !dbg !1, !x !1", 1],
     ["later values", "br label %u\nv:\n%x = mul i32 %z, 2\nbr label %w\nu:\n%z = mul i32 %a, 2\nbr label %v\nw:", 3],
     ["a line that goes on", "%x = load i32, ptr %p\n%y = load i32, ptr %q\n, align 2", 0],
@@ -53,9 +66,19 @@ describe("lines that repeat", () => {
     "%x = add i32 %a, 1\n%y = add i32 %missing, 1",
     "%x = add i32 %a, 1\n%x = add i32 %b, 1",
     "fence acquire, !dbg !0\nfence acquire, !dbg !7",
+    "fence acquire, !x !0\nfence acquire, !x !7",
+    "%x = load ptr, ptr %p, !nonnull !0\n%y = load ptr, ptr %p, !nonnull !1",
+    "store i32 1, ptr @g\nstore i32 1, ptr @missing",
+    "store i32 1, ptr @g\nstore i32 1, ptr @far",
+    "call void @k(ptr %p, ptr %q) speculatable\ncall void @h(ptr %p, ptr %q) speculatable",
   ])("give the grammar's errors: %j", (body) => {
     const { reason, location } = errorIn(byGrammar(inFunction(body)));
-    expect(errorIn(inFunction(body))).toMatchObject({ reason, location: { line: 8, column: location.column } });
+    expect(errorIn(inFunction(body))).toMatchObject({ reason, location: { line: 10, column: location.column } });
+  });
+
+  it("ask each function what it returns", () => {
+    const text = "define i32 @f() {\n  ret i32 0\n}\ndefine i8 @g() {\n  ret i32 0\n}\n; the end of the file\n";
+    expect(errorIn(text)).toMatchObject({ reason: "the function returns i8, not i32", location: { line: 5 } });
   });
 
   it("print what they have been changed to", () => {

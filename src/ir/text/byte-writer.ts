@@ -21,7 +21,7 @@ export class ByteWriter {
     const { bytes, length } = this;
     let index = 0;
     if (text.length <= SHORT && length + SHORT <= bytes.length)
-            for (; index < text.length; index++) {
+      for (; index < text.length; index++) {
         const code = text.charCodeAt(index);
         if (code >= 0x80) break;
         bytes[length + index] = code;

@@ -14,7 +14,7 @@ export enum Byte {
   Zero = 48,
   Colon = 58,
   Semicolon = 59,
-
+  At = 64,
   Backslash = 92,
   OpenBrace = 123,
   CloseBrace = 125,

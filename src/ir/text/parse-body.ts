@@ -4,7 +4,7 @@ import type { BasicBlock } from "../basic-block.ts";
 import type { IRFunction } from "../function.ts";
 import { isGlobal } from "../globals.ts";
 import type { Instruction } from "../instruction-types.ts";
-import { type Attachment, type DebugRecord, type MDNode, withAttachment } from "../metadata.ts";
+import { type DebugRecord, withAttachment } from "../metadata.ts";
 import { typeFault } from "../type-rules.ts";
 import { voidType } from "../types.ts";
 import type { Value } from "../value.ts";
@@ -31,9 +31,6 @@ export interface SkippedBody {
 export class BodyParser extends RepeatParser {
   /** These can be made only once every body has been read. */
   readonly lastChecks: (() => unknown)[] = [];
-
-  /** Most instructions with an attachment have just one, and one of few: they share their lists. */
-  private readonly singleAttachments = new Map<MDNode, readonly Attachment[]>();
 
   protected parseBody({ fn, offset, argumentKeys }: SkippedBody): void {
     try {
@@ -90,15 +87,11 @@ export class BodyParser extends RepeatParser {
 
   private parseAttachments(inst: Instruction): void {
     do {
-      const attachment = this.parseAttachment();
-      const { name, node } = attachment;
+      const { name, node } = this.parseAttachment();
       if (name === "dbg") inst.debugLoc = node;
-      else if (inst.attachments.length > 0) inst.attachments = withAttachment(inst.attachments, name, node);
-      else {
-        const shared = this.singleAttachments.get(node);
-        inst.attachments = shared?.[0].name === name ? shared : [attachment];
-        if (shared === undefined) this.singleAttachments.set(node, inst.attachments);
-      }
+      else
+        inst.attachments =
+          inst.attachments.length > 0 ? withAttachment(inst.attachments, name, node) : node.attachedAs(name);
     } while (this.take(","));
   }
 

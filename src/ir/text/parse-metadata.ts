@@ -171,6 +171,7 @@ export class MetadataParser extends ConstantParser {
 
   protected parseAttachment(): Attachment {
     if (!this.atAttachment) this.expected("a metadata attachment");
+    if (!this.word.classified) this.word.classify();
     const name = this.word.text;
     this.advance();
     return { name, node: this.parseNode() };

@@ -1,7 +1,8 @@
 /**
- * Compilers write the same few instructions again and again: with local names and `!dbg` locations taken out, a large
- * module has about one distinct line in twenty. A pattern is such a line, with holes for its local operands. The
- * parser builds later instructions from it (parse-repeats.ts), and the printer spells it once for all that still fit.
+ * Compilers write the same few instructions again and again: with the names of values, `!dbg` locations and a sole other
+ * attachment taken out, a large module has about one distinct line in forty. A pattern is such a line, with holes for
+ * those operands. The parser builds later instructions from it (parse-repeats.ts), and the verifier judges it and the
+ * printer spells it once for all that still fit.
  */
 import { type Details, instructionFromRow } from "../instruction-node.ts";
 import { type Instruction, isCallLike } from "../instruction-types.ts";
@@ -37,20 +38,21 @@ export class Pattern {
   private readonly info: OpcodeInfo;
   private readonly type: Type;
   private readonly flags: number;
-  private readonly attachments: readonly Attachment[];
+  /** Those of the first such line. */
+  readonly attachments: readonly Attachment[];
   private readonly detail: number | string;
   private readonly detailType: Type | null;
   private readonly details: Details;
 
-  /** Null for an instruction that cannot stand for others. */
-  static of(inst: Instruction): Pattern | null {
+  /** Null for an instruction that cannot stand for others. Its local operands become holes, and so do those in `named`. */
+  static of(inst: Instruction, named: readonly (Value | null)[]): Pattern | null {
     // A phi's blocks are not operands. What `musttail` may say depends on the function.
     if (inst.opcode === "phi" || (inst.opcode === "call" && inst.tail === "musttail")) return null;
     const { operands } = inst;
-    return operands.every(isShareable) ? new Pattern(inst, operands) : null;
+    return operands.every(isShareable) ? new Pattern(inst, operands, named) : null;
   }
 
-  private constructor(inst: Instruction, operands: (Value | null)[]) {
+  private constructor(inst: Instruction, operands: (Value | null)[], named: readonly (Value | null)[]) {
     this.operands = operands;
     this.returned = inst.opcode === "ret" ? (inst.returnValue?.type ?? voidType) : null;
     this.info = inst.info;
@@ -65,7 +67,7 @@ export class Pattern {
     for (let written = operands.length - 1; written >= 0; written--) {
       const index = (written + turn) % operands.length;
       const value = inst.operand(index);
-      if (!isLocal(value)) continue;
+      if (!isLocal(value) && !named.includes(value)) continue;
       this.firstHole = { index, type: value.type, next: this.firstHole };
       this.holeCount++;
       operands[index] = null;
@@ -84,11 +86,10 @@ export class Pattern {
     return inst;
   }
 
-  /** Whether an instruction of this pattern still differs from it only in the holes. `setUse` has watched its operands. */
+  /** Whether an instruction of this pattern still differs from it only in holes and metadata. `setUse` has watched its operands. */
   fits(inst: Instruction): boolean {
     return (
       inst.flags === this.flags &&
-      inst.attachments === this.attachments &&
       inst.detail === this.detail &&
       inst.detailType === this.detailType &&
       inst.details === this.details

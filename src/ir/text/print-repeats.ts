@@ -1,26 +1,27 @@
 /** Whole lines of instructions. Those that fit a pattern (pattern.ts) are put together from its pieces. */
+
+import { isGlobal } from "../globals.ts";
 import type { Instruction } from "../instruction-types.ts";
+import type { Attachment } from "../metadata.ts";
 import type { Module } from "../module.ts";
 import { voidType } from "../types.ts";
-import { isLocal } from "../value.ts";
+import { isLocal, type Value } from "../value.ts";
 import { ByteWriter, TextPool } from "./byte-writer.ts";
 import type { Pattern } from "./pattern.ts";
 import { InstructionPrinter } from "./print-instructions.ts";
+import { HOLE, MAX_REMEMBERED } from "./print-values.ts";
 
-/** Nothing that is printed has this character. */
-const HOLE = "\0";
-/** What may follow a piece, besides the operand with some index. */
-enum Next {
-  Location = -1,
-}
+/** What follows a pattern's last piece in the pool. The others are followed by the index of an operand. */
+const END = -1;
 
 let printers = 0;
 
 export class RepeatPrinter extends InstructionPrinter {
   protected readonly out: ByteWriter;
   private readonly serial = ++printers;
-  /** For each pattern its pieces, with what stands between them. The last follows the location. */
+  /** For each pattern its pieces, with the operands that stand between them. */
   private readonly pool = new TextPool();
+  private readonly lineEnds = new Map<readonly Attachment[], string>();
 
   constructor(module: Module | null, sink: (piece: Uint8Array) => void) {
     super(module);
@@ -44,21 +45,31 @@ export class RepeatPrinter extends InstructionPrinter {
     }
     const { cells } = this.pool;
     let at = out.copy(cells, pattern.spelling);
-    for (; cells[at] !== Next.Location; at = out.copy(cells, at + 1))
-      out.write(this.value(operandUses[cells[at]].value));
+    for (; cells[at] !== END; at = out.copy(cells, at + 1)) out.write(this.value(operandUses[cells[at]].value));
     if (inst.debugLoc !== null) out.write(this.location(inst));
-    out.copy(cells, at + 1);
+    out.write(inst.attachments.length === 0 ? "\n" : this.lineEnd(inst.attachments));
   }
 
-  /** False if a hole of this instruction has come to hold a constant. */
+  private lineEnd(attachments: readonly Attachment[]): string {
+    let text = this.lineEnds.get(attachments);
+    if (text === undefined) {
+      text = `${this.attachments(attachments, ", ")}\n`;
+      if (this.lineEnds.size < MAX_REMEMBERED) this.lineEnds.set(attachments, text);
+    }
+    return text;
+  }
+
+  /** False if this instruction does not show where the holes are, as when one has come to hold a constant. */
   private spellPattern(pattern: Pattern, inst: Instruction): boolean {
-    for (let hole = pattern.firstHole; hole !== null; hole = hole.next)
-      if (!isLocal(inst.operand(hole.index))) return false;
-    this.localStandIn = HOLE;
+    const hidden: Value[] = [];
+    for (let hole = pattern.firstHole; hole !== null; hole = hole.next) {
+      const value = inst.operand(hole.index);
+      if (!(isLocal(value) || isGlobal(value)) || pattern.operands.includes(value)) return false;
+      hidden.push(value);
+    }
+    this.hidden = hidden;
     const text = (inst.type === voidType ? "  " : " = ") + this.operation(inst);
-    this.localStandIn = null;
-    // Metadata is numbered in the order of the text.
-    this.location(inst);
+    this.hidden = null;
     const { pool } = this;
     pattern.speltBy = this.serial;
     pattern.spelling = pool.size;
@@ -70,9 +81,7 @@ export class RepeatPrinter extends InstructionPrinter {
       start = end + 1;
     }
     pool.addText(text, start, text.length);
-    pool.addNumber(Next.Location);
-    const last = `${this.attachments(inst.attachments, ", ")}\n`;
-    pool.addText(last, 0, last.length);
+    pool.addNumber(END);
     return true;
   }
 }

@@ -19,13 +19,16 @@ const FLAG_ORDER = `inbounds nusw nuw nsw exact disjoint samesign fast reassoc n
 /** A value that is in no function has no spelling. */
 const BAD_REFERENCE = "<badref>";
 
+/** Nothing that is printed has this character. */
+export const HOLE = "\0";
+
 /** Enough for the constants and globals that code uses again and again, but not for all the numbers in a table. */
-const MAX_REMEMBERED = 1 << 16;
+export const MAX_REMEMBERED = 1 << 16;
 
 export abstract class ValuePrinter {
   protected readonly version: number;
-  /** While this is set, it is the spelling of every local operand. */
-  protected localStandIn: string | null = null;
+  /** While this is set, these operands are spelt as `HOLE`. */
+  protected hidden: readonly Value[] | null = null;
   private readonly namer = new LocalNamer();
   private readonly named = new Set<IRFunction>();
   private readonly spellings = new Map<Value, string>();
@@ -52,6 +55,7 @@ export abstract class ValuePrinter {
   }
 
   value(value: Value): string {
+    if (this.hidden?.includes(value)) return HOLE;
     const { kind } = value;
     if (kind === "instruction" || kind === "block" || kind === "argument") return this.localName(value);
     let spelling = this.spellings.get(value);
@@ -69,7 +73,7 @@ export abstract class ValuePrinter {
   }
 
   protected localName(value: Instruction | BasicBlock | Argument): string {
-    return this.localStandIn ?? (value.parent === null ? BAD_REFERENCE : value.spelling || BAD_REFERENCE);
+    return value.parent === null ? BAD_REFERENCE : value.spelling || BAD_REFERENCE;
   }
 
   private spell(value: Exclude<Value, { kind: "instruction" | "block" | "argument" }>): string {

@@ -109,6 +109,8 @@ function fits(inst: Instruction, name: string, node: MDNode): boolean {
 export function checkAttachments(inst: Instruction): void {
   for (let index = 0; index < inst.attachments.length; index++) {
     const { name, node } = inst.attachments[index];
+    // By far the commonest.
+    if (name === "tbaa" && node.isSoundTag && inst.info.class === "memory") continue;
     if (CARRIERS.get(name)?.includes(inst.opcode) === false) fail(inst, `!${name} does not apply to ${inst.opcode}`);
     if (!fits(inst, name, node)) fail(inst, `the !${name} of this instruction is malformed`);
     if (
@@ -118,6 +120,7 @@ export function checkAttachments(inst: Instruction): void {
     )
       fail(inst, `the !${name} of an instruction cannot hold a location`);
     if (name === "prof") checkBranchWeights(inst, node);
+    else if (name === "tbaa") node.isSoundTag = true;
   }
 }
 

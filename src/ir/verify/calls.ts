@@ -72,8 +72,12 @@ function checkArgument(call: CallLike, index: number, attributes: AttributeSet):
 }
 
 /** Whether a rule asks what its operands are, beyond their types and those of intrinsics. */
-export function looksAtArguments(call: CallLike): boolean {
-  return call.bundles.length > 0 || call.paramAttributes.some((set) => set.has("inalloca") || set.has("swifterror"));
+export function looksAtOperands(call: CallLike): boolean {
+  return (
+    call.bundles.length > 0 ||
+    call.attributes.has("speculatable") ||
+    call.paramAttributes.some((set) => set.has("inalloca") || set.has("swifterror"))
+  );
 }
 
 export function checkCall(call: CallLike, caller: IRFunction): void {

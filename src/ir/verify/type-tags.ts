@@ -1,8 +1,6 @@
 /** `!tbaa` tags: a base type, the type of the access, its offset in the base, and whether the memory is constant. */
 import { integerOperand, MDNode } from "../metadata.ts";
 
-const soundTags = new WeakSet<MDNode>();
-
 /** A type is a name and then, for each field or for its parent, a type and an offset. The root is a name alone. */
 function fieldAt({ operands }: MDNode, offset: bigint): readonly [MDNode, bigint] | null {
   let found: readonly [MDNode, bigint] | null = null;
@@ -30,7 +28,7 @@ function leadsThrough(base: MDNode, access: MDNode, offset: bigint): boolean {
 }
 
 export function isTypeTag(tag: MDNode): boolean {
-  if (soundTags.has(tag)) return true;
+  if (tag.isSoundTag) return true;
   const { operands } = tag;
   const [base, access] = operands;
   // A tag that starts with a name is the old form, which LLVM upgrades.
@@ -41,7 +39,5 @@ export function isTypeTag(tag: MDNode): boolean {
   const hasSize = access.operands[0] instanceof MDNode && access.operands.length >= 3;
   const flags = operands.slice(hasSize ? 4 : 3).map(integerOperand);
   if (flags.length > 1 || flags.some((flag) => flag !== 0n && flag !== 1n && flag !== -1n)) return false;
-  if (!hasSize && !leadsThrough(base, access, offset)) return false;
-  soundTags.add(tag);
-  return true;
+  return hasSize || leadsThrough(base, access, offset);
 }

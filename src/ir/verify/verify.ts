@@ -18,7 +18,7 @@ import type { Pattern } from "../text/pattern.ts";
 import { printInstruction, valueName } from "../text/print.ts";
 import { IRError, type Value } from "../value.ts";
 import { checkAttachments } from "./attachments.ts";
-import { looksAtArguments } from "./calls.ts";
+import { looksAtOperands } from "./calls.ts";
 import { LocationChecker } from "./debug-locations.ts";
 import { checkExceptionHandling } from "./exceptions.ts";
 import { Fault, fail, type Subject } from "./fault.ts";
@@ -32,11 +32,14 @@ import { checkSsa } from "./ssa.ts";
 /** Without this flag LLVM ignores debug locations. */
 const hasDebugInfo = (module: Module): boolean => module.flag("Debug Info Version") !== null;
 
-/** Whether the rules of an instruction look no further than its pattern does, but for those of an intrinsic's arguments. */
-function isJudgedByPattern(inst: Instruction, pattern: Pattern): boolean {
-  if (isCallLike(inst)) return pattern.operands.at(-1)?.kind === "function" && !looksAtArguments(inst);
-  return inst.opcode !== "ret" && (inst.flags & Flag.swifterror) === 0;
+/** Whether what the rules have just found in an instruction holds for all of its pattern that `isLikeTheFirst`. */
+function speaksForPattern(inst: Instruction, pattern: Pattern): boolean {
+  if (!isCallLike(inst)) return inst.opcode !== "ret" && (inst.flags & Flag.swifterror) === 0;
+  // Intrinsics are spared some of the rules.
+  return (inst.intrinsic === null || pattern.operands.at(-1) !== null) && !looksAtOperands(inst);
 }
+
+const isLikeTheFirst = (inst: Instruction): boolean => !isCallLike(inst) || inst.callee.kind === "function";
 
 function checkInstructions(
   block: BasicBlock,
@@ -45,14 +48,15 @@ function checkInstructions(
 ): void {
   const run = metadata?.run ?? -1;
   for (let inst = block.first; inst !== null; inst = inst.next) {
-    const pattern = inst.pattern?.fits(inst) ? inst.pattern : null;
+    const pattern = inst.pattern?.fits(inst) && isLikeTheFirst(inst) ? inst.pattern : null;
     const isRepeat = pattern !== null && pattern.soundIn === run;
     if (!isRepeat) {
       checkInstruction(inst, block.fn);
-      if (inst.attachments.length > 0) checkAttachments(inst);
-      if (metadata !== null && pattern !== null && isJudgedByPattern(inst, pattern)) pattern.soundIn = run;
+      if (metadata !== null && pattern !== null && speaksForPattern(inst, pattern)) pattern.soundIn = run;
     } else if (isCallLike(inst) && inst.intrinsic !== null) checkIntrinsicCall(inst, inst.intrinsic);
-    if (!isRepeat || inst.debugLoc !== null || inst.debugRecords.length > 0) metadata?.checkInstruction(inst);
+    if (inst.attachments.length > 0) checkAttachments(inst);
+    if (!isRepeat || inst.attachments.length > 0 || inst.debugLoc !== null || inst.debugRecords.length > 0)
+      metadata?.checkInstruction(inst);
     locations?.check(inst);
   }
 }
