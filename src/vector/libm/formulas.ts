@@ -252,7 +252,7 @@ export function evaluate(
   reals: Reals,
   { name, type }: LibmFunction,
   args: readonly Value[],
-): { value: Value; isSure: Value } {
+): { value: Value; isSure: Value; isValid: Value } {
   const { builder, width } = reals;
   const [x, y] = args.map((arg) => builder.fpext(arg, vectorType(width, f64)));
   const { high, low, margin, factor, isValid } = FORMULAS[name][Number(type === f64)](reals, x, y);
@@ -260,5 +260,6 @@ export function evaluate(
   const [above, below] = low
     ? [reals.add(low, margin), reals.sub(low, margin)].map((end) => reals.add(high, end))
     : [reals.add(high, margin), reals.sub(high, margin)].map((end) => builder.fptrunc(scaled(end), args[0].type));
-  return { value: low ? scaled(above) : above, isSure: builder.and(isValid, builder.fcmp("oeq", above, below)) };
+  const isSure = builder.and(isValid, builder.fcmp("oeq", above, below));
+  return { value: low ? scaled(above) : above, isSure, isValid };
 }

@@ -38,24 +38,27 @@ const ALIGNMENT = 64;
 /** The formulas take their lanes from memory, so they can have the widest vectors even where their caller may not. */
 const widthOf = ({ vectorBits, fullVectorBits = vectorBits }: Machine): number => fullVectorBits;
 
-/** Replaces the arguments of the lanes in which the formula is sure by its results. Returns those lanes. */
-function estimate(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[], mask: Value, chunk: number): Value {
+/** Replaces the arguments of the lanes in which the formula is sure by its results. Returns those lanes, and the ordinary ones. */
+function estimate(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[], mask: Value, chunk: number): Value[] {
   const { type } = libm;
   const [before, loop, after] = [builder.block, ...["estimate", "estimated"].map((name) => builder.fn.addBlock(name))];
   builder.br(loop);
   builder.atEnd(loop);
-  const [first, earlier] = [0, 0].map(() => builder.phi(i64, [{ value: constZero(i64), block: before }]));
+  const [first, ...earlier] = [0, 0, 0].map(() => builder.phi(i64, [{ value: constZero(i64), block: before }]));
   const places = lanes.map((start) => builder.gep(type, start, [first]));
   const args = places.map((place) => builder.freeze(builder.load(vectorType(chunk, type), place, { align: 1 })));
-  const { value, isSure } = evaluate(new Reals(builder, chunk), libm, args);
+  const { value, isSure, isValid } = evaluate(new Reals(builder, chunk), libm, args);
   builder.store(builder.select(isSure, value, args[0]), places[0], { align: 1 });
-  const sure = builder.or(earlier, builder.shl(builder.zext(builder.bitcast(isSure, intType(chunk)), i64), first));
+  const found = [isSure, isValid].map((holds, at) => {
+    const all = builder.or(earlier[at], builder.shl(builder.zext(builder.bitcast(holds, intType(chunk)), i64), first));
+    earlier[at].addIncoming(all, loop);
+    return all;
+  });
   first.addIncoming(builder.add(first, constInt(i64, chunk)), loop);
-  earlier.addIncoming(sure, loop);
   const left = builder.lshr(builder.lshr(mask, first), constInt(i64, chunk));
   builder.condBr(builder.icmp("ne", left, constZero(i64)), loop, after);
   builder.atEnd(after);
-  return sure;
+  return found;
 }
 
 /** Calls the library for the lanes whose bits are set, lowest first. */
@@ -104,7 +107,10 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
   builder.switch(builder.select(isFew, constInt(i8, Trust.refused), state), calling, cases);
   builder.atEnd(trying).call(run, []);
   builder.br(calling);
-  const doubted = builder.atEnd(trusted).and(mask, builder.not(estimate(builder, libm, lanes, mask, chunk)));
+  const [sure, ordinary] = estimate(builder.atEnd(trusted), libm, lanes, mask, chunk);
+  // An ordinary argument leaves `errno` alone, and keeping that in order would take longer than the call.
+  if (isOrdered) repair(builder, libm, lanes, builder.and(mask, builder.xor(ordinary, sure)));
+  const doubted = builder.and(mask, builder.not(isOrdered ? ordinary : sure));
   const incoming = [fn.entry, trying].map((block) => ({ value: mask as Value, block }));
   incoming.push({ value: doubted, block: builder.block });
   builder.br(calling);
