@@ -4,7 +4,7 @@
  * allocation", 1999), so each loop's blocks must lie together. On 25 frames of 1 to 6 KiB from real programs, it was
  * within a factor of two of LLVM's figure, and within a half for those above 3 KiB.
  */
-import type { AllocaInst, Instruction, IRFunction, Type, Value } from "../ir/index.ts";
+import { type AllocaInst, type Instruction, type IRFunction, isOpcode, type Type, type Value } from "../ir/index.ts";
 import { DominatorTree } from "./dominators.ts";
 import { type Loop, LoopInfo } from "./loops.ts";
 
@@ -24,6 +24,8 @@ interface Lifetime {
   /** The innermost loop that it is made in. */
   readonly loop: Loop | null;
   readonly type: Type;
+  /** A vector with one value in all its lanes takes one register, however wide it is. */
+  readonly isSplat?: boolean;
 }
 
 /** A constant offset costs no register. */
@@ -60,6 +62,11 @@ function lifetimesIn(fn: IRFunction, promoted: ReadonlySet<Value>): Lifetime[] {
     for (const used of step.operands.map(baseOf)) {
       // A store gives a slot a new value, unless it is in a loop that carries the old one round.
       const old = lifetimes.get(used);
+      if (promoted.has(used) && step.opcode === "store" && step.value.kind === "poison") {
+        if (old) ended.push(old);
+        lifetimes.delete(used);
+        continue;
+      }
       if (promoted.has(used) && (old === undefined || (step.opcode === "store" && (!loop || isMadeIn(loop, used))))) {
         if (old) ended.push(old);
         lifetimes.set(used, { start, end: start, loop, type: (used as AllocaInst).allocatedType });
@@ -70,8 +77,12 @@ function lifetimesIn(fn: IRFunction, promoted: ReadonlySet<Value>): Lifetime[] {
       for (let around = loop; around && !isMadeIn(around, used); around = around.parent)
         lifetime.end = Math.max(lifetime.end, spans.get(around)?.end ?? 0);
     }
+    const isSplat =
+      step.opcode === "shufflevector"
+        ? isOpcode(step.operand(0), "insertelement") && step.operand(1).kind === "poison"
+        : step.opcode === "insertelement" && step.operand(0).kind === "poison";
     if (step.opcode !== "alloca" && baseOf(step) === step)
-      lifetimes.set(step, { start, end: start, loop, type: step.type });
+      lifetimes.set(step, { start, end: start, loop, type: step.type, isSplat });
   }
   return [...ended, ...lifetimes.values()];
 }
@@ -87,10 +98,12 @@ export function estimateFrame(fn: IRFunction, { vectorRegisters, vectorBits }: R
       if (!((step.opcode === "load" || step.opcode === "store") && step.pointer === used))
         promoted.delete(baseOf(used));
   const [vectors, words] = [0, 0].map(() => new Float64Array(steps.length + 1));
-  for (const { start, end, type } of lifetimesIn(fn, promoted)) {
+  for (const { start, end, type, isSplat } of lifetimesIn(fn, promoted)) {
     if (start === end) continue;
     const isWord = type.kind === "int" || type.kind === "ptr" || (type.kind === "vector" && type.element.text === "i1");
-    const [changes, bytes] = isWord ? [words, WORD] : [vectors, dataLayout.allocSize(type)];
+    const [changes, bytes] = isWord
+      ? [words, WORD]
+      : [vectors, Math.min(dataLayout.allocSize(type), isSplat ? vectorBits / 8 : Number.POSITIVE_INFINITY)];
     changes[start] += bytes;
     changes[end] -= bytes;
   }

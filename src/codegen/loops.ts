@@ -1,6 +1,6 @@
 /** Loops, branches and blocks of a nest as IR. */
 
-import { type BrInst, constInt, i64, type Module, mdTuple, type Value } from "../ir/index.ts";
+import { type BrInst, constInt, constPoison, i64, type Module, mdTuple, type Value } from "../ir/index.ts";
 import { atMost, constantOf, minus, namesIn } from "../lower/expressions.ts";
 import {
   descendants,
@@ -125,7 +125,11 @@ export class LoopEmitter {
       isInnermost && loop.part === "whole" && straightLinesOf(loop).every(({ lanes }) => lanes === undefined);
     const accessGroup = isLeftToLlvm && role?.kind === "plain" && role.parallel ? mdTuple([], true) : undefined;
     const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => emitter.indices.value(expr));
-    const latch = emitter.repeat(loop.iterator, lower, upper, step, () => this.emit(body, { ...context, accessGroup }));
+    const latch = emitter.repeat(loop.iterator, lower, upper, step, () => {
+      // Otherwise a store under a mask would keep the last tile's value alive.
+      for (const slot of context.fresh ?? []) emitter.builder.store(constPoison(slot.allocatedType), slot);
+      this.emit(body, { ...context, accessGroup });
+    });
     if (accessGroup) attachHints(latch, [mdTuple(["llvm.loop.parallel_accesses", accessGroup])]);
     else if ((isInnermost && !isLeftToLlvm) || maySplitSum(loop, emitter.builder.module))
       markFinished(latch, loop.part === "edge" ? "never" : "if-constant");

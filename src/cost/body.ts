@@ -5,6 +5,7 @@ import { commonGuardOf } from "../plan/skipping.ts";
 import type { Load, Operation, ScopArray, Store } from "../scop/model.ts";
 import { accessesMemory, mayWriteErrno } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
+import { costOf } from "../vector/operation-costs.ts";
 import { directRecipe, isStrided, mayBeField } from "../vector/recipes/choice.ts";
 import { contiguous } from "../vector/recipes/dense.ts";
 import { gathered } from "../vector/recipes/gathered.ts";
@@ -15,7 +16,6 @@ import { recordRecipes } from "../vector/recipes/records.ts";
 import { CHUNK_BYTES, transposed } from "../vector/recipes/transposed.ts";
 import { likelyLoopRecipe, type Proved } from "../vector/vectorise.ts";
 import { interleaved, significantBits } from "./llvm.ts";
-import { costOf } from "./operations.ts";
 import { Ports } from "./ports.ts";
 
 /** A statement in the body; `times` is above 1 when a short loop around it will be unrolled. */

@@ -23,7 +23,7 @@ import { isHint } from "../target/library-calls.ts";
 import type { Machine } from "../target/machine.ts";
 import { isSpeculatable } from "../transforms/edit/speculate.ts";
 import { stepOf } from "../transforms/unrolling/counters.ts";
-import { costOf, type OperationCost } from "./operations.ts";
+import { costOf, type OperationCost } from "../vector/operation-costs.ts";
 
 export interface Prospect {
   readonly gain: number;
@@ -44,7 +44,7 @@ const LOAD_LATENCY = 5;
 /** For each lane: of a gather instruction, of separate loads, and of a masked access where there is no such thing. */
 const [GATHERED, PIECED_TOGETHER, BRANCHED] = [1, 2, 4];
 /** Instructions in a tile, beyond which decoding and compiling cost more than a wider one gains. */
-const LARGEST_TILE = 800;
+const LARGEST_TILE = 1000;
 const MOST_LANES = 64;
 
 /** The length of a loop whose first test compares a counter with a constant. */
@@ -81,7 +81,7 @@ class Appraiser {
     const weigh = (bits: number): number => data.filter((step) => this.bitsOf(step) === bits).length;
     this.dataBits = [64, 32, 16].find((bits) => weigh(bits) > data.length / 5) ?? (weigh(8) > 0 ? 8 : 32);
     for (const loop of shapes.root.preorder()) {
-      const spread = shapes.divergent.has(loop) ? 1 / OCCUPANCY : 1;
+      const spread = shapes.ragged.has(loop) ? 1 / OCCUPANCY : 1;
       const outer = (loop.parent && this.repeats.get(loop.parent)) ?? 1;
       this.repeats.set(loop, loop === shapes.root ? 1 : outer * this.tripsOf(loop) * spread);
     }
@@ -106,7 +106,12 @@ class Appraiser {
       return (frequency.get(own.header) ?? 0) / this.tripsOf(own) / Math.max(1, shapes.exitsOf(own).length);
     };
     const entered = block.predecessors.reduce((sum, from) => sum + taken(from), 0);
-    return loop.header === block ? entered * this.tripsOf(loop) : entered;
+    if (loop.header === block) return entered * this.tripsOf(loop);
+    // A chain of tests, such as those of a box, is one decision. Where its outcome is rarer, the watch on idle lanes tells.
+    const entersLoop = block.successors.some(
+      (to) => shapes.loopOf(to.terminator).parent === loop && shapes.divergent.has(shapes.loopOf(to.terminator)),
+    );
+    return entersLoop ? Math.max(entered, (frequency.get(loop.header) ?? 0) / 2) : entered;
   }
 
   private isAddress(step: Instruction): boolean {
@@ -223,22 +228,24 @@ class Appraiser {
     ).length;
   }
 
-  /** Several vectors at once hide each other's latency, until they no longer fit the registers. */
-  private lanes(register: number): number {
+  /** Several vectors at once hide each other's latency. What they spill costs little, until it is most of what they hold. */
+  private lanes(register: number, mostLanes: number): number {
     const { shapes, machine, working } = this;
     const inner = shapes.root.preorder().filter((loop) => loop.isInnermost && loop !== shapes.root);
     const pressure = Math.max(0, ...inner.map((loop) => this.pressureOf(loop)));
+    const busy = (loop: Loop): number =>
+      working.reduce((sum, step) => sum + (loop.contains(step) ? register * this.laneCycles(step, register) : 0), 0);
+    // The prices are cautious: a vector's step takes about half of them.
+    const isWaiting = inner.some((loop) => this.recurrenceOf(loop) > 2 * busy(loop));
     const fits = (vectors: number): boolean =>
-      vectors * (pressure + 1) <= 1.5 * machine.vectorRegisters && vectors * working.length <= LARGEST_TILE;
+      vectors * (pressure + 1) <= (vectors > 4 ? 1.5 : 2.5) * machine.vectorRegisters &&
+      vectors * working.length <= LARGEST_TILE;
+    const isRestrained = machine.isShortOfStack || (machine.vectorBits >= 512 && machine.vectorRegisters < 32);
+    const vectors = (isRestrained ? [2] : isWaiting ? [8, 4, 2] : [4, 2]).find(fits) ?? 1;
+    // A call of libm has a long latency and often a mispredicted repair, which more lanes share.
     const callsLibm = working.some((step) => libmFunctionOf(step, machine));
-    // Only a plan that has spilled too much is made for so few registers of that width.
-    const isRestrained = machine.vectorBits >= 512 && machine.vectorRegisters < 32;
-    const vectors = (inner.length > 0 && !callsLibm && !isRestrained ? [4, 2] : [2]).find(fits) ?? 1;
-    // A call of libm has a long latency and often a mispredicted repair, which more lanes share. They are
-    // spilled around the call, as is all that the inner loops keep.
-    const wantsLanes = machine.vectorRegisters >= 16 && !machine.isShortOfStack && callsLibm;
-    const least = wantsLanes ? Math.max(32, inner.length > 0 || isRestrained ? 0 : 4 * register) : 1;
-    const most = Math.min(MOST_LANES, 2 ** Math.floor(Math.log2(constantTrips(shapes.root) ?? MOST_LANES)));
+    const least = callsLibm && !isRestrained ? Math.max(32, 4 * register) : 1;
+    const most = Math.min(mostLanes, 2 ** Math.floor(Math.log2(constantTrips(shapes.root) ?? MOST_LANES)));
     return Math.min(most, Math.max(least, vectors * register));
   }
 
@@ -267,10 +274,10 @@ class Appraiser {
     }, 0);
   }
 
-  prospect(): Prospect {
+  prospect(mostLanes: number): Prospect {
     const { shapes, working } = this;
     const full = this.machine.vectorBits / this.dataBits;
-    const lanes = this.lanes(full);
+    const lanes = this.lanes(full, mostLanes);
     const total = (cycles: (step: Instruction) => number): number =>
       working.reduce((sum, step) => sum + cycles(step), 0);
     const written = this.stalls() + total((step) => (this.frequency.get(step.block) ?? 0) * this.scalarCycles(step));
@@ -281,7 +288,7 @@ class Appraiser {
     const inLanes = total((step) => (this.repeats.get(homeOf(step)) ?? 1) * this.laneCycles(step, lanes));
     const depth = Math.max(
       0,
-      ...[...shapes.divergent].map((loop) => [...shapes.divergent].filter((outer) => outer.contains(loop)).length),
+      ...[...shapes.ragged].map((loop) => [...shapes.ragged].filter((outer) => outer.contains(loop)).length),
     );
     const register = Math.min(full, lanes);
     return {
@@ -293,6 +300,6 @@ class Appraiser {
   }
 }
 
-export function appraise(shapes: Shapes, machine: Machine): Prospect {
-  return new Appraiser(shapes, machine).prospect();
+export function appraise(shapes: Shapes, machine: Machine, mostLanes: number = MOST_LANES): Prospect {
+  return new Appraiser(shapes, machine).prospect(mostLanes);
 }

@@ -3,8 +3,8 @@ import { strideAlong } from "../plan/piece.ts";
 import type { OperationProfile } from "../plan/profile.ts";
 import type { Access, ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
+import { costOf } from "../vector/operation-costs.ts";
 import { type Author, type Body, placeOf } from "./body.ts";
-import { costOf } from "./operations.ts";
 
 /** From a store to a load of the same element, beyond what a register would take. A vector that straddles two lines is not forwarded. */
 const FORWARDING_LATENCY = { scalar: 3, sum: 9, vector: 12 };

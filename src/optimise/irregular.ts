@@ -18,6 +18,7 @@ import { withOrderedWorkAfterwards } from "../rewrite/afterwards.ts";
 import { computeDependences, type Dependence } from "../scop/dependences.ts";
 import { errnoSetBy } from "../scop/flow/screen.ts";
 import { isMarked } from "../scop/irregular/markers.ts";
+import { straighten } from "../scop/irregular/straighten.ts";
 import type { Operation, Scop, Statement } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { involves, stride } from "../scop/polynomial.ts";
@@ -110,7 +111,7 @@ function atLeast(iterations: number, statement: Statement, { parameters }: Scop)
 export function optimiseTwin(twin: Scop, prospect: Prospect, settings: Settings, force: boolean): Verdict {
   const { gain, lanes, register, occupancy } = prospect;
   if (gain <= (force ? 0 : leastGainOn(settings.machine))) return NO_GAIN;
-  const unordered = withoutErrnoOrder(twin);
+  const unordered = straighten(withoutErrnoOrder(twin));
   const known = computeDependences(unordered);
   const split = withOrderedWorkAfterwards(unordered, known);
   if (split === undefined) return NO_GAIN;

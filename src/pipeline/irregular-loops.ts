@@ -110,7 +110,7 @@ export class IrregularLoops {
         );
       const flagType = intType(Math.min(64, this.machine.vectorBits / appraise(shapes, this.machine).register));
       // Where the fast version cannot give up, the run-time check may still be able to bound what it reads.
-      const looksUp = shapes.instructions.some((load) => load.opcode === "load" && shapes.isScattered(load.pointer));
+      const looksUp = shapes.instructions.some((load) => load.opcode === "load" && shapes.isLookedUp(load.pointer));
       for (const mayLookUp of looksUp ? [true, false] : [true]) {
         const twin = new Twin(loop.header, { machine: this.machine, flagType, mayLookUp, hasSoftErrors });
         const scop = twin.model();

@@ -103,6 +103,8 @@ export interface PrivateArray {
   readonly isResult: boolean;
   /** @internal It holds nothing. Calls that may set `errno` store to it, which keeps them in order. */
   readonly isErrno?: boolean;
+  /** @internal A scalar whose stores all wait on one condition, so that an iteration makes all of them or none. */
+  readonly isAssignedAlike?: boolean;
 }
 
 export interface Access {

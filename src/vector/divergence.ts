@@ -33,13 +33,13 @@ export interface Marking {
   readonly width: number | undefined;
   /** The lanes in which it runs, or outside lanes, whether it does. Undefined for all. */
   readonly mask: Value | undefined;
+  /** Of its statement, by its operations alone, if all the lanes were at work. */
+  gain(): number;
 }
 
-/**
- * With fewer than one lane in so many at work, the original loops are faster: a step of a tile costs about as much as
- * that share of its lanes would alone. The second is for loops with look-ups, whose cost grows with the lanes.
- */
-const [SPARSEST, SPARSEST_WITH_LOOK_UPS] = [16, 5];
+/** The original loops also wait for their recurrences and their branches, and so take this much longer than their operations. */
+const WAITING = 2;
+const MOST_GAIN = 32;
 /** The steps of a wholly idle tile that are put up with before that. */
 const PATIENCE = 1024;
 
@@ -81,10 +81,13 @@ export class Divergence {
   private credit: AllocaInst | undefined;
   /** Where lanes run past each other's calls, the slot that keeps `errno` in order (errno.ts). */
   errnoLane: AllocaInst | undefined;
+  /** Whether the model is a twin's. */
+  readonly isIrregular: boolean;
 
   constructor(private readonly emitter: Emitter) {
     this.lookUps = new LookUps(emitter, (condition) => this.giveUpIf(condition));
     this.operations = emitter.scop.statements.flatMap(({ operations }) => operations);
+    this.isIrregular = this.has("iteration");
   }
 
   private has(marker: Marker): boolean {
@@ -167,10 +170,6 @@ export class Divergence {
     );
   }
 
-  private sparsest(): number {
-    return this.has("load") ? SPARSEST_WITH_LOOK_UPS : SPARSEST;
-  }
-
   private open({ operands: [number, resume], width }: Marking): void {
     const { builder, indices } = this.emitter;
     const { credit, errnoLane } = this;
@@ -187,7 +186,12 @@ export class Divergence {
     const exit = this.exits.get(marking.instance);
     if (exit === undefined && this.livelies.size === 0) return;
     const alive = this.where(marking, marking.operands[0]);
-    const isAnyAlive = indices.anyLane(alive);
+    const [flag] = marking.operands;
+    // Said so, LLVM knows in the body that a flag which the lanes share is set.
+    const isAnyAlive =
+      marking.mask && flag.type === i1
+        ? builder.select(indices.anyLane(marking.mask), flag, constBool(false))
+        : indices.anyLane(alive);
     if (exit === undefined) {
       for (const slot of this.livelies) builder.store(builder.or(builder.load(i1, slot), isAnyAlive), slot);
       return;
@@ -202,12 +206,15 @@ export class Divergence {
     if (this.credit === undefined || alive.type.kind !== "vector") return;
     const bits = builder.bitcast(alive, intType(alive.type.length));
     const busy = builder.zextOrTrunc(builder.intrinsic("ctpop", [bits.type], [bits]), i64);
-    const earned = builder.sub(builder.mul(busy, constInt(i64, this.sparsest())), constInt(i64, alive.type.length));
+    // With fewer than one lane in so many at work, the original loops are faster.
+    const sparsest = Math.round(Math.min(MOST_GAIN, WAITING * marking.gain()));
+    const earned = builder.sub(builder.mul(busy, constInt(i64, sparsest)), constInt(i64, alive.type.length));
     builder.store(builder.add(builder.load(i64, this.credit), earned), this.credit);
   }
 
   mark(marker: Marker, marking: Marking): Value {
     const { builder, indices } = this.emitter;
+    if (marker === "data") return marking.operands[0];
     if (marker === "load") return this.lookUps.read(marking);
     if (marker === "iteration") this.open(marking);
     else if (marker === "while") this.goOn(marking);

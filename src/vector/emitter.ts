@@ -109,6 +109,17 @@ export class Emitter {
     return this.builder.phi(type, incoming);
   }
 
+  /** What the one of two that runs gives. */
+  either(condition: Value, whenTrue: () => Value, whenFalse: () => Value): Value {
+    const incoming: { value: Value; block: BasicBlock }[] = [];
+    const arm = (compute: () => Value) => (): void => {
+      const value = compute();
+      incoming.push({ value, block: this.builder.block });
+    };
+    this.branch(condition, arm(whenTrue), arm(whenFalse));
+    return incoming.length > 1 ? this.builder.phi(incoming[0].value.type, incoming) : incoming[0].value;
+  }
+
   /** `do body while (counter += step) <= upper`, from `lower`. Returns the branch that closes the loop. */
   repeat(iterator: string, lower: Value, upper: Value, step: Value, body: (counter: Value) => void): BrInst {
     const { builder } = this;

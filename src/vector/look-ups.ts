@@ -13,7 +13,6 @@ import {
   i8,
   i32,
   i64,
-  intType,
   type Type,
   type Value,
   vectorType,
@@ -27,6 +26,7 @@ import type { Access, MemoryArray, Operation, Statement } from "../scop/model.ts
 import { type Polynomial, stride, substitute, ZERO } from "../scop/polynomial.ts";
 import type { Marking } from "./divergence.ts";
 import type { Emitter } from "./emitter.ts";
+import { hasGathers, IndexedGather } from "./recipes/indexed.ts";
 import { gatherRuns } from "./recipes/runs.ts";
 
 /** Addresses, as `i64`, from `start` up to `end`. */
@@ -181,12 +181,11 @@ export class LookUps {
     this.giveUpIf(indices.anyLane(mask ? builder.select(mask, isUnsafe, constZero(mask.type)) : isUnsafe));
   }
 
-  /** Only AVX-512's gathers are sure to beat a load for each lane. */
   private gather(type: Type, addresses: Value, width: number, mask: Value | undefined): Value {
     const { emitter } = this;
-    const { builder, machine } = emitter;
+    const { builder } = emitter;
     const lanes = vectorType(width, type);
-    if (machine.vectorBits >= 512 && emitter.sizeOf(type) >= 4)
+    if (hasGathers(emitter.machine, emitter.sizeOf(type)))
       return builder.maskedLoad(lanes, addresses, 1, mask ?? builder.splat(width, constBool(true)), constZero(lanes));
     const safe = mask ? builder.select(mask, addresses, builder.splat(width, emitter.spillSlot(i64, 0))) : addresses;
     return emitter.indices.gather(width, (lane) =>
@@ -245,11 +244,13 @@ export class LookUps {
         laneByLane,
       });
     }
-    const [least, most] = this.window(table, step, size, depth, written).map((limit) => builder.splat(width, limit));
-    this.test(builder.or(builder.icmp("slt", index, least), builder.icmp("sgt", index, most)), lanes);
-    const unit = Math.min(8, step & -step);
-    const elements = builder.mul(index, constNumber(index.type, step / unit));
-    const laneByLane = (): Value => this.gather(type, builder.gep(intType(8 * unit), table, [elements]), width, lanes);
+    const limits = this.window(table, step, size, depth, written);
+    const indexed = new IndexedGather(emitter, type, table, index, step, width, lanes);
+    const [least, most] = indexed.ends ? limits : limits.map((limit) => builder.splat(width, limit));
+    const [low, high] = indexed.ends ?? [index, index];
+    const isOutside = builder.or(builder.icmp("slt", low, least), builder.icmp("sgt", high, most));
+    this.test(isOutside, indexed.ends ? undefined : lanes);
+    const laneByLane = (): Value => indexed.load();
     if (step !== size) return laneByLane();
     const addressOf = (at: Value): Value =>
       builder.gep(i8, table, [builder.mul(builder.sext(at, wide), constInt(wide, step))]);

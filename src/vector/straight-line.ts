@@ -3,7 +3,15 @@
  * A value that is the same in all lanes stays a scalar, and instances share whatever they compute alike.
  */
 
-import { type AllocaInst, constNumber, constZero, isCompare, type MDNode, type Value } from "../ir/index.ts";
+import {
+  type AllocaInst,
+  type BasicBlock,
+  constNumber,
+  constZero,
+  isCompare,
+  type MDNode,
+  type Value,
+} from "../ir/index.ts";
 import type { Instance, Lanes, StraightLine } from "../lower/nest.ts";
 import { commonGuardOf } from "../plan/skipping.ts";
 import { connective } from "../schedule/ast/expressions.ts";
@@ -19,6 +27,8 @@ import type { Emitter } from "./emitter.ts";
 import { Fields } from "./fields.ts";
 import { areAlike, areApart, isBuffer, type Location, mayCoincide } from "./locations.ts";
 import { MemoryAccess } from "./memory.ts";
+import { Prices } from "./prices.ts";
+import { type Region, type Step, withRegions } from "./regions.ts";
 import { maySurvive, withSurvivors } from "./survivors.ts";
 
 export interface LoopContext {
@@ -26,6 +36,8 @@ export interface LoopContext {
   slotOf(location: Location): AllocaInst | undefined;
   /** For some of those slots, another that says which lanes have been stored to. */
   readonly storedLanes?: ReadonlyMap<AllocaInst, AllocaInst>;
+  /** Those of the innermost enclosing loop that hold nothing when one of its iterations starts. */
+  readonly fresh?: readonly AllocaInst[];
   /** The guards that a test outside has found to hold. */
   readonly assumed?: ReadonlySet<Operation> | undefined;
   /** Marks the accesses of a parallel loop. */
@@ -120,12 +132,10 @@ export class StraightLineEmitter {
         this.isSpeculated =
           mask !== undefined ||
           operations.some((operation) => operation.kind === "select" || ("guard" in operation && operation.guard));
-        const emit = (): void => {
-          for (const operation of operations)
-            if (operation.kind === "store") this.store(instance, operation);
-            else this.valueOf(instance, operation);
-        };
         const guard = this.lanes && maySkip ? commonGuardOf(instance.piece.statement) : undefined;
+        const hasRegions = this.lanes && maySkip && emitter.divergence.isIrregular && !instance.standIns;
+        const emit = (): void =>
+          this.steps(instance, hasRegions ? withRegions(operations, guard, this.pricesIn(instance)) : operations);
         if (guard === undefined || this.context.assumed?.has(guard)) emit();
         else this.skippable(instance, operations, guard, emit);
       }
@@ -135,13 +145,65 @@ export class StraightLineEmitter {
     else emitAll();
   }
 
+  private pricesIn(instance: Instance): Prices {
+    const { emitter, context, width } = this;
+    const isScalar = (location: Location): boolean => context.slotOf(location)?.allocatedType === location.access.type;
+    return new Prices(emitter.locator, instance, width, isScalar);
+  }
+
+  private steps(instance: Instance, steps: readonly Step[]): void {
+    for (const step of steps)
+      if (step.kind === "region") this.region(instance, step);
+      else if (step.kind === "store") this.store(instance, step);
+      else this.valueOf(instance, step);
+  }
+
+  private region(instance: Instance, { facts, steps, results }: Region): void {
+    const { builder } = this.emitter;
+    const truths = facts.map(({ condition, holds }) => {
+      const value = this.valueOf(instance, condition);
+      return holds ? value : builder.not(value);
+    });
+    const all = (parts: readonly Value[]): Value | undefined =>
+      parts.length > 0 ? parts.reduce((a, b) => builder.select(a, b, constZero(a.type))) : undefined;
+    const [lanes, shared] = [true, false].map((varies) => all(truths.filter((truth) => this.varies(truth) === varies)));
+    const isWanted = all([shared, this.anywhere(lanes && builder.freeze(lanes))].flatMap((part) => part ?? []));
+    const ways: { values: Value[]; block: BasicBlock }[] = [];
+    const way = (make: () => Value[]) => (): void => {
+      const values = this.unshared(make);
+      ways.push({ values, block: builder.block });
+    };
+    const run = (): Value[] => {
+      this.steps(instance, steps);
+      return [...results.keys()].map((result) => this.valueOf(instance, result));
+    };
+    const skip = (): Value[] =>
+      [...results.values()].map((standIn, at) => {
+        const made = ways[0].values[at];
+        const value = standIn ? this.valueOf(instance, standIn) : constZero(made.type);
+        return this.varies(made) ? this.spread(value) : value;
+      });
+    this.skipping(builder.freeze(isWanted as Value), way(run), way(skip));
+    for (const [at, result] of [...results.keys()].entries()) {
+      const incoming = ways.map(({ values, block }) => ({ value: values[at], block }));
+      this.values.set(result, builder.phi(incoming[0].value.type, incoming));
+    }
+  }
+
+  /** Branches to code of which nothing is known afterwards. */
+  private skipping(isWanted: Value, run: () => void, otherwise?: () => void): void {
+    this.fields?.flush();
+    const before = new Set(this.contents);
+    this.unshared(() => this.emitter.branch(isWanted, run, otherwise));
+    this.contents = this.contents.filter((entry) => before.has(entry));
+    this.fields?.forget();
+  }
+
   /** Runs an instance only if the guard of all its effects holds in some lane. */
   private skippable(instance: Instance, operations: readonly Operation[], guard: Operation, emit: () => void): void {
     const { emitter, context, width } = this;
     const holds = this.frozen(instance, guard);
     const [isWanted, lanes] = [this.anywhere(holds) ?? holds, this.varies(holds) && this.within(this.mask, holds)];
-    this.fields?.flush();
-    const before = new Set(this.contents);
     const together = (): void => {
       emit();
       this.fields?.flush();
@@ -156,9 +218,7 @@ export class StraightLineEmitter {
       lanes && maySurvive(emitter, instance, operations, width, isInSlot)
         ? withSurvivors(emitter, instance, lanes, width, alone, together)
         : together();
-    this.unshared(() => emitter.branch(isWanted, run));
-    this.contents = this.contents.filter((entry) => before.has(entry));
-    this.fields?.forget();
+    this.skipping(isWanted, run);
   }
 
   private fieldsOf(instances: readonly Instance[], live: readonly Operation[][]): Fields {
@@ -256,6 +316,7 @@ export class StraightLineEmitter {
             operands,
             width: this.lanes?.width,
             mask: lanes(),
+            gain: () => this.pricesIn(instance).gain(liveOperations(instance)),
           });
         const arithmetic = new Arithmetic(emitter, operation, this.isSpeculated);
         if (!operands.some((operand) => this.varies(operand)))
@@ -348,6 +409,12 @@ export class StraightLineEmitter {
     const { builder } = emitter;
     const { owner } = location;
     const slot = this.context.slotOf(location);
+    if (slot?.allocatedType === location.access.type && location.width > 1) {
+      // The lanes share it, and those that a guard leaves out will not read it (uniform.ts).
+      const isChosen = guard !== undefined && !this.varies(guard);
+      builder.store(isChosen ? builder.select(guard, value, this.read(location, undefined)) : value, slot);
+      return;
+    }
     const isOurs = slot !== undefined || (isBuffer(owner) && owner.isTileLocal && location.width > 1 && !guard);
     if (isOurs) {
       // No one else sees this storage, so lanes that take no part get their old value back.

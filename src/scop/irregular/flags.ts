@@ -14,6 +14,7 @@ import {
   type BasicBlock,
   constBool,
   constInt,
+  constPoison,
   constZero,
   Flag,
   type Instruction,
@@ -33,7 +34,7 @@ import { stepOf } from "../../transforms/unrolling/counters.ts";
 import { mark, NO_BOUND } from "./markers.ts";
 import { type Shapes, type Staying, stayingOf } from "./shapes.ts";
 
-/** A phi of the header, and what it takes from each way to the end of an iteration. On any other it keeps its value. */
+/** A phi of the header, and what it takes from each way to the end of an iteration. After any other, no one reads it. */
 interface CarriedValue {
   readonly phi: PhiInst;
   readonly updates: Map<BasicBlock, Value>;
@@ -107,6 +108,9 @@ class Flagger {
     const slice = bound ? shapes.sliceOf(bound, loop) : [];
     const steps = new Map(header.phis.map((phi) => [phi, bound && stepOf(phi, loop)]));
     const [oldLatch, oldExits] = [loop.latch() ?? header, shapes.exitsOf(loop)];
+    const shared = header.phis.filter((phi) => !steps.get(phi) && shapes.isFreeRunning(phi) && !shapes.varies(phi));
+    const sharedWork = new Set(shared.flatMap((phi) => shapes.sliceOf(phi.incomingValueFor(oldLatch), loop)));
+    const sharedSteps = instructionsOf(loop.blocks).filter((step) => step.opcode !== "phi" && sharedWork.has(step));
     const inside = new Set<Value>(instructionsOf(loop.blocks));
     const top = splitBlock(header.firstNonPhi ?? header.terminator, "alive");
     const moved = (block: BasicBlock): BasicBlock => (block === header ? top : block);
@@ -118,17 +122,21 @@ class Flagger {
       top.instructions.filter((instruction) => slice.includes(instruction)),
     );
     const counted = bound && staying && this.separate(bound, top, staying);
-    const [gate, latch, done] = [
-      fn.addBlock("gate", top),
-      fn.addBlock("next", stays.next),
-      fn.addBlock("done", stays.next),
-    ];
+    const gate = fn.addBlock("gate", top);
+    const [done, latch, joined] = ["done", "next", "joined"].map((name) => fn.addBlock(name, stays.next));
+    const copies = copyInto(builder.atEnd(latch), sharedSteps);
     for (const [phi, step] of steps) {
-      if (step === undefined) this.variables.push({ phi, updates: new Map([[stays, phi.incomingValueFor(stays)]]) });
+      const next = phi.incomingValueFor(stays);
       phi.removeIncoming(stays);
-      if (step !== undefined) phi.addIncoming(builder.atEnd(latch).insert(step.clone()), latch);
+      if (step !== undefined) phi.addIncoming(builder.insert(step.clone()), latch);
+      else if (!shared.includes(phi)) this.variables.push({ phi, updates: new Map([[stays, next]]) });
+      else {
+        // What all lanes would compute alike goes on whichever are alive.
+        const copy = copies.get(next) ?? next;
+        phi.addIncoming(bound ? copy : mark(builder, "data", phi.type, [copy]), latch);
+      }
     }
-    stays.terminator.replaceOperand(header, latch);
+    stays.terminator.replaceOperand(header, joined);
     if (bound && staying) {
       const [whenTrue, whenFalse] = staying.sense ? [gate, done] : [done, gate];
       builder.atEnd(header).condBr(test.get(bound) ?? bound, whenTrue, whenFalse);
@@ -140,6 +148,7 @@ class Flagger {
 
     // The flag is as wide as the data and is read by its sign, which is how x86 blends without AVX-512.
     const alive = this.variable("alive", constInt(flagType, -1));
+    alive.updates.set(stays, alive.phi);
     const isAlive = (): Value => builder.icmp("slt", alive.phi, constZero(flagType));
     builder.atEnd(gate);
     const lives = isAlive();
@@ -153,9 +162,9 @@ class Flagger {
     const ways = [stays];
     const arms = exits.map(({ from, to }, number) => {
       const arm = splitEdge(from, to, "left");
-      const way = fn.addBlock("leaves", latch);
+      const way = fn.addBlock("leaves", joined);
       from.terminator.replaceOperand(arm, way);
-      builder.atEnd(way).br(latch);
+      builder.atEnd(way).br(joined);
       ways.push(way);
       alive.updates.set(way, constZero(flagType));
       which?.updates.set(way, constInt(i32, number));
@@ -166,14 +175,20 @@ class Flagger {
       return arm;
     });
     for (const { phi, updates } of this.variables) {
-      // A number that no one will ask for becomes zero, which takes one instruction, where a blend can take three.
-      const isDropped = phi.type.kind === "float" && updates.size === 1 && updates.has(stays);
-      const rest = isDropped ? constZero(phi.type) : phi;
-      const incoming = [...ways, gate].map((block) => ({ block, value: updates.get(block) ?? rest }));
-      // Choices are made in this order, so all the ways that keep the old value take one between them.
-      incoming.sort((a, b) => Number(a.value === rest) - Number(b.value === rest));
-      phi.addIncoming(builder.atStart(latch).phi(phi.type, incoming, phi.name), latch);
+      const { type, name } = phi;
+      const incoming = ways.map((block) => ({ block, value: updates.get(block) ?? constPoison(type) }));
+      const next = builder.atStart(joined).phi(type, incoming, name);
+      // A lane that was done before this iteration is known in good time, so the exit's test holds up nothing else.
+      // It keeps only what is read afterwards. Its other numbers become zero, since they might reach subnormal ones.
+      const isKept = phi !== alive.phi && [...updates.keys()].some((way) => way !== stays);
+      const dropped = phi === alive.phi || type.kind === "float" ? constZero(type) : constPoison(type);
+      const either = [
+        { block: joined, value: next },
+        { block: gate, value: isKept ? phi : dropped },
+      ];
+      phi.addIncoming(builder.atStart(latch).phi(type, either, name), latch);
     }
+    builder.atEnd(joined).br(latch);
     builder.atEnd(latch).br(header);
 
     const targets = counted ? [counted, ...arms] : arms;

@@ -23,8 +23,9 @@ import type { Operation } from "../model.ts";
  * - `load(base, index, stride, offset)` is a look-up: it reads `base + index * stride + offset`, and gives up if the
  *   SCoP may write there.
  * - `require(condition)` gives up unless the condition holds.
+ * - `data(value)` is that value, for which the model is to find no formula.
  */
-export type Marker = "iteration" | "while" | "load" | "require";
+export type Marker = "iteration" | "while" | "load" | "require" | "data";
 
 const PREFIX = "loopwright.marker.";
 

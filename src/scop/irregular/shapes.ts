@@ -20,7 +20,8 @@ import { stepOf } from "../../transforms/unrolling/counters.ts";
 import { gcd } from "../algebra/terms.ts";
 import type { Exits } from "../flow/exits.ts";
 import type { FlowEdge } from "../flow/extent.ts";
-import { isBlockOperation } from "../flow/screen.ts";
+import { isBlockOperation, takesAnyOperands } from "../flow/screen.ts";
+import { markerOf } from "./markers.ts";
 
 /** The condition on which a block stays in its loop: each of `terms` must be `sense`. */
 export interface Staying {
@@ -55,11 +56,15 @@ export class Shapes {
   readonly instructions: readonly Instruction[];
   /** The loops within whose iterations no formula counts. */
   readonly divergent = new Set<Loop>();
+  /** Those of them that some lanes leave before others. */
+  readonly ragged = new Set<Loop>();
   /** The phis that carry a result from one iteration to the next. */
   readonly accumulators: readonly PhiInst[];
   private readonly changing = new Set<Value>();
   private readonly data = new Set<Value>();
   private readonly varying = new Set<Value>();
+  /** What is made from a choice between paths, or from the variables of a divergent loop. */
+  private readonly chosen = new Set<Value>();
   private readonly ordered = new Set<Value>();
   private readonly strides = new Map<Value, number>();
   /** Stores and block operations. */
@@ -83,8 +88,10 @@ export class Shapes {
       all.filter((instruction) => this.changing.has(instruction) && !this.isAffineStep(instruction)),
     );
     const merges = phis.filter((phi) => this.loopOf(phi).header !== phi.block);
-    this.spread(this.varying, [...root.header.phis, ...merges, ...rereads]);
+    this.spread(this.chosen, merges);
     this.findDivergent();
+    this.spread(this.varying, [...root.header.phis, ...rereads]);
+    this.findVarying(merges);
     for (const instruction of all) this.strides.set(instruction, this.findStride(instruction));
     this.accumulators = root.header.phis.filter((phi) => stepOf(phi, root) === undefined);
     const shared = rereads.filter((load) => this.isShared(load.operand(0)));
@@ -127,6 +134,24 @@ export class Shapes {
   /** Whether each lane has an address of its own, which depends on data. */
   isScattered(pointer: Value): boolean {
     return this.isData(pointer) && Number.isNaN(this.stride(pointer));
+  }
+
+  /** Whether the model cannot be expected to bound an address. */
+  isLookedUp(pointer: Value): boolean {
+    return this.isScattered(pointer) || (this.isData(pointer) && this.chosen.has(pointer));
+  }
+
+  /** Whether a phi of a loop's header comes round by arithmetic alone, which could go on after the loop has ended. */
+  isFreeRunning(phi: PhiInst): boolean {
+    const loop = this.loopOf(phi);
+    const parts = new Set<Instruction>([phi]);
+    for (const part of parts) {
+      if (part.opcode === "phi" ? part.block !== loop.header : part.opcode === "load" || !takesAnyOperands(part))
+        return false;
+      if (markerOf(part) !== undefined || this.loopOf(part) !== loop) return false;
+      for (const input of part.operands) if (input.kind === "instruction" && loop.contains(input)) parts.add(input);
+    }
+    return true;
   }
 
   /** Whether the address is in a local array that is made anew in each iteration. */
@@ -252,10 +277,45 @@ export class Shapes {
     this.divergent.add(loop);
     const isBounded = this.boundOf(loop) !== undefined;
     const carried = loop.header.phis.filter((phi) => !isBounded || stepOf(phi, loop) === undefined);
-    const later = loop.blocks
+    for (const marked of [this.changing, this.data, this.chosen])
+      this.spread(marked, [...carried, ...this.later(loop)]);
+  }
+
+  /** The users of a loop's values that come after it. */
+  private later(loop: Loop): Instruction[] {
+    return loop.blocks
       .flatMap(({ instructions }) => instructions.flatMap(({ instructionUsers }) => instructionUsers))
       .filter((user) => !loop.contains(user) && this.root.contains(user));
-    for (const marked of [this.changing, this.data, this.varying]) this.spread(marked, [...carried, ...later]);
+  }
+
+  /** Whether lanes that have all come to `above` may part on their ways to `block`. */
+  private mayPart(above: BasicBlock, block: BasicBlock): boolean {
+    const between = new Set(block === above ? [] : block.predecessors);
+    for (const member of between) if (member !== above) for (const from of member.predecessors) between.add(from);
+    return [...between].some(({ terminator }) => this.varies(terminator));
+  }
+
+  /** A branch on which lanes part makes more values vary, and so perhaps more branches. */
+  private findVarying(merges: readonly PhiInst[]): void {
+    const { dominators } = this.exits.loops;
+    const joins = [...new Set(merges.map(({ block }) => block))];
+    for (let known = -1; known < this.varying.size; ) {
+      known = this.varying.size;
+      for (const block of joins)
+        if (
+          block.phis.some((phi) => !this.varies(phi)) &&
+          this.mayPart(dominators.immediateDominator(block) ?? block, block)
+        )
+          this.spread(this.varying, block.phis);
+      for (const loop of this.divergent) {
+        const parts = ({ from }: FlowEdge): boolean =>
+          this.varies(from.terminator) ||
+          (!dominators.dominates(from, loop.latch() ?? from) && this.mayPart(loop.header, from));
+        if (this.ragged.has(loop) || !this.exitsOf(loop).some(parts)) continue;
+        this.ragged.add(loop);
+        this.spread(this.varying, [...loop.header.phis.filter((phi) => !this.isFreeRunning(phi)), ...this.later(loop)]);
+      }
+    }
   }
 
   private findStride(instruction: Instruction): number {

@@ -215,7 +215,7 @@ export class Twin {
       permutationsFor(underlyingObject(pointer), type, align, this.options.machine) !== undefined;
     const isLookUp = (load: LoadInst | StoreInst): load is LoadInst =>
       load.opcode === "load" &&
-      (this.mayRequire || shapes.isScattered(load.pointer)) &&
+      (this.mayRequire || shapes.isLookedUp(load.pointer)) &&
       !shapes.isOrdered(load) &&
       !isInRegisters(load);
     const choices = accesses.filter(({ pointer }) => shapes.isPrivate(pointer));

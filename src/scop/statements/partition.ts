@@ -91,6 +91,15 @@ export class Partition {
     );
   }
 
+  /** Whether one condition on data decides all the assignments to a variable. */
+  isAssignedAlike(variable: Variable): boolean {
+    const { domains, extent } = this.context;
+    const assignments = this.statements.flat().filter(({ assigns }) => assigns && variable.includes(assigns.cell));
+    const isPlain = ({ block, edge }: Effect): boolean =>
+      block !== extent.exit && (edge === undefined || domains.turn(edge).isAffine);
+    return assignments.every(isPlain) && new Set(assignments.map(({ block }) => this.operands.gate(block))).size === 1;
+  }
+
   private cell(kind: Cell["kind"], value: Instruction): Cell {
     const { extent, symbols } = this.context;
     const key = `${kind} ${symbols.idOf(value)}`;

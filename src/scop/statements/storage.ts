@@ -68,13 +68,9 @@ export class Storage {
     let array = this.arrays.get(cells);
     if (array?.kind !== "private") {
       const name = cells.map(({ value }) => context.names.of(value)).find((found) => found !== undefined) ?? "t";
-      array = this.privateArray(
-        name,
-        type,
-        subscripts.length,
-        [],
-        cells.some(({ kind }) => kind === "result"),
-      );
+      const isResult = cells.some(({ kind }) => kind === "result");
+      const isAssignedAlike = partition.isAssignedAlike(cells);
+      array = { ...this.privateArray(name, type, subscripts.length, [], isResult), isAssignedAlike };
       this.arrays.set(cells, array);
     }
     return {

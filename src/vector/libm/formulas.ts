@@ -21,6 +21,13 @@ interface Approximation {
   readonly isValid: Value;
 }
 
+export interface Estimate {
+  readonly value: Value;
+  /** The lanes in which the library can give nothing else. */
+  readonly isSure: Value;
+  readonly isValid: Value;
+}
+
 /** The arguments are doubles, whatever their type was. */
 type Formula = (reals: Reals, x: Value, y: Value) => Approximation;
 
@@ -31,7 +38,8 @@ const PI: Pair<number> = { high: Math.PI, low: 1.2246467991473532e-16 };
 const ROUNDER = 1.5 * 2 ** 52;
 const DOUBLE_ULP = 2 ** -52;
 /** Within these, an exponential is a normal number. */
-const [FLOAT_EXPONENT_LIMIT, DOUBLE_EXPONENT_LIMIT] = [87, 707];
+export const FLOAT_EXPONENT_LIMIT = 87;
+const DOUBLE_EXPONENT_LIMIT = 707;
 /** glibc reduces a greater argument of a sine in another way. */
 const ANGLE_LIMIT = 1e8;
 
@@ -95,11 +103,11 @@ function reduceLogarithm(reals: Reals, x: Value, least: number): { e: Value; m: 
 }
 
 /** `log m = 2 atanh((m - 1) / (m + 1))`. Seven terms leave a relative error of 2^-39.5. */
-function logOfFloat(reals: Reals, x: Value): { value: Value; isValid: Value } {
+function logOfFloat(reals: Reals, x: Value): { value: Value; m: Value; isValid: Value } {
   const { e, m, isValid } = reduceLogarithm(reals, x, 2 ** -126);
   const s = reals.div(reals.sub(m, 1), reals.add(m, 1));
   const rest = reals.mul(reals.add(s, s), reals.polynomial(atanhSeries(7), reals.mul(s, s)));
-  return { value: reals.fma(e, LN2.high, rest), isValid };
+  return { value: reals.fma(e, LN2.high, rest), m, isValid };
 }
 
 /** The same with a relative error below 2^-63. */
@@ -119,14 +127,24 @@ function logOfDouble(reals: Reals, x: Value): { value: Pair; isValid: Value } {
 }
 
 /**
- * The library's relative error is up to 1.96 * 2^-26. All of it is that of one polynomial, on the interval from -0.0285 to
- * 0.0309 that its table leaves. By its coefficients, that errs by at most 2.59 * 2^-30 in `logf`, and 2.01 in `log2f`.
+ * The library's relative error is up to 1.96 * 2^-26. All of it is that of one polynomial, on what its table leaves of `m`.
+ * By its coefficients, that errs by at most 0.41 * 2^-30 in `logf` and 0.49 in `log2f`, but for the ends of the table's wider
+ * intervals: within 1/128 of 1 + 3/128 + k/16. There it is 2.59 and 2.01.
  */
+export const LOG_OF_FLOAT_ERRORS = { usual: 0.52 * 2 ** -30, atEnds: 2.7 * 2 ** -30 } as const;
+
 function logarithmOfFloat(scale: number): Formula {
   return (reals, x) => {
-    const { value, isValid } = logOfFloat(reals, x);
+    const { builder } = reals;
+    const { value, m, isValid } = logOfFloat(reals, x);
     const high = reals.mul(value, scale);
-    const [relative, absolute] = [reals.mul(reals.abs(high), 2 ** -25), 2.7 * 2 ** -30];
+    // The two bits of 1/32 and 1/64 say which quarter of a sixteenth it lies in.
+    const quarter = builder.and(reals.bits(m), reals.integer(3n << 46n));
+    const isAtEnd = builder.and(builder.icmp("eq", quarter, reals.integer(1n << 46n)), reals.compare(m, "ogt", 1));
+    const [relative, absolute] = [
+      reals.mul(reals.abs(high), 2 ** -25),
+      reals.select(isAtEnd, LOG_OF_FLOAT_ERRORS.atEnds, LOG_OF_FLOAT_ERRORS.usual),
+    ];
     return { high, margin: reals.select(reals.compare(relative, "olt", absolute), relative, absolute), isValid };
   };
 }
@@ -248,11 +266,7 @@ const FORMULAS: Readonly<Record<LibmName, readonly [Formula, Formula]>> = {
  * A function of vectors, and the lanes in which it is sure. Both ends of the margin are rounded: where they agree, the
  * library can give nothing else (Ziv, "Fast evaluation of elementary mathematical functions", 1991).
  */
-export function evaluate(
-  reals: Reals,
-  { name, type }: LibmFunction,
-  args: readonly Value[],
-): { value: Value; isSure: Value; isValid: Value } {
+export function evaluate(reals: Reals, { name, type }: LibmFunction, args: readonly Value[]): Estimate {
   const { builder, width } = reals;
   const [x, y] = args.map((arg) => builder.fpext(arg, vectorType(width, f64)));
   const { high, low, margin, factor, isValid } = FORMULAS[name][Number(type === f64)](reals, x, y);

@@ -28,6 +28,7 @@ import { keepingErrnoOrder } from "../errno.ts";
 import { evaluate } from "./formulas.ts";
 import { addLibmHelper, libraryFunction } from "./helpers.ts";
 import { Reals } from "./reals.ts";
+import { evaluateByTable } from "./tabulated.ts";
 import { Trust, trialOf } from "./trial.ts";
 
 /** The bits of a mask. */
@@ -39,7 +40,14 @@ const ALIGNMENT = 64;
 const widthOf = ({ vectorBits, fullVectorBits = vectorBits }: Machine): number => fullVectorBits;
 
 /** Replaces the arguments of the lanes in which the formula is sure by its results. Returns those lanes, and the ordinary ones. */
-function estimate(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[], mask: Value, chunk: number): Value[] {
+function estimate(
+  builder: IRBuilder,
+  libm: LibmFunction,
+  lanes: readonly Value[],
+  mask: Value,
+  chunk: number,
+  hasTables: boolean,
+): Value[] {
   const { type } = libm;
   const [before, loop, after] = [builder.block, ...["estimate", "estimated"].map((name) => builder.fn.addBlock(name))];
   builder.br(loop);
@@ -47,7 +55,8 @@ function estimate(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[
   const [first, ...earlier] = [0, 0, 0].map(() => builder.phi(i64, [{ value: constZero(i64), block: before }]));
   const places = lanes.map((start) => builder.gep(type, start, [first]));
   const args = places.map((place) => builder.freeze(builder.load(vectorType(chunk, type), place, { align: 1 })));
-  const { value, isSure, isValid } = evaluate(new Reals(builder, chunk), libm, args);
+  const reals = new Reals(builder, chunk);
+  const { value, isSure, isValid } = (hasTables && evaluateByTable(reals, libm, args)) || evaluate(reals, libm, args);
   builder.store(builder.select(isSure, value, args[0]), places[0], { align: 1 });
   const found = [isSure, isValid].map((holds, at) => {
     const all = builder.or(earlier[at], builder.shl(builder.zext(builder.bitcast(holds, intType(chunk)), i64), first));
@@ -107,7 +116,7 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
   builder.switch(builder.select(isFew, constInt(i8, Trust.refused), state), calling, cases);
   builder.atEnd(trying).call(run, []);
   builder.br(calling);
-  const [sure, ordinary] = estimate(builder.atEnd(trusted), libm, lanes, mask, chunk);
+  const [sure, ordinary] = estimate(builder.atEnd(trusted), libm, lanes, mask, chunk, vectorBits >= 512);
   // An ordinary argument leaves `errno` alone, and keeping that in order would take longer than the call.
   if (isOrdered) repair(builder, libm, lanes, builder.and(mask, builder.xor(ordinary, sure)));
   const doubted = builder.and(mask, builder.not(isOrdered ? ordinary : sure));

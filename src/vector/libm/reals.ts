@@ -2,7 +2,16 @@
  * Arithmetic on vectors of doubles, and on pairs of them for twice the precision (Dekker, "A floating-point technique
  * for extending the available precision", 1971). No instruction gets a fast-math flag, so none is rearranged.
  */
-import { constNumber, type FloatPredicate, f64, type IRBuilder, i64, type Value, vectorType } from "../../ir/index.ts";
+import {
+  constNumber,
+  type FloatPredicate,
+  f64,
+  type IRBuilder,
+  i64,
+  type Type,
+  type Value,
+  vectorType,
+} from "../../ir/index.ts";
 
 export type Real = Value | number;
 
@@ -25,10 +34,13 @@ export class Reals {
   constructor(
     readonly builder: IRBuilder,
     readonly width: number,
+    private readonly type: Type = f64,
   ) {}
 
   private of(real: Real): Value {
-    return typeof real === "number" ? constNumber(vectorType(this.width, f64), real) : real;
+    return typeof real === "number"
+      ? constNumber(vectorType(this.width, this.type), this.type === f64 ? real : Math.fround(real))
+      : real;
   }
 
   add(a: Real, b: Real): Value {

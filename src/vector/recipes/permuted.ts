@@ -5,6 +5,7 @@ import {
   constNumber,
   constZero,
   functionType,
+  type IRBuilder,
   i8,
   i32,
   intType,
@@ -60,6 +61,19 @@ export const permuted: DirectRecipe = {
   store: gathered.store,
 };
 
+/** For each of `width` lanes, the word of two registers that the low bits of its index pick. */
+export function permuteWords(builder: IRBuilder, [low, high]: readonly Value[], indices: Value, width: number): Value {
+  const permute = builder.module.declareFunction(
+    "llvm.x86.avx512.vpermi2var.d.512",
+    functionType(WORDS, [WORDS, WORDS, WORDS]),
+  );
+  const parts = sequence(0, width / PERMUTED.lanes).map((part) => {
+    const own = builder.shuffleVector(indices, null, sequence(part * PERMUTED.lanes, PERMUTED.lanes));
+    return builder.call(permute, [low, own, high]);
+  });
+  return concatenate(builder, parts, width);
+}
+
 /** `offsets` are in bytes, as `i32`. Whatever they are, only the table is read. */
 function lookUp(emitter: Emitter, table: Value, { type }: Access, offsets: Value, width: number): Value {
   const { builder } = emitter;
@@ -75,26 +89,18 @@ function lookUp(emitter: Emitter, table: Value, { type }: Access, offsets: Value
   const pairs = sequence(0, Math.ceil(bytes / PERMUTED.bytes)).map((at) =>
     [0, REGISTER_BYTES].map((half) => register(at * PERMUTED.bytes + half)),
   );
-  const permute = builder.module.declareFunction(
-    "llvm.x86.avx512.vpermi2var.d.512",
-    functionType(WORDS, [WORDS, WORDS, WORDS]),
-  );
-  const each = (value: number): Value => constNumber(WORDS, value);
   const frozen = builder.freeze(offsets);
-  const parts = sequence(0, width / PERMUTED.lanes).map((part) => {
-    const own = builder.shuffleVector(frozen, null, sequence(part * PERMUTED.lanes, PERMUTED.lanes));
-    const word = builder.lshr(own, each(2));
-    let found = pairs.map(([low, high]): Value => builder.call(permute, [low, word, high]));
-    for (let bit = PERMUTED.bytes; found.length > 1; bit *= 2) {
-      const isHigh = builder.icmp("ne", builder.and(own, each(bit)), each(0));
-      found = found.flatMap((low, at, all) =>
-        at % 2 ? [] : all[at + 1] ? builder.select(isHigh, all[at + 1], low) : low,
-      );
-    }
-    return emitter.sizeOf(type) === 4
-      ? found[0]
-      : builder.lshr(found[0], builder.shl(builder.and(own, each(3)), each(3)));
-  });
+  const each = (value: number): Value => constNumber(frozen.type, value);
+  const word = builder.lshr(frozen, each(2));
+  let found = pairs.map((pair) => permuteWords(builder, pair, word, width));
+  for (let bit = PERMUTED.bytes; found.length > 1; bit *= 2) {
+    const isHigh = builder.icmp("ne", builder.and(frozen, each(bit)), each(0));
+    found = found.flatMap((low, at, all) =>
+      at % 2 ? [] : all[at + 1] ? builder.select(isHigh, all[at + 1], low) : low,
+    );
+  }
+  const shifted =
+    emitter.sizeOf(type) === 4 ? found[0] : builder.lshr(found[0], builder.shl(builder.and(frozen, each(3)), each(3)));
   const elements = vectorType(width, intType(8 * emitter.sizeOf(type)));
-  return builder.bitcast(builder.zextOrTrunc(concatenate(builder, parts, width), elements), vectorType(width, type));
+  return builder.bitcast(builder.zextOrTrunc(shifted, elements), vectorType(width, type));
 }

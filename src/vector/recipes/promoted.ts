@@ -16,6 +16,7 @@ import {
   straightLinesOf,
 } from "../../lower/nest.ts";
 import { mayOverlapWithin } from "../../plan/overlap.ts";
+import { depthOf } from "../../plan/plan.ts";
 import { nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Operation } from "../../scop/model.ts";
@@ -24,6 +25,7 @@ import { asConstant } from "../../scop/polynomial.ts";
 import type { Emitter } from "../emitter.ts";
 import { areAlike, areApart, isBuffer, type Location, type Locator, movesAway } from "../locations.ts";
 import { type LoopContext, StraightLineEmitter } from "../straight-line.ts";
+import { uniformAmong } from "../uniform.ts";
 import { type Use, usesOf } from "../uses.ts";
 import type { Motion } from "./recipe.ts";
 
@@ -42,6 +44,8 @@ export interface Promoted {
    * compare. So where a store may be the first, the loop records that it happened.
    */
   readonly stored: "never" | "always" | "if changed" | "if recorded";
+  /** It is a variable of the tiles that the loop runs, and each of them starts it afresh. So it needs no memory at all. */
+  readonly isFresh: boolean;
 }
 
 export interface Promotion {
@@ -124,16 +128,22 @@ export class PromotionFinder {
       const hasBits = isComparable(location.access.type) && stores.every(({ needsOldValue }) => needsOldValue);
       const perhaps = hasBits ? "if changed" : "if recorded";
       const stored = stores.length === 0 ? "never" : stores.some(isCertain) ? "always" : perhaps;
-      if (!edge.every(isFixed) || stores.some(isUniformInLanes)) continue;
+      if (stores.some(isUniformInLanes)) continue;
       const rivals = peers.filter((other) => !same.includes(other) && (other.isStore || stores.length > 0));
       if (rivals.some((other) => same.some((own) => this.mayOverlap(loop, own.location, other.location)))) continue;
-      promoted.push({
-        location,
-        lanes: location.width > 1 ? { width: location.width, edge, active: [] } : undefined,
-        stored,
-      });
+      const { owner, width } = location;
+      const isFresh =
+        isBuffer(owner) && owner.isTileLocal && !owner.result && !!loop.plan && depthOf(loop.plan) < owner.scope;
+      if (!isFresh && !edge.every(isFixed)) continue;
+      const lanes = width > 1 ? { width, edge, active: [] } : undefined;
+      promoted.push({ location, lanes, stored: isFresh ? "never" : stored, isFresh });
     }
-    return { conditions: promoted.length > 0 ? conditions : [], promoted };
+    const variables = promoted.flatMap(({ location, lanes, isFresh }) => (isFresh && lanes ? location : []));
+    const uniform = uniformAmong(this.locator, loop, variables);
+    return {
+      conditions: promoted.some(({ isFresh }) => !isFresh) ? conditions : [],
+      promoted: promoted.map((one) => (uniform.includes(one.location) ? { ...one, lanes: undefined } : one)),
+    };
   }
 }
 
@@ -179,9 +189,10 @@ export function withPromoted(
 ): void {
   const { builder } = emitter;
   const storedLanes = new Map(outer.storedLanes);
-  const slots = promoted.map(({ location, lanes, stored }) => {
+  const slots = promoted.map(({ location, lanes, stored, isFresh }) => {
     const { type } = location.access;
     const slot = emitter.slot(lanes ? vectorType(lanes.width, type) : type, location.owner.name);
+    if (isFresh) return slot;
     const access = new StraightLineEmitter(emitter, outer, lanes);
     builder.store(access.read(location, undefined), slot);
     if (stored === "if recorded") {
@@ -196,7 +207,7 @@ export function withPromoted(
   });
   const slotOf = (wanted: Location): AllocaInst | undefined =>
     slots[promoted.findIndex(({ location }) => areAlike(location, wanted))] ?? outer.slotOf(wanted);
-  emitLoop({ ...outer, slotOf, storedLanes });
+  emitLoop({ ...outer, slotOf, storedLanes, fresh: slots.filter((_, at) => promoted[at].isFresh) });
   for (const [at, { location, lanes, stored }] of promoted.entries()) {
     if (stored === "never") continue;
     const access = new StraightLineEmitter(emitter, outer, lanes);

@@ -3,7 +3,6 @@
  * first tests its lanes, and loads a run of them as one vector.
  */
 import {
-  type BasicBlock,
   constInt,
   constVector,
   constZero,
@@ -74,15 +73,9 @@ export function gatherRuns(emitter: Emitter, gather: Gather): Value {
     element.kind === "ptr"
       ? builder.gep(i8, first, [steps(emitter.indexType(first))])
       : builder.add(builder.splat(width, first), steps(element));
-  const incoming: { value: Value; block: BasicBlock }[] = [];
-  const arm = (load: () => Value) => (): void => {
-    const value = load();
-    incoming.push({ value, block: builder.block });
-  };
   const whole = (): Value =>
     mask
       ? builder.maskedLoad(lanes, gather.addressOf(first), align, mask, constZero(lanes))
       : builder.load(lanes, gather.addressOf(first), { align });
-  emitter.branch(indices.anyLane(builder.icmp("ne", frozen, expected)), arm(gather.laneByLane), arm(whole));
-  return builder.phi(lanes, incoming, "lw.run");
+  return emitter.either(indices.anyLane(builder.icmp("ne", frozen, expected)), gather.laneByLane, whole);
 }
