@@ -31,11 +31,14 @@ static size_t fill(void *to, const char *type, long count, double density, uint3
   abort();
 }
 
+/* The bytes before it are written, as those before a small array on the heap are. */
+static char *array(size_t offset) { return (char *)memset(malloc(8L * MOST_ELEMENTS), 0, offset) + offset; }
+
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
   void *libraries[] = {dlopen(argv[1], RTLD_NOW), dlopen(argv[2], RTLD_NOW)};
   /* The arrays start at unlike places in a page, as most programs' do. */
-  char *a = malloc(8L * MOST_ELEMENTS), *b = (char *)malloc(8L * MOST_ELEMENTS) + 208, *c = (char *)malloc(8L * MOST_ELEMENTS) + 752;
+  char *a = array(1024), *b = array(1232), *c = array(1776);
   char *expected = malloc(8L * MOST_ELEMENTS), name[64], input[16], output[16];
   int n, m, p;
   double density;

@@ -1,8 +1,8 @@
 /**
  * Is it ever slower, and how well does the cost model foresee it? Times nests beside clang.
  *
- *     npm run bench:losses -- FIRST COUNT [CLANG FLAGS]   generated nests at random sizes; prints each call under 0.9
- *     npm run bench:losses -- written [CLANG FLAGS]       the loops of written.c; prints each call
+ *     npm run bench:losses -- FIRST COUNT [CLANG FLAGS]         generated nests at random sizes; prints each call under 0.9
+ *     npm run bench:losses -- written [NAME...] [CLANG FLAGS]   the loops of written.c; prints each call
  *
  * As a control, the calls that fall back also run clang's own code at another address. The timings run under the command
  * in `PIN`, such as `taskset -c 1`.
@@ -50,8 +50,16 @@ function generated(rig: Rig, first: number, count: number): Row[] {
   return [...rows, ...generated(rig, first + seeds.length, count - seeds.length)];
 }
 
-function written(rig: Rig): Row[] {
-  const rows = rig.measure(readFileSync("bench/losses/written.c", "utf8"), WRITTEN_CALLS);
+function written(rig: Rig, names: readonly string[]): Row[] {
+  const isWanted = (name: string): boolean => names.length === 0 || names.includes(name);
+  // Clang drops a static function that nothing calls.
+  const source = readFileSync("bench/losses/written.c", "utf8").replace(/^NEST\((\w+)/gm, (head, name: string) =>
+    isWanted(name) ? head : `static ${head}`,
+  );
+  const rows = rig.measure(
+    source,
+    WRITTEN_CALLS.filter(({ name }) => isWanted(name)),
+  );
   for (const row of rows) console.log(describe(row));
   return rows;
 }
@@ -77,11 +85,11 @@ function summarise(rows: readonly Row[]): void {
 
 const args = process.argv.slice(2);
 const flags = args.filter((arg) => arg.startsWith("-"));
-const [first = "0", count = "100"] = args.filter((arg) => !arg.startsWith("-"));
+const [first = "0", ...rest] = args.filter((arg) => !arg.startsWith("-"));
 const folder = mkdtempSync(join(tmpdir(), "loopwright-losses-"));
 try {
   const rig = new Rig(folder, flags.length > 0 ? flags : ["-march=native"]);
-  const rows = first === "written" ? written(rig) : generated(rig, Number(first), Number(count));
+  const rows = first === "written" ? written(rig, rest) : generated(rig, Number(first), Number(rest[0] ?? 100));
   summarise(rows);
   if (rows.some(({ isSame }) => !isSame)) process.exitCode = 1;
 } finally {

@@ -14,7 +14,7 @@ const keyOf = (measure: Measure): string => measure.join(" ");
 
 /** A short test that passes whenever any of these does: the lower limits that all their cases have. */
 export function weakestOf(tests: readonly SizeTest[]): SizeTest {
-  const cases = tests.flat();
+  const cases = tests.flat().map((thresholds) => thresholds.filter(({ modulus }) => modulus === undefined));
   const leastOf = (measure: Measure): number =>
     Math.min(...cases.map((thresholds) => thresholds.find((one) => keyOf(one.measure) === keyOf(measure))?.least ?? 0));
   return cases
@@ -34,11 +34,13 @@ export function emitSizeTests(all: readonly SizeTest[], builder: IRBuilder, para
     measured.set(keyOf(measure), value);
     return value;
   };
-  const tests = ({ measure, least, below }: Threshold): Value[] => {
-    const limit = (value: number): Value => constInt(i64, Math.min(value, LARGEST_MEASURE));
+  const tests = ({ measure, modulus, least, below }: Threshold): Value[] => {
+    const value = (): Value =>
+      modulus ? builder.and(measuredAs(measure), constInt(i64, modulus - 1)) : measuredAs(measure);
+    const limit = (size: number): Value => constInt(i64, Math.min(size, LARGEST_MEASURE));
     return [
-      ...(least > 0 ? [builder.icmp("sge", measuredAs(measure), limit(least))] : []),
-      ...(Number.isFinite(below) ? [builder.icmp("slt", measuredAs(measure), limit(below))] : []),
+      ...(least > 0 ? [builder.icmp("sge", value(), limit(least))] : []),
+      ...(Number.isFinite(below) ? [builder.icmp("slt", value(), limit(below))] : []),
     ];
   };
   const joined = (operator: "and" | "or", values: readonly Value[]): Value =>

@@ -15,7 +15,7 @@ import { laneShape, type Motion, type Recipe, registersOf, rereads } from "../ve
 import { recordRecipes } from "../vector/recipes/records.ts";
 import { CHUNK_BYTES, transposed } from "../vector/recipes/transposed.ts";
 import { likelyLoopRecipe, type Proved } from "../vector/vectorise.ts";
-import { interleaved, significantBits } from "./llvm.ts";
+import { interleaved, shareAfterPairing, significantBits } from "./llvm.ts";
 import { Ports } from "./ports.ts";
 
 /** A statement in the body; `times` is above 1 when a short loop around it will be unrolled. */
@@ -132,6 +132,13 @@ class BodyPricer implements BodyPrice {
       }
     for (const peers of this.motions.values()) for (const motion of peers) this.access(motion, peers);
     for (const item of body.items) this.arithmetic(item);
+    if (author.isSource && !body.lanes)
+      this.always.scale(
+        shareAfterPairing(
+          body.items.map(({ piece }) => piece),
+          author,
+        ),
+      );
     if (author.machine.isLastOptimiser) this.always.stalls += ENGINE_ITERATION_CYCLES;
   }
 
@@ -195,7 +202,8 @@ class BodyPricer implements BodyPrice {
   private llvmsRecipe({ shape }: Placed, peers: readonly Placed[]): Recipe {
     const direct = directRecipe(shape, this.author.machine);
     // It does not store a group with gaps whole.
-    const hasGaps = shape.isStore && peers.filter((peer) => peer.shape.isStore).length * shape.size < shape.stride;
+    const stored = peers.reduce((bytes, peer) => bytes + (peer.shape.isStore ? peer.item.times * shape.size : 0), 0);
+    const hasGaps = shape.isStore && stored < shape.stride;
     return !hasGaps && interleaved.fits(shape) ? interleaved : direct === permuted ? gathered : direct;
   }
 

@@ -1,12 +1,14 @@
 /** About how many cycles a plan takes at some sizes. The figure only ever serves to compare plans with each other. */
-import { edgeLanes, OPEN_ROWS } from "../plan/lanes.ts";
+
+import { edgeLanes } from "../plan/lanes.ts";
 import { countersMovedBy, type Role, strideAlong } from "../plan/piece.ts";
 import { depthOf, isLockstep, type LoopPlan, type Plan } from "../plan/plan.ts";
 import { stridesAt } from "../plan/profile.ts";
-import type { Range, Sizes } from "../plan/trip-counts.ts";
+import { type Range, type Sizes, valueAt } from "../plan/trip-counts.ts";
 import type { Body, BodyPrice, Item, Walker } from "./body.ts";
 import type { InnermostPrice, LoopFacts, Pricer, Tile } from "./pricer.ts";
-import { extentAt, isLookup, LINE, outermostPieces, Traffic } from "./traffic.ts";
+import { rowCycles } from "./rows.ts";
+import { extentAt, outermostPieces, Traffic } from "./traffic.ts";
 
 // The constants are fitted to the benchmark kernels and to `bench/losses`, on Zen 3 and Zen 5.
 
@@ -42,16 +44,10 @@ const LONE_POINT_CYCLES = 20;
 const MASKED_ROW_CYCLES = { update: 22, stencil: 65 };
 /** For each lane of a gather or a scatter that was not planned as one: under a mask, or left over from transposing. */
 const LONE_LANE_CYCLES = { masked: 3, leftOver: 1.2 };
-/** Beyond this stride no prefetcher follows. */
-const FAR_STRIDE = 512;
-const PAGE = 4096;
-/** A walk down this many pages misses the first level of address translation; then the caches; then the second level. */
-const TRANSLATED_PAGES = [64, 256, 1500];
-const FAR_LINE_CYCLES = { source: 1, planned: 2.5 };
 /** LLVM gives the last iterations of a vector loop narrower vectors, of this many lanes at most. */
 const EPILOGUE_LANES = 8;
-/** Even a short walk down a strip is slow if the rows are a power of two apart, which cannot be ruled out: for a few rows, and for more. */
-const SET_CONFLICT_CYCLES = [0.5, 2.5];
+/** For an iteration in which only some lanes run: `polynomials` of `bench/losses` takes 33 to 50 on Zen 5. */
+const RAGGED_CYCLES = 36;
 /** With this many tiles, the edge is too small a part to price on its own. */
 const MANY_TILES = 12;
 
@@ -236,29 +232,38 @@ export class Estimate {
     return always.cycles(conditional, density) + mispredicted * MISPREDICTION_CYCLES + masked * LONE_LANE_CYCLES.masked;
   }
 
-  /** What each iteration waits for where an access crosses rows. */
-  private farLines({ walkers }: BodyPrice, { column, lanes }: Body, trips: number): number {
-    let cycles = 0;
-    for (const { piece, operation, address, copies, width } of walkers) {
-      if (isLookup(address)) continue;
-      const strides = stridesAt(operation.access, address, this.sizes);
-      const step = Math.abs(strideAlong(piece, strides, column));
-      const across = lanes && width > 1 ? Math.abs(strideAlong(piece, strides, lanes.column)) : 0;
-      if (across >= FAR_STRIDE && width > OPEN_ROWS) cycles += FAR_LINE_CYCLES.planned * copies * width;
-      const rows = trips * (lanes?.column === column ? width : 1);
-      const pages = this.isSource ? rows * Math.min(1, step / PAGE) : rows;
-      if (step < FAR_STRIDE) continue;
-      // Lanes that follow each other down a diagonal find most of their lines already there.
-      const follows = lanes?.column !== column && Math.abs(step - across) < LINE;
-      const lines = follows ? 1 : Math.min(width, Math.ceil((width * Math.max(across, address.size)) / LINE));
-      const misses = TRANSLATED_PAGES.filter((reach) => pages > reach).length;
-      cycles +=
-        (misses * FAR_LINE_CYCLES[this.whose] +
-          (width > 1 && misses === 0 ? SET_CONFLICT_CYCLES[rows > OPEN_ROWS ? 1 : 0] : 0)) *
-        copies *
-        lines;
-    }
-    return cycles;
+  /** One iteration of a loop that has so many. */
+  private iteration(
+    { price, body }: Pick<InnermostPrice, "price" | "body">,
+    trips: number,
+    context: Enclosure,
+  ): number {
+    return this.issued(price, context) + rowCycles(price, body, trips, this.sizes, this.isSource);
+  }
+
+  /** Where rows are shorter than a masked vector, each one's load overlaps the store to the row before. */
+  private maskedStall(loop: LoopPlan, { price, body }: InnermostPrice, { isEdge }: Enclosure): number {
+    const { inPlace } = this.pricer.factsOf(loop);
+    if (!isEdge || inPlace === undefined || body.lanes?.column === body.column) return 0;
+    const overlaps = ({ piece, operation, address, width }: Walker): boolean =>
+      operation.kind === "store" &&
+      Math.abs(strideAlong(piece, stridesAt(operation.access, address, this.sizes), body.column)) <
+        width * address.size;
+    return price.walkers.some(overlaps) ? MASKED_ROW_CYCLES[inPlace] : 0;
+  }
+
+  /** The iterations in which only some lanes run, because each has its own window of the loop's range. */
+  private raggedTrips(loop: LoopPlan, { items: [{ piece }], lanes }: Body, trips: number): number {
+    const { counter } = piece.steps[depthOf(loop)];
+    const moved = lanes ? countersMovedBy(piece, lanes.column) : 0;
+    const window =
+      counter === undefined || moved & (1 << counter)
+        ? undefined
+        : piece.profile.bounds[counter].find(({ slidesWith }) => slidesWith & moved);
+    if (window === undefined || lanes === undefined) return 0;
+    const length = Math.max(1, valueAt(window, this.sizes));
+    // Where other bounds are tighter, few tiles meet the window's ends.
+    return Math.min(1, trips / length) * (lanes.size - 1 + Math.min(length, lanes.size - 1));
   }
 
   /**
@@ -302,21 +307,23 @@ export class Estimate {
   private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Enclosure): number {
     const prices = this.pricer.innermost(loop, items, context);
     const { body, price, latency, automatic } = prices;
-    const each = this.issued(price, context) + this.farLines(price, body, trips);
+    const each = Math.max(this.iteration(prices, trips, context), this.maskedStall(loop, prices, context));
     const { lanes, block } = price.transposed;
     const unblocked = LONE_LANE_CYCLES.leftOver * lanes * (trips < block ? trips : (block - 1) / 2);
+    const ragged = this.raggedTrips(loop, body, trips) * Math.min(RAGGED_CYCLES, 2 * (body.lanes?.size ?? 0));
     const running = overlapped(trips * each, this.chain(loop, prices, trips, each, context), UNHIDDEN_CHAIN);
-    const asPlanned = this.pricer.repeatsOf(items[0].piece, context) * (price.once + unblocked + running);
+    const asPlanned = this.pricer.repeatsOf(items[0].piece, context) * (price.once + unblocked + ragged + running);
     const unitLanes = latency === 0 || automatic ? this.lanesAtUnitStride(price, body) : undefined;
     if (unitLanes !== undefined)
       return Math.min(asPlanned, VECTOR_START_CYCLES + asPlanned / Math.min(unitLanes, trips));
     const size = automatic?.body.lanes?.size;
     if (automatic === undefined || size === undefined) return asPlanned;
-    const vector = this.issued(automatic.price, context) + this.farLines(automatic.price, automatic.body, trips / size);
+    const vector = this.iteration(automatic, trips / size, context);
     const leftOver = this.scalarTrips(loop, trips, size);
     const vectors =
       Math.max(1, (trips - leftOver / 2) / size) *
       (this.isSource || this.pricer.author.machine.maskedBits > 8 ? 1 : LEFT_TO_LLVM);
-    return Math.min(asPlanned, VECTOR_START_CYCLES + automatic.price.once + vectors * vector + leftOver * each);
+    const inVectors = vectors * Math.max(vector, automatic.latency);
+    return Math.min(asPlanned, VECTOR_START_CYCLES + automatic.price.once + inVectors + leftOver * each);
   }
 }

@@ -1,15 +1,18 @@
 /** The loops as they are written, priced as their own compiler will treat them: what every plan has to beat. */
+
 import { wholeStatements } from "../plan/piece.ts";
 import type { Plan } from "../plan/plan.ts";
-import type { Profile } from "../plan/profile.ts";
+import { type Profile, profileStatements } from "../plan/profile.ts";
 import { inOrder } from "../plan/strategies/in-order.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
-import type { Dependence } from "../scop/dependences.ts";
+import { computeDependences, type Dependence } from "../scop/dependences.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Machine } from "../target/machine.ts";
 import type { Weighted } from "./cost-model.ts";
 import { Estimate } from "./estimate.ts";
+import { asVectoriserSees } from "./llvm.ts";
 import { Pricer } from "./pricer.ts";
+import { asSimplified } from "./simplified.ts";
 import { Traffic } from "./traffic.ts";
 
 /** How often the conditions on data may hold: always, by chance, for about one lane of a vector, and one point of a register tile. */
@@ -27,13 +30,17 @@ export class Original {
   private readonly known = new Map<Sizes, number[]>();
 
   constructor(
-    scop: Scop,
+    written: Scop,
     profiles: readonly Profile[],
     dependences: readonly Dependence[],
     machine: Machine,
     nominal: Sizes,
   ) {
-    this.plan = inOrder(wholeStatements(scop, profiles, nominal), dependences);
+    const scop = machine.isLastOptimiser ? written : asSimplified(written);
+    this.plan = inOrder(
+      wholeStatements(scop, scop === written ? profiles : profileStatements(scop), nominal),
+      asVectoriserSees(scop === written ? dependences : computeDependences(scop)),
+    );
     this.pricer = new Pricer(scop, { machine, isSource: true, mayOverlap: scop.preconditions.separations.length > 0 });
     const [full, idle] = [1, 0].map((density) => new Estimate(this.pricer, { ...nominal, density }).working(this.plan));
     // A kernel is timed against its function as it runs, which catches the calls that skip most of their work.

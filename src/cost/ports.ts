@@ -16,6 +16,12 @@ export class Ports {
   /** Cycles that overlap with nothing. */
   stalls = 0;
 
+  scale(share: number): void {
+    this.loads *= share;
+    this.stores *= share;
+    this.arithmetic *= share;
+  }
+
   /** By the busiest port, with a share of some more work added. */
   cycles(more: Ports = this, share = 0): number {
     const loads = this.loads + share * more.loads;

@@ -7,12 +7,11 @@ import { type Skipping, skippingOf } from "../plan/skipping.ts";
 import type { Access, Scop, ScopArray, Statement } from "../scop/model.ts";
 import { accessesMemory, haveSameSubscripts } from "../scop/operations.ts";
 import { type Author, type Body, type BodyPrice, type Item, priceBody } from "./body.ts";
-import { automaticLanes } from "./llvm.ts";
+import { automaticLanes, UNROLLED_TRIPS } from "./llvm.ts";
 import { Locality } from "./locality.ts";
 import { recurrence } from "./recurrence.ts";
 
-/** Loops of known, short length get unrolled by whoever compiles the result. */
-const UNROLLED_TRIPS = 8;
+/** Copies of one statement. With ten instructions each they reach LLVM's threshold at -O3, which is 300. */
 const UNROLLED_TOTAL = 32;
 /** A statement that has under this share of a loop's iterations is peeled off it. */
 const PEELED_SHARE = 0.25;
@@ -33,7 +32,7 @@ export interface InnermostPrice {
   /** The same where its conditions on data fail. */
   readonly idleLatency: number;
   /** The same loop on the lanes that the compiler after us gives it. */
-  readonly automatic: { readonly body: Body; readonly price: BodyPrice } | undefined;
+  readonly automatic: { readonly body: Body; readonly price: BodyPrice; readonly latency: number } | undefined;
 }
 
 export interface LoopFacts {
@@ -238,6 +237,7 @@ export class Pricer {
     const { machine } = author;
     const vectorBits = machine.automaticVectorBits || machine.vectorBits;
     const latency = isFree ? 0 : recurrence(body, author);
+    const isLagged = role.kind === "plain" && !role.reduction && !role.flowsDown;
     const vectorPrice = vector && priceBody(vector, { ...author, machine: { ...machine, vectorBits } });
     const price = {
       body,
@@ -247,7 +247,7 @@ export class Pricer {
       // Whether LLVM takes lanes that it has to gather is a close call, so our code does not count on it.
       automatic:
         vector && vectorPrice && (author.isSource || vectorPrice.gathered === 0)
-          ? { body: vector, price: vectorPrice }
+          ? { body: vector, price: vectorPrice, latency: isLagged ? (size ?? 1) * latency : 0 }
           : undefined,
     };
     prices.set(keyOf(tile), price);

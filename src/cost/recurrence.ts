@@ -39,7 +39,7 @@ function oldValueOf(
 /** With `isIdle`, of code that branches around its conditional updates, and finds that none is wanted. */
 export function recurrence(
   { items, column, lanes }: Pick<Body, "items" | "column" | "lanes">,
-  { machine, mayOverlap }: Author,
+  { machine, mayOverlap, isSource }: Author,
   isIdle = false,
 ): number {
   const stored = items.flatMap(({ piece }) =>
@@ -66,9 +66,11 @@ export function recurrence(
       const [place, step] = [placeOf(address), strideAlong(piece, address.strides, column)];
       const isVector = lanes && Math.abs(strideAlong(piece, address.strides, lanes.column)) === address.size;
       const isSum = step === 0 && operation.access.type.kind === "float" && isReloaded(operation.access);
+      // LLVM passes an element on to the next iteration in a register.
+      const isPassedOn = step === 0 || (isSource && !machine.isLastOptimiser && !isReloaded(operation.access));
       const forwarding = isSum
         ? FORWARDING_LATENCY.sum
-        : step === 0
+        : isPassedOn
           ? 0
           : FORWARDING_LATENCY[isVector ? "vector" : "scalar"];
       return { inputs, latency, memory: { written, place, step, forwarding, isStore: operation.kind === "store" } };

@@ -5,7 +5,7 @@ import { isConstantBound, type Sizes, type TripBound, valueAt } from "../plan/tr
 import { sequence } from "../presburger/row.ts";
 
 /** Dense among the lengths that edges and overheads decide. */
-const LADDER = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 1024, 4096, 131_072];
+export const LADDER = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 1024, 4096, 131_072];
 const CORNERS = { short: [1, 2, 3, 4, 8], middling: 64, long: 16_384 };
 const ALONG_AXES = [16, 4, 32, 8, 2, 64, 1];
 /** How far above its nominal value a length may go. */
@@ -96,7 +96,7 @@ export function sampleSizes(space: SizeSpace, profiles: readonly Profile[], coun
   const [busiest] = busiestFirst(space, profiles);
   const samples = new Map<string, Sizes>();
   const nominal = space.lengths.map((at) => space.nominal.values[at]);
-  const chosen = [corners(ladders), axes(ladders, nominal)].flatMap((points) => points.slice(0, count / 24));
+  const chosen = [corners(ladders), axes(ladders, nominal)].flatMap((points) => points.slice(0, count / 4));
   for (const lengths of [...chosen, ...spread(ladders, 2 * count)]) {
     const sizes = space.at(lengths);
     const instances = instancesAt(busiest, sizes);

@@ -7,6 +7,8 @@ import { type Measure, measureAt } from "./samples.ts";
 /** Holds when `least <= measure < below`. */
 export interface Threshold {
   readonly measure: Measure;
+  /** A power of two. If it is given, the limits are on the measure's remainder. */
+  readonly modulus?: number;
   readonly least: number;
   readonly below: number;
 }
@@ -15,8 +17,8 @@ export interface Threshold {
 export type SizeTest = readonly (readonly Threshold[])[];
 
 export function passes(test: SizeTest, sizes: Sizes): boolean {
-  const holds = ({ measure, least, below }: Threshold): boolean => {
-    const value = measureAt(measure, sizes);
+  const holds = ({ measure, modulus = Number.POSITIVE_INFINITY, least, below }: Threshold): boolean => {
+    const value = measureAt(measure, sizes) % modulus;
     return value >= least && value < below;
   };
   return test.some((thresholds) => thresholds.every(holds));
@@ -24,13 +26,14 @@ export function passes(test: SizeTest, sizes: Sizes): boolean {
 
 /** `factor` spells a row over the parameters. */
 export function thresholdText(
-  { measure, least, below }: Threshold,
+  { measure, modulus, least, below }: Threshold,
   factor: (row: readonly number[]) => string,
 ): string {
   const product = measure
     .map(factor)
-    .map((text) => (measure.length > 1 && text.includes(" ") ? `(${text})` : text))
-    .join(" * ");
+    .map((text) => ((measure.length > 1 || modulus) && text.includes(" ") ? `(${text})` : text))
+    .join(" * ")
+    .concat(modulus ? ` % ${modulus}` : "");
   if (!Number.isFinite(below)) return `${product} >= ${least}`;
   return `${least > 0 ? `${least} <= ` : ""}${product} < ${below}`;
 }

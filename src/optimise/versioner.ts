@@ -1,7 +1,9 @@
 /** Decides which calls go to a plan, and whether calls of other shapes deserve plans of their own. */
+
 import { termsOf } from "../cost/gain.ts";
-import { type Measure, measureAt, measuresOf, sampleSizes } from "../cost/samples.ts";
-import { benefitOf, fitSizeTests, passes, type SizeTest } from "../cost/size-tests.ts";
+import { uncrowded } from "../cost/rows.ts";
+import { LADDER, type Measure, measureAt, measuresOf, sampleSizes } from "../cost/samples.ts";
+import { benefitOf, fitSizeTests, passes, type SizeTest, type Threshold } from "../cost/size-tests.ts";
 import type { Settings } from "../plan/options.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import { unlessOverBudget } from "../support/budget.ts";
@@ -20,12 +22,11 @@ const SKINNY = 2;
 const STRETCH = 32;
 /** What another version has to add to the mean benefit, to pay for its code and for compiling it. */
 const LEAST_BENEFIT_OF_VERSION = 0.06;
-/** For each sample, this many more sizes are looked at, and priced only if they lie just inside a threshold. */
-const SPARES = 6;
+/** How many sizes just inside the thresholds are priced after each fit, as shares of the samples. */
+const EDGE_SHARES = [0.4, 0.15];
 
 export class Versioner {
   private readonly samples: Sizes[];
-  private readonly spares: readonly Sizes[];
   private readonly measures: readonly Measure[];
   private readonly benefits = new Map<Candidate, Map<Sizes, number>>();
 
@@ -35,12 +36,12 @@ export class Versioner {
   ) {
     const { space, forms } = search;
     const count = SAMPLES[settings.machine.isJustInTime ? "justInTime" : "ahead"];
-    const all = sampleSizes(space, forms.plain.profiles, SPARES * count);
+    const all = sampleSizes(space, forms.plain.profiles, count);
     const nominal = Array.from(
       { length: Math.ceil(NOMINAL_SHARE * Math.min(count, all.length + 1)) },
       () => space.nominal,
     );
-    [this.samples, this.spares] = [[...all.slice(0, count), ...nominal], all.slice(count)];
+    this.samples = [...all, ...nominal];
     this.measures = measuresOf(space, forms.plain.profiles);
   }
 
@@ -49,11 +50,17 @@ export class Versioner {
     const { search } = this;
     const further = most > 1 ? this.worthTheirCode(first, this.alternatives(first), most) : [];
     const candidates = [first, ...further.flatMap((other) => unlessOverBudget(() => search.realise(other)) ?? [])];
-    const rough = this.fit(candidates);
-    const doubtful = this.spares.filter((sizes) => rough.some((test) => this.isBarelyPassed(test, sizes)));
-    this.samples.push(...doubtful.slice(0, this.samples.length / 2));
-    const tests = doubtful.length > 0 ? this.fit(candidates) : rough;
-    return tests.flatMap((test, at) => (test.length > 0 ? search.versionOf(candidates[at], test) : []));
+    let tests = this.fit(candidates);
+    const count = this.samples.length;
+    for (const share of EDGE_SHARES) {
+      const edges = this.edgesOf(tests, candidates).slice(0, share * count);
+      if (edges.every(({ sizes, candidate }) => this.benefitAt(sizes, candidate) >= 0)) break;
+      this.samples.push(...edges.map(({ sizes }) => sizes));
+      tests = this.fit(candidates);
+    }
+    return candidates.flatMap((candidate, at) =>
+      tests[at].length > 0 ? search.versionOf(candidate, this.sparingCrowdedRows(tests[at], candidate)) : [],
+    );
   }
 
   private benefitAt(sizes: Sizes, candidate: Candidate): number {
@@ -104,12 +111,45 @@ export class Versioner {
     return fitSizeTests(measures, samples);
   }
 
-  /** Whether the call passes, and would not with one of its loops half as long or has one of the shortest. */
-  private isBarelyPassed(test: SizeTest, sizes: Sizes): boolean {
+  /** Sizes that are not yet samples and only just pass: each is a sample with one loop cut as short as the test allows. Least gain first. */
+  private edgesOf(
+    tests: readonly SizeTest[],
+    candidates: readonly Candidate[],
+  ): { sizes: Sizes; candidate: Candidate }[] {
     const { space } = this.search;
-    const lengths = space.lengths.map((at) => sizes.values[at]);
-    const fails = (length: number, at: number): boolean =>
-      length === 1 || !passes(test, space.at(lengths.with(at, length >> 1)));
-    return passes(test, sizes) && lengths.some(fails);
+    const seen = new Set(this.samples.map(({ values }) => String(values)));
+    const passing = this.samples.flatMap((sizes) => {
+      const at = tests.findIndex((test) => passes(test, sizes));
+      return at < 0 ? [] : { sizes, at, benefit: this.benefitAt(sizes, candidates[at]) };
+    });
+    return passing
+      .sort((a, b) => a.benefit - b.benefit)
+      .flatMap(({ sizes, at }) => {
+        const lengths = space.lengths.map((length) => sizes.values[length]);
+        return lengths.flatMap((length, axis) => {
+          const cut = (to: number): Sizes => space.at(lengths.with(axis, to));
+          const edge = cut(LADDER.find((to) => to >= length || passes(tests[at], cut(to))) ?? length);
+          const isNew = !seen.has(String(edge.values)) && passes(tests[at], edge) && this.search.runsAt(edge);
+          seen.add(String(edge.values));
+          return isNew ? { sizes: edge, candidate: candidates[at] } : [];
+        });
+      });
+  }
+
+  /** Each case that loses where rows lie whole pages apart leaves such calls out. */
+  private sparingCrowdedRows(test: SizeTest, candidate: Candidate): SizeTest {
+    const { search } = this;
+    const { nominal } = search.space;
+    const crowded = (sizes: Sizes): Sizes => ({ ...sizes, isCrowded: true });
+    if (
+      this.settings.machine.isJustInTime ||
+      this.benefitAt(crowded(nominal), candidate) >= this.benefitAt(nominal, candidate)
+    )
+      return test;
+    const loses = (thresholds: readonly Threshold[]): boolean => {
+      const inside = this.samples.filter((sizes) => passes([thresholds], sizes));
+      return inside.reduce((sum, sizes) => sum + this.benefitAt(crowded(sizes), candidate), 0) < 0;
+    };
+    return test.map((thresholds) => (loses(thresholds) ? [...thresholds, ...uncrowded(candidate.scop)] : thresholds));
   }
 }

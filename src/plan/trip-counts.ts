@@ -8,6 +8,8 @@ export interface Sizes {
   readonly values: readonly number[];
   /** How often a condition on data holds. */
   readonly density: number;
+  /** The rows whose distance is a parameter lie a whole number of pages apart, and so share a set of the cache. */
+  readonly isCrowded?: boolean;
 }
 
 /** A number of iterations at some sizes. */
@@ -18,6 +20,8 @@ export interface TripBound {
   readonly row: readonly number[];
   /** Outer counters shorten it, so that only a few of its runs are that long. */
   readonly isTriangular: boolean;
+  /** A bit for each outer counter that moves both its ends alike. */
+  readonly slidesWith: number;
 }
 
 type RationalRow = readonly number[];
@@ -53,9 +57,10 @@ export function isConstantBound({ row }: TripBound): boolean {
 
 export function tripBounds(statement: Statement, parameters: number): TripBound[][] {
   const levels = constraintsByLevel(statement, parameters);
-  const largest = (row: RationalRow, isTriangular: boolean): TripBound[] => {
+  const largest = (row: RationalRow, isTriangular: boolean, slidesWith = 0): TripBound[] => {
     const column = row.findLastIndex((entry) => Math.abs(entry) > 1e-9) - 1;
-    if (column < parameters) return [{ row: row.slice(0, parameters + 1).with(0, row[0] + 1), isTriangular }];
+    if (column < parameters)
+      return [{ row: row.slice(0, parameters + 1).with(0, row[0] + 1), isTriangular, slidesWith }];
     return levels[column - parameters]
       .filter((bound) => bound[column + 1] * row[column + 1] < 0)
       .flatMap((bound) => largest(cancel(row, bound, column), true))
@@ -64,9 +69,11 @@ export function tripBounds(statement: Statement, parameters: number): TripBound[
   return levels.map((rows, level) => {
     const column = parameters + level;
     const uppers = rows.filter((row) => row[column + 1] < 0);
+    const movers = (row: RationalRow): number =>
+      sequence(0, level).reduce((bits, c) => (row[parameters + c + 1] === 0 ? bits : bits | (1 << c)), 0);
     const bounds = rows
       .filter((row) => row[column + 1] > 0)
-      .flatMap((lower) => uppers.flatMap((upper) => largest(cancel(lower, upper, column), false)));
+      .flatMap((lower) => uppers.flatMap((upper) => largest(cancel(lower, upper, column), false, movers(lower))));
     // A parameter with a minus sign is taken as 0, which says nothing of a loop that counts from one up to a constant.
     const isTelling = (bound: TripBound): boolean =>
       !isConstantBound(bound) ||

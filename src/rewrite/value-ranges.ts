@@ -1,6 +1,6 @@
 /** The values that the integers of a statement can take, by interval arithmetic. Each is read as signed. */
 import { isCompare } from "../ir/index.ts";
-import type { Compute, Operation } from "../scop/model.ts";
+import type { Compute, Load, Operation } from "../scop/model.ts";
 import { operatorOf } from "../scop/operations.ts";
 
 export type ValueRange = readonly [low: number, high: number];
@@ -70,8 +70,11 @@ type Facts = ReadonlyMap<Operation, ValueRange>;
 export class ValueRanges {
   private readonly known = new Map<Operation, ValueRange>();
 
-  /** In execution order. */
-  constructor(operations: readonly Operation[]) {
+  /** `operations` are in execution order. `loaded` may know more of a load than its type says. */
+  constructor(
+    operations: readonly Operation[],
+    private readonly loaded: (load: Load) => ValueRange | undefined = () => undefined,
+  ) {
     for (const operation of operations) this.known.set(operation, this.compute(operation, new Map(), 0));
   }
 
@@ -105,6 +108,7 @@ export class ValueRanges {
     if (bits === 0 || bits > WIDEST) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
     if (operation.kind === "invariant" && operation.value.kind === "int")
       range = hull(Number(BigInt.asIntN(bits, operation.value.value)));
+    else if (operation.kind === "load") range = this.loaded(operation);
     else if (operation.kind === "compute")
       range = arithmetic(
         operation,

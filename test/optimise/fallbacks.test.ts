@@ -31,7 +31,7 @@ describeWith(RIG_NEEDS, "the original loops", () => {
     expectSameBits(check(kernel("logs", "double *a", body), [{ sizes }]));
   });
 
-  it("run for a small call, and neither that nor a skinny one allocates", () => {
+  it("run for a small call or one with nothing to reorder, which allocates nothing", () => {
     const calls = [
       [4, 4, 4],
       [1, 1, 4000],
@@ -39,8 +39,7 @@ describeWith(RIG_NEEDS, "the original loops", () => {
     ].map((one) => ({ sizes: one }));
     const verdict = check(MATMUL, calls, { processUnprofitable: false });
     expectSameBits(verdict, "either");
-    // The second has the plan for one or two columns, which packs nothing.
-    expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 1, 1]);
+    expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 0, 1]);
     expect(verdict.runs.map(({ allocations }) => allocations)).toEqual([0, 0, 1]);
   });
 

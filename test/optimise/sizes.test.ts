@@ -100,6 +100,46 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     expect(verdict.outcomes).toEqual(["already-good"]);
   });
 
+  it("leave alone what LLVM narrows, takes for a reduction, or does without a loop", () => {
+    const eachRow = (start, step, result = "s") =>
+      `for (int i = 0; i < n; i++) { ${start}; for (int j = 0; j < m; j++) ${step}; c[i] = ${result}; }`;
+    const eachByte = (from, value) =>
+      `for (int i = 0; i < n; i++) for (int j = ${from}; j < m; j++) c[i * m + j] = ${value};`;
+    const bodies = {
+      largest_byte: eachRow("uint8_t s = 0", "if (a[i * m + j] > s) s = a[i * m + j]"),
+      any_differs: eachRow("_Bool s = 0", "if (a[i * m + j] != b[j]) s = 1"),
+      last_match: eachRow("int s = -1", "if (a[i * m + j] == b[i]) s = j"),
+      last_only: eachRow("int s = 0", "s = a[j * n + i] * b[i]"),
+      closed_form: eachRow("int s = 0", "s += a[i] * j + b[i]"),
+      always_zero: eachRow("int s = 0", "{ int v = a[j * n + i] > b[j]; if (v > s) s = v; }", "s >> 3"),
+      threshold: eachByte(0, "a[i * m + j] > b[j] ? 255 : 0"),
+      pixel_before: eachByte(4, "a[i * m + j] + c[i * m + j - 4]"),
+      swap_channels:
+        "for (int i = 0; i < n; i++) for (int k = 0; k < 4; k++) c[4 * i + k] = a[4 * i + (k == 3 ? 3 : 2 - k)];",
+    };
+    const cases = Object.entries(bodies).map(([name, body]) => ({
+      source: kernel(name, "uint8_t *c, const uint8_t *a, const uint8_t *b", body),
+      runs: [],
+      options: { processUnprofitable: false },
+    }));
+    const verdicts = rig.check(cases, { flags: ["-march=x86-64-v4"] });
+    for (const { outcomes } of verdicts) expect(outcomes.join()).toMatch(/^(already-good|too-small)$/);
+  });
+
+  it("fall back where the rows that lanes would store to share a set of the cache", () => {
+    const source = kernel(
+      "smooth_rows",
+      "float *c, const float *a",
+      "for (int i = 0; i < n; i++) for (int j = 1; j < m; j++) c[i * m + j] = 0.5f * c[i * m + j - 1] + a[i * m + j];",
+    );
+    const verdict = check(
+      source,
+      [1000, 1024, 2048].map((m) => ({ sizes: [16, m] })),
+    );
+    expectSameBits(verdict, "either");
+    expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([1, 0, 0]);
+  });
+
   it("give sums of columns a second plan, and keep the bits by either", () => {
     const source = kernel(
       "centre_columns",
