@@ -1,7 +1,6 @@
 /** What `cc`, `flang` and `rustc` share. A build runs them for every file, so the optimiser is loaded only when needed. */
 import { appendFileSync } from "node:fs";
 import { NEWEST_LLVM } from "../ir/dialect.ts";
-import { StackRestraints } from "../target/stack.ts";
 import type { Rewriter } from "../toolchain/compilation.ts";
 import { toBytes } from "../toolchain/raw-bytes.ts";
 import type { LoopFlags } from "./loop-flags.ts";
@@ -21,8 +20,6 @@ export function rewriterFor(
   options: LoopFlags,
 ): Rewriter & { saveRecords(): void } {
   let hasGivenUp = false;
-  let isRepeated = false;
-  const stacks = new Map<string, StackRestraints>();
   const records = new Map<string, string>();
   const giveUp = (dialect: number | undefined): undefined => {
     printDiagnostic(
@@ -37,26 +34,12 @@ export function rewriterFor(
     async rewrite(compilation) {
       if (hasGivenUp) return undefined;
       try {
-        const stack = stacks.get(compilation.source) ?? new StackRestraints();
-        stacks.set(compilation.source, stack);
         const { rewriteModule } = await import("./rewrite-module.ts");
-        return await rewriteModule(compilation, options, records, stack, isRepeated);
+        return await rewriteModule(compilation, options, records);
       } catch (error) {
         if (error instanceof NewerLLVMError) return giveUp(compilation.dialect);
         throw error;
       }
-    },
-    outgrowsStack(source, usage): boolean {
-      const stack = stacks.get(source) ?? new StackRestraints();
-      const hosts = stack.tighten(usage);
-      isRepeated ||= hosts.length > 0;
-      const kind = options.importSchedules === undefined ? "remark" : "warning";
-      const isTold = kind === "warning" || args.some((arg) => /^-Rpass(-missed)?=.*loopwright/.test(arg));
-      for (const host of isTold ? hosts : []) {
-        const remedy = stack.on(host) === "as-written" ? "they stay as written" : "they get smaller register tiles";
-        printDiagnostic(`${source}: ${kind}: the new loops of ${host} took over 4 KiB of stack, so ${remedy}`);
-      }
-      return hosts.length > 0;
     },
     // The compiler writes each record afresh, so ours are added once it has finished.
     saveRecords(): void {

@@ -3,6 +3,7 @@
 import { loopsAnalysis, scalarEvolutionAnalysis } from "../analysis/index.ts";
 import { isNamed } from "../analysis/source-names.ts";
 import { removeProvenGuards } from "../codegen/entry-guards.ts";
+import { moveAddedSlots } from "../codegen/native/host-frame.ts";
 import { Outliner } from "../codegen/native/outline.ts";
 import { platformOf } from "../codegen/native/platform.ts";
 import { constInt, type GlobalVariable, type IRFunction, i64, type Module } from "../ir/index.ts";
@@ -22,6 +23,7 @@ import { addProbes, canProfile, FunctionProbes } from "../tune/probes.ts";
 import { isAllCold, tunedNest } from "../tune/tuning.ts";
 import { canonicaliseCopy } from "./canonical-form.ts";
 import { improveNests } from "./improve-nests.ts";
+import { Rounds } from "./rounds.ts";
 import { dissolved, hasUserLoop, leftAlone } from "./survey-loops.ts";
 
 /** How one run of the pass treats a function. */
@@ -39,11 +41,13 @@ interface Job {
 
 /** `observe` hears of each nest, before its code changes. */
 export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Outcome) => void): Pass<Module> {
+  const rounds = new Rounds(options.stack);
   return {
     name: "loopwright",
     description: "Reorder, tile and vectorise loop nests",
     unit: moduleUnit,
     run(module, context): boolean {
+      const due = rounds.begin(module);
       // The loops of a function that is skipped are not optimised in its callers either.
       const skipped = module.functions.filter((fn) => !fn.isDeclaration && isAmong(fn, options.skip) && hasLoop(fn));
       const helpers: HelperSummaries = new Map(skipped.map((fn) => [fn, null]));
@@ -61,7 +65,7 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
         reportsAll: observe !== undefined || probed !== undefined || context.wantsRemarks("missed"),
       };
       // No copy is adopted before all are made, so that a caller inlines its helpers as they were written.
-      const copies = module.functions.flatMap((fn) => {
+      const copies = due.flatMap((fn) => {
         if (fn.isDeclaration) return [];
         const exclusion = exclusionOf(fn, options);
         if (exclusion === undefined && hasWork(fn) && WorkingCopy.canCopy(fn))
@@ -70,7 +74,7 @@ export function optimiseLoops(options: LoopOptions = {}, observe?: (outcome: Out
         return [];
       });
       for (const remark of options.schedules?.strays(module) ?? []) context.remark(remark);
-      for (const copy of copies) copy.adopt();
+      rounds.end(copies);
       if (probed) addProbes(module, probed);
       return copies.length > 0 || probed !== undefined;
     },
@@ -154,6 +158,7 @@ function improvedCopy(
       analyses.invalidate();
       for (const version of fastVersions) stage("emit", () => outliner.outline(version));
       restoreTableBounds(copy.fn);
+      moveAddedSlots(copy.fn, fn);
       joinSincos(fn.module);
       improved = true;
     }

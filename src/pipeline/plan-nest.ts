@@ -11,7 +11,7 @@ import type { Result } from "../report/outcome.ts";
 import type { Scop } from "../scop/model.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { stage } from "../support/stages.ts";
-import { withSmallTiles } from "../target/stack.ts";
+import { restrained } from "../target/stack.ts";
 import { budgetFor } from "./budgets.ts";
 import type { Optimiser } from "./irregular-loops.ts";
 
@@ -67,12 +67,8 @@ function planWithinStack(scop: Scop, settings: Settings, planning: Planning): Re
   const { optimised } = result;
   const fits = (version: Version): boolean => stage("frame", () => fitsStack(version, machine));
   if (fits(optimised)) return { ...result, optimised: { ...optimised, others: optimised.others.filter(fits) } };
-  // The estimate errs on the high side, and a nest that is lost costs more than a file that is compiled again.
-  if (machine.isShortOfStack) return planning.options.stack ? result : { kind: "needs-stack", scop };
-  // A twin is quick to plan again, and its gathers want the full width, so it first tries fewer vectors of that.
-  const mayKeepWidth = planning.optimise !== undefined && machine.vectorRegisters > 16;
-  const smaller = mayKeepWidth ? { ...machine, vectorRegisters: 16 } : withSmallTiles(machine);
-  return planWithinStack(scop, { ...settings, machine: smaller }, planning);
+  const smaller = restrained(machine, planning.optimise !== undefined);
+  return smaller ? planWithinStack(scop, { ...settings, machine: smaller }, planning) : { kind: "needs-stack", scop };
 }
 
 /** Whether the version for a newer processor stays, where an older one's would run there too. */

@@ -31,7 +31,7 @@ export interface LoopOptions {
   readonly countRunsIn?: string;
   /** Takes plans from the user, and hands over the chosen ones. @internal */
   readonly schedules?: ScheduleExchange;
-  /** Given by a driver that measures frames: what its earlier attempts have shown of each function's. @internal */
+  /** Given by a driver that measures frames. The pass may then run again, and plans what has been restrained since. @internal */
   readonly stack?: StackRestraints | undefined;
   /** Adds the probes that `loopwright tune` reads. */
   readonly profile?: boolean;

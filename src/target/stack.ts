@@ -9,7 +9,9 @@ import type { Machine } from "./machine.ts";
 export const MOST_FRAME_BYTES = 4096 - 384;
 
 /** No source language gives a function such a name. */
-const OURS = /^(?!llvm\.).*\.(fast|loops|avx2|avx512|parallel)\d*(\.|$)|^loopwright\./;
+const OURS = /^(?!llvm\.).*\.(nest|fast|loops|avx2|avx512|parallel)\d*(\.|$)|^loopwright\./;
+/** Such a function holds original loops, with their helpers' arrays. Of its frame only so much can be our own. */
+const [NEST, MOST_IN_NEST] = [/\.nest\d*$/, 640];
 /** A line of `-fstack-usage`. LLVM names its copies of a function by a suffix. */
 const FRAME = /:([^:\t\n]+?)(?:\.(?:specialized|argprom|argelim)[.\w]*)?\t(\d+)/g;
 
@@ -21,9 +23,20 @@ export function withSmallTiles(machine: Machine): Machine {
     ...machine,
     vectorBits: Math.min(machine.vectorBits, 256),
     vectorRegisters: machine.vectorRegisters / 2,
+    restraint: "narrower-vectors",
     isShortOfStack: true,
     fullVectorBits: machine.vectorBits,
   };
+}
+
+/**
+ * The machine to plan for next, when code for this one has spilled too much. Gathers want the full width, so a plan
+ * that `keepsWidth` first tries fewer vectors of that.
+ */
+export function restrained(machine: Machine, keepsWidth: boolean): Machine | undefined {
+  if (machine.restraint === "narrower-vectors") return undefined;
+  const mayKeepWidth = keepsWidth && machine.vectorRegisters > 16;
+  return mayKeepWidth ? { ...machine, vectorRegisters: 16, restraint: "fewer-registers" } : withSmallTiles(machine);
 }
 
 /** Those that a function calls, or hands to threads. */
@@ -35,32 +48,29 @@ export function functionsUsedBy(fn: IRFunction): IRFunction[] {
 /** Those of them that are ours. They form no cycle. */
 export const ownCallees = (fn: IRFunction): IRFunction[] => functionsUsedBy(fn).filter(({ name }) => OURS.test(name));
 
+/** The deepest that a function and our own below it go. */
+export function stackOf(fn: IRFunction, frameOf: (fn: IRFunction) => number): number {
+  return frameOf(fn) + Math.max(0, ...ownCallees(fn).map((callee) => stackOf(callee, frameOf)));
+}
+
 /** The restraints on the functions of one file. */
 export class StackRestraints {
   private readonly restraints = new Map<string, Restraint>();
-  private callees = new Map<string, string[]>();
 
   on(host: string): Restraint {
     return this.restraints.get(host) ?? "none";
   }
 
-  /** Notes who calls whom in the optimised module, since the sizes come without that. */
-  noteCalls({ functions }: Module): void {
-    const ours = functions.filter(({ name }) => OURS.test(name));
-    const callers = ours.flatMap(({ users }) => users.flatMap((user) => (user.kind === "instruction" ? user.fn : [])));
-    this.callees = new Map([...new Set(callers)].map((fn) => [fn.name, ownCallees(fn).map(({ name }) => name)]));
-  }
-
-  /** Takes the text of `-fstack-usage`, and gives the functions that are to be compiled again. */
-  tighten(usage: string): string[] {
+  /** Takes the text of `-fstack-usage` for the optimised module, and gives the functions that are to be planned again. */
+  tighten({ functions }: Module, usage: string): string[] {
     const frames = new Map<string, number>();
     for (const [, name, bytes] of usage.matchAll(FRAME))
       frames.set(name, Math.max(frames.get(name) ?? 0, Number(bytes)));
-    const below = (name: string): number =>
-      Math.max(0, ...(this.callees.get(name) ?? []).map((callee) => (frames.get(callee) ?? 0) + below(callee)));
-    const hosts = [...this.callees.keys()].filter(
-      (name) => !OURS.test(name) && below(name) > MOST_FRAME_BYTES && this.on(name) !== "as-written",
-    );
+    const frameOf = ({ name }: IRFunction): number =>
+      Math.min(frames.get(name) ?? 0, NEST.test(name) ? MOST_IN_NEST : Number.POSITIVE_INFINITY);
+    const large = functions.filter((fn) => OURS.test(fn.name) && stackOf(fn, frameOf) > MOST_FRAME_BYTES);
+    const callers = new Set(large.flatMap(({ instructionUsers }) => instructionUsers.map(({ fn }) => fn.name)));
+    const hosts = [...callers].filter((name) => !OURS.test(name) && this.on(name) !== "as-written");
     for (const host of hosts) this.restraints.set(host, this.on(host) === "none" ? "small-tiles" : "as-written");
     return hosts;
   }

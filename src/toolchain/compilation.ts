@@ -9,6 +9,8 @@ export interface Compilation {
   readonly ir: Buffer;
   /** False if the command line asks for less than -O2. */
   readonly isForSpeed: boolean;
+  /** Whether the driver will say how large the frames of the rewritten module are. */
+  readonly isMeasured: boolean;
   /** The front end's job, whose arguments may ask for remarks. */
   readonly job: Job;
   /** The same module with the source's lines and names, unless `ir` has them. */
@@ -17,13 +19,18 @@ export interface Compilation {
   interruptibly<Result>(work: () => Result): Promise<Result>;
 }
 
+export interface Rewriting {
+  /** The text of the changed module. */
+  readonly ir: Uint8Array;
+  /** Hears what `-fstack-usage` says of it, and gives another if a fast version takes too much. */
+  restrain(usage: string): Promise<Rewriting | undefined>;
+}
+
 export interface Rewriter {
-  /** The text of the changed module, or nothing to leave it as it is. */
-  rewrite(compilation: Compilation): Promise<Uint8Array | undefined>;
+  /** Nothing leaves the module as it is. */
+  rewrite(compilation: Compilation): Promise<Rewriting | undefined>;
   /** The LLVM of version `dialect` refused a rewritten module, with these words. The original has been built. */
   rejected(diagnostics: string, dialect: number | undefined): void;
-  /** Hears the text of `-fstack-usage` for a rewritten module, and says whether it must be rewritten again. */
-  outgrowsStack?(source: string, usage: string): boolean;
   /** Rewritten modules may call the OpenMP runtime. */
   readonly needsOpenMP: boolean;
   /** It also wants the files that are built below -O2, to say why they stay as they are. */

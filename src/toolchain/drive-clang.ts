@@ -9,7 +9,7 @@
 import { appendFileSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type ClangPlan, flagValue, type Job, planClang } from "./clang-plan.ts";
-import type { Compilation, Rewriter } from "./compilation.ts";
+import type { Compilation, Rewriter, Rewriting } from "./compilation.ts";
 import {
   backEndOf,
   canCut,
@@ -27,7 +27,7 @@ import { headStart } from "./head-start.ts";
 import { toBytes } from "./raw-bytes.ts";
 import { joinWords } from "./response-files.ts";
 import { canResume } from "./resume.ts";
-import { stackUsageOf, withStackUsage } from "./stack-usage.ts";
+import { clangOf, measuringJob, runWithinStack, tellsFrames } from "./stack-usage.ts";
 import { stderrHasColours, writeToStderr, writeToStdout } from "./streams.ts";
 import { contentsOf, type Outcome, Workspace } from "./workspace.ts";
 
@@ -52,7 +52,7 @@ export function driveClang(driver: Driver, args: readonly string[], rewriter: Re
 class ClangRun {
   /** Our standard input, kept if it is a source: more than one job reads it. */
   private input: Buffer | undefined;
-  /** Jobs that have run as they were planned, while we looked at their loops. */
+  /** Jobs that have run already: as they were planned, while we looked at their loops, or to show their frames. */
   private readonly finished = new Map<Job, Outcome>();
 
   constructor(
@@ -67,13 +67,9 @@ class ClangRun {
     const plan = await this.plan();
     if (plan.jobs.length > 0) await this.writeCompilationDatabase();
     const runsOnce = this.args.some((arg) => arg === "-###" || OWN_INPUT.test(arg));
-    return this.attempt(plan, runsOnce ? new Map() : await this.rewriteAll(plan));
-  }
-
-  private async attempt(plan: ClangPlan, rewritten: ReadonlyMap<Job, Rewritten>): Promise<Outcome["status"]> {
+    const rewritten = runsOnce ? new Map<Job, Rewritten>() : await this.rewriteAll(plan);
     const replays = rewritten.size + this.finished.size > 0;
     const failure = replays ? await this.replay(plan, rewritten) : undefined;
-    if (failure === "too-much-stack") return this.attempt(plan, await this.rewriteAll(plan));
     if (replays && failure === undefined) return 0;
     const { status } = await this.workspace.run(this.clang, this.args, { input: this.input, passThrough: true });
     const isOurFault = status === 0 && [...rewritten.values()].some(({ isChanged }) => isChanged);
@@ -143,12 +139,16 @@ class ClangRun {
           await workspace.run(job.program, job.args, { input: this.input });
       } else if (source === "-" || isRegularFile(source)) {
         const { ir, stdout, stderr } = await runFrontEnd(resumes ? withUseOrder(job) : job, workspace, this.input);
-        if (ir === undefined) return new Map();
+        if (ir === undefined) {
+          this.finished.clear();
+          return new Map();
+        }
         const compilation: Compilation = {
           source,
           dialect: version,
           ir,
           isForSpeed: optimisesForSpeed(job),
+          isMeasured: clangOf(job) !== undefined,
           job,
           irWithDebugInfo: hasFullDebugInfo(job)
             ? undefined
@@ -157,15 +157,16 @@ class ClangRun {
         };
         const changed = await this.rewrite(compilation, isAlone && !resumes && stdout.length === 0);
         if (changed === undefined && !resumes) continue;
+        const text = changed ? await this.fitStack(job, changed) : ir;
         const file = workspace.newNamelessFile();
-        writeFileSync(file, changed ?? ir);
+        writeFileSync(file, text);
         rewritten.set(job, { file, isChanged: changed !== undefined, stdout, stderr });
       }
     }
     return rewritten;
   }
 
-  private async rewrite(compilation: Compilation, mayStartEarly: boolean): Promise<Uint8Array | undefined> {
+  private async rewrite(compilation: Compilation, mayStartEarly: boolean): Promise<Rewriting | undefined> {
     const { job, ir } = compilation;
     const early = mayStartEarly ? headStart(job, ir, this.workspace, this.input) : undefined;
     try {
@@ -177,11 +178,24 @@ class ClangRun {
     }
   }
 
+  /** The job's own second half shows the frames if it can, and is then done. */
+  private async fitStack(job: Job, rewriting: Rewriting): Promise<Uint8Array> {
+    const { workspace } = this;
+    const clang = clangOf(job);
+    // Sanitizers make all frames large.
+    if (clang === undefined || job.args.some((arg) => arg.startsWith("-fsanitize="))) return rewriting.ir;
+    const isOwn = tellsFrames(job) && !job.args.some((arg) => OWN_OUTPUT.test(arg));
+    const backEnd = isOwn ? backEndOf(job) : measuringJob(clang, flagValue(job, "-triple") ?? "", workspace);
+    const { ir, outcome } = await runWithinStack(rewriting, backEnd, workspace);
+    if (isOwn) {
+      this.finished.set(job, outcome);
+      workspace.holdsOutputs = true;
+    }
+    return ir;
+  }
+
   /** Runs every job and returns the first that fails. What they print is held back until all have succeeded. */
-  private async replay(
-    plan: ClangPlan,
-    rewritten: ReadonlyMap<Job, Rewritten>,
-  ): Promise<Outcome | "too-much-stack" | undefined> {
+  private async replay(plan: ClangPlan, rewritten: ReadonlyMap<Job, Rewritten>): Promise<Outcome | undefined> {
     const verbose = this.args.includes("-v");
     const said = (text: string): Pick<Outcome, "stdout" | "stderr"> => ({
       stdout: Buffer.alloc(0),
@@ -198,8 +212,7 @@ class ClangRun {
       if (verbose) outputs.push(said(` ${joinWords([job.program, ...job.args])}\n`));
       const firstHalf = rewritten.get(job);
       if (firstHalf) outputs.push(firstHalf);
-      const whole = firstHalf ? backEndOf(job) : job;
-      const { program, args } = firstHalf?.isChanged ? withStackUsage(whole, this.workspace) : whole;
+      const { program, args } = firstHalf ? backEndOf(job) : job;
       const input = firstHalf ? contentsOf(firstHalf.file) : this.input;
       // What we capture is a socket, which cannot be opened by name.
       const passThrough = args.some((arg) => OWN_OUTPUT.test(arg));
@@ -208,8 +221,6 @@ class ClangRun {
       // Only with the source at hand does the back end say where its warnings belong.
       const lostPositions = firstHalf?.isChanged === false && outcome.stderr.length > 0;
       if (outcome.status !== 0 || lostPositions) return outcome;
-      const usage = firstHalf?.isChanged ? stackUsageOf({ ...job, args }) : undefined;
-      if (usage !== undefined && this.rewriter.outgrowsStack?.(sourceOf(job) ?? "", usage)) return "too-much-stack";
       outputs.push(outcome);
     }
     flush();

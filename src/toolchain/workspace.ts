@@ -36,6 +36,8 @@ const JANITOR = `trap '' INT TERM HUP QUIT; read done && exit; folder=$1; shift;
 /** A temporary folder and the programs that work in it. Both go when the work ends, or when a signal ends us. */
 export class Workspace {
   readonly folder: string;
+  /** What is in the folder is needed later. */
+  holdsOutputs = false;
   private fileCount = 0;
   private isStopping = false;
   private readonly children = new Set<ChildProcess>();
@@ -69,24 +71,25 @@ export class Workspace {
   /**
    * Runs long synchronous work. Node holds a signal back from a listener until such work is done, so nobody listens
    * meanwhile, and a signal ends us on the spot. For that the folder goes first, with all that is in it. If programs
-   * are at work in it, a shell stands by to tidy up instead; Windows ends them with us by itself.
+   * are at work in it or it holds outputs, a shell stands by to tidy up instead; Windows ends programs with us by itself.
    */
   readonly interruptibly = async <Result>(work: () => Result): Promise<Result> => {
     const pids = [...this.children].map(({ pid }) => String(pid));
+    const isSpare = pids.length === 0 && !this.holdsOutputs;
     const janitor =
-      pids.length === 0 || process.platform === "win32"
+      isSpare || process.platform === "win32"
         ? undefined
         : spawn("/bin/sh", ["-c", JANITOR, "sh", this.folder, ...pids], { stdio: ["pipe", "inherit", "ignore"] });
     // A signal that has come already is heard now, and would be lost later.
     for (let turn = 0; turn < 2; turn++) await new Promise(setImmediate);
     if (this.isStopping) return new Promise(() => {});
-    if (pids.length === 0) this.removeFolder();
+    if (isSpare) this.removeFolder();
     for (const signal of SIGNALS) process.off(signal, this.stop);
     try {
       return work();
     } finally {
       for (const signal of SIGNALS) process.on(signal, this.stop);
-      if (pids.length === 0) mkdirSync(this.folder, { mode: 0o700 });
+      if (isSpare) mkdirSync(this.folder, { mode: 0o700 });
       janitor?.stdin.end("\n");
     }
   };

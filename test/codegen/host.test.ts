@@ -29,6 +29,46 @@ void twice(int n, int m, double *a, const double *b, double *c) {
   for (int i = 0; i < n; i++) row(m, c + i * m, b, a + i * 500);
 }`;
 
+/** For each, a helper and a nest. */
+const RECURSIVE = {
+  "a plain nest": ["", "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) a[i * m + j] += b[i * m + j];"],
+  "a loop that ends on data": [
+    "",
+    `for (int i = 0; i < n; i++) {
+       float x = b[i];
+       for (int k = 0; k < m && x < 4; k++) x = x * x + b[(int)x & 7];
+       a[i] = x;
+     }`,
+  ],
+  "a search that runs ahead": [
+    "",
+    `for (int i = 0; i < n; i++) {
+       int best = 0;
+       float least = 1e30f;
+       for (int j = 0; j < m; j++) {
+         float sum = 0;
+         for (int k = 0; k < depth; k++) sum += b[i * depth + k] * b[j * depth + k];
+         if (sum < least) least = sum, best = j;
+       }
+       c[best]++;
+     }`,
+  ],
+  sincos: ["", "for (int i = 0; i < n; i++) sincos(b[i], &c[2 * i], &c[2 * i + 1]);"],
+  "a helper's array": [
+    `void row(int m, const float *a, const float *b, double *c) {
+       float sums[500];
+       for (int j = 0; j < 500; j++) {
+         sums[j] = 0;
+         for (int k = 0; k < m; k++) sums[j] += a[k] * b[k * 500 + j];
+       }
+       for (int j = 0; j < 500; j++) c[j] = sums[j] + sums[499 - j];
+     }`,
+    "for (int i = 0; i < n; i++) row(m, a + i * m, b, c + i * 500);",
+  ],
+};
+/** In bytes: values that live across the call of the fast version, and that LLVM has no register for. */
+const SPILLS = 32;
+
 /** `reload` may keep `*gain` in a register only while LLVM knows that a store to `field` cannot change it. */
 const STATIC_POINTERS = `#include <stdlib.h>
 static double *field, *gain;
@@ -89,6 +129,24 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     expect(bodyOf(stdout, "product").split("@product.fast")[0]).toMatch(/icmp [su]gt i64 %\w+, \d\d+/);
   });
 
+  it.each(Object.entries(RECURSIVE))("has about clang's frame, with %s", (_, [helper, nest]) => {
+    const source = `void sincos(double, double *, double *); ${helper}
+      void walk(int depth, int n, int m, float *a, const float *b, double *c) {
+        ${nest}
+        if (depth > 0) walk(depth - 1, n, m, a, b, c), walk(depth - 1, m, n, a, b, c), a[0]++;
+      }`;
+    const flags = ["-march=x86-64-v3", "-fstack-usage", "-g", "-o", "a.s"];
+    const { read, succeed } = compile(source, "-lw-only=walk", "-lw-process-unprofitable", ...flags);
+    const frame = () => Number(/:walk\t(\d+)/.exec(read("a.su"))[1]);
+    const ours = frame();
+    expect(read("a.su")).toContain("walk.fast");
+    succeed(["clang-22", "-O2", "-S", "a.c", ...flags]);
+    expect(ours).toBeLessThanOrEqual(frame() + SPILLS);
+    // What is left is LLVM's choice of registers.
+    const { stdout } = compile(source, "-lw-only=walk", "-lw-process-unprofitable", flags[0], "-emit-llvm");
+    expect(bodyOf(stdout, "walk").match(/alloca (?!i32\b).*/g)).toBeNull();
+  });
+
   it("still lets the local arrays of its nests share their room", () => {
     const { read } = compile(LOCAL_ROWS, "-fstack-usage", "-o", "a.s");
     expect(read("a.su")).toContain("twice.fast");
@@ -116,16 +174,28 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     [170, false],
   ])("has no fast version that spills over 4 KiB, where %i vectors are live", (count, isOptimised) => {
     const flags = ["-march=x86-64-v4", "-lw-process-unprofitable", "-Rpass=loopwright"];
-    const { stderr, read } = compile(spilling(count), ...flags, "-fstack-usage", "-o", "a.s");
+    const { stderr, read, succeed } = compile(spilling(count), ...flags, "-fstack-usage", "-o", "a.s");
     // Where smaller tiles will do, the file is compiled once.
     expect(stderr).toContain(isOptimised ? "loop nest optimised" : "they stay as written");
     expect(stderr.includes("took over 4 KiB")).toBe(!isOptimised);
     const frames = read("a.su").match(/(?<=\t)\d+/g);
     expect(Math.max(...frames.map(Number))).toBeLessThan(4096);
-    // Nothing measures the frames of bitcode, so the estimate alone has to hold them.
-    const { stdout } = compile(spilling(count), ...flags, "-flto", "-emit-llvm");
+    // Nothing measures the frames of what `opt` writes, so the estimate alone has to hold them.
+    succeed(["clang-22", "-O2", flags[0], "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "a.c"]);
+    const { stdout } = succeed([...CC.slice(0, 2), "opt", "-passes=loopwright", flags[1], "-S", "a.ll"]);
     expect(stdout.includes("spill.loops")).toBe(isOptimised);
     expect(stdout).not.toContain("<8 x double>");
+  });
+
+  it.each(["-fno-lto", "-flto"])("is planned again, by itself, if LLVM spills too much, under %s", (lto) => {
+    const flags = ["-march=x86-64-v4", "-lw-process-unprofitable", "-Rpass=loopwright", lto];
+    const { stdout, stderr } = compile(`${spilling(170)}\n${SMALL_HELPER}`, ...flags);
+    expect(stderr.match(/loops of \w+ took over 4 KiB.*/g)).toEqual([
+      "loops of spill took over 4 KiB of stack, so they get smaller register tiles",
+      "loops of spill took over 4 KiB of stack, so they stay as written",
+    ]);
+    expect(stdout).not.toContain("spill.loops");
+    expect(stdout).toContain("scale.loops");
   });
 
   it("takes fewer lanes where those around calls of libm would spill over 4 KiB", () => {

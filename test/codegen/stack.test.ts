@@ -6,11 +6,8 @@ import { StackRestraints } from "../../src/target/stack.ts";
 function overLimit(calls: Record<string, string[]>, frames: Record<string, number>): string[] {
   const names = new Set([...Object.keys(calls), ...Object.values(calls).flat()]);
   const bodyOf = (name: string) => (calls[name] ?? []).map((callee) => `call void @${callee}()\n`).join("");
-  const stack = new StackRestraints();
-  stack.noteCalls(
+  return new StackRestraints().tighten(
     parseModule([...names].map((name) => `define void @${name}() {\n${bodyOf(name)}ret void\n}\n`).join("")),
-  );
-  return stack.tighten(
     Object.entries(frames)
       .map(([name, bytes]) => `a.c:3:${name}\t${bytes}\tstatic\n`)
       .join(""),

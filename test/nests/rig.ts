@@ -274,7 +274,6 @@ export class Rig {
       const again = sound.length > 0 ? this.check(sound, build) : [];
       return verdicts.map((verdict) => (verdict.fault ? verdict : again.shift()));
     }
-    stack.noteCalls(module);
     this.ir = printModule(module);
     // LLVM's passes turn some calls into intrinsics, which promise nothing of errno.
     const flags = [...build.flags, ...(build.isPreoptimised ? ["-DPREOPTIMISED"] : [])];
@@ -286,7 +285,7 @@ export class Rig {
           : this.runNatively(build.planFor ? cases.map(asInAnEngine) : cases, build);
       // As `cc` does.
       const hasFrames = !build.target && !build.planFor && (build.level ?? "-O0") !== "-O0";
-      const hosts = hasFrames ? stack.tighten(readFileSync(join(this.folder, "after.su"), "utf8")) : [];
+      const hosts = hasFrames ? stack.tighten(module, readFileSync(join(this.folder, "after.su"), "utf8")) : [];
       const large = cases.filter(({ source }) => hosts.includes(nameOf(source)));
       const again = large.length > 0 ? this.check(large, build, stack) : [];
       return all.map((runs, at) => {

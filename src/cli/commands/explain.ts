@@ -7,6 +7,7 @@ import { bySource, Entries, type Entry, type Illustrator } from "../../report/en
 import { summaryOf } from "../../report/overview.ts";
 import { reportAsText } from "../../report/text.ts";
 import { InputError } from "../../support/located-error.ts";
+import { StackRestraints } from "../../target/stack.ts";
 import { splitWords } from "../../toolchain/response-files.ts";
 import { writeToStdout } from "../../toolchain/streams.ts";
 import { type CommandLine, parseCommandLine, text, toggle } from "../command-line.ts";
@@ -108,7 +109,9 @@ async function entriesOf(
     ({ line, column, ...rest }) => ({ file: shortPath(pathOf(rest)), line, column }),
     illustrate,
   );
-  const pass = isForSpeed ? optimiseLoops(await loopOptionsOf(options), entries.observe) : surveyLoops(entries.observe);
+  // The plans are those of `cc`, which measures frames.
+  const planning = { ...(await loopOptionsOf(options)), stack: new StackRestraints() };
+  const pass = isForSpeed ? optimiseLoops(planning, entries.observe) : surveyLoops(entries.observe);
   whileTuned(() => new PassManager([progress, { remark: remarkPrinter(["warning"], file) }]).add(pass).run(module));
   return entries.list();
 }

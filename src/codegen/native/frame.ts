@@ -14,7 +14,7 @@ import {
 import type { Version } from "../../optimise/version.ts";
 import { isLibraryCall } from "../../scop/operations.ts";
 import type { Machine } from "../../target/machine.ts";
-import { MOST_FRAME_BYTES, ownCallees } from "../../target/stack.ts";
+import { MOST_FRAME_BYTES, ownCallees, stackOf } from "../../target/stack.ts";
 import { eraseSpare } from "../../transforms/edit/working-copy.ts";
 import { Emitter } from "../../vector/emitter.ts";
 import { LoopEmitter } from "../loops.ts";
@@ -23,8 +23,8 @@ import { claimedBuffers, stackBuffer } from "../scratch.ts";
 /** A register tile of so few operations fits the registers, since it was chosen to. */
 const FEW_OPERATIONS = 40;
 
-/** How far the estimate can err. Fewer lanes halve the speed of loops that call libm, so they get the benefit of that. */
-const DOUBT_AROUND_LIBM = 1.5;
+/** How far the estimate can err on the high side. */
+const DOUBT = 1.5;
 
 function maySpillMuch({ scop, vectorised }: Version): boolean {
   const operations = scop.statements.flatMap((statement) => statement.operations);
@@ -33,10 +33,6 @@ function maySpillMuch({ scop, vectorised }: Version): boolean {
     ([{ statement }, { recipes }]) => recipes.size > 0 && scop.statements.includes(statement),
   );
   return operations.length > FEW_OPERATIONS || operations.some(isLibraryCall) || spansIterations;
-}
-
-function stackOf(fn: IRFunction, machine: Machine): number {
-  return estimateFrame(fn, machine) + Math.max(0, ...ownCallees(fn).map((callee) => stackOf(callee, machine)));
 }
 
 /** `isMeasured` says that a driver will check the real frame. */
@@ -63,8 +59,9 @@ export function fitsStack(version: Version, machine: Machine, isMeasured: boolea
     // A thread's share is a function of its own, which only the compiler's driver measures.
     emitter.divergence.around(() => new LoopEmitter(emitter, () => undefined).emit(program.nest));
     builder.ret();
-    const doubt = isMeasured && ownCallees(fn).length > 0 ? DOUBT_AROUND_LIBM : 1;
-    return stackOf(fn, machine) <= doubt * MOST_FRAME_BYTES;
+    // A refusal costs more than compiling again where it halves the lanes of libm, or loses the nest.
+    const isWorthATry = isMeasured && (ownCallees(fn).length > 0 || machine.restraint === "narrower-vectors");
+    return stackOf(fn, (each) => estimateFrame(each, machine)) <= (isWorthATry ? DOUBT : 1) * MOST_FRAME_BYTES;
   } finally {
     fn.deleteBody();
     eraseSpare(module, earlier);

@@ -11,6 +11,7 @@ import { functionsUsedBy } from "../../target/stack.ts";
 import type { FastVersion, Variant } from "../fast-version.ts";
 import { describePointers, hideCost, keepLoopGuards, repeatConversions } from "./call-site.ts";
 import { extract, isHelper } from "./extract.ts";
+import { passVariables } from "./host-frame.ts";
 import { isSameFunction } from "./same-function.ts";
 
 const FIRST_WITH_GATHER_TUNING = 18;
@@ -71,6 +72,7 @@ export class Outliner {
   private readonly made: IRFunction[] = [];
 
   outline(version: FastVersion): void {
+    passVariables(version.area);
     for (const { variant, area } of version.variants) {
       const call = extract(area, variant.processor.needs?.extension.name ?? "loops");
       for (const fn of withShares(call.callee as IRFunction)) specialise(fn, variant);

@@ -1,5 +1,6 @@
 /** Stable rustc reads no IR, so a clang of the same LLVM turns the rewritten crate into an object. */
 import { CLANG, compilersOf, llvmVersionOf } from "../find-compiler.ts";
+import { STACK_USAGE_FLAG } from "../stack-usage.ts";
 import type { Outcome, Workspace } from "../workspace.ts";
 import type { RustcCommandLine } from "./command-line.ts";
 
@@ -28,19 +29,22 @@ export class BackEnd {
     private readonly workspace: Workspace,
   ) {}
 
-  async compile(ir: Buffer, output: string): Promise<Outcome> {
-    if (this.kind !== "both") return this.run(ir, output, this.kind === "bitcode");
-    const bitcode = this.workspace.newPath("bc");
-    const outcome = await this.run(ir, bitcode, true);
+  /** The sizes of its frames go to the file `usage`. */
+  async compile(ir: Buffer, output: string, usage: string): Promise<Outcome> {
+    const measuring = ["-Xclang", STACK_USAGE_FLAG, "-Xclang", usage];
+    if (this.kind === "code") return this.run(ir, output, measuring);
+    const bitcode = this.kind === "both" ? this.workspace.newPath("bc") : output;
+    const outcome = await this.run(ir, bitcode, ["-flto=thin"]);
     if (outcome.status !== 0) return outcome;
+    if (this.kind === "bitcode") return this.run(ir, this.workspace.newPath("o"), measuring);
     const section = targetOf(ir).includes("-apple-") ? "__LLVM,__bitcode" : '.llvmbc,"e"';
     const lines = [`.section ${section}`, `.incbin ${JSON.stringify(bitcode)}`, ".text"];
     const escaped = (line: string): string => line.replaceAll("\\", "\\5C").replaceAll('"', "\\22");
     const embedding = lines.map((line) => `module asm "${escaped(line)}"\n`).join("");
-    return this.run(Buffer.concat([ir, Buffer.from(embedding)]), output, false);
+    return this.run(Buffer.concat([ir, Buffer.from(embedding)]), output, measuring);
   }
 
-  private run(ir: Buffer, output: string, asBitcode: boolean): Promise<Outcome> {
+  private run(ir: Buffer, output: string, flags: readonly string[]): Promise<Outcome> {
     const { command } = this;
     const isStatic = command.value("-C relocation-model") === "static";
     const args = [
@@ -50,7 +54,7 @@ export class BackEnd {
       ...["-Xclang", "-fmerge-functions", "-mllvm", "-trap-unreachable", "-mllvm", "-no-trap-after-noreturn"],
       ...(command.isOn("-C no-vectorize-loops") ? ["-fno-vectorize"] : []),
       ...(command.isOn("-C no-vectorize-slp") ? ["-fno-slp-vectorize"] : []),
-      ...(asBitcode ? ["-flto=thin"] : []),
+      ...flags,
     ];
     return this.workspace.run(this.clang, args, { input: ir });
   }

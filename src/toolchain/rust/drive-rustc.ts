@@ -7,9 +7,10 @@
  */
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Compilation, Rewriter } from "../compilation.ts";
+import type { Compilation, Rewriter, Rewriting } from "../compilation.ts";
 import { openMPLinkFlags } from "../drive-clang.ts";
 import { CLANG, findCompiler } from "../find-compiler.ts";
+import { withinStack } from "../stack-usage.ts";
 import { stderrHasColours, writeToStderr, writeToStdout } from "../streams.ts";
 import { contentsOf, type Outcome, Workspace } from "../workspace.ts";
 import { BackEnd, clangFor, isSupportedTarget, type ObjectKind } from "./back-end.ts";
@@ -78,8 +79,11 @@ class RustcRun {
     const clang = clangFor(this.dialect, kind);
     if (clang === undefined) rewriter.lacksClang(command.source ?? "", this.dialect);
     // Under LTO the real build's IR has the other crates in it. And a procedural macro need not say the same twice.
-    const rewrite = async (real: Buffer): Promise<Buffer> =>
-      Buffer.from(real.equals(ir) ? changed : ((await rewriter.rewrite(this.compilationOf(real, []))) ?? real));
+    const rewrite = async (real: Buffer): Promise<Rewriting> =>
+      (real.equals(ir) ? changed : await rewriter.rewrite(this.compilationOf(real, []))) ?? {
+        ir: real,
+        restrain: async () => undefined,
+      };
     return clang !== undefined && this.build(new BackEnd(clang, kind, command, this.workspace), outputs, rewrite);
   }
 
@@ -89,7 +93,16 @@ class RustcRun {
       (await this.rustc.frontEnd(command, ["-Cdebuginfo=2"], this.input)).ir;
     const { interruptibly } = this.workspace;
     const job = { program: "rustc", args };
-    return { source: command.source ?? "", dialect, ir, isForSpeed: true, job, irWithDebugInfo, interruptibly };
+    return {
+      source: command.source ?? "",
+      dialect,
+      ir,
+      isForSpeed: true,
+      isMeasured: true,
+      job,
+      irWithDebugInfo,
+      interruptibly,
+    };
   }
 
   /** The paths of the libraries or the program. */
@@ -108,17 +121,17 @@ class RustcRun {
   private async build(
     backEnd: BackEnd,
     outputs: readonly string[],
-    rewrite: (ir: Buffer) => Promise<Buffer>,
+    rewrite: (ir: Buffer) => Promise<Rewriting>,
   ): Promise<boolean> {
     const { command, rustc, workspace } = this;
     const irFile = workspace.newNamelessFile();
     let object: Promise<Buffer | undefined> | undefined;
     const compile = async (): Promise<Buffer | undefined> => {
-      const ir = await rewrite(contentsOf(irFile));
-      const path = workspace.newPath("o");
-      const { status, stderr } = await backEnd.compile(ir, path);
-      if (status !== 0) this.refusal = stderr.toString();
-      return status === 0 ? readFileSync(path) : undefined;
+      const rewriting = await rewrite(contentsOf(irFile));
+      const [path, usage] = [workspace.newPath("o"), workspace.newPath("su")];
+      const { outcome } = await withinStack(rewriting, usage, (ir) => backEnd.compile(Buffer.from(ir), path, usage));
+      if (outcome.status !== 0) this.refusal = outcome.stderr.toString();
+      return outcome.status === 0 ? readFileSync(path) : undefined;
     };
     const replace = async (path: string): Promise<boolean> => {
       object ??= compile();

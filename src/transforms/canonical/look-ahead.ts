@@ -53,7 +53,7 @@ import { replaceAggregates } from "../sroa.ts";
 import { advanced, hoistInvariant, stepOf } from "../unrolling/counters.ts";
 import { asCountedLoop, type CountedLoop, emitIf, emitLoop, Footprint, type Stretch, tripsFrom } from "./footprints.ts";
 
-/** Of the buffers together. They are in the function's own frame. */
+/** Of the buffers together. They count toward the stack of the fast version. */
 const BUFFER_BYTES = 512;
 const MOST_RESULTS = 3;
 /** In instructions. A search of one loop that is shorter costs little more than the tests of the stores. */
@@ -298,6 +298,7 @@ class Splitter {
         "left",
       );
       const trips = builder.intrinsic("umin", [i64], [left, constInt(i64, capacity)], "block");
+      for (const buffer of buffers) builder.lifetime("start", buffer);
       builder.store(trips, length);
       builder.store(constZero(i64), taken);
       emitLoop(builder, trips, "ahead", (distance) => {

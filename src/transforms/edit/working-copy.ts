@@ -33,18 +33,31 @@ export class WorkingCopy {
 
   /** Gives the original the copy's body and attributes. */
   adopt(): void {
-    const { fn, original } = this;
-    original.deleteBody();
-    for (const block of fn.blocks) original.insertBlock(block);
-    for (const arg of fn.args) arg.replaceAllUsesWith(original.args[arg.index]);
-    copyProperties(fn, original);
+    this.original.deleteBody();
+    moveBody(this.fn, this.original);
     this.discard();
+  }
+
+  /** Swaps the bodies and attributes of the two, so that an adoption can be undone. */
+  exchange(): void {
+    const { fn, original } = this;
+    const spare = new IRFunction(fn.functionType, fn.type.addressSpace);
+    spare.parent = fn.parent;
+    moveBody(original, spare);
+    moveBody(fn, original);
+    moveBody(spare, fn);
+    spare.dropOperands();
+    this.tidy();
   }
 
   /** Deletes the copy, and the local functions, variables and declarations that were added for it alone. */
   discard(): void {
     this.fn.deleteBody();
     this.fn.dropOperands();
+    this.tidy();
+  }
+
+  private tidy(): void {
     if (this.earlierArrivals !== null) eraseSpare(this.original.module, this.earlierArrivals);
   }
 }
@@ -56,6 +69,12 @@ export function eraseSpare(module: Module, earlier: number): void {
     !value.erased && !value.hasUses && (value.isDeclaration || value.hasLocalLinkage);
   for (let spare = added.filter(isSpare); spare.length > 0; spare = added.filter(isSpare))
     for (const value of spare) value.erase();
+}
+
+function moveBody(from: IRFunction, to: IRFunction): void {
+  for (const block of from.blocks) to.insertBlock(block);
+  for (const arg of from.args) arg.replaceAllUsesWith(to.args[arg.index]);
+  copyProperties(from, to);
 }
 
 function copyProperties(from: IRFunction, to: IRFunction): void {
