@@ -1,4 +1,5 @@
 /** From a seed to a kernel, the options to optimise it with and the runs to try it on. */
+import { oddLoops } from "./odd-loops.ts";
 import { Random } from "./random.ts";
 import type { Build, Case } from "./rig.ts";
 import { arraysOf, MODES, type Run } from "./runs.ts";
@@ -21,6 +22,8 @@ const MOST_INSTANCES_ONCE = 250_000;
 /** Now and then a run has sizes far apart, and is large enough that its scratch would not fit the limit. */
 const LOPSIDED = [1, 2, 3, 9, 700, 2100, 9000, 70_000];
 const MOST_INSTANCES_EVER = 5_000_000;
+
+const ODD_SHARE = 0.1;
 
 const edgesUpTo = (largest: number) => EDGES.filter((size) => size <= largest);
 
@@ -88,11 +91,13 @@ function runsFor(random: Random, source: string, writer: Writer): Run[] {
 
 export function generate(seed: number): Generated {
   const random = new Random(seed);
-  const writer = new Writer(random, new Random(~seed));
+  const spelling = new Random(~seed);
+  const writer = new Writer(random, spelling);
   const shape = () => random.weighted(...SHAPES.map(([weight, write]) => [weight, () => write(writer)]));
+  const isOdd = spelling.chance(ODD_SHARE);
   const body = [
     ...(random.chance(0.2) ? random.times(1, 2, () => writer.scalar()[0]) : []),
-    ...shape(),
+    ...(isOdd ? oddLoops(writer) : shape()),
     ...(random.chance(0.12) ? shape() : []),
   ];
   const lines = [...writer.declarations, ...body, ...writer.epilogue()];

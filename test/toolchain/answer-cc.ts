@@ -9,7 +9,8 @@ const status = await driveClang(CLANG, process.argv.slice(2), {
   async rewrite({ ir }) {
     if (process.env.PAUSE) await new Promise((resolve) => setTimeout(resolve, 60_000, writeFileSync(1, "paused")));
     if (process.env.ANSWER === "") return undefined;
-    return Buffer.from(ir.toString().replaceAll("41041", process.env.ANSWER ?? "41041"));
+    const text = ir.toString().replaceAll("41041", process.env.ANSWER ?? "41041");
+    return { ir: Buffer.from(text), restrain: async () => undefined };
   },
   rejected: (diagnostics) => console.error(`rejected: ${diagnostics}`),
 });
