@@ -41,9 +41,10 @@ export function pushInequality(rows: Row[], row: Row): boolean {
  */
 export function echelon(equalities: readonly Row[]): Row[] | undefined {
   const basis: Row[] = [];
-  for (const equality of equalities) {
-    const count = basis.length;
-    if (!pushEquality(basis, reduceBy(equality, basis))) return undefined;
+  // The index of each one's last variable.
+  const pivots: number[] = [];
+  for (let count = 0, next = 0; next < equalities.length; next++) {
+    if (!pushEquality(basis, cancelPivots(equalities[next], basis, pivots))) return undefined;
     if (basis.length === count) continue;
     const index = lastVariable(basis[count]) + 1;
     if (basis[count][index] < 0) basis[count] = negateRow(basis[count]);
@@ -53,8 +54,15 @@ export function echelon(equalities: readonly Row[]): Row[] | undefined {
       basis[i] = basis[count + 1];
       basis.pop();
     }
+    count = pivots.push(index);
   }
   return basis;
+}
+
+function cancelPivots(row: Row, basis: readonly Row[], pivots: readonly number[]): Row {
+  let result = row;
+  for (let i = 0; i < pivots.length; i++) if (result[pivots[i]] !== 0) result = cancel(result, basis[i], pivots[i]);
+  return result;
 }
 
 /** A positive multiple of `row`, rewritten without the last variable of any equality of an echelon form. */
@@ -118,10 +126,8 @@ export function simplifyConstraints(constraints: Constraints): Constraints | und
     const rank = basis.length;
     const pivots = basis.map((row) => lastVariable(row) + 1);
     const reduced: Row[] = [];
-    for (let row of inequalities) {
-      for (let i = 0; i < rank; i++) if (row[pivots[i]] !== 0) row = cancel(row, basis[i], pivots[i]);
-      if (!pushInequality(reduced, row)) return undefined;
-    }
+    for (let i = 0; i < inequalities.length; i++)
+      if (!pushInequality(reduced, cancelPivots(inequalities[i], basis, pivots))) return undefined;
     const merged = mergeParallel(reduced, basis);
     if (merged === undefined) return undefined;
     equalities = basis;

@@ -52,6 +52,19 @@ export interface Shadow {
 
 const NO_ROWS: readonly Row[] = [];
 
+/** Of the rows that were last added to a tableau, which is used up, those that the rest do not imply. */
+function neededRows(loaded: Tableau, rows: readonly Row[], isSure: readonly boolean[]): Row[] {
+  const first = loaded.kinds.length - rows.length;
+  let tableau = loaded;
+  const needed: Row[] = [];
+  for (let i = rows.length - 1; i >= 0; i--) {
+    const relaxed = i < isSure.length && isSure[i] ? undefined : tableau.withoutRedundant(first + i);
+    if (relaxed === undefined) needed.push(rows[i]);
+    else tableau = relaxed;
+  }
+  return needed.reverse();
+}
+
 export class Polyhedron implements Constraints {
   /** For these two, undefined is "not computed yet" and null is "there is none". */
   private tableau: Tableau | null | undefined = undefined;
@@ -341,13 +354,20 @@ export class Polyhedron implements Constraints {
 
   /** Simplified, with each inequality that cannot reach 1 over the rationals made an equality. */
   detectEqualities(): Polyhedron {
+    return this.withEqualitiesFound().simple;
+  }
+
+  /** With the result's `freshTableau`, if that had to be made. */
+  private withEqualitiesFound(): { simple: Polyhedron; tableau?: Tableau | undefined } {
     const simple = this.simplify();
-    if (hasRoom(simple)) return simple;
+    if (hasRoom(simple)) return { simple, tableau: undefined };
     const tableau = simple.freshTableau();
-    if (tableau === undefined) return Polyhedron.empty(this.dimension);
+    if (tableau === undefined) return { simple: Polyhedron.empty(this.dimension), tableau };
     const first = simple.dimension + simple.equalities.length;
     const flat = simple.inequalities.filter((_, i) => !tableau.canReachOne(first + i));
-    return flat.length === 0 ? simple : this.sameAs(simple.add(flat, NO_ROWS).detectEqualities());
+    if (flat.length === 0) return { simple, tableau };
+    const found = simple.add(flat, NO_ROWS).withEqualitiesFound();
+    return { simple: this.sameAs(found.simple), tableau: found.tableau };
   }
 
   /** All the equalities that hold at every integer point, and nothing else. */
@@ -377,11 +397,14 @@ export class Polyhedron implements Constraints {
   }
 
   private withoutRedundant(): Polyhedron {
-    const simple = this.detectEqualities();
+    const { simple, tableau } = this.withEqualitiesFound();
     if (simple.point === null) return simple;
-    if (simple.inequalities.every((row) => isOnlyBound(row, simple.inequalities))) return simple;
-    const needed = Polyhedron.of(this.dimension, simple.equalities, NO_ROWS).neededOf(simple.inequalities);
-    if (needed === undefined) return Polyhedron.empty(this.dimension);
+    const { inequalities } = simple;
+    const isSure = inequalities.map((row) => isOnlyBound(row, inequalities));
+    if (!isSure.includes(false)) return simple;
+    const loaded = tableau ?? simple.freshTableau();
+    if (loaded === undefined) return Polyhedron.empty(this.dimension);
+    const needed = neededRows(loaded, inequalities, isSure);
     if (needed.length === simple.inequalities.length) return simple;
     return this.sameAs(Polyhedron.simple(this.dimension, simple.equalities, needed));
   }
@@ -476,16 +499,7 @@ export class Polyhedron implements Constraints {
   private neededOf(rows: readonly Row[]): Row[] | undefined {
     const start = this.relaxation()?.clone();
     if (start === undefined) return undefined;
-    const first = start.kinds.length;
-    if (!rows.every((row) => start.addInequality(row))) return undefined;
-    let tableau = start;
-    const needed: Row[] = [];
-    for (let i = rows.length - 1; i >= 0; i--) {
-      const relaxed = tableau.withoutRedundant(first + i);
-      if (relaxed === undefined) needed.push(rows[i]);
-      else tableau = relaxed;
-    }
-    return needed.reverse();
+    return rows.every((row) => start.addInequality(row)) ? neededRows(start, rows, []) : undefined;
   }
 
   /** The remembered tableau. Its users may move it to another vertex, but add nothing to it. */
