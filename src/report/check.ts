@@ -22,7 +22,9 @@ function overlaps(words: Vocabulary): string[] {
   const apart = new Map<string, Set<string>>();
   const others: string[] = [];
   for (const { written, other, mayCoincide } of words.scop.preconditions.separations) {
-    const [first, second] = [written, other].map(({ base }) => words.address(base).base.text);
+    const [first, second] = [written, other].map(
+      ({ base, low }) => (words.member(base, Number(constantTerm(low))) ?? words.address(base)).base.text,
+    );
     if (written === other) others.push(`the rows of ${first} do not overlap each other`);
     else if (mayCoincide) others.push(`${first} and ${second} are the same array, or do not overlap`);
     else if (first === second) others.push(`what is written through ${first} does not overlap what is read through it`);

@@ -16,6 +16,9 @@ program idioms
   integer :: n, s, i, first, last
   integer(8) :: start
   character(9) :: text
+  real(8) :: alpha, members(131, 131, 3)
+  integer :: order
+  common /work/ alpha, members, order
   call get_command_argument(1, text); read (text, *) n
   call get_command_argument(2, text); text = trim(text) // " 1"; read (text, *) s
   a = reshape([(1d0 / (mod(i, 1001) + 1), i = 1, n * n)], [n, n])
@@ -38,6 +41,8 @@ program idioms
   u = cmplx(a, b, 8); v = u; e = u; f = u
   call complex_product(n, v, u, u); c = v%re - v%im; call report("complex_product")
   call complex_sums(f(::s, ::s), e(::s, ::s), e(::s, ::s)); c = f%re - f%im; call report("complex_sums")
+  alpha = 0.3d0; order = n; members(:n, :n, 1) = a; members(:n, :n, 2) = b; members(:n, :n, 3) = c
+  call common_block(); c = members(:n, :n, 3); call report("common_block")
   call whole_arrays(p, q, r); call report("whole_arrays")
 contains
   subroutine report(name)

@@ -54,6 +54,23 @@ describeWith(["flang-22"], "Fortran's idioms", () => {
     const [slow] = slowNests("flang-22", "flang", flags, ["131", "131 2", "67 -1", "1", "0"]);
     expect(slow.filter((name) => name !== "whole_arrays")).toEqual([]);
   });
+
+  it("are explained by the names of a common block's members, and not said to be gone", () => {
+    const text = `subroutine steps(m)
+      common /work/ alpha, a(90, 90), b(90, 90), c(90, 90), n
+      do l = 1, m
+        call progress(l)
+        do i = 1, n; do j = 1, n; do k = 1, n
+          c(i, j) = c(i, j) + alpha * a(i, k) * b(k, j)
+        end do; end do; end do
+      end do
+    end`;
+    const { succeed } = projectIn(scratch, { "steps.f90": text });
+    const { stdout } = succeed([process.execPath, loopwright, "explain", "-O2", "steps.f90"]);
+    expect(stdout).toMatch(/c\(i, j\) .*alpha.* b\(k, j\)/);
+    expect(stdout).toContain("c does not alias");
+    expect(stdout).not.toContain("no loop is left");
+  });
 });
 
 it("keeps the type tag of a descriptor whose copy is taken apart", () => {

@@ -101,4 +101,12 @@ contains
       c(i, j) = s
     end do; end do
   end subroutine
+  subroutine common_block()
+    real(8) :: alpha, a, b, c
+    integer :: n, i, j, k
+    common /work/ alpha, a(131, 131), b(131, 131), c(131, 131), n
+    do i = 1, n; do j = 1, n; do k = 1, n
+      c(i, j) = c(i, j) + alpha * a(i, k) * b(k, j)
+    end do; end do; end do
+  end subroutine
 end module

@@ -1,6 +1,6 @@
 /** Fortran's arrays as its source spells them: `a(i, j)` from an offset in bytes. */
 
-import { MDNode } from "../../ir/index.ts";
+import { type GlobalVariable, type IRFunction, MDNode } from "../../ir/index.ts";
 import { divide } from "../../scop/algebra/terms.ts";
 import { add, asConstant, constant, multiply, type Polynomial, ZERO } from "../../scop/polynomial.ts";
 import { divideTerms, type Typed } from "./addresses.ts";
@@ -54,4 +54,19 @@ export function fortranElement(
     return terms.print(add(index, lower));
   });
   return [{ text: `${text}(${subscripts.reverse().join(", ")})`, type: typeOf(type) }, rest];
+}
+
+/** The member of a `COMMON` block that holds a byte, and where it starts. Each routine has its own names for them. */
+export function commonMember(block: GlobalVariable, byte: number, fn: IRFunction): [Typed, start: number] | undefined {
+  const members = block.attachments.flatMap(({ node }) => {
+    const variable = node.nodeField("var");
+    const scope = variable?.nodeField("scope");
+    const start = Number(node.nodeField("expr")?.operands[1] ?? 0);
+    if (!variable || scope?.tag !== "DICommonBlock" || start > byte) return [];
+    return [{ variable, start, isOwn: Number(scope.nodeField("scope") === fn.subprogram) }];
+  });
+  const [best] = members.sort((a, b) => b.isOwn - a.isOwn || b.start - a.start);
+  return (
+    best && [{ text: best.variable.stringField("name") ?? "", type: typeOf(best.variable), isObject: true }, best.start]
+  );
 }

@@ -135,7 +135,9 @@ class StatementPrinter {
     const place = this.instance.places.get(access);
     if (place !== undefined) return { text: this.around.buffers.element(place), type: null };
     if (array.kind !== "memory") return { text: array.name, type: null };
-    const { base, offset } = pointer ? this.address(pointer) : words.address(array.base);
+    const { base, offset } = pointer
+      ? this.address(pointer)
+      : (words.member(array.base, array.start) ?? words.address(array.base));
     const size = words.scop.function.module.dataLayout.allocSize(type);
     return words.at(base, add(offset, this.polynomial(access.offset)), size);
   }

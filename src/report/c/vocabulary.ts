@@ -28,10 +28,11 @@ import {
 import { preorder } from "../../support/graph/traversal.ts";
 import { isWrittenBy } from "../../target/front-ends.ts";
 import { isBatchSize } from "../../transforms/canonical/push-calls.ts";
+import { constantOffset } from "../../transforms/edit/address.ts";
 import { languageOf } from "../sites.ts";
 import { dereference, type Typed } from "./addresses.ts";
 import { elementsOf, holdsUnsigned, isReserved, memberAt, tagOf, typeOf } from "./debug-types.ts";
-import { fortranElement } from "./fortran.ts";
+import { commonMember, fortranElement } from "./fortran.ts";
 import { hasDescriptor } from "./library-types.ts";
 import { operationText } from "./operators.ts";
 import { Terms } from "./terms.ts";
@@ -154,7 +155,9 @@ export class Vocabulary {
   }
 
   arrayName(array: ScopArray): string {
-    return array.kind === "memory" ? this.pointer(array.base).text : array.name;
+    return array.kind === "memory"
+      ? (this.member(array.base, array.start)?.base ?? this.pointer(array.base)).text
+      : array.name;
   }
 
   value(value: Value, depth = 0): CText {
@@ -258,7 +261,16 @@ export class Vocabulary {
       const index = (operand: Value): Polynomial => this.terms.atom(bracketed(this.value(operand, depth + 1)));
       offset = add(offset, this.bytesMoved(at, index));
     }
-    return { base: this.pointer(at, depth), offset };
+    const member = this.member(at);
+    return member ? { ...member, offset: add(offset, member.offset) } : { base: this.pointer(at, depth), offset };
+  }
+
+  /** The same for a constant pointer into a `COMMON` block, from the member that lies `ahead` bytes after it. */
+  member(pointer: Value, ahead = 0): { base: Typed; offset: Polynomial } | undefined {
+    const { function: fn } = this.scop;
+    const { base, offset } = constantOffset(pointer, fn.module.dataLayout);
+    const found = base.kind === "global" ? commonMember(base, offset + ahead, fn) : undefined;
+    return found && { base: found[0], offset: constant(offset - found[1]) };
   }
 
   /** What a `getelementptr` adds to its pointer, given the values of its variable indices. */

@@ -52,7 +52,13 @@ export class Storage {
     const name = (): string => this.context.names.of(base) ?? "array";
     const make = (): ScopArray =>
       local === undefined
-        ? ({ kind: "memory", name: this.names.fresh(name()), base, isWritten } satisfies MemoryArray)
+        ? ({
+            kind: "memory",
+            name: this.names.fresh(name()),
+            base,
+            start: Math.max(sites[0].byteRange.start, 0),
+            isWritten,
+          } satisfies MemoryArray)
         : this.privateArray(name(), sites[0].type, local.depth, [local.length], false);
     const array = this.arrays.get(group) ?? make();
     this.arrays.set(group, array);

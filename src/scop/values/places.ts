@@ -1,6 +1,6 @@
 /** Where in which object a pointer points, judged from its spelling alone. */
 import { addressStep } from "../../analysis/index.ts";
-import { type DataLayout, elementTypeAt, isOpcode, type Type, type Value } from "../../ir/index.ts";
+import { type DataLayout, elementTypeAt, i8, isOpcode, type Type, type Value } from "../../ir/index.ts";
 import { slotSize } from "../../transforms/edit/slots.ts";
 
 /** Bytes from `start` up to `end`. */
@@ -27,6 +27,13 @@ const MAX_STEPS = 32;
 export function overlap(a: ByteRange, b: ByteRange): boolean {
   return a.start < b.end && b.start < a.end;
 }
+
+/** Fortran's `COMMON` has no types, and each member is reached by a constant step. So an array goes by its first element. */
+const isCommonBlock = (root: Value): boolean =>
+  root.kind === "global" &&
+  root.linkage === "common" &&
+  root.valueType.kind === "array" &&
+  root.valueType.element === i8;
 
 /** Follows `pointer` back through `getelementptr` and the phis of walking pointers, as far as `crosses` allows. */
 export function placeOf(pointer: Value, size: number, layout: DataLayout, crosses: (step: Value) => boolean): Pointee {
@@ -65,7 +72,9 @@ export function placeOf(pointer: Value, size: number, layout: DataLayout, crosse
       byteRange =
         outer?.kind === "array"
           ? { start: from, end: outer.length > 1 ? from + layout.allocSize(outer) : ANYWHERE.end }
-          : ANYWHERE;
+          : isCommonBlock(root)
+            ? { start: from, end: from + size }
+            : ANYWHERE;
     }
     start += Number(layout.gepOffset(sourceType, indices)?.constant ?? 0n);
     if (type?.kind === "array" || reached?.kind !== "array") reached = type;
