@@ -2,6 +2,7 @@
  * One bounds check for neighbouring elements, such as the channels of a pixel or the two ends of an interpolation. Giving
  * up leaves no trace, so a check may be made early wherever it is sure to come. The loads then stand in one block.
  */
+
 import {
   type BasicBlock,
   type BrInst,
@@ -9,7 +10,6 @@ import {
   constInt,
   constZero,
   Flag,
-  type Instruction,
   IRBuilder,
   type IRFunction,
   isOpcode,
@@ -17,6 +17,7 @@ import {
 } from "../../ir/index.ts";
 import { keepOnlySuccessor } from "../../transforms/edit/cfg.ts";
 import type { Exit } from "../runtime/contract.ts";
+import { asGiveUp, runsOf } from "./runs.ts";
 
 /** Of `root + offset`, against `length`. */
 interface Check {
@@ -31,10 +32,6 @@ interface Check {
 /** Further apart than this, elements are no neighbours, and the sums below could overflow. */
 const MAX_OFFSET = 2 ** 16;
 
-function asGiveUp(step: Instruction | null): CallInst | undefined {
-  return step?.opcode === "call" && step.calledFunction?.name === "giveUp" ? step : undefined;
-}
-
 function checkIn({ terminator: branch }: BasicBlock): Check | undefined {
   if (branch.opcode !== "br" || !branch.condition || !isOpcode(branch.condition, "icmp")) return undefined;
   const [giveUp, [index, length]] = [asGiveUp(branch.successors[1].first), branch.condition.operands];
@@ -45,17 +42,6 @@ function checkIn({ terminator: branch }: BasicBlock): Check | undefined {
   // An array's length is a natural number, but the limits of other tests are constants that need not be.
   const isLength = length.kind !== "int" || length.value >= 0n;
   return isLength && Math.abs(offset) < MAX_OFFSET ? { branch, giveUp, index, root, offset, length } : undefined;
-}
-
-/** The block that runs next, and only after this one, unless the call is given up. A `throw` must come in its turn. */
-export function onwardFrom(block: BasicBlock, exits: readonly Exit[]): BasicBlock | undefined {
-  const isFailure = (to: BasicBlock): boolean => {
-    const exit = to.terminator.opcode === "unreachable" ? asGiveUp(to.terminator.previous)?.args[0] : undefined;
-    // A merged check chooses between the exits of its ends.
-    return exit !== undefined && (exit.kind !== "int" || exits[exit.number].failure !== "throw");
-  };
-  const [next, other] = block.successors.filter((to) => !isFailure(to));
-  return other === undefined && next?.predecessors.length === 1 ? next : undefined;
 }
 
 /** `checks` are in the order in which they run. */
@@ -76,13 +62,11 @@ function merge(checks: readonly Check[]): void {
 
 /** Says whether it has merged any of the checks whose indices are `wanted`. */
 export function mergeChecks(fn: IRFunction, exits: readonly Exit[], isWanted: (index: Value) => boolean): boolean {
-  const onward = new Map(fn.blocks.map((block) => [block, onwardFrom(block, exits)]));
-  const followers = new Set(onward.values());
   const groups: Check[][] = [];
-  for (const start of fn.blocks.filter((block) => !followers.has(block))) {
+  for (const run of runsOf(fn.blocks, exits)) {
     const byRoot = new Map<Value, Check[][]>();
-    for (let block: BasicBlock | undefined = start; block !== undefined; block = onward.get(block)) {
-      const check = onward.get(block) && checkIn(block);
+    for (const block of run.slice(0, -1)) {
+      const check = checkIn(block);
       if (check === undefined) continue;
       const alike = byRoot.get(check.root) ?? [];
       const group = alike.find(([{ length }]) => length === check.length);

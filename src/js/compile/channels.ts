@@ -20,8 +20,8 @@ import {
 import { blockOfUse } from "../../transforms/edit/ssa.ts";
 import { inputsOf, isLanewise, lengthOf, redone } from "../../wasm/lanewise.ts";
 import type { Exit } from "../runtime/contract.ts";
-import { onwardFrom } from "./bounds.ts";
 import { type Access, distance, isAccess, mayPass, sizeOf } from "./places.ts";
+import { runsOf } from "./runs.ts";
 
 /** One operation in each channel. */
 type Pack = readonly Instruction[];
@@ -58,18 +58,14 @@ class Packer {
   private readonly taken = new Set<Value>();
   private readonly steps: readonly Instruction[];
   private readonly order = new Map<Value, number>();
-  /** Names the run of blocks that a block is in. They all run, unless the call is given up. */
+  /** The first block of each block's run. */
   private readonly runs = new Map<BasicBlock, BasicBlock>();
 
   constructor(
     private readonly loop: Loop,
     exits: readonly Exit[],
   ) {
-    const onward = new Map(loop.blocks.map((block) => [block, onwardFrom(block, exits)]));
-    const followers = new Set(onward.values());
-    for (const start of loop.blocks.filter((block) => !followers.has(block)))
-      for (let block: BasicBlock | undefined = start; block && onward.has(block); block = onward.get(block))
-        this.runs.set(block, start);
+    for (const run of runsOf(loop.blocks, exits)) for (const block of run) this.runs.set(block, run[0]);
     this.steps = [...this.runs.keys()].flatMap(({ instructions }) => instructions);
     for (const [at, step] of this.steps.entries()) this.order.set(step, at);
   }
