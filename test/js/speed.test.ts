@@ -35,13 +35,35 @@ it.for([Int16Array, Uint8Array, Float32Array])("converts each channel of a much-
   expectCompiled(STEREO, sized(900, 40), sized(901, 41), sized(0, 40), sized(700, 1));
 });
 
-it("does not convert an array that is seldom read, or that the nest writes", () => {
+it("does not convert an array that is seldom read", () => {
   expect(irOf(STEREO, [reals(Int16Array, 900), reals(Float64Array, 3)])).not.toContain("doubles.");
-  const inPlace = `(a, w) => { for (let i = 0; i + w.length < a.length; i++) {
-    let sum = 0; for (let k = 0; k < w.length; k++) sum += a[i + k] * w[k]; a[i + 9] = sum / 1e4; } }`;
-  const make = () => [reals(Float32Array, 900), reals(Float64Array, 50)];
-  expect(irOf(inPlace, make())).not.toContain("doubles.");
-  expectCompiled(inPlace, make);
+});
+
+const SIMULATIONS = {
+  swapped: `(a, b, steps) => { for (let s = 0; s < steps; s++) {
+    for (let i = 2; i < a.length - 2; i++) b[i] = (a[i - 2] + a[i - 1] + a[i + 1] + a[i + 2]) / 3.9 - b[i] * 0.1;
+    [a, b] = [b, a]; } return a; }`,
+  "in place, with an early return": `(a, b, steps) => { for (let s = 0; s < steps; s++) {
+    for (let i = 2; i < a.length - 2; i++) a[i] = (a[i - 2] + a[i - 1] + a[i] + a[i + 1] + a[i + 2]) / 4.9;
+    if (s === 40) return a[5]; } return a[6] + b[1]; }`,
+  "in an array of its own": `(a, b, steps) => { let c = new Float32Array(a.length); for (let s = 0; s < steps; s++) {
+    for (let i = 2; i < a.length - 2; i++) c[i] = (a[i - 2] + a[i - 1] + a[i + 1] + a[i + 2]) * 0.26 + b[i];
+    const t = a; a = c; c = t; } return [a, c]; }`,
+};
+
+it.for(Object.entries(SIMULATIONS))("runs a simulation of floats on doubles: %s", ([, source]) => {
+  const sized = (length, steps) => () => [reals(Float32Array, length), reals(Float32Array, length), steps];
+  expect(irOf(source, sized(90, 60)())).toContain("call void @floats(");
+  expect(irOf(source, sized(90, 2)())).not.toContain("@floats(");
+  expectCompiled(source, sized(90, 60), sized(91, 33), sized(7, 0));
+});
+
+it("leaves the bits of floats that a simulation does not write", () => {
+  const make = () => [reals(Float32Array, 90), reals(Float32Array, 90), 60];
+  const [fast, args] = [expectCompiled(SIMULATIONS.swapped, make), make()];
+  const bits = new Uint32Array(args[0].buffer).fill(0x7f800001, 0, 1);
+  fast(...args);
+  expect(bits[0]).toBe(0x7f800001);
 });
 
 it("filters with clamped borders, whatever the width and the reach", () => {
