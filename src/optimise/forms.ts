@@ -2,6 +2,7 @@
 
 import type { Settings } from "../plan/options.ts";
 import { type Profile, profileStatements } from "../plan/profile.ts";
+import { rangeOf } from "../plan/trip-counts.ts";
 import { withSumsInPlace } from "../rewrite/contract.ts";
 import { withHeavyWorkApart } from "../rewrite/cut.ts";
 import { withNarrowIntegers } from "../rewrite/narrow.ts";
@@ -9,12 +10,14 @@ import { withOwnAccumulators } from "../rewrite/own-accumulator.ts";
 import { withOwnerComputes } from "../rewrite/owner-computes.ts";
 import { withPivotBlocks } from "../rewrite/pivot-blocks.ts";
 import { mayBeScratch, withPrivateScratch } from "../rewrite/privatise.ts";
+import { withLoopsAscending } from "../rewrite/reverse.ts";
 import { withWindowsSliding } from "../rewrite/slide-windows.ts";
 import { withReductionsTurned } from "../rewrite/turn-reductions.ts";
 import { withoutHandTiling } from "../rewrite/untile.ts";
 import { computeDependences, type Dependence } from "../scop/dependences.ts";
 import type { Scop } from "../scop/model.ts";
 import { stage } from "../support/stages.ts";
+import { describeMachine } from "../target/machine.ts";
 
 /** A model, with what the planner needs to know of it. All the forms of a nest have the same parameters. */
 export interface Form {
@@ -31,7 +34,11 @@ export class Forms {
 
   constructor(readonly written: Scop) {
     const reordered = withWindowsSliding(withoutHandTiling(written, this.analyse));
-    this.plain = this.of(withNarrowIntegers(withSumsInPlace(reordered)));
+    const simple = withNarrowIntegers(withSumsInPlace(reordered));
+    // LLVM cancels the turning of lanes by itself.
+    this.plain = this.of(
+      describeMachine(written.function).isLastOptimiser ? withLoopsAscending(simple, this.analyse) : simple,
+    );
   }
 
   of(scop: Scop): Form {
@@ -55,16 +62,18 @@ export class Forms {
   }
 
   /** The plain form first. */
-  candidates({ mayAllocate, machine, tileSize }: Settings): Form[] {
+  candidates({ mayAllocate, machine, tileSize, typical }: Settings): Form[] {
     const { analyse } = this;
-    const { scop, dependences } = this.plain;
+    const { scop, dependences, profiles } = this.plain;
+    const sizes = typical && { values: typical.map(Number), density: 1 };
+    const lengths = sizes && profiles.map(({ bounds }) => bounds.map((ofLoop) => rangeOf(ofLoop)(sizes)));
     const withScratch = (): Scop[] => [
       machine.isJustInTime ? scop : withPivotBlocks(scop, tileSize),
       withPrivateScratch(scop, dependences),
       withHeavyWorkApart(scop, dependences),
       withOwnAccumulators(scop, dependences),
     ];
-    const rewritten = [withReductionsTurned(scop, dependences), withOwnerComputes(scop, analyse)];
+    const rewritten = [withReductionsTurned(scop, dependences), withOwnerComputes(scop, analyse, lengths)];
     return [...new Set([scop, ...rewritten, ...(mayAllocate ? withScratch() : [])])].map((form) => this.of(form));
   }
 }

@@ -14,7 +14,7 @@ import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../sco
 import { takesChunks } from "../scop/flow/chunks.ts";
 import type { Access, Scop } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
-import { failsFor } from "../scop/preconditions.ts";
+import { failsFor, parametersAt } from "../scop/preconditions.ts";
 import { stage } from "../support/stages.ts";
 import type { FunctionProbes } from "../tune/probes.ts";
 import { IrregularLoops, type Optimiser } from "./irregular-loops.ts";
@@ -36,6 +36,8 @@ export interface NestHooks {
   readonly findsAllObstacles?: boolean;
   /** The arguments of a typical call. A nest whose run-time check they would fail is taken in smaller parts. */
   readonly example?: ReadonlyMap<Value, bigint> | undefined;
+  /** About what an integer is in that call, or NaN. Plans are then made for its sizes. */
+  readonly estimate?: ((value: Value) => number) | undefined;
   /** Whether an inner loop, if it comes to be taken by itself, is left to the caller. */
   readonly isLeft?: (loop: Loop) => boolean;
   /** An integer that counts the runs of optimised code. */
@@ -231,7 +233,9 @@ class NestImprover {
   private planVariants(scop: Scop, optimise?: Optimiser): PlannedNest {
     const { options, platform, hooks } = this;
     if (hooks.onlyExplains) return { result: { kind: "unpromising", scop }, variants: [] };
-    const sizes = hooks.tuned?.(scop.extent.loops)?.sizes;
+    const sizes = hooks.estimate
+      ? parametersAt(scop.preconditions, hooks.estimate)
+      : hooks.tuned?.(scop.extent.loops)?.sizes;
     const planned =
       this.planned.get(scop) ?? planNest(scop, { options, platform, optimise, schedules: hooks.schedules, sizes });
     this.planned.set(scop, planned);

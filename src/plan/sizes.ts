@@ -67,7 +67,11 @@ export class SizeSpace {
   private readonly rows = new Map<number, readonly TripBound[]>();
 
   /** `typical` gives the parameters' values in real calls, where someone knows them. */
-  constructor(scop: Scop, profiles: readonly Profile[], typical?: readonly (number | undefined)[]) {
+  constructor(
+    scop: Scop,
+    profiles: readonly Profile[],
+    private readonly typical?: readonly (number | undefined)[],
+  ) {
     const { context, parameters, statements } = scop;
     this.largest = parameters.map((_, at) => {
       const most = context.involves(at) ? context.maximum(variableRow(parameters.length, at)) : undefined;
@@ -106,7 +110,7 @@ export class SizeSpace {
 
   /** The sizes with these values for `lengths`. Rows are taken to follow each other without a gap. */
   at(lengths: readonly number[], density = 0.5): Sizes {
-    const values = this.largest.map((_, at) => lengths[this.lengths.indexOf(at)] ?? OTHER_VALUE);
+    const values = this.largest.map((_, at) => lengths[this.lengths.indexOf(at)] ?? this.typical?.[at] ?? OTHER_VALUE);
     const sizes = { values, density };
     for (const [stride, bounds] of this.rows) values[stride] = Math.max(1, rangeOf(bounds)(sizes));
     return sizes;

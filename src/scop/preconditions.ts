@@ -44,6 +44,22 @@ export function failsFor({ symbols, assumptions }: Preconditions, values: Readon
   });
 }
 
+/** The parameters, if `numberOf` knows all the integers that they are made from. It gives NaN for others. */
+export function parametersAt(
+  { symbols, parameters }: Preconditions,
+  numberOf: (value: Value) => number,
+): number[] | undefined {
+  let isKnown = true;
+  const at = (id: number): bigint => {
+    const definition = symbols.definition(id);
+    const value = definition.kind === "invariant" ? numberOf(definition.value) : Number.NaN;
+    isKnown &&= Number.isFinite(value);
+    return isKnown ? BigInt(Math.trunc(value)) : 0n;
+  };
+  const values = parameters.map((parameter) => Number(polynomialAt(symbols, parameter, at)));
+  return isKnown ? values : undefined;
+}
+
 export function preconditionsOf(
   context: Context,
   parameters: readonly Polynomial[],

@@ -1,4 +1,5 @@
 /** Takes a lowered kernel through the loop optimiser, to the bytes of a WebAssembly module. */
+
 import { DominatorTree, type Loop, LoopInfo, underlyingObject } from "../../analysis/index.ts";
 import {
   type BasicBlock,
@@ -9,7 +10,6 @@ import {
   isOpcode,
   voidType,
 } from "../../ir/index.ts";
-
 import { improveNests } from "../../pipeline/improve-nests.ts";
 import type { Outcome } from "../../report/outcome.ts";
 import { postorder } from "../../support/graph/traversal.ts";
@@ -27,6 +27,7 @@ import { isCopier } from "./doubles/copies.ts";
 import type { Lowered } from "./lower/lower.ts";
 import { isIrregular } from "./provenance.ts";
 import { straightenRing } from "./rings/straighten.ts";
+import { Workload } from "./workload.ts";
 
 /** A loop over the four channels of a pixel may be the one to run in lanes, unless the pixel is looked up. */
 function mostTripsToUnroll({ blocks }: Loop): number {
@@ -42,10 +43,17 @@ export function optimise(lowered: Lowered, observe: (outcome: Outcome) => void):
   if (convertOnce(lowered)) canonicaliseFlatFunction(fn);
   // The model takes the checks of regular indices out of the loops, and is best given them as they are.
   if (mergeChecks(fn, contract.exits, isIrregular)) canonicaliseFlatFunction(fn);
+  const loops = new LoopInfo(new DominatorTree(fn));
+  const workload = new Workload(loops, example ?? new Map());
   improveNests(
-    new LoopInfo(new DominatorTree(fn)),
+    loops,
     {},
-    { observe, example, isLeft: (loop) => hasChannels(loop, contract.exits) },
+    {
+      observe,
+      example,
+      estimate: workload.isTelling ? (value) => workload.fixedNumberOf(value) : undefined,
+      isLeft: (loop) => hasChannels(loop, contract.exits),
+    },
   );
   // The optimiser's loops keep their variables in slots.
   replaceAggregates(fn);

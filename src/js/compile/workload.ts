@@ -1,11 +1,15 @@
 /** Rough counts for the call that a kernel is compiled for. Only speed depends on them. */
+
 import type { Loop, LoopInfo } from "../../analysis/index.ts";
 import type { Instruction, Value } from "../../ir/index.ts";
 import { derived, tripsOf } from "../../transforms/unrolling/counters.ts";
+import { isInvariant } from "./provenance.ts";
 
 /** For a loop whose length depends on data, which is mostly a filter's. */
 const USUAL_TRIPS = 8;
 const MAX_DEPTH = 24;
+/** A length below this is no longer than a few tiles. */
+const LEAST_TELLING = 200n;
 
 const OPERATIONS: readonly (readonly [RegExp, (x: number, y: number) => number])[] = [
   [/^f?add$/, (x, y) => x + y],
@@ -34,6 +38,16 @@ export class Workload {
     const result = this.values.get(value) ?? this.compute(value, (operand) => this.numberOf(operand, depth + 1));
     this.values.set(value, result);
     return result;
+  }
+
+  /** NaN for what changes during the call, too. */
+  fixedNumberOf(value: Value): number {
+    return isInvariant(value) ? this.numberOf(value) : Number.NaN;
+  }
+
+  /** The code is for the larger calls that may follow, of which a small one says little. */
+  get isTelling(): boolean {
+    return [...this.example.values()].some((value) => value >= LEAST_TELLING);
   }
 
   private compute(step: Instruction, operandOf: (operand: Value) => number): number {
