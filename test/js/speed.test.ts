@@ -5,15 +5,26 @@ import { History, Inputs } from "../../src/js/compile/inputs.ts";
 import { lowerKernel } from "../../src/js/compile/lower/lower.ts";
 import { Source } from "../../src/js/compile/source.ts";
 import { emit, optimise } from "../../src/js/compile/translate.ts";
+import { printLoops } from "../../src/plan/print.ts";
+import { printScop } from "../../src/scop/print.ts";
 import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
 
 /** The IR that the back end is left with. */
-function irOf(source, args) {
+function irOf(source, args, observe = (_) => {}) {
   const inputs = new Inputs({ self: undefined, args, scope: {} }, new History(), false);
   const lowered = lowerKernel(new Source(source, "f"), inputs, true);
-  optimise(lowered, () => {});
+  optimise(lowered, observe);
   emit(lowered.fn);
   return printFunction(lowered.fn);
+}
+
+/** The models and the plans of the nests that are optimised. */
+function plansOf(source, args) {
+  let text = "";
+  irOf(source, args, ({ result }) => {
+    if (result.kind === "optimised") text += printScop(result.scop) + printLoops(result.optimised.plan);
+  });
+  return text;
 }
 
 const count = (text, pattern) => text.match(pattern)?.length ?? 0;
@@ -148,3 +159,32 @@ it("takes the channels of a pixel that is looked up as lanes", () => {
   expect(irOf(source, scaled(0.7)())).toContain("store <4 x i8>");
   expectCompiled(source, scaled(0.7), scaled(2.5));
 });
+
+it("runs a loop that counts down upwards, unless its order matters", () => {
+  const down = (read) => `(a, b) => { for (let k = a.length - 2; k >= 0; k--) a[k] -= ${read} * 0.5; }`;
+  const sized = (length) => () => [reals(Float64Array, length), reals(Float64Array, length)];
+  expect(irOf(down("b[k]"), sized(300)())).toMatch(/fsub <8 x double>/);
+  expect(irOf(down("b[k]"), sized(300)())).not.toMatch(/<i32 7, i32 6/);
+  for (const read of ["b[k]", "a[k + 1]"]) expectCompiled(down(read), sized(300), sized(37), sized(1));
+});
+
+it("takes a pivot's row that is held in a variable for a row of its matrix", () => {
+  const eliminate = `(m) => { const n = m.length; for (let j = 0; j < n; j++) {
+    const best = m[j][0] > 0 ? n - 1 : j; [m[j], m[best]] = [m[best], m[j]];
+    const top = m[j];
+    for (let i = j + 1; i < n; i++) { const f = m[i][j] / 900; for (let k = j + 1; k < n; k++) m[i][k] -= top[k] * f; } } }`;
+  const make = () => [ramp(Array, 21, (i) => reals(Float64Array, 22).map((x) => x + i))];
+  expect(plansOf(eliminate, make())).toMatch(/lanes/);
+  expect(plansOf(eliminate, make())).not.toContain("(apart)");
+  expectCompiled(eliminate, make);
+});
+
+it.for(["i + k", "i - k + b.length"])(
+  "gathers a short outer loop's terms for c[%s], where the call shows it to be short",
+  (index) => {
+    const scatter = `(a, b, c) => { for (let i = 0; i < a.length; i++) for (let k = 0; k < b.length; k++) c[${index}] += a[i] * b[k]; }`;
+    const sized = (taps, length) => () => [taps, length, length + 21].map((size) => reals(Float64Array, size));
+    expect(plansOf(scatter, sized(20, 5000)())).toMatch(/lanes\n +for i: sequential/);
+    expectCompiled(scatter, sized(20, 5000), sized(7, 333), sized(19, 3), sized(0, 9));
+  },
+);

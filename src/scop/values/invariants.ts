@@ -43,6 +43,7 @@ export class Invariants {
   private writes: Writes | undefined;
   private inputs: Set<Value> | undefined;
   private sizes: Set<Value> | undefined;
+  private readonly strides = new Map<Value, Set<Value>>();
 
   constructor(
     private readonly extent: Extent,
@@ -132,7 +133,7 @@ export class Invariants {
 
   /**
    * Whether an address is followed through this value. A pointer made before the extent is an array of its own,
-   * unless the sizes of the nest alone say how far it is from another.
+   * unless the sizes of the nest, and the strides that it uses on the same array, say how far it is from another.
    */
   readonly crosses = (step: Value): boolean => {
     if (this.extent.contains(step)) return true;
@@ -144,7 +145,19 @@ export class Invariants {
         .flatMap((loop) => this.extent.tests(loop))
         .map((test) => test.terminator.operand(0)),
     );
-    return [...this.leavesOf(found.offset.terms.map(({ index }) => index))].every((leaf) => this.sizes?.has(leaf));
+    const others = [...this.leavesOf(found.offset.terms.map(({ index }) => index))].filter(
+      (leaf) => !this.sizes?.has(leaf),
+    );
+    if (others.length === 0) return true;
+    const strides =
+      this.strides.get(found.base) ??
+      this.leavesOf(
+        this.extent.instructions.flatMap((own) =>
+          isOpcode(own, "getelementptr") && own.pointer === found.base ? own.indices : [],
+        ),
+      );
+    this.strides.set(found.base, strides);
+    return others.every((leaf) => strides.has(leaf));
   };
 
   /** The variables from before the extent that some integers are sums and products of. */
