@@ -1,6 +1,7 @@
 // Times each kernel of bench/kernels/js as it is and through kernel(), copying included, and compares every value.
 // Each runs in a process of its own, with no cache, so that its first calls meet a cold compiler.
-// Usage: [KERNELS=js-plain] [PERCENT=SIZE] npm run bench:js -- [NAME ...]
+// With --cold it times only the first ten calls together, each way in ROUNDS new processes in turn, and takes the best.
+// Usage: [KERNELS=js-plain] [PERCENT=SIZE] [ROUNDS=5] npm run bench:js -- [--cold] [NAME ...]
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -20,36 +21,31 @@ function timed(fn, args) {
 
 const CALLS = 10;
 const PERCENT = Number(process.env.PERCENT ?? 100);
+const ROUNDS = Number(process.env.ROUNDS ?? 5);
 const sum = (times) => times.reduce((total, time) => total + time);
 
-/** The first calls, on copies of the function that the engine has not seen. They take turns, so that noise meets both alike. */
-async function coldCalls(name) {
-  const [asWritten, { default: copy, inputs }] = await Promise.all(
-    [1, 2].map((n) => import(new URL(`${name}.mjs?${n}`, folder))),
-  );
-  const ways = [asWritten.default, kernel(copy)].map((fn) => ({ fn, inputs, times: [] }));
-  for (let call = 0; call < CALLS; call++)
-    for (const way of call % 2 ? ways.toReversed() : ways) {
-      const { time, outcome } = timed(way.fn, inputs(data(PERCENT)));
-      way.times.push(time);
-      way.outcome = outcome;
-    }
-  return ways;
+const load = (name) => import(new URL(`${name}.mjs`, folder));
+const inChild = (...words) => JSON.parse(execFileSync(process.execPath, [fileURLToPath(import.meta.url), ...words]));
+
+async function firstCalls(name, way) {
+  const { default: plain, inputs } = await load(name);
+  const fn = way === "kernel" ? kernel(plain) : plain;
+  return sum(Array.from({ length: CALLS }, () => timed(fn, inputs(data(PERCENT))).time));
 }
 
-async function measure(name) {
-  const [engine, ours] = await coldCalls(name);
-  await ours.fn.prepare(...ours.inputs(data(PERCENT)));
-  const warm = [0, 1, 2].map(() => timed(ours.fn, ours.inputs(data(PERCENT))));
-  if (![ours, ...warm].every(({ outcome }) => isDeepStrictEqual(outcome, engine.outcome)))
+function cold(name) {
+  const rounds = Array.from({ length: ROUNDS }, () => ["engine", "kernel"].map((way) => inChild("--first", name, way)));
+  return [0, 1].map((way) => Math.min(...rounds.map((times) => times[way])));
+}
+
+async function warm(name) {
+  const { default: plain, inputs } = await load(name);
+  const fast = kernel(plain);
+  await fast.prepare(...inputs(data(PERCENT)));
+  const rounds = [0, 1, 2, 3].map(() => [plain, fast].map((fn) => timed(fn, inputs(data(PERCENT)))));
+  if (!rounds.every(([engine, ours]) => isDeepStrictEqual(ours.outcome, engine.outcome)))
     throw new Error(`${name} gives other values`);
-  const [before, after] = [engine.times, warm.map(({ time }) => time)].map((times) => Math.min(...times));
-  return {
-    "engine, ms": before,
-    "kernel, ms": after,
-    "speed-up": before / after,
-    "first ten calls": sum(engine.times) / sum(ours.times),
-  };
+  return [0, 1].map((way) => Math.min(...rounds.map((round) => round[way].time)));
 }
 
 /** The nanoseconds that the wrapper adds to a call on tiny arrays. */
@@ -64,15 +60,18 @@ async function overhead() {
   return ((ours - engine) / calls) * 1e6;
 }
 
-const words = process.argv.slice(2);
-if (words[0] === "--one") console.log(JSON.stringify(await measure(words[1])));
+const [mode, ...rest] = process.argv.slice(2);
+if (mode === "--warm") console.log(JSON.stringify(await warm(...rest)));
+else if (mode === "--first") console.log(await firstCalls(...rest));
 else {
-  const all = readdirSync(folder).map((file) => file.replace(".mjs", ""));
-  const rounded = (_, value) => (typeof value === "number" ? Number(value.toPrecision(3)) : value);
-  const inChild = (name) =>
-    JSON.parse(execFileSync(process.execPath, [fileURLToPath(import.meta.url), "--one", name]), rounded);
-  const rows = (words.length > 0 ? words : all.filter((name) => name !== "data")).map((name) => [name, inChild(name)]);
+  const all = readdirSync(folder).flatMap((file) => (file === "data.mjs" ? [] : file.replace(".mjs", "")));
+  const named = process.argv.slice(2).filter((word) => word !== "--cold");
+  const rounded = (value) => Number(value.toPrecision(3));
+  const rows = (named.length > 0 ? named : all).map((name) => {
+    const [engine, ours] = mode === "--cold" ? cold(name) : inChild("--warm", name);
+    return [name, { "engine, ms": rounded(engine), "kernel, ms": rounded(ours), "speed-up": rounded(engine / ours) }];
+  });
   console.table(Object.fromEntries(rows));
-  const mean = Math.exp(rows.reduce((sum, [, row]) => sum + Math.log(row["speed-up"]), 0) / rows.length);
-  console.log(`geometric mean ${mean.toFixed(1)}; a tiny call takes ${(await overhead()).toFixed(0)} ns more`);
+  const mean = Math.exp(sum(rows.map(([, row]) => Math.log(row["speed-up"]))) / rows.length);
+  console.log(`geometric mean ${mean.toFixed(2)}; a tiny call takes ${(await overhead()).toFixed(0)} ns more`);
 }
