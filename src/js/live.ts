@@ -18,8 +18,8 @@ import { bytesOf, EXACT_VARIANTS, isRefusal, restore, type Variant } from "./run
 import { sketchOf } from "./sketch/draw.ts";
 import type { CallSketch } from "./sketch/format.ts";
 
-/** In milliseconds, what the function must have taken before the background is asked: twenty times what that costs this thread. */
-const FIRST_WAIT = 250;
+/** In milliseconds, what the function must have taken before the background is asked: over ten times the 12 to 35 that this costs. */
+const FIRST_WAIT = 400;
 /** On one processor, ten times what a thread takes to start and compile a usual kernel. */
 const DUE_TIME = 8000;
 /** Where compiling blocks, it waits until the function has taken four times as long as it is expected to. */

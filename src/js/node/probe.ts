@@ -34,7 +34,6 @@ function parseElsewhere(): string {
 }
 
 let bytecode: string | undefined;
-let loads = 0;
 
 /** Throws if there is none to be had. */
 export function loadProbe(): Probe {
@@ -45,7 +44,7 @@ export function loadProbe(): Probe {
     if (!cached && cache?.open()) cache.add(bytecode);
   }
   // Under a new name, or V8 would give the same function again after collecting its bytecode.
-  const filename = `loopwright-probe-${loads++}`;
+  const filename = `loopwright-probe-${process.hrtime.bigint()}`;
   return new (builtin("vm").Script)(SOURCE, {
     filename,
     cachedData: Buffer.from(bytecode, "base64"),

@@ -32,7 +32,8 @@ export function fingerprintOf(fn: MathFunction): number {
   const words = new Int32Array(result.buffer);
   let hash = 0;
   for (let at = 0; at < SAMPLES; at++) {
-    const [x, y] = [sampleAt(at, 0), sampleAt(at, 1)];
+    const x = sampleAt(at, 0);
+    const y = sampleAt(at, 1);
     const value = at & 1 ? fn(x, y) : fn(x, y, x - y);
     result[0] = Number.isNaN(value) ? 1.5 : value;
     hash = Math.imul(hash ^ words[0], 0x9e3779b1);

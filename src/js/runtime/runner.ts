@@ -34,9 +34,10 @@ export interface Match {
   readonly values: readonly unknown[];
 }
 
-/** Loading stored code takes some 4 ms, so it waits until the function has taken this long, or will in a few calls. */
+/** Loading stored code takes 4 to 9 ms, so it waits until the function has taken this long, or will in a few calls. */
 const LOADING_TIME = 30;
-const EXPECTED_CALLS = 4;
+/** A first call may be the only one, so it must pay by itself. */
+const EXPECTED_CALLS = { first: 2, later: 4 };
 /** Comparing one of `Math`'s formulas with the engine takes 10 ms, so it waits until the function, with this call, takes this long. */
 const COMPARING_TIME = 40;
 /** Converting takes at least so many times longer the first time: ten for rows of 32 numbers. */
@@ -136,7 +137,8 @@ export class Runner {
   }
 
   private isWorthLoading({ isPresumed, plainTime }: Pace): boolean {
-    if (!this.isLoaded && !isPresumed && this.spent + EXPECTED_CALLS * plainTime < LOADING_TIME) return false;
+    const calls = EXPECTED_CALLS[this.spent > 0 ? "later" : "first"];
+    if (!this.isLoaded && !isPresumed && this.spent + calls * plainTime < LOADING_TIME) return false;
     this.load();
     for (const name of this.formulas) if (isCompared(name)) this.formulas.delete(name);
     return this.spent + plainTime >= COMPARING_TIME * this.formulas.size;
