@@ -35,6 +35,29 @@ it.each([
     `function f(x) { "use kernel"; var k = arguments.length > 1 ? arguments[1] : 2; return x * k } return [f(3), f(3, 5)]`,
   ],
   ["a call before its declaration", `return ${CALL}; ${kernelOf("i")}`],
+  [
+    "super in a helper, whose home is not where it is found",
+    `class A { g(x) { return x + this.k } get k() { return 1 } } class B extends A { g(x) { return super.g(x) * super.k } get k() { return 5 } }
+     class C { g() { return 9 } } class D extends C {} D.prototype.g = B.prototype.g; D.prototype.k = 2;
+     let o = new B(); ${kernelOf("o.g(a[i])")} const r = [${CALL}]; o = new D(); r.push(${CALL});
+     Object.setPrototypeOf(B.prototype, { g: (x) => -x, k: 3 }); return [r, ${CALL}]`,
+  ],
+  [
+    "super in the kernel",
+    `class A { g(x) { return x * this.k } static h(x) { return x + 1 } }
+     class B extends A { k = 3; g(a) { "use kernel"; return a.map((x) => super.g(x)) } static h(x) { "use kernel"; return super.h(x) * 2 } }
+     return [new B().g([1, 2]), B.h(4)]`,
+  ],
+  [
+    "a table for each size",
+    `const tables = { 2: Float64Array.of(1, 2), 4: Float64Array.of(3, 4, 5), 6: Float64Array.of(6, 7, 8) };
+     ${kernelOf("tables[2 * a.length][i]")} return [1, 3, 2, 3].map((n) => f(new Float64Array(n)))`,
+  ],
+  [
+    "the keys of arrays",
+    `function f(d, n) { "use kernel"; return [[...d.keys()].sort((a, b) => d[a] - d[b]), [-1, ...Array(n).keys()]] }
+     return [f([3.5, 1, 2], 4), f(Float32Array.of(2, 1), 0)]`,
+  ],
 ])("compiles with %s", (_, script) => {
   const { actual, expected, reports } = runBothWays(script);
   expectSame(actual, expected);
@@ -111,4 +134,24 @@ it("takes the types out of TypeScript", () => {
     "classAextendsB{e=1;f;g(x,{y}={},...z){letk;consth=(v)=>v;return(x)+y+h(z[0]);}}",
   );
   expect([...survey.namesAt(survey.sites.at(-1).node, []).keys()]).toEqual(["B"]);
+});
+
+it.each([
+  [
+    "an inner method's super",
+    `class A { g() { return 1 } } class B extends A { g() { "use kernel"; return { h() { return super.g === undefined } }.h() } } return new B().g()`,
+  ],
+  [
+    "a class whose name is hidden",
+    `class A { g() { return 1 } } class B extends A { g(B) { "use kernel"; return super.g() } }
+     return new B().g(class extends class { g() { return 2 } } {})`,
+  ],
+  [
+    "the keys of an array that cannot be made",
+    `function f(n) { "use kernel"; return [0, ...Array(n).keys()] } return [-1, 2.5].map((n) => { try { return f(n) } catch { return "thrown" } })`,
+  ],
+])("leaves %s to the function", (_, script) => {
+  const { actual, expected, reports } = runBothWays(script);
+  expectSame(actual, expected);
+  expect(reports.map(({ compiled }) => compiled)).not.toContain(true);
 });

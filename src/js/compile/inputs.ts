@@ -30,6 +30,8 @@ export class History {
   readonly assigned: Set<string> = new Set();
   /** The paths of strides that have been 1. */
   readonly units: Set<string> = new Set();
+  /** The paths of integers and arrays whose values or lengths choose a property. Each value has a variant of its own. */
+  readonly keys: Set<string> = new Set();
 
   /** Whether code may rely on what this engine's `Math` gives. Such code has inputs that are `via: "maths"`. */
   trustsEngine = true;
@@ -159,6 +161,12 @@ export class Inputs {
     return this.values[index] === 1 && units.size < units.add(path).size;
   }
 
+  /** Asks for an integer, or an array's lengths, to be exact from the next `reset` on. False if they are already. */
+  takeForKey(index: number): boolean {
+    const { keys } = this.history;
+    return keys.size < keys.add(this.list[index].path).size;
+  }
+
   /** Notes that a variable or a property is assigned. False if that was known since before the last `reset`. */
   markAssigned(index: number): boolean {
     const { assigned } = this.history;
@@ -190,6 +198,7 @@ export class Inputs {
 
   private generalised(path: string, shape: Shape): Shape {
     const { history } = this;
+    if (history.keys.has(path)) return shape;
     if (shape.kind === "real") history.reals.add(path);
     // A counter that the kernel itself advances would soon leave any narrower range.
     if (shape.kind === "integer" && history.assigned.has(path))

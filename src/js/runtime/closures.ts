@@ -3,7 +3,7 @@
 export interface Closure {
   /**
    * For each free name a getter, which may throw, and a setter if it can be assigned. A private name such as `#x`
-   * holds a `PrivateName`. It has no prototype. Of the names that it lacks, only `Math`, `Array` and the typed arrays'
+   * holds a `PrivateName`, and `super` the object that a method was written in. It has no prototype. Of the names that it lacks, only `Math`, `Array` and the typed arrays'
    * may be taken for the built-in ones.
    */
   readonly names: object;

@@ -34,7 +34,9 @@ export function markFunction<F extends object>(fn: F, table: () => Table, about:
 
 function markMember(holder: object, [key, part, about]: Member, namesOf: () => object): void {
   const fn: unknown = Object.getOwnPropertyDescriptor(holder, key)?.[part];
-  if (typeof fn === "function") stamp(fn, () => ({ ...about, names: namesOf() }));
+  const withHome = (): object =>
+    Object.create(null, { ...Object.getOwnPropertyDescriptors(namesOf()), super: { value: holder } });
+  if (typeof fn === "function") stamp(fn, () => ({ ...about, names: withHome() }));
 }
 
 export function markObject<T extends object>(object: T, table: () => Table, members: readonly Member[]): T {

@@ -203,6 +203,9 @@ class Drawing {
       for (const { object, thing, depth, asked } of this.unfinished) {
         const keys = this.copies && thing.type === "Object" && !thing.prototype ? Object.keys(object) : [];
         if (keys.length <= MAX_KEYS) this.mention(keys);
+        // No text mentions the keys of a table by size.
+        const sizes = thing.type === "Object" ? Object.keys(object).filter((key) => /^\d/.test(key)) : [];
+        if (sizes.length <= MAX_KEYS) this.mention(sizes);
         const own = thing.length === undefined ? Object.getOwnPropertyNames(object) : [...this.words];
         for (const key of [...own, ...this.privates.keys()]) {
           if (asked.has(key) || !this.words.has(key) || (key === "prototype" && !this.isClass(object))) continue;
@@ -243,7 +246,7 @@ export function sketchOf(text: string, { self, args, scope }: Call, only?: Reado
   const sketch: CallSketch = { args: [] };
   drawing.drawNames(sketch, text, scope, 0);
   sketch.args = args.map((arg) => drawing.draw(arg, 0));
-  if (wordsOf(text).has("this")) sketch.this = drawing.draw(self, 0);
+  if (/\b(this|super)\b/.test(text)) sketch.this = drawing.draw(self, 0);
   drawing.finish();
   return sketch;
 }

@@ -79,7 +79,7 @@ function collect(node: AnyNode, uses: Uses): void {
   const add = (name: string, isAssigned = false): void => void uses.set(name, isAssigned || uses.get(name) === true);
   if (node.type === "Identifier") add(node.name);
   else if (node.type === "PrivateIdentifier") add(`#${node.name}`);
-  else if (node.type === "ThisExpression") add("this");
+  else if (node.type === "ThisExpression" || node.type === "Super") add("this");
   else if (isFunctionNode(node) || /^(Block|For|Switch|Catch|ClassBody|StaticBlock)/.test(node.type))
     for (const [name, isAssigned] of freeNamesOf(node)) add(name, isAssigned);
   else collectInside(node, uses);

@@ -80,13 +80,18 @@ class Instrumenter {
   }
 
   /** Code for a `Table`. */
-  private tableAt(node: AnyNode, around: readonly AnyNode[], without: readonly string[] = []): string {
+  private tableAt(
+    node: AnyNode,
+    around: readonly AnyNode[],
+    without: readonly string[] = [],
+    more: readonly string[] = [],
+  ): string {
     const entries = [...this.survey.namesAt(node, around)].flatMap(([name, isAssigned]) => {
       const read = name.startsWith("#") ? this.privateName(name, around) : name;
       if (read === undefined || without.includes(name) || name === "__proto__") return [];
       return `${literal(name)}:[()=>${read}${isAssigned ? `,$lwValue=>${name}=$lwValue` : ""}]`;
     });
-    return `{${entries.join()}}`;
+    return `{${[...entries, ...more].join()}}`;
   }
 
   /** After the directives of a block or a module. */
@@ -227,12 +232,26 @@ class Instrumenter {
     this.appendix.push("function $lwEnd(call,value){call?.end();return value}");
   }
 
+  /** The entry for `super` in a kernel's table. A class's own name is constant inside it, unless the method hides that. */
+  private homeOf({ node, around: [member, , owner] }: KernelSite): string[] {
+    const name = member.type === "MethodDefinition" && isClassNode(owner) ? owner.id?.name : undefined;
+    const isHidden = [node, node.body].some((part) => this.survey.declaredIn(part).has(name as string));
+    if (
+      name === undefined ||
+      isHidden ||
+      isDecorated(owner) ||
+      !/\bsuper\b/.test(this.survey.text.slice(node.start, node.end))
+    )
+      return [];
+    return [`"super":[()=>${name}${typed(member).static ? "" : ".prototype"}]`];
+  }
+
   private enter(kernel: KernelSite, definition: string, number: number): void {
     const { node, around, directive } = kernel;
     const [runner, cached] = [`$lwKernel${number}`, `$lwNames${number}`];
     const usesThis = freeNamesOf(node.body).has("this");
     const own = node.type === "FunctionExpression" ? namesIn(node.id ?? null) : [];
-    const made = `${RUNTIME}().names(${this.tableAt(node, around, ["this", ...own])})`;
+    const made = `${RUNTIME}().names(${this.tableAt(node, around, ["this", ...own], this.homeOf(kernel))})`;
     const names = isOnce(kernel) ? `${cached}??=${made}` : made;
     const args = freeNamesOf(node.body).has("arguments")
       ? "[].slice.call(arguments)"

@@ -14,7 +14,7 @@ import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
 import { add, lengthOf, makeArray, makeTypedArray, memoryOf, store } from "./growing.ts";
 import { libraryFunction } from "./library.ts";
 import { arrayLiteral, listOf } from "./lists.ts";
-import { isArray, relyOn, requireIterable, writeProperty } from "./members.ts";
+import { isArray, readProperty, relyOn, requireIterable, writeProperty } from "./members.ts";
 import { copyFields, fieldsOf } from "./objects.ts";
 import { isNullish, present, tagged } from "./primitives.ts";
 import { sort } from "./sorting.ts";
@@ -88,6 +88,18 @@ export function callOnNewArray(e: KernelEmitter, node: CallExpression): JsValue 
   if (map === undefined) return filled(e, length, item);
   const whole: JsValue = { kind: "unusable", problem: "is an array that is only there to be mapped" };
   return callLibrary(e, "repeat", [length, item, whole, ...e.holding([item], () => evaluateAll(e, map.args))]);
+}
+
+/** What is spread. There `a.keys()` and `Array(n).keys()` are used up at once, and are as good as arrays. */
+export function evaluateIterable(e: KernelEmitter, node: AnyNode): JsValue {
+  const keys = methodCall(node, "keys");
+  if (keys === undefined || keys.args.length > 0) return evaluate(e, node);
+  const size = lengthIn(e, keys.object);
+  const source = evaluate(e, size ?? keys.object);
+  if (size ? source.kind !== "number" : !isArray(source)) e.refuse("goes through something other than an array");
+  relyOn(e, size ? listOf(e, []) : source, "keys");
+  const length = size ? source : readProperty(e, source, { kind: "fixed", value: "length" });
+  return e.at(node, () => callLibrary(e, "indices", [length]));
 }
 
 /** For `{ length: n }`. */

@@ -15,7 +15,7 @@ import { childrenOf } from "./patterns.ts";
 import { execute, returnValueOf } from "./statements.ts";
 import { isString } from "./strings.ts";
 import { type Closure, type JsValue, Scope, UNDEFINED } from "./values.ts";
-import { bindPattern, declare, declareAll } from "./variables.ts";
+import { bindPattern, declare, declareAll, readThis } from "./variables.ts";
 
 interface Hoisted {
   readonly variables: ReadonlySet<string>;
@@ -89,6 +89,8 @@ export function runFunction(
     const self = declare(e, "this", true);
     if (e.frame.callSuper === undefined) e.variables.set(self, receiver);
   }
+  // Only the outermost function's `super` is known.
+  if (all && node !== e.frame.source.node) declare(e, "super", true);
   if (node.type === "FunctionExpression" && node.id) {
     const own = declare(e, node.id.name, true);
     // Were it a declaration, its name could have been given another value. Its closure would then have that name.
@@ -189,6 +191,8 @@ export function call(e: KernelEmitter, node: CallExpression, onYield: Frame["onY
 export function call(e: KernelEmitter, node: CallExpression, onYield?: Frame["onYield"]): JsValue | undefined {
   const { callee, arguments: nodes } = node;
   if (callee.type === "Super") return callParent(e, nodes);
+  if (callee.type === "MemberExpression" && callee.object.type === "Super")
+    return invoke(e, evaluate(e, callee), evaluateAll(e, nodes), readThis(e));
   const onNewArray = callOnNewArray(e, node);
   if (onNewArray !== undefined) return onNewArray;
   const [object, key] = callee.type === "MemberExpression" ? evaluateMember(e, callee) : [UNDEFINED];

@@ -1,12 +1,14 @@
-/** `new` and `instanceof`, for the caller's classes and constructor functions. */
-import type { ClassExpression, FunctionExpression, PropertyDefinition } from "acorn";
+/** `new`, `super` and `instanceof`, for the caller's classes and constructor functions. */
+
+import type { ClassExpression, FunctionExpression, MemberExpression, PropertyDefinition } from "acorn";
 import { nativeName } from "../../runtime/properties.ts";
 import { inline } from "./calls.ts";
 import type { KernelEmitter } from "./emitter.ts";
 import { keyOf } from "./members.ts";
-import { defineField, isPrivate, newObject } from "./objects.ts";
+import { defineField, isPrivate, newObject, readFrom } from "./objects.ts";
 import { givenValue } from "./outside.ts";
 import { type Closure, type Instance, type JsValue, UNDEFINED } from "./values.ts";
+import { readThis } from "./variables.ts";
 
 const prototypeOf = ({ inputs }: KernelEmitter, parent: number): number =>
   inputs.original(inputs.find({ parent, via: "prototype", key: "" }));
@@ -134,6 +136,17 @@ export function instantiate(e: KernelEmitter, Class: JsValue, args: readonly JsV
     maker: maker === undefined || isBlankable ? maker : null,
   };
   return initialise(e, classes, newObject(e, lineage), args);
+}
+
+/** `super.name`. A method's closure has the object that it was written in under the name `super`. */
+export function readSuper(e: KernelEmitter, { property, computed }: MemberExpression): JsValue {
+  const { surroundings } = e.scope;
+  const home = surroundings === "library" || e.scope.find("super") ? undefined : e.inputs.named(surroundings, "super");
+  const [self, key] = [readThis(e), keyOf(e, property, computed)];
+  const holder = home === undefined ? undefined : prototypeOf(e, e.inputs.original(home));
+  if (holder === undefined || key.kind !== "fixed" || !/^(object|function)$/.test(e.inputs.list[holder].shape.kind))
+    return e.refuse('is not in a method of a named class, in a module that says "use kernel"');
+  return readFrom(e, holder, self, String(key.value));
 }
 
 export function isInstance(e: KernelEmitter, value: JsValue, Class: JsValue): boolean {

@@ -18,9 +18,9 @@ import { negate } from "../numbers/arithmetic.ts";
 import { integer, literal, type Num } from "../numbers/number.ts";
 import { applyOperator, COMPARISONS, complement } from "../numbers/operators.ts";
 import { isTyped } from "./arrays.ts";
-import { construct } from "./builtins.ts";
+import { construct, evaluateIterable } from "./builtins.ts";
 import { call, callLibrary } from "./calls.ts";
-import { isInstance } from "./classes.ts";
+import { isInstance, readSuper } from "./classes.ts";
 import { branch, comparison, truthOf } from "./conditions.ts";
 import type { Edge, KernelEmitter } from "./emitter.ts";
 import { add, makeArray } from "./growing.ts";
@@ -136,7 +136,9 @@ function arrayExpression(e: KernelEmitter, { elements }: ArrayExpression): JsVal
   let array = elements.length === 0 ? makeArray(e, e.knowledge.origin(e.site), undefined, true) : undefined;
   for (const node of elements) {
     const isSpread = node?.type === "SpreadElement";
-    const value = e.holding(items, () => evaluate(e, (isSpread ? node.argument : node) ?? e.refuse("has a hole")));
+    const value = e.holding(items, () =>
+      isSpread ? evaluateIterable(e, node.argument) : evaluate(e, node ?? e.refuse("has a hole")),
+    );
     if (isSpread) requireIterable(e, value);
     if (!isSpread || value.kind === "list") items.push(...(isSpread && value.kind === "list" ? value.items : [value]));
     else if (elements.length === 1) return callLibrary(e, "copy", [{ kind: "builtin", name: "Array" }, value]);
@@ -200,7 +202,7 @@ function lowerExpression(e: KernelEmitter, node: AnyNode): JsValue {
     case "ThisExpression":
       return readThis(e);
     case "MemberExpression":
-      return readProperty(e, ...evaluateMember(e, node));
+      return node.object.type === "Super" ? readSuper(e, node) : readProperty(e, ...evaluateMember(e, node));
     case "ChainExpression":
       return optional(
         e,

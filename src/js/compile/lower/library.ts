@@ -31,6 +31,7 @@ const SOURCES: Readonly<Record<string, string>> = {
     if (rest.length > 1) join(out, rest[1]);
     if (rest.length > 2) join(out, rest[2]);
     return out; }`,
+  indices: `(length) => { const n = whole(length); check(n >= 0); ${made("Array", "n", "i")} }`,
   join: "(out, b) => { if (Array.isArray(b)) append(out, b); else out.push(b); }",
   append: `(out, a) => { ${each("out.push(a[i])")} }`,
   "typed.set": `(target, source, offset = 0) => {

@@ -1,4 +1,5 @@
 /** Properties and elements. */
+
 import type { AnyNode, MemberExpression } from "acorn";
 import { ELEMENTS } from "../../runtime/elements.ts";
 import { literal, type Num } from "../numbers/number.ts";
@@ -11,6 +12,7 @@ import { readItem, writeItem } from "./items.ts";
 import { Restart } from "./knowledge.ts";
 import { pick } from "./lists.ts";
 import { isPrivate, readField, readFrom, writeField, writeOutside } from "./objects.ts";
+import { nameOfKey } from "./outside.ts";
 import { settled } from "./primitives.ts";
 import { isString, lengthOfString, unitAt } from "./strings.ts";
 import { type ArrayValue, type Growing, type JsValue, type List, type Origin, UNDEFINED } from "./values.ts";
@@ -120,6 +122,10 @@ const untyped = new WeakMap<JsValue, readonly Origin[]>();
 
 function indexed(e: KernelEmitter, object: JsValue, key: Num): JsValue | undefined {
   if (object.kind === "list") return pick(e, object, key);
+  if (object.kind === "outside") {
+    const name = nameOfKey(e, key);
+    return name === undefined ? undefined : namedProperty(e, object, name);
+  }
   if (isString(object)) return { kind: "character", unit: unitAt(e, object, key) };
   if (object.kind !== "array" && object.kind !== "growing") return undefined;
   const value = object.kind === "array" ? readElement(e, object, key) : readGrowing(e, object, key);

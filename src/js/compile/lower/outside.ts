@@ -1,4 +1,5 @@
 /** The caller's values as the compiled function sees them: numbers, addresses and lengths are its parameters. */
+
 import { AttributeSet, constPoison, f64, i32, ptr, type Type, type Value } from "../../../ir/index.ts";
 import { ELEMENTS } from "../../runtime/elements.ts";
 import { CALL, type Input } from "../../runtime/inputs.ts";
@@ -7,6 +8,7 @@ import { nativeName } from "../../runtime/properties.ts";
 import { Refusal } from "../../runtime/refusal.ts";
 import { type ArrayShape, rowsOf } from "../../runtime/shapes.ts";
 import { integer, literal, type Num, real } from "../numbers/number.ts";
+import { comesFrom } from "../provenance.ts";
 import { Source } from "../source.ts";
 import { asValue } from "./arrays.ts";
 import type { KernelEmitter } from "./emitter.ts";
@@ -177,6 +179,21 @@ export function noteFactors(e: KernelEmitter, x: Num, y: Num): void {
   if (stride.ir.kind !== "argument" || e.isInvariant(other) || e.isData(other)) return;
   const index = [...e.read].find(([, value]) => value.kind === "number" && value.ir === stride.ir)?.[0];
   if (index !== undefined && e.inputs.takeForUnit(index)) throw new Restart(true);
+}
+
+/** The name that an integer stands for, as in `tables[samples.length]`. It starts again with exact inputs if that will tell. */
+export function nameOfKey(e: KernelEmitter, key: Num): string | undefined {
+  const { ir, low, high } = key;
+  if (key.form === "integer" && low === high) return String(low);
+  if (!e.isInvariant(key)) return undefined;
+  // An input that this round has found has no parameter yet.
+  if (e.inputs.list.length > e.knownInputs) throw new Restart();
+  const owners = e.inputs.list.flatMap((input, index) => parameterTypes(input).map(() => index));
+  const sources = e.fn.args.flatMap((arg, at) =>
+    arg === ir || comesFrom(ir, ({ operands }) => operands.includes(arg), false) ? owners[at] : [],
+  );
+  if (sources.filter((index) => e.inputs.takeForKey(index)).length > 0) throw new Restart(true);
+  return undefined;
 }
 
 /** Starts again with a short array or a string of the caller's in memory, unless that has been tried. */
