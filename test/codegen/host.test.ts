@@ -29,9 +29,20 @@ void twice(int n, int m, double *a, const double *b, double *c) {
   for (int i = 0; i < n; i++) row(m, c + i * m, b, a + i * 500);
 }`;
 
+const COLUMNS = "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) a[i * m + j] += b[i * m + j];";
+const ROWS = "for (int i = 0; i < n; i++) row(m, a + i * m, b, c + i * 5000);";
+const rowOf = (length: number) => `void row(int m, const float *a, const float *b, double *c) {
+  float sums[${length}];
+  for (int j = 0; j < ${length}; j++) {
+    sums[j] = 0;
+    for (int k = 0; k < m; k++) sums[j] += a[k] * b[k * ${length} + j];
+  }
+  for (int j = 0; j < ${length}; j++) c[j] = sums[j] + sums[${length - 1} - j];
+}`;
+
 /** For each, a helper and a nest. */
 const RECURSIVE = {
-  "a plain nest": ["", "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) a[i * m + j] += b[i * m + j];"],
+  "a plain nest": ["", COLUMNS],
   "a loop that ends on data": [
     "",
     `for (int i = 0; i < n; i++) {
@@ -54,20 +65,20 @@ const RECURSIVE = {
      }`,
   ],
   sincos: ["", "for (int i = 0; i < n; i++) sincos(b[i], &c[2 * i], &c[2 * i + 1]);"],
-  "a helper's array": [
-    `void row(int m, const float *a, const float *b, double *c) {
-       float sums[500];
-       for (int j = 0; j < 500; j++) {
-         sums[j] = 0;
-         for (int k = 0; k < m; k++) sums[j] += a[k] * b[k * 500 + j];
-       }
-       for (int j = 0; j < 500; j++) c[j] = sums[j] + sums[499 - j];
+  "a helper's small array": [rowOf(200), ROWS],
+  "a helper's large array": [rowOf(5000), `${ROWS} ${COLUMNS}`],
+  "an array of a constant length": [
+    "",
+    `for (int i = 0; i < n; i++) {
+       const int length = 200;
+       float sums[length];
+       for (int j = 0; j < length; j++) sums[j] = a[j * n + i] * b[j];
+       for (int j = 0; j < length; j++) c[j * n + i] = sums[j] + sums[length - 1 - j];
      }`,
-    "for (int i = 0; i < n; i++) row(m, a + i * m, b, c + i * 500);",
   ],
 };
 /** In bytes: values that live across the call of the fast version, and that LLVM has no register for. */
-const SPILLS = 32;
+const SPILLS = 16;
 
 /** `reload` may keep `*gain` in a register only while LLVM knows that a store to `field` cannot change it. */
 const STATIC_POINTERS = `#include <stdlib.h>
@@ -142,9 +153,6 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     expect(read("a.su")).toContain("walk.fast");
     succeed(["clang-22", "-O2", "-S", "a.c", ...flags]);
     expect(ours).toBeLessThanOrEqual(frame() + SPILLS);
-    // What is left is LLVM's choice of registers.
-    const { stdout } = compile(source, "-lw-only=walk", "-lw-process-unprofitable", flags[0], "-emit-llvm");
-    expect(bodyOf(stdout, "walk").match(/alloca (?!i32\b).*/g)).toBeNull();
   });
 
   it("still lets the local arrays of its nests share their room", () => {

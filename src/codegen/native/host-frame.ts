@@ -19,20 +19,13 @@ import { isHint } from "../../target/library-calls.ts";
 import { isArithmetic } from "../../transforms/canonical/summaries.ts";
 import { instructionsOf } from "../../transforms/edit/cfg.ts";
 import { isDebugIntrinsic } from "../../transforms/edit/debug.ts";
-import { slotSize } from "../../transforms/edit/slots.ts";
+import { arrayBytes, arraySlots, staticSlots } from "../../transforms/edit/slots.ts";
 import { splitEdge, splitPredecessors } from "../../transforms/edit/split.ts";
 import type { Area } from "../versioning/version-scop.ts";
 import { blocksOf, extract, isHelper } from "./extract.ts";
 
 /** LLVM keeps no more than this in registers, once it has unrolled the loops over it. */
 const FEW_BYTES = 64;
-
-const slotsOf = (fn: IRFunction): AllocaInst[] => fn.entry.instructions.filter((slot) => slot.opcode === "alloca");
-
-const isAggregate = ({ allocatedType: { kind } }: AllocaInst): boolean => kind === "array" || kind === "struct";
-
-const aggregateBytes = (fn: IRFunction): number =>
-  slotsOf(fn).reduce((sum, slot) => sum + (isAggregate(slot) ? (slotSize(slot) ?? 0) : 0), 0);
 
 /** Whether it does the same in another frame, and cannot lead back to the host. */
 function isMovable(step: Instruction): boolean {
@@ -75,17 +68,15 @@ function moveOut(loop: Loop, slots: readonly AllocaInst[]): void {
   const [exit] = loop.exitBlocks();
   const entry = splitEdge(loop.preheader() ?? loop.header, loop.header, "nest");
   const end = splitEdge(splitPredecessors(exit, loop.exitingBlocks(), "nest.exit"), exit, "nest.end");
-  extract({ entry, end }, "nest", new Set(slotsOf(entry.fn).filter((slot) => !slots.includes(slot))));
+  extract({ entry, end }, "nest", new Set(staticSlots(entry.fn).filter((slot) => !slots.includes(slot))));
 }
 
 /** `fn` is what has become of `original`. */
 export function moveAddedSlots(fn: IRFunction, original: IRFunction): void {
-  const allowed = aggregateBytes(original) + FEW_BYTES;
-  while (aggregateBytes(fn) > allowed) {
+  const allowed = arrayBytes(original) + FEW_BYTES;
+  while (arrayBytes(fn) > allowed) {
     const loops = new LoopInfo(new DominatorTree(fn));
-    const owned = slotsOf(fn)
-      .filter(isAggregate)
-      .map((slot) => ({ slot, owner: ownerOf(slot, loops) }));
+    const owned = arraySlots(fn).map((slot) => ({ slot, owner: ownerOf(slot, loops) }));
     const loop = owned.find(({ owner }) => owner !== undefined)?.owner;
     if (loop === undefined) return;
     moveOut(
@@ -106,7 +97,7 @@ export function passVariables(area: Area): void {
   const blocks = blocksOf(area);
   const isInside = ({ block }: Instruction): boolean => blocks.has(block);
   const [[before], [last]] = [area.entry.predecessors, area.end.predecessors];
-  for (const slot of slotsOf(area.entry.fn)) {
+  for (const slot of staticSlots(area.entry.fn)) {
     const type = slot.allocatedType;
     const uses = slot.uses.filter(({ user }) => user.kind === "instruction" && isInside(user));
     const isShared = uses.length > 0 && uses.length < slot.uses.length;

@@ -13,6 +13,7 @@ import {
 } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
 import { mathFunctionOf, pinToCondition } from "../../target/library-calls.ts";
+import { instructionsOf } from "../edit/cfg.ts";
 import { slotSize } from "../edit/slots.ts";
 
 /** The function's frame holds all of these at once, which the original's did not. */
@@ -31,15 +32,15 @@ function endsOf(slot: AllocaInst): Instruction[] | undefined {
   return preorder(onward(slot.block), onward).includes(slot.block) ? undefined : ends;
 }
 
-/** In C, `float sums[n]` is a variable-length array even if `n` is a `const int`. It becomes an ordinary slot. */
+/**
+ * In C, `float sums[n]` is a variable-length array even if `n` is a `const int`. In a loop, where it would keep the nest
+ * from a model, it becomes an ordinary slot.
+ */
 export function fixArrayLengths(fn: IRFunction): void {
-  const { instructions } = fn;
+  if (!fn.instructions.some((save) => isCallOf(save, "stacksave"))) return;
+  const instructions = new LoopInfo(new DominatorTree(fn)).topLevel.flatMap(({ blocks }) => instructionsOf(blocks));
   const saves = instructions.filter((save) => isCallOf(save, "stacksave"));
-  if (saves.length === 0) return;
-  const slots = instructions.filter(
-    (slot): slot is AllocaInst =>
-      slot.opcode === "alloca" && (slot.block !== fn.entry || slot.count.kind !== "int" || slot.flags !== 0),
-  );
+  const slots = instructions.filter((slot) => slot.opcode === "alloca");
   const restores = saves.flatMap((save) => save.instructionUsers);
   const ends = slots.map(endsOf);
   const bytes = slots.reduce((sum, slot) => sum + (slotSize(slot) ?? Number.POSITIVE_INFINITY), 0);

@@ -2,8 +2,11 @@
 
 import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
 import type { IRFunction } from "../../ir/index.ts";
+import { preorder } from "../../support/graph/traversal.ts";
+import { functionsUsedBy } from "../../target/stack.ts";
 import { inlineCall } from "../edit/inline-call.ts";
 import { hasInlinableBody, type InlineSite, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
+import { arrayBytes } from "../edit/slots.ts";
 import { WorkingCopy } from "../edit/working-copy.ts";
 import { isSearch, mayBeCounted } from "./searches.ts";
 import {
@@ -30,6 +33,15 @@ const LIMITS = {
   /** All helpers that are tidied for one function. */
   work: 20000,
 } as const;
+
+/** A helper with larger arrays stays out of a recursive function, whose every level might hold them. LLVM's limit is the same. */
+const MOST_BYTES_IN_RECURSION = 1024;
+
+function isRecursive(fn: IRFunction): boolean {
+  const calleesOf = (caller: IRFunction): IRFunction[] => (caller.isDeclaration ? [] : functionsUsedBy(caller));
+  // It may be a copy, whose calls lead to the original.
+  return preorder(calleesOf(fn), calleesOf).some(({ name }) => name === fn.name);
+}
 
 interface Helper {
   readonly body: IRFunction;
@@ -108,6 +120,7 @@ export class HelperInliner {
     }
     const helper = this.helpers.get(callee) ?? null;
     if (helper === null || helper.size > (mayBeLarge ? LIMITS.inLoop : LIMITS.elsewhere)) return null;
+    if (arrayBytes(helper.body) > MOST_BYTES_IN_RECURSION && isRecursive(call.fn)) return null;
     const personality = call.fn.personality ?? helper.body.personality;
     return personality === (helper.body.personality ?? personality) ? helper : null;
   }

@@ -19,6 +19,16 @@ export function slotSize(slot: AllocaInst): number | null {
   return slot.fn.module.dataLayout.allocSize(slot.allocatedType) * Number(slot.count.unsigned);
 }
 
+/** Those that may stay in memory once LLVM has promoted what it can. */
+export function arraySlots(fn: IRFunction): AllocaInst[] {
+  const isArray = ({ allocatedType: { kind }, count }: AllocaInst): boolean =>
+    kind === "array" || kind === "struct" || (count.kind === "int" && !count.isOne);
+  return staticSlots(fn, isArray);
+}
+
+export const arrayBytes = (fn: IRFunction): number =>
+  arraySlots(fn).reduce((sum, slot) => sum + (slotSize(slot) ?? 0), 0);
+
 export function isLifetimeMarker(value: Value): boolean {
   if (value.kind !== "instruction" || value.opcode !== "call") return false;
   const name = value.intrinsic;
