@@ -44,7 +44,10 @@ function demandsOf(operations: readonly Operation[]): Map<Operation, readonly Fa
       demand(condition, own);
       demand(whenTrue, assuming(own, condition, true));
       demand(whenFalse, assuming(own, condition, false));
-    } else for (const input of inputsOf(operation)) demand(input, input === guard ? outer : own);
+    } else {
+      // A guard keeps every lane from faulting, also those that do not want the value.
+      for (const input of inputsOf(operation)) demand(input, input === guard ? [] : own);
+    }
   }
   return demands;
 }

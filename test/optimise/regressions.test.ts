@@ -1,6 +1,7 @@
 /** Kernels that once came out wrong, shrunk. */
 import { beforeAll, expect, it } from "vitest";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { generateIrregular } from "../irregular/generate.ts";
 import { Rig, runnableCpus } from "../nests/rig.ts";
 import { expectSameBits, kernel, RIG_NEEDS, SOME_RUNS } from "./kernels.ts";
 
@@ -327,5 +328,16 @@ describeWith(RIG_NEEDS, "the loops that run while traps are on", () => {
     const blocks = /^define [^\n]*@missing\(.*?^}/ms.exec(rig.ir)[0].split("\n\n");
     const compared = blocks.filter((block) => block.includes("fcmp"));
     expect(compared.map((block) => block.match(/fcmp|load/g))).toEqual([["fcmp"], ["fcmp"]]);
+  });
+});
+
+describeWith([...RIG_NEEDS, "clang-19"], "a load whose guard is worked out in code that may be skipped", () => {
+  const folder = scratchFolder();
+
+  it("reads nothing in lanes that have left their loop", () => {
+    const build = { flags: ["-march=native", "-ffp-contract=off", "-g"], clang: 19, isPreoptimised: true };
+    const [verdict] = new Rig(folder).check([generateIrregular(59184)], build);
+    expectSameBits(verdict, "either");
+    expect(verdict.runs[0].optimised).toBeGreaterThan(0);
   });
 });
