@@ -4,9 +4,11 @@ import {
   isFunctionLocal,
   isIdentifiedObject,
   sizeOfGlobal,
+  tagsMayAlias,
   underlyingObject,
 } from "../../analysis/index.ts";
-import { isOpcode, type Value } from "../../ir/index.ts";
+import { isOpcode, type MDNode, type Value } from "../../ir/index.ts";
+import { isWrittenBy } from "../../target/front-ends.ts";
 import { rangeOf } from "../algebra/intervals.ts";
 import { plus } from "../algebra/terms.ts";
 import { constant, type Polynomial, subtract, ZERO } from "../polynomial.ts";
@@ -100,6 +102,7 @@ export class Separations {
       for (const [position, other] of groups.entries()) {
         const isOwn = other === written && written.rowStrides === undefined;
         if (isOwn || (other.isWritten && position < at) || areDistinctObjects(written, other)) continue;
+        if (other !== written && this.areApartByType(written, other)) continue;
         const [a, b] = [this.span(written), this.span(other)];
         const isBefore = (first: ByteRange, second: ByteRange): boolean =>
           rangeOf(symbols, subtract(second.low, first.high)).low >= 0n;
@@ -108,6 +111,22 @@ export class Separations {
       }
     }
     return found;
+  }
+
+  /**
+   * Only where an index comes from data, so that a range would cost an inspector or cannot be had. A plain range is
+   * still tested, for the sake of programs that convert in place. Flang's tags hold for one call, and so not once it is inlined.
+   */
+  private areApartByType(written: Group, other: Group): boolean {
+    const { symbols, extent } = this.context;
+    const tagsOf = ({ sites }: Group): (MDNode | null)[] => [
+      ...new Set(sites.map(({ instruction }) => instruction.getMetadata("tbaa"))),
+    ];
+    return (
+      [...written.sites, ...other.sites].some(({ offset }) => symbols.hasData(offset)) &&
+      !isWrittenBy(extent.entry.fn.module, "flang") &&
+      tagsOf(written).every((tag) => tagsOf(other).every((its) => !tagsMayAlias(tag, its)))
+    );
   }
 
   private span(group: Group): ByteRange {
