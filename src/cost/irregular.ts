@@ -202,6 +202,7 @@ class Appraiser {
   private laneCycles(step: Instruction, lanes: number): number {
     const { shapes, machine } = this;
     const isAccess = step.opcode === "load" || step.opcode === "store";
+    if (shapes.leaders.has(step)) return 0;
     if (shapes.isOrdered(step))
       return shapes.loopOf(step) === shapes.root ? 0.5 + this.scalarCycles(step) : Number.POSITIVE_INFINITY;
     if (isAccess && (shapes.varies(step.pointer) || shapes.isPrivate(step.pointer))) return this.accessCycles(step);
@@ -250,7 +251,7 @@ class Appraiser {
   }
 
   /** The longest that a loop's variable takes to come round. */
-  private recurrenceOf(loop: Loop): number {
+  private recurrenceOf(loop: Loop, phis = loop.header.phis): number {
     const own = this.working.filter((step) => this.shapes.loopOf(step) === loop);
     const roundTrip = (phi: PhiInst): number => {
       const ready = new Map<Value, number>([[phi, 0]]);
@@ -261,7 +262,7 @@ class Appraiser {
       }
       return Math.max(...phi.operands.map((next) => ready.get(next) ?? 0));
     };
-    return Math.max(0, ...loop.header.phis.map(roundTrip));
+    return Math.max(0, ...phis.map(roundTrip));
   }
 
   /** What the original waits for its recurrences. Behind a mispredicted end, the next run cannot overlap them. */
@@ -272,6 +273,14 @@ class Appraiser {
       const busy = own.reduce((cycles, step) => cycles + (frequency.get(step.block) ?? 0) * this.scalarCycles(step), 0);
       return sum + Math.max(0, (frequency.get(loop.header) ?? 0) * this.recurrenceOf(loop) - busy);
     }, 0);
+  }
+
+  /** The recurrences that run ahead take as long as their latency or their work, with a store for what each hands on. */
+  private leadCycles(): number {
+    const { root, accumulators, leaders } = this.shapes;
+    const phis = accumulators.filter((phi) => leaders.has(phi));
+    const work = [...leaders].reduce((sum, step) => sum + this.scalarCycles(step), phis.length);
+    return Math.max(this.recurrenceOf(root, phis), work);
   }
 
   prospect(mostLanes: number): Prospect {
@@ -286,13 +295,14 @@ class Appraiser {
     const homeOf = (step: Instruction): Loop =>
       (hoisted.has(step) && shapes.loopOf(step).parent) || shapes.loopOf(step);
     const inLanes = total((step) => (this.repeats.get(homeOf(step)) ?? 1) * this.laneCycles(step, lanes));
+    const lead = this.leadCycles();
     const depth = Math.max(
       0,
       ...[...shapes.ragged].map((loop) => [...shapes.ragged].filter((outer) => outer.contains(loop)).length),
     );
     const register = Math.min(full, lanes);
     return {
-      gain: register < 2 ? 0 : (written / inLanes) * (register / full),
+      gain: register < 2 ? 0 : (written / (inLanes + lead)) * (register / full),
       lanes,
       register,
       occupancy: OCCUPANCY ** depth,

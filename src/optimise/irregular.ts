@@ -14,8 +14,7 @@ import { nest, type Plan, SEQUENTIAL, sequenceOf } from "../plan/plan.ts";
 import { nominalPieces } from "../plan/sizes.ts";
 import { byLoop, inOrder } from "../plan/strategies/in-order.ts";
 import { isConstantBound, tripBounds } from "../plan/trip-counts.ts";
-import { withOrderedWorkAfterwards } from "../rewrite/afterwards.ts";
-import { computeDependences, type Dependence } from "../scop/dependences.ts";
+import { type Phased, withOrderedWorkApart } from "../rewrite/ordered-work.ts";
 import { errnoSetBy } from "../scop/flow/screen.ts";
 import { isMarked } from "../scop/irregular/markers.ts";
 import { straighten } from "../scop/irregular/straighten.ts";
@@ -70,27 +69,23 @@ function canGiveUp({ statements, parameters }: Scop, isRestarted: boolean): bool
   });
 }
 
-function planOf(
-  scop: Scop,
-  dependences: readonly Dependence[],
-  late: ReadonlySet<Statement>,
-  lanes: Role & { size: number },
-): Plan | undefined {
+function planOf({ scop, dependences, phases }: Phased, lanes: Role & { size: number }): Plan | undefined {
   const pieces = nominalPieces(scop);
   if (laneBits(pieces) === undefined) return undefined;
   const around = (group: readonly Piece[], role: Role, body: (inside: readonly Piece[]) => Plan): Plan =>
     nest(group, [{ axis: sourceAxis({ pieces: group }, 0) ?? [], role }], body);
   const rest = (inside: readonly Piece[]): Plan => inOrder(inside, dependences, undefined, 1);
-  const inTwoSteps = (inside: readonly Piece[]): Plan => {
-    const [early, ordered] = [false, true].map((isLate) =>
-      inside.filter(({ statement }) => late.has(statement) === isLate),
+  const inPhases = (inside: readonly Piece[]): Plan =>
+    sequenceOf(
+      ["beforehand", undefined, "afterwards"].flatMap((phase) => {
+        const group = inside.filter(({ statement }) => phases.get(statement) === phase);
+        return group.length > 0 ? around(group, phase ? SEQUENTIAL : lanes, rest) : [];
+      }),
     );
-    return sequenceOf([around(early, lanes, rest), around(ordered, SEQUENTIAL, rest)]);
-  };
   const plans = byLoop(pieces, 0).map((group): Plan => {
     if (group[0].statement.loops.length === 0) return { kind: "leaf", piece: group[0] };
-    if (!group.some(({ statement }) => late.has(statement))) return around(group, lanes, rest);
-    return around(group, { kind: "tile", size: lanes.size, parallel: false }, inTwoSteps);
+    if (!group.some(({ statement }) => phases.has(statement))) return around(group, lanes, rest);
+    return around(group, { kind: "tile", size: lanes.size, parallel: false }, inPhases);
   });
   return sequenceOf(plans);
 }
@@ -111,21 +106,18 @@ function atLeast(iterations: number, statement: Statement, { parameters }: Scop)
 export function optimiseTwin(twin: Scop, prospect: Prospect, settings: Settings, force: boolean): Verdict {
   const { gain, lanes, register, occupancy } = prospect;
   if (gain <= (force ? 0 : leastGainOn(settings.machine))) return NO_GAIN;
-  const unordered = straighten(withoutErrnoOrder(twin));
-  const known = computeDependences(unordered);
-  const split = withOrderedWorkAfterwards(unordered, known);
-  if (split === undefined) return NO_GAIN;
-  const { scop, late } = split;
+  const phased = withOrderedWorkApart(straighten(withoutErrnoOrder(twin)));
+  if (phased === undefined) return NO_GAIN;
+  const { scop, dependences, phases } = phased;
   const opening = scop.statements.find(({ operations }) => operations.some((step) => isMarked(step, "iteration")));
   const marker = opening?.operations.find((step) => isMarked(step, "iteration"));
   if (opening?.loops.length !== 1 || marker?.kind !== "compute") return NO_GAIN;
   const isRestarted = marker.operands[0].kind === "invariant";
-  const lateWork = [...late].filter(({ loops }) => loops.length > 0).flatMap(({ operations }) => operations);
-  if (lateWork.length > 0 && (!isRestarted || lateWork.some(setsErrno))) return NO_GAIN;
+  const inOrderOnly = [...phases.keys()].flatMap(({ operations }) => operations);
+  if (inOrderOnly.length > 0 && (!isRestarted || inOrderOnly.some(setsErrno))) return NO_GAIN;
   if (!canGiveUp(scop, isRestarted)) return NO_GAIN;
 
-  const dependences = scop === unordered ? known : computeDependences(scop);
-  const plan = planOf(scop, dependences, late, { kind: "lanes", size: lanes, register, parallel: true });
+  const plan = planOf(phased, { kind: "lanes", size: lanes, register, parallel: true });
   if (plan === undefined) return NO_GAIN;
   const realised = realise({ scop, dependences, plan }, { ...settings, parallel: false });
   const { program, vectorised } = realised;

@@ -30,6 +30,7 @@ const INNER_PREFERENCE = 1.5;
 function isIrregular(shapes: Shapes, machine: Machine): boolean {
   return (
     shapes.divergent.size > 0 ||
+    shapes.leaders.size > 0 ||
     shapes.instructions.some((step) =>
       step.opcode === "load" || step.opcode === "store"
         ? shapes.isScattered(step.pointer) && !shapes.isOrdered(step)

@@ -17,20 +17,27 @@ export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {
     ({ statement: { loops, instruction } }) =>
       loops.some(({ loop }) => loop === nest) || (instruction?.erased === false && nest.contains(instruction)),
   );
+  // Of equals, the first is taken.
+  pieces.sort((a, b) => Number(hasLanes(b)) - Number(hasLanes(a)));
   return pieces.length === 0 ? undefined : busiestLeaf(sequenceOf(pieces.map((piece) => ({ kind: "leaf", piece }))));
 }
+
+const hasLanes = ({ steps }: Piece): boolean => steps.some(({ role }) => role.kind === "lanes");
 
 /** What lanes across an irregular loop do beyond plain arithmetic. */
 function irregularities({ scop, plan, occupancy }: Optimised): string[] {
   if (occupancy === undefined) return [];
   const operations = scop.statements.flatMap((statement) => statement.operations);
-  const isTiled = leavesOf(plan).some(({ steps }) => steps[0]?.role.kind === "tile");
+  const inLanes = leavesOf(plan)
+    .filter(({ steps }) => steps.length > 0)
+    .map(hasLanes);
   const facts = [
     occupancy < 1 &&
       `inner loops run until their last lane is done, with about ${Math.round(100 * occupancy)}% of the lanes at work`,
     operations.some((operation) => isMarked(operation, "load")) &&
       "each look-up is tested against what the loop writes",
-    isTiled && "what depends on the order is applied afterwards",
+    inLanes.at(0) === false && "its recurrences run ahead of the lanes",
+    inLanes.at(-1) === false && "what depends on the order is applied afterwards",
   ];
   return facts.filter((fact) => fact !== false);
 }

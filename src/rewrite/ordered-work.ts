@@ -25,11 +25,14 @@ const operationsInLoop = ({ statements }: Scop): Operation[] =>
 /** What the `lead` markers are computed from, and all other uses of the scalars among that. */
 function leadingOperations(scop: Scop): Set<Operation> {
   const all = operationsInLoop(scop);
-  const leading = new Set(all.flatMap((step) => (step.kind === "compute" && isMarked(step, "lead") ? step.operands : [])));
+  const leading = new Set(
+    all.flatMap((step) => (step.kind === "compute" && isMarked(step, "lead") ? step.operands : [])),
+  );
   for (const operation of leading) {
     for (const input of inputsOf(operation)) leading.add(input);
     if (operation.kind !== "load" || operation.access.array.kind !== "private") continue;
-    for (const other of all) if (accessesMemory(other) && other.access.array === operation.access.array) leading.add(other);
+    for (const other of all)
+      if (accessesMemory(other) && other.access.array === operation.access.array) leading.add(other);
   }
   return leading;
 }
@@ -71,7 +74,12 @@ function converted(opcode: "zext" | "trunc", value: Exclude<Operation, { kind: "
 }
 
 /** The statement in two parts, of which `isLate` says what goes second. The scalars between them are added to `arrays`. */
-function cut(statement: Statement, part: string, isLate: (operation: Operation) => boolean, arrays: ScopArray[]): Statement[] {
+function cut(
+  statement: Statement,
+  part: string,
+  isLate: (operation: Operation) => boolean,
+  arrays: ScopArray[],
+): Statement[] {
   const { name, operations, domain } = statement;
   const late = operations.filter(isLate);
   const handed = [...new Set(late.flatMap(inputsOf))].filter(
@@ -118,7 +126,9 @@ function withPhase(before: Phased, phase: Phase, work: ReadonlySet<Operation>): 
   for (const statement of before.scop.statements) {
     const isCut = statement.loops.length > 0 && statement.operations.some((operation) => work.has(operation));
     if (isCut && (statement.loops.length > 1 || phases.has(statement))) return undefined;
-    const parts = isCut ? cut(statement, isLast ? "early" : "lead", (operation) => work.has(operation) === isLast, arrays) : [statement];
+    const parts = isCut
+      ? cut(statement, isLast ? "early" : "lead", (operation) => work.has(operation) === isLast, arrays)
+      : [statement];
     if (isCut) phases.set(parts[Number(isLast)], phase);
     statements.push(...parts.filter(({ operations }) => operations.length > 0));
   }

@@ -214,7 +214,7 @@ export class Divergence {
 
   mark(marker: Marker, marking: Marking): Value {
     const { builder, indices } = this.emitter;
-    if (marker === "data") return marking.operands[0];
+    if (marker === "data" || marker === "lead") return marking.operands[0];
     if (marker === "load") return this.lookUps.read(marking);
     if (marker === "iteration") this.open(marking);
     else if (marker === "while") this.goOn(marking);

@@ -151,6 +151,20 @@ class Writer {
     return `{\n${this.random.times(1, isBranched ? 2 : 4, () => this.statement(depth, isBranched)).join("\n")}\n}`;
   }
 
+  /** A step of `c` or `r`, which go from one iteration to the next. */
+  private recurrence(): string {
+    const { random } = this;
+    return random.weighted(
+      [3, () => "c += 0.37f;"],
+      [2, () => "c += t[3]; if (c > 1) c -= 1.5f;"],
+      [2, () => `c += (${this.call("fabs", `${random.pick(["a", "out"])}[i]`)} - c) * 0.25f;`],
+      [3, () => "r = r * 1664525 + 1013904223;"],
+      [1, () => "r ^= r << 13, r ^= r >> 17, c = c * 0.5f + (int8_t)r;"],
+      [1, () => "if (k[i] & 1) r += k[i];"],
+      [0.5, () => `if (${this.condition()}) c = ${this.number(1)};`],
+    );
+  }
+
   result(): string {
     const { random } = this;
     const all = "x + y * z + (int8_t)(u ^ v)";
@@ -162,6 +176,7 @@ class Writer {
       [1, () => `sum += ${all};`],
       [1, () => `if (${this.condition()}) total += u ^ v, sum -= x * y + z;`],
       [1, () => "counts[(u ^ v) & 15]++; out[i] = x + y * z;"],
+      [0.5, () => `if (${this.condition()}) counts[total++] = u ^ v ^ (x < y * z);`],
     );
   }
 
@@ -186,17 +201,20 @@ class Writer {
       "i = 1; i < n; i += 2",
     ]);
     const own = this.has.array ? `${real} own[6]; for (int e = 0; e < 6; e++) own[e] = a[i + e];` : "";
+    const isLed = random.chance(0.3);
+    const step = () => (isLed ? random.times(0, 2, () => this.recurrence()).join(" ") : "");
     const body = `for (int ${head}) {
 ${real} x = a[i], y = t[i], z = 0.25f; unsigned u = k[i], v = i; ${own}
+${step()} ${isLed ? "y = c, v = r;" : ""}
 ${random.chance(0.15) ? `if (${this.condition()}) continue;` : ""}
 ${this.block(0)}${this.loop(0)}
-${this.result()}
+${this.result()} ${step()}
 }`;
     const repeated = random.chance(0.2) ? `for (int pass = 0; pass < 2; pass++, out += n) ${body}` : body;
     return `void ${name}(int n, int m, int p, int ld, ${arrays.join(", ")}) {
-${real} sum = 0; unsigned total = 0;
+${real} sum = 0, c = 0.125f; unsigned total = 0, r = m;
 ${repeated}
-keep_real(sum), keep_integer(total);
+keep_real(sum), keep_integer(total); ${isLed && random.chance(0.6) ? "keep_real(c), keep_integer(r);" : ""}
 }\n`;
   }
 }

@@ -45,6 +45,30 @@ const GAINS = {
        at[i].density = 0;
        for (int j = 0; j < n; j++) { float d = at[j].x - at[i].x; for (int k = 0; k < m && d * d < 4; k++) d = d * d + at[j].y; at[i].density += d; }`,
   )}`,
+  "a coordinate that grows by a step, beforehand": kernel(
+    "stepped",
+    "int32_t *out, const float *a",
+    `float c = -a[0];
+     for (int i = 0; i < n; i++, c += 0.013f) { float z = 0; int k = 0; while (k < m && z * z < 4) z = z * z + c, k++; out[i] = k; }
+     keep_real(c);`,
+  ),
+  "a generator that all iterations share": kernel(
+    "trials",
+    "int32_t *out, const float *a",
+    `unsigned seed = m; int total = 0;
+     for (int i = 0; i < n; i++) {
+       seed = seed * 1664525 + 1013904223;
+       float c = (seed >> 8) * 0x1p-24f, z = 0; int k = 0;
+       while (k < m && z * z < 4) z = z * z + c, k++;
+       total += k;
+     }
+     keep_integer(seed), keep_integer(total);`,
+  ),
+  "a histogram with no bound on its index, of another type than its input": each(
+    "binned",
+    "int32_t *bins, const float *a",
+    "float x = a[i]; int k = 0; while (k < m && fabsf(x) < 2) x = x * x * x + a[i], k++; bins[k]++;",
+  ),
   "a sum and a histogram, afterwards": kernel(
     "sums",
     "int32_t *bins, const float *a",

@@ -24,8 +24,9 @@ import type { Operation } from "../model.ts";
  *   SCoP may write there.
  * - `require(condition)` gives up unless the condition holds.
  * - `data(value)` is that value, for which the model is to find no formula.
+ * - `lead(value)` is that value, which comes from a recurrence that is to run ahead (leaders.ts).
  */
-export type Marker = "iteration" | "while" | "load" | "require" | "data";
+export type Marker = "iteration" | "while" | "load" | "require" | "data" | "lead";
 
 const PREFIX = "loopwright.marker.";
 

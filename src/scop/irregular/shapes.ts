@@ -21,6 +21,7 @@ import { gcd } from "../algebra/terms.ts";
 import type { Exits } from "../flow/exits.ts";
 import type { FlowEdge } from "../flow/extent.ts";
 import { isBlockOperation, takesAnyOperands } from "../flow/screen.ts";
+import { leadersOf } from "./leaders.ts";
 import { markerOf } from "./markers.ts";
 
 /** The condition on which a block stays in its loop: each of `terms` must be `sense`. */
@@ -60,6 +61,8 @@ export class Shapes {
   readonly ragged = new Set<Loop>();
   /** The phis that carry a result from one iteration to the next. */
   readonly accumulators: readonly PhiInst[];
+  /** Those of them that can run ahead, with all that they need. */
+  readonly leaders: ReadonlySet<Instruction>;
   private readonly changing = new Set<Value>();
   private readonly data = new Set<Value>();
   private readonly varying = new Set<Value>();
@@ -95,7 +98,8 @@ export class Shapes {
     for (const instruction of all) this.strides.set(instruction, this.findStride(instruction));
     this.accumulators = root.header.phis.filter((phi) => stepOf(phi, root) === undefined);
     const shared = rereads.filter((load) => this.isShared(load.operand(0)));
-    this.spread(this.ordered, [...this.accumulators, ...shared]);
+    this.leaders = leadersOf(this);
+    this.spread(this.ordered, [...this.accumulators.filter((phi) => !this.leaders.has(phi)), ...shared]);
   }
 
   loopOf({ block }: Instruction): Loop {
@@ -111,7 +115,7 @@ export class Shapes {
     return this.varying.has(value);
   }
 
-  /** Whether it depends on what earlier iterations did. */
+  /** Whether it has to wait for what earlier iterations did. */
   isOrdered(instruction: Instruction): boolean {
     return this.ordered.has(instruction) || (instruction.opcode === "store" && this.isShared(instruction.pointer));
   }

@@ -37,6 +37,7 @@ import { isBlockOperation, takesAnyOperands } from "../flow/screen.ts";
 import type { Scop } from "../model.ts";
 import { flagLoop } from "./flags.ts";
 import { hoistLoads } from "./hoisting.ts";
+import { markLeaders } from "./leaders.ts";
 import { choicesFor, chooseAmong, markLookUps } from "./look-ups.ts";
 import { eraseMarkers, mark, markerOf } from "./markers.ts";
 import { Shapes } from "./shapes.ts";
@@ -116,7 +117,8 @@ export class Twin {
 
   /** With nothing carried from one iteration to the next, the loop can take over at any of them. */
   private get isResumable(): boolean {
-    return !this.original.instructions.some((instruction) => this.original.isOrdered(instruction));
+    const { original } = this;
+    return original.leaders.size === 0 && !original.instructions.some((instruction) => original.isOrdered(instruction));
   }
 
   private refresh(): void {
@@ -138,7 +140,9 @@ export class Twin {
     const testsFirst =
       shapes.exitsOf(root)[0].from === header && latch !== header && !header.instructions.some(isEffect);
     const body = header.successors.find((block) => root.contains(block)) as BasicBlock;
-    builder.atStart(testsFirst ? splitEdge(header, body, "iteration") : header);
+    const opening = testsFirst ? splitEdge(header, body, "iteration") : header;
+    markLeaders(shapes, opening);
+    builder.atStart(opening);
     const writes = shapes.instructions.some(
       (store) => (store.opcode === "store" && !shapes.isPrivate(store.pointer)) || isBlockOperation(store),
     );
