@@ -26,6 +26,7 @@ import { withPromoted } from "../vector/recipes/promoted.ts";
 import { anyIsWanted } from "../vector/recipes/skipped.ts";
 import { Slider } from "../vector/recipes/sliding.ts";
 import { TransposedBlock, unrollingFor } from "../vector/recipes/transposed.ts";
+import { emitSpeculated } from "../vector/speculation.ts";
 import { type LoopContext, StraightLineEmitter } from "../vector/straight-line.ts";
 import type { LoopRecipes, Stream } from "../vector/vectorise.ts";
 
@@ -99,6 +100,10 @@ export class LoopEmitter {
     const run = (): void =>
       withPromoted(emitter, { ...context, assumed }, promotion.promoted, (inner) => {
         if (endsOnData(loop)) emitter.divergence.loop(loop, () => this.emit(loop.body, inner));
+        else if (loop.probe)
+          emitSpeculated(emitter, inner, loop, loop.probe, () =>
+            this.emit(loop.body, { ...inner, accessGroup: undefined }),
+          );
         else if (stream) this.vectorLoop(loop, stream, inner);
         else this.loop(loop, inner);
       });

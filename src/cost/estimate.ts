@@ -48,6 +48,8 @@ const LONE_LANE_CYCLES = { masked: 3, leftOver: 1.2 };
 const EPILOGUE_LANES = 8;
 /** For an iteration in which only some lanes run: `polynomials` of `bench/losses` takes 33 to 50 on Zen 5. */
 const RAGGED_CYCLES = 36;
+/** Of a speculated loop: to join and test its masks, and how many vectors' worth of iterations run in order for a change. */
+const [TEST_CYCLES, STRETCH_AFTER_CHANGE] = [2, 1.5];
 /** With this many tiles, the edge is too small a part to price on its own. */
 const MANY_TILES = 12;
 
@@ -304,6 +306,30 @@ export class Estimate {
     return this.isSource && trips >= Math.min(lanes / 2, EPILOGUE_LANES) ? 1 : Math.min(trips, lanes);
   }
 
+  /** In random order, the k-th of some vectors holds a new maximum once in k times. The scalars of the whole nest go on from run to run. */
+  private changesIn({ inside }: LoopPlan, vectors: number): number {
+    const [{ steps }] = inside;
+    const isLasting =
+      inside.every(({ statement }) =>
+        statement.operations.every(
+          (step) => step.kind !== "store" || step.access.array.kind === "memory" || step.access.array.depth === 0,
+        ),
+      ) &&
+      inside.some(({ statement }) =>
+        statement.operations.some((step) => step.kind === "store" && step.access.array.kind === "private"),
+      );
+    const runs = isLasting
+      ? steps
+          .slice(0, -1)
+          .reduce(
+            (product, { role, range }) => product * (role.kind === "plain" ? Math.max(1, range(this.sizes)) : 1),
+            1,
+          )
+      : 1;
+    // Smooth data has a crest in many of the runs.
+    return Math.max(0.5, (1 + Math.log(runs * vectors)) / runs);
+  }
+
   private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Enclosure): number {
     const prices = this.pricer.innermost(loop, items, context);
     const { body, price, latency, automatic } = prices;
@@ -319,6 +345,12 @@ export class Estimate {
     const size = automatic?.body.lanes?.size;
     if (automatic === undefined || size === undefined) return asPlanned;
     const vector = this.iteration(automatic, trips / size, context);
+    if (loop.role.kind === "plain" && loop.role.speculated) {
+      if (trips < size) return asPlanned;
+      const changes =
+        this.changesIn(loop, trips / size) * (MISPREDICTION_CYCLES + STRETCH_AFTER_CHANGE * (asPlanned / trips) * size);
+      return VECTOR_START_CYCLES + Math.ceil(trips / size) * (vector + TEST_CYCLES) + changes;
+    }
     const leftOver = this.scalarTrips(loop, trips, size);
     const vectors =
       Math.max(1, (trips - leftOver / 2) / size) *

@@ -31,7 +31,7 @@ export interface InnermostPrice {
   readonly latency: number;
   /** The same where its conditions on data fail. */
   readonly idleLatency: number;
-  /** The same loop on the lanes that the compiler after us gives it. */
+  /** The same loop on the lanes that the compiler after us gives it, or on those that speculate. */
   readonly automatic: { readonly body: Body; readonly price: BodyPrice; readonly latency: number } | undefined;
 }
 
@@ -232,10 +232,11 @@ export class Pricer {
     const column = loopColumn(piece, depthOf(loop));
     const body: Body = { items, column, local: tile.local, assumed: tile.assumed, ...this.shapeOf(piece, tile) };
     const isFree = isLockstep(role) || (role.kind === "plain" && role.parallel);
-    const size = lockstepOf(piece, "lanes") ? undefined : automaticLanes(loop, author);
+    const speculated = role.kind === "plain" ? role.speculated : undefined;
+    const size = speculated ?? (lockstepOf(piece, "lanes") ? undefined : automaticLanes(loop, author));
     const vector = size === undefined ? undefined : { ...body, lanes: { column, size } };
     const { machine } = author;
-    const vectorBits = machine.automaticVectorBits || machine.vectorBits;
+    const vectorBits = (!speculated && machine.automaticVectorBits) || machine.vectorBits;
     const latency = isFree ? 0 : recurrence(body, author);
     const isLagged = role.kind === "plain" && !role.reduction && !role.flowsDown;
     const vectorPrice = vector && priceBody(vector, { ...author, machine: { ...machine, vectorBits } });
@@ -246,7 +247,7 @@ export class Pricer {
       idleLatency: author.isSource && latency > 0 && !counts(body) ? recurrence(body, author, true) : latency,
       // Whether LLVM takes lanes that it has to gather is a close call, so our code does not count on it.
       automatic:
-        vector && vectorPrice && (author.isSource || vectorPrice.gathered === 0)
+        vector && vectorPrice && (author.isSource || speculated || vectorPrice.gathered === 0)
           ? { body: vector, price: vectorPrice, latency: isLagged ? (size ?? 1) * latency : 0 }
           : undefined,
     };

@@ -78,6 +78,11 @@ export interface Loop {
   readonly part: "whole" | "tile" | "edge";
   /** Set when threads share out the iterations. Each then has its own copy of the buffers of a greater scope. */
   readonly threadedAt?: number;
+  /** Its body on lanes, with each instance's conditions. The iterations in which none holds are passed over. */
+  readonly probe?: {
+    readonly line: StraightLine & { readonly lanes: Lanes };
+    readonly conditions: readonly (readonly Operation[])[];
+  };
   /** Makes it a single iteration, whose counter says how many elements past a multiple of `width` an access lies. */
   readonly phaseOf?: { readonly instance: Instance; readonly access: Access; readonly width: number };
 }

@@ -3,6 +3,7 @@
 import { edgeLanes, type LanesRole, lanesPerRegister, masksEdges } from "../plan/lanes.ts";
 import { loopColumn, type Role, strideAlong } from "../plan/piece.ts";
 import { busiestLeaf, depthOf, tripsOf } from "../plan/plan.ts";
+import { speculationOf } from "../plan/speculation.ts";
 import { connective, nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../schedule/ast/nodes.ts";
 import { reductionOf } from "../scop/reductions.ts";
@@ -19,7 +20,16 @@ import {
   roundDown,
 } from "./expressions.ts";
 import { alone, jammed, vectorised } from "./lockstep.ts";
-import { blockOf, descendants, isThreaded, LANE, type Loop, mapChildren, type Nest } from "./nest.ts";
+import {
+  blockOf,
+  descendants,
+  isThreaded,
+  LANE,
+  type Loop,
+  mapChildren,
+  type Nest,
+  type StraightLine,
+} from "./nest.ts";
 import { withPartialResults } from "./reductions.ts";
 
 const LEAST_ALIGNED_TILES = 24;
@@ -49,14 +59,15 @@ function isOneLoop(nest: Nest): boolean {
   return nest.kind === "loop" || (nest.kind === "if" && nest.otherwise === undefined && isOneLoop(nest.body));
 }
 
+function isSteppedEvenly({ instances }: StraightLine, iterator: string): boolean {
+  return instances.every(({ counters }) => counters.every((counter) => isLinearIn(counter, iterator)));
+}
+
 function canRunInStep(loop: Loop, role: Extract<Role, { kind: "jam" | "lanes" }>): boolean {
-  const isSimple = (node: Nest): boolean => {
-    if (node.kind === "loop") return constantOf(node.step) === 1;
-    return (
-      node.kind !== "straight" ||
-      node.instances.every(({ counters }) => counters.every((counter) => isLinearIn(counter, loop.iterator)))
-    );
-  };
+  const isSimple = (node: Nest): boolean =>
+    node.kind === "loop"
+      ? constantOf(node.step) === 1
+      : node.kind !== "straight" || isSteppedEvenly(node, loop.iterator);
   return descendants(loop).every(isSimple) && (role.parallel || isOneLoop(loop.body));
 }
 
@@ -218,12 +229,24 @@ function reduced(loop: Loop, machine: Machine): Nest | undefined {
   return width && width >= LEAST_REDUCTION_LANES ? withPartialResults(loop, width) : undefined;
 }
 
+function probed(loop: Loop, width: number): Loop {
+  const { body, iterator, step, part } = loop;
+  if (body.kind !== "straight" || part !== "whole" || constantOf(step) !== 1 || !isSteppedEvenly(body, iterator))
+    return loop;
+  const lanes = { width, edge: [], active: [] };
+  const ahead = new Map([[iterator, plus(nameExpr(iterator), nameExpr(LANE))]]);
+  const instances = body.instances.map((instance) => bindInstance(instance, ahead));
+  const conditions = speculationOf(instances.map(({ piece }) => piece.statement));
+  return conditions ? { ...loop, probe: { line: { kind: "straight", instances, lanes }, conditions } } : loop;
+}
+
 export function spellOutTiles(nest: Nest, machine: Machine, isInPanel = false): Nest {
   const role = nest.kind === "loop" ? nest.plan?.role : undefined;
   const inner = (part: Nest): Nest =>
     mapChildren(part, (child) => spellOutTiles(child, machine, isInPanel || role?.kind === "panel"));
   if (nest.kind === "loop" && role?.kind === "plain" && role.reduction && machine.isLastOptimiser)
     return reduced(nest, machine) ?? inner(nest);
+  if (nest.kind === "loop" && role?.kind === "plain" && role.speculated) return probed(nest, role.speculated);
   if (nest.kind !== "loop" || (role?.kind !== "jam" && role?.kind !== "lanes")) return inner(nest);
   if (!canRunInStep(nest, role)) return inner({ ...nest, body: alone(nest, role.kind), plan: undefined });
   if (role.kind === "jam") return inner(jam(nest, role.size, machine));

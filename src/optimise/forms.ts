@@ -4,7 +4,7 @@ import type { Settings } from "../plan/options.ts";
 import { type Profile, profileStatements } from "../plan/profile.ts";
 import { rangeOf } from "../plan/trip-counts.ts";
 import { withSumsInPlace } from "../rewrite/contract.ts";
-import { withHeavyWorkApart } from "../rewrite/cut.ts";
+import { withAccumulatorsApart, withHeavyWorkApart } from "../rewrite/cut.ts";
 import { withNarrowIntegers } from "../rewrite/narrow.ts";
 import { withOwnAccumulators } from "../rewrite/own-accumulator.ts";
 import { withOwnerComputes } from "../rewrite/owner-computes.ts";
@@ -71,6 +71,7 @@ export class Forms {
       machine.isJustInTime ? scop : withPivotBlocks(scop, tileSize),
       withPrivateScratch(scop, dependences),
       withHeavyWorkApart(scop, dependences),
+      withAccumulatorsApart(scop),
       withOwnAccumulators(scop, dependences),
     ];
     const rewritten = [withReductionsTurned(scop, dependences), withOwnerComputes(scop, analyse, lengths)];

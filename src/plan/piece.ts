@@ -31,9 +31,16 @@ export interface AffineForm {
 export type Role =
   /**
    * One value at a time. `reduction`: only reorderable reductions order its iterations. `flowsDown`: what orders them
-   * runs down the body at a fixed distance, which does not stop a vectoriser.
+   * runs down the body at a fixed distance, which does not stop a vectoriser. `speculated`: so many lanes pass over
+   * the iterations that change nothing (speculation.ts).
    */
-  | { readonly kind: "plain"; readonly parallel: boolean; readonly reduction: boolean; readonly flowsDown?: boolean }
+  | {
+      readonly kind: "plain";
+      readonly parallel: boolean;
+      readonly reduction: boolean;
+      readonly flowsDown?: boolean;
+      readonly speculated?: number;
+    }
   /** Over blocks of `size` values; a later loop runs through the block. `startsWave`: it commutes with the next. */
   | { readonly kind: "tile"; readonly size: number; readonly parallel: boolean; readonly startsWave?: boolean }
   /** Like a tile, but as wide as lets its packed panels fit the cache: a multiple of `strip`, found at run time. */

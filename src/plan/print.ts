@@ -12,6 +12,7 @@ export function stepName({ statement }: Piece, { form }: Step): string {
 
 function roleText(role: Role): string {
   if (role.kind === "panel") return `panel tiles, in strips of ${role.strip}`;
+  if (role.kind === "plain" && role.speculated) return `sequential, speculated on ${role.speculated} lanes`;
   if (role.kind === "plain") return role.parallel ? "parallel" : role.reduction ? "reduction" : "sequential";
   if (role.kind === "tile") return `tiles of ${role.size}`;
   const what = role.kind === "jam" ? `unroll-and-jam by ${role.size}` : `${role.size} lanes`;

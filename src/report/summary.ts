@@ -57,6 +57,8 @@ export function summarise(optimised: Optimised, nest: Loop, nameOf: (array: Scop
     const manner = "parallel" in role && role.parallel ? "" : ", on a wavefront";
     if (role.kind === "jam") rest.push(`unroll-and-jam of ${name} by ${role.size}${manner}`);
     if (role.kind === "plain" && role.reduction && !role.parallel) rest.push(`a reduction along ${name}`);
+    if (role.kind === "plain" && role.speculated)
+      rest.push(`${role.speculated} lanes along ${name} pass over what changes nothing`);
     if (role.kind === "lanes") rest.push(`${role.size} lanes along ${name}${manner}`);
   }
   const promoted = [...optimised.vectorised.loops.values()]

@@ -1,12 +1,14 @@
 /**
  * Cuts a statement where work enters a cycle of its dependences. A division, a root or a call that only feeds a
- * recurrence, as in a sum of forces, is itself free of it. As a statement of its own it can run on vector lanes, and
- * leave the additions in their order. Its results are expanded.
+ * recurrence, as in a sum of forces, is itself free of it, and a stencil is free of its residual. As a statement of its
+ * own it can run on vector lanes, and leave the recurrence in its order. Its results are expanded.
  */
+
 import type { Dependence } from "../scop/dependences.ts";
 import { doesErrnoOrderMatter } from "../scop/flow/screen.ts";
-import type { Access, Operation, PrivateArray, Scop, Statement } from "../scop/model.ts";
+import type { Access, Operation, PrivateArray, Scop, ScopArray, Statement } from "../scop/model.ts";
 import {
+  accessesMemory,
   effectsOf,
   inputsOf,
   isLibraryCall,
@@ -15,6 +17,7 @@ import {
   operatorOf,
   withOperations,
 } from "../scop/operations.ts";
+import { cutInTwo } from "./cut-in-two.ts";
 import { expanded, ownCopy } from "./expand.ts";
 
 /** Each costs a store and a load. */
@@ -105,4 +108,33 @@ export function withHeavyWorkApart(scop: Scop, dependences: readonly Dependence[
     statements: cuts.flatMap((cut, at) => cut?.statements ?? scop.statements[at]),
     arrays: [...scop.arrays, ...cuts.flatMap((cut) => cut?.arrays ?? [])],
   };
+}
+
+/** The updates of scalars that last through all of a statement's loops, and what they feed, if the rest can do without that. */
+function accumulatingIn({ operations, loops }: Statement): Set<Operation> | undefined {
+  const stored = new Set(operations.flatMap((step) => (step.kind === "store" ? step.access.array : [])));
+  const isAccumulator = (array: ScopArray): boolean =>
+    array.kind === "private" && array.extents.length === 0 && array.depth < loops.length - 1 && stored.has(array);
+  const late = new Set<Operation>();
+  for (const step of operations)
+    if ((accessesMemory(step) && isAccumulator(step.access.array)) || inputsOf(step).some((input) => late.has(input)))
+      late.add(step);
+  const [early, written] = [
+    operations.filter((step) => !late.has(step)),
+    new Set([...late].filter(accessesMemory).map(({ access }) => access.array)),
+  ];
+  const areApart =
+    !early.some((step) => accessesMemory(step) && written.has(step.access.array)) && ![...late].some(mayWriteErrno);
+  return late.size > 0 && areApart && early.some(({ kind }) => kind === "store") ? late : undefined;
+}
+
+/** The same computation with its residuals and best scores taken out of the statements that they chain. */
+export function withAccumulatorsApart(scop: Scop): Scop {
+  const arrays = [...scop.arrays];
+  const statements = scop.statements.flatMap((statement) => {
+    const late = accumulatingIn(statement);
+    return late ? cutInTwo(statement, "early", (operation) => late.has(operation), arrays) : statement;
+  });
+  const added = arrays.length - scop.arrays.length;
+  return added > 0 && added <= MOST_CUT_VALUES ? { ...scop, statements, arrays } : scop;
 }

@@ -2,13 +2,12 @@
  * Cuts from the outermost loop the work that depends on its order. A recurrence that steers an iteration, such as a
  * phase, goes beforehand, and a sum or a histogram afterwards. What is left is parallel. Private scalars pass values on.
  */
-import { constPoison, createTemplate, i1, i32, type Type } from "../ir/index.ts";
-import { variableRow } from "../presburger/row.ts";
+
 import { computeDependences, type Dependence } from "../scop/dependences.ts";
 import { isMarked, markerOf } from "../scop/irregular/markers.ts";
-import type { Access, Operation, PrivateArray, Scop, ScopArray, Statement } from "../scop/model.ts";
-import { accessesMemory, effectsOf, inputsOf, neededBy, withOperations } from "../scop/operations.ts";
-import { ZERO } from "../scop/polynomial.ts";
+import type { Operation, Scop, Statement } from "../scop/model.ts";
+import { accessesMemory, inputsOf } from "../scop/operations.ts";
+import { cutInTwo } from "./cut-in-two.ts";
 
 export type Phase = "beforehand" | "afterwards";
 
@@ -68,54 +67,6 @@ function orderedOperations({ scop: { statements }, dependences, phases }: Phased
   return ordered;
 }
 
-function converted(opcode: "zext" | "trunc", value: Exclude<Operation, { kind: "store" }>, type: Type): Operation {
-  const instruction = createTemplate(opcode, type, [constPoison(value.type)]);
-  return { kind: "compute", type, instruction, operands: [value], speculatable: true };
-}
-
-/** The statement in two parts, of which `isLate` says what goes second. The scalars between them are added to `arrays`. */
-function cut(
-  statement: Statement,
-  part: string,
-  isLate: (operation: Operation) => boolean,
-  arrays: ScopArray[],
-): Statement[] {
-  const { name, operations, domain } = statement;
-  const late = operations.filter(isLate);
-  const handed = [...new Set(late.flatMap(inputsOf))].filter(
-    (input) => !isLate(input) && input.kind !== "invariant" && input.kind !== "index",
-  );
-  const [stores, loads]: Operation[][] = [[], []];
-  const replacements = new Map<Operation, Operation>();
-  for (const value of handed) {
-    if (value.kind === "store") continue;
-    // A vector of single bits would have to be stored lane by lane.
-    const type = value.type === i1 ? i32 : value.type;
-    const array: PrivateArray = {
-      kind: "private",
-      name: `${name}_term${arrays.length}`,
-      type,
-      depth: 1,
-      extents: [],
-      isResult: false,
-    };
-    const subscripts = [variableRow(domain.dimension, domain.dimension - 1)];
-    const access = (): Access => ({ array, type, alignment: 1, subscripts, offset: ZERO });
-    const load = { kind: "load", type, access: access() } as const;
-    const stored = type === value.type ? value : converted("zext", value, type);
-    arrays.push(array);
-    stores.push(...(stored === value ? [] : [stored]), { kind: "store", access: access(), value: stored });
-    if (stored !== value) loads.push(load);
-    replacements.set(value, stored === value ? load : converted("trunc", load, i1));
-  }
-  const pruned = (half: Statement): Statement => ({ ...half, operations: neededBy(half.operations, effectsOf(half)) });
-  const free = operations.filter((operation) => !isLate(operation));
-  const early = withOperations({ ...statement, name: `${name}_${part}`, operations: [...free, ...stores] });
-  const kept = neededBy(operations, late, (operation) => (replacements.has(operation) ? [] : inputsOf(operation)));
-  const rest = withOperations({ ...statement, operations: kept }, undefined, undefined, replacements);
-  return [pruned(early), pruned({ ...rest, operations: [...loads, ...rest.operations] })];
-}
-
 /** Undefined if some of the work is within an inner loop. */
 function withPhase(before: Phased, phase: Phase, work: ReadonlySet<Operation>): Phased | undefined {
   if (work.size === 0) return before;
@@ -127,7 +78,7 @@ function withPhase(before: Phased, phase: Phase, work: ReadonlySet<Operation>): 
     const isCut = statement.loops.length > 0 && statement.operations.some((operation) => work.has(operation));
     if (isCut && (statement.loops.length > 1 || phases.has(statement))) return undefined;
     const parts = isCut
-      ? cut(statement, isLast ? "early" : "lead", (operation) => work.has(operation) === isLast, arrays)
+      ? cutInTwo(statement, isLast ? "early" : "lead", (operation) => work.has(operation) === isLast, arrays)
       : [statement];
     if (isCut) phases.set(parts[Number(isLast)], phase);
     statements.push(...parts.filter(({ operations }) => operations.length > 0));

@@ -712,6 +712,40 @@ function searchThenScatter(w: Writer): Line[] {
   return [w.loop({ size: "n" }, point)];
 }
 
+/** A running minimum or maximum and perhaps its place, alone or as the residual of a sweep. */
+function extremum(w: Writer): Line[] {
+  const { random, type } = w;
+  const rank = random.pick([1, 2, 2]);
+  const [grid, places] = [w.array(rank, 0, type), w.array(1, 0, "int32_t")];
+  const [[first, best], [second, at]] = [w.scalar(undefined, type), w.scalar(undefined, "int32_t")];
+  const test = `$0 ${random.pick(["<", ">", ">", "<=", ">="])} $1`;
+  const update = random.pick([
+    `if (${test}) $1 = $0;`,
+    `$1 = ${test} ? $1 : $0;`,
+    `if (${test}) $1 = $0, $2 = $3;`,
+    `if (${test}) $1 = $0, $4 = $3;`,
+    `if ($5 && ${test}) $1 = $0, $2 = $3;`,
+    `if (${test}) $1 = $0, $2 += 100 / (($3 & 7) + 1);`,
+  ]);
+  const step = (...point: Counter[]) => {
+    const [own, last] = [w.at(grid, ...point), point.at(-1)];
+    const before = grid.at(...point.slice(0, -1), shifted(last, -1));
+    const sweeps = random.chance(0.4);
+    const [third, value] = w.scalar(sweeps ? w.value(type, own, before) : w.value(type, own), type);
+    const place = [at, expr("int", `(int)${last.text}`), places.at({ text: "1" })];
+    const isWanted = comparison(random, w.element(point, 0), constant(random, type));
+    return [third, line(update, value, best, ...place, isWanted), ...(sweeps ? [w.assign(own, value)] : [])];
+  };
+  return [
+    first,
+    second,
+    ...w.loops(
+      ranges(rank).map(() => ({ margin: 1 })),
+      step,
+    ),
+  ];
+}
+
 /** Each with its weight. */
 export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [6, freeForm],
@@ -745,6 +779,7 @@ export const SHAPES: [number, (w: Writer) => Line[]][] = [
   [2.5, earlyExit],
   [1.5, records],
   [1, searchThenScatter],
+  [2.5, extremum],
   [0.3, farCopy],
   [0.5, wideTable],
 ];

@@ -21,7 +21,7 @@ function strategyOf(loop: LoopPlan): string | undefined {
   const { role, body } = loop;
   if (role.kind === "panel") return "panel tiles";
   if (role.kind === "jam" || role.kind === "lanes") return role.parallel ? role.kind : `wavefront ${role.kind}`;
-  if (role.kind === "plain") return role.reduction ? "reduction" : undefined;
+  if (role.kind === "plain") return role.reduction ? "reduction" : role.speculated ? "speculation" : undefined;
   const roles = leavesOf(loop)[0].steps.map((step) => step.role);
   if (roles.some((other) => other.kind === "tile" && other.startsWave)) return "time tiles";
   if (isSplit(leavesOf(loop)) && !role.parallel) return "triangular blocks";
@@ -48,6 +48,7 @@ export function strategiesOf(
       loops.some(({ loop }, at) => at > 0 && loop && loop.depth < (loops[at - 1].loop?.depth ?? 0)),
     ),
     "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
+    "accumulators apart": occupancy === undefined && scop.arrays.some(({ name }) => /_handed\d+$/.test(name)),
     "owner computes": scop.statements.some(({ loops }) => loops.some(({ name }) => /_(plus|minus)_/.test(name))),
     "wavefront in step": straightLinesOf(program.nest).some(
       ({ lanes, instances }) =>

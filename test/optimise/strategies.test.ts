@@ -119,6 +119,35 @@ const CHOICES: [string | RegExp, string][] = [
          }`,
     ),
   ],
+  [
+    "speculation",
+    kernel(
+      "closest_pair",
+      "int32_t *pair, const float *x, const float *y",
+      `float least = 9;
+       for (int i = 0; i < n; i++)
+         for (int j = 0; j < m; j++) {
+           float gap = (x[i] - y[j]) * (x[i] - y[j]);
+           if (gap < least) least = gap, pair[0] = i, pair[1] = j;
+         }
+       keep_real(least);`,
+    ),
+  ],
+  [
+    "accumulators apart",
+    kernel(
+      "residual",
+      "float u[][m]",
+      `float most = 0;
+       for (int i = 1; i < n - 1; i++)
+         for (int j = 1; j < m - 1; j++) {
+           float next = 0.25f * (u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1]);
+           most = fmaxf(most, fabsf(next - u[i][j]));
+           u[i][j] = next;
+         }
+       keep_real(most);`,
+    ),
+  ],
   ["privatisation", SCRATCH_ROW],
   [
     "streaming blocks",

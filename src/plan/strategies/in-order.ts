@@ -7,8 +7,13 @@ import { sourceAxis } from "../axes.ts";
 import { heaviest, type Piece, type Role, sharedCount } from "../piece.ts";
 import { nest, type Plan, sequenceOf } from "../plan.ts";
 
-/** Given the plain form of an innermost parallel loop and a way to build it in another role, picks one. */
-export type LanesChooser = (pieces: readonly Piece[], extent: number, build: (role: Role) => Plan, plain: Plan) => Plan;
+/** Given the plain role of an innermost loop and a way to build it in any, picks a plan. */
+export type LanesChooser = (
+  pieces: readonly Piece[],
+  extent: number,
+  build: (role: Role) => Plan,
+  plain: Role & { kind: "plain" },
+) => Plan;
 
 /** The pieces in runs that share their loop at `level`. */
 export function byLoop(pieces: readonly Piece[], level: number): Piece[][] {
@@ -64,11 +69,9 @@ export function inOrder(
     const build = (role: Role): Plan =>
       nest(group, [{ axis, role }], (inside) => inOrder(inside, dependences, vectorise, level + 1));
     const flowsDown = carried.every((dependence) => runsDown(dependence, group));
-    const plain = build({ kind: "plain", parallel, reduction, flowsDown });
+    const plain = { kind: "plain", parallel, reduction, flowsDown } as const;
     const isInnermost = group.every(({ own }) => own.length === 1 && own[0] === level);
-    return vectorise && parallel && isInnermost
-      ? vectorise(group, heaviest(group).extents[level], build, plain)
-      : plain;
+    return vectorise && isInnermost ? vectorise(group, heaviest(group).extents[level], build, plain) : build(plain);
   });
   return sequenceOf(plans);
 }

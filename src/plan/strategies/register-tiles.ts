@@ -13,10 +13,11 @@ import { carryingAxis, counterOf } from "../axes.ts";
 import type { Costs } from "../costs.ts";
 import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
 import type { Settings } from "../options.ts";
-import { heaviest, type Piece } from "../piece.ts";
-import { type Level, nest, PARALLEL, type Plan } from "../plan.ts";
+import { heaviest, type Piece, type Role } from "../piece.ts";
+import { isLockstep, type Level, nest, PARALLEL, type Plan } from "../plan.ts";
 import type { Axis, Edge, Problem } from "../problem.ts";
 import type { OperationProfile } from "../profile.ts";
+import { speculationOf } from "../speculation.ts";
 import { inOrder, type LanesChooser } from "./in-order.ts";
 import { type KnownPrices, type Orientation, type Price, shortlist } from "./orientations.ts";
 
@@ -384,17 +385,29 @@ export class RegisterTiler {
   }
 }
 
+/** They share one branch. More would send more iterations down the slow path with each change. */
+const SPECULATED_VECTORS = 2;
+
 /** Gives an innermost parallel loop explicit lanes, where the cost model prefers them. */
 function innermostLanes({ machine }: Settings, costs: Costs): LanesChooser {
   return (pieces, extent, build, plain) => {
     const register = lanesPerRegister(pieces, extent, machine);
-    if (register === undefined) return plain;
+    if (register === undefined) return build(plain);
+    const roles: Role[] = [plain];
     // LLVM unrolls the loop by itself.
     const sizes = machine.isLastOptimiser && extent >= 4 * register ? [register, 4 * register] : [register];
+    if (plain.parallel) roles.push(...sizes.map((size): Role => ({ kind: "lanes", size, register, parallel: true })));
+    else if (!plain.reduction && maySpeculate(pieces))
+      roles.push({ ...plain, speculated: SPECULATED_VECTORS * register });
     // All wait for the same lines.
-    return costs.cheapest(
-      [plain, ...sizes.map((size) => build({ kind: "lanes", size, register, parallel: true }))],
-      "computing",
-    );
+    return roles.length > 1 ? costs.cheapest(roles.map(build), "computing") : build(plain);
   };
+}
+
+function maySpeculate(pieces: readonly Piece[]): boolean {
+  const isPlain = ({ steps, own, statement }: Piece): boolean =>
+    own[0] === statement.loops.length - 1 &&
+    !statement.loops[own[0]].staysRolled &&
+    !steps.some(({ role }) => isLockstep(role));
+  return pieces.every(isPlain) && speculationOf(pieces.map(({ statement }) => statement)) !== undefined;
 }

@@ -43,7 +43,8 @@ const PENDING = "_pending";
 function roleComment(role: Role, tiled: string): string[] {
   if (role.kind === "tile") return [`tiles of ${role.size} along ${tiled}`];
   if (role.kind === "panel") return ["as many strips as fit the cache"];
-  if (role.kind === "plain") return [];
+  if (role.kind === "plain")
+    return role.speculated ? [`${role.speculated} vector lanes pass over what changes nothing`] : [];
   const manner = role.kind === "lanes" ? `${role.size} vector lanes` : `unroll-and-jam by ${role.size}`;
   return [role.parallel ? manner : `${manner}, on a wavefront`];
 }

@@ -1,7 +1,7 @@
 /** What stops LLVM's vectoriser in an innermost loop, but not us. It is seen before slots are promoted, and after. */
 
 import { BasicAliasAnalysis, type Loop, pragmasOf, underlyingObject } from "../../analysis/index.ts";
-import { hasFixedSize, type Instruction, isOpcode, type LoadInst, type StoreInst } from "../../ir/index.ts";
+import { hasFixedSize, type Instruction, isOpcode, type LoadInst, type StoreInst, type Value } from "../../ir/index.ts";
 import { errnoEffect } from "../../target/library-calls.ts";
 import { instructionsOf } from "../edit/cfg.ts";
 import { isIndirectCall } from "./callbacks.ts";
@@ -74,11 +74,26 @@ function picksRecord(step: Instruction, loop: Loop): boolean {
   return isRecord && step.fn.module.dataLayout.allocSize(sourceType) > SMALL_RECORD && advances(step, loop);
 }
 
+/** Whether it compares numbers with one that it keeps from earlier iterations, as a running maximum is. */
+function keepsExtremum(loop: Loop, instructions: readonly Instruction[]): boolean {
+  const isKept = (value: Value): boolean => {
+    if (isOpcode(value, "phi")) return value.block === loop.header;
+    if (!isOpcode(value, "load") || !isOpcode(value.pointer, "alloca")) return false;
+    const stores = value.pointer.instructionUsers.filter(({ opcode }) => opcode === "store");
+    return stores.some((store) => loop.contains(store)) && stores.some((store) => !loop.contains(store));
+  };
+  const storesMemory = (store: Instruction): boolean => store.opcode === "store" && !isOpcode(store.pointer, "alloca");
+  return (
+    instructions.some((test) => test.opcode === "fcmp" && test.operands.some(isKept)) &&
+    !instructions.some(storesMemory)
+  );
+}
+
 /** Whether a single loop is worth a model, since LLVM will vectorise it badly or not at all. */
 export function stopsVectoriser(loop: Loop): boolean {
   if (!loop.isInnermost) return false;
   const instructions = instructionsOf(loop.blocks);
-  if (instructions.some(setsErrno) || hasHiddenObstacle(loop)) return true;
+  if (instructions.some(setsErrno) || hasHiddenObstacle(loop) || keepsExtremum(loop, instructions)) return true;
   return (
     arithmeticIn(instructions) >= ARITHMETIC_FOR_AN_INSPECTION &&
     (gathers(loop) || instructions.some((step) => picksRecord(step, loop)))
