@@ -22,7 +22,7 @@ const COMMON: Settings = {
 
 /** A function is compiled once it has run for about as long as that takes. V8 complains of a flag that it lacks. */
 const BY_VERSION: Readonly<Record<string, Settings>> = {
-  11: { ...COMMON, "interrupt-budget": [500_000, 67_584], "ticks-before-optimization": [1, 3] },
+  11: { ...COMMON, "interrupt-budget": [250_000, 67_584], "ticks-before-optimization": [1, 3] },
   12: { ...COMMON, "invocation-count-for-turbofan": [30_000, 3000] },
   13: { ...COMMON, "invocation-count-for-turbofan": [100_000, 3000] },
 };

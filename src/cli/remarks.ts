@@ -1,7 +1,6 @@
 /** Remarks in clang's format. */
 import { formatDiagnostic, InputError, type SourceLocation } from "../support/located-error.ts";
 import { INTERNAL_ERROR, type Remark } from "../support/remark.ts";
-import { flagValue, type Job } from "../toolchain/clang-plan.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { pathOf, sourceReader } from "./sources.ts";
 
@@ -26,13 +25,6 @@ export function remarksAskedOfClang(args: readonly string[]): Remark["kind"][] {
     const last = args.findLast((arg) => switches.includes(arg) || arg.startsWith(`${flag}=`));
     return last !== undefined && !last.startsWith("-Rno-") && selectsOurRemarks(last.split(/=(.*)/s)[1] ?? "");
   });
-}
-
-/** The file in which a job is to record our remarks, under `-fsave-optimization-record`. Only YAML can be added to. */
-export function recordFileOf(job: Job): string | undefined {
-  const isYaml = (flagValue(job, "-opt-record-format") ?? "yaml") === "yaml";
-  const isSelected = selectsOurRemarks(flagValue(job, "-opt-record-passes") ?? "");
-  return isYaml && isSelected ? flagValue(job, "-opt-record-file") : undefined;
 }
 
 /** A document of LLVM's optimisation record. JSON's strings are YAML's too. */

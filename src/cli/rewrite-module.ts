@@ -8,13 +8,14 @@ import type { LoopOptions } from "../plan/options.ts";
 import { InputError, LocatedError } from "../support/located-error.ts";
 import type { Remark } from "../support/remark.ts";
 import { StackRestraints } from "../target/stack.ts";
+import { flagValue, type Job } from "../toolchain/clang-plan.ts";
 import type { Compilation, Rewriting } from "../toolchain/compilation.ts";
 import { mayHaveLoopNest } from "../transforms/canonical/prefilter.ts";
 import { whileTuned } from "./engine.ts";
 import { type LoopFlags, loopOptionsOf } from "./loop-flags.ts";
 import { HOW_TO_REPORT, printDiagnostic } from "./messages.ts";
 import { showProgress } from "./progress.ts";
-import { recordFileOf, recordOf, remarkPrinter, remarksAskedOfClang } from "./remarks.ts";
+import { recordOf, remarkPrinter, remarksAskedOfClang, selectsOurRemarks } from "./remarks.ts";
 import { NewerLLVMError } from "./rewriter.ts";
 
 interface Optimised {
@@ -26,6 +27,13 @@ function textOf(module: Module): Buffer {
   const chunks: Buffer[] = [];
   writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));
   return Buffer.concat(chunks);
+}
+
+/** The file in which a job is to record our remarks, under `-fsave-optimization-record`. Only YAML can be added to. */
+function recordFileOf(job: Job): string | undefined {
+  const isYaml = (flagValue(job, "-opt-record-format") ?? "yaml") === "yaml";
+  const isSelected = selectsOurRemarks(flagValue(job, "-opt-record-passes") ?? "");
+  return isYaml && isSelected ? flagValue(job, "-opt-record-file") : undefined;
 }
 
 /**

@@ -5,6 +5,7 @@ import { noteDetached } from "./leaks.ts";
 import { NONE } from "./lists.ts";
 import type { DebugRecord, ValueMetadata } from "./metadata.ts";
 import { checkedName, expectKind } from "./misuse.ts";
+import type { Spelling } from "./text/local-names.ts";
 import { i32, labelType, type Type } from "./types.ts";
 import { IRError, type Use, ValueBase } from "./value.ts";
 
@@ -34,7 +35,7 @@ export class BasicBlock extends ValueBase {
   /** @internal See marks.ts. */ mark = 0;
   /** @internal How many blocks were made before it. */ readonly serial: number = blocksMade++;
   /** @internal Where the parser found it, or -1. */ offset = -1;
-  /** @internal How the printer last wrote it. */ spelling = "";
+  /** @internal How the printer last wrote it. */ spelling: Spelling | null = null;
   /** @internal Its number in the text it came from, or -1. */ parsedNumber = -1;
 
   /** A block in no function. `IRFunction.addBlock` makes one in place. */

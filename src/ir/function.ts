@@ -2,14 +2,16 @@ import { AttributeSet } from "./attributes.ts";
 import { BasicBlock, eraseBlocks } from "./basic-block.ts";
 import type { Constant } from "./constants.ts";
 import { GlobalBase } from "./globals.ts";
+import { InstructionBase } from "./instruction.ts";
 import type { Instruction } from "./instruction-types.ts";
 import { noteDetached, withoutLeakTracking } from "./leaks.ts";
 import { mapped } from "./lists.ts";
 import type { MDNode, ValueMetadata } from "./metadata.ts";
 import { checkedName, expectKind } from "./misuse.ts";
 import { interned } from "./strings.ts";
+import type { Spelling } from "./text/local-names.ts";
 import type { FunctionType, Type } from "./types.ts";
-import { IRError, type Use, ValueBase } from "./value.ts";
+import { detach, IRError, type Use, UserBase, ValueBase } from "./value.ts";
 
 export class Argument extends ValueBase {
   readonly kind = "argument";
@@ -17,7 +19,7 @@ export class Argument extends ValueBase {
   firstUse: Use | null = null;
   attributes: AttributeSet = AttributeSet.empty;
   /** @internal */ mentions: ValueMetadata[] | null = null;
-  /** @internal How the printer last wrote it. */ spelling = "";
+  /** @internal How the printer last wrote it. */ spelling: Spelling | null = null;
 
   /** @internal */
   constructor(
@@ -47,6 +49,14 @@ const RELEASED = {
     throw new IRError("this function's body has been released");
   },
 };
+
+/** Their use lists, and those of constants made from them, would keep a body alive. */
+function leaveGlobals(uses: readonly Use[]): void {
+  for (let index = 0; index < uses.length; index++) {
+    const { value } = uses[index];
+    if (!(value instanceof InstructionBase) && value instanceof UserBase) detach(uses[index]);
+  }
+}
 
 export class IRFunction extends GlobalBase {
   readonly kind = "function";
@@ -231,7 +241,7 @@ export class IRFunction extends GlobalBase {
   releaseBody(): void {
     if (this.head === null) return;
     for (let block: BasicBlock | null = this.head; block !== null; block = block.next)
-      for (let at = block.first; at !== null; at = at.next) at.hideOuterUses();
+      for (let at = block.first; at !== null; at = at.next) leaveGlobals(at.operandUses);
     for (const arg of this.args) arg.firstUse = arg.mentions = null;
     this.head = this.tail = null;
     this.pendingBody = RELEASED;

@@ -1,4 +1,5 @@
 /** What all instructions have in common: their place in a block, operands, flags and metadata. */
+
 import type { BasicBlock } from "./basic-block.ts";
 import { constPoison } from "./constants.ts";
 import type { IRFunction } from "./function.ts";
@@ -18,6 +19,7 @@ import {
 } from "./metadata.ts";
 import { checkedName, expectKind } from "./misuse.ts";
 import { Flag, type FlagName, type Opcode, type OpcodeInfo, POISON_FLAGS } from "./opcodes.ts";
+import type { Spelling } from "./text/local-names.ts";
 import type { Pattern } from "./text/pattern.ts";
 import type { Type } from "./types.ts";
 import { IRError, makeUses, type Use, UserBase, type Value } from "./value.ts";
@@ -49,7 +51,7 @@ export abstract class InstructionBase extends UserBase {
   /** @internal Increases along a block whose `ordered` is set. */ order = 0;
   /** @internal See marks.ts. */ mark = 0;
   /** @internal Where the parser found it, or -1. */ offset = -1;
-  /** @internal How the printer last wrote it. */ spelling = "";
+  /** @internal How the printer last wrote it. */ spelling: Spelling | null = null;
   /** @internal An alignment, a predicate or an operation, as the opcode needs. */ detail: number | string = 0;
   /** @internal The allocated, source or function type. */ detailType: Type | null = null;
   /** @internal */ details: Details = null;

@@ -48,7 +48,8 @@ function setUse(this: Use, value: Value): void {
   value.attachUse(this);
 }
 
-function detach(use: Use): void {
+/** @internal Takes it out of its value's list. */
+export function detach(use: Use): void {
   if (use.previous !== null) use.previous.next = use.next;
   else if (use.value.firstUse === use) use.value.firstUse = use.next;
   if (use.next !== null) use.next.previous = use.previous;
@@ -191,15 +192,6 @@ export abstract class UserBase extends ValueBase {
   hideUses(): void {
     const uses = this.operandUses;
     for (let index = 0; index < uses.length; index++) detach(uses[index]);
-  }
-
-  /** @internal Leaves the use lists of the values that outlive a function. */
-  hideOuterUses(): void {
-    const uses = this.operandUses;
-    for (let index = 0; index < uses.length; index++) {
-      const { kind } = uses[index].value;
-      if (kind !== "instruction" && kind !== "block" && kind !== "int") detach(uses[index]);
-    }
   }
 
   /** @internal */

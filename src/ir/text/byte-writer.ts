@@ -9,6 +9,20 @@ const MAX_BYTES_PER_CHARACTER = 3;
 
 const encoder = new TextEncoder();
 
+/** ASCII that is written again and again: its length, and then its bytes, four to a number. More may follow. */
+export type Packed = readonly number[];
+
+/** Adds the part of `text` from `start` to `end` to a list. */
+export function pack(text: string, list: number[] = [], start = 0, end = text.length): number[] {
+  list.push(end - start);
+  for (let at = start; at < end; at += 4) {
+    let cell = 0;
+    for (let index = Math.min(at + 4, end) - 1; index >= at; index--) cell = (cell << 8) | text.charCodeAt(index);
+    list.push(cell);
+  }
+  return list;
+}
+
 export class ByteWriter {
   private bytes = new Uint8Array(FIRST_CAPACITY);
   private view = new DataView(this.bytes.buffer);
@@ -30,13 +44,13 @@ export class ByteWriter {
     else this.encode(text);
   }
 
-  /** Writes what `TextPool` holds at `start`, and says where the next entry is. */
-  copy(cells: Int32Array, start: number): number {
-    const size = cells[start];
+  /** Writes the text that starts at this index of `packed`, and gives the index after it. */
+  copy(packed: Packed, start: number): number {
+    const size = packed[start];
     const end = start + 1 + ((size + 3) >> 2);
     if (this.length + size + 3 > this.bytes.length) this.makeRoom(size + 3);
     const { view } = this;
-    for (let cell = start + 1, at = this.length; cell < end; cell++, at += 4) view.setInt32(at, cells[cell], true);
+    for (let cell = start + 1, at = this.length; cell < end; cell++, at += 4) view.setInt32(at, packed[cell], true);
     this.length += size;
     return end;
   }
@@ -63,33 +77,5 @@ export class ByteWriter {
     if (capacity <= this.bytes.length) return;
     this.bytes = new Uint8Array(capacity);
     this.view = new DataView(this.bytes.buffer);
-  }
-}
-
-/** Texts that are written again and again, side by side: each is its number of bytes, and then those, four to a cell. */
-export class TextPool {
-  cells: Int32Array = new Int32Array(0);
-  size = 0;
-
-  addNumber(number: number): void {
-    this.reserve(1);
-    this.cells[this.size++] = number;
-  }
-
-  /** Adds the part of `text` from `start` to `end`, which must be ASCII. */
-  addText(text: string, start: number, end: number): void {
-    this.reserve(2 + ((end - start) >> 2));
-    const { cells } = this;
-    cells[this.size++] = end - start;
-    for (let index = 0; index < end - start; index++)
-      cells[this.size + (index >> 2)] |= text.charCodeAt(start + index) << (8 * (index & 3));
-    this.size += (end - start + 3) >> 2;
-  }
-
-  private reserve(count: number): void {
-    if (this.size + count <= this.cells.length) return;
-    const cells = new Int32Array(4 * (this.size + count));
-    cells.set(this.cells);
-    this.cells = cells;
   }
 }

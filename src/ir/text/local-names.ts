@@ -1,12 +1,23 @@
 /** Gives the arguments, blocks and instructions of a function their spellings: unique names, or numbers. */
+
 import type { BasicBlock } from "../basic-block.ts";
 import type { Argument, IRFunction } from "../function.ts";
 import type { Instruction } from "../instruction-types.ts";
 import { spellName } from "../strings.ts";
 import { voidType } from "../types.ts";
+import { type Packed, pack } from "./byte-writer.ts";
+
+/** How a local value is written, with its "%". */
+export class Spelling {
+  readonly packed: Packed;
+
+  constructor(readonly text: string) {
+    this.packed = pack(text).slice();
+  }
+}
 
 interface Name {
-  readonly spelling: string;
+  readonly spelling: Spelling;
   /** The last round in which a value had it. */
   round: number;
   nextSuffix: number;
@@ -15,7 +26,7 @@ interface Name {
 export class LocalNamer {
   /** Kept from one function to the next, since they mostly use the same names. */
   private readonly names = new Map<string, Name>();
-  private readonly numbers: string[] = [];
+  private readonly numbers: Spelling[] = [];
   private round = 0;
   private nextNumber = 0;
 
@@ -35,10 +46,10 @@ export class LocalNamer {
     value.spelling = this.spellingFor(value.name);
   }
 
-  private spellingFor(hint: string): string {
+  private spellingFor(hint: string): Spelling {
     if (hint === "") {
       const number = this.nextNumber++;
-      if (number === this.numbers.length) this.numbers.push(`%${number}`);
+      if (number === this.numbers.length) this.numbers.push(new Spelling(`%${number}`));
       return this.numbers[number];
     }
     const wanted = this.entry(hint);
@@ -52,7 +63,7 @@ export class LocalNamer {
   private entry(text: string): Name {
     let name = this.names.get(text);
     if (name === undefined) {
-      name = { spelling: `%${spellName(text)}`, round: 0, nextSuffix: 1 };
+      name = { spelling: new Spelling(`%${spellName(text)}`), round: 0, nextSuffix: 1 };
       this.names.set(text, name);
     }
     return name;

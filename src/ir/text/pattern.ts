@@ -4,12 +4,14 @@
  * those operands. The parser builds later instructions from it (parse-repeats.ts), and the verifier judges it and the
  * printer spells it once for all that still fit.
  */
+
 import { type Details, instructionFromRow } from "../instruction-node.ts";
 import { type Instruction, isCallLike } from "../instruction-types.ts";
 import type { Attachment } from "../metadata.ts";
 import type { OpcodeInfo } from "../opcodes.ts";
 import { type Type, voidType } from "../types.ts";
 import { isLocal, type Value } from "../value.ts";
+import type { Packed } from "./byte-writer.ts";
 
 /** A list, in the order of the text. */
 export interface Hole {
@@ -24,9 +26,9 @@ const isShareable = (value: Value): boolean =>
   value.kind === "aggregate" ? value.interned : value.kind !== "expr" && value.kind !== "metadata";
 
 export class Pattern {
-  /** The last printer that met it, and where that keeps its text. */
+  /** The last printer that met it, and its pieces of text for that one, with the index of an operand between each two. */
   speltBy = 0;
-  spelling = 0;
+  pieces: Packed = [0];
   /** The last run of the verifier that found an instruction like it sound. */
   soundIn = 0;
   readonly firstHole: Hole | null = null;

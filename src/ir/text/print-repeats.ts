@@ -1,27 +1,27 @@
 /** Whole lines of instructions. Those that fit a pattern (pattern.ts) are put together from its pieces. */
 
+import { BasicBlock } from "../basic-block.ts";
 import { isGlobal } from "../globals.ts";
+import { InstructionBase } from "../instruction.ts";
 import type { Instruction } from "../instruction-types.ts";
 import type { Attachment } from "../metadata.ts";
 import type { Module } from "../module.ts";
 import { voidType } from "../types.ts";
 import { isLocal, type Value } from "../value.ts";
-import { ByteWriter, TextPool } from "./byte-writer.ts";
+import { ByteWriter, type Packed, pack } from "./byte-writer.ts";
 import type { Pattern } from "./pattern.ts";
 import { InstructionPrinter } from "./print-instructions.ts";
 import { HOLE, MAX_REMEMBERED } from "./print-values.ts";
 
-/** What follows a pattern's last piece in the pool. The others are followed by the index of an operand. */
-const END = -1;
+const INDENT = pack("  ");
+const NEWLINE = pack("\n");
 
 let printers = 0;
 
 export class RepeatPrinter extends InstructionPrinter {
   protected readonly out: ByteWriter;
   private readonly serial = ++printers;
-  /** For each pattern its pieces, with the operands that stand between them. */
-  private readonly pool = new TextPool();
-  private readonly lineEnds = new Map<readonly Attachment[], string>();
+  private readonly lineEnds = new Map<readonly Attachment[], Packed>();
 
   constructor(module: Module | null, sink: (piece: Uint8Array) => void) {
     super(module);
@@ -40,23 +40,29 @@ export class RepeatPrinter extends InstructionPrinter {
       return;
     }
     if (inst.type !== voidType) {
-      out.write("  ");
-      out.write(inst.spelling);
+      out.copy(INDENT, 0);
+      this.writeValue(inst);
     }
-    const { cells } = this.pool;
-    let at = out.copy(cells, pattern.spelling);
-    for (; cells[at] !== END; at = out.copy(cells, at + 1)) out.write(this.value(operandUses[cells[at]].value));
+    const { pieces } = pattern;
+    for (let at = out.copy(pieces, 0); at < pieces.length; at = out.copy(pieces, at + 1))
+      this.writeValue(operandUses[pieces[at]].value);
     if (inst.debugLoc !== null) out.write(this.location(inst));
-    out.write(inst.attachments.length === 0 ? "\n" : this.lineEnd(inst.attachments));
+    out.copy(inst.attachments.length === 0 ? NEWLINE : this.lineEnd(inst.attachments), 0);
   }
 
-  private lineEnd(attachments: readonly Attachment[]): string {
-    let text = this.lineEnds.get(attachments);
-    if (text === undefined) {
-      text = `${this.attachments(attachments, ", ")}\n`;
-      if (this.lineEnds.size < MAX_REMEMBERED) this.lineEnds.set(attachments, text);
+  protected writeValue(value: Value): void {
+    const isNamed = value instanceof InstructionBase || value instanceof BasicBlock;
+    if (isNamed && value.parent !== null && value.spelling !== null) this.out.copy(value.spelling.packed, 0);
+    else this.out.write(this.value(value));
+  }
+
+  private lineEnd(attachments: readonly Attachment[]): Packed {
+    let packed = this.lineEnds.get(attachments);
+    if (packed === undefined) {
+      packed = pack(`${this.attachments(attachments, ", ")}\n`);
+      if (this.lineEnds.size < MAX_REMEMBERED) this.lineEnds.set(attachments, packed);
     }
-    return text;
+    return packed;
   }
 
   /** False if this instruction does not show where the holes are, as when one has come to hold a constant. */
@@ -70,18 +76,15 @@ export class RepeatPrinter extends InstructionPrinter {
     this.hidden = hidden;
     const text = (inst.type === voidType ? "  " : " = ") + this.operation(inst);
     this.hidden = null;
-    const { pool } = this;
-    pattern.speltBy = this.serial;
-    pattern.spelling = pool.size;
+    const pieces: number[] = [];
     let start = 0;
     for (let hole = pattern.firstHole; hole !== null; hole = hole.next) {
       const end = text.indexOf(HOLE, start);
-      pool.addText(text, start, end);
-      pool.addNumber(hole.index);
+      pack(text, pieces, start, end).push(hole.index);
       start = end + 1;
     }
-    pool.addText(text, start, text.length);
-    pool.addNumber(END);
+    pattern.speltBy = this.serial;
+    pattern.pieces = pack(text, pieces, start).slice();
     return true;
   }
 }

@@ -73,7 +73,7 @@ export abstract class ValuePrinter {
   }
 
   protected localName(value: Instruction | BasicBlock | Argument): string {
-    return value.parent === null ? BAD_REFERENCE : value.spelling || BAD_REFERENCE;
+    return value.parent === null || value.spelling === null ? BAD_REFERENCE : value.spelling.text;
   }
 
   private spell(value: Exclude<Value, { kind: "instruction" | "block" | "argument" }>): string {

@@ -10,6 +10,7 @@ import type { Module, SummaryField, SummaryTerm } from "../module.ts";
 import { quote, spellName } from "../strings.ts";
 import { structBodyText } from "../types.ts";
 import type { Value } from "../value.ts";
+import { pack } from "./byte-writer.ts";
 import { alignment, InstructionPrinter, spaced, spacedAttributes } from "./print-instructions.ts";
 import { metadataName } from "./print-metadata.ts";
 import { RepeatPrinter } from "./print-repeats.ts";
@@ -17,8 +18,10 @@ import { RepeatPrinter } from "./print-repeats.ts";
 const PREDECESSORS_COLUMN = 50;
 /** By the length of a label, what follows it up to that column. */
 const COLONS = Array.from({ length: PREDECESSORS_COLUMN - 1 }, (_, length) =>
-  ":".padEnd(PREDECESSORS_COLUMN - 1 - length),
+  pack(":".padEnd(PREDECESSORS_COLUMN - 1 - length)),
 );
+const FIRST_PREDECESSOR = pack(" ; preds = ");
+const COMMA = pack(", ");
 
 function summaryTerm(term: SummaryTerm): string {
   if ("fields" in term) {
@@ -136,7 +139,7 @@ class Printer extends RepeatPrinter {
     const { isDeclaration } = fn;
     const params = mapped(
       fn.args,
-      (arg) => arg.type.text + spacedAttributes(arg.attributes) + (isDeclaration ? "" : ` ${arg.spelling}`),
+      (arg) => arg.type.text + spacedAttributes(arg.attributes) + (isDeclaration ? "" : ` ${this.localName(arg)}`),
     );
     if (fn.functionType.variadic) params.push("...");
     let text = isDeclaration ? `declare${this.attachments(fn.attachments, " ")}` : "define";
@@ -162,22 +165,22 @@ class Printer extends RepeatPrinter {
 
   private writeLabel(block: BasicBlock): void {
     const { out } = this;
-    const label = block.spelling.slice(1);
+    const label = this.localName(block).slice(1);
     if (block.previous === null) {
       if (block.name !== "") out.write(`${label}:\n`);
       return;
     }
     out.write("\n");
     out.write(label);
-    out.write(COLONS[Math.min(label.length, COLONS.length - 1)]);
-    let separator = " ; preds = ";
+    out.copy(COLONS[Math.min(label.length, COLONS.length - 1)], 0);
+    let separator = FIRST_PREDECESSOR;
     for (let use = block.firstUse; use !== null; use = use.next) {
       if (use.user.kind !== "instruction" || use.user.parent === null) continue;
-      out.write(separator);
-      out.write(this.localName(use.user.parent));
-      separator = ", ";
+      out.copy(separator, 0);
+      this.writeValue(use.user.parent);
+      separator = COMMA;
     }
-    out.write(separator === ", " ? "\n" : " ; No predecessors!\n");
+    out.write(separator === COMMA ? "\n" : " ; No predecessors!\n");
   }
 
   private writeBlock(block: BasicBlock): void {

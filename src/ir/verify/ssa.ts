@@ -2,11 +2,13 @@
  * The shape of a body. Each block ends in its only terminator, and starts with its phis, which have one entry for
  * each incoming edge. Nothing leads to the entry block. Operands belong to this function and dominate their uses.
  */
+
 import { Dominance } from "../../support/graph/dominance.ts";
 import type { BasicBlock } from "../basic-block.ts";
 import { BlockTable } from "../block-table.ts";
-import { sameValue } from "../constants.ts";
+import { SharedValue, sameValue } from "../constants.ts";
 import type { IRFunction } from "../function.ts";
+import { InstructionBase } from "../instruction.ts";
 import { type Instruction, type InvokeInst, isExceptionPad, type PhiInst } from "../instruction-types.ts";
 import { newMarks } from "../marks.ts";
 import { valueName } from "../text/print.ts";
@@ -101,16 +103,27 @@ class UseChecker {
 
   checkBlock(block: BasicBlock): void {
     block.ensureOrdered();
-    for (let inst = block.first; inst !== null; inst = inst.next)
-      for (let index = 0; index < inst.operandUses.length; index++) this.check(inst, inst.operandUses[index]);
+    const { entry } = this.fn;
+    for (let inst = block.first; inst !== null; inst = inst.next) {
+      const uses = inst.operandUses;
+      for (let index = 0; index < uses.length; index++) {
+        const { value } = uses[index];
+        // Most operands are made further up in the block, or in the entry block, or are plain constants.
+        const isPlain =
+          value instanceof InstructionBase
+            ? value.parent === block
+              ? value.order < inst.order && inst.opcode !== "phi"
+              : value.parent === entry && value.next !== null && inst.opcode !== "phi"
+            : value instanceof SharedValue;
+        if (!isPlain) this.check(inst, uses[index]);
+      }
+    }
   }
 
   private check(user: Instruction, use: Use): void {
     const { value } = use;
     const { kind } = value;
     if (kind === "instruction") {
-      // Most values are used in their own block, further down.
-      if (value.parent === user.parent && user.opcode !== "phi" && value.order < user.order) return;
       if (value.parent?.parent !== this.fn)
         fail(user, `the ${value.opcode} in operand ${use.index} ${whereabouts(value)}`);
       if (!this.dominates(value, user, use.index))
