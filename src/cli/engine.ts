@@ -22,7 +22,7 @@ const COMMON: Settings = {
 
 /** A function is compiled once it has run for about as long as that takes. V8 complains of a flag that it lacks. */
 const BY_VERSION: Readonly<Record<string, Settings>> = {
-  11: { ...COMMON, "interrupt-budget": [250_000, 67_584], "ticks-before-optimization": [1, 3] },
+  11: { ...COMMON, "interrupt-budget": [500_000, 67_584] },
   12: { ...COMMON, "invocation-count-for-turbofan": [30_000, 3000] },
   13: { ...COMMON, "invocation-count-for-turbofan": [100_000, 3000] },
 };
@@ -30,10 +30,16 @@ const BY_VERSION: Readonly<Record<string, Settings>> = {
 /** Nearly all that the parser allocates stays alive, so collections meanwhile find nothing, and are put off. */
 const WHILE_PARSING: Settings = { "heap-growing-percent": [1500, 0] };
 
-/** The globals live long, and V8 would conclude that the uses in bodies do too, which would then keep those alive. */
-const WHILE_STREAMING: Settings = { "allocation-site-pretenuring": [false, true] };
+const VERSION = Number.parseInt(process.versions.v8, 10);
+const TUNED: Settings | undefined = BY_VERSION[VERSION];
 
-const TUNED: Settings | undefined = BY_VERSION[Number.parseInt(process.versions.v8, 10)];
+const WHILE_STREAMING: Settings = {
+  ...TUNED,
+  // The globals live long, and V8 would conclude that the uses in bodies do too, which would then keep those alive.
+  "allocation-site-pretenuring": [false, true],
+  // The same code runs on every function, so what is warm early stays so. The optimiser would lose a tenth by this.
+  ...(VERSION === 11 && { "interrupt-budget": [250_000, 67_584], "ticks-before-optimization": [1, 3] }),
+};
 
 /** The defaults come back afterwards, since V8 takes saved bytecode, Node's own included, only under them. */
 function withSettings<T>(settings: Settings, work: () => T): T {
@@ -52,4 +58,4 @@ function withSettings<T>(settings: Settings, work: () => T): T {
 
 export const whileTuned = <T>(work: () => T): T => withSettings(TUNED ?? {}, work);
 export const whileTunedToParse = <T>(parse: () => T): T => withSettings(WHILE_PARSING, parse);
-export const whileTunedToStream = <T>(work: () => T): T => withSettings({ ...TUNED, ...WHILE_STREAMING }, work);
+export const whileTunedToStream = <T>(work: () => T): T => withSettings(WHILE_STREAMING, work);

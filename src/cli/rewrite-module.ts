@@ -1,7 +1,7 @@
 /** The step that `cc`, `flang` and `rustc` put between a compiler's front end and its optimiser. */
 
 import { NEWEST_LLVM } from "../ir/dialect.ts";
-import { type Module, parseModule, writeModule } from "../ir/index.ts";
+import { type Module, parseModule, writeModuleBytes } from "../ir/index.ts";
 import type { Pass } from "../pass/index.ts";
 import { PassManager } from "../pass/manager.ts";
 import type { LoopOptions } from "../plan/options.ts";
@@ -24,8 +24,8 @@ interface Optimised {
 }
 
 function textOf(module: Module): Buffer {
-  const chunks: Buffer[] = [];
-  writeModule(module, (chunk) => chunks.push(Buffer.from(chunk)));
+  const chunks: Uint8Array[] = [];
+  writeModuleBytes(module, (chunk) => chunks.push(chunk));
   return Buffer.concat(chunks);
 }
 

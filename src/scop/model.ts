@@ -84,7 +84,7 @@ export interface MemoryArray {
   readonly kind: "memory";
   readonly name: string;
   readonly base: Value;
-  /** Where in its object it seems to start, in bytes. This is only good for naming it. */
+  /** @internal Where in its object it seems to start, in bytes. This is only good for naming it. */
   readonly start?: number;
   readonly isWritten: boolean;
 }
