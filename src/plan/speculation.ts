@@ -82,10 +82,10 @@ function conditionsOf(statement: Statement, state: ReadonlySet<ScopArray>): Oper
       ? inputsOf(step).some((input) => stateful.has(input))
       : step.kind === "compute" && !step.speculatable);
   const compares = (step: Operation): boolean =>
-    stateful.has(step) &&
     step.kind === "compute" &&
     isCompare(step.instruction) &&
-    /[gl][te]$/.test(step.instruction.predicate);
+    /[gl][te]$/.test(step.instruction.predicate) &&
+    step.operands.some((input) => stateful.has(input));
   const conditions = operations.flatMap((step) => (step.kind === "store" ? changeBy(statement, step) : []));
   const areFit = conditions
     .map((condition) => [...inputsBehind(condition)])

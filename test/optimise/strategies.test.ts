@@ -142,7 +142,7 @@ const CHOICES: [string | RegExp, string][] = [
        for (int i = 1; i < n - 1; i++)
          for (int j = 1; j < m - 1; j++) {
            float next = 0.25f * (u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1]);
-           most = fmaxf(most, fabsf(next - u[i][j]));
+           most = __builtin_fmaxf(most, fabsf(next - u[i][j]));
            u[i][j] = next;
          }
        keep_real(most);`,
