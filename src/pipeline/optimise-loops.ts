@@ -158,7 +158,7 @@ function improvedCopy(
       analyses.invalidate();
       for (const version of fastVersions) stage("emit", () => outliner.outline(version));
       restoreTableBounds(copy.fn);
-      moveAddedSlots(copy.fn, fn);
+      moveAddedSlots(copy);
       joinSincos(fn.module);
       improved = true;
     }

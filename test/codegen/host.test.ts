@@ -155,6 +155,15 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     expect(ours).toBeLessThanOrEqual(frame() + SPILLS);
   });
 
+  it("hands its stack protector and its `restrict` on, with a helper's array", () => {
+    const source = `${rowOf(200)}
+      void all(int n, int m, const float *a, const float *b, double *restrict c) { ${ROWS} }`;
+    const { stdout } = compile(source, "-lw-only=all", "-fstack-protector-strong", "-emit-llvm");
+    const [, parameters, group] = /^define .*@all\.nest\((.*)\) .*?#(\d+)/m.exec(stdout);
+    expect(parameters.match(/noalias/g)).toHaveLength(1);
+    expect(stdout).toMatch(new RegExp(`^attributes #${group} = .*sspstrong`, "m"));
+  });
+
   it("still lets the local arrays of its nests share their room", () => {
     const { read } = compile(LOCAL_ROWS, "-fstack-usage", "-o", "a.s");
     expect(read("a.su")).toContain("twice.fast");

@@ -3,7 +3,15 @@
  * may have brought in a helper's arrays, or the buffers of a search that runs ahead. The loop that uses such a slot
  * becomes a function of its own.
  */
-import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
+import {
+  BasicAliasAnalysis,
+  DominatorTree,
+  isCaptured,
+  isFunctionLocal,
+  type Loop,
+  LoopInfo,
+  underlyingObjects,
+} from "../../analysis/index.ts";
 import {
   type AllocaInst,
   constPoison,
@@ -13,19 +21,22 @@ import {
   isOpcode,
   type Type,
   type Use,
+  type Value,
 } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
 import { isHint } from "../../target/library-calls.ts";
 import { isArithmetic } from "../../transforms/canonical/summaries.ts";
 import { instructionsOf } from "../../transforms/edit/cfg.ts";
 import { isDebugIntrinsic } from "../../transforms/edit/debug.ts";
-import { arrayBytes, arraySlots, staticSlots } from "../../transforms/edit/slots.ts";
+import { arraySlots, bytesOf, staticSlots } from "../../transforms/edit/slots.ts";
 import { splitEdge, splitPredecessors } from "../../transforms/edit/split.ts";
+import type { WorkingCopy } from "../../transforms/edit/working-copy.ts";
 import type { Area } from "../versioning/version-scop.ts";
 import { blocksOf, extract, isHelper } from "./extract.ts";
 
 /** LLVM keeps no more than this in registers, once it has unrolled the loops over it. */
 const FEW_BYTES = 64;
+const ARRAY_GUARDS = ["ssp", "sspstrong", "sspreq", "safestack"];
 
 /** Whether it does the same in another frame, and cannot lead back to the host. */
 function isMovable(step: Instruction): boolean {
@@ -57,6 +68,19 @@ function ownerOf(slot: AllocaInst, loops: LoopInfo): Loop | undefined {
   return owner;
 }
 
+/** The pointers that a loop is given, and that are its only way to their `restrict` or local arrays. */
+function pointersApart(loop: Loop): Set<Value> {
+  const isGiven = (value: Value): boolean => value.type.kind === "ptr" && loop.isInvariant(value);
+  const given = [...new Set(instructionsOf(loop.blocks).flatMap(({ operands }) => operands.filter(isGiven)))];
+  const aliases = new BasicAliasAnalysis(loop.header.fn);
+  const isApart = (pointer: Value): boolean =>
+    underlyingObjects(pointer).every((object) => isFunctionLocal(object) && !isCaptured(object)) &&
+    given.every(
+      (other) => other === pointer || aliases.alias({ pointer, size: null }, { pointer: other, size: null }) === "no",
+    );
+  return new Set(given.filter(isApart));
+}
+
 function moveOut(loop: Loop, slots: readonly AllocaInst[]): void {
   // A debugger cannot follow a variable from one function into the other.
   for (const step of [...slots, ...instructionsOf(loop.blocks)]) {
@@ -65,24 +89,26 @@ function moveOut(loop: Loop, slots: readonly AllocaInst[]): void {
     step.setMetadata("DIAssignID", null);
     if (isDebugIntrinsic(step)) step.erase();
   }
+  const apart = pointersApart(loop);
   const [exit] = loop.exitBlocks();
   const entry = splitEdge(loop.preheader() ?? loop.header, loop.header, "nest");
   const end = splitEdge(splitPredecessors(exit, loop.exitingBlocks(), "nest.exit"), exit, "nest.end");
-  extract({ entry, end }, "nest", new Set(staticSlots(entry.fn).filter((slot) => !slots.includes(slot))));
+  const call = extract({ entry, end }, "nest", new Set(staticSlots(entry.fn).filter((slot) => !slots.includes(slot))));
+  const nest = call.callee as IRFunction;
+  nest.attributes = nest.attributes.with(...ARRAY_GUARDS.filter((name) => call.fn.attributes.has(name)));
+  for (const arg of nest.args) if (apart.has(call.args[arg.index])) arg.attributes = arg.attributes.with("noalias");
 }
 
-/** `fn` is what has become of `original`. */
-export function moveAddedSlots(fn: IRFunction, original: IRFunction): void {
-  const allowed = arrayBytes(original) + FEW_BYTES;
-  while (arrayBytes(fn) > allowed) {
+export function moveAddedSlots({ fn, original, map }: WorkingCopy): void {
+  const own = new Set(staticSlots(original).map((slot) => map.get(slot)));
+  const added = (): AllocaInst[] => arraySlots(fn).filter((slot) => !own.has(slot));
+  for (let slots = added(); bytesOf(slots) > FEW_BYTES; slots = added()) {
     const loops = new LoopInfo(new DominatorTree(fn));
-    const owned = arraySlots(fn).map((slot) => ({ slot, owner: ownerOf(slot, loops) }));
-    const loop = owned.find(({ owner }) => owner !== undefined)?.owner;
+    const owners = slots.map((slot) => ownerOf(slot, loops));
+    const ownedBy = (loop: Loop): AllocaInst[] => slots.filter((_, at) => owners[at] === loop);
+    const loop = owners.find((owner) => owner !== undefined && bytesOf(ownedBy(owner)) > FEW_BYTES);
     if (loop === undefined) return;
-    moveOut(
-      loop,
-      owned.flatMap(({ slot, owner }) => (owner === loop ? slot : [])),
-    );
+    moveOut(loop, ownedBy(loop));
   }
 }
 

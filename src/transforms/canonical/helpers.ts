@@ -6,7 +6,7 @@ import { preorder } from "../../support/graph/traversal.ts";
 import { functionsUsedBy } from "../../target/stack.ts";
 import { inlineCall } from "../edit/inline-call.ts";
 import { hasInlinableBody, type InlineSite, isInlineSite, sizeOf } from "../edit/inline-legality.ts";
-import { arrayBytes } from "../edit/slots.ts";
+import { arraySlots, bytesOf } from "../edit/slots.ts";
 import { WorkingCopy } from "../edit/working-copy.ts";
 import { isSearch, mayBeCounted } from "./searches.ts";
 import {
@@ -120,7 +120,7 @@ export class HelperInliner {
     }
     const helper = this.helpers.get(callee) ?? null;
     if (helper === null || helper.size > (mayBeLarge ? LIMITS.inLoop : LIMITS.elsewhere)) return null;
-    if (arrayBytes(helper.body) > MOST_BYTES_IN_RECURSION && isRecursive(call.fn)) return null;
+    if (bytesOf(arraySlots(helper.body)) > MOST_BYTES_IN_RECURSION && isRecursive(call.fn)) return null;
     const personality = call.fn.personality ?? helper.body.personality;
     return personality === (helper.body.personality ?? personality) ? helper : null;
   }

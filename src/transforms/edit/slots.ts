@@ -26,8 +26,8 @@ export function arraySlots(fn: IRFunction): AllocaInst[] {
   return staticSlots(fn, isArray);
 }
 
-export const arrayBytes = (fn: IRFunction): number =>
-  arraySlots(fn).reduce((sum, slot) => sum + (slotSize(slot) ?? 0), 0);
+export const bytesOf = (slots: readonly AllocaInst[]): number =>
+  slots.reduce((sum, slot) => sum + (slotSize(slot) ?? 0), 0);
 
 export function isLifetimeMarker(value: Value): boolean {
   if (value.kind !== "instruction" || value.opcode !== "call") return false;
