@@ -18,6 +18,7 @@ import { hoistableLoads } from "../scop/irregular/hoisting.ts";
 import { choicesFor } from "../scop/irregular/look-ups.ts";
 import { type Shapes, stayingOf } from "../scop/irregular/shapes.ts";
 import type { Operation } from "../scop/model.ts";
+import { listed } from "../support/words.ts";
 import { libmFunctionOf } from "../target/libm.ts";
 import { isHint } from "../target/library-calls.ts";
 import type { Machine } from "../target/machine.ts";
@@ -46,6 +47,7 @@ const [GATHERED, PIECED_TOGETHER, BRANCHED] = [1, 2, 4];
 /** Instructions in a tile, beyond which decoding and compiling cost more than a wider one gains. */
 const LARGEST_TILE = 1000;
 const MOST_LANES = 64;
+const LINEAR = listed("add sub mul shl sext zext trunc getelementptr");
 
 /** The length of a loop whose first test compares a counter with a constant. */
 function constantTrips(loop: Loop): number | undefined {
@@ -65,10 +67,17 @@ function isFlattened({ instructions, singlePredecessor, successors }: BasicBlock
   return Boolean(isTriangle) && instructions.length <= 4 && instructions.slice(0, -1).every(isSpeculatable);
 }
 
+/** The innermost loop in which a value changes, and whether it does so in step with that loop's counter. */
+interface Motion {
+  readonly loop: Loop;
+  readonly isLinear: boolean;
+}
+
 class Appraiser {
   /** How often a block runs for one iteration: as written, and in lanes, which take both arms of every branch. */
   private readonly frequency = new Map<BasicBlock, number>();
   private readonly repeats = new Map<Loop, number>();
+  private readonly motions = new Map<Value, Motion>();
   private readonly working: readonly Instruction[];
   private readonly dataBits: number;
 
@@ -85,6 +94,7 @@ class Appraiser {
       const outer = (loop.parent && this.repeats.get(loop.parent)) ?? 1;
       this.repeats.set(loop, loop === shapes.root ? 1 : outer * this.tripsOf(loop) * spread);
     }
+    for (const step of this.working) this.noteMotion(step);
     for (const block of shapes.root.blocks) this.frequency.set(block, this.findFrequency(block));
   }
 
@@ -106,12 +116,7 @@ class Appraiser {
       return (frequency.get(own.header) ?? 0) / this.tripsOf(own) / Math.max(1, shapes.exitsOf(own).length);
     };
     const entered = block.predecessors.reduce((sum, from) => sum + taken(from), 0);
-    if (loop.header === block) return entered * this.tripsOf(loop);
-    // A chain of tests, such as those of a box, is one decision. Where its outcome is rarer, the watch on idle lanes tells.
-    const entersLoop = block.successors.some(
-      (to) => shapes.loopOf(to.terminator).parent === loop && shapes.divergent.has(shapes.loopOf(to.terminator)),
-    );
-    return entersLoop ? Math.max(entered, (frequency.get(loop.header) ?? 0) / 2) : entered;
+    return loop.header === block ? entered * this.tripsOf(loop) : entered;
   }
 
   private isAddress(step: Instruction): boolean {
@@ -160,6 +165,8 @@ class Appraiser {
     const { shapes } = this;
     const loop = shapes.loopOf(step);
     if (step.opcode === "phi" || (this.isAddress(step) && step.info.class !== "binary")) return 0;
+    // LLVM folds into addresses what steps with a counter, and hoists what is fixed.
+    if (this.motions.get(step)?.isLinear || (step.opcode !== "store" && this.homeOf(step) !== loop)) return 0;
     if (step.isTerminator) {
       if (!shapes.isData(step.operand(0))) return step.successors.length > 1 ? 0.5 : 0;
       if (step.successors.some(isFlattened)) return 0.5;
@@ -241,11 +248,10 @@ class Appraiser {
     const fits = (vectors: number): boolean =>
       vectors * (pressure + 1) <= (vectors > 4 ? 1.5 : 2.5) * machine.vectorRegisters &&
       vectors * working.length <= LARGEST_TILE;
-    const isRestrained = machine.isShortOfStack || (machine.vectorBits >= 512 && machine.vectorRegisters < 32);
-    const vectors = (isRestrained ? [2] : isWaiting ? [8, 4, 2] : [4, 2]).find(fits) ?? 1;
+    const vectors = (machine.isShortOfStack ? [2] : isWaiting ? [8, 4, 2] : [4, 2]).find(fits) ?? 1;
     // A call of libm has a long latency and often a mispredicted repair, which more lanes share.
     const callsLibm = working.some((step) => libmFunctionOf(step, machine));
-    const least = callsLibm && !isRestrained ? Math.max(32, 4 * register) : 1;
+    const least = callsLibm && !machine.isShortOfStack ? Math.max(32, 4 * register) : 1;
     const most = Math.min(mostLanes, 2 ** Math.floor(Math.log2(constantTrips(shapes.root) ?? MOST_LANES)));
     return Math.min(most, Math.max(least, vectors * register));
   }
@@ -283,6 +289,39 @@ class Appraiser {
     return Math.max(this.recurrenceOf(root, phis), work);
   }
 
+  /** Notes in which loop a step's value changes, and how. Its operands have been noted. */
+  private noteMotion(step: Instruction): void {
+    const { shapes, motions } = this;
+    const own = shapes.loopOf(step);
+    if (step.opcode === "phi" || !isSpeculatable(step)) {
+      const isCounter = step.opcode === "phi" && step.block === own.header && stepOf(step, own) !== undefined;
+      motions.set(step, { loop: own, isLinear: isCounter });
+      return;
+    }
+    const inputs = step.operands.flatMap((operand) => motions.get(operand) ?? []);
+    const loop = this.innermostOf(step, inputs);
+    motions.set(step, {
+      loop,
+      isLinear: LINEAR(step.opcode) && inputs.every((input) => input.isLinear || input.loop !== loop),
+    });
+  }
+
+  private innermostOf(step: Instruction, inputs: readonly Motion[]): Loop {
+    const { root } = this.shapes;
+    let loop = this.shapes.loopOf(step);
+    while (loop !== root && !inputs.some((input) => loop.contains(input.loop))) loop = loop.parent ?? root;
+    return loop;
+  }
+
+  /** The loop that does a step in effect. Within the others, its value or its address is fixed, and it stays in a register. */
+  private homeOf(step: Instruction): Loop {
+    const { shapes, motions } = this;
+    const isAccess = step.opcode === "load" || step.opcode === "store";
+    if (!isAccess || shapes.isData(step.pointer) || shapes.isPrivate(step.pointer))
+      return motions.get(step)?.loop ?? shapes.loopOf(step);
+    return this.innermostOf(step, [motions.get(step.pointer) ?? []].flat());
+  }
+
   prospect(mostLanes: number): Prospect {
     const { shapes, working } = this;
     const full = this.machine.vectorBits / this.dataBits;
@@ -292,8 +331,7 @@ class Appraiser {
     const written = this.stalls() + total((step) => (this.frequency.get(step.block) ?? 0) * this.scalarCycles(step));
     const inner = shapes.root.preorder().slice(1);
     const hoisted = new Set(inner.flatMap((loop) => hoistableLoads(loop, shapes)));
-    const homeOf = (step: Instruction): Loop =>
-      (hoisted.has(step) && shapes.loopOf(step).parent) || shapes.loopOf(step);
+    const homeOf = (step: Instruction): Loop => (hoisted.has(step) && shapes.loopOf(step).parent) || this.homeOf(step);
     const inLanes = total((step) => (this.repeats.get(homeOf(step)) ?? 1) * this.laneCycles(step, lanes));
     const lead = this.leadCycles();
     const depth = Math.max(

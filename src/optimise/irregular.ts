@@ -104,7 +104,7 @@ function atLeast(iterations: number, statement: Statement, { parameters }: Scop)
 }
 
 export function optimiseTwin(twin: Scop, prospect: Prospect, settings: Settings, force: boolean): Verdict {
-  const { gain, lanes, register, occupancy } = prospect;
+  const { gain, lanes, register } = prospect;
   if (gain <= (force ? 0 : leastGainOn(settings.machine))) return NO_GAIN;
   const phased = withOrderedWorkApart(straighten(withoutErrnoOrder(twin)));
   if (phased === undefined) return NO_GAIN;
@@ -124,5 +124,5 @@ export function optimiseTwin(twin: Scop, prospect: Prospect, settings: Settings,
   if (![...vectorised.proved.values()].some(({ hasLanes }) => hasLanes) || !endsEveryOpenLoop(program.nest))
     return NO_GAIN;
   const sizeTest = force ? undefined : atLeast(Math.max(register, lanes / 2), opening, scop);
-  return { ...realised, kind: "optimised", gain, gainAt: () => gain, sizeTest, others: [], occupancy };
+  return { ...realised, kind: "optimised", gain, gainAt: () => gain, sizeTest, others: [], prospect };
 }

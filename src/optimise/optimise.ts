@@ -1,6 +1,7 @@
 /** The optimiser's one entry: from the model of a SCoP to checked new loops and the sizes they are for, or to why not. */
 
 import { termsOf } from "../cost/gain.ts";
+import type { Prospect } from "../cost/irregular.ts";
 import type { GivenPlan } from "../plan/given.ts";
 import type { Settings } from "../plan/options.ts";
 import type { Scop } from "../scop/model.ts";
@@ -17,8 +18,8 @@ export interface Optimised extends Version {
   readonly others: readonly Version[];
   /** The file that the plan came from, if it is a user's. */
   readonly origin?: string;
-  /** For lanes across an irregular loop, the share of them that is expected to be at work. */
-  readonly occupancy?: number;
+  /** For lanes across an irregular loop, how many they are, and how full they are expected to be. */
+  readonly prospect?: Prospect;
 }
 
 export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" };

@@ -107,7 +107,7 @@ export class IrregularLoops {
       const shapes = shapesAt(loop.header);
       const optimise: Optimiser = (scop, settings, force) =>
         withBudget(settings.budget ?? Number.POSITIVE_INFINITY, () =>
-          optimiseTwin(scop, appraise(shapes, settings.machine), settings, force),
+          optimiseTwin(scop, appraise(shapes, settings.machine, settings.mostLanes), settings, force),
         );
       const flagType = intType(Math.min(64, this.machine.vectorBits / appraise(shapes, this.machine).register));
       // Where the fast version cannot give up, the run-time check may still be able to bound what it reads.

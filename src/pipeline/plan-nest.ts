@@ -11,7 +11,7 @@ import type { Result } from "../report/outcome.ts";
 import type { Scop } from "../scop/model.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { stage } from "../support/stages.ts";
-import { restrained } from "../target/stack.ts";
+import { withSmallTiles } from "../target/stack.ts";
 import { budgetFor } from "./budgets.ts";
 import type { Optimiser } from "./irregular-loops.ts";
 
@@ -67,8 +67,11 @@ function planWithinStack(scop: Scop, settings: Settings, planning: Planning): Re
   const { optimised } = result;
   const fits = (version: Version): boolean => stage("frame", () => fitsStack(version, machine));
   if (fits(optimised)) return { ...result, optimised: { ...optimised, others: optimised.others.filter(fits) } };
-  const smaller = restrained(machine, planning.optimise !== undefined);
-  return smaller ? planWithinStack(scop, { ...settings, machine: smaller }, planning) : { kind: "needs-stack", scop };
+  // A twin is quick to plan again, and its gathers want the full width, so it takes fewer vectors of that.
+  const { lanes = 0, register = 0 } = optimised.prospect ?? {};
+  if (lanes > register) return planWithinStack(scop, { ...settings, mostLanes: lanes / 2 }, planning);
+  if (machine.isShortOfStack) return { kind: "needs-stack", scop };
+  return planWithinStack(scop, { ...settings, machine: withSmallTiles(machine) }, planning);
 }
 
 /** Whether the version for a newer processor stays, where an older one's would run there too. */

@@ -52,6 +52,8 @@ export interface Settings {
   readonly budget?: number;
   /** How many plans a nest may have, for calls of different shapes. One, unless it is given. */
   readonly mostVersions?: number;
+  /** The most lanes across an irregular loop, once more have taken too much stack. */
+  readonly mostLanes?: number;
   /** The value of each parameter in a typical call, where that is known. */
   readonly typical?: readonly (number | undefined)[] | undefined;
   /** Whether the new code may claim scratch beyond a little stack. */

@@ -25,8 +25,9 @@ export function busiestIn({ plan }: Optimised, nest: Loop): Piece | undefined {
 const hasLanes = ({ steps }: Piece): boolean => steps.some(({ role }) => role.kind === "lanes");
 
 /** What lanes across an irregular loop do beyond plain arithmetic. */
-function irregularities({ scop, plan, occupancy }: Optimised): string[] {
-  if (occupancy === undefined) return [];
+function irregularities({ scop, plan, prospect }: Optimised): string[] {
+  if (prospect === undefined) return [];
+  const { occupancy } = prospect;
   const operations = scop.statements.flatMap((statement) => statement.operations);
   const inLanes = leavesOf(plan)
     .filter(({ steps }) => steps.length > 0)

@@ -11,7 +11,6 @@ export interface Machine extends Caches {
   /** The width to which the compiler after us vectorises innermost loops by itself; 0 if it does not. */
   readonly automaticVectorBits: number;
   /** Code for its full set of registers has spilled more than a fast version may. */
-  readonly restraint?: "fewer-registers" | "narrower-vectors";
   readonly isShortOfStack?: boolean;
   /** Its `vectorBits` before that. */
   readonly fullVectorBits?: number;

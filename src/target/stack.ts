@@ -23,20 +23,9 @@ export function withSmallTiles(machine: Machine): Machine {
     ...machine,
     vectorBits: Math.min(machine.vectorBits, 256),
     vectorRegisters: machine.vectorRegisters / 2,
-    restraint: "narrower-vectors",
     isShortOfStack: true,
     fullVectorBits: machine.vectorBits,
   };
-}
-
-/**
- * The machine to plan for next, when code for this one has spilled too much. Gathers want the full width, so a plan
- * that `keepsWidth` first tries fewer vectors of that.
- */
-export function restrained(machine: Machine, keepsWidth: boolean): Machine | undefined {
-  if (machine.restraint === "narrower-vectors") return undefined;
-  const mayKeepWidth = keepsWidth && machine.vectorRegisters > 16;
-  return mayKeepWidth ? { ...machine, vectorRegisters: 16, restraint: "fewer-registers" } : withSmallTiles(machine);
 }
 
 /** Those that a function calls, or hands to threads. */

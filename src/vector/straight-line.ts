@@ -36,6 +36,8 @@ export interface LoopContext {
   slotOf(location: Location): AllocaInst | undefined;
   /** For some of those slots, another that says which lanes have been stored to. */
   readonly storedLanes?: ReadonlyMap<AllocaInst, AllocaInst>;
+  /** For those that are filled a few lanes at a time, another that says which have their values. */
+  readonly heldLanes?: ReadonlyMap<AllocaInst, AllocaInst>;
   /** Those of the innermost enclosing loop that hold nothing when one of its iterations starts. */
   readonly fresh?: readonly AllocaInst[];
   /** The guards that a test outside has found to hold. */
@@ -378,10 +380,28 @@ export class StraightLineEmitter {
     return this.spread(last.value);
   }
 
+  /** Loads the lanes that are wanted of a slot, if it lacks any. */
+  private fill(slot: AllocaInst, location: Location, guard: Value | undefined): void {
+    const { builder, indices } = this.emitter;
+    const record = this.context.heldLanes?.get(slot);
+    if (record === undefined) return;
+    const held = builder.load(record.allocatedType, record);
+    const wanted = this.within(this.mask, guard) ?? constNumber(held.type, -1);
+    const missing = builder.select(wanted, builder.not(held), constZero(held.type));
+    this.emitter.branch(indices.anyLane(missing), () => {
+      const loaded = this.memory(location).loadLanes(missing);
+      builder.store(builder.select(missing, loaded, builder.load(slot.allocatedType, slot)), slot);
+      builder.store(builder.or(held, missing), record);
+    });
+  }
+
   read(location: Location, guard: Value | undefined): Value {
     const { emitter } = this;
     const slot = this.context.slotOf(location);
-    if (slot !== undefined) return emitter.builder.load(slot.allocatedType, slot);
+    if (slot !== undefined) {
+      this.fill(slot, location, guard);
+      return emitter.builder.load(slot.allocatedType, slot);
+    }
     const memory = this.memory(location);
     if (memory.isUniform) return emitter.guarded(this.anywhere(guard), location.access.type, () => memory.loadOne());
     const { owner } = location;
@@ -420,11 +440,13 @@ export class StraightLineEmitter {
       // No one else sees this storage, so lanes that take no part get their old value back.
       const wanted = location.width > 1 ? this.within(this.maskOf(this.lanes?.active ?? []), guard) : guard;
       const fresh = location.width > 1 ? this.spread(value) : value;
-      const merged = wanted ? builder.select(wanted, fresh, this.read(location, undefined)) : fresh;
+      const old = (): Value => (slot ? builder.load(slot.allocatedType, slot) : this.read(location, undefined));
+      const merged = wanted ? builder.select(wanted, fresh, old()) : fresh;
       if (slot) builder.store(merged, slot);
       else this.memory(location).storeLanes(merged, undefined);
-      const record = slot && this.context.storedLanes?.get(slot);
-      if (record) {
+      for (const records of [this.context.storedLanes, this.context.heldLanes]) {
+        const record = slot && records?.get(slot);
+        if (record === undefined) continue;
         const lanes = wanted ?? constNumber(record.allocatedType, -1);
         builder.store(builder.or(builder.load(record.allocatedType, record), lanes), record);
       }

@@ -5,6 +5,7 @@ import { removeDeadValues } from "../transforms/adce.ts";
 import { eliminateCommonSubexpressions } from "../transforms/early-cse.ts";
 import { removeUnreachableBlocks } from "../transforms/edit/cfg.ts";
 import { replaceAggregates } from "../transforms/sroa.ts";
+import { divideAsFloats } from "./quotients.ts";
 import { scalarise } from "./scalarise.ts";
 import { skipSlowArms } from "./skipping.ts";
 
@@ -31,6 +32,7 @@ export function prepare(fn: IRFunction): void {
   removeUnreachableBlocks(fn);
   const dominators = new DominatorTree(fn);
   replaceAggregates(fn, dominators);
+  divideAsFloats(fn);
   scalarise(fn);
   eliminateCommonSubexpressions(fn, dominators);
   removeDeadValues(fn);

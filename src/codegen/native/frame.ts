@@ -60,7 +60,8 @@ export function fitsStack(version: Version, machine: Machine, isMeasured: boolea
     emitter.divergence.around(() => new LoopEmitter(emitter, () => undefined).emit(program.nest));
     builder.ret();
     // A refusal costs more than compiling again where it halves the lanes of libm, or loses the nest.
-    const isWorthATry = isMeasured && (ownCallees(fn).length > 0 || machine.restraint === "narrower-vectors");
+    const isWorthATry =
+      isMeasured && (ownCallees(fn).length > 0 || emitter.divergence.isIrregular || machine.isShortOfStack);
     return stackOf(fn, (each) => estimateFrame(each, machine)) <= (isWorthATry ? DOUBT : 1) * MOST_FRAME_BYTES;
   } finally {
     fn.deleteBody();

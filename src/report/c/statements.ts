@@ -90,6 +90,7 @@ class StatementPrinter {
     const { words } = this.around;
     if (operation.kind === "invariant") return words.value(operation.value);
     if (operation.kind === "index") return arithmetic(words.terms.print(this.polynomial(operation.polynomial)));
+    if (operation.kind === "compute" && isMarked(operation, "data")) return this.text(operation.operands[0]);
     if (operation.kind === "compute" && isMarked(operation, "load")) return atom(this.lookUp(operation).text);
     if (operation.kind === "compute") return operationText(operation.instruction, operation.operands.map(this.text));
     if (operation.kind === "load") {

@@ -8,10 +8,12 @@ import {
   IRBuilder,
   i8,
   i32,
+  i64,
   intType,
   isOpcode,
   type LoadInst,
   type StoreInst,
+  type Type,
   type Value,
 } from "../../ir/index.ts";
 import { slotSize } from "../../transforms/edit/slots.ts";
@@ -28,14 +30,18 @@ interface IndexedAddress {
 
 /** An access to a private array of more elements than this costs too much as a choice among them all. */
 const MOST_CHOICES = 64;
+const MOST_REDONE = 4;
 
 const bitsOf = ({ type }: Value): number => (type.kind === "int" ? type.bits : 0);
 
-/** Takes extensions and constants off the indices, so that `p[i]` and `p[i + 1]` differ in their offsets alone. */
-function addressOf(pointer: Value, layout: DataLayout, isFinal: (base: Value) => boolean): IndexedAddress {
+/**
+ * Takes extensions and constants off the indices, so that `p[i]` and `p[i + 1]` differ in their offsets alone. What the
+ * lanes share is left whole, and is taken off a wide index, which may leave a narrow one.
+ */
+function addressOf(pointer: Value, layout: DataLayout, isShared: (value: Value) => boolean): IndexedAddress {
   let [base, offset] = [pointer, 0n];
   const terms: { index: Value; scale: bigint }[] = [];
-  for (let step = addressStep(base, layout); step?.offset && !isFinal(base); step = addressStep(base, layout)) {
+  for (let step = addressStep(base, layout); step?.offset && !isShared(base); step = addressStep(base, layout)) {
     [base, offset] = [step.base, offset + step.offset.constant];
     terms.push(...step.offset.terms.map(({ index, scale }) => ({ index, scale: BigInt(scale) })));
   }
@@ -44,17 +50,54 @@ function addressOf(pointer: Value, layout: DataLayout, isFinal: (base: Value) =>
       const { opcode, operands } = term.index;
       const [first, second] = operands;
       const isShifted = (opcode === "add" || opcode === "sub") && term.index.hasFlag("nsw") && second.kind === "int";
+      const isSplit = !isShifted && opcode === "add" && term.index.type === i64 && isShared(first) !== isShared(second);
+      const [own, other] = isSplit && isShared(first) ? [second, first] : [first, second];
       if (isShifted) offset += (opcode === "add" ? second.value : -second.value) * term.scale;
+      else if (isSplit) terms.push({ index: other, scale: term.scale });
       else if (opcode !== "sext") break;
-      term.index = first;
+      term.index = own;
     }
   return { base, offset, terms };
 }
 
+/** Sums and products are made again in the narrower type, where more lanes fit a vector. */
+function resized(builder: IRBuilder, value: Value, type: Type, depth = 0): Value {
+  if (value.kind !== "instruction" || value.type.kind !== "int" || type.kind !== "int" || value.type.bits <= type.bits)
+    return builder.sextOrTrunc(value, type);
+  if (value.opcode === "sext") return resized(builder, value.value, type, depth);
+  if (depth === MOST_REDONE || !(value.opcode === "add" || value.opcode === "sub" || value.opcode === "mul"))
+    return builder.trunc(value, type);
+  const [left, right] = value.operands.map((operand) => resized(builder, operand, type, depth + 1));
+  return builder.binary(value.opcode, left, right);
+}
+
+/**
+ * Conditions that together imply a test of bounds. If that is on a wide sum of a shared offset and a narrow index,
+ * those that differ among the lanes are narrow: within these limits, no sum that wraps can come back into bounds.
+ */
+export function narrowedTests(builder: IRBuilder, test: Value, shapes: Shapes): Value[] {
+  if (!isOpcode(test, "icmp") || test.predicate !== "ult" || !isOpcode(test.lhs, "add")) return [test];
+  const { lhs: sum, rhs: length } = test;
+  const [own, offset] = shapes.varies(sum.lhs) ? [sum.lhs, sum.rhs] : [sum.rhs, sum.lhs];
+  if (
+    sum.type !== i64 ||
+    !isOpcode(own, "sext") ||
+    bitsOf(own.value) > 32 ||
+    shapes.varies(offset) ||
+    shapes.varies(length)
+  )
+    return [test];
+  const below = (value: Value, bits: number): Value => builder.icmp("ult", value, constInt(i64, 2 ** bits));
+  return [
+    builder.and(below(builder.add(offset, constInt(i64, 2 ** 30)), 31), below(length, 30)),
+    builder.icmp("ult", resized(builder, sum, i32), builder.trunc(length, i32)),
+  ];
+}
+
 function sumOf(builder: IRBuilder, terms: IndexedAddress["terms"], zero: Value): Value {
   const parts = terms.map(({ index, scale }) => {
-    const resized = builder.sextOrTrunc(index, zero.type);
-    return scale === 1n ? resized : builder.mul(resized, constInt(zero.type, scale));
+    const part = resized(builder, index, zero.type);
+    return scale === 1n ? part : builder.mul(part, constInt(zero.type, scale));
   });
   return parts.length === 0 ? zero : parts.reduce((sum, part) => builder.add(sum, part));
 }
@@ -66,7 +109,7 @@ function argumentsFor(builder: IRBuilder, { base, offset, terms }: IndexedAddres
   const start = shared.length === 0 ? base : builder.gep(i8, base, [sumOf(builder, shared, constZero(wide))]);
   const { index, scale } = own.length === 1 ? own[0] : { index: sumOf(builder, own, constZero(wide)), scale: 1n };
   const isNarrow = bitsOf(index) <= 32 || (isOpcode(index, "zext") && bitsOf(index.operand(0)) < 32);
-  return [start, builder.sextOrTrunc(index, isNarrow ? i32 : wide), constInt(wide, scale), constInt(wide, offset)];
+  return [start, resized(builder, index, isNarrow ? i32 : wide), constInt(wide, scale), constInt(wide, offset)];
 }
 
 function areNeighbours(low: IndexedAddress, high: IndexedAddress, size: number): boolean {

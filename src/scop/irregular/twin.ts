@@ -38,7 +38,7 @@ import type { Scop } from "../model.ts";
 import { flagLoop } from "./flags.ts";
 import { hoistLoads } from "./hoisting.ts";
 import { markLeaders } from "./leaders.ts";
-import { choicesFor, chooseAmong, markLookUps } from "./look-ups.ts";
+import { choicesFor, chooseAmong, markLookUps, narrowedTests } from "./look-ups.ts";
 import { eraseMarkers, mark, markerOf } from "./markers.ts";
 import { Shapes } from "./shapes.ts";
 
@@ -165,7 +165,8 @@ export class Twin {
     if (onward === undefined || !branch.successors.some((to) => !root.contains(to) && exits.isError(to)))
       return undefined;
     const builder = new IRBuilder(branch);
-    mark(builder, "require", i1, [onward === branch.trueTarget ? branch.condition : builder.not(branch.condition)]);
+    const condition = onward === branch.trueTarget ? branch.condition : builder.not(branch.condition);
+    for (const test of narrowedTests(builder, condition, this.shapes)) mark(builder, "require", i1, [test]);
     keepOnlySuccessor(branch.block, onward);
     return onward;
   }

@@ -111,8 +111,18 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
     { value: constInt(i8, Trust.untried), target: trying },
     { value: constInt(i8, Trust.granted), target: trusted },
   ];
-  // A step of the formula costs as much as calls for a quarter of its lanes.
-  const isFew = builder.icmp("ule", builder.intrinsic("ctpop", [i64], [mask]), constInt(i64, chunk >> 2));
+  // The formula takes every lane up to the last that is on. Its price allows for repairs, which those that are off never need.
+  const [on, above] = [
+    builder.intrinsic("ctpop", [i64], [mask]),
+    builder.intrinsic("ctlz", [i64], [mask, constBool(false)]),
+  ];
+  const taken = builder.and(builder.sub(constInt(i64, MOST_LIBM_LANES + chunk - 1), above), constInt(i64, -chunk));
+  const laneCycles = Math.min(0.75 * libm.laneCycles * (256 / vectorBits), 0.75 * libm.scalarCycles);
+  const isFew = builder.icmp(
+    "ule",
+    builder.shl(on, constInt(i64, 4)),
+    builder.mul(taken, constInt(i64, Math.round((16 * laneCycles) / libm.scalarCycles))),
+  );
   builder.switch(builder.select(isFew, constInt(i8, Trust.refused), state), calling, cases);
   builder.atEnd(trying).call(run, []);
   builder.br(calling);

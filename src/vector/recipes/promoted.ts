@@ -22,6 +22,7 @@ import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Operation } from "../../scop/model.ts";
 import { haveSameSubscripts } from "../../scop/operations.ts";
 import { asConstant } from "../../scop/polynomial.ts";
+import { endsOnData } from "../divergence.ts";
 import type { Emitter } from "../emitter.ts";
 import { areAlike, areApart, isBuffer, type Location, type Locator, movesAway } from "../locations.ts";
 import { type LoopContext, StraightLineEmitter } from "../straight-line.ts";
@@ -46,6 +47,8 @@ export interface Promoted {
   readonly stored: "never" | "always" | "if changed" | "if recorded";
   /** It is a variable of the tiles that the loop runs, and each of them starts it afresh. So it needs no memory at all. */
   readonly isFresh: boolean;
+  /** The loop may never touch it in some lanes, so each is loaded only when it first does. */
+  readonly isLazy: boolean;
 }
 
 export interface Promotion {
@@ -105,14 +108,22 @@ export class PromotionFinder {
       (certainRuns.has(run) && !isGuarded) ||
       (isBuffer(location.owner) && location.owner.isTileLocal && asConstantPlace(location));
 
+    // In a loop that ends on data every access has a guard. A plain vector is as quick to load again as its mask to test.
+    const mayWait = ({ location, isStore }: Use): boolean =>
+      endsOnData(loop) &&
+      !isBuffer(location.owner) &&
+      location.width > 1 &&
+      (isStore || this.locator.isStrided(location));
+
     const uses = straightLinesOf(loop)
       .flatMap((run) => this.usesIn(run))
       .filter(({ location }) => !outer.some((other) => areAlike(other, location)));
     const promoted: Promoted[] = [];
     const seen = new Set<Use>();
-    for (const use of uses) {
+    for (const use of [...uses.filter(isCertain), ...uses.filter(mayWait)]) {
       const { location, run } = use;
-      if (seen.has(use) || location.key === undefined || !isCertain(use)) continue;
+      if (seen.has(use) || location.key === undefined) continue;
+      const isLazy = !isCertain(use);
       const peers = uses.filter((other) => other.location.owner === location.owner);
       const same = peers.filter((other) => other.location.key === location.key);
       for (const other of same) seen.add(other);
@@ -126,9 +137,9 @@ export class PromotionFinder {
       const edge = location.width > 1 ? (run.lanes?.edge ?? []) : [];
       const isUniformInLanes = (other: Use): boolean => other.location.width === 1 && other.run.lanes !== undefined;
       const hasBits = isComparable(location.access.type) && stores.every(({ needsOldValue }) => needsOldValue);
-      const perhaps = hasBits ? "if changed" : "if recorded";
+      const perhaps = hasBits && !isLazy ? "if changed" : "if recorded";
       const stored = stores.length === 0 ? "never" : stores.some(isCertain) ? "always" : perhaps;
-      if (stores.some(isUniformInLanes)) continue;
+      if (stores.some(isUniformInLanes) || (isLazy && location.access.pointer)) continue;
       const rivals = peers.filter((other) => !same.includes(other) && (other.isStore || stores.length > 0));
       if (rivals.some((other) => same.some((own) => this.mayOverlap(loop, own.location, other.location)))) continue;
       const { owner, width } = location;
@@ -136,7 +147,7 @@ export class PromotionFinder {
         isBuffer(owner) && owner.isTileLocal && !owner.result && !!loop.plan && depthOf(loop.plan) < owner.scope;
       if (!isFresh && !edge.every(isFixed)) continue;
       const lanes = width > 1 ? { width, edge, active: [] } : undefined;
-      promoted.push({ location, lanes, stored: isFresh ? "never" : stored, isFresh });
+      promoted.push({ location, lanes, stored: isFresh ? "never" : stored, isFresh, isLazy });
     }
     const variables = promoted.flatMap(({ location, lanes, isFresh }) => (isFresh && lanes ? location : []));
     const uniform = uniformAmong(this.locator, loop, variables);
@@ -188,18 +199,20 @@ export function withPromoted(
   emitLoop: (context: LoopContext) => void,
 ): void {
   const { builder } = emitter;
-  const storedLanes = new Map(outer.storedLanes);
-  const slots = promoted.map(({ location, lanes, stored, isFresh }) => {
+  const [storedLanes, heldLanes] = [new Map(outer.storedLanes), new Map(outer.heldLanes)];
+  const slots = promoted.map(({ location, lanes, stored, isFresh, isLazy }) => {
     const { type } = location.access;
     const slot = emitter.slot(lanes ? vectorType(lanes.width, type) : type, location.owner.name);
     if (isFresh) return slot;
     const access = new StraightLineEmitter(emitter, outer, lanes);
-    builder.store(access.read(location, undefined), slot);
-    if (stored === "if recorded") {
-      const record = emitter.slot(lanes ? vectorType(lanes.width, i1) : i1, "stored");
+    const noLanes = (name: string): AllocaInst => {
+      const record = emitter.slot(lanes ? vectorType(lanes.width, i1) : i1, name);
       builder.store(constZero(record.allocatedType), record);
-      storedLanes.set(slot, record);
-    }
+      return record;
+    };
+    builder.store(isLazy ? constZero(slot.allocatedType) : access.read(location, undefined), slot);
+    if (isLazy) heldLanes.set(slot, noLanes("held"));
+    if (stored === "if recorded") storedLanes.set(slot, noLanes("stored"));
     // The next tile starts by waiting for its accumulators, unless they were asked for a tile earlier.
     const isLocal = isBuffer(location.owner) && location.owner.isTileLocal;
     if (stored !== "never" && !isLocal && lanes?.edge.length === 0) access.memory(location).prefetch();
@@ -207,7 +220,7 @@ export function withPromoted(
   });
   const slotOf = (wanted: Location): AllocaInst | undefined =>
     slots[promoted.findIndex(({ location }) => areAlike(location, wanted))] ?? outer.slotOf(wanted);
-  emitLoop({ ...outer, slotOf, storedLanes, fresh: slots.filter((_, at) => promoted[at].isFresh) });
+  emitLoop({ ...outer, slotOf, storedLanes, heldLanes, fresh: slots.filter((_, at) => promoted[at].isFresh) });
   for (const [at, { location, lanes, stored }] of promoted.entries()) {
     if (stored === "never") continue;
     const access = new StraightLineEmitter(emitter, outer, lanes);

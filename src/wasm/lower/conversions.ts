@@ -37,6 +37,18 @@ function narrow(g: Graph, vector: Vector, fitsSigned: boolean): Vector {
   const { bits, name } = vector.shape;
   const shape = integerShape(bits / 2);
   const even = range(shape.count).map((lane) => 2 * lane);
+  const isUpperHalf = ({ name: operator, args }: Node): boolean =>
+    operator === `${name}.shr_u` && args[1].isConstant && args[1].bits === BigInt(shape.bits);
+  if (bits === 64 && vector.parts.every(isUpperHalf))
+    return merge(vector, shape, (lower, upper) =>
+      shuffle(
+        g,
+        shape,
+        lower.args[0],
+        upper.args[0],
+        even.map((lane) => lane + 1),
+      ),
+    );
   return merge(vector, shape, (lower, upper) =>
     fitsSigned && bits < 64
       ? g.op(`${shape.name}.narrow_${name}_s`, lower, upper)

@@ -1,5 +1,5 @@
 /** Operators on vectors, where SIMD instructions can do them. */
-import { f32, f64, i8, i32 } from "../../ir/index.ts";
+import { i8, i32 } from "../../ir/index.ts";
 import { hasOpcode } from "../binary/opcodes.ts";
 import { constant, type Graph, type Node } from "../graph.ts";
 import { convertVector, mapParts, resize, resizeMask } from "./conversions.ts";
@@ -94,18 +94,6 @@ function maskOperation(g: Graph, operation: Operation, operands: readonly Vector
   return result.kind === "int" ? integers : convertVector(g, { name: "sitofp", source: i32, result }, integers);
 }
 
-/** A float with well over as many digits as the integers cannot round their quotient up to the next whole number. */
-function divideAsFloats(g: Graph, { name, source }: Operation, [a, b]: readonly Vector[]): Vector | undefined {
-  const float = source.bits === 32 ? f64 : f32;
-  const apply = (name: string, from: Scalar, to: Scalar, ...operands: (Vector | undefined)[]): Vector | undefined =>
-    operands.every((operand) => operand !== undefined)
-      ? vectorOperation(g, { name, source: from, result: to }, operands)
-      : undefined;
-  const [dividend, divisor] = [a, b].map((operand) => apply(`${name[0]}itofp`, source, float, operand));
-  const quotient = apply(`fpto${name[0]}i`, float, source, apply("fdiv", float, float, dividend, divisor));
-  return name.endsWith("div") ? quotient : apply("sub", source, source, a, apply("mul", source, source, quotient, b));
-}
-
 /** Undefined when it must be done lane by lane. */
 export function vectorOperation(g: Graph, operation: Operation, operands: readonly Vector[]): Vector | undefined {
   const { name, source, result } = operation;
@@ -131,7 +119,7 @@ export function vectorOperation(g: Graph, operation: Operation, operands: readon
       source.kind === "int"
         ? integerPart(g, operation, shape, args)
         : new FloatRules(g, source, true).apply(operation, args);
-    if (part === undefined) return /^[su](div|rem)$/.test(name) ? divideAsFloats(g, operation, operands) : undefined;
+    if (part === undefined) return undefined;
     parts.push(part);
   }
   if (isComparison) return { parts, shape: integerShape(shape.bits), length };
