@@ -1,5 +1,5 @@
 /** Leaves in `errno` what the source's order would, though lanes take turns at each call. */
-import { constZero, functionType, type IRBuilder, i32, i64, ptr, type Value } from "../ir/index.ts";
+import { AttributeSet, constZero, functionType, type IRBuilder, i32, i64, ptr, type Value } from "../ir/index.ts";
 
 /**
  * Makes the call of one lane. `slot` holds the last lane of the tile that has set `errno`. That comes later in the
@@ -7,6 +7,8 @@ import { constZero, functionType, type IRBuilder, i32, i64, ptr, type Value } fr
  */
 export function keepingErrnoOrder(builder: IRBuilder, slot: Value, lane: Value, call: () => Value): Value {
   const errno = builder.call(builder.module.declareFunction("__errno_location", functionType(ptr, [])), []);
+  // So that LLVM asks only once in a loop.
+  errno.attributes = AttributeSet.of("readnone", "nounwind", "willreturn");
   const before = builder.load(i32, errno);
   builder.store(constZero(i32), errno);
   const result = call();

@@ -45,8 +45,9 @@ function demandsOf(operations: readonly Operation[]): Map<Operation, readonly Fa
       demand(whenTrue, assuming(own, condition, true));
       demand(whenFalse, assuming(own, condition, false));
     } else {
-      // A guard keeps every lane from faulting, also those that do not want the value.
-      for (const input of inputsOf(operation)) demand(input, input === guard ? [] : own);
+      // A load's guard and address keep every lane from faulting, also those that do not want the value.
+      const needed = operation.kind === "load" ? assuming([], guard) : own;
+      for (const input of inputsOf(operation)) demand(input, input === guard ? [] : needed);
     }
   }
   return demands;

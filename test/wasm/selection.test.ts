@@ -3,12 +3,14 @@ import { expect, it } from "vitest";
 import { targetWasm } from "../../src/index.ts";
 import { Linker } from "../../src/wasm/linker.ts";
 import { lowerFunction } from "../../src/wasm/lower/function.ts";
+import { divideAsFloats } from "../../src/wasm/quotients.ts";
 import { countUses } from "../../src/wasm/uses.ts";
 import { moduleOf } from "./support.ts";
 
 /** The instructions that remain of a body, each with its offset if it has one. */
 function instructionsOf(text: string) {
   const module = targetWasm(moduleOf(`define void @f(ptr %p, ptr %q) {\n${text}\nret void\n}`));
+  divideAsFloats(module.getFunction("f"));
   const body = lowerFunction(module.getFunction("f"), new Linker(module, 1 << 20));
   countUses(body);
   return body.blocks[0].nodes
