@@ -100,10 +100,7 @@ export class LoopEmitter {
     const run = (): void =>
       withPromoted(emitter, { ...context, assumed }, promotion.promoted, (inner) => {
         if (endsOnData(loop)) emitter.divergence.loop(loop, () => this.emit(loop.body, inner));
-        else if (loop.probe)
-          emitSpeculated(emitter, inner, loop, loop.probe, () =>
-            this.emit(loop.body, { ...inner, accessGroup: undefined }),
-          );
+        else if (loop.probe) emitSpeculated(emitter, inner, loop, loop.probe);
         else if (stream) this.vectorLoop(loop, stream, inner);
         else this.loop(loop, inner);
       });

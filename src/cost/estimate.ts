@@ -48,8 +48,8 @@ const LONE_LANE_CYCLES = { masked: 3, leftOver: 1.2 };
 const EPILOGUE_LANES = 8;
 /** For an iteration in which only some lanes run: `polynomials` of `bench/losses` takes 33 to 50 on Zen 5. */
 const RAGGED_CYCLES = 36;
-/** Of a speculated loop: to join and test its masks, and how many vectors' worth of iterations run in order for a change. */
-const [TEST_CYCLES, STRETCH_AFTER_CHANGE] = [2, 1.5];
+/** Of a speculated loop: to join and test its masks; and a mispredicted branch, one iteration and the next test's latency. */
+const [TEST_CYCLES, CHANGE_CYCLES] = [2, 45];
 /** With this many tiles, the edge is too small a part to price on its own. */
 const MANY_TILES = 12;
 
@@ -307,7 +307,7 @@ export class Estimate {
   }
 
   /** In random order, the k-th of some vectors holds a new maximum once in k times. The scalars of the whole nest go on from run to run. */
-  private changesIn({ inside }: LoopPlan, vectors: number): number {
+  private changesIn({ inside }: LoopPlan, vectors: number): [changes: number, dense: number] {
     const [{ steps }] = inside;
     const isLasting =
       inside.every(({ statement }) =>
@@ -327,7 +327,7 @@ export class Estimate {
           )
       : 1;
     // Smooth data has a crest in many of the runs.
-    return Math.max(0.5, (1 + Math.log(runs * vectors)) / runs);
+    return [Math.max(1, (2 + Math.log(runs * vectors)) / runs), 1 / runs];
   }
 
   private innermost(loop: LoopPlan, items: readonly Item[], trips: number, context: Enclosure): number {
@@ -347,9 +347,14 @@ export class Estimate {
     const vector = this.iteration(automatic, trips / size, context);
     if (loop.role.kind === "plain" && loop.role.speculated) {
       if (trips < size) return asPlanned;
-      const changes =
-        this.changesIn(loop, trips / size) * (MISPREDICTION_CYCLES + STRETCH_AFTER_CHANGE * (asPlanned / trips) * size);
-      return VECTOR_START_CYCLES + Math.ceil(trips / size) * (vector + TEST_CYCLES) + changes;
+      // The first iterations change the state too often for a test to pass over any.
+      const [changes, dense] = this.changesIn(loop, trips / size);
+      return (
+        VECTOR_START_CYCLES +
+        Math.ceil(trips / size) * (vector + TEST_CYCLES) +
+        changes * CHANGE_CYCLES +
+        (dense * size * asPlanned) / trips
+      );
     }
     const leftOver = this.scalarTrips(loop, trips, size);
     const vectors =

@@ -1,57 +1,115 @@
 /** A loop whose lanes pass over the iterations that change nothing (plan/speculation.ts). */
-import { constInt, i64, type Value } from "../ir/index.ts";
-import type { Loop } from "../lower/nest.ts";
+import {
+  type BasicBlock,
+  constBool,
+  constInt,
+  i32,
+  i64,
+  intType,
+  mdTuple,
+  type PhiInst,
+  type Value,
+} from "../ir/index.ts";
+import { type Instance, instancesIn, type Loop } from "../lower/nest.ts";
+import type { Operation } from "../scop/model.ts";
+import { inputsOf } from "../scop/operations.ts";
 import type { Emitter } from "./emitter.ts";
 import { markFinished } from "./loop-hints.ts";
 import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
 
+/** With 2, rows of 256 rising numbers took half as long again as the original. */
+const GROWTH = 4;
+
+/** An instance behind the branches that its source had. As selects, each iteration would wait for the one before. */
+function emitBranching(
+  emitter: Emitter,
+  context: LoopContext,
+  instance: Instance,
+  conditions: readonly Operation[],
+): void {
+  const { builder, indices } = emitter;
+  const code = (): StraightLineEmitter => new StraightLineEmitter(emitter, context, undefined);
+  const [after, update] = ["lw.unchanged", "lw.update"].map((name) => emitter.newBlock(name));
+  const blocks = new Map<Operation, BasicBlock>();
+  const blockOf = (condition: Operation): BasicBlock => {
+    if (condition.kind === "invariant" && condition.value.kind === "int")
+      return condition.value.isZero ? after : update;
+    if (!blocks.has(condition)) blocks.set(condition, emitter.newBlock("lw.test"));
+    return blocks.get(condition) as BasicBlock;
+  };
+  builder.br(conditions.length === 1 ? blockOf(conditions[0]) : update);
+  for (const [condition, block] of blocks) {
+    const [test, ...arms] = condition.kind === "select" ? inputsOf(condition) : [condition];
+    builder.atEnd(block);
+    const [whenTrue, whenFalse] = arms.length > 0 ? arms.map(blockOf) : [update, after];
+    indices.scoped(() => {
+      const branch = builder.condBr(code().holdsAnywhere(instance, test), whenTrue, whenFalse);
+      // LLVM makes no select of a branch that it takes for predictable.
+      const weights = [whenTrue, whenFalse].map((to) => constInt(i32, to === update ? 1 : 1000));
+      branch.setMetadata("prof", mdTuple(["branch_weights", ...weights]));
+    });
+  }
+  builder.atEnd(update);
+  indices.scoped(() => code().run({ kind: "straight", instances: [instance] }));
+  builder.br(after);
+  builder.atEnd(after);
+}
+
 /**
- * `body` emits one iteration. Each change that follows another sends a longer stretch there, so that the tests cost
- * little even if the data keeps rising. The last vector overlaps iterations that are done, which can only add a change.
+ * The first lane with a change is right, so the iterations in order start there. Their
+ * stretch grows for as long as each test finds a change, so that the tests cost little even if the data keeps rising.
+ * The last vector overlaps iterations that are done, which can only add a change.
  */
 export function emitSpeculated(
   emitter: Emitter,
   context: LoopContext,
-  { iterator, lower, upper }: Loop,
+  { iterator, lower, upper, body }: Loop,
   { line, conditions }: NonNullable<Loop["probe"]>,
-  body: () => void,
 ): void {
   const { builder, indices } = emitter;
   const [first, last] = [lower, upper].map((bound) => indices.value(bound));
   const [one, width] = [1, line.lanes.width].map((count) => constInt(i64, count));
   const lastStart = builder.add(builder.sub(last, width), one);
-  const [exit, ordered, onward, testing] = ["exit", "ordered", "onward", "test"].map((name) =>
+  const [exit, ordered, changed, onward, testing] = ["exit", "ordered", "changed", "onward", "test"].map((name) =>
     emitter.newBlock(`${iterator}.${name}`),
   );
   const entry = builder.block;
   builder.condBr(builder.icmp("sle", first, lastStart), testing, ordered);
-  const [[at, stretch], [from, length]] = [testing, ordered].map((block) =>
-    [first, width].map((value) => builder.atEnd(block).phi(i64, [{ value, block: entry }])),
-  );
+  const phi = (block: BasicBlock, value: Value): PhiInst => builder.atEnd(block).phi(i64, [{ value, block: entry }]);
+  const [at, stretch, from, length] = [
+    phi(testing, first),
+    phi(testing, one),
+    phi(ordered, first),
+    phi(ordered, width),
+  ];
   const goOn = (next: Value, nextStretch: Value): void => {
     at.addIncoming(next, builder.block);
     stretch.addIncoming(nextStretch, builder.block);
     builder.condBr(builder.icmp("sle", next, last), testing, exit);
   };
 
-  builder.atEnd(testing);
-  indices.inLoop(iterator, builder.intrinsic("smin", [i64], [at, lastStart]), entry, () => {
+  const start = builder.atEnd(testing).intrinsic("smin", [i64], [at, lastStart]);
+  indices.inLoop(iterator, start, entry, () => {
     const code = new StraightLineEmitter(emitter, context, line.lanes);
-    const changes = line.instances.flatMap((instance, index) =>
-      conditions[index].map((condition) => code.holdsAnywhere(instance, condition)),
+    const masks = line.instances.flatMap((instance, index) =>
+      conditions[index].map((condition) => code.lanesWhere(instance, condition)),
     );
-    from.addIncoming(at, builder.block);
-    length.addIncoming(stretch, builder.block);
-    builder.condBr(
-      [...new Set(changes)].reduce((a, b) => builder.or(a, b)),
-      ordered,
-      onward,
-    );
+    const changes = [...new Set(masks)].reduce((a, b) => builder.or(a, b));
+    builder.condBr(indices.anyLane(changes), changed, onward);
+    const bits = builder.atEnd(changed).bitcast(changes, intType(line.lanes.width));
+    const lane = builder.zextOrTrunc(builder.intrinsic("cttz", [bits.type], [bits, constBool(true)]), i64);
+    from.addIncoming(builder.intrinsic("smax", [i64], [at, builder.add(start, lane)]), changed);
+    length.addIncoming(stretch, changed);
+    builder.br(ordered);
   });
-  goOn(builder.atEnd(onward).add(at, width), width);
+  goOn(builder.atEnd(onward).add(at, width), one);
 
   const to = builder.atEnd(ordered).intrinsic("smin", [i64], [builder.sub(builder.add(from, length), one), last]);
-  indices.scoped(() => markFinished(emitter.repeat(iterator, from, to, one, body), "if-constant"));
-  goOn(builder.add(to, one), builder.add(length, width));
+  const iterate = (): void => {
+    for (const [index, instance] of instancesIn(body).entries())
+      emitBranching(emitter, context, instance, conditions[index]);
+  };
+  indices.scoped(() => markFinished(emitter.repeat(iterator, from, to, one, iterate), "if-constant"));
+  goOn(builder.add(to, one), builder.mul(length, constInt(i64, GROWTH)));
   builder.atEnd(exit);
 }

@@ -242,6 +242,11 @@ export class StraightLineEmitter {
     return this.once("freeze", [value], () => this.emitter.builder.freeze(value));
   }
 
+  /** The lanes of a full vector in which a condition of an instance holds. */
+  lanesWhere(instance: Instance, condition: Operation): Value {
+    return this.spread(this.frozen(instance, condition));
+  }
+
   /** Whether a condition of an instance holds in any lane. */
   holdsAnywhere(instance: Instance, condition: Operation): Value {
     const value = this.frozen(instance, condition);
