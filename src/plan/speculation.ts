@@ -34,6 +34,10 @@ function comparison(predicate: Predicate, type: Type, operands: readonly Operati
   return { kind: "compute", type: i1, instruction, operands, speculatable: true };
 }
 
+export function isOldValue(value: Operation, { access }: Store): boolean {
+  return value.kind === "load" && !value.guard && haveSameSubscripts(value.access, access);
+}
+
 /** A condition without which the store changes nothing. */
 function changeBy({ operations }: Statement, store: Store): Operation {
   const changes = new Map<Operation, Operation>();
@@ -43,8 +47,7 @@ function changeBy({ operations }: Statement, store: Store): Operation {
     const old = inputs.findIndex((input) => changeTo(input) === NO);
     if (predicate && old >= 0)
       changes.set(step, comparison(predicate, store.access.type, [inputs[old], inputs[1 - old]]));
-    else if (step.kind === "load" && !step.guard && haveSameSubscripts(step.access, store.access))
-      changes.set(step, NO);
+    else if (isOldValue(step, store)) changes.set(step, NO);
     else if (step.kind === "select")
       changes.set(step, choice(step.condition, changeTo(step.whenTrue), changeTo(step.whenFalse)));
   }

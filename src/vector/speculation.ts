@@ -11,8 +11,8 @@ import {
   type Value,
 } from "../ir/index.ts";
 import { type Instance, instancesIn, type Loop } from "../lower/nest.ts";
-import type { Operation } from "../scop/model.ts";
-import { inputsOf } from "../scop/operations.ts";
+import { isOldValue } from "../plan/speculation.ts";
+import type { Operation, Select } from "../scop/model.ts";
 import type { Emitter } from "./emitter.ts";
 import { markFinished } from "./loop-hints.ts";
 import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
@@ -21,37 +21,43 @@ import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
 const GROWTH = 4;
 
 /** An instance behind the branches that its source had. As selects, each iteration would wait for the one before. */
-function emitBranching(
-  emitter: Emitter,
-  context: LoopContext,
-  instance: Instance,
-  conditions: readonly Operation[],
-): void {
+function emitBranching(emitter: Emitter, context: LoopContext, instance: Instance): void {
   const { builder, indices } = emitter;
+  const { piece } = instance;
   const code = (): StraightLineEmitter => new StraightLineEmitter(emitter, context, undefined);
-  const [after, update] = ["lw.unchanged", "lw.update"].map((name) => emitter.newBlock(name));
-  const blocks = new Map<Operation, BasicBlock>();
-  const blockOf = (condition: Operation): BasicBlock => {
-    if (condition.kind === "invariant" && condition.value.kind === "int")
-      return condition.value.isZero ? after : update;
-    if (!blocks.has(condition)) blocks.set(condition, emitter.newBlock("lw.test"));
-    return blocks.get(condition) as BasicBlock;
-  };
-  builder.br(conditions.length === 1 ? blockOf(conditions[0]) : update);
-  for (const [condition, block] of blocks) {
-    const [test, ...arms] = condition.kind === "select" ? inputsOf(condition) : [condition];
-    builder.atEnd(block);
-    const [whenTrue, whenFalse] = arms.length > 0 ? arms.map(blockOf) : [update, after];
-    indices.scoped(() => {
-      const branch = builder.condBr(code().holdsAnywhere(instance, test), whenTrue, whenFalse);
-      // LLVM makes no select of a branch that it takes for predictable.
-      const weights = [whenTrue, whenFalse].map((to) => constInt(i32, to === update ? 1 : 1000));
-      branch.setMetadata("prof", mdTuple(["branch_weights", ...weights]));
+  const run = (operations: readonly Operation[]): void =>
+    code().run({
+      kind: "straight",
+      instances: [{ ...instance, piece: { ...piece, statement: { ...piece.statement, operations } } }],
     });
+  const [store, other] = piece.statement.operations.filter((step) => step.kind === "store");
+  if (other !== undefined || store?.value.kind !== "select") {
+    run(piece.statement.operations);
+    return;
   }
-  builder.atEnd(update);
-  indices.scoped(() => code().run({ kind: "straight", instances: [instance] }));
-  builder.br(after);
+  const after = emitter.newBlock("lw.unchanged");
+  const blocks = new Map<Operation, BasicBlock>();
+  const blockOf = (value: Operation): BasicBlock => {
+    if (isOldValue(value, store)) return after;
+    if (!blocks.has(value)) blocks.set(value, emitter.newBlock("lw.update"));
+    return blocks.get(value) as BasicBlock;
+  };
+  const choose = ({ condition, whenTrue, whenFalse }: Select): void => {
+    const branch = builder.condBr(code().holdsAnywhere(instance, condition), blockOf(whenTrue), blockOf(whenFalse));
+    // LLVM makes no select of a branch that it takes for predictable.
+    const weights = [whenTrue, whenFalse].map((arm) =>
+      constInt(i32, arm.kind === "select" || isOldValue(arm, store) ? 1000 : 1),
+    );
+    branch.setMetadata("prof", mdTuple(["branch_weights", ...weights]));
+  };
+  builder.br(blockOf(store.value));
+  for (const [value, block] of blocks)
+    indices.scoped(() => {
+      builder.atEnd(block);
+      if (value.kind === "select") return choose(value);
+      run(piece.statement.operations.map((step) => (step === store ? { ...store, value } : step)));
+      builder.br(after);
+    });
   builder.atEnd(after);
 }
 
@@ -106,8 +112,7 @@ export function emitSpeculated(
 
   const to = builder.atEnd(ordered).intrinsic("smin", [i64], [builder.sub(builder.add(from, length), one), last]);
   const iterate = (): void => {
-    for (const [index, instance] of instancesIn(body).entries())
-      emitBranching(emitter, context, instance, conditions[index]);
+    for (const instance of instancesIn(body)) emitBranching(emitter, context, instance);
   };
   indices.scoped(() => markFinished(emitter.repeat(iterator, from, to, one, iterate), "if-constant"));
   goOn(builder.add(to, one), builder.mul(length, constInt(i64, GROWTH)));
