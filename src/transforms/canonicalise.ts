@@ -37,8 +37,8 @@ export { type HelperSummaries, hasLoop } from "./canonical/summaries.ts";
 
 /** A select keeps a statement in one piece, which is worth more here than the instructions that it wastes. */
 const EAGER: SimplifyCFGOptions = { speculation: 16, duplication: 6 };
-/** The canonical loops are also what runs when a program has turned floating-point traps on. */
-const NATIVE: SimplifyCFGOptions = { ...EAGER, floatsMayTrap: true };
+/** The canonical loops are also what runs when the test on entry fails, as it does with floating-point traps on. */
+const NATIVE: SimplifyCFGOptions = { ...EAGER, floatsMayTrap: true, followsLlvm: true };
 const MAX_ROUNDS = 10;
 
 interface TargetHooks {

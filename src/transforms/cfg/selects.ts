@@ -7,6 +7,7 @@ import {
   type Instruction,
   IRBuilder,
   isCast,
+  isOpcode,
   type Value,
 } from "../../ir/index.ts";
 import { addEdgeLike, removeEdge } from "../edit/cfg.ts";
@@ -20,6 +21,8 @@ export interface SpeculationLimits {
   readonly speculation: number;
   /** Floating-point arithmetic stays under its condition. */
   readonly floatsMayTrap?: boolean;
+  /** A branch on data stays where LLVM would keep it. It cannot get one back, and selects chain the iterations of a search. */
+  readonly followsLlvm?: boolean;
 }
 
 /** Whether all of `arm` but its branch could run before `branch`, the only way into it, within the limits. */
@@ -65,6 +68,14 @@ export function convertToSelects(block: BasicBlock, limits: SpeculationLimits): 
   return (falseTarget === join || canHoist(falseTarget, branch, limits)) && flatten(branch, join, limits);
 }
 
+/** The values that LLVM 22 chooses by selects, where the arms have their join to themselves and where they do not. */
+const LLVMS_SELECTS = { alone: 3, shared: 1 };
+
+function comparesData(condition: Value): boolean {
+  const isLoaded = (value: Value): boolean => isOpcode(isCast(value) ? value.operand(0) : value, "load");
+  return isOpcode(condition, "fcmp") || (isOpcode(condition, "icmp") && condition.operands.some(isLoaded));
+}
+
 function flatten(branch: BrInst, join: BasicBlock, limits: SpeculationLimits): boolean {
   const { block, successors } = branch;
   const condition = branch.operand(0);
@@ -72,7 +83,11 @@ function flatten(branch: BrInst, join: BasicBlock, limits: SpeculationLimits): b
   const [whenTrue, whenFalse] = successors.map((target) => (target === join ? block : target));
   const phis = join.phis;
   const differing = phis.filter((phi) => phi.incomingValueFor(whenTrue) !== phi.incomingValueFor(whenFalse));
-  if (differing.length > limits.speculation) return false;
+  const most =
+    limits.followsLlvm && comparesData(condition)
+      ? LLVMS_SELECTS[join.predecessors.length > 2 ? "shared" : "alone"]
+      : limits.speculation;
+  if (differing.length > most) return false;
 
   for (const arm of arms) hoist(arm, branch);
   const builder = new IRBuilder(branch);
