@@ -7,6 +7,7 @@ import { chance } from "./generator.ts";
 const PRELUDE = `
 let count = 0, gain = 3, reads = 0;
 const TABLE = Array.from({ length: 40 }, (_, i) => i / 8);
+const BY_SIZE = { 3: TABLE, 20: TABLE.slice(1), 21: Int8Array.from(TABLE), 37: TABLE.map(Math.sqrt) };
 function counter(state) { return { next: () => (state = (state * 5 + 1) % 64), peek: () => state }; }
 let { next, peek } = counter(1);
 class Point {
@@ -17,7 +18,7 @@ class Point {
   size() { return this.x * this.x + this.y; }
   plus(other) { return new Point(this.x + other.x, this.y - other.y); }
 }
-class Spot extends Point { z = count++; size() { return this.z; } }
+class Spot extends Point { z = count++; size() { return this.z + super.size(); } }
 class List extends Array { map() { return [++reads]; } }
 class Doubles extends Float64Array { slice() { return [++reads]; } }
 const ramp = (length, make) => Array.from({ length }, (_, i) => make(i));`;
@@ -49,6 +50,9 @@ const CHANGES = [
   "TABLE[3] = -1; gain = 0.5",
   "peek = counter(peek()).peek",
   "o.k = 0.5",
+  "BY_SIZE[n] = b",
+  "q = new Spot(3, 1)",
+  "Object.setPrototypeOf(Machine.prototype, { scale: (x) => -x })",
   "text = 'b'",
   "b = List.from(b)",
   "g[1] = List.from(g[1])",
@@ -113,7 +117,7 @@ function generateBody(random) {
       () => pick(["2", "0.5", "(-1)", "gain", "n", "next()", "peek()", "this.width", "q.size()", "ps[0].size()"]),
       () =>
         choose(
-          () => `TABLE[${index()} & 31]`,
+          () => `${pick(["TABLE", "TABLE", "BY_SIZE[n]"])}[${index()} & 31]`,
           () => pick([`(${row()}[${index()} - 1] ?? 2)`, `(${any("rows")}[${index()} + 1]?.[${index()}] || 1)`]),
           () => `${row()}.length`,
           () => `text.charCodeAt(${index()} % text.length)`,
@@ -130,7 +134,7 @@ function generateBody(random) {
             choose(
               () => `(${test()} ? ${atom()} : ${atom()})`,
               () => `(${atom()} ${pick(["||", "??"])} 3)`,
-              () => `this.scale(${atom()})`,
+              () => `${pick(["this", "this", "super"])}.scale(${atom()})`,
               () => `Math.${pick(["min", "max"])}(...${row()})`,
               () => `${row()}.indexOf(${atom()})`,
               () => `${row()}.reduce(${callback("number", (x) => `sum + ${x} * ${atom()}`, "sum, ")}, 0)`,
@@ -171,6 +175,7 @@ function generateBody(random) {
             `(${test()} ? ${row()} : ${row()})`,
             `[${atom()}, ${atom()}, 1]`,
             "new Array(n)",
+            `[...${pick([row(), "Array(n)"])}.keys()]`,
             `${row()}.slice().sort((x, y) => ${pick(["x - y", "y - x"])})`,
             `${any("rows")}.flat().slice(-n)`,
             `${row()}.concat(${pick(["", row(), atom()])}).slice(-n)`,
@@ -292,7 +297,7 @@ export function generateProgram(seed) {
   return `${PRELUDE}
 const numbers = (n, k) => ${flat}.from(ramp(n, (i) => ((i + k) * 7) % 11 ${pick(["- 2", "/ 4"])}));
 function machinesWith(bias) {
-class Machine {
+class Machine extends class { scale(x) { return x + this.steps; } } {
   #total = 0; #spare; steps = 0; y = 0;
   load(n) { this.cells = numbers(n, 5); this.#spare = numbers(n, 6); }
   get width() { return this.cells.length; }
@@ -303,7 +308,7 @@ class Machine {
 ${generateBody(random)}
   }
 }
-return [Machine, class extends Machine { scale(x) { return x + this.steps++; } }];
+return [Machine, class extends Machine { scale(x) { return super.scale(x) + this.steps++; } }];
 }
 const [Machine, Other] = machinesWith(1);
 let self = new Machine();
