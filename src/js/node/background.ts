@@ -123,6 +123,7 @@ function handOver(): void {
         stdio: ["pipe", "ignore", "ignore"],
         detached: true,
       })
+      .on("error", () => {})
       .stdin.write(builtin("v8").serialize(left.filter(({ cache }) => claimed.includes(cache))));
   } catch {
     // Where no process can be started, only programs that run for long enough fill the cache.
