@@ -76,27 +76,32 @@ export class DirectiveRunner extends LiveRunner {
   async foresee(): Promise<void> {
     const { text, name, background } = this.options;
     background?.poll?.();
+    if (!this.isExpecting && !this.hasCode) this.warnOf(this.entries.at(0)?.variant.code);
     if (!this.isExpecting || this.hasWarned || !this.disk.cache?.isFree) return;
     const { refusalOf } = await import("./compile-job.ts");
     this.warnOf(refusalOf(text, name, this.sketches[this.sketches.length - 1]));
   }
 
+  private get hasCode(): boolean {
+    return this.entries.some(({ variant }) => !isRefusal(variant.code));
+  }
+
   private warnOf(code: Variant["code"] | undefined): void {
     if (this.hasWarned || !code || !isRefusal(code)) return;
     this.hasWarned = true;
-    const isForSome = this.entries.some(({ variant }) => !isRefusal(variant.code));
-    const reason = isForSome ? `for some arguments, ${code.reason}` : code.reason;
+    const reason = this.hasCode ? `for some arguments, ${code.reason}` : code.reason;
     console.warn(warningOf(this.definition, { ...code, reason }));
   }
 
+  /** A first call that sets something up, such as a table, may be the only one to be refused. That is worth no warning. */
   protected override add(variant: Variant, call?: Call): void {
     super.add(variant, call);
-    this.warnOf(variant.code);
+    if (this.sketches.length < 2 || this.entries.length > 1) this.warnOf(variant.code);
   }
 
   protected override find(call: Call, mayGuess: boolean, isExact: boolean): Match | undefined {
     const match = super.find(call, mayGuess, isExact);
-    if (match) this.warnOf(match.entry.variant.code);
+    if (match && (this.spent > 0 || !this.hasCode)) this.warnOf(match.entry.variant.code);
     return match;
   }
 }

@@ -81,6 +81,23 @@ it("warns once of a function that cannot be compiled, with its place", async () 
   }
 });
 
+it("does not warn of a first call that only fills a table", async () => {
+  const project = new Project(scratch, {
+    "main.mjs": `const windows = {};
+    function taper(a) {
+      "use kernel";
+      const w = (windows[a.length] ??= Float64Array.from(a, (_, i) => i));
+      for (let r = 0; r < 200; r++) for (let i = 0; i < a.length; i++) a[i] += w[i];
+    }
+    const a = new Float64Array(50_000);
+    taper(a), taper(a);`,
+  });
+  for (let run = 0; run < 2; run++) {
+    expect(project.node(...REGISTER, "main.mjs")).toMatchObject({ status: 0, stderr: "" });
+    expect(await project.cached()).toHaveLength(2);
+  }
+});
+
 const SCALE = `import { kernel } from "loopwright";
 const fast = kernel((a) => { for (let i = 0; i < a.length; i++) a[i] *= 2; return a[0]; });
 const input = () => new Float64Array(100_000).fill(2);`;
