@@ -1,7 +1,8 @@
 // What a call pays for a fast version that it is too small for: nanoseconds for each call, beside clang's.
-// Usage: node bench/falling-back.mjs [FLAG...]   (after npm run build)
+// Where in a cache line the loops start changes their time by more than the test does, so each is the mean of four places.
+// Usage: node bench/falling-back.mjs [FLAG...]   (after npm run build; the timings run under the command in `PIN`)
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -27,7 +28,7 @@ const PARAMETERS = "int n, int m, int p, double *c, const double *a, const doubl
 /** The nest as a function that is called, and inside a loop that changes its sizes. */
 const sourceOf = (nest) => `#include <stdio.h>
 #include <time.h>
-enum { CALLS = 1 << 20 };
+enum { CALLS = 1 << 18 };
 double a[256], b[256], c[256];
 volatile int size;
 __attribute__((noinline)) void called(${PARAMETERS}) { ${nest} }
@@ -51,9 +52,17 @@ int main(void) {
 
 const folder = mkdtempSync(join(tmpdir(), "loopwright-bench-"));
 const run = ([program, ...args]) => execFileSync(program, args, { cwd: folder, encoding: "utf8" });
+/** Bytes before each function, which itself starts on a cache line. */
+const PLACES = [0, 16, 32, 48];
 const timesOf = (compiler) => {
-  run([...compiler, "-O3", ...process.argv.slice(2), "nest.c", "-o", "nest"]);
-  return run(["./nest"]).trim().split(" ").map(Number);
+  run([...compiler, "-O3", ...process.argv.slice(2), "-falign-functions=64", "-S", "nest.c"]);
+  const assembly = readFileSync(join(folder, "nest.s"), "utf8");
+  const times = PLACES.map((bytes) => {
+    writeFileSync(join(folder, "moved.s"), assembly.replace(/^(called|inside):/gm, `.skip ${bytes}\n$&`));
+    run([clang, "moved.s", "-o", "nest"]);
+    return run([...(process.env.PIN?.split(" ") ?? []), "./nest"]).trim().split(" ").map(Number);
+  });
+  return times[0].map((_, at) => times.reduce((sum, row) => sum + row[at], 0) / PLACES.length);
 };
 try {
   const titles = [1, 2, 3].flatMap((size) => [`called, ${size}`, `inside, ${size}`]);

@@ -20,13 +20,15 @@ import { blocksOf } from "./extract.ts";
 
 /** What LLVM's inliner charges for an instruction. */
 const INSTRUCTION_COST = 5;
+/** To set and read the slot that says where the original loop takes over, and to start there. Counted in LLVM 22's remarks. */
+const HAND_OVER_INSTRUCTIONS = 6;
 /** A call that passes the size test is long, so the registers and the layout should favour one that does not. */
 const [TAKEN, NOT_TAKEN] = [1, 100];
 const FIRST_WITH_CAPTURES = 21;
 
-/** Casts cost nothing, and a comparison with its `select` becomes one minimum or maximum. */
+/** Casts cost nothing but for `sext`, and a comparison with its `select` becomes one minimum or maximum. */
 const isCharged = ({ opcode, info }: Instruction): boolean =>
-  info.class !== "cast" && opcode !== "freeze" && opcode !== "select" && opcode !== "phi";
+  (info.class !== "cast" || opcode === "sext") && opcode !== "freeze" && opcode !== "select" && opcode !== "phi";
 
 /** Whether the check only reads fields through it, and takes its address. */
 function isOnlyRead(pointer: Value): boolean {
@@ -74,7 +76,8 @@ export function keepLoopGuards({ area: { refusal } }: FastVersion): void {
 
 /** The call, the branch on its result and the test before it count for nothing when the host is to be inlined. */
 export function hideCost(call: CallInst, { roughTest }: FastVersion): void {
-  const cost = INSTRUCTION_COST * (1 + roughTest.filter(isCharged).length);
+  const handsOver = call.args.some((arg) => isOpcode(arg, "alloca"));
+  const cost = INSTRUCTION_COST * (1 + roughTest.filter(isCharged).length + (handsOver ? HAND_OVER_INSTRUCTIONS : 0));
   call.attributes = call.attributes.with(stringAttribute("call-inline-cost", `${-cost}`));
   const branch = call.block.predecessors[0].terminator;
   if (isOpcode(branch, "br") && branch.condition?.kind !== "int")
