@@ -28,7 +28,7 @@ const PARAMETERS = "int n, int m, int p, double *c, const double *a, const doubl
 /** The nest as a function that is called, and inside a loop that changes its sizes. */
 const sourceOf = (nest) => `#include <stdio.h>
 #include <time.h>
-enum { CALLS = 1 << 18 };
+enum { CALLS = 1 << 16 };
 double a[256], b[256], c[256];
 volatile int size;
 __attribute__((noinline)) void called(${PARAMETERS}) { ${nest} }
@@ -54,22 +54,38 @@ const folder = mkdtempSync(join(tmpdir(), "loopwright-bench-"));
 const run = ([program, ...args]) => execFileSync(program, args, { cwd: folder, encoding: "utf8" });
 /** Bytes before each function, which itself starts on a cache line. */
 const PLACES = [0, 16, 32, 48];
-const timesOf = (compiler) => {
+const TURNS = 3;
+function programsOf(compiler, name) {
   run([...compiler, "-O3", ...process.argv.slice(2), "-falign-functions=64", "-S", "nest.c"]);
   const assembly = readFileSync(join(folder, "nest.s"), "utf8");
-  const times = PLACES.map((bytes) => {
+  return PLACES.map((bytes) => {
     writeFileSync(join(folder, "moved.s"), assembly.replace(/^(called|inside):/gm, `.skip ${bytes}\n$&`));
-    run([clang, "moved.s", "-o", "nest"]);
-    return run([...(process.env.PIN?.split(" ") ?? []), "./nest"]).trim().split(" ").map(Number);
+    run([clang, "moved.s", "-o", `${name}${bytes}`]);
+    return `./${name}${bytes}`;
   });
-  return times[0].map((_, at) => times.reduce((sum, row) => sum + row[at], 0) / PLACES.length);
-};
+}
+/** Clang's times and ours: at each place the best of some turns, and the mean of those. */
+function timesOf(sides) {
+  const time = (program) =>
+    run([...(process.env.PIN?.split(" ") ?? []), program])
+      .trim()
+      .split(" ")
+      .map(Number);
+  const turns = Array.from({ length: TURNS }, () => PLACES.map((_, place) => sides.map((side) => time(side[place]))));
+  const best = (side, place, at) => Math.min(...turns.map((turn) => turn[place][side][at]));
+  return turns[0][0].map((times, side) =>
+    times.map((_, at) => PLACES.reduce((sum, _, place) => sum + best(side, place, at), 0) / PLACES.length),
+  );
+}
 try {
   const titles = [1, 2, 3].flatMap((size) => [`called, ${size}`, `inside, ${size}`]);
   console.log(["clang's + ours", ...titles].map((title) => title.padStart(14)).join(""));
   for (const [name, nest] of Object.entries(NESTS)) {
     writeFileSync(join(folder, "nest.c"), sourceOf(nest));
-    const [theirs, ours] = [[clang], [process.execPath, loopwright, "cc"]].map(timesOf);
+    const [theirs, ours] = timesOf([
+      programsOf([clang], "theirs"),
+      programsOf([process.execPath, loopwright, "cc"], "ours"),
+    ]);
     const cells = theirs.map(
       (time, at) => `${time.toFixed(1)} ${ours[at] < time ? "-" : "+"} ${Math.abs(ours[at] - time).toFixed(1)}`,
     );

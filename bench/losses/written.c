@@ -522,3 +522,14 @@ NEST(near_pairs, int, float) {
     c[i] = count;
   }
 }
+
+/* BLAS's increments, which are mostly 1. */
+NEST(add_columns, double, double) { FOR(j, m) FOR(i, n) c[i * p] += b[j] * a[j * n + i]; }
+NEST(column_dots, double, double) {
+  FOR(j, m) {
+    double s = 0;
+    FOR(i, n) s += a[j * n + i] * b[i * p];
+    c[j] = s;
+  }
+}
+NEST(rank_one, float, float) { FOR(j, m) FOR(i, n) c[j * n + i] += a[i * p] * b[j * p]; }

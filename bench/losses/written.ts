@@ -111,7 +111,10 @@ byte_products uint8_t int 1 1 256 1024, 4 256 1024, 16 64 512, 64 4 2048
 bit_planes uint8_t uint8_t 1 4096 1 1
 mean_channels short short 1 4096 2 1, 1000 16 1, 100 256 1
 shift_rows int int 1 100 100 3, 1000 4 1
-near_pairs float int 1 500 500 1, 2000 4 1, 4 2000 1`;
+near_pairs float int 1 500 500 1, 2000 4 1, 4 2000 1
+add_columns double double 1 300 300 1, 300 300 2, 1000 4 1, 32 32 1
+column_dots double double 1 300 300 1, 300 300 2, 32 32 1
+rank_one float float 1 300 300 1, 300 300 2, 1000 4 1, 32 32 1`;
 
 export const WRITTEN_CALLS: readonly Call[] = TABLE.trim()
   .split("\n")

@@ -15,7 +15,7 @@ import { laneShape, type Motion, type Recipe, registersOf, rereads } from "../ve
 import { recordRecipes } from "../vector/recipes/records.ts";
 import { CHUNK_BYTES, transposed } from "../vector/recipes/transposed.ts";
 import { likelyLoopRecipe, type Proved } from "../vector/vectorise.ts";
-import { interleaved, shareAfterPairing, significantBits } from "./llvm.ts";
+import { extremumOf, interleaved, shareAfterPairing, significantBits } from "./llvm.ts";
 import { Ports } from "./ports.ts";
 
 /** A statement in the body; `times` is above 1 when a short loop around it will be unrolled. */
@@ -78,15 +78,15 @@ export interface BodyPrice {
 
 /** A vector of the program's memory straddles two lines most of the time. Fitted to the stencil benchmarks. */
 const UNALIGNED = 1.4;
-/** A select that stands in for a conditional store. */
+/** A select that stands in for a conditional store: one instruction, of the three or four that issue in a cycle. */
 const CHOICE_CYCLES = 0.3;
-/** Where masks have registers of their own, and apply to any access. */
+/** Where masks have registers of their own, and apply to any access. An estimate: under one instruction to make the mask. */
 const NATIVE_MASK_CYCLES = 0.2;
-/** An engine looks for interrupts in each iteration, and works out each address anew. */
+/** An engine looks for interrupts in each iteration, and works out each address anew. An estimate, as are the next two. */
 const ENGINE_ITERATION_CYCLES = 0.3;
-/** The test of an index, and the arithmetic on it that no optimiser will clear away. */
+/** The test of an index, and the arithmetic on it that no optimiser will clear away: about six instructions. */
 const UNOPTIMISED_ACCESS_CYCLES = 1.5;
-/** The clamp, remainder or test of parity that the model has cut out of a subscript. */
+/** The clamp, remainder or test of parity that the model has cut out of a subscript: about three. */
 const BENT_ACCESS_CYCLES = 0.7;
 
 interface Placed extends Motion {
@@ -111,7 +111,7 @@ class BodyPricer implements BodyPrice {
   gathered = 0;
   readonly transposed = { lanes: 0, block: 1 };
   deciders = 1;
-  private readonly outside = new Ports();
+  private readonly outside: Ports;
   private readonly seen = new Set<number>();
   private readonly touched = new Map<ScopArray, Set<number>>();
   private readonly motions = new Map<ScopArray, Placed[]>();
@@ -122,6 +122,7 @@ class BodyPricer implements BodyPrice {
     private readonly body: Body,
     private readonly author: Author,
   ) {
+    this.outside = author.isSource && !author.machine.isLastOptimiser ? new Ports(0) : new Ports();
     for (const item of body.items)
       for (const profile of item.piece.profile.operations) {
         const { operation, address } = profile;
@@ -304,12 +305,17 @@ class BodyPricer implements BodyPrice {
       at === undefined ? 0 : countersMovedBy(piece, at),
     );
     const widths = isSource && lanes ? significantBits(piece) : operations.map(({ bits }) => bits);
+    // The smaller or larger of two numbers is one instruction, with no comparison.
+    const fused =
+      isSource && !machine.isLastOptimiser
+        ? operations.flatMap((step) => (extremumOf(operations, step) ? step.inputs[0] : []))
+        : [];
     const moves: boolean[] = [];
     for (const [at, profile] of operations.entries()) {
       const { operation, counters, inputs } = profile;
       const isRepeated = accessesMemory(operation) ? this.isStored(operation.access.array) : mayWriteErrno(operation);
       moves.push((counters & inLoop) !== 0 || isRepeated || inputs.some((input) => moves[input]));
-      if (this.seen.has(profile.identity)) continue;
+      if (this.seen.has(profile.identity) || fused.includes(at)) continue;
       this.seen.add(profile.identity);
       const cost = costOf(operation, profile.bits, machine);
       let cycles = cost.scalar;

@@ -8,6 +8,8 @@ import { Estimate } from "./estimate.ts";
 import type { Pricer } from "./pricer.ts";
 import { outermostPieces, Traffic } from "./traffic.ts";
 
+// Neither is measured: each only has to rank plans, and does so as wanted on the benchmark kernels.
+
 /** A plan should have the scratch for calls with loops this many times as long. For each that it lacks, it counts as slower. */
 const HEADROOM = { lengths: [32, 8, 2], penalty: 2 };
 /** Earlier candidates are simpler, and a later one has to be better by this share. */

@@ -1,7 +1,7 @@
 /** About how many cycles a plan takes at some sizes. The figure only ever serves to compare plans with each other. */
 
 import { edgeLanes } from "../plan/lanes.ts";
-import { countersMovedBy, type Role, strideAlong } from "../plan/piece.ts";
+import { countersMovedBy, lockstepOf, type Role, strideAlong } from "../plan/piece.ts";
 import { depthOf, isLockstep, type LoopPlan, type Plan } from "../plan/plan.ts";
 import { stridesAt } from "../plan/profile.ts";
 import { type Range, type Sizes, valueAt } from "../plan/trip-counts.ts";
@@ -10,7 +10,7 @@ import type { InnermostPrice, LoopFacts, Pricer, Tile } from "./pricer.ts";
 import { rowCycles } from "./rows.ts";
 import { extentAt, outermostPieces, Traffic } from "./traffic.ts";
 
-// The constants are fitted to the benchmark kernels and to `bench/losses`, on Zen 3 and Zen 5.
+// A constant that names no other source is fitted to the benchmark kernels and to `bench/losses`, on Zen 3 and Zen 5.
 
 /** To enter a loop. Ours have bounds to work out. */
 const LOOP_START_CYCLES = { source: 2, planned: 6 };
@@ -18,6 +18,7 @@ const LOOP_START_CYCLES = { source: 2, planned: 6 };
 const VECTOR_START_CYCLES = 4;
 /** The work after a loop starts this many cycles' worth of instructions before the loop's last chain has ended. */
 const OVERLAPPED_CYCLES = 40;
+/** The depth of the pipeline on recent x86-64 cores, which is 12 to 20. */
 const MISPREDICTION_CYCLES = 16;
 /** How much of the shorter of computing and fetching does not hide behind the longer. */
 const UNHIDDEN_SHARE = 0.4;
@@ -27,7 +28,7 @@ const UNHIDDEN_CHAIN = 0.15;
 const LEFT_TO_LLVM = 1.1;
 /** Bytes a cycle. */
 const RATES = { memory: 6, l3: 28, l2: 64 };
-/** What one core can count on of the last cache. */
+/** What one core can count on of the last cache: a quarter of a Zen chiplet's. */
 const L3_BYTES = 8 << 20;
 /** Shares of each cache. The first has few ways, so it starts to lose lines early. */
 const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 }, l3: { sure: 1, limit: 3 } };
@@ -39,18 +40,19 @@ const SCATTER = { source: 2, planned: 1.3, feared: 12 };
 /** For each element that is copied into a panel, and for each row of them. */
 const PACKING_CYCLES = 1.2;
 const LEAST_PACKED_ROW = 4;
+/** For each point that runs alone at the ends of a wavefront, behind tests of its bounds. */
 const LONE_POINT_CYCLES = 20;
 /** A masked store is not forwarded, and where rows are short the next row's load overlaps it. */
 const MASKED_ROW_CYCLES = { update: 22, stencil: 65 };
 /** For each lane of a gather or a scatter that was not planned as one: under a mask, or left over from transposing. */
 const LONE_LANE_CYCLES = { masked: 3, leftOver: 1.2 };
-/** LLVM gives the last iterations of a vector loop narrower vectors, of this many lanes at most. */
+/** LLVM gives the last iterations of a vector loop narrower vectors, of this many lanes at most in the code of LLVM 22. */
 const EPILOGUE_LANES = 8;
 /** For an iteration in which only some lanes run: `polynomials` of `bench/losses` takes 33 to 50 on Zen 5. */
 const RAGGED_CYCLES = 36;
 /** Of a speculated loop: to join and test its masks; and a mispredicted branch, one iteration and the next test's latency. */
 const [TEST_CYCLES, CHANGE_CYCLES] = [2, 45];
-/** With this many tiles, the edge is too small a part to price on its own. */
+/** With this many tiles, the edge is too small a part to price on its own: under a tenth. */
 const MANY_TILES = 12;
 
 const ENDLESS: Sizes = { values: new Array(256).fill(1e9), density: 1 };
@@ -247,11 +249,14 @@ export class Estimate {
   private maskedStall(loop: LoopPlan, { price, body }: InnermostPrice, { isEdge }: Enclosure): number {
     const { inPlace } = this.pricer.factsOf(loop);
     if (!isEdge || inPlace === undefined || body.lanes?.column === body.column) return 0;
-    const overlaps = ({ piece, operation, address, width }: Walker): boolean =>
-      operation.kind === "store" &&
-      Math.abs(strideAlong(piece, stridesAt(operation.access, address, this.sizes), body.column)) <
-        width * address.size;
-    return price.walkers.some(overlaps) ? MASKED_ROW_CYCLES[inPlace] : 0;
+    const stalls = price.walkers.map(({ piece, operation, address, copies, width }) => {
+      const overlaps = (column: number | undefined): boolean =>
+        column !== undefined &&
+        Math.abs(strideAlong(piece, stridesAt(operation.access, address, this.sizes), column)) <= width * address.size;
+      if (operation.kind !== "store") return 0;
+      return overlaps(lockstepOf(piece, "jam")?.column) ? copies : Number(overlaps(body.column));
+    });
+    return Math.max(0, ...stalls) * MASKED_ROW_CYCLES[inPlace];
   }
 
   /** The iterations in which only some lanes run, because each has its own window of the loop's range. */

@@ -4,7 +4,7 @@ import { isOpcode } from "../ir/index.ts";
 import { laneBits } from "../plan/lanes.ts";
 import { countersMovedBy, loopColumn, type Piece, strideAlong } from "../plan/piece.ts";
 import { depthOf, type LoopPlan } from "../plan/plan.ts";
-import type { Profile } from "../plan/profile.ts";
+import type { OperationProfile, Profile } from "../plan/profile.ts";
 import type { Dependence } from "../scop/dependences.ts";
 import type { Access, Load, Operation, Statement, Store } from "../scop/model.ts";
 import {
@@ -162,6 +162,17 @@ export function shareAfterPairing(pieces: readonly Piece[], { machine, mayOverla
   const arePaired =
     stores.length > 1 && stores.every((one) => stores.some((other) => follows(one, other) || follows(other, one)));
   return arePaired ? Math.ceil(stores.length / 2) / stores.length : 1;
+}
+
+/** The two values of a select that compares just those, so that it does not wait for the comparison. */
+export function extremumOf(
+  operations: readonly OperationProfile[],
+  { operation, inputs }: OperationProfile,
+): number[] | undefined {
+  if (operation.kind !== "select") return undefined;
+  const [condition, ...values] = inputs;
+  const compared = operations[condition]?.inputs ?? [];
+  return compared.length === 2 && compared.every((input) => values.includes(input)) ? values : undefined;
 }
 
 /** LLVM sees that squares, magnitudes and their sums have a root, and takes it without the library. */

@@ -17,7 +17,7 @@ import { Traffic } from "./traffic.ts";
 
 /** How often the conditions on data may hold: always, by chance, for about one lane of a vector, and one point of a register tile. */
 const DENSITIES = [1, 0.5, 0.06, 0.004];
-/** Where they change the time by less than this factor, one density stands for all. */
+/** Where they change the time by less than this factor, one density stands for all. It is about the error of the model. */
 const TELLING_SPREAD = 1.4;
 
 export class Original {

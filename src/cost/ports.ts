@@ -4,7 +4,7 @@ const ISSUE_WIDTH = 4;
 /** The step and the branch of the loop. */
 const LOOP_INSTRUCTIONS = 2;
 
-/** Cycles that an access costs even beside busier ports. With none, tiles that reuse nothing tie with those that do. */
+/** Cycles that an access costs even beside busier ports. With none, tiles that reuse nothing tie with those that do. Any small value serves. */
 const INTERFERENCE = 0.05;
 
 export class Ports {
@@ -15,6 +15,9 @@ export class Ports {
   arithmetic = 0;
   /** Cycles that overlap with nothing. */
   stalls = 0;
+
+  /** With `loopInstructions` of 0, for code that is no loop's body. */
+  constructor(private readonly loopInstructions = LOOP_INSTRUCTIONS) {}
 
   scale(share: number): void {
     this.loads *= share;
@@ -29,7 +32,7 @@ export class Ports {
     const arithmetic = this.arithmetic + share * more.arithmetic;
     // Arithmetic beyond this is slow operations, not many.
     const computing = Math.min(2 * arithmetic, loads + 16);
-    const issued = (loads + stores + computing + LOOP_INSTRUCTIONS) / ISSUE_WIDTH;
+    const issued = (loads + stores + computing + this.loopInstructions) / ISSUE_WIDTH;
     const busiest = Math.max(loads / LOADS_PER_CYCLE, stores, arithmetic, issued);
     return busiest + INTERFERENCE * (loads + stores) + this.stalls + share * more.stalls;
   }

@@ -13,7 +13,7 @@ import { recurrence } from "./recurrence.ts";
 
 /** Copies of one statement. With ten instructions each they reach LLVM's threshold at -O3, which is 300. */
 const UNROLLED_TOTAL = 32;
-/** A statement that has under this share of a loop's iterations is peeled off it. */
+/** A statement that has under this share of a loop's iterations is peeled off it. Borders have far less at nominal sizes, and triangles half. */
 const PEELED_SHARE = 0.25;
 
 /** The iterations that run in step. Where one is not given, it is the plan's full number. */

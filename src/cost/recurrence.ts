@@ -1,30 +1,24 @@
 /** The latency that each iteration of a loop adds, found by timing a few iterations on a machine of unlimited width. */
+
 import { strideAlong } from "../plan/piece.ts";
 import type { OperationProfile } from "../plan/profile.ts";
 import type { Access, ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { costOf } from "../vector/operation-costs.ts";
 import { type Author, type Body, placeOf } from "./body.ts";
+import { extremumOf } from "./llvm.ts";
 
-/** From a store to a load of the same element, beyond what a register would take. A vector that straddles two lines is not forwarded. */
+/**
+ * From a store to a load of the same element, beyond what a register would take. A vector that straddles two lines is not
+ * forwarded. Fitted to the recurrences of `bench/losses` on Zen 5.
+ */
 const FORWARDING_LATENCY = { scalar: 3, sum: 9, vector: 12 };
-/** On a wavefront each lane waits for its neighbour: a shuffle across the register, and a blend for the first lane. */
+/** On a wavefront each lane waits for its neighbour: a shuffle across the register, which takes 3 to 5, and a blend for the first lane. */
 const SHIFT_LATENCY = 6;
 /** Enough for a chain that skips an iteration or two to show. */
 const TIMED_ITERATIONS = 4;
 /** Of one instruction for the smaller or larger of two numbers, on Zen 5. */
 const EXTREMUM_LATENCY = 2;
-
-/** The two values of a select that compares just those, so that it does not wait for the comparison. */
-function extremumOf(
-  operations: readonly OperationProfile[],
-  { operation, inputs }: OperationProfile,
-): number[] | undefined {
-  if (operation.kind !== "select") return undefined;
-  const [condition, ...values] = inputs;
-  const compared = operations[condition]?.inputs ?? [];
-  return compared.length === 2 && compared.every((input) => values.includes(input)) ? values : undefined;
-}
 
 /** What a conditional update leaves where its condition fails. */
 function oldValueOf(

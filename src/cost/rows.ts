@@ -4,18 +4,14 @@ import { OPEN_ROWS } from "../plan/lanes.ts";
 import { countersMovedBy, lockstepOf, strideAlong } from "../plan/piece.ts";
 import { stridesAt } from "../plan/profile.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
-import { variableRow } from "../presburger/row.ts";
-import type { Scop } from "../scop/model.ts";
-import { stride } from "../scop/polynomial.ts";
 import { CHUNK_BYTES } from "../vector/recipes/transposed.ts";
 import type { Body, BodyPrice, Walker } from "./body.ts";
-import type { Threshold } from "./size-tests.ts";
 import { isLookup, LINE } from "./traffic.ts";
 
 /** Beyond this stride no prefetcher follows (AMD's and Intel's optimisation manuals give 512 bytes to 2 KiB). */
 const FAR_STRIDE = 512;
 /** Also the distance at which lines share a set of the first cache, on x86-64. */
-const PAGE = 4096;
+export const PAGE = 4096;
 /** A walk down this many pages misses the first level of address translation; then the caches; then the second level. From Zen 3's sizes. */
 const TRANSLATED_PAGES = [64, 256, 1500];
 /** For each of those misses. Fitted to the column sums and transposes of `bench/losses`. */
@@ -78,26 +74,4 @@ export function rowCycles(price: BodyPrice, body: Body, trips: number, sizes: Si
     cycles += (misses * FAR_LINE_CYCLES[isSource ? "source" : "planned"] + conflicts) * copies * lines;
   }
   return cycles;
-}
-
-/** The thresholds that all hold when no store of the nest has rows a whole number of pages apart, as far as parameters decide. */
-export function uncrowded({ statements, parameters }: Scop): Threshold[] {
-  const thresholds = new Map<string, Threshold>();
-  const stores = statements.flatMap(({ operations }) => operations.filter((step) => step.kind === "store"));
-  for (const { access } of stores)
-    for (const { coefficient, variables } of access.offset) {
-      const factors = variables.slice(0, -1);
-      if (
-        factors.length === 0 ||
-        variables[factors.length] < parameters.length ||
-        factors.some((at) => at >= parameters.length)
-      )
-        continue;
-      // A stride with several terms is padded, as a rule.
-      if (stride(access.offset, variables[factors.length]).length > 1) continue;
-      const measure = factors.map((at) => variableRow(parameters.length, at).map(Number));
-      const modulus = Math.max(1, PAGE / Number(coefficient & -coefficient));
-      thresholds.set(`${factors} ${modulus}`, { measure, modulus, least: 1, below: Number.POSITIVE_INFINITY });
-    }
-  return [...thresholds.values()];
 }

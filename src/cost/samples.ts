@@ -4,11 +4,13 @@ import type { SizeSpace } from "../plan/sizes.ts";
 import { isConstantBound, type Sizes, type TripBound, valueAt } from "../plan/trip-counts.ts";
 import { sequence } from "../presburger/row.ts";
 
+// These say only where plans are compared. They follow the sizes at which `bench/losses` has found losses.
+
 /** Dense among the lengths that edges and overheads decide. */
 export const LADDER = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 1024, 4096, 131_072];
 const CORNERS = { short: [1, 2, 3, 4, 8], middling: 64, long: 16_384 };
 const ALONG_AXES = [16, 4, 32, 8, 2, 64, 1];
-/** How far above its nominal value a length may go. */
+/** How far above its nominal value a length may go: from the 1,000 of a product of matrices to the top of the ladder. */
 const REACH = 132;
 /** Calls that would take minutes teach nothing that shorter ones do not. */
 const MOST_INSTANCES = 1e11;

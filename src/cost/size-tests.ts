@@ -51,10 +51,13 @@ export interface Sample {
   readonly benefits: readonly number[];
 }
 
+// The weights are chosen with `bench/losses`, to keep losses rare at the least cost in gains and in comparisons.
+
 /** Splits on one measure merge, so a case has far fewer comparisons than this. */
 const DEEPEST = 12;
 /** What a case has to add to the mean benefit. */
 const LEAST_IMPROVEMENT = 0.006;
+/** The widest tile, above which edges no longer decide. */
 const CLOSE_BELOW = 64;
 /** How much more a shortfall from the margin counts than a gain beyond it, and how much more again a loss does. */
 const DOUBT = 6;

@@ -10,6 +10,8 @@ import type { Access, ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import type { Locality } from "./locality.ts";
 
+// Round figures for recent x86-64 cores. They are estimates, checked only by the predictions that `npm run bench` prints.
+
 export const LINE = 64;
 /** How many address streams the hardware follows at once, and the run of bytes that it takes to pick one up. */
 const STREAMS = 32;

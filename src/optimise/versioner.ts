@@ -1,9 +1,9 @@
 /** Decides which calls go to a plan, and whether calls of other shapes deserve plans of their own. */
 
 import { termsOf } from "../cost/gain.ts";
-import { uncrowded } from "../cost/rows.ts";
+import { type Hazard, hazardsOf } from "../cost/hazards.ts";
 import { LADDER, type Measure, measureAt, measuresOf, sampleSizes } from "../cost/samples.ts";
-import { benefitOf, fitSizeTests, passes, type SizeTest, type Threshold } from "../cost/size-tests.ts";
+import { benefitOf, fitSizeTests, passes, type SizeTest } from "../cost/size-tests.ts";
 import type { Settings } from "../plan/options.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import { unlessOverBudget } from "../support/budget.ts";
@@ -22,7 +22,7 @@ const SKINNY = 2;
 const STRETCH = 32;
 /** What another version has to add to the mean benefit, to pay for its code and for compiling it. */
 const LEAST_BENEFIT_OF_VERSION = 0.06;
-/** How many sizes just inside the thresholds are priced after each fit, as shares of the samples. */
+/** How many sizes just inside the thresholds are priced after each fit, as shares of the samples. They halve the predicted losses in `bench/losses`. */
 const EDGE_SHARES = [0.4, 0.15];
 
 export class Versioner {
@@ -59,7 +59,7 @@ export class Versioner {
       tests = this.fit(candidates);
     }
     return candidates.flatMap((candidate, at) =>
-      tests[at].length > 0 ? search.versionOf(candidate, this.sparingCrowdedRows(tests[at], candidate)) : [],
+      tests[at].length > 0 ? search.versionOf(candidate, this.withoutHazards(tests[at], candidate)) : [],
     );
   }
 
@@ -136,20 +136,16 @@ export class Versioner {
       });
   }
 
-  /** Each case that loses where rows lie whole pages apart leaves such calls out. */
-  private sparingCrowdedRows(test: SizeTest, candidate: Candidate): SizeTest {
-    const { search } = this;
-    const { nominal } = search.space;
-    const crowded = (sizes: Sizes): Sizes => ({ ...sizes, isCrowded: true });
-    if (
-      this.settings.machine.isJustInTime ||
-      this.benefitAt(crowded(nominal), candidate) >= this.benefitAt(nominal, candidate)
-    )
-      return test;
-    const loses = (thresholds: readonly Threshold[]): boolean => {
+  /** Each case that loses at some strides leaves them out. A kernel is timed instead. */
+  private withoutHazards(test: SizeTest, candidate: Candidate): SizeTest {
+    const { space } = this.search;
+    const benefitAt = (sizes: Sizes): number => this.benefitAt(sizes, candidate);
+    const hazards = this.settings.machine.isJustInTime ? [] : hazardsOf(candidate.scop, space);
+    const felt = hazards.filter(({ at }) => benefitAt(at(space.nominal)) < benefitAt(space.nominal));
+    return test.map((thresholds) => {
       const inside = this.samples.filter((sizes) => passes([thresholds], sizes));
-      return inside.reduce((sum, sizes) => sum + this.benefitAt(crowded(sizes), candidate), 0) < 0;
-    };
-    return test.map((thresholds) => (loses(thresholds) ? [...thresholds, ...uncrowded(candidate.scop)] : thresholds));
+      const loses = ({ at }: Hazard): boolean => inside.reduce((sum, sizes) => sum + benefitAt(at(sizes)), 0) < 0;
+      return [...thresholds, ...felt.filter(loses).flatMap((hazard) => hazard.thresholds)];
+    });
   }
 }

@@ -63,6 +63,8 @@ export class SizeSpace {
   readonly lengths: readonly number[];
   /** For each parameter, the most that it can be. */
   readonly largest: readonly number[];
+  /** The parameters that say only how far apart the elements of a vector are, as BLAS's `incx` does. */
+  readonly increments: readonly number[];
   /** For a parameter that is only the stride of some rows, the bounds of the loop that runs along them. */
   private readonly rows = new Map<number, readonly TripBound[]>();
 
@@ -93,6 +95,13 @@ export class SizeSpace {
     }
     this.lengths = [...values.keys()];
     for (const at of deepestFirst) this.findRows(profiles[at], parameters.length);
+    const strides = statements
+      .flatMap(({ operations }) => operations.filter(accessesMemory))
+      .flatMap(({ access }) => access.offset.filter(({ variables }) => variables.length === 2))
+      .flatMap(({ variables: [stride, counter] }) =>
+        stride < parameters.length && counter >= parameters.length ? stride : [],
+      );
+    this.increments = [...new Set(strides)].filter((at) => !this.lengths.includes(at) && !this.rows.has(at));
     this.nominal = this.at([...values.values()]);
   }
 

@@ -35,7 +35,7 @@ describeWith(RIG_NEEDS, "the original loops", () => {
     const calls = [
       [4, 4, 4],
       [1, 1, 4000],
-      [20, 130, 200],
+      [100, 130, 200],
     ].map((one) => ({ sizes: one }));
     const verdict = check(MATMUL, calls, { processUnprofitable: false });
     expectSameBits(verdict, "either");

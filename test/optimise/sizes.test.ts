@@ -140,6 +140,20 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([1, 0, 0]);
   });
 
+  it("fall back for an increment of 1, for which LLVM has a vector loop", () => {
+    const source = kernel(
+      "rank_one",
+      "float *c, const float *a, const float *b",
+      "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) c[j * n + i] += a[i * p] * b[j * p];",
+    );
+    const verdict = check(
+      source,
+      [1, 2].map((p) => ({ sizes: [100, 100, p] })),
+    );
+    expectSameBits(verdict, "either");
+    expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 1]);
+  });
+
   it("give sums of columns a second plan, and keep the bits by either", () => {
     const source = kernel(
       "centre_columns",
