@@ -129,6 +129,12 @@ const withoutAArch64 = (ir: string) =>
     .replace(/^.* @llvm\.aarch64\.[gs]et\.fpcr\(.*$/gm, "")
     .replaceAll('"target-features"="-outline-atomics"', "nounwind");
 
+/** Their fast versions go too. */
+function withoutKernels(ir: string, cases: readonly Case[]): string {
+  const names = cases.map(({ source }) => nameOf(source));
+  return ir.replace(/^define [^@]*@(\w+)[.(].*?^}$/gms, (text, name) => (names.includes(name) ? "" : text));
+}
+
 const inDefaultMode = (one: Case): Case => ({
   ...one,
   runs: one.runs.map((run) => ({ ...run, traps: false, mode: undefined })),
@@ -217,7 +223,8 @@ export class Rig {
       // At -O0 each value has a slot of its own on the stack.
       EXTRA_STACK: level === "-O0" ? 0 : FAST_VERSION_STACK,
     };
-    writeFileSync(join(this.folder, "after.ll"), withScratchWatched(planFor ? withoutAArch64(this.ir) : this.ir));
+    const finished = withScratchWatched(planFor ? withoutAArch64(this.ir) : this.ir);
+    writeFileSync(join(this.folder, "after.ll"), finished);
     const answers = this.run(cases, environment, libraryOf("after", level, "-fstack-usage", "after.ll"));
     const isDoubtful = (run: Answer) =>
       isFault(run) && (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined);
@@ -236,8 +243,10 @@ export class Rig {
     // That is its doing if our IR is right as it stands, and what LLVM makes of it is right in the default mode.
     const mayBeMode = (run: Answer) => level !== "-O0" && (run.traps || run.mode !== undefined);
     const isUnexplained = failed.some((run, at) => mayBeMode(run) && !isFault(control[at]));
+    const others = cases.filter((_, at) => !answers[at].some(isDoubtful));
+    if (isUnexplained) writeFileSync(join(this.folder, "literal.ll"), withoutKernels(finished, others));
     const trials = isUnexplained && [
-      this.run(doubtful, {}, libraryOf("literal", "-O0", "after.ll")).flat(),
+      this.run(doubtful, {}, libraryOf("literal", "-O0", "literal.ll")).flat(),
       this.run(doubtful.map(inDefaultMode), environment).flat(),
     ];
     const open = failed.filter(
