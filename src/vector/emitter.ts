@@ -110,14 +110,14 @@ export class Emitter {
   }
 
   /** What the one of two that runs gives. */
-  either(condition: Value, whenTrue: () => Value, whenFalse: () => Value): Value {
+  either(condition: Value, whenTrue: () => Value, whenFalse: () => Value, name?: string): Value {
     const incoming: { value: Value; block: BasicBlock }[] = [];
     const arm = (compute: () => Value) => (): void => {
       const value = compute();
       incoming.push({ value, block: this.builder.block });
     };
     this.branch(condition, arm(whenTrue), arm(whenFalse));
-    return incoming.length > 1 ? this.builder.phi(incoming[0].value.type, incoming) : incoming[0].value;
+    return incoming.length > 1 ? this.builder.phi(incoming[0].value.type, incoming, name) : incoming[0].value;
   }
 
   /** `do body while (counter += step) <= upper`, from `lower`. Returns the branch that closes the loop. */

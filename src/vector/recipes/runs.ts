@@ -77,5 +77,5 @@ export function gatherRuns(emitter: Emitter, gather: Gather): Value {
     mask
       ? builder.maskedLoad(lanes, gather.addressOf(first), align, mask, constZero(lanes))
       : builder.load(lanes, gather.addressOf(first), { align });
-  return emitter.either(indices.anyLane(builder.icmp("ne", frozen, expected)), gather.laneByLane, whole);
+  return emitter.either(indices.anyLane(builder.icmp("ne", frozen, expected)), gather.laneByLane, whole, "lw.run");
 }
