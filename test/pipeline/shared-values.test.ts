@@ -50,6 +50,33 @@ describeWith(["clang-22"], "a chain of shared values", () => {
     expect(transform(ir, `function(${passes})`, false)).toContain("define");
   });
 
+  it.each(["p && q && x < @", "p || q || x > @"])("of %s may guard dear work on lanes, or end a loop", (link) => {
+    const chain = Array.from({ length: 50 }, (_, at) => `u = ${link.replace("@", `${at + 3}`)}; q = p; p = u;`).join(
+      "",
+    );
+    const ir = irOf(
+      `float expf(float), logf(float);
+       void guards(int n, int m, const float *a, float *o) {
+         for (int i = 0; i < n; i++)
+           for (float x = a[i], j = 0; j < m && x < 9; j++, x = x * x + 1) {
+             _Bool p = x > 2, q = x < a[i + 1], u;
+             ${chain}
+             o[i] += p ? expf(x) / j : logf(x);
+           }
+       }
+       void ends(int n, int x, _Bool p, _Bool q, const float *a, float *o) {
+         _Bool u;
+         ${chain}
+         for (int i = 0; i < n; i++)
+           for (int j = 0; j < n && ${link.includes("&&") ? "p" : "!p"}; j++) o[j * n + i] += a[i * n + j];
+       }`,
+      "-march=x86-64-v4",
+    );
+    const { said } = optimise(ir, { processUnprofitable: true });
+    expect(said.guards).toContain("lanes along i");
+    expect(said.ends).toContain("optimised in ends");
+  });
+
   it("keeps its range, so that a median can index a table", () => {
     const values = Array.from({ length: 25 }, (_, at) => `v${at} = a[(i + ${(at / 5) | 0}) * n + j + ${at % 5}]`);
     const swaps = Array.from({ length: 25 * 12 }, (_, at) => {

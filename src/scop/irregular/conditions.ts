@@ -35,12 +35,20 @@ function partsOf({ condition, holds }: Fact): Fact[] | undefined {
     : undefined;
 }
 
+/** A test that passes once for each fact. Conditions share their parts, so a walk without it can take exponential time. */
+function firstVisits(): (fact: Fact) => boolean {
+  const seen = [new Set<Operation>(), new Set<Operation>()];
+  return ({ condition, holds }) => !seen[Number(holds)].has(condition) && Boolean(seen[Number(holds)].add(condition));
+}
+
 /** What is known once a condition has turned out this way too. */
 export function assuming(known: readonly Fact[], condition: Operation | undefined, holds = true): readonly Fact[] {
   if (condition === undefined) return known;
   const facts = [...known];
   const pending: Fact[] = [{ condition, holds }];
+  const isNew = firstVisits();
   for (let fact = pending.pop(); fact !== undefined; fact = pending.pop()) {
+    if (!isNew(fact)) continue;
     const parts = partsOf(fact);
     // Where all but one part of a false conjunction are known, that one is false.
     const open = parts ? undefined : partsOf({ ...fact, holds: !fact.holds })?.filter((part) => !implies(facts, part));
@@ -52,12 +60,12 @@ export function assuming(known: readonly Fact[], condition: Operation | undefine
 }
 
 function implies(facts: readonly Fact[], fact: Fact): boolean {
-  const pending = [fact];
+  const [pending, isNew] = [[fact], firstVisits()];
   for (const part of pending) {
     if (includes(facts, part)) continue;
     const parts = partsOf(part);
     if (parts === undefined) return false;
-    pending.push(...parts);
+    pending.push(...parts.filter(isNew));
   }
   return true;
 }

@@ -43,7 +43,10 @@ export function stayingOf({ terminator }: BasicBlock, loop: Loop): Staying | und
   const sense = loop.contains(terminator.trueTarget);
   if (sense === loop.contains(terminator.falseTarget)) return undefined;
   const [pending, terms]: Value[][] = [[terminator.condition], []];
+  const seen = new Set<Value>();
   for (let term = pending.pop(); term !== undefined; term = pending.pop()) {
+    if (seen.has(term)) continue;
+    seen.add(term);
     const shortCut = isOpcode(term, "select") ? term.operand(sense ? 2 : 1) : undefined;
     if (isOpcode(term, sense ? "and" : "or")) pending.push(term.rhs, term.lhs);
     else if (isOpcode(term, "select") && shortCut?.kind === "int" && shortCut.isZero === sense)
