@@ -30,7 +30,7 @@ function strategyOf(loop: LoopPlan): string | undefined {
 }
 
 export function strategiesOf(
-  { plan, program, scop, vectorised, others, occupancy }: Optimised,
+  { plan, program, scop, vectorised, others, prospect }: Optimised,
   written: Scop,
 ): string[] {
   const loops = loopsOf(plan);
@@ -48,7 +48,7 @@ export function strategiesOf(
       loops.some(({ loop }, at) => at > 0 && loop && loop.depth < (loops[at - 1].loop?.depth ?? 0)),
     ),
     "own accumulators": scop.arrays.some(({ name }) => name.endsWith("_partial")),
-    "accumulators apart": occupancy === undefined && scop.arrays.some(({ name }) => /_handed\d+$/.test(name)),
+    "accumulators apart": prospect === undefined && scop.arrays.some(({ name }) => /_handed\d+$/.test(name)),
     "owner computes": scop.statements.some(({ loops }) => loops.some(({ name }) => /_(plus|minus)_/.test(name))),
     "wavefront in step": straightLinesOf(program.nest).some(
       ({ lanes, instances }) =>
@@ -63,7 +63,7 @@ export function strategiesOf(
       !isInBlocks && scop.arrays.some((array) => array.kind === "private" && array.extents.includes(undefined)),
     "hand tiles undone": depthOf(scop) < depthOf(written),
     "heavy work apart": !isInBlocks && scop.statements.length > written.statements.length,
-    irregular: occupancy !== undefined,
+    irregular: prospect !== undefined,
     "skipped loops": [...vectorised.loops.values()].some(({ waiting }) => waiting !== undefined),
     "assumed guards": [...vectorised.loops.values()].some(({ assumed }) => assumed !== undefined),
     "two heights": descendants(program.nest).some(

@@ -73,6 +73,6 @@ it.for([
   [
     "division of integer lanes",
     "%a = load <2 x i32>, ptr %p  %d = sdiv <2 x i32> %a, splat (i32 9)  store <2 x i32> %d, ptr %q",
-    "load64_zero f64x2.convert_low_i32x4_s f64x2.convert_low_i32x4_s f64x2.div f64x2.trunc f64x2.add i8x16.shuffle store64_lane",
+    "load64_zero f64x2.convert_low_i32x4_s f64x2.div f64x2.trunc f64x2.add i8x16.shuffle store64_lane",
   ],
 ])("%s", ([, body, expected]) => expect(instructionsOf(body)).toBe(expected));

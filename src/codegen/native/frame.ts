@@ -23,8 +23,8 @@ import { claimedBuffers, stackBuffer } from "../scratch.ts";
 /** A register tile of so few operations fits the registers, since it was chosen to. */
 const FEW_OPERATIONS = 40;
 
-/** How far the estimate can err on the high side. */
-const DOUBT = 1.5;
+/** How far the estimate may be over the limit. At 1.38 times it, a frame with calls of libm was really too large. */
+const DOUBT = 1.3;
 
 function maySpillMuch({ scop, vectorised }: Version): boolean {
   const operations = scop.statements.flatMap((statement) => statement.operations);
