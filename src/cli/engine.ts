@@ -35,6 +35,7 @@ const TUNED: Settings | undefined = BY_VERSION[VERSION];
 
 const WHILE_STREAMING: Settings = {
   ...TUNED,
+  ...WHILE_PARSING,
   // The globals live long, and V8 would conclude that the uses in bodies do too, which would then keep those alive.
   "allocation-site-pretenuring": [false, true],
   // The same code runs on every function, so what is warm early stays so. The optimiser would lose a tenth by this.

@@ -15,6 +15,8 @@ import { alignment, InstructionPrinter, spaced, spacedAttributes } from "./print
 import { metadataName } from "./print-metadata.ts";
 import { RepeatPrinter } from "./print-repeats.ts";
 
+/** In characters. A call of the encoder costs about as much as a line of metadata. */
+const LINES_AT_ONCE = 1 << 12;
 const PREDECESSORS_COLUMN = 50;
 /** By the length of a label, what follows it up to that column. */
 const COLONS = Array.from({ length: PREDECESSORS_COLUMN - 1 }, (_, length) =>
@@ -69,10 +71,15 @@ class Printer extends RepeatPrinter {
   /** Lines after a blank one, if there are any. */
   private section<T>(items: Iterable<T>, line: (item: T) => string): void {
     let separator = "\n";
+    let text = "";
     for (const item of items) {
-      this.write(`${separator}${line(item)}\n`);
+      text += `${separator}${line(item)}\n`;
       separator = "";
+      if (text.length < LINES_AT_ONCE) continue;
+      this.write(text);
+      text = "";
     }
+    this.write(text);
   }
 
   writeModule(module: Module, functions: Iterable<IRFunction>): void {
