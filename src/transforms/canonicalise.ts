@@ -16,6 +16,7 @@ import { type ModeTest, searchAhead } from "./canonical/look-ahead.ts";
 import { copyMovedArguments } from "./canonical/moved-arguments.ts";
 import { dropPromises, keepPromises, unwrapOptions } from "./canonical/options.ts";
 import { batchPushes } from "./canonical/pushes.ts";
+import { alignSections } from "./canonical/sections.ts";
 import { type HelperSummaries, hasLoop, summarise } from "./canonical/summaries.ts";
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { guardTableBounds } from "./canonical/table-bounds.ts";
@@ -72,6 +73,7 @@ export function canonicaliseLoops(
     inliner.release();
   }
   if (isWrittenBy(fn.module, "rustc")) finishIterators(fn);
+  if (isWrittenBy(fn.module, "flang") && hasLoop(fn) && alignSections(fn) > 0) settle(fn);
   fixArrayLengths(fn);
   multiplySquares(fn);
   if (hasLoop(fn) && splitComplexProducts(fn) + splitFloatPairs(fn) > 0) simplify(fn, new DominatorTree(fn));

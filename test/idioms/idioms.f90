@@ -30,6 +30,8 @@ program idioms
   call contiguous_shape(c, a, b); call report("contiguous_shape")
   call sections(p, q, r); call report("sections")
   call dot_products(p, q, r); call report("dot_products")
+  call back_substitution(p, q); call report("back_substitution")
+  call triangular_sections(p); call report("triangular_sections")
   call concurrent_sums(n, c, a, b); call report("concurrent_sums")
   call intrinsic_product(n, c, a, b); call report("intrinsic_product")
   call leading_dimensions(n - 1, c, n, a, n, b, n); call report("leading_dimensions")

@@ -7,7 +7,8 @@ const source = (name) => join(root, "test/idioms", name);
 
 /** Builds the program both ways, and gives the names of the nests that ran no fast version, for each list of arguments. */
 function slowNests(compiler, command, flags, runs) {
-  const { succeed } = projectIn(scratch);
+  // The frames of a backtrace depend on what was inlined.
+  const { succeed } = projectIn(scratch, {}, { RUST_BACKTRACE: "0" });
   succeed([compiler, ...flags, "-o", "plain"]);
   succeed([process.execPath, loopwright, command, ...flags, "-lw-fatal-errors", "-lw-count-runs=runs", "-o", "ours"]);
   return runs.map((args) => {
@@ -70,6 +71,24 @@ describeWith(["flang-22"], "Fortran's idioms", () => {
     expect(stdout).toMatch(/c\(i, j\) .*alpha.* b\(k, j\)/);
     expect(stdout).toContain("c does not alias");
     expect(stdout).not.toContain("no loop is left");
+  });
+
+  it("are explained with the subscripts of a section that starts outside the nest", () => {
+    const text = `subroutine update(a, b, m)
+      real(8) :: a(:, :), b(:, :)
+      do l = 1, m
+        call progress(l + 0)
+        b(l+1:m, 1) = b(l+1:m, l)
+        do j = 1, m; do k = 1, m
+          b(l+1:m, j) = b(l+1:m, j) - a(l+1:m, k) * a(k, j)
+        end do; end do
+      end do
+    end`;
+    const { succeed } = projectIn(scratch, { "update.f90": text });
+    const { stdout } = succeed([process.execPath, loopwright, "explain", "-O2", "update.f90"]);
+    expect(stdout).toContain("b(i + l, j) -=");
+    expect(stdout).toContain("b does not alias a");
+    expect(stdout).not.toContain("at_byte");
   });
 });
 

@@ -37,6 +37,21 @@ contains
       c(i, j) = dot_product(a(i, :), b(:, j))
     end do; end do
   end subroutine
+  subroutine back_substitution(c, a)
+    real(8) :: c(:, :), a(:, :)
+    integer :: i, j, n
+    n = size(a, 1)
+    do j = 1, size(c, 2); do i = n, 1, -1
+      c(i, j) = (c(i, j) - sum(a(i, i+1:n) * c(i+1:n, j))) / (a(i, i) + n)
+    end do; end do
+  end subroutine
+  subroutine triangular_sections(c)
+    real(8) :: c(:, :)
+    integer :: i, j
+    do j = 1, size(c, 2); do i = j + 1, size(c, 1)
+      c(i, j) = (c(i, j) - dot_product(c(i, 1:j-1), c(j, 1:j-1))) / (c(j, j) + 1d4)
+    end do; end do
+  end subroutine
   subroutine whole_arrays(c, a, b)
     real(8) :: c(:, :), a(:, :), b(:, :)
     integer :: t, n

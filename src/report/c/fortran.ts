@@ -32,7 +32,7 @@ export function fortranElement(
       );
     // A descriptor's stride is in bytes, unless it has been divided into elements.
     const own = `stride(${text}, ${dimension + 1})`;
-    const found = terms.textsIn(offset).filter((atom) => atom.includes(own));
+    const found = terms.textsIn(offset).filter((atom) => atom.replace(/^\((.*) (\/|>>) \d+\)$/, "$1") === own);
     const strides = found.map((atom) => (atom === own ? terms.atom(atom) : multiply(terms.atom(atom), bytes)));
     if (dimension === 0) return [...strides, bytes];
     // The strides of an allocatable array follow from its extents.
@@ -42,11 +42,15 @@ export function fortranElement(
   let rest = offset;
   const subscripts = [...ranges.entries()].reverse().map(([dimension, range]) => {
     const strides = stridesOf(dimension).filter(({ length }) => length > 0);
-    const stride = strides.find((each) => divide(rest, each).quotient.length > 0) ?? strides[0];
-    // In a(i - 1, j) the first subscript's constant is below zero.
-    const fixed = stride && dimension > 0 && divide(rest, stride).remainder.length > 1 ? asConstant(stride) : undefined;
-    const [index, left] = stride ? divideTerms(rest, stride, -(fixed ?? 0n) / 4n) : [ZERO, rest];
-    rest = left;
+    // One offset may spell a stride in several ways.
+    const used = strides.filter((each) => divide(rest, each).quotient.length > 0);
+    let index = ZERO;
+    for (const stride of used.length > 0 ? used : strides.slice(0, 1)) {
+      // In a(i - 1, j) the first subscript's constant is below zero.
+      const fixed = dimension > 0 && divide(rest, stride).remainder.length > 1 ? asConstant(stride) : undefined;
+      const [steps, left] = divideTerms(rest, stride, -(fixed ?? 0n) / 4n);
+      [index, rest] = [add(index, steps), left];
+    }
     const isStored = range.nodeField("lowerBound")?.tag === "DIExpression";
     const [lower = constant(1)] = isStored
       ? [terms.atom(`lbound(${text}, ${dimension + 1})`)]

@@ -23,6 +23,7 @@ import {
   type Polynomial,
   scale,
   substitute,
+  subtract,
   ZERO,
 } from "../../scop/polynomial.ts";
 import { preorder } from "../../support/graph/traversal.ts";
@@ -155,9 +156,10 @@ export class Vocabulary {
   }
 
   arrayName(array: ScopArray): string {
-    return array.kind === "memory"
-      ? (this.member(array.base, array.start)?.base ?? this.pointer(array.base)).text
-      : array.name;
+    if (array.kind !== "memory") return array.name;
+    const isFortran = languageOf(this.scop.function) === "Fortran";
+    const whole = isFortran ? this.address(array.base).base : this.pointer(array.base);
+    return (this.member(array.base, array.start)?.base ?? whole).text;
   }
 
   value(value: Value, depth = 0): CText {
@@ -228,6 +230,7 @@ export class Vocabulary {
       value.kind === "instruction" ? value.operands.map((part) => this.multipliedOut(part, depth + 1)) : [];
     const opcode = value.kind === "instruction" && depth < MAX_DEPTH ? value.opcode : "";
     if (opcode === "add" || opcode === "zext" || opcode === "sext") return add(...parts());
+    if (opcode === "sub") return parts().reduce(subtract);
     return opcode === "mul" ? parts().reduce(multiply) : this.terms.atom(bracketed(this.value(value)));
   }
 
@@ -258,7 +261,11 @@ export class Vocabulary {
   address(value: Value, depth = 0): { base: Typed; offset: Polynomial } {
     let [at, offset] = [value, ZERO];
     for (; isOpcode(at, "getelementptr") && !this.variables.get(at)?.isOwn; at = at.pointer) {
-      const index = (operand: Value): Polynomial => this.terms.atom(bracketed(this.value(operand, depth + 1)));
+      // A section starts at an offset that holds its subscripts.
+      const index = (operand: Value): Polynomial =>
+        languageOf(this.scop.function) === "Fortran"
+          ? this.multipliedOut(operand, depth + 1)
+          : this.terms.atom(bracketed(this.value(operand, depth + 1)));
       offset = add(offset, this.bytesMoved(at, index));
     }
     const member = this.member(at);

@@ -15,7 +15,7 @@ import { type Integer, strictNeeds } from "./integer.ts";
 const DESCRIPTOR = /^\{ ptr, i64, i32, i8, i8, i8, i8, \[\d+ x \[3 x i64\]\]/;
 const FIRST_STRIDE_OFFSET = 40;
 const DIMENSION_BYTES = 24;
-/** How many instructions are followed from a stride to the accesses that use it. */
+/** How many instructions are followed from a stride to the accesses that use it, once one is found. */
 const MAX_USERS = 64;
 
 /** The dimension whose stride this is, from 0. */
@@ -35,7 +35,7 @@ function elementBytes(stride: LoadInst): number | undefined {
   const reached = new Set<Instruction>([stride]);
   let bytes = 0;
   for (const value of reached) {
-    for (const user of reached.size > MAX_USERS ? [] : value.instructionUsers) {
+    for (const user of reached.size > MAX_USERS && bytes > 0 ? [] : value.instructionUsers) {
       const by = user.operands[1];
       if (user.opcode === "icmp" && value === stride && by.kind === "int") return by.number;
       if (user.opcode === "ashr" && by.kind === "int") return 2 ** by.number;
