@@ -131,11 +131,16 @@ function classifyUse({ user, index }: Use): "harmless" | "derives" | "captures" 
 
 /** Whether a copy of `pointer` may get anywhere that its uses do not show, anywhere in the function. */
 export function isCaptured(pointer: Value): boolean {
+  return isCapturedBy(pointer, () => true);
+}
+
+/** @internal The same, by one of the uses that count. */
+export function isCapturedBy(pointer: Value, counts: (use: Use) => boolean): boolean {
   const copies = new Set([pointer]);
   for (const copy of copies) {
     for (let use = copy.firstUse; use !== null; use = use.next) {
       const verdict = classifyUse(use);
-      if (verdict === "captures") return true;
+      if (verdict === "captures" && counts(use)) return true;
       if (verdict === "derives") copies.add(use.user);
     }
   }

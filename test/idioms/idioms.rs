@@ -163,6 +163,19 @@ fn edges(n: usize, c: &mut [f64], a: &[f64], b: &[f64]) {
     c[0] += (rows.len() + last.count()) as f64;
 }
 
+#[inline(never)]
+fn swapped_vectors(n: usize, steps: usize, mut now: Vec<f64>) -> Vec<f64> {
+    let mut next = now.clone();
+    next.push(1.0);
+    for _ in 0..steps {
+        for i in 1..n - 1 { for j in 1..n - 1 {
+            next[i * n + j] = 0.25 * (now[(i - 1) * n + j] + now[(i + 1) * n + j] + now[i * n + j - 1] + now[i * n + j + 1]);
+        } }
+        std::mem::swap(&mut now, &mut next);
+    }
+    now
+}
+
 fn report(name: &str, mut c: Vec<f64>, kernel: impl FnOnce(&mut Vec<f64>)) {
     let start = std::time::Instant::now();
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| kernel(black_box(&mut c))));
@@ -182,6 +195,7 @@ fn main() {
     on_slices!(skipped skipped_window skipped_rows column_sums zipped_columns pushed);
     report("pushed_triangle", vec![], |c| *c = pushed_triangle(n, &a, &b));
     report("returned", vec![], |c| *c = returned(n, &a, &b));
+    report("swapped_vectors", vec![], |c| *c = swapped_vectors(black_box(4 * n + 2), n / 4 + 1, a.repeat(17)));
     report("collected", vec![], |c| *c = collected(n, &a, &b));
     let matrix = |data: &[f64]| black_box(Matrix { rows: n, columns: n, data: data.to_vec() });
     report("by_index_trait", c.clone(), |c| { let mut m = matrix(c); by_index_trait(&mut m, &matrix(&a), &matrix(&b)); *c = m.data });

@@ -41,7 +41,9 @@ export function isPartlyUntyped({ accesses, transfers }: SlotUses): boolean {
 /** Bytes stand for words as wide as their alignment allows, and any word that could be a pointer for one. */
 function declaredType(slot: AllocaInst, layout: DataLayout): Type {
   const { allocatedType: type, align } = slot;
-  const bits = Math.min(8 * align, layout.pointerBits());
+  // Rust exchanges words through slots that are not aligned.
+  const isOneWord = 8 * layout.allocSize(type) === layout.pointerBits();
+  const bits = isOneWord ? layout.pointerBits() : Math.min(8 * align, layout.pointerBits());
   return type.kind === "array" && isBytes(slot) && bits > 8 && (8 * type.length) % bits === 0
     ? arrayType((8 * type.length) / bits, bits === layout.pointerBits() ? ptr : intType(bits))
     : type;

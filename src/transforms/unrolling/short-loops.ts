@@ -1,11 +1,19 @@
 /**
- * Two kinds of short loop are unrolled completely. One walks a list on the stack, as `std::min({a, b, c})` does, and the list can then
- * become values. The other visits a cell's neighbours, which wrap around, and would cut its statements into too many
- * pieces. Other loops stay: those are the model's to reorder.
+ * Three kinds of short loop are unrolled completely. One walks a list on the stack, as `std::min({a, b, c})` does, and
+ * the list can then become values. One exchanges the words of two objects, as Rust's `swap` does, and hides which
+ * pointers take turns. The last visits a cell's neighbours, which wrap around, and would cut its statements into too
+ * many pieces. Other loops stay: those are the model's to reorder.
  */
 
 import { DominatorTree, type Loop, LoopInfo, ScalarEvolution, underlyingObject } from "../../analysis/index.ts";
-import { type BasicBlock, type IRFunction, isOpcode, type PhiInst } from "../../ir/index.ts";
+import {
+  type BasicBlock,
+  type Instruction,
+  type IRFunction,
+  isOpcode,
+  type PhiInst,
+  type Value,
+} from "../../ir/index.ts";
 import { isCheapToCopy } from "../edit/clone.ts";
 import { constantTripsOf } from "./counters.ts";
 import type { Unrolling } from "./unroll.ts";
@@ -26,6 +34,17 @@ function startsInSlot(phi: PhiInst): boolean {
   return phi.type.kind === "ptr" && phi.operandUses.some(({ value }) => isOpcode(underlyingObject(value), "alloca"));
 }
 
+function exchangesWords(phi: PhiInst): boolean {
+  const isIndexed = (pointer: Value): boolean => isOpcode(pointer, "getelementptr") && pointer.operands.at(-1) === phi;
+  const isMove = (store: Instruction): boolean =>
+    store.opcode === "store" &&
+    isOpcode(store.value, "load") &&
+    store.value.type.kind === "ptr" &&
+    isIndexed(store.value.pointer);
+  const cells = phi.type.kind === "int" ? phi.instructionUsers.filter(isIndexed) : [];
+  return cells.length === 2 && cells.every((cell) => cell.instructionUsers.some(isMove));
+}
+
 /** Whether a counter starts at -1, and is a term of a remainder. */
 function wrapsAround(phi: PhiInst): boolean {
   if (!phi.operands.some((value) => value.kind === "int" && value.isAllOnes)) return false;
@@ -38,6 +57,7 @@ function wrapsAround(phi: PhiInst): boolean {
 
 const KINDS: readonly Kind[] = [
   { marks: startsInSlot, trips: 9, blocks: 4, blockSize: 16, leastDepth: 1 },
+  { marks: exchangesWords, trips: 9, blocks: 4, blockSize: 16, leastDepth: 1 },
   { marks: wrapsAround, trips: 4, blocks: 32, blockSize: 96, leastDepth: 2 },
 ];
 
