@@ -19,7 +19,7 @@ import { errnoSetBy } from "../scop/flow/screen.ts";
 import { isMarked } from "../scop/irregular/markers.ts";
 import { straighten } from "../scop/irregular/straighten.ts";
 import type { Operation, Scop, Statement } from "../scop/model.ts";
-import { accessesMemory } from "../scop/operations.ts";
+import { accessesMemory, ordersErrno } from "../scop/operations.ts";
 import { involves, stride } from "../scop/polynomial.ts";
 import { hasThreadErrno } from "../target/libm.ts";
 import type { Machine } from "../target/machine.ts";
@@ -36,16 +36,14 @@ const NO_GAIN: Verdict = { kind: "already-good" };
 
 const mayGiveUp = (operation: Operation): boolean => isMarked(operation, "load") || isMarked(operation, "require");
 const setsErrno = (operation: Operation): boolean =>
-  operation.kind === "compute" && errnoSetBy(operation.instruction) !== "none";
+  operation.kind === "compute" ? errnoSetBy(operation.instruction) !== "none" : ordersErrno(operation);
 
 /** The code generator keeps `errno` in the lanes' order by itself, so the scalar that orders the calls can go. */
 function withoutErrnoOrder(scop: Scop): Scop {
-  const isOrdering = (operation: Operation): boolean =>
-    operation.kind === "store" && operation.access.array.kind === "private" && operation.access.array.isErrno === true;
   if (!hasThreadErrno(scop.function.module)) return scop;
   const statements = scop.statements.map((statement) => ({
     ...statement,
-    operations: statement.operations.filter((operation) => !isOrdering(operation)),
+    operations: statement.operations.filter((operation) => !ordersErrno(operation)),
   }));
   return { ...scop, statements };
 }

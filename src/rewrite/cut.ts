@@ -15,6 +15,7 @@ import {
   mayWriteErrno,
   neededBy,
   operatorOf,
+  ordersErrno,
   withOperations,
 } from "../scop/operations.ts";
 import { cutInTwo } from "./cut-in-two.ts";
@@ -112,7 +113,9 @@ export function withHeavyWorkApart(scop: Scop, dependences: readonly Dependence[
 
 /** The updates of scalars that last through all of a statement's loops, and what they feed, if the rest can do without that. */
 function accumulatingIn({ operations, loops }: Statement): Set<Operation> | undefined {
-  const stored = new Set(operations.flatMap((step) => (step.kind === "store" ? step.access.array : [])));
+  const stored = new Set(
+    operations.flatMap((step) => (step.kind === "store" && !ordersErrno(step) ? step.access.array : [])),
+  );
   const isAccumulator = (array: ScopArray): boolean =>
     array.kind === "private" && array.extents.length === 0 && array.depth < loops.length - 1 && stored.has(array);
   const late = new Set<Operation>();
@@ -124,7 +127,8 @@ function accumulatingIn({ operations, loops }: Statement): Set<Operation> | unde
     new Set([...late].filter(accessesMemory).map(({ access }) => access.array)),
   ];
   const areApart =
-    !early.some((step) => accessesMemory(step) && written.has(step.access.array)) && ![...late].some(mayWriteErrno);
+    !early.some((step) => accessesMemory(step) && written.has(step.access.array)) &&
+    ![...late].some((step) => mayWriteErrno(step) || ordersErrno(step));
   return late.size > 0 && areApart && early.some(({ kind }) => kind === "store") ? late : undefined;
 }
 

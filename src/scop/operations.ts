@@ -36,6 +36,13 @@ export function mayWriteErrno(operation: Operation): boolean {
   return operation.kind === "compute" && operation.instruction.opcode === "call" && !operation.speculatable;
 }
 
+/** Whether it is the store that keeps such a call in order. No value ties the two, yet they must stay in one statement. */
+export function ordersErrno(operation: Operation): boolean {
+  return (
+    operation.kind === "store" && operation.access.array.kind === "private" && operation.access.array.isErrno === true
+  );
+}
+
 /** The opcode, or the intrinsic that is called. The library's square root is the intrinsic's, plus `errno`. */
 export function operatorOf({ instruction }: Compute): string {
   if (instruction.opcode !== "call") return instruction.opcode;

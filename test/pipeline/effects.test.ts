@@ -2,7 +2,7 @@
 import { expect, it } from "vitest";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
 import { functionOf, shapeOf, transformed } from "../transforms/support.ts";
-import { compare, irOf } from "./support.ts";
+import { compare, irOf, optimise, outputOf } from "./support.ts";
 
 const LOOPS = [
   "for (k = i; k < p; k += 3)",
@@ -91,5 +91,39 @@ describeWith(["clang-22"], "after an optimised nest", () => {
     );
     expect(actual).toEqual(expected);
     expect(runs).toBe(arms.length);
+  });
+
+  // Only with a C library that we know can lanes keep `errno` in order by themselves.
+  it.each(["x86_64-linux-gnu", "x86_64-pc-linux"])("errno is that of the last call that failed, for %s", (target) => {
+    const original = irOf(
+      `#include <errno.h>
+       #include <math.h>
+       #include <stdio.h>
+       void columns(int n, int m, double *a) {
+         for (int j = 0; j < m; j++)
+           for (int i = 0; i < n; i++) a[i * m + j] = i & 1 ? log(a[i * m + j] * 0) : acos(a[i * m + j]);
+       }
+       void lanes(int n, const double *a, double *b) {
+         for (int i = 0; i < n; i++) {
+           double x = log(a[i] - 0.5 * (i & 1)) + exp(a[i] * 400);
+           for (int k = 0; k < 9 && x < 4; k++) x = x * x + 0.3;
+           b[i] = x;
+         }
+       }
+       double a[120], b[120];
+       int main(void) {
+         for (int at = 0; at < 120; at++) {
+           for (int i = 0; i < 120; i++) a[i] = i == at ? 2 : i % 40 == 39 ? NAN : 0.5;
+           errno = 0, columns(3, 40, a), printf("%d ", errno);
+           for (int i = 0; i < 120; i++) a[i] = i == at ? 2 : i == at + 1 ? -1 : 1;
+           errno = 0, lanes(120, a, b), printf("%d\\n", errno);
+         }
+       }`,
+      `--target=${target}`,
+      "-fmath-errno",
+    );
+    const { ir, said } = optimise(original, { processUnprofitable: true, only: ["columns", "lanes"] });
+    expect(said.columns).toContain("optimised in columns");
+    expect(outputOf(folder, ir)).toBe(outputOf(folder, original));
   });
 });
