@@ -25,3 +25,8 @@ export const isForOwnBackEnd = ({ targetTriple }: Module): boolean => targetTrip
 export function featuresOf({ attributes }: IRFunction): string[] {
   return attributes.string("target-features")?.split(",") ?? [];
 }
+
+const SANITIZERS = ["sanitize_address", "sanitize_hwaddress", "sanitize_memtag", "sanitize_memory", "sanitize_thread"];
+
+/** Whether a sanitizer would report a load beyond an object, even one that does no harm. */
+export const areLoadsWatched = ({ attributes }: IRFunction): boolean => SANITIZERS.some((name) => attributes.has(name));

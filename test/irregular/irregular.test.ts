@@ -2,6 +2,7 @@ import { beforeAll, expect, it } from "vitest";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
 import { Rig, runnableCpus } from "../nests/rig.ts";
 import { expectSameBits, kernel, RIG_NEEDS } from "../optimise/kernels.ts";
+import { irOf, optimise, outputOf } from "../pipeline/support.ts";
 import { generateIrregular } from "./generate.ts";
 
 const each = (name, arrays, body) => kernel(name, arrays, `for (int i = 0; i < n; i++) { ${body} }`);
@@ -143,6 +144,44 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
     const [verdict] = rig.check([{ source, runs }], { flags });
     expect(verdict.strategies).toContain("irregular");
     expectSameBits(verdict);
+  });
+
+  it.runIf(runnableCpus().includes("x86-64-v4"))("read narrow entries beside a hole in their table", () => {
+    const original = irOf(
+      `#include <stdio.h>
+       #include <sys/mman.h>
+       #define WALK(name, type) void name(int n, const type *table, const int *at, float *restrict out) { \\
+         for (int i = 0; i < n; i++) { \\
+           float x = 0; \\
+           for (int k = 0; k < 30 && x < 100; k++) x = x * 1.1f + table[at[i]] / (k + 1.f); \\
+           out[i] = x; \\
+         } \\
+       }
+       typedef unsigned short __attribute__((aligned(1))) Pair;
+       WALK(bytes, unsigned char)
+       WALK(pairs, Pair)
+       int at[256];
+       float out[256];
+       int main(void) {
+         unsigned char *pages = mmap(0, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+         for (int i = 0; i < 3 * 4096; i++) pages[i] = i * 7 + i / 256;
+         mprotect(pages + 4096, 4096, PROT_NONE);
+         for (int size = 1; size <= 2; size++)
+           for (int shift = 0; shift < 4; shift++)
+             for (int beyond = 1; beyond <= 5; beyond += 4) {
+               int last = (4096 - shift) / size - 1, first = (8192 - shift + size - 1) / size;
+               for (int i = 0; i < 256; i++) at[i] = i % 3 ? last - i % 5 : first + i % beyond;
+               if (size == 1) bytes(256, pages + shift, at, out);
+               else pairs(256, (Pair *)(pages + shift), at, out);
+               for (int i = 0; i < 256; i++) printf("%a\\n", out[i]);
+             }
+       }`,
+      "-march=x86-64-v4",
+    );
+    const { ir } = optimise(original, { only: ["bytes", "pairs"] });
+    const loops = ir.split("\ndefine ").filter((text) => /^.*\.loops\(/.test(text));
+    expect(loops.map((text) => /masked\.gather\.v\d+i32/.test(text))).toEqual([true, true]);
+    expect(outputOf(folder, ir, "-O2")).toBe(outputOf(folder, original));
   });
 
   it("stay out of a sparse matrix times a vector", () => {

@@ -2,6 +2,7 @@
 
 import { mayWrite } from "../../analysis/index.ts";
 import type { BasicBlock, Instruction, LoadInst } from "../../ir/index.ts";
+import { areLoadsWatched } from "../../target/architecture.ts";
 import { isHint } from "../../target/library-calls.ts";
 import { protectionBytes } from "../../target/understood.ts";
 import type { Extent } from "../flow/extent.ts";
@@ -9,8 +10,6 @@ import type { Pointee } from "./places.ts";
 
 /** How many instructions before an extent are searched. */
 const MAX_LOOK_BACK = 200;
-/** These would report a load beyond a struct that was allocated short, though it does no harm. */
-const SANITIZERS = ["sanitize_address", "sanitize_hwaddress", "sanitize_memtag", "sanitize_memory", "sanitize_thread"];
 
 /** What certainly runs before the extent, back to the last call that might free memory. */
 function leadIn({ entry }: Extent): Instruction[] {
@@ -48,6 +47,5 @@ export function overhangOf(
       : [];
   });
   const overhang = Math.max(0, own.byteRange.end - Math.max(...ends));
-  const isWatched = SANITIZERS.some((name) => load.fn.attributes.has(name));
-  return overhang < protectionBytes(load.fn.module) && !isWatched ? overhang : undefined;
+  return overhang < protectionBytes(load.fn.module) && !areLoadsWatched(load.fn) ? overhang : undefined;
 }

@@ -19,6 +19,7 @@ import {
   vectorType,
 } from "../../ir/index.ts";
 import { sequence } from "../../presburger/row.ts";
+import { areLoadsWatched } from "../../target/architecture.ts";
 import type { Machine } from "../../target/machine.ts";
 import type { Emitter } from "../emitter.ts";
 import { markFinished } from "../loop-hints.ts";
@@ -60,7 +61,8 @@ export class IndexedGather {
     const unit = Math.min(size, WORD);
     const isPlain = type.kind !== "ptr" && this.emitter.builder.module.dataLayout.sizeInBits(type) === 8 * size;
     const fitsWords = size <= 2 * WORD && step % unit === 0 && step <= 8 * WORD && maskedBits <= 8 * unit;
-    return vectorBits >= 512 && width >= 2 * PERMUTED.lanes && isPlain && fitsWords;
+    const mayOverhang = size >= WORD || !areLoadsWatched(this.emitter.builder.fn);
+    return vectorBits >= 512 && width >= 2 * PERMUTED.lanes && isPlain && fitsWords && mayOverhang;
   }
 
   private idlingAt(idle: Value): Value {
@@ -95,7 +97,7 @@ export class IndexedGather {
     return builder.bitcast(integers, vectorType(this.width, this.type));
   }
 
-  /** An element narrower than a word is cut from the word that it starts, or near the greatest, from the last word. */
+  /** An element narrower than a word is cut from the aligned word around it, which lies in the same page. */
   private scattered(): Value {
     const { emitter, type, table, index, step, size, width, ends } = this;
     const { builder } = emitter;
@@ -110,9 +112,11 @@ export class IndexedGather {
         this.laneByLane(this.idlingAt(ends[0])),
       );
     const bytes = this.inBytes(index);
-    const lastWord = builder.splat(width, builder.add(this.inBytes(ends[1]), constInt(i32, size - WORD)));
-    const starts = builder.intrinsic("smin", [bytes.type], [bytes, lastWord]);
-    return this.cutFrom(this.byInstruction(i32, builder.gep(i8, table, [starts])), builder.sub(bytes, starts));
+    const addresses = builder.add(bytes, builder.splat(width, builder.ptrtoint(table, i32)));
+    const past = builder.and(addresses, constNumber(bytes.type, WORD - 1));
+    // An element that is not aligned may lie across two such words.
+    const within = builder.intrinsic("umin", [bytes.type], [past, constNumber(bytes.type, WORD - size)]);
+    return this.cutFrom(this.byInstruction(i32, builder.gep(i8, table, [builder.sub(bytes, within)])), within);
   }
 
   /** The register that starts `first` bytes after `start`, as far as the byte `last`. */
