@@ -5,6 +5,7 @@ import type { IRFunction } from "../ir/index.ts";
 import { isWrittenBy } from "../target/front-ends.ts";
 import { removeDeadValues } from "./adce.ts";
 import { promoteCallbacks } from "./canonical/callbacks.ts";
+import { unwrapCharacters } from "./canonical/characters.ts";
 import { splitComplexProducts } from "./canonical/complex-products.ts";
 import { splitFloatPairs } from "./canonical/float-pairs.ts";
 import { fixArrayLengths, multiplySquares, pinConditionalCalls } from "./canonical/front-end-habits.ts";
@@ -73,7 +74,7 @@ export function canonicaliseLoops(
     inliner.release();
   }
   if (isWrittenBy(fn.module, "rustc")) finishIterators(fn);
-  if (isWrittenBy(fn.module, "flang") && hasLoop(fn) && alignSections(fn) > 0) settle(fn);
+  if (isWrittenBy(fn.module, "flang") && hasLoop(fn) && alignSections(fn) + unwrapCharacters(fn) > 0) settle(fn);
   fixArrayLengths(fn);
   multiplySquares(fn);
   if (hasLoop(fn) && splitComplexProducts(fn) + splitFloatPairs(fn) > 0) simplify(fn, new DominatorTree(fn));

@@ -18,6 +18,7 @@ program idioms
   character(9) :: text
   real(8) :: alpha, members(131, 131, 3)
   integer :: order
+  integer, allocatable :: costs(:, :)
   common /work/ alpha, members, order
   call get_command_argument(1, text); read (text, *) n
   call get_command_argument(2, text); text = trim(text) // " 1"; read (text, *) s
@@ -32,6 +33,9 @@ program idioms
   call dot_products(p, q, r); call report("dot_products")
   call back_substitution(p, q); call report("back_substitution")
   call triangular_sections(p); call report("triangular_sections")
+  costs = reshape([(mod(i, 7), i = 1, 561 * 561)], [561, 561])
+  call edit_distance(costs, repeat("acg" // char(200), n), repeat("gata", n)); c = costs(3:4*n:4, 3:4*n:4)
+  call report("edit_distance")
   call concurrent_sums(n, c, a, b); call report("concurrent_sums")
   call intrinsic_product(n, c, a, b); call report("intrinsic_product")
   call leading_dimensions(n - 1, c, n, a, n, b, n); call report("leading_dimensions")

@@ -52,6 +52,13 @@ contains
       c(i, j) = (c(i, j) - dot_product(c(i, 1:j-1), c(j, 1:j-1))) / (c(j, j) + 1d4)
     end do; end do
   end subroutine
+  subroutine edit_distance(d, a, b)
+    integer :: d(0:, 0:), i, j
+    character(*) :: a, b
+    do j = 1, len(b); do i = 1, len(a)
+      d(i, j) = min(d(i-1, j) + 1, d(i, j-1) + 1, d(i-1, j-1) + merge(0, 1, a(i:i) == b(j:j)) + merge(1, 0, a(i:i) < "b"))
+    end do; end do
+  end subroutine
   subroutine whole_arrays(c, a, b)
     real(8) :: c(:, :), a(:, :), b(:, :)
     integer :: t, n

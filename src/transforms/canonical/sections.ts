@@ -17,9 +17,10 @@ function reuseDescriptors(fn: IRFunction): number {
   const { instructions } = fn;
   const aliases = new BasicAliasAnalysis(fn);
   const writes = instructions.filter(mayWrite);
+  // Flang's type tags hold for one call of a routine, so they say nothing across its inlined copies.
   const isFixed = (load: LoadInst): boolean =>
     load.attachments.every(({ name }) => name === "tbaa") &&
-    writes.every((write) => (aliases.modRef(write, locationOf(load)) & ModRef.write) === 0);
+    writes.every((write) => (aliases.modRef(write, { ...locationOf(load), tbaa: null }) & ModRef.write) === 0);
   const fields = new Map<string, { readonly load: LoadInst; isFixed?: boolean }>();
   let count = 0;
   for (const load of instructions) {
@@ -33,7 +34,7 @@ function reuseDescriptors(fn: IRFunction): number {
       continue;
     }
     first.isFixed ??= isFixed(first.load);
-    if (!first.isFixed || first.load.getMetadata("tbaa") !== load.getMetadata("tbaa")) continue;
+    if (!first.isFixed) continue;
     load.replaceAndErase(first.load);
     count++;
   }
