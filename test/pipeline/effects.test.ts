@@ -127,3 +127,32 @@ describeWith(["clang-22"], "after an optimised nest", () => {
     expect(outputOf(folder, ir)).toBe(outputOf(folder, original));
   });
 });
+
+describeWith(["clang-22"], "allocated memory", () => {
+  const folder = scratchFolder();
+
+  it("may take another type in a nest that reads it at indices from data", () => {
+    const { expected, actual, runs } = compare(
+      folder,
+      `#include <stdlib.h>
+       void signs(int n, const float *reals, int *flags, const int *rows) {
+         for (int j = 0; j < n - 1; j++)
+           for (int i = 0; i < n; i++) flags[i * n + j] = reals[rows[i] * n + j + 1] > 0.5f;
+       }
+       int rows[40];
+       int main(void) {
+         float *block = malloc(4 * 1600);
+         for (int i = 0; i < 1600; i++) block[i] = i % 3, rows[i % 40] = i * 7 % 40;
+         int *outputs[] = {malloc(4 * 1600), (int *)block};
+         for (int k = 0; k < 2; k++) {
+           signs(40, block, outputs[k], rows);
+           for (int i = 0; i < 1600; i++) if (i % 40 < 39) printf("%d\\n", outputs[k][i]);
+         }
+         printf("%lld", runs);
+       }`,
+      { only: ["signs"] },
+    );
+    expect(actual).toEqual(expected);
+    expect(runs).toBe(1);
+  });
+});

@@ -114,8 +114,9 @@ export class Separations {
   }
 
   /**
-   * Only where an index comes from data, so that a range would cost an inspector or cannot be had. A plain range is
-   * still tested, for the sake of programs that convert in place. Flang's tags hold for one call, and so not once it is inlined.
+   * Only where an index comes from data, so that a range would cost an inspector or cannot be had. A plain store may give
+   * allocated memory a new type (C11 6.5p6), as in a conversion in place, so all must be updates. Flang's tags hold for
+   * one call, and so not once it is inlined.
    */
   private areApartByType(written: Group, other: Group): boolean {
     const { symbols, extent } = this.context;
@@ -125,8 +126,21 @@ export class Separations {
     return (
       [...written.sites, ...other.sites].some(({ offset }) => symbols.hasData(offset)) &&
       !isWrittenBy(extent.entry.fn.module, "flang") &&
+      [written, other].every((group) => this.isOnlyUpdated(group)) &&
       tagsOf(written).every((tag) => tagsOf(other).every((its) => !tagsMayAlias(tag, its)))
     );
+  }
+
+  /** Whether each store follows a load of the same element. */
+  private isOnlyUpdated({ sites }: Group): boolean {
+    const { extent } = this.context;
+    const precedes = (load: AccessSite, store: AccessSite): boolean =>
+      !load.isWrite &&
+      load.root === store.root &&
+      subtract(load.offset, store.offset).length === 0 &&
+      extent.exits.loops.dominators.dominates(load.instruction.block, store.instruction.block) &&
+      extent.position(load.instruction) < extent.position(store.instruction);
+    return sites.every((store) => !store.isWrite || sites.some((load) => precedes(load, store)));
   }
 
   private span(group: Group): ByteRange {
