@@ -3,7 +3,7 @@ import { countersMovedBy, lockstepOf, type Piece, strideAlong } from "../plan/pi
 import type { NominalAddress, OperationProfile } from "../plan/profile.ts";
 import { commonGuardOf } from "../plan/skipping.ts";
 import type { Load, Operation, ScopArray, Store } from "../scop/model.ts";
-import { accessesMemory, mayWriteErrno } from "../scop/operations.ts";
+import { accessesMemory, isRangeTest, mayWriteErrno } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
 import { costOf } from "../vector/operation-costs.ts";
 import { directRecipe, isStrided, mayBeField } from "../vector/recipes/choice.ts";
@@ -260,7 +260,7 @@ class BodyPricer implements BodyPrice {
     else if (shape.isMasked && !recipe.takesMasks) {
       const hasMasks = shape.width > 1 && recipe === contiguous && shape.size * 8 >= machine.maskedBits;
       if (hasMasks) ports.stalls += copies * accesses * (machine.maskedBits > 8 ? 1 : NATIVE_MASK_CYCLES);
-      else if (shape.width === 1) this.branches += copies;
+      else if (shape.width === 1) this.branches += operation.guard && isRangeTest(operation.guard) ? 0 : copies;
       else ports.stalls += 2 * copies * shape.width;
     }
     // What is the same in all lanes of a panel comes from a row panel.

@@ -1,5 +1,6 @@
 /** The loops as they are written, priced as their own compiler will treat them: what every plan has to beat. */
 
+import { isRangeTest } from "../scop/operations.ts";
 import { wholeStatements } from "../plan/piece.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Profile, profileStatements } from "../plan/profile.ts";
@@ -46,7 +47,7 @@ export class Original {
     // A kernel is timed against its function as it runs, which catches the calls that skip most of their work.
     this.densities = full <= TELLING_SPREAD * idle ? [nominal.density] : machine.isJustInTime ? [1] : DENSITIES;
     const hasGuards = scop.statements.some(({ operations }) =>
-      operations.some((step) => "guard" in step && step.guard),
+      operations.some((step) => "guard" in step && step.guard && !isRangeTest(step.guard)),
     );
     this.hidesBranches = hasGuards && this.densities.length === 1 && !machine.isJustInTime;
   }

@@ -155,10 +155,9 @@ class NestImprover {
         this.improve(splitScop(scop, this.search));
       } else {
         const prospect = Math.max(...loops.map((loop) => this.irregular.prospectFor(loop)));
+        const rival = Math.max(Math.min(LEAST_FINAL_GAIN, prospect), this.irregular.prospectAround(loops[0]));
         const isGood =
-          result.kind === "optimised" &&
-          (this.options.parallel ||
-            (gainOf(result) >= Math.min(LEAST_FINAL_GAIN, prospect) && !gathersInLanes(result)));
+          result.kind === "optimised" && (this.options.parallel || (gainOf(result) >= rival && !gathersInLanes(result)));
         for (const loop of isGood ? loops : []) this.irregular.forget(loop);
         if (!this.report(loops, result) && variants.length > 0) continue;
         const settings = settingsFor(this.options, this.platform, this.platform.processorsFor(scop)[0]);
@@ -188,19 +187,20 @@ class NestImprover {
       return true;
     });
     const isLeft = (loop: Loop): boolean => !improved.some((done) => done.contains(loop) || loop.contains(done));
+    const partsLeft = (loop: Loop): readonly Loop[] => {
+      if (isLeft(loop)) return [loop];
+      return improved.includes(loop) ? [] : loop.children.flatMap(partsLeft);
+    };
     for (const { loops, result } of this.waiting.splice(0)) {
-      const left = loops.filter(isLeft);
+      const left = result.kind === "optimised" ? loops.flatMap(partsLeft) : loops.filter(isLeft);
       if (left.length > 0 && result.kind !== "optimised") this.report(left, result);
       else if (left.length > 0) {
         // The function has changed since they were modelled.
+        for (const parent of new Set(left.map((loop) => loop.parent))) {
         const now = new LoopInfo(new DominatorTree(this.fn));
-        this.improve(
-          scopsAmong(
-            now,
-            this.search,
-            left.flatMap(({ header }) => now.loopOf(header) ?? []),
-          ),
-        );
+          const siblings = left.filter((loop) => loop.parent === parent);
+          this.improve(scopsAmong(now, this.search, siblings.flatMap(({ header }) => now.loopOf(header) ?? [])));
+        }
       }
     }
   }

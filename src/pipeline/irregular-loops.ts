@@ -26,6 +26,8 @@ const MOST_CANDIDATES = 24;
 
 /** An outer loop has to promise this much more than one within it, whose lanes are likelier to be many and alike. */
 const INNER_PREFERENCE = 1.5;
+/** Likewise a loop with work that stays in order. Its lanes pass their values through memory, and wait for that work. */
+const UNORDERED_PREFERENCE = 2;
 
 function isIrregular(shapes: Shapes, machine: Machine): boolean {
   return (
@@ -54,7 +56,7 @@ function mayHaveTwin(loop: Loop): boolean {
 }
 
 export class IrregularLoops {
-  /** In the order to try them: those with no ordered work first, and then by their gains. */
+  /** In the order to try them: the most promising first. */
   private readonly candidates: Set<Loop>;
   private readonly gains = new Map<Loop, number>();
 
@@ -70,13 +72,15 @@ export class IrregularLoops {
       [...shapes.divergent].every((loop) => shapes.exitsOf(loop).length > 0) &&
       isIrregular(shapes, machine) &&
       this.appraised(shapes) > (force ? 0 : leastGainOn(machine));
-    const isOrdered = (shapes: Shapes): number => Number(shapes.instructions.some((step) => shapes.isOrdered(step)));
-    const merit = ({ root }: Shapes): number => (this.gains.get(root) ?? 0) * INNER_PREFERENCE ** root.depth;
+    const isOrdered = (shapes: Shapes): boolean => shapes.instructions.some((step) => shapes.isOrdered(step));
+    const merit = (shapes: Shapes): number =>
+      ((this.gains.get(shapes.root) ?? 0) * INNER_PREFERENCE ** shapes.root.depth) /
+      (isOrdered(shapes) ? UNORDERED_PREFERENCE : 1);
     const found = (machine.vectorBits > 0 ? loops.postorder() : [])
       .filter(mayHaveTwin)
       .map((loop) => new Shapes(loop, exits))
       .filter((shapes) => isCandidate(shapes) && isWanted(shapes.root))
-      .sort((a, b) => isOrdered(a) - isOrdered(b) || merit(b) - merit(a));
+      .sort((a, b) => merit(b) - merit(a));
     this.candidates = new Set(found.slice(0, MOST_CANDIDATES).map(({ root }) => root));
   }
 
@@ -93,6 +97,12 @@ export class IrregularLoops {
   /** The most that a candidate within or around a loop is expected to gain. It is 0 if there is none. */
   prospectFor(loop: Loop): number {
     return Math.max(0, ...this.near(loop).map((candidate) => this.gains.get(candidate) ?? 0));
+  }
+
+  /** The same for the candidates around it alone. They take more of the work into lanes, and are entered less often. */
+  prospectAround(loop: Loop): number {
+    const around = [...this.candidates].filter((candidate) => candidate !== loop && candidate.contains(loop));
+    return Math.max(0, ...around.map((candidate) => this.gains.get(candidate) ?? 0));
   }
 
   /** Gives up the candidates that share code with a loop. */

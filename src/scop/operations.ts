@@ -107,6 +107,12 @@ export function conjunctsOf(guard: Operation): Operation[] {
   return [...conjuncts];
 }
 
+/** Whether a guard only compares a counter with something, as a bound from a table does. It holds for whole runs of iterations. */
+export function isRangeTest(guard: Operation): boolean {
+  if (guard.kind !== "compute" || guard.instruction.opcode !== "icmp") return false;
+  return guard.operands.some(({ kind }) => kind === "index");
+}
+
 export function haveSameSubscripts(a: Access, b: Access): boolean {
   return (
     a.array === b.array &&
