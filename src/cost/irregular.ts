@@ -39,6 +39,8 @@ export interface Prospect {
 const NOMINAL_TRIPS = 16;
 /** A loop that ends on data runs as long as its slowest lane. The benchmarks' lanes are busy for 50 to 90% of that. */
 const OCCUPANCY = 0.6;
+/** The share of a counted loop's waits that the next run does not fill. It is a fifth in the benchmark of boosted trees. */
+const EXPOSED = 0.2;
 /** In cycles, as all that follow. */
 const MISPREDICTION = 14;
 const LOAD_LATENCY = 5;
@@ -264,20 +266,22 @@ class Appraiser {
       for (const step of own) {
         const inputs = step.operands.flatMap((operand) => ready.get(operand) ?? []);
         if (inputs.length === 0 || loop.header.phis.includes(step as PhiInst)) continue;
-        ready.set(step, Math.max(...inputs) + (step.opcode === "phi" ? 0 : this.costOf(step).latency));
+        const latency = step.opcode === "load" ? LOAD_LATENCY : step.opcode === "phi" ? 0 : this.costOf(step).latency;
+        ready.set(step, Math.max(...inputs) + latency);
       }
       return Math.max(...phi.operands.map((next) => ready.get(next) ?? 0));
     };
     return Math.max(0, ...phis.map(roundTrip));
   }
 
-  /** What the original waits for its recurrences. Behind a mispredicted end, the next run cannot overlap them. */
+  /** What the original waits for the recurrences of its inner loops. Behind a mispredicted end, the next run cannot overlap them. */
   private stalls(): number {
     const { shapes, frequency } = this;
-    return [...shapes.divergent].reduce((sum, loop) => {
+    return shapes.root.preorder().slice(1).reduce((sum, loop) => {
       const own = this.working.filter((step) => loop.contains(step));
       const busy = own.reduce((cycles, step) => cycles + (frequency.get(step.block) ?? 0) * this.scalarCycles(step), 0);
-      return sum + Math.max(0, (frequency.get(loop.header) ?? 0) * this.recurrenceOf(loop) - busy);
+      const waiting = Math.max(0, (frequency.get(loop.header) ?? 0) * this.recurrenceOf(loop) - busy);
+      return sum + (shapes.divergent.has(loop) ? 1 : EXPOSED) * waiting;
     }, 0);
   }
 
