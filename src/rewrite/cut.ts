@@ -18,11 +18,14 @@ import {
   ordersErrno,
   withOperations,
 } from "../scop/operations.ts";
+import { describeMachine } from "../target/machine.ts";
 import { cutInTwo } from "./cut-in-two.ts";
 import { expanded, ownCopy } from "./expand.ts";
 
 /** Each costs a store and a load. */
 const MOST_CUT_VALUES = 4;
+/** Operations. The shortest formula has about twice as many. */
+const FORMULA = 30;
 
 function isHeavy(operation: Operation): boolean {
   return isLibraryCall(operation) || (operation.kind === "compute" && ["fdiv", "sqrt"].includes(operatorOf(operation)));
@@ -91,7 +94,13 @@ function cutHeavyWork(scop: Scop, statement: Statement, dependences: readonly De
     if (!isFed && mayGoFirst(scop, statement, operation) && inputsOf(operation).every((input) => free.has(input)))
       free.add(operation);
   }
-  const heavy = operations.flatMap((step) => (step.kind === "compute" && free.has(step) && isHeavy(step) ? step : []));
+  // In a JavaScript kernel `Math.exp` and its kin are written out.
+  const hasFormulas = describeMachine(scop.function).isLastOptimiser;
+  const taken = new Set(hasFormulas ? operations.flatMap((step) => (free.has(step) ? [] : inputsOf(step))) : []);
+  const endsFormula = (step: Operation): boolean => taken.has(step) && neededBy(operations, [step]).length >= FORMULA;
+  const heavy = operations.flatMap((step) =>
+    step.kind === "compute" && free.has(step) && (isHeavy(step) || endsFormula(step)) ? step : [],
+  );
   const stopsAtHeavy = (operation: Operation): Operation[] =>
     heavy.some((one) => one === operation) ? [] : inputsOf(operation);
   const stores = operations.filter(({ kind }) => kind === "store");

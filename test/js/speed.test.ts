@@ -46,6 +46,14 @@ it.for([Int16Array, Uint8Array, Float32Array])("converts each channel of a much-
   expectCompiled(STEREO, sized(900, 40), sized(901, 41), sized(0, 40), sized(700, 1));
 });
 
+it.each(["s += a[i] * Math.cos(i / 9);", "if (a[i] > 0) s -= a[i] * Math.log(a[i]);"])(
+  "takes a whole formula in lanes, ahead of the sum in %s",
+  (step) => {
+    const source = `(a) => { let s = 0; for (let i = 0; i < a.length; i++) ${step} return s; }`;
+    expect(expectCompiled(source, () => [reals(Float64Array, 5000)]).lastCall.loops[0].message).toMatch(/lanes/);
+  },
+);
+
 it("does not convert an array that is seldom read", () => {
   expect(irOf(STEREO, [reals(Int16Array, 900), reals(Float64Array, 3)])).not.toContain("doubles.");
 });
