@@ -21,6 +21,7 @@ class Point {
 class Spot extends Point { z = count++; size() { return this.z + super.size(); } }
 class List extends Array { map() { return [++reads]; } }
 class Doubles extends Float64Array { slice() { return [++reads]; } }
+const STEPS = [{ on: (x) => x + gain }, { by: 3, on(x) { return x * this.by; } }, { on: Math.abs }];
 const ramp = (length, make) => Array.from({ length }, (_, i) => make(i));`;
 
 /** What may happen between calls. */
@@ -54,6 +55,7 @@ const CHANGES = [
   "q = new Spot(3, 1)",
   "Object.setPrototypeOf(Machine.prototype, { scale: (x) => -x })",
   "text = 'b'",
+  "STEPS.reverse()",
   "b = List.from(b)",
   "g[1] = List.from(g[1])",
   "a = Doubles.from(a)",
@@ -135,7 +137,9 @@ function generateBody(random) {
               () => `(${test()} ? ${atom()} : ${atom()})`,
               () => `(${atom()} ${pick(["||", "??"])} 3)`,
               () => `${pick(["this", "this", "super"])}.scale(${atom()})`,
-              () => `Math.${pick(["min", "max"])}(...${row()})`,
+              () => `Math.${pick(["min", "max", "hypot"])}(...${row()})`,
+              () => `${pick(["STEPS", "[...STEPS]"])}.reduce((x, step) => step.on(x), ${atom()})`,
+              () => `(${atom()} ${pick("+|<")} ${pick(["null", "undefined"])})`,
               () => `${row()}.indexOf(${atom()})`,
               () => `${row()}.reduce(${callback("number", (x) => `sum + ${x} * ${atom()}`, "sum, ")}, 0)`,
             ),
@@ -158,6 +162,10 @@ function generateBody(random) {
         ? pick([`let ${i} = n - 1; ${i} >= 0; ${i}--`, `let ${i} = n; ${i}--; `])
         : `let ${i} = 0; ${i} < ${next() < 0.05 ? `ps[${index()}].w` : "n"}; ${i}++`;
     return `for (${header}) {\n${within({ counter: [i] }, () => make(i))}\n}`;
+  };
+  const comparator = () => {
+    const key = pick(["$.x", "-$.y", "$.size()", "($.x + next())", "Math.abs($.x - s)"]);
+    return `(u, v) => ${key.replace("$", "u")} - ${key.replace("$", "v")}`;
   };
   const VALUES = {
     number: () => number(),
@@ -186,7 +194,7 @@ function generateBody(random) {
       choose(
         () => `${any("rows")}.map(${callback("flat", VALUES.flat)})`,
         () => `Array(n).fill(${pick(["0", "null", ""])}).map(() => ${VALUES.flat()})`,
-        () => `${any("rows")}.slice()`,
+        () => `${any("rows")}.slice()${pick(["", ".sort((u, v) => v[1] - u[1])"])}`,
       ),
     object: () =>
       choose(
@@ -200,7 +208,13 @@ function generateBody(random) {
             `Object.assign({}, ${any("object")}, { y: ${atom()} })`,
           ]),
       ),
-    objects: () => `${any("objects")}.map(${callback("object", VALUES.object)})`,
+    objects: () =>
+      choose(
+        () => `${any("objects")}.map(${callback("object", VALUES.object)})`,
+        () => `${any("objects")}.map(${callback("object", next() < 0.5 ? object : VALUES.object)})`,
+        () => `${any("objects")}.filter(${callback("object", (p) => `${p}.y >= 0 || ${test()}`)})`,
+        () => `${pick([`[...${any("objects")}]`, `${any("objects")}.slice()`])}.sort(${comparator()})`,
+      ),
   };
   /** Declares an array, and fills it in a loop. */
   const filling = (name, kind, depth) => {
@@ -273,6 +287,15 @@ function generateBody(random) {
           () => exchange(any("flat"), any("flat")),
           () => [any("rows")].map((rows) => exchange(`${rows}[${index()}]`, `${rows}[${index()}]`))[0],
           () => `${any("flat")} = ${VALUES.flat()};`,
+          () => `${any("objects")}.sort(${comparator()});`,
+          () => {
+            const list = any(pick(["flat", "flat", "rows", "objects"]));
+            const take = pick(["pop", "shift"]);
+            return pick([
+              `${list}.${pick(["push", "unshift"])}(${list}.${take}());`,
+              `${list}.push(${list}[0]); ${list}.length = n;`,
+            ]);
+          },
           () => `${any("rows")}[${index()}] = ${VALUES.flat()};`,
           () => `if (${test()}) ${any("object")} = ${pick([VALUES.object(), object()])};`,
           () =>

@@ -18,6 +18,10 @@ const MAX_SHORT_ELEMENTS = 32;
 /** A longer string is no mode or name to compare with. */
 const MAX_CONSTANT_LENGTH = 32;
 
+/** Such objects, as the layers of a network are, would make no columns. */
+const areUnlike = (objects: readonly object[]): boolean =>
+  new Set(Array.from({ length: objects.length }, (_, at) => Object.getPrototypeOf(objects[at]))).size > 1;
+
 /** What a kernel's earlier variants assumed. A new one assumes no more, so that few are ever made. */
 export class History {
   readonly ranges: Map<string, Range> = new Map();
@@ -143,7 +147,8 @@ export class Inputs {
       !shape.hasHoles &&
       shape.sizes[0].high <= MAX_SHORT_LENGTH &&
       shape.sizes.reduce((product, { high }) => product * high, 1) <= MAX_SHORT_ELEMENTS &&
-      history.isConstant(`${path} length`, shape.sizes[0].high);
+      ((shape.flavour === "objects" && areUnlike(value as object[])) ||
+        history.isConstant(`${path} length`, shape.sizes[0].high));
     return isShort && !history.inMemory.has(path) ? undefined : "array";
   }
 

@@ -55,6 +55,8 @@ export interface ArrayResult {
   readonly mayHaveHoles: boolean;
   /** For new objects, whose fields lie one after another. */
   readonly item: ObjectResult | undefined;
+  /** For references, the input whose objects they are. */
+  readonly source: number | undefined;
 }
 
 /** How to make a value. */

@@ -34,7 +34,8 @@ export function fingerprintOf(fn: MathFunction): number {
   for (let at = 0; at < SAMPLES; at++) {
     const x = sampleAt(at, 0);
     const y = sampleAt(at, 1);
-    const value = at & 1 ? fn(x, y) : fn(x, y, x - y);
+    // Engines have code of their own for a `hypot` of two sides, and of three.
+    const value = at & 1 ? fn(x, y) : at & 6 ? fn(x, y, x - y) : fn(x, y, x - y, x + y, 1);
     result[0] = Number.isNaN(value) ? 1.5 : value;
     hash = Math.imul(hash ^ words[0], 0x9e3779b1);
     hash = Math.imul(hash ^ (hash >>> 15) ^ words[1], 0x85ebca6b);
@@ -50,7 +51,7 @@ export const FINGERPRINTS: Readonly<Record<string, number>> = {
   sin: 1437777539,
   cos: -2063021465,
   pow: 240965523,
-  hypot: -1495865127,
+  hypot: 1979639357,
 };
 
 const verdicts = new WeakMap<MathFunction, boolean>();

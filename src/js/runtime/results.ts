@@ -124,7 +124,9 @@ export class Results {
       const array = new Array(length);
       copyOut(numbers, 0, array, flavour, true);
       if (result.mayHaveHoles) refuseHoles(numbers);
-      return array;
+      return flavour === "references"
+        ? each((at) => (this.values[result.source as number] as unknown[])[array[at]])
+        : array;
     }
     return each((at) => {
       const object = this.blank(item);

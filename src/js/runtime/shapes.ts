@@ -12,9 +12,10 @@ export type RowLayout = "flat" | "table" | "ragged";
 
 /**
  * What an array, or each of its innermost rows, is in JavaScript: a typed array, one whose methods may be its own, a
- * string, or a plain array of numbers, booleans or objects. Plain numbers and booleans are held as doubles.
+ * string, or a plain array of numbers, booleans or objects. Plain numbers and booleans are held as doubles. So are
+ * the indices in a new array of `references` to the caller's objects.
  */
-export type Flavour = "typed" | "subclass" | "text" | "numbers" | "booleans" | "objects";
+export type Flavour = "typed" | "subclass" | "text" | "numbers" | "booleans" | "objects" | "references";
 
 export interface ArrayShape {
   readonly kind: "array";

@@ -97,7 +97,8 @@ export class Transfer {
 
   /** A larger copy of an array. */
   grow(site: number, from: number, used: number, bytes: number): number {
-    const address = this.reserve(bytes);
+    // An array that has lost all its items from the front starts at its end, where no other may.
+    const address = this.reserve(bytes + 1);
     if (used > 0) new Uint8Array(this.arena.memory.buffer).copyWithin(address, from, from + used);
     this.bySite.get(site)?.push({ address, end: address + bytes });
     return address;

@@ -110,6 +110,7 @@ function contentsOf(e: KernelEmitter, storage: Storage, element: Element): Range
 
 function noteStore(e: KernelEmitter, storage: Storage, element: Element, stored: Range): void {
   storage.isWritten = true;
+  e.stores++;
   const { contents } = storage;
   if (typeOf(element) !== i32 || storage.isViewed || (contents !== undefined && within(stored, contents))) return;
   storage.contents = ++storage.growths > MAX_CONTENT_GROWTHS ? element : hull(contents ?? stored, stored);
@@ -165,10 +166,12 @@ export function readElement(e: KernelEmitter, array: ArrayValue, key: Num): JsVa
     e.halfSwap?.refuse();
     return asValue(rowAt(e, array, index));
   }
-  if (objects !== undefined)
+  if (objects !== undefined && array.flavour === "objects")
     return itemAt(e, objects, typeof objects === "number" ? undefined : array, index, array.length.high);
   const number = loadAt(e, array, index);
   const value = storages.some(({ mayHaveHoles }) => mayHaveHoles) ? holey(number) : number;
+  if (objects !== undefined)
+    return itemAt(e, objects, undefined, e.b.cast("fptosi", numberOf(e, present(e, value)).ir, i32), LENGTHS.high);
   return array.flavour === "booleans" ? bool(isTruthy(e, numberOf(e, present(e, value)))) : value;
 }
 

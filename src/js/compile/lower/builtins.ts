@@ -17,7 +17,8 @@ import { arrayLiteral, listOf } from "./lists.ts";
 import { isArray, readProperty, relyOn, requireIterable, writeProperty } from "./members.ts";
 import { copyFields, fieldsOf } from "./objects.ts";
 import { isNullish, present, tagged } from "./primitives.ts";
-import { sort } from "./sorting.ts";
+import { dropFirst, shorten } from "./shrinking.ts";
+import { pureKey, sort } from "./sorting.ts";
 import { isString, unitAt } from "./strings.ts";
 import { bool, type JsValue, UNDEFINED } from "./values.ts";
 
@@ -147,6 +148,10 @@ const PRIMITIVES: Readonly<Record<string, (e: KernelEmitter, ...args: JsValue[])
         memoryOf(e, a).storages.some((storage) => storage.mayHaveHoles),
     ),
   present,
+  once: (_, x) => (x.kind === "item" ? { ...x, isUnique: true } : x),
+  keyOf: pureKey,
+  shorten: (e, a, length) => void shorten(e, a, numberOf(e, length)),
+  dropFirst: (e, a) => void dropFirst(e, a),
   check: (e, holds) => void e.guard(truthOf(e, holds), "throw", "is out of bounds"),
   expect: (e, holds) => void e.guard(truthOf(e, holds), "fault", "is too long, or changes as it is read"),
   unitAt: (e, text, index) => unitAt(e, text, numberOf(e, index)),

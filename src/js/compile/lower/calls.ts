@@ -1,6 +1,7 @@
 /** Calls. Every helper is inlined, so each call has its own types. */
 import type { AnyNode, CallExpression } from "acorn";
 import { nativeName } from "../../runtime/properties.ts";
+import { hasFormula } from "../numbers/engine.ts";
 import { type FunctionNode, isFunctionNode, namesIn, nodesUnder } from "../source.ts";
 import { callBuiltin, callMethod, callOnNewArray, tagOf } from "./builtins.ts";
 import type { Frame, KernelEmitter } from "./emitter.ts";
@@ -14,7 +15,7 @@ import { givenValue } from "./outside.ts";
 import { childrenOf } from "./patterns.ts";
 import { execute, returnValueOf } from "./statements.ts";
 import { isString } from "./strings.ts";
-import { type Closure, type JsValue, Scope, UNDEFINED } from "./values.ts";
+import { type Builtin, type Closure, type JsValue, Scope, UNDEFINED } from "./values.ts";
 import { bindPattern, declare, declareAll, readThis } from "./variables.ts";
 
 interface Hoisted {
@@ -171,18 +172,21 @@ function callParent(e: KernelEmitter, nodes: CallExpression["arguments"]): JsVal
   return object;
 }
 
-/** `Math.max(...a)` and `Math.min(...a)`, for an array of any length. */
+/** `Math.max(...a)`, `Math.min(...a)` and `Math.hypot(...a)`, for an array of any length. */
 function callSpread(e: KernelEmitter, callee: JsValue, nodes: CallExpression["arguments"]): JsValue | undefined {
   const [only] = nodes;
-  const isSpread = isExtreme(callee) && nodes.length === 1 && only.type === "SpreadElement";
-  return isSpread ? extremeOf(e, callee, evaluate(e, only.argument)) : undefined;
+  const isSpread = isVariadic(callee) && nodes.length === 1 && only.type === "SpreadElement";
+  return isSpread ? applied(e, callee, evaluate(e, only.argument)) : undefined;
 }
 
-const isExtreme = (callee: JsValue): boolean => callee.kind === "builtin" && /^Math\.m(in|ax)$/.test(callee.name);
+const isVariadic = (callee: JsValue): callee is Builtin =>
+  callee.kind === "builtin" && /^Math\.(min|max|hypot)$/.test(callee.name);
 
-function extremeOf(e: KernelEmitter, callee: JsValue, array: JsValue = UNDEFINED): JsValue {
+function applied(e: KernelEmitter, callee: Builtin, array: JsValue = UNDEFINED): JsValue {
   requireIterable(e, array);
-  return array.kind === "list" ? invoke(e, callee, array.items) : callLibrary(e, "extreme", [array, callee]);
+  if (array.kind === "list") return invoke(e, callee, array.items);
+  if (callee.name !== "Math.hypot") return callLibrary(e, "extreme", [array, callee]);
+  return hasFormula(e, "hypot") ? callLibrary(e, "hypot", [array]) : e.refuse("is not supported in this engine");
 }
 
 /** With `onYield`, a generator is run to its end, and the result is undefined. */
@@ -213,7 +217,7 @@ export function call(e: KernelEmitter, node: CallExpression, onYield?: Frame["on
       ? tagOf(e, receiver)
       : invoke(e, object, rest, receiver);
   }
-  if (key?.kind === "fixed" && key.value === "apply" && isExtreme(object)) return extremeOf(e, object, args()[1]);
+  if (key?.kind === "fixed" && key.value === "apply" && isVariadic(object)) return applied(e, object, args()[1]);
   const method = key ? e.at(callee, () => readProperty(e, object, key)) : evaluate(e, callee);
   if (onYield && method.kind === "closure" && method.node.type !== "ClassExpression" && method.node.generator)
     return void inline(e, method, args(), object, { onYield });

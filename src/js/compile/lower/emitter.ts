@@ -105,6 +105,8 @@ export class KernelEmitter {
   readonly pending: JsValue[] = [];
   halfSwap: HalfSwap | undefined;
   era = 0;
+  /** How many stores to arrays have been lowered. */
+  stores = 0;
   isExhausted = false;
   /** The loops that we are in, from the outermost. */
   readonly loops: LoopTop[] = [];

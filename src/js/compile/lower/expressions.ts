@@ -37,6 +37,7 @@ import { bindPattern, readName, readThis, referenceTo } from "./variables.ts";
 export function numberOf(e: KernelEmitter, value: JsValue): Num {
   if (value.kind === "number") return value;
   if (value.kind === "tagged") return converted(e, value);
+  if (value.kind === "fixed" && isNullish(value)) return literal(Number(value.value));
   if (value.kind === "boolean") return integer(e.b.zext(value.ir, i32), range(0, 1));
   return e.refuse(value.kind === "unusable" ? value.problem : "computes with something that is not a number");
 }

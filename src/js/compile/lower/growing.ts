@@ -12,7 +12,7 @@ import { checkedIndex, checkedLength, isTyped, readElement, storeAt, wholeNumber
 import type { KernelEmitter } from "./emitter.ts";
 import { numberOf } from "./expressions.ts";
 import { newIdentity, noteChange } from "./identities.ts";
-import { layoutOf, storeObject } from "./items.ts";
+import { layoutOf, requireColumns, storeItemOf, storeObject } from "./items.ts";
 import { Restart } from "./knowledge.ts";
 import { moveToMemory } from "./lists.ts";
 import { after, fork, join } from "./merge.ts";
@@ -148,15 +148,23 @@ export function completed(e: KernelEmitter, array: Growing): ArrayValue {
 export const readGrowing = (e: KernelEmitter, array: Growing, key: Num): JsValue =>
   openRow(e, array, key) ?? readElement(e, givenPart(e, array, key), key);
 
+const isOfCaller = ({ flavour, objects }: ArrayType): boolean => flavour === "objects" && typeof objects === "number";
+
 function typeHolding(e: KernelEmitter, value: JsValue): [ArrayType, depth: number, origins: readonly Origin[]] {
   if (value.kind === "list") moveToMemory(e, value);
   if (value.kind === "object") return [{ element: DOUBLE, flavour: "objects", objects: layoutOf(e, value) }, 0, []];
+  if (value.kind === "outside") requireColumns(e, e.inputs.list[value.input].parent);
+  if (value.kind === "item") {
+    const { objects } = value;
+    if (typeof objects === "number") requireColumns(e, objects);
+    return [{ element: DOUBLE, flavour: typeof objects === "number" ? "references" : "objects", objects }, 0, []];
+  }
   if (value.kind === "unusable") e.refuse(`stores something that ${value.problem}`);
   if (value.kind === "number" || value.kind === "tagged" || value.kind === "boolean")
     return [{ element: DOUBLE, flavour: value.kind === "boolean" ? "booleans" : "numbers" }, 0, []];
   const row = value.kind === "array" || value.kind === "growing" ? memoryOf(e, value) : undefined;
-  if (row === undefined || row.isView || row.layout !== "flat" || typeof row.objects === "number")
-    return e.refuse("stores something other than a number, a boolean, a whole array or a new object");
+  if (row === undefined || row.isView || row.layout !== "flat" || isOfCaller(row))
+    return e.refuse("stores something other than a number, a boolean, a whole array, a new object or an array's item");
   const { element, flavour, objects } = row;
   return [{ element, flavour, objects }, row.widths.length + 1, row.origins];
 }
@@ -184,6 +192,7 @@ function prepareFor(e: KernelEmitter, array: ArrayValue, value: JsValue): void {
 function storeItem(e: KernelEmitter, array: ArrayValue, index: Value, value: JsValue): void {
   if (array.widths.length > 0) storeInTable(e, array, index, value);
   else if (value.kind === "object" && !isTyped(array)) storeObject(e, array, index, value);
+  else if (value.kind === "item" && !isTyped(array)) storeItemOf(e, array, index, value);
   else storeAt(e, array, index, value);
 }
 
@@ -221,14 +230,14 @@ function append(e: KernelEmitter, array: Growing, value: JsValue, key?: Num): vo
 }
 
 /** Starts again with the array as one that grows, unless it cannot. */
-function letGrow(e: KernelEmitter, array: JsValue): never {
+export function letGrow(e: KernelEmitter, array: JsValue): never {
   if (array.kind === "list") for (const origin of array.origins) if (typeof origin === "object") origin.grows = true;
   if (array.kind === "list") moveToMemory(e, array);
   const origins =
     array.kind === "growing" ? [array.origin] : array.kind === "array" && !isTyped(array) ? array.origins : [];
   for (const origin of origins) if (origin.isSparse) ruleOutSparse(origin);
   if (origins.every(({ grows }) => grows))
-    e.refuse("adds to an array that is the caller's, or a row, or one of several");
+    e.refuse("changes the length of an array that is the caller's, or a row, or one of several");
   for (const origin of origins) origin.grows = true;
   throw new Restart();
 }

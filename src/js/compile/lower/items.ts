@@ -11,6 +11,7 @@ import type { KernelEmitter } from "./emitter.ts";
 import { store } from "./growing.ts";
 import { isFresh, noteChange } from "./identities.ts";
 import { Restart } from "./knowledge.ts";
+import { tryWritingOut } from "./list-loops.ts";
 import { listOf, pick } from "./lists.ts";
 import { callAccessor, readInherited, stepTo } from "./objects.ts";
 import { givenValue, moveInputToMemory, readInput } from "./outside.ts";
@@ -36,7 +37,7 @@ export function itemAt(
 
 /** For when the objects of a short array have to be in memory after all. */
 export function requireColumns(e: KernelEmitter, objects: number): void {
-  if (e.inputs.list[objects].shape.kind !== "list") return;
+  if (e.inputs.list[objects]?.shape.kind !== "list") return;
   moveInputToMemory(e, objects);
   e.refuse("is one of some objects that are too unlike each other");
 }
@@ -60,7 +61,10 @@ function pickField(e: KernelEmitter, objects: number, item: Item, key: string): 
         item.index,
       )
     : MIXED;
-  if (field.kind === "unusable") requireColumns(e, objects);
+  if (field.kind !== "unusable") return field;
+  if (isPlain && inputs.some((input) => e.inputs.list[input].shape.kind !== "object"))
+    tryWritingOut(e, item.index, list);
+  requireColumns(e, objects);
   return field;
 }
 
@@ -76,7 +80,7 @@ export function layoutOf(e: KernelEmitter, { fields: bindings, lineage }: Instan
   if (fields.length === 0) e.refuse("puts an empty object in an array");
   const { layouts } = e.knowledge;
   const id = JSON.stringify([fields, lineage]);
-  const layout = layouts.get(id) ?? { fields, lineage, isChanged: false };
+  const layout = layouts.get(id) ?? { fields, lineage, isChanged: false, isShared: false, mayRepeat: false };
   layouts.set(id, layout);
   return layout;
 }
@@ -104,6 +108,27 @@ export function storeObject(e: KernelEmitter, array: ArrayValue, index: Value, o
     const binding = object.fields.get(key);
     storeAt(e, ...fieldAt(e, array, layout, index, field), settled(e, (binding && e.variables.get(binding)) ?? MIXED));
   }
+}
+
+/** Says that the objects of a layout are copied from now on. */
+export function share(e: KernelEmitter, layout: RecordLayout, mayRepeat: boolean): void {
+  if (layout.isChanged) e.refuse("moves objects that it has made and changes");
+  if (layout.isShared && (layout.mayRepeat || !mayRepeat)) return;
+  Object.assign(layout, { isShared: true, mayRepeat });
+  throw new Restart();
+}
+
+/** Stores an object that is in an array already: one of the caller's by its index, and a new one by its fields. */
+export function storeItemOf(e: KernelEmitter, array: ArrayValue, index: Value, item: Item): void {
+  const { objects } = item;
+  if (item.missing) e.guard(e.b.icmp("sge", item.index.ir, constInt(item.index.ir.type, 0)), "fault", "is no object");
+  if (typeof objects === "number") {
+    storeAt(e, { ...array, flavour: "numbers", objects: undefined }, index, item.index);
+    return;
+  }
+  share(e, objects, !item.isUnique);
+  for (const [field, [key]] of objects.fields.entries())
+    storeAt(e, ...fieldAt(e, array, objects, index, field), readItem(e, item, key));
 }
 
 /** The column of a field, if the objects have one each, and in any case its input. */

@@ -30,6 +30,8 @@ export class Knowledge {
   readonly guesses: Set<string> = new Set();
   /** The loops in which rows are swapped. */
   readonly swappingLoops: Set<string> = new Set();
+  /** The loops that walk a list of unlike items, with its length. */
+  readonly writtenOut: Map<string, number> = new Map();
   readonly layouts: Map<string, RecordLayout> = new Map();
   /** The branches that cannot be compiled, at which the code gives up instead. */
   readonly abandoned: Map<string, Refusal> = new Map();
@@ -54,7 +56,7 @@ export class Knowledge {
       for (const known of [this.origins, this.layouts, this.abandoned, this.privateMethods]) known.clear();
   }
 
-  /** The copies of a loop that is written out share one. */
+  /** The copies of a loop that is written out share one, unless their types differ. */
   origin(place: string): Origin {
     const site = place.replace(/#\d+/g, "");
     const isCautious = !this.mayGuess;

@@ -23,7 +23,7 @@ const SOURCES: Readonly<Record<string, string>> = {
   "plain.slice": `(a, start, end = a.length) => {
     const from = position(start ?? 0, a.length), to = position(end, a.length);
     const n = start === undefined ? to : Math.max(to - from, 0);
-    ${made("classOf(a)", "n", "a[from + i]")} }`,
+    ${made("classOf(a)", "n", "once(a[from + i])")} }`,
   "plain.concat": `(a, ...rest) => {
     const out = [];
     classOf(a); append(out, a); expect(rest.length <= 3);
@@ -31,6 +31,15 @@ const SOURCES: Readonly<Record<string, string>> = {
     if (rest.length > 1) join(out, rest[1]);
     if (rest.length > 2) join(out, rest[2]);
     return out; }`,
+  "plain.pop": "(a) => { const n = a.length; expect(n > 0); const x = a[n - 1]; shorten(a, n - 1); return x; }",
+  "plain.shift": "(a) => { expect(a.length > 0); const x = a[0]; dropFirst(a); return x; }",
+  "plain.unshift": `(a, x, ...rest) => {
+    expect(rest.length === 0);
+    const n = a.push(x);
+    for (let i = n - 1; i > 0; i--) a[i] = a[i - 1];
+    a[0] = x;
+    return n; }`,
+  truncate: "(a, length) => { const n = whole(length); expect(n >= 0); expect(n <= a.length); shorten(a, n); }",
   indices: `(length) => { const n = whole(length); check(n >= 0); ${made("Array", "n", "i")} }`,
   join: "(out, b) => { if (Array.isArray(b)) append(out, b); else out.push(b); }",
   append: `(out, a) => { ${each("out.push(a[i])")} }`,
@@ -44,7 +53,7 @@ const SOURCES: Readonly<Record<string, string>> = {
     return a; }`,
   "array.forEach": `(a, f) => { ${visit("f(a[i], i, a)")} }`,
   "array.map": `(a, f) => { dense(a); const n = a.length; ${made("classOf(a)", "n", "f(a[i], i, a)")} }`,
-  "plain.filter": `(a, f) => { const out = []; classOf(a); ${visit("{ const x = a[i]; if (f(x, i, a)) out.push(x); }")} return out; }`,
+  "plain.filter": `(a, f) => { const out = []; classOf(a); ${visit("{ const x = a[i]; if (f(x, i, a)) out.push(once(x)); }")} return out; }`,
   "array.reduce": `(a, f, ...first) => {
     dense(a);
     let total = first.length > 0 ? first[0] : (check(a.length > 0), a[0]);
@@ -65,8 +74,9 @@ const SOURCES: Readonly<Record<string, string>> = {
     return -1; }`,
   // A stable sort has one result where the order is total. `sign` is -1 to sort downwards.
   sort: `(a, key, sign) => {
+    dense(a);
     const n = a.length, keys = new Float64Array(n);
-    ${each("{ keys[i] = sign * key(a[i]); expect(Math.abs(keys[i]) < Infinity); }")}
+    ${each("{ keys[i] = sign * keyOf(key, a[i]); expect(Math.abs(keys[i]) < Infinity); }")}
     for (let i = 1; i < n; i++) {
       const x = +a[i], own = keys[i];
       let j = i;
@@ -86,6 +96,13 @@ const SOURCES: Readonly<Record<string, string>> = {
         }
       }
     } }`,
+  // Rows and objects are sorted through their indices.
+  sortedCopy: `(a, key, sign) => {
+    const n = a.length, order = new Int32Array(n);
+    ${each("order[i] = i")}
+    sort(order, (i) => key(a[i]), sign);
+    ${made("Array", "n", "once(a[order[i]])")} }`,
+  overwrite: `(a, source) => { ${each("a[i] = source[i]")} return a; }`,
   sortTyped: `(a) => { ${each("expect(1 / a[i] !== -Infinity)")} return sort(a, (x) => x, 1); }`,
   entries: "function* (a) { for (let i = 0; i < a.length; i++) yield [i, a[i]]; }",
   keys: "function* (a) { for (let i = 0; i < a.length; i++) yield i; }",
@@ -109,12 +126,19 @@ const SOURCES: Readonly<Record<string, string>> = {
   dense: `(a) => { if (mayHaveHoles(a)) ${each("present(a[i])")} }`,
   // Engines throw for some hundred thousand arguments.
   extreme: `(a, f) => { let best = f(); expect(a.length <= 65536); ${each("best = f(best, a[i])")} return best; }`,
+  // The formula of numbers/elementary.ts, for any number of sides.
+  hypot: `(a) => {
+    let longest = 0, sum = 0, excess = 0;
+    ${each("longest = Math.max(longest, Math.abs(a[i]))")}
+    expect(longest < Infinity); expect(a.length <= 65536);
+    if (longest > 0) ${each("{ const ratio = a[i] / longest, term = ratio * ratio - excess, next = sum + term; excess = next - sum - term; sum = next; }")}
+    return Math.sqrt(sum) * longest; }`,
   tabulate: `(Type, n, f) => { ${made("Type", "n", "f(undefined, i)")} }`,
   repeat: `(n, item, whole, f) => { ${made("Array", "n", "f(item, i, whole)")} }`,
   mapCopy: "(Type, a, f) => copy(Type, copy(Array, a), f)",
   copy: `(Type, a, f) => {
     const n = a.length, out = blank(Type, n);
-    for (let i = 0; i < n; i++) put(out, i, f === undefined ? a[i] : f(a[i], i));
+    for (let i = 0; i < n; i++) put(out, i, f === undefined ? once(a[i]) : f(a[i], i));
     expect(a.length === n);
     return full(out); }`,
   isNaN: "(x) => +x !== +x",

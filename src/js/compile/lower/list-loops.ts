@@ -1,15 +1,19 @@
 /**
  * Which loops walk a short list, such as `[[0, 1], [1, 0]]`. A list is values in registers, so such a loop is evaluated
- * item by item and never reaches the IR, where transforms/unrolling/ sees to all others. Only speed depends on this.
+ * item by item and never reaches the IR, where transforms/unrolling/ sees to all others.
  */
 import type { AnyNode, ForOfStatement, ForStatement } from "acorn";
-import { constantOf } from "../numbers/number.ts";
+import { constantOf, type Num } from "../numbers/number.ts";
+import { comesFrom } from "../provenance.ts";
 import { isFunctionNode, isLoop, namesIn, nodesUnder } from "../source.ts";
 import type { KernelEmitter } from "./emitter.ts";
+import { Restart } from "./knowledge.ts";
 import { readInput } from "./outside.ts";
-import type { JsValue } from "./values.ts";
+import type { JsValue, List } from "./values.ts";
 
 const MAX_COPIES = 9;
+/** For items that no one loop can take, such as the layers of a network. */
+const MAX_UNLIKE = 16;
 const MAX_NODES = 1500;
 
 function knownValue(e: KernelEmitter, node: AnyNode): JsValue | undefined {
@@ -52,6 +56,17 @@ function indexesList(e: KernelEmitter, { init, body }: ForStatement): boolean {
   return nodesUnder(body).some(
     (node) => node.type === "MemberExpression" && nodesUnder(node.property).some(isCounter) && isList(node.object),
   );
+}
+
+/** Starts again with the loop that gives this index written out, so that each of the list's items has its own types. */
+export function tryWritingOut(e: KernelEmitter, { ir }: Num, { items }: List): void {
+  const { writtenOut } = e.knowledge;
+  const loop = e.loops.findLast(({ header }) =>
+    comesFrom(ir, (step) => step.opcode === "phi" && step.block === header, false),
+  );
+  if (loop === undefined || writtenOut.has(loop.site) || items.length > MAX_UNLIKE) return;
+  writtenOut.set(loop.site, items.length);
+  throw new Restart();
 }
 
 /** How many iterations to evaluate, which is 0 for a loop that is to stay one. */

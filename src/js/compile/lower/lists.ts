@@ -7,6 +7,7 @@ import { add, makeArray, store } from "./growing.ts";
 import { copiesOf, MAX_PARTS, partsIn } from "./identities.ts";
 import { itemAt } from "./items.ts";
 import { Restart } from "./knowledge.ts";
+import { tryWritingOut } from "./list-loops.ts";
 import { moveInputToMemory } from "./outside.ts";
 import { assemble, common, partsOf } from "./patterns.ts";
 import { type JsValue, type List, UNDEFINED } from "./values.ts";
@@ -61,6 +62,7 @@ export function pick(e: KernelEmitter, list: List, key: Num): JsValue {
   const index = checkedIndex(e, key, literal(list.items.length));
   const items = copiesOf(e, list.items);
   const pattern = items.reduce(common);
+  if (pattern.kind === "unusable" && list.origins.length > 0) tryWritingOut(e, key, list);
   const parts = items
     .map((item) => partsOf(b, item, pattern))
     .reduce((earlier, own, at) => {

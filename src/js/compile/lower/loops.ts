@@ -144,7 +144,7 @@ export class LoopTop {
   /** Once it is closed: how far its counter goes, and by how much each integer changes in an iteration. */
   span: Span | undefined;
   readonly steps: Map<Binding, Range> = new Map();
-  private readonly site: string;
+  readonly site: string;
   private readonly swaps: boolean;
   private readonly era: number;
 

@@ -5,6 +5,7 @@ import { ELEMENTS } from "../../runtime/elements.ts";
 import { literal, type Num } from "../numbers/number.ts";
 import { isTyped, readElement } from "./arrays.ts";
 import { byteLengthOf, placeInBuffer } from "./buffers.ts";
+import { callLibrary } from "./calls.ts";
 import type { KernelEmitter } from "./emitter.ts";
 import { evaluate } from "./expressions.ts";
 import { lengthOf, readGrowing, store } from "./growing.ts";
@@ -160,6 +161,7 @@ export function writeProperty(e: KernelEmitter, object: JsValue, key: JsValue, v
   guessRows(object);
   if (key.kind === "number") store(e, object, key, value);
   else if (key.kind !== "fixed") e.refuse("has a key that is neither a number nor a name");
+  else if (key.value === "length" && isArray(object) && !isTyped(object)) callLibrary(e, "truncate", [object, value]);
   else if (object.kind === "object") writeField(e, object, String(key.value), value);
   else if (object.kind === "item") writeItem(e, object, String(key.value), value);
   else if ((object.kind === "outside" || object.kind === "closure") && object.input !== undefined)

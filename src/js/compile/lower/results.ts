@@ -62,7 +62,11 @@ class Describer {
       this.hand(e.b.sub(addressOf(array), addressOf(whole)), array.length);
       return { kind: "view", whole: this.array(whole), element };
     }
-    if (typeof objects === "object") this.note([objects], false);
+    if (typeof objects === "object") {
+      if (objects.mayRepeat || (objects.isShared && widths.length > 0))
+        e.refuse("returns an array that may hold one object twice");
+      this.note([objects], objects.isShared);
+    }
     this.hand(addressOf(array), array.length, ...widths);
     const item: ArrayResult["item"] =
       typeof objects === "object"
@@ -82,6 +86,7 @@ class Describer {
       isTable: array.layout !== "flat",
       mayHaveHoles,
       item,
+      source: typeof objects === "number" ? objects : undefined,
     };
   }
 

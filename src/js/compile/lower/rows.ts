@@ -120,6 +120,7 @@ export function storeInTable(e: KernelEmitter, table: ArrayValue, index: Value, 
   if (row.kind !== "array") e.refuse("stores a row that goes on growing");
   requireCurrent(e, { ...row, era: -1 });
   const [entry, length] = entryAt(e, table, index);
+  e.stores++;
   b.store(row.pointer, entry);
   b.store(resized(b, row.length, i32), length);
   for (const storage of row.storages) {

@@ -43,14 +43,18 @@ export function newSize(e: KernelEmitter, high: number, ways: Pick<Size, "doWith
   return size;
 }
 
-/** What an array will have been given, if each iteration of its loops adds the same number of items. */
-export function termsOf({ additions, count }: Growing, initial: Num): Term[] | undefined {
+/**
+ * What an array will have been given, if each iteration of its loops adds the same number of items. A single loop that
+ * adds only some, as a filter does, may have room for all.
+ */
+export function termsOf({ additions, count, place, origin }: Growing, initial: Num): Term[] | undefined {
   const terms: Term[] = [{ times: 1, factors: [initial] }];
   for (const loop of new Set(additions.map((loops) => loops.at(-1)))) {
     const own = additions.filter((loops) => loops.at(-1) === loop);
     const isInnermost = loop && additions.every((loops) => own.includes(loops) || !loops.includes(loop));
     const step = isInnermost ? loop.steps.get(count) : range(own.length, own.length);
-    if (step === undefined || step.low < step.high) return undefined;
+    const mayHaveSpare = place === undefined && origin.depth === 0 && own[0].length === 1;
+    if (step === undefined || (step.low < step.high && !mayHaveSpare)) return undefined;
     terms.push({ times: step.high, factors: own[0] });
   }
   return terms;

@@ -94,9 +94,11 @@ function loop(
       if (node.type === "DoWhileStatement") test(limits);
     };
     const { copy } = e;
+    const unlike = e.knowledge.writtenOut.get(e.site);
+    const unrolled = unlike ?? parts.unrolled;
     // One more finds that the test fails. Should it not, the loop goes on from there.
-    for (let at = 0; parts.unrolled && at <= parts.unrolled && e.isLive; at++) {
-      e.copy = `${copy}#${at}`;
+    for (let at = 0; unrolled && at <= unrolled && e.isLive; at++) {
+      e.copy = `${copy}${unlike ? "~" : "#"}${at}`;
       iterate();
     }
     e.copy = copy;

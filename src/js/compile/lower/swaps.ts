@@ -67,6 +67,7 @@ export function swapRows(e: KernelEmitter, array: ArrayValue, key: Num, row: JsV
     e.knowledge.flag(storage, "isSwapped");
     storage.isWritten = true;
   }
+  e.stores++;
   e.halfSwap = undefined;
   followSwap(
     e,

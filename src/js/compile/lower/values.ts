@@ -58,12 +58,15 @@ export interface RecordLayout {
   readonly lineage: Lineage | undefined;
   /** Whether a field is assigned once its object is in an array. */
   isChanged: boolean;
+  /** Whether an object is copied from one array to another, and perhaps more than once. It must then never change. */
+  isShared: boolean;
+  mayRepeat: boolean;
 }
 
 export interface ArrayType {
   readonly element: Element;
   readonly flavour: Flavour;
-  /** The input whose objects it holds, or the layout of new ones. */
+  /** The input whose objects it holds or refers to, or the layout of new ones. */
   readonly objects?: number | RecordLayout | undefined;
 }
 
@@ -186,6 +189,8 @@ export interface Item {
   readonly index: Num;
   /** What the index -1 stands for. */
   readonly missing?: Fixed | undefined;
+  /** A built-in method is passing it on to a new array, which gets it only this once. */
+  readonly isUnique?: boolean;
 }
 
 /** A string of the caller's, or one code unit of a string. */

@@ -21,10 +21,12 @@ export function foldMath({ inputs }: KernelEmitter, key: string, operands: reado
   return literal(hostMath(key)(...operands));
 }
 
-function formulaFor({ inputs }: KernelEmitter, key: string, count: number): Formula | undefined {
-  const formula = inputs.trustsEngine ? FORMULAS.get(key) : undefined;
-  if (formula === undefined || !inputs.values[inputs.find({ parent: CALL, via: "maths", key })]) return undefined;
-  return formula(...Array.from({ length: count }, (_, argument) => ({ argument })));
+export const hasFormula = ({ inputs }: KernelEmitter, key: string): boolean =>
+  inputs.trustsEngine && FORMULAS.has(key) && Boolean(inputs.values[inputs.find({ parent: CALL, via: "maths", key })]);
+
+function formulaFor(e: KernelEmitter, key: string, count: number): Formula | undefined {
+  if (!hasFormula(e, key)) return undefined;
+  return FORMULAS.get(key)?.(...Array.from({ length: count }, (_, argument) => ({ argument })));
 }
 
 const RARE = AttributeSet.of(attribute("memory", "none"), "willreturn", "cold");
