@@ -36,6 +36,7 @@ program idioms
   costs = reshape([(mod(i, 7), i = 1, 561 * 561)], [561, 561])
   call edit_distance(costs, repeat("acg" // char(200), n), repeat("gata", n)); c = costs(3:4*n:4, 3:4*n:4)
   call report("edit_distance")
+  call fixed_columns(p, q); call report("fixed_columns")
   call concurrent_sums(n, c, a, b); call report("concurrent_sums")
   call intrinsic_product(n, c, a, b); call report("intrinsic_product")
   call leading_dimensions(n - 1, c, n, a, n, b, n); call report("leading_dimensions")
@@ -49,6 +50,7 @@ program idioms
   call complex_sums(f(::s, ::s), e(::s, ::s), e(::s, ::s)); c = f%re - f%im; call report("complex_sums")
   alpha = 0.3d0; order = n; members(:n, :n, 1) = a; members(:n, :n, 2) = b; members(:n, :n, 3) = c
   call common_block(); c = members(:n, :n, 3); call report("common_block")
+  call fixed_planes(members(first:last:s, first:last:s, :)); c = members(:n, :n, 3); call report("fixed_planes")
   call whole_arrays(p, q, r); call report("whole_arrays")
 contains
   subroutine report(name)

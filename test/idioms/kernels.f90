@@ -59,6 +59,22 @@ contains
       d(i, j) = min(d(i-1, j) + 1, d(i, j-1) + 1, d(i-1, j-1) + merge(0, 1, a(i:i) == b(j:j)) + merge(1, 0, a(i:i) < "b"))
     end do; end do
   end subroutine
+  subroutine fixed_columns(c, a)
+    real(8) :: c(:, :), a(:, :)
+    integer :: i, k
+    if (size(c, 2) < 2) return
+    do i = 1, size(c, 1); do k = 1, size(a, 1)
+      c(i, 1) = c(i, 1) + a(i, k) * a(k, 1)
+      c(i, 2) = c(i, 2) - a(i, k) * a(k, 2)
+    end do; end do
+  end subroutine
+  subroutine fixed_planes(u)
+    real(8) :: u(:, :, :)
+    integer :: i, j, k
+    do j = 1, size(u, 2); do i = 1, size(u, 1); do k = 1, size(u, 1)
+      u(i, j, 3) = u(i, j, 3) + u(i, k, 1) * u(k, j, 2)
+    end do; end do; end do
+  end subroutine
   subroutine whole_arrays(c, a, b)
     real(8) :: c(:, :), a(:, :), b(:, :)
     integer :: t, n

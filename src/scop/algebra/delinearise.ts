@@ -15,6 +15,7 @@ import {
   scale,
   subtract,
 } from "../polynomial.ts";
+import { outermostStride } from "../values/descriptors.ts";
 import type { Bound, Bounds } from "./bounds.ts";
 import { isPlausible, rangeOf } from "./intervals.ts";
 import type { Conjunction } from "./symbols.ts";
@@ -228,7 +229,11 @@ class RowSplitter {
     ];
     // With strides that have no common factor, such as those of a tensor view, the outermost is split off first.
     const unrelated = variable.flatMap(lengthsFor).toSorted((a, b) => degree(b) - degree(a));
-    return uniqueBy([...fixed, ...common.filter(dividesStrides), ...unrelated], polynomialKey);
+    // No counter multiplies the stride of `f(i, 1)` and `f(i, 2)`, but a descriptor says that it is one.
+    const described = outermostStride(symbols, indices);
+    const isUnused = described !== undefined && variable.every((step) => divide(step, described).quotient.length === 0);
+    const planes = isUnused ? lengthsFor(described) : [];
+    return uniqueBy([...planes, ...fixed, ...common.filter(dividesStrides), ...unrelated], polynomialKey);
   }
 
   private divideAll(indices: readonly Polynomial[], length: Polynomial): Division | undefined {
@@ -248,7 +253,7 @@ class RowSplitter {
       parts.every(({ outer }) => equal(outer, parts[0].outer) && bounds.symbols.isInvariant(outer))
     )
       return undefined;
-    if (this.hasOtherRows(parts)) return undefined;
+    if (this.hasOtherRows(parts) && outermostStride(bounds.symbols, [length]) === undefined) return undefined;
     const fits = plus(subtract(length, subtract(high.value, low.value)), -this.width);
     const running = this.accesses.flatMap(({ domain }) => bounds.nest(domain).when);
     if ([running, []].some((when) => !isPlausible(bounds.symbols, { when, holds: [fits] }))) return undefined;

@@ -6,8 +6,9 @@ import type { DominatorTree } from "../../analysis/index.ts";
 import { type BasicBlock, type Instruction, i8, i64, isOpcode, type LoadInst, type Value } from "../../ir/index.ts";
 import { isWrittenBy } from "../../target/front-ends.ts";
 import { constantStep } from "../../transforms/edit/address.ts";
+import type { Symbols } from "../algebra/symbols.ts";
 import { negate } from "../algebra/terms.ts";
-import { constant, multiply, subtract } from "../polynomial.ts";
+import { constant, multiply, type Polynomial, subtract, variable } from "../polynomial.ts";
 import type { Context } from "./context.ts";
 import { type Integer, strictNeeds } from "./integer.ts";
 
@@ -27,6 +28,15 @@ function dimensionOf(value: Value): number | undefined {
   if (type === null || (type !== i8 && !DESCRIPTOR.test(type.text))) return undefined;
   const dimension = ((constantStep(pointer, value.fn.module.dataLayout) ?? 0) - FIRST_STRIDE_OFFSET) / DIMENSION_BYTES;
   return Number.isInteger(dimension) && dimension >= 0 ? dimension : undefined;
+}
+
+/** Flang's version for unit strides turns the bytes to a column into elements, as `(stride * (j - 1)) >> 3`. */
+export function scalesStride(value: Value): boolean {
+  if (!isOpcode(value, "ashr")) return false;
+  const terms = new Set([value.lhs]);
+  for (const term of terms)
+    if ((isOpcode(term, "add") || isOpcode(term, "mul")) && terms.size < MAX_USERS) terms.add(term.lhs).add(term.rhs);
+  return [...terms].some((term) => dimensionOf(term) !== undefined);
 }
 
 /** The size of the elements that a stride leads to. The descriptor has it too, but only at run time. */
@@ -74,6 +84,19 @@ function liesInUnusualVersion(block: BasicBlock, dominators: DominatorTree): boo
   for (let above: BasicBlock | null = block; above !== null; above = dominators.immediateDominator(above))
     if (isUnusualVersion(above)) return true;
   return false;
+}
+
+/** Of the strides that some offsets hold, counted in elements, the one of the outermost dimension. */
+export function outermostStride(symbols: Symbols, offsets: readonly Polynomial[]): Polynomial | undefined {
+  const dimensionOfSymbol = (id: number): number => {
+    const count = symbols.definition(id);
+    const [actual] = count.kind === "quotient" && count.dividend.length === 1 ? count.dividend[0].variables : [];
+    const bytes = actual === undefined ? undefined : symbols.definition(actual);
+    return (bytes?.kind === "invariant" && dimensionOf(bytes.value)) || 0;
+  };
+  const ids = new Set(offsets.flat().flatMap(({ variables }) => variables));
+  const [outermost] = [...ids].sort((a, b) => dimensionOfSymbol(b) - dimensionOfSymbol(a));
+  return outermost !== undefined && dimensionOfSymbol(outermost) > 0 ? variable(outermost) : undefined;
 }
 
 export function assumedStride(context: Context, load: Value): Integer | undefined {

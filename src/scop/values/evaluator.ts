@@ -35,7 +35,7 @@ import {
 import { mergedValue, selectedValue } from "./choices.ts";
 import type { Context } from "./context.ts";
 import { dataRange, formulaRange } from "./data-ranges.ts";
-import { assumedStride } from "./descriptors.ts";
+import { assumedStride, scalesStride } from "./descriptors.ts";
 import { exactly, type Integer, interpret, NARROW, needsOf, strictNeeds, widthOf } from "./integer.ts";
 
 /** An integer, or a pointer that lies so many bytes from its root. */
@@ -168,8 +168,9 @@ export class Evaluator {
     const isSmall = (operand: Value): boolean => widthOf(operand) <= 64 && !isOpcode(operand, "ptrtoint");
     const isExtension = isWideMask(value);
     return (
-      (isExtension ? !this.context.opaque.has(value) : POLYNOMIAL_OPCODES.includes(value.opcode)) &&
-      value.operands.every(isSmall)
+      (isExtension
+        ? !this.context.opaque.has(value)
+        : POLYNOMIAL_OPCODES.includes(value.opcode) || scalesStride(value)) && value.operands.every(isSmall)
     );
   }
 
