@@ -11,9 +11,10 @@ import { pluginFor, RUNTIME_FILE } from "./plugin.ts";
 
 const LOCAL_IMPORT = /\b(from|import|require)\s*\(?\s*["']\.\.?\//;
 
+/** It starts as the module loads, and not in the first call; a cycle of imports may need it sooner still. */
 function inlinedRuntime(): string {
   const { code } = transformSync(readFileSync(RUNTIME_FILE), { format: "iife", globalName: "made", minify: true });
-  return `var $lwRuntime;function ${RUNTIME}(){if($lwRuntime)return $lwRuntime;${code}return $lwRuntime=made}`;
+  return `var $lwRuntime;function ${RUNTIME}(){if($lwRuntime)return $lwRuntime;${code}return $lwRuntime=made}${RUNTIME}();`;
 }
 
 function errorOf({ detail, text, location }: Message): Error {

@@ -102,9 +102,9 @@ export class Pace {
     return this.presumedLead > 0;
   }
 
-  /** What a call is known to take as the function, or 0. */
+  /** What a call is sure to take as the function, once the engine has warmed to it; or 0. */
   get plainTime(): number {
-    return this.plain.time;
+    return this.plain.hope;
   }
 
   /** How many times quicker the compiled code has proved, or 0. */
