@@ -8,6 +8,7 @@ import {
   constZero,
   i8,
   isOpcode,
+  scalarType,
   splatValue,
   type Type,
   type Value,
@@ -31,6 +32,8 @@ function growthOf(value: Value, emitter: Emitter): number {
   }
   const [own, other] = value.operands.filter((operand) => !isSplat(operand));
   if (own === undefined || other !== undefined) return Number.NaN;
+  // Every fourth byte is loaded as words.
+  if (value.opcode === "trunc" && emitter.sizeOf(scalarType(value.type)) < 4) return Number.NaN;
   const growth = growthOf(own, emitter);
   if (["sext", "zext", "trunc", "add", "freeze"].includes(value.opcode)) return growth;
   if (value.opcode === "sub") return own === value.operand(0) ? growth : Number.NaN;
