@@ -277,12 +277,18 @@ class Appraiser {
   /** What the original waits for the recurrences of its inner loops. Behind a mispredicted end, the next run cannot overlap them. */
   private stalls(): number {
     const { shapes, frequency } = this;
-    return shapes.root.preorder().slice(1).reduce((sum, loop) => {
-      const own = this.working.filter((step) => loop.contains(step));
-      const busy = own.reduce((cycles, step) => cycles + (frequency.get(step.block) ?? 0) * this.scalarCycles(step), 0);
-      const waiting = Math.max(0, (frequency.get(loop.header) ?? 0) * this.recurrenceOf(loop) - busy);
-      return sum + (shapes.divergent.has(loop) ? 1 : EXPOSED) * waiting;
-    }, 0);
+    return shapes.root
+      .preorder()
+      .slice(1)
+      .reduce((sum, loop) => {
+        const own = this.working.filter((step) => loop.contains(step));
+        const busy = own.reduce(
+          (cycles, step) => cycles + (frequency.get(step.block) ?? 0) * this.scalarCycles(step),
+          0,
+        );
+        const waiting = Math.max(0, (frequency.get(loop.header) ?? 0) * this.recurrenceOf(loop) - busy);
+        return sum + (shapes.divergent.has(loop) ? 1 : EXPOSED) * waiting;
+      }, 0);
   }
 
   /** The recurrences that run ahead take as long as their latency or their work, with a store for what each hands on. */

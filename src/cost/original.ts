@@ -1,6 +1,5 @@
 /** The loops as they are written, priced as their own compiler will treat them: what every plan has to beat. */
 
-import { isRangeTest } from "../scop/operations.ts";
 import { wholeStatements } from "../plan/piece.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type Profile, profileStatements } from "../plan/profile.ts";
@@ -8,6 +7,7 @@ import { inOrder } from "../plan/strategies/in-order.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import { computeDependences, type Dependence } from "../scop/dependences.ts";
 import type { Scop } from "../scop/model.ts";
+import { isRangeTest } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
 import type { Weighted } from "./cost-model.ts";
 import { Estimate } from "./estimate.ts";

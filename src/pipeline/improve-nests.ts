@@ -157,7 +157,8 @@ class NestImprover {
         const prospect = Math.max(...loops.map((loop) => this.irregular.prospectFor(loop)));
         const rival = Math.max(Math.min(LEAST_FINAL_GAIN, prospect), this.irregular.prospectAround(loops[0]));
         const isGood =
-          result.kind === "optimised" && (this.options.parallel || (gainOf(result) >= rival && !gathersInLanes(result)));
+          result.kind === "optimised" &&
+          (this.options.parallel || (gainOf(result) >= rival && !gathersInLanes(result)));
         for (const loop of isGood ? loops : []) this.irregular.forget(loop);
         if (!this.report(loops, result) && variants.length > 0) continue;
         const settings = settingsFor(this.options, this.platform, this.platform.processorsFor(scop)[0]);
@@ -197,9 +198,15 @@ class NestImprover {
       else if (left.length > 0) {
         // The function has changed since they were modelled.
         for (const parent of new Set(left.map((loop) => loop.parent))) {
-        const now = new LoopInfo(new DominatorTree(this.fn));
+          const now = new LoopInfo(new DominatorTree(this.fn));
           const siblings = left.filter((loop) => loop.parent === parent);
-          this.improve(scopsAmong(now, this.search, siblings.flatMap(({ header }) => now.loopOf(header) ?? [])));
+          this.improve(
+            scopsAmong(
+              now,
+              this.search,
+              siblings.flatMap(({ header }) => now.loopOf(header) ?? []),
+            ),
+          );
         }
       }
     }

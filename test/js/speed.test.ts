@@ -54,6 +54,24 @@ it.each(["s += a[i] * Math.cos(i / 9);", "if (a[i] > 0) s -= a[i] * Math.log(a[i
   },
 );
 
+it("writes out the row of a small filter", () => {
+  const source = `(a, w, h) => { const out = new Float32Array(w * h);
+    for (let y = 2; y < h - 2; y++) for (let x = 2; x < w - 2; x++) {
+      let sum = 0;
+      for (let j = -2; j <= 2; j++) for (let i = -2; i <= 2; i++) sum += a[(y + j) * w + x + i];
+      out[y * w + x] = sum; }
+    return out; }`;
+  const [{ message }] = expectCompiled(source, () => [reals(Float32Array, 301 * 40), 301, 40]).lastCall.loops;
+  expect(message).toMatch(/order y, x, j;.*lanes along x/);
+});
+
+it("converts a table that is much looked up", () => {
+  const source = "(a, out) => { for (let i = 0; i < out.length; i++) out[i] = a[Math.floor(i / 70.5)] * 0.3; }";
+  const make = () => [reals(Float32Array, 300), new Float64Array(20000)];
+  expect(irOf(source, make())).toContain("doubles.fpext");
+  expectCompiled(source, make);
+});
+
 it("does not convert an array that is seldom read", () => {
   expect(irOf(STEREO, [reals(Int16Array, 900), reals(Float64Array, 3)])).not.toContain("doubles.");
 });

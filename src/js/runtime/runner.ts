@@ -34,7 +34,7 @@ export interface Match {
   readonly values: readonly unknown[];
 }
 
-/** Loading stored code takes 4 to 9 ms, so it waits until the function has taken this long, or will in a few calls. */
+/** Loading stored code takes up to 9 ms, so it waits until the function has taken this long, or will in a few calls. */
 const LOADING_TIME = 30;
 /** A first call may be the only one, so it must pay by itself. */
 const EXPECTED_CALLS = { first: 2, later: 4 };
