@@ -4,6 +4,7 @@
  * It only steers the rewriting of a twin and its price. Whether that can run in lanes is for the model to prove.
  */
 
+import { preorder } from "../../support/graph/traversal.ts";
 import { addressStep, decomposePointer, type Loop, underlyingObject } from "../../analysis/index.ts";
 import {
   type BasicBlock,
@@ -295,11 +296,25 @@ export class Shapes {
       .filter((user) => !loop.contains(user) && this.root.contains(user));
   }
 
-  /** Whether lanes that have all come to `above` may part on their ways to `block`. */
-  private mayPart(above: BasicBlock, block: BasicBlock): boolean {
+  /** The branches between `above` and `block` on which lanes that have all come to the first may part. */
+  private partingsBetween(above: BasicBlock, block: BasicBlock): BasicBlock[] {
     const between = new Set(block === above ? [] : block.predecessors);
     for (const member of between) if (member !== above) for (const from of member.predecessors) between.add(from);
-    return [...between].some(({ terminator }) => this.varies(terminator));
+    return [...between].filter(({ terminator }) => this.varies(terminator));
+  }
+
+  /** Whether lanes may come to a block by different edges. Those that meet again before it all take the same. */
+  private mayArriveApart(block: BasicBlock): boolean {
+    const { dominators } = this.exits.loops;
+    const above = dominators.immediateDominator(block) ?? block;
+    const leadsToSeveral = (parting: BasicBlock): boolean => {
+      const onward = (from: BasicBlock): BasicBlock[] =>
+        from.successors.filter((to) => to !== block && to !== above && dominators.dominates(above, to));
+      return preorder([parting], onward).filter(({ successors }) => successors.includes(block)).length > 1;
+    };
+    const partings = this.partingsBetween(above, block);
+    // Lanes that go round a loop again may take another way next time.
+    return partings.some((parting) => this.loopOf(parting.terminator) !== this.loopOf(block.terminator) || leadsToSeveral(parting));
   }
 
   /** A branch on which lanes part makes more values vary, and so perhaps more branches. */
@@ -309,15 +324,12 @@ export class Shapes {
     for (let known = -1; known < this.varying.size; ) {
       known = this.varying.size;
       for (const block of joins)
-        if (
-          block.phis.some((phi) => !this.varies(phi)) &&
-          this.mayPart(dominators.immediateDominator(block) ?? block, block)
-        )
+        if (block.phis.some((phi) => !this.varies(phi)) && this.mayArriveApart(block))
           this.spread(this.varying, block.phis);
       for (const loop of this.divergent) {
         const parts = ({ from }: FlowEdge): boolean =>
           this.varies(from.terminator) ||
-          (!dominators.dominates(from, loop.latch() ?? from) && this.mayPart(loop.header, from));
+          (!dominators.dominates(from, loop.latch() ?? from) && this.partingsBetween(loop.header, from).length > 0);
         if (this.ragged.has(loop) || !this.exitsOf(loop).some(parts)) continue;
         this.ragged.add(loop);
         this.spread(this.varying, [...loop.header.phis.filter((phi) => !this.isFreeRunning(phi)), ...this.later(loop)]);
