@@ -5,7 +5,7 @@
  */
 
 import { type AffineForm, loopColumn, type Piece, rowOf, sharedCount, statementRow } from "../plan/piece.ts";
-import { leavesOf, type Plan } from "../plan/plan.ts";
+import { depthOf, type LoopPlan, leavesOf, type Plan } from "../plan/plan.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { padRow, type Row, rowsEqual } from "../presburger/row.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
@@ -21,7 +21,15 @@ interface BufferDimension {
   readonly index: (piece: Piece, access: Access) => AstExpr;
 }
 
-export type Placement = (piece: Piece, access: Access) => Place;
+export interface Placement {
+  readonly buffer: Buffer;
+  placeOf(piece: Piece, access: Access): Place;
+}
+
+/** Whether a variable of a register tile starts afresh in each iteration of a loop, and so needs no memory there. */
+export function isFreshIn(loop: LoopPlan, { isTileLocal, result, scope }: Buffer): boolean {
+  return isTileLocal && !result && depthOf(loop) < scope;
+}
 
 function accessesTo(array: PrivateArray, { statement }: Piece): Access[] {
   return statement.operations
@@ -116,5 +124,8 @@ export function placePrivateArray(scop: Scop, array: PrivateArray, plan: Plan): 
       steps.some(({ role }) => role.kind === "lanes") && extents.every((extent) => constantOf(extent) !== undefined),
     result: array.isResult ? array : undefined,
   };
-  return (piece, access) => ({ buffer, index: dimensions.map(({ index }) => index(piece, access)) });
+  return {
+    buffer,
+    placeOf: (piece, access) => ({ buffer, index: dimensions.map(({ index }) => index(piece, access)) }),
+  };
 }

@@ -37,7 +37,7 @@ class AstReader {
   constructor(
     private readonly scop: Scop,
     private readonly pieces: ReadonlyMap<string, Piece>,
-    private readonly placements: ReadonlyMap<ScopArray, Placement | undefined>,
+    private readonly placements: ReadonlyMap<ScopArray, Placement>,
     private readonly packing: Packing,
   ) {}
 
@@ -95,7 +95,7 @@ class AstReader {
     const places = new Map<Access, Place>(bindInstance(packed, this.lanes).places);
     for (const { access } of piece.statement.operations.filter(accessesMemory)) {
       const placement = this.placements.get(access.array);
-      if (placement !== undefined) places.set(access, placement(piece, access));
+      if (placement !== undefined) places.set(access, placement.placeOf(piece, access));
     }
     const counters = piece.counters.map((row) => rowExpr(row, variablesOf(this.scop, piece.steps.length)));
     const loops = new Map(values.map((value, depth) => [loopName(depth), value]));
@@ -118,11 +118,13 @@ export interface Threading {
 }
 
 export function lowerPlan(scop: Scop, plan: Plan, settings: Settings & Threading): Lowered {
-  const placements = new Map(
-    scop.arrays.map((array) => [array, array.kind === "private" ? placePrivateArray(scop, array, plan) : undefined]),
-  );
+  const placements = new Map<ScopArray, Placement>();
+  for (const array of scop.arrays) {
+    const placement = array.kind === "private" && placePrivateArray(scop, array, plan);
+    if (placement) placements.set(array, placement);
+  }
   const packing = addPanels(scop, plan, panelBytes(settings));
-  const { tree, pieces } = scheduleTreeOf(scop, packing.plan, settings.parallel);
+  const { tree, pieces } = scheduleTreeOf(scop, packing.plan, placements, settings.parallel);
   const read = new AstReader(scop, pieces, placements, packing).read(generateAst(tree));
   // A loop that runs only once is not in the AST, and its statements are alone in their tile.
   const origin = new Map([ROW_IN_TILE, LANE_IN_TILE].map((name) => [name, exprOf(0)]));

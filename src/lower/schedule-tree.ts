@@ -10,8 +10,9 @@ import { Space, Tuple } from "../presburger/space.ts";
 import { UnionAffine } from "../presburger/union-affine.ts";
 import { UnionSet } from "../presburger/unions.ts";
 import { leaf, type ScheduleNode, type ScheduleTree } from "../schedule/tree/nodes.ts";
-import type { Scop } from "../scop/model.ts";
+import type { Scop, ScopArray } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
+import { isFreshIn, type Placement } from "./private-arrays.ts";
 import { PANEL_WIDTH } from "./spans.ts";
 
 export interface PlanTree {
@@ -26,19 +27,30 @@ function isFront({ outside: [{ steps }] }: LoopPlan): boolean {
 }
 
 /**
- * Whether a value passes between the loop's statements in storage that belongs to a row, a lane or a thread. The AST
- * must then not peel a statement of the first or last iteration off the loop: it would look in another's storage.
+ * Whether a value passes between the loop's statements in storage that belongs to a row, a lane, a thread or one
+ * iteration. The AST must then not peel a statement of the first or last iteration off the loop: it would look in
+ * another's storage.
  */
-function staysWhole(loop: LoopPlan, hasThreads: boolean): boolean {
+function staysWhole(loop: LoopPlan, placements: ReadonlyMap<ScopArray, Placement>, hasThreads: boolean): boolean {
   if (isFront(loop)) return true;
-  if (!hasThreads && !isLockstep(loop.role)) return false;
   const used = leavesOf(loop).flatMap(({ statement }) => [
     ...new Set(statement.operations.filter(accessesMemory).map(({ access }) => access.array)),
   ]);
-  return used.some((array, at) => array.kind === "private" && array.depth > 0 && used.indexOf(array) < at);
+  const shared = used.filter((array, at) => array.kind === "private" && array.depth > 0 && used.indexOf(array) < at);
+  if (hasThreads || isLockstep(loop.role)) return shared.length > 0;
+  // Around lanes, their own loop holds the statements together.
+  const isInLanes = loop.outside[0].steps.some(({ role }) => role.kind === "lanes");
+  return (
+    isInLanes && shared.flatMap((array) => placements.get(array) ?? []).some(({ buffer }) => isFreshIn(loop, buffer))
+  );
 }
 
-export function scheduleTreeOf(scop: Scop, whole: Plan, hasThreads: boolean): PlanTree {
+export function scheduleTreeOf(
+  scop: Scop,
+  whole: Plan,
+  placements: ReadonlyMap<ScopArray, Placement>,
+  hasThreads: boolean,
+): PlanTree {
   const parameters = [...scop.parameters.map(({ name }) => name), PANEL_WIDTH];
   const pieces = new Map<string, Piece>();
   const sets = new Map<Piece, IntegerSet>();
@@ -70,7 +82,7 @@ export function scheduleTreeOf(scop: Scop, whole: Plan, hasThreads: boolean): Pl
     return {
       kind: "band",
       members: [{ schedule: new UnionAffine(values), coincident, reduction, tag: plan }],
-      child: staysWhole(plan, hasThreads) ? { kind: "mark", name: "private values", child } : child,
+      child: staysWhole(plan, placements, hasThreads) ? { kind: "mark", name: "private values", child } : child,
     };
   };
   const known = scop.context

@@ -3,6 +3,7 @@ import { beforeAll, expect, it } from "vitest";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
 import { generateIrregular } from "../irregular/generate.ts";
 import { Rig, runnableCpus } from "../nests/rig.ts";
+import { compare } from "../pipeline/support.ts";
 import { expectSameBits, kernel, RIG_NEEDS, SOME_RUNS } from "./kernels.ts";
 
 const KERNELS = {
@@ -24,6 +25,16 @@ const KERNELS = {
        sums[j] = sum;
        if (j == m - 1) last[0] = sum;
      }`,
+  ),
+  "a value that the last iteration of a loop within lanes stores otherwise": kernel(
+    "last_term",
+    "uint16_t *out, const uint16_t *a",
+    `for (int i = 0; i < n; i++)
+       for (int j = i + 1; j < n; j++) {
+         float x = (float)a[j] / 3 / 3;
+         if (j == n - 1) out[i] = x;
+         else out[i] = 1 + (x > -100 && x < 100 ? (int)x : 7);
+       }`,
   ),
 };
 
@@ -339,5 +350,28 @@ describeWith([...RIG_NEEDS, "clang-19"], "a load whose guard is worked out in co
     const [verdict] = new Rig(folder).check([generateIrregular(59184)], build);
     expectSameBits(verdict, "either");
     expect(verdict.runs[0].optimised).toBeGreaterThan(0);
+  });
+});
+
+describeWith(["clang-22"], "a load that the test on entry makes under a condition", () => {
+  const folder = scratchFolder();
+
+  it("is not made on the strength of a comparison that has overflowed", () => {
+    const source = `__attribute__((noinline)) void climb(int m, int p, int ld, long a[][m], long steps[][ld], long *out) {
+        for (int i = 0; i < p * m; i++) {
+          long x = a[i / m][i % m];
+          for (int k = 0; k < p && x > 0; k++) x = (unsigned long)x + steps[i % m][i / m];
+          out[(2 * (i / m) + 1) * m + i % m] = x;
+        }
+      }
+      int main(void) {
+        long out[3];
+        climb(1, 1, 1, (long[][1]){{5}}, (long[][1]){{3}}, out);
+        climb(1, 1, 1, (long[][1]){{-__LONG_MAX__ - 1}}, 0, out + 1);
+        printf("%ld %ld\\n%lld", out[1], out[2], runs);
+      }`;
+    const options = { processUnprofitable: true, versions: ["own"] };
+    const { expected, actual, runs } = compare(folder, source, options);
+    expect([actual, runs]).toEqual([expected, 1]);
   });
 });

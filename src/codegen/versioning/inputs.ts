@@ -44,7 +44,10 @@ export class Inputs {
     const key = this.scop.preconditions.representative(instruction);
     const earlier = this.hoisted.get(key);
     const operands = instruction.operands.map((operand) => this.value(operand));
-    const [value] = this.flow.when(this.holdsInAny(when), [earlier ?? constZero(instruction.type)], () => {
+    const isReached = this.holdsInAny(when);
+    // That means nothing until its numbers are known to be small enough.
+    this.flow.settle();
+    const [value] = this.flow.when(isReached, [earlier ?? constZero(instruction.type)], () => {
       const copy =
         overhang > 0 ? this.loadBeyond(instruction, operands[0], overhang) : this.copy(instruction, operands);
       if (mustSucceed) this.flow.fallBackUnless(this.succeeded(copy, operands[0]), "library-error");

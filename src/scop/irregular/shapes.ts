@@ -4,7 +4,6 @@
  * It only steers the rewriting of a twin and its price. Whether that can run in lanes is for the model to prove.
  */
 
-import { preorder } from "../../support/graph/traversal.ts";
 import { addressStep, decomposePointer, type Loop, underlyingObject } from "../../analysis/index.ts";
 import {
   type BasicBlock,
@@ -15,6 +14,7 @@ import {
   type PhiInst,
   type Value,
 } from "../../ir/index.ts";
+import { preorder } from "../../support/graph/traversal.ts";
 import { listed } from "../../support/words.ts";
 import { instructionsOf } from "../../transforms/edit/cfg.ts";
 import { stepOf } from "../../transforms/unrolling/counters.ts";
@@ -314,7 +314,9 @@ export class Shapes {
     };
     const partings = this.partingsBetween(above, block);
     // Lanes that go round a loop again may take another way next time.
-    return partings.some((parting) => this.loopOf(parting.terminator) !== this.loopOf(block.terminator) || leadsToSeveral(parting));
+    return partings.some(
+      (parting) => this.loopOf(parting.terminator) !== this.loopOf(block.terminator) || leadsToSeveral(parting),
+    );
   }
 
   /** A branch on which lanes part makes more values vary, and so perhaps more branches. */

@@ -15,8 +15,8 @@ import {
   type StraightLine,
   straightLinesOf,
 } from "../../lower/nest.ts";
+import { isFreshIn } from "../../lower/private-arrays.ts";
 import { mayOverlapWithin } from "../../plan/overlap.ts";
-import { depthOf } from "../../plan/plan.ts";
 import { nameExpr } from "../../schedule/ast/expressions.ts";
 import type { AstCondition, AstExpr } from "../../schedule/ast/nodes.ts";
 import type { Operation } from "../../scop/model.ts";
@@ -143,8 +143,7 @@ export class PromotionFinder {
       const rivals = peers.filter((other) => !same.includes(other) && (other.isStore || stores.length > 0));
       if (rivals.some((other) => same.some((own) => this.mayOverlap(loop, own.location, other.location)))) continue;
       const { owner, width } = location;
-      const isFresh =
-        isBuffer(owner) && owner.isTileLocal && !owner.result && !!loop.plan && depthOf(loop.plan) < owner.scope;
+      const isFresh = isBuffer(owner) && loop.plan !== undefined && isFreshIn(loop.plan, owner);
       if (!isFresh && !edge.every(isFixed)) continue;
       const lanes = width > 1 ? { width, edge, active: [] } : undefined;
       promoted.push({ location, lanes, stored: isFresh ? "never" : stored, isFresh, isLazy });
