@@ -3,6 +3,7 @@
 import type { Settings } from "../plan/options.ts";
 import { type Profile, profileStatements } from "../plan/profile.ts";
 import { rangeOf } from "../plan/trip-counts.ts";
+import { withTrianglesAligned } from "../rewrite/align-triangles.ts";
 import { withSumsInPlace } from "../rewrite/contract.ts";
 import { withAccumulatorsApart, withHeavyWorkApart } from "../rewrite/cut.ts";
 import { withNarrowIntegers } from "../rewrite/narrow.ts";
@@ -27,13 +28,13 @@ export interface Form {
 }
 
 export class Forms {
-  /** With no trace left of how the source tiles its loops, counts its windows, keeps its sums or widens its integers. */
+  /** With no trace left of how the source tiles its loops, counts its triangles and windows, keeps its sums or widens its integers. */
   readonly plain: Form;
   private readonly known = new Map<Scop, Form>();
   private readonly analyse = (scop: Scop): readonly Dependence[] => this.of(scop).dependences;
 
   constructor(readonly written: Scop) {
-    const reordered = withWindowsSliding(withoutHandTiling(written, this.analyse));
+    const reordered = withWindowsSliding(withTrianglesAligned(withoutHandTiling(written, this.analyse)));
     const simple = withNarrowIntegers(withSumsInPlace(reordered));
     // LLVM cancels the turning of lanes by itself.
     this.plain = this.of(

@@ -1,8 +1,8 @@
-/** A statement under a change of its variables. */
-import { composeRow, type Row } from "../presburger/row.ts";
-import type { Access, Statement } from "../scop/model.ts";
+/** Statements under a change of their variables. */
+import { combineRows, composeRow, padRow, type Row, sequence, variableRow } from "../presburger/row.ts";
+import type { Access, Scop, SourceLoop, Statement } from "../scop/model.ts";
 import { withOperations } from "../scop/operations.ts";
-import { fromRow, type Polynomial, substitute } from "../scop/polynomial.ts";
+import { add, fromRow, type Polynomial, substitute, variable } from "../scop/polynomial.ts";
 
 /**
  * `images` gives each old variable in terms of the new. The copies of a private array stay numbered by the outermost
@@ -22,4 +22,43 @@ export function inBasis(statement: Statement, images: readonly Row[]): Statement
     ...withOperations(statement, access, polynomial),
     domain: statement.domain.preimage(dimension, images).simplify(),
   };
+}
+
+/**
+ * Counts a loop from another origin: the old counter is the new one plus `origin`, a row over the parameters and the
+ * outer counters. No instance changes its place in the order.
+ */
+export function shifted(scop: Scop, loop: SourceLoop, origin: Row): Scop {
+  const parameters = scop.parameters.length;
+  const inside = scop.statements.filter(({ loops }) => loops.includes(loop));
+  const level = inside[0].loops.indexOf(loop);
+  const inSymbols = substitute(fromRow(origin), (at) =>
+    at < parameters ? scop.preconditions.parameters[at] : variable(inside[0].loops[at - parameters].symbol ?? 0),
+  );
+  const oldCounter = (symbol: number): Polynomial =>
+    symbol === loop.symbol ? add(variable(symbol), inSymbols) : variable(symbol);
+  const loops = new Map(
+    inside
+      .flatMap((statement) => statement.loops.slice(level))
+      .map((old) => [old, { ...old, variable: old.variable && substitute(old.variable, oldCounter) }]),
+  );
+  const moved = (statement: Statement): Statement => {
+    const { dimension } = statement.domain;
+    const images = sequence(0, dimension).map((at) => variableRow(dimension, at));
+    images[parameters + level] = combineRows(1, images[parameters + level], 1, padRow(origin, dimension));
+    return { ...inBasis(statement, images), loops: statement.loops.map((old) => loops.get(old) ?? old) };
+  };
+  return { ...scop, statements: scop.statements.map((one) => (inside.includes(one) ? moved(one) : one)) };
+}
+
+/** Rewrites each loop that has another around it, outermost first. */
+export function withInnerLoops(scop: Scop, rewrite: (scop: Scop, loop: SourceLoop) => Scop): Scop {
+  const depth = Math.max(...scop.statements.map(({ loops }) => loops.length));
+  let current = scop;
+  for (let level = 1; level < depth; level++)
+    current = [...new Set(current.statements.flatMap(({ loops }) => loops[level] ?? []))].reduce(
+      (so, loop) => rewrite(so, loop),
+      current,
+    );
+  return current;
 }

@@ -3,10 +3,10 @@
  * `x` have different ranges of `j` everywhere. Their ranges of `j - x` differ only at the borders, so they can run in
  * step. No instance changes its place in the order.
  */
-import { combineRows, lastVariable, type Row, sequence, variableRow } from "../presburger/row.ts";
+import { combineRows, lastVariable, type Row, sequence } from "../presburger/row.ts";
 import type { Scop, SourceLoop, Statement } from "../scop/model.ts";
-import { add, involves, type Polynomial, scale, substitute, variable } from "../scop/polynomial.ts";
-import { inBasis } from "./basis.ts";
+import { involves } from "../scop/polynomial.ts";
+import { shifted, withInnerLoops } from "./basis.ts";
 
 /** Stands for a width that is unknown, but is not the length of the loop that the window moves along. */
 const NOMINAL_WINDOW = 64;
@@ -53,32 +53,10 @@ function slid(scop: Scop, loop: SourceLoop): Scop {
     operations.some((step) => step.kind === "store" && involves(step.access.offset, parameters + level));
   if (!narrowest?.moves || inside.some(movesStore)) return scop;
 
-  const { drift } = narrowest;
-  const outer = inside[0].loops.slice(0, level);
-  const oldCounter = (symbol: number): Polynomial =>
-    symbol !== loop.symbol
-      ? variable(symbol)
-      : outer.reduce((sum, other, at) => add(sum, scale(variable(other.symbol ?? 0), drift[at])), variable(symbol));
-  const loops = new Map(
-    inside
-      .flatMap((statement) => statement.loops.slice(level))
-      .map((old) => [old, { ...old, variable: old.variable && substitute(old.variable, oldCounter) }]),
-  );
-  const moved = (statement: Statement): Statement => {
-    const unit = (at: number): Row => variableRow(statement.domain.dimension, at);
-    const images = sequence(0, statement.domain.dimension).map(unit);
-    const column = parameters + level;
-    images[column] = drift.reduce((row, by, at) => combineRows(1, row, by, unit(parameters + at)), unit(column));
-    return { ...inBasis(statement, images), loops: statement.loops.map((old) => loops.get(old) ?? old) };
-  };
-  return { ...scop, statements: scop.statements.map((one) => (inside.includes(one) ? moved(one) : one)) };
+  return shifted(scop, loop, [0, ...scop.parameters.map(() => 0), ...narrowest.drift]);
 }
 
 /** The same computation with each window that slides along an outer loop counted from that loop's counter. */
 export function withWindowsSliding(scop: Scop): Scop {
-  const depth = Math.max(...scop.statements.map(({ loops }) => loops.length));
-  let current = scop;
-  for (let level = 1; level < depth; level++)
-    current = [...new Set(current.statements.flatMap(({ loops }) => loops[level] ?? []))].reduce(slid, current);
-  return current;
+  return withInnerLoops(scop, slid);
 }

@@ -22,6 +22,7 @@ import { type HelperSummaries, hasLoop, summarise } from "./canonical/summaries.
 import { forwardSwappedPointers } from "./canonical/swapped-pointers.ts";
 import { guardTableBounds } from "./canonical/table-bounds.ts";
 import { unknownIn } from "./canonical/understood.ts";
+import { markMixedBuffers } from "./canonical/vectoriser-obstacles.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
 import { removeUnreachableBlocks } from "./edit/cfg.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
@@ -86,7 +87,7 @@ export function canonicaliseLoops(
   }
   forwardSwappedPointers(fn);
   pinConditionalCalls(fn);
-  unrollLoops(fn, periodicLoops(fn));
+  unrollPeriods(fn);
   const loops = new LoopInfo(new DominatorTree(fn));
   hoistSteps(loops.preorder());
   searchAhead(loops, hasDefaultArithmetic);
@@ -105,6 +106,13 @@ export function canonicaliseFlatFunction(fn: IRFunction): void {
 function simplify(fn: IRFunction, dominators: DominatorTree, options = NATIVE): boolean {
   eliminateCommonSubexpressions(fn, dominators);
   return (fn.blockCount > 1 ? simplifyCFG(fn, options) : 0) + rewriteIdioms(fn) > 0;
+}
+
+function unrollPeriods(fn: IRFunction): void {
+  const loops = new LoopInfo(new DominatorTree(fn));
+  const periodic = periodicLoops(loops);
+  for (const { loop } of periodic) markMixedBuffers(loop, loops);
+  unrollLoops(fn, periodic);
 }
 
 function settle(fn: IRFunction): void {

@@ -7,6 +7,16 @@ import { EDIT_DISTANCE, expectSameBits, JACOBI, kernel, LU, RIG_NEEDS, SCRATCH_R
 const CHOICES: [string | RegExp, string][] = [
   ["time tiles", JACOBI],
   ["triangular blocks", LU],
+  [
+    "panels",
+    kernel(
+      "after_the_pivot",
+      "double *a",
+      `for (int k = 0; k < n; k++)
+         for (int j = 0; j < n - k - 1; j++)
+           for (int i = 0; i < n - k - 1; i++) a[(k + 1 + j) * ld + k + 1 + i] -= a[(k + 1 + j) * ld + k] * a[k * ld + k + 1 + i];`,
+    ),
+  ],
   [/^wavefront/, EDIT_DISTANCE],
   [
     "wavefront in step",

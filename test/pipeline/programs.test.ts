@@ -128,6 +128,17 @@ describeWith(["clang-22"], "from real programs,", () => {
     expect(findScops(f, functionAnalyses(f)).rejected).toEqual([]);
   });
 
+  it("butterflies between buffers that take turns get the lanes that LLVM does not give them", () => {
+    const kernel = `KERNEL f(int steps, int n, float *now, float *next) {
+      for (int t = 0; t < steps; t++) {
+        for (int i = 0; i < n; i++) next[2 * i] = now[i] + now[i + n], next[2 * i + 1] = now[i] - now[i + n];
+        float *old = now;
+        now = next, next = old;
+      }
+    }`;
+    expect(runsOf(kernel, ["f(5, 1000, x, y)"])).toBe(1);
+  });
+
   it("neighbours chosen by ?: in three dimensions are cut only along the rows", () => {
     const kernel = `KERNEL f(int nx, int ny, int nz, float *now, float *next) {
       for (int s = 0; s < 4; s++) {

@@ -1,9 +1,25 @@
 /** What stops LLVM's vectoriser in an innermost loop, but not us. It is seen before slots are promoted, and after. */
 
-import { BasicAliasAnalysis, type Loop, pragmasOf, underlyingObject } from "../../analysis/index.ts";
-import { hasFixedSize, type Instruction, isOpcode, type LoadInst, type StoreInst, type Value } from "../../ir/index.ts";
+import {
+  BasicAliasAnalysis,
+  type Loop,
+  type LoopInfo,
+  pragmasOf,
+  ScalarEvolution,
+  underlyingObject,
+} from "../../analysis/index.ts";
+import {
+  hasFixedSize,
+  type Instruction,
+  isOpcode,
+  type LoadInst,
+  mdTuple,
+  type StoreInst,
+  type Value,
+} from "../../ir/index.ts";
 import { errnoEffect } from "../../target/library-calls.ts";
 import { instructionsOf } from "../edit/cfg.ts";
+import { swapPeriod } from "../unrolling/periods.ts";
 import { isIndirectCall } from "./callbacks.ts";
 import { advances, sourcesOf } from "./searches.ts";
 
@@ -46,6 +62,29 @@ export function gathers(loop: Loop): boolean {
   );
 }
 
+const MIXES_BUFFERS = "lw.mixes_buffers";
+
+/**
+ * LLVM takes buffers that take turns for one object, and gives up on a loop that walks them at different strides, as a
+ * butterfly does. Unrolling their period hides that, so such loops are marked beforehand.
+ */
+export function markMixedBuffers(around: Loop, loops: LoopInfo): void {
+  const latch = around.latch();
+  const swapped = around.header.phis.filter((phi) => latch && phi.type.kind === "ptr" && swapPeriod(phi, latch) > 1);
+  const evolution = new ScalarEvolution(loops);
+  for (const loop of swapped.length > 0 ? around.preorder().filter(({ isInnermost }) => isInnermost) : []) {
+    const accesses = instructionsOf(loop.blocks)
+      .filter((access) => access.opcode === "load" || access.opcode === "store")
+      .filter(({ pointer }) => swapped.some((phi) => phi === underlyingObject(pointer)));
+    const strides = accesses.flatMap(({ pointer }) => {
+      const address = evolution.get(pointer);
+      return address.kind === "addrec" && address.loop === loop ? address.step : [];
+    });
+    if (new Set(strides).size > 1 && accesses.some(({ opcode }) => opcode === "store"))
+      loop.header.terminator.setMetadata(MIXES_BUFFERS, mdTuple([]));
+  }
+}
+
 /** Whether something stops it that a model of the loop does not show. */
 export function hasHiddenObstacle(loop: Loop): boolean {
   if (!loop.isInnermost) return false;
@@ -53,6 +92,7 @@ export function hasHiddenObstacle(loop: Loop): boolean {
   // In the source a group's length is unknown, and LLVM's vector loop is made for long ones.
   return (
     pragmasOf(loop).likelySize !== undefined ||
+    loop.header.terminator.getMetadata(MIXES_BUFFERS) !== null ||
     instructions.some(isIndirectCall) ||
     reloadsInvariants(loop, instructions) ||
     // LLVM cannot bound such indices, to test for overlap. We can, by going through them first.

@@ -2,11 +2,10 @@
  * Finds time loops whose buffers take turns, by swapping two pointers or by a subscript such as `t % 2`. After one
  * period each buffer is back in its first role, so in the unrolled loop every access has a fixed base and is affine.
  */
-import { DominatorTree, type Loop, LoopInfo } from "../../analysis/index.ts";
+import type { Loop, LoopInfo } from "../../analysis/index.ts";
 import {
   type BasicBlock,
   type Instruction,
-  type IRFunction,
   isBinary,
   isCast,
   isOpcode,
@@ -22,7 +21,7 @@ import type { Unrolling } from "./unroll.ts";
 const MAX_PERIOD = 3;
 
 /** After how many iterations a pointer phi has its own value again. */
-function swapPeriod(phi: PhiInst, latch: BasicBlock): number {
+export function swapPeriod(phi: PhiInst, latch: BasicBlock): number {
   let value: Value = phi;
   for (let period = 1; period <= MAX_PERIOD && isOpcode(value, "phi") && value.block === phi.block; period++) {
     value = value.incomingValueFor(latch);
@@ -70,8 +69,7 @@ function isPromising(loop: Loop): boolean {
 }
 
 /** These loops, and those over a chequerboard, which have a period of two. All must be in `loop-simplify` form. */
-export function periodicLoops(fn: IRFunction): Unrolling[] {
-  const loops = new LoopInfo(new DominatorTree(fn));
+export function periodicLoops(loops: LoopInfo): Unrolling[] {
   const chequered = chequeredLoops(loops);
   let outermost: Loop | undefined;
   return loops.preorder().flatMap((loop) => {
