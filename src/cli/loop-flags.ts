@@ -9,7 +9,7 @@ function rethrow(error: unknown): never {
   throw error instanceof Error && !(error instanceof PassError) ? new PassError(error.stack, { cause: error }) : error;
 }
 
-export interface LoopFlags extends Omit<LoopOptions, "schedules" | "stack"> {
+export interface LoopFlags extends Omit<LoopOptions, "schedules" | "stack" | "onChange"> {
   readonly importSchedules?: string;
   readonly exportSchedules?: string;
 }

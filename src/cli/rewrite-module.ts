@@ -71,6 +71,7 @@ export async function rewriteModule(
       ? (await import("../pipeline/optimise-loops.ts")).optimiseLoops({
           ...options,
           stack: compilation.isMeasured ? stack : undefined,
+          onChange: compilation.onChange,
         })
       : (await import("../pipeline/survey-loops.ts")).surveyLoops();
     const print = remarkPrinter([...printed, "warning"], source);

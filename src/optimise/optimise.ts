@@ -6,7 +6,7 @@ import type { GivenPlan } from "../plan/given.ts";
 import type { Settings } from "../plan/options.ts";
 import type { Scop } from "../scop/model.ts";
 import { stepsSpent } from "../support/budget.ts";
-import { Search } from "./search.ts";
+import { type Candidate, Search } from "./search.ts";
 import { realise, type Version } from "./version.ts";
 import { Versioner } from "./versioner.ts";
 
@@ -29,6 +29,9 @@ const SMALL = { operations: 20, steps: 40_000 };
 
 const MODEST_LENGTH = 128;
 
+/** What a large nest has to gain beyond the margin. One of 300 operations takes a second more to finish and compile. */
+const PREMIUM = { perOperation: 0.001, most: 0.25 };
+
 export function optimiseScop(written: Scop, settings: Settings, force: boolean): Verdict {
   if (written.statements.length === 0) return { kind: "too-small" };
   const search = new Search(written, settings);
@@ -50,8 +53,13 @@ export function optimiseScop(written: Scop, settings: Settings, force: boolean):
   const cached = search.space.at(
     lengths.map((at) => Math.min(nominal.values[at], Math.ceil(nominal.values[at] ** 0.7) + 16)),
   );
-  if ([sizes, cached].every((each) => search.gainAt(each, planned) < margin)) return { kind: "already-good" };
-  const first = search.realise(planned);
+  const least =
+    margin + (settings.machine.isLastOptimiser ? 0 : Math.min(PREMIUM.most, PREMIUM.perOperation * operations));
+  const pays = (candidate: Candidate): boolean =>
+    [sizes, cached].some((each) => search.gainAt(each, candidate) >= least);
+  // The recipes that are proved may be worse than those that were guessed.
+  const first = pays(planned) ? search.realise(planned) : undefined;
+  if (first === undefined || !pays(first)) return { kind: "already-good" };
   const [main, ...others] = new Versioner(search, settings).versionsBeside(
     first,
     isSmall ? (settings.mostVersions ?? 1) : 1,

@@ -161,6 +161,7 @@ function improvedCopy(
       moveAddedSlots(copy);
       joinSincos(fn.module);
       improved = true;
+      options.onChange?.();
     }
     if (reportsAll) dissolved(fn, seen).forEach(report);
     if (probes) probed?.push(probes);

@@ -33,6 +33,8 @@ export interface LoopOptions {
   readonly schedules?: ScheduleExchange;
   /** Given by a driver that measures frames. The pass may then run again, and plans what has been restrained since. @internal */
   readonly stack?: StackRestraints | undefined;
+  /** Hears of each function that is improved, at once. @internal */
+  readonly onChange?: (() => void) | undefined;
   /** Adds the probes that `loopwright tune` reads. */
   readonly profile?: boolean;
   /** What `loopwright tune` has recorded of each nest, by its name there. @internal */

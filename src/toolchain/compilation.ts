@@ -15,6 +15,8 @@ export interface Compilation {
   readonly job: Job;
   /** The same module with the source's lines and names, unless `ir` has them. */
   readonly irWithDebugInfo: (() => Promise<Buffer | undefined>) | undefined;
+  /** To be called as soon as the module is sure to change. */
+  readonly onChange?: (() => void) | undefined;
   /** Runs long synchronous work, which a signal must be able to end. */
   interruptibly<Result>(work: () => Result): Promise<Result>;
 }

@@ -170,8 +170,8 @@ class ClangRun {
     const { job, ir } = compilation;
     const early = mayStartEarly ? headStart(job, ir, this.workspace, this.input) : undefined;
     try {
-      const changed = await this.rewriter.rewrite(compilation);
-      if (early && changed === undefined) this.finished.set(job, await early.outcome);
+      const changed = await this.rewriter.rewrite({ ...compilation, onChange: early?.stop });
+      if (early?.isWanted() && changed === undefined) this.finished.set(job, await early.outcome);
       return changed;
     } finally {
       if (!this.finished.has(job)) await early?.abandon();

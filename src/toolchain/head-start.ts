@@ -14,7 +14,10 @@ const LARGE_IR_BYTES = 1 << 20;
 
 export interface HeadStart {
   readonly outcome: Promise<Outcome>;
-  /** Stops the job, and removes its output. */
+  /** Stops the job at once, even in the midst of synchronous work. */
+  stop(): void;
+  isWanted(): boolean;
+  /** Stops it, and removes its output. */
   abandon(): Promise<void>;
 }
 
@@ -28,6 +31,8 @@ export function headStart(job: Job, ir: Uint8Array, workspace: Workspace, input?
   const outcome = workspace.run(job.program, withoutFrontEndOutputs(job.args), { input, abort: controller.signal });
   return {
     outcome,
+    stop: () => controller.abort(),
+    isWanted: () => !controller.signal.aborted,
     async abandon(): Promise<void> {
       controller.abort();
       await outcome;
