@@ -5,6 +5,11 @@ import type { Flavour } from "./shapes.ts";
 
 export const ENTRY = "kernel";
 
+/** The number of a place that makes arrays tells, modulo `SITE_KINDS`, whether they are tables or their rows. */
+export const SITE_KINDS = 3;
+export const TABLE_SITE = 1;
+export const ROW_SITE = 2;
+
 /** What the host has to know of the compiled code. */
 export interface Contract {
   readonly exits: readonly Exit[];

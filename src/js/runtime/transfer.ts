@@ -2,7 +2,7 @@
 
 import { ALIGNMENT, type Arena } from "./arena.ts";
 import { probeFor } from "./backing.ts";
-import { type Ending, type Result, TransferFailure } from "./contract.ts";
+import { type Ending, type Result, ROW_SITE, SITE_KINDS, TABLE_SITE, TransferFailure } from "./contract.ts";
 import { copyChanges, copyOut, copyPlain, requireWritable } from "./copies.ts";
 import { type ArrayClass, isTypedArray, type TypedArray } from "./elements.ts";
 import { assignTo, type Input, isAssignable } from "./inputs.ts";
@@ -31,6 +31,13 @@ interface Block {
   readonly end: number;
 }
 
+/** The arrays that one place has made, and how many are to be in use when it is next swept. */
+interface Blocks {
+  used: Block[];
+  readonly spare: Block[];
+  due: number;
+}
+
 const namesArray = (result: Result): boolean =>
   result.kind === "list"
     ? result.items.some(namesArray)
@@ -46,7 +53,7 @@ export class Transfer {
   readonly kept: number[] = [];
   copiedBytes = 0;
   private readonly blocks = new Set<number>();
-  private readonly bySite = new Map<number, Block[]>();
+  private readonly sites = new Map<number, Blocks>();
   private readonly placed: Placed[] = [];
   /** For each buffer whose views may overlap, the address that its first byte would have. */
   private readonly buffers = new Map<ArrayBufferLike, number>();
@@ -76,21 +83,40 @@ export class Transfer {
     return address;
   }
 
-  /** A new array, which takes the place of those from the same site that are not kept. Site -1 keeps all. */
+  /** Whatever may be the address of an array that is still in use, in order. */
+  private heldFrom(site: number): ArrayLike<number> {
+    const held = this.kept.slice();
+    if (site % SITE_KINDS === ROW_SITE)
+      for (const [other, { used }] of this.sites)
+        for (const { address, end } of other % SITE_KINDS === TABLE_SITE ? used : [])
+          for (const word of this.arena.view(Int32Array, address, (end - address) / 4)) held.push(word);
+    return held.length > 1 ? new Int32Array(held).sort() : held;
+  }
+
+  /** Makes spares of the arrays that are no longer in use. Rows wait until that is worth a look through the tables. */
+  private sweep(site: number, blocks: Blocks): void {
+    const held = this.heldFrom(site);
+    let at = 0;
+    blocks.used = blocks.used
+      .sort((a, b) => a.address - b.address)
+      .filter((block) => {
+        while (held[at] < block.address) at++;
+        return held[at] <= block.end || void blocks.spare.push(block);
+      });
+    if (site % SITE_KINDS === ROW_SITE) blocks.due = 2 * blocks.used.length + held.length / 2;
+  }
+
+  /** A new array, which takes the place of those from the same site that are not in use. Site -1 keeps all. */
   allocate(site: number, bytes: number, fill: number): number {
-    const { kept } = this;
+    const blocks = this.sites.get(site) ?? { used: [], spare: [], due: 1 };
+    if (site >= 0) this.sites.set(site, blocks);
+    if (blocks.used.length >= blocks.due) this.sweep(site, blocks);
+    while (this.kept.length > 0) this.kept.pop();
     // A loop mostly asks for the same size again.
-    let address = 0;
-    const live = (this.bySite.get(site) ?? []).filter((block) => {
-      if (kept.some((held) => held >= block.address && held <= block.end)) return true;
-      const fits = address === 0 && block.end - block.address === bytes;
-      if (fits) address = block.address;
-      else this.free(block.address);
-      return fits;
-    });
-    while (kept.length > 0) kept.pop();
-    if (site >= 0) this.bySite.set(site, live);
-    address ||= this.grow(site, 0, 0, bytes);
+    let block = blocks.spare.pop();
+    for (; block && block.end - block.address !== bytes; block = blocks.spare.pop()) this.free(block.address);
+    if (block) blocks.used.push(block);
+    const address = block?.address ?? this.grow(site, 0, 0, bytes);
     if (fill >= 0) this.arena.view(Uint8Array, address, bytes).fill(fill);
     return address;
   }
@@ -100,7 +126,7 @@ export class Transfer {
     // An array that has lost all its items from the front starts at its end, where no other may.
     const address = this.reserve(bytes + 1);
     if (used > 0) new Uint8Array(this.arena.memory.buffer).copyWithin(address, from, from + used);
-    this.bySite.get(site)?.push({ address, end: address + bytes });
+    this.sites.get(site)?.used.push({ address, end: address + bytes });
     return address;
   }
 

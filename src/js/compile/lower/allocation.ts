@@ -11,12 +11,13 @@ import {
   type Value,
   voidType,
 } from "../../../ir/index.ts";
+import { ROW_SITE, SITE_KINDS, TABLE_SITE } from "../../runtime/contract.ts";
 import { ENTRY_BYTES } from "../../runtime/results.ts";
 import { type Num, resized, toDouble } from "../numbers/number.ts";
 import { fieldsIn } from "./arrays.ts";
 import type { KernelEmitter } from "./emitter.ts";
 import { childrenOf } from "./patterns.ts";
-import type { ArrayValue, JsValue, Storage } from "./values.ts";
+import type { ArrayValue, JsValue } from "./values.ts";
 
 type Unplaced = Omit<ArrayValue, "pointer">;
 
@@ -40,8 +41,10 @@ export function bytesOf({ b }: KernelEmitter, array: Unplaced, count: Num): Valu
   return factors.reduce<Value>((product, factor) => b.fmul(product, toDouble(b, factor)), constFloat(f64, unit));
 }
 
-const siteOf = ({ knowledge }: KernelEmitter, storage: Storage): Value =>
-  constInt(i32, storage.isKept ? -1 : [...knowledge.storages.values()].indexOf(storage));
+function siteOf({ knowledge }: KernelEmitter, { storages: [storage], layout }: Unplaced): Value {
+  const number = [...knowledge.storages.values()].indexOf(storage);
+  return constInt(i32, SITE_KINDS * number + (layout !== "flat" ? TABLE_SITE : storage.isKept ? ROW_SITE : 0));
+}
 
 export function allocate(e: KernelEmitter, array: Unplaced): ArrayValue {
   const { b } = e;
@@ -55,7 +58,7 @@ export function allocate(e: KernelEmitter, array: Unplaced): ArrayValue {
   // Where no iteration sees another's array, one serves them all, if its size allows.
   const isReusable = outermost !== undefined && held.length === 0 && !storage.isKept && !array.origins[0].moves;
   const pointer = e.callHost("allocate", ptr, [
-    siteOf(e, storage),
+    siteOf(e, array),
     bytesOf(e, array, array.length),
     constInt(i32, isReusable ? ANYTHING : fill),
   ]);
@@ -72,6 +75,6 @@ export function allocate(e: KernelEmitter, array: Unplaced): ArrayValue {
 /** A copy of a full array, with room for `length` items. */
 export function enlarged(e: KernelEmitter, array: ArrayValue, length: Num): ArrayValue {
   const sizes = [array.length, length].map((count) => bytesOf(e, array, count));
-  const pointer = e.callHost("grow", ptr, [siteOf(e, array.storages[0]), array.pointer, ...sizes]);
+  const pointer = e.callHost("grow", ptr, [siteOf(e, array), array.pointer, ...sizes]);
   return { ...array, pointer, length };
 }

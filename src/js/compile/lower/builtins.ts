@@ -11,7 +11,7 @@ import { instantiate } from "./classes.ts";
 import { truthOf } from "./conditions.ts";
 import type { KernelEmitter } from "./emitter.ts";
 import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
-import { add, lengthOf, makeArray, makeTypedArray, memoryOf, store } from "./growing.ts";
+import { add, lengthOf, makeArray, makeTypedArray, memoryOf, replace, store } from "./growing.ts";
 import { libraryFunction } from "./library.ts";
 import { arrayLiteral, listOf } from "./lists.ts";
 import { isArray, readProperty, relyOn, requireIterable, writeProperty } from "./members.ts";
@@ -150,6 +150,7 @@ const PRIMITIVES: Readonly<Record<string, (e: KernelEmitter, ...args: JsValue[])
   present,
   once: (_, x) => (x.kind === "item" ? { ...x, isUnique: true } : x),
   keyOf: pureKey,
+  replace: (e, a, index, value) => void replace(e, a, numberOf(e, index), value),
   shorten: (e, a, length) => void shorten(e, a, numberOf(e, length)),
   dropFirst: (e, a) => void dropFirst(e, a),
   check: (e, holds) => void e.guard(truthOf(e, holds), "throw", "is out of bounds"),

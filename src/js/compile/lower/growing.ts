@@ -262,13 +262,22 @@ function seemsToAdd(e: KernelEmitter, array: Growing, key: Num): boolean {
   return key.ir !== array.latest?.ir && Math.max(key.low, 0) >= countBefore(e, array).high;
 }
 
+/** Whether an assignment seems to replace a row: the loops that gave the array its rows have ended. */
+const seemsFull = (e: KernelEmitter, { additions }: Growing): boolean =>
+  additions.length > 0 && additions.every((loops) => loops.length > 0 && !e.loops.includes(loops[0]));
+
+/** Assigns to an item that is there already. */
+export function replace(e: KernelEmitter, array: JsValue, key: Num, value: JsValue): void {
+  if (array.kind !== "growing" || isFilledInOrder(array.origin)) store(e, array, key, value);
+  else storeItem(e, memoryOf(e, array), checkedIndex(e, key, givenPart(e, array, key).length), value);
+}
+
 function storeInGrowing(e: KernelEmitter, array: Growing, key: Num, value: JsValue): void {
   const { origin } = array;
   const memory = memoryOf(e, array);
   const isMove = value.kind === "array" && isRowOf(value, memory) && e.variables.get(array.pending) !== value;
-  const overwrite = (): undefined => {
-    storeItem(e, memoryOf(e, array), checkedIndex(e, key, givenPart(e, array, key).length), value);
-  };
+  const overwrite = (): undefined => void replace(e, array, key, value);
+  if (origin.depth === 1 && hasFlatRows(origin) && !isMove && seemsFull(e, array)) useTable(e, [origin], "replaces a row");
   if (hasFlatRows(origin) && isMove) swapRows(e, completed(e, array), key, value);
   else if (isFilledInOrder(origin)) append(e, array, value, key);
   else if (!e.mayGuess) {

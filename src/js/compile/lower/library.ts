@@ -36,8 +36,8 @@ const SOURCES: Readonly<Record<string, string>> = {
   "plain.unshift": `(a, x, ...rest) => {
     expect(rest.length === 0);
     const n = a.push(x);
-    for (let i = n - 1; i > 0; i--) a[i] = a[i - 1];
-    a[0] = x;
+    for (let i = n - 1; i > 0; i--) replace(a, i, a[i - 1]);
+    replace(a, 0, x);
     return n; }`,
   truncate: "(a, length) => { const n = whole(length); expect(n >= 0); expect(n <= a.length); shorten(a, n); }",
   indices: `(length) => { const n = whole(length); check(n >= 0); ${made("Array", "n", "i")} }`,
@@ -102,7 +102,7 @@ const SOURCES: Readonly<Record<string, string>> = {
     ${each("order[i] = i")}
     sort(order, (i) => key(a[i]), sign);
     ${made("Array", "n", "once(a[order[i]])")} }`,
-  overwrite: `(a, source) => { ${each("a[i] = source[i]")} return a; }`,
+  overwrite: `(a, source) => { ${each("replace(a, i, source[i])")} return a; }`,
   sortTyped: `(a) => { ${each("expect(1 / a[i] !== -Infinity)")} return sort(a, (x) => x, 1); }`,
   entries: "function* (a) { for (let i = 0; i < a.length; i++) yield [i, a[i]]; }",
   keys: "function* (a) { for (let i = 0; i < a.length; i++) yield i; }",

@@ -43,7 +43,7 @@ export interface Storage {
   isSparse?: boolean;
   /** Its bytes are seen through more than one array. */
   isViewed?: boolean;
-  /** A table holds its address, so it is never freed. */
+  /** A table may hold its address, so the host looks there before it frees it. */
   isKept?: boolean;
   /** For a table that the kernel makes: where its rows may be. */
   readonly rows: Set<Storage>;
