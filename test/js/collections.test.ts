@@ -1,5 +1,6 @@
 /** Arrays as stacks, queues and collections of objects: shrinking, filtering and sorting them. */
-import { describe, it } from "vitest";
+import { describe, expect, it } from "vitest";
+import { scratchArena } from "../../src/js/runtime/arena.ts";
 import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
 
 const numbers = (length) => ramp(Array, length, (i) => ((i * 37) % 101) / 4 - 9);
@@ -59,6 +60,20 @@ describe("filtering and sorting", () => {
   ])("leaves %s to the function", (_, body, reason) => {
     expectFallback(`(a) => { ${body} }`, () => [points(90)], reason);
   });
+});
+
+it("frees the rows that it replaces, and no others", () => {
+  const source = `(a, rounds) => {
+    const m = a.map((row) => row.slice()), first = m[0], saved = [];
+    for (let t = 0; t < rounds; t++) {
+      const pivot = m[t % m.length];
+      if (t % 400 === 0) saved.push(pivot);
+      for (let i = 0; i < m.length; i++) m[i] = m[i].map((x, j) => (x + pivot[j] + first[j]) / 3);
+    }
+    return [m, first, saved]; }`;
+  // That is 96 MB of rows, where the first memory has 32.
+  expectCompiled(source, () => [ramp(Array, 20, (i) => numbers(200 + i).slice(i)), 3000]);
+  expect(scratchArena().bytes).toBe(32 << 20);
 });
 
 it("writes out a loop over a few objects of different kinds", () => {

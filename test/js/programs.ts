@@ -297,9 +297,14 @@ function generateBody(random) {
             ]);
           },
           () => `${any("rows")}[${index()}] = ${VALUES.flat()};`,
+          () =>
+            [`${any("rows")}[${index()}]`].map(
+              (one) => `${one} = ${one}.map(${callback("number", () => number())});`,
+            )[0],
           () => `if (${test()}) ${any("object")} = ${pick([VALUES.object(), object()])};`,
           () =>
             `${pick(["o", "this", any("object")])}.${scope.counter.length > 0 ? "y" : "extra"} = ${pick([number, row, object])()};`,
+          () => `if (${place()} > ${pick([9, 999])}) throw new RangeError();`,
           () => `if (${test()}) return ${pick([number, row, object])()};`,
         );
   };

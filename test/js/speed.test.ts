@@ -7,7 +7,7 @@ import { Source } from "../../src/js/compile/source.ts";
 import { emit, optimise } from "../../src/js/compile/translate.ts";
 import { printLoops } from "../../src/plan/print.ts";
 import { printScop } from "../../src/scop/print.ts";
-import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
+import { expectCompiled, expectFallback, expectSame, outcomeOf, parsed, ramp } from "./helpers.ts";
 
 /** The IR that the back end is left with. */
 function irOf(source, args, observe = (_) => {}) {
@@ -70,6 +70,29 @@ it("converts a table that is much looked up", () => {
   const make = () => [reals(Float32Array, 300), new Float64Array(20000)];
   expect(irOf(source, make())).toContain("doubles.fpext");
   expectCompiled(source, make);
+});
+
+it("plans an elimination whole though it may throw, and throws where the function does", () => {
+  const source = `(a, steps) => { for (let k = 0; k < steps; k++) {
+    if (a[k][k] === 0) throw new RangeError("singular");
+    for (let i = k + 1; i < a.length; i++) {
+      a[i][k] /= a[k][k];
+      for (let j = k + 1; j < a.length; j++) a[i][j] -= a[i][k] * a[k][j]; } } }`;
+  const matrix = (entry) => ramp(Array, 40, (i) => ramp(Array, 40, (j) => entry(i, j)));
+  const fast = expectCompiled(source, () => [matrix((i, j) => (i === j ? 50 : Math.sin(i + 2 * j))), 40]);
+  expect(fast.lastCall.loops).toMatchObject([{ optimised: true, line: 1 }]);
+  // With a step too many, the code meets an index out of bounds, to which the function never comes.
+  for (const steps of [40, 41]) {
+    const make = () => [matrix(() => 1), steps];
+    expectSame(outcomeOf(fast, make()), outcomeOf(parsed(source), make()));
+  }
+});
+
+it("takes the length of a point for a constant, until it meets another", () => {
+  const source = "(points) => points.map((p) => p.reduce((sum, x) => sum + x * x, 0))";
+  const points = (size) => () => [ramp(Array, 300, (i) => reals(Array, i + size).slice(i))];
+  expect(expectCompiled(source, points(3)).lastCall.loops[0].message).toMatch(/order i(;|$)/);
+  expectCompiled(source, points(3), points(2), points(9), points(3));
 });
 
 it("does not convert an array that is seldom read", () => {

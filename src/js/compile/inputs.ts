@@ -15,6 +15,8 @@ import { contentsOf, innermostRows, type Shape, shapeOf } from "../runtime/shape
 /** A plain array that is no larger starts as a list, whose numbers are parameters and whose length is a constant. */
 const MAX_SHORT_LENGTH = 16;
 const MAX_SHORT_ELEMENTS = 32;
+/** Rows that are no longer are mostly points or colours, so their length is a constant until another is seen. */
+const MAX_COORDINATES = 4;
 /** A longer string is no mode or name to compare with. */
 const MAX_CONSTANT_LENGTH = 32;
 
@@ -39,7 +41,7 @@ export class History {
 
   /** Whether code may rely on what this engine's `Math` gives. Such code has inputs that are `via: "maths"`. */
   trustsEngine = true;
-  /** Whether an integer that all objects of an array have may be taken for one parameter. */
+  /** Whether an integer that all objects of an array have may be taken for one parameter, and a short row's length for a constant. */
   takesUniform = true;
 
   widened(key: string, seen: Range, limits: Range): Range {
@@ -213,6 +215,17 @@ export class Inputs {
         ? { kind: "real" }
         : { kind: "integer", range: history.widened(path, shape.range, INT32) };
     if (shape.kind !== "array") return shape;
-    return { ...shape, sizes: shape.sizes.map((size, at) => history.widened(`${path} size ${at}`, size, LENGTHS)) };
+    const sizes = shape.sizes.map((size, at) => {
+      const [key, { low, high }] = [`${path} size ${at}`, size];
+      const isPoint =
+        history.takesUniform &&
+        at > 0 &&
+        low > 0 &&
+        low === high &&
+        high <= MAX_COORDINATES &&
+        history.isConstant(key, high);
+      return isPoint ? size : history.widened(key, size, LENGTHS);
+    });
+    return { ...shape, sizes };
   }
 }

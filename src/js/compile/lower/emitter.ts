@@ -26,6 +26,7 @@ import type { Num } from "../numbers/number.ts";
 import { comesFrom, isInvariant } from "../provenance.ts";
 import type { Source } from "../source.ts";
 import type { Knowledge } from "./knowledge.ts";
+import { mayHaveThrown } from "./lookups.ts";
 import type { LoopTop } from "./loops.ts";
 import type { Size } from "./sizes.ts";
 import type { HalfSwap } from "./swaps.ts";
@@ -114,6 +115,8 @@ export class KernelEmitter {
   readonly knownInputs: number;
   /** The variables of the inner loops that have ended, since the latest loop began. */
   readonly searched: Set<Value> = new Set();
+  /** The loads of reals from arrays that the kernel writes. */
+  readonly results: Set<Value> = new Set();
   private node: AnyNode;
   /** The innermost node that the user wrote. */
   private written: { readonly source: Source; readonly node: AnyNode };
@@ -202,7 +205,9 @@ export class KernelEmitter {
   }
 
   leaveBy(way: Exit): void {
-    const exit = constInt(i32, this.exits.push(way) - 1);
+    // The function might have thrown before it came here, which code without guesses will tell.
+    const failure = way.failure === "fault" && mayHaveThrown(this) ? "guess" : way.failure;
+    const exit = constInt(i32, this.exits.push({ ...way, failure }) - 1);
     this.callHost("giveUp", voidType, [exit], AttributeSet.of("noreturn", "cold"));
     this.b.unreachable();
     this.isLive = false;

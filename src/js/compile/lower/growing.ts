@@ -277,7 +277,8 @@ function storeInGrowing(e: KernelEmitter, array: Growing, key: Num, value: JsVal
   const memory = memoryOf(e, array);
   const isMove = value.kind === "array" && isRowOf(value, memory) && e.variables.get(array.pending) !== value;
   const overwrite = (): undefined => void replace(e, array, key, value);
-  if (origin.depth === 1 && hasFlatRows(origin) && !isMove && seemsFull(e, array)) useTable(e, [origin], "replaces a row");
+  if (origin.depth === 1 && hasFlatRows(origin) && !isMove && seemsFull(e, array))
+    useTable(e, [origin], "replaces a row");
   if (hasFlatRows(origin) && isMove) swapRows(e, completed(e, array), key, value);
   else if (isFilledInOrder(origin)) append(e, array, value, key);
   else if (!e.mayGuess) {

@@ -75,7 +75,10 @@ function arrayOf(e: KernelEmitter, index: number, shape: ArrayShape, [pointer, .
   storage.isViewed ||= input.isOverlapping ?? false;
   // The host checks that what is written overlaps nothing else.
   if (pointer.kind === "argument" && !input.isOverlapping) pointer.attributes = AttributeSet.of("noalias");
-  const [length, ...widths] = sizes.map((size, at) => integer(size, shape.sizes[at]));
+  const [length, ...widths] = sizes.map((size, at) => {
+    const { low, high } = shape.sizes[at];
+    return at > 0 && low === high ? literal(low) : integer(size, shape.sizes[at]);
+  });
   const { element, flavour, layout } = shape;
   const objects = flavour === "objects" ? index : undefined;
   return asValue({

@@ -20,7 +20,7 @@ import type { Edge, JumpTarget, KernelEmitter } from "./emitter.ts";
 import { evaluate, numberOf } from "./expressions.ts";
 import { Restart } from "./knowledge.ts";
 import { itemsWalked } from "./list-loops.ts";
-import { checkStrays } from "./lookups.ts";
+import { checkStrays, deferThrow, mayDefer } from "./lookups.ts";
 import { type Limit, LoopTop } from "./loops.ts";
 import { readProperty, requireIterable } from "./members.ts";
 import { after, type Fork, fork, join } from "./merge.ts";
@@ -257,7 +257,11 @@ function lowerStatement(e: KernelEmitter, node: Statement, labels: readonly stri
     case "IfStatement": {
       const { yes, no } = branch(e, node.test);
       const run = yes.length > 0 && no.length > 0 ? executeOrGiveUp : execute;
-      return join(e, [...after(e, yes, () => run(e, node.consequent)), ...after(e, no, () => run(e, node.alternate))]);
+      const taken = mayDefer(e, node.consequent, yes) ? deferThrow : run;
+      return join(e, [
+        ...after(e, yes, () => taken(e, node.consequent)),
+        ...after(e, no, () => run(e, node.alternate)),
+      ]);
     }
     case "ForStatement":
       return forLoop(e, node, labels);
