@@ -101,6 +101,19 @@ it("takes the length of a vector of any size", () => {
   for (const odd of [NaN, Infinity]) expectFallback(source, () => [[[...numbers(90), odd]]], /./);
 });
 
+it.each(["!== undefined", "=== undefined", "!= null", "== null", "=== null"])("looks past an edge by %s", (test) => {
+  const body = `let n = 0; if (a[i + 1] ${test}) n += 1; if (row[i - 1] ${test}) n += 2; return n;`;
+  expectCompiled(`(a) => a.map((row, i) => { ${body} })`, ...sized((length) => ramp(Array, length, () => numbers(9))));
+});
+
+it("reads parts of a string, and leaves returning one to the function", () => {
+  const text = () => ["abcab".repeat(20), "cab"];
+  const count = "let n = 0; for (let i = 0; i < s.length; i++) if (s.substring(i, i + 3) === word) n += i;";
+  expectCompiled(`(s, word) => { ${count} return [n, s.slice(-4, -1)[1], s.slice(7, 2).length]; }`, text);
+  expectFallback("(s) => s.slice(0, 9)", text, /part of a string/);
+  expectFallback("(s) => s.substring(9, 2).length", text, /./);
+});
+
 it("computes with an argument that was left out, and with null", () => {
   expectCompiled("(a, k, none) => a.map((x) => [x * (k | 1) + none, x + k, +(x < k)])", () => [
     numbers(40),

@@ -122,6 +122,8 @@ function generateBody(random) {
           () => `${pick(["TABLE", "TABLE", "BY_SIZE[n]"])}[${index()} & 31]`,
           () => pick([`(${row()}[${index()} - 1] ?? 2)`, `(${any("rows")}[${index()} + 1]?.[${index()}] || 1)`]),
           () => `${row()}.length`,
+          () => `text.${pick(["slice", "substring"])}(${index()}, ${pick(["n", "-1", index()])}).length`,
+          () => `(${pick([row(), any("rows")])}[${index()} + 2] ${pick(["=== undefined", "!= null"])} ? 1 : 2)`,
           () => `text.charCodeAt(${index()} % text.length)`,
         ),
     );

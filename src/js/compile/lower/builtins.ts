@@ -134,6 +134,10 @@ const PRIMITIVES: Readonly<Record<string, (e: KernelEmitter, ...args: JsValue[])
   position: (e, given, length) => positionIn(e, numberOf(e, given), numberOf(e, length)),
   whole: (e, x) => wholeNumber(e, numberOf(e, x), "has an offset that is not an integer"),
   view: (e, a, start, end) => (a.kind === "array" ? subarray(e, a, numberOf(e, start), numberOf(e, end)) : undefined),
+  piece: (e, text, start, end) =>
+    text.kind === "text"
+      ? { kind: "text", units: subarray(e, text.units, numberOf(e, start), numberOf(e, end)) }
+      : e.refuse("cuts a string that is not the caller's"),
   mayOverlap: (_, a, b) =>
     bool(
       a.kind === "array" &&

@@ -9,14 +9,14 @@ import { constantOf, isInteger, literal, type Num } from "../numbers/number.ts";
 import { COMPARISONS, compare, isTruthy } from "../numbers/operators.ts";
 import { callLibrary } from "./calls.ts";
 import type { Edge, KernelEmitter } from "./emitter.ts";
-import { evaluateAll, numberOf } from "./expressions.ts";
+import { evaluate, evaluateAll, numberOf } from "./expressions.ts";
 import { requireColumns } from "./items.ts";
 import type { Limit } from "./loops.ts";
 import { type Fork, fork, join } from "./merge.ts";
 import { evaluateOptional } from "./optional.ts";
 import { areEqual, isNullish, present, tagged } from "./primitives.ts";
 import { isString, soleUnit } from "./strings.ts";
-import type { JsValue } from "./values.ts";
+import { type JsValue, UNDEFINED } from "./values.ts";
 
 export function truthOf(e: KernelEmitter, value: JsValue): Value {
   if (value.kind === "unusable") e.refuse(value.problem);
@@ -126,6 +126,18 @@ function untilEqual(e: KernelEmitter, counter: JsValue, end: JsValue, limits: Li
   return ordered(e, true, lesser, greater, limits);
 }
 
+/** `grid[y + 1] !== undefined` and its like, which expect that the element may not be there. */
+function branchOnPresence(e: KernelEmitter, { operator, left, right }: BinaryExpression): Fork | undefined {
+  const isNamed = right.type === "Identifier" ? right.name === "undefined" : right.type === "Literal";
+  const nothing = isNamed && left.type === "MemberExpression" && /^[=!]/.test(operator) && evaluate(e, right);
+  if (!nothing || !isNullish(nothing)) return undefined;
+  const missing: Edge[] = [];
+  const value = evaluateOptional(e, left, "anything", missing);
+  const sides = e.isLive ? fork(e, comparison(e, operator, value, nothing)) : { yes: [], no: [] };
+  sides[comparison(e, operator, UNDEFINED, nothing) === constBool(true) ? "yes" : "no"].push(...missing);
+  return sides;
+}
+
 function branchOnComparison(e: KernelEmitter, node: BinaryExpression, limits: Limit[] | undefined): Fork {
   const { operator } = node;
   const [left, right] = evaluateAll(e, [node.left, node.right]);
@@ -144,7 +156,8 @@ export function branch(e: KernelEmitter, node: Expression | PrivateIdentifier, l
       const { yes, no } = branch(e, node.argument);
       return { yes: no, no: yes };
     }
-    if (node.type === "BinaryExpression" && node.operator in COMPARISONS) return branchOnComparison(e, node, limits);
+    if (node.type === "BinaryExpression" && node.operator in COMPARISONS)
+      return branchOnPresence(e, node) ?? branchOnComparison(e, node, limits);
     if (node.type !== "LogicalExpression" || node.operator === "??") {
       const missing: Edge[] = [];
       const value = evaluateOptional(e, node, "rows", missing);

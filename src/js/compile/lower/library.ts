@@ -122,6 +122,9 @@ const SOURCES: Readonly<Record<string, string>> = {
     return a; }`,
   "text.charCodeAt": "(s, at = 0) => unitAt(s, at)",
   "text.charAt": "(s, at = 0) => s[+at]",
+  "text.slice": "(s, start = 0, end = s.length) => piece(s, position(start, s.length), position(end, s.length))",
+  "text.substring":
+    "(s, start = 0, end = s.length) => (expect(start >= 0), expect(start <= end), piece(s, position(start, s.length), position(end, s.length)))",
   sameText: `(a, b) => { if (a.length !== b.length) return false; ${each("if (unitAt(a, i) !== unitAt(b, i)) return false")} return true; }`,
   dense: `(a) => { if (mayHaveHoles(a)) ${each("present(a[i])")} }`,
   // Engines throw for some hundred thousand arguments.

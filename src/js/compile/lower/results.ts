@@ -120,7 +120,7 @@ class Describer {
         this.hand(value.index);
         return { kind: "item", input: value.objects, missing: value.missing?.value };
       case "text":
-        return this.array(value.units);
+        return value.units.isView ? e.refuse("returns a part of a string") : this.array(value.units);
       case "array":
       case "growing":
         return this.array(value.kind === "array" ? value : completed(e, value));
