@@ -250,7 +250,8 @@ class Appraiser {
     const fits = (vectors: number): boolean =>
       vectors * (pressure + 1) <= (vectors > 4 ? 1.5 : 2.5) * machine.vectorRegisters &&
       vectors * working.length <= LARGEST_TILE;
-    const vectors = (machine.isShortOfStack ? [2] : isWaiting ? [8, 4, 2] : [4, 2]).find(fits) ?? 1;
+    const few = machine.vectorBits >= 512 ? [1] : [2];
+    const vectors = (machine.isShortOfStack ? few : isWaiting ? [8, 4, 2] : [4, 2]).find(fits) ?? 1;
     // A call of libm has a long latency and often a mispredicted repair, which more lanes share.
     const callsLibm = working.some((step) => libmFunctionOf(step, machine));
     const least = callsLibm && !machine.isShortOfStack ? Math.max(32, 4 * register) : 1;

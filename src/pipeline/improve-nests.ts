@@ -16,6 +16,7 @@ import type { Access, Scop } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { failsFor, parametersAt } from "../scop/preconditions.ts";
 import { stage } from "../support/stages.ts";
+import { atFullWidth } from "../target/stack.ts";
 import type { FunctionProbes } from "../tune/probes.ts";
 import { IrregularLoops, type Optimiser } from "./irregular-loops.ts";
 import { furtherObstacles } from "./obstacles.ts";
@@ -114,7 +115,7 @@ class NestImprover {
     const isOurs = (loop: Loop): boolean =>
       !hooks.onlyExplains && !hooks.schedules?.hasPlans && (hooks.tuned?.([loop])?.verdict ?? "hot") === "hot";
     const [{ machine }] = this.platform.processorsFor();
-    this.irregular = new IrregularLoops(loops, isOurs, machine, options.processUnprofitable ?? false);
+    this.irregular = new IrregularLoops(loops, isOurs, atFullWidth(machine), options.processUnprofitable ?? false);
   }
 
   improve({ scops, rejected }: FoundScops): void {

@@ -11,7 +11,7 @@ import type { Result } from "../report/outcome.ts";
 import type { Scop } from "../scop/model.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { stage } from "../support/stages.ts";
-import { withSmallTiles } from "../target/stack.ts";
+import { atFullWidth, withSmallTiles } from "../target/stack.ts";
 import { budgetFor } from "./budgets.ts";
 import type { Optimiser } from "./irregular-loops.ts";
 
@@ -90,7 +90,8 @@ export function planNest(scop: Scop, planning: Planning): PlannedNest {
   let planned: PlannedNest | undefined;
   for (const processor of processors) {
     const mostVersions = processor.machine.isJustInTime || processors.length > 1 ? 1 : MOST_VERSIONS;
-    const settings = { ...settingsFor(options, platform, processor), mostVersions, typical };
+    const machine = planning.optimise ? atFullWidth(processor.machine) : processor.machine;
+    const settings = { ...settingsFor(options, platform, { machine }), mostVersions, typical };
     const result = planWithinStack(scop, settings, planning);
     if (result.kind !== "optimised") return planned ?? { result, variants: [] };
     const variants = [result.optimised, ...result.optimised.others].map((version) => ({ ...version, processor }));

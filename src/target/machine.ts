@@ -12,8 +12,8 @@ export interface Machine extends Caches {
   readonly automaticVectorBits: number;
   /** Code for its full set of registers has spilled more than a fast version may. */
   readonly isShortOfStack?: boolean;
-  /** Its `vectorBits` before that. */
-  readonly fullVectorBits?: number;
+  /** The same processor, where this one has been given fewer and narrower registers to save stack. */
+  readonly unrestrained?: Machine;
   readonly vectorRegisters: number;
   /** The narrowest element that has masked loads and stores; infinite if none has. */
   readonly maskedBits: number;

@@ -24,8 +24,13 @@ export function withSmallTiles(machine: Machine): Machine {
     vectorBits: Math.min(machine.vectorBits, 256),
     vectorRegisters: machine.vectorRegisters / 2,
     isShortOfStack: true,
-    fullVectorBits: machine.vectorBits,
+    unrestrained: machine,
   };
+}
+
+/** Lanes across an irregular loop need their wide gathers, and save stack by taking fewer vectors. */
+export function atFullWidth(machine: Machine): Machine {
+  return machine.unrestrained ? { ...machine.unrestrained, isShortOfStack: true } : machine;
 }
 
 /** Those that a function calls, or hands to threads. */

@@ -1,4 +1,6 @@
 /** The optimiser a stage at a time: what each prints, and that together they keep the bits. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { loopsAnalysis } from "../../src/analysis/index.ts";
 import { parseModule, printModule, verifyModule } from "../../src/ir/index.ts";
@@ -7,7 +9,7 @@ import { parsePipeline } from "../../src/pass/pipeline-syntax.ts";
 import { standardRegistry } from "../../src/pipeline/registry.ts";
 import { emitScop, planScop, printScopPlan } from "../../src/pipeline/stages.ts";
 import { findScops } from "../../src/scop/find.ts";
-import { describeWith, scratchFolder } from "../helpers/oracles.ts";
+import { describeWith, root, scratchFolder } from "../helpers/oracles.ts";
 import { irOf, outputOf } from "./support.ts";
 
 const passes = (text: string) => parsePipeline(text, standardRegistry());
@@ -86,5 +88,31 @@ describeWith(["clang-22"], "the stages", () => {
     expect(plans).toEqual([expect.stringMatching(/^when .*lanes/s)]);
     const [values] = outputOf(folder, original).split("\n");
     expect(outputOf(folder, printModule(module))).toBe(`${values}\n1`);
+  });
+});
+
+describeWith(["clang-22"], "the architecture page", () => {
+  const read = (file: string) => readFileSync(join(root, file), "utf8");
+
+  it("shows the model and the plan that its example really gets", () => {
+    const module = parseModule(irOf(read("examples/product.c"), "-march=x86-64-v3"));
+    const dumps: string[] = [];
+    const plan = {
+      name: "plan",
+      unit: functionUnit,
+      requires: [loopsAnalysis],
+      run(fn, context) {
+        const [when, loops] = printScopPlan(planScop(findScops(fn, context).scops[0])).split(/^(?=for )/m);
+        dumps.push(when, loops);
+        return false;
+      },
+    };
+    const write = (text: string) => dumps.push(text);
+    new PassManager([{ write }]).add(...passes("canonicalise-loops,print<scops>"), plan).run(module);
+    expect(dumps).toHaveLength(3);
+    const shown = read("docs/architecture.md")
+      .split(/^```\w*\n/m)
+      .map((block) => block.trim());
+    expect(dumps.map((dump) => dump.trim()).filter((dump) => !shown.includes(dump))).toEqual([]);
   });
 });

@@ -37,7 +37,7 @@ export const MOST_LIBM_LANES = 64;
 const ALIGNMENT = 64;
 
 /** The formulas take their lanes from memory, so they can have the widest vectors even where their caller may not. */
-const widthOf = ({ vectorBits, fullVectorBits = vectorBits }: Machine): number => fullVectorBits;
+const widthOf = (machine: Machine): number => (machine.unrestrained ?? machine).vectorBits;
 
 /** Replaces the arguments of the lanes in which the formula is sure by its results. Returns those lanes, and the ordinary ones. */
 function estimate(
