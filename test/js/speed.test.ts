@@ -95,6 +95,15 @@ it("takes the length of a point for a constant, until it meets another", () => {
   expectCompiled(source, points(3), points(2), points(9), points(3));
 });
 
+it("does not guess that a real is an integer because a loop compares it with one", () => {
+  const source = `(out, w) => { for (let x = 0; x < w; x++) {
+    let z = x / w, n = 0;
+    while (n < 99 && z <= 4) { z = z * z + 0.3; n++; }
+    out[x] = n; } }`;
+  expect(irOf(source, [new Int32Array(300), 300])).not.toContain("fptosi");
+  expectCompiled(source, () => [new Int32Array(300), 300]);
+});
+
 it("does not convert an array that is seldom read", () => {
   expect(irOf(STEREO, [reals(Int16Array, 900), reals(Float64Array, 3)])).not.toContain("doubles.");
 });

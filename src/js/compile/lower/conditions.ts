@@ -97,9 +97,9 @@ export function narrow(
 }
 
 function ordered(e: KernelEmitter, isStrict: boolean, x: Num, y: Num, limits: Limit[] | undefined): Fork {
-  // A counter's bound becomes an integer: i < 2.5 is i < 3.
+  // A counter's bound becomes an integer: i < 2.5 is i < 3. In `x * x <= 4` there is no counter.
   const asBound = (bound: Num, counter: Num, isUpper: boolean): Num => {
-    if (limits === undefined || isInteger(bound) || !isInteger(counter)) return bound;
+    if (limits === undefined || isInteger(bound) || !isInteger(counter) || e.isInvariant(counter)) return bound;
     if (!bound.mayBeNaN && within(bound, SAFE)) return whole(e, isStrict === isUpper ? "ceil" : "floor", bound);
     e.knowledge.guess(bound.origins);
     return bound;
