@@ -173,7 +173,7 @@ class OddNest {
     return block("", [
       ...(before ? [{ ...line(before), defines: "" }] : []),
       block(head, body),
-      ...(after ? [line(after)] : []),
+      ...(after ? [{ ...line(after), defines: "" }] : []),
     ]);
   }
 

@@ -356,6 +356,22 @@ describeWith([...RIG_NEEDS, "clang-19"], "a load whose guard is worked out in co
 describeWith(["clang-22"], "a load that the test on entry makes under a condition", () => {
   const folder = scratchFolder();
 
+  it("is not made in a do-loop's first iteration on the strength of its later ones", () => {
+    const source = `__attribute__((noinline)) void f(long n, long m, long p, unsigned *a, unsigned *b) {
+        int v = p & 7;
+        do
+          for (unsigned char i = 0; i < m && (unsigned)(v - m) <= i; i++) a[0] = b[0] * 3 + 5 % (i + 1);
+        while ((v += 2) < n);
+      }
+      int main(void) {
+        unsigned a = 1, b = 2;
+        f(6, 5, 5, &a, &b), f(4, 68, 5, &a, 0);
+        printf("%u\\n%lld", a, runs);
+      }`;
+    const { expected, actual, runs } = compare(folder, source, { processUnprofitable: true, versions: ["own"] });
+    expect([actual, runs]).toEqual([expected, 1]);
+  });
+
   it("is not made on the strength of a comparison that has overflowed", () => {
     const source = `__attribute__((noinline)) void climb(int m, int p, int ld, long a[][m], long steps[][ld], long *out) {
         for (int i = 0; i < p * m; i++) {

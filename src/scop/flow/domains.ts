@@ -221,8 +221,9 @@ export class Domains {
         test.stays.map((constraint) => symbols.replace(constraint, counter, plus(iteration, -1)));
       const later = [before(variable(counter))];
       // A loop that tests at the bottom is assumed to be entered only when a test at the top would have passed.
-      const isConvex =
-        test.block === loop.latch() && assumptions.tryAssume("entered", before(start), entered, test.block.terminator);
+      // All that is assumed within the loop rests on that, so it comes first.
+      const [top] = loop.header.instructions;
+      const isConvex = test.block === loop.latch() && assumptions.tryAssume("entered", before(start), entered, top);
       domain = meet(domain, isConvex ? later : [...later, ...without(whereNonNegative(symbols, negate(ahead)), later)]);
     }
     this.iterationSets.set(key, domain);
