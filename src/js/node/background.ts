@@ -94,10 +94,18 @@ function start(job: Job, order: Order): boolean {
   }
 }
 
+/** Times are in milliseconds. */
+interface Usage {
+  readonly clock: number;
+  readonly processor: number;
+  /** How much more often the program has given the processor up than had it taken, as it is on a busy machine. */
+  readonly waits: number;
+}
+
 /** On one processor the thread would take the program's time, so jobs are held until one is due, or the program idles. */
 const held: [Job, Order][] = [];
 let watch: NodeJS.Timeout | undefined;
-let watched: [number, number] = [0, 0];
+let watched: Usage = { clock: 0, processor: 0, waits: 0 };
 
 function release(): void {
   builtin("timers").clearInterval(watch);
@@ -130,22 +138,22 @@ function handOver(): void {
   }
 }
 
-/** By the clock and by the processor, in milliseconds. */
-function timesNow(): [number, number] {
-  const { user, system } = process.cpuUsage();
-  return [now(), (user + system) / 1000];
+function usageNow(): Usage {
+  const usage = process.resourceUsage();
+  const waits = usage.voluntaryContextSwitches - usage.involuntaryContextSwitches;
+  return { clock: now(), processor: (usage.userCPUTime + usage.systemCPUTime) / 1000, waits };
 }
 
 function releaseIfIdle(): void {
-  if (now() - watched[0] < WATCH_TIME) return;
-  const [clock, processor] = watched;
-  watched = timesNow();
-  if (watched[1] - processor < IDLING * (watched[0] - clock)) release();
+  if (now() - watched.clock < WATCH_TIME) return;
+  const { clock, processor, waits } = watched;
+  watched = usageNow();
+  if (watched.processor - processor < IDLING * (watched.clock - clock) && watched.waits >= waits) release();
 }
 
 function hold(job: Job, order: Order): void {
   if (held.push([job, order]) > 1) return;
-  watched = timesNow();
+  watched = usageNow();
   watch = builtin("timers").setInterval(releaseIfIdle, WATCH_TIME).unref();
 }
 
