@@ -25,6 +25,7 @@ import { unknownIn } from "./canonical/understood.ts";
 import { markMixedBuffers } from "./canonical/vectoriser-obstacles.ts";
 import { eliminateCommonSubexpressions } from "./early-cse.ts";
 import { removeUnreachableBlocks } from "./edit/cfg.ts";
+import { weighExpectedBranches } from "./edit/weights.ts";
 import { simplifyLoops } from "./loop-simplify.ts";
 import { type SimplifyCFGOptions, simplifyCFG } from "./simplifycfg.ts";
 import { replaceAggregates } from "./sroa.ts";
@@ -136,9 +137,11 @@ function finishIterators(fn: IRFunction): void {
 }
 
 function tidy(fn: IRFunction, inliner: HelperInliner, isHot: boolean): void {
+  const isRust = isWrittenBy(fn.module, "rustc");
   if (fn.blockCount > 1) removeUnreachableBlocks(fn);
   replaceAggregates(fn);
-  const isRust = isWrittenBy(fn.module, "rustc");
+  // Rust's own library expects much, in the very branches that have to go for its iterators to be counted.
+  if (!isRust) weighExpectedBranches(fn);
   let mayInline = true;
   for (let round = 0, changed = true; changed && round < MAX_ROUNDS; round++) {
     const inlined: number = mayInline ? inliner.inlineInto(fn, isHot) : 0;

@@ -8,10 +8,8 @@ import {
   constZero,
   Flag,
   i1,
-  i32,
   i64,
   intType,
-  mdTuple,
   type Value,
 } from "../ir/index.ts";
 import { constantOf } from "../lower/expressions.ts";
@@ -21,6 +19,7 @@ import { doesErrnoOrderMatter } from "../scop/flow/screen.ts";
 import { isMarked, type Marker, NO_BOUND } from "../scop/irregular/markers.ts";
 import type { Compute, Operation } from "../scop/model.ts";
 import { hasThreadErrno } from "../target/libm.ts";
+import { setWeights } from "../transforms/edit/weights.ts";
 import type { Emitter } from "./emitter.ts";
 import { LookUps } from "./look-ups.ts";
 
@@ -149,7 +148,7 @@ export class Divergence {
   private leaveIf(condition: Value, target: BasicBlock): void {
     const onward = this.emitter.newBlock("lw.onward");
     const branch = this.emitter.builder.condBr(condition, target, onward);
-    branch.setMetadata("prof", mdTuple(["branch_weights", constInt(i32, 1), constInt(i32, 30)]));
+    setWeights(branch, 1, 30);
     this.emitter.builder.atEnd(onward);
   }
 

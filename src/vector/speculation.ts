@@ -1,18 +1,10 @@
 /** A loop whose lanes pass over the iterations that change nothing (plan/speculation.ts). */
-import {
-  type BasicBlock,
-  constBool,
-  constInt,
-  i32,
-  i64,
-  intType,
-  mdTuple,
-  type PhiInst,
-  type Value,
-} from "../ir/index.ts";
+
+import { type BasicBlock, constBool, constInt, i64, intType, type PhiInst, type Value } from "../ir/index.ts";
 import { type Instance, instancesIn, type Loop } from "../lower/nest.ts";
 import { isOldValue } from "../plan/speculation.ts";
 import type { Operation, Select } from "../scop/model.ts";
+import { setWeights } from "../transforms/edit/weights.ts";
 import type { Emitter } from "./emitter.ts";
 import { markFinished } from "./loop-hints.ts";
 import { type LoopContext, StraightLineEmitter } from "./straight-line.ts";
@@ -45,10 +37,8 @@ function emitBranching(emitter: Emitter, context: LoopContext, instance: Instanc
   const choose = ({ condition, whenTrue, whenFalse }: Select): void => {
     const branch = builder.condBr(code().holdsAnywhere(instance, condition), blockOf(whenTrue), blockOf(whenFalse));
     // LLVM makes no select of a branch that it takes for predictable.
-    const weights = [whenTrue, whenFalse].map((arm) =>
-      constInt(i32, arm.kind === "select" || isOldValue(arm, store) ? 1000 : 1),
-    );
-    branch.setMetadata("prof", mdTuple(["branch_weights", ...weights]));
+    const weightOf = (arm: Operation): number => (arm.kind === "select" || isOldValue(arm, store) ? 1000 : 1);
+    setWeights(branch, weightOf(whenTrue), weightOf(whenFalse));
   };
   builder.br(blockOf(store.value));
   for (const [value, block] of blocks)

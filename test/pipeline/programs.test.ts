@@ -1,7 +1,7 @@
 /** The shapes of real programs' hot loops: each takes its fast version where it may, and keeps its bits. */
 
 import { expect, it } from "vitest";
-import { findScops, functionAnalyses } from "../../src/index.ts";
+import { findScops, functionAnalyses, printModule } from "../../src/index.ts";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
 import { runnableCpus } from "../nests/rig.ts";
 import { functionOf, transformed } from "../transforms/support.ts";
@@ -137,6 +137,17 @@ describeWith(["clang-22"], "from real programs,", () => {
       }
     }`;
     expect(runsOf(kernel, ["f(5, 1000, x, y)"])).toBe(1);
+  });
+
+  it("a branch that is said to be unlikely stays one in the original loops, with its weights", () => {
+    const source = `int f(int n, const int *a) {
+      int best = 0, at = 0;
+      for (int i = 0; i < n; i++) if (__builtin_expect(a[i] > best, 0)) best = a[i], at = i;
+      return at;
+    }`;
+    const ir = printModule(transformed(irOf(source), "canonicalise-loops"));
+    expect(ir).not.toContain(" select ");
+    expect(ir).toMatch(/"branch_weights", i32 1, i32 2000/);
   });
 
   it("neighbours chosen by ?: in three dimensions are cut only along the rows", () => {

@@ -1,20 +1,19 @@
 /** Tells LLVM what the call of a fast version does not do, so that it compiles the rest of the host as it would have. */
+
 import {
   type Attribute,
   attribute,
   type CallInst,
-  constInt,
   type Instruction,
   IRBuilder,
   type IRFunction,
-  i32,
   isConstant,
   isOpcode,
-  mdTuple,
   stringAttribute,
   type Value,
 } from "../../ir/index.ts";
 import { isComputation } from "../../transforms/edit/speculate.ts";
+import { setWeights } from "../../transforms/edit/weights.ts";
 import type { FastVersion } from "../fast-version.ts";
 import { blocksOf } from "./extract.ts";
 
@@ -80,6 +79,5 @@ export function hideCost(call: CallInst, { roughTest }: FastVersion): void {
   const cost = INSTRUCTION_COST * (1 + roughTest.filter(isCharged).length + (handsOver ? HAND_OVER_INSTRUCTIONS : 0));
   call.attributes = call.attributes.with(stringAttribute("call-inline-cost", `${-cost}`));
   const branch = call.block.predecessors[0].terminator;
-  if (isOpcode(branch, "br") && branch.condition?.kind !== "int")
-    branch.setMetadata("prof", mdTuple(["branch_weights", constInt(i32, TAKEN), constInt(i32, NOT_TAKEN)]));
+  if (isOpcode(branch, "br") && branch.condition?.kind !== "int") setWeights(branch, TAKEN, NOT_TAKEN);
 }

@@ -1,4 +1,5 @@
 /** Replaces branches around a little code without effects by selects. */
+
 import {
   type BasicBlock,
   type BrInst,
@@ -15,19 +16,21 @@ import { forgetAssignments, isDebugIntrinsic } from "../edit/debug.ts";
 import { eraseIfDead } from "../edit/erase.ts";
 import { appendJump } from "../edit/make.ts";
 import { forgetPath, isLoadableAt, isSpeculatable, raisesFloatExceptions } from "../edit/speculate.ts";
+import { isPredictable } from "../edit/weights.ts";
 
 export interface SpeculationLimits {
   /** How many instructions of a branch's arm may be run unconditionally. With none, no select is made. */
   readonly speculation: number;
   /** Floating-point arithmetic stays under its condition. */
   readonly floatsMayTrap?: boolean;
-  /** A branch on data stays where LLVM would keep it. It cannot get one back, and selects chain the iterations of a search. */
+  /** A predictable branch, or one on data, stays where LLVM would keep it. It cannot get one back, and selects chain the iterations of a search. */
   readonly followsLlvm?: boolean;
 }
 
 /** Whether all of `arm` but its branch could run before `branch`, the only way into it, within the limits. */
 function canHoist(arm: BasicBlock, branch: BrInst, limits: SpeculationLimits): boolean {
   if (!arm.hasOneUse || arm === branch.parent || arm.last?.opcode !== "br") return false;
+  if (limits.followsLlvm && (isPredictable(branch) || isPredictable(arm.last))) return false;
   let cost = 0;
   for (let at = arm.first; at?.next; at = at.next) {
     if (isDebugIntrinsic(at)) continue;
