@@ -37,9 +37,10 @@ const USABLE = { l1: { sure: 0.5, limit: 1 }, l2: { sure: 0.7, limit: 0.8 }, l3:
  * But it takes far longer where rows are a power of two apart, so plans are chosen to avoid it.
  */
 const SCATTER = { source: 2, planned: 1.3, feared: 12 };
-/** For each element that is copied into a panel, and for each row of them. */
+/** For each element that is copied into a panel. */
 const PACKING_CYCLES = 1.2;
-const LEAST_PACKED_ROW = 4;
+/** A row's edge takes as long as so many elements: some fifty instructions work out its bounds and its mask. */
+const PACKED_EDGE = 10;
 /** For each point that runs alone at the ends of a wavefront, behind tests of its bounds. */
 const LONE_POINT_CYCLES = 20;
 /** A masked store is not forwarded, and where rows are short the next row's load overlaps it. */
@@ -216,7 +217,7 @@ export class Estimate {
     let elements = 0;
     for (const [at, { profile, packed, ranges }] of panel.outside.entries()) {
       const lanes = panel.inside[at].steps[depthOf(panel)].counter;
-      const extentOf = (c: number): number => Math.max(ranges[c](this.sizes), c === lanes ? LEAST_PACKED_ROW : 0);
+      const extentOf = (c: number): number => ranges[c](this.sizes) + (c === lanes ? PACKED_EDGE : 0);
       for (const { operation, counters } of profile.operations)
         if (operation.kind === "load" && packed.includes(operation.access))
           elements += ranges.reduce((product, _, c) => (counters & (1 << c) ? product * extentOf(c) : product), 1);
