@@ -49,6 +49,12 @@ it.each([
      return [new B().g([1, 2]), B.h(4)]`,
   ],
   [
+    "super where a value may be missing",
+    `class A { get k() { return 2 } get none() { return undefined } }
+     class B extends A { g(x) { "use kernel"; if (super.none === undefined && super.k) x += super.none ?? 4; return super.k != null ? x : 0 } }
+     return new B().g(1)`,
+  ],
+  [
     "a table for each size",
     `const tables = { 2: Float64Array.of(1, 2), 4: Float64Array.of(3, 4, 5), 6: Float64Array.of(6, 7, 8) };
      ${kernelOf("tables[2 * a.length][i]")} return [1, 3, 2, 3].map((n) => f(new Float64Array(n)))`,

@@ -31,7 +31,7 @@ export function evaluateOptional(e: KernelEmitter, node: AnyNode, leniency: Leni
       nodesUnder(part).some((inner) => "optional" in inner && inner.optional)
     )
       e.refuse("is not supported");
-    if (part.type !== "MemberExpression") return evaluate(e, part);
+    if (part.type !== "MemberExpression" || part.object.type === "Super") return evaluate(e, part);
     const owner = e.at(part.object, () => link(part.object, part.optional ? "anything" : "nothing"));
     if (part.optional && owner.kind === "tagged") e.refuse("is not supported");
     if (!e.isLive || (part.optional && (isNullish(owner) || owner.kind === "item") && !goOnIf(truthOf(e, owner))))
