@@ -1,6 +1,7 @@
 /** Arrays as stacks, queues and collections of objects: shrinking, filtering and sorting them. */
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratchArena } from "../../src/js/runtime/arena.ts";
+import { Transfer } from "../../src/js/runtime/transfer.ts";
 import { expectCompiled, expectFallback, ramp } from "./helpers.ts";
 
 const numbers = (length) => ramp(Array, length, (i) => ((i * 37) % 101) / 4 - 9);
@@ -74,6 +75,28 @@ it("frees the rows that it replaces, and no others", () => {
   // That is 96 MB of rows, where the first memory has 32.
   expectCompiled(source, () => [ramp(Array, 20, (i) => numbers(200 + i).slice(i)), 3000]);
   expect(scratchArena().bytes).toBe(32 << 20);
+});
+
+it.each([
+  ["numbers", "i % 7", "w.shift()"],
+  ["rows", "[i % 7, i]", "w.shift()[0]"],
+])("keeps a queue of %s in memory for its greatest length", (_, item, taken) => {
+  const source = `(n) => { const w = []; let s = 0;
+    for (let i = 0; i < n; i++) { w.push(${item}); if (w.length > 8 + (i >> 10) % 50) s += ${taken}; } return [s, w]; }`;
+  const [made, freed] = [vi.spyOn(Transfer.prototype, "malloc"), vi.spyOn(Transfer.prototype, "free")];
+  onTestFinished(() => void vi.restoreAllMocks());
+  expectCompiled(source, () => [100_000]);
+  expect(made.mock.calls.length - freed.mock.calls.length).toBeLessThan(1000);
+  expect(made.mock.calls.filter(([bytes]) => bytes > 2000)).toEqual([]);
+});
+
+it("keeps what is still in use when an array grows", () => {
+  const source = `(n) => { const c = [{ x: 5 }], first = c[0], all = []; let last = [1];
+    for (let t = 0; t < 9; t++) { const w = [], row = [];
+      for (let i = 0; w.length < n; i++) { w.push(i + last[0]); row.push(t - i); c.push({ x: i + first.x }); }
+      all.push(row); last = w; }
+    return [first.x, c, all, last]; }`;
+  expectCompiled(source, () => [300]);
 });
 
 it("writes out a loop over a few objects of different kinds", () => {

@@ -115,18 +115,17 @@ export class Transfer {
     // A loop mostly asks for the same size again.
     let block = blocks.spare.pop();
     for (; block && block.end - block.address !== bytes; block = blocks.spare.pop()) this.free(block.address);
-    if (block) blocks.used.push(block);
-    const address = block?.address ?? this.grow(site, 0, 0, bytes);
+    // An array that has lost all its items from the front starts at its end, where no other may.
+    const address = block?.address ?? this.reserve(bytes + 1);
+    blocks.used.push(block ?? { address, end: address + bytes });
     if (fill >= 0) this.arena.view(Uint8Array, address, bytes).fill(fill);
     return address;
   }
 
-  /** A larger copy of an array. */
+  /** A copy, with more room, of an array that is among the kept. A queue takes turns between two blocks. */
   grow(site: number, from: number, used: number, bytes: number): number {
-    // An array that has lost all its items from the front starts at its end, where no other may.
-    const address = this.reserve(bytes + 1);
+    const address = this.allocate(site, bytes, -1);
     if (used > 0) new Uint8Array(this.arena.memory.buffer).copyWithin(address, from, from + used);
-    this.sites.get(site)?.used.push({ address, end: address + bytes });
     return address;
   }
 

@@ -1,4 +1,7 @@
-/** Memory for the arrays that a kernel makes. The host hands it out, and frees what a place made earlier unless it is held. */
+/**
+ * Memory for the arrays that a kernel makes. The host hands it out. When a place makes or enlarges an array, the host
+ * frees that place's earlier ones, unless a value or a table holds them.
+ */
 import {
   AttributeSet,
   constFloat,
@@ -46,13 +49,19 @@ function siteOf({ knowledge }: KernelEmitter, { storages: [storage], layout }: U
   return constInt(i32, SITE_KINDS * number + (layout !== "flat" ? TABLE_SITE : storage.isKept ? ROW_SITE : 0));
 }
 
-export function allocate(e: KernelEmitter, array: Unplaced): ArrayValue {
-  const { b } = e;
-  const [storage] = array.storages;
+/** Tells the host which arrays from the same place are still in use, and returns them. */
+function keepHeld(e: KernelEmitter, { storages: [storage] }: Unplaced): ArrayValue[] {
   const held = [...e.variables.values(), ...e.pending]
     .flatMap(arraysIn)
     .filter(({ storages }) => storages.includes(storage));
   for (const { pointer } of held) e.callHost("keep", voidType, [pointer]);
+  return held;
+}
+
+export function allocate(e: KernelEmitter, array: Unplaced): ArrayValue {
+  const { b } = e;
+  const [storage] = array.storages;
+  const held = keepHeld(e, array);
   const fill = array.layout !== "flat" || array.flavour === "typed" ? ZEROS : storage.mayHaveHoles ? HOLES : ANYTHING;
   const [outermost] = e.loops;
   // Where no iteration sees another's array, one serves them all, if its size allows.
@@ -72,8 +81,9 @@ export function allocate(e: KernelEmitter, array: Unplaced): ArrayValue {
   return { ...array, pointer };
 }
 
-/** A copy of a full array, with room for `length` items. */
+/** A copy of a full array, which a variable holds, with room for `length` items. */
 export function enlarged(e: KernelEmitter, array: ArrayValue, length: Num): ArrayValue {
+  keepHeld(e, array);
   const sizes = [array.length, length].map((count) => bytesOf(e, array, count));
   const pointer = e.callHost("grow", ptr, [siteOf(e, array), array.pointer, ...sizes]);
   return { ...array, pointer, length };
