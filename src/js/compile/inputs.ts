@@ -13,7 +13,7 @@ import { generous, hull, INT32, LENGTHS, type Range, within } from "../runtime/r
 import { contentsOf, innermostRows, type Shape, shapeOf } from "../runtime/shapes.ts";
 
 /** A plain array that is no larger starts as a list, whose numbers are parameters and whose length is a constant. */
-const MAX_SHORT_LENGTH = 16;
+export const MAX_SHORT_LENGTH = 16;
 const MAX_SHORT_ELEMENTS = 32;
 /** Rows that are no longer are mostly points or colours, so their length is a constant until another is seen. */
 const MAX_COORDINATES = 4;

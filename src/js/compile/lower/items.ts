@@ -111,7 +111,7 @@ export function storeObject(e: KernelEmitter, array: ArrayValue, index: Value, o
 }
 
 /** Says that the objects of a layout are copied from now on. */
-export function share(e: KernelEmitter, layout: RecordLayout, mayRepeat: boolean): void {
+function share(e: KernelEmitter, layout: RecordLayout, mayRepeat: boolean): void {
   if (layout.isChanged) e.refuse("moves objects that it has made and changes");
   if (layout.isShared && (layout.mayRepeat || !mayRepeat)) return;
   Object.assign(layout, { isShared: true, mayRepeat });

@@ -3,6 +3,7 @@
  * item by item and never reaches the IR, where transforms/unrolling/ sees to all others.
  */
 import type { AnyNode, ForOfStatement, ForStatement } from "acorn";
+import { MAX_SHORT_LENGTH } from "../inputs.ts";
 import { constantOf, type Num } from "../numbers/number.ts";
 import { comesFrom } from "../provenance.ts";
 import { isFunctionNode, isLoop, namesIn, nodesUnder } from "../source.ts";
@@ -12,8 +13,6 @@ import { readInput } from "./outside.ts";
 import type { JsValue, List } from "./values.ts";
 
 const MAX_COPIES = 9;
-/** For items that no one loop can take, such as the layers of a network. */
-const MAX_UNLIKE = 16;
 const MAX_NODES = 1500;
 
 function knownValue(e: KernelEmitter, node: AnyNode): JsValue | undefined {
@@ -64,7 +63,7 @@ export function tryWritingOut(e: KernelEmitter, { ir }: Num, { items }: List): v
   const loop = e.loops.findLast(({ header }) =>
     comesFrom(ir, (step) => step.opcode === "phi" && step.block === header, false),
   );
-  if (loop === undefined || writtenOut.has(loop.site) || items.length > MAX_UNLIKE) return;
+  if (loop === undefined || writtenOut.has(loop.site) || items.length > MAX_SHORT_LENGTH) return;
   writtenOut.set(loop.site, items.length);
   throw new Restart();
 }
