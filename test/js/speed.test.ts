@@ -1,10 +1,11 @@
 // What the compiler does for speed alone. Each test shows that it was done, and that the values are the function's.
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { printFunction } from "../../src/index.ts";
 import { History, Inputs } from "../../src/js/compile/inputs.ts";
 import { lowerKernel } from "../../src/js/compile/lower/lower.ts";
 import { Source } from "../../src/js/compile/source.ts";
 import { emit, optimise } from "../../src/js/compile/translate.ts";
+import { Transfer } from "../../src/js/runtime/transfer.ts";
 import { printLoops } from "../../src/plan/print.ts";
 import { printScop } from "../../src/scop/print.ts";
 import { expectCompiled, expectFallback, expectSame, outcomeOf, parsed, ramp } from "./helpers.ts";
@@ -86,6 +87,46 @@ it("plans an elimination whole though it may throw, and throws where the functio
     const make = () => [matrix(() => 1), steps];
     expectSame(outcomeOf(fast, make()), outcomeOf(parsed(source), make()));
   }
+});
+
+it("tests for a Cholesky factorisation's throw once, after the nest", () => {
+  const source = `(a, n) => { for (let i = 0; i < n; i++) for (let j = 0; j <= i; j++) {
+    let sum = a[i * n + j];
+    for (let k = 0; k < j; k++) sum -= a[i * n + k] * a[j * n + k];
+    if (i === j) { if (sum <= 0) throw new RangeError("indefinite"); a[i * n + j] = Math.sqrt(sum); }
+    else a[i * n + j] = sum / a[j * n + j]; } }`;
+  const args = [new Float64Array(1600), 40];
+  const inputs = new Inputs({ self: undefined, args, scope: {} }, new History(), false);
+  const { exits } = lowerKernel(new Source(source, "f"), inputs, true).contract;
+  expect(exits.filter(({ failure }) => failure === "throw")).toHaveLength(1);
+  expect(JSON.stringify(exits)).toContain("has reached a throw");
+});
+
+// The allocations count the work. The function throws at x[9], or in the ninth step.
+const WORK = "s += new Float64Array(1 + (t % 3)).length;";
+const GUARD = "x[k] *= 2; if (!(x[k] < 1000)) throw new RangeError();";
+it.for([
+  ["repeats its test", `const k = 0; for (let t = 0; t < n; t++) { ${WORK} ${GUARD} }`],
+  ["returns early", `for (let k = 0; k < n; k++) { const t = k; ${WORK} ${GUARD} if (x[k] < 0) return k; }`],
+  ["has a second test", `for (let k = 0; k < n && s >= 0; k++) { const t = k; ${WORK} ${GUARD} }`],
+  [
+    "waits for a guarded value",
+    `for (let k = 0; k < 10; k++) { ${GUARD} for (let t = 0; t < n; t++) { ${WORK} if (x[k] < 1000) break; } }`,
+  ],
+  ["runs to a guarded value", `for (let k = 0; k < 10; k++) { ${GUARD} for (let t = 0; t < (x[k] | 0); t++) ${WORK} }`],
+  [
+    "runs to an earlier guarded value",
+    `let m = 0; for (let k = 0; k < 11; k++) { for (let t = 0; t < m; t++) ${WORK} ${GUARD} m = x[k] | 0; }`,
+  ],
+  ["allocates by a guarded value", `for (let k = 0; k < 10; k++) { ${GUARD} s += new Float64Array(x[k] | 0).length; }`],
+])("does not put off a throw in a loop that %s", ([, body]) => {
+  const allocate = vi.spyOn(Transfer.prototype, "allocate");
+  onTestFinished(() => allocate.mockRestore());
+  const make = () => [ramp(Float64Array, 5000, (i) => (i === 9 ? 5000 : 2)), 5000];
+  expectFallback(`(x, n) => { let s = 0; ${body} return s; }`, make, /throw/);
+  const bytes = allocate.mock.calls.reduce((sum, [, size]) => sum + size, 0);
+  expect(bytes).toBeGreaterThan(0);
+  expect(bytes).toBeLessThan(2000);
 });
 
 it("takes the length of a point for a constant, until it meets another", () => {

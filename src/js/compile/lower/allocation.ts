@@ -19,6 +19,7 @@ import { ENTRY_BYTES } from "../../runtime/results.ts";
 import { type Num, resized, toDouble } from "../numbers/number.ts";
 import { fieldsIn } from "./arrays.ts";
 import type { KernelEmitter } from "./emitter.ts";
+import { requireUnguarded } from "./lookups.ts";
 import { childrenOf } from "./patterns.ts";
 import type { ArrayValue, JsValue } from "./values.ts";
 
@@ -61,6 +62,7 @@ function keepHeld(e: KernelEmitter, { storages: [storage] }: Unplaced): ArrayVal
 export function allocate(e: KernelEmitter, array: Unplaced): ArrayValue {
   const { b } = e;
   const [storage] = array.storages;
+  requireUnguarded(e, [array.length, ...array.widths]);
   const held = keepHeld(e, array);
   const fill = array.layout !== "flat" || array.flavour === "typed" ? ZEROS : storage.mayHaveHoles ? HOLES : ANYTHING;
   const [outermost] = e.loops;

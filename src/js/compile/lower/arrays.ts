@@ -152,7 +152,7 @@ export function loadAt(e: KernelEmitter, array: ArrayValue, index: Value): Num {
   const { element } = array;
   const contents = array.storages.map((storage) => contentsOf(e, storage, element)).reduce(hull);
   const loaded = b.load(typeOf(element), addressOf(e, typeOf(element), array.pointer, index));
-  if (loaded.type.kind === "float" && array.storages.some(({ isWritten }) => isWritten)) e.results.add(loaded);
+  if (array.storages.some(({ isWritten }) => isWritten)) e.results.add(loaded);
   if (typeOf(element).kind === "float") return real(loaded);
   return integer(b.cast(element.low < 0 ? "sext" : "zext", loaded, integerType(contents)), contents);
 }

@@ -115,7 +115,7 @@ export class KernelEmitter {
   readonly knownInputs: number;
   /** The variables of the inner loops that have ended, since the latest loop began. */
   readonly searched: Set<Value> = new Set();
-  /** The loads of reals from arrays that the kernel writes. */
+  /** The loads from arrays that the kernel writes. */
   readonly results: Set<Value> = new Set();
   private node: AnyNode;
   /** The innermost node that the user wrote. */

@@ -39,6 +39,8 @@ export class Knowledge {
   readonly privateMethods: Map<string, Closure> = new Map();
   private readonly origins = new Map<string, Origin>();
   isSettled = false;
+  /** False once a value that a `throw` may guard turns out to bound a loop or to size an array. */
+  mayDeferThrows = true;
   private guessesUsed = 0;
 
   constructor(readonly mayGuess: boolean) {}

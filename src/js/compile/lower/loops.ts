@@ -26,7 +26,7 @@ import { namesIn, nodesUnder } from "../source.ts";
 import type { KernelEmitter } from "./emitter.ts";
 import { copyOf, reconcile } from "./identities.ts";
 import type { Carried } from "./knowledge.ts";
-import { checkStrays } from "./lookups.ts";
+import { checkIteration } from "./lookups.ts";
 import { assemble, childrenOf, common, isSame, mapChildren, partsOf } from "./patterns.ts";
 import { isNullish } from "./primitives.ts";
 import { type Binding, type JsValue, MIXED, type Variables } from "./values.ts";
@@ -145,6 +145,8 @@ export class LoopTop {
   span: Span | undefined;
   readonly steps: Map<Binding, Range> = new Map();
   readonly site: string;
+  /** Whether it repeats the test of a deferred `throw` on the same elements, as the steps of a simulation do. */
+  repeatsTest = false;
   private readonly swaps: boolean;
   private readonly era: number;
 
@@ -201,7 +203,7 @@ export class LoopTop {
       knowledge.isSettled = false;
     }
     const iterations = this.mostIterations();
-    if (iterations === Infinity) checkStrays(this.e);
+    checkIteration(this.e, this, iterations, this.atTop);
     const lasts = new Map(
       [...this.carried.keys()].map((binding) => [binding, copyOf(this.e, variables.get(binding) ?? MIXED)]),
     );

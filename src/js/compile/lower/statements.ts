@@ -257,7 +257,7 @@ function lowerStatement(e: KernelEmitter, node: Statement, labels: readonly stri
     case "IfStatement": {
       const { yes, no } = branch(e, node.test);
       const run = yes.length > 0 && no.length > 0 ? executeOrGiveUp : execute;
-      const taken = mayDefer(e, node.consequent, yes) ? deferThrow : run;
+      const taken = mayDefer(e, node.consequent, yes) ? (): undefined => deferThrow(e, yes) : run;
       return join(e, [
         ...after(e, yes, () => taken(e, node.consequent)),
         ...after(e, no, () => run(e, node.alternate)),
