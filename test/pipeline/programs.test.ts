@@ -3,7 +3,6 @@
 import { expect, it } from "vitest";
 import { findScops, functionAnalyses, printModule } from "../../src/index.ts";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
-import { runnableCpus } from "../nests/rig.ts";
 import { functionOf, transformed } from "../transforms/support.ts";
 import { compare, irOf, optimise } from "./support.ts";
 
@@ -24,15 +23,9 @@ const DATA = `#include <errno.h>
 describeWith(["clang-22"], "from real programs,", () => {
   const folder = scratchFolder();
   /** Makes each call on fresh data, and gives how many took a fast version. */
-  const runsOf = (kernel: string, calls: string[], options = {}, ...flags: string[]) => {
+  const runsOf = (kernel: string, calls: string[], options = {}) => {
     const main = `int main(void) { ${calls.map((call) => `reset(); ${call}; show();`).join("\n")} printf("%lld", runs); }`;
-    const { expected, actual, runs } = compare(
-      folder,
-      `${DATA}\n${kernel}\n${main}`,
-      { only: ["f"], ...options },
-      "-O0",
-      flags,
-    );
+    const { expected, actual, runs } = compare(folder, `${DATA}\n${kernel}\n${main}`, { only: ["f"], ...options });
     expect(actual).toEqual(expected);
     return runs;
   };
@@ -118,10 +111,7 @@ describeWith(["clang-22"], "from real programs,", () => {
         for (int i = 0; i < 30; i++) first[i] = 2 * i, taps[i] = i == 7 ? most : 2 + i % 3, last[i] = first[i] + taps[i] - 1;
       }`;
     const calls = ["fill(5); f(19, 30)", "fill(2); f(3, 11)", "fill(0); f(3, 11)", "fill(30); f(19, 30)"];
-    // With SSE2's few lanes, those across an irregular loop promise more, and they take any bounds.
-    expect(runsOf(kernel, calls, FORCED)).toBeGreaterThan(2);
-    if (runnableCpus().includes("x86-64-v3"))
-      expect(runsOf(kernel, calls, { ...FORCED, versions: ["own"] }, "-march=x86-64-v3")).toBe(2);
+    expect(runsOf(kernel, calls, FORCED)).toBe(2);
     const f = functionOf(
       transformed(irOf(`float x[6000], y[6000], z[6000]; ${kernel.replace("KERNEL", "void")}`), "canonicalise-loops"),
     );

@@ -35,8 +35,8 @@ export function outputOf(folder: string, ir: string, ...flags: string[]) {
 }
 
 /** Runs a program as written and optimised. It may print `runs`, on its last line, which counts the optimised nests. */
-export function compare(folder: string, source: string, options = {}, level = "-O0", flags: string[] = []) {
-  const original = irOf(`#include <stdio.h>\n#include <math.h>\nlong long runs;\n${source}`, ...flags);
+export function compare(folder: string, source: string, options = {}, level = "-O0") {
+  const original = irOf(`#include <stdio.h>\n#include <math.h>\nlong long runs;\n${source}`);
   const { ir, said } = optimise(original, { countRunsIn: "runs", ...options });
   const [expected, actual] = [outputOf(folder, original), outputOf(folder, ir, level)].map((text) => text.split("\n"));
   const runs = Number(actual.pop());

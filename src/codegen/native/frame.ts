@@ -23,8 +23,11 @@ import { claimedBuffers, stackBuffer } from "../scratch.ts";
 /** A register tile of so few operations fits the registers, since it was chosen to. */
 const FEW_OPERATIONS = 40;
 
-/** How far the estimate may be over the limit. At 1.38 times it, a frame with calls of libm was really too large. */
-const DOUBT = 1.3;
+/**
+ * How far the estimate may be over the limit where a driver will check, by what a refusal would lose. It errs by up to
+ * a half, but at 1.38 a frame with calls of libm was really too large.
+ */
+const DOUBT = { lanes: 1.3, nest: 1.5 };
 
 function maySpillMuch({ scop, vectorised }: Version): boolean {
   const operations = scop.statements.flatMap((statement) => statement.operations);
@@ -60,9 +63,9 @@ export function fitsStack(version: Version, machine: Machine, isMeasured: boolea
     emitter.divergence.around(() => new LoopEmitter(emitter, () => undefined).emit(program.nest));
     builder.ret();
     // A refusal costs more than compiling again where it halves the lanes of libm, or loses the nest.
-    const isWorthATry =
-      isMeasured && (ownCallees(fn).length > 0 || emitter.divergence.isIrregular || machine.isShortOfStack);
-    return stackOf(fn, (each) => estimateFrame(each, machine)) <= (isWorthATry ? DOUBT : 1) * MOST_FRAME_BYTES;
+    const hasManyLanes = ownCallees(fn).length > 0 || emitter.divergence.isIrregular;
+    const doubt = machine.isShortOfStack ? DOUBT.nest : hasManyLanes ? DOUBT.lanes : 1;
+    return stackOf(fn, (each) => estimateFrame(each, machine)) <= (isMeasured ? doubt : 1) * MOST_FRAME_BYTES;
   } finally {
     fn.deleteBody();
     eraseSpare(module, earlier);
