@@ -33,16 +33,15 @@ function isFront({ outside: [{ steps }] }: LoopPlan): boolean {
  */
 function staysWhole(loop: LoopPlan, placements: ReadonlyMap<ScopArray, Placement>, hasThreads: boolean): boolean {
   if (isFront(loop)) return true;
+  const isConcurrent = hasThreads || isLockstep(loop.role);
+  // Around lanes, their own loop holds the statements together.
+  if (!isConcurrent && !loop.outside[0].steps.some(({ role }) => role.kind === "lanes")) return false;
   const used = leavesOf(loop).flatMap(({ statement }) => [
     ...new Set(statement.operations.filter(accessesMemory).map(({ access }) => access.array)),
   ]);
   const shared = used.filter((array, at) => array.kind === "private" && array.depth > 0 && used.indexOf(array) < at);
-  if (hasThreads || isLockstep(loop.role)) return shared.length > 0;
-  // Around lanes, their own loop holds the statements together.
-  const isInLanes = loop.outside[0].steps.some(({ role }) => role.kind === "lanes");
-  return (
-    isInLanes && shared.flatMap((array) => placements.get(array) ?? []).some(({ buffer }) => isFreshIn(loop, buffer))
-  );
+  if (isConcurrent) return shared.length > 0;
+  return shared.flatMap((array) => placements.get(array) ?? []).some(({ buffer }) => isFreshIn(loop, buffer));
 }
 
 export function scheduleTreeOf(

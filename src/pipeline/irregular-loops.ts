@@ -94,15 +94,18 @@ export class IrregularLoops {
     return [...this.candidates].filter((candidate) => candidate.contains(loop) || loop.contains(candidate));
   }
 
+  private bestGainOf(candidates: readonly Loop[]): number {
+    return Math.max(0, ...candidates.map((candidate) => this.gains.get(candidate) ?? 0));
+  }
+
   /** The most that a candidate within or around a loop is expected to gain. It is 0 if there is none. */
   prospectFor(loop: Loop): number {
-    return Math.max(0, ...this.near(loop).map((candidate) => this.gains.get(candidate) ?? 0));
+    return this.bestGainOf(this.near(loop));
   }
 
   /** The same for the candidates around it alone. They take more of the work into lanes, and are entered less often. */
   prospectAround(loop: Loop): number {
-    const around = [...this.candidates].filter((candidate) => candidate !== loop && candidate.contains(loop));
-    return Math.max(0, ...around.map((candidate) => this.gains.get(candidate) ?? 0));
+    return this.bestGainOf(this.near(loop).filter((candidate) => !loop.contains(candidate)));
   }
 
   /** Gives up the candidates that share code with a loop. */

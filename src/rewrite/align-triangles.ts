@@ -2,20 +2,16 @@
  * Counts a triangular loop by the subscript that it walks. Fortran counts the trips of `do i = k + 1, n`, and LINPACK's
  * style the elements after the pivot. Blocks of the triangle are rectangles only in the subscripts' own terms.
  */
-import { combineRows, lastVariable, negateRow, rowsEqual } from "../presburger/row.ts";
+import { lastVariable, negateRow, rowsEqual } from "../presburger/row.ts";
 import type { Scop, SourceLoop, Statement } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { involves } from "../scop/polynomial.ts";
-import { shifted, withInnerLoops } from "./basis.ts";
+import { shifted, spansOf, withInnerLoops } from "./basis.ts";
 
 /** Whether the length of a loop changes with an outer counter. */
-function isTriangular({ domain }: Statement, parameters: number, level: number): boolean {
-  const column = parameters + level;
-  const [lowers, uppers] = [1, -1].map((sign) =>
-    domain.inequalities.filter((row) => lastVariable(row) === column && row[column + 1] === sign),
-  );
-  const spans = lowers.flatMap((low) => uppers.map((high) => combineRows(1, low, 1, high)));
-  return spans.length > 0 && spans.every((span) => lastVariable(span) >= parameters);
+function isTriangular(statement: Statement, parameters: number, level: number): boolean {
+  const spans = spansOf(statement, parameters + level);
+  return spans.length > 0 && spans.every(({ span }) => lastVariable(span) >= parameters);
 }
 
 function aligned(scop: Scop, loop: SourceLoop): Scop {

@@ -1,5 +1,5 @@
 /** Statements under a change of their variables. */
-import { combineRows, composeRow, padRow, type Row, sequence, variableRow } from "../presburger/row.ts";
+import { combineRows, composeRow, lastVariable, padRow, type Row, sequence, variableRow } from "../presburger/row.ts";
 import type { Access, Scop, SourceLoop, Statement } from "../scop/model.ts";
 import { withOperations } from "../scop/operations.ts";
 import { add, fromRow, type Polynomial, substitute, variable } from "../scop/polynomial.ts";
@@ -22,6 +22,13 @@ export function inBasis(statement: Statement, images: readonly Row[]): Statement
     ...withOperations(statement, access, polynomial),
     domain: statement.domain.preimage(dimension, images).simplify(),
   };
+}
+
+/** Each lower bound of the variable `column`, with its distance to each upper bound. Only bounds of unit slope count. */
+export function spansOf({ domain }: Statement, column: number): { readonly low: Row; readonly span: Row }[] {
+  const bounds = (sign: number): Row[] =>
+    domain.inequalities.filter((row) => lastVariable(row) === column && row[column + 1] === sign);
+  return bounds(1).flatMap((low) => bounds(-1).map((high) => ({ low, span: combineRows(1, low, 1, high) })));
 }
 
 /**

@@ -3,10 +3,10 @@
  * `x` have different ranges of `j` everywhere. Their ranges of `j - x` differ only at the borders, so they can run in
  * step. No instance changes its place in the order.
  */
-import { combineRows, lastVariable, type Row, sequence } from "../presburger/row.ts";
+import { lastVariable, type Row, sequence } from "../presburger/row.ts";
 import type { Scop, SourceLoop, Statement } from "../scop/model.ts";
 import { involves } from "../scop/polynomial.ts";
-import { shifted, withInnerLoops } from "./basis.ts";
+import { shifted, spansOf, withInnerLoops } from "./basis.ts";
 
 /** Stands for a width that is unknown, but is not the length of the loop that the window moves along. */
 const NOMINAL_WINDOW = 64;
@@ -19,25 +19,20 @@ interface Window {
   readonly width: number;
 }
 
-function pairsOf({ domain }: Statement, parameters: number, level: number): Window[] {
+function pairsOf(statement: Statement, parameters: number, level: number): Window[] {
   const column = parameters + level;
   const sizesIn = (row: Row): number[] => sequence(0, parameters).filter((at) => row[at + 1] !== 0);
-  const outerBounds = domain.inequalities.filter(
+  const outerBounds = statement.domain.inequalities.filter(
     (row) => lastVariable(row) >= parameters && lastVariable(row) < column,
   );
   const lengths = new Set(outerBounds.flatMap(sizesIn));
-  const bounds = (sign: number): Row[] =>
-    domain.inequalities.filter((row) => lastVariable(row) === column && row[column + 1] === sign);
-  return bounds(1).flatMap((low) =>
-    bounds(-1).flatMap((high) => {
-      const span = combineRows(1, low, 1, high);
-      if (lastVariable(span) >= parameters) return [];
-      const sizes = sizesIn(span);
-      const unknown = sizes.some((size) => lengths.has(size)) ? Number.MAX_VALUE : NOMINAL_WINDOW;
-      const drift = low.slice(parameters + 1, column + 1).map((entry) => -Number(entry));
-      return [{ drift, moves: drift.some((by) => by !== 0), width: sizes.length > 0 ? unknown : Number(span[0]) }];
-    }),
-  );
+  return spansOf(statement, column).flatMap(({ low, span }) => {
+    if (lastVariable(span) >= parameters) return [];
+    const sizes = sizesIn(span);
+    const unknown = sizes.some((size) => lengths.has(size)) ? Number.MAX_VALUE : NOMINAL_WINDOW;
+    const drift = low.slice(parameters + 1, column + 1).map((entry) => -Number(entry));
+    return [{ drift, moves: drift.some((by) => by !== 0), width: sizes.length > 0 ? unknown : Number(span[0]) }];
+  });
 }
 
 function slid(scop: Scop, loop: SourceLoop): Scop {

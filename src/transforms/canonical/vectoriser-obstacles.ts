@@ -71,8 +71,9 @@ const MIXES_BUFFERS = "lw.mixes_buffers";
 export function markMixedBuffers(around: Loop, loops: LoopInfo): void {
   const latch = around.latch();
   const swapped = around.header.phis.filter((phi) => latch && phi.type.kind === "ptr" && swapPeriod(phi, latch) > 1);
+  if (swapped.length === 0) return;
   const evolution = new ScalarEvolution(loops);
-  for (const loop of swapped.length > 0 ? around.preorder().filter(({ isInnermost }) => isInnermost) : []) {
+  for (const loop of around.preorder().filter(({ isInnermost }) => isInnermost)) {
     const accesses = instructionsOf(loop.blocks)
       .filter((access) => access.opcode === "load" || access.opcode === "store")
       .filter(({ pointer }) => swapped.some((phi) => phi === underlyingObject(pointer)));
