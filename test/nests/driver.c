@@ -54,6 +54,8 @@ static long seed, flavour, touches, page, heap_blocks, heap_calls, heap_fails, p
 static long mode, traps, is_interrupted, is_confined;
 /* Bytes after each array that may be read, and bytes of stack beyond the original's that a confined run may use. */
 static long spare, extra_stack;
+/* The original's frame once clang has optimised it, if that is known. Spills can make it larger than at -O0. */
+static long own_frame;
 static uint64_t kept;
 static sigjmp_buf escape;
 long optimised_runs;
@@ -218,7 +220,7 @@ static void enter(int side) {
 /* Returns the signal that stopped it, if one did. The stack ends at a guard page. */
 static int call(int side, long stack_bytes) {
   static ucontext_t caller, callee;
-  setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = 5}, NULL);
+  setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = side == BEFORE ? 1 : 5}, NULL);
   int signal = sigsetjmp(escape, 0);
   if (signal == 0) {
     touches = optimised_runs = heap_blocks = heap_calls = 0;
@@ -302,7 +304,7 @@ static const char *compare(void) {
   }
   was_interrupted = 0;
   if (is_interrupted) set_tripwire();
-  const char *fault = call_after(ORIGINAL_STACK - unused_stack);
+  const char *fault = call_after(fmax(ORIGINAL_STACK - unused_stack, own_frame));
   for (Slot *slot = slots; slot < slots + SLOTS; slot++) {
     if (!slot->is_written || slot == tripwire) protect(slot, PROT_READ | PROT_WRITE);
     for (int at = 0; at < CANARY && !fault; at++)
@@ -350,7 +352,7 @@ int main(int count, char **args) {
   for (int side = 0; side < 2; side++)
     if (!(libraries[side] = dlopen(args[1 + side], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 1;
   promises_errno = dlsym(libraries[0], "promises_errno") != NULL;
-  spare = setting("SPARE_BYTES"), extra_stack = setting("EXTRA_STACK");
+  spare = setting("SPARE_BYTES"), extra_stack = setting("EXTRA_STACK"), own_frame = setting("OWN_FRAME");
   page = sysconf(_SC_PAGESIZE);
 #ifdef __x86_64__
   syscall(SYS_arch_prctl, ARCH_SET_GS, GS_BASE);

@@ -235,8 +235,14 @@ export class Rig {
     this.write("control.c", doubtful);
     if (isPreoptimised) writeFileSync(join(this.folder, "control.ll"), printModule(this.moduleOf(build, "control.c")));
     const library = isPreoptimised
-      ? libraryOf("control", level, "control.ll")
-      : libraryOf("control", ...flags, level === "-O0" ? "-O2" : level, "control.c");
+      ? libraryOf("control", level, "-fstack-usage", "control.ll")
+      : libraryOf("control", ...flags, level === "-O0" ? "-O2" : level, "-fstack-usage", "control.c");
+    const frames = readFileSync(join(this.folder, "control.su"), "utf8");
+    for (const one of doubtful)
+      for (const run of one.runs.filter(({ verdict }) => verdict === "overflowed a small stack")) {
+        const [, OWN_FRAME] = frames.match(`:${nameOf(one.source)}\\t(\\d+)`);
+        Object.assign(run, this.run([{ ...one, runs: [run] }], { ...environment, OWN_FRAME })[0][0]);
+      }
     const control = this.run(doubtful, environment, library).flat();
     const failed = doubtful.flatMap(({ runs }) => runs);
     // LLVM takes the mode to be the default one, so it may run an operation early, or move a sign out of a product.
