@@ -77,7 +77,7 @@ function emitVariant(
     if (platform.threads === undefined) throw new Error("the new loops use threads, and this target has none");
     platform.threads.fork(emitter, loop, scratch, sizeTest === undefined);
   });
-  emitter.divergence.around(() => loops.emit(program.nest));
+  emitter.whole(() => loops.emit(program.nest));
   const results = new Map<PrivateArray, Value>();
   for (const buffer of buffersIn(program.nest))
     if (buffer.result) results.set(buffer.result, builder.load(buffer.type, scratch.addressOf(buffer)));

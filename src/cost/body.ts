@@ -327,7 +327,7 @@ class BodyPricer implements BodyPrice {
           cost.vector === undefined ? lanes.size * (cost.scalar + 1) : cost.vector * registers + (cost.perVector ?? 0);
       }
       (moves[at] ? this.portsFor(piece, profile) : this.outside).arithmetic +=
-        cycles * times * (counters & inJam ? rows : 1);
+        cycles * times * (counters & inJam || (operation.kind === "compute" && operation.timestamp) ? rows : 1);
     }
   }
 }

@@ -19,9 +19,8 @@ import { errnoSetBy } from "../scop/flow/screen.ts";
 import { isMarked } from "../scop/irregular/markers.ts";
 import { straighten } from "../scop/irregular/straighten.ts";
 import type { Operation, Scop, Statement } from "../scop/model.ts";
-import { accessesMemory, ordersErrno } from "../scop/operations.ts";
-import { involves, stride } from "../scop/polynomial.ts";
-import { hasThreadErrno } from "../target/libm.ts";
+import { accessesMemory, ordersErrno, withInputs } from "../scop/operations.ts";
+import { involves, stride, variable } from "../scop/polynomial.ts";
 import type { Machine } from "../target/machine.ts";
 import { endsEveryOpenLoop } from "../vector/divergence.ts";
 import type { Verdict } from "./optimise.ts";
@@ -38,13 +37,20 @@ const mayGiveUp = (operation: Operation): boolean => isMarked(operation, "load")
 const setsErrno = (operation: Operation): boolean =>
   operation.kind === "compute" ? errnoSetBy(operation.instruction) !== "none" : ordersErrno(operation);
 
-/** The code generator keeps `errno` in the lanes' order by itself, so the scalar that orders the calls can go. */
-function withoutErrnoOrder(scop: Scop): Scop {
-  if (!hasThreadErrno(scop.function.module)) return scop;
-  const statements = scop.statements.map((statement) => ({
-    ...statement,
-    operations: statement.operations.filter((operation) => !ordersErrno(operation)),
-  }));
+/** A loop without a bound does not count. But each lane keeps the source's order, so the outermost counter says enough. */
+function withOuterTimestamps(scop: Scop): Scop {
+  const timestamp = [variable(scop.parameters.length)];
+  const statements = scop.statements.map((statement) => {
+    const copies = new Map<Operation, Operation>();
+    for (const step of statement.operations) {
+      const stamped = step.kind === "compute" && step.timestamp ? { ...step, timestamp } : step;
+      copies.set(
+        step,
+        withInputs(stamped, (input) => copies.get(input) ?? input),
+      );
+    }
+    return { ...statement, operations: [...copies.values()] };
+  });
   return { ...scop, statements };
 }
 
@@ -104,7 +110,7 @@ function atLeast(iterations: number, statement: Statement, { parameters }: Scop)
 export function optimiseTwin(twin: Scop, prospect: Prospect, settings: Settings, force: boolean): Verdict {
   const { gain, lanes, register } = prospect;
   if (gain <= (force ? 0 : leastGainOn(settings.machine))) return NO_GAIN;
-  const phased = withOrderedWorkApart(straighten(withoutErrnoOrder(twin)));
+  const phased = withOrderedWorkApart(straighten(withOuterTimestamps(twin)));
   if (phased === undefined) return NO_GAIN;
   const { scop, dependences, phases } = phased;
   const opening = scop.statements.find(({ operations }) => operations.some((step) => isMarked(step, "iteration")));

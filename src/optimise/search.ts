@@ -25,6 +25,8 @@ import { type Planned, type Realised, realise, type Version } from "./version.ts
 
 /** A rewrite costs scratch and code that the estimate does not see in full, so it has to be this much faster. */
 const LEAST_GAIN_OF_REWRITE = 1.3;
+/** It may show that gain only where the innermost loop is short, if it loses no more than this where that is long. */
+const MOST_LOSS_OF_REWRITE = 1.05;
 
 /** Checking a blocked plan takes many steps, though quick ones, and it is only done for a plan that gains. */
 const REALISING_BUDGETS = 3;
@@ -109,9 +111,14 @@ export class Search {
   planAt(sizes: Sizes): Candidate {
     const [plain, ...rewritten] = this.candidates;
     let best = this.planForm(plain, sizes);
+    const short = this.space.withShortInnermost(sizes);
     for (const form of rewritten) {
       const other = unlessOverBudget(() => this.planForm(form, sizes));
-      if (other !== undefined && LEAST_GAIN_OF_REWRITE * other.cycles < best.cycles) best = other;
+      if (other === undefined || other.cycles > MOST_LOSS_OF_REWRITE * best.cycles) continue;
+      const gainsIfShort = (): boolean =>
+        short !== undefined &&
+        this.gainAt(short, other) > LEAST_GAIN_OF_REWRITE * Math.max(1, this.gainAt(short, best));
+      if (LEAST_GAIN_OF_REWRITE * other.cycles < best.cycles || gainsIfShort()) best = other;
     }
     return best;
   }

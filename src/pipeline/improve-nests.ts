@@ -161,6 +161,7 @@ class NestImprover {
           result.kind === "optimised" &&
           (this.options.parallel || (gainOf(result) >= rival && !gathersInLanes(result)));
         for (const loop of isGood ? loops : []) this.irregular.forget(loop);
+        for (const loop of result.kind === "optimised" ? loops : []) this.irregular.forgetLesser(loop, gainOf(result));
         if (!this.report(loops, result) && variants.length > 0) continue;
         const settings = settingsFor(this.options, this.platform, this.platform.processorsFor(scop)[0]);
         schedules?.record(scop, settings, result.kind === "optimised" ? result.optimised : undefined);

@@ -113,6 +113,12 @@ export class IrregularLoops {
     for (const candidate of this.near(loop)) this.candidates.delete(candidate);
   }
 
+  /** Gives up those strictly within a loop that promise less than its plan. */
+  forgetLesser(loop: Loop, gain: number): void {
+    for (const inner of this.near(loop))
+      if (!inner.contains(loop) && this.bestGainOf([inner]) < gain) this.candidates.delete(inner);
+  }
+
   /** `improve` plans a twin, and says whether it has written a fast version. Afterwards no candidate is left. */
   attempt(hasSoftErrors: boolean, improve: (loop: Loop, twin: Scop, optimise: Optimiser) => boolean): void {
     for (const loop of this.candidates) {

@@ -12,6 +12,8 @@ const NOMINAL_EXTENTS = [1, 1_000_000, 2000, 1000, 128, 64];
 const NOMINAL_TIME_STEPS = 100;
 const NOMINAL_TAPS = 16;
 const NOMINAL_TAPS_PER_SIDE = 5;
+/** Features, coordinates and channels mostly number between 2 and 100. */
+const SHORT_EXTENT = 16;
 /** For a parameter that is neither a length nor a stride. */
 const OTHER_VALUE = 1000;
 
@@ -65,6 +67,8 @@ export class SizeSpace {
   readonly largest: readonly number[];
   /** The parameters that say only how far apart the elements of a vector are, as BLAS's `incx` does. */
   readonly increments: readonly number[];
+  /** The lengths of the deepest statement's innermost loop, unless they are known or other loops of it share them. */
+  private readonly innermost: readonly number[];
   /** For a parameter that is only the stride of some rows, the bounds of the loop that runs along them. */
   private readonly rows = new Map<number, readonly TripBound[]>();
 
@@ -94,6 +98,10 @@ export class SizeSpace {
             );
     }
     this.lengths = [...values.keys()];
+    const [last = [], ...outer] = (profiles[deepestFirst[0]]?.bounds ?? [])
+      .map((ofLoop) => ofLoop.flatMap(lengthsIn))
+      .reverse();
+    this.innermost = outer.length > 0 ? last.filter((at) => !typical?.[at] && !outer.flat().includes(at)) : [];
     for (const at of deepestFirst) this.findRows(profiles[at], parameters.length);
     const strides = statements
       .flatMap(({ operations }) => operations.filter(accessesMemory))
@@ -115,6 +123,14 @@ export class SizeSpace {
         if (variables.length === 2 && counter >= parameters && isOnlyStride) this.rows.set(stride, bounds[along]);
       }
     }
+  }
+
+  /** A call in which the work around the innermost loop counts, as it never does at the nominal sizes. */
+  withShortInnermost({ values }: Sizes): Sizes | undefined {
+    if (!this.innermost.some((at) => values[at] > SHORT_EXTENT)) return undefined;
+    return this.at(
+      this.lengths.map((at) => (this.innermost.includes(at) ? Math.min(values[at], SHORT_EXTENT) : values[at])),
+    );
   }
 
   /** The sizes with these values for `lengths`. Rows are taken to follow each other without a gap. */

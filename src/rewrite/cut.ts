@@ -5,7 +5,6 @@
  */
 
 import type { Dependence } from "../scop/dependences.ts";
-import { doesErrnoOrderMatter } from "../scop/flow/screen.ts";
 import type { Access, Operation, PrivateArray, Scop, ScopArray, Statement } from "../scop/model.ts";
 import {
   accessesMemory,
@@ -39,9 +38,9 @@ function differsInField(a: Access, b: Access): boolean {
 }
 
 /** What a cut needs of each operation that goes first: that nothing which it overtakes could have changed its result. */
-function mayGoFirst({ extent }: Scop, { operations }: Statement, operation: Operation): boolean {
+function mayGoFirst({ operations }: Statement, operation: Operation): boolean {
   if (operation.kind === "store") return false;
-  if (operation.kind !== "load") return !mayWriteErrno(operation) || !doesErrnoOrderMatter(extent.instructions);
+  if (operation.kind !== "load") return !mayWriteErrno(operation) || !operations.some(ordersErrno);
   const { access } = operation;
   return !operations
     .slice(0, operations.indexOf(operation))
@@ -56,14 +55,10 @@ interface Cut {
 }
 
 /** The statement as two, of which the first computes `values` and the second reads them; or undefined if it may not be. */
-function cutAt(
-  scop: Scop,
-  statement: Statement,
-  values: readonly Exclude<Operation, { kind: "store" }>[],
-): Cut | undefined {
+function cutAt(statement: Statement, values: readonly Exclude<Operation, { kind: "store" }>[]): Cut | undefined {
   const { operations, loops, name } = statement;
   const early = neededBy(operations, values);
-  if (!early.every((operation) => mayGoFirst(scop, statement, operation))) return undefined;
+  if (!early.every((operation) => mayGoFirst(statement, operation))) return undefined;
   const arrays = values.map(({ type }, at) => expanded(`${name}_term${at || ""}`, type, loops.length));
   // Under the guard of its work, the first statement can still be skipped whole.
   const guard = values
@@ -91,7 +86,7 @@ function cutHeavyWork(scop: Scop, statement: Statement, dependences: readonly De
   const free = new Set<Operation>();
   for (const operation of operations) {
     const isFed = operation.kind === "load" && own.some(({ target }) => target.accesses.includes(operation.access));
-    if (!isFed && mayGoFirst(scop, statement, operation) && inputsOf(operation).every((input) => free.has(input)))
+    if (!isFed && mayGoFirst(statement, operation) && inputsOf(operation).every((input) => free.has(input)))
       free.add(operation);
   }
   // In a JavaScript kernel `Math.exp` and its kin are written out.
@@ -106,7 +101,7 @@ function cutHeavyWork(scop: Scop, statement: Statement, dependences: readonly De
   const stores = operations.filter(({ kind }) => kind === "store");
   const reached = neededBy(operations, stores, stopsAtHeavy);
   const values = heavy.filter((value) => reached.includes(value));
-  return values.length > 0 && values.length <= MOST_CUT_VALUES ? cutAt(scop, statement, values) : undefined;
+  return values.length > 0 && values.length <= MOST_CUT_VALUES ? cutAt(statement, values) : undefined;
 }
 
 /** The same computation with its heavy arithmetic taken out of its recurrences. */

@@ -103,7 +103,7 @@ export interface PrivateArray {
   readonly extents: readonly (number | undefined)[];
   /** Whether its last value is used after the SCoP; then it is a scalar of depth 0. */
   readonly isResult: boolean;
-  /** @internal It holds nothing. Calls that may set `errno` store to it, which keeps them in order. */
+  /** @internal It holds nothing. Where `errno` is out of reach, calls that may set it store here, which keeps them in order. */
   readonly isErrno?: boolean;
   /** @internal A scalar whose stores all wait on one condition, so that an iteration makes all of them or none. */
   readonly isAssignedAlike?: boolean;
@@ -168,8 +168,13 @@ export interface Compute extends Guarded {
   readonly type: Type;
   readonly instruction: Instruction;
   readonly operands: readonly Operation[];
-  /** False if it may trap, or set `errno` (always to the same value within one SCoP, so order is no matter). */
+  /** False if it may trap, or set `errno`. */
   readonly speculatable: boolean;
+  /**
+   * @internal When the source makes this call, in lexicographic order. Calls that may leave different values in `errno`
+   * have one, and so can run in any order: of those that fail, the latest wins.
+   */
+  readonly timestamp?: readonly Polynomial[] | undefined;
 }
 
 export interface Select {

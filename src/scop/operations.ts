@@ -154,7 +154,11 @@ export function withOperations(
   const copies = new Map<Operation, Operation>();
   const copy = (operation: Operation): Operation => {
     if (operation.kind === "index") return { ...operation, polynomial: changeIndex(operation.polynomial) };
-    const moved = accessesMemory(operation) ? { ...operation, access: changeAccess(operation.access) } : operation;
+    const moved = accessesMemory(operation)
+      ? { ...operation, access: changeAccess(operation.access) }
+      : operation.kind === "compute" && operation.timestamp
+        ? { ...operation, timestamp: operation.timestamp.map((part) => changeIndex(part)) }
+        : operation;
     return withInputs(moved, (input) => copies.get(input) ?? input);
   };
   for (const operation of statement.operations) copies.set(operation, replacements.get(operation) ?? copy(operation));

@@ -16,12 +16,11 @@ import {
   type Value,
   vectorType,
 } from "../ir/index.ts";
-import { errnoSetBy } from "../scop/flow/screen.ts";
 import type { Compute } from "../scop/model.ts";
 import { LANEWISE_INTRINSICS, operatorOf } from "../scop/operations.ts";
 import { libmFunctionOf } from "../target/libm.ts";
 import type { Emitter } from "./emitter.ts";
-import { keepingErrnoOrder } from "./errno.ts";
+import { followsLanes, type Timestamp, watching } from "./errno.ts";
 import { callInLanes, MOST_LIBM_LANES } from "./libm/lanes.ts";
 
 /** Up to this many lanes, a call for each is written out; beyond it, a loop makes them. */
@@ -36,6 +35,7 @@ export class Arithmetic {
     private readonly emitter: Emitter,
     private readonly operation: Compute,
     isSpeculated: boolean,
+    private readonly timestamp: Timestamp | undefined,
   ) {
     this.flags = operation.instruction.flags & ~(isSpeculated ? POISON_FLAGS : POISON_FLAGS & ~FLOAT_PROMISES);
   }
@@ -74,18 +74,25 @@ export class Arithmetic {
   }
 
   private inLane(lane: () => Value, operands: readonly Value[]): Value {
-    const call = (): Value => this.plain(operands);
-    const { builder, divergence } = this.emitter;
-    const slot = errnoSetBy(this.operation.instruction) === "none" ? undefined : divergence.errnoLane;
-    return slot ? keepingErrnoOrder(builder, slot, lane(), call) : call();
+    const { emitter, timestamp } = this;
+    if (timestamp === undefined) return this.plain(operands);
+    const { result, error } = watching(emitter.builder, () => this.plain(operands));
+    emitter.errnoOrder.record(error, timestamp, lane);
+    return result;
   }
 
+  private get followsLanes(): boolean {
+    return followsLanes(this.timestamp ?? []);
+  }
+
+  /** The lane that comes last in the source. */
   private lastLane(width: number, mask: Value | undefined): Value {
     const { builder } = this.emitter;
-    if (mask?.type.kind !== "vector") return constInt(i64, width - 1);
+    if (mask?.type.kind !== "vector") return constInt(i64, this.followsLanes ? width - 1 : 0);
     const bits = builder.bitcast(mask, intType(width));
-    const above = builder.intrinsic("ctlz", [bits.type], [bits, constBool(false)]);
-    return builder.sub(constInt(i64, width - 1), builder.zextOrTrunc(above, i64));
+    const zeros = builder.intrinsic(this.followsLanes ? "ctlz" : "cttz", [bits.type], [bits, constBool(false)]);
+    const skipped = builder.zextOrTrunc(zeros, i64);
+    return this.followsLanes ? builder.sub(constInt(i64, width - 1), skipped) : skipped;
   }
 
   /** `mask` says in which lanes the original runs. `spread` makes a vector of an operand. */
@@ -103,10 +110,10 @@ export class Arithmetic {
       return this.plain([first, ...safe], width);
     }
     const libm = libmFunctionOf(instruction, this.emitter.machine);
-    if (libm !== undefined && width <= MOST_LIBM_LANES && (width & (width - 1)) === 0) {
+    if (libm !== undefined && width <= MOST_LIBM_LANES && (width & (width - 1)) === 0 && this.followsLanes) {
       const args = operands.map(spread);
       return this.emitter.guarded(mask && indices.anyLane(mask), args[0].type, () =>
-        callInLanes(this.emitter, libm, args, width, mask),
+        callInLanes(this.emitter, libm, args, width, mask, this.timestamp),
       );
     }
     if (!LANEWISE_INTRINSICS.has(operator)) {

@@ -15,10 +15,8 @@ import {
 import { constantOf } from "../lower/expressions.ts";
 import { childrenOf, descendants, type Instance, type Loop, type Nest } from "../lower/nest.ts";
 import { depthOf } from "../plan/plan.ts";
-import { doesErrnoOrderMatter } from "../scop/flow/screen.ts";
 import { isMarked, type Marker, NO_BOUND } from "../scop/irregular/markers.ts";
 import type { Compute, Operation } from "../scop/model.ts";
-import { hasThreadErrno } from "../target/libm.ts";
 import { setWeights } from "../transforms/edit/weights.ts";
 import type { Emitter } from "./emitter.ts";
 import { LookUps } from "./look-ups.ts";
@@ -78,8 +76,6 @@ export class Divergence {
   private end: BasicBlock | undefined;
   /** The steps that lanes have worked, less those that they should have. */
   private credit: AllocaInst | undefined;
-  /** Where lanes run past each other's calls, the slot that keeps `errno` in order (errno.ts). */
-  errnoLane: AllocaInst | undefined;
   /** Whether the model is a twin's. */
   readonly isIrregular: boolean;
 
@@ -111,8 +107,6 @@ export class Divergence {
       this.credit = emitter.slot(i64, "lw.credit");
       builder.store(constZero(i64), this.credit);
     }
-    if (doesErrnoOrderMatter(emitter.scop.extent.instructions) && hasThreadErrno(builder.module))
-      this.errnoLane = emitter.slot(i64, "lw.errno.lane");
     emitter.indices.scoped(emit);
     builder.store(constInt(i64, -1), surroundings.invariant(resume));
     builder.br(this.end);
@@ -171,11 +165,10 @@ export class Divergence {
 
   private open({ operands: [number, resume], width }: Marking): void {
     const { builder, indices } = this.emitter;
-    const { credit, errnoLane } = this;
+    const { credit } = this;
     // A tile that is aligned to its stores may start before the loop does.
     const first = number.type.kind === "vector" ? builder.extractElement(number, 0) : number;
     builder.store(indices.extremum("max", first, constZero(i64)), resume);
-    if (errnoLane) builder.store(constZero(i64), errnoLane);
     if (credit && width)
       this.giveUpIf(builder.icmp("slt", builder.load(i64, credit), constInt(i64, -PATIENCE * width)));
   }

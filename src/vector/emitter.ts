@@ -15,6 +15,7 @@ import type { Buffer } from "../lower/nest.ts";
 import type { Scop } from "../scop/model.ts";
 import type { Machine } from "../target/machine.ts";
 import { Divergence } from "./divergence.ts";
+import { ErrnoOrder } from "./errno.ts";
 import { Indices } from "./indices.ts";
 import type { Locator } from "./locations.ts";
 import type { Vectorised } from "./vectorise.ts";
@@ -33,6 +34,7 @@ export class Emitter {
   readonly machine: Machine;
   readonly indices: Indices;
   readonly divergence: Divergence;
+  readonly errnoOrder: ErrnoOrder;
   private readonly spillSlots = new Map<string, AllocaInst>();
 
   constructor(
@@ -46,6 +48,13 @@ export class Emitter {
     this.machine = locator.machine;
     this.indices = new Indices(builder, (name) => surroundings.name(name), locator.atoms);
     this.divergence = new Divergence(this);
+    this.errnoOrder = new ErrnoOrder(this);
+  }
+
+  /** Emits all the new loops. */
+  whole(emit: () => void): void {
+    this.errnoOrder.open();
+    this.divergence.around(emit);
   }
 
   sizeOf(type: Type): number {

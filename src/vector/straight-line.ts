@@ -325,7 +325,8 @@ export class StraightLineEmitter {
             mask: lanes(),
             gain: () => this.pricesIn(instance).gain(liveOperations(instance)),
           });
-        const arithmetic = new Arithmetic(emitter, operation, this.isSpeculated);
+        const timestamp = operation.timestamp?.map((part) => emitter.locator.instantiate(instance, part));
+        const arithmetic = new Arithmetic(emitter, operation, this.isSpeculated, timestamp);
         if (!operands.some((operand) => this.varies(operand)))
           return emitter.guarded(this.anywhere(guard), operation.type, () =>
             this.unshared(() => arithmetic.uniform(operands, this.width, lanes)),

@@ -18,7 +18,7 @@ const LANES_PER_SURVIVOR = 8;
 
 /** Whether an instance is dear in lanes, and keeps nothing in vectors that a single lane could not reach. */
 export function maySurvive(
-  { locator, divergence }: Emitter,
+  { locator }: Emitter,
   instance: Instance,
   operations: readonly Operation[],
   width: number,
@@ -27,7 +27,6 @@ export function maySurvive(
   const places = operations.filter(accessesMemory).map(({ access }) => locator.locate(instance, access, width));
   return (
     width >= LANES_PER_SURVIVOR &&
-    divergence.errnoLane === undefined &&
     !operations.some((step) => step.kind === "compute" && markerOf(step.instruction) !== undefined) &&
     !places.some((place) => isInSlot(place) || (isBuffer(place.owner) && place.owner.isTileLocal)) &&
     places.some((place) => locator.isStrided(place))

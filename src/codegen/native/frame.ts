@@ -60,7 +60,7 @@ export function fitsStack(version: Version, machine: Machine, isMeasured: boolea
   });
   try {
     // A thread's share is a function of its own, which only the compiler's driver measures.
-    emitter.divergence.around(() => new LoopEmitter(emitter, () => undefined).emit(program.nest));
+    emitter.whole(() => new LoopEmitter(emitter, () => undefined).emit(program.nest));
     builder.ret();
     // A refusal costs more than compiling again where it halves the lanes of libm, or loses the nest.
     const hasManyLanes = ownCallees(fn).length > 0 || emitter.divergence.isIrregular;

@@ -9,6 +9,7 @@
 import type { Access, Load } from "../../scop/model.ts";
 import { accessesMemory, canLoadEarly, isLibraryCall, operatorOf } from "../../scop/operations.ts";
 import { spend } from "../../support/budget.ts";
+import { libmFunctionOf } from "../../target/libm.ts";
 import { carryingAxis, counterOf } from "../axes.ts";
 import type { Costs } from "../costs.ts";
 import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
@@ -32,6 +33,8 @@ interface TileShape extends Orientation {
 const LARGEST_BODY = 400;
 /** A call has the registers that are live saved and restored around it. */
 const CALL_SIZE = 40;
+/** A function of libm is called once for all the lanes, with a store and a load for each of their registers. */
+const LIBM_SIZE = 4;
 /** For each lane of an access that is transposed in registers: an address, a load or store, and its share of the shuffles. */
 const TRANSPOSING_SIZE = 6;
 /** Chains that keep two pipelines of four stages full. */
@@ -212,7 +215,8 @@ export class RegisterTiler {
         const isScatter =
           operation.kind === "store" && operation.access.array.kind === "memory" && stride > (address?.size ?? 0);
         const isCall = operation.kind === "compute" && operatorOf(operation) === "call";
-        sizes.set(identity, isScatter ? 2 * register : isCall ? CALL_SIZE : 1);
+        const isShared = isCall && lanes && libmFunctionOf(operation.instruction, this.settings.machine);
+        sizes.set(identity, isScatter ? 2 * register : isShared ? LIBM_SIZE : isCall ? CALL_SIZE : 1);
       }
     return [...sizes.values()].reduce((sum, size) => sum + size, 0);
   }

@@ -93,7 +93,13 @@ export class Drafts {
   }
 
   /** A `guard` is given exactly for what is not speculatable. With a `position`, it is an effect. */
-  compute(instruction: Instruction, operands: readonly Operation[], guard?: Truth, position?: number): Operation {
+  compute(
+    instruction: Instruction,
+    operands: readonly Operation[],
+    guard?: Truth,
+    position?: number,
+    timestamp?: readonly Polynomial[],
+  ): Operation {
     const detail = `${signatureOf(instruction)} ${instruction.flags} ${instruction.opcode === "call" ? this.symbols.idOf(instruction.callee) : ""}`;
     const draft = {
       kind: "compute",
@@ -101,6 +107,7 @@ export class Drafts {
       instruction,
       operands,
       speculatable: guard === undefined,
+      timestamp,
       ...this.guarded(guard ?? true),
     } as const;
     const operation = this.add(draft, detail, position);

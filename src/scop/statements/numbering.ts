@@ -79,7 +79,12 @@ export class Numbering {
         case "store":
           return { ...draft, ...guard, access: access(draft.access), value: final(draft.value) };
         case "compute":
-          return { ...draft, ...guard, operands: draft.operands.map(final) };
+          return {
+            ...draft,
+            ...guard,
+            operands: draft.operands.map(final),
+            timestamp: draft.timestamp?.map(polynomial),
+          };
         case "select":
           return {
             ...draft,

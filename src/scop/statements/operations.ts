@@ -214,7 +214,13 @@ export class StatementBuilder {
     if (instruction.opcode === "select") return drafts.select(operands[0], operands[1], operands[2]);
     if (takesAnyOperands(instruction)) return drafts.compute(instruction, operands);
     const position = isOrderedCall(instruction) ? context.extent.position(instruction) : undefined;
-    return drafts.compute(instruction, operands, this.isReached(instruction.block), position);
+    return drafts.compute(
+      instruction,
+      operands,
+      this.isReached(instruction.block),
+      position,
+      this.parts.storage.timestampOf(instruction),
+    );
   }
 
   /** What an element holds just before `position`. */

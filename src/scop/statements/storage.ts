@@ -1,11 +1,14 @@
 /** The arrays of the model, made as statements come to need them. */
-import { type BasicBlock, i8, type Type } from "../../ir/index.ts";
+
+import { type BasicBlock, type Instruction, i8, type Type } from "../../ir/index.ts";
+import { hasThreadErrno } from "../../target/libm.ts";
+import { MAX_INSTRUCTIONS } from "../flow/extent.ts";
 import { doesErrnoOrderMatter, errnoSetBy } from "../flow/screen.ts";
 import type { Group } from "../memory/arrays.ts";
 import type { FlatLoops } from "../memory/flat-loops.ts";
 import type { MemoryArray, PrivateArray, ScopArray } from "../model.ts";
 import type { UniqueNames } from "../names.ts";
-import { type Polynomial, variable, ZERO } from "../polynomial.ts";
+import { add, constant, type Polynomial, scale, variable, ZERO } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 import type { Address } from "./drafts.ts";
 import type { Cell } from "./effects.ts";
@@ -13,8 +16,9 @@ import type { Partition } from "./partition.ts";
 import type { Variable } from "./variables.ts";
 
 export class Storage {
-  /** Where calls may leave different values in `errno`, each also writes this scalar, which keeps them in order. */
+  /** Where calls may leave different values in `errno` and we cannot reach it, each also writes this scalar, which keeps them in order. */
   readonly errno: Address | undefined;
+  private readonly hasTimestamps: boolean;
   private readonly arrays = new Map<Group | Variable | string, ScopArray>();
 
   private readonly subscripts = new Map<Variable, Polynomial[]>();
@@ -25,11 +29,12 @@ export class Storage {
     private readonly flatLoops: FlatLoops,
     private readonly names: UniqueNames,
   ) {
-    if (
-      doesErrnoOrderMatter(
-        context.extent.instructions.filter((call) => errnoSetBy(call) !== "none" && !context.invariants.has(call)),
-      )
-    ) {
+    const { extent, invariants } = context;
+    const isOrdered = doesErrnoOrderMatter(
+      extent.instructions.filter((call) => errnoSetBy(call) !== "none" && !invariants.has(call)),
+    );
+    this.hasTimestamps = isOrdered && hasThreadErrno(extent.entry.fn.module);
+    if (isOrdered && !this.hasTimestamps) {
       const array = { ...this.privateArray("errno", i8, 0, [], false), isErrno: true };
       this.arrays.set("errno", array);
       this.errno = { array, type: i8, alignment: 1, subscripts: [], offset: ZERO };
@@ -45,6 +50,22 @@ export class Storage {
     const { extent, counting } = this.context;
     const loops = extent.loopsAround(block).slice(0, depth);
     return this.flatLoops.counters(loops.map((loop) => counting.counter(loop))).map(variable);
+  }
+
+  /** The place of its outermost loop; then for each loop, its counter and the place of what is next within it. */
+  timestampOf(call: Instruction): Polynomial[] | undefined {
+    if (!this.hasTimestamps || errnoSetBy(call) === "none") return undefined;
+    const { extent, counting } = this.context;
+    const loops = extent.loopsAround(call.block);
+    const placeOf = (depth: number): Polynomial => constant(extent.position(loops[depth]?.header ?? call));
+    const levels = loops.flatMap((loop, depth) =>
+      this.flatLoops
+        .counters([counting.counter(loop)])
+        .map((counter, at, all) =>
+          add(scale(variable(counter), MAX_INSTRUCTIONS), at === all.length - 1 ? placeOf(depth + 1) : ZERO),
+        ),
+    );
+    return [placeOf(0), ...levels];
   }
 
   ofGroup(group: Group): ScopArray {

@@ -13,6 +13,7 @@ import {
   type IRBuilder,
   type IRFunction,
   i8,
+  i32,
   i64,
   intType,
   ptr,
@@ -24,7 +25,7 @@ import {
 import type { LibmFunction } from "../../target/libm.ts";
 import type { Machine } from "../../target/machine.ts";
 import type { Emitter } from "../emitter.ts";
-import { keepingErrnoOrder } from "../errno.ts";
+import { type Timestamp, watching } from "../errno.ts";
 import { evaluate } from "./formulas.ts";
 import { addLibmHelper, libraryFunction } from "./helpers.ts";
 import { Reals } from "./reals.ts";
@@ -70,8 +71,17 @@ function estimate(
   return found;
 }
 
-/** Calls the library for the lanes whose bits are set, lowest first. */
-function repair(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[], unsure: Value, order?: Value): void {
+/** A failure holds its lane above its error. */
+const LANE_SHIFT = 32;
+
+/** Calls the library for the lanes whose bits are set, lowest first. If they are watched, it gives the last failure, or zero. */
+function repair(
+  builder: IRBuilder,
+  libm: LibmFunction,
+  lanes: readonly Value[],
+  unsure: Value,
+  isWatched = false,
+): Value | undefined {
   const { type } = libm;
   const [before, test, loop, after] = [
     builder.block,
@@ -79,18 +89,26 @@ function repair(builder: IRBuilder, libm: LibmFunction, lanes: readonly Value[],
   ];
   builder.br(test);
   const left = builder.atEnd(test).phi(i64, [{ value: unsure, block: before }]);
+  const failure = isWatched ? builder.phi(i64, [{ value: constZero(i64), block: before }]) : undefined;
   builder.condBr(builder.icmp("ne", left, constZero(i64)), loop, after);
   const lane = builder.atEnd(loop).intrinsic("cttz", [i64], [left, constBool(true)]);
   const places = lanes.map((start) => builder.gep(type, start, [lane]));
   const args = places.map((place) => builder.load(type, place));
   const call = (): Value => builder.call(libraryFunction(builder.module, libm), args);
-  builder.store(order ? keepingErrnoOrder(builder, order, lane, call) : call(), places[0]);
+  if (failure === undefined) builder.store(call(), places[0]);
+  else {
+    const { result, error } = watching(builder, call);
+    builder.store(result, places[0]);
+    const own = builder.or(builder.shl(lane, constInt(i64, LANE_SHIFT)), builder.zext(error, i64));
+    failure.addIncoming(builder.select(builder.icmp("ne", error, constZero(i32)), own, failure), loop);
+  }
   left.addIncoming(builder.and(left, builder.sub(left, constInt(i64, 1))), loop);
   builder.br(test);
   builder.atEnd(after);
+  return failure;
 }
 
-/** Takes a mask, the lanes of each argument, and if `errno` has to be kept in order, the slot for that. */
+/** Takes a mask and the lanes of each argument. If `errno` has to be kept in order, it returns the last failure instead of setting that. */
 function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOrdered: boolean): IRFunction {
   const { module } = emitter.builder;
   const vectorBits = widthOf(emitter.machine);
@@ -98,11 +116,10 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
   const name = `loopwright.${symbol}.${chunk}in${vectorBits}${isOrdered ? ".ordered" : ""}`;
   const known = module.getFunction(name);
   if (known !== null) return known;
-  const pointers = new Array<Type>(arity + Number(isOrdered)).fill(ptr);
-  const builder = addLibmHelper(module, name, functionType(voidType, [i64, ...pointers]), vectorBits);
+  const pointers = new Array<Type>(arity).fill(ptr);
+  const builder = addLibmHelper(module, name, functionType(isOrdered ? i64 : voidType, [i64, ...pointers]), vectorBits);
   const { fn } = builder;
-  const [mask, ...rest] = fn.args;
-  const lanes = rest.slice(0, arity);
+  const [mask, ...lanes] = fn.args;
   const { trust, run } = trialOf(module, libm);
   const [trusted, trying, calling] = ["trusted", "trying", "calling"].map((label) => fn.addBlock(label));
   const state = builder.load(i8, trust);
@@ -133,8 +150,7 @@ function blockFunction(emitter: Emitter, libm: LibmFunction, chunk: number, isOr
   const incoming = [fn.entry, trying].map((block) => ({ value: mask as Value, block }));
   incoming.push({ value: doubted, block: builder.block });
   builder.br(calling);
-  repair(builder, libm, lanes, builder.atEnd(calling).phi(i64, incoming), rest[arity]);
-  builder.ret();
+  builder.ret(repair(builder, libm, lanes, builder.atEnd(calling).phi(i64, incoming), isOrdered));
   return fn;
 }
 
@@ -153,17 +169,21 @@ export function callInLanes(
   libm: LibmFunction,
   args: readonly Value[],
   width: number,
-  mask?: Value,
+  mask: Value | undefined,
+  timestamp: Timestamp | undefined,
 ): Value {
   const { builder, machine } = emitter;
-  const order = emitter.divergence.errnoLane;
   const lanes = args.map((arg, at) => {
     const slot = emitter.spillSlot(arrayType(MOST_LIBM_LANES, i64), at);
     builder.store(arg, slot, { align: ALIGNMENT });
     return slot;
   });
   const bits = builder.zext(mask ? builder.bitcast(mask, intType(width)) : constInt(intType(width), -1), i64);
-  const block = blockFunction(emitter, libm, chunkOf(machine, libm, width), order !== undefined);
-  builder.call(block, [bits, ...lanes, ...(order ? [order] : [])]);
+  const block = blockFunction(emitter, libm, chunkOf(machine, libm, width), timestamp !== undefined);
+  const failure = builder.call(block, [bits, ...lanes]);
+  if (timestamp !== undefined)
+    emitter.errnoOrder.record(builder.trunc(failure, i32), timestamp, () =>
+      builder.lshr(failure, constInt(i64, LANE_SHIFT)),
+    );
   return builder.load(args[0].type, lanes[0], { align: ALIGNMENT });
 }
