@@ -40,9 +40,10 @@ export function alternativesOf(
       !domains.isAffinelyReached(instruction.block)
     );
   });
+  // Each arm has to get the same answer, since the others leave their stores to the last.
   const above = domains.affineDominator(effect.block);
   if (
-    !arms.every(({ block }) => extent.dominates(above, block)) ||
+    !arms.every(({ block }) => domains.affineDominator(block) === above) ||
     !leadsTo(extent, above, new Set(arms.map(({ block }) => block)))
   )
     return undefined;
