@@ -391,3 +391,37 @@ describeWith(["clang-22"], "a load that the test on entry makes under a conditio
     expect([actual, runs]).toEqual([expected, 1]);
   });
 });
+
+describeWith(RIG_NEEDS, "statements of one loop", () => {
+  const folder = scratchFolder();
+  const options = { processUnprofitable: true, versions: ["own" as const] };
+
+  it("keep both arms' stores when a condition on the counter, which never holds, leads to one of them", () => {
+    const source = kernel(
+      "arms",
+      "double *f, const double *a",
+      `for (int i = 0; i < n; i++)
+         if ((i + i) & 1 || f[i] > 0.5) f[i] = a[m];
+         else f[i] = 1;`,
+    );
+    expectSameBits(new Rig(folder).check([{ source, options, runs: SOME_RUNS }], { flags: [] })[0]);
+  });
+
+  it("share no wavefront if they lie far apart along it, since it would visit all that lies between", () => {
+    const nest = (at: string) => `for (int i = 0; i < p; i++) {
+       if (a[${at}] < 0) b[i] = a[${at}];
+       for (int j = 1; j < n - 1; j++) a[j] = (a[j] + a[j - 1]) * 0.3 + a[j + 1];
+     }`;
+    const cases = ["1", "i + 3"].map((at, number) => ({
+      source: kernel(`far${number}`, "double *a, double *b", nest(at)),
+      options,
+      runs: SOME_RUNS,
+    }));
+    const verdicts = new Rig(folder).check(cases, { flags: [] });
+    for (const verdict of verdicts) expectSameBits(verdict);
+    expect(verdicts.map(({ strategies }) => strategies.some((name) => name.startsWith("wavefront")))).toEqual([
+      true,
+      false,
+    ]);
+  });
+});

@@ -53,6 +53,20 @@ export function permutableBand({ pieces, edges }: Problem): Axis[] {
 /** Rows that are interleaved along a wavefront. */
 const WAVEFRONT_ROWS = [4, 8];
 
+/** The borders of a table lie a step or two outside its rows, and a skew multiplies that by at most 8. */
+const BORDER_REACH = 32;
+
+/** Whether the others stay near one piece along their innermost loop. They share that, so it runs through all that lies between. */
+function keepNear(pieces: readonly Piece[], busiest: number): boolean {
+  const domain = pieces[busiest].domain();
+  const ends = domain.inequalities.filter((row) => row[domain.dimension] !== 0);
+  const entered = domain.eliminate([domain.dimension - 2, domain.dimension - 1]).polyhedron;
+  return pieces.every((piece, at) => {
+    const own = at === busiest ? undefined : piece.domain().intersect(entered);
+    return ends.every((row) => own?.implies(addConstant(row, BORDER_REACH)) ?? true);
+  });
+}
+
 /**
  * Where both loops of a pair are recurrences, several rows advance in step, each one point behind the row before
  * (Lamport, "The parallel execution of DO loops", 1974), so that their chains overlap.
@@ -74,7 +88,8 @@ export function wavefronts(problem: Problem, band: readonly Axis[], { machine }:
   ];
   let isFlat = true;
   const flat: Continuation = (inner) => {
-    isFlat &&= inner.pieces.every(({ own }) => own.length === 0);
+    isFlat &&=
+      inner.pieces.every(({ own }) => own.length === 0) && keepNear(inner.pieces, problem.pieces.indexOf(busiest));
     return rest(inner);
   };
   const plans = roles.map((role) => around(problem, levels(role), flat));
