@@ -92,8 +92,8 @@ export function emitFastVersion(
   counter?: GlobalVariable,
   { regions, probe }: Pick<VersionOptions, "regions" | "probe"> = {},
 ): FastVersion {
-  const tests = variants.flatMap(({ sizeTest }) => (sizeTest ? [sizeTest] : []));
-  const hasSizes = tests.length === variants.length;
+  const tests = variants.map(({ sizeTest }) => sizeTest ?? [[]]);
+  const hasSizes = variants.some(({ sizeTest }) => sizeTest);
   const aliasing = platform.aliasing?.();
   const held = scop.preconditions.values
     .filter((value) => isOpcode(value, "load"))

@@ -1,4 +1,4 @@
-/** Whether a call has the sizes that a version is for. The parameters are unchecked: wrapping can only misjudge it. */
+/** Whether a call has the sizes that a version is for. The parameters are unchecked, but those that wrap then fail the run-time check. */
 import type { Measure } from "../cost/samples.ts";
 import type { SizeTest, Threshold } from "../cost/size-tests.ts";
 import { constBool, constInt, type IRBuilder, i64, type Value } from "../ir/index.ts";

@@ -1,4 +1,5 @@
 /** What straight-line code asks of a processor's ports on each iteration of its loop, whatever the sizes. */
+
 import { countersMovedBy, lockstepOf, type Piece, strideAlong } from "../plan/piece.ts";
 import type { NominalAddress, OperationProfile } from "../plan/profile.ts";
 import { commonGuardOf } from "../plan/skipping.ts";
@@ -17,6 +18,7 @@ import { CHUNK_BYTES, transposed } from "../vector/recipes/transposed.ts";
 import { likelyLoopRecipe, type Proved } from "../vector/vectorise.ts";
 import { extremumOf, interleaved, shareAfterPairing, significantBits } from "./llvm.ts";
 import { Ports } from "./ports.ts";
+import { LINE } from "./traffic.ts";
 
 /** A statement in the body; `times` is above 1 when a short loop around it will be unrolled. */
 export interface Item {
@@ -57,6 +59,8 @@ export interface Walker {
   readonly address: NominalAddress;
   readonly copies: number;
   readonly width: number;
+  /** Another one has gone to a neighbouring field, and so has waited for the line. */
+  readonly isSecondField: boolean;
 }
 
 export interface BodyPrice {
@@ -101,6 +105,14 @@ const WITNESS = [101, 127, 151, 179, 199, 227, 251, 277];
 /** Equal for the same element. */
 export function placeOf({ strides, offset }: NominalAddress): number {
   return strides.reduce((sum, stride, c) => sum + stride * WITNESS[c % WITNESS.length], offset);
+}
+
+/** Whether two addresses are within one record of at most a line. */
+function areFields(a: NominalAddress, b: NominalAddress): boolean {
+  const gap = Math.abs(a.offset - b.offset);
+  return (
+    gap < LINE && a.strides.every((stride, c) => stride === b.strides[c] && (stride === 0 || Math.abs(stride) > gap))
+  );
 }
 
 class BodyPricer implements BodyPrice {
@@ -265,8 +277,15 @@ class BodyPricer implements BodyPrice {
     }
     // What is the same in all lanes of a panel comes from a row panel.
     const isInRowPanel = piece.packed.length > 0 && shape.width === 1 && !this.isStored(array);
-    if (!isPromoted && !isPacked && !isInRowPanel && array.kind === "memory")
-      this.walkers.push({ piece, operation, address, copies, width: shape.width });
+    if (isPromoted || isPacked || isInRowPanel || array.kind !== "memory") return;
+    const isSecondField = this.walkers.some(
+      (other) =>
+        !other.isSecondField &&
+        other.operation.kind === operation.kind &&
+        other.operation.access.array === array &&
+        areFields(other.address, address),
+    );
+    this.walkers.push({ piece, operation, address, copies, width: shape.width, isSecondField });
   }
 
   /** Our code branches around a long statement, and around each guarded store. LLVM moves there what only that store needs. */

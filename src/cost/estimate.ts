@@ -153,7 +153,7 @@ export class Estimate {
     let cycles = isUsual ? this.known.get(plan) : undefined;
     if (cycles === undefined) {
       const { parts, items } = this.pricer.factsOf(plan);
-      const own = isLockstep(plan.role) || items ? this.pricer.locality.localTo(plan) : undefined;
+      const own = isLockstep(plan.role) || items ? this.pricer.localTo(plan) : undefined;
       const within = own?.size ? { ...context, local: new Set([...context.local, ...own]) } : context;
       cycles = parts.reduce((sum, part) => sum + this.unlessSkipped(part, within), 0);
       if (isUsual) this.known.set(plan, cycles);

@@ -73,10 +73,10 @@ function inPlaceOf(statement: Statement): LoopFacts["inPlace"] {
   const accessesBy = (kind: "load" | "store"): Access[] =>
     statement.operations.filter(accessesMemory).flatMap((step) => (step.kind === kind ? step.access : []));
   const [loads, stores] = [accessesBy("load"), accessesBy("store").filter(({ array }) => array.kind === "memory")];
-  const areSame = stores.flatMap((store) =>
-    loads.flatMap((load) => (load.array === store.array ? haveSameSubscripts(load, store) : [])),
-  );
-  placings.set(statement, areSame.length === 0 ? undefined : areSame.includes(false) ? "stencil" : "update");
+  const meets = (kind: (load: Access, store: Access) => boolean): boolean =>
+    stores.some((store) => loads.some((load) => load.array === store.array && kind(load, store)));
+  const isStencil = meets((load, store) => !haveSameSubscripts(load, store));
+  placings.set(statement, isStencil ? "stencil" : meets(() => true) ? "update" : undefined);
   return placings.get(statement);
 }
 
@@ -104,13 +104,19 @@ function isRevisited(piece: Piece): boolean {
   );
 }
 
+/** For a loop with only some of its statements, the plan's own. */
+const wholes = new WeakMap<LoopPlan, LoopPlan>();
+
 function restrictedTo(kept: readonly Statement[], plan: Plan): Plan[] {
   const isKept = ({ statement }: Piece): boolean => kept.includes(statement);
   if (plan.kind === "leaf") return isKept(plan.piece) ? [plan] : [];
   if (plan.kind === "sequence") return plan.children.flatMap((child) => restrictedTo(kept, child));
   const body = restrictedTo(kept, plan.body);
   const [outside, inside] = [plan.outside.filter(isKept), plan.inside.filter(isKept)];
-  return body.length > 0 ? [{ ...plan, outside, inside, body: sequenceOf(body) }] : [];
+  if (body.length === 0) return [];
+  const part = { ...plan, outside, inside, body: sequenceOf(body) };
+  wholes.set(part, wholes.get(plan) ?? plan);
+  return [part];
 }
 
 /** The statements of a loop that run together. Borders run apart, and so do the cases of one statement of the source. */
@@ -148,6 +154,11 @@ export class Pricer {
 
   get scratchBytes(): number {
     return this.author.scratchBytes ?? 0;
+  }
+
+  /** The private arrays that live within one iteration. */
+  localTo(loop: LoopPlan): ReadonlySet<ScopArray> {
+    return this.locality.localTo(wholes.get(loop) ?? loop);
   }
 
   factsOf(loop: LoopPlan): LoopFacts {

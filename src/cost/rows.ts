@@ -57,8 +57,8 @@ function evictions({ walkers }: BodyPrice, body: Body, trips: number, sizes: Siz
 export function rowCycles(price: BodyPrice, body: Body, trips: number, sizes: Sizes, isSource: boolean): number {
   const { column, lanes } = body;
   let cycles = evictions(price, body, trips, sizes);
-  for (const { piece, operation, address, copies, width } of price.walkers) {
-    if (isLookup(address)) continue;
+  for (const { piece, operation, address, copies, width, isSecondField } of price.walkers) {
+    if (isLookup(address) || isSecondField) continue;
     const strides = stridesAt(operation.access, address, sizes);
     const step = Math.abs(strideAlong(piece, strides, column));
     const across = lanes && width > 1 ? Math.abs(strideAlong(piece, strides, lanes.column)) : 0;

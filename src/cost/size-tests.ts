@@ -1,5 +1,6 @@
 import { rowExpr } from "../lower/expressions.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
+import type { Row } from "../presburger/row.ts";
 import { nameExpr } from "../schedule/ast/expressions.ts";
 import { printExpr } from "../schedule/ast/print-c.ts";
 import { type Measure, measureAt } from "./samples.ts";
@@ -22,6 +23,18 @@ export function passes(test: SizeTest, sizes: Sizes): boolean {
     return value >= least && value < below;
   };
   return test.some((thresholds) => thresholds.every(holds));
+}
+
+/** The test, with each of some rows over the parameters at least zero. Their constants must be small. */
+export function requiring(rows: readonly Row[], test: SizeTest): SizeTest {
+  const needed = rows.map((row) => ({
+    measure: [row.map(Number).with(0, Math.max(0, Number(row[0]) + 1))],
+    least: Math.max(1, -Number(row[0])),
+    below: Number.POSITIVE_INFINITY,
+  }));
+  const implies = (one: Threshold, other: Threshold): boolean =>
+    !one.modulus && one.measure.join(" ") === other.measure.join(" ") && one.least >= other.least;
+  return test.map((own) => [...own, ...needed.filter((other) => !own.some((one) => implies(one, other)))]);
 }
 
 /** `factor` spells a row over the parameters. */

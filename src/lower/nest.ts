@@ -21,6 +21,8 @@ export interface Buffer {
   readonly scope: number;
   /** It holds values of one register tile only, so all its lanes may be read and written whatever the mask. */
   readonly isTileLocal: boolean;
+  /** Each load is made, and a tile's lanes beyond the edge have room of their own. */
+  readonly staysInMemory?: boolean | undefined;
   /** The scalar whose last value it holds after the nest. */
   readonly result?: PrivateArray;
 }

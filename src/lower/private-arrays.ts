@@ -115,13 +115,14 @@ export function placePrivateArray(scop: Scop, array: PrivateArray, plan: Plan): 
     }
 
   const extents = dimensions.map(({ extent }) => extent);
+  const hasLanes = steps.some(({ role }) => role.kind === "lanes");
   const buffer: Buffer = {
     name: array.name,
     type: array.type,
     extents,
     scope: steps.length,
-    isTileLocal:
-      steps.some(({ role }) => role.kind === "lanes") && extents.every((extent) => constantOf(extent) !== undefined),
+    isTileLocal: hasLanes && extents.every((extent) => constantOf(extent) !== undefined),
+    staysInMemory: hasLanes && array.staysInMemory && !extents.every((extent) => constantOf(extent) !== undefined),
     result: array.isResult ? array : undefined,
   };
   return {

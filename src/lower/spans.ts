@@ -1,7 +1,9 @@
 /** The range of values that an affine function takes on a piece, as expressions. */
+
+import { toInt } from "../presburger/int.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { combineRows, negateRow, padRow, type Row, rowsOpposite, variableRow } from "../presburger/row.ts";
-import { nameExpr } from "../schedule/ast/expressions.ts";
+import { asLinear, nameExpr } from "../schedule/ast/expressions.ts";
 import type { AstExpr } from "../schedule/ast/nodes.ts";
 import type { Scop } from "../scop/model.ts";
 import { exprOf, extremum, floorDiv, minus, plus, rowExpr } from "./expressions.ts";
@@ -38,6 +40,29 @@ function boundsOn(domain: Polyhedron, row: Row, kept: number): { lower: Row[]; u
   return { lower: rows.filter((bound) => bound[kept + 1] > 0), upper: rows.filter((bound) => bound[kept + 1] < 0) };
 }
 
+/** Without the ends that the context shows to lie inside another. `inset` says how far one does. */
+function outermost(
+  { context, parameters }: Scop,
+  ends: readonly AstExpr[],
+  inset: (a: AstExpr, b: AstExpr) => AstExpr,
+): AstExpr[] {
+  const isWithin = (a: AstExpr, b: AstExpr): boolean => {
+    const { constant, terms } = asLinear(inset(a, b));
+    const row = [toInt(constant), ...parameters.map(() => toInt(0n))];
+    for (const { coefficient, term } of terms) {
+      const at = parameters.findIndex(({ name }) => term.kind === "name" && term.name === name);
+      if (at < 0) return false;
+      row[at + 1] = toInt(coefficient);
+    }
+    return context.implies(row);
+  };
+  return ends.reduce(
+    (kept: AstExpr[], end) =>
+      kept.some((other) => isWithin(end, other)) ? kept : [...kept.filter((other) => !isWithin(other, end)), end],
+    [],
+  );
+}
+
 /** A span over the parameters alone that covers `row` on each of the domains. */
 export function overallSpan(scop: Scop, parts: readonly { domain: Polyhedron; row: Row }[]): Span {
   const kept = scop.parameters.length;
@@ -52,8 +77,23 @@ export function overallSpan(scop: Scop, parts: readonly { domain: Polyhedron; ro
       last: extremum("min", ...upper.map((bound) => floorDiv(rest(bound), lead(bound)))),
     };
   });
-  const first = extremum("min", ...ranges.map((range) => range.first));
-  return { first, count: plus(minus(extremum("max", ...ranges.map((range) => range.last)), first), 1) };
+  const first = extremum(
+    "min",
+    ...outermost(
+      scop,
+      ranges.map((range) => range.first),
+      minus,
+    ),
+  );
+  const last = extremum(
+    "max",
+    ...outermost(
+      scop,
+      ranges.map((range) => range.last),
+      (a, b) => minus(b, a),
+    ),
+  );
+  return { first, count: plus(minus(last, first), 1) };
 }
 
 /** A span of constant length that moves with the first `depth` loops, if there is one; else the overall span. */

@@ -1,6 +1,6 @@
 /** Cuts each jammed or vector loop into full register tiles and what is left over. */
 
-import { edgeLanes, type LanesRole, lanesPerRegister, masksEdges } from "../plan/lanes.ts";
+import { edgeLanes, type LanesRole, lanesPerRegister, masksAll, masksEdges } from "../plan/lanes.ts";
 import { loopColumn, type Role, strideAlong } from "../plan/piece.ts";
 import { busiestLeaf, depthOf, tripsOf } from "../plan/plan.ts";
 import { speculationOf } from "../plan/speculation.ts";
@@ -103,6 +103,7 @@ function jam(loop: Loop, size: number, machine: Machine): Nest {
 
 class LaneTiler {
   private readonly mayMask: boolean;
+  private readonly masksAll: boolean;
   private readonly counter: AstExpr;
 
   constructor(
@@ -111,6 +112,7 @@ class LaneTiler {
     machine: Machine,
   ) {
     this.mayMask = loop.plan !== undefined && masksEdges(loop.plan, machine);
+    this.masksAll = loop.plan !== undefined && masksAll(loop.plan, machine);
     this.counter = nameExpr(loop.iterator);
   }
 
@@ -147,7 +149,10 @@ class LaneTiler {
     const { size, register } = this.role;
 
     const width = loop.part === "edge" ? register : size;
-    const whole = loop.part === "edge" && this.mayMask ? undefined : fullTiles(loop, width, this.tile(counter, width));
+    const whole =
+      (loop.part === "edge" && this.mayMask) || this.masksAll
+        ? undefined
+        : fullTiles(loop, width, this.tile(counter, width));
     const rest = { ...loop, lower: whole ? leftOver(loop, width) : loop.lower };
     if (this.mayMask) return blockOf([whole, this.maskedTiles(rest.lower, loop.upper, false)]);
     const narrow = width > register ? fullTiles(rest, register, this.tile(counter, register)) : undefined;

@@ -1,5 +1,6 @@
 /** The models of one nest that are worth planning: as it is written, and after each rewrite that applies to it. */
 
+import { isLongFormula } from "../plan/lanes.ts";
 import type { Settings } from "../plan/options.ts";
 import { type Profile, profileStatements } from "../plan/profile.ts";
 import { rangeOf } from "../plan/trip-counts.ts";
@@ -11,6 +12,7 @@ import { withOwnAccumulators } from "../rewrite/own-accumulator.ts";
 import { withOwnerComputes } from "../rewrite/owner-computes.ts";
 import { withPivotBlocks } from "../rewrite/pivot-blocks.ts";
 import { mayBeScratch, withPrivateScratch } from "../rewrite/privatise.ts";
+import { withReloads } from "../rewrite/reload.ts";
 import { withLoopsAscending } from "../rewrite/reverse.ts";
 import { withWindowsSliding } from "../rewrite/slide-windows.ts";
 import { withReductionsTurned } from "../rewrite/turn-reductions.ts";
@@ -53,13 +55,15 @@ export class Forms {
   }
 
   /** The plain form with its scratch private, unless the outermost loop still carries a dependence through another array. */
-  privatised({ mayAllocate }: Settings): Form | undefined {
+  privatised({ mayAllocate, machine }: Settings): Form | undefined {
     const { scop, dependences } = this.plain;
     const carriers = new Set(dependences.flatMap(({ level, source }) => (level === 0 ? source.accesses[0].array : [])));
     if (carriers.size === 0) return this.plain;
-    return mayAllocate && [...carriers].every((array) => mayBeScratch(scop, array))
-      ? this.of(withPrivateScratch(scop, dependences))
-      : undefined;
+    if (!mayAllocate || ![...carriers].every((array) => mayBeScratch(scop, array))) return undefined;
+    const expanded = withPrivateScratch(scop, dependences);
+    return expanded === scop
+      ? undefined
+      : this.of(isLongFormula(scop.statements) ? withReloads(expanded, machine.vectorRegisters) : expanded);
   }
 
   /** The plain form first. */

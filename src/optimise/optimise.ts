@@ -4,6 +4,7 @@ import { termsOf } from "../cost/gain.ts";
 import type { Prospect } from "../cost/irregular.ts";
 import type { GivenPlan } from "../plan/given.ts";
 import type { Settings } from "../plan/options.ts";
+import { MAX_INSTRUCTIONS } from "../scop/flow/extent.ts";
 import type { Scop } from "../scop/model.ts";
 import { stepsSpent } from "../support/budget.ts";
 import { type Candidate, Search } from "./search.ts";
@@ -22,7 +23,7 @@ export interface Optimised extends Version {
   readonly prospect?: Prospect;
 }
 
-export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" };
+export type Verdict = Optimised | { readonly kind: "already-good" | "too-small" | "too-large" };
 
 /** Only so small a nest gets plans for calls of other shapes. Each takes as long to plan and compile as the first. */
 const SMALL = { operations: 20, steps: 40_000 };
@@ -42,6 +43,7 @@ export function optimiseScop(written: Scop, settings: Settings, force: boolean):
   // The problems of an ensemble are small, and each lane may need scratch for its own.
   const modest = search.space.at(lengths.map((at) => Math.min(nominal.values[at], MODEST_LENGTH)));
   const together = search.planAsEnsemble(modest);
+  if (together === undefined && written.extent.instructions.length > MAX_INSTRUCTIONS) return { kind: "too-large" };
   const [planned, sizes] = together ? [together, modest] : [search.planAt(nominal), nominal];
   const operations = written.statements.flatMap((statement) => statement.operations).length;
   const isSmall = operations <= SMALL.operations && stepsSpent() - before <= SMALL.steps;

@@ -6,7 +6,7 @@ import { gainAt, type Priced } from "../cost/gain.ts";
 import { Original } from "../cost/original.ts";
 import { Pricer } from "../cost/pricer.ts";
 import { busiestFirst } from "../cost/samples.ts";
-import type { SizeTest } from "../cost/size-tests.ts";
+import { requiring, type SizeTest } from "../cost/size-tests.ts";
 import { descendants, isThreaded } from "../lower/nest.ts";
 import type { Settings } from "../plan/options.ts";
 import { wholeStatements } from "../plan/piece.ts";
@@ -14,7 +14,7 @@ import type { Plan } from "../plan/plan.ts";
 import { planPieces } from "../plan/planner.ts";
 import { instancesAt, type Profile, workAt } from "../plan/profile.ts";
 import { SizeSpace } from "../plan/sizes.ts";
-import { ensemble, isLargeNest } from "../plan/strategies/ensemble.ts";
+import { ensembles, isLargeNest } from "../plan/strategies/ensemble.ts";
 import type { Sizes } from "../plan/trip-counts.ts";
 import type { Scop } from "../scop/model.ts";
 import { unlessOverBudget, withBudget } from "../support/budget.ts";
@@ -94,17 +94,20 @@ export class Search {
     };
   }
 
-  /** For a large nest, lanes across its outermost loop, if that gains so much that no search need follow. */
+  /** For a large nest, lanes across one of its outermost loops, if that gains so much that no search need follow. */
   planAsEnsemble(sizes: Sizes): Candidate | undefined {
     const { forms, settings } = this;
     const { statements } = forms.plain.scop;
     const isOneNest = statements.every(({ loops }) => loops.length > 0 && loops[0] === statements[0].loops[0]);
     if (!isLargeNest(forms.plain.scop) || !isOneNest) return undefined;
     const form = unlessOverBudget(() => this.budgeted("rewrite", () => forms.privatised(settings), REALISING_BUDGETS));
-    const plan = form && ensemble(wholeStatements(form.scop, form.profiles, sizes), form.dependences, settings.machine);
-    if (form === undefined || plan === undefined) return undefined;
-    const candidate = { ...form, plan, pricer: new Pricer(form.scop, this.author), isThreaded: settings.parallel };
-    return this.gainAt(sizes, candidate) >= LEAST_GAIN_OF_ENSEMBLE ? candidate : undefined;
+    if (form === undefined) return undefined;
+    const pricer = new Pricer(form.scop, this.author);
+    const [best] = ensembles(wholeStatements(form.scop, form.profiles, sizes), form.dependences, settings.machine)
+      .map((plan) => ({ ...form, plan, pricer, isThreaded: settings.parallel }))
+      .map((candidate) => ({ candidate, gain: this.gainAt(sizes, candidate) }))
+      .sort((a, b) => b.gain - a.gain);
+    return best?.gain >= LEAST_GAIN_OF_ENSEMBLE ? best.candidate : undefined;
   }
 
   /** The best plan of any form. A rewrite that is too much work to plan is passed over. */
@@ -130,7 +133,9 @@ export class Search {
     return { ...candidate, ...realised, pricer, isThreaded: descendants(realised.outline).some(isThreaded) };
   }
 
-  versionOf(candidate: Candidate & Realised, sizeTest: SizeTest | undefined): Version {
+  versionOf(candidate: Candidate & Realised, paying: SizeTest | undefined): Version {
+    const { leastSizes } = candidate.scop;
+    const sizeTest = leastSizes ? requiring(leastSizes, paying ?? [[]]) : paying;
     return { ...candidate, sizeTest, gainAt: (sizes) => this.gainAt(sizes, candidate) };
   }
 

@@ -1,5 +1,7 @@
 /** How much planning a nest may take: the more it may gain, the more. */
+
 import { isLargeNest } from "../plan/strategies/ensemble.ts";
+import { MAX_INSTRUCTIONS } from "../scop/flow/extent.ts";
 import type { Scop, Statement } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import { involves } from "../scop/polynomial.ts";
@@ -25,5 +27,6 @@ function hasReuse({ domain, loops, operations }: Statement): boolean {
 }
 
 export function budgetFor(scop: Scop): number {
+  if (scop.extent.instructions.length > MAX_INSTRUCTIONS) return FULL_BUDGET;
   return !isLargeNest(scop) && scop.statements.some(hasReuse) ? FULL_BUDGET : STREAMING_BUDGET;
 }

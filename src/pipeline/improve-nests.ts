@@ -149,7 +149,9 @@ class NestImprover {
         this.improve(inner);
         continue;
       }
-      const isTooLarge = result.kind === "over-budget" && loops[0].children.some(({ isInnermost }) => !isInnermost);
+      const isTooLarge =
+        result.kind === "rejected" ||
+        (result.kind === "over-budget" && loops[0].children.some(({ isInnermost }) => !isInnermost));
       const hasParts = loops.length > 1 || isTooLarge || (result.kind === "already-good" && hidesInnerNest(scop));
       if (result.kind !== "optimised" && result.kind !== "too-small" && hasParts) {
         if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);

@@ -7,6 +7,7 @@ import { leastGainOn, optimiseTwin } from "../optimise/irregular.ts";
 import type { Verdict } from "../optimise/optimise.ts";
 import type { Settings } from "../plan/options.ts";
 import { Exits } from "../scop/flow/exits.ts";
+import { MAX_INSTRUCTIONS } from "../scop/flow/extent.ts";
 import { screen } from "../scop/flow/screen.ts";
 import { Shapes } from "../scop/irregular/shapes.ts";
 import { shapesAt, Twin } from "../scop/irregular/twin.ts";
@@ -47,6 +48,7 @@ function mayHaveTwin(loop: Loop): boolean {
   if (loop.blocks.length > MOST_BLOCKS || !loop.preorder().every(isPlain)) return false;
   try {
     const instructions = instructionsOf(loop.blocks);
+    if (instructions.length > MAX_INSTRUCTIONS) return false;
     screen(instructions);
     return instructions.every(({ type }) => type.kind !== "vector");
   } catch (thrown) {

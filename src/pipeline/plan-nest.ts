@@ -6,9 +6,11 @@ import { claimedBuffers } from "../codegen/scratch.ts";
 import { lowerGiven, optimiseScop } from "../optimise/optimise.ts";
 import type { Version } from "../optimise/version.ts";
 import { type FunctionSchedules, GIVEN_BUDGET } from "../plan/given.ts";
+import { isLongFormula } from "../plan/lanes.ts";
 import type { LoopOptions, Settings } from "../plan/options.ts";
 import type { Result } from "../report/outcome.ts";
 import type { Scop } from "../scop/model.ts";
+import { Rejection } from "../scop/reasons.ts";
 import { BudgetExceededError, withBudget } from "../support/budget.ts";
 import { stage } from "../support/stages.ts";
 import { atFullWidth, withSmallTiles } from "../target/stack.ts";
@@ -46,6 +48,12 @@ function planWith(scop: Scop, settings: Settings, { options, optimise = optimise
           { ...settings, budget: options.budget ?? budgetFor(scop) },
           options.processUnprofitable ?? false,
         );
+    if (verdict.kind === "too-large")
+      return {
+        kind: "rejected",
+        reason: new Rejection("too-large", scop.extent.loops[0].header.terminator).reason,
+        further: [],
+      };
     if (verdict.kind !== "optimised") return { kind: verdict.kind, scop };
     const claims = ({ program }: Version): boolean =>
       claimedBuffers(program.nest, scop.function.module.dataLayout).length > 0;
@@ -84,7 +92,8 @@ function isWorthItsCode(result: Result, { processUnprofitable, versions }: LoopO
 /** The best processor that is kept speaks for the nest. What does not pay on one is not tried for a lesser. */
 export function planNest(scop: Scop, planning: Planning): PlannedNest {
   const { options, platform, sizes } = planning;
-  const processors = platform.processorsFor(scop);
+  // A second version of a long formula would take several seconds more.
+  const processors = platform.processorsFor(scop).slice(isLongFormula(scop.statements) && !options.versions ? -1 : 0);
   const typical =
     sizes?.length === scop.parameters.length ? sizes.map((size) => (size > 0 ? size : undefined)) : undefined;
   let planned: PlannedNest | undefined;

@@ -1,5 +1,7 @@
 /** How many vector lanes suit some statements, and what becomes of the iterations that fill no whole vector. */
+
 import type { Type } from "../ir/index.ts";
+import type { Statement } from "../scop/model.ts";
 import { accessesMemory } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
 import { heaviest, loopColumn, type PieceState, type Role, strideAlong, weightOf } from "./piece.ts";
@@ -13,6 +15,18 @@ export const OPEN_ROWS = 16;
 function fitsALane(type: Type): boolean {
   if (type.kind === "int") return [1, 8, 16, 32, 64].includes(type.bits);
   return type.kind === "ptr" || type.text === "float" || type.text === "double";
+}
+
+/** With more operations, a second copy of the code would take LLVM seconds, and a search for a plan as long. */
+const LONG_FORMULA = 1000;
+
+export function isLongFormula(statements: readonly Statement[]): boolean {
+  return statements.reduce((sum, { operations }) => sum + operations.length, 0) > LONG_FORMULA;
+}
+
+/** Whether masked tiles take the whole of a loop. */
+export function masksAll(loop: LoopPlan, machine: Machine): boolean {
+  return machine.maskedBits <= 8 && isLongFormula(loop.inside.map(({ statement }) => statement));
 }
 
 /** The pieces that take most of the time. */
@@ -57,6 +71,7 @@ export function lanesPerRegister(pieces: readonly PieceState[], extent: number, 
 
 /** Whether edges run as masked vectors. A masked gather in an inner loop costs more than running the lanes one by one. */
 export function masksEdges(loop: LoopPlan, machine: Machine): boolean {
+  if (masksAll(loop, machine)) return true;
   const leaves = leavesOf(loop);
   // Beside an inner loop it runs once a tile, and is one instruction where even bytes have masks.
   const hasInnerLoop = leaves.some(({ steps }) => steps.length > depthOf(loop) + 1);

@@ -28,7 +28,7 @@ import { RegisterTiler } from "./strategies/register-tiles.ts";
 import { sharedLoops } from "./strategies/shared-loops.ts";
 import { splitAtPin } from "./strategies/split-points.ts";
 
-/** The most components that are tried as one fused group. */
+/** The most components that are tried as one fused group, unless they are all that there are. */
 const LONGEST_FUSION = 10;
 /** Up to this many are tried wherever they start. More must start a loop of the source, or extend a group that paid. */
 const FREE_FUSION = 3;
@@ -95,7 +95,8 @@ class Planner {
       consider(end - 1, alone);
       const isPromising = (start: number): boolean =>
         end - start <= FREE_FUSION || start === best[end - 1].start || (startsNest(start) && startsNest(end));
-      for (const start of starts.filter(isPromising)) {
+      const whole = end === parts.length && end > LONGEST_FUSION ? [0] : [];
+      for (const start of [...starts.filter(isPromising), ...whole]) {
         const fused = group(start);
         const axes = parallelAxes(fused);
         if (axes.length === 0) break;

@@ -39,6 +39,8 @@ export interface Profile {
   readonly bounds: readonly (readonly TripBound[])[];
   /** For each counter, whether a constant is among its bounds. */
   readonly isBounded: readonly boolean[];
+  /** How many of the operations compute, casts aside. */
+  readonly arithmetic: number;
 }
 
 /** Stands for a distance that depends on data, or on where a private array is put. */
@@ -184,7 +186,10 @@ class Profiler {
       operations.push({ operation, identity, counters, inputs, bits, address, isConditional: !always.has(operation) });
     }
     const bounds = tripBounds(statement, this.parameters);
-    return { operations, bounds, isBounded: bounds.map((ofLoop) => ofLoop.some(isConstantBound)) };
+    const arithmetic = statement.operations.filter(
+      (step) => step.kind === "compute" && step.instruction.info.class !== "cast",
+    ).length;
+    return { operations, bounds, arithmetic, isBounded: bounds.map((ofLoop) => ofLoop.some(isConstantBound)) };
   }
 }
 
@@ -203,11 +208,5 @@ export function instancesAt({ bounds }: Profile, sizes: Sizes): number {
  * shows how far the estimates of two forms are apart. A copy counts for a little, in case there is nothing else.
  */
 export function workAt(profiles: readonly Profile[], sizes: Sizes): number {
-  const arithmetic = ({ operations }: Profile): number =>
-    operations.reduce(
-      (count, { operation }) =>
-        count + Number(operation.kind === "compute" && operation.instruction.info.class !== "cast"),
-      0.01,
-    );
-  return profiles.reduce((sum, profile) => sum + instancesAt(profile, sizes) * arithmetic(profile), 1e-9);
+  return profiles.reduce((sum, profile) => sum + instancesAt(profile, sizes) * (profile.arithmetic + 0.01), 1e-9);
 }

@@ -5,9 +5,10 @@
  */
 
 import type { Dependence } from "../scop/dependences.ts";
-import type { Access, Operation, PrivateArray, Scop, ScopArray, Statement } from "../scop/model.ts";
+import type { Operation, PrivateArray, Scop, ScopArray, Statement } from "../scop/model.ts";
 import {
   accessesMemory,
+  differsInField,
   effectsOf,
   inputsOf,
   isLibraryCall,
@@ -28,13 +29,6 @@ const FORMULA = 30;
 
 function isHeavy(operation: Operation): boolean {
   return isLibraryCall(operation) || (operation.kind === "compute" && ["fdiv", "sqrt"].includes(operatorOf(operation)));
-}
-
-function differsInField(a: Access, b: Access): boolean {
-  return a.subscripts.some((row, at) => {
-    const other = b.subscripts[at];
-    return row && other && row[0] !== other[0] && String(row.slice(1)) === String(other.slice(1));
-  });
 }
 
 /** What a cut needs of each operation that goes first: that nothing which it overtakes could have changed its result. */

@@ -8,8 +8,10 @@ import { BasicSet } from "../presburger/basic-set.ts";
 import { isCovered } from "../presburger/difference.ts";
 import type { Polyhedron } from "../presburger/polyhedron.ts";
 import { projectPiece } from "../presburger/projection.ts";
-import { combineRows, lastVariable, padRow, type Row, sequence, variableRow } from "../presburger/row.ts";
-import { type Dependence, sharedDepth } from "../scop/dependences.ts";
+import { combineRows, lastVariable, padRow, type Row, rowsEqual, sequence, variableRow } from "../presburger/row.ts";
+import { uniqueBy } from "../scop/algebra/terms.ts";
+import { areOtherFields, type Dependence, sharedDepth } from "../scop/dependences.ts";
+import { groupBy } from "../scop/memory/arrays.ts";
 import type {
   Access,
   Load,
@@ -21,14 +23,26 @@ import type {
   Statement,
   Store,
 } from "../scop/model.ts";
-import { accessesMemory, withOperations } from "../scop/operations.ts";
+import { accessesMemory, haveSameSubscripts, withOperations } from "../scop/operations.ts";
 import { involves } from "../scop/polynomial.ts";
 import { expanded, ownCopy } from "./expand.ts";
+
+/** A loop that starts later is not taken to be entered. */
+const SMALL_SIZE = 16;
 
 interface ArrayAccess {
   readonly statement: Statement;
   readonly operation: Load | Store;
   readonly subscripts: readonly Row[];
+}
+
+const isCertainStore = ({ kind, guard }: Load | Store): boolean => kind === "store" && guard === undefined;
+
+/** One for each element that a statement names. */
+function firstOfEachElement(uses: readonly ArrayAccess[]): ArrayAccess[] {
+  return groupBy(uses, ({ statement }) => statement).flatMap((own) =>
+    uniqueBy(own, ({ subscripts }) => subscripts.join(";")),
+  );
 }
 
 function usesOf(scop: Scop, array: MemoryArray): ArrayAccess[] | undefined {
@@ -69,22 +83,32 @@ function inContext({ context }: Scop, domain: Polyhedron): Polyhedron {
   return domain.intersect(context.insertVariables(context.dimension, domain.dimension - context.dimension));
 }
 
-/** Whether each instance of a load follows a certain store to its element in the same iteration of the outer loops. */
-function readsOwnIteration(
+/** Whether each instance of every load follows a certain store to its element in the same iteration of the outer loops. */
+function readOwnIteration(
   scop: Scop,
-  { statement, operation }: ArrayAccess,
+  uses: readonly ArrayAccess[],
   depth: number,
   dependences: readonly Dependence[],
 ): boolean {
-  const fed = dependences.flatMap(({ source, target, level, relation }) => {
-    const isCertain = source.statement.operations.some(
-      (step) => step.kind === "store" && !step.guard && source.accesses.includes(step.access),
+  const certain = new Set(uses.flatMap(({ operation }) => (isCertainStore(operation) ? operation.access : [])));
+  const feeding = new Map<Access, Dependence[]>();
+  for (const dependence of dependences) {
+    const { source, target, level } = dependence;
+    if (level < depth || !source.accesses.some((access) => certain.has(access))) continue;
+    // The accesses of a reference are to one element, so the first of them speaks for all.
+    const [first] = target.accesses;
+    if (!feeding.get(first)?.push(dependence)) feeding.set(first, [dependence]);
+  }
+  return firstOfEachElement(uses).every(({ statement, operation }) => {
+    if (isCertainStore(operation)) return true;
+    const isRead = ({ operation: other, statement: own }: ArrayAccess): boolean =>
+      own === statement && other.kind === "load" && haveSameSubscripts(other.access, operation.access);
+    if (operation.kind === "store" && !uses.some(isRead)) return true;
+    const fed = (feeding.get(operation.access) ?? []).flatMap(({ source, relation }) =>
+      shadow(relation, scop.parameters.length, source.statement.loops.length),
     );
-    if (level < depth || !isCertain || target.statement !== statement || !target.accesses.includes(operation.access))
-      return [];
-    return shadow(relation, scop.parameters.length, source.statement.loops.length);
+    return isCovered(BasicSet.fromPolyhedron(inContext(scop, statement.domain)), fed);
   });
-  return isCovered(BasicSet.fromPolyhedron(inContext(scop, statement.domain)), fed);
 }
 
 /** The elements that some instances touch, over the parameters and the subscripts. */
@@ -100,8 +124,8 @@ function elementsOf(scop: Scop, domain: Polyhedron, subscripts: readonly Row[]):
 /** A store's instances in the last iteration of the outer loops, if one bound ends each of those for every store. */
 function lastIteration(
   scop: Scop,
-  { statement }: ArrayAccess,
-  stores: readonly ArrayAccess[],
+  statement: Statement,
+  stores: readonly Statement[],
   depth: number,
 ): Polyhedron | undefined {
   const ends: Row[] = [];
@@ -109,10 +133,7 @@ function lastIteration(
     const end = statement.domain.inequalities
       .find((row) => lastVariable(row) === column && row[column + 1] === -1)
       ?.slice(0, column + 2);
-    if (
-      end === undefined ||
-      !stores.every(({ statement: { domain } }) => domain.implies(padRow(end, domain.dimension)))
-    )
+    if (end === undefined || !stores.every(({ domain }) => domain.implies(padRow(end, domain.dimension))))
       return undefined;
     ends.push(padRow(end, statement.domain.dimension));
   }
@@ -128,55 +149,105 @@ export function mayBeScratch(scop: Scop, array: ScopArray): boolean {
 interface SharedArray {
   readonly array: MemoryArray;
   readonly copies: PrivateArray;
-  readonly writeBack: Statement;
+  readonly writeBacks: readonly Statement[];
   /** The position of the last statement in the loops that make copies. */
   readonly end: number;
+}
+
+/** A store whose last iteration is written back. */
+interface Filler extends ArrayAccess {
+  readonly last: Polyhedron;
+  readonly elements: readonly BasicSet[];
+}
+
+/** Certain stores that write in the last iteration of the outer loops all that any iteration writes, if some do. */
+function fillersAmong(scop: Scop, stores: readonly ArrayAccess[], depth: number): Filler[] | undefined {
+  const statements = [...new Set(stores.map(({ statement }) => statement))];
+  const lasts = new Map(statements.map((statement) => [statement, lastIteration(scop, statement, statements, depth)]));
+  const fillers: Filler[] = [];
+  const isKept = (store: ArrayAccess): boolean => {
+    const kept = fillers.flatMap((filler) =>
+      areOtherFields(filler.operation.access, store.operation.access) ? [] : filler.elements,
+    );
+    return (
+      kept.length > 0 &&
+      elementsOf(scop, store.statement.domain, store.subscripts).every((part) => isCovered(part, kept))
+    );
+  };
+  const unsure = firstOfEachElement(stores.filter(({ operation }) => operation.guard));
+  for (const store of firstOfEachElement(stores.filter(({ operation }) => !operation.guard))) {
+    if (isKept(store)) continue;
+    const last = lasts.get(store.statement);
+    if (last !== undefined) fillers.push({ ...store, last, elements: elementsOf(scop, last, store.subscripts) });
+    unsure.push(store);
+  }
+  return unsure.every(isKept) ? fillers : undefined;
 }
 
 function asScratch(scop: Scop, array: MemoryArray, dependences: readonly Dependence[]): SharedArray | undefined {
   const uses = usesOf(scop, array);
   const depth = uses ? stillDepth(scop, uses) : 0;
-  if (uses === undefined || depth === 0 || uses.every(({ statement }) => statement.loops.length === depth))
-    return undefined;
+  if (uses === undefined || depth === 0 || !readOwnIteration(scop, uses, depth, dependences)) return undefined;
   const stores = uses.filter(({ operation }) => operation.kind === "store");
-  const loads = uses.filter(({ operation }) => operation.kind === "load");
-  if (loads.length === 0 || !loads.every((load) => readsOwnIteration(scop, load, depth, dependences))) return undefined;
-  // The written-back elements must be all that any iteration writes.
-  const [filler] = stores.filter(({ operation }) => operation.guard === undefined);
-  const last = filler && lastIteration(scop, filler, stores, depth);
-  if (last === undefined) return undefined;
-  const kept = elementsOf(scop, last, filler.subscripts);
-  if (
-    !stores.every(({ statement, subscripts }) =>
-      elementsOf(scop, statement.domain, subscripts).every((part) => isCovered(part, kept)),
-    )
-  )
-    return undefined;
+  const fillers = fillersAmong(scop, stores, depth);
+  if (!fillers?.length) return undefined;
 
-  const { access: real } = filler.operation;
   const { name } = array;
+  const { type, subscripts } = fillers[0].operation.access;
   const copies = expanded(
     `${name}_private`,
-    real.type,
+    type,
     depth,
-    real.subscripts.map(() => undefined),
+    subscripts.map(() => undefined),
   );
-  const load: Operation = { kind: "load", type: real.type, access: ownCopy(copies, filler.statement, real.subscripts) };
-  const writeBack: Statement = {
-    name: `keep_${name}`,
-    loops: filler.statement.loops.map((loop, level) => (level < depth ? loop : { ...loop })),
-    domain: last,
-    operations: [load, { kind: "store", access: real, value: load }],
-  };
-  const end = scop.statements.findLastIndex((statement) => sharedDepth(statement, filler.statement) >= depth);
-  return { array, copies, writeBack, end };
+  const writeBacks = groupBy(fillers, ({ statement }) => statement).map((group, at): Statement => {
+    const [{ statement, last }] = group;
+    const operations = group.flatMap(({ operation: { access } }): Operation[] => {
+      const load: Operation = { kind: "load", type, access: ownCopy(copies, statement, access.subscripts) };
+      return [load, { kind: "store", access, value: load }];
+    });
+    const loops = statement.loops.map((loop, level) => (level < depth ? loop : { ...loop }));
+    return { name: `keep_${name}${at || ""}`, loops, domain: last, operations };
+  });
+  const end = scop.statements.findLastIndex((statement) => sharedDepth(statement, fillers[0].statement) >= depth);
+  return { array, copies, writeBacks, end };
 }
 
-/** The same computation with its scratch arrays private, if it has any. */
-export function withPrivateScratch(scop: Scop, dependences: readonly Dependence[]): Scop {
-  const found = scop.arrays.flatMap(
-    (array) => (array.kind === "memory" && array.isWritten && asScratch(scop, array, dependences)) || [],
+/** The least sizes at which all the loops around these statements are entered. Their own conditions on sizes are left out. */
+function leastSizes({ context }: Scop, statements: readonly Statement[]): Row[] {
+  const rows = statements.flatMap(({ domain, loops }) =>
+    domain
+      .projectOut(context.dimension, loops.length)
+      .polyhedron.inequalities.filter(
+        (row) =>
+          row.every((entry, at) => (at === 0 ? entry > -SMALL_SIZE : entry === 0 || entry === 1)) &&
+          !domain.inequalities.some((own) => rowsEqual(own, padRow(row, domain.dimension))),
+      ),
   );
+  return context
+    .add([], rows)
+    .removeRedundant()
+    .inequalities.filter((row) => !context.implies(row));
+}
+
+/**
+ * The same computation with its scratch arrays private, if it has any. With a line of no length, a solver would read a
+ * `last[n - 1]` that it has not written. So the result may be only for sizes at which its loops are entered.
+ */
+export function withPrivateScratch(written: Scop, dependences: readonly Dependence[]): Scop {
+  const arrays = written.arrays.filter((array): array is MemoryArray => mayBeScratch(written, array));
+  let scop = written;
+  const found = arrays.flatMap((array) => {
+    const shared = asScratch(scop, array, dependences);
+    if (shared !== undefined) return shared;
+    const least = leastSizes(scop, [...new Set(usesOf(scop, array)?.map(({ statement }) => statement))]);
+    const context = scop.context.add([], least);
+    if (least.length === 0 || context.isEmpty()) return [];
+    const narrower = { ...scop, context, leastSizes: [...(scop.leastSizes ?? []), ...least] };
+    const assuming = asScratch(narrower, array, dependences);
+    if (assuming !== undefined) scop = narrower;
+    return assuming ?? [];
+  });
   if (found.length === 0) return scop;
   const toCopy = (statement: Statement, access: Access): Access => {
     const copies = found.find(({ array }) => array === access.array)?.copies;
@@ -186,7 +257,7 @@ export function withPrivateScratch(scop: Scop, dependences: readonly Dependence[
   const deepestFirst = found.toSorted((a, b) => b.copies.depth - a.copies.depth);
   const statements = scop.statements.flatMap((statement, at) => [
     withOperations(statement, (access) => toCopy(statement, access)),
-    ...deepestFirst.flatMap(({ writeBack, end }) => (end === at ? writeBack : [])),
+    ...deepestFirst.flatMap(({ writeBacks, end }) => (end === at ? writeBacks : [])),
   ]);
   return { ...scop, arrays: [...scop.arrays, ...found.map(({ copies }) => copies)], statements };
 }

@@ -14,8 +14,8 @@ import {
   sequence,
   variableRow,
 } from "../presburger/row.ts";
-import type { Access, Scop, Statement } from "./model.ts";
-import { accessesMemory, haveSameSubscripts, isWritable } from "./operations.ts";
+import type { Access, Scop, ScopArray, Statement } from "./model.ts";
+import { accessesMemory, isWritable } from "./operations.ts";
 import { reductionOf } from "./reductions.ts";
 
 /** The accesses of one statement to one element. */
@@ -37,17 +37,21 @@ export interface Dependence {
 }
 
 function referencesOf(statement: Statement): Reference[] {
-  const references: Reference[] = [];
+  const arrays: ScopArray[] = [];
+  const references = new Map<unknown, Reference>();
   for (const { kind, access } of statement.operations.filter(accessesMemory)) {
     if (!isWritable(access)) continue;
-    const reference = references.find(({ accesses }) => haveSameSubscripts(accesses[0], access));
-    if (reference === undefined) references.push({ statement, accesses: [access], writes: kind === "store" });
-    else {
-      reference.accesses.push(access);
-      reference.writes ||= kind === "store";
-    }
+    const { array, type, subscripts } = access;
+    if (!arrays.includes(array)) arrays.push(array);
+    const key = subscripts.includes(undefined)
+      ? references.size
+      : `${arrays.indexOf(array)} ${type} ${subscripts.join(";")}`;
+    const reference = references.get(key) ?? { statement, accesses: [], writes: false };
+    reference.accesses.push(access);
+    reference.writes ||= kind === "store";
+    references.set(key, reference);
   }
-  return references;
+  return [...references.values()];
 }
 
 export function sharedDepth(a: Statement, b: Statement): number {
@@ -62,7 +66,24 @@ function isAccumulator(reference: Reference): boolean {
   );
 }
 
-function between(source: Reference, target: Reference, context: Polyhedron, sourceIsEarlier: boolean): Dependence[] {
+type Parts = readonly Pick<Dependence, "level" | "relation">[];
+
+/** Whether two constant subscripts differ, as they do for most pairs of a large statement. */
+export function areOtherFields({ subscripts }: Access, other: Access): boolean {
+  return subscripts.some((row, at) => {
+    const second = other.subscripts[at];
+    return row && second && row[0] !== second[0] && lastVariable(row) < 0 && lastVariable(second) < 0;
+  });
+}
+
+/** `known` holds the relations between the two statements so far. The fields of a record all have the same. */
+function between(
+  source: Reference,
+  target: Reference,
+  context: Polyhedron,
+  sourceIsEarlier: boolean,
+  known: Map<string, Parts>,
+): Parts {
   const parameters = context.dimension;
   const first = parameters + source.statement.loops.length;
   const dimension = first + target.statement.loops.length;
@@ -73,34 +94,42 @@ function between(source: Reference, target: Reference, context: Polyhedron, sour
     if (row === undefined || other === undefined) return [];
     return [combineRows(1, remapRow(row, dimension, ofSource), -1, remapRow(other, dimension, ofTarget))];
   });
-  // Most pairs of a large statement are different fields.
   if (sameElement.some((gap) => lastVariable(gap) < 0 && gap[0] !== 0)) return [];
+  const key = sameElement.join(";");
+  const found = known.get(key);
+  if (found !== undefined) return found;
   const pairs = source.statement.domain
     .remap(dimension, ofSource)
     .intersect(target.statement.domain.remap(dimension, ofTarget))
     .intersect(context.insertVariables(parameters, dimension - parameters))
     .add(sameElement, []);
-  const isReduction = source === target && isAccumulator(source);
   const depth = sharedDepth(source.statement, target.statement);
   const gaps = sequence(0, depth).map((level) =>
     combineRows(1, variableRow(dimension, first + level), -1, variableRow(dimension, parameters + level)),
   );
   if (sourceIsEarlier) gaps.push(constantRow(dimension, 1));
-  return positiveByLevel(pairs, gaps).map(({ level, part }) => ({
-    source,
-    target,
+  const parts = positiveByLevel(pairs, gaps).map(({ level, part }) => ({
     level: level < depth ? level : Number.POSITIVE_INFINITY,
     relation: part.simplify(),
-    isReduction,
   }));
+  known.set(key, parts);
+  return parts;
 }
 
-export function computeDependences(scop: Scop): Dependence[] {
-  const references = scop.statements.flatMap(referencesOf);
-  return references.flatMap((source, from) =>
-    references.flatMap((target, to) => {
-      if (source.accesses[0].array !== target.accesses[0].array || !(source.writes || target.writes)) return [];
-      return between(source, target, scop.context, from < to && source.statement !== target.statement);
-    }),
-  );
+export function computeDependences({ statements, context }: Scop): Dependence[] {
+  const references = statements.map(referencesOf);
+  const dependences: Dependence[] = [];
+  for (const [from, sources] of references.entries()) {
+    const known = statements.map(() => new Map<string, Parts>());
+    for (const source of sources)
+      for (const [to, targets] of references.entries())
+        for (const target of targets) {
+          const [a, b] = [source.accesses[0], target.accesses[0]];
+          if (a.array !== b.array || !(source.writes || target.writes) || areOtherFields(a, b)) continue;
+          const parts = between(source, target, context, from < to, known[to]);
+          const isReduction = parts.length > 0 && source === target && isAccumulator(source);
+          for (const part of parts) dependences.push({ source, target, ...part, isReduction });
+        }
+  }
+  return dependences;
 }

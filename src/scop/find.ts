@@ -12,7 +12,7 @@ import { stopsVectoriser } from "../transforms/canonical/vectoriser-obstacles.ts
 import { buildScop } from "./build.ts";
 import { takesChunks } from "./flow/chunks.ts";
 import { Exits } from "./flow/exits.ts";
-import { Extent } from "./flow/extent.ts";
+import { Extent, MAX_INSTRUCTIONS } from "./flow/extent.ts";
 import { blocksInFunclets } from "./flow/funclets.ts";
 import type { Scop } from "./model.ts";
 import { SourceNames } from "./names.ts";
@@ -155,8 +155,9 @@ class Finder {
       if (extent.blocks.some((block) => block !== extent.entry && this.claimed.has(block)))
         throw new Rejection("tangled-flow", extent.entry.terminator);
       this.scops.push(
-        withBudget(this.options.budget ?? DEFAULT_BUDGET, () =>
-          stage("model", () => buildScop(extent, this.names, this.claimed)),
+        withBudget(
+          this.options.budget ?? DEFAULT_BUDGET * Math.max(1, extent.instructions.length / MAX_INSTRUCTIONS),
+          () => stage("model", () => buildScop(extent, this.names, this.claimed)),
         ),
       );
       for (const block of extent.blocks.slice(1)) this.claimed.add(block);

@@ -17,6 +17,8 @@ export interface Scop {
   readonly parameters: readonly Parameter[];
   /** What is known or assumed of the parameters. */
   readonly context: Polyhedron;
+  /** @internal The part of the context that a rewrite has added, and that the test of the sizes has to see to. */
+  readonly leastSizes?: readonly Row[];
   readonly arrays: readonly ScopArray[];
   /**
    * In textual order. Of two instances, the one with the lesser counters in the loops that they share runs
@@ -105,6 +107,8 @@ export interface PrivateArray {
   readonly isResult: boolean;
   /** @internal It holds nothing. Where `errno` is out of reach, calls that may set it store here, which keeps them in order. */
   readonly isErrno?: boolean;
+  /** @internal Each load of it is to be made, since registers to keep its elements in are short. */
+  readonly staysInMemory?: boolean;
   /** @internal A scalar whose stores all wait on one condition, so that an iteration makes all of them or none. */
   readonly isAssignedAlike?: boolean;
 }

@@ -121,6 +121,14 @@ export function haveSameSubscripts(a: Access, b: Access): boolean {
   );
 }
 
+/** Whether, in one instance of a statement, a constant lies between two subscripts. */
+export function differsInField(a: Access, b: Access): boolean {
+  return a.subscripts.some((row, at) => {
+    const other = b.subscripts[at];
+    return row && other && row[0] !== other[0] && row.every((entry, column) => column === 0 || entry === other[column]);
+  });
+}
+
 /** What a statement does apart from computing values. */
 export function effectsOf({ operations }: Statement): Operation[] {
   return operations.filter(

@@ -110,6 +110,18 @@ export function asConstant(polynomial: Polynomial): bigint | undefined {
   return polynomial.every((term) => term.variables.length === 0) ? constantTerm(polynomial) : undefined;
 }
 
+/** `a - b`, if that is a constant. It builds nothing, for those who ask of every pair. */
+export function constantGap(a: Polynomial, b: Polynomial): bigint | undefined {
+  const first = Number(a[0]?.variables.length === 0);
+  const second = Number(b[0]?.variables.length === 0);
+  if (a.length - first !== b.length - second) return undefined;
+  for (let at = first; at < a.length; at++) {
+    const other = b[at - first + second];
+    if (a[at].coefficient !== other.coefficient || compareMonomials(a[at], other) !== 0) return undefined;
+  }
+  return constantTerm(a) - constantTerm(b);
+}
+
 /** A text that is equal for equal polynomials. */
 export function polynomialKey(polynomial: Polynomial): string {
   let key = "";

@@ -1,7 +1,6 @@
 /** A copy of an instruction of the input, on one value or on all the lanes. */
 
 import {
-  arrayType,
   type CallInst,
   constBool,
   constInt,
@@ -157,10 +156,10 @@ export class Arithmetic {
     const spills = new Map(
       operands
         .filter((operand) => operand.type.kind === "vector")
-        .map((operand) => [operand, emitter.slot(operand.type, "lw.arguments", 64)]),
+        .map((operand, at) => [operand, emitter.spillSlot(operand.type, at)]),
     );
     for (const [operand, slot] of spills) builder.store(operand, slot, { align: 64 });
-    const results = emitter.slot(arrayType(width, type), "lw.results", 64);
+    const results = emitter.spillSlot(vectorType(width, type), operands.length);
     emitter.repeat("lw.lane", constInt(i64, 0), constInt(i64, width - 1), constInt(i64, 1), (lane) => {
       const argument = (operand: Value): Value => {
         const element = operand.type.kind === "vector" ? operand.type.element : operand.type;

@@ -35,6 +35,7 @@ export class Emitter {
   readonly indices: Indices;
   readonly divergence: Divergence;
   readonly errnoOrder: ErrnoOrder;
+  private readonly pinned = new Map<Value, AllocaInst>();
   private readonly spillSlots = new Map<string, AllocaInst>();
 
   constructor(
@@ -54,7 +55,28 @@ export class Emitter {
   /** Emits all the new loops. */
   whole(emit: () => void): void {
     this.errnoOrder.open();
+    if (this.scop.arrays.some((array) => array.kind === "private" && array.staysInMemory)) this.pinInvariants();
     this.divergence.around(emit);
+  }
+
+  /** Where registers are short, LLVM would still spread each of these over a vector before the loops, and spill that. */
+  private pinInvariants(): void {
+    for (const step of this.scop.statements.flatMap(({ operations }) => operations)) {
+      if (step.kind !== "invariant" || step.type.kind !== "float" || step.value.kind === "float") continue;
+      if (this.pinned.has(step.value)) continue;
+      const slot = this.slot(step.type, "lw.invariant");
+      this.builder.store(this.surroundings.invariant(step.value), slot);
+      this.pinned.set(step.value, slot);
+    }
+  }
+
+  /** An operand from outside the loops. */
+  invariant(value: Value): Value {
+    const slot = this.pinned.get(value);
+    if (slot === undefined) return this.surroundings.invariant(value);
+    const load = this.builder.load(value.type, slot);
+    load.flags |= Flag.volatile;
+    return load;
   }
 
   sizeOf(type: Type): number {

@@ -45,6 +45,8 @@ export function isBuffer(owner: Buffer | MemoryArray): owner is Buffer {
   return !("kind" in owner);
 }
 
+export const staysInMemory = ({ owner }: Location): boolean => isBuffer(owner) && owner.staysInMemory === true;
+
 /** Locates the accesses of one SCoP's new loops. It makes no IR. */
 export class Locator {
   private readonly parameters: readonly AstExpr[];

@@ -8,7 +8,9 @@ import {
   type BasicBlock,
   constNumber,
   constZero,
+  Flag,
   isCompare,
+  isOpcode,
   type MDNode,
   type Value,
 } from "../ir/index.ts";
@@ -25,7 +27,7 @@ import { Arithmetic } from "./arithmetic.ts";
 import { LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
 import { Fields } from "./fields.ts";
-import { areAlike, areApart, isBuffer, type Location, mayCoincide } from "./locations.ts";
+import { areAlike, areApart, isBuffer, type Location, mayCoincide, staysInMemory } from "./locations.ts";
 import { MemoryAccess } from "./memory.ts";
 import { Prices } from "./prices.ts";
 import { type Region, type Step, withRegions } from "./regions.ts";
@@ -228,7 +230,9 @@ export class StraightLineEmitter {
     const accesses = instances.flatMap((instance, at) =>
       live[at].filter(accessesMemory).flatMap((operation) => {
         const location = emitter.locator.locate(instance, operation.access, width);
-        return context.slotOf(location) === undefined ? { instance, operation, location } : [];
+        return context.slotOf(location) === undefined && !staysInMemory(location)
+          ? { instance, operation, location }
+          : [];
       }),
     );
     return new Fields(emitter, (guard, emit) => this.storing(guard, emit), accesses, width);
@@ -265,10 +269,10 @@ export class StraightLineEmitter {
   }
 
   private evaluate(instance: Instance, operation: Operation): Value {
-    const { builder, indices, surroundings } = this.emitter;
+    const { builder, indices } = this.emitter;
     switch (operation.kind) {
       case "invariant":
-        return surroundings.invariant(operation.value);
+        return this.emitter.invariant(operation.value);
       case "index": {
         const polynomial = this.emitter.locator.instantiate(instance, operation.polynomial);
         if (!involves(polynomial, LANE_VARIABLE)) return indices.polynomial(polynomial, operation.type);
@@ -360,6 +364,7 @@ export class StraightLineEmitter {
   private load(instance: Instance, { access, guard: condition }: Load): Value {
     const location = this.emitter.locator.locate(instance, access, this.width);
     const guard = this.guardOf(instance, condition);
+    if (staysInMemory(location)) return this.reload(location, guard);
     const note = (place: Location, value: Value): Value => {
       this.contents.push({ location: place, key: this.keyOf(place, guard), value });
       return value;
@@ -371,6 +376,21 @@ export class StraightLineEmitter {
     }
     const value = this.held(location, guard) ?? note(location, this.read(location, guard));
     if (guard === undefined) this.history.push({ location, value });
+    return value;
+  }
+
+  /** Whether all the lanes can go to the tile's own scratch, and the edge need not be minded. */
+  private isWholeRow(location: Location, guard: Value | undefined): boolean {
+    const isRow = staysInMemory(location) && this.memory(location).stride === this.emitter.sizeOf(location.access.type);
+    return isRow && guard === undefined && !this.lanes?.active.length;
+  }
+
+  /** LLVM would keep the value in a register instead, and spill that. */
+  private reload(location: Location, guard: Value | undefined): Value {
+    const value = this.isWholeRow(location, guard)
+      ? this.memory(location).loadLanes(undefined)
+      : this.read(location, guard);
+    if (isOpcode(value, "load")) value.flags |= Flag.volatile;
     return value;
   }
 
@@ -419,7 +439,9 @@ export class StraightLineEmitter {
     const value = this.valueOf(instance, operation.value);
     const guard = this.guardOf(instance, operation.guard);
     const key = this.keyOf(location, undefined);
-    this.write(location, value, guard);
+    if (this.isWholeRow(location, guard)) this.memory(location).storeLanes(this.spread(value), undefined);
+    else this.write(location, value, guard);
+    if (staysInMemory(location)) return;
     // A carried value must outlast the stores between its lanes, since memory may not have it yet.
     this.contents = this.contents.filter(
       ({ location: other }) =>

@@ -3,7 +3,7 @@ import { isCompare } from "../ir/index.ts";
 import type { StraightLine } from "../lower/nest.ts";
 import type { Operation, Store } from "../scop/model.ts";
 import { accessesMemory, conjunctsOf, operatorOf } from "../scop/operations.ts";
-import { areAlike, type Location, type Locator } from "./locations.ts";
+import { areAlike, type Location, type Locator, staysInMemory } from "./locations.ts";
 import { liveOperations } from "./straight-line.ts";
 
 export interface Use {
@@ -36,7 +36,8 @@ export function usesOf(locator: Locator, run: StraightLine, assumed?: ReadonlySe
           isGuarded: operation.guard !== undefined && !assumed?.has(operation.guard),
           needsOldValue,
         };
-      });
+      })
+      .filter(({ location }) => !staysInMemory(location));
   });
 }
 

@@ -3,6 +3,7 @@
  * file and a tally.
  * `npm run nests -- shrink SEED...` prints the smallest kernel that fails as each of those does.
  * With `SCHEDULES=1` in the environment, each nest gets a random user's schedule.
+ * With `EVERY=N`, seed s stands for seed N * s - 1, which picks the shapes that generate.ts gives to every Nth.
  * With `IRREGULAR=1`, the kernels are those of test/irregular, which cannot be shrunk.
  */
 
@@ -27,7 +28,10 @@ function buildOf(seed: number) {
 const caseOf = (seed: number) =>
   process.env.IRREGULAR
     ? generateIrregular(seed)
-    : { ...generate(seed), schedule: process.env.SCHEDULES ? seed : undefined };
+    : {
+        ...generate(process.env.EVERY ? Number(process.env.EVERY) * seed - 1 : seed),
+        schedule: process.env.SCHEDULES ? seed : undefined,
+      };
 
 function check(rig: Rig, first: number, count: number) {
   const verdicts: Verdict[] = [];

@@ -1,4 +1,5 @@
 /** From a seed to a kernel, the options to optimise it with and the runs to try it on. */
+import { failingCalls, lineSolver, longFormula } from "./lines.ts";
 import { oddLoops } from "./odd-loops.ts";
 import { Random } from "./random.ts";
 import type { Build, Case } from "./rig.ts";
@@ -24,6 +25,13 @@ const LOPSIDED = [1, 2, 3, 9, 700, 2100, 9000, 70_000];
 const MOST_INSTANCES_EVER = 5_000_000;
 
 const ODD_SHARE = 0.1;
+
+/** One seed in so many has each of these. A long formula takes seconds. */
+const BY_SEED = [
+  [299, longFormula],
+  [23, lineSolver],
+  [29, failingCalls],
+] as const;
 
 const edgesUpTo = (largest: number) => EDGES.filter((size) => size <= largest);
 
@@ -95,9 +103,10 @@ export function generate(seed: number): Generated {
   const writer = new Writer(random, spelling);
   const shape = () => random.weighted(...SHAPES.map(([weight, write]) => [weight, () => write(writer)]));
   const isOdd = spelling.chance(ODD_SHARE);
+  const own = BY_SEED.find(([period]) => seed % period === period - 1)?.[1];
   const body = [
     ...(random.chance(0.2) ? random.times(1, 2, () => writer.scalar()[0]) : []),
-    ...(isOdd ? oddLoops(writer) : shape()),
+    ...(own?.(writer) ?? (isOdd ? oddLoops(writer) : shape())),
     ...(random.chance(0.12) ? shape() : []),
   ];
   const lines = [...writer.declarations, ...body, ...writer.epilogue()];

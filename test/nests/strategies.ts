@@ -61,6 +61,10 @@ export function strategiesOf(
     "split at a point": isSplit(leavesOf(plan)) && !named.includes("triangular blocks"),
     privatisation:
       !isInBlocks && scop.arrays.some((array) => array.kind === "private" && array.extents.includes(undefined)),
+    reloads: scop.arrays.some((array) => array.kind === "private" && array.staysInMemory),
+    timestamps: scop.statements.some(({ operations }) =>
+      operations.some((step) => "timestamp" in step && step.timestamp),
+    ),
     "hand tiles undone": depthOf(scop) < depthOf(written),
     "heavy work apart": !isInBlocks && scop.statements.length > written.statements.length,
     irregular: prospect !== undefined,

@@ -124,6 +124,7 @@ describeWith(["clang-22"], "after an optimised nest", () => {
     );
     const { ir, said } = optimise(original, { processUnprofitable: true, only: ["columns", "lanes"] });
     expect(said.columns).toContain("optimised in columns");
+    expect(ir.includes("@loopwright.errno.")).toBe(target.endsWith("gnu"));
     expect(outputOf(folder, ir)).toBe(outputOf(folder, original));
   });
 });

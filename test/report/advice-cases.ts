@@ -61,8 +61,8 @@ const printing = (code: string, call: string, opening = ""): Case => ({
 const many = (count: number, line: (at: number) => string) =>
   Array.from({ length: count }, (_, at) => line(at)).join(" ");
 const LONG = many(
-  5,
-  () => `{ double x = a[i * n + j]; ${many(150, (at) => `x = (x + ${at + 1}) / 3;`)} a[i * n + j] += x; }`,
+  15,
+  () => `{ double x = a[i * n + j]; ${many(48, (at) => `x = (x + ${at + 1}) / 3;`)} if (x > 0) a[i * n + j] += x; }`,
 );
 
 export const CASES: Record<string, Case> = {

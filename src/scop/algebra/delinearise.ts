@@ -18,7 +18,7 @@ import {
 import { outermostStride } from "../values/descriptors.ts";
 import type { Bound, Bounds } from "./bounds.ts";
 import { isPlausible, rangeOf } from "./intervals.ts";
-import type { Conjunction } from "./symbols.ts";
+import { type Conjunction, conjunctionKey } from "./symbols.ts";
 import {
   collect,
   commonTerms,
@@ -64,6 +64,22 @@ export function delinearise(
   accesses: readonly FlatAccess[],
   declared: readonly bigint[],
 ): Delinearisation {
+  const keys = new Map(
+    accesses.map((one) => [
+      one,
+      [polynomialKey(one.offset), one.size, ...[one.domain, one.guarantees].map(conjunctionKey)].join("/"),
+    ]),
+  );
+  const distinct = uniqueBy(accesses, (one) => keys.get(one) ?? "");
+  const places = new Map(distinct.map((one, at) => [keys.get(one), at]));
+  const { dimensions, assuming } = ofDistinct(bounds, distinct, [...new Set(declared)]);
+  return {
+    dimensions: dimensions.map((dimension) => accesses.map((one) => dimension[places.get(keys.get(one)) ?? 0])),
+    assuming,
+  };
+}
+
+function ofDistinct(bounds: Bounds, accesses: readonly FlatAccess[], declared: readonly bigint[]): Delinearisation {
   const common = withoutConstant(bounds.symbols.separate(commonTerms(accesses.map(({ offset }) => offset))).fixed);
   const offsets = accesses.map(({ offset }) => subtract(offset, common));
   const sizes = accesses.map(({ size }) => BigInt(size));

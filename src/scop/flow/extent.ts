@@ -20,6 +20,8 @@ export interface FlowEdge {
 /** Limits that keep the work on one SCoP, and the depth of all recursion over it, bounded. */
 export const MAX_INSTRUCTIONS = 2500;
 export const MAX_DEPTH = 10;
+/** Long formulas, as in a solver for blocks that is written out in full, may be this long, at so many to a block. */
+export const LONG_FORMULAS = { instructions: 12_000, perBlock: 100 };
 
 export class Extent {
   /** The extent starts at this block's terminator. */
@@ -32,6 +34,8 @@ export class Extent {
   readonly instructions: Instruction[] = [];
   /** Edges that are assumed not to be taken. */
   readonly errorEdges: FlowEdge[] = [];
+  /** Beyond the usual limit, it has to have so many instructions. */
+  private readonly leastIfLong: number;
   private readonly parent: Loop | null;
   private readonly info: LoopInfo;
   private readonly positions = new Map<Instruction | BasicBlock, number>();
@@ -53,7 +57,11 @@ export class Extent {
     this.entry = preheaders.reduce((a, b) => dominators.nearestCommonDominator(a, b) ?? a);
     const { nodes, exit } = this.outermostNodes();
     this.exit = exit;
+    const blocks = loops.reduce((sum, loop) => sum + loop.blocks.length, 0);
+    this.leastIfLong = blocks * LONG_FORMULAS.perBlock;
     this.addLevel([...nodes, exit], this.parent);
+    if (this.instructions.length > MAX_INSTRUCTIONS && this.instructions.length < this.leastIfLong)
+      throw new Rejection("too-large", loops[0].header.terminator);
     this.positions.set(exit, this.instructions.length);
   }
 
@@ -211,7 +219,8 @@ export class Extent {
     this.positions.set(block, instructions.length);
     for (const instruction of block === this.entry ? [block.terminator] : block.instructions)
       this.positions.set(instruction, instructions.push(instruction) - 1);
-    if (instructions.length > MAX_INSTRUCTIONS) throw new Rejection("too-large", block.terminator);
+    const most = this.leastIfLong < LONG_FORMULAS.instructions ? LONG_FORMULAS.instructions : MAX_INSTRUCTIONS;
+    if (instructions.length > most) throw new Rejection("too-large", block.terminator);
     const expected = this.exits.successors(block);
     for (const to of new Set(block.successors)) {
       if (!expected.includes(to)) this.errorEdges.push({ from: block, to });

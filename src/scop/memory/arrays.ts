@@ -7,7 +7,7 @@ import { content, equal, floorDivide, gcd, modulo, plus, shrink, withoutConstant
 import { constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
-import { overlap } from "../values/places.ts";
+import { type ByteRange, overlap } from "../values/places.ts";
 import { FlatLoops } from "./flat-loops.ts";
 import { asLocalArray, type LocalArray } from "./local-arrays.ts";
 import { type AccessSite, findSites } from "./sites.ts";
@@ -136,19 +136,19 @@ export class Arrays {
     if (local !== undefined) this.groups.push({ base, sites, isWritten: true, local });
     else if (!sites.some(({ isWrite }) => isWrite)) add(sites);
     else {
-      let clusters: AccessSite[][] = [];
-      for (const site of sites) {
-        if (this.context.invariants.has(site.instruction)) {
-          add([site]);
-          continue;
-        }
-        const touched = clusters.filter((cluster) =>
-          cluster.some(({ byteRange }) => overlap(byteRange, site.byteRange)),
-        );
-        clusters = [...clusters.filter((cluster) => !touched.includes(cluster)), [...touched.flat(), site]];
+      let clusters: ByteRange[] = [];
+      const moving = sites.filter(({ instruction }) => !this.context.invariants.has(instruction));
+      for (const site of sites) if (this.context.invariants.has(site.instruction)) add([site]);
+      for (const { byteRange } of moving) {
+        const touched = [byteRange, ...clusters.filter((cluster) => overlap(cluster, byteRange))];
+        const [start, end] = [
+          Math.min(...touched.map(({ start }) => start)),
+          Math.max(...touched.map(({ end }) => end)),
+        ];
+        clusters = [...clusters.filter((cluster) => !touched.includes(cluster)), { start, end }];
       }
-      for (const cluster of clusters)
-        for (const plane of this.planesOf(sites.filter((site) => cluster.includes(site)))) add(plane);
+      const members = groupBy(moving, ({ byteRange }) => clusters.findIndex((cluster) => overlap(cluster, byteRange)));
+      for (const plane of members.flatMap((cluster) => this.planesOf(cluster))) add(plane);
     }
   }
 

@@ -94,15 +94,21 @@ export class Separations {
     const groups = this.arrays.groups.filter(
       (group) => group.local === undefined && group.sites.some(({ domain }) => domain.length > 0),
     );
+    const scattered = new Set(groups.filter(({ sites }) => sites.some(({ offset }) => symbols.hasData(offset))));
     const found: AliasPair[] = [];
     for (const [at, written] of groups.entries()) {
       if (!written.isWritten) continue;
       // Subscripts tell addresses apart only if the offsets do not wrap around, which finding the span sees to.
-      if (written.sites.every(({ offset }) => !symbols.hasData(offset))) this.span(written);
+      if (!scattered.has(written)) this.span(written);
       for (const [position, other] of groups.entries()) {
         const isOwn = other === written && written.rowStrides === undefined;
         if (isOwn || (other.isWritten && position < at) || areDistinctObjects(written, other)) continue;
-        if (other !== written && this.areApartByType(written, other)) continue;
+        if (
+          other !== written &&
+          (scattered.has(written) || scattered.has(other)) &&
+          this.areApartByType(written, other)
+        )
+          continue;
         const [a, b] = [this.span(written), this.span(other)];
         const isBefore = (first: ByteRange, second: ByteRange): boolean =>
           rangeOf(symbols, subtract(second.low, first.high)).low >= 0n;
@@ -119,12 +125,11 @@ export class Separations {
    * one call, and so not once it is inlined.
    */
   private areApartByType(written: Group, other: Group): boolean {
-    const { symbols, extent } = this.context;
+    const { extent } = this.context;
     const tagsOf = ({ sites }: Group): (MDNode | null)[] => [
       ...new Set(sites.map(({ instruction }) => instruction.getMetadata("tbaa"))),
     ];
     return (
-      [...written.sites, ...other.sites].some(({ offset }) => symbols.hasData(offset)) &&
       !isWrittenBy(extent.entry.fn.module, "flang") &&
       [written, other].every((group) => this.isOnlyUpdated(group)) &&
       tagsOf(written).every((tag) => tagsOf(other).every((its) => !tagsMayAlias(tag, its)))

@@ -8,7 +8,7 @@ import { unionKey } from "../flow/domains.ts";
 import type { FlowEdge } from "../flow/extent.ts";
 import type { Arrays } from "../memory/arrays.ts";
 import type { AccessSite } from "../memory/sites.ts";
-import { asConstant, subtract } from "../polynomial.ts";
+import { asConstant, constantGap, subtract } from "../polynomial.ts";
 import type { Context } from "../values/context.ts";
 
 /** Holds one value from where it is made to where it is used. Several cells can share a variable. */
@@ -70,6 +70,12 @@ export function comesBetween(
       extent.tests(loop).every((test) => extent.position(test.terminator) + 1 <= write.position));
   if (extent.loopsAround(block).some(isCutOff)) return false;
   return write.domain === use.domain || write.domain.some((a) => use.domain.some((b) => !isEmpty([...a, ...b])));
+}
+
+/** Whether two sites are a constant distance apart, and do not meet. */
+export function liesBeside(a: AccessSite, b: AccessSite): boolean {
+  const gap = a.root === b.root ? constantGap(a.offset, b.offset) : undefined;
+  return gap !== undefined && (gap >= b.size || -gap >= a.size) && gap < 1n << 40n && -gap < 1n << 40n;
 }
 
 /** Whether a store may touch what a load has read, in one iteration of the loops around the load. */

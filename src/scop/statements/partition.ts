@@ -3,15 +3,17 @@
  * Where that would be wrong (the memory has changed meanwhile) or costly, the effects concerned become one statement
  * if they are neighbours, and otherwise the value is kept in a variable.
  */
+
 import type { Instruction, Value } from "../../ir/index.ts";
 import { spend } from "../../support/budget.ts";
 import { without } from "../algebra/sets.ts";
 import { resultsOf } from "../flow/results.ts";
 import { isExpensive, isOrderedCall } from "../flow/screen.ts";
-import { type Arrays, groupBy } from "../memory/arrays.ts";
+import { type Arrays, type Group, groupBy } from "../memory/arrays.ts";
+import type { AccessSite } from "../memory/sites.ts";
 import type { Context } from "../values/context.ts";
 import { alternativesOf } from "./alternatives.ts";
-import { type Cell, comesBetween, type Effect, innermostLoop, mayClobber, stretchesOf } from "./effects.ts";
+import { type Cell, comesBetween, type Effect, innermostLoop, liesBeside, mayClobber, stretchesOf } from "./effects.ts";
 import { Operands } from "./operands.ts";
 import { type Copy, depthOf, shareVariables, type Variable } from "./variables.ts";
 
@@ -39,6 +41,9 @@ export class Partition {
   private readonly copied = new Set<Instruction>();
   private readonly unshared = new Set<Instruction>();
   private readonly sideEffects: Effect[];
+  private readonly stores = new Map<Group, { readonly effect: Effect; readonly site: AccessSite }[]>();
+  /** For each load, the stores that are not plainly to other elements. */
+  private readonly rivals = new Map<Instruction, Effect[]>();
   private cells = new Map<string, Cell>();
   private needs = new Map<Effect, Needs>();
   private variables = new Map<Cell, Variable>();
@@ -61,6 +66,11 @@ export class Partition {
         },
       ];
     });
+    for (const effect of this.sideEffects) {
+      const [site] = arrays.sitesOf(effect.instruction);
+      const group = site && arrays.groupOf(site);
+      if (group && !this.stores.get(group)?.push({ effect, site })) this.stores.set(group, [{ effect, site }]);
+    }
     const results = resultsOf(extent);
     const decisions = (): number => this.kept.size + this.copied.size + this.unshared.size;
     for (let before = -1; before !== decisions(); ) {
@@ -223,15 +233,18 @@ export class Partition {
     const [site] = arrays.sitesOf(load);
     if (load.opcode !== "load" || !arrays.groupOf(site).isWritten) return [];
     const place = { block: load.block, position: context.extent.position(load) };
-    return this.sideEffects.filter((write) => {
-      const [target] = arrays.sitesOf(write.instruction);
-      return (
-        target !== undefined &&
-        arrays.groupOf(target) === arrays.groupOf(site) &&
-        comesBetween(context, place, write, use) &&
-        mayClobber(arrays, target, site)
-      );
-    });
+    const rivals = this.rivals.get(load) ?? this.findRivals(site);
+    this.rivals.set(load, rivals);
+    return rivals.filter(
+      (write) =>
+        comesBetween(context, place, write, use) && mayClobber(arrays, arrays.sitesOf(write.instruction)[0], site),
+    );
+  }
+
+  private findRivals(load: AccessSite): Effect[] {
+    const { arrays } = this;
+    const stores = this.stores.get(arrays.groupOf(load)) ?? [];
+    return stores.filter(({ site }) => !liesBeside(site, load)).map(({ effect }) => effect);
   }
 
   /** The effects among `effects` that assign to a cell's variable before `use` has read the cell. */

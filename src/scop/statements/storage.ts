@@ -2,7 +2,6 @@
 
 import { type BasicBlock, type Instruction, i8, type Type } from "../../ir/index.ts";
 import { hasThreadErrno } from "../../target/libm.ts";
-import { MAX_INSTRUCTIONS } from "../flow/extent.ts";
 import { doesErrnoOrderMatter, errnoSetBy } from "../flow/screen.ts";
 import type { Group } from "../memory/arrays.ts";
 import type { FlatLoops } from "../memory/flat-loops.ts";
@@ -62,7 +61,7 @@ export class Storage {
       this.flatLoops
         .counters([counting.counter(loop)])
         .map((counter, at, all) =>
-          add(scale(variable(counter), MAX_INSTRUCTIONS), at === all.length - 1 ? placeOf(depth + 1) : ZERO),
+          add(scale(variable(counter), extent.instructions.length), at === all.length - 1 ? placeOf(depth + 1) : ZERO),
         ),
     );
     return [placeOf(0), ...levels];

@@ -13,6 +13,8 @@ import type { Unrolling } from "./unroll.ts";
 const [MAX_TRIPS, MAX_LONE_TRIPS] = [10, 28];
 /** The floating-point operations that make a body more than the frame of its short loops. */
 const LEAST_OWN_ARITHMETIC = 12;
+/** Beside a loop with so many, no search for a plan is made, and short loops would only load the same values again. */
+const LONG_ARITHMETIC = 300;
 /** In instructions, before the copies of addresses and tests fold away. */
 const MAX_SIZE = 5000;
 
@@ -46,10 +48,16 @@ export function detailLoops(fn: IRFunction): Unrolling[] {
     loop.blocks.filter((block) => loops.loopOf(block) === loop).flatMap((block) => block.instructions);
   const sizeOf = (loop: Loop): number =>
     loop.children.reduce((size, inner) => size + tripsOf(inner) * sizeOf(inner), ownOf(loop).length);
+  const long = new Set(
+    loops
+      .preorder()
+      .filter((loop) => arithmeticIn(ownOf(loop)) >= LONG_ARITHMETIC)
+      .map(({ parent }) => parent),
+  );
   const isFormula = (loop: Loop): boolean =>
     !loop.isInnermost &&
-    loop.children.every(({ isInnermost }) => isInnermost) &&
-    arithmeticIn(ownOf(loop)) >= LEAST_OWN_ARITHMETIC;
+    ((loop.parent !== null && long.has(loop.parent)) ||
+      (loop.children.every(({ isInnermost }) => isInnermost) && arithmeticIn(ownOf(loop)) >= LEAST_OWN_ARITHMETIC));
   const bodies = new Set(
     [...homesOf(loops), ...loops.preorder().filter(isFormula)].flatMap((home) => {
       let long: Loop | null = home;

@@ -108,12 +108,10 @@ export class PromotionFinder {
       (certainRuns.has(run) && !isGuarded) ||
       (isBuffer(location.owner) && location.owner.isTileLocal && asConstantPlace(location));
 
+    const isDivergent = endsOnData(loop);
     // In a loop that ends on data every access has a guard. A plain vector is as quick to load again as its mask to test.
     const mayWait = ({ location, isStore }: Use): boolean =>
-      endsOnData(loop) &&
-      !isBuffer(location.owner) &&
-      location.width > 1 &&
-      (isStore || this.locator.isStrided(location));
+      isDivergent && !isBuffer(location.owner) && location.width > 1 && (isStore || this.locator.isStrided(location));
 
     const uses = straightLinesOf(loop)
       .flatMap((run) => this.usesIn(run))

@@ -1,0 +1,101 @@
+/** Skeletons of nests whose outer iterations are independent problems, but for the scratch or the `errno` that they share. */
+import { expr, isReal, type Line, line, printExpr } from "./syntax.ts";
+import { converted } from "./values.ts";
+import { shifted, type Writer } from "./writer.ts";
+
+const outerLoops = (w: Writer) => w.random.pick([[{ size: "n" }], [{ size: "n" }], [{ size: "p" }, { size: "n" }]]);
+
+/** A sweep along each line and one back, with the ends outside the loops, and perhaps a global temporary. */
+export function lineSolver(w: Writer): Line[] {
+  const { random } = w;
+  return w.loops(outerLoops(w), (...points) => {
+    const [grid, scratch] = [w.array(points.length + 1, 0), random.times(1, 2, () => w.array(1, 0))];
+    const temporary = random.chance(0.4) ? w.array(1, 0).at({ text: "0" }) : undefined;
+    const [first, last] = ["0", random.pick(["m - 1", "m - 1", "m - 2", "m"])].map((text) => ({ text, below: "m" }));
+    const step = (j) => [
+      ...(temporary ? [w.assign(temporary, w.at(grid, ...points, j))] : []),
+      ...scratch.map((row) =>
+        w.assign(row.at(j), random.pick(scratch).at(shifted(j, -1)), temporary ?? w.at(grid, ...points, j)),
+      ),
+    ];
+    const back = (j) => [
+      w.assign(grid.at(...points, j), ...scratch.map((row) => w.at(row, j)), grid.at(...points, shifted(j, 1))),
+    ];
+    return [
+      ...scratch.map((row) => w.assign(row.at(first), grid.at(...points, first))),
+      w.loop({ size: "m", from: "1" }, step),
+      w.assign(grid.at(...points, last), random.pick(scratch).at(last)),
+      w.loop({ size: "m", down: true, to: "m - 1" }, back),
+    ];
+  });
+}
+
+const FIELDS = 12;
+
+/** Over a thousand operations on the fields of two records of scratch, whose old values outlive the stores to them. */
+export function longFormula(w: Writer): Line[] {
+  const { random } = w;
+  const type = random.pick(["double", "double", "float"]);
+  const [grid, scratch] = [w.array(2, 0, type), w.array(1, 0, type)];
+  const cell = (j: string) => printExpr(grid.at({ text: "i", below: "n" }, { text: j, below: "m" }));
+  const field = (j: string, at = random.between(0, FIELDS - 1)) =>
+    `${scratch.name}[${FIELDS} * (${j}) + ${at}]${scratch.hasRecords ? ".x" : ""}`;
+  const fill = (j: string) =>
+    Array.from({ length: FIELDS }, (_, at) => line(`${field(j, at)} = ${cell(j)} * ${at + 1};`));
+  const kept = [cell("j")];
+  const operand = () => random.weighted([4, () => field("j")], [1, () => field("j - 1")], [2, () => random.pick(kept)]);
+  const formula = () =>
+    `(${operand()} - ${operand()}) * (${type})0.5 + ${operand()} / (2 + ${operand()} * ${operand()} / (${type})(ld + 99))`;
+  const statement = (at: number) => {
+    if (!random.chance(0.2))
+      return line(`${random.chance(0.01) ? `if (${operand()} > 1) ` : ""}${field("j")} = ${formula()};`);
+    const declaration = line(`${type} t${at} = ${random.chance(0.5) ? operand() : formula()};`);
+    kept.push(`t${at}`);
+    return { ...declaration, defines: `t${at}` };
+  };
+  const body = [
+    ...fill("j"),
+    ...Array.from({ length: 170 }, (_, at) => statement(at)),
+    line(`${cell("j")} = ${formula()};`),
+  ];
+  w.nests.push(["n", "m", "FORMULA", "FORMULA", "FORMULA"]);
+  const sweep = { ...line(`for (${w.sizeType} j = 1; j < m; j++)`), body };
+  return [
+    {
+      ...line(`for (${w.sizeType} i = 0; i < n; i++)`),
+      body: [...fill("0"), sweep, line(`${cell("0")} = ${field("m - 1")};`)],
+    },
+  ];
+}
+
+/** Calls at several depths, of which some in a hundred fail, with either error. */
+export function failingCalls(w: Writer): Line[] {
+  const { random } = w;
+  const type = isReal(w.type) ? w.type : "double";
+  const f = type === "float" ? "f" : "";
+  const call = (along) => {
+    const edge = random.pick(["0.97", "0.99", "0.9"]);
+    const template = random.pick([
+      `log${f}(${edge}${f} - $0)`,
+      `sqrt${f}(${edge}${f} - $0)`,
+      `exp${f}($0 > ${edge} ? 999 : $0)`,
+      `($0 > ${edge} ? log${f}($0 - $0) : 1)`,
+      `pow${f}(${edge}${f} - $0, 1.5${f})`,
+      `asin${f}($0 / ${edge}${f})`,
+    ]);
+    return expr(type, template, converted(w.element(along, 0.3), type));
+  };
+  const nest = () =>
+    w.loops([{}, { down: random.chance(0.2) }], (i, j) => {
+      const target = w.at(w.array(2, 0.2, type), ...random.shuffled([i, j]));
+      const sums = (k) => [
+        w.update(target, random.chance(0.6) ? call([random.pick([i, j]), k]) : w.element([i, k]), w.element([k, j])),
+      ];
+      return [
+        w.assign(target, call([i, j])),
+        ...(random.chance(0.6) ? [w.loop({}, sums)] : []),
+        w.update(target, call([i, j])),
+      ];
+    });
+  return random.times(1, 2, nest).flat();
+}
