@@ -78,11 +78,17 @@ function differs(a, b) {
 /** Whether the run stays within the slots and the tables of rows. */
 export const fitsWebAssembly = ({ reach, sizes }: Answer) => reach < BYTES / 2 && Math.max(...sizes) < ROWS / 4;
 
-/** The verdict on one run, which has to be one whose behaviour is defined. */
+/** The verdict on one run, whose behaviour was defined natively. The data differ here, and may lead outside an array. */
 export function comparerOf(before: Module, after: Module) {
   const [original, optimised] = [before, after].map(runnerOf);
   return (source: string, run: Answer) => {
-    const expected = original(source, run);
+    let expected: ReturnType<typeof original>;
+    try {
+      expected = original(source, run);
+    } catch (error) {
+      if (error instanceof WebAssembly.RuntimeError) return { ...run, verdict: "undefined" };
+      throw error;
+    }
     const actual = optimised(source, run);
     const array = expected.contents.findIndex((contents, at) => differs(contents, actual.contents[at]));
     const isKept = expected.kept.every((value, at) => Object.is(value, actual.kept[at]));

@@ -407,6 +407,19 @@ describeWith(RIG_NEEDS, "statements of one loop", () => {
     expectSameBits(new Rig(folder).check([{ source, options, runs: SOME_RUNS }], { flags: [] })[0]);
   });
 
+  it("do not search ahead for a place that turns out not to depend on the search", () => {
+    const source = kernel(
+      "no_search",
+      "uint32_t a[][m]",
+      `for (int i = 0; i < p; i++) {
+         for (int j = 1; j < n - 1; j++) for (int k = 1; k < m - 1; k++) {}
+         for (int j = (n - 1) - 1; j >= 1; j -= 2) a[j][1] = 1;
+       }`,
+    );
+    const [{ fault }] = new Rig(folder).check([{ source, options, runs: SOME_RUNS }], { flags: [], level: "-O2" });
+    expect(fault).toBeUndefined();
+  });
+
   it("share no wavefront if they lie far apart along it, since it would visit all that lies between", () => {
     const nest = (at: string) => `for (int i = 0; i < p; i++) {
        if (a[${at}] < 0) b[i] = a[${at}];

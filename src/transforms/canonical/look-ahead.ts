@@ -150,7 +150,7 @@ function asCandidate(loop: Loop, loops: LoopInfo): Candidate | undefined {
   const rest = instructionsOf(loop.blocks).filter((step) => !ahead.includes(step));
   const [results, stores] = [resultsOf(first), rest.filter(isStore)];
   const isLong = !first.isInnermost || ahead.length >= LEAST_FLAT_SEARCH;
-  if (!isLong || results.length > MOST_RESULTS || !ahead.every(mayRunAhead)) return undefined;
+  if (!isLong || results.length > MOST_RESULTS || !scatters(loop) || !ahead.every(mayRunAhead)) return undefined;
   const isHarmless = (step: Instruction): boolean =>
     !hasSideEffects(step) || (step.opcode === "call" && isHint(step)) || isDistance(step);
   if (!rest.every((step) => isStore(step) || isHarmless(step))) return undefined;
