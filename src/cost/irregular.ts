@@ -16,12 +16,13 @@ import {
 } from "../ir/index.ts";
 import { hoistableLoads } from "../scop/irregular/hoisting.ts";
 import { choicesFor } from "../scop/irregular/look-ups.ts";
-import { type Shapes, stayingOf } from "../scop/irregular/shapes.ts";
+import { Shapes, stayingOf } from "../scop/irregular/shapes.ts";
 import type { Operation } from "../scop/model.ts";
 import { listed } from "../support/words.ts";
 import { libmFunctionOf } from "../target/libm.ts";
-import { isHint } from "../target/library-calls.ts";
+import { isCheapCall, isHint } from "../target/library-calls.ts";
 import type { Machine } from "../target/machine.ts";
+import { stopsVectoriser } from "../transforms/canonical/vectoriser-obstacles.ts";
 import { isSpeculatable } from "../transforms/edit/speculate.ts";
 import { stepOf } from "../transforms/unrolling/counters.ts";
 import { costOf, type OperationCost } from "../vector/operation-costs.ts";
@@ -33,6 +34,8 @@ export interface Prospect {
   readonly register: number;
   /** The share of the lanes that is expected to be at work. */
   readonly occupancy: number;
+  /** The cycles that one iteration takes as written. */
+  readonly cycles: number;
 }
 
 /** For a loop whose length is not known. */
@@ -48,6 +51,8 @@ const LOAD_LATENCY = 5;
 const [GATHERED, PIECED_TOGETHER, BRANCHED] = [1, 2, 4];
 /** Instructions in a tile, beyond which decoding and compiling cost more than a wider one gains. */
 const LARGEST_TILE = 1000;
+/** LLVM's vector loop takes so many times its share of the scalar time, with its tests and its last iterations. */
+const VECTOR_OVERHEAD = 1.5;
 const MOST_LANES = 64;
 const LINEAR = listed("add sub mul shl sext zext trunc getelementptr");
 
@@ -185,6 +190,24 @@ class Appraiser {
       shapes.divergent.has(loop) &&
       stepOf(part, loop) === undefined;
     return shapes.isData(step.pointer) && shapes.sliceOf(step.pointer, loop).some(isSearch) ? LOAD_LATENCY : 0.5;
+  }
+
+  /** The share of an inner loop's scalar time that is left once LLVM has vectorised it, if it plainly will. */
+  private shareAfterLlvm(loop: Loop): number {
+    const { shapes, machine } = this;
+    if (!loop.isInnermost || shapes.divergent.has(loop) || machine.automaticVectorBits === 0) return 1;
+    const own = new Shapes(loop, shapes.exits);
+    const isPlain = (step: Instruction): boolean => {
+      if (own.isOrdered(step)) return false;
+      if (step.opcode !== "load" && step.opcode !== "store")
+        return step.opcode !== "call" || isHint(step) || isCheapCall(step);
+      return (
+        !own.varies(step.pointer) ||
+        Math.abs(own.stride(step.pointer)) === step.fn.module.dataLayout.storeSize(step.accessType)
+      );
+    };
+    const isVectorised = own.leaders.size === 0 && own.instructions.every(isPlain) && !stopsVectoriser(loop);
+    return isVectorised ? Math.min(1, (VECTOR_OVERHEAD * this.dataBits) / machine.automaticVectorBits) : 1;
   }
 
   /** For each lane. */
@@ -339,8 +362,11 @@ class Appraiser {
     const lanes = this.lanes(full, mostLanes);
     const total = (cycles: (step: Instruction) => number): number =>
       working.reduce((sum, step) => sum + cycles(step), 0);
-    const written = this.stalls() + total((step) => (this.frequency.get(step.block) ?? 0) * this.scalarCycles(step));
     const inner = shapes.root.preorder().slice(1);
+    const shares = new Map(inner.map((loop) => [loop, this.shareAfterLlvm(loop)]));
+    const runs = (step: Instruction): number =>
+      (this.frequency.get(step.block) ?? 0) * (shares.get(shapes.loopOf(step)) ?? 1);
+    const written = this.stalls() + total((step) => runs(step) * this.scalarCycles(step));
     const hoisted = new Set(inner.flatMap((loop) => hoistableLoads(loop, shapes)));
     const homeOf = (step: Instruction): Loop => (hoisted.has(step) && shapes.loopOf(step).parent) || this.homeOf(step);
     const inLanes = total((step) => (this.repeats.get(homeOf(step)) ?? 1) * this.laneCycles(step, lanes));
@@ -355,6 +381,7 @@ class Appraiser {
       lanes,
       register,
       occupancy: OCCUPANCY ** depth,
+      cycles: written,
     };
   }
 }

@@ -3,6 +3,7 @@
  * So a loop that ends on data is never tiled or moved, and each lane does just what its iteration did.
  */
 
+import { termsOf } from "../cost/gain.ts";
 import type { Prospect } from "../cost/irregular.ts";
 import { integral } from "../cost/samples.ts";
 import type { SizeTest } from "../cost/size-tests.ts";
@@ -30,6 +31,9 @@ import { realise } from "./version.ts";
 export function leastGainOn({ isJustInTime }: Machine): number {
   return isJustInTime ? 1 : 1.5;
 }
+
+/** To work out the ends of two arrays and compare them: about a dozen instructions. */
+const SEPARATION_CYCLES = 4;
 
 const NO_GAIN: Verdict = { kind: "already-good" };
 
@@ -127,6 +131,9 @@ export function optimiseTwin(twin: Scop, prospect: Prospect, settings: Settings,
   const { program, vectorised } = realised;
   if (![...vectorised.proved.values()].some(({ hasLanes }) => hasLanes) || !endsEveryOpenLoop(program.nest))
     return NO_GAIN;
-  const sizeTest = force ? undefined : atLeast(Math.max(register, lanes / 2), opening, scop);
+  const entry = termsOf(settings.machine).entryCycles + SEPARATION_CYCLES * twin.preconditions.separations.length;
+  // The entry may take half of what the lanes save.
+  const paying = (2 * entry) / (prospect.cycles * (1 - 1 / gain));
+  const sizeTest = force ? undefined : atLeast(Math.ceil(Math.max(register, lanes / 2, paying)), opening, scop);
   return { ...realised, kind: "optimised", gain, gainAt: () => gain, sizeTest, others: [], prospect };
 }

@@ -111,15 +111,18 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
   });
 
   it.runIf(flags[0].endsWith("v3"))("leave the errno of the last iteration that sets one", () => {
-    const source = each(
-      "errors",
-      REALS,
-      "out[i] = logf(a[i]) + expf(200 * t[i]) + sqrtf(a[i] + t[i]) + asinf(2 * t[i]);",
-    );
+    const calls = "out[i] = logf(a[i]) + expf(200 * t[i]) + sqrtf(a[i] + t[i]) + asinf(2 * t[i]);";
+    const sources = [
+      each("errors", REALS, calls),
+      each("open_errors", REALS, `${calls} for (int k = 0; k < 9 && out[i] > 1; k++) out[i] *= 0.5f;`),
+    ];
     const ties = Array.from({ length: 24 }, (_, seed) => ({ sizes: [40 + seed], seed, data: "ties" }));
-    const [verdict] = rig.check([{ source, runs: ties }], { flags, level: "-O2" });
-    expect(verdict.strategies).toContain("irregular");
-    expectSameBits(verdict);
+    const verdicts = rig.check(
+      sources.map((source) => ({ source, runs: ties })),
+      { flags, level: "-O2" },
+    );
+    expect(verdicts[1].strategies).toContain("irregular");
+    for (const verdict of verdicts) expectSameBits(verdict);
   });
 
   it.runIf(flags[0].endsWith("v3"))("take sincos in lanes, and leave the original loop one call of it", () => {
@@ -192,6 +195,13 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
     );
     for (const cpu of runnableCpus())
       expectSameBits(rig.check([{ source, runs, options }], { flags: [`-march=${cpu}`] })[0], "original");
+  });
+
+  it("stay out of a nest whose inner loop LLVM vectorises", () => {
+    const source = `void normalise(int n, int t, double ***cube, double sum) {
+      for (int i = 1; i <= n; i++) for (int j = 1; j <= n; j++) cube[t][i][j] /= sum;
+    }`;
+    expect(optimise(irOf(source, "-march=x86-64-v4")).said.normalise).toMatch(/already good/);
   });
 
   it("keep the bits of generated loops", () => {
