@@ -7,7 +7,8 @@ import type { Probe } from "../codegen/versioning/flow.ts";
 import type { BasicBlock, GlobalVariable, IRFunction, Value } from "../ir/index.ts";
 import type { FunctionSchedules } from "../plan/given.ts";
 import type { LoopOptions, TunedNest } from "../plan/options.ts";
-import { busiestLeaf } from "../plan/plan.ts";
+import type { Piece } from "../plan/piece.ts";
+import { busiestLeaf, leavesOf } from "../plan/plan.ts";
 import type { Outcome, Result } from "../report/outcome.ts";
 import { type LoopSite, siteOf } from "../report/sites.ts";
 import { type FoundScops, type ScopOptions, scopsAmong, splitScop } from "../scop/find.ts";
@@ -74,6 +75,21 @@ function gathersInLanes(result: Result): boolean {
   );
   return profile.operations.some(
     ({ operation, counters }) => counter !== undefined && pointers.includes(operation) && (counters >> counter) & 1,
+  );
+}
+
+/** The loops of the source that a plan runs in lanes, with all that they hold. A twin could only do the same, and gather. */
+function takenInLanes(result: Result): Loop[] {
+  if (result.kind !== "optimised" || gathersInLanes(result)) return [];
+  const { plan, vectorised } = result.optimised;
+  const leaves = leavesOf(plan);
+  const lanesOf = (piece: Piece): Loop | undefined => {
+    const counter = piece.steps.find(({ role }) => role.kind === "lanes")?.counter;
+    return vectorised.proved.get(piece)?.hasLanes ? piece.statement.loops[counter ?? -1]?.loop : undefined;
+  };
+  const holds = (loop: Loop, { statement }: Piece): boolean => statement.loops.some((around) => around.loop === loop);
+  return [...new Set(leaves.flatMap((piece) => lanesOf(piece) ?? []))].filter((loop) =>
+    leaves.every((piece) => !holds(loop, piece) || lanesOf(piece) === loop),
   );
 }
 
@@ -157,6 +173,7 @@ class NestImprover {
         if (loops.length === 1 && this.unreported.has(loops[0])) this.unreported.set(loops[0], result);
         this.improve(splitScop(scop, this.search));
       } else {
+        for (const loop of takenInLanes(result)) this.irregular.passOver(loop);
         const prospect = Math.max(...loops.map((loop) => this.irregular.prospectFor(loop)));
         const rival = Math.max(Math.min(LEAST_FINAL_GAIN, prospect), this.irregular.prospectAround(loops[0]));
         const isGood =

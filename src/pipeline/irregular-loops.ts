@@ -115,6 +115,10 @@ export class IrregularLoops {
     for (const candidate of this.near(loop)) this.candidates.delete(candidate);
   }
 
+  passOver(loop: Loop): void {
+    this.candidates.delete(loop);
+  }
+
   /** Gives up those strictly within a loop that promise less than its plan. */
   forgetLesser(loop: Loop, gain: number): void {
     for (const inner of this.near(loop))

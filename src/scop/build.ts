@@ -37,6 +37,7 @@ const MAX_COEFFICIENT = 1n << 20n;
 
 interface PlacedDraft extends Draft {
   readonly isPiecewise: boolean;
+  readonly hasChosenLoads: boolean;
   readonly effects: readonly Effect[];
   /** The loop of each counter. */
   readonly loops: readonly (Loop | undefined)[];
@@ -155,12 +156,23 @@ function draftsOf(parts: StatementContext, effects: readonly Effect[]): PlacedDr
   };
   // Where the user waits for the compiler, fewer statements come first.
   const finest = inPieces(describeMachine(instruction.fn).isJustInTime ? "single" : "all");
-  return (finest ?? inPieces("columns") ?? inPieces("none") ?? []).flatMap(({ piece, drafts, isPiecewise }) => {
-    const { operations, addresses } = drafts;
-    if (operations.length === 0) return [];
-    if (!arrays.flatLoops.admits(piece)) throw new Rejection("non-affine-bound", instruction);
-    return { effects, counters, loops, isPiecewise, domain: arrays.flatLoops.domain(piece), operations, addresses };
-  });
+  return (finest ?? inPieces("columns") ?? inPieces("none") ?? []).flatMap(
+    ({ piece, drafts, isPiecewise, hasChosenLoads }) => {
+      const { operations, addresses } = drafts;
+      if (operations.length === 0) return [];
+      if (!arrays.flatLoops.admits(piece)) throw new Rejection("non-affine-bound", instruction);
+      return {
+        effects,
+        counters,
+        loops,
+        isPiecewise,
+        hasChosenLoads,
+        domain: arrays.flatLoops.domain(piece),
+        operations,
+        addresses,
+      };
+    },
+  );
 }
 
 function limitCounters({ assumptions }: Context, { domain, counters, effects }: PlacedDraft): void {
@@ -248,7 +260,7 @@ function statementsOf(
       domain: numbering.polyhedron(draft.domain, draft.counters),
       operations: numbering.operations(draft),
       isPiecewise: draft.isPiecewise,
-      stopsVectoriser: draft.isPiecewise || isStopped(draft.loops.at(-1)),
+      stopsVectoriser: draft.isPiecewise || draft.hasChosenLoads || isStopped(draft.loops.at(-1)),
       instruction,
     };
   });

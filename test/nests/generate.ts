@@ -1,10 +1,11 @@
 /** From a seed to a kernel, the options to optimise it with and the runs to try it on. */
-import { failingCalls, lineSolver, longFormula } from "./lines.ts";
+
 import { oddLoops } from "./odd-loops.ts";
 import { Random } from "./random.ts";
 import type { Build, Case } from "./rig.ts";
 import { arraysOf, MODES, type Run } from "./runs.ts";
 import { SHAPES } from "./shapes.ts";
+import { failingCalls, lineSolver, longFormula, upwind } from "./simulations.ts";
 import { type Line, printLines } from "./syntax.ts";
 import { Writer } from "./writer.ts";
 
@@ -31,6 +32,7 @@ const BY_SEED = [
   [299, longFormula],
   [23, lineSolver],
   [29, failingCalls],
+  [31, upwind],
 ] as const;
 
 const edgesUpTo = (largest: number) => EDGES.filter((size) => size <= largest);

@@ -118,7 +118,7 @@ export class Bounds {
         ? this.atLoopEnd(polynomial, id, greatest, domain)
         : this.atSymbolEnd(polynomial, id, greatest, domain);
     const slope = stride(polynomial, id);
-    const direction = this.direction(slope, domain);
+    const direction = symbols.isFlag(id) ? undefined : this.direction(slope, domain);
     if (direction === undefined)
       return involves(slope, id) ? undefined : this.combine("max", [atEnd(true), atEnd(false)]);
     const bound = atEnd(direction.rises);

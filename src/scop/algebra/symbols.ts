@@ -126,6 +126,19 @@ export class Symbols {
 
   readonly isCounter = (id: number): boolean => this.definitions[id].kind === "counter";
 
+  /** The symbol for a condition on data: 1 where it holds, and 0 where it does not. */
+  flagFor(value: Value): number {
+    return this.define(
+      { kind: "data", value, width: 1, signed: false, low: ZERO, high: constant(1) },
+      `${this.idOf(value)} flag`,
+    );
+  }
+
+  readonly isFlag = (id: number): boolean => {
+    const definition = this.definitions[id];
+    return definition.kind === "data" && definition.width === 1 && !definition.signed && definition.high !== undefined;
+  };
+
   isInvariant(polynomial: Polynomial): boolean {
     return polynomial.every((term) => !term.variables.some(this.varies));
   }

@@ -4,7 +4,7 @@ import { splitIntoCases } from "../algebra/cases.ts";
 import { type Delinearisation, delinearise } from "../algebra/delinearise.ts";
 import type { Conjunction } from "../algebra/symbols.ts";
 import { content, equal, floorDivide, gcd, modulo, plus, shrink, withoutConstant } from "../algebra/terms.ts";
-import { constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
+import { constant, constantTerm, type Polynomial, polynomialKey } from "../polynomial.ts";
 import { Rejection } from "../reasons.ts";
 import type { Context } from "../values/context.ts";
 import { type ByteRange, overlap } from "../values/places.ts";
@@ -17,6 +17,8 @@ export interface Reach {
   readonly domain: Conjunction;
   readonly offset: Polynomial;
   readonly subscripts: readonly (Polynomial | undefined)[];
+  /** A bit for each of the site's flags, which is its value here. */
+  readonly choice?: number;
 }
 
 /** The sites that read or write one array. */
@@ -32,6 +34,8 @@ export interface Group {
 
 /** As in `float ****weights`. */
 const MAX_LEVELS = 3;
+/** Each doubles the number of loads. A plane has two directions. */
+const MOST_FLAGS = 2;
 
 export class Arrays {
   readonly groups: Group[] = [];
@@ -84,6 +88,23 @@ export class Arrays {
 
   reaches(site: AccessSite): readonly Reach[] {
     return this.reachesBySite.get(site) ?? [];
+  }
+
+  /** The conditions that choose among a few elements for a load, if no other data does. It is then one load from each. */
+  flagsOf(site: AccessSite): number[] {
+    const { symbols } = this.context;
+    const data = symbols.sourcesOf(site.offset).filter((id) => !symbols.isCounter(id));
+    return site.instruction.opcode === "load" && data.length <= MOST_FLAGS && data.every(symbols.isFlag) ? data : [];
+  }
+
+  /** The offset of a site for each value of its flags. */
+  offsetsOf(site: AccessSite): Polynomial[] {
+    const { symbols } = this.context;
+    return this.flagsOf(site).reduce(
+      (offsets, flag) =>
+        [0, 1].flatMap((value) => offsets.map((offset) => symbols.replace(offset, flag, constant(value)))),
+      [site.offset],
+    );
   }
 
   /** The loads of the pointers that lead to a site's row, outermost first. */
@@ -212,12 +233,14 @@ export class Arrays {
     const { symbols, bounds, assumptions } = this.context;
     const { flatLoops } = this;
     const parts = group.sites.flatMap((site) =>
-      site.domain.flatMap((piece) => {
-        const cases = (symbols.isAffine(site.offset) ? undefined : splitIntoCases(symbols, site.offset, piece)) ?? [
-          { when: [], value: site.offset },
-        ];
-        return cases.map(({ when, value }) => ({ site, offset: value, domain: [...piece, ...when] }));
-      }),
+      this.offsetsOf(site).flatMap((offset, choice) =>
+        site.domain.flatMap((piece) => {
+          const cases = (symbols.isAffine(offset) ? undefined : splitIntoCases(symbols, offset, piece)) ?? [
+            { when: [], value: offset },
+          ];
+          return cases.map(({ when, value }) => ({ site, choice, offset: value, domain: [...piece, ...when] }));
+        }),
+      ),
     );
     const needsShape = group.isWritten && group.local === undefined && parts.length > 0;
     const shape = needsShape
@@ -233,14 +256,17 @@ export class Arrays {
       : undefined;
     if (shape !== undefined) this.refuseReshaping(parts, shape);
     assumptions.assume("rows", shape?.assuming ?? [], (group.sites.at(-1) ?? group.sites[0]).instruction);
-    for (const [at, { site, offset, domain }] of parts.entries()) {
+    for (const [at, { site, choice, offset, domain }] of parts.entries()) {
       const strides = group.isWritten ? (group.rowStrides ?? []) : [];
       const row = strides.map((size, level) => recordIndex(this.pathTo(site)[level].offset, size));
       const columns =
         group.local === undefined
           ? (shape?.dimensions.map((dimension) => dimension[at]) ?? [])
           : [recordIndex(offset, BigInt(site.size))];
-      this.reachesBySite.set(site, [...this.reaches(site), { domain, offset, subscripts: [...row, ...columns] }]);
+      this.reachesBySite.set(site, [
+        ...this.reaches(site),
+        { domain, choice, offset, subscripts: [...row, ...columns] },
+      ]);
     }
   }
 }

@@ -58,6 +58,8 @@ export class StatementBuilder {
   readonly drafts: Drafts;
   /** The first choice that the operations make as they run, and that cutting the piece along it would settle. */
   choice: Conjunction | undefined;
+  /** Whether it loads from each of the places that data chooses between. LLVM would have to gather. */
+  hasChosenLoads = false;
   private readonly formulas: Formulas;
   private readonly known = new Map<Value, Operation>();
   private readonly reached = new Map<string, Truth>();
@@ -225,12 +227,29 @@ export class StatementBuilder {
 
   /** What an element holds just before `position`. */
   private load(site: AccessSite, guard: Truth, position: number, instruction?: Instruction): Operation {
+    const { drafts } = this;
     const { arrays } = this.parts;
     const writes = (effect: Effect): boolean =>
       effect.assigns === undefined &&
       effect.position < position &&
       arrays.sitesOf(effect.instruction).some((other) => arrays.groupOf(other) === arrays.groupOf(site));
-    return this.drafts.load(this.address(site), guard, this.lastWrite(position, writes), instruction);
+    const after = this.lastWrite(position, writes);
+    const flags = arrays.flagsOf(site);
+    const chosen = (settled: number, choice: number, reached: Truth): Operation => {
+      const definition = this.parts.context.symbols.definition(flags[settled]);
+      if (definition?.kind !== "data") return drafts.load(this.address(site, choice), reached, after, instruction);
+      const holds = this.operation(definition.value);
+      const [unset, set] = [drafts.not(holds), holds].map((truth, value) =>
+        chosen(
+          settled + 1,
+          choice | (value << settled),
+          drafts.and(reached, () => truth),
+        ),
+      );
+      return drafts.select(holds, set, unset);
+    };
+    this.hasChosenLoads ||= flags.length > 0;
+    return chosen(0, 0, guard);
   }
 
   private merge(phi: PhiInst): Operation {
@@ -252,12 +271,13 @@ export class StatementBuilder {
    * Where a read is clamped or wrapped in two dimensions, the row can be computed as the code runs: lanes go along it.
    * That takes a third of the statements, or a ninth in three dimensions.
    */
-  private reachesOf(site: AccessSite): readonly Reach[] {
+  private reachesOf(site: AccessSite, choice: number): readonly Reach[] {
     const { arrays } = this.parts;
     const { symbols } = this.parts.context;
-    const all = arrays.reaches(site);
+    const all = arrays.reaches(site).filter((reach) => reach.choice === choice);
     const { isWritten, local } = arrays.groupOf(site);
-    if (all.length < 2 || local || this.cutting === "all" || this.cutting === "none") return all;
+    if (all.length < 2 || local || arrays.flagsOf(site).length > 0 || this.cutting === "all" || this.cutting === "none")
+      return all;
     if (site.isWrite || (isWritten && this.cutting === "single")) return all;
     const choices = site.offset.filter(({ variables }) => variables.some(this.formulas.isComputed));
     const row = choices.filter((term) => !this.bendsInnermost(site, [term]));
@@ -283,10 +303,10 @@ export class StatementBuilder {
     return loop !== undefined && symbols.countersIn(...computed).includes(counting.counter(loop));
   }
 
-  private address(site: AccessSite): Address {
-    const { arrays, storage } = this.parts;
+  private address(site: AccessSite, choice = 0): Address {
+    const { arrays, storage, context } = this.parts;
     const group = arrays.groupOf(site);
-    const all = this.reachesOf(site);
+    const all = this.reachesOf(site, choice);
     const spelling = (reach: Reach): string =>
       [reach.offset, ...reach.subscripts].map((part) => part && polynomialKey(part)).join("|");
     const reaches = all.length > 1 ? all.filter(({ domain }) => !isEmpty([...this.piece, ...domain])) : all;
@@ -294,8 +314,8 @@ export class StatementBuilder {
     if (!isOne && reaches.length > 0) this.noteChoice(reaches[0].domain);
     const { offset: unsplit, subscripts } = isOne
       ? reaches[0]
-      : { offset: site.offset, subscripts: commonSubscripts(reaches, all) };
-    if (this.bendsInnermost(site, site.offset)) this.bends.push(this.bendsInnermost(site, unsplit));
+      : { offset: arrays.offsetsOf(site)[choice], subscripts: commonSubscripts(reaches, all) };
+    if (this.bendsInnermost(site, arrays.offsetsOf(site)[choice])) this.bends.push(this.bendsInnermost(site, unsplit));
     const common = { array: storage.ofGroup(group), type: site.type, alignment: site.alignment };
     if (group.local !== undefined)
       return {
@@ -310,7 +330,7 @@ export class StatementBuilder {
     const pointer =
       computed.length === 0
         ? root
-        : this.drafts.advance(root, this.formulas.polynomial(computed, this.parts.context.layout.indexType()));
+        : this.drafts.advance(root, this.formulas.polynomial(computed, context.layout.indexType()));
     return { ...common, offset: subtract(offset, computed), subscripts, pointer };
   }
 

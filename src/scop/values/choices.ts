@@ -1,9 +1,11 @@
 /** Selects and phis of integers and pointers, as polynomials with cases where affine conditions decide them. */
-import { type Instruction, isOpcode, type PhiInst, type SelectInst } from "../../ir/index.ts";
+
+import { type Instruction, i1, isOpcode, type PhiInst, type SelectInst, type Value } from "../../ir/index.ts";
+import { describeMachine } from "../../target/machine.ts";
 import { EVERYWHERE, implies, without } from "../algebra/sets.ts";
 import type { Union } from "../algebra/symbols.ts";
 import { commonTerms, degree, divide, equal, negate, plus } from "../algebra/terms.ts";
-import { add, subtract, ZERO } from "../polynomial.ts";
+import { add, constant, multiply, subtract, variable, ZERO } from "../polynomial.ts";
 import type { Context } from "./context.ts";
 import type { Evaluation } from "./evaluator.ts";
 import { needsOf, strictNeeds } from "./integer.ts";
@@ -23,15 +25,40 @@ function withoutSentinel({ values, symbols, opaque }: Context, select: SelectIns
   return symbols.isInvariant(size.value) ? { ...size, needs: strictNeeds(select, [size], size.value) } : undefined;
 }
 
+/**
+ * In `flux < 0 ? i + 1 : i`, as upwind schemes have it, the condition becomes a symbol that is 0 or 1. The subscript then
+ * has a range, and a load can be one from each place. In a sandbox too wide a range would fail the test of its bounds.
+ */
+function chosenByData(
+  { symbols, invariants }: Context,
+  condition: Value,
+  ...arms: [unset: Evaluation, set: Evaluation]
+): Evaluation | undefined {
+  if (condition.kind !== "instruction" || condition.type !== i1 || invariants.has(condition)) return undefined;
+  if (describeMachine(condition.fn).isLastOptimiser) return undefined;
+  const sources = symbols.sourcesOf(...arms.map(({ value }) => value));
+  const isPlain = sources.some(symbols.isCounter) && sources.every((id) => symbols.isCounter(id) || symbols.isFlag(id));
+  if (!isPlain || arms[0].root !== arms[1].root) return undefined;
+  const flag = symbols.flagFor(condition);
+  const [unset, set] = arms.map(({ value }, at) => symbols.replace(value, flag, constant(at)));
+  return {
+    root: arms[0].root,
+    value: add(unset, multiply(variable(flag), subtract(set, unset))),
+    exact: arms.every(({ exact }) => exact),
+    needs: needsOf(...arms),
+  };
+}
+
 export function selectedValue(context: Context, select: SelectInst): Evaluation | undefined {
   const { conditions } = context;
   const ordinary = withoutSentinel(context, select);
   if (ordinary !== undefined) return ordinary;
   const condition = conditions.of(select.condition, select);
-  if (!conditions.isAffine(condition)) return undefined;
+  const [set, unset] = [select.trueValue, select.falseValue].map((arm) => context.values.at(arm, select.block));
+  if (!conditions.isAffine(condition)) return chosenByData(context, select.condition, unset, set);
   const chosen = choose(context, select, [
-    { when: condition.holds, result: context.values.at(select.trueValue, select.block) },
-    { when: without(EVERYWHERE, condition.holds), result: context.values.at(select.falseValue, select.block) },
+    { when: condition.holds, result: set },
+    { when: without(EVERYWHERE, condition.holds), result: unset },
   ]);
   return chosen && { ...chosen, needs: needsOf(chosen, condition) };
 }
@@ -45,11 +72,17 @@ export function mergedValue(context: Context, phi: PhiInst): Evaluation | undefi
   if (inputs.every((input) => input.root === inputs[0].root && equal(input.value, inputs[0].value)))
     return { ...inputs[0], exact: inputs.every(({ exact }) => exact), needs: needsOf(...inputs) };
   const ways = edges.map((edge) => domains.way(edge));
-  if (
-    !ways.every(({ isAffine }) => isAffine) ||
-    new Set(edges.map((edge) => extent.sourceNode(edge))).size < edges.length
-  )
-    return undefined;
+  if (new Set(edges.map((edge) => extent.sourceNode(edge))).size < edges.length) return undefined;
+  if (!ways.every(({ isAffine }) => isAffine)) {
+    const { terminator: branch } = extent.immediateDominator(phi.block);
+    if (edges.length !== 2 || branch.opcode !== "br" || branch.condition === null) return undefined;
+    const [set, unset] = branch.successors.map((to) =>
+      edges.findIndex(({ from }) =>
+        to === phi.block ? from === branch.block : from === to && to.singlePredecessor !== null,
+      ),
+    );
+    return set >= 0 && unset >= 0 ? chosenByData(context, branch.condition, inputs[unset], inputs[set]) : undefined;
+  }
   return choose(
     context,
     phi,

@@ -231,6 +231,16 @@ KERNEL void periodic(int n, int m, double *out, const double *in) {
 }
 RUN(periodic, periodic(N, M, A, B))
 
+// a subscript that data chooses (`flux < 0 ? j + 1 : j`)
+KERNEL void upwind(int n, int m, double *out, const double *flux, const double *in) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m - 1; j++) {
+      int donor = flux[i * m + j] < 0.5 ? j + 1 : j;
+      out[i * m + j] = flux[i * m + j] * in[i * m + donor];
+    }
+}
+RUN(upwind, upwind(N, M, A, B, C))
+
 // two buffers that swap at each step
 KERNEL void swapping(int steps, int n, double *now, double *next) {
   for (int t = 0; t < steps; t++) {

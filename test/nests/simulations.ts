@@ -1,7 +1,7 @@
-/** Skeletons of nests whose outer iterations are independent problems, but for the scratch or the `errno` that they share. */
+/** Skeletons from simulations: sweeps along lines, long formulas, calls that fail, and upwind schemes. */
 import { expr, isReal, type Line, line, printExpr } from "./syntax.ts";
-import { converted } from "./values.ts";
-import { shifted, type Writer } from "./writer.ts";
+import { comparison, constant, converted } from "./values.ts";
+import { type Counter, shifted, type Writer } from "./writer.ts";
 
 const outerLoops = (w: Writer) => w.random.pick([[{ size: "n" }], [{ size: "n" }], [{ size: "p" }, { size: "n" }]]);
 
@@ -96,6 +96,43 @@ export function failingCalls(w: Writer): Line[] {
         ...(random.chance(0.6) ? [w.loop({}, sums)] : []),
         w.update(target, call([i, j])),
       ];
+    });
+  return random.times(1, 2, nest).flat();
+}
+
+/** Subscripts that the sign of a flux chooses, by `?:` or in the arms of a branch. */
+export function upwind(w: Writer): Line[] {
+  const { random } = w;
+  const field = w.array(2);
+  const nest = () =>
+    w.loops([{ margin: 2 }, { margin: 2 }], (i, j) => {
+      const declarations: Line[] = [];
+      const chosen = (counter: Counter) => {
+        const name = `up${counter.text.replace(/\W/g, "")}${declarations.length}`;
+        const arm = () =>
+          random.weighted(
+            [5, () => shifted(counter, random.between(-2, 2)).text],
+            [1, () => `MIN(${counter.text} + 2, ${counter.below} - 2)`],
+            [
+              0.5,
+              () => random.pick(["0", `${counter.below} - 1 - ${counter.text}`, declarations.at(-1)?.defines ?? "1"]),
+            ],
+          );
+        const test = comparison(random, w.element([i, j]), constant(random, w.type));
+        const text = random.pick([
+          `= $0 ? ${arm()} : ${arm()};`,
+          `= ${arm()}; if ($0) ${name} = ${arm()};`,
+          `= 0; if ($0) ${name} = ${arm()}; else ${name} = ${arm()};`,
+        ]);
+        declarations.push({
+          ...line(`${random.pick([w.sizeType, "int", "long"])} ${name} ${text}`, test),
+          defines: name,
+        });
+        return { text: name, below: counter.below };
+      };
+      const [row, column] = [i, j].map((counter) => (random.chance(0.7) ? chosen(counter) : counter));
+      const target = w.at(random.chance(0.3) ? field : w.array(2), i, j);
+      return [...declarations, w.assign(target, field.at(row, column), random.pick([field, w.array(2)]).at(i, column))];
     });
   return random.times(1, 2, nest).flat();
 }
