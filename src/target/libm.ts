@@ -17,6 +17,9 @@ export interface LibmFunction {
   readonly laneCycles: number;
 }
 
+/** The bits of a mask. */
+export const MOST_LIBM_LANES = 64;
+
 type Cycles = readonly [scalar: number, lane: number];
 
 /** For `float`, then for `double`, as glibc 2.36 takes on Zen 5. A sine's branches are taken to be half predictable. */

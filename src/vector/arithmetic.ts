@@ -17,10 +17,10 @@ import {
 } from "../ir/index.ts";
 import type { Compute } from "../scop/model.ts";
 import { LANEWISE_INTRINSICS, operatorOf } from "../scop/operations.ts";
-import { libmFunctionOf } from "../target/libm.ts";
+import { libmFunctionOf, MOST_LIBM_LANES } from "../target/libm.ts";
 import type { Emitter } from "./emitter.ts";
 import { followsLanes, type Timestamp, watching } from "./errno.ts";
-import { callInLanes, MOST_LIBM_LANES } from "./libm/lanes.ts";
+import { callInLanes } from "./libm/lanes.ts";
 
 /** Up to this many lanes, a call for each is written out; beyond it, a loop makes them. */
 const WRITTEN_OUT_CALLS = 4;

@@ -197,6 +197,20 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
       expectSameBits(rig.check([{ source, runs, options }], { flags: [`-march=${cpu}`] })[0], "original");
   });
 
+  it("are no more than libm's formulas take", () => {
+    const source = `#include <math.h>
+      void partials(int n, int m, float *out, const float *gain, const float *omega) {
+        for (int i = 0; i < n; i++) {
+          float sum = 0;
+          for (int p = 0; p < m; p++) sum += gain[p] * sinf(omega[p] * i);
+          out[i] = sum;
+        }
+      }`;
+    const { ir, said } = optimise(irOf(source, "-march=x86-64-v4"));
+    expect(said.partials).toContain("64 lanes along i");
+    expect(ir).toContain("@loopwright.sinf.");
+  });
+
   it("stay out of a nest whose inner loop LLVM vectorises", () => {
     const source = `void normalise(int n, int t, double ***cube, double sum) {
       for (int i = 1; i <= n; i++) for (int j = 1; j <= n; j++) cube[t][i][j] /= sum;

@@ -9,7 +9,7 @@
 import type { Access, Load } from "../../scop/model.ts";
 import { accessesMemory, canLoadEarly, isLibraryCall, operatorOf } from "../../scop/operations.ts";
 import { spend } from "../../support/budget.ts";
-import { libmFunctionOf } from "../../target/libm.ts";
+import { libmFunctionOf, MOST_LIBM_LANES } from "../../target/libm.ts";
 import { carryingAxis, counterOf } from "../axes.ts";
 import type { Costs } from "../costs.ts";
 import { busyPieces, lanesPerRegister, OPEN_ROWS } from "../lanes.ts";
@@ -248,9 +248,11 @@ export class RegisterTiler {
     const room = (vectors: number): number =>
       Math.min((machine.vectorRegisters - operands * vectors - 2) / Math.max(1, accumulators), LARGEST_BODY / size) /
       vectors;
-    const widths = lanes
-      ? [8, 4, 2, 1].filter((vectors) => vectors === 1 || vectors * register <= this.extent(lanes))
-      : [1];
+    const callsLibm = this.problem.pieces.some(({ statement }) =>
+      statement.operations.some((step) => step.kind === "compute" && libmFunctionOf(step.instruction, machine)),
+    );
+    const widest = lanes ? Math.min(this.extent(lanes), callsLibm ? MOST_LIBM_LANES : Number.POSITIVE_INFINITY) : 1;
+    const widths = [8, 4, 2, 1].filter((vectors) => vectors === 1 || vectors * register <= widest);
     if (jam === undefined) {
       // A formula for a call is one long chain, which only more lanes can overlap.
       const hasCalls = this.busy.some(({ statement }) => statement.operations.some(isLibraryCall));

@@ -22,7 +22,7 @@ import {
   vectorType,
   voidType,
 } from "../../ir/index.ts";
-import type { LibmFunction } from "../../target/libm.ts";
+import { type LibmFunction, MOST_LIBM_LANES } from "../../target/libm.ts";
 import type { Machine } from "../../target/machine.ts";
 import type { Emitter } from "../emitter.ts";
 import { type Timestamp, watching } from "../errno.ts";
@@ -31,9 +31,6 @@ import { addLibmHelper, libraryFunction } from "./helpers.ts";
 import { Reals } from "./reals.ts";
 import { evaluateByTable } from "./tabulated.ts";
 import { Trust, trialOf } from "./trial.ts";
-
-/** The bits of a mask. */
-export const MOST_LIBM_LANES = 64;
 
 const ALIGNMENT = 64;
 
