@@ -86,6 +86,8 @@ const UNALIGNED = 1.4;
 const CHOICE_CYCLES = 0.3;
 /** Where masks have registers of their own, and apply to any access. An estimate: under one instruction to make the mask. */
 const NATIVE_MASK_CYCLES = 0.2;
+/** The mask of less than a register has to be padded with zeros first: four shifts and an `or`, in LLVM 22's code. */
+const PADDED_MASK_CYCLES = 2;
 /** An engine looks for interrupts in each iteration, and works out each address anew. An estimate, as are the next two. */
 const ENGINE_ITERATION_CYCLES = 0.3;
 /** The test of an index, and the arithmetic on it that no optimiser will clear away: about six instructions. */
@@ -271,7 +273,8 @@ class BodyPricer implements BodyPrice {
     if (isPromoted && motion.isGuarded) this.always.arithmetic += CHOICE_CYCLES * copies * registersOf(shape, machine);
     else if (shape.isMasked && !recipe.takesMasks) {
       const hasMasks = shape.width > 1 && recipe === contiguous && shape.size * 8 >= machine.maskedBits;
-      if (hasMasks) ports.stalls += copies * accesses * (machine.maskedBits > 8 ? 1 : NATIVE_MASK_CYCLES);
+      const native = shape.width * shape.size < 16 ? PADDED_MASK_CYCLES : NATIVE_MASK_CYCLES;
+      if (hasMasks) ports.stalls += copies * accesses * (machine.maskedBits > 8 ? 1 : native);
       else if (shape.width === 1) this.branches += operation.guard && isRangeTest(operation.guard) ? 0 : copies;
       else ports.stalls += 2 * copies * shape.width;
     }
