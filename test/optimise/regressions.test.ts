@@ -407,6 +407,21 @@ describeWith(RIG_NEEDS, "statements of one loop", () => {
     expectSameBits(new Rig(folder).check([{ source, options, runs: SOME_RUNS }], { flags: [] })[0]);
   });
 
+  it("have the first row of a table tested, though its first mention is in a branch that is not taken", () => {
+    const source = kernel(
+      "first_row",
+      "uint8_t **a, uint8_t *out, uint8_t *other, uint8_t *rare",
+      `for (int j = p - 1; j >= 0; j--) {
+         if (n > 99) rare[j] = a[0][j];
+         for (int k = 1; k < m - 1; k++) other[j * m + k] = a[k][j], out[j] = a[0][k] + 1;
+       }`,
+    );
+    const runs = [{ sizes: [9, 16, 8], overlap: [0, 1, -1] }, { sizes: [9, 16, 8] }];
+    const [verdict] = new Rig(folder).check([{ source, options, runs }], { flags: [] });
+    expect(verdict.fault).toBeUndefined();
+    expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 1]);
+  });
+
   it("do not search ahead for a place that turns out not to depend on the search", () => {
     const source = kernel(
       "no_search",

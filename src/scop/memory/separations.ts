@@ -148,6 +148,16 @@ export class Separations {
     return sites.every((store) => !store.isWrite || sites.some((load) => precedes(load, store)));
   }
 
+  /** One invariant load stands for all of the same entry, and may itself lie in a branch that the site does not need. */
+  private pathAsFollowed(site: AccessSite): readonly AccessSite[] {
+    const path = this.arrays.pathTo(site);
+    const { instruction, domain } = site;
+    const entry = path.at(-1);
+    return entry === undefined || this.context.extent.dominates(entry.instruction.block, instruction.block)
+      ? path
+      : path.with(-1, { ...entry, instruction, domain });
+  }
+
   private span(group: Group): ByteRange {
     const known = this.spans.get(group);
     if (known !== undefined) return known;
@@ -187,7 +197,7 @@ export class Separations {
     });
     const half = 1n << BigInt(Math.min(layout.pointerBits(), 60) - 1);
     if (group.isWritten) assumptions.assume("sizes", [plus(subtract(low, high), half)], instruction);
-    const paths = group.sites.map((site) => this.arrays.pathTo(site));
+    const paths = group.sites.map((site) => this.pathAsFollowed(site));
     const span = {
       base: group.base,
       low,
