@@ -174,6 +174,7 @@ class Appraiser {
     if (step.opcode === "phi" || (this.isAddress(step) && step.info.class !== "binary")) return 0;
     // LLVM folds into addresses what steps with a counter, and hoists what is fixed.
     if (this.motions.get(step)?.isLinear || (step.opcode !== "store" && this.homeOf(step) !== loop)) return 0;
+    if (loop === shapes.root && !shapes.varies(step) && step.type.kind !== "void") return 0;
     if (step.isTerminator) {
       if (!shapes.isData(step.operand(0))) return step.successors.length > 1 ? 0.5 : 0;
       if (step.successors.some(isFlattened)) return 0.5;
@@ -366,7 +367,10 @@ class Appraiser {
     const shares = new Map(inner.map((loop) => [loop, this.shareAfterLlvm(loop)]));
     const runs = (step: Instruction): number =>
       (this.frequency.get(step.block) ?? 0) * (shares.get(shapes.loopOf(step)) ?? 1);
-    const written = this.stalls() + total((step) => runs(step) * this.scalarCycles(step));
+    // A sum in order takes its latency either way, and the rest of the work runs beside it.
+    const sums = shapes.accumulators.filter((phi) => shapes.isOrdered(phi));
+    const chain = this.recurrenceOf(shapes.root, sums);
+    const written = Math.max(chain, this.stalls() + total((step) => runs(step) * this.scalarCycles(step)));
     const hoisted = new Set(inner.flatMap((loop) => hoistableLoads(loop, shapes)));
     const homeOf = (step: Instruction): Loop => (hoisted.has(step) && shapes.loopOf(step).parent) || this.homeOf(step);
     const inLanes = total((step) => (this.repeats.get(homeOf(step)) ?? 1) * this.laneCycles(step, lanes));
@@ -377,7 +381,7 @@ class Appraiser {
     );
     const register = Math.min(full, lanes);
     return {
-      gain: register < 2 ? 0 : (written / (inLanes + lead)) * (register / full),
+      gain: register < 2 ? 0 : (written / (Math.max(chain, inLanes) + lead)) * (register / full),
       lanes,
       register,
       occupancy: OCCUPANCY ** depth,

@@ -16,6 +16,7 @@ import { Rejection } from "../scop/reasons.ts";
 import { withBudget } from "../support/budget.ts";
 import { libmFunctionOf } from "../target/libm.ts";
 import type { Machine } from "../target/machine.ts";
+import { sumsCostlyTerms } from "../transforms/canonical/vectoriser-obstacles.ts";
 import { instructionsOf } from "../transforms/edit/cfg.ts";
 
 export type Optimiser = (scop: Scop, settings: Settings, force: boolean) => Verdict;
@@ -34,6 +35,7 @@ function isIrregular(shapes: Shapes, machine: Machine): boolean {
   return (
     shapes.divergent.size > 0 ||
     shapes.leaders.size > 0 ||
+    (shapes.root.isInnermost && sumsCostlyTerms(shapes.root)) ||
     shapes.instructions.some((step) =>
       step.opcode === "load" || step.opcode === "store"
         ? shapes.isScattered(step.pointer) && !shapes.isOrdered(step)

@@ -70,6 +70,13 @@ const GAINS = {
     "int32_t *bins, const float *a",
     "float x = a[i]; int k = 0; while (k < m && fabsf(x) < 2) x = x * x * x + a[i], k++; bins[k]++;",
   ),
+  "a sum of quotients, afterwards": kernel(
+    "integral",
+    "const float *a",
+    `float sum = 0;
+     for (int i = 0; i < n; i++) { float x = i * a[0]; sum += (1 + x * (2 + x * (3 + x))) / (1 + x * x * (5 + x * x)); }
+     keep_real(sum);`,
+  ),
   "a sum and a histogram, afterwards": kernel(
     "sums",
     "int32_t *bins, const float *a",
@@ -209,6 +216,19 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
     const { ir, said } = optimise(irOf(source, "-march=x86-64-v4"));
     expect(said.partials).toContain("64 lanes along i");
     expect(ir).toContain("@loopwright.sinf.");
+  });
+
+  it("stay out of a sum that takes as long as its terms", () => {
+    const source = `double b[6], one;
+      double series(int n, double x) {
+        double s = 0;
+        for (int i = 1; i < n; i++) {
+          double w = i * x * (i * x);
+          s = s + w * (w * (w * (w * (w * (b[5] * w + b[4]) + b[3]) + b[2]) + b[1]) + b[0]) + one;
+        }
+        return s;
+      }`;
+    expect(optimise(irOf(source, "-march=x86-64-v4")).ir).not.toContain("series.loops");
   });
 
   it("stay out of a nest whose inner loop LLVM vectorises", () => {

@@ -3,7 +3,7 @@ import type { IRFunction } from "../../ir/index.ts";
 import { plainlyJumpsOnlyForwards } from "../../ir/text/unparsed.ts";
 import { isSearch, mayBeCounted } from "./searches.ts";
 import { type HelperSummaries, hasLoop, judgeCalls, reachedWithoutUnwinding } from "./summaries.ts";
-import { stopsVectoriser } from "./vectoriser-obstacles.ts";
+import { stopsVectoriser, sumsCostlyTerms } from "./vectoriser-obstacles.ts";
 
 /**
  * Whether `fn` is worth copying and canonicalising: once its helpers are inlined it will have a loop within a loop,
@@ -17,7 +17,8 @@ export function mayHaveLoopNest(fn: IRFunction, summaries: HelperSummaries = new
       summaries,
     );
     if (calls === "opaque" || !mayBeCounted(loop)) return false;
-    return (calls === "loops" || !loop.isInnermost || stopsVectoriser(loop)) && !loop.preorder().some(isSearch);
+    const isBeyondLlvm = calls === "loops" || !loop.isInnermost || stopsVectoriser(loop) || sumsCostlyTerms(loop);
+    return isBeyondLlvm && !loop.preorder().some(isSearch);
   };
   // A loop around an opaque one is opaque too, so the lowest two levels decide.
   const loops = new LoopInfo(new DominatorTree(fn)).postorder();

@@ -26,6 +26,9 @@ import { advances, sourcesOf } from "./searches.ts";
 /** A pass over some indices takes a cycle or less for each: a tenth of so many operations in scalar code. */
 export const ARITHMETIC_FOR_AN_INSPECTION = 20;
 
+/** Operations. At two in a cycle, fewer take little longer than the addition that waits for the one before. */
+const COSTLY_TERM = 10;
+
 /** In bytes. LLVM takes such records apart as well as we do. */
 const SMALL_RECORD = 16;
 
@@ -115,19 +118,32 @@ function picksRecord(step: Instruction, loop: Loop): boolean {
   return isRecord && step.fn.module.dataLayout.allocSize(sourceType) > SMALL_RECORD && advances(step, loop);
 }
 
-/** Whether it compares numbers with one that it keeps from earlier iterations, as a running maximum is. */
-function keepsExtremum(loop: Loop, instructions: readonly Instruction[]): boolean {
-  const isKept = (value: Value): boolean => {
-    if (isOpcode(value, "phi")) return value.block === loop.header;
-    if (!isOpcode(value, "load") || !isOpcode(value.pointer, "alloca")) return false;
-    const stores = value.pointer.instructionUsers.filter(({ opcode }) => opcode === "store");
-    return stores.some((store) => loop.contains(store)) && stores.some((store) => !loop.contains(store));
+/** Whether a value is one that the loop keeps from earlier iterations. */
+function isKept(value: Value, loop: Loop): boolean {
+  if (isOpcode(value, "phi")) return value.block === loop.header;
+  if (!isOpcode(value, "load") || !isOpcode(value.pointer, "alloca")) return false;
+  const stores = value.pointer.instructionUsers.filter(({ opcode }) => opcode === "store");
+  return stores.some((store) => loop.contains(store)) && stores.some((store) => !loop.contains(store));
+}
+
+/** Whether it adds up terms that take longer than their additions, in an order that LLVM may not change. */
+export function sumsCostlyTerms(loop: Loop): boolean {
+  const instructions = instructionsOf(loop.blocks);
+  const addsInOrder = (step: Instruction): boolean => {
+    const isProduct = step.opcode === "call" && step.intrinsic === "fmuladd";
+    const addends = isProduct ? [step.args[2]] : step.opcode === "fadd" || step.opcode === "fsub" ? step.operands : [];
+    return !step.hasFlag("reassoc") && addends.some((addend) => isKept(addend, loop));
   };
+  const isCostly = arithmeticIn(instructions) >= COSTLY_TERM || instructions.some(({ opcode }) => opcode === "fdiv");
+  return isCostly && instructions.some(addsInOrder);
+}
+
+/** Whether it compares numbers with one that it keeps, as a running maximum is. */
+function keepsExtremum(loop: Loop, instructions: readonly Instruction[]): boolean {
+  const isCompared = (test: Instruction): boolean =>
+    test.opcode === "fcmp" && test.operands.some((operand) => isKept(operand, loop));
   const storesMemory = (store: Instruction): boolean => store.opcode === "store" && !isOpcode(store.pointer, "alloca");
-  return (
-    instructions.some((test) => test.opcode === "fcmp" && test.operands.some(isKept)) &&
-    !instructions.some(storesMemory)
-  );
+  return instructions.some(isCompared) && !instructions.some(storesMemory);
 }
 
 /** Whether a single loop is worth a model, since LLVM will vectorise it badly or not at all. */
