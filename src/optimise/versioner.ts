@@ -1,7 +1,7 @@
 /** Decides which calls go to a plan, and whether calls of other shapes deserve plans of their own. */
 
 import { termsOf } from "../cost/gain.ts";
-import { type Hazard, hazardsOf } from "../cost/hazards.ts";
+import { uncrowdedRows } from "../cost/hazards.ts";
 import { LADDER, type Measure, measureAt, measuresOf, sampleSizes } from "../cost/samples.ts";
 import { benefitOf, fitSizeTests, passes, type SizeTest } from "../cost/size-tests.ts";
 import type { Settings } from "../plan/options.ts";
@@ -136,16 +136,15 @@ export class Versioner {
       });
   }
 
-  /** Each case that loses at some strides leaves them out. A kernel is timed instead. */
+  /** Each case that loses where rows crowd a few sets of the cache leaves such strides out. A kernel is timed instead. */
   private withoutHazards(test: SizeTest, candidate: Candidate): SizeTest {
-    const { space } = this.search;
-    const benefitAt = (sizes: Sizes): number => this.benefitAt(sizes, candidate);
-    const hazards = this.settings.machine.isJustInTime ? [] : hazardsOf(candidate.scop, space);
-    const felt = hazards.filter(({ at }) => benefitAt(at(space.nominal)) < benefitAt(space.nominal));
+    const { nominal } = this.search.space;
+    const uncrowded = this.settings.machine.isJustInTime ? [] : uncrowdedRows(candidate.scop);
+    const ifCrowded = (sizes: Sizes): number => this.benefitAt({ ...sizes, isCrowded: true }, candidate);
+    if (uncrowded.length === 0 || ifCrowded(nominal) >= this.benefitAt(nominal, candidate)) return test;
     return test.map((thresholds) => {
       const inside = this.samples.filter((sizes) => passes([thresholds], sizes));
-      const loses = ({ at }: Hazard): boolean => inside.reduce((sum, sizes) => sum + benefitAt(at(sizes)), 0) < 0;
-      return [...thresholds, ...felt.filter(loses).flatMap((hazard) => hazard.thresholds)];
+      return inside.reduce((sum, sizes) => sum + ifCrowded(sizes), 0) < 0 ? [...thresholds, ...uncrowded] : thresholds;
     });
   }
 }

@@ -65,8 +65,8 @@ export class SizeSpace {
   readonly lengths: readonly number[];
   /** For each parameter, the most that it can be. */
   readonly largest: readonly number[];
-  /** The parameters that say only how far apart the elements of a vector are, as BLAS's `incx` does. */
-  readonly increments: readonly number[];
+  /** The parameters that say only how far an innermost loop steps, as BLAS's `incx` does. They are mostly 1. */
+  private readonly increments: readonly number[];
   /** The lengths of the deepest statement's innermost loop, unless they are known or other loops of it share them. */
   private readonly innermost: readonly number[];
   /** For a parameter that is only the stride of some rows, the bounds of the loop that runs along them. */
@@ -103,12 +103,13 @@ export class SizeSpace {
       .reverse();
     this.innermost = outer.length > 0 ? last.filter((at) => !typical?.[at] && !outer.flat().includes(at)) : [];
     for (const at of deepestFirst) this.findRows(profiles[at], parameters.length);
-    const strides = statements
-      .flatMap(({ operations }) => operations.filter(accessesMemory))
-      .flatMap(({ access }) => access.offset.filter(({ variables }) => variables.length === 2))
-      .flatMap(({ variables: [stride, counter] }) =>
-        stride < parameters.length && counter >= parameters.length ? stride : [],
-      );
+    const strides = statements.flatMap(({ operations, loops }) =>
+      operations
+        .filter(accessesMemory)
+        .flatMap(({ access }) => access.offset.map(({ variables }) => variables))
+        .filter((factors) => factors.length === 2 && factors[1] === parameters.length + loops.length - 1)
+        .flatMap(([stride]) => (stride < parameters.length ? stride : [])),
+    );
     this.increments = [...new Set(strides)].filter((at) => !this.lengths.includes(at) && !this.rows.has(at));
     this.nominal = this.at([...values.values()]);
   }
@@ -135,7 +136,10 @@ export class SizeSpace {
 
   /** The sizes with these values for `lengths`. Rows are taken to follow each other without a gap. */
   at(lengths: readonly number[], density = 0.5): Sizes {
-    const values = this.largest.map((_, at) => lengths[this.lengths.indexOf(at)] ?? this.typical?.[at] ?? OTHER_VALUE);
+    const values = this.largest.map(
+      (_, at) =>
+        lengths[this.lengths.indexOf(at)] ?? this.typical?.[at] ?? (this.increments.includes(at) ? 1 : OTHER_VALUE),
+    );
     const sizes = { values, density };
     for (const [stride, bounds] of this.rows) values[stride] = Math.max(1, rangeOf(bounds)(sizes));
     return sizes;

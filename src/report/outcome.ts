@@ -89,7 +89,8 @@ export function verdictOf({ result, function: fn }: Outcome, at: number): Verdic
   const nest = scop.extent.loops[at];
   const { likelySize } = pragmasOf(nest);
   const summary = summarise(optimised, nest, (array) => new Vocabulary(scop).arrayName(array));
-  return { message: likelySize === undefined ? summary : `for tiles or groups of ${likelySize}, ${summary}` };
+  const sized = likelySize === 1 ? "strides" : "tiles or groups";
+  return { message: likelySize === undefined ? summary : `for ${sized} of ${likelySize}, ${summary}` };
 }
 
 export function whyNot(result: Exclude<Result, { kind: "optimised" }>, fn: IRFunction): Verdict {

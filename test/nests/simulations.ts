@@ -1,4 +1,4 @@
-/** Skeletons from simulations: sweeps along lines, long formulas, calls that fail, and upwind schemes. */
+/** Skeletons from simulations: sweeps along lines, long formulas, calls that fail, upwind schemes and strided views. */
 import { expr, isReal, type Line, line, printExpr } from "./syntax.ts";
 import { comparison, constant, converted } from "./values.ts";
 import { type Counter, shifted, type Writer } from "./writer.ts";
@@ -135,4 +135,22 @@ export function upwind(w: Writer): Line[] {
       return [...declarations, w.assign(target, field.at(row, column), random.pick([field, w.array(2)]).at(i, column))];
     });
   return random.times(1, 2, nest).flat();
+}
+
+/** A product of matrices whose elements lie a variable distance apart, which is 1 in half of the runs. */
+export function stridedViews(w: Writer): Line[] {
+  const { random } = w;
+  const [out, left, right] = [0, 1, 2].map(() => w.array(1, 0));
+  const view = (array, row: Counter, column: Counter) =>
+    array.at({ text: `${row.text} * ${random.pick(["ld", "ld", "rows"])} + ${column.text} * inc` });
+  const sizes = random.shuffled(["n", "m", "p"]);
+  const nest = w.loops(
+    sizes.map((size) => ({ size })),
+    (...counters) => {
+      const [i, j, k] = ["n", "m", "p"].map((size) => counters[sizes.indexOf(size)]);
+      const sum = view(out, i, j);
+      return [w.assign(sum, sum, view(left, i, k), view(right, k, j))];
+    },
+  );
+  return [line("int inc = (n + p) % 2 ? 1 : m % 4 - 1, rows = 2 * ld;"), ...nest];
 }

@@ -140,18 +140,29 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([1, 0, 0]);
   });
 
-  it("fall back for an increment of 1, for which LLVM has a vector loop", () => {
+  it("leave a pass with variable strides to LLVM, which has a vector loop for those of 1", () => {
     const source = kernel(
-      "rank_one",
+      "scaled_sum",
+      "float *c, const float *a",
+      "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) c[j * ld + i * p] += 2 * a[j * ld + i * p];",
+    );
+    expectSameBits(check(source, [{ sizes: [100, 100, 1] }]), "original");
+  });
+
+  it("give a product with variable strides a version for those of 1, and keep the bits at others", () => {
+    const source = kernel(
+      "strided_product",
       "float *c, const float *a, const float *b",
-      "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) c[j * n + i] += a[i * p] * b[j * p];",
+      `for (int i = 0; i < m; i++) for (int k = 0; k < m; k++) for (int j = 0; j < n; j++)
+         c[i * ld + j * p] += a[i * ld + k * p] * b[k * ld + j * p];`,
     );
     const verdict = check(
       source,
-      [1, 2].map((p) => ({ sizes: [100, 100, p] })),
+      [1, 2, 0].map((p) => ({ sizes: [64, 40, p], ld: 130 })),
     );
     expectSameBits(verdict, "either");
-    expect(verdict.runs.map(({ optimised }) => optimised)).toEqual([0, 1]);
+    expect(verdict.runs[0].optimised).toBe(1);
+    expect(verdict.outcomes).toEqual(["optimised", "optimised"]);
   });
 
   it("give sums of columns a second plan, and keep the bits by either", () => {

@@ -1,6 +1,6 @@
 /**
  * Versions of a nest whose tiles or groups have a size that is known only at run time. With a constant in its place the
- * bounds are affine, and a group's loop has a known length.
+ * bounds are affine, and a group's loop has a known length. Likewise for strides of 1, with which rows are vectors.
  */
 
 import {
@@ -28,11 +28,13 @@ import {
   type Value,
 } from "../../ir/index.ts";
 import { preorder } from "../../support/graph/traversal.ts";
+import { isWrittenBy } from "../../target/front-ends.ts";
 import { instructionsOf } from "../edit/cfg.ts";
 import { cloneBlocks, isCheapToCopy, type ValueMap } from "../edit/clone.ts";
 import { forgetPath, isAlwaysLoadable } from "../edit/speculate.ts";
 import { splitEdge } from "../edit/split.ts";
 import { closeValues } from "../lcssa.ts";
+import { likelyUnitStrides, withoutCasts } from "./increments.ts";
 import { isSearch } from "./searches.ts";
 import { callsOnlyArithmetic } from "./summaries.ts";
 
@@ -41,8 +43,6 @@ const USUAL_SIZES = [32n, 64n];
 /** In blocks, and in instructions for each. Every version is planned. */
 const MAX_BLOCKS = 40;
 const MAX_BLOCK_SIZE = 120;
-
-const withoutCasts = (value: Value): Value => (isCast(value) && value.value.type.kind === "int" ? value.value : value);
 
 /** What a size is known by: itself, or the variable from which the nest reads it again and again. */
 function identityOf(size: Value, nest: Loop): Value {
@@ -120,13 +120,13 @@ function markAsVersion(backEdge: Instruction, size: bigint): void {
 }
 
 /** Each version is tested for just before the loop's header, which stays the way for all other sizes. */
-function addVersions(nest: Loop, sizes: readonly Value[]): void {
+function addVersions(nest: Loop, sizes: readonly Value[], versions: readonly bigint[][]): void {
   const { header, blocks } = nest;
   const { fn } = header;
   const leaving = nest.exitBlocks().flatMap((exit) => exit.phis.map((phi) => ({ phi, entries: phi.incoming })));
   const casts = sizes.map((size) => size.instructionUsers.filter((user) => isCast(user) && user.type.kind === "int"));
   let before = nest.preheader() ?? header;
-  for (const values of likelyValues(sizes, fn)) {
+  for (const values of versions) {
     const map: ValueMap = new Map(
       sizes.flatMap((size, at) =>
         [size, ...casts[at]].map((value) => [value, constInt(value.type, values[at])] as const),
@@ -158,17 +158,22 @@ export function versionLikelySizes(fn: IRFunction): number {
     nest.blocks.every((block) => isCheapToCopy(block, MAX_BLOCK_SIZE)) &&
     nest.preorder().every((loop) => loop.isSimplified() && pragmasOf(loop).veto === undefined && !isSearch(loop)) &&
     callsOnlyArithmetic(nest);
-  const chosen: { nest: Loop; sizes: Value[] }[] = [];
+  const chosen: { nest: Loop; sizes: Value[]; versions: bigint[][] }[] = [];
   for (const nest of loops.preorder()) {
     if (nest.isInnermost || chosen.at(-1)?.nest.contains(nest) || !isPlain(nest)) continue;
     const known = tileSizesOf(nest).filter((size) => nest.isInvariant(size));
     const sizes = known.flatMap((size) => (size.kind === "global" ? (readOnce(size, nest) ?? []) : size));
-    if (sizes.length > 0) chosen.push({ nest, sizes });
+    if (sizes.length > 0) chosen.push({ nest, sizes, versions: likelyValues(sizes, fn) });
+    // Flang makes its own version for unit strides.
+    else if (!isWrittenBy(fn.module, "flang")) {
+      const strides = likelyUnitStrides(nest, new Set(nest.preorder().flatMap((loop) => limitsOf(loop, nest))));
+      if (strides.length > 0) chosen.push({ nest, sizes: strides, versions: [strides.map(() => 1n)] });
+    }
   }
   closeValues(
     chosen.flatMap(({ nest }) => instructionsOf(nest.blocks)),
     loops,
   );
-  for (const { nest, sizes } of chosen) addVersions(nest, sizes);
+  for (const { nest, sizes, versions } of chosen) addVersions(nest, sizes, versions);
   return chosen.length;
 }

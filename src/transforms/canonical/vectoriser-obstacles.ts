@@ -95,7 +95,7 @@ export function hasHiddenObstacle(loop: Loop): boolean {
   const instructions = instructionsOf(loop.blocks);
   // In the source a group's length is unknown, and LLVM's vector loop is made for long ones.
   return (
-    pragmasOf(loop).likelySize !== undefined ||
+    (pragmasOf(loop).likelySize ?? 1) > 1 ||
     loop.header.terminator.getMetadata(MIXES_BUFFERS) !== null ||
     instructions.some(isIndirectCall) ||
     reloadsInvariants(loop, instructions) ||
