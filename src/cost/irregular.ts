@@ -48,7 +48,9 @@ const EXPOSED = 0.2;
 const MISPREDICTION = 14;
 const LOAD_LATENCY = 5;
 /** For each lane: of a gather instruction, of separate loads, and of a masked access where there is no such thing. */
-const [GATHERED, PIECED_TOGETHER, BRANCHED] = [1, 2, 4];
+const [GATHERED, PIECED_TOGETHER, BRANCHED] = [{ narrow: 1, wide: 1.75 }, 2, 4];
+/** For each lane, a step of a loop that looks up where to go on. It waits for a gather and its tests: probing a hash table takes so long on Zen 5. */
+const SEARCH_STEP = 2.2;
 /** Instructions in a tile, beyond which decoding and compiling cost more than a wider one gains. */
 const LARGEST_TILE = 1000;
 /** LLVM's vector loop takes so many times its share of the scalar time, with its tests and its last iterations. */
@@ -184,12 +186,13 @@ class Appraiser {
     }
     if (step.opcode === "store") return 1;
     if (step.opcode !== "load") return this.costOf(step).scalar;
-    // In a search, each load has to wait for the one before, and the next search for a mispredicted end.
+    // Where a branch picks a search's next place, no recurrence shows that each load has to wait for the one before.
     const isSearch = (part: Instruction): boolean =>
-      part.opcode === "phi" &&
+      isOpcode(part, "phi") &&
       part.block === loop.header &&
       shapes.divergent.has(loop) &&
-      stepOf(part, loop) === undefined;
+      shapes.sliceOf(part.incomingValueFor(loop.latch() ?? loop.header), loop).some(isMerge);
+    const isMerge = (part: Instruction): boolean => part.opcode === "phi" && part.block !== loop.header;
     return shapes.isData(step.pointer) && shapes.sliceOf(step.pointer, loop).some(isSearch) ? LOAD_LATENCY : 0.5;
   }
 
@@ -228,7 +231,7 @@ class Appraiser {
     // Lanes with pointers of their own take twice the registers, and each is tested against all that the loop writes.
     const hasIndices = !shapes.varies(underlyingObject(pointer));
     if (shapes.isData(pointer) && access.opcode === "load")
-      return hasGathers && hasIndices ? GATHERED : PIECED_TOGETHER;
+      return hasGathers && hasIndices ? GATHERED[bits > 32 ? "wide" : "narrow"] : PIECED_TOGETHER;
     return isMasked && !hasGathers ? BRANCHED : PIECED_TOGETHER;
   }
 
@@ -373,7 +376,19 @@ class Appraiser {
     const written = Math.max(chain, this.stalls() + total((step) => runs(step) * this.scalarCycles(step)));
     const hoisted = new Set(inner.flatMap((loop) => hoistableLoads(loop, shapes)));
     const homeOf = (step: Instruction): Loop => (hoisted.has(step) && shapes.loopOf(step).parent) || this.homeOf(step);
-    const inLanes = total((step) => (this.repeats.get(homeOf(step)) ?? 1) * this.laneCycles(step, lanes));
+    const searches = [...shapes.ragged].filter((loop) =>
+      working.some(
+        (step) =>
+          step.opcode === "load" &&
+          loop.contains(step) &&
+          shapes.isScattered(step.pointer) &&
+          !shapes.isPrivate(step.pointer),
+      ),
+    );
+    const inLanes = Math.max(
+      total((step) => (this.repeats.get(homeOf(step)) ?? 1) * this.laneCycles(step, lanes)),
+      ...searches.map((loop) => SEARCH_STEP * (this.repeats.get(loop) ?? 1)),
+    );
     const lead = this.leadCycles();
     const depth = Math.max(
       0,

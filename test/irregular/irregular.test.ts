@@ -218,6 +218,20 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
     expect(ir).toContain("@loopwright.sinf.");
   });
 
+  it("stay out of walks along lists and probes of a hash table, whose steps are nothing but gathers", () => {
+    const source = `void lists(int n, const int *first, const int *next, const double *c, double *out) {
+        for (int i = 0; i < n; i++) { double x = 0; for (int k = first[i]; k >= 0; k = next[k]) x += c[k]; out[i] = x; }
+      }
+      void probes(int n, unsigned mask, const unsigned *keys, const unsigned *wanted, int *out) {
+        for (int i = 0; i < n; i++) {
+          unsigned k = wanted[i] * 2654435761u >> 8 & mask;
+          while (keys[k] && keys[k] != wanted[i]) k = (k + 1) & mask;
+          out[i] = k;
+        }
+      }`;
+    expect(optimise(irOf(source, "-march=x86-64-v4")).ir).not.toContain(".loops");
+  });
+
   it("stay out of a sum that takes as long as its terms", () => {
     const source = `double b[6], one;
       double series(int n, double x) {
