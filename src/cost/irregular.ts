@@ -23,6 +23,7 @@ import { libmFunctionOf } from "../target/libm.ts";
 import { isCheapCall, isHint } from "../target/library-calls.ts";
 import type { Machine } from "../target/machine.ts";
 import { stopsVectoriser } from "../transforms/canonical/vectoriser-obstacles.ts";
+import { instructionsOf } from "../transforms/edit/cfg.ts";
 import { isSpeculatable } from "../transforms/edit/speculate.ts";
 import { stepOf } from "../transforms/unrolling/counters.ts";
 import { costOf, type OperationCost } from "../vector/operation-costs.ts";
@@ -47,6 +48,7 @@ const EXPOSED = 0.2;
 /** In cycles, as all that follow. */
 const MISPREDICTION = 14;
 const LOAD_LATENCY = 5;
+const SELECT_LATENCY = 2;
 /** For each lane: of a gather instruction, of separate loads, and of a masked access where there is no such thing. */
 const [GATHERED, PIECED_TOGETHER, BRANCHED] = [{ narrow: 1, wide: 1.75 }, 2, 4];
 /** For each lane, a step of a loop that looks up where to go on. It waits for a gather and its tests: probing a hash table takes so long on Zen 5. */
@@ -56,6 +58,7 @@ const LARGEST_TILE = 1000;
 /** LLVM's vector loop takes so many times its share of the scalar time, with its tests and its last iterations. */
 const VECTOR_OVERHEAD = 1.5;
 const MOST_LANES = 64;
+const DROPS_BIT = listed("and shl lshr ashr udiv");
 const LINEAR = listed("add sub mul shl sext zext trunc getelementptr");
 
 /** The length of a loop whose first test compares a counter with a constant. */
@@ -74,6 +77,15 @@ function constantTrips(loop: Loop): number | undefined {
 function isFlattened({ instructions, singlePredecessor, successors }: BasicBlock): boolean {
   const isTriangle = successors.length === 1 && singlePredecessor?.successors.includes(successors[0]);
   return Boolean(isTriangle) && instructions.length <= 4 && instructions.slice(0, -1).every(isSpeculatable);
+}
+
+/** Whether a loop only counts the bits of a number, which LLVM does in one instruction. */
+function countsBits(loop: Loop): boolean {
+  const [number, other] = loop.header.phis.filter((phi) => stepOf(phi, loop) === undefined);
+  const next = number?.incomingValueFor(loop.latch() ?? loop.header);
+  if (other !== undefined || next?.kind !== "instruction" || !next.operands.includes(number)) return false;
+  const isPure = instructionsOf(loop.blocks).every(({ opcode }) => opcode !== "load" && opcode !== "store");
+  return isPure && DROPS_BIT(next.opcode);
 }
 
 /** The innermost loop in which a value changes, and whether it does so in step with that loop's counter. */
@@ -196,10 +208,11 @@ class Appraiser {
     return shapes.isData(step.pointer) && shapes.sliceOf(step.pointer, loop).some(isSearch) ? LOAD_LATENCY : 0.5;
   }
 
-  /** The share of an inner loop's scalar time that is left once LLVM has vectorised it, if it plainly will. */
+  /** The share of an inner loop's scalar time that is left once LLVM has vectorised or replaced it, if it plainly will. */
   private shareAfterLlvm(loop: Loop): number {
     const { shapes, machine } = this;
-    if (!loop.isInnermost || shapes.divergent.has(loop) || machine.automaticVectorBits === 0) return 1;
+    if (!loop.isInnermost || machine.automaticVectorBits === 0) return 1;
+    if (shapes.divergent.has(loop)) return countsBits(loop) ? 0 : 1;
     const own = new Shapes(loop, shapes.exits);
     const isPlain = (step: Instruction): boolean => {
       if (own.isOrdered(step)) return false;
@@ -303,7 +316,7 @@ class Appraiser {
   }
 
   /** What the original waits for the recurrences of its inner loops. Behind a mispredicted end, the next run cannot overlap them. */
-  private stalls(): number {
+  private stalls(shares: ReadonlyMap<Loop, number>): number {
     const { shapes, frequency } = this;
     return shapes.root
       .preorder()
@@ -315,7 +328,7 @@ class Appraiser {
           0,
         );
         const waiting = Math.max(0, (frequency.get(loop.header) ?? 0) * this.recurrenceOf(loop) - busy);
-        return sum + (shapes.divergent.has(loop) ? 1 : EXPOSED) * waiting;
+        return sum + (shapes.divergent.has(loop) ? 1 : EXPOSED) * waiting * (shares.get(loop) ?? 1);
       }, 0);
   }
 
@@ -373,7 +386,7 @@ class Appraiser {
     // A sum in order takes its latency either way, and the rest of the work runs beside it.
     const sums = shapes.accumulators.filter((phi) => shapes.isOrdered(phi));
     const chain = this.recurrenceOf(shapes.root, sums);
-    const written = Math.max(chain, this.stalls() + total((step) => runs(step) * this.scalarCycles(step)));
+    const written = Math.max(chain, this.stalls(shares) + total((step) => runs(step) * this.scalarCycles(step)));
     const hoisted = new Set(inner.flatMap((loop) => hoistableLoads(loop, shapes)));
     const homeOf = (step: Instruction): Loop => (hoisted.has(step) && shapes.loopOf(step).parent) || this.homeOf(step);
     const searches = [...shapes.ragged].filter((loop) =>
@@ -395,8 +408,16 @@ class Appraiser {
       ...[...shapes.ragged].map((loop) => [...shapes.ragged].filter((outer) => outer.contains(loop)).length),
     );
     const register = Math.min(full, lanes);
+    // Where a branch mostly skips the sum, the original does little, while ours still selects in each iteration.
+    const isSkipped = working.some(
+      (step) => step.type.kind === "float" && shapes.isOrdered(step) && this.isConditional(step),
+    );
+    const idle = total((step) =>
+      this.isConditional(step) ? 0 : step.isTerminator ? 0.5 : runs(step) * this.scalarCycles(step),
+    );
+    const losesIfIdle = isSkipped && inner.length === 0 && idle < chain + SELECT_LATENCY;
     return {
-      gain: register < 2 ? 0 : (written / (Math.max(chain, inLanes) + lead)) * (register / full),
+      gain: register < 2 || losesIfIdle ? 0 : (written / (Math.max(chain, inLanes) + lead)) * (register / full),
       lanes,
       register,
       occupancy: OCCUPANCY ** depth,

@@ -1,23 +1,13 @@
 /** The markers of a twin (scop/irregular/markers.ts) as code: loops that run while any lane is alive, and giving up. */
 
-import {
-  type AllocaInst,
-  type BasicBlock,
-  constBool,
-  constInt,
-  constZero,
-  Flag,
-  i1,
-  i64,
-  intType,
-  type Value,
-} from "../ir/index.ts";
+import { type BasicBlock, constBool, constInt, constZero, Flag, i1, i64, type Value } from "../ir/index.ts";
 import { constantOf } from "../lower/expressions.ts";
 import { childrenOf, descendants, type Instance, type Loop, type Nest } from "../lower/nest.ts";
 import { depthOf } from "../plan/plan.ts";
 import { isMarked, type Marker, NO_BOUND } from "../scop/irregular/markers.ts";
 import type { Compute, Operation } from "../scop/model.ts";
 import { setWeights } from "../transforms/edit/weights.ts";
+import { Credit } from "./credit.ts";
 import type { Emitter } from "./emitter.ts";
 import { LookUps } from "./look-ups.ts";
 
@@ -33,12 +23,6 @@ export interface Marking {
   /** Of its statement, by its operations alone, if all the lanes were at work. */
   gain(): number;
 }
-
-/** The original loops also wait for their recurrences and their branches, and so take this much longer than their operations. */
-const WAITING = 2;
-const MOST_GAIN = 32;
-/** The steps of a wholly idle tile that are put up with before that. */
-const PATIENCE = 1024;
 
 /** The `while` markers with which all the lanes of a loop can leave it together. */
 function exitsOf(loop: Loop): Instance[] {
@@ -74,8 +58,7 @@ export class Divergence {
   private readonly operations: readonly Operation[];
   /** Where the fast version ends. */
   private end: BasicBlock | undefined;
-  /** The steps that lanes have worked, less those that they should have. */
-  private credit: AllocaInst | undefined;
+  private credit: Credit | undefined;
   /** Whether the model is a twin's. */
   readonly isIrregular: boolean;
 
@@ -103,14 +86,14 @@ export class Divergence {
     }
     this.end = emitter.newBlock("lw.end");
     // Elsewhere counting the lanes of a mask is slow, and tiles are too narrow to lose much.
-    if (this.has("while") && isFree?.kind === "int" && !isFree.isZero && machine.vectorBits >= 256) {
-      this.credit = emitter.slot(i64, "lw.credit");
-      builder.store(constZero(i64), this.credit);
-    }
+    if (this.has("while") && isFree?.kind === "int" && !isFree.isZero && machine.vectorBits >= 256)
+      this.credit = new Credit(emitter);
     emitter.indices.scoped(emit);
     builder.store(constInt(i64, -1), surroundings.invariant(resume));
     builder.br(this.end);
     builder.atEnd(this.end);
+    const statement = emitter.scop.statements.find(({ operations }) => opening && operations.includes(opening));
+    if (statement) this.credit?.close(statement);
   }
 
   /** Emits a loop that `endsOnData`. */
@@ -169,8 +152,7 @@ export class Divergence {
     // A tile that is aligned to its stores may start before the loop does.
     const first = number.type.kind === "vector" ? builder.extractElement(number, 0) : number;
     builder.store(indices.extremum("max", first, constZero(i64)), resume);
-    if (credit && width)
-      this.giveUpIf(builder.icmp("slt", builder.load(i64, credit), constInt(i64, -PATIENCE * width)));
+    if (credit && width) this.giveUpIf(credit.isSpent(width));
   }
 
   private goOn(marking: Marking): void {
@@ -195,13 +177,7 @@ export class Divergence {
       const isAtRisk = alive.type.kind !== "vector" && !this.emitter.machine.isLastOptimiser;
       builder.store(constBool(true), exit.lively).flags |= isAtRisk ? Flag.volatile : 0;
     }
-    if (this.credit === undefined || alive.type.kind !== "vector") return;
-    const bits = builder.bitcast(alive, intType(alive.type.length));
-    const busy = builder.zextOrTrunc(builder.intrinsic("ctpop", [bits.type], [bits]), i64);
-    // With fewer than one lane in so many at work, the original loops are faster.
-    const sparsest = Math.round(Math.min(MOST_GAIN, WAITING * marking.gain()));
-    const earned = builder.sub(builder.mul(busy, constInt(i64, sparsest)), constInt(i64, alive.type.length));
-    builder.store(builder.add(builder.load(i64, this.credit), earned), this.credit);
+    if (alive.type.kind === "vector") this.credit?.step(alive, alive.type.length, marking.gain());
   }
 
   mark(marker: Marker, marking: Marking): Value {

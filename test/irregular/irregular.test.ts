@@ -232,6 +232,21 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
     expect(optimise(irOf(source, "-march=x86-64-v4")).ir).not.toContain(".loops");
   });
 
+  it("stay out of loops that count bits, and of a sum that a cheap test may skip", () => {
+    const source = `void lengths(int n, const unsigned *a, int *out) {
+        for (int i = 0; i < n; i++) { int bits = 0; for (unsigned x = a[i]; x; x >>= 1) bits++; out[i] = bits; }
+      }
+      void ones(int n, const unsigned *a, int *out) {
+        for (int i = 0; i < n; i++) { int bits = 0; for (unsigned x = a[i]; x; x &= x - 1) bits++; out[i] = bits; }
+      }
+      double sparse(int n, const double *a, const double *b) {
+        double s = 0;
+        for (int i = 0; i < n; i++) if (a[i] != 0) s += a[i] / (a[i] + b[i]) / (1 + b[i] * b[i]);
+        return s;
+      }`;
+    expect(optimise(irOf(source, "-march=x86-64-v4")).ir).not.toContain(".loops");
+  });
+
   it("stay out of a sum that takes as long as its terms", () => {
     const source = `double b[6], one;
       double series(int n, double x) {
