@@ -21,7 +21,7 @@ import type { AstCondition } from "../schedule/ast/nodes.ts";
 import { doesErrnoOrderMatter, errnoSetBy } from "../scop/flow/screen.ts";
 import { markerOf } from "../scop/irregular/markers.ts";
 import type { Compute, Load, Operation, Store } from "../scop/model.ts";
-import { accessesMemory, effectsOf, inputsOf, neededBy } from "../scop/operations.ts";
+import { accessesMemory, effectsOf, inputsOf, isLibraryCall, neededBy } from "../scop/operations.ts";
 import { involves, polynomialKey } from "../scop/polynomial.ts";
 import { Arithmetic } from "./arithmetic.ts";
 import { LANE_VARIABLE } from "./atoms.ts";
@@ -137,7 +137,9 @@ export class StraightLineEmitter {
           mask !== undefined ||
           operations.some((operation) => operation.kind === "select" || ("guard" in operation && operation.guard));
         const guard = this.lanes && maySkip ? commonGuardOf(instance.piece.statement) : undefined;
-        const hasRegions = this.lanes && maySkip && emitter.divergence.isIrregular && !instance.standIns;
+        // A plan is priced without such branches, but for the one around a call, which may as well take in more.
+        const branches = emitter.divergence.isIrregular || operations.some(isLibraryCall);
+        const hasRegions = this.lanes && maySkip && branches && !instance.standIns;
         const emit = (): void =>
           this.steps(instance, hasRegions ? withRegions(operations, guard, this.pricesIn(instance)) : operations);
         if (guard === undefined || this.context.assumed?.has(guard)) emit();
