@@ -372,6 +372,33 @@ describeWith(["clang-22"], "a load that the test on entry makes under a conditio
     expect([actual, runs]).toEqual([expected, 1]);
   });
 
+  it.each([
+    ["in turns", "i", 40, 40, 1],
+    ["all over the heap", "i * 17 % N", 40, 40, 1],
+    ["all over the heap, and too many for the work", "i * 17 % N", 600, 2, 0],
+  ])("finds one shared row among those of tables that lie %s", (_, place, rows, length, fastRuns) => {
+    const source = `enum { N = ${rows}, M = ${length} };
+      __attribute__((noinline)) void product(int n, int m, unsigned **c, unsigned **a, unsigned **b) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) for (int k = 0; k < m; k++) c[i][j] += a[i][k] * b[k][j];
+      }
+      unsigned data[N][3][M], *table[3][N];
+      int main(void) {
+        for (int shared = -1; shared < 2 * M; shared++) {
+          for (int i = 0; i < N; i++) for (int t = 0; t < 3; t++) table[t][i] = data[${place}][t];
+          for (int at = 0; at < 3 * N * M; at++) data[at / M / 3][at / M % 3][at % M] = at * at % 13;
+          if (shared >= 0) table[1 + shared % 2][shared / 2] = table[0][shared / 2] + (shared % 2 ? 0 : M - 1);
+          product(N, M, table[0], table[1], table[2]);
+          unsigned hash = 0;
+          for (int i = 0; i < N; i++) for (int j = 0; j < M; j++) hash = hash * 31 + table[0][i][j];
+          printf("%u\\n", hash);
+        }
+        printf("%lld", runs);
+      }`;
+    const options = { processUnprofitable: true, versions: ["own"], only: ["product"] };
+    const { expected, actual, runs } = compare(folder, source, options);
+    expect([actual, runs]).toEqual([expected, fastRuns]);
+  });
+
   it("is not made on the strength of a comparison that has overflowed", () => {
     const source = `__attribute__((noinline)) void climb(int m, int p, int ld, long a[][m], long steps[][ld], long *out) {
         for (int i = 0; i < p * m; i++) {

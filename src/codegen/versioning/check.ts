@@ -2,7 +2,8 @@
  * The run-time check of a SCoP, in an order that is safe and cheap: the loads that give the parameters, each after
  * the tests that show the original would have reached it; then whether the work is worth while; then all the rest.
  */
-import type { Value } from "../../ir/index.ts";
+import { constInt, i64, type Value } from "../../ir/index.ts";
+import { tripBounds } from "../../plan/trip-counts.ts";
 import { conjunctionKey, PARAMETER_LIMIT } from "../../scop/algebra/symbols.ts";
 import { type Assumption, controlsFlow } from "../../scop/assumptions.ts";
 import type { Hoist } from "../../scop/hoists.ts";
@@ -15,11 +16,17 @@ import type { CheckFlow } from "./flow.ts";
 import { Inputs } from "./inputs.ts";
 import { Overlaps } from "./overlap.ts";
 
+/** A comparison of two rows takes about as long as an instance in scalar code, so little is lost if they are given up. */
+const INSTANCES_PER_COMPARISON = 16;
+/** No product of two such numbers overflows. */
+const MOST_INSTANCES = 2 ** 31;
+
 class Check {
   readonly inputs: Inputs;
   private readonly waiting: Hoist[];
   private readonly done = new Set<Value>();
   private readonly tested = new Set<object>();
+  private sizes: readonly Value[] | undefined;
 
   constructor(
     private readonly scop: Scop,
@@ -41,7 +48,25 @@ class Check {
       this.testUpTo(Number.POSITIVE_INFINITY);
       this.prepareInspection();
     }
-    return parameters.map((parameter) => inputs.arithmetic.within(inputs.polynomial(parameter), PARAMETER_LIMIT).value);
+    this.sizes = parameters.map(
+      (parameter) => inputs.arithmetic.within(inputs.polynomial(parameter), PARAMETER_LIMIT).value,
+    );
+    return [...this.sizes];
+  }
+
+  /** About how often the deepest statement runs. It is 0 while the parameters are not at hand. */
+  private instances(): Value {
+    const { sizes, flow, scop } = this;
+    const { builder } = flow;
+    const int = (value: number): Value => constInt(i64, Math.ceil(value));
+    if (sizes === undefined) return int(0);
+    const deepest = scop.statements.reduce((a, b) => (b.loops.length > a.loops.length ? b : a));
+    const capped = (value: Value): Value => flow.greatest(int(1), flow.least(value, int(MOST_INSTANCES)));
+    const valueAt = (row: readonly number[]): Value =>
+      sizes.reduce((sum, size, at) => builder.add(sum, builder.mul(size, int(row[at + 1]))), int(row[0]));
+    return tripBounds(deepest, sizes.length)
+      .map((bounds) => bounds.map(({ row }) => valueAt(row)).reduce((a, b) => flow.least(a, b), int(MOST_INSTANCES)))
+      .reduce((product, trips) => capped(builder.mul(product, capped(trips))), int(1));
   }
 
   finish(): void {
@@ -55,10 +80,14 @@ class Check {
 
   /** A table of rows is read only once the other arrays are known to leave its size alone, and then with care. */
   private separate(separations: readonly Separation[]): void {
-    const overlaps = new Overlaps(this.inputs);
     const fresh = separations.filter((separation) => !this.tested.has(separation) && !this.isProven(separation));
     const hasRows = ({ written, other }: Separation): boolean => written.rows !== undefined || other.rows !== undefined;
     const isCareful = ({ written, protects }: Separation): boolean => written.rows !== undefined && protects === true;
+    const share = constInt(
+      i64,
+      INSTANCES_PER_COMPARISON * Math.max(1, fresh.filter(({ written, other }) => written.rows && other.rows).length),
+    );
+    const overlaps = new Overlaps(this.inputs, () => this.flow.builder.sdiv(this.instances(), share));
     for (const separation of fresh.filter((own) => !hasRows(own))) overlaps.require(separation);
     for (const group of groupBy(fresh.filter(isCareful), ({ written }) => written))
       overlaps.requireInTurn(

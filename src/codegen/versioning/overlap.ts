@@ -19,15 +19,30 @@ interface Hull {
   readonly size: Value;
 }
 
+interface Scan extends Hull {
+  /** Each row lies wholly above all before it, or wholly below. */
+  readonly isInOrder: Value;
+  /** Each lies wholly above. */
+  readonly isRising: Value;
+}
+
 /** Rows that are not in order are compared by groups of this many, and one by one only where the groups' hulls meet. */
 const GROUP = 32;
+/** For each row, whatever the work: about what it costs to look the row up and start its loop. */
+const FREE_COMPARISONS = 2;
+/** So many times more are made if they are sure to come to an end, and so to the fast version. */
+const IF_SURE = 4;
 const int = (value: number | bigint): Value => constInt(i64, value);
 
 export class Overlaps {
   private readonly flow: CheckFlow;
-  private readonly hulls = new Map<ByteRange, Hull & { readonly isInOrder: Value }>();
+  private readonly hulls = new Map<ByteRange, Scan>();
 
-  constructor(private readonly inputs: Inputs) {
+  /** `affordable` gives the comparisons of rows that one pair of tables may take in vain. */
+  constructor(
+    private readonly inputs: Inputs,
+    private readonly affordable: () => Value,
+  ) {
     this.flow = inputs.flow;
   }
 
@@ -49,7 +64,12 @@ export class Overlaps {
     const isPlain = first === second ? hull.isInOrder : this.areApart(hull, this.hullOf(second, b));
     flow.when(builder.not(isPlain), [], () => {
       if (second.rows === undefined) this.eachApart(a, int(0), a.count, this.hullOf(second, b));
-      else this.compareRows(a, b, first === second);
+      else if (first === second) this.compareRows(a, b, true);
+      else {
+        const areRising = builder.and(hull.isRising, this.hullOf(second, b).isRising);
+        flow.when(areRising, [], () => this.merge(a, b));
+        flow.when(builder.not(areRising), [], () => this.compareRows(a, b, false));
+      }
       return [];
     });
   }
@@ -132,34 +152,40 @@ export class Overlaps {
     };
   }
 
-  private hullOf(span: ByteRange, rows: Rows): Hull & { readonly isInOrder: Value } {
-    const whole = (): Hull & { readonly isInOrder: Value } =>
+  private hullOf(span: ByteRange, rows: Rows): Scan {
+    const whole = (): Scan =>
       span.rows === undefined
-        ? { start: rows.startOf(int(0)), size: rows.size, isInOrder: constBool(true) }
+        ? { start: rows.startOf(int(0)), size: rows.size, isInOrder: constBool(true), isRising: constBool(true) }
         : this.scan(rows, int(0), rows.count);
     const hull = this.hulls.get(span) ?? whole();
     this.hulls.set(span, hull);
     return hull;
   }
 
-  /** Rows are in order if each lies wholly above all before it, or wholly below. There must be at least one. */
-  private scan(rows: Rows, first: Value, end: Value): Hull & { readonly isInOrder: Value } {
+  /** There must be at least one row. */
+  private scan(rows: Rows, first: Value, end: Value): Scan {
     const { flow } = this;
     const { builder } = flow;
     const origin = rows.startOf(first);
-    const initial = [origin, builder.add(origin, rows.size), constBool(true)];
-    const [low, high, isInOrder] = flow.loop(
+    const initial = [origin, builder.add(origin, rows.size), constBool(true), constBool(true)];
+    const [low, high, isInOrder, isRising] = flow.loop(
       builder.add(first, int(1)),
       end,
       initial,
-      (index, [lowest, highest, ordered]) => {
+      (index, [lowest, highest, ordered, rising]) => {
         const start = rows.startOf(index);
         const stop = builder.add(start, rows.size);
-        const isOutside = builder.or(builder.icmp("sge", start, highest), builder.icmp("sle", stop, lowest));
-        return [flow.least(lowest, start), flow.greatest(highest, stop), builder.and(ordered, isOutside)];
+        const isAbove = builder.icmp("sge", start, highest);
+        const isOutside = builder.or(isAbove, builder.icmp("sle", stop, lowest));
+        return [
+          flow.least(lowest, start),
+          flow.greatest(highest, stop),
+          builder.and(ordered, isOutside),
+          builder.and(rising, isAbove),
+        ];
       },
     );
-    return { start: low, size: builder.sub(high, low), isInOrder };
+    return { start: low, size: builder.sub(high, low), isInOrder, isRising };
   }
 
   private eachApart(rows: Rows, first: Value, end: Value, from: Hull, except?: Value): void {
@@ -174,25 +200,47 @@ export class Overlaps {
     });
   }
 
-  private compareRows(a: Rows, b: Rows, areSame: boolean): void {
+  /** For two rising tables, as are those that one loop has allocated in turns. The lower of two rows meets none of the later ones. */
+  private merge(a: Rows, b: Rows): Value[] {
     const { flow } = this;
     const { builder } = flow;
-    // With very many short rows the comparisons would cost more than the loops that they are for.
-    flow.fallBackUnless(
-      builder.icmp("sle", builder.sdiv(b.count, int(GROUP)), builder.add(a.size, int(GROUP))),
-      "overlap",
-    );
-    flow.loop(int(0), builder.sdiv(builder.add(a.count, int(GROUP - 1)), int(GROUP)), [], (group) => {
+    const [lastOfA, lastOfB] = [a, b].map(({ count }) => builder.sub(count, int(1)));
+    flow.loop(int(0), builder.add(a.count, lastOfB), [int(0), int(0)], (_, [i, j]) => {
+      const [x, y] = [a.startOf(i), b.startOf(j)];
+      flow.fallBackUnless(this.areApart({ start: x, size: a.size }, { start: y, size: b.size }), "overlap");
+      const isLower = builder.zext(builder.icmp("slt", x, y), i64);
+      const next = [builder.add(i, isLower), builder.add(j, builder.xor(isLower, int(1)))];
+      return [flow.least(next[0], lastOfA), flow.least(next[1], lastOfB)];
+    });
+    return [];
+  }
+
+  /** Rows that lie all over the heap take the square of their number, so it gives up once that has cost too much. */
+  private compareRows(a: Rows, b: Rows, areSame: boolean): Value[] {
+    const { flow } = this;
+    const { builder } = flow;
+    const spend = (left: Value, comparisons: Value): Value => {
+      const rest = builder.sub(left, comparisons);
+      flow.fallBackUnless(builder.icmp("sge", rest, int(0)), "overlap");
+      return rest;
+    };
+    const groups = builder.sdiv(builder.add(a.count, int(GROUP - 1)), int(GROUP));
+    const risked = builder.add(this.affordable(), builder.mul(builder.add(a.count, b.count), int(FREE_COMPARISONS)));
+    const worst = builder.mul(builder.add(a.count, groups), b.count);
+    const budget = builder.select(builder.icmp("sle", worst, builder.mul(risked, int(IF_SURE))), worst, risked);
+    flow.loop(int(0), groups, [spend(budget, builder.mul(groups, b.count))], (group, state) => {
       const first = builder.mul(group, int(GROUP));
       const end = flow.least(builder.add(first, int(GROUP)), a.count);
       const hull = this.scan(a, first, end);
-      return flow.loop(int(0), b.count, [], (index) => {
+      return flow.loop(int(0), b.count, state, (index, [left]) => {
         const row = { start: b.startOf(index), size: b.size };
-        return flow.when(builder.not(this.areApart(hull, row)), [], () => {
+        return flow.when(builder.not(this.areApart(hull, row)), [left], () => {
+          const rest = spend(left, builder.sub(end, first));
           this.eachApart(a, first, end, row, areSame ? index : undefined);
-          return [];
+          return [rest];
         });
       });
     });
+    return [];
   }
 }
