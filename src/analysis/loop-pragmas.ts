@@ -10,7 +10,7 @@ export interface LoopPragmas {
   readonly staysRolled: boolean;
   /** It asks for vectors, which lets LLVM reorder its floating-point reductions. */
   readonly allowsReordering: boolean;
-  /** In our copy of a loop for a likely size of its tiles or groups, that size; or 1, for its strides. */
+  /** In our copy of a loop for a likely size of its tiles, groups, pixels or strides, that size. */
   readonly likelySize: number | undefined;
 }
 

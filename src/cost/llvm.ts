@@ -200,15 +200,37 @@ function isConditional(operation: Load | Store): boolean {
   return stored !== undefined && !isOpcode(stored, "select") && !isOpcode(stored, "phi");
 }
 
+/** Whether a branch on the innermost counter cuts a statement's loop short, which the model takes for a bound. */
+function isCutByBranch({ domain, loops }: Statement, parameters: number): boolean {
+  const limits = domain.inequalities.filter((row) => row[parameters + loops.length] !== 0);
+  const forks = loops.at(-1)?.loop?.blocks.filter(({ successors }) => successors.length > 1) ?? [];
+  return limits.length > 2 && forks.length > 1;
+}
+
+/** Whether the loop stores to one narrow field of each record, for which there is no scatter. */
+function storesNarrowField(inside: readonly Piece[]): boolean {
+  const stores = inside.flatMap((piece) =>
+    piece.profile.operations.flatMap(({ operation, address }) =>
+      operation.kind === "store" && operation.access.array.kind === "memory" && address ? { piece, address } : [],
+    ),
+  );
+  if (stores.length !== 1) return false;
+  const [{ piece, address }] = stores;
+  const stride = strideAlong(piece, address.strides, loopColumn(piece, piece.steps.length - 1));
+  return address.size < 4 && Math.abs(stride) > address.size && Math.abs(stride) <= WIDEST_INTERLEAVING * address.size;
+}
+
 /** Whether some access would need a branch for each lane, or a test of overlap that has no bounds to go by. */
 function hasBlockingAccess(piece: Piece, { machine, mayOverlap }: Author): boolean {
   const moved = countersMovedBy(piece, loopColumn(piece, piece.steps.length - 1));
   const { operations } = piece.profile;
-  return operations.some(({ operation, inputs, address, bits }) => {
+  const isCut = isCutByBranch(piece.statement, piece.parameters);
+  return operations.some(({ operation, inputs, address, bits, counters }) => {
     if (!accessesMemory(operation) || address === undefined) return false;
     if (mayOverlap && address.indirect & moved) return true;
-    if (!isConditional(operation) || (operation.guard && !(operations[inputs[inputs.length - 1]].counters & moved)))
-      return false;
+    const isUnswitched = operation.guard && !(operations[inputs[inputs.length - 1]].counters & moved);
+    const isMasked = (isCut && (counters & moved) !== 0) || (isConditional(operation) && !isUnswitched);
+    if (!isMasked) return false;
     const isRun = address.strides.some((stride, c) => moved & (1 << c) && Math.abs(stride) === address.size);
     return !isRun || bits < machine.maskedBits;
   });
@@ -254,7 +276,7 @@ export function automaticLanes(loop: LoopPlan, author: Author): number | undefin
   // LLVM often gives up on a loop with conditional accesses.
   if (!isSource) return accesses.some(({ guard }) => guard) ? undefined : vectorBits / widest;
   if (inside.some((piece) => piece.statement.stopsVectoriser || hasBlockingAccess(piece, author))) return undefined;
-  if (inside.some(failsOverlapTest)) return undefined;
+  if (inside.some(failsOverlapTest) || storesNarrowField(inside)) return undefined;
   // LLVM goes by the types in memory, whatever C widens them to on the way.
   const inMemory = inside.flatMap(({ profile }) =>
     profile.operations.flatMap(({ operation, bits, counters }) => (accessesMemory(operation) && counters ? bits : [])),

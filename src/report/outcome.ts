@@ -89,7 +89,7 @@ export function verdictOf({ result, function: fn }: Outcome, at: number): Verdic
   const nest = scop.extent.loops[at];
   const { likelySize } = pragmasOf(nest);
   const summary = summarise(optimised, nest, (array) => new Vocabulary(scop).arrayName(array));
-  const sized = likelySize === 1 ? "strides" : "tiles or groups";
+  const sized = likelySize === 1 ? "strides" : (likelySize ?? 0) <= 4 ? "pixels or tiles" : "tiles or groups";
   return { message: likelySize === undefined ? summary : `for ${sized} of ${likelySize}, ${summary}` };
 }
 

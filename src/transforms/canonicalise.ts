@@ -68,23 +68,16 @@ export function canonicaliseLoops(
     tidy(fn, inliner, false);
     if (promoteCallbacks(fn, (callee) => summarise(callee, summaries) !== null) > 0) tidy(fn, inliner, false);
     if (expand?.(fn)) tidy(fn, inliner, false);
-    if (hasLoop(fn) && unrollLoops(fn, detailLoops(fn)) > 0) {
-      simplify(fn, new DominatorTree(fn));
+    unrollDetails(fn, inliner);
+    finishIdioms(fn);
+    if (versionLikelySizes(fn) > 0) {
       tidy(fn, inliner, false);
+      unrollDetails(fn, inliner);
+      removeDeadValues(fn);
+      simplifyLoops(fn);
     }
   } finally {
     inliner.release();
-  }
-  if (isWrittenBy(fn.module, "rustc")) finishIterators(fn);
-  if (isWrittenBy(fn.module, "flang") && hasLoop(fn) && alignSections(fn) + unwrapCharacters(fn) > 0) settle(fn);
-  fixArrayLengths(fn);
-  multiplySquares(fn);
-  if (hasLoop(fn) && splitComplexProducts(fn) + splitFloatPairs(fn) > 0) simplify(fn, new DominatorTree(fn));
-  removeDeadValues(fn);
-  simplifyLoops(fn);
-  if (versionLikelySizes(fn) > 0) {
-    simplify(fn, new DominatorTree(fn));
-    simplifyLoops(fn);
   }
   forwardSwappedPointers(fn);
   pinConditionalCalls(fn);
@@ -107,6 +100,23 @@ export function canonicaliseFlatFunction(fn: IRFunction): void {
 function simplify(fn: IRFunction, dominators: DominatorTree, options = NATIVE): boolean {
   eliminateCommonSubexpressions(fn, dominators);
   return (fn.blockCount > 1 ? simplifyCFG(fn, options) : 0) + rewriteIdioms(fn) > 0;
+}
+
+function unrollDetails(fn: IRFunction, inliner: HelperInliner): void {
+  if (!hasLoop(fn) || unrollLoops(fn, detailLoops(fn)) === 0) return;
+  simplify(fn, new DominatorTree(fn));
+  tidy(fn, inliner, false);
+}
+
+/** Of each front end. It leaves loops in `loop-simplify` form. */
+function finishIdioms(fn: IRFunction): void {
+  if (isWrittenBy(fn.module, "rustc")) finishIterators(fn);
+  if (isWrittenBy(fn.module, "flang") && hasLoop(fn) && alignSections(fn) + unwrapCharacters(fn) > 0) settle(fn);
+  fixArrayLengths(fn);
+  multiplySquares(fn);
+  if (hasLoop(fn) && splitComplexProducts(fn) + splitFloatPairs(fn) > 0) simplify(fn, new DominatorTree(fn));
+  removeDeadValues(fn);
+  simplifyLoops(fn);
 }
 
 function unrollPeriods(fn: IRFunction): void {

@@ -5,7 +5,7 @@ import { Random } from "./random.ts";
 import type { Build, Case } from "./rig.ts";
 import { arraysOf, MODES, type Run } from "./runs.ts";
 import { SHAPES } from "./shapes.ts";
-import { failingCalls, lineSolver, longFormula, stridedViews, upwind } from "./simulations.ts";
+import { failingCalls, lineSolver, longFormula, pixels, stridedViews, upwind } from "./simulations.ts";
 import { type Line, printLines } from "./syntax.ts";
 import { Writer } from "./writer.ts";
 
@@ -34,6 +34,7 @@ const BY_SEED = [
   [29, failingCalls],
   [31, upwind],
   [37, stridedViews],
+  [41, pixels],
 ] as const;
 
 const edgesUpTo = (largest: number) => EDGES.filter((size) => size <= largest);

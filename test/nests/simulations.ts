@@ -1,4 +1,4 @@
-/** Skeletons from simulations: sweeps along lines, long formulas, calls that fail, upwind schemes and strided views. */
+/** Skeletons from simulations: sweeps along lines, long formulas, calls that fail, upwind schemes, strided views and pixels. */
 import { expr, isReal, type Line, line, printExpr } from "./syntax.ts";
 import { comparison, constant, converted } from "./values.ts";
 import { type Counter, shifted, type Writer } from "./writer.ts";
@@ -153,4 +153,32 @@ export function stridedViews(w: Writer): Line[] {
     },
   );
   return [line("int inc = (n + p) % 2 ? 1 : m % 4 - 1, rows = 2 * ld;"), ...nest];
+}
+
+/** A filter over bytes, of which a pixel has a variable number. The channels are counted at any depth, or spelt out. */
+export function pixels(w: Writer): Line[] {
+  const { random } = w;
+  const [out, image] = [0, 1].map(() => w.array(1, 0, "uint8_t"));
+  const channel = random.pick([undefined, 0, 1, 2, 2, 2]);
+  const body = (y: Counter, x: Counter, c: string) => {
+    const at = (array, dy: number, dx: number) =>
+      array.at({ text: `((${y.text} + ${dy}) * ld + ${x.text} + ${dx}) * bytes + ${c}` });
+    const near = random.times(1, 3, () =>
+      at(random.chance(0.1) ? out : image, random.between(-1, 1), random.between(-1, 1)),
+    );
+    return w.assign(at(out, 0, 0), ...near);
+  };
+  const counted = (depth: number, inner: Line[]): Line[] =>
+    channel === depth ? [line("for (int c = 0; c < bytes; c++) {"), ...inner, line("}")] : inner;
+  const nest = w.loop({ size: "n" }, (y) =>
+    counted(1, [
+      w.loop({ size: "m" }, (x) =>
+        counted(
+          2,
+          (channel === undefined ? ["0", "1", "2"] : ["c"]).map((c) => body(y, x, c)),
+        ),
+      ),
+    ]),
+  );
+  return [line("int bytes = (n + p) % 4 + 2;"), ...counted(0, [nest])];
 }

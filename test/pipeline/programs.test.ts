@@ -79,6 +79,20 @@ describeWith(["clang-22"], "from real programs,", () => {
     expect(runsOf(kernel, [...calls, "f(0, 0)"], FORCED)).toBe(3);
   });
 
+  it("pixels whose size is a variable have a model for three and four bytes", () => {
+    const kernel = `KERNEL f(int height, int width, int channels) {
+        const unsigned char *in = (unsigned char *)x;
+        unsigned char *out = (unsigned char *)y;
+        for (int row = 0; row < height; row++)
+          for (int at = 0; at < width; at++)
+            for (int c = 0; c < channels; c++)
+              out[(row * width + at) * channels + c] = in[(row * width + at) * channels + c] * 0.7f + 20;
+      }
+      int sizes[] = { 1, 3, 4, 5 };`;
+    const runsFor = (at: number) => runsOf(kernel, [`f(9, 70, sizes[${at}])`]);
+    expect([0, 1, 2, 3].map(runsFor)).toEqual([0, 1, 1, 0]);
+  });
+
   it("tiles whose size is a variable have a model for the likely sizes", () => {
     const kernel = `int tile;
       KERNEL f(int n) {

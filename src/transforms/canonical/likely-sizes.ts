@@ -1,6 +1,6 @@
 /**
  * Versions of a nest whose tiles or groups have a size that is known only at run time. With a constant in its place the
- * bounds are affine, and a group's loop has a known length. Likewise for strides of 1, with which rows are vectors.
+ * bounds are affine, and a group's loop has a known length. Likewise for strides with a usual value.
  */
 
 import {
@@ -34,12 +34,14 @@ import { cloneBlocks, isCheapToCopy, type ValueMap } from "../edit/clone.ts";
 import { forgetPath, isAlwaysLoadable } from "../edit/speculate.ts";
 import { splitEdge } from "../edit/split.ts";
 import { closeValues } from "../lcssa.ts";
-import { likelyUnitStrides, withoutCasts } from "./increments.ts";
 import { isSearch } from "./searches.ts";
 import { callsOnlyArithmetic } from "./summaries.ts";
+import { likelyPixelSize, likelyUnitStrides, walksIn, withoutCasts } from "./variable-strides.ts";
 
 /** Those of quantised weights, and of tiles that suit a first-level cache. */
 const USUAL_SIZES = [32n, 64n];
+/** Colour, without and with opacity. */
+const USUAL_PIXELS = [3n, 4n];
 /** In blocks, and in instructions for each. Every version is planned. */
 const MAX_BLOCKS = 40;
 const MAX_BLOCK_SIZE = 120;
@@ -100,7 +102,7 @@ function readOnce(variable: Value, nest: Loop): Value | undefined {
 }
 
 /** The constants that the file's own calls pass for the sizes, or else the usual ones. */
-function likelyValues(sizes: readonly Value[], fn: IRFunction): bigint[][] {
+function likelyValues(sizes: readonly Value[], fn: IRFunction, usual: readonly bigint[]): bigint[][] {
   for (const caller of fn.module.functions) caller.materialise();
   const calls = fn.module.getFunction(fn.name)?.instructionUsers.filter(isCallLike) ?? [];
   const passed = calls.flatMap(({ args }) => {
@@ -109,7 +111,7 @@ function likelyValues(sizes: readonly Value[], fn: IRFunction): bigint[][] {
     return numbers.length === sizes.length ? [numbers] : [];
   });
   const distinct = [...new Map(passed.map((values) => [values.join(), values])).values()];
-  return distinct.length > 0 ? distinct.slice(0, USUAL_SIZES.length) : USUAL_SIZES.map((size) => sizes.map(() => size));
+  return distinct.length > 0 ? distinct.slice(0, usual.length) : usual.map((size) => sizes.map(() => size));
 }
 
 function markAsVersion(backEdge: Instruction, size: bigint): void {
@@ -150,6 +152,27 @@ function addVersions(nest: Loop, sizes: readonly Value[], versions: readonly big
   }
 }
 
+interface Versioning {
+  readonly sizes: readonly Value[];
+  /** A value for each size, in each version. */
+  readonly versions: readonly bigint[][];
+}
+
+function versioningOf(nest: Loop): Versioning | undefined {
+  const { fn } = nest.header;
+  const known = tileSizesOf(nest).filter((size) => nest.isInvariant(size));
+  const sizes = known.flatMap((size) => (size.kind === "global" ? (readOnce(size, nest) ?? []) : size));
+  if (sizes.length > 0) return { sizes, versions: likelyValues(sizes, fn, USUAL_SIZES) };
+  // Flang makes its own version for unit strides.
+  if (isWrittenBy(fn.module, "flang")) return undefined;
+  const [walks, limits] = [walksIn(nest), (loop: Loop): Value[] => limitsOf(loop, nest)];
+  const pixel = likelyPixelSize(walks, limits);
+  if (pixel)
+    return { sizes: [pixel], versions: likelyValues([pixel], fn, USUAL_PIXELS).filter(([size]) => size <= 4n) };
+  const strides = likelyUnitStrides(nest, walks, limits);
+  return strides.length > 0 ? { sizes: strides, versions: [strides.map(() => 1n)] } : undefined;
+}
+
 /** Loops must be in `loop-simplify` form. Returns how many nests have got versions. */
 export function versionLikelySizes(fn: IRFunction): number {
   const loops = new LoopInfo(new DominatorTree(fn));
@@ -158,17 +181,11 @@ export function versionLikelySizes(fn: IRFunction): number {
     nest.blocks.every((block) => isCheapToCopy(block, MAX_BLOCK_SIZE)) &&
     nest.preorder().every((loop) => loop.isSimplified() && pragmasOf(loop).veto === undefined && !isSearch(loop)) &&
     callsOnlyArithmetic(nest);
-  const chosen: { nest: Loop; sizes: Value[]; versions: bigint[][] }[] = [];
+  const chosen: (Versioning & { nest: Loop })[] = [];
   for (const nest of loops.preorder()) {
     if (nest.isInnermost || chosen.at(-1)?.nest.contains(nest) || !isPlain(nest)) continue;
-    const known = tileSizesOf(nest).filter((size) => nest.isInvariant(size));
-    const sizes = known.flatMap((size) => (size.kind === "global" ? (readOnce(size, nest) ?? []) : size));
-    if (sizes.length > 0) chosen.push({ nest, sizes, versions: likelyValues(sizes, fn) });
-    // Flang makes its own version for unit strides.
-    else if (!isWrittenBy(fn.module, "flang")) {
-      const strides = likelyUnitStrides(nest, new Set(nest.preorder().flatMap((loop) => limitsOf(loop, nest))));
-      if (strides.length > 0) chosen.push({ nest, sizes: strides, versions: [strides.map(() => 1n)] });
-    }
+    const versioning = versioningOf(nest);
+    if (versioning?.versions.length) chosen.push({ nest, ...versioning });
   }
   closeValues(
     chosen.flatMap(({ nest }) => instructionsOf(nest.blocks)),
