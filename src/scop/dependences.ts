@@ -68,7 +68,7 @@ function isAccumulator(reference: Reference): boolean {
 
 type Parts = readonly Pick<Dependence, "level" | "relation">[];
 
-/** Whether two constant subscripts differ, as they do for most pairs of a large statement. */
+/** Whether two constant subscripts differ. It is only a short cut, which most pairs of a large statement take. */
 export function areOtherFields({ subscripts }: Access, other: Access): boolean {
   return subscripts.some((row, at) => {
     const second = other.subscripts[at];

@@ -5,17 +5,18 @@
  */
 
 import { type AllocaInst, constInt, constZero, type GlobalVariable, i64, intType, type Value } from "../ir/index.ts";
-import { rowExpr } from "../lower/expressions.ts";
-import { variablesOf } from "../lower/spans.ts";
-import { tripBounds } from "../plan/trip-counts.ts";
 import type { Statement } from "../scop/model.ts";
 import type { Emitter } from "./emitter.ts";
+import { countInstances } from "./instances.ts";
 
 const MOST_GAIN = 32;
 /** The steps of a wholly idle tile that are put up with. */
 const PATIENCE = 1024;
-/** A call that hands over is forgiven a step of one lane for so many iterations. Trying again then costs a few percent. */
+/** Each call is forgiven a step of one lane for so many iterations. Trying again then costs a few percent. */
 const FORGIVING = 8;
+
+/** Twice the patience of the widest tile, so that one lane that took very long is not held against all later calls. */
+const MOST_DEBT = 2 * PATIENCE * 64;
 
 export class Credit {
   private readonly balance: AllocaInst;
@@ -53,9 +54,10 @@ export class Credit {
   /** Emits the end of a call. `opening` runs once in each iteration. Threads may lose each other's debts, which is harmless. */
   close(opening: Statement): void {
     const { builder, indices, scop } = this.emitter;
-    const [[{ row }]] = tripBounds(opening, scop.parameters.length);
-    const trips = indices.value(rowExpr(row.map(Math.ceil), variablesOf(scop, 0)));
-    const forgiven = builder.add(builder.sdiv(trips, constInt(i64, FORGIVING)), builder.load(i64, this.balance));
+    const parameters = scop.parameters.map(({ name }) => indices.name(name));
+    const trips = countInstances(builder, opening, parameters);
+    const owed = indices.extremum("max", builder.load(i64, this.balance), constInt(i64, -MOST_DEBT));
+    const forgiven = builder.add(builder.sdiv(trips, constInt(i64, FORGIVING)), owed);
     const after = indices.extremum("min", forgiven, constZero(i64));
     this.emitter.branch(builder.icmp("ne", after, this.before), () => {
       builder.store(after, this.debt, { align: 8 }).ordering = "monotonic";

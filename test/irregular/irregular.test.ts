@@ -194,6 +194,34 @@ describeWith(RIG_NEEDS, "lanes across irregular loops", () => {
     expect(outputOf(folder, ir, "-O2")).toBe(outputOf(folder, original));
   });
 
+  it.runIf(flags[0].endsWith("v3"))("keep a debt for idle lanes from call to call, and none for busy ones", () => {
+    const original = irOf(
+      `#include <stdio.h>
+       extern long debt;
+       void escape(int n, const float *a, int *restrict out) {
+         for (int i = 0; i < n; i++) {
+           float z = 0;
+           int k = 0;
+           while (k < 300 && z * z < 4) z = z * z + a[i], k++;
+           out[i] = k;
+         }
+       }
+       float a[128];
+       int out[128];
+       int main(void) {
+         for (int period = 1; period <= 128; period *= 128) {
+           for (int i = 0; i < 128; i++) a[i] = i % period ? 3 : 0.1f;
+           for (int call = 0; call < 50; call++) escape(128, a, out);
+           printf("%d %d %d\\n", out[0], out[127], debt < -32 * 1000);
+         }
+       }`,
+      ...flags,
+    );
+    const { ir } = optimise(original, { only: ["escape"], versions: ["own"] });
+    const exposed = ir.replace(/^@debt = .*/m, "").replaceAll("@debt", "@loopwright.debt");
+    expect(outputOf(folder, exposed, "-O2").trim().split("\n")).toEqual(["300 300 0", "300 1 1"]);
+  });
+
   it("stay out of a sparse matrix times a vector", () => {
     const source = each(
       "sparse",

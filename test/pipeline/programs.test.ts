@@ -93,6 +93,23 @@ describeWith(["clang-22"], "from real programs,", () => {
     expect([0, 1, 2, 3].map(runsFor)).toEqual([0, 1, 1, 0]);
   });
 
+  it("a size too narrow for its likely value, or from a nest that has versions, gets none", () => {
+    const kernel = `KERNEL f(int n, int moves, int step) {
+        const unsigned char *in = (unsigned char *)x;
+        int bytes = moves > 0, i;
+        for (int row = 0; row < n; row++)
+          for (int at = 0; at < n; at++) {
+            const unsigned char *pixel = in + (row * n + at) * bytes;
+            y[row * n + at] = pixel[0] + pixel[1] * 2 + pixel[2];
+          }
+        for (i = 0; i < n; i++)
+          for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) y[i * n + j] += x[i * n + k] * x[(k + j) * step];
+        for (int l = 0; l < n; l++)
+          for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) y[l * n + j] += x[l * n + k] * x[k * i];
+      }`;
+    expect(runsOf(kernel, ["f(40, 0, 1)", "f(40, 1, 2)", "f(1, 1, 1)"], FORCED)).toBeGreaterThan(3);
+  });
+
   it("tiles whose size is a variable have a model for the likely sizes", () => {
     const kernel = `int tile;
       KERNEL f(int n) {

@@ -3,7 +3,6 @@
  * the tests that show the original would have reached it; then whether the work is worth while; then all the rest.
  */
 import { constInt, i64, type Value } from "../../ir/index.ts";
-import { tripBounds } from "../../plan/trip-counts.ts";
 import { conjunctionKey, PARAMETER_LIMIT } from "../../scop/algebra/symbols.ts";
 import { type Assumption, controlsFlow } from "../../scop/assumptions.ts";
 import type { Hoist } from "../../scop/hoists.ts";
@@ -12,14 +11,13 @@ import type { Separation } from "../../scop/memory/separations.ts";
 import type { Scop } from "../../scop/model.ts";
 import type { Polynomial } from "../../scop/polynomial.ts";
 import { inspects, isLoadFree, polynomialsOf, type Sources } from "../../scop/sources.ts";
+import { countInstances } from "../../vector/instances.ts";
 import type { CheckFlow } from "./flow.ts";
 import { Inputs } from "./inputs.ts";
 import { Overlaps } from "./overlap.ts";
 
 /** A comparison of two rows takes about as long as an instance in scalar code, so little is lost if they are given up. */
 const INSTANCES_PER_COMPARISON = 16;
-/** No product of two such numbers overflows. */
-const MOST_INSTANCES = 2 ** 31;
 
 class Check {
   readonly inputs: Inputs;
@@ -57,16 +55,8 @@ class Check {
   /** About how often the deepest statement runs. It is 0 while the parameters are not at hand. */
   private instances(): Value {
     const { sizes, flow, scop } = this;
-    const { builder } = flow;
-    const int = (value: number): Value => constInt(i64, Math.ceil(value));
-    if (sizes === undefined) return int(0);
     const deepest = scop.statements.reduce((a, b) => (b.loops.length > a.loops.length ? b : a));
-    const capped = (value: Value): Value => flow.greatest(int(1), flow.least(value, int(MOST_INSTANCES)));
-    const valueAt = (row: readonly number[]): Value =>
-      sizes.reduce((sum, size, at) => builder.add(sum, builder.mul(size, int(row[at + 1]))), int(row[0]));
-    return tripBounds(deepest, sizes.length)
-      .map((bounds) => bounds.map(({ row }) => valueAt(row)).reduce((a, b) => flow.least(a, b), int(MOST_INSTANCES)))
-      .reduce((product, trips) => capped(builder.mul(product, capped(trips))), int(1));
+    return sizes === undefined ? constInt(i64, 0) : countInstances(flow.builder, deepest, sizes);
   }
 
   finish(): void {

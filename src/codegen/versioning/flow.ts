@@ -78,6 +78,13 @@ export class CheckFlow {
     );
   }
 
+  onlyIf(condition: Value, body: () => void): void {
+    this.when(condition, [], () => {
+      body();
+      return [];
+    });
+  }
+
   /** Folds `body` over the integers from `first` up to `end`. */
   loop(
     first: Value,

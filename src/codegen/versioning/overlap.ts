@@ -62,15 +62,14 @@ export class Overlaps {
     flow.settle();
     const hull = this.hullOf(first, a);
     const isPlain = first === second ? hull.isInOrder : this.areApart(hull, this.hullOf(second, b));
-    flow.when(builder.not(isPlain), [], () => {
+    flow.onlyIf(builder.not(isPlain), () => {
       if (second.rows === undefined) this.eachApart(a, int(0), a.count, this.hullOf(second, b));
       else if (first === second) this.compareRows(a, b, true);
       else {
         const areRising = builder.and(hull.isRising, this.hullOf(second, b).isRising);
-        flow.when(areRising, [], () => this.merge(a, b));
-        flow.when(builder.not(areRising), [], () => this.compareRows(a, b, false));
+        flow.onlyIf(areRising, () => this.merge(a, b));
+        flow.onlyIf(builder.not(areRising), () => this.compareRows(a, b, false));
       }
-      return [];
     });
   }
 
@@ -201,7 +200,7 @@ export class Overlaps {
   }
 
   /** For two rising tables, as are those that one loop has allocated in turns. The lower of two rows meets none of the later ones. */
-  private merge(a: Rows, b: Rows): Value[] {
+  private merge(a: Rows, b: Rows): void {
     const { flow } = this;
     const { builder } = flow;
     const [lastOfA, lastOfB] = [a, b].map(({ count }) => builder.sub(count, int(1)));
@@ -212,11 +211,10 @@ export class Overlaps {
       const next = [builder.add(i, isLower), builder.add(j, builder.xor(isLower, int(1)))];
       return [flow.least(next[0], lastOfA), flow.least(next[1], lastOfB)];
     });
-    return [];
   }
 
   /** Rows that lie all over the heap take the square of their number, so it gives up once that has cost too much. */
-  private compareRows(a: Rows, b: Rows, areSame: boolean): Value[] {
+  private compareRows(a: Rows, b: Rows, areSame: boolean): void {
     const { flow } = this;
     const { builder } = flow;
     const spend = (left: Value, comparisons: Value): Value => {
@@ -241,6 +239,5 @@ export class Overlaps {
         });
       });
     });
-    return [];
   }
 }

@@ -42,6 +42,7 @@ import { likelyPixelSize, likelyUnitStrides, walksIn, withoutCasts } from "./var
 const USUAL_SIZES = [32n, 64n];
 /** Colour, without and with opacity. */
 const USUAL_PIXELS = [3n, 4n];
+const LARGEST_PIXEL = 4n;
 /** In blocks, and in instructions for each. Every version is planned. */
 const MAX_BLOCKS = 40;
 const MAX_BLOCK_SIZE = 120;
@@ -102,7 +103,7 @@ function readOnce(variable: Value, nest: Loop): Value | undefined {
 }
 
 /** The constants that the file's own calls pass for the sizes, or else the usual ones. */
-function likelyValues(sizes: readonly Value[], fn: IRFunction, usual: readonly bigint[]): bigint[][] {
+function likelyValues(sizes: readonly Value[], fn: IRFunction, usual: readonly bigint[], most?: bigint): bigint[][] {
   for (const caller of fn.module.functions) caller.materialise();
   const calls = fn.module.getFunction(fn.name)?.instructionUsers.filter(isCallLike) ?? [];
   const passed = calls.flatMap(({ args }) => {
@@ -111,7 +112,8 @@ function likelyValues(sizes: readonly Value[], fn: IRFunction, usual: readonly b
     return numbers.length === sizes.length ? [numbers] : [];
   });
   const distinct = [...new Map(passed.map((values) => [values.join(), values])).values()];
-  return distinct.length > 0 ? distinct.slice(0, usual.length) : usual.map((size) => sizes.map(() => size));
+  const wanted = distinct.filter((values) => values.every((value) => value <= (most ?? value)));
+  return distinct.length > 0 ? wanted.slice(0, usual.length) : usual.map((size) => sizes.map(() => size));
 }
 
 function markAsVersion(backEdge: Instruction, size: bigint): void {
@@ -167,8 +169,7 @@ function versioningOf(nest: Loop): Versioning | undefined {
   if (isWrittenBy(fn.module, "flang")) return undefined;
   const [walks, limits] = [walksIn(nest), (loop: Loop): Value[] => limitsOf(loop, nest)];
   const pixel = likelyPixelSize(walks, limits);
-  if (pixel)
-    return { sizes: [pixel], versions: likelyValues([pixel], fn, USUAL_PIXELS).filter(([size]) => size <= 4n) };
+  if (pixel) return { sizes: [pixel], versions: likelyValues([pixel], fn, USUAL_PIXELS, LARGEST_PIXEL) };
   const strides = likelyUnitStrides(nest, walks, limits);
   return strides.length > 0 ? { sizes: strides, versions: [strides.map(() => 1n)] } : undefined;
 }
@@ -184,13 +185,20 @@ export function versionLikelySizes(fn: IRFunction): number {
   const chosen: (Versioning & { nest: Loop })[] = [];
   for (const nest of loops.preorder()) {
     if (nest.isInnermost || chosen.at(-1)?.nest.contains(nest) || !isPlain(nest)) continue;
-    const versioning = versioningOf(nest);
-    if (versioning?.versions.length) chosen.push({ nest, ...versioning });
+    const { sizes = [], versions = [] } = versioningOf(nest) ?? {};
+    // A size stands for its extensions too, so both must give the value.
+    const fits = (value: bigint, at: number): boolean =>
+      sizes[at].type.kind === "int" && BigInt.asIntN(sizes[at].type.bits, value) === value;
+    const possible = versions.filter((values) => values.every(fits));
+    if (possible.length > 0) chosen.push({ nest, sizes, versions: possible });
   }
+  // What another nest computes has several definitions once that has versions.
+  const isSettled = (size: Value): boolean => chosen.every(({ nest }) => nest.isInvariant(size));
+  const versioned = chosen.filter(({ sizes }) => sizes.every(isSettled));
   closeValues(
-    chosen.flatMap(({ nest }) => instructionsOf(nest.blocks)),
+    versioned.flatMap(({ nest }) => instructionsOf(nest.blocks)),
     loops,
   );
-  for (const { nest, sizes, versions } of chosen) addVersions(nest, sizes, versions);
-  return chosen.length;
+  for (const { nest, sizes, versions } of versioned) addVersions(nest, sizes, versions);
+  return versioned.length;
 }
