@@ -46,6 +46,8 @@ const LARGEST_PIXEL = 4n;
 /** In blocks, and in instructions for each. Every version is planned. */
 const MAX_BLOCKS = 40;
 const MAX_BLOCK_SIZE = 120;
+/** In instructions. The loops for other strides are planned as well, and above this each plan takes half a second. */
+const MOST_FOR_STRIDES = 200;
 
 /** What a size is known by: itself, or the variable from which the nest reads it again and again. */
 function identityOf(size: Value, nest: Loop): Value {
@@ -160,15 +162,26 @@ interface Versioning {
   readonly versions: readonly bigint[][];
 }
 
+/** A nest of fixed size, such as a codec's block, is a small part of what is done to its pixels. */
+function isBlock(nest: Loop): boolean {
+  const isVariable = (value: Value): boolean =>
+    value.kind === "argument" || (value.kind === "instruction" && (!nest.contains(value) || value.opcode === "load"));
+  return nest.preorder().every((loop) => {
+    const starts = loop.header.phis.flatMap(({ operands }) => operands);
+    return limitsOf(loop, nest).every((limit) => !isVariable(limit) || starts.includes(limit));
+  });
+}
+
 function versioningOf(nest: Loop): Versioning | undefined {
   const { fn } = nest.header;
   const known = tileSizesOf(nest).filter((size) => nest.isInvariant(size));
   const sizes = known.flatMap((size) => (size.kind === "global" ? (readOnce(size, nest) ?? []) : size));
   if (sizes.length > 0) return { sizes, versions: likelyValues(sizes, fn, USUAL_SIZES) };
   // Flang makes its own version for unit strides.
-  if (isWrittenBy(fn.module, "flang")) return undefined;
+  if (isWrittenBy(fn.module, "flang") || instructionsOf(nest.blocks).length > MOST_FOR_STRIDES) return undefined;
   const [walks, limits] = [walksIn(nest), (loop: Loop): Value[] => limitsOf(loop, nest)];
   const pixel = likelyPixelSize(walks, limits);
+  if (pixel && isBlock(nest)) return undefined;
   if (pixel) return { sizes: [pixel], versions: likelyValues([pixel], fn, USUAL_PIXELS, LARGEST_PIXEL) };
   const strides = likelyUnitStrides(nest, walks, limits);
   return strides.length > 0 ? { sizes: strides, versions: [strides.map(() => 1n)] } : undefined;
