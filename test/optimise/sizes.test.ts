@@ -165,6 +165,19 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     expect(verdict.outcomes).toEqual(["optimised", "optimised"]);
   });
 
+  it("take no row length for a stride of 1, though only the outer loop shows what it is", () => {
+    const source = kernel(
+      "down_columns",
+      "float *c, const float *a, const float *b",
+      `for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) {
+         float sum = 0;
+         for (int t = 0; t < p; t++) sum += b[t] * a[(i + t) * ld + j];
+         c[i * ld + j] = sum;
+       }`,
+    );
+    expectSameBits(check(source, [{ sizes: [200, 64, 9], ld: 64 }]));
+  });
+
   it("give sums of columns a second plan, and keep the bits by either", () => {
     const source = kernel(
       "centre_columns",

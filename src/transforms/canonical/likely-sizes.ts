@@ -179,11 +179,11 @@ function versioningOf(nest: Loop): Versioning | undefined {
   if (sizes.length > 0) return { sizes, versions: likelyValues(sizes, fn, USUAL_SIZES) };
   // Flang makes its own version for unit strides.
   if (isWrittenBy(fn.module, "flang") || instructionsOf(nest.blocks).length > MOST_FOR_STRIDES) return undefined;
-  const [walks, limits] = [walksIn(nest), (loop: Loop): Value[] => limitsOf(loop, nest)];
-  const pixel = likelyPixelSize(walks, limits);
+  const walks = walksIn(nest);
+  const pixel = likelyPixelSize(nest, walks, limitsOf);
   if (pixel && isBlock(nest)) return undefined;
   if (pixel) return { sizes: [pixel], versions: likelyValues([pixel], fn, USUAL_PIXELS, LARGEST_PIXEL) };
-  const strides = likelyUnitStrides(nest, walks, limits);
+  const strides = likelyUnitStrides(nest, walks, limitsOf);
   return strides.length > 0 ? { sizes: strides, versions: [strides.map(() => 1n)] } : undefined;
 }
 

@@ -9,6 +9,9 @@ import { stepOf } from "../unrolling/counters.ts";
 /** By how much a loop moves an address: a variable, times some constant, or else one of these. */
 type Stride = Value | "constant" | "formula";
 
+/** What a loop's tests are computed from within a nest. */
+type Limits = (loop: Loop, nest: Loop) => Value[];
+
 export interface Walk {
   readonly access: LoadInst | StoreInst;
   /** The innermost loop, in which it stands. */
@@ -18,6 +21,7 @@ export interface Walk {
 
 /** A clamp leaves a stride as it is, away from the borders. */
 const keepsStrides = listed("add sub shl sext zext trunc getelementptr select smin smax umin umax");
+const divides = listed("sdiv udiv srem urem");
 
 export const withoutCasts = (value: Value): Value =>
   isCast(value) && value.value.type.kind === "int" ? value.value : value;
@@ -42,8 +46,8 @@ export function walksIn(nest: Loop): Walk[] {
     } else if (isOpcode(step, "mul")) {
       const [moving, factor] = known.has(step.lhs) ? [step.lhs, step.rhs] : [step.rhs, step.lhs];
       known.set(step, new Map(of(moving).map(([loop, stride]) => [loop, times(stride, factor)])));
-    } else if (isOpcode(step, "load") && step.type.kind === "ptr")
-      known.set(step, new Map(of(step.pointer).map(([loop]) => [loop, "formula"])));
+    } else if (divides(step.opcode) || (isOpcode(step, "load") && step.type.kind === "ptr"))
+      known.set(step, new Map(step.operands.flatMap(of).map(([loop]) => [loop, "formula"])));
     else if (step.opcode === "phi" || keepsStrides((step.opcode === "call" && step.intrinsic) || step.opcode))
       known.set(step, new Map(step.operands.flatMap(of)));
     if (known.get(step)?.size === 0) known.delete(step);
@@ -60,30 +64,42 @@ export function walksIn(nest: Loop): Walk[] {
 const loopsWith = ({ strides }: Walk, stride: Stride): Loop[] =>
   [...strides.keys()].filter((loop) => strides.get(loop) === stride);
 
+/** The limits of a nest's loops, and the strides of accesses that something else moves too. */
+function rowLengthsIn(nest: Loop, limitsOf: Limits): Set<Stride> {
+  const rows = walksIn(nest)
+    .map(({ strides }) => [...strides.values()])
+    .filter((strides) => !strides.every(isVariable));
+  return new Set([...rows.flat(), ...nest.preorder().flatMap((loop) => limitsOf(loop, nest))]);
+}
+
 /**
- * Of an access with only variable strides, that of its innermost loop. `limits` are the lengths of loops, and so of rows.
+ * Of an access with only variable strides, that of its innermost loop, unless it is a row's length here or in a loop around.
  * A nest that uses no element twice gains nothing over LLVM's own version for unit strides, and has none.
  */
-export function likelyUnitStrides(nest: Loop, walks: readonly Walk[], limitsOf: (loop: Loop) => Value[]): Value[] {
+export function likelyUnitStrides(nest: Loop, walks: readonly Walk[], limitsOf: Limits): Value[] {
   if (walks.every(({ loop, strides }) => strides.size > loop.depth - nest.depth)) return [];
-  const rows = walks.map(({ strides }) => [...strides.values()]).filter((strides) => !strides.every(isVariable));
-  const lengths = new Set([...rows.flat(), ...nest.preorder().flatMap(limitsOf)]);
-  const candidates = walks.flatMap(({ loop, strides }) => {
+  let candidates = walks.flatMap(({ loop, strides }) => {
     const [[deepest, stride]] = [...strides].sort(([a], [b]) => b.depth - a.depth);
-    return isVariable(stride) && !lengths.has(stride) ? { stride, isInnermost: deepest === loop } : [];
+    return isVariable(stride) ? { stride, isInnermost: deepest === loop } : [];
   });
-  return candidates.some(({ isInnermost }) => isInnermost) ? [...new Set(candidates.map(({ stride }) => stride))] : [];
+  const arePromising = (): boolean => candidates.some(({ isInnermost }) => isInnermost);
+  for (let around: Loop | null = nest; around !== null && arePromising(); around = around.parent) {
+    const lengths = rowLengthsIn(around, limitsOf);
+    candidates = candidates.filter(({ stride }) => !lengths.has(stride));
+  }
+  return arePromising() ? [...new Set(candidates.map(({ stride }) => stride))] : [];
 }
 
 /** The `c` of bytes at `(y * width + x) * c + channel`, where a loop counts the channels up to it, or three are spelt out. */
-export function likelyPixelSize(walks: readonly Walk[], limitsOf: (loop: Loop) => Value[]): Value | undefined {
+export function likelyPixelSize(nest: Loop, walks: readonly Walk[], limitsOf: Limits): Value | undefined {
   const ofBytes = walks.filter(({ access }) => access.accessType.text === "i8");
   const isPixelSize = (walk: Walk, size: Value): boolean => {
     const channels = loopsWith(walk, "constant");
     const hasRows = walk.strides.size > channels.length + loopsWith(walk, size).length;
     const spelt = ofBytes.filter(({ loop, strides }) => loop === walk.loop && strides.get(loop) === size);
     return (
-      hasRows && (channels.length > 0 ? channels.every((loop) => limitsOf(loop).includes(size)) : spelt.length >= 3)
+      hasRows &&
+      (channels.length > 0 ? channels.every((loop) => limitsOf(loop, nest).includes(size)) : spelt.length >= 3)
     );
   };
   return ofBytes

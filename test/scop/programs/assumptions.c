@@ -191,21 +191,23 @@ KEEPS(no_overlap_just_before_a_padded_image, strided(4, 7, 2, F, F + 16))
 KEEPS(no_overlap_just_after_a_padded_image, strided(4, 7, 2, F, F - 49))
 BREAKS(no_overlap_with_a_padded_image, strided(4, 7, 2, F, F - 48))
 
-KERNEL void by_rows(int n, int m, double **out, double **in, const double *x) {
-  for (int j = 0; j < m; j++)
-    for (int i = 0; i < n; i++) out[i][j] += in[i][j] * x[j];
+KERNEL void by_rows(int rounds, int n, int m, double **out, double **in, const double *x) {
+  for (int round = 0; round < rounds; round++)
+    for (int j = 0; j < m; j++)
+      for (int i = 0; i < n; i++) out[i][j] += in[i][j] * x[j];
 }
 /* 70 rows of 4 elements each in two tables, interleaved and in no order. */
 static double *outs[70], *ins[70];
 static void shuffle(void) {
   for (int i = 0; i < 70; i++) outs[i] = A + i * 33 % 70 * 8, ins[i] = A + i * 9 % 70 * 8 + 4;
 }
-KEEPS(rows_apart_in_any_order, shuffle(); by_rows(70, 4, outs, ins, B))
-KEEPS(rows_of_an_input_may_repeat, shuffle(); ins[3] = ins[69]; by_rows(70, 4, outs, ins, B))
-BREAKS(rows_apart_from_each_other, shuffle(); outs[3] = outs[69]; by_rows(70, 4, outs, ins, B))
-BREAKS(rows_apart_from_other_rows, shuffle(); ins[68] += 1; by_rows(70, 4, outs, ins, B))
-KEEPS(rows_apart_from_a_flat_array, shuffle(); by_rows(70, 4, outs, ins, ins[40]))
-BREAKS(rows_apart_from_a_flat_array, shuffle(); by_rows(70, 4, outs, ins, ins[40] - 1))
+KEEPS(rows_apart_in_any_order, shuffle(); by_rows(200, 70, 4, outs, ins, B))
+KEEPS(rows_of_an_input_may_repeat, shuffle(); ins[3] = ins[69]; by_rows(200, 70, 4, outs, ins, B))
+BREAKS(enough_work_to_pay_for_comparing_rows, shuffle(); by_rows(1, 70, 4, outs, ins, B))
+BREAKS(rows_apart_from_each_other, shuffle(); outs[3] = outs[69]; by_rows(200, 70, 4, outs, ins, B))
+BREAKS(rows_apart_from_other_rows, shuffle(); ins[68] += 1; by_rows(200, 70, 4, outs, ins, B))
+KEEPS(rows_apart_from_a_flat_array, shuffle(); by_rows(200, 70, 4, outs, ins, ins[40]))
+BREAKS(rows_apart_from_a_flat_array, shuffle(); by_rows(200, 70, 4, outs, ins, ins[40] - 1))
 
 typedef struct { double *begin, *end; } Row;
 KERNEL void jagged(int n, const Row *rows, double *sums) {
