@@ -59,6 +59,12 @@ function switchBetween(loops: readonly Loop[]): Instruction | undefined {
   );
 }
 
+/** A version and the loops for all other sizes see their arrays in different shapes, so no model holds both. */
+function surroundsVersion(nest: Loop): boolean {
+  const isVersion = (loop: Loop): boolean => pragmasOf(loop).likelySize !== undefined;
+  return !isVersion(nest) && nest.preorder().some(isVersion);
+}
+
 function depthOf(loop: Loop): number {
   return loop.preorder().reduce((deepest, inner) => Math.max(deepest, inner.depth), 0) - loop.depth + 1;
 }
@@ -138,6 +144,8 @@ class Finder {
   /** Rejects loops for where they stand, or for their pragmas. */
   private screen(run: readonly Loop[]): void {
     if (this.unknown) throw new Rejection("not-understood", this.unknown.instruction, this.unknown.what);
+    const versioned = run.find(surroundsVersion);
+    if (versioned !== undefined) throw new Rejection("has-versions", versioned.header.terminator);
     for (const loop of run.flatMap((nest) => nest.preorder())) {
       const { terminator } = loop.header;
       if (this.inFunclets.has(loop.header)) throw new Rejection("funclet", terminator);

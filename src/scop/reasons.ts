@@ -115,6 +115,7 @@ const REASONS = {
     text: "the loop has an assertion or an error exit whose condition cannot be tested beforehand",
     advice: "if the nest does not change what is tested, test it in a loop of its own, before the nest",
   },
+  "has-versions": { text: "a nest inside it has versions for likely sizes, each with a plan of its own" },
   "too-large": {
     text: "the nest is too large to analyse",
     advice: "if its parts do not depend on each other, give each a nest of its own",

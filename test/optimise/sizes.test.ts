@@ -165,6 +165,23 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     expect(verdict.outcomes).toEqual(["optimised", "optimised"]);
   });
 
+  it("reach a version that stands in a loop with much else", () => {
+    const pass =
+      "for (int i = 0; i < m; i++) d[i] = d[i] * a[i] + b[i] * b[i + 1] - b[i + 2] * b[i + 3] + a[i + 1] * t;";
+    const source = kernel(
+      "stepped_product",
+      "float *c, float *d, const float *a, const float *b",
+      `for (int t = 0; t < 20; t++) {
+         for (int i = 0; i < m; i++) for (int k = 0; k < m; k++) for (int j = 0; j < n; j++)
+           c[i * ld + j * p] += a[i * ld + k * p] * b[k * ld + j * p];
+         ${pass.repeat(5)}
+       }`,
+    );
+    const verdict = check(source, [{ sizes: [64, 40, 1], ld: 130 }]);
+    expectSameBits(verdict);
+    expect(verdict.outcomes).toContain("has-versions");
+  });
+
   it("take no row length for a stride of 1, though only the outer loop shows what it is", () => {
     const source = kernel(
       "down_columns",
