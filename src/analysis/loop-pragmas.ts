@@ -10,6 +10,8 @@ export interface LoopPragmas {
   readonly staysRolled: boolean;
   /** It asks for vectors, which lets LLVM reorder its floating-point reductions. */
   readonly allowsReordering: boolean;
+  /** It asks for an alignment of its code. */
+  readonly isAligned: boolean;
   /** In our copy of a loop for a likely size of its tiles, groups, pixels or strides, that size. */
   readonly likelySize: number | undefined;
 }
@@ -48,6 +50,7 @@ export function pragmasOf(loop: Loop): LoopPragmas {
       (what) => isOff(what) || properties.get(`${what}.count`) === 1,
     ),
     allowsReordering: width > 1 || (properties.has("vectorize.enable") && !isOff("vectorize")),
+    isAligned: properties.has("align"),
     likelySize: properties.get(LIKELY_SIZE),
   };
 }

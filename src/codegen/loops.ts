@@ -17,9 +17,10 @@ import { connective } from "../schedule/ast/expressions.ts";
 import { operatorOf } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
 import { splitsVectorisedSums } from "../target/understood.ts";
+import { addLoopProperties } from "../transforms/edit/loop-properties.ts";
 import { endsOnData } from "../vector/divergence.ts";
 import type { Emitter } from "../vector/emitter.ts";
-import { attachHints, markFinished, type Unrolling } from "../vector/loop-hints.ts";
+import { markFinished, type Unrolling } from "../vector/loop-hints.ts";
 import { Carrier } from "../vector/recipes/carried.ts";
 import { PREFETCH_BYTES } from "../vector/recipes/prefetched.ts";
 import { withPromoted } from "../vector/recipes/promoted.ts";
@@ -132,7 +133,7 @@ export class LoopEmitter {
       for (const slot of context.fresh ?? []) emitter.builder.store(constPoison(slot.allocatedType), slot);
       this.emit(body, { ...context, accessGroup });
     });
-    if (accessGroup) attachHints(latch, [mdTuple(["llvm.loop.parallel_accesses", accessGroup])]);
+    if (accessGroup) addLoopProperties(latch, [mdTuple(["llvm.loop.parallel_accesses", accessGroup])]);
     else if ((isInnermost && !isLeftToLlvm) || maySplitSum(loop, emitter.builder.module))
       markFinished(latch, loop.part === "edge" ? "never" : "if-constant");
     // Unrolled at every depth, the short loops of a large nest would spill kilobytes, and take long to compile.

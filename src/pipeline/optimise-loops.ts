@@ -3,6 +3,7 @@
 import { loopsAnalysis, scalarEvolutionAnalysis } from "../analysis/index.ts";
 import { isNamed } from "../analysis/source-names.ts";
 import { removeProvenGuards } from "../codegen/entry-guards.ts";
+import { alignLoops } from "../codegen/native/alignment.ts";
 import { moveAddedSlots } from "../codegen/native/host-frame.ts";
 import { Outliner } from "../codegen/native/outline.ts";
 import { platformOf } from "../codegen/native/platform.ts";
@@ -158,6 +159,7 @@ function improvedCopy(
       analyses.invalidate();
       for (const version of fastVersions) stage("emit", () => outliner.outline(version));
       restoreTableBounds(copy.fn);
+      alignLoops(copy.fn);
       moveAddedSlots(copy);
       joinSincos(fn.module);
       improved = true;

@@ -1,13 +1,8 @@
 /** What LLVM is told about a loop of ours. */
-import { type BrInst, constInt, i32, type MDNode, mdTuple } from "../ir/index.ts";
+import { type BrInst, constInt, i32, mdTuple } from "../ir/index.ts";
+import { addLoopProperties } from "../transforms/edit/loop-properties.ts";
 
 export type Unrolling = "never" | "if-constant" | number;
-
-export function attachHints(latch: BrInst, hints: readonly MDNode[]): void {
-  const identity = mdTuple([null, ...hints], true);
-  identity.operands[0] = identity;
-  latch.setMetadata("llvm.loop", identity);
-}
 
 /** Tells LLVM not to vectorise a loop that is in its final shape, and how far to unroll it. */
 export function markFinished(latch: BrInst, unrolling: Unrolling): void {
@@ -16,5 +11,5 @@ export function markFinished(latch: BrInst, unrolling: Unrolling): void {
     typeof unrolling === "number"
       ? mdTuple(["llvm.loop.unroll.count", constInt(i32, unrolling)])
       : mdTuple([`llvm.loop.unroll.${names[unrolling]}`]);
-  attachHints(latch, [mdTuple(["llvm.loop.isvectorized", constInt(i32, 1)]), hint]);
+  addLoopProperties(latch, [mdTuple(["llvm.loop.isvectorized", constInt(i32, 1)]), hint]);
 }

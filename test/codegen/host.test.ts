@@ -180,6 +180,17 @@ describeWith(["clang-22"], "the function around a fast version", () => {
     );
   });
 
+  it("starts its own loops on a cache line, unless they ask for something else", () => {
+    const alignments = (attribute: string) => {
+      const source = `void f(int n, int m, float *a, const float *b) { ${COLUMNS.replaceAll("for", `${attribute} for`)} }`;
+      const [host] = /^f:.*?^\.Lfunc_end/ms.exec(compile(source, "-O2").stdout);
+      expect(host).toContain("f.fast");
+      return host.match(/(?<=\.p2align\s)\d/g);
+    };
+    expect(alignments("")).toContain("6");
+    expect(alignments("[[clang::code_align(32)]]")).not.toContain("6");
+  });
+
   it("has its own loops' subscripts widened as they were", () => {
     const host = bodyOf(compile(ROW_UPDATES, "-emit-llvm", "-O3", "-march=x86-64-v3").stdout, "update");
     expect(host).toContain("@update.fast");

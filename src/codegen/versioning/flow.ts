@@ -1,6 +1,7 @@
 /** The control flow of a run-time check: tests that lead to the original loops, and short loops of its own. */
 import { type BasicBlock, constBool, constInt, type IRBuilder, i64, mdTuple, type Value } from "../../ir/index.ts";
 import type { AssumptionKind } from "../../scop/assumptions.ts";
+import { addLoopProperties } from "../../transforms/edit/loop-properties.ts";
 
 /** Why a run takes the original loops. */
 export type Refusal =
@@ -105,9 +106,7 @@ export class CheckFlow {
     const next = [...body(index, state), builder.add(index, constInt(i64, 1))];
     for (const [at, phi] of [...state, index].entries()) phi.addIncoming(next[at], builder.block);
     // Unrolling and vectorising these loops would cost compile time and gain nothing.
-    const properties = mdTuple([null, mdTuple(["llvm.loop.disable_nonforced"])], true);
-    properties.operands[0] = properties;
-    builder.br(header).setMetadata("llvm.loop", properties);
+    addLoopProperties(builder.br(header), [mdTuple(["llvm.loop.disable_nonforced"])]);
     builder.atEnd(after);
     return state;
   }

@@ -17,7 +17,6 @@ import {
   type BasicBlock,
   type BinaryInst,
   constInt,
-  type Instruction,
   IRBuilder,
   type IRFunction,
   i64,
@@ -31,6 +30,7 @@ import { preorder } from "../../support/graph/traversal.ts";
 import { isWrittenBy } from "../../target/front-ends.ts";
 import { instructionsOf } from "../edit/cfg.ts";
 import { cloneBlocks, isCheapToCopy, type ValueMap } from "../edit/clone.ts";
+import { addLoopProperties } from "../edit/loop-properties.ts";
 import { forgetPath, isAlwaysLoadable } from "../edit/speculate.ts";
 import { splitEdge } from "../edit/split.ts";
 import { closeValues } from "../lcssa.ts";
@@ -118,13 +118,6 @@ function likelyValues(sizes: readonly Value[], fn: IRFunction, usual: readonly b
   return distinct.length > 0 ? wanted.slice(0, usual.length) : usual.map((size) => sizes.map(() => size));
 }
 
-function markAsVersion(backEdge: Instruction, size: bigint): void {
-  const known = backEdge.getMetadata("llvm.loop")?.operands.slice(1) ?? [];
-  const properties = mdTuple([null, mdTuple([`llvm.loop.${LIKELY_SIZE}`, constInt(i64, size)])], true);
-  properties.operands = [properties, ...known, properties.operands[1]];
-  backEdge.setMetadata("llvm.loop", properties);
-}
-
 /** Each version is tested for just before the loop's header, which stays the way for all other sizes. */
 function addVersions(nest: Loop, sizes: readonly Value[], versions: readonly bigint[][]): void {
   const { header, blocks } = nest;
@@ -142,7 +135,8 @@ function addVersions(nest: Loop, sizes: readonly Value[], versions: readonly big
     const copyOf = (block: BasicBlock): BasicBlock => copies[blocks.indexOf(block)];
     for (const { phi, entries } of leaving)
       for (const { value, block } of entries) phi.addIncoming(map.get(value) ?? value, copyOf(block));
-    for (const loop of nest.preorder()) markAsVersion(copyOf(loop.latch() ?? header).terminator, values[0]);
+    const mark = mdTuple([`llvm.loop.${LIKELY_SIZE}`, constInt(i64, values[0])]);
+    for (const loop of nest.preorder()) addLoopProperties(copyOf(loop.latch() ?? header).terminator, [mark]);
     const otherwise = splitEdge(before, header);
     const builder = new IRBuilder(before.terminator);
     const tests = sizes.map((size, at) => builder.icmp("eq", builder.freeze(size), constInt(size.type, values[at])));
