@@ -25,13 +25,12 @@ function buildOf(seed: number) {
   return process.env.IRREGULAR ? { ...build, planFor: undefined } : build;
 }
 
+const pickedBy = (seed: number) => (process.env.EVERY ? Number(process.env.EVERY) * seed - 1 : seed);
+
 const caseOf = (seed: number) =>
   process.env.IRREGULAR
-    ? generateIrregular(seed)
-    : {
-        ...generate(process.env.EVERY ? Number(process.env.EVERY) * seed - 1 : seed),
-        schedule: process.env.SCHEDULES ? seed : undefined,
-      };
+    ? generateIrregular(pickedBy(seed))
+    : { ...generate(pickedBy(seed)), schedule: process.env.SCHEDULES ? seed : undefined };
 
 function check(rig: Rig, first: number, count: number) {
   const verdicts: Verdict[] = [];

@@ -480,3 +480,29 @@ describeWith(RIG_NEEDS, "statements of one loop", () => {
     ]);
   });
 });
+
+describeWith(RIG_NEEDS, "narrowed integers in rows of a fixed length", () => {
+  const folder = scratchFolder();
+
+  it("are stored at their own width where one lane is left over", () => {
+    const rows = [
+      [17, "uint8_t", "int"],
+      [33, "int16_t", "int"],
+      [17, "int32_t", "int64_t"],
+    ];
+    const cases = rows.map(([length, narrow, wide]) => ({
+      source: kernel(
+        `rows_of_${narrow}`,
+        `${narrow} *c, const int8_t *a, const int8_t *b`,
+        `for (int i = 0; i < n; i++) for (int j = 0; j < ${length}; j++) {
+           ${wide} sum = 0;
+           for (int k = 0; k < p; k++) sum += (${wide})a[i * p + k] * b[k * ${length} + j];
+           c[i * 48 + j] = sum >> 4;
+         }`,
+      ),
+      runs: [{ sizes: [24, 0, 40] }],
+    }));
+    const flags = [`-march=${runnableCpus().at(-1)}`];
+    for (const verdict of new Rig(folder).check(cases, { flags, level: "-O3" })) expectSameBits(verdict);
+  });
+});

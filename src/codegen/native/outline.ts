@@ -12,6 +12,7 @@ import type { FastVersion, Variant } from "../fast-version.ts";
 import { describePointers, hideCost, keepLoopGuards, repeatConversions } from "./call-site.ts";
 import { extract, isHelper } from "./extract.ts";
 import { passVariables } from "./host-frame.ts";
+import { keepStoresNarrow } from "./narrow-stores.ts";
 import { isSameFunction } from "./same-function.ts";
 
 const FIRST_WITH_GATHER_TUNING = 18;
@@ -65,6 +66,7 @@ function specialise(fn: IRFunction, { processor: { needs, machine }, program }: 
     forbidFusing(fn);
   } else if (machine.fusesMultiplyAdd) insistOnFusing(fn);
   avoidGathers(fn, program);
+  keepStoresNarrow(fn);
 }
 
 /** Keeps one of each set of identical functions, as the inlined copies of one nest give. */
