@@ -1,5 +1,4 @@
 /** From a seed to a loop that holds loops which end on data, look-ups, private arrays and libm, and runs to try it on. */
-import { knownSizes } from "../nests/known-sizes.ts";
 import { Random } from "../nests/random.ts";
 import type { Case } from "../nests/rig.ts";
 import { MODES, type Run } from "../nests/runs.ts";
@@ -247,10 +246,5 @@ export function generateIrregular(seed: number): Case {
       isConfined: at % 2 === 1,
     }),
   );
-  const known = knownSizes(seed, runs);
-  return {
-    source: source.replace("{", `{${known.assignments}`),
-    runs: known.runs,
-    options: { versions: [["own"], ["avx2"], ["avx512"]][seed % 3] },
-  };
+  return { source, runs, options: { versions: [["own"], ["avx2"], ["avx512"]][seed % 3] } };
 }

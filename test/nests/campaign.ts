@@ -3,7 +3,7 @@
  * file and a tally.
  * `npm run nests -- shrink SEED...` prints the smallest kernel that fails as each of those does.
  * With `SCHEDULES=1` in the environment, each nest gets a random user's schedule.
- * With `EVERY=N`, seed s stands for seed N * s - 1, which picks the shapes that generate.ts gives to every Nth.
+ * With `EVERY=N`, seed s stands for seed N * s - 1, which picks the kernels that only every Nth seed gets.
  * With `IRREGULAR=1`, the kernels are those of test/irregular, which cannot be shrunk.
  */
 
@@ -12,6 +12,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { generateIrregular } from "../irregular/generate.ts";
 import { buildFor, generate } from "./generate.ts";
+import { withKnownSizes } from "./known-sizes.ts";
 import { Rig, runnableCpus, type Verdict } from "./rig.ts";
 import { shrink } from "./shrink.ts";
 import { tally } from "./tally.ts";
@@ -25,12 +26,12 @@ function buildOf(seed: number) {
   return process.env.IRREGULAR ? { ...build, planFor: undefined } : build;
 }
 
-const pickedBy = (seed: number) => (process.env.EVERY ? Number(process.env.EVERY) * seed - 1 : seed);
-
-const caseOf = (seed: number) =>
-  process.env.IRREGULAR
-    ? generateIrregular(pickedBy(seed))
-    : { ...generate(pickedBy(seed)), schedule: process.env.SCHEDULES ? seed : undefined };
+function caseOf(number: number) {
+  const { EVERY, IRREGULAR, SCHEDULES } = process.env;
+  const seed = EVERY ? Number(EVERY) * number - 1 : number;
+  const kernel = IRREGULAR ? generateIrregular(seed) : { ...generate(seed), schedule: SCHEDULES ? number : undefined };
+  return withKnownSizes(kernel, seed);
+}
 
 function check(rig: Rig, first: number, count: number) {
   const verdicts: Verdict[] = [];

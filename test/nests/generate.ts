@@ -1,6 +1,5 @@
 /** From a seed to a kernel, the options to optimise it with and the runs to try it on. */
 
-import { knownSizes } from "./known-sizes.ts";
 import { oddLoops } from "./odd-loops.ts";
 import { Random } from "./random.ts";
 import type { Build, Case } from "./rig.ts";
@@ -120,11 +119,12 @@ export function generate(seed: number): Generated {
     ...["n", "m", "p", "ld"].map((name) => `${writer.sizeType} ${name}`),
     ...writer.arrays.map((array) => array.declaration(qualifier)),
   ];
-  const print = (name, block, assignments) =>
-    `void ${name}(${parameters.join(", ")}) {${assignments}\n${printLines(block)}}\n`.replace(
+  const print = (name, block) =>
+    `void ${name}(${parameters.join(", ")}) {\n${printLines(block)}}\n`.replace(
       /#([A-J])(\d)/g,
       (_, array, dimension) => writer.arrays.find((one) => one.name === array).length(Number(dimension)),
     );
+  const source = print(`nest${seed}`, lines);
   const options = {
     processUnprofitable: random.chance(0.93),
     tileSize: random.pick([undefined, 1, 2, 3, 4, 4, 5, 8, 8, 16]),
@@ -134,15 +134,13 @@ export function generate(seed: number): Generated {
     // Of two versions only one can run here, so few kernels pay for both.
     versions: seed % 16 === 3 ? ["avx2", "avx512"] : [["own"], ["own"], ["avx2"], ["avx512"]][seed % 4],
   };
-  const whim = random.chance(0.5) ? seed : undefined;
-  const { assignments, runs } = knownSizes(seed, runsFor(random, print("any", lines, ""), writer));
   return {
-    source: print(`nest${seed}`, lines, assignments),
+    source,
     options,
-    whim,
-    runs,
+    whim: random.chance(0.5) ? seed : undefined,
+    runs: runsFor(random, source, writer),
     lines,
-    print: (name, block) => print(name, block, assignments),
+    print,
   };
 }
 

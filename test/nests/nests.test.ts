@@ -2,6 +2,7 @@ import { beforeAll, expect, it } from "vitest";
 import { describeWith, scratchFolder } from "../helpers/oracles.ts";
 import { kernel, RIG_NEEDS } from "../optimise/kernels.ts";
 import { buildFor, generate } from "./generate.ts";
+import { withKnownSizes } from "./known-sizes.ts";
 import { Rig, runnableCpus } from "./rig.ts";
 import { shrink } from "./shrink.ts";
 import { line } from "./syntax.ts";
@@ -24,7 +25,9 @@ describeWith([...RIG_NEEDS, "clang-15", "clang-19"], "generated loop nests", () 
 
   it("keep their bits, and most take the optimised path", () => {
     const verdicts = [...runnableCpus(), "wasm32"].flatMap((cpu, file) => {
-      const kernels = Array.from({ length: 12 }, (_, at) => generate(12 * file + at));
+      const kernels = Array.from({ length: 12 }, (_, at) => 12 * file + at).map((seed) =>
+        withKnownSizes(generate(seed), seed),
+      );
       return rig.check(kernels, buildFor(cpu === "wasm32" ? 1 : file, [cpu]));
     });
     expect(verdicts.flatMap(({ fault }, seed) => (fault ? `seed ${seed}: ${fault}` : []))).toEqual([]);

@@ -493,13 +493,14 @@ describeWith(RIG_NEEDS, "narrowed integers in rows of a fixed length", () => {
     const cases = rows.map(([length, narrow, wide]) => ({
       source: kernel(
         `rows_of_${narrow}`,
-        `${narrow} *c, const int8_t *a, const int8_t *b`,
+        `${narrow} *c, const int16_t *a, const int16_t *b`,
         `for (int i = 0; i < n; i++) for (int j = 0; j < ${length}; j++) {
            ${wide} sum = 0;
            for (int k = 0; k < p; k++) sum += (${wide})a[i * p + k] * b[k * ${length} + j];
            c[i * 48 + j] = sum >> 4;
          }`,
       ),
+      options: { processUnprofitable: false },
       runs: [{ sizes: [24, 0, 40] }],
     }));
     const flags = [`-march=${runnableCpus().at(-1)}`];
