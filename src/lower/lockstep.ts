@@ -241,15 +241,22 @@ export function jammed(loop: Loop, size: number): Nest {
   });
 }
 
-/** The body of the loop for the iterations from `start` on, as lanes. */
-export function vectorised(loop: Loop, start: AstExpr, lanes: Lanes, mayMask: boolean): Nest {
-  const { iterator, body } = loop;
-  const values = new Map([
-    [iterator, plus(start, nameExpr(LANE))],
-    [LANE_IN_TILE, nameExpr(LANE)],
-  ]);
+/** The body of the loop for the iterations from `start` on, as lanes. `others` are bound along with its counter. */
+export function inLanes(
+  loop: Loop,
+  start: AstExpr,
+  lanes: Lanes,
+  mayMask: boolean,
+  others: readonly [string, AstExpr][] = [],
+): Nest {
+  const values = new Map([[loop.iterator, plus(start, nameExpr(LANE))], ...others]);
   const points = { point: LANE, size: lanes.width, lanes, mayMask, isWavefront: isWavefront(loop) };
-  return withOwnBuffers(sink(bindNest(body, values), points), lanes.width);
+  return sink(bindNest(loop.body, values), points);
+}
+
+/** The same for the loop that the plan gives lanes to. Only its lanes are those of the register tile. */
+export function vectorised(loop: Loop, start: AstExpr, lanes: Lanes, mayMask: boolean): Nest {
+  return withOwnBuffers(inLanes(loop, start, lanes, mayMask, [[LANE_IN_TILE, nameExpr(LANE)]]), lanes.width);
 }
 
 /** The body of a jammed or vector loop for one iteration on its own. */

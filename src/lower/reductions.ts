@@ -8,8 +8,8 @@ import type { AstExpr } from "../schedule/ast/nodes.ts";
 import type { Access, Operation } from "../scop/model.ts";
 import { identityOf, joining, type Reduction, reductionOf } from "../scop/reductions.ts";
 import { atMost, exprOf, isLinearIn, mentions, minus, plus, roundDown } from "./expressions.ts";
-import { vectorised } from "./lockstep.ts";
-import { type Buffer, blockOf, type Instance, LANE, LANE_IN_TILE, type Loop, type Nest, type Place } from "./nest.ts";
+import { inLanes } from "./lockstep.ts";
+import { type Buffer, blockOf, type Instance, LANE, type Loop, type Nest, type Place } from "./nest.ts";
 
 /** One accumulator, and the instances that clear, update and join its partial results. */
 class Partials {
@@ -47,7 +47,7 @@ class Partials {
   }
 
   update(): Instance {
-    return this.with(undefined, [this.reduction.load.access, this.reduction.store.access], nameExpr(LANE_IN_TILE));
+    return this.with(undefined, [this.reduction.load.access, this.reduction.store.access], nameExpr(LANE));
   }
 
   join(lane: AstExpr): Instance {
@@ -91,7 +91,7 @@ export function withPartialResults(loop: Loop, width: number): Nest | undefined 
       ...loop,
       upper: lastStart,
       step: exprOf(width),
-      body: vectorised(updates, nameExpr(iterator), { ...lanes }, false),
+      body: inLanes(updates, nameExpr(iterator), { ...lanes }, false),
       plan: undefined,
       part: "tile",
     },

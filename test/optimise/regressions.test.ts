@@ -507,3 +507,22 @@ describeWith(RIG_NEEDS, "narrowed integers in rows of a fixed length", () => {
     for (const verdict of new Rig(folder).check(cases, { flags, level: "-O3" })) expectSameBits(verdict);
   });
 });
+
+describeWith(RIG_NEEDS, "a sum in partial results", () => {
+  const folder = scratchFolder();
+
+  it("reads the values of a tile around it whose loop of lanes has one iteration", () => {
+    const source = kernel(
+      "one_column",
+      "uint32_t *c, const uint32_t *a, const uint32_t *b",
+      `for (int j = 0; j < n; j++) for (int k = 0; k < p; k++) if (2 * k == j) {
+         uint32_t t = b[j + k] / (a[k] | 1), s = 0;
+         for (int l = 0; l < m; l++) s += a[l * p + k] ^ t;
+         c[j * p + k] = s;
+       }`,
+    );
+    const [verdict] = new Rig(folder).check([{ source, runs: SOME_RUNS }], { flags: [], target: "wasm32" });
+    expectSameBits(verdict);
+    expect(verdict.strategies).toEqual(expect.arrayContaining(["lanes", "reduction"]));
+  });
+});
