@@ -26,6 +26,7 @@ const LOPSIDED = [1, 2, 3, 9, 700, 2100, 9000, 70_000];
 const MOST_INSTANCES_EVER = 5_000_000;
 
 const ODD_SHARE = 0.1;
+const THIN_PERIOD = 11;
 
 /** One seed in so many has each of these. A long formula takes seconds. */
 const BY_SEED = [
@@ -104,7 +105,7 @@ function runsFor(random: Random, source: string, writer: Writer): Run[] {
 export function generate(seed: number): Generated {
   const random = new Random(seed);
   const spelling = new Random(~seed);
-  const writer = new Writer(random, spelling);
+  const writer = new Writer(random, spelling, seed % THIN_PERIOD === THIN_PERIOD - 1);
   const shape = () => random.weighted(...SHAPES.map(([weight, write]) => [weight, () => write(writer)]));
   const isOdd = spelling.chance(ODD_SHARE);
   const own = BY_SEED.find(([period]) => seed % period === period - 1)?.[1];

@@ -11,7 +11,8 @@ export function withKnownSizes<Kernel extends Case & Partial<Generated>>(kernel:
   const { source, print, runs } = kernel;
   const random = new Random(-seed);
   // The second run may be huge.
-  const { sizes, ld } = runs[random.pick([0, 2, 3, 4, 5, 6])];
+  const { sizes: drawn, ld } = runs[random.pick([0, 2, 3, 4, 5, 6])];
+  const sizes = drawn.map((size) => (random.chance(0.1) ? 1 : size));
   const isKnown = sizes.map(() => random.chance(0.75));
   const known = ["n", "m", "p"].flatMap((name, at) => (isKnown[at] ? `${name} = ${sizes[at]}; ` : []));
   if (ld !== undefined && random.chance(0.6)) known.push(`ld = ${ld}; `);

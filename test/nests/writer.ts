@@ -54,6 +54,8 @@ export class Writer {
   constructor(
     readonly random: Random,
     private readonly spelling: Random,
+    /** Many loops get a guard that leaves them one iteration, so that a planned loop is not there in the new code. */
+    private readonly isThin = false,
   ) {
     this.sizeType = random.pick(["int", "int", "int", "int", "long", "long", "size_t", "unsigned"]);
     this.type = this.anyType();
@@ -129,7 +131,8 @@ export class Writer {
     const counter = { text: name, below: size, margin: range.margin ?? 0 };
     this.counters = [...counters, counter];
     this.nests.push(this.counters.map(({ below }) => below));
-    const guard = this.twists(0.25) ? line("if ($0)", this.condition()) : undefined;
+    const equation = this.isThin && random.chance(0.3) ? line(`if (${this.equation(name)})`) : undefined;
+    const guard = equation ?? (this.twists(0.25) ? line("if ($0)", this.condition()) : undefined);
     const skip = this.twists(0.15)
       ? [line(`if ($0) ${random.pick(["continue", "continue", "break"])};`, this.condition())]
       : [];
@@ -142,6 +145,19 @@ export class Writer {
       body: inside,
       once: skip.length > 0 ? undefined : `${type} ${name} = ${range.margin ?? 0};`,
     };
+  }
+
+  private equation(name: string): string {
+    const { random } = this;
+    const other = random.pick([...this.counters.slice(0, -1).flatMap(({ text }) => [text, text, text]), ...SIZES]);
+    return random.pick([
+      `${name} == ${other}`,
+      `${random.between(2, 3)} * ${name} == ${other}`,
+      `${name} == 2 * ${other} + 1`,
+      `${name} == ${other} / 2`,
+      `${name} + ${other} == ${random.pick(SIZES)}`,
+      `${name} == ${random.between(0, 2)}`,
+    ]);
   }
 
   /** Now and then a loop's test in other words, or with more to it. `end` is given if the counter meets it exactly. */
