@@ -3,7 +3,7 @@
  * candidates lose and are not worth a twin, and the original's price rests on its branches, which the model has lost.
  */
 
-import { type Loop, underlyingObject } from "../analysis/index.ts";
+import { type Loop, pragmasOf, underlyingObject } from "../analysis/index.ts";
 import { PERMUTED, permutationsFor, permutingCost } from "../analysis/tables.ts";
 import {
   type BasicBlock,
@@ -296,7 +296,7 @@ class Appraiser {
     const callsLibm = working.some((step) => libmFunctionOf(step, machine));
     const least = callsLibm && !machine.isShortOfStack ? Math.max(32, 4 * register) : 1;
     const most = Math.min(mostLanes, 2 ** Math.floor(Math.log2(constantTrips(shapes.root) ?? MOST_LANES)));
-    return Math.min(most, Math.max(least, vectors * register));
+    return Math.min(most, pragmasOf(shapes.root).staysRolled ? register : Math.max(least, vectors * register));
   }
 
   /** The longest that a loop's variable takes to come round. */

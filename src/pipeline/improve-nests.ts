@@ -137,7 +137,12 @@ class NestImprover {
   improve({ scops, rejected }: FoundScops): void {
     const further = this.hooks.findsAllObstacles ? furtherObstacles(rejected) : undefined;
     for (const { loop, reason } of rejected)
-      this.report([loop], { kind: "rejected", reason, further: further?.get(loop) ?? [] });
+      this.report([loop], {
+        kind: "rejected",
+        reason,
+        further: further?.get(loop) ?? [],
+        isTooDear: this.irregular.isTooDear(loop),
+      });
     for (const scop of scops) {
       const { loops } = scop.extent;
       const { example, schedules } = this.hooks;

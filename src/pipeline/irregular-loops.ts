@@ -94,6 +94,12 @@ export class IrregularLoops {
     return gain;
   }
 
+  isTooDear(loop: Loop): boolean {
+    return (
+      !this.candidates.has(loop) && (this.gains.get(loop) ?? Number.POSITIVE_INFINITY) <= leastGainOn(this.machine)
+    );
+  }
+
   private near(loop: Loop): Loop[] {
     return [...this.candidates].filter((candidate) => candidate.contains(loop) || loop.contains(candidate));
   }

@@ -91,7 +91,7 @@ export class Entries {
     const common = { ...place(loops[at]), lastLine: lastLine && lastLine + moved, message, advice };
     if (result.kind === "rejected") {
       const otherObstacles = result.further.map((reason) => this.obstacle(reason));
-      return { status: "refused", ...common, ...this.obstacle(result.reason), otherObstacles };
+      return { status: "refused", ...common, ...this.obstacle(result.reason), message, otherObstacles };
     }
     if (result.kind !== "optimised") return { status: "left-alone", code: result.kind, ...common };
     const details =

@@ -65,8 +65,11 @@ export type Result =
   | { readonly kind: LeftAlone; readonly scop?: Scop }
   | {
       readonly kind: "rejected";
-      readonly reason: Reason /** What would stop it once `reason` is gone. */;
+      readonly reason: Reason;
+      /** What would stop it once `reason` is gone. */
       readonly further: readonly Reason[];
+      /** It could run as an irregular loop in spite of that, but would not pay. */
+      readonly isTooDear?: boolean;
     };
 
 export interface Outcome {
@@ -93,8 +96,13 @@ export function verdictOf({ result, function: fn }: Outcome, at: number): Verdic
   return { message: likelySize === undefined ? summary : `for ${sized} of ${likelySize}, ${summary}` };
 }
 
+const TOO_DEAR = "and running its iterations side by side in lanes would gain too little";
+
 export function whyNot(result: Exclude<Result, { kind: "optimised" }>, fn: IRFunction): Verdict {
-  if (result.kind === "rejected") return obstacleOf(result.reason);
+  if (result.kind === "rejected") {
+    const obstacle = obstacleOf(result.reason);
+    return result.isTooDear ? { ...obstacle, message: `${obstacle.message}, ${TOO_DEAR}` } : obstacle;
+  }
   const { message, advice, adviceForC = advice }: LeftAloneWording = LEFT_ALONE[result.kind];
   return { message, advice: languageOf(fn) === "C" ? adviceForC : advice };
 }

@@ -15,6 +15,7 @@ const REFUSALS: Readonly<Record<string, string>> = {
   processor: "the processor lacks the instructions",
   "floating-point-mode": "traps were on, or rounding was not to nearest",
   "library-error": "a mathematical function, called once for the whole nest, reported an error",
+  "special-power": "a fixed argument of pow was one for which LLVM may have a shorter way",
   scratch: "no scratch memory was free",
 };
 /** The sampler takes 150 to 1,000 samples in a second. */

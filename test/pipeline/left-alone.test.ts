@@ -75,6 +75,48 @@ describeWith(["clang-22"], "a nest", () => {
     expect(saidOf(product({ outer: "#pragma nounroll" }))).not.toMatch(isJammed);
   });
 
+  it.each([
+    ["regular", (pragma: string) => product().replace("for (int j", `\n${pragma}\nfor (int j`)],
+    [
+      "irregular",
+      (pragma: string) => `void f(int n, const double *a, double *out) {
+         ${pragma}
+         for (int i = 0; i < n; i++) {
+           double z = a[i];
+           for (int k = 0; k < 100 && z < 5; k++) z = z * 0.999 + 0.01 / (z * z + 1);
+           out[i] = z;
+         }
+       }`,
+    ],
+  ])("gets one register of lanes along a %s loop that must not be interleaved", (_, source) => {
+    const lanesWith = (pragma: string) => Number(/(\d+) lanes/.exec(saidOf(source(pragma), "-march=haswell"))[1]);
+    expect(lanesWith("")).toBeGreaterThan(4);
+    expect(lanesWith("#pragma clang loop interleave(disable)")).toBe(4);
+  });
+
+  it("says so where only the price keeps an irregular loop from lanes", () => {
+    const source = `void f(int n, const float *restrict x, const int *restrict lengths, float *restrict medians) {
+      for (int i = 0; i < n; i++) {
+        float sorted[8];
+        for (int k = 0; k < lengths[i]; k++) {
+          int at = k;
+          for (; at > 0 && sorted[at - 1] > x[i * 8 + k]; at--) sorted[at] = sorted[at - 1];
+          sorted[at] = x[i * 8 + k];
+        }
+        medians[i] = sorted[lengths[i] / 2];
+      }
+    }`;
+    expect(saidOf(source, "-march=haswell")).toMatch(/in lanes would gain too little/);
+  });
+
+  it("gets lanes around the searches of C++'s library", () => {
+    const source = `#include <algorithm>
+      extern "C" void f(int n, int m, const double *table, const double *x, int *out) {
+        for (int i = 0; i < n; i++) out[i] = std::lower_bound(table, table + m, x[i]) - table;
+      }`;
+    expect(optimise(irOf(source, "-xc++"), { processUnprofitable: true }).said.f).toMatch(/lanes along i/);
+  });
+
   it("is left alone in a funclet, and optimised after one", () => {
     const nest = product().replace(/^[^{]*/, "");
     const head = `void risky(); extern "C" void f(int n, double *c, const double *a, const double *b)`;

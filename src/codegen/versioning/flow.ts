@@ -5,7 +5,14 @@ import { addLoopProperties } from "../../transforms/edit/loop-properties.ts";
 
 /** Why a run takes the original loops. */
 export type Refusal =
-  AssumptionKind | "too-small" | "processor" | "floating-point-mode" | "overlap" | "scratch" | "library-error";
+  | AssumptionKind
+  | "too-small"
+  | "processor"
+  | "floating-point-mode"
+  | "overlap"
+  | "scratch"
+  | "library-error"
+  | "special-power";
 
 /** Code that `-lw-profile` adds to a check. It adds no blocks. */
 export interface Probe {

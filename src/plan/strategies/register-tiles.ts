@@ -234,8 +234,9 @@ export class RegisterTiler {
     const { machine } = this.settings;
     const register = lanes ? lanesPerRegister(this.problem.pieces, this.extent(lanes), machine) : 1;
     if (register === undefined) return [];
-    if (jam && this.problem.pieces.some((piece) => piece.statement.loops[this.counter(piece, jam)]?.staysRolled))
-      return [];
+    const staysRolled = (axis: Axis | undefined): boolean =>
+      !!axis && this.problem.pieces.some((piece) => piece.statement.loops[this.counter(piece, axis)]?.staysRolled);
+    if (staysRolled(jam)) return [];
     const size = this.bodySize(lanes, register) + this.transposing({ lanes, jam }, register);
     const accumulators = this.accumulators();
     const isStreaming = this.busy.every((piece) => this.inner(piece).length === 0);
@@ -252,7 +253,9 @@ export class RegisterTiler {
       statement.operations.some((step) => step.kind === "compute" && libmFunctionOf(step.instruction, machine)),
     );
     const widest = lanes ? Math.min(this.extent(lanes), callsLibm ? MOST_LIBM_LANES : Number.POSITIVE_INFINITY) : 1;
-    const widths = [8, 4, 2, 1].filter((vectors) => vectors === 1 || vectors * register <= widest);
+    const widths = (staysRolled(lanes) ? [1] : [8, 4, 2, 1]).filter(
+      (vectors) => vectors === 1 || vectors * register <= widest,
+    );
     if (jam === undefined) {
       // A formula for a call is one long chain, which only more lanes can overlap.
       const hasCalls = this.busy.some(({ statement }) => statement.operations.some(isLibraryCall));

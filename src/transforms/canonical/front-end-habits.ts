@@ -3,11 +3,11 @@ import { DominatorTree, LoopInfo } from "../../analysis/index.ts";
 import {
   type AllocaInst,
   type CallInst,
-  constNumber,
-  Flag,
+  constZero,
   type Instruction,
   IRBuilder,
   type IRFunction,
+  isCallLike,
   isOpcode,
   type Value,
 } from "../../ir/index.ts";
@@ -54,22 +54,22 @@ export function fixArrayLengths(fn: IRFunction): void {
   for (const call of [...restores, ...saves]) call.erase();
 }
 
-/** LLVM compiles `pow(x, 2)` as `x * x`, so it is no call, and sets no `errno`. */
-export function multiplySquares(fn: IRFunction): void {
-  for (const call of fn.instructions) {
-    if (call.opcode !== "call" || call.argCount !== 2) continue;
-    const isPower = /^powi?$/.test(call.intrinsic ?? mathFunctionOf(call) ?? "");
-    const [base, exponent] = call.args;
-    if (
-      !isPower ||
-      exponent !== constNumber(exponent.type, 2) ||
-      base.type !== call.type ||
-      call.hasAttribute("strictfp")
-    )
-      continue;
-    call.replaceAllUsesWith(new IRBuilder(call).fmul(base, base, { flags: call.flags & Flag.fast }));
-    call.erase();
-  }
+/**
+ * `__builtin_constant_p` of what changes in a loop, as in `std::advance`, is false, as it is at `-O0`. Some code only links
+ * if LLVM finds it true, so a loop with a call or assembly keeps its tests. Returns how many were settled.
+ */
+export function settleConstantTests(fn: IRFunction): number {
+  const tests = fn.instructions.filter((test) => isCallOf(test, "is.constant"));
+  if (tests.length === 0) return 0;
+  const loops = new LoopInfo(new DominatorTree(fn));
+  const isOutward = (call: Instruction): boolean => isCallLike(call) && (call.opcode !== "call" || !call.intrinsic);
+  const closed = new Set(loops.preorder().filter((loop) => !instructionsOf(loop.blocks).some(isOutward)));
+  const settled = tests.filter((test) => {
+    const loop = loops.loopOf(test.block);
+    return loop !== null && closed.has(loop) && !loop.isInvariant(test.operand(0));
+  });
+  for (const test of settled) test.replaceAndErase(constZero(test.type));
+  return settled.length;
 }
 
 /** The library calls that only some iterations of a loop make. Their copies in new loops are then pinned too. */
