@@ -19,7 +19,7 @@ export interface Buffer {
   readonly extents: readonly AstExpr[];
   /** Nothing in it passes from one iteration to another of the plan's `scope` outermost loops. */
   readonly scope: number;
-  /** It holds values of one register tile only, so all its lanes may be read and written whatever the mask. */
+  /** It holds values of one register tile only, with room for the lanes that are off. */
   readonly isTileLocal: boolean;
   /** Each load is made, and a tile's lanes beyond the edge have room of their own. */
   readonly staysInMemory?: boolean | undefined;

@@ -45,6 +45,13 @@ export function isBuffer(owner: Buffer | MemoryArray): owner is Buffer {
   return !("kind" in owner);
 }
 
+/** Whether the lanes that are off stay within a buffer of the tile's own. They do not if the lane also picks the element. */
+export function hasRoomForAllLanes({ owner, subscripts }: Location): boolean {
+  const isSameInAll = (subscript: Polynomial | undefined): boolean =>
+    !!subscript && !involves(subscript, LANE_VARIABLE);
+  return isBuffer(owner) && owner.isTileLocal && subscripts.slice(0, -1).every(isSameInAll);
+}
+
 export const staysInMemory = ({ owner }: Location): boolean => isBuffer(owner) && owner.staysInMemory === true;
 
 /** Locates the accesses of one SCoP's new loops. It makes no IR. */

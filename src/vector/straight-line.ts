@@ -27,7 +27,15 @@ import { Arithmetic } from "./arithmetic.ts";
 import { LANE_VARIABLE } from "./atoms.ts";
 import type { Emitter } from "./emitter.ts";
 import { Fields } from "./fields.ts";
-import { areAlike, areApart, isBuffer, type Location, mayCoincide, staysInMemory } from "./locations.ts";
+import {
+  areAlike,
+  areApart,
+  hasRoomForAllLanes,
+  isBuffer,
+  type Location,
+  mayCoincide,
+  staysInMemory,
+} from "./locations.ts";
 import { MemoryAccess } from "./memory.ts";
 import { Prices } from "./prices.ts";
 import { type Region, type Step, withRegions } from "./regions.ts";
@@ -432,8 +440,7 @@ export class StraightLineEmitter {
     }
     const memory = this.memory(location);
     if (memory.isUniform) return emitter.guarded(this.anywhere(guard), location.access.type, () => memory.loadOne());
-    const { owner } = location;
-    return memory.loadLanes(isBuffer(owner) && owner.isTileLocal && !guard ? undefined : this.within(this.mask, guard));
+    return memory.loadLanes(hasRoomForAllLanes(location) && !guard ? undefined : this.within(this.mask, guard));
   }
 
   private store(instance: Instance, operation: Store): void {
@@ -457,7 +464,6 @@ export class StraightLineEmitter {
   write(location: Location, value: Value, guard: Value | undefined): void {
     const { emitter } = this;
     const { builder } = emitter;
-    const { owner } = location;
     const slot = this.context.slotOf(location);
     if (slot?.allocatedType === location.access.type && location.width > 1) {
       // The lanes share it, and those that a guard leaves out will not read it (uniform.ts).
@@ -465,7 +471,7 @@ export class StraightLineEmitter {
       builder.store(isChosen ? builder.select(guard, value, this.read(location, undefined)) : value, slot);
       return;
     }
-    const isOurs = slot !== undefined || (isBuffer(owner) && owner.isTileLocal && location.width > 1 && !guard);
+    const isOurs = slot !== undefined || (hasRoomForAllLanes(location) && location.width > 1 && !guard);
     if (isOurs) {
       // No one else sees this storage, so lanes that take no part get their old value back.
       const wanted = location.width > 1 ? this.within(this.maskOf(this.lanes?.active ?? []), guard) : guard;

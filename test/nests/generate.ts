@@ -5,7 +5,7 @@ import { Random } from "./random.ts";
 import type { Build, Case } from "./rig.ts";
 import { arraysOf, MODES, type Run } from "./runs.ts";
 import { SHAPES } from "./shapes.ts";
-import { failingCalls, lineSolver, longFormula, pixels, stridedViews, upwind } from "./simulations.ts";
+import { failingCalls, lineSolver, longFormula, pixels, privateTable, stridedViews, upwind } from "./simulations.ts";
 import { type Line, printLines } from "./syntax.ts";
 import { Writer } from "./writer.ts";
 
@@ -36,6 +36,7 @@ const BY_SEED = [
   [31, upwind],
   [37, stridedViews],
   [41, pixels],
+  [43, privateTable],
 ] as const;
 
 const edgesUpTo = (largest: number) => EDGES.filter((size) => size <= largest);

@@ -105,6 +105,8 @@ const WATCHED = [
   "-mllvm",
   "-tsan-instrument-read-before-write",
 ];
+/** Traps at a load or a store outside the buffers on the stack, which have no guard pages. */
+const WITHIN_SLOTS = ["-fsanitize=local-bounds", "-fsanitize-trap=local-bounds"];
 const LIBRARY = ["-shared", "-nostdlib", "-fuse-ld=lld", "-Wl,--wrap=malloc,--wrap=free", "-lgcc"];
 
 /** The values of `-march` whose code this machine can run. */
@@ -225,7 +227,8 @@ export class Rig {
     };
     const finished = withScratchWatched(planFor ? withoutAArch64(this.ir) : this.ir);
     writeFileSync(join(this.folder, "after.ll"), finished);
-    const answers = this.run(cases, environment, libraryOf("after", level, "-fstack-usage", "after.ll"));
+    const checks = level === "-O0" ? WITHIN_SLOTS : [];
+    const answers = this.run(cases, environment, libraryOf("after", level, ...checks, "-fstack-usage", "after.ll"));
     const isDoubtful = (run: Answer) =>
       isFault(run) && (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined);
     const doubtful = cases

@@ -1,4 +1,4 @@
-/** Skeletons from simulations: sweeps along lines, long formulas, calls that fail, upwind schemes, strided views and pixels. */
+/** Skeletons from simulations: sweeps along lines, long formulas, calls that fail, upwind schemes, strided views, pixels and tables. */
 import { expr, isReal, type Line, line, printExpr } from "./syntax.ts";
 import { comparison, constant, converted } from "./values.ts";
 import { type Counter, shifted, type Writer } from "./writer.ts";
@@ -181,4 +181,39 @@ export function pixels(w: Writer): Line[] {
     ]),
   );
   return [line("int bytes = (n + p) % 4 + 2;"), ...counted(0, [nest])];
+}
+
+/** A table on the stack for each point, which the point's own counters subscript too. So the loops are no longer than it. */
+export function privateTable(w: Writer): Line[] {
+  const { random } = w;
+  const length = random.pick([5, 9, 11, 17, 20]);
+  const [out, input] = [w.array(2, 0), w.array(2, 0)];
+  const points = ["n", "m"].map((size) => (random.chance(0.7) ? { size, to: `MIN(${size}, ${length})` } : { size }));
+  return w.loops(points, (i, j) => {
+    const [declarations, cell] = w.local(`${length}`);
+    const short = [i, j].filter((_, at) => "to" in points[at]).map(({ text }) => text);
+    const some = (...inner: string[]) => {
+      const text = random.pick([...short, ...inner, ...inner, "0"]);
+      return cell({ text: random.chance(0.2) ? `${length - 1} - ${text}` : text });
+    };
+    const pass = (body: (k: Counter) => Line) => {
+      const edge = short.length > 0 ? random.pick([{}, {}, { from: short[0] }, { to: `${short.at(-1)} + 1` }]) : {};
+      return w.loop({ size: `${length}`, ...edge }, (k) => [body(k)]);
+    };
+    const [start, sum] = w.scalar();
+    const step = () =>
+      random.weighted(
+        [1, () => w.assign(some(), w.at(input, i, j), some())],
+        [1, () => w.update(sum, some())],
+        [2, () => pass((k) => w.assign(some(k.text), some(k.text), w.at(input, k, j)))],
+        [2, () => pass((k) => w.update(sum, some(k.text)))],
+      );
+    return [
+      ...declarations,
+      start,
+      w.loop({ size: `${length}` }, (k) => [w.assign(cell(k), w.at(input, k, j))]),
+      ...random.times(2, 3, step),
+      w.assign(out.at(i, j), sum, some()),
+    ];
+  });
 }

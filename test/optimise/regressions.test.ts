@@ -526,3 +526,28 @@ describeWith(RIG_NEEDS, "a sum in partial results", () => {
     expect(verdict.strategies).toEqual(expect.arrayContaining(["lanes", "reduction"]));
   });
 });
+
+describeWith(RIG_NEEDS, "a private table that the counter of the lanes subscripts", () => {
+  const folder = scratchFolder();
+
+  it("is neither read nor written by the lanes beyond the edge", () => {
+    const cases = ["sum = own[j];", "own[j] = b[i];"].map((statement, at) => ({
+      source: kernel(
+        `own_element${at}`,
+        "float *c, const float *a, const float *b",
+        `for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+           float own[11], sum = 0;
+           for (int e = 0; e < 11; e++) own[e] = a[e * ld + j];
+           ${statement}
+           for (int k = 0; k < 11; k++) sum = sum * own[k] + 1;
+           c[i * ld + j] = sum;
+         }`,
+      ),
+      runs: [3, 9, 11].map((m) => ({ sizes: [9, m, 1], ld: 20 })),
+    }));
+    for (const verdict of new Rig(folder).check(cases, { flags: [`-march=${runnableCpus().at(-1)}`] })) {
+      expectSameBits(verdict);
+      expect(verdict.strategies).toContain("lanes");
+    }
+  });
+});
