@@ -229,10 +229,12 @@ export class Rig {
     writeFileSync(join(this.folder, "after.ll"), finished);
     const checks = level === "-O0" ? WITHIN_SLOTS : [];
     const answers = this.run(cases, environment, libraryOf("after", level, ...checks, "-fstack-usage", "after.ll"));
-    const isDoubtful = (run: Answer) =>
-      isFault(run) && (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined);
+    // Some powers are computed as LLVM's passes would, even if those never run.
+    const isDoubtful = (run: Answer, { source }: Case) =>
+      isFault(run) &&
+      (level !== "-O0" || isPreoptimised || run.traps || run.mode !== undefined || /powf?\(/.test(source));
     const doubtful = cases
-      .map((one, at) => ({ ...one, runs: answers[at].filter(isDoubtful) }))
+      .map((one, at) => ({ ...one, runs: answers[at].filter((run) => isDoubtful(run, one)) }))
       .filter(({ runs }) => runs.length > 0);
     if (doubtful.length === 0) return answers;
     this.write("control.c", doubtful);
@@ -252,7 +254,7 @@ export class Rig {
     // That is its doing if our IR is right as it stands, and what LLVM makes of it is right in the default mode.
     const mayBeMode = (run: Answer) => level !== "-O0" && (run.traps || run.mode !== undefined);
     const isUnexplained = failed.some((run, at) => mayBeMode(run) && !isFault(control[at]));
-    const others = cases.filter((_, at) => !answers[at].some(isDoubtful));
+    const others = cases.filter((one, at) => !answers[at].some((run) => isDoubtful(run, one)));
     if (isUnexplained) writeFileSync(join(this.folder, "literal.ll"), withoutKernels(finished, others));
     const trials = isUnexplained && [
       this.run(doubtful, {}, libraryOf("literal", "-O0", "literal.ll")).flat(),
