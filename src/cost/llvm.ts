@@ -16,7 +16,7 @@ import {
   neededBy,
   operatorOf,
 } from "../scop/operations.ts";
-import { reductionOf } from "../scop/reductions.ts";
+import { reductionBehindGuards, reductionOf } from "../scop/reductions.ts";
 import { type LaneShape, type Recipe, registersOf } from "../vector/recipes/recipe.ts";
 import type { Author } from "./body.ts";
 
@@ -256,12 +256,20 @@ function failsOverlapTest(piece: Piece): boolean {
   });
 }
 
+/** A sum in a variable is one to LLVM also under a branch, which in our loops becomes a guard that hides it. */
+export function isReductionToLlvm({ role, inside }: LoopPlan, { isSource }: Author): boolean {
+  const isGuardedSum = ({ statement }: Piece): boolean =>
+    reductionBehindGuards(statement)?.store.access.array.kind === "private" && !reductionOf(statement);
+  return role.kind === "plain" && (role.reduction || (isSource && !role.parallel && inside.every(isGuardedSum)));
+}
+
 /** The lanes that the loop gets from whoever compiles it, if it gets any. */
 export function automaticLanes(loop: LoopPlan, author: Author): number | undefined {
   const { role, inside } = loop;
   const { machine, isSource } = author;
   if (role.kind !== "plain") return undefined;
-  const isFree = role.parallel || role.reduction || role.flowsDown;
+  const isReduction = isReductionToLlvm(loop, author);
+  const isFree = role.parallel || isReduction || role.flowsDown;
   const most = isFree
     ? Number.POSITIVE_INFINITY
     : isSource && lanesWithinLag(loop, loopColumn(inside[0], depthOf(loop)));
@@ -281,6 +289,6 @@ export function automaticLanes(loop: LoopPlan, author: Author): number | undefin
   const inMemory = inside.flatMap(({ profile }) =>
     profile.operations.flatMap(({ operation, bits, counters }) => (accessesMemory(operation) && counters ? bits : [])),
   );
-  const bits = role.reduction ? Math.min(...inMemory) : Math.max(8, ...inMemory);
+  const bits = isReduction ? Math.min(...inMemory) : Math.max(8, ...inMemory);
   return Math.min(most, vectorBits / Math.min(widest, bits));
 }

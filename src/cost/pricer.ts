@@ -7,7 +7,7 @@ import { type Skipping, skippingOf } from "../plan/skipping.ts";
 import type { Access, Scop, ScopArray, Statement } from "../scop/model.ts";
 import { accessesMemory, haveSameSubscripts } from "../scop/operations.ts";
 import { type Author, type Body, type BodyPrice, type Item, priceBody } from "./body.ts";
-import { automaticLanes, UNROLLED_TRIPS } from "./llvm.ts";
+import { automaticLanes, isReductionToLlvm, UNROLLED_TRIPS } from "./llvm.ts";
 import { Locality } from "./locality.ts";
 import { recurrence } from "./recurrence.ts";
 
@@ -249,7 +249,7 @@ export class Pricer {
     const { machine } = author;
     const vectorBits = (!speculated && machine.automaticVectorBits) || machine.vectorBits;
     const latency = isFree ? 0 : recurrence(body, author);
-    const isLagged = role.kind === "plain" && !role.reduction && !role.flowsDown;
+    const isLagged = role.kind === "plain" && !isReductionToLlvm(loop, author) && !role.flowsDown;
     const vectorPrice = vector && priceBody(vector, { ...author, machine: { ...machine, vectorBits } });
     const price = {
       body,

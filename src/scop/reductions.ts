@@ -45,14 +45,19 @@ function joinerOf(update: Compute, partial: ReadonlySet<Operation>): string | un
   return EXACT.get(operator) ?? (update.instruction.flags & Flag.reassoc ? IF_FAST.get(operator) : undefined);
 }
 
-export function reductionOf({ operations }: Statement): Reduction | undefined {
+export function reductionOf(statement: Statement): Reduction | undefined {
+  const reduction = reductionBehindGuards(statement);
+  return reduction?.store.guard || reduction?.load.guard ? undefined : reduction;
+}
+
+/** The same, also if the statement has guards. In the source those are branches, often around the whole loop. */
+export function reductionBehindGuards({ operations }: Statement): Reduction | undefined {
   const [store, ...others] = operations.filter((operation) => operation.kind === "store");
-  if (store === undefined || others.length > 0 || store.guard !== undefined || store.access.type.kind === "vector")
-    return undefined;
+  if (store === undefined || others.length > 0 || store.access.type.kind === "vector") return undefined;
   const load = operations.find(
     (step): step is Load => step.kind === "load" && haveSameSubscripts(step.access, store.access),
   );
-  if (load === undefined || load.guard !== undefined) return undefined;
+  if (load === undefined) return undefined;
   // The values that the accumulator flows into. Each must hold it exactly once, and nothing else may see them.
   const partial = new Set<Operation>([load]);
   let found: Reduction | undefined;

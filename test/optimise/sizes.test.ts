@@ -126,6 +126,19 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     for (const { outcomes } of verdicts) expect(outcomes.join()).toMatch(/^(already-good|too-small)$/);
   });
 
+  it("leave an exact maximum under a branch to LLVM's vectoriser", () => {
+    const source = kernel(
+      "masked_maxima",
+      "int32_t *c, const int32_t *a, const int32_t *b",
+      `for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) if (a[i * m + j] != 0) {
+         int most = 0;
+         for (int k = 0; k < p; k++) most = MAX(most, b[i * p + k] ^ b[j * p + k]);
+         c[i * m + j] = most;
+       }`,
+    );
+    expectSameBits(check(source, [{ sizes: [16, 20, 512] }]), "original");
+  });
+
   it("fall back where the rows that lanes would store to share a set of the cache", () => {
     const source = kernel(
       "smooth_rows",
