@@ -35,9 +35,6 @@ export const isRefusal = (value: object): value is Refusal => "reason" in value;
 export type Stored = null | boolean | number | string | readonly Stored[] | { readonly [key: string]: Stored };
 
 export function bytesOf({ base64 }: Code): Uint8Array<ArrayBuffer> {
-  // The loop below takes a millisecond while it is cold, and has the engine compile it besides.
-  const decoded = Reflect.get(Uint8Array, "fromBase64")?.(base64) ?? globalThis.Buffer?.from(base64, "base64");
-  if (decoded) return decoded;
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
