@@ -4,7 +4,7 @@ import { countersMovedBy, lockstepOf, type Piece, strideAlong } from "../plan/pi
 import type { NominalAddress, OperationProfile } from "../plan/profile.ts";
 import { commonGuardOf } from "../plan/skipping.ts";
 import type { Load, Operation, ScopArray, Store } from "../scop/model.ts";
-import { accessesMemory, isRangeTest, mayWriteErrno } from "../scop/operations.ts";
+import { accessesMemory, isLibraryCall, isRangeTest, mayWriteErrno } from "../scop/operations.ts";
 import type { Machine } from "../target/machine.ts";
 import { costOf } from "../vector/operation-costs.ts";
 import { directRecipe, isStrided, mayBeField } from "../vector/recipes/choice.ts";
@@ -147,6 +147,7 @@ class BodyPricer implements BodyPrice {
       }
     for (const peers of this.motions.values()) for (const motion of peers) this.access(motion, peers);
     for (const item of body.items) this.arithmetic(item);
+    if (author.isSource) this.repeatCalls();
     if (author.isSource && !body.lanes)
       this.always.scale(
         shareAfterPairing(
@@ -159,6 +160,15 @@ class BodyPricer implements BodyPrice {
 
   get once(): number {
     return this.outside.cycles();
+  }
+
+  /** Of a root, LLVM's back end hoists all but the test. */
+  private repeatCalls(): void {
+    for (const instruction of new Set(this.body.items.flatMap(({ piece }) => piece.statement.repeatedCalls ?? []))) {
+      const { type } = instruction;
+      const call: Operation = { kind: "compute", type, instruction, operands: [], speculatable: false };
+      if (isLibraryCall(call)) this.always.stalls += costOf(call, 64, this.author.machine).scalar;
+    }
   }
 
   private isStored(array: ScopArray): boolean {

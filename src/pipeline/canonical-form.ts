@@ -22,8 +22,15 @@ function splitSincosFor(fn: IRFunction, platform: Platform): number {
 
 /** For a working copy, which cannot be linked until `joinSincos` has run. */
 export function canonicaliseCopy(fn: IRFunction, platform: Platform, helpers?: HelperSummaries): void {
-  const { hasDefaultArithmetic } = platform;
-  canonicaliseLoops(fn, helpers, { expand: (own) => splitSincosFor(own, platform), hasDefaultArithmetic });
+  const {
+    hasDefaultArithmetic,
+    host: { isLastOptimiser },
+  } = platform;
+  canonicaliseLoops(fn, helpers, {
+    expand: (own) => splitSincosFor(own, platform),
+    hasDefaultArithmetic,
+    isLastOptimiser,
+  });
 }
 
 export const canonicaliseLoopsPass: Pass = {

@@ -5,6 +5,7 @@ import type { Optimised } from "../optimise/optimise.ts";
 import { printExpr } from "../schedule/ast/print-c.ts";
 import { complement, content, withoutConstant } from "../scop/algebra/terms.ts";
 import type { Assumption, AssumptionKind } from "../scop/assumptions.ts";
+import { fixedArgumentsOfPowers } from "../scop/fixed-powers.ts";
 import { asConstant, constantTerm, type Polynomial } from "../scop/polynomial.ts";
 import { Vocabulary } from "./c/vocabulary.ts";
 import { listed } from "./overview.ts";
@@ -73,5 +74,8 @@ function sizes(words: Vocabulary, optimised: Optimised): string[] {
 
 export function runTimeCheck(optimised: Optimised): string[] {
   const words = new Vocabulary(optimised.scop);
-  return [...overlaps(words), ...assumptions(words), ...sizes(words, optimised)];
+  const powers = fixedArgumentsOfPowers(optimised.scop).map(({ position }) =>
+    position === 0 ? "the base of pow is no power of two" : "the exponent of pow is not 2, -1 or 0.5",
+  );
+  return [...overlaps(words), ...assumptions(words), ...new Set(powers), ...sizes(words, optimised)];
 }

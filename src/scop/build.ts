@@ -1,9 +1,9 @@
 /** Builds the model of one extent, or throws a `Rejection`. */
 
 import { type Loop, pragmasOf } from "../analysis/index.ts";
-import type { BasicBlock, Value } from "../ir/index.ts";
+import type { BasicBlock, Instruction, Value } from "../ir/index.ts";
 import { describeMachine } from "../target/machine.ts";
-import { hasHiddenObstacle } from "../transforms/canonical/vectoriser-obstacles.ts";
+import { hasHiddenObstacle, isRepeatedByLlvm } from "../transforms/canonical/vectoriser-obstacles.ts";
 import { greatest, rangeOf } from "./algebra/intervals.ts";
 import { intersect, simplify, without } from "./algebra/sets.ts";
 import { type Conjunction, PARAMETER_LIMIT, type Symbols } from "./algebra/symbols.ts";
@@ -110,7 +110,7 @@ function model(context: Context, arrays: Arrays): Scop {
   const named = numbering.parameters.map((monomial) => ({
     name: names.fresh(monomial.map((id) => symbolName(context, id)).join("_")),
   }));
-  const statements = statementsOf(context, numbering, drafts, names).filter(
+  const statements = statementsOf(context, numbering, drafts, names, calls.filter(isRepeatedByLlvm)).filter(
     ({ domain }) =>
       known.isUniverse() ||
       !domain.intersect(known.insertVariables(known.dimension, domain.dimension - known.dimension)).isEmpty(),
@@ -232,6 +232,7 @@ function statementsOf(
   numbering: Numbering,
   drafts: readonly PlacedDraft[],
   names: UniqueNames,
+  fixedCalls: readonly Instruction[],
 ): Statement[] {
   const loops = new Map<number, SourceLoop>();
   const stopped = context.extent.loops.flatMap((nest) => nest.preorder()).filter(hasHiddenObstacle);
@@ -254,13 +255,19 @@ function statementsOf(
     const [{ instruction }] = draft.effects;
     const nest: SourceLoop[] = [];
     for (const [depth, counter] of draft.counters.entries()) nest.push(sourceLoop(counter, nest, draft.loops[depth]));
+    const innermost = draft.loops.at(-1);
+    const latch = innermost?.isInnermost ? innermost.latch() : null;
+    const repeatedCalls = fixedCalls.filter(
+      ({ block }) => latch && innermost?.contains(block) && context.extent.dominates(block, latch),
+    );
     return {
       name: names.fresh(`S${at}`),
       loops: nest,
       domain: numbering.polyhedron(draft.domain, draft.counters),
       operations: numbering.operations(draft),
       isPiecewise: draft.isPiecewise,
-      stopsVectoriser: draft.isPiecewise || draft.hasChosenLoads || isStopped(draft.loops.at(-1)),
+      stopsVectoriser: draft.isPiecewise || draft.hasChosenLoads || isStopped(innermost) || repeatedCalls.length > 0,
+      repeatedCalls,
       instruction,
     };
   });

@@ -74,6 +74,8 @@ export interface Statement {
   readonly isPiecewise?: boolean;
   /** LLVM leaves the source's innermost loop scalar, for that or another reason that the model may not show. @internal */
   readonly stopsVectoriser?: boolean;
+  /** Library calls that we make once, and the source in each iteration of this innermost loop, as they may set `errno`. @internal */
+  readonly repeatedCalls?: readonly Instruction[];
 }
 
 export type ScopArray = MemoryArray | PrivateArray;

@@ -50,6 +50,8 @@ interface TargetHooks {
   /** May rewrite calls, and says how many. */
   readonly expand?: (fn: IRFunction) => number;
   readonly hasDefaultArithmetic?: ModeTest | undefined;
+  /** LLVM will not see the function. */
+  readonly isLastOptimiser?: boolean;
 }
 
 /**
@@ -60,7 +62,7 @@ interface TargetHooks {
 export function canonicaliseLoops(
   fn: IRFunction,
   summaries: HelperSummaries = new Map(),
-  { expand, hasDefaultArithmetic }: TargetHooks = {},
+  { expand, hasDefaultArithmetic, isLastOptimiser }: TargetHooks = {},
 ): void {
   if (unknownIn(fn) !== undefined) return;
   if (isWrittenBy(fn.module, "rustc") && hasLoop(fn)) copyMovedArguments(fn);
@@ -70,6 +72,7 @@ export function canonicaliseLoops(
     if (promoteCallbacks(fn, (callee) => summarise(callee, summaries) !== null) > 0) tidy(fn, inliner, false);
     if (expand?.(fn)) tidy(fn, inliner, false);
     unrollDetails(fn, inliner);
+    if (!isLastOptimiser) foldPowers(fn);
     finishIdioms(fn);
     if (versionLikelySizes(fn) > 0) {
       tidy(fn, inliner, false);
@@ -114,7 +117,6 @@ function finishIdioms(fn: IRFunction): void {
   if (isWrittenBy(fn.module, "rustc")) finishIterators(fn);
   if (isWrittenBy(fn.module, "flang") && hasLoop(fn) && alignSections(fn) + unwrapCharacters(fn) > 0) settle(fn);
   fixArrayLengths(fn);
-  foldPowers(fn);
   if (settleConstantTests(fn) > 0) settle(fn);
   if (hasLoop(fn) && splitComplexProducts(fn) + splitFloatPairs(fn) > 0) simplify(fn, new DominatorTree(fn));
   removeDeadValues(fn);

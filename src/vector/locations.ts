@@ -45,7 +45,10 @@ export function isBuffer(owner: Buffer | MemoryArray): owner is Buffer {
   return !("kind" in owner);
 }
 
-/** Whether the lanes that are off stay within a buffer of the tile's own. They do not if the lane also picks the element. */
+/**
+ * Whether the lanes that are off stay within a buffer of the tile's own. A run is skipped if no lane is on, so one of them
+ * vouches for the element, unless the lane picks that too.
+ */
 export function hasRoomForAllLanes({ owner, subscripts }: Location): boolean {
   const isSameInAll = (subscript: Polynomial | undefined): boolean =>
     !!subscript && !involves(subscript, LANE_VARIABLE);

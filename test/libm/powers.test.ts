@@ -4,9 +4,18 @@ import { describeWith, scratchFolder } from "../helpers/oracles.ts";
 import { runnableCpus } from "../nests/rig.ts";
 import { irOf, optimise, outputOf } from "../pipeline/support.ts";
 
-const KNOWN = ["pow(x, 2)", "pow(x, -1)", "pow(x, 0.5)", "pow(2, x)", "pow(8, x)", "powf(0.25f, x)", "pow(10, x)"];
+const KNOWN = [
+  "pow(x, 2)",
+  "pow(x, -1)",
+  "pow(x, 0.5)",
+  "pow(i * 77, 0.5)",
+  "pow(2, x)",
+  "pow(8, x)",
+  "powf(0.25f, x)",
+  "pow(10, x)",
+];
 /** LLVM learns `y` only as it inlines the function. */
-const LATE = { "pow(x, y)": [2, -1, 1.7], "pow(y, x)": [8, 3] };
+const LATE = { "pow(x, y)": [2, -1, 0.5, 1.7], "pow(y, x)": [8, 3] };
 const ORDINARY_LATE_CALLS = 2;
 
 const loop = (name: string, term: string) => `
@@ -45,5 +54,13 @@ describeWith(["clang-22"], "powers with a special argument", () => {
     const [expected, actual] = [original, ir].map((text) => outputOf(folder, text, "-O2").split("\n"));
     expect(Number(actual.pop())).toBe(KNOWN.length + ORDINARY_LATE_CALLS);
     expect(actual).toEqual(expected.slice(0, -1));
+  });
+
+  it("stay where the program has an exp2 of its own", () => {
+    const source = `int exp2(int); double pow(double, double);
+      int f(int n, double *a) { for (int i = 0; i < n; i++) a[i] = pow(2, a[i]); return exp2(n); }`;
+    const { ir, said } = optimise(irOf(source), { processUnprofitable: true });
+    expect(said.f).toMatch(/^loop nest optimised/);
+    expect(ir).not.toMatch(/call double @exp2/);
   });
 });

@@ -117,6 +117,14 @@ describeWith(["clang-22"], "a nest", () => {
     expect(optimise(irOf(source, "-xc++"), { processUnprofitable: true }).said.f).toMatch(/lanes along i/);
   });
 
+  it("keeps a test for a constant that an error depends on", () => {
+    const check = "for (int r = 0; r < 40; r++) { if (!__builtin_constant_p(r * 2)) not_constant(); c[r] += n; }";
+    const source = `_Noreturn void not_constant(void); ${product({ outer: check })}`;
+    const { ir, said } = optimise(irOf(source, X86));
+    expect(said.f).toMatch(/nest optimised/);
+    expect(ir).toMatch(/call i1 @llvm.is.constant/);
+  });
+
   it("is left alone in a funclet, and optimised after one", () => {
     const nest = product().replace(/^[^{]*/, "");
     const head = `void risky(); extern "C" void f(int n, double *c, const double *a, const double *b)`;

@@ -2,16 +2,17 @@
  * The run-time check of a SCoP, in an order that is safe and cheap: the loads that give the parameters, each after
  * the tests that show the original would have reached it; then whether the work is worth while; then all the rest.
  */
-import { constInt, f32, f64, i64, isConstant, type Value } from "../../ir/index.ts";
+import { constInt, i64, type Value } from "../../ir/index.ts";
 import { conjunctionKey, PARAMETER_LIMIT } from "../../scop/algebra/symbols.ts";
 import { type Assumption, controlsFlow } from "../../scop/assumptions.ts";
+import { fixedArgumentsOfPowers } from "../../scop/fixed-powers.ts";
 import type { Hoist } from "../../scop/hoists.ts";
 import { groupBy } from "../../scop/memory/arrays.ts";
 import type { Separation } from "../../scop/memory/separations.ts";
 import type { Scop } from "../../scop/model.ts";
 import type { Polynomial } from "../../scop/polynomial.ts";
 import { inspects, isLoadFree, polynomialsOf, type Sources } from "../../scop/sources.ts";
-import { isPower, isSpecialArgument } from "../../transforms/canonical/powers.ts";
+import { isSpecialArgument } from "../../transforms/canonical/powers.ts";
 import { countInstances } from "../../vector/instances.ts";
 import type { CheckFlow } from "./flow.ts";
 import { Inputs } from "./inputs.ts";
@@ -72,18 +73,8 @@ class Check {
 
   private testPowers(): void {
     const { builder } = this.flow;
-    for (const operation of this.scop.statements.flatMap(({ operations }) => operations)) {
-      if (operation.kind !== "compute" || !isPower(operation.instruction)) continue;
-      const fixed = operation.operands.filter((operand) => operand.kind === "invariant");
-      if (fixed.length !== 1 || isConstant(fixed[0].value) || (fixed[0].type !== f32 && fixed[0].type !== f64))
-        continue;
-      const argument = builder.freeze(this.inputs.value(fixed[0].value));
-      const isSpecial = isSpecialArgument(
-        builder,
-        operation.instruction,
-        operation.operands.indexOf(fixed[0]),
-        argument,
-      );
+    for (const { position, value } of fixedArgumentsOfPowers(this.scop)) {
+      const isSpecial = isSpecialArgument(builder, position, builder.freeze(this.inputs.value(value)));
       this.flow.fallBackUnless(builder.not(isSpecial), "special-power");
     }
   }

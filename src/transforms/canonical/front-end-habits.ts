@@ -56,14 +56,18 @@ export function fixArrayLengths(fn: IRFunction): void {
 
 /**
  * `__builtin_constant_p` of what changes in a loop, as in `std::advance`, is false, as it is at `-O0`. Some code only links
- * if LLVM finds it true, so a loop with a call or assembly keeps its tests. Returns how many were settled.
+ * if LLVM finds it true, so a loop with a call, assembly or a second exit keeps its tests. Returns how many were settled.
  */
 export function settleConstantTests(fn: IRFunction): number {
   const tests = fn.instructions.filter((test) => isCallOf(test, "is.constant"));
   if (tests.length === 0) return 0;
   const loops = new LoopInfo(new DominatorTree(fn));
   const isOutward = (call: Instruction): boolean => isCallLike(call) && (call.opcode !== "call" || !call.intrinsic);
-  const closed = new Set(loops.preorder().filter((loop) => !instructionsOf(loop.blocks).some(isOutward)));
+  const closed = new Set(
+    loops
+      .preorder()
+      .filter((loop) => loop.exitingBlocks().length === 1 && !instructionsOf(loop.blocks).some(isOutward)),
+  );
   const settled = tests.filter((test) => {
     const loop = loops.loopOf(test.block);
     return loop !== null && closed.has(loop) && !loop.isInvariant(test.operand(0));

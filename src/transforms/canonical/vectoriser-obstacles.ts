@@ -11,13 +11,14 @@ import {
 import {
   hasFixedSize,
   type Instruction,
+  isConstant,
   isOpcode,
   type LoadInst,
   mdTuple,
   type StoreInst,
   type Value,
 } from "../../ir/index.ts";
-import { errnoEffect } from "../../target/library-calls.ts";
+import { errnoEffect, mathFunctionOf } from "../../target/library-calls.ts";
 import { instructionsOf } from "../edit/cfg.ts";
 import { swapPeriod } from "../unrolling/periods.ts";
 import { isIndirectCall } from "./callbacks.ts";
@@ -106,6 +107,12 @@ export function hasHiddenObstacle(loop: Loop): boolean {
 
 export function setsErrno(call: Instruction): boolean {
   return call.opcode === "call" && (errnoEffect(call) ?? "none") !== "none";
+}
+
+/** Of such a call with fixed arguments. LLVM folds constants, and hoists the root of an unsigned count, which cannot fail. */
+export function isRepeatedByLlvm(call: Instruction): boolean {
+  if (call.opcode !== "call" || call.args.every(isConstant)) return false;
+  return mathFunctionOf(call) !== "sqrt" || !isOpcode(call.args[0], "uitofp");
 }
 
 /** Whether it may pick a record of some size in each iteration. An accessor hides that until it is inlined. */
