@@ -88,6 +88,16 @@ export function mathFunctionOf(call: CallInst): string | undefined {
   return [call, ...call.args].map(letterOf).join("") === signature ? name : undefined;
 }
 
+export type Rounding = "to even" | "away";
+
+/** For `lrint`, `lround` and their kin, where a half goes. They fail only beyond their integer's range. */
+export function roundingOf(call: Instruction): Rounding | undefined {
+  if (call.opcode !== "call" || call.type.kind !== "int" || call.type.bits < 32) return undefined;
+  const name = mathFunctionOf(call) ?? "";
+  if (!/^ll?r(int|ound)$/.test(name) || !["float", "double"].includes(call.args[0].type.text)) return undefined;
+  return name.endsWith("rint") ? "to even" : "away";
+}
+
 /** What a call does to `errno`, if it is to a function of the C library that has no other effect. */
 export function errnoEffect(call: CallInst): ErrnoEffect | undefined {
   return EFFECTS.get(mathFunctionOf(call) ?? "");

@@ -18,9 +18,11 @@ import {
 import type { Compute } from "../scop/model.ts";
 import { LANEWISE_INTRINSICS, operatorOf } from "../scop/operations.ts";
 import { libmFunctionOf, MOST_LIBM_LANES } from "../target/libm.ts";
+import { roundingOf } from "../target/library-calls.ts";
 import type { Emitter } from "./emitter.ts";
 import { followsLanes, type Timestamp, watching } from "./errno.ts";
 import { callInLanes } from "./libm/lanes.ts";
+import { roundLanes } from "./rounding.ts";
 
 /** Up to this many lanes, a call for each is written out; beyond it, a loop makes them. */
 const WRITTEN_OUT_CALLS = 4;
@@ -114,6 +116,12 @@ export class Arithmetic {
       return this.emitter.guarded(mask && indices.anyLane(mask), args[0].type, () =>
         callInLanes(this.emitter, libm, args, width, mask, this.timestamp),
       );
+    }
+    const rounding = roundingOf(instruction);
+    if (rounding !== undefined && type.kind === "int") {
+      const real = spread(operands[0]);
+      const call = (wanted: Value): Value => this.callEachLane([real], width, wanted);
+      return roundLanes(this.emitter, { rounding, real, type, width, call }, mask);
     }
     if (!LANEWISE_INTRINSICS.has(operator)) {
       const wanted = speculatable ? undefined : mask;

@@ -2,6 +2,7 @@
 import type { Compute, Operation } from "../scop/model.ts";
 import { LANEWISE_INTRINSICS, operatorOf } from "../scop/operations.ts";
 import { libmFunctionOf } from "../target/libm.ts";
+import { roundingOf } from "../target/library-calls.ts";
 import type { Machine } from "../target/machine.ts";
 
 export interface OperationCost {
@@ -25,6 +26,8 @@ const CONVERSION: OperationCost = { scalar: 1, vector: 1, latency: 5 };
 /** A division by a power of two, rounded towards zero. */
 const SHIFTS: OperationCost = { scalar: 0.9, vector: 1.2, latency: 3 };
 const CALL: OperationCost = { scalar: 25, vector: undefined, latency: 30 };
+/** glibc's `lrint` is one instruction behind a call. Lanes round, convert and test their range. */
+const ROUNDING: OperationCost = { scalar: 5, vector: 4, latency: 12 };
 
 /** Between Zen 3's and Golden Cove's figures. */
 const DIVIDER = {
@@ -94,6 +97,7 @@ export function costOf(operation: Operation, bits: number, machine: Machine): Op
   }
   const { instruction } = operation;
   if (instruction.opcode === "call" && operation.guard && instruction.hasAttribute("cold")) return CHOICE;
+  if (roundingOf(instruction) !== undefined) return ROUNDING;
   const libm = libmFunctionOf(instruction, machine);
   if (libm !== undefined)
     return {
