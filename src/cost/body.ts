@@ -351,7 +351,12 @@ class BodyPricer implements BodyPrice {
       this.seen.add(profile.identity);
       const cost = costOf(operation, profile.bits, machine);
       let cycles = cost.scalar;
-      if (lanes && (counters & inLanes) !== 0) {
+      // A call of which only the guard differs between lanes is made once for all of them.
+      const isShared =
+        operation.kind === "compute" &&
+        operation.guard !== undefined &&
+        operation.operands.every((_, position) => (operations[inputs[position]].counters & inLanes) === 0);
+      if (lanes && (counters & inLanes) !== 0 && (isSource || !isShared)) {
         // A comparison works at the width of its operands.
         const bits = widths[at] === 0 ? 0 : Math.max(widths[at], widths[inputs[0]] ?? 0);
         const registers = Math.ceil((lanes.size * bits) / machine.vectorBits);

@@ -126,13 +126,15 @@ describeWith(RIG_NEEDS, "plans at the sizes of real calls", () => {
     for (const { outcomes } of verdicts) expect(outcomes.join()).toMatch(/^(already-good|too-small)$/);
   });
 
-  it.each(["a[i] * log(a[0] * a[0] + 2)", "a[i] / sqrt(n)", "c[i - 1] * exp(-0.01 * m) + a[i]"])(
-    "make the fixed call in %s once, where LLVM makes it in each iteration",
-    (term) => {
-      const source = kernel("fixed_call", "double *c, const double *a", `for (int i = 1; i < n; i++) c[i] = ${term};`);
-      expectSameBits(check(source, [{ sizes: [1000, 3] }]));
-    },
-  );
+  it.each([
+    "a[i] * log(a[0] * a[0] + 2)",
+    "a[i] / sqrt(n)",
+    "c[i - 1] * exp(-0.01 * m) + a[i]",
+    "a[i] > 0 ? a[i] * tanh(0.1 * m) : 0",
+  ])("make the fixed call in %s seldom, where LLVM makes it in each iteration", (term) => {
+    const source = kernel("fixed_call", "double *c, const double *a", `for (int i = 1; i < n; i++) c[i] = ${term};`);
+    expectSameBits(check(source, [{ sizes: [1000, 3] }]));
+  });
 
   it("leave an exact maximum under a branch to LLVM's vectoriser", () => {
     const source = kernel(
