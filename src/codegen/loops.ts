@@ -30,6 +30,7 @@ import { TransposedBlock, unrollingFor } from "../vector/recipes/transposed.ts";
 import { emitSpeculated } from "../vector/speculation.ts";
 import { type LoopContext, StraightLineEmitter } from "../vector/straight-line.ts";
 import type { LoopRecipes, Stream } from "../vector/vectorise.ts";
+import { mayDeclareParallel } from "./parallel-accesses.ts";
 
 const LONG_LOOP = 64;
 const OUTERMOST: LoopContext = { slotOf: () => undefined, accessGroup: undefined };
@@ -126,7 +127,8 @@ export class LoopEmitter {
     const isInnermost = descendants(body).every(({ kind }) => kind !== "loop");
     const isLeftToLlvm =
       isInnermost && loop.part === "whole" && straightLinesOf(loop).every(({ lanes }) => lanes === undefined);
-    const accessGroup = isLeftToLlvm && role?.kind === "plain" && role.parallel ? mdTuple([], true) : undefined;
+    const isParallel = isLeftToLlvm && role?.kind === "plain" && role.parallel;
+    const accessGroup = isParallel && mayDeclareParallel(loop, emitter.locator) ? mdTuple([], true) : undefined;
     const [lower, upper, step] = [loop.lower, loop.upper, loop.step].map((expr) => emitter.indices.value(expr));
     const latch = emitter.repeat(loop.iterator, lower, upper, step, () => {
       // Otherwise a store under a mask would keep the last tile's value alive.

@@ -551,3 +551,24 @@ describeWith(RIG_NEEDS, "a private table that the counter of the lanes subscript
     }
   });
 });
+
+describeWith(RIG_NEEDS, "a loop over records that is left to LLVM", () => {
+  const folder = scratchFolder();
+
+  it.runIf(runnableCpus().includes("x86-64-v3"))("reads a field after the store to it that a condition guards", () => {
+    const source = kernel(
+      "guarded_field",
+      "int16_t *b, const int32_t *e",
+      `for (long j = 0; j < m; j++) {
+         int16_t s = b[4 * j + 2] == 0 || b[4 * j + 2] == -1 ? 1 : b[4 * j + 1] / b[4 * j + 2];
+         if (e[j]) b[4 * j] = s;
+         int16_t product = (uint32_t)b[4 * j + 2] * s;
+         b[4 * j + 1] = product > 0 ? s % product : s;
+         b[4 * j + 3] = s && (int)j;
+         b[4 * j + 2] = b[4 * j];
+       }`,
+    );
+    const build = { flags: ["-march=x86-64-v3"], level: "-O3" };
+    expectSameBits(new Rig(folder).check([{ source, runs: [{ sizes: [1, 49] }] }], build)[0]);
+  });
+});
